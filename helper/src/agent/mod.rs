@@ -1,0 +1,1 @@
+//! Headless agent CLIs behind one small interface.

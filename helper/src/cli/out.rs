@@ -1,0 +1,74 @@
+//! Printing an answer or an error, and the exit code that goes with it.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use serde::Serialize;
+use serde_json::json;
+
+use crate::sys::problem::Problem;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Exit {
+    Done = 0,
+    No = 1,
+    Usage = 2,
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        Self::from(exit as u8)
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Out {
+    pub json: bool,
+}
+
+impl Out {
+    /// Prints one value, as its text or as its JSON.
+    pub fn show(self, answer: &(impl Serialize + Display)) -> Result<Exit> {
+        self.verdict(answer, true)
+    }
+
+    /// As [`Self::show`], for an answer that can be "no".
+    pub fn verdict(self, answer: &(impl Serialize + Display), yes: bool) -> Result<Exit> {
+        print(if self.json { serde_json::to_string(answer)? } else { answer.to_string() });
+        Ok(if yes { Exit::Done } else { Exit::No })
+    }
+
+    pub fn error(self, error: &anyhow::Error) -> Exit {
+        let problem = error.downcast_ref::<Problem>();
+        let code = problem.map_or("failed", |problem| problem.code);
+        let next = problem.and_then(|problem| problem.next.as_deref());
+        if self.json {
+            print(json!({ "error": format!("{error:#}"), "code": code, "next": next }).to_string());
+        }
+        let hint = next.map(|next| format!("\nnext: {next}")).unwrap_or_default();
+        let _ = writeln!(io::stderr(), "error: {error:#}{hint}");
+        if code == Problem::USAGE { Exit::Usage } else { Exit::No }
+    }
+}
+
+/// Reports a command line that clap refused, or prints the help that it asked for.
+pub fn usage(error: &clap::Error) -> Exit {
+    let _ = error.print();
+    if !error.use_stderr() {
+        return Exit::Done;
+    }
+    if std::env::args_os().any(|argument| argument == "--json") {
+        print(json!({ "error": error.to_string(), "code": Problem::USAGE, "next": "tao --help" }).to_string());
+    }
+    Exit::Usage
+}
+
+/// A closed pipe is the reader's choice, not a failure.
+fn print(mut text: String) {
+    if !text.is_empty() && !text.ends_with('\n') {
+        text.push('\n');
+    }
+    let _ = io::stdout().write_all(text.as_bytes());
+}

@@ -1,0 +1,1 @@
+//! Command text, to what it would do, to allow or refuse.

@@ -1,0 +1,1 @@
+//! Checks, receipts and the audit of a diff.

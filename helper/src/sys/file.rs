@@ -1,0 +1,193 @@
+//! Files: locked, replaced atomically, and written back as people saved them.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
+use super::os;
+use super::problem::Problem;
+
+/// The largest text that tao reads as a plan, list, room or setting.
+pub const MAX_TEXT_BYTES: u64 = 32 << 20;
+
+/// An exclusive lock on a side file. The system frees it when the holder dies.
+#[derive(Debug)]
+pub struct Lock(File);
+
+impl Lock {
+    pub fn wait(path: &Path) -> Result<Self> {
+        let file = open_for_append(path)?;
+        file.lock().with_context(|| format!("cannot lock {}", path.display()))?;
+        Ok(Self(file))
+    }
+
+    /// `None` when somebody else holds it.
+    pub fn try_take(path: &Path) -> Result<Option<Self>> {
+        let file = open_for_append(path)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(Self(file))),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error).with_context(|| format!("cannot lock {}", path.display())),
+        }
+    }
+
+    pub fn is_held(path: &Path) -> bool {
+        File::open(path).is_ok_and(|file| {
+            let held = matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));
+            drop(Self(file));
+            held
+        })
+    }
+}
+
+impl Drop for Lock {
+    /// Closing is not enough: a child that another thread has forked shares the lock until it execs.
+    fn drop(&mut self) {
+        let _ = self.0.unlock();
+    }
+}
+
+/// Opens a file for appending, creating it and its folders.
+pub fn open_for_append(path: &Path) -> Result<File> {
+    let open = || File::options().create(true).read(true).append(true).open(path);
+    in_its_folder(path, open).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Replaces a file so that a crash or a power cut leaves either the old content or the new.
+pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    replace(path, bytes.as_ref(), File::sync_data)
+}
+
+/// Replaces a file that can be made again, without waiting for the disk.
+pub fn write_derived(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    replace(path, bytes.as_ref(), |_| Ok(()))
+}
+
+fn replace(path: &Path, bytes: &[u8], settle: fn(&File) -> io::Result<()>) -> Result<()> {
+    let attempt = || {
+        // Through a link, the file that it points to is replaced and the link stays.
+        let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let folder = target.parent().unwrap_or(&target);
+        let mut temporary = tempfile::Builder::new().prefix(".tao-").make_in(folder, |path| File::create_new(path))?;
+        if let Ok(old) = fs::metadata(&target) {
+            temporary.as_file().set_permissions(old.permissions())?;
+        }
+        temporary.write_all(bytes)?;
+        settle(temporary.as_file())?;
+        temporary.persist(&target)?;
+        Ok(())
+    };
+    in_its_folder(path, attempt).with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn in_its_folder<T>(path: &Path, action: impl Fn() -> io::Result<T>) -> io::Result<T> {
+    match action() {
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            fs::create_dir_all(path.parent().unwrap_or(path))?;
+            action()
+        }
+        result => result,
+    }
+}
+
+/// Creates a folder that only the user can enter.
+pub fn create_private_dir(path: &Path) -> Result<()> {
+    os::create_private_dir(path).with_context(|| format!("cannot create {}", path.display()))
+}
+
+/// A file that people edit. `body` keeps its line ends; the encoding is restored on writing.
+#[derive(Debug, Clone, Default)]
+pub struct Text {
+    pub body: String,
+    byte_order_mark: Option<&'static Encoding>,
+}
+
+impl Text {
+    pub fn new(body: impl Into<String>) -> Self {
+        Self { body: body.into(), byte_order_mark: None }
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::read_if_present(path)?
+            .ok_or_else(|| Problem::new("no_file", format!("{} does not exist", path.display())).into())
+    }
+
+    pub fn read_if_present(path: &Path) -> Result<Option<Self>> {
+        match File::open(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            file => {
+                let name = path.display().to_string();
+                Self::from_reader(file.with_context(|| format!("cannot read {name}"))?, &name).map(Some)
+            }
+        }
+    }
+
+    /// `name` stands for the source in messages.
+    pub fn from_reader(reader: impl Read, name: &str) -> Result<Self> {
+        let mut bytes = Vec::new();
+        reader.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes).with_context(|| format!("cannot read {name}"))?;
+        if bytes.len() as u64 > MAX_TEXT_BYTES {
+            bail!(Problem::new("too_large", format!("{name} is over the limit of {} MB", MAX_TEXT_BYTES >> 20)));
+        }
+        let (body, _, malformed) = UTF_8.decode(&bytes);
+        if malformed || body.contains('\0') {
+            let line = body.lines().position(|line| line.contains(['\u{fffd}', '\0'])).unwrap_or(0) + 1;
+            bail!(Problem::new("encoding", format!("{name}:{line}: this is not UTF-8 text")).next("save it as UTF-8"));
+        }
+        Ok(Self { body: body.into_owned(), byte_order_mark: Encoding::for_bom(&bytes).map(|(encoding, _)| encoding) })
+    }
+
+    /// The line end to use for new lines: that of the first.
+    pub fn newline(&self) -> &'static str {
+        if self.body.split('\n').next().is_some_and(|line| line.ends_with('\r')) { "\r\n" } else { "\n" }
+    }
+
+    pub fn write(&self, path: &Path) -> Result<()> {
+        let Some(encoding) = self.byte_order_mark else { return write(path, &self.body) };
+        let marked = format!("\u{feff}{}", self.body);
+        let utf16 = |bytes: fn(u16) -> [u8; 2]| marked.encode_utf16().flat_map(bytes).collect::<Vec<u8>>();
+        match encoding {
+            _ if encoding == UTF_16LE => write(path, utf16(u16::to_le_bytes)),
+            _ if encoding == UTF_16BE => write(path, utf16(u16::to_be_bytes)),
+            _ => write(path, &marked),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_is_written_back_in_the_encoding_it_came_in() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("plan.md");
+        let utf16: Vec<u8> = "\u{feff}任务\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for bytes in [utf16.as_slice(), "\u{feff}任务\r\n".as_bytes(), "任务\r\n".as_bytes()] {
+            fs::write(&path, bytes).unwrap();
+            let text = Text::read(&path).unwrap();
+            assert_eq!((text.body.as_str(), text.newline()), ("任务\r\n", "\r\n"));
+            text.write(&path).unwrap();
+            assert_eq!(fs::read(&path).unwrap(), bytes);
+        }
+    }
+
+    #[test]
+    fn another_encoding_is_refused_with_its_line() {
+        let error = Text::from_reader(&b"fine\n\xc8\xce\xce\xf1\n"[..], "plan.md").unwrap_err();
+        assert_eq!(error.to_string(), "plan.md:2: this is not UTF-8 text");
+    }
+
+    #[test]
+    fn a_lock_has_one_holder() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("new/lock");
+        let lock = Lock::wait(&path).unwrap();
+        assert!(Lock::is_held(&path) && Lock::try_take(&path).unwrap().is_none());
+        drop(lock);
+        assert!(!Lock::is_held(&path));
+    }
+}

@@ -1,0 +1,156 @@
+//! Reading, making and merging commits and trees, with no checkout, index or branch touched.
+
+use std::fs::{self, File};
+use std::{fmt, ops};
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::{Git, printed};
+use crate::sys::process;
+
+/// The full hash of a commit, tree or blob.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Oid(String);
+
+impl Oid {
+    pub fn new(hash: impl Into<String>) -> Self {
+        Self(hash.into())
+    }
+
+    pub fn short(&self) -> &str {
+        self.0.get(..8).unwrap_or(&self.0)
+    }
+}
+
+impl ops::Deref for Oid {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for Oid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+#[derive(Debug)]
+pub struct Merge {
+    /// Holds conflict markers in the files listed in `conflicts`.
+    pub tree: Oid,
+    pub conflicts: Vec<String>,
+}
+
+/// One file's difference between two trees.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Change {
+    pub path: String,
+    pub kind: ChangeKind,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum ChangeKind {
+    Added,
+    Modified,
+    Deleted,
+    Renamed { from: String },
+}
+
+impl Git {
+    /// `None` when the revision names nothing.
+    pub fn resolve(&self, revision: &str) -> Result<Option<Oid>> {
+        Ok(self.ask(&["rev-parse", "--quiet", "--verify", "--end-of-options", revision])?.map(Oid))
+    }
+
+    pub fn tree_of(&self, commit: &str) -> Result<Oid> {
+        self.resolve(&format!("{commit}^{{tree}}"))?.with_context(|| format!("{commit} is not a commit"))
+    }
+
+    pub fn is_ancestor(&self, ancestor: &str, descendant: &str) -> Result<bool> {
+        Ok(self.ask(&["merge-base", "--is-ancestor", ancestor, descendant])?.is_some())
+    }
+
+    /// The tree of everything in the checkout, uncommitted and untracked work included, ignored files not.
+    pub fn snapshot(&self) -> Result<Oid> {
+        let real = self.dir.join(self.run(&["rev-parse", "--git-path", "index"])?);
+        let scratch = tempfile::tempdir()?;
+        let copy = scratch.path().join("index");
+        // The copy spares git from reading unchanged files. git weighs their times against the index's own.
+        if let Ok(modified) = fs::metadata(&real).and_then(|index| index.modified()) {
+            fs::copy(&real, &copy)?;
+            File::options().write(true).open(&copy)?.set_modified(modified)?;
+        }
+        let git = self.with_index(&copy);
+        git.run(&["add", "--all"])?;
+        git.run(&["write-tree"]).map(Oid)
+    }
+
+    /// A commit in tao's own name, on no branch.
+    pub fn commit_tree(&self, tree: &str, parents: &[&str], message: &str) -> Result<Oid> {
+        let mut command = self.command(&["commit-tree", tree, "-m", message]);
+        command.args(parents.iter().flat_map(|parent| ["-p", parent]));
+        for role in ["AUTHOR", "COMMITTER"] {
+            command.env(format!("GIT_{role}_NAME"), "tao").env(format!("GIT_{role}_EMAIL"), "tao@localhost");
+        }
+        let output = process::capture(&mut command, b"")?;
+        ensure!(output.status.success(), "git commit-tree failed: {}", printed(&output.stderr));
+        Ok(Oid(printed(&output.stdout)))
+    }
+
+    pub fn merge(&self, ours: &str, theirs: &str) -> Result<Merge> {
+        let args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs];
+        let output = self.output(&args, b"", &[0, 1])?;
+        let answer = printed(&output.stdout);
+        let mut fields = answer.split_terminator('\0').map(str::to_owned);
+        let tree = fields.next().with_context(|| format!("git merge-tree failed: {}", printed(&output.stderr)))?;
+        Ok(Merge { tree: Oid(tree), conflicts: fields.collect() })
+    }
+
+    /// The files that differ between two commits or trees, with renames found.
+    pub fn changes(&self, from: &str, to: &str) -> Result<Vec<Change>> {
+        let mut fields =
+            self.list(&["diff-tree", "-r", "-z", "--find-renames", "--name-status", from, to])?.into_iter();
+        let mut changes = Vec::new();
+        while let (Some(status), Some(path)) = (fields.next(), fields.next()) {
+            changes.push(match status.as_bytes().first() {
+                Some(b'A') => Change { path, kind: ChangeKind::Added },
+                Some(b'D') => Change { path, kind: ChangeKind::Deleted },
+                Some(b'R') => {
+                    Change { path: fields.next().unwrap_or_default(), kind: ChangeKind::Renamed { from: path } }
+                }
+                _ => Change { path, kind: ChangeKind::Modified },
+            });
+        }
+        Ok(changes)
+    }
+
+    /// `onto` with each of `paths` as it is in `source`: replaced, added or absent.
+    pub fn overlay(&self, onto: &str, source: &str, paths: &[impl AsRef<str>]) -> Result<Oid> {
+        let scratch = tempfile::tempdir()?;
+        let git = self.with_index(&scratch.path().join("index"));
+        git.run(&["read-tree", onto])?;
+        if !paths.is_empty() {
+            let listed: String = paths.iter().map(|path| format!(":(top,literal){}\0", path.as_ref())).collect();
+            let args = ["reset", "--quiet", "--no-refresh", "--pathspec-from-file=-", "--pathspec-file-nul", source];
+            git.feed(&args, listed.as_bytes())?;
+        }
+        git.run(&["write-tree"]).map(Oid)
+    }
+
+    /// The content of each object, named as `commit:path` or by hash, through one process.
+    pub fn contents(&self, names: &[impl AsRef<str>]) -> Result<Vec<Option<Vec<u8>>>> {
+        let request: String = names.iter().map(|name| name.as_ref().replace('\n', " ") + "\n").collect();
+        let answer = self.feed(&["cat-file", "--batch=%(objectsize)"], request.as_bytes())?;
+        let (mut rest, mut contents) = (answer.as_slice(), Vec::new());
+        while let Some(end) = rest.iter().position(|&byte| byte == b'\n') {
+            let size = String::from_utf8_lossy(&rest[..end]).parse::<usize>().ok();
+            rest = &rest[end + 1..];
+            contents.push(size.and_then(|size| rest.get(..size)).map(<[u8]>::to_vec));
+            rest = rest.get(size.map_or(0, |size| size + 1)..).unwrap_or_default();
+        }
+        Ok(contents)
+    }
+}

@@ -1,0 +1,13 @@
+//! What everything else stands on: git, processes, files, settings and text.
+
+pub mod file;
+pub mod git;
+pub mod home;
+mod os;
+pub mod problem;
+pub mod process;
+pub mod repo;
+pub mod settings;
+pub mod text;
+
+pub use os::{free_bytes, make_executable};

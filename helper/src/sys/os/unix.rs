@@ -1,0 +1,79 @@
+use std::fs::{self, DirBuilder, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process_group, setsid, test_kill_process, test_kill_process_group};
+
+pub const SHELL: &str = "/bin/sh";
+
+/// Gives the child a session of its own: one group to end, and no terminal to prompt on.
+#[allow(unsafe_code)]
+pub fn isolate(command: &mut Command) {
+    // SAFETY: setsid is a bare system call, which is safe between fork and exec.
+    unsafe { command.pre_exec(|| Ok(setsid().map(drop)?)) };
+}
+
+/// Ends the group that `leader` started: TERM, then KILL for whatever ignores it.
+pub fn end_group(leader: u32) {
+    let Some(group) = pid(leader) else { return };
+    if kill_process_group(group, Signal::TERM).is_err() {
+        return;
+    }
+    let deadline = Instant::now() + Duration::from_secs(2);
+    while test_kill_process_group(group).is_ok() {
+        if Instant::now() > deadline {
+            let _ = kill_process_group(group, Signal::KILL);
+            return;
+        }
+        thread::sleep(Duration::from_millis(5));
+    }
+}
+
+pub fn is_alive(process: u32) -> bool {
+    pid(process).is_some_and(|process| test_kill_process(process).is_ok())
+}
+
+fn pid(id: u32) -> Option<Pid> {
+    Pid::from_raw(id.try_into().ok().filter(|&id| id > 1)?)
+}
+
+/// Ends a group if tao dies first, even by `kill -9`: a shell waits on a pipe whose other end only tao holds.
+pub struct Lifeline(Child);
+
+impl Lifeline {
+    pub fn new() -> io::Result<Self> {
+        const SCRIPT: &str = "read group || exit; read _; kill -TERM -$group && sleep 1 && kill -KILL -$group";
+        let mut shell = Command::new(SHELL);
+        shell.args(["-c", SCRIPT]).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        shell.env_clear().env("PATH", "/usr/bin:/bin").process_group(0).spawn().map(Self)
+    }
+
+    pub fn tie(&mut self, leader: u32) -> io::Result<()> {
+        self.0.stdin.as_mut().map_or(Ok(()), |pipe| pipe.write_all(format!("{leader}\n").as_bytes()))
+    }
+}
+
+impl Drop for Lifeline {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+/// Space left for the user on the disk that holds `path`.
+pub fn free_bytes(path: &Path) -> Option<u64> {
+    rustix::fs::statvfs(path).ok().map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize))
+}
+
+pub fn make_executable(path: &Path) -> io::Result<()> {
+    fs::set_permissions(path, Permissions::from_mode(0o755))
+}
+
+pub fn create_private_dir(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
+}

@@ -1,0 +1,48 @@
+use std::os::windows::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
+use std::{fs, io};
+
+/// Git for Windows, which Claude Code needs there, provides it.
+pub const SHELL: &str = "sh";
+
+pub fn isolate(command: &mut Command) {
+    const NEW_PROCESS_GROUP: u32 = 0x0000_0200;
+    const NO_WINDOW: u32 = 0x0800_0000;
+    command.creation_flags(NEW_PROCESS_GROUP | NO_WINDOW);
+}
+
+pub fn end_group(leader: u32) {
+    let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &leader.to_string()]).output();
+}
+
+pub fn is_alive(process: u32) -> bool {
+    let listing = Command::new("tasklist").args(["/NH", "/FO", "CSV", "/FI", &format!("PID eq {process}")]).output();
+    listing.is_ok_and(|listing| String::from_utf8_lossy(&listing.stdout).contains(&format!("\"{process}\"")))
+}
+
+/// On Windows a child outlives a tao that is killed.
+pub struct Lifeline;
+
+impl Lifeline {
+    pub fn new() -> io::Result<Self> {
+        Ok(Self)
+    }
+
+    pub fn tie(&mut self, _leader: u32) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Not measured on Windows.
+pub fn free_bytes(_path: &Path) -> Option<u64> {
+    None
+}
+
+pub fn make_executable(_path: &Path) -> io::Result<()> {
+    Ok(())
+}
+
+pub fn create_private_dir(path: &Path) -> io::Result<()> {
+    fs::create_dir_all(path)
+}

@@ -1,0 +1,84 @@
+//! Finding the repository around a folder, without starting git.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::file;
+use super::git::Git;
+use super::problem::Problem;
+
+/// Where tao's own worktrees go, under a checkout's root. Each name starts with [`WORKTREE_PREFIX`].
+pub const WORKTREES: &str = ".claude/worktrees";
+pub const WORKTREE_PREFIX: &str = "tao-";
+
+/// A checkout: the main one, a linked worktree or a submodule.
+#[derive(Debug, Clone)]
+pub struct Repo {
+    pub root: PathBuf,
+    /// Holds this checkout's HEAD and index.
+    pub git_dir: PathBuf,
+    /// Holds what all the worktrees share.
+    pub common_dir: PathBuf,
+}
+
+impl Repo {
+    /// The checkout that holds `dir`.
+    pub fn find(dir: &Path) -> Option<Self> {
+        fs::canonicalize(dir).ok()?.ancestors().find_map(Self::at)
+    }
+
+    /// The checkout that holds the current directory.
+    pub fn current() -> Result<Self> {
+        let dir = current_dir()?;
+        Self::find(&dir).ok_or_else(|| {
+            Problem::new("no_repository", format!("{} is not in a git repository", dir.display())).into()
+        })
+    }
+
+    /// The checkout whose top folder is `root`.
+    pub fn at(root: &Path) -> Option<Self> {
+        let dot_git = root.join(".git");
+        let git_dir = if dot_git.is_dir() { dot_git } else { follow(&dot_git, "gitdir:")? };
+        let common_dir = follow(&git_dir.join("commondir"), "").unwrap_or_else(|| git_dir.clone());
+        git_dir.join("HEAD").exists().then(|| Self { root: root.to_owned(), git_dir, common_dir })
+    }
+
+    pub fn git(&self) -> Git {
+        Git::at(&self.root)
+    }
+
+    /// Hides a pattern from git in every worktree, without touching a tracked file.
+    pub fn exclude(&self, pattern: &str) -> Result<()> {
+        let path = self.common_dir.join("info/exclude");
+        let old = fs::read_to_string(&path).unwrap_or_default();
+        if old.lines().all(|line| line != pattern) {
+            let separator = if old.is_empty() || old.ends_with('\n') { "" } else { "\n" };
+            file::open_for_append(&path)?.write_all(format!("{separator}{pattern}\n").as_bytes())?;
+        }
+        Ok(())
+    }
+}
+
+/// The root of the checkout around the current directory, or that directory where there is no git.
+pub fn project_root() -> Result<PathBuf> {
+    let dir = current_dir()?;
+    Ok(Repo::find(&dir).map_or(dir, |repo| repo.root))
+}
+
+pub fn current_dir() -> Result<PathBuf> {
+    fs::canonicalize(".").context("the current directory is gone")
+}
+
+pub fn is_tao_worktree(path: &Path) -> bool {
+    path.parent().is_some_and(|parent| parent.ends_with(WORKTREES))
+        && path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(WORKTREE_PREFIX))
+}
+
+/// Reads a file of git's that names another folder.
+fn follow(pointer: &Path, label: &str) -> Option<PathBuf> {
+    let text = fs::read_to_string(pointer).ok()?;
+    fs::canonicalize(pointer.parent()?.join(text.strip_prefix(label)?.trim())).ok()
+}

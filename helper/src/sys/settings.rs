@@ -1,0 +1,31 @@
+//! Settings: the user's `config.yaml`, overridden key by key by the project's `.claude/tao.yaml`.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde::de::DeserializeOwned;
+use serde_yaml::Mapping;
+
+use super::file::Text;
+use super::home;
+
+pub const PROJECT_FILE: &str = ".claude/tao.yaml";
+
+/// Reads one top-level section. Each module declares its own, with `#[serde(default, deny_unknown_fields)]`.
+pub fn section<T: DeserializeOwned>(project: &Path, name: &str) -> Result<T> {
+    let mut merged = Mapping::new();
+    for path in [home::tao().join("config.yaml"), project.join(PROJECT_FILE)] {
+        let Some(section) = yaml::<Mapping>(&path)?.remove(name).filter(|value| !value.is_null()) else { continue };
+        let place = || format!("{}: in `{name}`", path.display());
+        serde_yaml::from_value::<T>(section.clone()).with_context(place)?;
+        merged.extend(serde_yaml::from_value::<Mapping>(section).with_context(place)?);
+    }
+    Ok(serde_yaml::from_value(merged.into())?)
+}
+
+/// Reads a YAML file. A missing or empty one gives the default.
+pub fn yaml<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
+    let Some(text) = Text::read_if_present(path)? else { return Ok(T::default()) };
+    let value: Option<T> = serde_yaml::from_str(&text.body).with_context(|| path.display().to_string())?;
+    Ok(value.unwrap_or_default())
+}

@@ -1,0 +1,108 @@
+//! Keeping people's text as text: in commands, in Markdown and within a budget.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
+/// The language of what tao writes for a person.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Language {
+    #[default]
+    En,
+    Zh,
+}
+
+impl Language {
+    /// Chinese prose is full of English names, so one Han character outweighs several letters.
+    pub fn of(text: &str) -> Self {
+        let han = text.chars().filter(|&c| is_han(c)).count();
+        let letters = text.chars().filter(char::is_ascii_alphabetic).count();
+        if han * 6 > letters { Self::Zh } else { Self::En }
+    }
+
+    pub fn pick<T>(self, english: T, chinese: T) -> T {
+        match self {
+            Self::En => english,
+            Self::Zh => chinese,
+        }
+    }
+}
+
+pub fn is_han(c: char) -> bool {
+    matches!(c, '\u{3400}'..='\u{9fff}')
+}
+
+/// One word for a POSIX shell.
+pub fn shell_word(word: &str) -> Cow<'_, str> {
+    if !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_-./:@+,".contains(c)) {
+        return word.into();
+    }
+    format!("'{}'", word.replace('\'', r"'\''")).into()
+}
+
+/// The text on one line, with no control characters.
+pub fn one_line(text: &str) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join(" ")
+}
+
+/// At most `limit` characters from the start.
+pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}…", &text[..end]).into(),
+        None => text.into(),
+    }
+}
+
+/// At most `limit` bytes from the end, starting at a line where there is one.
+pub fn last_part(text: &str, limit: usize) -> &str {
+    if text.len() <= limit {
+        return text;
+    }
+    let start = (text.len() - limit..).find(|&index| text.is_char_boundary(index)).unwrap_or(text.len());
+    let rest = &text[start..];
+    rest.split_once('\n').map(|(_, lines)| lines).filter(|lines| !lines.trim().is_empty()).unwrap_or(rest)
+}
+
+/// A Markdown code span that holds any one-line text.
+pub fn code_span(text: &str) -> String {
+    let fence = backticks_around(text, 1);
+    let pad = if text.starts_with('`') || text.ends_with('`') { " " } else { "" };
+    format!("{fence}{pad}{}{pad}{fence}", text.replace(['\r', '\n'], " "))
+}
+
+/// A fenced Markdown block that holds any text.
+pub fn code_block(language: &str, text: &str) -> String {
+    let fence = backticks_around(text, 3);
+    format!("{fence}{language}\n{}\n{fence}\n", text.trim_end())
+}
+
+fn backticks_around(text: &str, at_least: usize) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(at_least.max(longest + 1))
+}
+
+/// "1 task", "2 tasks".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn chinese_with_english_names_is_chinese() {
+        assert_eq!(Language::of("修复 parse_iso_week 的边界"), Language::Zh);
+        assert_eq!(Language::of("Show the label 完成 in green on the summary page"), Language::En);
+    }
+
+    #[test]
+    fn text_stays_inside_its_quotes_and_fences() {
+        assert_eq!(shell_word("it's $(x)"), r"'it'\''s $(x)'");
+        assert_eq!(code_span("`a`"), "`` `a` ``");
+        assert_eq!(code_block("", "```\n"), "````\n```\n````\n");
+        assert_eq!(last_part("一二三\n四五", 9), "四五");
+    }
+}

@@ -1,0 +1,6 @@
+//! Shared by the tests and the benchmark, each of which uses a part.
+#![allow(dead_code)]
+
+mod sandbox;
+
+pub use sandbox::*;
