@@ -2,4 +2,15 @@
 
 mod support;
 
+mod agent;
+mod discover;
+mod fleet;
+mod guard;
+mod night;
+mod plan;
+mod proof;
+mod setup;
+mod standup;
+mod todo;
 mod usage;
+mod yushio;

@@ -4,9 +4,28 @@
 mod support;
 mod timing;
 
+mod audit;
+mod fleet;
+mod guard;
+mod night;
+mod plan;
+mod standup;
+mod todo;
+mod yushio;
+
 type Group = (&'static str, fn());
 
-const GROUPS: &[Group] = &[("start", start)];
+const GROUPS: &[Group] = &[
+    ("start", start),
+    ("night", night::run),
+    ("loop", fleet::run),
+    ("todo", todo::run),
+    ("standup", standup::run),
+    ("yushio", yushio::run),
+    ("plan", plan::run),
+    ("audit", audit::run),
+    ("guard", guard::run),
+];
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();

@@ -1,6 +1,7 @@
 //! Shared by the tests and the benchmark, each of which uses a part.
 #![allow(dead_code)]
 
+pub mod hosts;
 mod sandbox;
 
 pub use sandbox::*;

@@ -1,6 +1,15 @@
 //! Arguments in, text or JSON out.
 
+mod audit;
+mod fleet;
+mod guard;
+mod night;
 mod out;
+mod plan;
+mod setup;
+mod standup;
+mod todo;
+mod yushio;
 
 use std::process::ExitCode;
 
@@ -22,11 +31,42 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Work through a list of tasks unattended
+    #[command(subcommand)]
+    Night(night::Command),
+    /// Keep a folder of repositories moving, with a dashboard
+    #[command(subcommand)]
+    Loop(fleet::Command),
+    /// A Markdown task list that agents work through
+    #[command(subcommand)]
+    Todo(todo::Command),
+    /// Let worktrees and pull requests agree on how to merge
+    #[command(subcommand)]
+    Standup(standup::Command),
+    /// Recurring work with guardrails, and a sweep for drift
+    #[command(subcommand)]
+    Yushio(yushio::Command),
+    /// Read a Markdown plan
+    #[command(subcommand)]
+    Plan(plan::Command),
+    #[command(flatten)]
+    Audit(audit::Command),
+    /// Answer a PreToolUse event on stdin by the iron rules
+    Guard,
+    #[command(flatten)]
+    Setup(setup::Command),
     /// Print the completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
 
 pub fn main() -> ExitCode {
+    // The host calls these on every tool use, so they skip the cost of building the parser.
+    let mut arguments = std::env::args_os().skip(1);
+    if let (Some(only), None) = (arguments.next(), arguments.next())
+        && only == "guard"
+    {
+        return guard::run().into();
+    }
     let exit = match Cli::try_parse() {
         Ok(Cli { json, command }) => {
             let out = Out { json };
@@ -39,6 +79,15 @@ pub fn main() -> ExitCode {
 
 fn run(command: Command, out: Out) -> Result<Exit> {
     match command {
+        Command::Night(command) => night::run(command, out),
+        Command::Loop(command) => fleet::run(command, out),
+        Command::Todo(command) => todo::run(command, out),
+        Command::Standup(command) => standup::run(command, out),
+        Command::Yushio(command) => yushio::run(command, out),
+        Command::Plan(command) => plan::run(command, out),
+        Command::Audit(command) => audit::run(command, out),
+        Command::Setup(command) => setup::run(command, out),
+        Command::Guard => Ok(guard::run()),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "tao", &mut script);

@@ -1,1 +1,3 @@
 //! Checks, receipts and the audit of a diff.
+
+pub mod discover;

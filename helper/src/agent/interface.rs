@@ -1,0 +1,95 @@
+//! What the engine asks of an agent, and what it hears back.
+
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Agent {
+    Claude,
+    Codex,
+    Gemini,
+    Opencode,
+    /// Any shell command: the brief on stdin, the answer on stdout.
+    Command(String),
+}
+
+/// Whose money a worker spends.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Payer {
+    Subscription,
+    ApiKey,
+    Unknown,
+}
+
+/// Choices that hold for every worker of a run.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Options {
+    pub model: Option<String>,
+    pub max_turns: Option<u32>,
+    /// Load no MCP servers.
+    pub without_mcp: bool,
+}
+
+pub struct Request<'a> {
+    /// The task's worktree.
+    pub dir: &'a Path,
+    pub prompt: &'a str,
+    /// The session to go on with. One that no longer exists is replaced by a new one.
+    pub resume: Option<&'a str>,
+    pub options: &'a Options,
+    pub read_only: bool,
+    /// Use the host's own sandbox.
+    pub sandboxed: bool,
+    pub budget_usd: Option<f64>,
+    /// The program and arguments that answer the worker's hook events.
+    pub hook: &'a [String],
+    /// Sets the worker's environment.
+    pub prepare: &'a dyn Fn(&mut Command),
+    pub total: Duration,
+    pub idle: Duration,
+    /// Gets an account of the work that a person can follow while it grows.
+    pub log: &'a Path,
+    pub cancelled: &'a dyn Fn() -> bool,
+    /// Told the session's id as soon as there is one, so that a crash cannot lose it.
+    pub on_session: &'a dyn Fn(&str),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Reply {
+    pub ending: Ending,
+    /// The worker's last message.
+    pub answer: String,
+    pub session: Option<String>,
+    /// What the session has cost since it began, earlier calls included. `None` where the host does not say.
+    pub cost_usd: Option<f64>,
+    /// Commands and tools that the host itself refused.
+    pub denials: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Ending {
+    /// The worker had its say, whatever became of the process afterwards.
+    Answered,
+    /// The worker crashed, hung or ran out of time or context. This counts as an attempt.
+    Failed(String),
+    TurnLimit,
+    Budget,
+    UsageLimit {
+        resets_at: Option<Timestamp>,
+    },
+    /// Overload or another passing API error.
+    Unavailable(String),
+    /// No worker can run until a person acts: an expired login, no credit, no such program, no live guard.
+    Fatal(String),
+    Cancelled,
+}
+
+/// What the hook prints at SessionStart, to show that it is live.
+pub const GUARD_IS_LIVE: &str = "tao guard is live";

@@ -1,0 +1,5 @@
+use super::out::Exit;
+
+pub fn run() -> Exit {
+    Exit::Usage
+}

@@ -1,0 +1,1 @@
+//! Many repositories, one loop and its dashboard.

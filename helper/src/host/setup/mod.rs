@@ -1,0 +1,1 @@
+//! Installing, removing and examining the plugin.

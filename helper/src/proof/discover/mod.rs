@@ -1,0 +1,1 @@
+//! Finding a project's check and set-up commands.

@@ -1,0 +1,1 @@
+//! The one engine: journal, schedule, worktrees, landing and the headless driver.

@@ -1,0 +1,1 @@
+//! Worktrees talk it over and end with a tested merge plan.

@@ -1,0 +1,1 @@
+//! A Markdown task list that agents work through.

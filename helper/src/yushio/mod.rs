@@ -1,0 +1,1 @@
+//! Recurring work with guardrails, and the sweep for drift.

@@ -1,0 +1,3 @@
+//! audit
+
+pub fn run() {}

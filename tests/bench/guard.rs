@@ -1,0 +1,3 @@
+//! guard
+
+pub fn run() {}

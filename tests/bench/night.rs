@@ -1,0 +1,3 @@
+//! night
+
+pub fn run() {}

@@ -1,0 +1,3 @@
+//! plan
+
+pub fn run() {}

@@ -1,0 +1,3 @@
+//! standup
+
+pub fn run() {}

@@ -1,0 +1,3 @@
+//! todo
+
+pub fn run() {}

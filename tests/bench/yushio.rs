@@ -1,0 +1,3 @@
+//! yushio
+
+pub fn run() {}

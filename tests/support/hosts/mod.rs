@@ -1,0 +1,1 @@
+//! The real agent CLIs, against a scripted API on loopback.
