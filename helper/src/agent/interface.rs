@@ -37,6 +37,9 @@ pub struct Options {
     pub without_mcp: bool,
 }
 
+/// Sets the worker's environment.
+pub type Prepare<'a> = &'a dyn Fn(&mut Command);
+
 pub struct Request<'a> {
     /// The task's worktree.
     pub dir: &'a Path,
@@ -50,8 +53,7 @@ pub struct Request<'a> {
     pub budget_usd: Option<f64>,
     /// The program and arguments that answer the worker's hook events.
     pub hook: &'a [String],
-    /// Sets the worker's environment.
-    pub prepare: &'a dyn Fn(&mut Command),
+    pub prepare: Prepare<'a>,
     pub total: Duration,
     pub idle: Duration,
     /// Gets an account of the work that a person can follow while it grows.
@@ -73,6 +75,12 @@ pub struct Reply {
     pub denials: Vec<String>,
 }
 
+impl From<Ending> for Reply {
+    fn from(ending: Ending) -> Self {
+        Self { ending, answer: String::new(), session: None, cost_usd: None, denials: Vec::new() }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub enum Ending {
     /// The worker had its say, whatever became of the process afterwards.
@@ -89,6 +97,18 @@ pub enum Ending {
     /// No worker can run until a person acts: an expired login, no credit, no such program, no live guard.
     Fatal(String),
     Cancelled,
+}
+
+/// What a doctor says of one agent CLI.
+#[derive(Debug, Clone, Serialize)]
+pub struct Health {
+    pub name: &'static str,
+    pub works: bool,
+    /// Its version, or why it does not work.
+    pub detail: String,
+    pub fix: Option<&'static str>,
+    pub confined: bool,
+    pub payer: Payer,
 }
 
 /// What the hook prints at SessionStart, to show that it is live.

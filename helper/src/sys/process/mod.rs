@@ -12,7 +12,7 @@ use anyhow::{Context, Result};
 
 pub use super::os::{end_group, is_alive};
 use super::{file, os};
-pub use supervise::{End, Finished, Stream, Tail, Watch, supervise};
+pub use supervise::{End, Finished, Log, Stream, Tail, Watch, supervise};
 
 /// Set when tao is called from a git hook. They would point every child at the wrong repository.
 const INHERITED_GIT: [&str; 6] =

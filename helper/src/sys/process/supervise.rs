@@ -30,6 +30,8 @@ pub enum Stream {
 #[derive(Default)]
 pub struct Watch<'a> {
     pub input: &'a str,
+    /// Holds the input back until this says yes. Asked after each line.
+    pub ready: Option<&'a dyn Fn() -> bool>,
     pub total: Option<Duration>,
     /// The longest silence.
     pub idle: Option<Duration>,
@@ -86,10 +88,7 @@ pub fn supervise(command: &mut Command, mut watch: Watch) -> Result<Finished> {
     lifeline.tie(leader)?;
 
     let (sender, events) = mpsc::sync_channel(16);
-    if let Some(mut pipe) = child.stdin.take() {
-        let input = watch.input.to_owned();
-        thread::spawn(move || pipe.write_all(input.as_bytes()));
-    }
+    let mut stdin = child.stdin.take();
     forward(child.stdout.take(), Stream::Out, sender.clone());
     forward(child.stderr.take(), Stream::Err, sender.clone());
     thread::spawn(move || {
@@ -109,6 +108,10 @@ pub fn supervise(command: &mut Command, mut watch: Watch) -> Result<Finished> {
     };
     let (mut heard, mut polled) = (started, started);
     let end = loop {
+        if let Some(mut pipe) = stdin.take_if(|_| watch.ready.is_none_or(|ready| ready())) {
+            let input = watch.input.to_owned();
+            thread::spawn(move || pipe.write_all(input.as_bytes()));
+        }
         match events.recv_timeout(POLL) {
             Ok(Event::Exited(end)) => break end,
             Ok(Event::Line(stream, line)) => {
@@ -180,18 +183,18 @@ impl Tail {
 }
 
 /// A log that cannot fill the disk. Failing to write it never fails the work.
-struct Log {
+pub struct Log {
     file: File,
     size: usize,
 }
 
 impl Log {
-    fn open(path: &Path) -> Result<Self> {
+    pub fn open(path: &Path) -> Result<Self> {
         let file = file::open_for_append(path)?;
         Ok(Self { size: file.metadata()?.len() as usize, file })
     }
 
-    fn push_line(&mut self, line: &str) {
+    pub fn push_line(&mut self, line: &str) {
         if self.size > MAX_LOG_BYTES && self.file.set_len(0).is_ok() {
             self.size = 0;
             self.push_line("[earlier output dropped]");

@@ -1,0 +1,91 @@
+//! Claude Code's own sandbox, set so that a worker can build, test, install and read the web, and write nowhere else.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use crate::agent::launch::Launcher;
+use crate::sys::file;
+use crate::sys::process::{self, Watch};
+use crate::sys::text::shell_word;
+
+/// Where package managers and compilers keep their downloads, under the home folder.
+const CACHES: &str = ".cache Library/Caches .npm .pnpm-store .local/share/pnpm Library/pnpm .yarn .bun/install .deno \
+    .cargo/registry .cargo/git go/pkg .local/share/uv .m2/repository .gradle .ivy2 .nuget .pub-cache .gem .bundle .hex";
+/// The variables that move such a cache.
+const MOVED_CACHES: [&str; 7] = [
+    "XDG_CACHE_HOME",
+    "npm_config_cache",
+    "CARGO_TARGET_DIR",
+    "GOCACHE",
+    "GOMODCACHE",
+    "UV_CACHE_DIR",
+    "PIP_CACHE_DIR",
+];
+
+pub fn is_present() -> bool {
+    match std::env::consts::OS {
+        "macos" => true,
+        "linux" => ["bwrap", "socat"].iter().all(|program| which::which(program).is_ok()),
+        _ => false,
+    }
+}
+
+pub fn settings(launcher: &Launcher) -> Value {
+    let home = launcher.home();
+    let cargo =
+        launcher.var("CARGO_HOME").into_iter().flat_map(|it| ["registry", "git"].map(|name| Path::new(&it).join(name)));
+    let moved = MOVED_CACHES.iter().filter_map(|name| launcher.var(name)).map(Into::into);
+    let caches = CACHES.split_whitespace().map(|name| home.join(name)).chain(cargo).chain(moved);
+    json!({
+        "enabled": true,
+        "failIfUnavailable": true,
+        "allowUnsandboxedCommands": false,
+        "filesystem": { "allowWrite": caches.map(|path| path.display().to_string()).collect::<Vec<_>>() },
+        "network": { "allowedDomains": ["*"], "allowLocalBinding": true },
+    })
+}
+
+/// The host runs a skill's inline command in its sandbox before it calls the model, and calls none if the command
+/// fails. So the line goes into a skill of its own, inside a script that reports how it ended and then always fails.
+pub fn rehearse(launcher: &Launcher, program: &Path, dir: &Path, line: &str, watch: Watch) -> Result<bool> {
+    const PASSED: &str = "tao: the rehearsal passed";
+    let plugin = tempfile::tempdir()?;
+    let script = format!("sh -c {} >/dev/null 2>&1 && echo {PASSED}\nexit 1\n", shell_word(line));
+    let skill = "---\nname: rehearse\ndescription: A rehearsal\n---\n!`sh \"$TAO_REHEARSAL\"`\n";
+    let files = [
+        (".claude-plugin/plugin.json", r#"{"name":"tao-sandbox"}"#),
+        ("skills/rehearse/SKILL.md", skill),
+        ("run", &script),
+    ];
+    for (name, content) in files {
+        file::write_derived(&plugin.path().join(name), content)?;
+    }
+
+    // The hook is a second lock on the model, for a host that does not know the skill and takes it for a prompt.
+    let no_prompts = json!({ "UserPromptSubmit": [{ "hooks": [{ "type": "command", "command": "exit 2" }] }] });
+    let settings = json!({ "sandbox": settings(launcher), "disableAllHooks": false, "hooks": no_prompts });
+    let mut command = launcher.command(program, dir);
+    command.args(["/tao-sandbox:rehearse", "--permission-mode", "default", "--strict-mcp-config"]).args(super::STREAM);
+    command.args(["--no-session-persistence", "--allowedTools", "Bash", "--plugin-dir"]).arg(plugin.path());
+    command.arg("--settings").arg(settings.to_string()).env("TAO_REHEARSAL", plugin.path().join("run"));
+    // The limit is tao's to keep: at the host's own, the command would move to the background.
+    command.envs(["BASH_DEFAULT_TIMEOUT_MS", "BASH_MAX_TIMEOUT_MS"].map(|name| (name, "86400000")));
+    let finished = process::supervise(&mut command, watch)?;
+    sweep(dir);
+    Ok(finished.tail.contains(PASSED))
+}
+
+/// On Linux the sandbox covers names such as `.bashrc` with empty read-only files, and a killed host leaves them behind
+/// to be committed. git never checks a file out read-only, so none of these is the project's.
+pub fn sweep(dir: &Path) {
+    for entry in
+        [dir.to_owned(), dir.join(".claude")].iter().filter_map(|dir| fs::read_dir(dir).ok()).flatten().flatten()
+    {
+        if entry.metadata().is_ok_and(|it| it.is_file() && it.len() == 0 && it.permissions().readonly()) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! Any command as a worker: the brief on stdin, the answer on stdout. Gemini CLI and opencode are presets.
+
+use std::process::Command;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::claude::Events;
+use super::launch::{self, Reader};
+use super::{Ending, Reply, Request};
+use crate::sys::process::{End, Log, Tail};
+
+const MAX_ANSWER_BYTES: usize = 256 << 10;
+
+pub fn gemini(mut command: Command, request: &Request) -> Result<Reply> {
+    let mode = if request.read_only { "default" } else { "yolo" };
+    command.args(["--skip-trust", "--approval-mode", mode, "--prompt", "Do what the brief above asks."]);
+    ask(command.args(model(request)), request)
+}
+
+pub fn opencode(mut command: Command, request: &Request) -> Result<Reply> {
+    let rights: &[&str] = if request.read_only { &["--agent", "plan"] } else { &["--auto"] };
+    ask(command.arg("run").args(rights).args(model(request)), request)
+}
+
+fn model<'a>(request: &'a Request) -> impl Iterator<Item = &'a str> {
+    request.options.model.iter().flat_map(|model| ["--model", model])
+}
+
+pub fn ask(command: &mut Command, request: &Request) -> Result<Reply> {
+    let mut output = Output { text: Tail::new(MAX_ANSWER_BYTES), events: Events::default() };
+    let finished = launch::follow(command, request.prompt, request, &mut output)?;
+    if let Some(reply) = output.events.reply() {
+        // The command line is the user's, so there is no way to name the session to it again.
+        return Ok(Reply { session: None, ..reply });
+    }
+    let answer = output.text.into_string();
+    let answered = finished.end.is_success() || (finished.end != End::Cancelled && launch::has_status(&answer));
+    let ending = if answered { Ending::Answered } else { launch::unanswered(&finished, request) };
+    Ok(Reply { answer, ..ending.into() })
+}
+
+struct Output {
+    text: Tail,
+    /// A command often wraps Claude Code, whose JSON says `success` of an API error too.
+    events: Events,
+}
+
+impl Reader for Output {
+    fn read(&mut self, line: &str, log: &mut Log) {
+        self.text.push_line(line);
+        let events = match serde_json::from_str(line) {
+            Ok(Value::Array(events)) => events,
+            event => event.into_iter().collect(),
+        };
+        if events.is_empty() || !events.iter().all(Events::is_one) {
+            return log.push_line(line);
+        }
+        events.iter().for_each(|event| self.events.take(event, log));
+    }
+}
