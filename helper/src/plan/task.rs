@@ -1,5 +1,7 @@
 //! A task as a plan states it.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
@@ -7,6 +9,7 @@ pub struct Task {
     pub id: Option<String>,
     pub title: String,
     pub status: Status,
+    /// As the file gives them, so one may name no task here. [`super::Plan::numbered`] leaves those out.
     pub depends: Vec<String>,
     /// Counted from 1.
     pub line: usize,
@@ -27,6 +30,84 @@ pub struct Task {
     pub left: Option<String>,
     /// The phase that the plan puts it in, counted from 0 in the plan's order.
     pub phase: usize,
+    pub shape: Shape,
+    #[serde(skip)]
+    pub source: Source,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Shape {
+    #[default]
+    Table,
+    Checklist,
+    Heading,
+    List,
+}
+
+/// Where the parts of a task stand in the text, in bytes.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Source {
+    /// Empty, at the place for one, when the task has no ID.
+    pub id: Range<usize>,
+    pub title: Range<usize>,
+    pub fields: Vec<Stated>,
+    /// Where a new `key: value` line goes. A table row has no such place.
+    pub foot: Option<Foot>,
+    /// The status that it has when it states none: its section's, or that of a struck title.
+    pub implied: Status,
+}
+
+/// The end of the line that a new one follows, and the new line's indent.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Foot {
+    pub at: usize,
+    pub indent: usize,
+}
+
+/// One thing that the file says of a task.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Stated {
+    pub field: Field,
+    pub value: Range<usize>,
+    pub form: Form,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    /// A table cell, with its column's name at these bytes.
+    Cell { header: (usize, usize) },
+    /// The value of a `key: value` line, or free text.
+    Line,
+    /// A part of the title's line.
+    Inline,
+    /// A checkbox, brackets included.
+    Box,
+}
+
+/// What a column or a `key: value` line holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Field {
+    Id,
+    Title,
+    Status,
+    Depends,
+    Check,
+    Acceptance,
+    Files,
+    Grade,
+    Kind,
+    Role,
+    Caveat,
+    Left,
+    Details,
+    Notes,
+    Phase,
+    Priority,
+    Source,
+    Created,
+    /// Anything else.
+    Other,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,6 +119,22 @@ pub enum Status {
     Done,
     Blocked,
     Cancelled,
+}
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pending => "pending",
+            Self::Running => "running",
+            Self::Done => "done",
+            Self::Blocked => "blocked",
+            Self::Cancelled => "cancelled",
+        }
+    }
+
+    pub fn is_closed(self) -> bool {
+        matches!(self, Self::Done | Self::Cancelled)
+    }
 }
 
 /// How safe a task is to attempt with nobody watching.
