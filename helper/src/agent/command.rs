@@ -30,11 +30,15 @@ fn model<'a>(request: &'a Request) -> impl Iterator<Item = &'a str> {
 pub fn ask(command: &mut Command, request: &Request) -> Result<Reply> {
     let mut output = Output { text: Tail::new(MAX_ANSWER_BYTES), events: Events::default() };
     let finished = launch::follow(command, request.prompt, request, &mut output)?;
+    let answer = output.text.into_string();
+    // The same JSON may have been spread over several lines.
+    if let Some(event) = serde_json::from_str(&answer).ok().filter(Events::is_one) {
+        output.events.take(&event, &mut Log::open(request.log)?);
+    }
     if let Some(reply) = output.events.reply() {
         // The command line is the user's, so there is no way to name the session to it again.
         return Ok(Reply { session: None, ..reply });
     }
-    let answer = output.text.into_string();
     let answered = finished.end.is_success() || (finished.end != End::Cancelled && launch::has_status(&answer));
     let ending = if answered { Ending::Answered } else { launch::unanswered(&finished, request) };
     Ok(Reply { answer, ..ending.into() })

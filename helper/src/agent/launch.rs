@@ -27,7 +27,7 @@ const OF_THE_CHAT: [&str; 14] = [
     "CLAUDE_PROJECT_DIR",
     "CLAUDE_PLUGIN_",
     "CLAUDE_CODE_SESSION_",
-    "CLAUDE_CODE_CHILD_SESSION",
+    "CLAUDE_CODE_CHILD_",
     "CLAUDE_CODE_MESSAGING_",
     "CLAUDE_CODE_ENTRYPOINT",
     "CLAUDE_CODE_SSE_PORT",
@@ -140,6 +140,7 @@ pub fn follow(command: &mut Command, input: &str, request: &Request, reader: &mu
         on_line: Some(&mut on_line),
         cancelled: Some(&cancelled),
         log: None,
+        end_strays: true,
     };
     let finished = process::supervise(command, watch)?;
     let end = if gave_up.get() { End::Idle } else { finished.end };

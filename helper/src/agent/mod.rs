@@ -95,7 +95,7 @@ impl Agent {
             return self.can_sandbox();
         }
         let launcher = Launcher::new(prepare);
-        let watch = Watch { total: Some(limit), cancelled: Some(cancelled), ..Watch::default() };
+        let watch = Watch { total: Some(limit), cancelled: Some(cancelled), end_strays: true, ..Watch::default() };
         let rehearse = |program: std::path::PathBuf| claude::sandbox::rehearse(&launcher, &program, dir, line, watch);
         launcher.find(self).is_some_and(|program| rehearse(program).unwrap_or(false))
     }

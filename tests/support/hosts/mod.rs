@@ -1,1 +1,85 @@
-//! The real agent CLIs, against a scripted API on loopback.
+//! The real Claude Code and Codex, talking to a scripted API on loopback.
+//!
+//! ```ignore
+//! let mut sandbox = Sandbox::new();
+//! let Some(api) = hosts::claude(&mut sandbox, |turn| match turn.results.len() {
+//!     0 => Say::shell("echo hello > greeting"),
+//!     _ => Say::text("STATUS: DONE"),
+//! }) else { return };
+//! let repo = sandbox.repo("project", &[]); // folders made from here on reach the API
+//! ```
+
+mod messages;
+mod responses;
+mod script;
+mod server;
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::{env, fs, io, thread};
+
+use super::Sandbox;
+#[allow(unused_imports)]
+pub use script::{Say, ToolResult, Turn};
+pub use server::Api;
+
+pub const DUMMY_KEY: &str = "dummy-key-for-a-scripted-api";
+
+/// Finds a program that a test needs. Without it the test is skipped, and says so; in CI it fails.
+pub fn require(program: &str) -> Option<PathBuf> {
+    let found = which::which(program).ok();
+    if found.is_none() {
+        skip(&format!("{program} is not on PATH"));
+    }
+    found
+}
+
+pub fn skip(why: &str) {
+    assert!(!env::var("CI").is_ok_and(|ci| ci == "true"), "{why}, and CI skips nothing");
+    // Not `eprintln!`, which the test runner would hide.
+    let _ = writeln!(io::stderr(), "SKIPPED {}: {why}", thread::current().name().unwrap_or("a test"));
+}
+
+/// Points the sandbox's Claude Code at `script`, with an API key. `None` means that the test is skipped.
+pub fn claude(sandbox: &mut Sandbox, script: impl Fn(&Turn) -> Say + Send + Sync + 'static) -> Option<Api> {
+    require("claude")?;
+    let api = Api::serve(messages::read, messages::write, script);
+    sandbox.set("ANTHROPIC_BASE_URL", &api.url).set("ANTHROPIC_API_KEY", DUMMY_KEY);
+    sandbox.set("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1").set("DISABLE_AUTOUPDATER", "1");
+    sandbox.set("CLAUDE_CODE_MAX_RETRIES", "0");
+    Some(api)
+}
+
+/// After [`claude`]: a subscription pays in place of the key, as [`Say::UsageLimit`] needs.
+pub fn subscribe(sandbox: &mut Sandbox) {
+    sandbox.set("ANTHROPIC_API_KEY", "").set("CLAUDE_CODE_OAUTH_TOKEN", DUMMY_KEY);
+}
+
+/// Points the sandbox's Codex at `script`. `None` means that the test is skipped.
+pub fn codex(sandbox: &mut Sandbox, script: impl Fn(&Turn) -> Say + Send + Sync + 'static) -> Option<Api> {
+    require("codex")?;
+    let api = Api::serve(responses::read, responses::write, script);
+    let config = format!(
+        r#"
+        model = "scripted"
+        model_provider = "scripted"
+        check_for_update_on_startup = false
+        allow_login_shell = false
+        analytics.enabled = false
+        features = {{ plugins = false, apps = false, shell_snapshot = false }}
+
+        [model_providers.scripted]
+        name = "scripted"
+        base_url = "{}/v1"
+        env_key = "SCRIPTED_KEY"
+        wire_api = "responses"
+        request_max_retries = 0
+        stream_max_retries = 0
+        "#,
+        api.url
+    );
+    fs::create_dir_all(sandbox.home.join(".codex")).unwrap();
+    fs::write(sandbox.home.join(".codex/config.toml"), config).unwrap();
+    sandbox.set("SCRIPTED_KEY", DUMMY_KEY);
+    Some(api)
+}

@@ -4,6 +4,8 @@ mod events;
 mod payer;
 pub mod sandbox;
 
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::Command;
 
@@ -43,7 +45,22 @@ pub fn ask(launcher: &Launcher, program: &Path, request: &Request) -> Result<Rep
             _ => Ok(not_guarded(&events, &finished.tail).into()),
         };
     }
-    Ok(events.reply().unwrap_or_else(|| events.cut_short(launch::unanswered(&finished, request))))
+    Ok(events.reply().unwrap_or_else(|| {
+        let reply = events.cut_short(launch::unanswered(&finished, request));
+        Reply {
+            cost_usd: events.session().and_then(|session| saved_cost(launcher, session)).or(reply.cost_usd),
+            ..reply
+        }
+    }))
+}
+
+/// A host that is told to end prints no result, but it does save the session's cost in the transcript.
+fn saved_cost(launcher: &Launcher, session: &str) -> Option<f64> {
+    let config = launcher.var("CLAUDE_CONFIG_DIR").map_or_else(|| launcher.home().join(".claude"), Into::into);
+    let mut projects = fs::read_dir(config.join("projects")).ok()?.flatten();
+    let transcript = projects.find_map(|project| File::open(project.path().join(format!("{session}.jsonl"))).ok())?;
+    let lines = BufReader::new(transcript).lines().map_while(Result::ok).filter(|line| line.contains("\"cost-state\""));
+    lines.filter_map(|line| serde_json::from_str::<Value>(&line).ok()?["totalCostUSD"].as_f64()).last()
 }
 
 fn add_choices(command: &mut Command, request: &Request) {

@@ -1,5 +1,6 @@
 //! The one door to other programs. Start with [`command`] or [`shell`], then [`capture`], [`supervise`] or [`detach`].
 
+mod strays;
 mod supervise;
 
 use std::ffi::OsStr;

@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use super::strays::Mark;
 use crate::sys::{file, os, text};
 
 const POLL: Duration = Duration::from_millis(100);
@@ -38,6 +39,8 @@ pub struct Watch<'a> {
     /// Gets both streams, and starts afresh whenever it passes 2 MB.
     pub log: Option<&'a Path>,
     pub on_line: Option<OnLine<'a>>,
+    /// Also end the descendants that left the group. It costs a look at every process.
+    pub end_strays: bool,
     /// Asked ten times a second.
     pub cancelled: Option<&'a dyn Fn() -> bool>,
 }
@@ -78,6 +81,7 @@ pub fn supervise(command: &mut Command, mut watch: Watch) -> Result<Finished> {
     let mut log = watch.log.map(Log::open).transpose()?;
     let mut lifeline = os::Lifeline::new()?;
     os::isolate(command);
+    let mark = watch.end_strays.then(|| Mark::put_on(command)).transpose()?;
     if !watch.input.is_empty() {
         command.stdin(Stdio::piped());
     }
@@ -135,6 +139,9 @@ pub fn supervise(command: &mut Command, mut watch: Watch) -> Result<Finished> {
     let elapsed = started.elapsed();
 
     os::end_group(leader);
+    if let Some(mark) = mark {
+        mark.end_all();
+    }
     let ended = Instant::now();
     while let Some(event) = DRAIN.checked_sub(ended.elapsed()).and_then(|left| events.recv_timeout(left).ok()) {
         if let Event::Line(stream, line) = event {
