@@ -1,1 +1,3 @@
-//! guard
+//! The guard. Every command here is text to classify, and none is ever run.
+
+mod cases;

@@ -1,1 +1,121 @@
 //! Command text, to what it would do, to allow or refuse.
+//!
+//! `shell` parses a line, `walk` follows it without running it, `table` says what each program does (from the files
+//! in `tools/`), and `places` says who may touch which path.
+
+mod args;
+mod code;
+mod event;
+mod network;
+mod places;
+mod recipes;
+mod rule;
+pub mod secrets;
+mod shell;
+mod table;
+mod walk;
+
+use std::panic::{self, AssertUnwindSafe};
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::sys::text;
+pub use event::answer;
+use places::Places;
+pub use rule::{Refusal, Rule};
+use table::Effect;
+use walk::Walk;
+
+/// Stands in a value for whatever only running the command would tell.
+const UNKNOWN: &str = "\u{fffc}";
+
+type Verdict<T = ()> = Result<T, Rule>;
+
+/// Who is asking, and from where.
+#[derive(Debug, Clone, Copy)]
+pub struct Scope<'a> {
+    /// The user's checkout.
+    pub checkout: &'a Path,
+    /// Where the command starts. A worker may only read while this is in the checkout.
+    pub cwd: &'a Path,
+    /// A worker's worktree: apart from temp folders, the only place where it may write.
+    pub worktree: Option<&'a Path>,
+    /// The plan's checks and set-up commands, which are allowed as written.
+    pub trusted: &'a [String],
+}
+
+/// Whether the rules allow a call of one of the host's tools.
+pub fn judge(tool: &str, input: &Value, scope: &Scope) -> Result<(), Refusal> {
+    refusing_on_panic(|| follow(tool, input, scope)).map(drop).map_err(|rule| {
+        let command = match (input["command"].as_str(), path_of(input)) {
+            (Some(command), _) if !tool.starts_with("mcp__") => command.to_owned(),
+            (_, Some(path)) => format!("{tool} {path}"),
+            _ => format!("{tool} {}", text::clip(&input.to_string(), 300)),
+        };
+        Refusal { rule, command }
+    })
+}
+
+/// Whether the rules allow a line of shell.
+pub fn judge_command(text: &str, scope: &Scope) -> Result<(), Refusal> {
+    let verdict = refusing_on_panic(|| Walk::through(text, scope));
+    verdict.map(drop).map_err(|rule| Refusal { rule, command: text.to_owned() })
+}
+
+/// Whether an orchestrator may make this call: it only reads, starts a sub-agent or drives tao.
+pub fn only_reads(tool: &str, input: &Value, scope: &Scope) -> bool {
+    refusing_on_panic(|| follow(tool, input, &Scope { trusted: &[], ..*scope })) == Ok(Reach::Reads)
+}
+
+/// How far an allowed call goes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Reach {
+    Reads,
+    Changes,
+    /// It runs something that the tables do not know.
+    Unknown,
+}
+
+fn follow(tool: &str, input: &Value, scope: &Scope) -> Verdict<Reach> {
+    if let Some(name) = tool.strip_prefix("mcp__") {
+        let action = name.split_once("__").map_or(name, |(_server, action)| action);
+        let reads = table::effect_of("(mcp)", &table::words(action)) == Some(Effect::Read);
+        let statement = ["sql", "query", "statement"].iter().find_map(|key| input[key].as_str());
+        return match statement.filter(|_| table::words(action).iter().any(|word| word == "sql" || word == "query")) {
+            Some(statement) if network::only_queries(statement) => Ok(Reach::Reads),
+            Some(statement) if !reads || network::changes_data(statement) => Err(Rule::Database),
+            _ if reads => Ok(Reach::Reads),
+            _ => Err(Rule::Outbound),
+        };
+    }
+    match table::effect_of("(tool)", &[tool.to_owned()]) {
+        Some(Effect::Line) => Walk::through(input["command"].as_str().ok_or(Rule::Rephrase)?, scope),
+        Some(Effect::Write) => {
+            let path = crate::sys::home::expand(path_of(input).ok_or(Rule::Rephrase)?);
+            Places::new(scope).write(Some(scope.cwd), &path.to_string_lossy()).map(|()| Reach::Changes)
+        }
+        Some(Effect::Refuse(rule)) => Err(rule),
+        Some(Effect::Read) => Ok(Reach::Reads),
+        _ => Ok(Reach::Unknown),
+    }
+}
+
+fn path_of(input: &Value) -> Option<&str> {
+    ["file_path", "notebook_path", "path"].iter().find_map(|key| input[key].as_str())
+}
+
+/// The host runs a tool whose hook has crashed, so a fault here has to come out as a refusal.
+fn refusing_on_panic<T>(decide: impl FnOnce() -> Verdict<T>) -> Verdict<T> {
+    panic::catch_unwind(AssertUnwindSafe(decide)).unwrap_or(Err(Rule::Crashed))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_is_a_refusal() {
+        assert_eq!(refusing_on_panic::<()>(|| panic!("a fault in the guard")), Err(Rule::Crashed));
+    }
+}

@@ -1,0 +1,45 @@
+//! `tao guard`: one PreToolUse event in, the host's form of a refusal out.
+
+use std::io::Read;
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Refusal, Scope, judge};
+use crate::sys::file::MAX_TEXT_BYTES;
+use crate::sys::repo::{self, Repo};
+
+#[derive(Deserialize)]
+struct Event {
+    tool_name: String,
+    tool_input: Value,
+    cwd: Option<PathBuf>,
+}
+
+/// What to print for the host. An allowed call gets nothing, so the host's own prompt still applies.
+pub fn answer(event: impl Read) -> Option<Value> {
+    let reason = match decide(event) {
+        Ok(verdict) => verdict.err()?.to_string(),
+        Err(error) => format!("tao refused this call, because it cannot read the PreToolUse event: {error}"),
+    };
+    Some(json!({ "hookSpecificOutput": {
+        "hookEventName": "PreToolUse",
+        "permissionDecision": "deny",
+        "permissionDecisionReason": reason,
+    }}))
+}
+
+fn decide(event: impl Read) -> anyhow::Result<Result<(), Refusal>> {
+    let mut bytes = Vec::with_capacity(4096);
+    event.take(MAX_TEXT_BYTES).read_to_end(&mut bytes)?;
+    let event: Event = serde_json::from_slice(&bytes)?;
+    let cwd = std::path::absolute(event.cwd.unwrap_or_else(|| ".".into()))?;
+    let worktree = cwd.ancestors().find(|folder| repo::is_tao_worktree(folder));
+    let checkout = match worktree {
+        Some(worktree) => worktree.ancestors().nth(3),
+        None => cwd.ancestors().find(|folder| Repo::at(folder).is_some()),
+    };
+    let scope = Scope { checkout: checkout.unwrap_or(&cwd), cwd: &cwd, worktree, trusted: &[] };
+    Ok(judge(&event.tool_name, &event.tool_input, &scope))
+}

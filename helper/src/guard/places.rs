@@ -1,0 +1,206 @@
+//! Who may write or remove which path.
+
+use std::cell::OnceCell;
+use std::path::{Component, Path, PathBuf};
+use std::{env, fs};
+
+use super::table::{self, Effect};
+use super::{Rule, Scope, UNKNOWN, Verdict};
+use crate::sys::git::Git;
+use crate::sys::home;
+
+/// macOS reaches the first three through links into `/private`.
+const TEMP_FOLDERS: [&str; 7] =
+    ["/tmp", "/var/tmp", "/var/folders", "/private/tmp", "/private/var/tmp", "/private/var/folders", "/dev/shm"];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Zone {
+    /// A worker's worktree, or the project where there is no worker.
+    Own,
+    /// The user's checkout, as a worker sees it.
+    Checkout,
+    Scratch,
+    Protected,
+    Outside,
+}
+
+pub struct Places<'a> {
+    scope: &'a Scope<'a>,
+    /// The deepest of these that holds a path gives its zone, so a project in a temp folder is still the project.
+    roots: OnceCell<Vec<(PathBuf, Zone)>>,
+    committed: OnceCell<Option<Vec<String>>>,
+}
+
+struct Place<'a> {
+    path: PathBuf,
+    root: &'a Path,
+    zone: Zone,
+}
+
+impl<'a> Places<'a> {
+    pub fn new(scope: &'a Scope<'a>) -> Self {
+        Self { scope, roots: OnceCell::new(), committed: OnceCell::new() }
+    }
+
+    /// `None` where the path cannot be told from the text.
+    pub fn zone(&self, cwd: Option<&Path>, text: &str) -> Option<Zone> {
+        self.locate(cwd, text, true).map(|place| place.zone)
+    }
+
+    /// A path that cannot be told is let through: most are logs and outputs, and a write there loses little.
+    pub fn write(&self, cwd: Option<&Path>, text: &str) -> Verdict {
+        if is_stream(text) {
+            return Ok(());
+        }
+        spellings(text)?.iter().filter_map(|text| self.locate(cwd, text, true)).try_for_each(|place| place.writable())
+    }
+
+    /// `by_project` is for the project's own scripts, which clear their build output wherever they run.
+    pub fn remove(&self, cwd: Option<&Path>, text: &str, by_project: bool) -> Verdict {
+        for text in spellings(text)? {
+            let Some(place) = self.locate(cwd, &text, text.ends_with('/')) else {
+                return if by_project { Ok(()) } else { Err(Rule::DeleteFiles) };
+            };
+            let whole_root = matches!(place.inside().as_str(), "" | "*");
+            let removable = match place.zone {
+                Zone::Scratch => !whole_root && !self.holds_a_root(&place),
+                Zone::Own if self.scope.worktree.is_some() || by_project => {
+                    place.writable()?;
+                    let is_output = || table::effect_of("(output)", &[place.inside()]).is_some();
+                    !whole_root && self.is_committed(&place).map_or_else(is_output, |committed| !committed)
+                }
+                Zone::Protected => return Err(Rule::Protected),
+                _ => false,
+            };
+            if !removable {
+                return Err(Rule::DeleteFiles);
+            }
+        }
+        Ok(())
+    }
+
+    fn holds_a_root(&self, place: &Place) -> bool {
+        let kept = self.roots().iter().filter(|(_, zone)| *zone != Zone::Scratch);
+        kept.into_iter().any(|(root, _)| covers(&place.path.to_string_lossy(), &root.to_string_lossy()))
+    }
+
+    /// Whether the place holds anything that HEAD has. What it lacks, the task made or git ignores.
+    fn is_committed(&self, place: &Place) -> Option<bool> {
+        let list = || Git::at(place.root).list(&["ls-tree", "-r", "-z", "--name-only", "HEAD"]).ok();
+        let pattern = place.inside();
+        Some(self.committed.get_or_init(list).as_ref()?.iter().any(|file| covers(&pattern, file)))
+    }
+
+    fn locate(&self, cwd: Option<&Path>, text: &str, follow_link: bool) -> Option<Place<'_>> {
+        let path = absolute(cwd, text)?;
+        let path = match (path.parent(), path.file_name()) {
+            (Some(folder), Some(name)) if !follow_link => real(folder).join(name),
+            _ => real(&path),
+        };
+        let holders = self.roots().iter().filter(|(root, _)| path.starts_with(root));
+        let (root, mut zone) = match holders.max_by_key(|(root, _)| root.as_os_str().len()) {
+            Some((root, zone)) => (root.as_path(), *zone),
+            None => (Path::new(""), Zone::Outside),
+        };
+        // What lies beside a project is the user's, even when the project is in a temp folder.
+        if zone == Zone::Scratch && text.starts_with("..") && self.zone(cwd, ".") != Some(Zone::Scratch) {
+            zone = Zone::Outside;
+        }
+        Some(Place { path, root, zone })
+    }
+
+    /// Of two equal roots, the later wins.
+    fn roots(&self) -> &[(PathBuf, Zone)] {
+        self.roots.get_or_init(|| {
+            let Scope { checkout, worktree, .. } = *self.scope;
+            let mut roots = vec![(real(&home::user()), Zone::Outside), (real(&env::temp_dir()), Zone::Scratch)];
+            roots.extend(TEMP_FOLDERS.map(|folder| (folder.into(), Zone::Scratch)));
+            roots.extend([home::tao(), home::claude()].map(|folder| (real(&folder), Zone::Protected)));
+            roots.extend([(real(checkout), Zone::Checkout), (real(worktree.unwrap_or(checkout)), Zone::Own)]);
+            roots
+        })
+    }
+}
+
+impl Place<'_> {
+    fn inside(&self) -> String {
+        let inside = self.path.strip_prefix(self.root).unwrap_or(&self.path);
+        inside.iter().map(|name| name.to_string_lossy()).collect::<Vec<_>>().join("/")
+    }
+
+    fn writable(&self) -> Verdict {
+        match self.zone {
+            Zone::Own => match table::effect_of("(path)", &[format!("/{}/", self.inside())]) {
+                Some(Effect::Refuse(rule)) => Err(rule),
+                _ => Ok(()),
+            },
+            Zone::Scratch => Ok(()),
+            Zone::Protected => Err(Rule::Protected),
+            Zone::Checkout | Zone::Outside => Err(Rule::Outside),
+        }
+    }
+}
+
+/// The path as written, from `cwd`; `None` where its start is unknown.
+pub fn absolute(cwd: Option<&Path>, text: &str) -> Option<PathBuf> {
+    if text.starts_with(UNKNOWN) {
+        return None;
+    }
+    if Path::new(text).has_root() { Some(text.into()) } else { cwd.map(|cwd| cwd.join(text)) }
+}
+
+/// The path with links followed as far as it exists, and `..` taken out of the rest.
+pub fn real(path: &Path) -> PathBuf {
+    let mut real = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(real.pop()),
+            _ => real.push(component),
+        }
+        if let Ok(target) = fs::read_link(&real) {
+            real = fs::canonicalize(&real).unwrap_or_else(|_| real.with_file_name(target));
+        }
+    }
+    real
+}
+
+fn is_stream(text: &str) -> bool {
+    let device = text.strip_prefix("/dev/").unwrap_or_default();
+    text == "-" || ["null", "stdout", "stderr", "tty", "zero"].contains(&device) || device.starts_with("fd/")
+}
+
+/// Whether a shell pattern could name `file` or a folder above it.
+fn covers(pattern: &str, file: &str) -> bool {
+    let fits = |pattern: &str, text: &str| table::glob(pattern, text, |a, b| *a == b'?' || a.eq_ignore_ascii_case(b));
+    if !pattern.contains(UNKNOWN) {
+        let mut names = file.split('/');
+        let as_class = |name: &str| name.split_once('[').map(|(start, _)| format!("{start}*"));
+        return pattern.split('/').all(|part| {
+            names.next().is_some_and(|name| fits(part, name) || as_class(part).is_some_and(|part| fits(&part, name)))
+        });
+    }
+    let pattern = pattern.replace(UNKNOWN, "*");
+    fits(&pattern, file) || file.match_indices('/').any(|(end, _)| fits(&pattern, &file[..end]))
+}
+
+/// The paths that `a/{b,c}` stands for.
+fn spellings(text: &str) -> Verdict<Vec<String>> {
+    let (mut done, mut waiting) = (Vec::new(), vec![text.to_owned()]);
+    while let Some(text) = waiting.pop() {
+        if text.len() > 4096 || done.len() + waiting.len() > 256 {
+            return Err(Rule::Rephrase);
+        }
+        let braces = text.split_once('}').and_then(|(front, after)| Some((front.rsplit_once('{')?, after)));
+        match braces {
+            Some(((before, inside), after)) if inside.contains("..") && !inside.contains(['/', ',']) => {
+                waiting.push(format!("{before}*{after}"));
+            }
+            Some(((before, inside), after)) if inside.contains(',') => {
+                waiting.extend(inside.split(',').map(|choice| format!("{before}{choice}{after}")));
+            }
+            _ => done.push(text),
+        }
+    }
+    Ok(done)
+}

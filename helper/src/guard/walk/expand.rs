@@ -1,0 +1,130 @@
+//! Words to the values that a program would be given.
+
+use std::env;
+
+use super::Walk;
+use crate::guard::shell::{self, Part, Word};
+use crate::guard::{Reach, UNKNOWN, Verdict, table};
+use crate::sys::home;
+
+impl Walk<'_> {
+    /// The arguments that these words become, with unquoted results split at blanks.
+    pub(super) fn fields(&mut self, words: &[Word]) -> Verdict<Vec<String>> {
+        let mut fields = Vec::new();
+        for word in words {
+            if word.assigns() {
+                fields.push(self.text(word)?);
+                continue;
+            }
+            let mut field: Option<String> = None;
+            for (place, part) in word.0.iter().enumerate() {
+                let value = self.part(part, place == 0)?;
+                if !matches!(part, Part::Variable { quoted: false, .. } | Part::Output { quoted: false, .. }) {
+                    field.get_or_insert_default().push_str(&value);
+                    continue;
+                }
+                for (place, piece) in value.split(char::is_whitespace).enumerate() {
+                    fields.extend(field.take_if(|_| place > 0));
+                    if !piece.is_empty() {
+                        field.get_or_insert_default().push_str(piece);
+                    }
+                }
+            }
+            fields.extend(field);
+        }
+        self.spend(64 * fields.len()).map(|()| fields)
+    }
+
+    pub(super) fn text(&mut self, word: &Word) -> Verdict<String> {
+        word.0.iter().enumerate().map(|(place, part)| self.part(part, place == 0)).collect()
+    }
+
+    fn part(&mut self, part: &Part, first: bool) -> Verdict<String> {
+        let value = match part {
+            Part::Text { text, quoted: false } if first => match text.split_once("=~") {
+                Some((name, rest)) => format!("{name}={}", at_home(&format!("~{rest}"))),
+                None => at_home(text),
+            },
+            Part::Text { text, .. } => text.clone(),
+            Part::Variable { name, operator, operand, .. } => {
+                let operand = self.text(operand)?;
+                match (self.variable(name), operator.trim_start_matches(':')) {
+                    (Some(value), "-" | "=") if value.is_empty() => operand,
+                    (None, "-" | "=") if !operand.is_empty() => operand,
+                    (Some(value), "-" | "=" | "?") => value,
+                    (Some(value), "") if operand.is_empty() => value,
+                    (Some(value), "%" | "%%") => without_suffix(value, &operand),
+                    _ => UNKNOWN.to_owned(),
+                }
+            }
+            Part::Output { script, .. } => self.subshell(|walk| walk.script(script, None))?.trim_end().to_owned(),
+            Part::Pipe(script) => {
+                let printed = self.subshell(|walk| walk.script(script, None))?;
+                let name = format!("/dev/fd/{}", 63 + self.written.len());
+                self.remember(&name, &printed);
+                name
+            }
+            Part::Sum(word) => self.text(word).map(|_| UNKNOWN.to_owned())?,
+            Part::List(words) => self.fields(words)?.join(" "),
+        };
+        self.spend(value.len()).map(|()| value)
+    }
+
+    /// The environment of the command is not ours, so only the variables that name folders are taken from it.
+    pub(super) fn variable(&self, name: &str) -> Option<String> {
+        if let Some(value) = self.shell.variables.get(name) {
+            return Some(value.to_string());
+        }
+        let folder = match name {
+            "$" | "!" | "RANDOM" => return Some("1234".to_owned()),
+            "PWD" => self.shell.cwd.clone()?,
+            "HOME" => home::user(),
+            "TMPDIR" | "TMP" | "TEMP" => env::temp_dir().join(""),
+            "TAO_HOME" => home::tao(),
+            "CLAUDE_CONFIG_DIR" => home::claude(),
+            "CLAUDE_PROJECT_DIR" => self.scope.checkout.to_owned(),
+            _ => return None,
+        };
+        Some(folder.to_string_lossy().into_owned())
+    }
+
+    pub(super) fn set(&mut self, name: &str, value: &str) {
+        self.shell.variables.insert(name.to_owned(), value.into());
+    }
+
+    /// Takes in `NAME=value` or `NAME+=value`, and says whether the text was one.
+    pub(super) fn assign(&mut self, text: &str) -> bool {
+        let Some((target, value)) = text.split_once('=') else { return false };
+        let Some(name) = target.split(['+', '[']).next().filter(|name| shell::is_name(name)) else { return false };
+        if table::effect_of("(steering)", &[name.to_owned()]).is_some() {
+            self.reaches(Reach::Changes);
+        }
+        let before = self.variable(name).filter(|before| name != target && before.len() < 1 << 16);
+        self.set(name, &before.map_or(value.to_owned(), |before| format!("{before} {value}")));
+        true
+    }
+
+    /// Sets `$1`, `$2` and the rest.
+    pub(super) fn set_arguments(&mut self, arguments: &[String]) {
+        for number in 1..=9 {
+            self.set(&number.to_string(), arguments.get(number - 1).map_or("", String::as_str));
+        }
+        self.set("@", &arguments.join(" "));
+        self.set("*", &arguments.join(" "));
+    }
+}
+
+pub(super) fn at_home(text: &str) -> String {
+    match text.strip_prefix('~') {
+        Some(rest) if rest.is_empty() || rest.starts_with('/') => format!("{}{rest}", home::user().display()),
+        Some(user) if user.starts_with(char::is_alphabetic) => format!("/home/{user}"),
+        _ => text.to_owned(),
+    }
+}
+
+fn without_suffix(mut value: String, pattern: &str) -> String {
+    let starts = value.char_indices().rev().take(256).map(|(at, _)| at);
+    let start = starts.into_iter().find(|&at| table::glob(pattern, &value[at..], u8::eq));
+    value.truncate(start.unwrap_or(value.len()));
+    value
+}

@@ -1,0 +1,221 @@
+//! One program with its arguments: finding its rows in the table and acting on each that fits.
+
+use std::ops::ControlFlow::{self, Break, Continue};
+
+use super::{Input, Walk};
+use crate::guard::args::{self, Args};
+use crate::guard::places::{self, Zone};
+use crate::guard::table::{self, Effect, Picked, Row};
+use crate::guard::{Reach, Rule, UNKNOWN, Verdict, network};
+
+pub(super) struct Call<'a> {
+    pub name: &'a str,
+    pub arguments: &'a [String],
+    pub args: Args<'a>,
+    pub input: Input<'a>,
+    /// A dry run, or a request for help.
+    pub rehearsal: bool,
+}
+
+impl<'a> Call<'a> {
+    pub fn new(name: &'a str, rows: &[Row], arguments: &'a [String], input: Input<'a>) -> Self {
+        let own = arguments.iter().take_while(|word| *word != "--");
+        let asks = |word: &String| ["-h", "--version"].contains(&word.as_str());
+        let rehearsal = own.clone().any(|word| args::is_rehearsal(word)) || own.last().is_some_and(asks);
+        Self { name, arguments, args: table::sort(rows, arguments), input, rehearsal }
+    }
+
+    /// The arguments from the first operand picked.
+    fn rest(&self, picked: &Picked) -> &'a [String] {
+        &self.arguments[picked.from.unwrap_or(self.arguments.len())..]
+    }
+}
+
+impl Walk<'_> {
+    pub(super) fn run(&mut self, words: &[String], input: Input) -> Verdict<String> {
+        let assignments = words.iter().take_while(|word| self.assign(word)).count();
+        let Some((program, arguments)) = words[assignments..].split_first() else { return Ok(String::new()) };
+        self.spend(64 * words.len())?;
+        self.deeper(|walk| {
+            let name = name_of(program);
+            if let Some(body) = walk.shell.functions.remove(program) {
+                walk.set_arguments(arguments);
+                let printed = walk.command(&body, input);
+                walk.shell.functions.insert(program.clone(), body);
+                return printed;
+            }
+            let is_system = ["/bin/", "/usr/", "/opt/homebrew/"].iter().any(|folder| program.starts_with(folder));
+            if program.contains('/') && !is_system && name != "tao" {
+                walk.reaches(Reach::Changes);
+            }
+            if let Some(printed) = walk.builtin(name, arguments, input)? {
+                return Ok(printed);
+            }
+            let rows = table::rows(name);
+            walk.subshell(|walk| match rows.as_slice() {
+                [] => walk.unknown(program, arguments, input),
+                rows => walk.known(rows, &Call::new(name, rows, arguments, input)),
+            })
+        })
+    }
+
+    fn known(&mut self, rows: &[Row], call: &Call) -> Verdict<String> {
+        let mut reach = Reach::Unknown;
+        for row in rows {
+            let Some(picked) = row.fit(&call.args, &|class, text| self.is_of_class(class, text, call)) else {
+                continue;
+            };
+            match self.apply(row.effect(), &picked, call)? {
+                Break(printed) => return Ok(printed),
+                Continue(()) if matches!(row.effect(), Effect::Chdir | Effect::Task) => {}
+                Continue(()) => reach = Reach::Changes,
+            }
+        }
+        // A program that names the paths it changes is judged by those, and any other by where it runs.
+        if reach == Reach::Unknown {
+            self.works_here(reach)?;
+        }
+        self.reaches(reach);
+        Ok(UNKNOWN.to_owned())
+    }
+
+    fn apply(&mut self, effect: Effect, picked: &Picked, call: &Call) -> Verdict<ControlFlow<String>> {
+        let (values, rest) = (picked.values.as_slice(), call.rest(picked));
+        match effect {
+            Effect::Values => {}
+            Effect::Chdir => values.iter().for_each(|folder| self.enter(folder)),
+            Effect::Write | Effect::Remove | Effect::Move | Effect::Send | Effect::Upload if call.rehearsal => {}
+            Effect::Write => values.iter().try_for_each(|path| self.write(path.trim_start_matches("of=")))?,
+            Effect::Remove => values.iter().try_for_each(|path| self.remove(path))?,
+            Effect::Move => self.move_files(values, call.args.value(&["-t", "--target-directory"]))?,
+            Effect::Send => self.send(values)?,
+            Effect::Upload if values.iter().any(|path| network::is_remote_path(path)) => return Err(Rule::Outbound),
+            Effect::Upload => values.iter().try_for_each(|path| self.write(path))?,
+            Effect::Task => values.iter().try_for_each(|name| self.named(name, call.arguments))?,
+            _ => return self.conclude(effect, values, rest, call).map(Break),
+        }
+        Ok(Continue(()))
+    }
+
+    /// The effects after which no later row counts.
+    fn conclude(&mut self, effect: Effect, values: &[&str], rest: &[String], call: &Call) -> Verdict<String> {
+        match effect {
+            Effect::Filter if values.is_empty() => return Ok(call.input.unwrap_or(UNKNOWN).to_owned()),
+            Effect::Read | Effect::Filter => {}
+            Effect::Run => return self.run(rest, call.input),
+            Effect::Line if rest.is_empty() => return self.line(&values.join("\n"), call.input),
+            Effect::Line => return self.line(&rest.join(" "), call.input),
+            Effect::Lines => return values.iter().map(|line| self.subshell(|walk| walk.line(line, None))).collect(),
+            Effect::Contain => {
+                self.works_here(Reach::Unknown)?;
+                self.shell.elsewhere = true;
+                return self.run(rest, call.input);
+            }
+            Effect::Remote if rest.is_empty() && !values.is_empty() => self.remote(&[values.join(" ")], call)?,
+            Effect::Remote => self.remote(rest, call)?,
+            Effect::Shell => return self.shell_program(values, rest, call.input),
+            Effect::Code if values.is_empty() => self.code(call.input.unwrap_or_default())?,
+            Effect::Code => self.code(&values.join("\n"))?,
+            Effect::File => return self.file(rest, call),
+            Effect::Script => self.package_script(values, rest, call)?,
+            Effect::Make => self.make(call)?,
+            _ if call.rehearsal => self.reaches(Reach::Changes),
+            Effect::Query => self.query(&values.join(" "), call.arguments, call.input)?,
+            Effect::QueryFile => self.query_file(values, call.input)?,
+            Effect::Restore if self.scope.worktree.is_some() => self.works_here(Reach::Changes)?,
+            Effect::Restore => self.refuse(Rule::Discard, call.arguments)?,
+            Effect::Refuse(rule) => self.refuse(rule, call.arguments)?,
+            _ => self.works_here(Reach::Changes)?,
+        }
+        Ok(UNKNOWN.to_owned())
+    }
+
+    /// Refuses, unless the rule does not hold for this agent or in this place.
+    pub(super) fn refuse(&mut self, rule: Rule, arguments: &[String]) -> Verdict {
+        let worker = self.scope.worktree.is_some();
+        let in_scratch = || self.zone(".") == Some(Zone::Scratch) && self.variable("GIT_DIR").is_none();
+        let excused = match rule {
+            Rule::Steer if !worker => return Ok(()),
+            Rule::Commit => !worker || in_scratch(),
+            Rule::DeleteRefs | Rule::Discard | Rule::Rewrite => in_scratch(),
+            Rule::Database => self.has_scratch_database(arguments),
+            Rule::Machine => self.shell.elsewhere,
+            _ => false,
+        };
+        self.reaches(Reach::Changes);
+        if excused { Ok(()) } else { Err(rule) }
+    }
+
+    /// A program that may write where it runs, which for a worker must not be the user's checkout.
+    pub(super) fn works_here(&mut self, reach: Reach) -> Verdict {
+        self.reaches(reach);
+        let moved = self.scope.worktree.is_some_and(|worktree| self.cwd() != Some(worktree));
+        if moved && self.zone(".") == Some(Zone::Checkout) { Err(Rule::Outside) } else { Ok(()) }
+    }
+
+    /// A program with no rows is allowed, unless its name, its first word or a command among its arguments tells.
+    pub(super) fn unknown(&mut self, program: &str, arguments: &[String], input: Input) -> Verdict<String> {
+        self.works_here(Reach::Unknown)?;
+        if let Some(text) = self.recall(program).filter(|_| program.contains('/')) {
+            let first = text.lines().next().unwrap_or_default();
+            if first.starts_with("#!") && !first.contains("sh") {
+                return self.code(&text).map(|()| UNKNOWN.to_owned());
+            }
+            self.set_arguments(arguments);
+            return self.line(&text, input);
+        }
+        self.named(name_of(program), arguments)?;
+        let rows = table::rows("(unknown)");
+        self.known(&rows, &Call::new(program, &rows, arguments, input))?;
+        let wrapped = (0..arguments.len().saturating_sub(1)).take(8).find(|&at| {
+            let (word, next) = (&arguments[at], &arguments[at + 1]);
+            let after_dashes = at > 0 && arguments[at - 1] == "--";
+            after_dashes || table::effect_of("(wrapped)", &[word.clone(), next.replace('-', "_")]).is_some()
+        });
+        wrapped.map_or(Ok(UNKNOWN.to_owned()), |at| self.run(&arguments[at..], input))
+    }
+
+    /// Judges a script or a task that cannot be read by what it is called.
+    pub(super) fn named(&mut self, name: &str, arguments: &[String]) -> Verdict {
+        if name.contains('=') || arguments.iter().any(|word| args::is_rehearsal(word)) {
+            return Ok(());
+        }
+        let mut words = table::words(name);
+        words.pop_if(|last| name.ends_with(&format!(".{last}")) && last.len() <= 4);
+        words.extend(
+            arguments
+                .first()
+                .filter(|word| *word != name)
+                .map(|word| format!("--then={}", word.trim_start_matches('-'))),
+        );
+        match table::effect_of("(name)", &words) {
+            Some(Effect::Refuse(rule)) => self.refuse(rule, arguments),
+            _ => Ok(()),
+        }
+    }
+
+    fn is_of_class(&self, class: &str, text: &str, call: &Call) -> bool {
+        match class {
+            "<local>" => network::is_local(text),
+            "<remote>" => network::is_remote_path(text),
+            "<scratch>" => self.zone(text.trim_start_matches("file://")) == Some(Zone::Scratch),
+            "<file>" => places::absolute(self.cwd(), text).is_some_and(|path| path.exists()),
+            "<commit>" => text == UNKNOWN || text.len() >= 7 && text.bytes().all(|byte| byte.is_ascii_hexdigit()),
+            "<toolchain>" => text.starts_with('+'),
+            "<field>" => text.find([':', '=', '@']).is_some_and(|at| {
+                text[at..].starts_with(":=") || !text[at..].starts_with(':') && !text[at..].starts_with("==")
+            }),
+            "<fed>" => call.input.is_some(),
+            _ => false,
+        }
+    }
+}
+
+/// `/usr/bin/python3.12`, `vercel@latest` and `git.exe` are `python`, `vercel` and `git`.
+pub(super) fn name_of(program: &str) -> &str {
+    let name = if program.starts_with('@') { program } else { program.rsplit('/').next().unwrap_or(program) };
+    let name = name.rfind(['@', '=']).filter(|&at| at > 0).map_or(name, |at| name[..at].trim_end_matches('='));
+    let name = [".exe", ".cmd", ".bat"].iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name);
+    let plain = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    if ["python", "pip", "pypy", "php", "ruby"].contains(&plain) { plain } else { name }
+}
