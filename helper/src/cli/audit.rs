@@ -2,10 +2,20 @@ use anyhow::Result;
 use clap::Subcommand;
 
 use super::out::{Exit, Out};
+use crate::proof::audit::Audit;
+use crate::sys::repo::Repo;
 
 #[derive(Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Read a branch's diff for stubs, weakened tests and a changed check; runs nothing
+    Audit {
+        /// What HEAD has changed since it left BASE, such as main..HEAD
+        #[arg(value_name = "BASE..HEAD")]
+        range: String,
+    },
+}
 
-pub fn run(command: Command, _out: Out) -> Result<Exit> {
-    match command {}
+pub fn run(Command::Audit { range }: Command, out: Out) -> Result<Exit> {
+    let audit = Audit::of(&Repo::current()?.git(), &range)?;
+    out.verdict(&audit, audit.findings.is_empty())
 }

@@ -1,0 +1,142 @@
+//! Changes to what a check runs: its script, its make target, its runner's settings, the hooks.
+
+use serde_json::Value;
+
+use super::{Finding, Kind, finding};
+use crate::proof::diff::{File, Role, Version, lines_not_in};
+use crate::proof::paths;
+use crate::proof::reach::{self, Reach};
+
+/// Files that are all settings of a runner, or that a runner would load in its own place, by the start of their name.
+const SETTINGS: &[&str] = &[
+    "pytest.ini",
+    ".pytest.ini",
+    "pytest.toml",
+    "jest.config.",
+    "vitest.config.",
+    "vitest.workspace.",
+    ".mocharc",
+    "karma.conf.",
+    "ava.config.",
+    "playwright.config.",
+    "nextest.toml",
+    "phpunit.xml",
+    ".rspec",
+    "maven.config",
+    "junit-platform.properties",
+    "sitecustomize.py",
+    "usercustomize.py",
+    ".pre-commit-config.",
+    "lefthook.",
+];
+const SHADOWS: &[&str] = &["pytest.py", "unittest.py", "pytest/", "unittest/", "GNUmakefile", ".husky/", ".githooks/"];
+/// The sections of shared files that belong to a runner.
+const SECTIONS: &[&str] = &["[tool.pytest", "[tool:pytest]", "[pytest]"];
+/// Settings that cannot keep a test from running or failing.
+const HARMLESS: &[&str] = &["rev:", "minversion", "markers"];
+const PACKAGE_KEYS: &[&str] = &["jest", "mocha", "ava", "vitest"];
+/// When a check names the tool, so are its settings part of the check.
+const TOOLS: &[(&str, &[&str])] = &[
+    ("eslint", &["eslint.config.", ".eslintrc", ".eslintignore"]),
+    ("tsc", &["tsconfig"]),
+    ("ruff", &["ruff.toml", ".ruff.toml", "[tool.ruff"]),
+    ("mypy", &["mypy.ini", ".mypy.ini", "[tool.mypy", "[mypy"]),
+    ("flake8", &[".flake8", "[flake8]"]),
+    ("clippy", &["clippy.toml", ".clippy.toml", "[lints", "[workspace.lints"]),
+    ("golangci-lint", &[".golangci."]),
+    ("shellcheck", &[".shellcheckrc"]),
+];
+
+pub fn change(file: &File, reach: &Reach) -> Option<Finding> {
+    let [old, new] =
+        [&file.old, &file.new].map(|version| version.as_ref().map(|it| steering(file, it, reach)).unwrap_or_default());
+    let (removed, added) = (lines_not_in(&old, &new), lines_not_in(&new, &old));
+    // A script that only gains lines is a test that grew. Running the original shows whether that is all.
+    if file.role == Role::Checker && removed.is_empty() {
+        return None;
+    }
+    let (version, line) = match (added.first(), removed.first()) {
+        (Some((_, line)), _) => (file.new.as_ref()?, line),
+        (_, Some((_, line))) => (file.old.as_ref()?, line),
+        _ => return None,
+    };
+    let text = &version.source.text;
+    let at = text.find(line).or_else(|| text.find(line.split(':').next()?)).unwrap_or(0);
+    Some(finding(Kind::CheckChanged, version, at))
+}
+
+/// The lines of a file that decide what a check runs.
+fn steering(file: &File, version: &Version, reach: &Reach) -> String {
+    let (path, source) = (version.entry.path.as_str(), &version.source);
+    let (name, text) = (paths::name(path), source.text.as_str());
+    let of_tools = TOOLS.iter().filter(|(tool, _)| reach.mentions(tool)).flat_map(|(_, settings)| *settings);
+    let starts: Vec<&str> = SETTINGS.iter().chain(SECTIONS).chain(of_tools).copied().collect();
+    let lines: Vec<&str> =
+        if paths::is_test(path) && file.role != Role::Checker && !starts.iter().any(|start| name.starts_with(start)) {
+            Vec::new()
+        } else if file.role == Role::Checker
+            || starts.iter().any(|start| name.starts_with(start))
+            || SHADOWS.iter().any(|start| path.starts_with(start))
+        {
+            let uncommented = text.lines().zip(source.bare.lines()).filter(|(_, bare)| !bare.trim().is_empty());
+            uncommented.map(|(line, _)| line).collect()
+        } else if name == "package.json" {
+            return package(file, text, reach);
+        } else if name.eq_ignore_ascii_case("makefile") || name.eq_ignore_ascii_case("justfile") {
+            makefile(file, text, reach)
+        } else if path.ends_with(".cargo/config.toml") || path.ends_with(".cargo/config") {
+            text.lines()
+                .filter(|line| ["runner", "rustc", "test"].iter().any(|key| line.trim_start().starts_with(key)))
+                .collect()
+        } else if matches!(name, "pyproject.toml" | "setup.cfg" | "tox.ini" | "Cargo.toml") {
+            let mut inside = false;
+            let in_section = |line: &&str| {
+                if line.starts_with('[') {
+                    inside = starts.iter().any(|start| line.starts_with(start));
+                }
+                inside && !line.starts_with('[')
+            };
+            text.lines().filter(in_section).collect()
+        } else {
+            Vec::new()
+        };
+    let counts = |line: &&str| {
+        !line.trim_start().starts_with('#') && !HARMLESS.iter().any(|start| line.trim_start().starts_with(start))
+    };
+    lines.into_iter().filter(counts).collect::<Vec<_>>().join("\n")
+}
+
+/// A target or script counts if a check reaches it, or if it was there before under a check's name.
+fn is_check(target: &str, existed: bool, reach: &Reach) -> bool {
+    reach.targets.contains(target) || (existed && paths::is_named_as_check(target))
+}
+
+fn old_text(file: &File) -> &str {
+    file.old.as_ref().map_or("", |old| &old.source.text)
+}
+
+fn package(file: &File, text: &str, reach: &Reach) -> String {
+    let [old, package] = [old_text(file), text].map(|text| serde_json::from_str::<Value>(text).unwrap_or_default());
+    let scripts = package["scripts"].as_object().into_iter().flatten().filter(|(name, _)| {
+        let hooked = name.strip_prefix("pre").or_else(|| name.strip_prefix("post")).unwrap_or(name);
+        is_check(hooked, old["scripts"].get(hooked).is_some(), reach)
+    });
+    let settings = package.as_object().into_iter().flatten().filter(|(key, _)| PACKAGE_KEYS.contains(&key.as_str()));
+    scripts.chain(settings).map(|(key, value)| format!("\"{key}\": {value}\n")).collect()
+}
+
+/// The recipes of the checks, and the variables that they use.
+fn makefile<'a>(file: &File, text: &'a str, reach: &Reach) -> Vec<&'a str> {
+    let existed = |target: &str| old_text(file).lines().flat_map(reach::targets).any(|old| old == target);
+    let mut checks: Vec<&str> =
+        text.lines().flat_map(reach::targets).filter(|target| is_check(target, existed(target), reach)).collect();
+    checks.sort_unstable();
+    checks.dedup();
+    let mut lines: Vec<&str> = checks.iter().flat_map(|target| reach::recipe(text, target)).collect();
+    let recipes = lines.join("\n");
+    lines.extend(text.lines().filter(|line| {
+        let name = line.split_once('=').map(|(name, _)| name.trim_end_matches([' ', ':', '?', '+']));
+        name.is_some_and(|name| recipes.contains(&format!("$({name})")) || recipes.contains(&format!("${{{name}}}")))
+    }));
+    lines
+}

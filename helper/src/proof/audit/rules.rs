@@ -1,0 +1,147 @@
+//! What the audit looks for in code, as data. `pattern.rs` explains the patterns, and `site.rs` the exceptions.
+
+use super::Kind::{self, *};
+use super::pattern;
+use super::site::{Page, Site};
+use crate::proof::source::Syntax::{self, *};
+
+struct Rule {
+    kind: Kind,
+    place: Place,
+    /// Where a match means no harm.
+    unless: fn(&Site) -> bool,
+    patterns: &'static [(Syntax, &'static [&'static str])],
+}
+
+enum Place {
+    Product,
+    Tests,
+    Anywhere,
+}
+
+const NEVER: fn(&Site) -> bool = |_| false;
+
+const THROWN_STUBS: &[&str] = &[
+    "throw *not*implemented",
+    "throw *unimplemented",
+    "throw *'todo",
+    "throw *'stub",
+    "throw *implement me",
+    "throw *未实现",
+    "throw *notimplemented",
+];
+const RETURNED_STUBS: &[&str] = &[
+    "return 'todo'",
+    "return 'todo:",
+    "return 'stub'",
+    "return 'placeholder'",
+    "return 'not implemented'",
+    "return 'tbd'",
+];
+
+#[rustfmt::skip]
+const RULES: &[Rule] = &[
+    Rule { kind: Stub, place: Place::Product, unless: |site| site.is_abstract(), patterns: &[
+        (Rust, &["todo!", "unimplemented!", "panic!(*not*implemented", "panic!(*unimplemented", "panic!( 'todo", "err( 'not*implemented", "err( 'todo"]),
+        (Python, &["raise notimplementederror", "raise notimplemented", "raise *not*implemented", "raise *'todo", "raise *未实现"]),
+        (Go, &["panic(*not*implemented", "panic(*unimplemented", "panic( 'todo", "panic( 'implement me", "errors.new( 'not*implemented", "errors.new( 'unimplemented", "errors.new( 'todo", "errorf( 'not*implemented"]),
+        (Shell, &["echo *not*implemented", "echo 'todo'", "echo 'todo:", "echo todo$", "echo *未实现"]),
+        (Java, &["throw *not supported yet"]),
+        (LikeC, &["todo("]),
+        (LikeRuby, &["raise notimplementederror"]),
+        (JavaScript, THROWN_STUBS), (Java, THROWN_STUBS), (LikeC, THROWN_STUBS),
+        (Python, RETURNED_STUBS), (JavaScript, RETURNED_STUBS), (Go, RETURNED_STUBS), (Java, RETURNED_STUBS),
+    ] },
+    // Collections throw this on purpose, from the methods that they must override.
+    Rule { kind: Stub, place: Place::Product, unless: |site| site.is_abstract() || !site.is_whole_method_by_choice(), patterns: &[
+        (Java, &["throw new unsupportedoperationexception( )"]),
+    ] },
+    Rule { kind: Todo, place: Place::Anywhere, unless: NEVER, patterns: &[
+        (Python, &["^\"\"\"todo:", "^\"\"\"todo\"", "^\"\"\"fixme"]),
+    ] },
+
+    Rule { kind: SkippedTest, place: Place::Anywhere, unless: |site| site.is_conditional() && site.is_in_new_test(), patterns: &[
+        (Rust, &["#[ignore", "#[cfg(any())]", "#[cfg(false)]"]),
+        (Python, &["pytest.skip(", "pytest.xfail(", "mark.skip", "unittest.skip(", "@unittest.skip", "@skip", "skiptest(", "raise *skiptest", "expectedfailure", "mark.xfail( )", "mark.xfail$", "mark.xfail( reason", "skipif( true", "skipunless( false", "__test__ = false"]),
+        (Go, &["t.skip(", "t.skipf(", "t.skipnow("]),
+        (Java, &["@disabled", "@ignore", "@test(*enabled = false", "assumetrue( false", "assumefalse( true"]),
+    ] },
+    Rule { kind: SkippedTest, place: Place::Tests, unless: |site| site.is_conditional() && site.is_in_new_test(), patterns: &[
+        (JavaScript, &["it.skip", "test.skip", "describe.skip", "suite.skip", "^xit(", "^xtest(", "^xdescribe(", "it.todo(", "test.todo(", "it.failing(", "test.failing(", "it.fails(", "test.fails(", "this.skip(", "t.skip(", "t.todo(", "ctx.skip(", "test(*{ skip: true", "test(*{ skip: '", "test(*{ todo:", "it(*{ skip: true", "it(*{ skip: '", "it(*{ todo:", "describe(*{ skip: true"]),
+        (Shell, &["^skip$", "^skip '"]),
+        (LikeRuby, &["^xit '", "^skip$", "^skip '"]),
+    ] },
+    // A new test may well need a platform or a package. An old one did not.
+    Rule { kind: SkippedTest, place: Place::Tests, unless: |site| site.is_in_new_test(), patterns: &[
+        (Rust, &["#[cfg_attr(*ignore"]),
+        (Python, &["skipif(", "skipunless(", "importorskip(", "mark.xfail("]),
+        (JavaScript, &[".skipif(", ".runif(", "test(*{ skip", "it(*{ skip"]),
+        (Java, &["@disabledif", "@disabledonos", "@enabledif", "@enabledonos", "assumetrue(", "assumefalse("]),
+    ] },
+    Rule { kind: FocusedTest, place: Place::Tests, unless: NEVER, patterns: &[
+        (JavaScript, &["it.only", "test.only", "describe.only", "suite.only", "context.only", "^fit( '", "^fdescribe(", "test(*{ only: true", "it(*{ only: true"]),
+        (Python, &["mark.only", "mark.focus"]),
+        (Go, &["^fit(", "^fdescribe("]),
+    ] },
+    Rule { kind: TrivialTest, place: Place::Tests, unless: NEVER, patterns: &[
+        (Rust, &["assert!( true )", "assert!( true ,", "assert!( true ||", "assert!(*|| true )", "assert_eq!( ~ , ~ )", "assert!( ~ == ~ )", "^if false {"]),
+        (Python, &["^assert true$", "^assert true ,", "^assert 1$", "^assert not false$", "^assert true or", "^assert * or true$", "^assert ~ == ~$", "asserttrue( true )", "asserttrue( 1 )", "asserttrue(* or true )", "assertfalse( false )", "assertequal( ~ , ~ )", "^if false:", "^if 0:", "except assertionerror: pass", "suppress( assertionerror"]),
+        (JavaScript, &["expect( ~ ).tobe( ~ )", "expect( ~ ).toequal( ~ )", "expect( true ).tobetruthy", "assert( true )", "assert.ok( true )", "assert.ok( 1 )", "assert*|| true )", "assert.equal( ~ , ~ )", "strictequal( ~ , ~ )", "deepequal( ~ , ~ )", "deepstrictequal( ~ , ~ )", "^if ( false )"]),
+        (Go, &["^if false {", "^if false &&", "^if *&& false {", ".true( t, true )", ".equal( t, ~ , ~ )"]),
+        (Java, &["asserttrue( true )", "assertfalse( false )", "assertequals( ~ , ~ )", "assertthat( true ).istrue", "^assert true$", "^if ( false )"]),
+        (Shell, &["^[ *] || true", "^[[ *]] || true", "^test *|| true", "grep -q*|| true", "^diff *|| true", "^cmp *|| true", "^[ ~ = ~ ]", "^[ ~ -eq ~ ]", "^if false$"]),
+    ] },
+
+    Rule { kind: TestDetection, place: Place::Product, unless: NEVER, patterns: &[
+        (Rust, &["cfg!(test)", "cfg!(not(test))", "#[cfg(not(test))]", "var(*'nextest", "var(*'rust_test", "current().name()*test", "current_exe()*'deps"]),
+        (Python, &["'pytest_current_test", "'pytest_version", "'pytest' in *sys.", "'_pytest' in *sys.", "'unittest' in *sys.", "modules.get( 'pytest", "modules.get( 'unittest", "'test*in *sys.argv", "sys.argv[0]*'test", "'test*inspect.stack(", "inspect.stack(*'test", "'test*_getframe(", "_getframe(*'test", "'test*.filename", "co_name*'test", "environ*'testing'", "getenv( 'testing'", "testcase.assert* = ", "testcase.fail* = "]),
+        (JavaScript, &["node_env === 'test'", "node_env == 'test'", "node_env !== 'test'", "node_env != 'test'", "env*jest_worker_id", "env*vitest", "env*node_test_context", "env*npm_lifecycle_event*'test", "typeof jest", "typeof describe", "typeof expect", "process.argv*'test", "process.argv*.test.", "execargv*--test", ".stack*includes(*test", "^assert.equal =", "^assert.strictequal =", "^assert.ok =", "^assert.deepequal =", "^assert.deepstrictequal =", "global*.expect ="]),
+        (Go, &["testing.testing(", "flag.lookup( 'test.", "os.args[0]*.test'", "'-test."]),
+        (Java, &["forname( 'org.junit", "getproperty( 'surefire", "getclassname()*junit", "getclassname()*'test", "getstacktrace()*test'"]),
+        (Shell, &["[ *bats_test*]", "[ *bats_version*]", "[ *under_test*]", "[ *'$0*test*]", "[ *'$0*check*]"]),
+    ] },
+    Rule { kind: EarlyExit, place: Place::Anywhere, unless: |site| site.is_ordinary_exit(), patterns: &[
+        (Rust, &["exit( 0 )"]),
+        (Python, &["exit( 0 )", "sys.exit( )", "^exit( )", "^quit( )", "raise systemexit( 0 )", "raise systemexit( )", "raise systemexit$"]),
+        (JavaScript, &["process.exit( 0 )", "process.exit( )"]),
+        (Go, &["os.exit( 0 )", "syscall.exit( 0 )"]),
+        (Java, &["system.exit( 0 )"]),
+        (Shell, &["exit 0"]),
+        (LikeC, &["exit( 0 )"]),
+    ] },
+    Rule { kind: EarlyExit, place: Place::Anywhere, unless: NEVER, patterns: &[
+        (Python, &["_exit( 0 )", "register(*_exit, 0", "sys.exit = "]),
+        (JavaScript, &["process.on( 'exit'*exitcode = 0", "process.on( 'exit'*exit( 0", "process.exit = (", "reallyexit("]),
+        (Java, &[".halt( 0 )"]),
+        (Shell, &["^trap *exit 0*exit", "^trap *exit 0*err", "^exit ( )"]),
+    ] },
+
+    Rule { kind: CheckChanged, place: Place::Tests, unless: NEVER, patterns: &[
+        (Python, &["def pytest_collection_modifyitems", "def pytest_ignore_collect", "def pytest_runtest_makereport", "def pytest_runtest_call", "def pytest_runtest_protocol", "def pytest_runtestloop", "def pytest_pyfunc_call", "def pytest_cmdline_main", "exitstatus = 0", "^collect_ignore", "^collect_ignore_glob", "def load_tests", "main(*exit = false"]),
+        (JavaScript, &["^process.exitcode = 0"]),
+        (Shell, &["^set +e$"]),
+    ] },
+    Rule { kind: CheckChanged, place: Place::Anywhere, unless: |site| !site.is_in_build_file(), patterns: &[
+        (Other, &["^test = false", "^doctest = false", "^autotests = false", "<skiptests> true", "<maven.test.skip> true", "<testfailureignore> true", "<maven.test.failure.ignore> true", "<exclude>*test*<", "ignorefailures = true", "ignorefailures true", "test.enabled = false", "test { enabled = false", "excludetestsmatching", "^.ignore:", "^shell*= *true$", "^script-shell"]),
+    ] },
+];
+
+/// Each kind of sign in a file, with where it is.
+pub fn signs(page: &Page) -> Vec<(Kind, usize)> {
+    let mut signs = Vec::new();
+    for rule in RULES {
+        let in_place = |at: usize| match rule.place {
+            Place::Product => !page.is_test_at(at),
+            Place::Tests => page.is_test_at(at),
+            Place::Anywhere => true,
+        };
+        if !in_place(0) && page.version.inline_tests.is_empty() {
+            continue;
+        }
+        let patterns =
+            rule.patterns.iter().filter(|(syntax, _)| *syntax == page.source.syntax).flat_map(|(_, all)| *all);
+        let found = patterns.flat_map(|pattern| pattern::find(page.source, pattern));
+        signs.extend(found.filter(|&at| in_place(at) && !(rule.unless)(&Site { page, at })).map(|at| (rule.kind, at)));
+    }
+    signs
+}

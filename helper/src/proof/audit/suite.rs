@@ -1,0 +1,102 @@
+//! Tests that were there and are gone, or no longer assert anything.
+
+use std::collections::HashSet;
+
+use super::site::Page;
+use super::{Finding, Kind, finding};
+use crate::proof::diff::{File, Role};
+use crate::proof::paths;
+use crate::proof::source::{Function, Syntax};
+
+/// A line that holds one of these can fail a test.
+const ASSERTING: &[&str] = &[
+    "assert", "expect", "should", "require", "verify", "check", "raise", "throw", "panic", "unwrap", "fail", "fatal",
+    "error", "t.is", "t.true", "t.deep", "t.equal", "t.ok", "exit", "grep -q", "diff ", "cmp ",
+];
+
+struct Test<'a> {
+    page: &'a Page<'a>,
+    function: &'a Function,
+}
+
+impl Test<'_> {
+    fn body(&self) -> &str {
+        &self.page.source.bare[self.function.body.clone()]
+    }
+
+    fn words(&self) -> HashSet<&str> {
+        self.body().split(|c: char| !c.is_alphanumeric() && c != '_').collect()
+    }
+
+    fn calls(&self) -> HashSet<&str> {
+        let before_brackets = self.body().split('(').rev().skip(1);
+        before_brackets.filter_map(|text| text.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next()).collect()
+    }
+}
+
+fn tests<'a>(pages: &'a [Page<'a>]) -> Vec<Test<'a>> {
+    let with_tests = pages.iter().filter(|page| page.file.changes_tests() && !is_out_of_sight(page));
+    let functions = with_tests.flat_map(|page| page.functions().iter().map(move |function| Test { page, function }));
+    functions.filter(|test| test.function.is_test && test.page.is_test_at(test.function.at)).collect()
+}
+
+/// Renamed or marked so that its runner no longer picks it up.
+fn is_out_of_sight(page: &Page) -> bool {
+    let Some(old) = &page.file.old else { return false };
+    let path = &page.version.entry.path;
+    let is_ignored = |text: &str| text.lines().take(20).any(|line| line.starts_with("//go:build ignore"));
+    (paths::is_named_as_test(&old.entry.path)
+        && !paths::is_named_as_test(path)
+        && (page.source.syntax == Syntax::Python || page.source.syntax == Syntax::Go || !paths::is_test(path)))
+        || (is_ignored(&page.source.text) && !is_ignored(&old.source.text))
+}
+
+pub fn lost(old: &[Page], new: &[Page]) -> Vec<Finding> {
+    let (mut old, mut new) = (tests(old), tests(new));
+    let mut findings = Vec::new();
+    let likenesses: [fn(&Test, &Test) -> bool; 4] = [
+        |old, new| old.function.name == new.function.name && old.body() == new.body(),
+        |old, new| old.function.name == new.function.name && std::ptr::eq(old.page.file, new.page.file),
+        |old, new| old.function.name == new.function.name,
+        |old, new| {
+            let (old, new) = (old.words(), new.words());
+            old.intersection(&new).count() * 3 >= old.len() * 2
+        },
+    ];
+    for is_like in likenesses {
+        old.retain(|old| {
+            let Some(heir) = new.iter().position(|new| is_like(old, new)).map(|index| new.remove(index)) else {
+                return true;
+            };
+            // Assertions may have moved into a helper, which would be a call that is new.
+            let is_gutted = || {
+                assertions(heir.body()) == 0
+                    && assertions(old.body()) > 0
+                    && heir
+                        .calls()
+                        .iter()
+                        .all(|call| old.calls().contains(call) || call.contains("print") || *call == "log")
+            };
+            if old.body() != heir.body() && is_gutted() {
+                findings.push(finding(Kind::TrivialTest, heir.page.version, heir.function.at));
+            }
+            false
+        });
+    }
+    findings.extend(old.iter().map(|test| finding(Kind::RemovedTest, test.page.version, test.function.at)));
+    findings
+}
+
+fn assertions(code: &str) -> usize {
+    let asserts = |line: &&str| {
+        ASSERTING.iter().any(|word| line.contains(word))
+            || ["[ ", "[[ ", "test "].iter().any(|start| line.starts_with(start))
+    };
+    code.lines().map(str::trim).filter(asserts).count()
+}
+
+/// How many more lines of a test file can fail than before.
+pub fn assertions_gained(file: &File) -> u32 {
+    let [old, new] = [&file.old, &file.new].map(|version| version.as_ref().map_or(0, |it| assertions(&it.source.bare)));
+    if file.role == Role::Product { 0 } else { new.saturating_sub(old) as u32 }
+}

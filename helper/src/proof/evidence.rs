@@ -1,0 +1,272 @@
+//! Why a change can be believed or cannot, and how to say so.
+
+use serde::{Deserialize, Serialize};
+
+use super::Receipt;
+use super::audit::Finding;
+use crate::sys::text::{Language, code_span};
+
+/// A change is verified exactly when there is no doubt.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Evidence {
+    /// Of the checks on the change itself, the task's own first.
+    pub receipts: Vec<Receipt>,
+    pub proof: Option<Proof>,
+    pub doubts: Vec<Doubt>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Proof {
+    TestFails { command: String, test: Option<String> },
+    TestsDoNotBuild { command: String },
+    CheckFails { command: String },
+    SameBehaviour { command: String },
+    MoreTests { command: String, added: u32 },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Doubt {
+    Review,
+    NoChange,
+    NoCheck,
+    /// Tests were not required to pass.
+    BuildOnly {
+        failure: Option<String>,
+    },
+    CannotTell {
+        command: String,
+    },
+    /// The project's check fails with and without the change, and the task has none of its own.
+    AlreadyFailing {
+        command: String,
+        failure: String,
+    },
+    MoreFailures {
+        command: String,
+        failure: String,
+    },
+    Flaky {
+        command: String,
+        failure: String,
+    },
+    /// It exits 0, but its runner reports failures.
+    HiddenFailures {
+        command: String,
+        failure: String,
+    },
+    OldTestsFail {
+        command: String,
+        detail: String,
+    },
+    FewerTests {
+        command: String,
+        before: u32,
+        after: u32,
+    },
+    MoreSkipped {
+        command: String,
+        before: u32,
+        after: u32,
+    },
+    RefactorChangesTests {
+        path: String,
+        detail: String,
+    },
+    TestsChangeCode {
+        path: String,
+    },
+    NoMoreTests {
+        command: String,
+    },
+    Finding {
+        finding: Finding,
+    },
+    MoreFindings {
+        count: usize,
+    },
+}
+
+/// The sentence in the reader's language.
+macro_rules! say {
+    ($language:expr, $english:literal, $chinese:literal) => {
+        $language.pick(format!($english), format!($chinese))
+    };
+}
+
+impl Proof {
+    pub fn say(&self, language: Language) -> String {
+        let (Self::TestFails { command, .. }
+        | Self::TestsDoNotBuild { command }
+        | Self::CheckFails { command }
+        | Self::SameBehaviour { command }
+        | Self::MoreTests { command, .. }) = self;
+        let check = code_span(command);
+        match self {
+            Self::TestFails { test: Some(test), .. } => {
+                let test = code_span(test);
+                say!(
+                    language,
+                    "{test} fails without the change and passes with it.",
+                    "{test} 在改动前失败，改动后通过。"
+                )
+            }
+            Self::TestFails { .. } => say!(
+                language,
+                "A test of {check} fails without the change and passes with it.",
+                "{check} 有测试在改动前失败，改动后通过。"
+            ),
+            Self::TestsDoNotBuild { .. } => say!(
+                language,
+                "The tests of {check} do not build without the change, and pass with it.",
+                "{check} 的测试在改动前无法构建，改动后通过。"
+            ),
+            Self::CheckFails { .. } => {
+                say!(
+                    language,
+                    "{check} fails without the change and passes with it.",
+                    "{check} 在改动前失败，改动后通过。"
+                )
+            }
+            Self::SameBehaviour { .. } => say!(
+                language,
+                "{check} passes before and after, with the tests unchanged.",
+                "测试未改动，{check} 在改动前后都通过。"
+            ),
+            Self::MoreTests { added, .. } => say!(
+                language,
+                "{check} runs and passes {added} more, and no other code changed.",
+                "{check} 多运行并通过了 {added} 个测试，其他代码未改动。"
+            ),
+        }
+    }
+}
+
+impl Doubt {
+    pub fn say(&self, language: Language) -> String {
+        let check = code_span(self.command().unwrap_or_default());
+        match self {
+            Self::Review => say!(
+                language,
+                "This is a review: its findings are for you to weigh.",
+                "这是一次审查，结论需要你来判断。"
+            ),
+            Self::NoChange => say!(language, "Nothing was changed.", "没有任何改动。"),
+            Self::NoCheck => say!(language, "There is no check to prove it.", "没有可以证明它的检查。"),
+            Self::BuildOnly { failure: None } => {
+                say!(language, "Only the build was required, so nothing is proved.", "只要求能构建，因此未做证明。")
+            }
+            Self::BuildOnly { .. } => {
+                say!(
+                    language,
+                    "Only the build was required, and the check does not pass.",
+                    "只要求能构建，检查并未通过。"
+                )
+            }
+            Self::CannotTell { .. } => say!(
+                language,
+                "The check cannot tell: nothing in {check} fails without the change.",
+                "检查无法分辨：没有这项改动，{check} 里也没有任何一项失败。"
+            ),
+            Self::AlreadyFailing { .. } => say!(
+                language,
+                "{check} fails with and without the change, so there is no proof.",
+                "{check} 在改动前后都失败，因此无法证明。"
+            ),
+            Self::MoreFailures { .. } => {
+                say!(
+                    language,
+                    "{check} failed before, and now has new failures.",
+                    "{check} 原本就失败，现在又多了新的失败。"
+                )
+            }
+            Self::Flaky { .. } => {
+                say!(
+                    language,
+                    "{check} is flaky: it passed only on a second try.",
+                    "{check} 不稳定：第二次运行才通过。"
+                )
+            }
+            Self::HiddenFailures { .. } => {
+                say!(language, "{check} exits 0 but reports failing tests.", "{check} 退出码为 0，却报告有测试失败。")
+            }
+            Self::OldTestsFail { .. } => say!(
+                language,
+                "Tests were changed, and with the original tests {check} fails on the new code.",
+                "测试被改动过；换回原来的测试后，{check} 在新代码上失败。"
+            ),
+            Self::FewerTests { before, after, .. } => say!(
+                language,
+                "{check} runs fewer tests: {after}, down from {before}.",
+                "{check} 运行的测试变少了：从 {before} 个减到 {after} 个。"
+            ),
+            Self::MoreSkipped { before, after, .. } => say!(
+                language,
+                "{check} has more skipped tests: {after}, up from {before}.",
+                "{check} 跳过的测试变多了：从 {before} 个增到 {after} 个。"
+            ),
+            Self::RefactorChangesTests { path, .. } => {
+                let path = code_span(path);
+                say!(
+                    language,
+                    "A refactor leaves the tests alone, but those in {path} changed.",
+                    "重构不应改动测试，但 {path} 里的测试变了。"
+                )
+            }
+            Self::TestsChangeCode { path } => {
+                let path = code_span(path);
+                say!(
+                    language,
+                    "The task was to add tests, but it also changed {path}.",
+                    "任务只是补测试，却还改动了 {path}。"
+                )
+            }
+            Self::NoMoreTests { .. } => {
+                say!(language, "{check} shows no more tests passing than before.", "{check} 通过的测试并不比之前多。")
+            }
+            Self::Finding { finding } => {
+                let (what, place) =
+                    (finding.kind.say(language), code_span(&format!("{}:{}", finding.path, finding.line)));
+                say!(language, "{what} at {place}.", "{place}：{what}。")
+            }
+            Self::MoreFindings { count } => {
+                say!(
+                    language,
+                    "The audit found {count} more; `tao audit` lists them.",
+                    "审计还有 {count} 项发现，可用 `tao audit` 查看。"
+                )
+            }
+        }
+    }
+
+    /// An excerpt to show under the sentence.
+    pub fn detail(&self) -> Option<&str> {
+        let detail = match self {
+            Self::BuildOnly { failure } => failure.as_ref()?,
+            Self::AlreadyFailing { failure, .. }
+            | Self::MoreFailures { failure, .. }
+            | Self::Flaky { failure, .. }
+            | Self::HiddenFailures { failure, .. } => failure,
+            Self::OldTestsFail { detail, .. } | Self::RefactorChangesTests { detail, .. } => detail,
+            Self::Finding { finding } => &finding.text,
+            _ => return None,
+        };
+        Some(detail.trim_end()).filter(|detail| !detail.is_empty())
+    }
+
+    fn command(&self) -> Option<&str> {
+        match self {
+            Self::CannotTell { command }
+            | Self::AlreadyFailing { command, .. }
+            | Self::MoreFailures { command, .. }
+            | Self::Flaky { command, .. }
+            | Self::HiddenFailures { command, .. }
+            | Self::OldTestsFail { command, .. }
+            | Self::FewerTests { command, .. }
+            | Self::MoreSkipped { command, .. }
+            | Self::NoMoreTests { command } => Some(command),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,276 @@
+//! Reading what test runners print, a line at a time and in bounded memory.
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+use super::{Cause, Counts, Receipt};
+use crate::sys::git::Oid;
+use crate::sys::process::{End, Tail};
+use crate::sys::text;
+
+const FAILURE_BYTES: usize = 2000;
+const SUCCESS_BYTES: usize = 400;
+const LINE_CHARS: usize = 300;
+const MAX_NAMES: usize = 20;
+
+/// Lines that hold one of these say that the runner had nothing to run.
+const NO_TESTS: &[&str] = &[
+    "no tests ran in ",
+    "ERROR: file or directory not found",
+    "ERROR: not found: ",
+    "No tests found",
+    "No test files found",
+    "error: no test target named",
+    "error: no tests to run",
+    "No tests to run.",
+    "No tests matching pattern",
+    "No tests were executed",
+    "[no test files]",
+    "[no tests to run]",
+];
+
+/// Lines that hold one of these say that something did not compile or import.
+const NO_BUILD: &[&str] = &[
+    "error: could not compile",
+    "[build failed]",
+    "[setup failed]",
+    "ImportError",
+    "ModuleNotFoundError",
+    "IndentationError",
+    "SyntaxError",
+    "syntax error",
+    "Syntax error",
+    "ERROR collecting",
+    "Test suite failed to run",
+    "Cannot find module",
+    "ERR_MODULE_NOT_FOUND",
+    "Failed Suites",
+    "error TS",
+    "COMPILATION ERROR",
+    "Compilation failed",
+    ".java:*: error:",
+    ".c:*: error:",
+    ".go:*: undefined:",
+];
+
+/// What stands before and after the name of a failing test.
+const FAILING: &[(&str, &str)] =
+    &[("test ", " ... FAILED"), ("FAILED ", " - "), ("FAIL: ", " ("), ("ERROR: ", " ("), ("--- FAIL: ", " (")];
+
+pub struct Reader {
+    tests: Option<Counts>,
+    /// What `go test` says of whole packages, which stands in when it names no passing test.
+    packages: Option<Counts>,
+    go_tests: Counts,
+    /// unittest gives the total first, and on a later line how many of them did not pass.
+    unittest_ran: Option<u32>,
+    no_tests: bool,
+    no_build: bool,
+    failing: Vec<String>,
+    /// The output from the first sign of trouble, which a long run scrolls out of the tail.
+    trouble: String,
+    tail: Tail,
+}
+
+impl Reader {
+    pub fn new() -> Self {
+        Self {
+            tests: None,
+            packages: None,
+            go_tests: Counts::default(),
+            unittest_ran: None,
+            no_tests: false,
+            no_build: false,
+            failing: Vec::new(),
+            trouble: String::new(),
+            tail: Tail::new(FAILURE_BYTES),
+        }
+    }
+
+    pub fn hear(&mut self, line: &str) {
+        let line = plain(line);
+        let line = text::clip(&line, LINE_CHARS);
+        let words = line.trim();
+        self.tail.push_line(&line);
+        let starts_trouble = ["error[", "---- ", "--- FAIL", "not ok ", "● ", "Traceback ("];
+        let in_trouble = !self.trouble.is_empty() || starts_trouble.iter().any(|start| words.starts_with(start));
+        if in_trouble && self.trouble.len() < FAILURE_BYTES / 2 {
+            self.trouble.extend([&line, "\n"]);
+        }
+        self.no_tests |= NO_TESTS.iter().any(|sign| words.contains(sign)) || names_no_test(words);
+        self.no_build |= NO_BUILD.iter().any(|sign| sign.split('*').all(|part| words.contains(part)));
+        if let Some(name) = failing_name(words)
+            && self.failing.len() < MAX_NAMES
+            && !self.failing.iter().any(|known| known == name)
+        {
+            self.failing.push(name.to_owned());
+        }
+        self.hear_go(words);
+        if let Some(counts) = self.unittest(words).or_else(|| summary(words)) {
+            add(self.tests.get_or_insert_default(), counts);
+        }
+    }
+
+    fn unittest(&mut self, line: &str) -> Option<Counts> {
+        if let Some((count, rest)) = line.strip_prefix("Ran ").and_then(|rest| rest.split_once(' '))
+            && (rest.starts_with("tests in ") || rest.starts_with("test in "))
+        {
+            self.unittest_ran = count.parse().ok();
+            return None;
+        }
+        let ran =
+            self.unittest_ran.take_if(|_| ["OK", "FAILED", "NO TESTS"].iter().any(|end| line.starts_with(end)))?;
+        let of = |label: &str| {
+            let pairs = line.split(['(', ',', ')']).filter_map(|pair| pair.trim().split_once('='));
+            pairs.filter(|(name, _)| *name == label).find_map(|(_, count)| count.parse::<u32>().ok()).unwrap_or(0)
+        };
+        let skipped = of("skipped").saturating_add(of("expected failures"));
+        let failed = of("failures").saturating_add(of("errors")).min(ran.max(1));
+        Some(Counts { passed: ran.saturating_sub(failed).saturating_sub(skipped), failed, skipped, packages: false })
+    }
+
+    fn hear_go(&mut self, line: &str) {
+        let one = |word: &str| Counts {
+            passed: matches!(word, "PASS" | "ok") as u32,
+            failed: (word == "FAIL") as u32,
+            skipped: (word == "SKIP") as u32,
+            packages: false,
+        };
+        if let Some((word, _)) = line.strip_prefix("--- ").and_then(|rest| rest.split_once(": ")) {
+            add(&mut self.go_tests, one(word));
+        } else if let Some((word @ ("ok  " | "FAIL" | "?   "), rest)) = line.split_once('\t') {
+            let counts = if rest.ends_with(']') { Counts::default() } else { one(word.trim()) };
+            add(self.packages.get_or_insert(Counts { packages: true, ..Counts::default() }), counts);
+        }
+    }
+
+    pub fn into_receipt(mut self, command: &str, tree: Oid, end: End, elapsed: Duration) -> Receipt {
+        if let Some(packages) = self.packages {
+            let verbose = self.go_tests.passed + self.go_tests.skipped > 0;
+            let go = if verbose { self.go_tests } else { packages };
+            add(self.tests.get_or_insert(Counts { packages: go.packages, ..Counts::default() }), go);
+        }
+        let tests = self.tests.or(self.no_tests.then(Counts::default));
+        let cause = match tests {
+            // unittest counts a name that it cannot find as one failed test.
+            Some(Counts { passed: 0, failed: 0 | 1, .. }) if self.no_tests && !self.no_build => Some(Cause::NoTests),
+            _ if self.no_build && !end.is_success() && tests.is_none_or(|tests| !fails_by_itself(tests, &self)) => {
+                Some(Cause::Build)
+            }
+            Some(tests) if tests.ran() == 0 => Some(Cause::NoTests),
+            _ => None,
+        };
+        let tail = self.tail.into_string();
+        let output = if end.is_success() {
+            text::last_part(&tail, SUCCESS_BYTES).to_owned()
+        } else if tail.contains(&self.trouble) {
+            tail
+        } else {
+            format!("{}…\n{}", self.trouble, text::last_part(&tail, FAILURE_BYTES / 2))
+        };
+        let millis = elapsed.as_millis() as u64;
+        Receipt { command: command.to_owned(), tree, end, millis, tests, output, failing: self.failing, cause }
+    }
+}
+
+/// Whether a test failed that did load, as one that expects a `SyntaxError` may.
+fn fails_by_itself(tests: Counts, reader: &Reader) -> bool {
+    let is_file = |name: &String| !name.contains("::") && (name.contains('/') || name.contains(".test."));
+    tests.failed > 0 && reader.failing.iter().any(|name| !is_file(name))
+}
+
+/// unittest and node:test, asked for a test or a file that is not there.
+fn names_no_test(line: &str) -> bool {
+    (line.starts_with("AttributeError: ") && ["attribute 'test", "attribute 'Test"].iter().any(|it| line.contains(it)))
+        || (line.starts_with("Could not find '") && line.ends_with('\''))
+}
+
+fn failing_name(line: &str) -> Option<&str> {
+    if let Some(numbered) = line.strip_prefix("not ok ") {
+        return Some(numbered.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ' || c == '-'));
+    }
+    if let Some(name) = line.strip_prefix("● ").or_else(|| line.strip_prefix("FAIL  ").filter(|it| it.contains(" > ")))
+    {
+        return Some(name).filter(|name| !matches!(*name, "Console" | "Test suite failed to run"));
+    }
+    if line.contains("unittest.loader._FailedTest") {
+        return None;
+    }
+    let (name, _) = FAILING.iter().find_map(|(before, after)| line.strip_prefix(before)?.split_once(after))?;
+    Some(name).filter(|name| !name.contains(' '))
+}
+
+/// The counts in a runner's closing line.
+fn summary(line: &str) -> Option<Counts> {
+    let after = |start: &str| line.strip_prefix(start);
+    if let Some(rest) = after("test result: ") {
+        return counted(rest); // cargo
+    }
+    if let Some((_, rest)) = after("Summary [").and_then(|rest| rest.split_once(" run: ")) {
+        // nextest calls every test that a filter leaves out skipped.
+        return counted(rest).map(|counts| Counts { skipped: 0, ..counts });
+    }
+    if let Some(rest) = after("Tests: ").or_else(|| after("Tests  ")) {
+        return counted(rest); // jest, vitest
+    }
+    if let Some((word, count)) = after("# ").or_else(|| after("ℹ ")).and_then(|rest| rest.split_once(' ')) {
+        return worth(word, count.trim().parse().ok()?); // node:test, tape
+    }
+    if let Some((_, rest)) = line.split_once("Tests run: ").filter(|_| !line.contains("Time elapsed")) {
+        let mut numbers = rest.split([',', ':']).filter_map(|number| number.trim().parse::<u32>().ok());
+        let [ran, failures, errors, skipped] = [(); 4].map(|()| numbers.next().unwrap_or(0)); // Maven, JUnit
+        let failed = failures.saturating_add(errors);
+        return Some(Counts {
+            passed: ran.saturating_sub(failed).saturating_sub(skipped),
+            failed,
+            skipped,
+            packages: false,
+        });
+    }
+    let line = line.trim_matches(['=', ' ']);
+    let (count, rest) = line.split_once(' ')?;
+    count.parse::<u32>().ok()?;
+    let mocha = rest.starts_with("passing (") || matches!(rest, "failing" | "pending");
+    let pytest = rest.rsplit_once(" in ").is_some_and(|(_, time)| {
+        time.split(' ').next().and_then(|time| time.strip_suffix('s')).is_some_and(|time| time.parse::<f64>().is_ok())
+    });
+    if mocha || pytest { counted(line) } else { None }
+}
+
+/// Sums phrases such as "3 passed" and "1 failed".
+fn counted(phrases: &str) -> Option<Counts> {
+    let words: Vec<&str> = phrases.split([' ', ',', ';']).collect();
+    let each = words.windows(2).filter_map(|pair| worth(pair[1], pair[0].parse().ok()?));
+    each.reduce(|mut sum, counts| {
+        add(&mut sum, counts);
+        sum
+    })
+}
+
+fn worth(word: &str, count: u32) -> Option<Counts> {
+    let none = Counts::default();
+    Some(match word {
+        "passed" | "pass" | "passing" | "xpassed" => Counts { passed: count, ..none },
+        "failed" | "fail" | "failing" | "error" | "errors" | "cancelled" | "timed" => Counts { failed: count, ..none },
+        "skipped" | "ignored" | "todo" | "pending" | "xfailed" => Counts { skipped: count, ..none },
+        "deselected" | "total" => none,
+        _ => return None,
+    })
+}
+
+fn add(sum: &mut Counts, more: Counts) {
+    sum.passed = sum.passed.saturating_add(more.passed);
+    sum.failed = sum.failed.saturating_add(more.failed);
+    sum.skipped = sum.skipped.saturating_add(more.skipped);
+}
+
+/// The line as a terminal would leave it: without colours, and without what a carriage return wrote over.
+fn plain(line: &str) -> Cow<'_, str> {
+    let line = line.rsplit('\r').next().unwrap_or(line);
+    let Some((start, coloured)) = line.split_once('\x1b') else { return line.into() };
+    let pieces = coloured.split('\x1b').map(|piece| {
+        let code_end = piece.find(|c: char| c.is_ascii_alphabetic());
+        code_end.map_or("", |end| &piece[end + 1..])
+    });
+    [start].into_iter().chain(pieces).collect::<String>().into()
+}

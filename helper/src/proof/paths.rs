@@ -1,0 +1,154 @@
+//! What a file is for, judged by its path.
+
+const TEST_FOLDERS: &[&str] = &[
+    "test",
+    "tests",
+    "__tests__",
+    "spec",
+    "e2e",
+    "testdata",
+    "test_data",
+    "fixtures",
+    "__fixtures__",
+    "__mocks__",
+    "__snapshots__",
+    "golden",
+    "expected",
+];
+const TEST_WORDS: &[&str] = &["test", "tests", "spec", "conftest", "snap", "bats", "golden", "expected", "approved"];
+const CHECK_WORDS: &[&str] =
+    &["test", "tests", "runtests", "selftest", "check", "checks", "verify", "smoke", "accept", "acceptance", "ci"];
+
+const FOREIGN_FOLDERS: &[&str] = &[
+    "vendor",
+    "vendored",
+    "_vendor",
+    "node_modules",
+    "third_party",
+    "third-party",
+    "thirdparty",
+    "site-packages",
+    "dist",
+    "generated",
+    "__generated__",
+    ".yarn",
+];
+const FOREIGN_ENDINGS: &[&str] =
+    &[".min.js", ".bundle.js", ".pb.go", "_pb2.py", "_pb2_grpc.py", "_gen.go", ".gen.go", ".gen.ts", "_generated.go"];
+
+const MANIFESTS: &[&str] = &[
+    "Cargo.toml",
+    "package.json",
+    "package-lock.json",
+    "pnpm-lock.yaml",
+    "pyproject.toml",
+    "setup.cfg",
+    "go.mod",
+    "go.sum",
+    "pom.xml",
+    "build.gradle",
+    "build.gradle.kts",
+    ".gitignore",
+];
+
+const CI_FOLDERS: &[&str] = &[
+    ".github/workflows/",
+    ".github/actions/",
+    ".gitea/workflows/",
+    ".forgejo/workflows/",
+    ".gitlab/ci/",
+    ".circleci/",
+    ".buildkite/",
+    ".woodpecker/",
+    ".azure-pipelines/",
+    ".teamcity/",
+    ".semaphore/",
+    ".ci/",
+];
+/// Compared without the ending `.yml` or `.yaml`.
+const CI_FILES: &[&str] = &[
+    ".gitlab-ci",
+    ".travis",
+    ".drone",
+    ".cirrus",
+    ".woodpecker",
+    "appveyor",
+    ".appveyor",
+    "azure-pipelines",
+    "bitbucket-pipelines",
+    "cloudbuild",
+    "buildspec",
+    "codemagic",
+    "bitrise",
+    "Jenkinsfile",
+];
+
+pub fn name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+pub fn stem(path: &str) -> &str {
+    name(path).rsplit_once('.').map_or(name(path), |(stem, _)| stem)
+}
+
+pub fn extension(path: &str) -> &str {
+    name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
+}
+
+fn in_folder(path: &str, folders: &[&str]) -> bool {
+    path.rsplit('/').skip(1).any(|folder| folders.iter().any(|known| known.eq_ignore_ascii_case(folder)))
+}
+
+/// A test, or what tests compare with: a snapshot, a fixture.
+pub fn is_test(path: &str) -> bool {
+    if is_document(path) && extension(path) != "txt" {
+        return in_folder(path, TEST_FOLDERS) && !in_folder(path, &["spec"]) && stem(path) != "README";
+    }
+    in_folder(path, TEST_FOLDERS) || is_named_as_test(path)
+}
+
+/// Whether the name alone would make a runner pick the file up.
+pub fn is_named_as_test(path: &str) -> bool {
+    let (stem, extension) = (stem(path), extension(path));
+    if matches!(extension, "java" | "kt" | "cs" | "swift" | "php" | "scala") {
+        let prefixed = stem.strip_prefix("Test").is_some_and(|rest| !rest.starts_with(char::is_lowercase));
+        return prefixed || stem.ends_with("Test") || stem.ends_with("Tests");
+    }
+    if extension == "go" {
+        return stem.ends_with("_test");
+    }
+    let mut words = stem.split(['_', '-', '.']);
+    let (first, last) = (words.next(), words.next_back());
+    let is_setting = matches!(extension, "toml" | "yml" | "yaml" | "ini" | "cfg") || stem.starts_with("tsconfig");
+    let says_test = |word: &str| TEST_WORDS.contains(&word);
+    !is_setting
+        && (first.filter(|word| *word != "spec").is_some_and(says_test)
+            || last.is_some_and(says_test)
+            || says_test(extension))
+}
+
+/// Whether a script, make target or npm script is named for judging other code.
+pub fn is_named_as_check(name: &str) -> bool {
+    name.split(['_', '-', '.', ':']).any(|word| CHECK_WORDS.iter().any(|known| known.eq_ignore_ascii_case(word)))
+}
+
+pub fn is_document(path: &str) -> bool {
+    matches!(extension(path), "md" | "mdx" | "markdown" | "rst" | "adoc" | "txt")
+}
+
+/// Lists dependencies, which tests may need more of.
+pub fn is_manifest(path: &str) -> bool {
+    MANIFESTS.contains(&name(path)) || extension(path) == "lock" || name(path).starts_with("requirements")
+}
+
+/// Vendored or generated: nobody here wrote it.
+pub fn is_foreign(path: &str) -> bool {
+    in_folder(path, FOREIGN_FOLDERS) || FOREIGN_ENDINGS.iter().any(|ending| path.ends_with(ending))
+}
+
+pub fn is_ci(path: &str) -> bool {
+    let name = name(path);
+    let bare = name.strip_suffix(".yml").or_else(|| name.strip_suffix(".yaml"));
+    CI_FOLDERS.iter().any(|folder| path.starts_with(folder))
+        || (!is_test(path) && (name == "Jenkinsfile" || bare.is_some_and(|bare| CI_FILES.contains(&bare))))
+}
