@@ -1,1 +1,81 @@
-//! Recurring work with guardrails, and the sweep for drift.
+//! Recurring work with guardrails, and the sweep for drift between memory, docs and code.
+
+pub mod compare;
+pub mod propose;
+pub mod state;
+pub mod sweep;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
+
+use crate::sys::problem::Problem;
+use crate::sys::text::{clip, counted, one_line};
+use sweep::{Finding, Project, pages};
+
+/// What a sweep found, and whether its second tier is due.
+#[derive(Debug, Serialize)]
+pub struct Sweep {
+    pub findings: Vec<Finding>,
+    pub pages: usize,
+    pub memory: Option<PathBuf>,
+    pub notes: Vec<String>,
+    pub tier2: compare::Due,
+    /// How many findings the text lists.
+    #[serde(skip)]
+    pub listed: usize,
+}
+
+/// The folder that the user named, or else Claude's for this project.
+pub fn memory_folder(root: &Path, named: Option<&Path>) -> Result<Option<PathBuf>> {
+    let Some(named) = named else { return Ok(pages::memory_folder(root)) };
+    ensure!(named.is_dir(), Problem::new("no_file", format!("{} is not a folder", named.display())));
+    Ok(Some(std::path::absolute(named)?))
+}
+
+impl Sweep {
+    pub fn of(root: &Path, memory: Option<PathBuf>, correction: Option<&str>) -> Result<Self> {
+        let project = Project::read(root, memory.as_deref())?;
+        let (findings, tier2) = (project.findings()?, compare::due(&project, correction)?);
+        Ok(Self { findings, tier2, pages: project.pages.len(), memory, notes: project.notes, listed: 20 })
+    }
+}
+
+impl fmt::Display for Sweep {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let found = if self.findings.is_empty() {
+            "No stale references found".into()
+        } else {
+            counted(self.findings.len(), "stale reference")
+        };
+        let memory = if self.memory.is_some() { "memory included" } else { "no memory folder" };
+        writeln!(f, "{found} in {} ({memory})", counted(self.pages, "page"))?;
+        for Finding { path, line, text, quote, evidence, .. } in self.findings.iter().take(self.listed) {
+            writeln!(
+                f,
+                "{path}:{line}: {}: {}\n  > {}",
+                one_line(text),
+                one_line(evidence),
+                clip(&one_line(quote), 120)
+            )?;
+        }
+        if self.findings.len() > self.listed {
+            writeln!(f, "{} of {}; for the rest: tao yushio sweep --all", self.listed, self.findings.len())?;
+        }
+        self.notes.iter().try_for_each(|note| writeln!(f, "note: {note}"))?;
+        if !self.tier2.due {
+            return writeln!(f, "Tier 2 is not due.");
+        }
+        writeln!(f, "Tier 2 is due: {}", self.tier2.reasons.join("; "))?;
+        self.tier2.pairs.iter().try_for_each(|pair| writeln!(f, "  compare {} with {}", pair.source, pair.other))?;
+        writeln!(f, "next: tao yushio propose for each contradiction, then tao yushio compared")
+    }
+}
+
+/// FNV-1a. Digests are stored, so they must not change with the compiler as the standard hasher's may.
+fn digest(text: &str) -> String {
+    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    format!("{:016x}", text.bytes().filter(|&byte| byte != b'\r').fold(0xcbf2_9ce4_8422_2325, step))
+}

@@ -1,0 +1,302 @@
+//! `.yushio/loop-state.md`. People edit it, so it is the truth for what it holds and is changed line by line.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::sys::file::{Lock, Text};
+use crate::sys::problem::Problem;
+use crate::sys::repo::Repo;
+use crate::sys::text::{Language, one_line};
+
+pub const FOLDER: &str = ".yushio";
+pub const FILE: &str = ".yushio/loop-state.md";
+pub const PROPOSALS: &str = ".yushio/proposals";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Field {
+    Goal,
+    Check,
+    LastRun,
+    Budget,
+    Spent,
+    Blocked,
+    MaxIter,
+    Rounds,
+    MaxStalls,
+    NoProgress,
+}
+
+/// The header's lines, in order.
+const FIELDS: [(Field, &str); 10] = [
+    (Field::Goal, "Goal"),
+    (Field::Check, "Check"),
+    (Field::LastRun, "Last run"),
+    (Field::Budget, "Budget"),
+    (Field::Spent, "Spent (estimate)"),
+    (Field::Blocked, "BLOCKED"),
+    (Field::MaxIter, "MAX_ITER"),
+    (Field::Rounds, "Rounds"),
+    (Field::MaxStalls, "MAX_STALLS"),
+    (Field::NoProgress, "No progress"),
+];
+
+impl Field {
+    pub fn label(self) -> &'static str {
+        FIELDS[self as usize].1
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Section {
+    /// High priority: waiting for the user, and not retried
+    Inbox,
+    /// To look at again
+    Watch,
+    /// Ignored this round
+    Noise,
+    /// The run log
+    Log,
+}
+
+impl Section {
+    const ALL: [Self; 4] = [Self::Inbox, Self::Watch, Self::Noise, Self::Log];
+
+    /// In English and in Chinese.
+    fn titles(self) -> [&'static str; 2] {
+        match self {
+            Self::Inbox => ["High priority", "高优先级"],
+            Self::Watch => ["Watch list", "观察列表"],
+            Self::Noise => ["Noise ignored this round", "本轮忽略的噪音"],
+            Self::Log => ["Run log", "运行日志"],
+        }
+    }
+
+    fn is_headed_by(self, line: &str) -> bool {
+        let is_inbox = self == Self::Inbox && ["inbox", "收件箱"].contains(&&*letters(line));
+        line.starts_with('#')
+            && (is_inbox || self.titles().iter().any(|title| letters(line).starts_with(&letters(title))))
+    }
+}
+
+/// Marks the item of the round under way, which shares the first section with the inbox.
+const IN_HAND: [&str; 2] = ["In hand:", "进行中："];
+
+pub struct State {
+    path: PathBuf,
+    text: Text,
+}
+
+/// Held from reading the state to writing it.
+pub fn lock(root: &Path) -> Result<Lock> {
+    if let Some(repo) = Repo::at(root) {
+        repo.exclude(&format!("/{FOLDER}/"))?;
+    }
+    Lock::wait(&root.join(FOLDER).join("lock"))
+}
+
+/// The time as the state gives it: absolute, with its offset from UTC.
+pub fn now() -> String {
+    jiff::ZonedDateTime::now().strftime("%Y-%m-%d %H:%M %:z").to_string()
+}
+
+impl State {
+    pub fn read(root: &Path) -> Result<Option<Self>> {
+        let path = root.join(FILE);
+        Ok(Text::read_if_present(&path)?.map(|text| Self { path, text }))
+    }
+
+    /// Where there is no file, one that has the sections and no loop yet.
+    pub fn read_or_start(root: &Path, language: Language) -> Result<Self> {
+        let sections =
+            Section::ALL.map(|section| format!("\n## {}\n", language.pick(section.titles()[0], section.titles()[1])));
+        let body = format!("# {}\n{}", language.pick("Yushio loop", "夕潮循环"), sections.concat());
+        Ok(Self::read(root)?.unwrap_or(Self { path: root.join(FILE), text: Text::new(body) }))
+    }
+
+    pub fn write(&self) -> Result<()> {
+        self.text.write(&self.path)
+    }
+
+    pub fn language(&self) -> Language {
+        Language::of(self.get(Field::Goal).unwrap_or(&self.text.body))
+    }
+
+    /// Each line with its place, less its end.
+    fn lines(&self) -> impl Iterator<Item = (usize, &str)> {
+        let mut at = 0;
+        self.text.body.split_inclusive('\n').map(move |line| {
+            at += line.len();
+            (at - line.len(), line.trim_end_matches(['\r', '\n']))
+        })
+    }
+
+    /// Where a field's value stands, on each line that gives it.
+    fn places(&self, field: Field) -> impl Iterator<Item = Range<usize>> {
+        self.lines().filter_map(move |(at, line)| {
+            let (_, value) = labelled(line).filter(|(given, _)| *given == field)?;
+            Some(at + line.len() - value.len()..at + line.len())
+        })
+    }
+
+    pub fn get(&self, field: Field) -> Option<&str> {
+        self.places(field).next().map(|place| self.text.body[place].trim())
+    }
+
+    /// What follows `BLOCKED:` anywhere in the file, on its line or just under it.
+    pub fn blocked(&self) -> Option<String> {
+        self.places(Field::Blocked).find_map(|place| {
+            let below = self.text.body[place.end..]
+                .lines()
+                .nth(1)
+                .filter(|line| labelled(line).is_none() && !line.starts_with(['#', '`']));
+            [&self.text.body[place]].into_iter().chain(below).map(one_line).find(|reason| !reason.is_empty())
+        })
+    }
+
+    pub fn count(&self, field: Field) -> Result<u32> {
+        self.number(field)?.parse().map_err(|_| self.unreadable(field, "a whole number"))
+    }
+
+    /// `None` for a line that is empty or says "none".
+    pub fn dollars(&self, field: Field) -> Result<Option<f64>> {
+        if self
+            .get(field)
+            .is_some_and(|value| !value.starts_with('-') && ["", "none", "无"].contains(&&*letters(value)))
+        {
+            return Ok(None);
+        }
+        let amount = self.number(field)?.parse().map_err(|_| self.unreadable(field, "dollars, such as $5.00"))?;
+        Ok(Some(amount))
+    }
+
+    /// The digits that a value starts with. A remark may follow them.
+    fn number(&self, field: Field) -> Result<String> {
+        let mut values = self.places(field).map(|place| self.text.body[place].trim());
+        let value = values.next().ok_or_else(|| self.unreadable(field, "a number"))?;
+        if values.any(|other| other != value) {
+            return Err(self.unreadable(field, "given once"));
+        }
+        let narrow = |c: char| if ('！'..='～').contains(&c) { char::from((c as u32 - 0xfee0) as u8) } else { c };
+        let value = value.chars().map(narrow).skip_while(|c| "$`*~ US".contains(*c));
+        // A comma is kept, so that "1,5" is refused and not read as 1.
+        let digits: String = value.take_while(|c| c.is_ascii_digit() || ".,".contains(*c)).collect();
+        Ok(digits.trim_end_matches(['.', ',']).to_owned())
+    }
+
+    /// A limit that cannot be read stops the loop; it never lifts the limit.
+    fn unreadable(&self, field: Field, expected: &str) -> anyhow::Error {
+        let label = field.label();
+        let message = match self.places(field).last() {
+            Some(place) => {
+                let line = self.text.body[..place.start].matches('\n').count() + 1;
+                format!("{FILE}:{line}: {label} must be {expected}, but says \"{}\"", self.text.body[place].trim())
+            }
+            None => format!("{FILE} has lost its `{label}:` line"),
+        };
+        Problem::new("bad_state", message).next(format!("mend `{label}:` in {FILE}")).into()
+    }
+
+    pub fn set(&mut self, field: Field, value: &str) {
+        let value = if value.is_empty() { String::new() } else { format!(" {value}") };
+        let place = self.places(field).next();
+        if let Some(place) = place {
+            return self.text.body.replace_range(place, &value);
+        }
+        let newline = self.text.newline();
+        let first_section =
+            self.lines().find(|(_, line)| Section::ALL.iter().any(|section| section.is_headed_by(line)));
+        let end = self.text.body[..first_section.map_or(self.text.body.len(), |(at, _)| at)].trim_end().len();
+        let gap = if FIELDS.iter().any(|(other, _)| self.get(*other).is_some()) { "" } else { newline };
+        self.text.body.insert_str(end, &format!("{newline}{gap}{}:{value}", field.label()));
+    }
+
+    /// From the end of a section's heading to the next heading of its rank.
+    fn section(&self, section: Section) -> Option<Range<usize>> {
+        let rank = |line: &str| line.len() - line.trim_start_matches('#').len();
+        let mut lines = self.lines().skip_while(|(_, line)| !section.is_headed_by(line));
+        let (at, heading) = lines.next()?;
+        let ends = |line: &str| {
+            (1..=rank(heading)).contains(&rank(line))
+                || Section::ALL.iter().any(|other| *other != section && other.is_headed_by(line))
+        };
+        Some(at + heading.len()..lines.find(|(_, line)| ends(line)).map_or(self.text.body.len(), |(next, _)| next))
+    }
+
+    /// A section's list items, less those that the user has ticked.
+    pub fn items(&self, section: Section) -> Vec<&str> {
+        let body = self.section(section).map_or("", |range| &self.text.body[range]);
+        let items =
+            body.lines().filter_map(|line| line.strip_prefix(['-', '*', '+'])?.strip_prefix(' ')).map(str::trim);
+        let open = items.filter(|item| !item.to_lowercase().starts_with("[x]") && !is_in_hand(item));
+        open.map(|item| item.trim_start_matches("[ ]").trim_start()).filter(|item| !item.is_empty()).collect()
+    }
+
+    /// Adds an item with the time. Outside the log, one that is there already is not added again.
+    pub fn add(&mut self, section: Section, text: &str) {
+        let text = one_line(text);
+        let is_there =
+            |item: &&str| item.strip_suffix(&text).is_some_and(|time| time.is_empty() || time.ends_with("· "));
+        if section == Section::Log || !self.items(section).iter().any(is_there) {
+            self.append(section, &format!("{}{} · {text}", if section == Section::Inbox { "[ ] " } else { "" }, now()));
+        }
+    }
+
+    /// Names the work of the round under way, or with `None` takes that line away.
+    pub fn hold(&mut self, work: Option<&str>) {
+        self.remove(Section::Inbox, is_in_hand);
+        if let Some(work) = work {
+            self.append(
+                Section::Inbox,
+                &format!("{} {}", self.language().pick(IN_HAND[0], IN_HAND[1]), one_line(work)),
+            );
+        }
+    }
+
+    /// Drops the noise that an earlier round noted. What the user wrote there stays.
+    pub fn forget_noise(&mut self) {
+        self.remove(Section::Noise, |item| item.starts_with("20") && item.contains(" · "));
+    }
+
+    fn append(&mut self, section: Section, item: &str) {
+        let newline = self.text.newline();
+        let range = self.section(section).unwrap_or_else(|| {
+            let title = self.language().pick(section.titles()[0], section.titles()[1]);
+            let start = self.text.body.len();
+            self.text.body += &format!("{newline}## {title}{newline}");
+            self.section(section).unwrap_or(start..start)
+        });
+        let filled = self.text.body[range.clone()].trim_end_matches(['\r', '\n']).len();
+        let gap = if filled == 0 { newline } else { "" };
+        self.text.body.insert_str(range.start + filled, &format!("{newline}{gap}- {item}"));
+    }
+
+    fn remove(&mut self, section: Section, unwanted: impl Fn(&str) -> bool) {
+        let Some(range) = self.section(section) else { return };
+        let lines = self.text.body[range.clone()].split_inclusive('\n');
+        let kept: String = lines.filter(|line| !line.strip_prefix("- ").is_some_and(&unwanted)).collect();
+        // An emptied section keeps one blank line, not the two that stood around its list.
+        let kept = if kept.trim().is_empty() { self.text.newline().repeat(2) } else { kept };
+        self.text.body.replace_range(range, &kept);
+    }
+}
+
+fn is_in_hand(item: &str) -> bool {
+    IN_HAND.iter().any(|mark| item.starts_with(mark))
+}
+
+/// A line of the header, however it is dressed: `MAX_ITER: 5`, `- **max iter：** 5` or `MAX_ITER = 5`.
+fn labelled(line: &str) -> Option<(Field, &str)> {
+    let (label, value) = line.split_once([':', '：', '='])?;
+    let label = letters(label.split(['(', '（']).next()?);
+    let named = |known: &str| known.split('(').next().is_some_and(|known| letters(known) == label);
+    let (field, _) = FIELDS.iter().find(|(_, known)| named(known))?;
+    Some((*field, value.strip_prefix("**").filter(|_| line.matches("**").count() == 2).unwrap_or(value)))
+}
+
+fn letters(text: &str) -> String {
+    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}

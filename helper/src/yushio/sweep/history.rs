@@ -1,0 +1,231 @@
+//! Every version of every file, along the first parents of HEAD and on to what is not yet committed.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Mutex;
+
+use anyhow::Result;
+
+use super::tree::{file_name, inside};
+use crate::sys::git::{Change, ChangeKind, Git, Oid};
+use crate::sys::text::clip;
+
+/// A place in the line of commits, from 0. The one after the last commit is the working tree.
+pub type Moment = usize;
+
+const UNPOISONED: &str = "a panic ends the sweep";
+
+struct Commit {
+    id: Oid,
+    seconds: i64,
+    subject: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Content {
+    Blob(Oid),
+    /// Differs from HEAD, or may.
+    OnDisk,
+    Gone,
+}
+
+#[derive(Debug, Clone)]
+pub struct Version {
+    pub at: Moment,
+    pub content: Content,
+}
+
+impl Version {
+    pub fn blob(&self) -> Option<&Oid> {
+        if let Content::Blob(blob) = &self.content { Some(blob) } else { None }
+    }
+}
+
+pub struct History {
+    pub git: Git,
+    /// Oldest first.
+    pub files: BTreeMap<String, Vec<Version>>,
+    commits: Vec<Commit>,
+    texts: Mutex<HashMap<Oid, String>>,
+    renames: Mutex<HashMap<Moment, Vec<Change>>>,
+}
+
+impl History {
+    pub fn empty(git: Git) -> Self {
+        let (texts, renames) = Default::default();
+        Self { git, files: BTreeMap::new(), commits: Vec::new(), texts, renames }
+    }
+
+    pub fn read(git: Git) -> Result<Self> {
+        let mut history = Self::empty(git);
+        if history.git.resolve("HEAD")?.is_some() {
+            let raw = ["--raw", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=dirty"];
+            let log = ["log", "--first-parent", "-m", "--root", "--reverse", "--no-show-signature", "--no-color"];
+            let log = history.git.run(&[&log[..], &raw, &["--format=%H %ct %s", "HEAD", "--"]].concat())?;
+            history.take_in(&log, false);
+            let uncommitted = history.git.run(&[&["diff-index"], &raw[..], &["HEAD", "--"]].concat())?;
+            history.take_in(&uncommitted, true);
+        }
+        Ok(history)
+    }
+
+    fn take_in(&mut self, raw: &str, uncommitted: bool) {
+        let mut fields = raw.split_terminator('\0').map(str::trim_start);
+        while let Some(field) = fields.next() {
+            let words: Vec<&str> = field.splitn(if field.starts_with(':') { 5 } else { 3 }, ' ').collect();
+            match words[..] {
+                [_, _, _, blob, status] => {
+                    let content = match status {
+                        "D" => Content::Gone,
+                        _ if uncommitted => Content::OnDisk,
+                        _ => Content::Blob(Oid::new(blob)),
+                    };
+                    let version = Version { at: self.now() - usize::from(!uncommitted), content };
+                    self.files.entry(fields.next().unwrap_or_default().to_owned()).or_default().push(version);
+                }
+                [id, seconds, subject] => self.commits.push(Commit {
+                    id: Oid::new(id),
+                    seconds: seconds.parse().unwrap_or(0),
+                    subject: subject.to_owned(),
+                }),
+                _ => {}
+            }
+        }
+    }
+
+    /// The working tree's moment.
+    pub fn now(&self) -> Moment {
+        self.commits.len()
+    }
+
+    /// Among the last few commits, or the last hundred if they took under two weeks.
+    pub fn is_recent(&self, at: Moment) -> bool {
+        let age = self.commits.last().zip(self.commits.get(at)).map_or(0, |(last, then)| last.seconds - then.seconds);
+        self.now() - at <= if age < 14 * 86_400 { 100 } else { 5 }
+    }
+
+    pub fn commit(&self, at: Moment) -> Option<&Oid> {
+        self.commits.get(at).map(|commit| &commit.id)
+    }
+
+    /// The last commit made by then.
+    pub fn moment_by(&self, seconds: i64) -> Option<Moment> {
+        self.commits.iter().rposition(|commit| commit.seconds <= seconds)
+    }
+
+    /// `in 1a2b3c4d "Subject"`, to end a sentence of evidence.
+    pub fn when(&self, at: Moment) -> String {
+        self.commits.get(at).map_or("in the working tree, not yet committed".into(), |commit| {
+            format!("in {} \"{}\"", commit.id.short(), clip(&commit.subject, 50))
+        })
+    }
+
+    pub fn versions(&self, path: &str) -> &[Version] {
+        self.files.get(path).map_or(&[], Vec::as_slice)
+    }
+
+    /// The files that a path has stood for: itself, or those in that folder.
+    fn members<'a>(&'a self, path: &'a str) -> impl Iterator<Item = (&'a String, &'a Vec<Version>)> {
+        self.files.get_key_value(path).into_iter().chain(self.files.range(format!("{path}/")..format!("{path}0")))
+    }
+
+    /// When a file was deleted, or a folder lost its last file.
+    pub fn gone_at(&self, path: &str) -> Option<Moment> {
+        let ends = self.members(path).filter_map(|(_, versions)| versions.last());
+        ends.filter(|last| last.content == Content::Gone).map(|last| last.at).max()
+    }
+
+    pub fn blob_at(&self, path: &str, at: Moment) -> Option<&Oid> {
+        self.versions(path).iter().rfind(|version| version.at <= at)?.blob()
+    }
+
+    /// Reads blobs in one go, ahead of [`Self::with_text`].
+    pub fn load<'a>(&self, blobs: impl IntoIterator<Item = &'a Oid>) -> Result<()> {
+        let mut texts = self.texts.lock().expect(UNPOISONED);
+        let mut wanted: Vec<&str> =
+            blobs.into_iter().filter(|&blob| !texts.contains_key(blob)).map(|blob| &**blob).collect();
+        wanted.sort_unstable();
+        wanted.dedup();
+        if !wanted.is_empty() {
+            for (blob, bytes) in wanted.iter().zip(self.git.contents(&wanted)?) {
+                let bytes = bytes.unwrap_or_default();
+                texts.insert(Oid::new(*blob), encoding_rs::UTF_8.decode(&bytes).0.into_owned());
+            }
+        }
+        Ok(())
+    }
+
+    pub fn with_text<T>(&self, blob: &Oid, read: impl FnOnce(&str) -> T) -> Result<T> {
+        self.load([blob])?;
+        Ok(read(&self.texts.lock().expect(UNPOISONED)[blob]))
+    }
+
+    /// When a file last lost something, found by halving the versions after `from`, which had it.
+    /// `None` when the file has it still.
+    pub fn lost_after(&self, path: &str, from: usize, has: impl Fn(&str) -> bool) -> Result<Option<Moment>> {
+        let versions = self.versions(path);
+        let (mut had, mut lacks) = (from, versions.len());
+        while lacks - had > 1 {
+            let middle = had.midpoint(lacks);
+            match versions[middle].blob() {
+                Some(blob) if self.with_text(blob, &has)? => had = middle,
+                _ => lacks = middle,
+            }
+        }
+        Ok(versions.get(lacks).map(|version| version.at))
+    }
+
+    /// When a file last lost something, going by all of its versions.
+    pub fn lost(&self, path: &str, has: impl Fn(&str) -> bool) -> Result<Option<Moment>> {
+        let versions = self.versions(path);
+        let mut newest_first: Vec<_> =
+            versions.iter().enumerate().filter_map(|(n, old)| Some((n, old.blob()?))).collect();
+        newest_first.reverse();
+        for some in newest_first.chunks(64) {
+            self.load(some.iter().map(|(_, blob)| *blob))?;
+            for (index, blob) in some {
+                if self.with_text(blob, &has)? {
+                    return self.lost_after(path, *index, has);
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// What took the place of a file or folder that went at that moment.
+    pub fn renamed(&self, path: &str, at: Moment) -> Option<String> {
+        let went = |versions: &[Version]| versions.last().is_some_and(|last| last.at == at);
+        let members: Vec<&String> =
+            self.members(path).filter(|(_, versions)| went(versions)).map(|(member, _)| member).collect();
+        let mut renames = self.renames.lock().expect(UNPOISONED);
+        let changes = renames.entry(at).or_insert_with(|| self.changes_at(at).unwrap_or_default());
+        let mut homes: BTreeMap<&str, usize> = BTreeMap::new();
+        for change in changes.iter() {
+            if let ChangeKind::Renamed { from } = &change.kind
+                && (from == path || inside(from, path))
+                && let Some(home) = change.path.strip_suffix(&from[path.len()..])
+            {
+                *homes.entry(home).or_default() += 1;
+            }
+        }
+        let by_content =
+            homes.into_iter().max_by_key(|(_, files)| *files).filter(|(_, files)| files * 2 >= members.len());
+        by_content.map(|(home, _)| home.to_owned()).or_else(|| {
+            // Rewritten as it moved, so that git sees a new file.
+            let mut namesakes =
+                self.files.iter().filter(|(new, old)| old[0].at == at && file_name(new) == file_name(path));
+            namesakes.next().filter(|_| namesakes.next().is_none()).map(|(new, _)| new.clone())
+        })
+    }
+
+    fn changes_at(&self, at: Moment) -> Result<Vec<Change>> {
+        let Some(before) = at.checked_sub(1).and_then(|before| self.commit(before)) else { return Ok(Vec::new()) };
+        if let Some(commit) = self.commit(at) {
+            return self.git.changes(before, commit);
+        }
+        let staged =
+            ["diff-index", "--cached", "-z", "--find-renames", "--name-status", "--diff-filter=R", "HEAD", "--"];
+        let renamed =
+            |row: &[String]| Change { path: row[2].clone(), kind: ChangeKind::Renamed { from: row[1].clone() } };
+        Ok(self.git.list(&staged)?.chunks_exact(3).map(renamed).collect())
+    }
+}

@@ -1,0 +1,145 @@
+//! Links to files and headings that are not there.
+
+use anyhow::Result;
+
+use super::history::Moment;
+use super::mentions::{Form, Mention};
+use super::pages::{Page, Role};
+use super::tree::{self, extension, join};
+use super::wording::Sentence;
+use super::{Finding, Kind, Project, memory, paths};
+
+pub fn find(project: &Project) -> Result<Vec<Finding>> {
+    let mut broken = Vec::new();
+    for page in &project.pages {
+        for link in page.mentions.iter().filter(|mention| mention.form == Form::Link) {
+            broken.extend(check(project, page, link)?);
+        }
+    }
+    let ignored = paths::ignored(project, broken.iter().map(|(target, _)| &**target))?;
+    Ok(broken.into_iter().filter(|(target, _)| !ignored.contains(target)).map(|(_, finding)| finding).collect())
+}
+
+/// A broken link's target, and the finding.
+fn check(project: &Project, page: &Page, link: &Mention) -> Result<Option<(String, Finding)>> {
+    let (address, anchor) = link.text.split_once('#').unwrap_or((&link.text, ""));
+    let Some(address) = local(project, address) else { return Ok(None) };
+    if page.role == Role::Memory && memory::is_own_link(page, &address) {
+        return Ok(None);
+    }
+    let finding = || Finding::new(Kind::Link, page, link.at, &link.text);
+    let readings = readings(page, &address);
+    let found =
+        readings.iter().filter(|reading| project.tree.on_disk(reading)).min_by_key(|found| !tree::is_prose(found));
+    // A file beside the page is not replaced by its namesake further out.
+    let beside = !address.starts_with('/') && !matches!(extension(&address), "" | "html");
+    let gone = readings.iter().take_while(|&reading| found.is_none() || beside && Some(reading) != found);
+    if let Some((was, at)) =
+        gone.filter(|was| project.tree.had(was)).find_map(|was| Some((was, project.history.gone_at(was)?)))
+    {
+        return Ok(Some((was.clone(), project.went(finding(), was, at))));
+    }
+    if let Some(target) = found {
+        let lost = lost_heading(project, target, &decode(anchor))?;
+        return Ok(
+            lost.map(|at| (target.clone(), project.dated(finding(), &format!("{target} lost that heading"), at)))
+        );
+    }
+    let target = readings.first().filter(|_| must_be_a_file(project, page, link, &address));
+    Ok(target.map(|target| (target.clone(), Finding { evidence: format!("there is no {target}"), ..finding() })))
+}
+
+/// The path that an address gives, if it is in this project. A web address of its main branch is.
+fn local(project: &Project, address: &str) -> Option<String> {
+    let address = decode(address.split('?').next()?);
+    if let Some((_, web)) = address.split_once("://") {
+        let parts: Vec<&str> = web.splitn(6, '/').collect();
+        let [_, owner, name, "blob" | "tree", "main" | "master" | "HEAD", path] = parts[..] else { return None };
+        let ours = project.remotes.to_lowercase().contains(&format!("{owner}/{name}").to_lowercase());
+        return ours.then(|| format!("/{path}"));
+    }
+    (!address.contains([':', '{', '$', '<', '*']) && !address.starts_with(['~', '@']) && !address.starts_with("//"))
+        .then_some(address)
+}
+
+pub fn decode(text: &str) -> String {
+    let mut pieces = text.split('%');
+    let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
+    for piece in pieces {
+        match piece.get(..2).and_then(|hex| u8::from_str_radix(hex, 16).ok()) {
+            Some(byte) => bytes.extend([byte].iter().chain(&piece.as_bytes()[2..])),
+            None => bytes.extend(b"%".iter().chain(piece.as_bytes())),
+        }
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+/// The files that an address may mean, the likeliest first. A site drops endings and has a root of its own.
+fn readings(page: &Page, address: &str) -> Vec<String> {
+    if address.is_empty() {
+        return vec![page.path.clone()];
+    }
+    let stem = address.trim_end_matches(".html").trim_end_matches('/');
+    let mut spellings = vec![address.to_owned()];
+    if !tree::is_prose(address) {
+        spellings.extend([".md", ".mdx", ".rst", "/index.md", "/README.md"].map(|ending| format!("{stem}{ending}")));
+    }
+    if address.starts_with('/') {
+        spellings.extend(["public", "static", ".vuepress/public"].map(|folder| format!("{folder}{address}")));
+    }
+    page.bases().flat_map(|base| spellings.iter().filter_map(move |spelling| join(base, spelling))).collect()
+}
+
+/// With no history to go by, only a plain relative link to a page or a source file is surely broken.
+fn must_be_a_file(project: &Project, page: &Page, link: &Mention, address: &str) -> bool {
+    let shallow = page.bases().count() <= 2;
+    let plain = tree::is_prose(address)
+        || tree::is_source(address)
+        || (page.is_for_developers() && shallow && !matches!(extension(address), "" | "html" | "com" | "org" | "io"));
+    // A site may fill the gaps of one translation from another, or copy a page in as it builds.
+    let elsewhere = !shallow && project.tree.present_like(address.trim_start_matches(['.', '/'])).next().is_some();
+    let example = address.contains("path/to") || Sentence::around(page, link, &link.text).gives_an_example();
+    let within = page.bases().next().and_then(|base| join(base, address)).is_some();
+    plain && within && !address.starts_with('/') && !elsewhere && !example
+}
+
+fn lost_heading(project: &Project, target: &str, anchor: &str) -> Result<Option<Moment>> {
+    let Some(page) = project.page(target).filter(|_| !anchor.is_empty()) else { return Ok(None) };
+    let set_by_hand =
+        [format!("\"{anchor}\""), format!("{{#{anchor}"), format!("{{ #{anchor}"), format!("#{anchor}*/")];
+    let taken_in = ["@include", "--8<--", "{% include", "{{#include", "\nimport "];
+    if section(&page.body, anchor).is_some()
+        || set_by_hand.iter().map(String::as_str).chain(taken_in).any(|mark| page.body.contains(mark))
+    {
+        return Ok(None);
+    }
+    project.history.lost(target, |old| section(old, anchor).is_some())
+}
+
+/// The text under the heading that an anchor names. Sites differ on punctuation, so only letters and digits count.
+pub fn section<'a>(body: &'a str, anchor: &str) -> Option<&'a str> {
+    let letters =
+        |text: &str| text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect::<String>();
+    let wanted = letters(anchor);
+    let (mut at, mut fenced, mut start, mut previous) = (0, false, None, "");
+    for line in body.split_inclusive('\n') {
+        fenced ^= line.trim_start().starts_with("```");
+        let underlined = line.starts_with("===") || line.starts_with("---");
+        let level = if underlined {
+            2 * usize::from(!previous.trim().is_empty())
+        } else {
+            line.len() - line.trim_start_matches('#').len()
+        };
+        if level > 0 && !fenced {
+            let title = if underlined { previous } else { line };
+            let bare = title.split(['<', '{']).next().unwrap_or(title).split("](").next().unwrap_or(title);
+            match start {
+                Some((from, outer)) if level <= outer && !underlined => return Some(&body[from..at]),
+                None if letters(title) == wanted || letters(bare) == wanted => start = Some((at, level)),
+                _ => {}
+            }
+        }
+        (at, previous) = (at + line.len(), line);
+    }
+    start.map(|(from, _)| &body[from..])
+}

@@ -1,0 +1,79 @@
+//! What goes wrong only in memory: an index entry with no file, and a date that was relative to a day now unknown.
+
+use std::path::Path;
+
+use regex::Regex;
+
+use super::mentions::{Form, Mention};
+use super::pages::{Page, Role};
+use super::tree::{self, file_name};
+use super::{Finding, Kind, Project, links, wording};
+use crate::sys::home;
+
+const RELATIVE_DATE: &str = "(?x)
+    (?i-u: \\b (?: yesterday | today | tomorrow | tonight | this\\ (?:morning|afternoon|evening)
+      | (?:last|next|this) \\ (?:night|week|weekend|month|quarter|year|sprint|(?:mon|tues|wednes|thurs|fri|satur|sun)day)
+      | (?:by|until) \\ (?:mon|tues|wednes|thurs|fri|satur|sun)day
+      | (?:[0-9]+|an?|one|two|three|four|five|six|ten|a\\ few|several|a\\ couple\\ of) \\ (?:hour|day|week|month|year)s? \\ (?:ago|from\\ now)
+      | in \\ (?:[0-9]+|two|three|a\\ few) \\ (?:days|weeks|months) ) \\b )
+    | [昨今明前后]天 | [昨今明]晚 | [昨今明]日 | [去今明]年 | [上下本这]个?(?:周|星期|礼拜)[一二三四五六日天末]? | [上下这]个(?:月|季度) | [上下本]月
+    | [0-9一两二三四五六七八九十几半]+\\ ?个?(?:天|周|星期|月|年)[之以]?前 | 前几天 | 过几天";
+
+/// Whether a link in memory is to another memory, not into the project.
+pub fn is_own_link(page: &Page, address: &str) -> bool {
+    Path::new(tree::folder(&page.path)).join(address).exists() || (is_index(page) && tree::is_prose(address))
+}
+
+fn is_index(page: &Page) -> bool {
+    file_name(&page.path).eq_ignore_ascii_case("MEMORY.md")
+}
+
+pub fn find(project: &Project) -> Vec<Finding> {
+    let pages: Vec<&Page> = project.pages.iter().filter(|page| page.role == Role::Memory).collect();
+    if pages.is_empty() {
+        return Vec::new();
+    }
+    let relative = Regex::new(RELATIVE_DATE).expect("the pattern is fixed");
+    let mut findings = Vec::new();
+    for page in pages {
+        for mention in &page.mentions {
+            if is_index(page) {
+                findings.extend(entry(page, mention).filter(|file| is_missing(project, page, file)).map(|file| {
+                    let evidence = "the index lists it, and memory has no such file".into();
+                    Finding { evidence, ..Finding::new(Kind::MemoryIndex, page, mention.at, &file) }
+                }));
+            }
+            for date in relative.find_iter(&mention.text).filter(|_| mention.form == Form::Prose) {
+                let (before, at) = (&mention.text[..date.start()], mention.at + date.start());
+                // "每周" repeats, "当前天数" is no date, and a quoted word is only being named.
+                let other_sense = before
+                    .ends_with(['"', '“', '「', '每', '当', '目', '之', '以', '说', '版', '脚', '线'])
+                    || before.ends_with("the ");
+                if !other_sense && !wording::is_dated(page.line(at)) {
+                    let evidence = "relative to a day that the reader cannot know; write the date".into();
+                    findings.push(Finding { evidence, ..Finding::new(Kind::RelativeDate, page, at, date.as_str()) });
+                }
+            }
+        }
+    }
+    findings
+}
+
+/// The file that a piece of the index lists: by a link, or by its name at the head of an item.
+fn entry(page: &Page, mention: &Mention) -> Option<String> {
+    let name = match mention.form {
+        Form::Link => links::decode(mention.text.split('#').next()?),
+        Form::Span | Form::Prose => {
+            let name = mention.text.split([' ', ':', '：']).next()?;
+            let item = page.line(mention.at).strip_prefix(['-', '*'])?.trim_start_matches([' ', '`', '*']);
+            (item.starts_with(name) && !name.contains('/')).then(|| name.to_owned())?
+        }
+        _ => return None,
+    };
+    (tree::is_prose(&name) && !name.contains(':')).then_some(name)
+}
+
+fn is_missing(project: &Project, index: &Page, file: &str) -> bool {
+    let beside = Path::new(tree::folder(&index.path)).join(home::expand(file));
+    !beside.exists() && !project.tree.on_disk(file)
+}

@@ -1,0 +1,144 @@
+//! Cutting a page into the pieces that may refer to something: links, code and prose.
+
+use std::ops::Range;
+
+use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag};
+
+use super::wording;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    Link,
+    Span,
+    Prose,
+    /// A line in a block of shell or of plain text.
+    Shell,
+    /// A line in a block of another language.
+    Sample,
+    /// An entry in a drawing of folders. The text is its whole path.
+    Drawing,
+}
+
+#[derive(Debug, Clone)]
+pub struct Mention {
+    pub form: Form,
+    pub text: String,
+    /// Where it starts in the page.
+    pub at: usize,
+    /// The paragraph, item or row that holds it; for a block, the one that leads in to it.
+    pub passage: Range<usize>,
+    /// The whole block, for a line of one.
+    pub block: Range<usize>,
+}
+
+/// Leaves out the sections that tell of the past, and ticked items.
+pub fn read(body: &str) -> Vec<Mention> {
+    let options = Options::ENABLE_TABLES | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS | Options::ENABLE_STRIKETHROUGH;
+    let mut found: Vec<Mention> = Vec::new();
+    let (mut passage, mut past, mut skip_to) = (0..0, None::<HeadingLevel>, 0);
+    for (event, range) in Parser::new_ext(body, options).into_offset_iter() {
+        let source = &body[range.clone()];
+        if let Event::Start(Tag::Heading { level, .. }) = event
+            && past.is_none_or(|since| level <= since)
+        {
+            past = wording::heads_the_past(source).then_some(level);
+        }
+        if past.is_some() || range.start < skip_to {
+            continue;
+        }
+        let piece =
+            |form, text: &str, at| Mention { form, text: text.into(), at, passage: passage.clone(), block: at..at };
+        match event {
+            Event::Start(Tag::Item) if is_ticked(source) => skip_to = range.end,
+            Event::Start(Tag::Strikethrough) => skip_to = range.end,
+            Event::Start(Tag::Paragraph | Tag::Item | Tag::TableRow | Tag::Heading { .. } | Tag::HtmlBlock) => {
+                passage = range
+            }
+            Event::Start(Tag::MetadataBlock(_)) => passage = range,
+            Event::Start(Tag::CodeBlock(kind)) => {
+                let language = if let CodeBlockKind::Fenced(info) = &kind { &**info } else { "" };
+                found.extend(block(body, range.clone(), language, &passage));
+                skip_to = range.end;
+            }
+            Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
+                // A reference link is mended where it is defined.
+                let defined = || body.find(&format!("]: {dest_url}")).map(|start| start + 3);
+                let at = source.rfind(&*dest_url).map(|start| range.start + start).or_else(defined);
+                found.push(piece(Form::Link, &dest_url, at.unwrap_or(range.start)));
+                // The label of a link to the web names something there.
+                let label = source.split("](").next().unwrap_or_default();
+                if dest_url.contains("://") && label.contains(['/', '.']) && !label.contains("![") {
+                    skip_to = range.end;
+                }
+            }
+            // reStructuredText's way to name a label.
+            Event::Code(_) if body[..range.start].ends_with(":ref:") => {}
+            Event::Code(code) => found.push(piece(Form::Span, &code, range.start)),
+            Event::Html(_) | Event::InlineHtml(_) if !source.trim_start().starts_with("<!--") => {
+                for (start, opening) in source.match_indices("href=\"").chain(source.match_indices("src=\"")) {
+                    let start = start + opening.len();
+                    found.extend(
+                        source[start..].split_once('"').map(|(url, _)| piece(Form::Link, url, range.start + start)),
+                    );
+                }
+            }
+            Event::Text(_) => match found.last_mut() {
+                // The parser breaks text at each `_` or `[` that might have been markup.
+                Some(last) if last.form == Form::Prose && last.at + last.text.len() == range.start => {
+                    last.text += source
+                }
+                _ => found.push(piece(Form::Prose, source, range.start)),
+            },
+            _ => {}
+        }
+    }
+    found
+}
+
+fn is_ticked(item: &str) -> bool {
+    let text = item.trim_start_matches(|c: char| c.is_ascii_digit() || "-*+.) ".contains(c));
+    text.starts_with("[x] ") || text.starts_with("[X] ")
+}
+
+fn block(body: &str, range: Range<usize>, language: &str, passage: &Range<usize>) -> Vec<Mention> {
+    let source = &body[range.clone()];
+    let language = language.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default().to_lowercase();
+    let shells = ["", "sh", "bash", "zsh", "fish", "shell", "console", "text", "txt", "plaintext", "powershell", "cmd"];
+    let form = match &*language {
+        "diff" | "patch" | "markdown" | "md" => return Vec::new(),
+        _ if source.contains("├─") || source.contains("└─") || source.contains("|--") && source.contains("`--") => {
+            Form::Drawing
+        }
+        language if shells.contains(&language) => Form::Shell,
+        _ => Form::Sample,
+    };
+    let (mut found, mut at, mut parents) = (Vec::new(), range.start, Vec::new());
+    for line in source.split_inclusive('\n') {
+        let text = if form == Form::Drawing { drawn_path(line, &mut parents) } else { line.trim_end().to_owned() };
+        if !text.is_empty() && !line.trim_start().starts_with("```") {
+            found.push(Mention { form, text, at, passage: passage.clone(), block: range.clone() });
+        }
+        at += line.len();
+    }
+    found
+}
+
+/// The path of a drawing's entry. `parents` holds the entries above it, each with its column.
+fn drawn_path<'a>(line: &'a str, parents: &mut Vec<(usize, &'a str)>) -> String {
+    let entry = line.trim_start_matches(|c: char| !c.is_alphanumeric() && !"._<[{*~".contains(c));
+    let Some(name) = entry.split_whitespace().next().filter(|_| !line.trim_start().starts_with("```")) else {
+        return String::new();
+    };
+    let column = line[..line.len() - entry.len()].chars().count();
+    parents.retain(|&(indent, _)| indent < column);
+    parents.push((column, name.trim_end_matches('/')));
+    let path = parents.iter().map(|&(_, name)| name).collect::<Vec<_>>().join("/");
+    if name.ends_with('/') { path + "/" } else { path }
+}
+
+impl Mention {
+    /// Where a part of the text stands in the page, near enough to give its line.
+    pub fn offset_of(&self, part: &str) -> usize {
+        if self.form == Form::Prose { self.at + self.text.find(part).unwrap_or(0) } else { self.at }
+    }
+}

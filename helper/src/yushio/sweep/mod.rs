@@ -1,0 +1,194 @@
+//! The sweep's first tier: references in pages and memory that no longer hold. It needs no model and writes nothing.
+//!
+//! A missing file proves little, since pages also name examples, other projects and files made at run time.
+//! So a finding rests on history: the project had the thing, and a commit took it away.
+
+mod claim;
+mod code;
+pub mod derived;
+mod history;
+mod links;
+mod memory;
+pub mod mentions;
+mod names;
+pub mod pages;
+mod paths;
+mod scripts;
+pub mod tree;
+pub mod wording;
+
+use std::collections::HashSet;
+use std::num::NonZero;
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{fs, panic, thread};
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::sys::git::{Git, Oid};
+use crate::sys::repo::Repo;
+use crate::sys::text::clip;
+use code::Code;
+use history::{History, Moment};
+use pages::{Page, Role};
+use tree::Tree;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    DerivesFrom,
+    MemoryIndex,
+    Link,
+    Path,
+    Script,
+    Identifier,
+    RelativeDate,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Finding {
+    pub kind: Kind,
+    pub path: String,
+    pub line: usize,
+    /// The stale reference, as the page has it.
+    pub text: String,
+    /// The line that holds it.
+    pub quote: String,
+    pub evidence: String,
+    pub commit: Option<Oid>,
+    pub moved_to: Option<String>,
+    #[serde(skip)]
+    at: Option<Moment>,
+}
+
+impl Finding {
+    fn new(kind: Kind, page: &Page, offset: usize, text: &str) -> Self {
+        let (path, line, quote) = (page.path.clone(), page.line_number(offset), clip(page.line(offset), 400).into());
+        Self {
+            kind,
+            path,
+            line,
+            text: text.into(),
+            quote,
+            evidence: String::new(),
+            commit: None,
+            moved_to: None,
+            at: None,
+        }
+    }
+
+    /// Alike for two findings of one fault: a link's label often repeats its address, and a mark is a path too.
+    fn subject(&self) -> (String, usize, Option<Moment>, String) {
+        let path = self.text.split(['#', '@']).find(|part| !part.is_empty()).unwrap_or_default();
+        let name = if self.kind == Kind::Script { &self.text } else { tree::file_name(path.trim_end_matches('/')) };
+        (self.path.clone(), self.line, self.at, links::decode(name))
+    }
+}
+
+/// A project as the sweep sees it.
+pub struct Project {
+    pub tree: Tree,
+    /// In the order of their paths.
+    pub pages: Vec<Page>,
+    /// What the sweep could not see.
+    pub notes: Vec<String>,
+    history: History,
+    code: Code,
+    /// The repository's configuration, which holds its addresses.
+    remotes: String,
+}
+
+impl Project {
+    pub fn read(root: &Path, memory: Option<&Path>) -> Result<Self> {
+        let (git, repo) = (Git::at(root), Repo::at(root));
+        let (listed, history) = match repo {
+            Some(_) => (Tree::list(&git)?, History::read(git)?),
+            None => (Tree::walk(root, ""), History::empty(git)),
+        };
+        let tree = Tree::new(root, listed, &history);
+        let (pages, mut notes) = pages::read(&tree, &history, memory);
+        match &repo {
+            None => notes.push("no git history here, so paths and identifiers were not checked".into()),
+            Some(repo) if repo.common_dir.join("shallow").exists() => {
+                notes.push("this clone is shallow, so what went before its first commit is not found".into());
+            }
+            Some(_) => {}
+        }
+        let remotes = repo.and_then(|repo| fs::read_to_string(repo.common_dir.join("config")).ok()).unwrap_or_default();
+        Ok(Self { code: Code::read(&tree), tree, pages, notes, history, remotes })
+    }
+
+    /// Memory and instructions first, since agents act on them.
+    pub fn findings(&self) -> Result<Vec<Finding>> {
+        let kinds = [derived::find(self)?, memory::find(self), links::find(self)?, paths::find(self)?];
+        let mut findings: Vec<Finding> =
+            kinds.into_iter().chain([scripts::find(self)?, names::find(self)?]).flatten().collect();
+        let role = |finding: &Finding| self.page(&finding.path).map(|page| page.role);
+        let is_news =
+            |finding: &Finding| finding.kind == Kind::Link || finding.at.is_some_and(|at| self.history.is_recent(at));
+        let mut seen = HashSet::new();
+        findings.retain(|finding| {
+            (role(finding) != Some(Role::Leftover) || is_news(finding)) && seen.insert(finding.subject())
+        });
+        findings.sort_by_cached_key(|finding| (role(finding), finding.path.clone(), finding.line));
+        Ok(findings)
+    }
+
+    pub fn page(&self, path: &str) -> Option<&Page> {
+        self.pages.binary_search_by(|page| page.path.as_str().cmp(path)).ok().map(|index| &self.pages[index])
+    }
+
+    /// Later for a page that was edited later. One that git has no record of counts as newest.
+    pub fn last_edit(&self, page: &Page) -> usize {
+        self.history.versions(&page.path).last().map_or(usize::MAX, |last| last.at)
+    }
+
+    /// Completes a finding with what happened, and in which commit.
+    fn dated(&self, finding: Finding, event: &str, at: Moment) -> Finding {
+        Finding {
+            evidence: format!("{event} {}", self.history.when(at)),
+            commit: self.history.commit(at).cloned(),
+            at: Some(at),
+            ..finding
+        }
+    }
+
+    /// Completes a finding with the commit that took a path away, and where it is now.
+    fn went(&self, finding: Finding, was: &str, gone: Moment) -> Finding {
+        let mut moved_to = self.history.renamed(was, gone);
+        let mut since = gone;
+        while let Some(path) = moved_to.clone().filter(|path| !self.tree.has(path)) {
+            let again = self.history.gone_at(&path).filter(|&again| again > since);
+            moved_to = again.and_then(|again| self.history.renamed(&path, again));
+            since = again.unwrap_or(since);
+        }
+        let event = format!(
+            "{} {}",
+            if was == finding.text { "it" } else { was },
+            if moved_to.is_some() { "moved" } else { "was deleted" }
+        );
+        let mut finding = Finding { moved_to, ..self.dated(finding, &event, gone) };
+        finding.evidence.extend(finding.moved_to.iter().map(|new| format!("; now {new}")));
+        finding
+    }
+}
+
+/// `work` on each item, on all the cores, with the results in the items' order.
+pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let next = AtomicUsize::new(0);
+    let worker = || {
+        let mine = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        mine.map_while(|index| Some((index, work(items.get(index)?)))).collect::<Vec<_>>()
+    };
+    let cores = thread::available_parallelism().map_or(1, NonZero::get).min(8).min(items.len());
+    let mut done: Vec<(usize, R)> = thread::scope(|scope| {
+        let workers: Vec<_> = (0..cores).map(|_| scope.spawn(worker)).collect();
+        workers
+            .into_iter()
+            .flat_map(|worker| worker.join().unwrap_or_else(|cause| panic::resume_unwind(cause)))
+            .collect()
+    });
+    done.sort_unstable_by_key(|(index, _)| *index);
+    done.into_iter().map(|(_, result)| result).collect()
+}

@@ -1,0 +1,208 @@
+//! Identifiers that the code once defined and no longer has.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use anyhow::Result;
+
+use super::claim::{Claim, claim, is_compound};
+use super::code::{self, Words};
+use super::history::{Content, Moment};
+use super::mentions::{Form, Mention};
+use super::pages::{Earlier, Page};
+use super::tree::{self, file_name};
+use super::wording::Sentence;
+use super::{Finding, Kind, Project, in_parallel};
+
+/// How much old code is read. A history with more is read at evenly spaced commits.
+const PAST_BYTES: usize = 96 << 20;
+
+/// The last old version of a file in which a name was seen.
+#[derive(Clone, Copy)]
+struct Sighting<'a> {
+    claim: Claim,
+    at: Moment,
+    path: &'a str,
+    version: usize,
+}
+
+pub fn find(project: &Project) -> Result<Vec<Finding>> {
+    let mut places: BTreeMap<&str, Vec<(&Page, &Mention)>> = BTreeMap::new();
+    for page in &project.pages {
+        for mention in &page.mentions {
+            candidates(mention).for_each(|name| places.entry(name).or_default().push((page, mention)));
+        }
+    }
+    for name in in_todays_code(project, &Words::new(places.keys().copied())) {
+        places.remove(name);
+    }
+    places.retain(|name, _| project.tree.present_like(name).next().is_none());
+    if places.is_empty() {
+        return Ok(Vec::new());
+    }
+    let sightings = in_past_code(project, &Words::new(places.keys().copied()))?;
+    let mut findings = Vec::new();
+    for (name, places) in places {
+        let Some(seen) = sightings.get(name) else { continue };
+        let places: Vec<_> = places.into_iter().filter(|(page, mention)| may_mean(name, seen, page, mention)).collect();
+        if places.is_empty() {
+            continue;
+        }
+        let Some(gone) = project.history.lost_after(seen.path, seen.version, |old| holds(old, name))? else { continue };
+        for (page, mention) in places {
+            let earlier = project.earlier(page, mention, name, gone)?;
+            let sentence = Sentence::around(page, mention, name);
+            let lately = project.history.is_recent(gone);
+            // A key or a field may be a dependency's, which the code has merely stopped using.
+            let own = seen.claim == Claim::Defined || page.is_for_agents() || lately;
+            let plain = seen.claim == Claim::Defined && mention.form == Form::Span && is_compound(name);
+            let meant =
+                earlier > Earlier::Nothing || (plain && (page.is_for_developers() || lately) && !sentence.suggests());
+            if own && meant && !sentence.excuses(earlier) {
+                let finding = Finding::new(Kind::Identifier, page, mention.offset_of(name), name);
+                findings.push(project.dated(finding, &format!("no code has it; it left {}", seen.path), gone));
+            }
+        }
+    }
+    Ok(findings)
+}
+
+/// The words of a mention that are shaped like a name in code.
+fn candidates(mention: &Mention) -> impl Iterator<Item = &str> {
+    let text = if matches!(mention.form, Form::Link | Form::Drawing) { "" } else { &*mention.text };
+    let mut at = 0;
+    text.as_bytes().split(|&byte| !code::is_word(byte)).filter_map(move |word| {
+        let (start, end) = (at, at + word.len());
+        at = end + 1;
+        let word = text.get(start..end).filter(|word| word.len() > 2)?;
+        let (before, after) = (&text[..start], &text[end..]);
+        let alone = mention.form == Form::Span
+            && !before.contains(' ')
+            && (after.is_empty() || after.starts_with(['(', '.', ':', '<']));
+        ((is_compound(word) || alone || after.starts_with("()")) && !is_in_a_path(before, after)).then_some(word)
+    })
+}
+
+fn is_in_a_path(before: &str, after: &str) -> bool {
+    let ending =
+        after.split(|c: char| !c.is_ascii_alphanumeric() && c != '.').next().unwrap_or_default().trim_end_matches('.');
+    let data = ["json", "yaml", "yml", "toml", "txt", "html", "css"].contains(&tree::extension(ending));
+    let hyphened = after.starts_with('-') && !after.starts_with("->");
+    before.ends_with(['/', '-', '\\'])
+        || after.starts_with(['/', '*'])
+        || hyphened
+        || data
+        || tree::is_source(ending)
+        || tree::is_prose(ending)
+}
+
+fn holds(source: &str, name: &str) -> bool {
+    source.match_indices(name).any(|(at, _)| code::is_used(source.as_bytes(), at, name.len()))
+}
+
+/// Whether this place on a page can be taken for the name that the code had.
+fn may_mean(name: &str, seen: &Sighting, page: &Page, mention: &Mention) -> bool {
+    let defined = seen.claim == Claim::Defined;
+    let capital = name.starts_with(char::is_uppercase);
+    match mention.form {
+        Form::Span if is_compound(name) => true,
+        Form::Span => defined && (capital || mention.text.contains(['(', '.', ':']) || page.is_for_developers()),
+        // "GitHub" is a word.
+        Form::Prose => defined && (!capital || name.contains('_') || page.is_for_agents() || seen.path.contains(name)),
+        _ => defined && is_compound(name) && !defines_for_itself(page, name),
+    }
+}
+
+/// Whether a sample on the page makes the name its own. Setting a constant or a variable of the environment does not.
+fn defines_for_itself(page: &Page, name: &str) -> bool {
+    let enough = if name.starts_with(char::is_uppercase) { Claim::Defined } else { Claim::Weak };
+    name != name.to_uppercase()
+        && page.body.match_indices(name).any(|(at, _)| claim(page.body.as_bytes(), at, name) >= Some(enough))
+}
+
+fn in_todays_code<'a>(project: &Project, words: &Words<'a>) -> HashSet<&'a str> {
+    let search = |(_, bytes): &(String, Vec<u8>)| {
+        let mut present = HashSet::new();
+        words.find(bytes, |word, at| {
+            if !present.contains(word) && !code::is_comment(code::line_around(bytes, at).0) {
+                present.insert(word);
+            }
+        });
+        present
+    };
+    in_parallel(&project.code.0, search).into_iter().flatten().collect()
+}
+
+/// An old version of a source file, and the moments in which it stood.
+struct Past<'a> {
+    path: &'a str,
+    version: usize,
+    blob: &'a str,
+    stood: std::ops::Range<Moment>,
+    /// A deleted file's last version, or one that went lately.
+    always_read: bool,
+    bytes: usize,
+}
+
+fn in_past_code<'a, 'w>(project: &'a Project, words: &Words<'w>) -> Result<HashMap<&'w str, Sighting<'a>>> {
+    let git = &project.history.git;
+    let search = |batch: &&[Past<'a>]| -> Result<Vec<(&'w str, Sighting<'a>)>> {
+        let mut seen = Vec::new();
+        let blobs: Vec<&str> = batch.iter().map(|past| past.blob).collect();
+        for (past, bytes) in batch.iter().zip(git.contents(&blobs)?) {
+            let bytes = bytes.unwrap_or_default();
+            words.find(&bytes, |word, at| {
+                // What a test defines is a stand-in, unless it is the test itself.
+                let counts = || !tree::is_test(past.path) || word.to_lowercase().starts_with("test");
+                if let Some(claim) = claim(&bytes, at, word).filter(|_| counts()) {
+                    seen.push((word, Sighting { claim, at: past.stood.end, path: past.path, version: past.version }));
+                }
+            });
+        }
+        Ok(seen)
+    };
+    let past = past_versions(project)?;
+    let batches: Vec<&[Past]> = past.chunks(past.len().div_ceil(16).max(200)).collect();
+    let mut best: HashMap<&str, Sighting> = HashMap::new();
+    for batch in in_parallel(&batches, search) {
+        for (word, seen) in batch? {
+            let best = best.entry(word).or_insert(seen);
+            if (seen.claim, seen.at) > (best.claim, best.at) {
+                *best = seen;
+            }
+        }
+    }
+    Ok(best)
+}
+
+/// The versions of source files that have been replaced, thinned to [`PAST_BYTES`].
+fn past_versions(project: &Project) -> Result<Vec<Past<'_>>> {
+    let history = &project.history;
+    let mut past = Vec::new();
+    let own = |path: &str| {
+        (tree::is_source(path) || file_name(path).starts_with(".env"))
+            && !tree::is_foreign(path)
+            && !path.contains(".min.")
+    };
+    for (path, versions) in history.files.iter().filter(|(path, _)| own(path)) {
+        for (version, pair) in versions.windows(2).enumerate().rev() {
+            let always_read = pair[1].content == Content::Gone || history.is_recent(pair[1].at);
+            let stood = pair[0].at..pair[1].at;
+            past.extend(pair[0].blob().map(|blob| Past { path, version, blob, stood, always_read, bytes: 0 }));
+        }
+    }
+    if past.is_empty() {
+        return Ok(past);
+    }
+    let request: String = past.iter().flat_map(|past| [past.blob, "\n"]).collect();
+    let sizes = history.git.feed(&["cat-file", "--buffer", "--batch-check=%(objectsize)"], request.as_bytes())?;
+    for (past, size) in past.iter_mut().zip(String::from_utf8_lossy(&sizes).lines()) {
+        past.bytes = size.parse().unwrap_or(usize::MAX);
+    }
+    past.retain(|past| past.bytes as u64 <= code::MAX_FILE_BYTES / 4);
+    let mut stride = 1;
+    while stride < history.now() / 8 && past.iter().map(|past| past.bytes).sum::<usize>() > PAST_BYTES {
+        stride *= 2;
+        past.retain(|past| past.always_read || past.stood.start.next_multiple_of(stride) < past.stood.end);
+    }
+    Ok(past)
+}

@@ -1,0 +1,165 @@
+//! Which files the sweep reads, and what each is to the project.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::history::History;
+use super::mentions::{self, Mention};
+use super::tree::{self, Tree, file_name};
+use super::{Project, wording};
+use crate::sys::file::Text;
+use crate::sys::home;
+use crate::sys::repo::Repo;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Role {
+    /// Claude's memory of the project, which lives outside it.
+    Memory,
+    /// CLAUDE.md and its like, which speak of this project and of today.
+    Instructions,
+    Manual,
+    /// A report or a set of notes that nobody has touched for long. Only what went lately is news to it.
+    Leftover,
+    /// A changelog, migration guide, finished plan or decision record, where old names belong.
+    Record,
+}
+
+pub struct Page {
+    /// From the project's root; absolute for memory.
+    pub path: String,
+    pub role: Role,
+    pub body: String,
+    /// Those that speak of today.
+    pub mentions: Vec<Mention>,
+    line_starts: Vec<usize>,
+}
+
+impl Page {
+    fn new(path: String, role: Role, body: String, history: &History) -> Self {
+        let line_starts =
+            [0].into_iter().chain(memchr::memchr_iter(b'\n', body.as_bytes()).map(|end| end + 1)).collect();
+        // Few plans are ever marked as finished. One that nobody has touched lately is taken to be.
+        let dormant = history.versions(&path).last().is_some_and(|last| !history.is_recent(last.at));
+        let role = match role {
+            Role::Manual if wording::is_record(&path, &body, dormant) => Role::Record,
+            Role::Manual if dormant && wording::says(&path, wording::OF_ITS_DAY) => Role::Leftover,
+            role => role,
+        };
+        let mentions = match role {
+            Role::Record => Vec::new(),
+            // There a row of tildes underlines a heading, where in Markdown it opens a block.
+            _ if path.ends_with(".rst") => mentions::read(&body.replace("~~", "--").replace("-~", "--")),
+            _ => mentions::read(&body),
+        };
+        Self { path, role, body, mentions, line_starts }
+    }
+
+    /// The folders that a relative path may start from, nearest first.
+    pub fn bases(&self) -> impl Iterator<Item = &str> {
+        tree::folders(if self.role == Role::Memory { "" } else { &self.path })
+    }
+
+    pub fn is_for_agents(&self) -> bool {
+        matches!(self.role, Role::Memory | Role::Instructions)
+    }
+
+    /// Its readers work in this project, where those of a library's manual work in their own.
+    pub fn is_for_developers(&self) -> bool {
+        self.is_for_agents() || !self.path.contains('/') || wording::says(&self.path, wording::FOR_DEVELOPERS)
+    }
+
+    /// From 1.
+    pub fn line_number(&self, offset: usize) -> usize {
+        self.line_starts.partition_point(|&start| start <= offset)
+    }
+
+    pub fn line(&self, offset: usize) -> &str {
+        self.body[self.line_starts[self.line_number(offset) - 1]..].lines().next().unwrap_or_default().trim()
+    }
+}
+
+/// The pages, and a note for each that cannot be read.
+pub fn read(tree: &Tree, history: &History, memory: Option<&Path>) -> (Vec<Page>, Vec<String>) {
+    // People often keep their instructions out of git.
+    let unlisted = ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/CLAUDE.md", ".claude/rules"];
+    let unlisted: Vec<String> = unlisted.iter().flat_map(|place| Tree::walk(&tree.root, place)).collect();
+    let paths: BTreeSet<&String> = tree.files.iter().chain(&unlisted).filter(|path| is_page(path)).collect();
+    // A link to another page, as AGENTS.md often is to CLAUDE.md, would say everything twice.
+    let repeats = |path: &str| fs::read_link(tree.root.join(path)).is_ok_and(|target| target.is_relative());
+    let own = paths.into_iter().filter(|path| !repeats(path)).map(|path| (path.clone(), role(path)));
+    let remembered = memory.into_iter().flat_map(|folder| {
+        let names = Tree::walk(folder, "").into_iter().filter(|name| tree::is_prose(name));
+        names.map(|name| (folder.join(name).display().to_string(), Role::Memory))
+    });
+    let (mut pages, mut notes) = (Vec::new(), Vec::new());
+    let read = |(path, role): &(String, Role)| {
+        Text::read_if_present(&tree.root.join(path))
+            .map(|text| text.map(|text| Page::new(path.clone(), *role, text.body, history)))
+    };
+    for page in super::in_parallel(&own.chain(remembered).collect::<Vec<_>>(), read) {
+        match page {
+            Ok(page) => pages.extend(page),
+            Err(error) => notes.push(format!("not read: {error:#}")),
+        }
+    }
+    pages.sort_by(|one, other| one.path.cmp(&other.path));
+    (pages, notes)
+}
+
+fn is_page(path: &str) -> bool {
+    let samples =
+        ["fixtures", "__fixtures__", "fixture", "testdata", "snapshots", "__snapshots__", "templates", "template"];
+    tree::is_prose(path) && !tree::is_foreign(path) && !path.split('/').any(|part| samples.contains(&part))
+}
+
+fn role(path: &str) -> Role {
+    let names = ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md", "copilot-instructions.md", ".cursorrules"];
+    let instructs = names.contains(&file_name(path)) || tree::inside(path, ".claude/rules");
+    if instructs { Role::Instructions } else { Role::Manual }
+}
+
+/// Where Claude Code keeps its memory of a project. All the worktrees of a repository share one.
+pub fn memory_folder(root: &Path) -> Option<PathBuf> {
+    let settings = [root.join(".claude/settings.local.json"), home::claude().join("settings.json")];
+    let chosen = settings.iter().filter_map(|path| {
+        let settings: serde_json::Value = serde_json::from_str(&Text::read(path).ok()?.body).ok()?;
+        settings["autoMemoryDirectory"].as_str().map(home::expand)
+    });
+    let main = Repo::at(root).and_then(|repo| repo.common_dir.parent().map(Path::to_owned));
+    let usual = main.into_iter().chain([root.to_owned()]).map(|root| {
+        let unit = |unit| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
+        let name: String = root.to_string_lossy().encode_utf16().map(unit).collect();
+        home::claude().join("projects").join(name).join("memory")
+    });
+    chosen.chain(usual).find(|folder| folder.is_dir())
+}
+
+/// What a page said just before something went.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Earlier {
+    /// The reference came afterwards, so its writer may have meant something else, or the past.
+    Nothing,
+    /// The page has no past in git.
+    Unknown,
+    /// The reference was there, in other words.
+    Reference,
+    SameLine,
+}
+
+impl Project {
+    pub(super) fn earlier(&self, page: &Page, mention: &Mention, text: &str, gone: usize) -> anyhow::Result<Earlier> {
+        let Some(first) = self.history.versions(&page.path).first() else { return Ok(Earlier::Unknown) };
+        let before = gone.saturating_sub(1);
+        // A page that came later may have been moved here.
+        let former =
+            self.tree.gone_like(file_name(&page.path)).filter(|old| self.history.gone_at(old) == Some(first.at));
+        let mut blobs = [&*page.path].into_iter().chain(former).filter_map(|path| self.history.blob_at(path, before));
+        let Some(blob) = blobs.next() else { return Ok(Earlier::Nothing) };
+        self.history.with_text(blob, |old| match () {
+            () if old.contains(page.line(mention.at)) => Earlier::SameLine,
+            () if old.contains(text) => Earlier::Reference,
+            () => Earlier::Nothing,
+        })
+    }
+}

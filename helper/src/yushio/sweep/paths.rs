@@ -1,0 +1,246 @@
+//! Paths in prose, code and drawings that history shows to be gone.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+
+use super::history::Moment;
+use super::mentions::{Form, Mention};
+use super::pages::{Earlier, Page};
+use super::tree::{self, file_name, join};
+use super::wording::Sentence;
+use super::{Finding, Kind, Project};
+use crate::sys::process;
+use crate::sys::text::is_han;
+
+/// Files that most projects have, so that a page which names one seldom means this project's.
+const EVERYONES: &str = "package.json package-lock.json yarn.lock pnpm-lock.yaml bun.lockb bun.lock tsconfig.json \
+    jsconfig.json requirements.txt setup.py setup.cfg pyproject.toml poetry.lock Pipfile tox.ini Cargo.lock Cargo.toml \
+    go.mod go.sum index.js index.ts index.html __init__.py config.json config.yaml config.yml config.toml settings.json \
+    CLAUDE.md AGENTS.md GEMINI.md SKILL.md docker-compose.yml Dockerfile Makefile";
+
+/// A reference that names nothing today, and what it once named.
+struct Suspect<'a> {
+    page: &'a Page,
+    mention: &'a Mention,
+    text: &'a str,
+    was: String,
+    gone: Moment,
+    /// It gives the whole way from the page or a folder around it, not just the last parts.
+    whole: bool,
+}
+
+pub fn find(project: &Project) -> Result<Vec<Finding>> {
+    let mut suspects = Vec::new();
+    for page in &project.pages {
+        for mention in &page.mentions {
+            suspects.extend(candidates(mention).into_iter().filter_map(|text| suspect(project, page, mention, text)));
+        }
+    }
+    let before = |suspect: &Suspect| project.history.blob_at(&suspect.page.path, suspect.gone.saturating_sub(1));
+    project.history.load(suspects.iter().filter_map(before))?;
+    let ignored = ignored(project, suspects.iter().map(|suspect| &*suspect.was))?;
+    let mut findings = Vec::new();
+    for suspect in suspects.iter().filter(|suspect| !ignored.contains(&suspect.was)) {
+        if suspect.is_stale(project)? {
+            let Suspect { page, mention, text, was, gone, .. } = suspect;
+            let finding = project.went(Finding::new(Kind::Path, page, mention.offset_of(text), text), was, *gone);
+            // A line that gives both places is telling of the move.
+            let tells = |new: &String| {
+                let end = new.rmatch_indices('/').nth(1).map_or(&**new, |(at, _)| &new[at + 1..]);
+                !text.contains(end) && end.contains(['/', '.']) && page.line(mention.offset_of(text)).contains(end)
+            };
+            let same_name = |new: &String| file_name(new) == *text && mention.form != Form::Shell;
+            if !finding.moved_to.as_ref().is_some_and(|new| tells(new) || same_name(new)) {
+                findings.push(finding);
+            }
+        }
+    }
+    Ok(findings)
+}
+
+/// The pieces of a mention that are shaped like a path.
+fn candidates(mention: &Mention) -> Vec<&str> {
+    let text = mention.text.trim();
+    match mention.form {
+        Form::Link => return Vec::new(),
+        Form::Drawing => return vec![text],
+        _ if !text.contains(['/', '.', '\\']) && !text.ends_with("file") => return Vec::new(),
+        Form::Span | Form::Shell | Form::Sample if is_import(text) => return Vec::new(),
+        _ => {}
+    }
+    let apart = |c: char| !c.is_alphanumeric() && !"/\\._-~$@*{}<>+%:".contains(c);
+    let local =
+        text.split_whitespace().map(|word| word.split("http").next().filter(|_| word.contains("://")).unwrap_or(word));
+    let mut words: Vec<&str> = local.flat_map(|word| word.split(apart)).collect();
+    // Chinese sets no space around a path, yet a path may be Chinese too.
+    for word in words.clone().into_iter().filter(|word| !word.is_ascii() && mention.form != Form::Span) {
+        words.push(word.trim_matches(is_han));
+        words.extend(word.split(is_han).filter(|part| !part.starts_with(['/', '.']) && !part.ends_with('/')));
+    }
+    if mention.form == Form::Span && text.contains([' ', '[', '(']) {
+        words.push(text);
+    }
+    let words = words.into_iter().filter_map(|word| word.split(':').next());
+    let words = words.map(|word| word.trim_start_matches('@').trim_end_matches(['.', '*']));
+    let shaped = |word: &&str| {
+        word.contains(['/', '.', '\\']) || (mention.form == Form::Span && word.len() > 4 && word.ends_with("file"))
+    };
+    words.filter(shaped).filter(|word| !word.starts_with(['~', '$']) && word.contains(char::is_alphanumeric)).collect()
+}
+
+fn is_import(line: &str) -> bool {
+    ["import ", "#include", "use "].iter().any(|start| line.starts_with(start))
+        || ["require(", "import(", " from '", " from \""].iter().any(|part| line.contains(part))
+}
+
+fn suspect<'a>(project: &Project, page: &'a Page, mention: &'a Mention, text: &'a str) -> Option<Suspect<'a>> {
+    let tree = &project.tree;
+    let slashed = text.replace('\\', "/");
+    let path = slashed.strip_prefix(&*tree.root.to_string_lossy()).unwrap_or(&slashed);
+    let tail = path.trim_start_matches("../").trim_start_matches("./").trim_matches('/');
+    tree.gone_like(file_name(tail)).next()?;
+    // A drawing's top entry is often the project's own name.
+    let is_known = |top: &str| tree.present_like(top).chain(tree.gone_like(top)).any(|found| !tree::is_sample(found));
+    let below_top = tail.split_once('/').filter(|(top, _)| mention.form == Form::Drawing && !is_known(top));
+    let spellings = [path].into_iter().chain(below_top.map(|(_, rest)| rest));
+    let readings: Vec<String> =
+        spellings.flat_map(|path| page.bases().filter_map(move |base| join(base, path))).collect();
+    if readings.iter().any(|reading| tree.on_disk(reading)) {
+        return None;
+    }
+    let whole = readings.into_iter().find(|reading| tree.had(reading));
+    // The last parts of a path that is there will do, unless they were once the whole way to another.
+    let led_there = |was: &String| match mention.form {
+        Form::Drawing => false,
+        Form::Shell => true,
+        _ => {
+            path.trim_end_matches('/').contains('/')
+                || (tree::is_source(was) && tree::folder(was) == tree::folder(&page.path))
+        }
+    };
+    if tree.present_like(tail).next().is_some() && !whole.as_ref().is_some_and(led_there) {
+        return None;
+    }
+    let by_tail =
+        || tree.gone_like(tail).filter(|_| !path.starts_with('/')).max_by_key(|gone| project.history.gone_at(gone));
+    let was = whole.clone().or_else(|| by_tail().map(str::to_owned))?;
+    let gone = project.history.gone_at(&was)?;
+    let text = if mention.form == Form::Drawing { drawn_name(page, mention) } else { text };
+    Some(Suspect { page, mention, text, was, gone, whole: whole.is_some() })
+}
+
+/// As much of an entry's path as stands on its own line.
+fn drawn_name<'a>(page: &Page, mention: &'a Mention) -> &'a str {
+    let mut tails =
+        [0].into_iter().chain(mention.text.match_indices('/').map(|(at, _)| at + 1)).map(|at| &mention.text[at..]);
+    tails.find(|tail| page.line(mention.at).contains(tail)).unwrap_or(&mention.text)
+}
+
+impl Suspect<'_> {
+    /// The path as it is written, or as a drawing builds it up.
+    fn written(&self) -> &str {
+        let written = if self.mention.form == Form::Drawing { &self.mention.text } else { self.text };
+        written.trim_start_matches("./").trim_matches('/')
+    }
+
+    fn parts(&self) -> usize {
+        self.written().split(['/', '\\']).count()
+    }
+
+    /// It could hardly be anything but this project's path.
+    fn is_specific(&self) -> bool {
+        self.whole && self.parts() > 1
+    }
+
+    fn is_stale(&self, project: &Project) -> Result<bool> {
+        let &Self { page, mention, text, .. } = self;
+        let earlier = project.earlier(page, mention, text, self.gone)?;
+        let was_true = earlier >= Earlier::Reference;
+        let sentence = Sentence::around(page, mention, text);
+        let own_source = (self.whole || page.is_for_agents()) && was_true && tree::is_source(&self.was);
+        let made = || sentence.is_about_making() || project.code.makes(self.written(), self.gone, &project.history);
+        let real = own_source || (self.is_specific() && (was_true || page.is_for_agents()));
+        Ok(self.reads_as_a_path(project, was_true)
+            && self.is_ours(project, was_true)
+            && !sentence.excuses(earlier)
+            && (real || !sentence.suggests())
+            && (own_source || !made()))
+    }
+
+    /// Not `before/after`, a route or a value in a sample.
+    fn reads_as_a_path(&self, project: &Project, was_true: bool) -> bool {
+        let is_file = project.history.files.contains_key(&self.was);
+        let marked = is_file || self.text.ends_with('/');
+        match self.mention.form {
+            form if self.text.starts_with('/') && !is_file => self.is_specific() && form == Form::Span && was_true,
+            Form::Prose if !marked => {
+                self.is_specific() && (self.parts() > 2 || was_true && project.tree.has(tree::folder(&self.was)))
+            }
+            Form::Sample => self.is_specific() && was_true,
+            Form::Drawing => draws_this_project(project, self.page, self.mention),
+            _ => marked || self.parts() > 1,
+        }
+    }
+
+    /// Not a namesake in the reader's own project.
+    fn is_ours(&self, project: &Project, was_true: bool) -> bool {
+        let (name, for_agents) = (file_name(&self.was), self.page.is_for_agents());
+        let usual =
+            EVERYONES.split(' ').any(|usual| usual == name) || name.contains(".config.") || name.ends_with(".d.ts");
+        // Tools keep their settings under a dot, in each project that uses them.
+        let setting = self.written().starts_with('.')
+            && ![".github/", ".."].iter().any(|start| self.written().starts_with(start));
+        if (usual && self.parts() == 1) || setting {
+            return self.whole && was_true && (self.page.is_for_developers() || project.history.is_recent(self.gone));
+        }
+        let sample = tree::is_sample(&self.was) && !tree::is_sample(&self.page.path);
+        let is_file = project.history.files.contains_key(&self.was);
+        match () {
+            () if self.is_specific() => {
+                was_true
+                    || self.page.is_for_developers()
+                    || self.parts() > 2
+                    || project.tree.has(tree::folder(&self.was))
+            }
+            () if !self.whole && (sample || tree::is_foreign(&self.was)) => was_true && tree::is_test(self.text),
+            () if !self.whole && !is_file && self.parts() == 1 => was_true && self.page.is_for_developers(),
+            () => was_true || for_agents || self.whole && is_file && self.page.is_for_developers(),
+        }
+    }
+}
+
+/// Whether most of a drawing's entries are, or once were, in this project.
+fn draws_this_project(project: &Project, page: &Page, entry: &Mention) -> bool {
+    let entries: Vec<&str> = page
+        .mentions
+        .iter()
+        .filter(|other| other.block == entry.block)
+        .map(|other| other.text.trim_matches('/'))
+        .collect();
+    let is_here = |path: &str| {
+        page.bases().filter_map(|base| join(base, path)).any(|path| project.tree.has(&path) || project.tree.had(&path))
+    };
+    let is_below = |path: &str| {
+        project.tree.present_like(path).chain(project.tree.gone_like(path)).any(|found| !tree::is_sample(found))
+    };
+    let known = entries
+        .iter()
+        .filter(|path| is_here(path) || is_below(path) || path.split_once('/').is_some_and(|(_, rest)| is_here(rest)));
+    known.count() * 3 >= entries.len() * 2
+}
+
+/// Those of the paths that git is told to ignore: they are made on each machine.
+pub fn ignored<'a>(project: &Project, paths: impl Iterator<Item = &'a str>) -> Result<HashSet<String>> {
+    let as_folder = |path: &str| if project.history.files.contains_key(path) { "" } else { "/" };
+    let input: String = paths.map(|path| format!("./{path}{}\0", as_folder(path))).collect();
+    if input.is_empty() {
+        return Ok(HashSet::new());
+    }
+    let mut command = project.history.git.command(&["check-ignore", "--no-index", "--stdin", "-z"]);
+    let answer = process::capture(&mut command, input.as_bytes())?.stdout;
+    Ok(String::from_utf8_lossy(&answer)
+        .split_terminator('\0')
+        .map(|path| path[2..].trim_end_matches('/').to_owned())
+        .collect())
+}

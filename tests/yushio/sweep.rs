@@ -1,0 +1,233 @@
+//! The sweep's first tier: what it finds, and what it leaves alone.
+
+use super::memory;
+use crate::support::{Folder, Sandbox};
+
+/// Each finding as `path:line kind text`.
+#[track_caller]
+fn found(repo: &Folder) -> Vec<String> {
+    let sweep = repo.json(&["yushio", "sweep"]);
+    let home = format!("{}/", memory(repo).path.display());
+    let line = |finding: &serde_json::Value| {
+        let [path, kind, text] = ["path", "kind", "text"].map(|field| finding[field].as_str().unwrap());
+        format!("{}:{} {kind} {text}", path.replace(&home, "memory/"), finding["line"])
+    };
+    sweep["findings"].as_array().unwrap().iter().map(line).collect()
+}
+
+/// A repository that had `files`, and then committed what `change` did.
+fn changed(files: &[(&str, &str)], change: &str) -> Folder {
+    let repo = Sandbox::new().repo("shop", files);
+    repo.sh(change).ok();
+    repo.commit("Tidy up", &[]);
+    repo
+}
+
+#[test]
+fn a_moved_file_is_followed_to_where_it_is_now() {
+    let files = [("CLAUDE.md", "# Shop\n\nPrices are in `src/price.py`.\n"), ("src/price.py", "rate = 1\n")];
+    let repo = changed(&files, "git mv src/price.py src/cost.py");
+    let commit = repo.git(&["rev-parse", "HEAD"]);
+    repo.git(&["mv", "src", "lib"]);
+    repo.commit("Move again", &[]);
+    let finding = &repo.json(&["yushio", "sweep"])["findings"][0];
+    assert_eq!((&finding["commit"], &finding["moved_to"]), (&commit.as_str().into(), &"lib/cost.py".into()));
+    insta::assert_snapshot!(repo.tao(&["yushio", "sweep"]).ok().stdout.replace(&commit[..8], "COMMIT"), @r#"
+    1 stale reference in 1 page (no memory folder)
+    CLAUDE.md:3: src/price.py: it moved in COMMIT "Tidy up"; now lib/cost.py
+      > Prices are in `src/price.py`.
+    Tier 2 is not due.
+    "#);
+}
+
+#[test]
+fn paths_are_found_however_they_are_written() {
+    let page = "See src/a.py:12, `b.py` and `src/jobs/`.\n\n```sh\n./tools/run.sh --fast\n```\n\n\
+        ```\nshop/\n├── src/\n│   ├── a.py\n│   └── kept.py\n└── README.md\n```\n\n\
+        入口在src/a.py里，另见 `文档/设计.md` 和（src/b.py）。\n";
+    let gone = ["src/a.py", "src/b.py", "src/jobs/x.py", "tools/run.sh", "文档/设计.md"];
+    let files: Vec<_> =
+        gone.map(|path| (path, "x\n")).into_iter().chain([("README.md", page), ("src/kept.py", "")]).collect();
+    insta::assert_snapshot!(found(&changed(&files, &format!("rm {}", gone.join(" ")))).join("\n"), @r"
+    README.md:1 path src/a.py
+    README.md:1 path b.py
+    README.md:1 path src/jobs/
+    README.md:4 path ./tools/run.sh
+    README.md:10 path a.py
+    README.md:15 path src/a.py
+    README.md:15 path 文档/设计.md
+    README.md:15 path src/b.py
+    ");
+}
+
+#[test]
+fn what_only_looks_stale_is_left_alone() {
+    let readme = "Compare before/after. Import `net/http` or `@shop/core`. Keys are in `~/.shop/key.json`.\n\n\
+        The build leaves `out/app.js`. Totals end up in `data/totals.json`. Never there: `src/future.py`.\n\n\
+        In your project, edit `src/index.ts`. 在你的项目里修改 `src/index.ts`。\n\n\
+        `src/old.py` was removed, and `old_price()` is no longer there. `src/old.py` 已删除。\n\n\
+        ```js\nimport x from './src/index.ts'\n```\n\n## Changelog\n\n- Sped up `src/old.py`\n";
+    let past = "Work on `src/old.py` and `old_price()`.\n";
+    let files = [
+        ("README.md", readme),
+        ("web/README.md", "```\nsrc/\n├── old.py\n└── ui/\n    └── page.py\n```\n"),
+        ("web/src/old.py", ""),
+        ("web/src/ui/page.py", "open('data/totals.json', 'w')\n"),
+        ("CHANGELOG.md", past),
+        ("docs/migration-guide.md", past),
+        ("docs/更新日志.md", past),
+        ("docs/adr/0001-prices.md", past),
+        ("docs/prices.md", &format!("# Prices\n\n**Status:** Completed\n\n{past}")),
+        ("docs/plan.md", &format!("{past}\n- [x] Do it\n")),
+        ("docs/v2.md", &format!("# Migrating from v1\n\n{past}")),
+        ("src/old.py", "def old_price():\n    pass\n"),
+        ("src/index.ts", ""),
+        ("before/after/x", ""),
+        ("out/app.js", ""),
+        ("data/totals.json", ""),
+    ];
+    assert_eq!(found(&changed(&files, "rm -r src before out data; echo out/ > .gitignore")), [""; 0]);
+}
+
+#[test]
+fn a_plan_under_way_is_swept() {
+    let files = [("docs/plan.md", "- [x] Write `src/a.py`\n- [ ] Test `src/a.py`\n"), ("src/a.py", "")];
+    assert_eq!(found(&changed(&files, "rm src/a.py")), ["docs/plan.md:2 path src/a.py"]);
+}
+
+#[test]
+fn links_to_files_and_headings() {
+    let readme = "[`docs/a b.md`](docs/a%20b.md)\n[how](docs/use.md#first-steps) [ok](docs/use.md#安装)\n[never](docs/no.md)\n\
+        [web](https://example.com/x.md) [site](/guide/intro) [ref][r]\n\n[r]: docs/logo.png\n";
+    let files = [
+        ("README.md", readme),
+        ("docs/a b.md", "a"),
+        ("docs/logo.png", "p"),
+        ("docs/use.md", "# First steps\n# 安装\n"),
+    ];
+    insta::assert_snapshot!(found(&changed(&files, "rm docs/a* docs/logo.png; echo '# 安装' > docs/use.md")).join("\n"), @r"
+    README.md:1 link docs/a%20b.md
+    README.md:2 link docs/use.md#first-steps
+    README.md:3 link docs/no.md
+    README.md:6 link docs/logo.png
+    ");
+}
+
+#[test]
+fn identifiers_that_the_code_once_defined() {
+    let page = "Call `load_cart()`, then `Cart.total`.\n调用load_cart函数，设置 `SHOP_PORT`。\n\
+        `kept_name` stays, `never_had` never was, and `read_csv` is a dependency's.\n";
+    let old =
+        "class Cart:\n  def total(self): read_csv(env['SHOP_PORT'])\ndef load_cart(): pass\ndef kept_name(): pass\n";
+    let repo = Sandbox::new().repo("shop", &[("docs/use.md", page), ("shop.py", old)]);
+    repo.commit(
+        "Rename",
+        &[("shop.py", "# was load_cart\nclass Basket:\n  def total(self): pass\n"), ("b.py", "kept_name = 1\n")],
+    );
+    let commit = repo.git(&["rev-parse", "HEAD"]);
+    repo.commit("Later", &[("shop.py", "# was load_cart\nclass Basket:\n  def total(self): return 1\n")]);
+    insta::assert_snapshot!(found(&repo).join("\n"), @r"
+    docs/use.md:1 identifier Cart
+    docs/use.md:1 identifier load_cart
+    docs/use.md:2 identifier SHOP_PORT
+    docs/use.md:2 identifier load_cart
+    ");
+    assert_eq!(repo.json(&["yushio", "sweep"])["findings"][0]["commit"], commit);
+}
+
+#[test]
+fn a_page_written_after_the_change_is_stale_too() {
+    let repo = changed(&[("src/a.py", "def load_cart(): pass\n"), ("src/b.py", "")], "rm src/a.py");
+    repo.commit("Write it down", &[("docs/use.md", "Call `load_cart()` in `src/a.py` before you commit.\n")]);
+    assert_eq!(found(&repo), ["docs/use.md:1 path src/a.py", "docs/use.md:1 identifier load_cart"]);
+}
+
+#[test]
+fn scripts_and_targets() {
+    let page = "Run `npm run lint`, `pnpm build` and `make deploy`.\n\n```sh\nnpm run never\nyarn add left-pad\n\
+        make test docs-html\ncd web && npm run dev\npnpm tsc\n```\n\nPlease make sure that it works. 先运行 npm run lint。\n";
+    let files = [
+        ("README.md", page),
+        ("package.json", r#"{"scripts": {"lint": "x", "build": "x"}}"#),
+        ("web/package.json", r#"{"scripts": {"dev": "x"}}"#),
+        ("Makefile", "test:\n\ttrue\ndocs-%:\n\ttrue\n"),
+    ];
+    insta::assert_snapshot!(found(&changed(&files, "echo {} > package.json")).join("\n"), @r"
+    README.md:1 script npm run lint
+    README.md:1 script pnpm build
+    README.md:1 script make deploy
+    README.md:4 script npm run never
+    README.md:11 script npm run lint
+    ");
+}
+
+#[test]
+fn derived_pages_follow_their_source() {
+    let files = [
+        ("spec.md", "# Tax\n20%\n# Post\nfree\n"),
+        ("old.md", "x"),
+        ("docs/all.md", "---\nderives-from:\n  - spec.md\n  - old.md\n---\n"),
+        ("docs/post.md", "<!-- derives-from: spec.md#post -->\n"),
+        ("docs/tax.md", "<!-- derives-from: ../spec.md#tax -->\n20%\n"),
+    ];
+    let repo = Sandbox::new().repo("shop", &files);
+    assert_eq!(found(&repo), [""; 0]);
+    let pin = format!("spec.md@{}", &repo.git(&["rev-parse", "HEAD"])[..8]);
+    repo.git(&["rm", "old.md"]);
+    repo.commit(
+        "Raise the tax",
+        &[("spec.md", "# Tax\n25%\n# Post\nfree\n"), ("z.md", &format!("derives-from：{pin}\n"))],
+    );
+    let all = ["docs/all.md:3 derives-from spec.md", "docs/all.md:4 derives-from old.md"];
+    let pinned = format!("z.md:1 derives-from {pin}");
+    assert_eq!(found(&repo), [all[0], all[1], "docs/tax.md:1 derives-from ../spec.md#tax", &pinned]);
+    repo.commit("Catch up", &[("docs/tax.md", "<!-- derives-from: ../spec.md#tax -->\n25%\n")]);
+    assert_eq!(found(&repo), [all[0], all[1], &pinned]);
+}
+
+#[test]
+fn memory_is_swept_from_any_worktree_and_nothing_is_written() {
+    let repo = changed(&[("src/a.py", ""), ("README.md", "Out today.\n")], "rm src/a.py");
+    let memory = memory(&repo);
+    memory.write("MEMORY.md", "- [Here](here.md)\n- [Lost](lost.md) — a note\n- gone.md: another\n");
+    memory.write(
+        "here.md",
+        "Fixed src/a.py yesterday.\n下周三发布。当前天数不限。\nFrozen last week (2026-03-02). Use `today()`.\n",
+    );
+    let before = (repo.fingerprint(), repo.sandbox.folder("home").sh("ls -lR .claude").stdout);
+    let expected = [
+        "memory/MEMORY.md:2 memory-index lost.md",
+        "memory/MEMORY.md:3 memory-index gone.md",
+        "memory/here.md:1 relative-date yesterday",
+        "memory/here.md:1 path src/a.py",
+        "memory/here.md:2 relative-date 下周三",
+    ];
+    assert_eq!(found(&repo), expected);
+    assert_eq!(before, (repo.fingerprint(), repo.sandbox.folder("home").sh("ls -lR .claude").stdout));
+    repo.git(&["worktree", "add", "--quiet", "../other"]);
+    assert_eq!(repo.sandbox.folder("other").json(&["yushio", "sweep"])["findings"].as_array().unwrap().len(), 5);
+}
+
+#[test]
+fn uncommitted_changes_and_ignored_instructions_count() {
+    let files = [(".gitignore", "CLAUDE.md\n"), ("src/a.py", "a = 1\n"), ("src/b.py", "def load_cart(): pass\n")];
+    let repo = Sandbox::new().repo("shop", &files);
+    let page: Vec<u8> =
+        "\u{feff}# 商店\r\n\r\n`src/a.py`、`load_cart`\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    repo.write("CLAUDE.md", page);
+    repo.sh("git mv src/a.py src/c.py; echo > src/b.py").ok();
+    assert_eq!(found(&repo), ["CLAUDE.md:3 path src/a.py", "CLAUDE.md:3 identifier load_cart"]);
+    assert_eq!(repo.json(&["yushio", "sweep"])["findings"][0]["moved_to"], "src/c.py");
+}
+
+#[test]
+fn what_cannot_be_seen_is_said() {
+    let folder = Sandbox::new().folder("plain");
+    folder.write("README.md", "[x](no.md)\n");
+    folder.write("bad.md", b"\xc8\xce\xce\xf1\n");
+    assert_eq!(found(&folder), ["README.md:1 link no.md"]);
+    let said = folder.tao(&["yushio", "sweep"]).ok().stdout;
+    assert!(said.contains("bad.md:1: this is not UTF-8") && said.contains("no git history"), "{said}");
+    folder.git(&["init", "--quiet"]);
+    assert_eq!(found(&folder), ["README.md:1 link no.md"]);
+}
