@@ -59,7 +59,7 @@ const STATIC_NAMES: &str = "lint typecheck types tsc check checks verify validat
 
 /// `command` as a check in `project`, unless it is none or must never be proposed.
 pub fn candidate(project: &Project, command: &str, at_best: Fit) -> Option<Candidate> {
-    let verdict = Judge { project, budget: &Cell::new(BUDGET) }.script(command);
+    let verdict = Judge { project, budget: &Cell::new(BUDGET), in_ci: false }.script(command);
     let (role, fit) = (verdict.role?, verdict.fit.max(at_best));
     (fit != Fit::Never).then(|| Candidate { command: command.into(), folder: project.folder.clone(), role, fit })
 }
@@ -88,10 +88,11 @@ impl Verdict {
         let by_name = [(STATIC_NAMES, Role::Static), (TEST_NAMES, Role::Test), ("build", Role::Build)];
         let by_name = by_name.into_iter().find(|(list, _)| says(list)).map(|(_, role)| role);
         let role = self.role.filter(|&role| role != Role::Build).or(by_name).or(self.role);
-        let plain =
-            |part| [TEST_NAMES, STATIC_NAMES, "build ci all run only sh py"].iter().any(|list| listed(list, part));
+        let plain = |part| {
+            [TEST_NAMES, STATIC_NAMES, "build ci all run only type format fmt"].iter().any(|list| listed(list, part))
+        };
         Self { role, fit: self.fit.max(fit_of_name(name)) }
-            .at_best(Fit::Likely, !words::parts(name).all(plain))
+            .at_best(Fit::Partial, !words::parts(name).all(plain))
             .at_best(Fit::Never, says(NEVER_NAMES))
     }
 }
@@ -99,6 +100,8 @@ impl Verdict {
 struct Judge<'a> {
     project: &'a Project,
     budget: &'a Cell<usize>,
+    /// Whether the command sets `CI`, which stops some runners from watching.
+    in_ci: bool,
 }
 
 impl Judge<'_> {
@@ -115,7 +118,7 @@ impl Judge<'_> {
     }
 
     fn inside<'a>(&'a self, project: &'a Project) -> Judge<'a> {
-        Judge { project, budget: self.budget }
+        Judge { project, ..*self }
     }
 
     fn spend(&self) -> bool {
@@ -126,9 +129,11 @@ impl Judge<'_> {
         let Some((&path, args)) = words.split_first().filter(|_| self.spend()) else { return Verdict::default() };
         if let Some((name, value)) = path.split_once('=') {
             let rewrites = words::parts(name).any(|part| listed("UPDATE BLESS", part)) && !listed("no 0 false", value);
-            return self.command(args).at_best(Fit::Never, rewrites || value == "overwrite");
+            return Judge { in_ci: self.in_ci || name == "CI", ..*self }
+                .command(args)
+                .at_best(Fit::Never, rewrites || value == "overwrite");
         }
-        let program = path.rsplit('/').next().unwrap_or(path).trim_end_matches(".js");
+        let program = path.rsplit(['/', '}']).next().unwrap_or(path).trim_end_matches(".js");
         let flags = || args.iter().filter(|arg| !arg.ends_with("=false")).filter_map(|arg| arg.split('=').next());
         let has = |list: &str| flags().any(|flag| listed(list, flag));
         let verb = args.iter().find(|arg| !arg.starts_with(['-', '+'])).copied().unwrap_or("");
@@ -144,7 +149,9 @@ impl Judge<'_> {
             (_, "publish" | "deploy" | "upload" | "push" | "bench" | "watch") if !listed("rm mkdir", program) => NEVER,
             ("git", "commit" | "tag") | ("changeset", "version") => NEVER,
             ("git", "clone") | ("docker" | "docker-compose" | "podman", _) => Verdict { role: None, fit: Fit::Special },
-            ("npm" | "pnpm" | "yarn" | "bun", _) => self.package_manager(program, args),
+            ("npm" | "pnpm" | "yarn" | "bun", _) => {
+                self.package_manager(program, args).at_best(Fit::Partial, node::prefers_another(self.project, program))
+            }
             ("run-s" | "run-p" | "npm-run-all" | "npm-run-all2" | "concurrently", _) => self.several(program, args),
             ("turbo" | "nx" | "lerna", _) => args.iter().fold(Verdict::default(), |all, arg| match *arg {
                 "test" | "lint" | "typecheck" | "build" => all.and(self.in_workspaces(arg)),
@@ -189,20 +196,21 @@ impl Judge<'_> {
             (_, "test") if listed("deno dotnet swift mix dart flutter composer rake zig sbt stack hatch", program) => {
                 test
             }
-            ("react-scripts" | "ng" | "vue-cli-service", "test") => test.at_best(Fit::Likely, true),
+            ("react-scripts", "test") => test.at_best(Fit::Never, !self.in_ci && !args.contains(&"--watchAll=false")),
+            ("ng", "test") => test.at_best(Fit::Never, !args.iter().any(|arg| listed("--watch=false --no-watch", arg))),
             ("playwright", "test") | ("cypress", "run") | ("karma", _) => test.at_best(Fit::Special, true),
             ("jest" | "vitest" | "mocha" | "ava" | "tsc", _) if verb == "dev" || has("-u") => NEVER,
             ("vitest" | "mocha" | "ava" | "tsc", _) if has("-w") => NEVER,
             ("rubocop", _) if has("-a -A --autocorrect") => NEVER,
             _ if listed(TEST_RUNNERS, program) => test
-                .at_best(Fit::Partial, has("-k") || listed("ctest gotestsum ginkgo", program))
+                .at_best(Fit::Partial, has("-k") || is_one_corner(verb) || listed("ctest gotestsum ginkgo", program))
                 .at_best(Fit::Special, has("--browser") || fit_of_name(verb) == Fit::Special),
             _ if listed(LINTERS, program) => lint,
             _ if listed(FORMATTERS, program) => formatter.at_best(Fit::Never, has("-w")),
             _ if path.contains('/') => self.file(path),
             _ => Verdict::default(),
         };
-        verdict.at_best(Fit::Never, has(NEVER_FLAGS))
+        verdict.at_best(Fit::Likely, has("--cov --coverage -coverprofile")).at_best(Fit::Never, has(NEVER_FLAGS))
     }
 
     /// The command that a launcher starts. Which of its own options take a value is unknown, so each word is tried.
@@ -272,7 +280,7 @@ impl Judge<'_> {
         let verdicts = node::workspaces(self.project).into_iter().map(|member| {
             let placeholder =
                 member.package()["scripts"][name].as_str().is_some_and(|s| s.contains("no test specified"));
-            Judge { project: &member, budget: &Cell::new(self.budget.get() / 8) }
+            Judge { project: &member, budget: &Cell::new(self.budget.get() / 8), ..*self }
                 .package_script(name, &[])
                 .at_best(Fit::Never, placeholder)
         });
@@ -321,6 +329,11 @@ impl Judge<'_> {
     }
 }
 
+/// Whether a path picks out a part of the tests, other than the unit tests.
+fn is_one_corner(path: &str) -> bool {
+    path.contains('/') && !words::parts(path).all(|part| listed(TEST_NAMES, part) || part == "src")
+}
+
 /// Maven and Gradle, which take a list of goals.
 fn jvm(program: &str, args: &[&str]) -> Verdict {
     let skips = args.windows(2).any(|pair| listed("-x --exclude-task", pair[0]) && listed("test check", pair[1]));
@@ -345,7 +358,8 @@ fn jvm(program: &str, args: &[&str]) -> Verdict {
             _ => Verdict::default(),
         }
     });
-    let partial =
-        args.iter().any(|arg| arg.starts_with("-P") || arg.starts_with("-Dtest=") || listed("-pl --tests", arg));
+    let partial = args
+        .iter()
+        .any(|arg| arg.starts_with("-P") || arg.starts_with("-Dtest=") || listed("-pl --projects --tests", arg));
     goals.fold(Verdict::default(), Verdict::and).at_best(Fit::Partial, partial).at_best(Fit::Never, skips)
 }

@@ -4,14 +4,13 @@ use super::judge::{self, Fit};
 use super::project::Project;
 use super::{Candidate, node, python};
 
-/// A file, and the commands that go with it.
-const USUAL: [(&str, &[&str]); 6] = [
-    ("go.mod", &["go test ./...", "go vet ./..."]),
-    ("deno.json", &["deno test"]),
-    ("mix.exs", &["mix test"]),
-    ("Package.swift", &["swift test"]),
-    (".rspec", &["bundle exec rspec"]),
-    ("phpunit.xml phpunit.xml.dist", &["vendor/bin/phpunit"]),
+/// Files, and the test command that goes with any of them.
+const USUAL: [(&str, &str); 5] = [
+    ("deno.json", "deno test"),
+    ("mix.exs", "mix test"),
+    ("Package.swift", "swift test"),
+    (".rspec", "bundle exec rspec"),
+    ("phpunit.xml phpunit.xml.dist", "vendor/bin/phpunit"),
 ];
 
 pub fn candidates(project: &Project) -> Vec<Candidate> {
@@ -20,15 +19,12 @@ pub fn candidates(project: &Project) -> Vec<Candidate> {
         let all = if project.text("Cargo.toml").contains("[workspace") { " --workspace" } else { "" };
         commands.push(format!("cargo test{all}"));
     }
-    let (first, rest) = USUAL.split_at(1);
-    let usual = |table: &[(&str, &[&str])]| -> Vec<String> {
-        let present = table.iter().filter(|(files, _)| project.has_any(files));
-        present.flat_map(|(_, commands)| commands.iter().map(ToString::to_string)).collect()
-    };
-    commands.extend(usual(first));
+    if project.has("go.mod") {
+        commands.extend(["go test ./...".into(), "go vet ./...".into()]);
+    }
     commands.extend(python::checks(project));
     commands.extend(node::checks(project));
-    commands.extend(usual(rest));
+    commands.extend(USUAL.into_iter().filter(|(files, _)| project.has_any(files)).map(|(_, command)| command.into()));
     let gradle = "build.gradle build.gradle.kts settings.gradle settings.gradle.kts";
     for (files, tool) in [("pom.xml", "mvn"), (gradle, "gradle")] {
         if project.has_any(files) {

@@ -14,8 +14,10 @@ use std::path::Path;
 use judge::{Fit, Role};
 use project::Project;
 
+use crate::sys::text::shell_word;
+
 /// The most commands to propose for each role.
-const PER_ROLE: usize = 4;
+const PER_ROLE: usize = 3;
 
 const RULE_FILES: &str = "CLAUDE.md .claude/CLAUDE.md CLAUDE.local.md AGENTS.md GEMINI.md .cursorrules \
     .github/copilot-instructions.md CONTRIBUTING.md CONTRIBUTING.rst .github/CONTRIBUTING.md docs/CONTRIBUTING.md";
@@ -40,7 +42,7 @@ pub fn checks(root: &Path) -> Vec<String> {
 /// The commands that make a fresh worktree ready for its checks, in order. Each runs from the root.
 pub fn setup(root: &Path) -> Vec<String> {
     let checks = candidates(root);
-    let mut folders = project::folders(root);
+    let mut folders = folders(root);
     if let Some(best) = checks.first().filter(|best| !folders.contains(&best.folder)) {
         folders.push(best.folder.clone());
     }
@@ -71,19 +73,43 @@ pub fn rule_files(root: &Path) -> Vec<String> {
     named.chain([".claude/rules", ".cursor/rules"].iter().flat_map(|folder| project.list(folder))).collect()
 }
 
+/// Where the projects are: the root, and unless that is a project with tests, the folders in it.
+fn folders(root: &Path) -> Vec<String> {
+    let top = Project::at(root, "");
+    let is_test = |found: &Candidate| found.role == Role::Test && found.fit < Fit::Special;
+    let enough = top.has_manifest() && manifests::candidates(&top).iter().any(is_test);
+    let inner = if enough { Vec::new() } else { top.inner().map(|project| project.folder).collect() };
+    [vec![String::new()], inner].concat()
+}
+
 fn candidates(root: &Path) -> Vec<Candidate> {
+    let folders = folders(root);
     let mut found = ci::candidates(root);
-    for folder in project::folders(root) {
-        found.extend(manifests::candidates(&Project::at(root, &folder)));
+    for aside in found.iter_mut().filter(|candidate| !folders.contains(&candidate.folder)) {
+        aside.fit = aside.fit.max(Fit::Partial);
     }
+    found.extend(folders.iter().flat_map(|folder| manifests::candidates(&Project::at(root, folder))));
     // The sort is stable, so between equals CI stays ahead of the manifests.
     found.sort_by_key(|candidate| (candidate.role, candidate.fit));
     let mut kept: Vec<Candidate> = Vec::new();
     for candidate in found {
         let known = kept.iter().any(|other| other.command == candidate.command && other.folder == candidate.folder);
-        if !known && kept.iter().filter(|other| other.role == candidate.role).count() < PER_ROLE {
+        // A doubtful command is worth its place only where there is nothing better.
+        let doubtful = candidate.fit > if candidate.role == Role::Test { Fit::Partial } else { Fit::Likely };
+        let bettered = doubtful && kept.iter().any(|other| other.fit < candidate.fit);
+        if !known && !bettered && kept.iter().filter(|other| other.role == candidate.role).count() < PER_ROLE {
             kept.push(candidate);
         }
+    }
+    // A fresh worktree has nothing built.
+    let build = kept.iter().find(|found| found.role == Role::Build && node::is_script(&found.command));
+    if let Some((build, best)) = build.zip(kept.first().filter(|best| best.role == Role::Test))
+        && node::is_script(&best.command)
+        && build.folder == best.folder
+        && node::needs_a_build(&Project::at(root, &best.folder), &best.command)
+    {
+        let command = format!("{} && {}", build.command, best.command);
+        kept.insert(0, Candidate { command, folder: best.folder.clone(), ..*best });
     }
     kept
 }
@@ -91,8 +117,8 @@ fn candidates(root: &Path) -> Vec<Candidate> {
 fn within(folder: &str, command: &str) -> String {
     match folder {
         "" => command.to_owned(),
-        _ if command.contains("||") => format!("cd {} && ({command})", crate::sys::text::shell_word(folder)),
-        _ => format!("cd {} && {command}", crate::sys::text::shell_word(folder)),
+        _ if command.contains("||") => format!("cd {} && ({command})", shell_word(folder)),
+        _ => format!("cd {} && {command}", shell_word(folder)),
     }
 }
 

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::project::Project;
+use super::{listed, words};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Manager {
@@ -23,6 +24,8 @@ const MANAGERS: [(Manager, &str, &str); 4] = [
 const SCRIPTS: [&str; 10] =
     ["test", "test:unit", "test:ci", "test:run", "tests", "check", "typecheck", "type-check", "lint", "build"];
 
+const DEPENDENCIES: [&str; 4] = ["dependencies", "devDependencies", "optionalDependencies", "peerDependencies"];
+
 fn declared(project: &Project) -> &str {
     project.package()["packageManager"].as_str().unwrap_or("")
 }
@@ -41,6 +44,10 @@ pub fn checks(project: &Project) -> Vec<String> {
     let (manager, name, _) = manager(project);
     let scripts = &project.package()["scripts"];
     let run = |script: &str| match script {
+        // Create React App watches unless it is told that this is CI.
+        _ if scripts[script].as_str().is_some_and(|body| body.contains("react-scripts test")) => {
+            format!("CI=true {name} run {script}")
+        }
         "test" if manager != Manager::Bun => format!("{name} test"),
         _ => format!("{name} run {script}"),
     };
@@ -71,10 +78,47 @@ pub fn workspaces(project: &Project) -> Vec<Project> {
     members.filter(|member| member.folder != project.folder && member.has("package.json")).collect()
 }
 
+pub fn is_script(command: &str) -> bool {
+    MANAGERS.iter().any(|(_, name, _)| command.split(' ').next() == Some(name))
+}
+
+/// Whether the project has settled on another package manager, which set-up will use.
+pub fn prefers_another(project: &Project, name: &str) -> bool {
+    let (_, own, locks) = manager(project);
+    own != name && name != "npm" && project.has_any(locks)
+}
+
+/// Whether the tests load built files, their own or a sibling package's, and `command` does not build them.
+pub fn needs_a_build(project: &Project, command: &str) -> bool {
+    let script = |name: &str| project.package()["scripts"][name].as_str().unwrap_or("");
+    let name = command.split(' ').skip(1).find(|word| *word != "run").unwrap_or("");
+    let builds = |name| words::parts(script(name)).any(|part| listed("build tsc compile turbo nx", part));
+    if [&format!("pre{name}"), name, "prepare", "postinstall"].into_iter().any(builds) {
+        return false;
+    }
+    let members = workspaces(project);
+    let tests = ["test", "tests", "test/unit"].iter().flat_map(|folder| project.list(folder)).take(40);
+    let tests: String = tests.map(|file| project.text(&file)).collect();
+    let ignored = project.text(".gitignore");
+    let mut outputs = ["dist", "lib", "build"].into_iter();
+    outputs.any(|output| {
+        let is_imported_as_built = |member: &Project| {
+            let entry = format!("{}{}", member.package()["main"], member.package()["exports"]);
+            let name = member.package()["name"].as_str().unwrap_or("");
+            let uses = |other: &Project| DEPENDENCIES.iter().any(|key| other.package()[key].get(name).is_some());
+            entry.contains(&format!("{output}/")) && !entry.contains("src/") && members.iter().any(uses)
+        };
+        ignored.lines().any(|line| words::parts(line).eq([output]))
+            && (script(name).contains(&format!("{output}/"))
+                || tests.contains(&format!("../{output}"))
+                || members.iter().any(is_imported_as_built))
+    })
+}
+
 /// An install that leaves lockfiles as they are, or absent.
 pub fn install(project: &Project) -> Option<String> {
     let wants = |key: &&str| project.package()[key].as_object().is_some_and(|names| !names.is_empty());
-    let needed = ["dependencies", "devDependencies", "optionalDependencies", "peerDependencies"].iter().any(wants);
+    let needed = DEPENDENCIES.iter().any(wants);
     let top = Project::at(&project.root, "");
     let is_member = workspaces(&top).iter().any(|member| member.folder == project.folder);
     if is_member || !needed && workspaces(project).is_empty() {

@@ -28,17 +28,6 @@ pub struct Project {
     just: OnceCell<Recipes>,
 }
 
-/// Where the projects are: the root, or if it has no manifest, also each folder in it that has one.
-pub fn folders(root: &Path) -> Vec<String> {
-    let top = Project::at(root, "");
-    let mut folders = vec![String::new()];
-    if !top.has_any(MANIFESTS) {
-        let own = |name: &String| !name.starts_with('.') && !listed(ASIDE, name);
-        folders.extend(top.list("").into_iter().filter(own).filter(|name| Project::at(root, name).has_any(MANIFESTS)));
-    }
-    folders
-}
-
 impl Project {
     pub fn at(root: &Path, folder: &str) -> Self {
         let (package, pyproject, make, just) = Default::default();
@@ -58,6 +47,16 @@ impl Project {
         let project = Self::at(&self.root, &parts.join("/"));
         let foreign = path.starts_with('/') || (!parts.is_empty() && project.has(".git"));
         (!foreign && project.path("").is_dir()).then_some(project)
+    }
+
+    pub fn has_manifest(&self) -> bool {
+        self.has_any(MANIFESTS)
+    }
+
+    /// The folders directly in this one that hold a project.
+    pub fn inner(&self) -> impl Iterator<Item = Self> {
+        let own = self.list("").into_iter().filter(|name| !name.starts_with('.') && !listed(ASIDE, name));
+        own.filter_map(|name| self.enter(&name)).filter(Self::has_manifest)
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

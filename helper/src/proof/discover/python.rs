@@ -21,7 +21,7 @@ pub fn is_requirements(path: &str) -> bool {
 
 /// Whether `tool run` finds its environment ready, and so writes no lockfile.
 pub fn is_run_by(project: &Project, tool: &str) -> bool {
-    manager(project) == Some(tool)
+    manager(project).or_else(|| manager(&Project::at(&project.root, ""))) == Some(tool)
 }
 
 fn manager(project: &Project) -> Option<&'static str> {
@@ -31,7 +31,7 @@ fn manager(project: &Project) -> Option<&'static str> {
 
 /// What a run of tox or nox is for, by the environments that it names; `None` for documents, releases and the rest.
 pub fn matrix_role(args: &[&str]) -> Option<Role> {
-    let Some(at) = args.iter().position(|arg| listed("-e -s --session", arg)) else {
+    let Some(at) = args.iter().position(|arg| listed("-e -f -m -s --session", arg)) else {
         return (!args.contains(&"--notest")).then_some(Role::Test);
     };
     match words::parts(args.get(at + 1)?).next()? {
@@ -96,7 +96,11 @@ pub fn install(project: &Project, checks: &[&str]) -> Vec<String> {
     let groups = for_tests(&pyproject["dependency-groups"]);
     let options = |flag: &str, names: &[&str]| names.iter().map(|name| format!(" {flag} {name}")).collect::<String>();
     let command = match manager(project) {
-        Some("uv") => format!("uv sync --frozen{}{}", options("--extra", &extras), options("--group", &groups)),
+        Some("uv") => {
+            let all = if pyproject["tool"]["uv"]["workspace"].is_object() { " --all-packages" } else { "" };
+            format!("uv sync --frozen{all}{}{}", options("--extra", &extras), options("--group", &groups))
+        }
+        None if is_run_by(project, "uv") => return Vec::new(),
         // Poetry installs into any environment that is active, which would be the user's own.
         Some(_) => format!(
             "env -u VIRTUAL_ENV -u CONDA_PREFIX POETRY_VIRTUALENVS_CREATE=true POETRY_VIRTUALENVS_IN_PROJECT=true \
@@ -116,21 +120,24 @@ fn with_pip(project: &Project, checks: &[&str], extras: &[&str], groups: &[&str]
         project.has("setup.py") || pyproject["project"].is_object() || pyproject["build-system"].is_object();
     let files = requirements(project);
     let best: Vec<&str> = checks.first().into_iter().flat_map(|check| check.split(' ')).collect();
-    let tools = best.iter().copied().filter(|word| listed(TOOLS, word));
+    let runs_pytest = checks.iter().any(|check| check.ends_with("-m pytest"));
+    let tools = TOOLS.split(' ').filter(|tool| best.contains(tool) || *tool == "pytest" && runs_pytest);
     let from_root =
         |path: &str| format!("./{}/{path}", project.folder).replace("//", "/").trim_end_matches('/').to_owned();
 
     let mut wanted: Vec<String> = tools.map(Into::into).collect();
-    wanted.extend(best.iter().any(|word| word.starts_with("--cov")).then(|| "pytest-cov".into()));
+    wanted.extend(best.iter().any(|word| word.split('=').next() == Some("--cov")).then(|| "pytest-cov".into()));
     wanted.extend(files.iter().flat_map(|file| ["-r".into(), from_root(file)]));
     wanted.extend(groups.iter().flat_map(|group| group_members(&pyproject["dependency-groups"], group, 0)));
+    wanted.extend(tox_dependencies(project));
     if is_package {
         // pip only warns of an extra that does not exist, so a mention in setup.py is enough.
         let mentioned = FOR_TESTS.split(' ').filter(|name| legacy.contains("extras_require") && legacy.contains(name));
         let extras = extras.iter().copied().chain(mentioned).collect::<Vec<_>>().join(",");
         wanted.extend(["-e".into(), from_root("") + &if extras.is_empty() { extras } else { format!("[{extras}]") }]);
     }
-    if wanted.is_empty() {
+    // Many machines have no `python` outside an environment.
+    if wanted.is_empty() && best.first() != Some(&"python") {
         return Vec::new();
     }
     let setuptools = &pyproject["tool"]["setuptools"];
@@ -138,13 +145,27 @@ fn with_pip(project: &Project, checks: &[&str], extras: &[&str], groups: &[&str]
     let source = declared.unwrap_or(if project.has("src") && !project.has("src/__init__.py") { "src" } else { "" });
     let wanted = wanted.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ");
     let offline = format!(" || {PIP} --no-index --no-deps --no-build-isolation -e {}", shell_word(&from_root("")));
-    vec![
+    let mut commands = vec![
         format!("python3 - {} <<'PYTHON'\n{}PYTHON", shell_word(&from_root(source)), include_str!("venv.py")),
         format!(
             "{PIP} {wanted}{} || echo 'pip could not install; going on with the packages that python3 has'",
             if is_package { &offline } else { "" }
         ),
-    ]
+    ];
+    commands.truncate(if wanted.is_empty() { 1 } else { 2 });
+    commands
+}
+
+/// The plain lines of `deps` under `[testenv]`, where some projects alone say what their tests need.
+fn tox_dependencies(project: &Project) -> Vec<String> {
+    let text = project.text("tox.ini");
+    let section = text.split_once("[testenv]").and_then(|(_, rest)| rest.split("\n[").next()).unwrap_or("");
+    let value = section.split_once("\ndeps").and_then(|(_, rest)| rest.split_once('=')).map_or("", |(_, value)| value);
+    let lines = value.lines().take_while(|line| line.is_empty() || line.starts_with([' ', '\t'])).map(str::trim);
+    lines
+        .filter(|line| line.starts_with(char::is_alphabetic) && !line.contains([':', '{', '#']))
+        .map(Into::into)
+        .collect()
 }
 
 /// The keys of a table that are meant for tests: `dev` is often far larger, so it counts only where it is alone.

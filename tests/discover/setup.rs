@@ -1,0 +1,100 @@
+//! Making a fresh worktree ready, with no network.
+
+use tao::proof::discover::{is_setup_input, setup};
+
+use super::project;
+use crate::support::Folder;
+
+fn set_up(folder: &Folder) {
+    for command in setup(&folder.path) {
+        folder.sh(&format!("export PIP_NO_INDEX=1 npm_config_offline=true\n{command}")).ok();
+    }
+}
+
+fn has(program: &str) -> bool {
+    let found = which::which(program).is_ok();
+    assert!(found || std::env::var_os("CI").is_none(), "{program} is not installed");
+    if !found {
+        eprintln!("skipped: {program} is not installed");
+    }
+    found
+}
+
+#[test]
+fn each_manager_installs_without_writing_a_lockfile() {
+    let needs = ("package.json", r#"{"devDependencies":{"jest":"1"}}"#);
+    let cases: &[(&[(&str, &str)], &str)] = &[
+        (&[needs], "npm install --no-package-lock"),
+        (&[needs, ("package-lock.json", "")], "npm ci"),
+        (&[needs, ("pnpm-lock.yaml", "")], "pnpm install --frozen-lockfile"),
+        (&[needs, ("yarn.lock", "")], "yarn install --pure-lockfile"),
+        (&[needs, ("yarn.lock", ""), (".yarnrc.yml", "")], "yarn install --immutable"),
+        (&[needs, ("bun.lock", "")], "bun install --no-save"),
+        (&[("uv.lock", ""), ("pyproject.toml", "[dependency-groups]\ntest = []")], "uv sync --frozen --group test"),
+        (&[("poetry.lock", "")], "poetry install"),
+        (&[("web/package.json", needs.1)], "cd web && npm install"),
+    ];
+    for (files, expected) in cases {
+        let commands = setup(&project(files).path);
+        assert!(commands.len() == 1 && commands[0].contains(expected), "{files:?}: {commands:?}");
+    }
+}
+
+#[test]
+fn nothing_is_installed_where_nothing_is_needed() {
+    for file in [("Cargo.toml", ""), ("go.mod", ""), ("package.json", r#"{"scripts":{"test":"node --test"}}"#)] {
+        assert!(setup(&project(&[file]).path).is_empty(), "{file:?}");
+    }
+}
+
+#[test]
+fn an_npm_workspace_finds_its_own_packages() {
+    if !has("npm") {
+        return;
+    }
+    let folder = project(&[
+        ("package.json", r#"{"workspaces":["packages/*"]}"#),
+        ("packages/a/package.json", r#"{"name":"a","version":"1.0.0"}"#),
+        ("packages/a/index.js", "console.log('here')"),
+    ]);
+    set_up(&folder);
+    assert_eq!(folder.sh("node -e 'require(\"a\")'").ok().stdout, "here\n");
+    assert!(!folder.has("package-lock.json"));
+}
+
+#[test]
+fn python_imports_the_worktree_though_the_users_checkout_is_installed() {
+    if !has("python3") {
+        return;
+    }
+    let mut folder = project(&[
+        ("pyproject.toml", "[project]\nname = 'calc'\nversion = '1'\n"),
+        ("src/calc/__init__.py", "WHERE = 'worktree'"),
+    ]);
+    // The user's active environment holds a test runner, and their own checkout in editable mode.
+    let user = folder.sandbox.folder("user");
+    user.sh("python3 -m venv --without-pip --system-site-packages env").ok();
+    let site = user.sh("echo env/lib/*/site-packages").stdout.trim().to_owned();
+    user.write("checkout/calc/__init__.py", "WHERE = 'checkout'");
+    user.write(&format!("{site}/__editable__.calc.pth"), format!("{}/checkout\n", user.path.display()));
+    user.write(&format!("{site}/runner.py"), "import calc\ndef main(): print(calc.WHERE)");
+    user.write(&format!("{site}/runner-1.dist-info/METADATA"), "Name: runner\nVersion: 1\n");
+    user.write(&format!("{site}/runner-1.dist-info/entry_points.txt"), "[console_scripts]\nrunner = runner:main\n");
+    folder.sandbox.prefer(&user.path.join("env/bin"));
+    let by_user = "python3 -c 'import runner; runner.main()'";
+    assert_eq!(folder.sh(by_user).ok().stdout, "checkout\n");
+
+    set_up(&folder);
+    assert_eq!(folder.sh(".venv/bin/runner").ok().stdout, "worktree\n");
+    assert_eq!(folder.sh(by_user).ok().stdout, "checkout\n");
+}
+
+#[test]
+fn manifests_and_lockfiles_are_set_up_inputs() {
+    for path in ["package-lock.json", "web/package.json", "uv.lock", "requirements-dev.txt", "requirements/test.txt"] {
+        assert!(is_setup_input(path), "{path}");
+    }
+    for path in ["src/package.rs", "Cargo.lock", "docs/requirements.md", "notes.txt"] {
+        assert!(!is_setup_input(path), "{path}");
+    }
+}
