@@ -32,9 +32,11 @@ pub enum Fit {
 struct Verdict {
     role: Option<Role>,
     fit: Fit,
+    /// Whether the outermost script is named as a variant, such as `test:site`.
+    variant: bool,
 }
 
-const NEVER: Verdict = Verdict { role: None, fit: Fit::Never };
+const NEVER: Verdict = Verdict { role: None, fit: Fit::Never, variant: false };
 
 /// Commands looked at for one candidate. This also ends scripts that call each other.
 const BUDGET: usize = 300;
@@ -60,7 +62,7 @@ const STATIC_NAMES: &str = "lint typecheck types tsc check checks verify validat
 /// `command` as a check in `project`, unless it is none or must never be proposed.
 pub fn candidate(project: &Project, command: &str, at_best: Fit) -> Option<Candidate> {
     let verdict = Judge { project, budget: &Cell::new(BUDGET), in_ci: false }.script(command);
-    let (role, fit) = (verdict.role?, verdict.fit.max(at_best));
+    let (role, fit) = (verdict.role?, verdict.at_best(Fit::Partial, verdict.variant).fit.max(at_best));
     (fit != Fit::Never).then(|| Candidate { command: command.into(), folder: project.folder.clone(), role, fit })
 }
 
@@ -71,11 +73,15 @@ pub fn fit_of_name(name: &str) -> Fit {
 
 impl Verdict {
     fn of(role: Role) -> Self {
-        Self { role: Some(role), fit: Fit::Whole }
+        Self { role: Some(role), ..Self::default() }
     }
 
     fn and(self, other: Self) -> Self {
-        Self { role: self.role.into_iter().chain(other.role).min(), fit: self.fit.max(other.fit) }
+        Self {
+            role: self.role.into_iter().chain(other.role).min(),
+            fit: self.fit.max(other.fit),
+            variant: self.variant || other.variant,
+        }
     }
 
     fn at_best(self, fit: Fit, applies: bool) -> Self {
@@ -91,8 +97,7 @@ impl Verdict {
         let plain = |part| {
             [TEST_NAMES, STATIC_NAMES, "build ci all run only type format fmt"].iter().any(|list| listed(list, part))
         };
-        Self { role, fit: self.fit.max(fit_of_name(name)) }
-            .at_best(Fit::Partial, !words::parts(name).all(plain))
+        Self { role, fit: self.fit.max(fit_of_name(name)), variant: !words::parts(name).all(plain) }
             .at_best(Fit::Never, says(NEVER_NAMES))
     }
 }
@@ -148,7 +153,7 @@ impl Judge<'_> {
             _ if listed(NEVER_PROGRAMS, program) => NEVER,
             (_, "publish" | "deploy" | "upload" | "push" | "bench" | "watch") if !listed("rm mkdir", program) => NEVER,
             ("git", "commit" | "tag") | ("changeset", "version") => NEVER,
-            ("git", "clone") | ("docker" | "docker-compose" | "podman", _) => Verdict { role: None, fit: Fit::Special },
+            ("git", "clone") | ("docker" | "docker-compose" | "podman", _) => Verdict { fit: Fit::Special, ..NEVER },
             ("npm" | "pnpm" | "yarn" | "bun", _) => {
                 self.package_manager(program, args).at_best(Fit::Partial, node::prefers_another(self.project, program))
             }

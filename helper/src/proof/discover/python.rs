@@ -43,7 +43,11 @@ pub fn matrix_role(args: &[&str]) -> Option<Role> {
 }
 
 pub fn checks(project: &Project) -> Vec<String> {
-    let prefix = manager(project).map(|tool| format!("{tool} run ")).unwrap_or_default();
+    let prefix = ["uv", "poetry"]
+        .into_iter()
+        .find(|tool| is_run_by(project, tool))
+        .map(|tool| format!("{tool} run "))
+        .unwrap_or_default();
     let python = if prefix.is_empty() { "python3" } else { "python" };
     let files = ["pyproject.toml", "setup.cfg", "setup.py", "tox.ini"].map(String::from).into_iter();
     let mentioned = files.chain(requirements(project)).any(|name| project.text(&name).contains("pytest"));
