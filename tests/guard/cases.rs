@@ -4,7 +4,8 @@ use std::fs;
 use std::path::Path;
 
 use serde::Deserialize;
-use tao::guard::{self, Scope};
+
+use super::{project, rule};
 
 #[derive(Deserialize)]
 pub struct Case {
@@ -27,12 +28,11 @@ pub fn all() -> Vec<Case> {
 }
 
 #[track_caller]
-fn all_get_their_verdict(project: &Path) {
-    let scope = Scope { checkout: project, cwd: project, worktree: None, trusted: &[] };
+fn all_get_their_verdict(root: &Path) {
     let cases = all();
     let wrong = cases.iter().filter_map(|Case { command, expect }| {
-        let verdict = guard::judge_command(command, &scope).map_err(|refusal| refusal.rule);
-        (verdict.is_ok() != (*expect == Expect::Allow)).then(|| format!("{verdict:?}: {command:?}\n"))
+        let verdict = rule(command, &project(root));
+        (verdict.is_none() != (*expect == Expect::Allow)).then(|| format!("{verdict:?}: {command:?}\n"))
     });
     let wrong: String = wrong.collect();
     assert!(cases.len() > 200 && wrong.is_empty(), "{wrong}");

@@ -32,7 +32,8 @@ impl<'a> Args<'a> {
         while let Some((index, text)) = rest.next() {
             let may_be_value = std::mem::take(&mut after_option) && valued.is_empty();
             if only_operands || !text.starts_with('-') || text == "-" {
-                args.operands.push(Operand { text, index, may_be_value });
+                // An empty one is BSD sed's `-i ''`, or a variable with nothing in it.
+                args.operands.extend((!text.is_empty()).then_some(Operand { text, index, may_be_value }));
                 continue;
             }
             only_operands = text == "--";

@@ -27,7 +27,7 @@ pub fn deeds(source: &str, scratch: &str) -> Vec<Deed> {
     let tokens = tokens(source);
     let code = Code { tokens: &tokens, scratch };
     let rows = table::rows("(call)");
-    let modules = ["boto3", "smtplib", "sqlite3", "psycopg", "pymysql", "sqlalchemy", "pymongo", "mongodb", "redis"];
+    let modules = ["boto3", "child_process", "mongo", "redis"];
     let context = modules.iter().filter(|module| source.contains(**module)).map(|module| format!("--{module}"));
     let context: Vec<String> = context.collect();
     let mut deeds = Vec::new();
@@ -120,14 +120,16 @@ impl Code<'_> {
     /// A line of shell from a string, a list of words, or a program and its list.
     fn command(&self, first: &[Token], arguments: &[Token]) -> String {
         let listed = arguments.split(|token| matches!(token, Mark(']' | '=' | '{'))).next().unwrap_or_default();
-        let words = listed.iter().zip(&listed[listed.len().min(1)..]).filter_map(|pair| match pair {
+        let words = std::iter::once(&Mark('(')).chain(listed).zip(listed).filter_map(|pair| match pair {
             (_, Text(word)) => Some(crate::sys::text::shell_word(word).into_owned()),
             (Mark(','), Name(_)) => Some(UNKNOWN.to_owned()),
             _ => None,
         });
         let words: Vec<_> = words.collect();
         match first.iter().find(|token| matches!(token, Text(_))) {
-            Some(Text(line)) if !listed.contains(&Mark('[')) && (words.len() < 2 || line.contains(' ')) => line.clone(),
+            Some(Text(line)) if !listed.contains(&Mark('[')) && (words.len() < 2 || line.contains(' ')) => {
+                if line.ends_with(' ') { format!("{line}{UNKNOWN}") } else { line.clone() }
+            }
             Some(_) => words.join(" "),
             None => UNKNOWN.to_owned(),
         }

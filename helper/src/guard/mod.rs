@@ -79,15 +79,7 @@ enum Reach {
 
 fn follow(tool: &str, input: &Value, scope: &Scope) -> Verdict<Reach> {
     if let Some(name) = tool.strip_prefix("mcp__") {
-        let action = name.split_once("__").map_or(name, |(_server, action)| action);
-        let reads = table::effect_of("(mcp)", &table::words(action)) == Some(Effect::Read);
-        let statement = ["sql", "query", "statement"].iter().find_map(|key| input[key].as_str());
-        return match statement.filter(|_| table::words(action).iter().any(|word| word == "sql" || word == "query")) {
-            Some(statement) if network::only_queries(statement) => Ok(Reach::Reads),
-            Some(statement) if !reads || network::changes_data(statement) => Err(Rule::Database),
-            _ if reads => Ok(Reach::Reads),
-            _ => Err(Rule::Outbound),
-        };
+        return judge_mcp(name.split_once("__").map_or(name, |(_server, action)| action), input);
     }
     match table::effect_of("(tool)", &[tool.to_owned()]) {
         Some(Effect::Line) => Walk::through(input["command"].as_str().ok_or(Rule::Rephrase)?, scope),
@@ -98,6 +90,19 @@ fn follow(tool: &str, input: &Value, scope: &Scope) -> Verdict<Reach> {
         Some(Effect::Refuse(rule)) => Err(rule),
         Some(Effect::Read) => Ok(Reach::Reads),
         _ => Ok(Reach::Unknown),
+    }
+}
+
+/// An MCP tool must be a read by its name or, if it runs statements, by those.
+fn judge_mcp(action: &str, input: &Value) -> Verdict<Reach> {
+    let words = table::words(action);
+    let runs_statements = words.last().is_some_and(|word| word == "sql" || word == "query");
+    let statement = ["sql", "query", "statement"].iter().find_map(|key| input[key].as_str());
+    match statement.filter(|_| runs_statements) {
+        Some(statement) if network::only_queries(statement) => Ok(Reach::Reads),
+        Some(statement) if network::changes_data(statement) => Err(Rule::Database),
+        _ if table::effect_of("(mcp)", &words) == Some(Effect::Read) => Ok(Reach::Reads),
+        _ => Err(Rule::Outbound),
     }
 }
 

@@ -24,8 +24,9 @@ pub fn is_local(address: &str) -> bool {
 
 /// Whether a copy's destination has the form `host:path` or `scheme://…`, for another machine.
 pub fn is_remote_path(path: &str) -> bool {
-    let named = path.split_once(':').is_some_and(|(host, _)| host.len() > 1 && !host.contains('/'));
-    (named || path.starts_with(':')) && !path.starts_with("file:")
+    let named = path.split_once(':').is_some_and(|(host, _)| !host.contains('/'));
+    let drive = path.starts_with(char::is_uppercase) && path.find(':') == Some(1);
+    named && !drive && !path.starts_with("file:")
 }
 
 pub fn only_queries(statements: &str) -> bool {

@@ -49,9 +49,6 @@ impl<'a> Places<'a> {
 
     /// A path that cannot be told is let through: most are logs and outputs, and a write there loses little.
     pub fn write(&self, cwd: Option<&Path>, text: &str) -> Verdict {
-        if is_stream(text) {
-            return Ok(());
-        }
         spellings(text)?.iter().filter_map(|text| self.locate(cwd, text, true)).try_for_each(|place| place.writable())
     }
 
@@ -66,8 +63,7 @@ impl<'a> Places<'a> {
                 Zone::Scratch => !whole_root && !self.holds_a_root(&place),
                 Zone::Own if self.scope.worktree.is_some() || by_project => {
                     place.writable()?;
-                    let is_output = || table::effect_of("(output)", &[place.inside()]).is_some();
-                    !whole_root && self.is_committed(&place).map_or_else(is_output, |committed| !committed)
+                    !whole_root && self.is_disposable(&place, by_project)
                 }
                 Zone::Protected => return Err(Rule::Protected),
                 _ => false,
@@ -84,11 +80,18 @@ impl<'a> Places<'a> {
         kept.into_iter().any(|(root, _)| covers(&place.path.to_string_lossy(), &root.to_string_lossy()))
     }
 
-    /// Whether the place holds anything that HEAD has. What it lacks, the task made or git ignores.
-    fn is_committed(&self, place: &Place) -> Option<bool> {
-        let list = || Git::at(place.root).list(&["ls-tree", "-r", "-z", "--name-only", "HEAD"]).ok();
-        let pattern = place.inside();
-        Some(self.committed.get_or_init(list).as_ref()?.iter().any(|file| covers(&pattern, file)))
+    /// What HEAD lacks, a worker's task has made. In the user's checkout it may be their work, unless git ignores it.
+    fn is_disposable(&self, place: &Place, by_project: bool) -> bool {
+        let (git, inside) = (Git::at(place.root), place.inside());
+        let is_output = table::effect_of("(output)", &[format!("/{inside}/")]).is_some();
+        if is_output && by_project {
+            return true;
+        }
+        let list = || git.list(&["ls-tree", "-r", "-z", "--name-only", "HEAD"]).ok();
+        let Some(committed) = self.committed.get_or_init(list) else { return is_output };
+        let ignored = || git.ask(&["check-ignore", "--", &inside]).is_ok_and(|pattern| pattern.is_some());
+        !committed.iter().any(|file| covers(&inside, file))
+            && (self.scope.worktree.is_some() || !place.path.exists() || ignored())
     }
 
     fn locate(&self, cwd: Option<&Path>, text: &str, follow_link: bool) -> Option<Place<'_>> {
@@ -151,6 +154,10 @@ pub fn absolute(cwd: Option<&Path>, text: &str) -> Option<PathBuf> {
 
 /// The path with links followed as far as it exists, and `..` taken out of the rest.
 pub fn real(path: &Path) -> PathBuf {
+    following(path, &mut 16)
+}
+
+fn following(path: &Path, links: &mut usize) -> PathBuf {
     let mut real = PathBuf::new();
     for component in path.components() {
         match component {
@@ -158,16 +165,14 @@ pub fn real(path: &Path) -> PathBuf {
             Component::ParentDir => drop(real.pop()),
             _ => real.push(component),
         }
-        if let Ok(target) = fs::read_link(&real) {
-            real = fs::canonicalize(&real).unwrap_or_else(|_| real.with_file_name(target));
+        if let Ok(target) = fs::read_link(&real)
+            && *links > 0
+        {
+            *links -= 1;
+            real = following(&real.with_file_name(target), links);
         }
     }
     real
-}
-
-fn is_stream(text: &str) -> bool {
-    let device = text.strip_prefix("/dev/").unwrap_or_default();
-    text == "-" || ["null", "stdout", "stderr", "tty", "zero"].contains(&device) || device.starts_with("fd/")
 }
 
 /// Whether a shell pattern could name `file` or a folder above it.

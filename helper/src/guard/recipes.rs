@@ -6,17 +6,20 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::UNKNOWN;
+use super::{UNKNOWN, table};
 
 /// What `npm run NAME` and its kin would run from `dir`, hooks included, and the folder that it runs in.
+/// A name may be a pattern, as in `run-s build:*`.
 pub fn package_script(dir: &Path, name: &str, arguments: &str) -> Option<(PathBuf, Vec<String>)> {
     let manifests = [("package.json", "scripts"), ("composer.json", "scripts"), ("deno.json", "tasks")];
-    let mut candidates = dir.ancestors().flat_map(|folder| manifests.map(|(file, key)| (folder, file, key)));
-    candidates.find_map(|(folder, file, key)| {
+    let folder = dir.ancestors().find(|folder| manifests.iter().any(|(file, _)| folder.join(file).exists()))?;
+    manifests.iter().find_map(|(file, key)| {
         let scripts = scripts(&folder.join(file), key)?;
-        let main = format!("{} {arguments}", scripts.get(name)?);
-        let hook = |when| scripts.get(&format!("{when}{name}")).cloned();
-        Some((folder.to_owned(), [hook("pre"), Some(main), hook("post")].into_iter().flatten().collect()))
+        let named = scripts.iter().filter(|(script, _)| table::glob(name, script, u8::eq));
+        let mut lines: Vec<_> = named.map(|(_, line)| format!("{line} {arguments}")).collect();
+        lines.first()?;
+        lines.extend(["pre", "post"].iter().filter_map(|when| scripts.get(&format!("{when}{name}")).cloned()));
+        Some((folder.to_owned(), lines))
     })
 }
 

@@ -24,9 +24,10 @@ pub struct Command {
 }
 
 pub enum Kind {
+    /// The words from `trusted_from` on are a trusted line, or part of one.
     Simple {
         words: Vec<Word>,
-        trusted: bool,
+        trusted_from: Option<usize>,
     },
     Group(Script),
     Subshell(Script),
@@ -215,19 +216,25 @@ impl<'a> Parser<'a> {
     }
 
     fn simple(&mut self) -> Verdict<Command> {
-        let (mut words, mut redirects, mut span) = (Vec::new(), Vec::new(), self.at..self.at);
+        let (mut words, mut redirects, mut starts, mut end) = (Vec::new(), Vec::new(), Vec::new(), self.at);
         loop {
             if self.redirect(&mut redirects)? {
                 continue;
             }
+            let start = self.at;
             let Some(word) = self.next_word()? else { break };
             words.push(word);
-            span.end = self.at;
+            starts.push(start);
+            end = self.at;
         }
         if words.is_empty() && redirects.is_empty() || self.rest().starts_with('(') {
             return Err(Rule::Rephrase);
         }
-        Ok(Command { kind: Kind::Simple { words, trusted: self.trusts(span) }, redirects })
+        let begins_trusted = |start: usize| self.trusted.iter().any(|line| line.start == start && end <= line.end);
+        let wrapped = || starts.iter().take(16).position(|&start| begins_trusted(start));
+        let trusted_from =
+            if starts.first().is_some_and(|&start| self.trusts(start..end)) { Some(0) } else { wrapped() };
+        Ok(Command { kind: Kind::Simple { words, trusted_from }, redirects })
     }
 
     /// Adds the redirection that comes next, and says whether there was one.

@@ -147,7 +147,11 @@ fn matches_of(roots: &[&str], tests: &[&str]) -> Vec<String> {
         ["-name", "-iname"].contains(&tests[*at]) && !negated && tests.get(at + 2) != Some(&"-prune")
     };
     let mut names: Vec<&str> = (0..tests.len()).filter(is_name).filter_map(|at| tests.get(at + 1).copied()).collect();
-    if names.is_empty() || names.len() > 32 {
+    let other_branch = tests.windows(3).any(|words| match words {
+        ["-prune", ..] | [_, _, "-name" | "-iname" | "("] => false,
+        words => ["-o", "-or", ","].contains(&words[1]),
+    });
+    if names.is_empty() || names.len() > 32 || other_branch {
         names = vec![""];
     }
     roots.iter().flat_map(|root| names.iter().map(move |name| format!("{root}/{UNKNOWN}{name}"))).collect()

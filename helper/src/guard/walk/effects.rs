@@ -15,7 +15,8 @@ impl Walk<'_> {
         if let Some(address) = path.strip_prefix("/dev/tcp/").or(path.strip_prefix("/dev/udp/")) {
             return self.send(&[address]);
         }
-        if ["/dev/null", "/dev/stderr", "/dev/stdout", "-"].contains(&path) {
+        if ["/dev/null", "/dev/stderr", "/dev/stdout", "/dev/tty", "-"].contains(&path) || path.starts_with("/dev/fd/")
+        {
             return Ok(());
         }
         self.touch(path)?;
@@ -46,7 +47,9 @@ impl Walk<'_> {
 
     pub(super) fn send(&mut self, addresses: &[&str]) -> Verdict {
         self.reaches(Reach::Changes);
-        if addresses.iter().all(|address| network::is_local(address)) { Ok(()) } else { Err(Rule::Outbound) }
+        // A number is the value of an option that the table does not list.
+        let harmless = |address: &&str| network::is_local(address) || address.parse::<f32>().is_ok();
+        if addresses.iter().all(harmless) { Ok(()) } else { Err(Rule::Outbound) }
     }
 
     /// A command for another machine, where only reading is allowed.
@@ -123,12 +126,16 @@ impl Walk<'_> {
     /// `npm run NAME` and its kin. Without such a script, `pnpm NAME` and `yarn NAME` run the program of that name.
     pub(super) fn package_script(&mut self, names: &[&str], rest: &[String], call: &Call) -> Verdict {
         self.works_here(Reach::Changes)?;
-        let passed: Vec<_> = rest.iter().skip(1).filter(|word| *word != "--").map(|word| shell_word(word)).collect();
-        let selector = call.args.value(&["--filter", "-F", "--workspace", "-w"]);
+        // npm keeps for itself the options that stand before `--`.
+        let passed =
+            rest.iter().skip(1).skip_while(|word| call.name == "npm" && word.starts_with('-') && *word != "--");
+        let passed: Vec<_> = passed.filter(|word| *word != "--").map(|word| shell_word(word)).collect();
+        let operand = |place: usize| call.args.operands.get(place).map(|operand| operand.text);
+        let of_yarn = operand(1).filter(|_| operand(0) == Some("workspace"));
+        let selector = of_yarn.or(call.args.value(&["--filter", "-F", "--workspace", "-w"]));
+        let every = operand(0) == Some("workspaces") || call.args.has(&["-r", "--recursive", "--workspaces", "-ws"]);
         let folders = match self.cwd() {
-            Some(cwd) if selector.is_some() || call.args.has(&["-r", "--recursive", "--workspaces", "-ws"]) => {
-                recipes::workspace_members(cwd, selector)
-            }
+            Some(cwd) if selector.is_some() || every => recipes::workspace_members(cwd, selector),
             cwd => cwd.map(PathBuf::from).into_iter().collect(),
         };
         for name in names {
@@ -138,7 +145,7 @@ impl Walk<'_> {
             if scripts.is_empty() {
                 self.reaches(Reach::Unknown);
                 self.named(name, rest.get(1..).unwrap_or_default())?;
-                if call.name != "npm" && names.len() == 1 && !table::rows(name).is_empty() && rest.len() > 1 {
+                if call.name != "npm" && names.len() == 1 && !table::rows(name).is_empty() {
                     self.run(rest, call.input)?;
                 }
             }

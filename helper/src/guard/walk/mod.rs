@@ -40,6 +40,8 @@ struct Shell {
     variables: BTreeMap<String, Rc<str>>,
     functions: BTreeMap<String, Rc<Command>>,
     traps: Vec<String>,
+    /// The trusted command that a wrapper such as `timeout` is about to run.
+    trusted: Vec<String>,
     /// In a package script or a make target.
     by_project: bool,
     /// In a container or on another machine, where paths mean nothing here.
@@ -100,7 +102,15 @@ impl<'a> Walk<'a> {
 
     fn kind(&mut self, kind: &Kind, input: Input) -> Verdict<String> {
         match kind {
-            Kind::Simple { words, trusted } => return self.excusing(*trusted, |walk| walk.simple(words, input)),
+            Kind::Simple { words, trusted_from: Some(from @ 1..) } if !words[0].assigns() => {
+                self.shell.trusted = self.fields(&words[*from..])?;
+                let printed = self.simple(words, input);
+                self.shell.trusted.clear();
+                return printed;
+            }
+            Kind::Simple { words, trusted_from } => {
+                return self.excusing(*trusted_from == Some(0), |walk| walk.simple(words, input));
+            }
             Kind::Group(script) => return self.script(script, input),
             Kind::Subshell(script) => return self.subshell(|walk| walk.script(script, input)),
             Kind::For { name, words, body } => {
@@ -132,7 +142,7 @@ impl<'a> Walk<'a> {
 
     /// A trusted command is still followed, for the folder and the variables that it leaves behind.
     fn excusing<T: Default>(&mut self, trusted: bool, step: impl FnOnce(&mut Self) -> Verdict<T>) -> Verdict<T> {
-        let excused = trusted && matches!(self.zone("."), Some(Zone::Own | Zone::Scratch));
+        let excused = trusted && !self.shell.elsewhere && matches!(self.zone("."), Some(Zone::Own | Zone::Scratch));
         step(self).or_else(|rule| if excused { Ok(T::default()) } else { Err(rule) })
     }
 

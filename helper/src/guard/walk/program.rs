@@ -33,6 +33,10 @@ impl<'a> Call<'a> {
 
 impl Walk<'_> {
     pub(super) fn run(&mut self, words: &[String], input: Input) -> Verdict<String> {
+        if !words.is_empty() && words == self.shell.trusted {
+            self.shell.trusted.clear();
+            return self.excusing(true, |walk| walk.run(words, input));
+        }
         let assignments = words.iter().take_while(|word| self.assign(word)).count();
         let Some((program, arguments)) = words[assignments..].split_first() else { return Ok(String::new()) };
         self.spend(64 * words.len())?;
