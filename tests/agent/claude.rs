@@ -204,17 +204,9 @@ fn the_json_of_a_wrapped_claude_is_read_for_what_it_says() {
     }
 }
 
-fn sandbox_is_here(worker: &Worker) -> bool {
-    let works = Agent::Claude.rehearse_sandboxed(&worker.dir.path, "true", &|it| worker.prepare(it), LONG, &|| false);
-    if !works {
-        hosts::skip("Claude Code's sandbox does not work here");
-    }
-    works
-}
-
 #[test]
 fn the_sandbox_is_rehearsed_without_a_model() {
-    let Some((worker, api)) = playing(&[Say::text(DONE)]).filter(|(worker, _)| sandbox_is_here(worker)) else { return };
+    let Some((worker, api)) = playing(&[Say::text(DONE)]).filter(|_| hosts::can_sandbox()) else { return };
     let passes =
         |line| Agent::Claude.rehearse_sandboxed(&worker.dir.path, line, &|it| worker.prepare(it), LONG, &|| false);
     assert!(passes("echo 'it'\\''s `here`' > made && mkdir -p ~/.cache/tool ~/.npm/_cacache && mktemp"));
@@ -230,7 +222,7 @@ fn a_sandboxed_worker_reads_the_web_writes_nowhere_else_and_leaves_no_litter() {
         Say::call("Bash", json!({ "command": "touch ~/outside", "dangerouslyDisableSandbox": true })),
         Say::shell("touch started; tail -f /dev/null"),
     ];
-    let Some((worker, _)) = playing(&steps).filter(|(worker, _)| sandbox_is_here(worker)) else { return };
+    let Some((worker, _)) = playing(&steps).filter(|_| hosts::can_sandbox()) else { return };
     let cancelled = || worker.dir.has("started");
     worker.ask_as(|request| worker.send(Request { sandboxed: true, cancelled: &cancelled, ..request }));
     assert_eq!(worker.dir.read("page"), "a page");

@@ -1,1 +1,5 @@
-//! setup
+//! Installing, and keeping what is installed in step with the binary.
+
+mod doctor;
+mod install;
+mod manual;

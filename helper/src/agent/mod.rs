@@ -118,6 +118,12 @@ impl Agent {
         }
     }
 
+    /// [`Self::examine`] for each of [`Self::NAMED`], all at once.
+    pub fn examine_all() -> Vec<Health> {
+        let examinations = Self::NAMED.map(|agent| std::thread::spawn(move || agent.examine()));
+        examinations.into_iter().filter_map(|examination| examination.join().ok()).collect()
+    }
+
     fn how_to_install(&self) -> &'static str {
         match self {
             Self::Claude => "npm install --global @anthropic-ai/claude-code",

@@ -35,6 +35,10 @@ pub fn is_present() -> bool {
 
 pub fn settings(launcher: &Launcher) -> Value {
     let home = launcher.home();
+    // On Linux only a folder that exists can be opened for writing, and these are not always made by the set-up.
+    for name in [".cache", ".npm", ".cargo/registry"] {
+        let _ = fs::create_dir(home.join(name));
+    }
     let cargo =
         launcher.var("CARGO_HOME").into_iter().flat_map(|it| ["registry", "git"].map(|name| Path::new(&it).join(name)));
     let moved = MOVED_CACHES.iter().filter_map(|name| launcher.var(name)).map(Into::into);
@@ -64,13 +68,13 @@ pub fn rehearse(launcher: &Launcher, program: &Path, dir: &Path, line: &str, wat
         file::write_derived(&plugin.path().join(name), content)?;
     }
 
-    // The hook is a second lock on the model, for a host that does not know the skill and takes it for a prompt.
-    let no_prompts = json!({ "UserPromptSubmit": [{ "hooks": [{ "type": "command", "command": "exit 2" }] }] });
-    let settings = json!({ "sandbox": settings(launcher), "disableAllHooks": false, "hooks": no_prompts });
+    let settings = json!({ "sandbox": settings(launcher) });
     let mut command = launcher.command(program, dir);
     command.args(["/tao-sandbox:rehearse", "--permission-mode", "default", "--strict-mcp-config"]).args(super::STREAM);
     command.args(["--no-session-persistence", "--allowedTools", "Bash", "--plugin-dir"]).arg(plugin.path());
     command.arg("--settings").arg(settings.to_string()).env("TAO_REHEARSAL", plugin.path().join("run"));
+    // Should a host take the skill's name for a prompt, there is no such model to pay for.
+    command.args(["--model", "none-for-a-rehearsal"]);
     // The limit is tao's to keep: at the host's own, the command would move to the background.
     command.envs(["BASH_DEFAULT_TIMEOUT_MS", "BASH_MAX_TIMEOUT_MS"].map(|name| (name, "86400000")));
     let finished = process::supervise(&mut command, watch)?;

@@ -1,0 +1,88 @@
+//! Folders that tao installs: known by a marker, and replaced or removed whole.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use serde_json::json;
+
+use crate::sys::file::{self, Lock};
+use crate::sys::problem::Problem;
+use crate::sys::{self, home};
+
+/// Only its presence matters, so that any release can update or remove what any other installed.
+const MARKER: &str = ".tao-install.json";
+/// Beside the target, so that a rename can reach it. The work is done a level further down, where no host looks.
+const STAGE: &str = ".tao-stage";
+
+/// Contents by relative path. Those under `bin/` are programs.
+pub type Files = BTreeMap<PathBuf, Cow<'static, [u8]>>;
+
+pub fn is_ours(path: &Path) -> bool {
+    !path.is_symlink() && path.join(MARKER).is_file()
+}
+
+pub fn is_foreign(path: &Path) -> bool {
+    let is_empty = fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none());
+    path.is_symlink() || (path.exists() && !is_empty && !is_ours(path))
+}
+
+pub fn ours_in(parent: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(parent).into_iter().flatten().flatten();
+    let mut ours: Vec<_> = entries.map(|entry| entry.path()).filter(|path| is_ours(path)).collect();
+    ours.sort();
+    ours
+}
+
+/// The first of `files` that is missing from the folder, or different there.
+pub fn first_difference<'a>(path: &Path, files: &'a Files) -> Option<&'a PathBuf> {
+    let differs = |name, bytes: &[u8]| !fs::read(path.join(name)).is_ok_and(|found| found == bytes);
+    files.iter().find_map(|(name, bytes)| differs(name, bytes).then_some(name))
+}
+
+/// Makes `path` hold exactly `files`. On any failure, what was there stays.
+pub fn place(path: &Path, files: &Files) -> Result<()> {
+    if is_foreign(path) {
+        let message = format!("{} exists and was not installed by tao, so it was left alone", path.display());
+        bail!(Problem::new("not_ours", message).next("move it elsewhere, then run: tao install"));
+    }
+    staged(path, |stage| {
+        let (new, old) = (stage.join("new"), stage.join("old"));
+        file::write(&new.join(MARKER), format!("{}\n", json!({ "format": 1, "version": super::VERSION })))?;
+        for (name, bytes) in files {
+            file::write(&new.join(name), bytes)?;
+            if name.starts_with("bin") {
+                sys::make_executable(&new.join(name))?;
+            }
+        }
+        if path.exists() {
+            fs::rename(path, &old)?;
+        }
+        Ok(fs::rename(&new, path).inspect_err(|_| _ = fs::rename(&old, path))?)
+    })
+}
+
+pub fn remove(path: &Path) -> Result<()> {
+    staged(path, |stage| Ok(fs::rename(path, stage.join("old"))?))
+}
+
+/// Leaves no trace of an install for a user who never ran anything.
+pub fn forget() {
+    let _ = fs::remove_file(lock_file());
+    let _ = fs::remove_dir(home::tao());
+}
+
+fn lock_file() -> PathBuf {
+    home::tao().join("install.lock")
+}
+
+fn staged(path: &Path, work: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    let _lock = Lock::wait(&lock_file())?;
+    let stage = path.with_file_name(STAGE);
+    let _ = fs::remove_dir_all(&stage);
+    let result = fs::create_dir_all(&stage).map_err(Into::into).and_then(|()| work(&stage));
+    let _ = fs::remove_dir_all(&stage);
+    result.with_context(|| format!("cannot change {}", path.display()))
+}
