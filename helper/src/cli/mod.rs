@@ -3,7 +3,9 @@
 mod audit;
 mod fleet;
 mod guard;
+mod hook;
 mod night;
+mod options;
 mod out;
 mod plan;
 mod setup;
@@ -16,6 +18,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::run::Project;
 use out::{Exit, Out};
 
 /// Hand work to coding agents, leave, and trust what you find on return.
@@ -32,8 +35,15 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Work through a list of tasks unattended
-    #[command(subcommand)]
     Night(night::Command),
+    /// Bring a run's task commits onto your branch. It changes nothing unless it can do so cleanly
+    Apply {
+        /// Only these tasks
+        ids: Vec<String>,
+        /// The work branch, when more than one has commits waiting
+        #[arg(long, value_name = "BRANCH")]
+        from: Option<String>,
+    },
     /// Keep a folder of repositories moving, with a dashboard
     #[command(subcommand)]
     Loop(fleet::Command),
@@ -53,6 +63,13 @@ enum Command {
     Audit(audit::Command),
     /// Answer a PreToolUse event on stdin by the iron rules
     Guard,
+    /// Answer any event of the host's on stdin. Silent unless that chat has a run
+    Hook {
+        #[arg(long, hide = true, num_args = 3, allow_hyphen_values = true)]
+        worker: Vec<String>,
+    },
+    /// Run a small night with a scripted worker. It needs no model or network
+    Demo,
     #[command(flatten)]
     Setup(setup::Command),
     /// Print the completion script for a shell
@@ -62,10 +79,10 @@ enum Command {
 pub fn main() -> ExitCode {
     // The host calls these on every tool use, so they skip the cost of building the parser.
     let mut arguments = std::env::args_os().skip(1);
-    if let (Some(only), None) = (arguments.next(), arguments.next())
-        && only == "guard"
-    {
-        return guard::run().into();
+    match (arguments.next(), arguments.next()) {
+        (Some(only), None) if only == "guard" => return guard::run().into(),
+        (Some(only), None) if only == "hook" => return hook::run(Vec::new()).into(),
+        _ => {}
     }
     let exit = match Cli::try_parse() {
         Ok(Cli { json, command }) => {
@@ -87,6 +104,9 @@ fn run(command: Command, out: Out) -> Result<Exit> {
         Command::Plan(command) => plan::run(command, out),
         Command::Audit(command) => audit::run(command, out),
         Command::Setup(command) => setup::run(command, out),
+        Command::Apply { ids, from } => out.show(&crate::run::apply(&Project::current()?, from.as_deref(), &ids)?),
+        Command::Demo => out.show(&crate::night::demo::run()?),
+        Command::Hook { worker } => Ok(hook::run(worker)),
         Command::Guard => Ok(guard::run()),
         Command::Completions { shell } => {
             let mut script = Vec::new();

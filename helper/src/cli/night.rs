@@ -1,11 +1,211 @@
-use anyhow::Result;
-use clap::Subcommand;
+//! `tao night …`
 
+use std::fmt::{self, Display};
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::{Args, Subcommand};
+use serde::Serialize;
+
+use super::options::{self, AgentChoice};
 use super::out::{Exit, Out};
+use crate::night::{self, Wishes};
+use crate::report::{self, Phase, Report};
+use crate::run::{Origin, Project, Recheck, Ruling, Unattended};
+use crate::sys::file::Text;
+use crate::sys::text::Language;
+
+#[derive(Args)]
+pub struct Command {
+    /// The night to act on, such as 2027-01-02 [default: the latest]
+    #[arg(long, global = true, value_name = "DATE")]
+    night: Option<String>,
+    #[command(subcommand)]
+    step: Step,
+}
 
 #[derive(Subcommand)]
-pub enum Command {}
+enum Step {
+    /// Say what a night would start from: branch, changes, rule files, checks. Reads only
+    Preflight,
+    /// Start a night for this chat to drive, and rehearse it
+    Start {
+        /// A Markdown file, or - for stdin
+        plan: PathBuf,
+        #[command(flatten)]
+        terms: Terms,
+    },
+    /// Start a night, or resume one without PLAN, and drive it to the end with no chat
+    Run {
+        /// A Markdown file, or - for stdin
+        plan: Option<PathBuf>,
+        #[command(flatten)]
+        terms: Terms,
+    },
+    /// Hand out the tasks that are ready
+    Next {
+        /// Reopen a night that was stopped
+        #[arg(long)]
+        resume: bool,
+    },
+    /// Make a task's worktree ready, and print its brief
+    Brief { id: String },
+    /// Check and commit a task, then hand out what is ready. Without hooks, pipe the worker's answer in
+    Land { id: String },
+    /// Totals, what is running, and the decisions that wait
+    Status,
+    /// The whole report
+    Report,
+    /// Answer a decision. TEXT queues the task and its dependants again
+    Answer {
+        id: String,
+        /// What the worker should know, or - for stdin
+        #[arg(allow_hyphen_values = true, required_unless_present_any = ["accept", "drop"])]
+        text: Option<String>,
+        /// Give the task another check
+        #[arg(long, value_name = "CMD", requires = "text")]
+        check: Option<String>,
+        /// Keep it as it is
+        #[arg(long, conflicts_with_all = ["text", "drop"])]
+        accept: bool,
+        /// Give it up; a commit is reverted
+        #[arg(long, conflicts_with = "text")]
+        drop: bool,
+    },
+    /// Undo one task on the night's branch
+    Revert { id: String },
+    /// Run every ✅ again from its commit in a clean worktree
+    Recheck,
+    /// Stop the night, its workers and its watcher. No work is lost
+    Stop,
+    #[command(hide = true)]
+    Rehearse,
+    #[command(hide = true)]
+    Settle,
+    #[command(hide = true)]
+    Watch,
+}
 
-pub fn run(command: Command, _out: Out) -> Result<Exit> {
-    match command {}
+#[derive(Args)]
+struct Terms {
+    /// The project's check, or "" for none [default: the first that preflight finds]
+    #[arg(long, value_name = "CMD")]
+    check: Option<String>,
+    /// How many tasks run at once [default: 3]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=32))]
+    parallel: Option<u8>,
+    /// What to start from when there is uncommitted work
+    #[arg(long, value_enum, default_value_t)]
+    from: Origin,
+    /// The report's language [default: the plan's]
+    #[arg(long, value_enum)]
+    lang: Option<Language>,
+    /// Stop after this long, such as 6h or 90m [default: 10h]
+    #[arg(long, value_name = "TIME", value_parser = options::duration)]
+    deadline: Option<Duration>,
+    /// The most that headless workers may cost in all [default: 25, or no limit on a subscription]
+    #[arg(long, value_name = "USD", value_parser = options::dollars)]
+    budget_usd: Option<f64>,
+    #[command(flatten)]
+    agent: AgentChoice,
+    /// The model for headless workers
+    #[arg(long)]
+    model: Option<String>,
+}
+
+impl From<Terms> for Wishes {
+    fn from(Terms { check, parallel, from, lang, deadline, budget_usd, agent, model }: Terms) -> Self {
+        Self {
+            check,
+            parallel: parallel.map(usize::from),
+            origin: from,
+            language: lang,
+            length: deadline,
+            budget_usd,
+            agent: agent.chosen(),
+            model,
+        }
+    }
+}
+
+pub fn run(Command { night: name, step }: Command, out: Out) -> Result<Exit> {
+    let project = Project::current()?;
+    let open = || night::open(&project, name.as_deref());
+    let current_report = || open().and_then(|run| run.notice_merges().and_then(|()| run.report()));
+    match step {
+        Step::Preflight => out.show(&night::preflight(&project)?),
+        Step::Start { plan, terms } => out.show(&night::start(&project, &plan, &terms.into())?),
+        Step::Run { plan, terms } => {
+            let report = night::run(&project, name.as_deref(), plan.as_deref(), &terms.into())?;
+            out.verdict(&report, report.phase == Phase::Finished)
+        }
+        Step::Next { resume } => out.show(&night::next(&open()?, resume)?),
+        Step::Brief { id } => out.show(&open()?.brief(&id, &Unattended)?),
+        Step::Land { id } => out
+            .show(&night::land(&open()?, &id, || if io::stdin().is_terminal() { Ok(String::new()) } else { piped() })?),
+        Step::Status => out.show(&current_report()?),
+        Step::Report => out.show(&Page(current_report()?)),
+        Step::Answer { id, text, check, drop, .. } => {
+            let ruling = match text {
+                Some(text) => Ruling::Redo { word: if text == "-" { piped()? } else { text }, check },
+                None if drop => Ruling::Drop,
+                None => Ruling::Accept,
+            };
+            let queued = open()?.rule(&id, ruling)?;
+            out.show(&Ruled { id, next: (!queued.is_empty()).then_some("tao night next --resume"), queued })
+        }
+        Step::Revert { id } => open()?.revert(&id).and_then(|()| out.show(&current_report()?)),
+        Step::Recheck => {
+            let tasks = open()?.recheck()?;
+            let all_hold = tasks.iter().all(|task| task.holds);
+            out.verdict(&Rechecked { tasks }, all_hold)
+        }
+        Step::Stop => open()?.stop().and_then(|()| out.show(&current_report()?)),
+        Step::Rehearse => open()?.rehearse(&Unattended).map(|()| Exit::Done),
+        Step::Settle => night::settle(&open()?).map(|()| Exit::Done),
+        Step::Watch => night::watch(&open()?).map(|()| Exit::Done),
+    }
+}
+
+fn piped() -> Result<String> {
+    Ok(Text::from_reader(io::stdin().lock(), "stdin")?.body)
+}
+
+#[derive(Serialize)]
+struct Page(Report);
+
+impl Display for Page {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&report::wakeup_page(&self.0))
+    }
+}
+
+#[derive(Serialize)]
+struct Ruled {
+    id: String,
+    queued: Vec<String>,
+    next: Option<&'static str>,
+}
+
+impl Display for Ruled {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.next {
+            Some(next) => writeln!(f, "queued: {}\nafter the last answer: {next}", self.queued.join(", ")),
+            None => writeln!(f, "{} settled", self.id),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Rechecked {
+    tasks: Vec<Recheck>,
+}
+
+impl Display for Rechecked {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.tasks.iter().try_for_each(|task| writeln!(f, "{task}"))?;
+        writeln!(f, "{} of {} still hold", self.tasks.iter().filter(|task| task.holds).count(), self.tasks.len())
+    }
 }

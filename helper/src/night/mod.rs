@@ -1,1 +1,36 @@
-//! A night of tasks.
+//! A night of tasks: one run on `night/<date>`, driven by a chat or headless.
+
+mod bedtime;
+pub mod demo;
+mod headless;
+mod preflight;
+mod steps;
+mod watcher;
+
+use anyhow::Result;
+
+pub use bedtime::{GoodNight, Wishes, start};
+pub use headless::run;
+pub use preflight::preflight;
+pub use steps::{land, next, settle};
+pub use watcher::watch;
+
+use crate::run::{Project, Run, Workflow};
+use crate::sys::problem::Problem;
+
+/// The night named by its date, or else the latest.
+pub fn open(project: &Project, name: Option<&str>) -> Result<Run> {
+    let run = match name {
+        Some(name) => Run::open(project, &format!("night-{}", name.trim_start_matches("night/")))?,
+        None => Run::latest(project, Workflow::Night)?,
+    };
+    let missing = || {
+        format!("{} has no night{}", project.root.display(), name.map(|name| format!(" {name}")).unwrap_or_default())
+    };
+    run.ok_or_else(|| Problem::new("no_night", missing()).next("tao night start PLAN").into())
+}
+
+/// Runs one of this module's hidden commands behind the caller.
+fn behind(run: &Run, command: &str, patience: std::time::Duration) -> Result<bool> {
+    run.behind(&["night", "--night", run.name.trim_start_matches("night-"), command], patience)
+}

@@ -1,5 +1,6 @@
 //! What everything else stands on: git, processes, files, settings and text.
 
+pub mod awake;
 pub mod file;
 pub mod git;
 pub mod home;
@@ -10,4 +11,4 @@ pub mod repo;
 pub mod settings;
 pub mod text;
 
-pub use os::{free_bytes, make_executable};
+pub use os::{end_marked, free_bytes, make_executable};

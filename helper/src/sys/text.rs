@@ -65,6 +65,34 @@ pub fn last_part(text: &str, limit: usize) -> &str {
     rest.split_once('\n').map(|(_, lines)| lines).filter(|lines| !lines.trim().is_empty()).unwrap_or(rest)
 }
 
+/// People's text on one line of Markdown. Its code spans stay; HTML, links, images and emphasis become plain text.
+pub fn inline(text: &str) -> String {
+    let line = one_line(text);
+    let (mut rest, mut safe) = (line.as_str(), String::new());
+    while let Some(first) = rest.chars().next() {
+        let (token, is_code) = leading_code_span(rest).map_or((&rest[..first.len_utf8()], false), |span| (span, true));
+        if !is_code && r"\`*<[".contains(first) {
+            safe.push('\\');
+        }
+        safe.push_str(token);
+        rest = &rest[token.len()..];
+    }
+    safe
+}
+
+fn leading_code_span(text: &str) -> Option<&str> {
+    let run = |from: usize| text[from..].bytes().take_while(|&byte| byte == b'`').count();
+    let opening = Some(run(0)).filter(|&length| length > 0)?;
+    let mut end = opening;
+    loop {
+        let start = end + text[end..].find('`')?;
+        end = start + run(start);
+        if end - start == opening {
+            return Some(&text[..end]);
+        }
+    }
+}
+
 /// A Markdown code span that holds any one-line text.
 pub fn code_span(text: &str) -> String {
     let fence = backticks_around(text, 1);
@@ -101,6 +129,7 @@ mod tests {
     #[test]
     fn text_stays_inside_its_quotes_and_fences() {
         assert_eq!(shell_word("it's $(x)"), r"'it'\''s $(x)'");
+        assert_eq!(inline("<b>x</b>\n`<T>` ![a](b) `"), r"\<b>x\</b> `<T>` !\[a](b) \`");
         assert_eq!(code_span("`a`"), "`` `a` ``");
         assert_eq!(code_block("", "```\n"), "````\n```\n````\n");
         assert_eq!(last_part("一二三\n四五", 9), "四五");

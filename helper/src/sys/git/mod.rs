@@ -22,16 +22,25 @@ const QUIET: [&str; 6] = [
     "submodule.recurse=false",
 ];
 
+/// The environment in which git commits in tao's own name.
+pub const TAO_IDENTITY: [(&str, &str); 4] = [
+    ("GIT_AUTHOR_NAME", "tao"),
+    ("GIT_AUTHOR_EMAIL", "tao@localhost"),
+    ("GIT_COMMITTER_NAME", "tao"),
+    ("GIT_COMMITTER_EMAIL", "tao@localhost"),
+];
+
 /// git in one folder.
 #[derive(Debug, Clone)]
 pub struct Git {
     dir: PathBuf,
     env: Vec<(&'static str, PathBuf)>,
+    settings: Vec<String>,
 }
 
 impl Git {
     pub fn at(dir: impl Into<PathBuf>) -> Self {
-        Self { dir: dir.into(), env: Vec::new() }
+        Self { dir: dir.into(), env: Vec::new(), settings: Vec::new() }
     }
 
     /// For a folder whose git directory is kept elsewhere.
@@ -42,6 +51,12 @@ impl Git {
     /// The same repository through another index file, which leaves the real one alone.
     pub fn with_index(&self, index: &Path) -> Self {
         self.with("GIT_INDEX_FILE", index)
+    }
+
+    /// With a `key=value` on top of the user's configuration.
+    pub fn with_setting(mut self, setting: impl Into<String>) -> Self {
+        self.settings.push(setting.into());
+        self
     }
 
     fn with(&self, name: &'static str, value: &Path) -> Self {
@@ -58,7 +73,8 @@ impl Git {
     pub fn command_with_hooks(&self) -> Command {
         let mut command = process::command("git");
         command.current_dir(&self.dir).env("GIT_OPTIONAL_LOCKS", "0").envs(self.env.iter().cloned());
-        command.args(QUIET.iter().flat_map(|setting| ["-c", setting]));
+        let settings = QUIET.into_iter().chain(self.settings.iter().map(String::as_str));
+        command.args(settings.flat_map(|setting| ["-c", setting]));
         command
     }
 

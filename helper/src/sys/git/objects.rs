@@ -92,9 +92,7 @@ impl Git {
     pub fn commit_tree(&self, tree: &str, parents: &[&str], message: &str) -> Result<Oid> {
         let mut command = self.command(&["commit-tree", tree, "-m", message]);
         command.args(parents.iter().flat_map(|parent| ["-p", parent]));
-        for role in ["AUTHOR", "COMMITTER"] {
-            command.env(format!("GIT_{role}_NAME"), "tao").env(format!("GIT_{role}_EMAIL"), "tao@localhost");
-        }
+        command.envs(super::TAO_IDENTITY);
         let output = process::capture(&mut command, b"")?;
         ensure!(output.status.success(), "git commit-tree failed: {}", printed(&output.stderr));
         Ok(Oid(printed(&output.stdout)))
@@ -107,6 +105,12 @@ impl Git {
         let mut fields = answer.split_terminator('\0').map(str::to_owned);
         let tree = fields.next().with_context(|| format!("git merge-tree failed: {}", printed(&output.stderr)))?;
         Ok(Merge { tree: Oid(tree), conflicts: fields.collect() })
+    }
+
+    /// `onto` with the difference between `from` and `to` made again on it, whatever their history.
+    pub fn replay(&self, onto: &str, from: &str, to: &str) -> Result<Merge> {
+        let grafted = |side: &str| self.commit_tree(&format!("{side}^{{tree}}"), &[from], "replay");
+        self.merge(&grafted(onto)?, &grafted(to)?)
     }
 
     /// The files that differ between two commits or trees, with renames found.

@@ -7,7 +7,9 @@ use std::process::{Child, Command, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process_group, setsid, test_kill_process, test_kill_process_group};
+use rustix::process::{
+    Pid, Signal, kill_process, kill_process_group, setsid, test_kill_process, test_kill_process_group,
+};
 
 pub const SHELL: &str = "/bin/sh";
 
@@ -33,6 +35,43 @@ pub fn end_group(leader: u32) {
         thread::sleep(Duration::from_millis(5));
     }
 }
+
+/// Ends the processes that inherited `mark`, a `NAME=value` of their environment. It finds those that left their group.
+pub fn end_marked(mark: &str) {
+    for signal in [Signal::TERM, Signal::KILL] {
+        let marked = marked(mark).into_iter().filter(|&id| id != std::process::id()).filter_map(pid);
+        if marked.filter(|&process| kill_process(process, signal).is_ok()).count() == 0 {
+            return;
+        }
+        thread::sleep(Duration::from_millis(300));
+    }
+}
+
+#[cfg(target_os = "linux")]
+fn marked(mark: &str) -> Vec<u32> {
+    let has_mark = |id: &u32| {
+        let environment = fs::read(format!("/proc/{id}/environ")).unwrap_or_default();
+        environment.split(|&byte| byte == 0).any(|variable| variable == mark.as_bytes())
+    };
+    let processes = fs::read_dir("/proc").into_iter().flatten().flatten();
+    processes.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).filter(has_mark).collect()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn marked(mark: &str) -> Vec<u32> {
+    let listing = Command::new("ps").args(["-xEww", "-o", "pid=,command="]).output();
+    let listing = listing.map(|listing| listing.stdout).unwrap_or_default();
+    let lines = String::from_utf8_lossy(&listing);
+    let marked = lines.lines().filter(|line| line.split(' ').any(|word| word == mark));
+    marked.filter_map(|line| line.split_whitespace().next()?.parse().ok()).collect()
+}
+
+/// The program that keeps the machine awake while the one after it runs.
+pub const KEEP_AWAKE: &[&str] = if cfg!(target_os = "macos") {
+    &["caffeinate", "-is"]
+} else {
+    &["systemd-inhibit", "--what=idle:sleep", "--who=tao", "--why=Agents are at work"]
+};
 
 pub fn is_alive(process: u32) -> bool {
     pid(process).is_some_and(|process| test_kill_process(process).is_ok())

@@ -1,0 +1,161 @@
+//! Tool calls and permission prompts during a run: who may do what, and where.
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::{Event, Name, specific};
+use crate::guard::{self, Refusal, Scope};
+use crate::report::{Left, LeftBecause};
+use crate::run::{self, Chat, Run, Stage, State, Task, Worktree};
+use crate::sys::text::shell_word;
+
+const NOBODY_TO_ASK: &str =
+    "Nobody is there to answer. Take the careful choice; the report collects what the user must decide.";
+const ONLY_READS: &str = "While the run is unattended you only read, start sub-agents and call tao. A worker starts with its `tao … brief` command.";
+const TASK_IS_OVER: &str = "Your task is no longer yours: the run has moved on, and your work is saved. Stop now.";
+
+pub fn in_chat(event: &Event, chat: &Chat, run: &Run) -> Result<Option<Value>> {
+    let state = run.state()?;
+    if let Some(agent) = &event.agent_id {
+        if state.workers.contains_key(agent) {
+            return match state.task_of(agent) {
+                Some(task) => in_worktree(event, run, &state, task),
+                None => Ok(refusal(event, TASK_IS_OVER)),
+            };
+        }
+        if let Some(task) = asks_for_brief(event, &state).filter(|_| chat.owns(&state)) {
+            if state.has_worker(task) {
+                return Ok(refusal(event, "Another worker has that task. Stop now."));
+            }
+            run.record(run::Event::Bound { id: task.id().to_owned(), agent: agent.clone() })?;
+        }
+    }
+    if chat.owns(&state) && !state.attended { as_orchestrator(event, run) } else { Ok(None) }
+}
+
+pub fn for_headless(event: &Event, run: &Run, id: &str) -> Result<Option<Value>> {
+    let state = run.state()?;
+    let task = state.task(id)?;
+    let worktree = run.worktree_of(task);
+    Ok(judge(event, run, &state, task, &worktree, &event.tool_input, &event.cwd)?.or_else(|| permission(event)))
+}
+
+fn as_orchestrator(event: &Event, run: &Run) -> Result<Option<Value>> {
+    if event.tool_name == "AskUserQuestion" {
+        return Ok(refusal(event, NOBODY_TO_ASK));
+    }
+    let scope = Scope { checkout: &run.project.root, cwd: &event.cwd, worktree: None, trusted: &[] };
+    if guard::only_reads(&event.tool_name, &event.tool_input, &scope) {
+        return Ok(permission(event));
+    }
+    match guard::judge(&event.tool_name, &event.tool_input, &scope) {
+        Err(refused) if refused.is_for_the_user() => refuse_and_keep(event, run, None, refused),
+        _ => Ok(refusal(event, ONLY_READS)),
+    }
+}
+
+/// A sub-agent's shell starts each call in the user's checkout, so each command is led into the worktree first.
+fn in_worktree(event: &Event, run: &Run, state: &State, task: &Task) -> Result<Option<Value>> {
+    let worktree = run.worktree_of(task);
+    if !matches!(task.stage, Stage::Working { .. }) {
+        let scope =
+            Scope { checkout: &run.project.root, cwd: &event.cwd, worktree: Some(&worktree.path), trusted: &[] };
+        let is_harmless = guard::only_reads(&event.tool_name, &event.tool_input, &scope)
+            && guard::judge(&event.tool_name, &event.tool_input, &scope).is_ok();
+        return Ok(if is_harmless {
+            permission(event)
+        } else {
+            refusal(event, "Your worktree is not ready. Run your `tao … brief` command again, and wait for it.")
+        });
+    }
+    let (lead_in, mut input) = (lead_in(&worktree), event.tool_input.clone());
+    let command = event.tool_input["command"].as_str().filter(|_| event.tool_name == "Bash");
+    let command = command.map(|command| command.strip_prefix(&lead_in).unwrap_or(command));
+    if let Some(command) = command {
+        input["command"] = command.into();
+    }
+    let cwd = if command.is_some() { &worktree.path } else { &event.cwd };
+    if let Some(refusal) = judge(event, run, state, task, &worktree, &input, cwd)? {
+        return Ok(Some(refusal));
+    }
+    match command {
+        Some(command) if event.hook_event_name == Name::PreToolUse => {
+            input["command"] = format!("{lead_in}{command}").into()
+        }
+        _ => return Ok(permission(event)),
+    }
+    Ok(Some(specific(event, json!({ "updatedInput": input }))))
+}
+
+/// Not `cd … &&`: that would leave whatever follows a `&` or `;` behind in the checkout.
+fn lead_in(worktree: &Worktree) -> String {
+    let mut line = format!("cd {} || exit; ", shell_word(&worktree.path.to_string_lossy()));
+    for (name, value) in worktree.environment() {
+        line += &match (name.as_str(), value) {
+            ("PATH", _) => "export PATH=\"$PWD/.venv/bin:$PWD/node_modules/.bin:$PATH\"; ".to_owned(),
+            (_, Some(value)) => format!("export {name}={}; ", shell_word(&value.to_string_lossy())),
+            (_, None) => format!("unset {}; ", shell_word(&name)),
+        };
+    }
+    line
+}
+
+/// The refusal of a worker's call, if the rules refuse it.
+fn judge(
+    event: &Event,
+    run: &Run,
+    state: &State,
+    task: &Task,
+    worktree: &Worktree,
+    input: &Value,
+    cwd: &std::path::Path,
+) -> Result<Option<Value>> {
+    if event.tool_name == "AskUserQuestion" {
+        return Ok(refusal(event, NOBODY_TO_ASK));
+    }
+    let checks = [&task.spec.check, &task.project_check, &state.terms.check].into_iter().flatten();
+    let trusted: Vec<String> = checks.chain(run.preferences.setup.iter().flatten()).cloned().collect();
+    let scope = Scope { checkout: &run.project.root, cwd, worktree: Some(&worktree.path), trusted: &trusted };
+    match guard::judge(&event.tool_name, input, &scope) {
+        Ok(()) => Ok(None),
+        Err(refused) => refuse_and_keep(event, run, Some(task), refused),
+    }
+}
+
+/// The task in `tao night brief ID`. With no ID, it is the one task in hand.
+fn asks_for_brief<'a>(event: &Event, state: &'a State) -> Option<&'a Task> {
+    let command = event.tool_input["command"].as_str().filter(|_| event.hook_event_name == Name::PreToolUse)?;
+    let (_, rest) = command.split_once(&format!("tao {} brief", state.charter.workflow.name()))?;
+    let named = rest
+        .split([';', '&', '|', '\n'])
+        .next()?
+        .split_whitespace()
+        .find(|word| !word.starts_with('-') && !word.contains('>'));
+    let is_named = |task: &&Task| named.is_none_or(|id| id.trim_matches(['"', '\'']) == task.id());
+    state.in_hand().filter(|task| !matches!(task.stage, Stage::Delivered)).find(is_named)
+}
+
+fn refuse_and_keep(event: &Event, run: &Run, task: Option<&Task>, refused: Refusal) -> Result<Option<Value>> {
+    let reply = refusal(event, &refused.to_string());
+    let left = Left { command: refused.command, why: LeftBecause::Refused(refused.rule) };
+    run.record(run::Event::Left { id: task.map(|task| task.id().to_owned()), left })?;
+    Ok(reply)
+}
+
+pub fn refusal(event: &Event, reason: &str) -> Option<Value> {
+    match event.hook_event_name {
+        Name::PreToolUse => {
+            Some(specific(event, json!({ "permissionDecision": "deny", "permissionDecisionReason": reason })))
+        }
+        Name::PermissionRequest => {
+            Some(specific(event, json!({ "decision": { "behavior": "deny", "message": reason } })))
+        }
+        _ => None,
+    }
+}
+
+/// Only a prompt is ever answered yes, so the user's own deny rules and the host's auto mode have had their say by then.
+fn permission(event: &Event) -> Option<Value> {
+    (event.hook_event_name == Name::PermissionRequest)
+        .then(|| specific(event, json!({ "decision": { "behavior": "allow" } })))
+}

@@ -1,0 +1,86 @@
+//! A night with no chat.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use anyhow::{Result, bail};
+
+use super::Wishes;
+use super::bedtime::{begin, limits};
+use crate::agent;
+use crate::report::{self, Phase, Report};
+use crate::run::{Project, Run, Steward, Terms, default_budget_usd};
+use crate::sys::problem::Problem;
+use crate::sys::text;
+
+/// Starts a night from `plan`, or resumes one without, and drives it to its end.
+pub fn run(project: &Project, night: Option<&str>, plan: Option<&Path>, wishes: &Wishes) -> Result<Report> {
+    let run = match plan {
+        Some(plan) => {
+            if wishes.agent.is_none() {
+                agent::choose()?;
+            }
+            let (run, warnings) = begin(project, plan, wishes)?;
+            warnings.iter().for_each(|warning| narrate(&format!("warning: {warning}")));
+            run
+        }
+        None => super::open(project, night)?,
+    };
+    run.require_no_other_driver()?;
+    let state = run.state()?;
+    if state.phase == Phase::Finished && !state.has_work() {
+        run.stop()?;
+        return run.report();
+    }
+    let mut terms = wishes.amend(state.terms.clone())?;
+    if state.phase == Phase::Open && wishes.length.is_none() && !state.is_past_deadline() {
+        terms.deadline = state.terms.deadline;
+    }
+    cap(&run, terms)?;
+    let state = run.state()?;
+    if state.budget_left_usd().is_some_and(|left| left <= 0.0) && state.has_work() && plan.is_none() {
+        let message = format!("the night has spent its budget: ${:.2}", state.spent_usd());
+        bail!(Problem::new("budget", message).next("tao night run --budget-usd LARGER_TOTAL"));
+    }
+    narrate(&report::good_night(&run.report()?, &[limits(&state.terms, state.agent()?.payer())]));
+    run.drive(&Narrator { told: state.timeline.len().into() })?;
+    run.report()
+}
+
+/// Sets the terms, with a cap on spending unless they have one or a subscription pays.
+pub(super) fn cap(run: &Run, mut terms: Terms) -> Result<()> {
+    let agent = terms.agent.clone().map_or_else(agent::choose, Ok)?;
+    terms.budget_usd = terms.budget_usd.or_else(|| default_budget_usd(&agent));
+    run.set_terms(terms)
+}
+
+/// Prints the timeline as it grows, to a person at a terminal.
+struct Narrator {
+    told: AtomicUsize,
+}
+
+impl Steward for Narrator {
+    fn observe(&self, run: &Run) -> Result<()> {
+        if io::stderr().is_terminal() {
+            let state = run.state()?;
+            for moment in &state.timeline[self.told.swap(state.timeline.len(), Ordering::Relaxed)..] {
+                let task = moment.task.as_deref().and_then(|id| state.find(id));
+                let task =
+                    task.map(|task| format!("{} {}: ", task.id(), text::clip(&text::one_line(&task.spec.title), 50)));
+                narrate(&format!(
+                    "{}  {}{}",
+                    report::clock(moment.at),
+                    task.unwrap_or_default(),
+                    moment.what.say(state.terms.language)
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A closed terminal must not end the night.
+fn narrate(line: &str) {
+    let _ = writeln!(io::stderr(), "{line}");
+}

@@ -1,0 +1,126 @@
+//! How an attempt failed, the likely cause, and the ways forward.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Remark, say};
+use crate::proof::Receipt;
+use crate::sys::process::End;
+use crate::sys::text::{self, Language};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Failure {
+    Check(Box<Receipt>),
+    /// The check failed with the task's deletions and CI changes left out.
+    NeedsWithheld(Box<Receipt>),
+    CommitHook {
+        end: End,
+        output: String,
+    },
+    Conflict(Vec<String>),
+    /// The worker said BLOCKED.
+    GaveUp(String),
+    /// The worker crashed or ran into a limit of its own.
+    Worker(String),
+    /// A reviewer, or a stricter mode, would not let it land.
+    Objection(String),
+    /// tao itself could not go on with the task.
+    Fault(String),
+}
+
+impl Failure {
+    /// What the failing program or person said.
+    pub fn evidence(&self) -> &str {
+        match self {
+            Self::Check(receipt) | Self::NeedsWithheld(receipt) => &receipt.output,
+            Self::CommitHook { output: text, .. } | Self::Worker(text) | Self::Objection(text) | Self::Fault(text) => {
+                text
+            }
+            Self::Conflict(_) | Self::GaveUp(_) => "",
+        }
+    }
+
+    pub fn remark(&self, language: Language) -> Remark {
+        let ran = |receipt: &Receipt| (text::code_span(&receipt.command), receipt.summary(language));
+        let text = match self {
+            Self::Check(receipt) => {
+                let (check, result) = ran(receipt);
+                say!(language, "{check} failed ({result}).", "{check} 失败（{result}）。")
+            }
+            Self::NeedsWithheld(receipt) => {
+                let (check, result) = ran(receipt);
+                say!(
+                    language,
+                    "{check} failed ({result}) with the deletions and CI changes left out.",
+                    "不含删除和 CI 改动时，{check} 失败（{result}）。"
+                )
+            }
+            Self::CommitHook { end: End::TimedOut, .. } => {
+                say!(language, "The project's commit hook did not finish in time.", "项目的提交钩子超时。")
+            }
+            Self::CommitHook { .. } => {
+                say!(language, "The project's commit hook refused it.", "项目的提交钩子拒绝了提交。")
+            }
+            Self::Conflict(paths) => {
+                let paths = paths.join(", ");
+                say!(language, "It conflicts with the branch in {paths}.", "它与分支在 {paths} 上冲突。")
+            }
+            Self::GaveUp(why) => say!(language, "The worker said BLOCKED. {why}", "执行者报告受阻。{why}"),
+            Self::Worker(_) => say!(language, "The worker did not finish.", "执行者没有完成。"),
+            Self::Objection(_) => say!(language, "The review would not let it land.", "审查不同意落地。"),
+            Self::Fault(_) => say!(language, "tao could not go on with it.", "tao 无法继续处理它。"),
+        };
+        Remark::new(text, Some(self.evidence()))
+    }
+
+    /// A guess from the kind of failure, for when the worker offers none.
+    pub fn likely_cause(&self, language: Language) -> &'static str {
+        let (english, chinese) = match self {
+            Self::Check(receipt) => match receipt.end {
+                End::Exit(126 | 127) => {
+                    ("A program that the check needs is missing in the worktree.", "工作树里缺少检查所需的程序。")
+                }
+                End::TimedOut | End::Idle => {
+                    ("The check hangs, or needs a longer limit.", "检查卡住了，或者需要更长的时限。")
+                }
+                End::Exit(0) => ("The check matches no test.", "检查没有匹配到任何测试。"),
+                _ => (
+                    "The change does not do what the check asks, or the check asks for something else.",
+                    "改动没有达到检查的要求，或者检查要求的是别的东西。",
+                ),
+            },
+            Self::NeedsWithheld(_) => (
+                "It needs a deletion or a CI change, which only you may make.",
+                "它需要删除文件或修改 CI，而这只能由你来做。",
+            ),
+            Self::CommitHook { .. } => (
+                "The hook rejects this change, or cannot run in a worktree.",
+                "钩子不接受这次改动，或者无法在工作树里运行。",
+            ),
+            Self::Conflict(_) => ("The branch changed the same lines meanwhile.", "分支在此期间改动了同样的行。"),
+            Self::GaveUp(_) => ("It needs something that the worker did not have.", "它需要执行者没有的东西。"),
+            Self::Worker(_) => (
+                "The task is too large for one worker, or the agent is broken.",
+                "任务对一个执行者来说太大，或者代理程序出了故障。",
+            ),
+            Self::Objection(_) => ("The change does not meet the reviewer's bar.", "改动没有达到审查的标准。"),
+            Self::Fault(_) => ("Something is wrong with the worktree or the disk.", "工作树或磁盘出了问题。"),
+        };
+        language.pick(english, chinese)
+    }
+
+    /// Ways forward, the recommended one first, for when the worker offers too few.
+    pub fn options(&self, language: Language) -> [&'static str; 3] {
+        let first = match self {
+            Self::NeedsWithheld(_) => {
+                language.pick("Take the kept attempt whole, yourself", "你亲自完整采用保留的尝试")
+            }
+            Self::Worker(_) => language.pick("Split it into smaller tasks", "拆成更小的任务"),
+            Self::CommitHook { .. } | Self::Fault(_) => {
+                language.pick("Fix the cause, then try again", "先排除原因，再重试")
+            }
+            _ => language.pick("Try again with a hint from you", "你给个提示后重试"),
+        };
+        [first, language.pick("Finish it by hand", "手动完成"), language.pick("Drop it", "放弃这个任务")]
+    }
+}

@@ -1,0 +1,202 @@
+//! A run as its reader sees it. This is also the JSON of `tao night report`.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize, Serializer};
+
+use super::{Decision, Notice, Phase, Wait, say};
+use crate::guard::{Refusal, Rule};
+use crate::plan::Grade;
+use crate::proof::Receipt;
+use crate::sys::git::Oid;
+use crate::sys::text::Language;
+
+#[derive(Debug, Serialize)]
+pub struct Report {
+    pub branch: String,
+    pub language: Language,
+    pub phase: Phase,
+    pub wait: Option<Wait>,
+    pub totals: Totals,
+    pub tasks: Vec<Entry>,
+    /// Those that unblock the most work come first.
+    pub decisions: Vec<Decision>,
+    /// Steps left for the user that belong to no one task.
+    pub left: Vec<Left>,
+    pub notices: Vec<Notice>,
+    /// `None` when the agent reports no cost.
+    pub cost_usd: Option<f64>,
+    /// Task commits that are not on the user's branch yet.
+    pub unapplied: usize,
+    /// The commit that the work rests on.
+    pub base: Oid,
+    /// Where WAKEUP.md is, from the checkout's root.
+    pub page: PathBuf,
+    /// How to call git on the branch from the checkout's root.
+    #[serde(skip)]
+    pub git: String,
+    /// The name that `tao night --night` takes; `None` for a standing run.
+    pub night: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Verified,
+    Confirm,
+    Blocked,
+    Untouched,
+}
+
+impl Outcome {
+    pub const ALL: [Self; 4] = [Self::Verified, Self::Confirm, Self::Blocked, Self::Untouched];
+
+    pub fn mark(self) -> &'static str {
+        match self {
+            Self::Verified => "✅",
+            Self::Confirm => "⚠️",
+            Self::Blocked => "⛔",
+            Self::Untouched => "🚫",
+        }
+    }
+
+    pub fn name(self, language: Language) -> &'static str {
+        match self {
+            Self::Verified => language.pick("verified", "已验证"),
+            Self::Confirm => language.pick("needs your eye", "需要你看一眼"),
+            Self::Blocked => language.pick("blocked", "受阻"),
+            Self::Untouched => language.pick("not touched", "未动"),
+        }
+    }
+}
+
+/// Whether a task's outcome can still change without the user.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Activity {
+    Queued,
+    Running,
+    Settled,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Entry {
+    pub id: String,
+    pub title: String,
+    pub outcome: Outcome,
+    pub activity: Activity,
+    pub commit: Option<Oid>,
+    /// Why it is not ✅.
+    pub reasons: Vec<Remark>,
+    /// What shows that the check can tell this change from none.
+    pub proof: Option<String>,
+    pub receipts: Vec<Receipt>,
+    pub notes: Vec<String>,
+    /// What a review found.
+    pub findings: Option<String>,
+    /// The `confirm` tasks that it was built on.
+    pub rests_on: Vec<String>,
+    /// The likely cause, for a blocked task.
+    pub cause: Option<String>,
+    /// Ways forward, the recommended one first.
+    pub options: Vec<String>,
+    /// The ref that holds work which is not on the branch.
+    pub kept: Option<String>,
+    pub left: Vec<Left>,
+    pub grade: Grade,
+    pub check: Option<String>,
+    pub depends: Vec<String>,
+    pub session: Option<String>,
+    pub cost_usd: Option<f64>,
+}
+
+/// A sentence, and the excerpt that bears it out. JSON gets the two as one string.
+#[derive(Debug, Clone)]
+pub struct Remark {
+    pub text: String,
+    pub detail: Option<String>,
+}
+
+impl Serialize for Remark {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match &self.detail {
+            Some(detail) => serializer.collect_str(&format_args!("{}\n{detail}", self.text)),
+            None => serializer.serialize_str(&self.text),
+        }
+    }
+}
+
+/// A command that only the user may run.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Left {
+    pub command: String,
+    pub why: LeftBecause,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum LeftBecause {
+    Prepared,
+    Refused(Rule),
+    /// The host or the hooks would have had to ask.
+    NotPermitted,
+    Deletion,
+    Ci,
+}
+
+impl Left {
+    /// A refusal such as "stay in your worktree" leaves the user nothing to do.
+    pub fn is_for_the_user(&self) -> bool {
+        match self.why {
+            LeftBecause::Refused(rule) => Refusal { rule, command: String::new() }.is_for_the_user(),
+            _ => true,
+        }
+    }
+}
+
+impl LeftBecause {
+    pub fn say(&self, language: Language) -> String {
+        match self {
+            Self::Prepared => say!(language, "left for you to run", "留给你执行"),
+            Self::Refused(rule) => {
+                let rule = rule.name(language);
+                say!(language, "refused ({rule})", "已拦下（{rule}）")
+            }
+            Self::NotPermitted => say!(language, "not permitted while you were away", "你不在时未获许可"),
+            Self::Deletion => say!(language, "a deletion, left out of the commit", "删除操作，未放进提交"),
+            Self::Ci => say!(language, "a change to CI, left out of the commit", "CI 改动，未放进提交"),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+pub struct Totals {
+    pub verified: usize,
+    pub confirm: usize,
+    pub blocked: usize,
+    pub untouched: usize,
+    /// Of the untouched, those that are queued or running.
+    pub open: usize,
+}
+
+impl Totals {
+    pub fn add(&mut self, outcome: Outcome, activity: Activity) {
+        *match outcome {
+            Outcome::Verified => &mut self.verified,
+            Outcome::Confirm => &mut self.confirm,
+            Outcome::Blocked => &mut self.blocked,
+            Outcome::Untouched => &mut self.untouched,
+        } += 1;
+        self.open += usize::from(activity != Activity::Settled);
+    }
+
+    pub fn say(&self, language: Language) -> String {
+        let counts = [self.verified, self.confirm, self.blocked, self.untouched - self.open];
+        let part = |(outcome, count): (Outcome, _)| format!("{} {count} {}", outcome.mark(), outcome.name(language));
+        let mut parts: Vec<String> = Outcome::ALL.into_iter().zip(counts).map(part).collect();
+        if let open @ 1.. = self.open {
+            parts.push(say!(language, "{open} to go", "还剩 {open} 个"));
+        }
+        parts.join(" · ")
+    }
+}

@@ -1,0 +1,184 @@
+//! What there is to say about a run as a whole.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Failure, Remark, clock, say};
+use crate::proof::Receipt;
+use crate::sys::text::{self, Language};
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Phase {
+    Open,
+    /// Stopped with work to do. Only the user resumes it.
+    Halted(Halt),
+    Finished,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Halt {
+    Stopped,
+    Deadline,
+    Budget,
+    Disk,
+    /// Three tasks failed in a row, with their likely common cause.
+    Failing(String),
+    /// No worker can run until a person acts.
+    Agent(String),
+    BranchInUse,
+}
+
+impl Halt {
+    pub fn say(&self, language: Language) -> String {
+        match self {
+            Self::Stopped => say!(language, "Stopped on request.", "已按要求停止。"),
+            Self::Deadline => say!(language, "Stopped at the deadline.", "到了截止时间，已停止。"),
+            Self::Budget => say!(language, "Stopped: the budget is spent.", "预算已用完，已停止。"),
+            Self::Disk => say!(language, "Stopped: the disk is nearly full.", "磁盘将满，已停止。"),
+            Self::Failing(cause) => say!(
+                language,
+                "Stopped: three tasks failed in a row. Likely common cause: {cause}",
+                "连续三个任务失败，已停止。可能的共同原因：{cause}"
+            ),
+            Self::Agent(why) => say!(language, "Stopped: no worker can run. {why}", "执行者无法运行，已停止。{why}"),
+            Self::BranchInUse => say!(
+                language,
+                "Stopped: the work branch is checked out, so it cannot move. Switch to another branch and resume.",
+                "工作分支正被检出，无法推进，已停止。请切到别的分支后继续。"
+            ),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Wait {
+    pub until: Timestamp,
+    pub cause: WaitCause,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum WaitCause {
+    UsageLimit,
+    Overload,
+}
+
+impl Wait {
+    pub fn say(&self, language: Language) -> String {
+        let time = clock(self.until);
+        match self.cause {
+            WaitCause::UsageLimit => {
+                say!(language, "Waiting out a usage limit until {time}.", "用量已达上限，等到 {time}。")
+            }
+            WaitCause::Overload => {
+                say!(language, "The API is failing; trying again at {time}.", "API 出错，{time} 重试。")
+            }
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Notice {
+    Snapshot,
+    Unsigned,
+    NoProjectCheck,
+    SetUpFailed(Box<Receipt>),
+    CheckAlreadyFails(Box<Receipt>),
+    TrialCommitFailed(Failure),
+    NotSandboxed,
+    NoCost,
+    TakenOver,
+    /// The user's branch could not be taken into a standing branch.
+    Diverged(Vec<String>),
+    /// What differs from bedtime in the user's refs, stash and checkout.
+    Compared(Vec<String>),
+}
+
+impl Notice {
+    pub fn remark(&self, language: Language) -> Remark {
+        let text = match self {
+            Self::Snapshot => say!(
+                language,
+                "The branch rests on a snapshot of your uncommitted and untracked files. `tao apply` leaves that out; a push or merge would not.",
+                "分支建立在你未提交和未跟踪文件的快照上。`tao apply` 不会带上它，直接推送或合并则会。"
+            ),
+            Self::Unsigned => say!(
+                language,
+                "Commits are not signed: signing can ask for a passphrase.",
+                "提交不签名：签名可能要求输入口令。"
+            ),
+            Self::NoProjectCheck => say!(
+                language,
+                "There is no project check, so each task has only its own.",
+                "没有项目级检查，每个任务只靠自己的检查。"
+            ),
+            Self::SetUpFailed(receipt) => {
+                let command = text::code_span(&receipt.command);
+                say!(language, "Set-up failed in the worktree: {command}", "工作树初始化失败：{command}")
+            }
+            Self::CheckAlreadyFails(receipt) => {
+                let (check, result) = (text::code_span(&receipt.command), receipt.summary(language));
+                say!(
+                    language,
+                    "The project's check {check} already fails on the untouched code ({result}), so each task goes by its own.",
+                    "项目检查 {check} 在未改动的代码上就已失败（{result}），因此各任务以自己的检查为准。"
+                )
+            }
+            Self::TrialCommitFailed(failure) => {
+                let why = failure.remark(language).text;
+                say!(
+                    language,
+                    "A trial commit failed, and so may every task's. {why}",
+                    "试提交失败，每个任务的提交都可能如此。{why}"
+                )
+            }
+            Self::NotSandboxed => say!(
+                language,
+                "The rehearsal fails under the host's sandbox, so workers run under the guard alone.",
+                "预演在宿主沙箱里失败，因此执行者只受守卫约束。"
+            ),
+            Self::NoCost => say!(
+                language,
+                "This agent reports no cost, so attempts and time are limited instead.",
+                "这个代理不报告费用，因此改为限制尝试次数和时间。"
+            ),
+            Self::TakenOver => say!(
+                language,
+                "The chat ended or went silent; tao went on without it.",
+                "对话退出或长时间无响应，tao 已接手继续。"
+            ),
+            Self::Diverged(paths) => {
+                let paths = paths.join(", ");
+                say!(
+                    language,
+                    "Your branch conflicts with unapplied work in {paths}, so tasks do not see your latest commits.",
+                    "你的分支与尚未应用的改动在 {paths} 上冲突，任务看不到你最新的提交。"
+                )
+            }
+            Self::Compared(changed) if changed.is_empty() => {
+                say!(
+                    language,
+                    "Your checkout, branches, tags and stash are as you left them.",
+                    "你的工作区、分支、标签和 stash 都和你离开时一样。"
+                )
+            }
+            Self::Compared(changed) => {
+                let changed = changed.join(", ");
+                say!(
+                    language,
+                    "Changed since bedtime, outside the work branch: {changed}",
+                    "工作分支之外，自开始以来有变化：{changed}"
+                )
+            }
+        };
+        let detail = match self {
+            Self::SetUpFailed(receipt) | Self::CheckAlreadyFails(receipt) => Some(receipt.output.as_str()),
+            Self::TrialCommitFailed(failure) => Some(failure.evidence()),
+            _ => None,
+        };
+        Remark::new(text, detail)
+    }
+}

@@ -1,0 +1,128 @@
+//! Why a task that did not fail is not ✅ either.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Remark, say};
+use crate::guard::Rule;
+use crate::proof::Receipt;
+use crate::sys::text::{self, Language};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    // Landed, for a person to look at. The proof's own doubts come on top of these.
+    Assumption(String),
+    Yellow(String),
+    Partial(String),
+    NoAnswer,
+    FailingVerdict,
+    NotSetUp,
+    BrokenLater(Box<Receipt>),
+    /// A recheck's last try: a failure, or a pass after one.
+    Rechecked(Box<Receipt>),
+    /// A blocked task's worker, in its own words.
+    Tried(String),
+    // Not touched.
+    Red(String),
+    WaitsOn(String),
+    NotReached,
+    CutShort,
+    UnderWay,
+    CheckRefused {
+        rule: Rule,
+        command: String,
+    },
+    OnlyForbidden,
+    Api(String),
+    HeldInPlan,
+    DoneByUser,
+    Cancelled,
+    Dropped,
+    Reverted,
+}
+
+impl Reason {
+    pub fn remark(&self, language: Language) -> Remark {
+        let text = match self {
+            Self::Assumption(choice) => say!(language, "Decided for you: {choice}", "替你做的决定：{choice}"),
+            Self::Yellow(caveat) if caveat.is_empty() => {
+                say!(language, "Graded yellow: only a person can judge it.", "黄色任务：只有人能判断好坏。")
+            }
+            Self::Yellow(caveat) => say!(language, "Graded yellow: {caveat}", "黄色任务：{caveat}"),
+            Self::Partial(why) => say!(language, "Only partly done. {why}", "只完成了一部分。{why}"),
+            Self::NoAnswer => say!(
+                language,
+                "The worker gave no status, so any assumption of its is unknown.",
+                "执行者没有报告状态，无从知道它做过哪些假设。"
+            ),
+            Self::FailingVerdict => say!(language, "The review's verdict is FAIL.", "审查结论是不通过。"),
+            Self::NotSetUp => say!(
+                language,
+                "The worktree's set-up failed, so the check may not have run this code.",
+                "工作树初始化失败，检查跑的可能不是这份代码。"
+            ),
+            Self::BrokenLater(receipt) => {
+                let check = text::code_span(&receipt.command);
+                say!(
+                    language,
+                    "{check} passed when it landed, and fails after later tasks.",
+                    "{check} 落地时通过，之后的任务让它失败了。"
+                )
+            }
+            Self::Rechecked(receipt) => match (text::code_span(&receipt.command), receipt.passed()) {
+                (check, true) => say!(
+                    language,
+                    "{check} is flaky: on a recheck it passed only on a second try.",
+                    "{check} 不稳定：复查时第二次才通过。"
+                ),
+                (check, false) => say!(
+                    language,
+                    "{check} fails on a recheck in a clean worktree.",
+                    "{check} 在干净的工作树里复查失败。"
+                ),
+            },
+            Self::Red(question) if question.is_empty() => {
+                say!(language, "Graded red: it needs a credential or a decision.", "红色任务：需要凭据或你的决定。")
+            }
+            Self::Red(question) => say!(language, "Graded red: {question}", "红色任务：{question}"),
+            Self::WaitsOn(id) => say!(language, "Waits on task {id}.", "在等任务 {id}。"),
+            Self::NotReached => say!(language, "Not reached.", "还没轮到。"),
+            Self::CutShort => say!(language, "Begun, and not finished.", "已开始，尚未完成。"),
+            Self::Tried(account) => {
+                let account = text::one_line(account);
+                let account = text::clip(&account, 400);
+                say!(language, "What was tried: {account}", "试过什么：{account}")
+            }
+            Self::UnderWay => say!(language, "Under way.", "进行中。"),
+            Self::CheckRefused { rule, command } => {
+                let (rule, check) = (rule.name(language), text::code_span(command));
+                say!(
+                    language,
+                    "Its check {check} breaks an iron rule ({rule}).",
+                    "它的检查 {check} 违反铁律（{rule}）。"
+                )
+            }
+            Self::OnlyForbidden => {
+                say!(language, "All of it is a step that only you may take.", "整个任务都只能由你来执行。")
+            }
+            Self::Api(error) => say!(language, "The model's API kept failing: {error}", "模型 API 持续出错：{error}"),
+            Self::HeldInPlan => say!(language, "The plan holds it back.", "计划里标为暂不执行。"),
+            Self::DoneByUser => say!(language, "Done by the user.", "由用户完成。"),
+            Self::Cancelled => say!(language, "Cancelled.", "已取消。"),
+            Self::Dropped => say!(language, "You dropped it.", "你已放弃它。"),
+            Self::Reverted => say!(language, "You reverted it.", "你已撤销它。"),
+        };
+        let detail = match self {
+            Self::BrokenLater(receipt) | Self::Rechecked(receipt) if !receipt.passed() => Some(receipt.output.as_str()),
+            _ => None,
+        };
+        Remark::new(text, detail)
+    }
+}
+
+impl Remark {
+    pub fn new(text: String, detail: Option<&str>) -> Self {
+        let detail = detail.map(str::trim_end).filter(|detail| !detail.is_empty());
+        Self { text: text.trim_end().to_owned(), detail: detail.map(str::to_owned) }
+    }
+}

@@ -1,0 +1,110 @@
+//! The short views: the good-night message, and a run's status with its decisions.
+
+use std::fmt;
+
+use super::{Activity, Outcome, Phase, Report, say};
+use crate::plan::Grade;
+use crate::sys::text::{self, Language, shell_word};
+
+const LISTED: usize = 12;
+
+impl Report {
+    pub fn headline(&self) -> String {
+        let cost = self.cost_usd.map(|usd| format!(" · ${usd:.2}")).unwrap_or_default();
+        self.totals.say(self.language) + &cost
+    }
+
+    /// Why nothing is moving, if nothing is.
+    pub fn state(&self) -> Option<String> {
+        match &self.phase {
+            Phase::Halted(halt) => Some(halt.say(self.language)),
+            _ => self.wait.map(|wait| wait.say(self.language)),
+        }
+    }
+
+    pub fn apply_command(&self) -> String {
+        format!("tao apply --from {}", shell_word(&self.branch))
+    }
+
+    /// How many commits are not yet applied, and how to apply them.
+    pub fn unapplied_line(&self) -> Option<String> {
+        let (count, commits, apply) = (self.unapplied, text::counted(self.unapplied, "commit"), self.apply_command());
+        (count > 0)
+            .then(|| say!(self.language, "{commits} not yet applied: {apply}", "{count} 个提交尚未应用：{apply}"))
+    }
+
+    fn ids(&self, wanted: impl Fn(&super::Entry) -> bool) -> Option<String> {
+        let ids: Vec<&str> = self.tasks.iter().filter(|task| wanted(task)).map(|task| task.id.as_str()).collect();
+        let more = if ids.len() > LISTED { format!(" (+{})", ids.len() - LISTED) } else { String::new() };
+        (!ids.is_empty()).then(|| ids[..ids.len().min(LISTED)].join(", ") + &more)
+    }
+}
+
+/// The status: totals, what is running, and the decisions.
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let language = self.language;
+        writeln!(f, "{}: {}", self.branch, self.headline())?;
+        let running = self.ids(|task| task.activity == Activity::Running);
+        let running = running.map(|ids| say!(language, "running: {ids}", "进行中：{ids}"));
+        for line in [self.state(), running].into_iter().flatten() {
+            writeln!(f, "{line}")?;
+        }
+        if let count @ 1.. = self.decisions.len() {
+            writeln!(
+                f,
+                "{}",
+                say!(
+                    language,
+                    "to decide ({count}), the first option recommended:",
+                    "待你决定（{count}），第一个选项为推荐："
+                )
+            )?;
+        }
+        for decision in self.decisions.iter().take(LISTED) {
+            let (mark, id, title) = (decision.outcome.mark(), &decision.id, text::one_line(&decision.title));
+            writeln!(f, "{mark} {id} {title}\n   {}\n   → {}", decision.question, decision.options.join(" | "))?;
+        }
+        if let Some(line) = self.unapplied_line() {
+            writeln!(f, "{line}")?;
+        }
+        writeln!(f, "{}{}", language.pick("report: ", "报告："), self.page.display())
+    }
+}
+
+/// What the user reads before leaving. `terms` are the lines that depend on who drives the night.
+pub fn good_night(report: &Report, terms: &[String]) -> String {
+    let language = report.language;
+    let (branch, page) = (&report.branch, report.page.display());
+    let (count, tasks) = (report.tasks.len(), text::counted(report.tasks.len(), "task"));
+    let mut lines = vec![say!(language, "Good night. {tasks} on {branch}.", "晚安。{count} 个任务，分支 {branch}。")];
+    for (grade, mark) in [(Grade::Green, "🟢"), (Grade::Yellow, "🟡"), (Grade::Red, "🔴")] {
+        let ids = report.ids(|task| task.grade == grade);
+        lines.extend(ids.map(|ids| format!("{mark} {}: {ids}", grade_name(grade, language))));
+    }
+    let held = |task: &&super::Entry| task.outcome == Outcome::Untouched && task.activity == Activity::Settled;
+    for task in report.tasks.iter().filter(held).filter(|task| task.grade != Grade::Red).take(LISTED) {
+        lines.extend(task.reasons.iter().map(|reason| format!("🚫 {}: {}", task.id, reason.text)));
+    }
+    for remark in report.notices.iter().map(|notice| notice.remark(language)) {
+        lines.push(format!("! {}", remark.text));
+        lines.extend(
+            remark
+                .detail
+                .iter()
+                .flat_map(|detail| text::last_part(detail, 300).lines())
+                .map(|line| format!("    {line}")),
+        );
+    }
+    lines.extend_from_slice(terms);
+    lines.push(say!(language, "In the morning: {page}", "早上看这里：{page}"));
+    lines.join("\n")
+}
+
+pub fn grade_name(grade: Grade, language: Language) -> &'static str {
+    match grade {
+        Grade::Green => language.pick("green", "绿"),
+        Grade::Yellow => language.pick("yellow", "黄"),
+        Grade::Red => language.pick("red", "红"),
+    }
+}

@@ -1,0 +1,176 @@
+//! WAKEUP.md: the report, in the order of the reader's attention.
+
+use super::{Activity, Entry, Halt, Left, Outcome, Phase, Remark, Report, say};
+use crate::sys::text::{self, Language, code_span, inline, shell_word};
+
+/// An excerpt is there to be recognised; the logs have the rest.
+const EXCERPT_BYTES: usize = 900;
+
+pub fn wakeup_page(report: &Report) -> String {
+    let mut page = Page { text: format!("# {}\n\n{}\n", report.branch, report.headline()), language: report.language };
+    if let Some(state) = report.state() {
+        page.text += &format!("\n**{}**\n", inline(&state));
+    }
+    if !report.notices.is_empty() {
+        page.text += "\n";
+        report.notices.iter().for_each(|notice| page.remark("", &notice.remark(report.language)));
+    }
+    for outcome in Outcome::ALL {
+        page.section(report, outcome);
+    }
+    page.still_to_go(report);
+    page.commands(report);
+    page.text
+}
+
+struct Page {
+    text: String,
+    language: Language,
+}
+
+impl Page {
+    fn section(&mut self, report: &Report, outcome: Outcome) {
+        let settled = |task: &&Entry| task.outcome == outcome && task.activity == Activity::Settled;
+        let tasks: Vec<&Entry> = report.tasks.iter().filter(settled).collect();
+        let of_tasks = report.tasks.iter().flat_map(|task| task.left.iter().map(|left| (Some(&task.id), left)));
+        let left: Vec<_> = match outcome {
+            Outcome::Untouched => of_tasks.chain(report.left.iter().map(|left| (None, left))).collect(),
+            _ => Vec::new(),
+        };
+        if tasks.is_empty() && left.is_empty() {
+            return;
+        }
+        let name = outcome.name(self.language);
+        let (initial, rest) = name.split_at_checked(1).unwrap_or(("", name));
+        self.text += &format!("\n## {} {}{rest}\n\n", outcome.mark(), initial.to_uppercase());
+        tasks.into_iter().for_each(|task| self.task(report, task));
+        left.into_iter().for_each(|(id, left)| self.left(id, left));
+    }
+
+    fn task(&mut self, report: &Report, task: &Entry) {
+        let language = self.language;
+        let commit = task.commit.as_ref().map(|commit| format!(" ({})", commit.short())).unwrap_or_default();
+        self.text += &format!("- **{}** {}{commit}\n", inline(&task.id), inline(&task.title));
+        task.reasons.iter().for_each(|reason| self.remark("  ", reason));
+        if let Some(findings) = &task.findings {
+            self.point(language.pick("Findings:", "发现："));
+            self.block("    ", "text", findings);
+        }
+        let ran = task
+            .receipts
+            .iter()
+            .map(|receipt| format!("{} → {}", code_span(&receipt.command), receipt.summary(language)));
+        let ran = ran.collect::<Vec<_>>().join("; ");
+        for line in [&ran].into_iter().chain(&task.proof).filter(|line| !line.is_empty()) {
+            self.point(line);
+        }
+        if !task.rests_on.is_empty() {
+            let ids = task.rests_on.join(", ");
+            self.point(&say!(language, "Rests on ⚠️ task {ids}.", "建立在 ⚠️ 任务 {ids} 之上。"));
+        }
+        for note in &task.notes {
+            self.point(&say!(language, "Note: {note}", "备注：{note}"));
+        }
+        if let Some(cause) = &task.cause {
+            self.point(&say!(language, "Likely cause: {cause}", "可能的原因：{cause}"));
+        }
+        for (letter, option) in ('A'..).zip(&task.options) {
+            let recommended = if letter == 'A' { language.pick(" (recommended)", "（推荐）") } else { "" };
+            self.point(&say!(
+                language,
+                "Option {letter}{recommended}: {option}",
+                "方案 {letter}{recommended}：{option}"
+            ));
+        }
+        if let Some(kept) = &task.kept {
+            let show = code_span(&format!("{} show {}", report.git, shell_word(kept)));
+            self.point(&say!(language, "The attempt is kept: {show}", "尝试已保留：{show}"));
+        }
+    }
+
+    fn left(&mut self, id: Option<&String>, left: &Left) {
+        let why = left.why.say(self.language);
+        self.text += &match id.map(|id| inline(id)) {
+            Some(id) => say!(self.language, "- From task **{id}**, {why}:\n", "- 来自任务 **{id}**，{why}：\n"),
+            None => say!(self.language, "- From the chat, {why}:\n", "- 来自对话，{why}：\n"),
+        };
+        self.block("  ", "sh", &left.command);
+    }
+
+    fn still_to_go(&mut self, report: &Report) {
+        if report.totals.open > 0 {
+            self.text += self.language.pick("\n## Still to go\n\n", "\n## 尚未完成\n\n");
+        }
+        for task in report.tasks.iter().filter(|task| task.activity != Activity::Settled) {
+            let state = task.reasons.first().map(|reason| reason.text.as_str()).unwrap_or_default();
+            self.text += &format!("- **{}** {} — {}\n", inline(&task.id), inline(&task.title), inline(state));
+        }
+    }
+
+    fn commands(&mut self, report: &Report) {
+        let language = self.language;
+        let (git, branch) = (&report.git, shell_word(&report.branch));
+        let mut commands = Vec::new();
+        if report.tasks.iter().any(|task| task.commit.is_some()) {
+            let review =
+                format!("{git} log --patch --reverse --first-parent --no-merges {}..{branch} --", report.base.short());
+            commands.push((say!(language, "Review the commits", "查看各个提交"), review));
+        }
+        if report.unapplied > 0 {
+            let label = say!(
+                language,
+                "Bring them onto your branch (add IDs for only some)",
+                "应用到你的分支（只要一部分就加上任务 ID）"
+            );
+            commands.push((label, report.apply_command()));
+        }
+        if let Some(night) = &report.night {
+            let tao = format!("tao night --night {night}");
+            let landed = report.tasks.iter().rfind(|task| task.commit.is_some() && task.outcome != Outcome::Untouched);
+            if let Some(id) = landed.map(|task| shell_word(&task.id)) {
+                commands.push((
+                    say!(language, "Revert one task, here {id}", "撤销某个任务，此处是 {id}"),
+                    format!("{tao} revert {id}"),
+                ));
+            }
+            if let Phase::Halted(halt) = &report.phase {
+                let more = report
+                    .cost_usd
+                    .filter(|_| *halt == Halt::Budget)
+                    .map(|usd| format!(" --budget-usd {}", (usd * 2.0).ceil()));
+                commands.push((
+                    say!(language, "Go on with the rest", "继续剩下的任务"),
+                    format!("{tao} run{}", more.unwrap_or_default()),
+                ));
+            }
+            commands.push((
+                say!(language, "Drop the night", "放弃这一夜的成果"),
+                format!("{tao} stop && {git} branch -D {branch}"),
+            ));
+        }
+        if !commands.is_empty() {
+            self.text += language.pick("\n## What next\n\n", "\n## 接下来\n\n");
+        }
+        for (label, command) in commands {
+            self.text += &format!("- {}{}{}\n", inline(&label), language.pick(": ", "："), code_span(&command));
+        }
+    }
+
+    fn point(&mut self, line: &str) {
+        self.text += &format!("  - {}\n", inline(line));
+    }
+
+    fn remark(&mut self, indent: &str, remark: &Remark) {
+        self.text += &format!("{indent}- {}\n", inline(&remark.text));
+        if let Some(detail) = &remark.detail {
+            self.block(&format!("{indent}  "), "text", text::last_part(detail, EXCERPT_BYTES));
+        }
+    }
+
+    fn block(&mut self, indent: &str, language: &str, content: &str) {
+        for line in text::code_block(language, &content.replace('\r', "\n")).lines() {
+            self.text += format!("{indent}{line}").trim_end();
+            self.text += "\n";
+        }
+    }
+}

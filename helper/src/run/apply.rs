@@ -1,0 +1,189 @@
+//! Carrying task commits onto the user's branch, all at once or not at all.
+
+use std::path::PathBuf;
+use std::{fmt, fs};
+
+use anyhow::{Result, bail, ensure};
+use serde::Serialize;
+
+use super::{Chat, Event, Project, Run, Workflow};
+use crate::sys::git::{ChangeKind, Oid};
+use crate::sys::problem::Problem;
+use crate::sys::process;
+use crate::sys::text::{counted, shell_word};
+
+#[derive(Debug, Default, Serialize)]
+pub struct Applied {
+    pub branch: Option<String>,
+    /// The tasks whose commits were carried, in order.
+    pub applied: Vec<String>,
+    pub unapplied: usize,
+    /// Where the originals are, in a folder with no git.
+    pub backups: Option<PathBuf>,
+}
+
+impl fmt::Display for Applied {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.branch {
+            Some(branch) if !self.applied.is_empty() => writeln!(
+                f,
+                "applied {} from {branch}: {}",
+                counted(self.applied.len(), "commit"),
+                self.applied.join(", ")
+            )?,
+            _ => writeln!(f, "nothing to apply")?,
+        }
+        if let Some(backups) = &self.backups {
+            writeln!(f, "originals: {}", backups.display())?;
+        }
+        if self.unapplied > 0 {
+            writeln!(f, "{} not yet applied", counted(self.unapplied, "commit"))?;
+        }
+        Ok(())
+    }
+}
+
+/// Applies the tasks named, or all that wait. `from` is the work branch, needed only when several have work.
+pub fn apply(project: &Project, from: Option<&str>, ids: &[String]) -> Result<Applied> {
+    if let Some(chat) = Chat::current()
+        && let Some(run) = chat.run()?
+        && run.state().is_ok_and(|state| chat.owns(&state) && !state.attended)
+    {
+        bail!(Problem::new("unattended", "applying is the user's choice, and this chat's run is unattended"));
+    }
+    match source(project, from, ids)? {
+        Some(run) => run.apply_to(project, ids),
+        None if ids.is_empty() => Ok(Applied::default()),
+        None => bail!(Problem::new("no_task", format!("no run has a commit for {}", ids.join(", ")))),
+    }
+}
+
+fn source(project: &Project, from: Option<&str>, ids: &[String]) -> Result<Option<Run>> {
+    if let Some(branch) = from {
+        let name = branch.strip_prefix("tao/").or(branch.strip_prefix("tao-")).unwrap_or(branch).replace('/', "-");
+        return Run::open(project, &name)?
+            .map(Some)
+            .ok_or_else(|| Problem::new("no_run", format!("{branch} is no run's branch")).into());
+    }
+    let mut sources = Vec::new();
+    for run in Workflow::ALL.into_iter().filter_map(|workflow| Run::latest(project, workflow).transpose()) {
+        let run = run?;
+        run.notice_merges()?;
+        let state = run.state()?;
+        let has_commit = |id: &String| state.commits.iter().any(|(owner, _)| owner == id);
+        if if ids.is_empty() { state.unapplied().next().is_some() } else { ids.iter().any(has_commit) } {
+            sources.push((state.charter.branch.clone(), run));
+        }
+    }
+    if sources.len() > 1 {
+        let choices: Vec<String> =
+            sources.iter().map(|(branch, _)| format!("tao apply --from {}", shell_word(branch))).collect();
+        bail!(Problem::new("ambiguous", "several branches have work waiting").next(choices.join(", or ")));
+    }
+    Ok(sources.pop().map(|(_, run)| run))
+}
+
+impl Run {
+    fn apply_to(&self, project: &Project, ids: &[String]) -> Result<Applied> {
+        self.notice_merges()?;
+        let state = self.state()?;
+        let branch = &state.charter.branch;
+        if let Some(problem) = project.obstacle()? {
+            bail!(problem);
+        }
+        if project.git().branch()?.as_ref() == Some(branch) {
+            bail!(Problem::new("branch_in_use", format!("you are on {branch} itself")).next("git switch -"));
+        }
+        if let Some(id) = ids.iter().find(|id| state.commits.iter().all(|(owner, _)| owner != *id)) {
+            bail!(Problem::new("no_task", format!("{branch} has no commit for task {id}; nothing was changed")));
+        }
+        let chosen: Vec<&(String, Oid)> = match ids {
+            [] => state.unapplied().collect(),
+            _ => state.commits.iter().filter(|(id, _)| ids.contains(id)).collect(),
+        };
+
+        let head = project.head()?;
+        let (mut top, mut applied) = (head.clone(), Vec::new());
+        for (id, commit) in &chosen {
+            if let Some(next) = carry(project, &top, id, commit)? {
+                top = next;
+                applied.push(id.clone());
+            }
+        }
+        let backups = if top == head { None } else { self.move_checkout(project, &head, &top)? };
+        self.record(Event::Applied(chosen.into_iter().map(|(_, commit)| commit.clone()).collect()))?;
+        Ok(Applied { branch: Some(branch.clone()), applied, unapplied: self.state()?.unapplied().count(), backups })
+    }
+
+    /// git changes every file or none, and none if that would overwrite uncommitted work.
+    fn move_checkout(&self, project: &Project, head: &Oid, top: &Oid) -> Result<Option<PathBuf>> {
+        let git = project.git();
+        let mut backups = None;
+        if !project.has_git() {
+            let folder = project.root.join(self.pages_dir(&*self.state()?)).join("backups");
+            let folder = (1..)
+                .map(|number| if number == 1 { folder.clone() } else { folder.join(format!("apply-{number}")) })
+                .find(|folder| !folder.exists());
+            for change in git.changes(head, top)?.into_iter().filter(|change| change.kind != ChangeKind::Added) {
+                let original = if let ChangeKind::Renamed { from } = change.kind { from } else { change.path };
+                backups.clone_from(&folder);
+                let copy = folder.clone().unwrap_or_default().join(&original);
+                fs::create_dir_all(copy.parent().unwrap_or(&copy))?;
+                fs::copy(project.root.join(original), copy)?;
+            }
+        }
+        git.run(&[
+            "merge",
+            "--quiet",
+            "--ff-only",
+            "--no-autostash",
+            "--no-overwrite-ignore",
+            "--no-verify-signatures",
+            top,
+        ])
+        .map_err(|error| {
+            Problem::new("dirty", format!("nothing was changed, because {error}"))
+                .next("commit your own changes to those files, then apply again")
+        })?;
+        Ok(backups)
+    }
+}
+
+/// `commit`'s change on top of `onto`: the very commit where it fits as it is, and `None` where it is there already.
+fn carry(project: &Project, onto: &Oid, id: &str, commit: &Oid) -> Result<Option<Oid>> {
+    let git = project.git();
+    let facts = git.run(&[
+        "log",
+        "-1",
+        "--no-show-signature",
+        "--date=raw",
+        "--format=%P%x00%an%x00%ae%x00%ad%x00%B",
+        commit,
+        "--",
+    ])?;
+    let [parent, name, email, date, message] = facts.splitn(5, '\0').collect::<Vec<_>>()[..] else {
+        bail!("cannot read {commit}")
+    };
+    if parent == &**onto {
+        return Ok(Some(commit.clone()));
+    }
+    let merge = git.replay(onto, parent, commit)?;
+    if !merge.conflicts.is_empty() {
+        let message =
+            format!("task {id} conflicts with your branch in {}; nothing was changed", merge.conflicts.join(", "));
+        let by_hand = format!("{} cherry-pick {}", project.git_for_people(), commit.short());
+        bail!(
+            Problem::new("conflict", message)
+                .next(format!("commit any work that it rests on and apply again, name other tasks, or: {by_hand}"))
+        );
+    }
+    if merge.tree == git.tree_of(onto)? {
+        return Ok(None);
+    }
+    let mut command = git.command(&["commit-tree", &merge.tree, "-p", onto]);
+    project.lend_identity(&mut command);
+    command.env("GIT_AUTHOR_NAME", name).env("GIT_AUTHOR_EMAIL", email).env("GIT_AUTHOR_DATE", date);
+    let output = process::capture(&mut command, format!("{message}\n").as_bytes())?;
+    ensure!(output.status.success(), "git commit-tree failed: {}", String::from_utf8_lossy(&output.stderr));
+    Ok(Some(Oid::new(String::from_utf8_lossy(&output.stdout).trim())))
+}

@@ -1,0 +1,130 @@
+//! The work branch: reading its tip, moving it, and taking in the user's commits.
+
+use std::collections::HashSet;
+use std::fs;
+
+use anyhow::{Result, bail};
+
+use super::{Event, Run};
+use crate::report::Notice;
+use crate::sys::file::Lock;
+use crate::sys::git::{Merge, Oid};
+use crate::sys::problem::Problem;
+
+impl Run {
+    fn branch_ref(&self) -> Result<String> {
+        Ok(format!("refs/heads/{}", self.state()?.charter.branch))
+    }
+
+    pub fn tip(&self) -> Result<Oid> {
+        let branch = self.branch_ref()?;
+        let gone = || Problem::new("no_branch", format!("{branch} has been deleted")).next("start a new run");
+        self.git().resolve(&branch)?.ok_or_else(|| gone().into())
+    }
+
+    /// Makes the branch where it is missing and nothing is lost by that: after a crash at the very start, or when the
+    /// user has deleted a standing branch.
+    pub(super) fn restore_branch(&self) -> Result<()> {
+        let state = self.state()?;
+        let is_standing = state.charter.workflow.is_standing();
+        if self.tip().is_ok() || !(is_standing || state.commits.is_empty()) {
+            return Ok(());
+        }
+        self.notice_merges()?;
+        let start = if is_standing { self.project.head()? } else { state.charter.base.clone() };
+        self.advance("", &start)
+    }
+
+    /// Moves the branch, only if it is still at `from`. The caller holds the landing lock, or is making the branch.
+    pub(super) fn advance(&self, from: &str, to: &Oid) -> Result<()> {
+        let branch = self.branch_ref()?;
+        // Only tao writes this ref, so a lock file on it is a crash's.
+        let _ = fs::remove_file(self.project.common_dir().join(format!("{branch}.lock")));
+        self.git().run(&["update-ref", "-m", "tao", &branch, to, from]).map(drop)
+    }
+
+    /// Completes a landing that a crash cut short between the journal and the branch. The caller holds the landing lock.
+    pub(super) fn mend(&self) -> Result<()> {
+        let state = self.state()?;
+        let (Some((id, from, landing)), Ok(tip)) = (&state.advancing, self.tip()) else { return Ok(()) };
+        let commit = landing.commit.as_ref().unwrap_or(from);
+        if !self.git().is_ancestor(commit, &tip)? {
+            if tip != *from || self.project.is_checked_out(&state.charter.branch)? {
+                return Ok(());
+            }
+            self.advance(from, commit)?;
+        }
+        self.record(Event::Landed { id: id.clone() })
+    }
+
+    /// Refuses to go on while the user has the work branch checked out.
+    pub(super) fn require_branch_free(&self) -> Result<()> {
+        let branch = &self.state()?.charter.branch;
+        if self.project.is_checked_out(branch)? {
+            bail!(
+                Problem::new("branch_in_use", format!("{branch} is checked out, so tao cannot move it"))
+                    .next("git switch -")
+            );
+        }
+        Ok(())
+    }
+
+    /// Notes the commits that no longer wait, because the user has merged them or taken them off the branch.
+    pub fn notice_merges(&self) -> Result<()> {
+        let state = self.state()?;
+        if state.unapplied().next().is_none() {
+            return Ok(());
+        }
+        let git = self.git();
+        let waiting = match self.tip() {
+            Ok(_) if self.project.is_checked_out(&state.charter.branch)? => return Ok(()),
+            Ok(tip) => git.run(&["rev-list", &tip, "--not", "HEAD"])?,
+            Err(_) => String::new(),
+        };
+        let waiting: HashSet<&str> = waiting.lines().collect();
+        let gone: Vec<Oid> = state
+            .unapplied()
+            .map(|(_, commit)| commit)
+            .filter(|&commit| !waiting.contains(&**commit))
+            .cloned()
+            .collect();
+        if gone.is_empty() { Ok(()) } else { self.record(Event::Applied(gone)) }
+    }
+
+    /// Brings the user's latest commits into a standing branch.
+    pub fn take_in(&self) -> Result<()> {
+        let _landing = Lock::wait(&self.lock_path("landing"))?;
+        let head = self.project.head()?;
+        if self.state()?.took_in == head {
+            return Ok(());
+        }
+        self.require_branch_free()?;
+        self.notice_merges()?;
+        let (git, tip) = (self.git(), self.tip()?);
+        if git.is_ancestor(&tip, &head)? {
+            self.advance(&tip, &head)?;
+        } else if !git.is_ancestor(&head, &tip)? {
+            let Merge { tree, conflicts } = self.merge_with(&tip, &head)?;
+            if !conflicts.is_empty() {
+                return self.record(Event::Noticed(Notice::Diverged(conflicts)));
+            }
+            self.advance(&tip, &git.commit_tree(&tree, &[&tip, &head], "tao: take in the user's branch")?)?;
+        }
+        self.record(Event::TookIn(head))
+    }
+
+    /// A plain merge conflicts wherever the user has edited work since applying it. What still waits may yet fit.
+    fn merge_with(&self, tip: &Oid, head: &Oid) -> Result<Merge> {
+        let git = self.git();
+        let mut merge = git.merge(tip, head)?;
+        if !merge.conflicts.is_empty() {
+            merge = Merge { tree: git.tree_of(head)?, conflicts: Vec::new() };
+            for (_, commit) in self.state()?.unapplied() {
+                if merge.conflicts.is_empty() {
+                    merge = git.replay(&merge.tree, &format!("{commit}^"), commit)?;
+                }
+            }
+        }
+        Ok(merge)
+    }
+}

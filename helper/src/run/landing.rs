@@ -1,0 +1,208 @@
+//! Landing a delivered task: merge, commit, check, and only then move the branch.
+
+use anyhow::{Context, Result};
+
+use super::checker::{Cancelled, Checker};
+use super::{
+    Answer, Attempt, Candidate, Event, Landing, Mode, Run, Setback, Stage, Status, Steward, Task, Worktree, commit,
+};
+use crate::plan::{Grade, Kind};
+use crate::proof::{self, Claim, Evidence, Rigour, Verdict, Withheld};
+use crate::report::{Failure, Halt, Left, LeftBecause, Phase, Reason};
+use crate::sys::file::Lock;
+use crate::sys::git::Oid;
+use crate::sys::text::{self, shell_word};
+
+enum End {
+    Land { from: Oid, landing: Landing },
+    Back(Setback),
+    Aside(Reason),
+}
+
+impl Run {
+    /// Lands a delivered task. Landings are serial, and asking twice is harmless.
+    pub fn land(&self, id: &str, steward: &dyn Steward) -> Result<()> {
+        let _landing = Lock::wait(&self.lock_path("landing"))?;
+        self.mend()?;
+        let state = self.state()?;
+        let task = state.task(id)?;
+        let (Stage::Delivered, Some(attempt), Phase::Open) = (&task.stage, &task.attempt, &state.phase) else {
+            return Ok(());
+        };
+        let worktree = self.worktree_of(task);
+        let _worktree = worktree.lock()?;
+        let no_answer = Answer::default();
+        let answer = task.answer.as_ref().unwrap_or(&no_answer);
+        let mut lander = Lander {
+            run: self,
+            steward,
+            mode: state.terms.mode,
+            task,
+            attempt,
+            answer,
+            worktree: &worktree,
+            left: Vec::new(),
+        };
+        let end = match lander.decide() {
+            Err(error) if error.is::<Cancelled>() => return Ok(()),
+            Err(_) if self.is_disk_full() => return self.halt(Halt::Disk),
+            Err(error) => End::Back(Setback::Failed(Failure::Fault(format!("{error:#}")))),
+            Ok(end) => end,
+        };
+        let id = id.to_owned();
+        let prepared = answer
+            .left
+            .iter()
+            .chain(&task.spec.left)
+            .map(|command| Left { command: command.clone(), why: LeftBecause::Prepared });
+        let left = lander.left.into_iter().chain(prepared).map(|left| Event::Left { id: Some(id.clone()), left });
+        let record = |event| self.update(|_| Ok(left.chain([event]).collect()));
+        match end {
+            End::Back(setback) => record(task.after(setback)),
+            End::Aside(reason) => record(Event::SetAside { id: id.clone(), reason }),
+            End::Land { .. } if self.project.is_checked_out(&state.charter.branch)? => self.halt(Halt::BranchInUse),
+            End::Land { from, landing } => {
+                record(Event::Advancing { id: id.clone(), from, landing })?;
+                self.mend()
+            }
+        }
+    }
+}
+
+struct Lander<'a> {
+    run: &'a Run,
+    steward: &'a dyn Steward,
+    mode: Mode,
+    task: &'a Task,
+    attempt: &'a Attempt,
+    answer: &'a Answer,
+    worktree: &'a Worktree<'a>,
+    /// What was kept out of the commit.
+    left: Vec<Left>,
+}
+
+impl Lander<'_> {
+    fn decide(&mut self) -> Result<End> {
+        let Self { run, steward, task, attempt, worktree, .. } = *self;
+        let (git, tip) = (run.git(), run.tip()?);
+        if !worktree.exists() {
+            worktree.start_at(&tip)?;
+        }
+        // The worker's tree is saved, so from here on the worktree is only a place to check in.
+        worktree.adopt(&attempt.commit)?;
+        if self.answer.status == Some(Status::Blocked) {
+            return Ok(End::Back(Setback::Failed(Failure::GaveUp(self.answer.reasons.join(" ")))));
+        }
+        let merged = if attempt.base == tip {
+            git.tree_of(&attempt.commit)?
+        } else {
+            let merge = git.replay(&tip, &attempt.base, &attempt.commit)?;
+            if !merge.conflicts.is_empty() {
+                return Ok(End::Back(Setback::Conflict(merge.conflicts)));
+            }
+            merge.tree
+        };
+        let cancelled = || run.must_stop(steward);
+        let mut checker = Checker::new(run, worktree, task.id(), &cancelled);
+        let before = checker.tree_of(&tip)?;
+        let (allowed, withheld) = proof::withhold(&git, &before, &merged)?;
+        self.left = withheld.iter().map(|withheld| self.command_for(withheld)).collect();
+        let is_empty = allowed == before;
+        if is_empty && task.landing.is_none() && task.spec.kind != Kind::Review && self.has_steps_for_the_user() {
+            return Ok(End::Aside(Reason::OnlyForbidden));
+        }
+
+        let _strays = worktree.set_strays_aside()?;
+        let mut commit = None;
+        if !is_empty {
+            let message = commit::message(&task.spec, &git.changes(&before, &allowed)?);
+            match run.commit(worktree, &tip, &allowed, &message, &cancelled)? {
+                Ok(made) => commit = Some(made),
+                Err(failure) => return Ok(End::Back(Setback::Failed(failure))),
+            }
+        }
+        let after = commit.as_ref().map_or_else(|| Ok(before.clone()), |commit| checker.tree_of(commit))?;
+        let claim = Claim {
+            before: &before,
+            after: &after,
+            kind: task.spec.kind,
+            task_check: task.spec.check.as_deref(),
+            project_check: task.project_check.as_deref(),
+            rigour: if self.mode == Mode::DevFirst { Rigour::BuildOnly } else { Rigour::Full },
+        };
+        let evidence = match proof::judge(&git, &claim, &mut checker)? {
+            Verdict::Passed(evidence) => evidence,
+            Verdict::Failed(receipt) if withheld.is_empty() => {
+                return Ok(End::Back(Setback::Failed(Failure::Check(receipt.into()))));
+            }
+            Verdict::Failed(receipt) => return Ok(End::Back(Setback::Failed(Failure::NeedsWithheld(receipt.into())))),
+        };
+        let reasons = self.reasons(checker.set_up_failure.is_some());
+        let landing = match &task.landing {
+            // Redone after the user's word, with nothing to change: the first commit and its proof stand.
+            Some(earlier) if is_empty => Landing { reasons, ..earlier.clone() },
+            _ => Landing { commit: commit.clone(), evidence, reasons },
+        };
+        match self.objection(&tip, commit.as_ref(), &landing.evidence)? {
+            Some(objection) => Ok(End::Back(Setback::Failed(Failure::Objection(objection)))),
+            None => Ok(End::Land { from: tip, landing }),
+        }
+    }
+
+    fn has_steps_for_the_user(&self) -> bool {
+        let was_refused =
+            self.task.left.iter().any(|left| matches!(left.why, LeftBecause::Refused(_)) && left.is_for_the_user());
+        !self.left.is_empty() || !self.answer.left.is_empty() || was_refused
+    }
+
+    fn command_for(&self, withheld: &Withheld) -> Left {
+        let project = &self.run.project;
+        match withheld {
+            Withheld::Deletion(path) => {
+                // To git, these characters would make the name a pattern.
+                let remove = if project.has_git() && !path.contains(['*', '?', '[', ':']) { "git rm" } else { "rm" };
+                Left { command: format!("{remove} -- {}", shell_word(path)), why: LeftBecause::Deletion }
+            }
+            Withheld::Ci(path) => {
+                let (git, kept) = (project.git_for_people(), &self.attempt.kept);
+                Left { command: format!("{git} restore --source={kept} -- {}", shell_word(path)), why: LeftBecause::Ci }
+            }
+        }
+    }
+
+    /// What a person should look at, whatever the checks say.
+    fn reasons(&self, set_up_failed: bool) -> Vec<Reason> {
+        let (spec, answer) = (&self.task.spec, self.answer);
+        let mut reasons: Vec<Reason> = answer.assumptions.iter().cloned().map(Reason::Assumption).collect();
+        let conditions = [
+            (
+                spec.grade == Grade::Yellow,
+                Reason::Yellow(spec.caveat.clone().unwrap_or_else(|| spec.acceptance.clone())),
+            ),
+            (answer.status == Some(Status::Partial), Reason::Partial(answer.reasons.join(" "))),
+            (answer.status.is_none(), Reason::NoAnswer),
+            (answer.verdict == Some(false), Reason::FailingVerdict),
+            // Any other kind's proof is a check that changes colour, which shows that it ran this tree.
+            (set_up_failed && spec.kind == Kind::Refactor, Reason::NotSetUp),
+        ];
+        reasons.extend(conditions.into_iter().filter_map(|(holds, reason)| holds.then_some(reason)));
+        reasons
+    }
+
+    fn objection(&self, tip: &Oid, commit: Option<&Oid>, evidence: &Evidence) -> Result<Option<String>> {
+        let is_strict = self.mode == Mode::Strict && (self.task.spec.kind != Kind::Review || commit.is_some());
+        if is_strict && !evidence.doubts.is_empty() {
+            let doubts: Vec<String> = evidence.doubts.iter().map(|doubt| doubt.say(text::Language::En)).collect();
+            return Ok(Some(doubts.join("\n")));
+        }
+        let Some(commit) = commit else { return Ok(None) };
+        let candidate = Candidate { task: self.task, worktree: &self.worktree.path, tip, commit };
+        if is_strict {
+            self.worktree.switch_to(commit)?;
+            if let Some(objection) = self.run.review(&candidate, self.steward).context("the review")? {
+                return Ok(Some(objection));
+            }
+        }
+        self.steward.objection(&candidate)
+    }
+}

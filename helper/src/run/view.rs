@@ -1,0 +1,206 @@
+//! A run's state, turned into the report that every page and status is made from.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::{Run, Setback, Stage, State, Task, Workflow};
+use crate::plan::{Grade, Kind};
+use crate::report::{Activity, Decision, Entry, Failure, Left, Outcome, Phase, Reason, Remark, Report, Totals};
+use crate::sys::text::Language;
+
+impl Run {
+    /// From the journal alone: it starts no git. Call [`Self::notice_merges`] first where the user may have merged by hand.
+    pub fn report(&self) -> Result<Report> {
+        Ok(self.view(&*self.state()?))
+    }
+
+    /// One task of the report.
+    pub fn entry(&self, id: &str) -> Result<Entry> {
+        let state = self.state()?;
+        Ok(entry(&state, state.task(id)?, &state.stranded()))
+    }
+
+    /// Where PLAN.md, PROGRESS.md and WAKEUP.md are, from the checkout's root.
+    pub fn pages_dir(&self, state: &State) -> PathBuf {
+        match state.charter.workflow {
+            Workflow::Night => PathBuf::from(".claude/night").join(self.label()),
+            _ => PathBuf::from(".claude/tao").join(&self.name),
+        }
+    }
+
+    fn label(&self) -> &str {
+        self.name.trim_start_matches("night-")
+    }
+
+    pub(super) fn view(&self, state: &State) -> Report {
+        let (language, stranded) = (state.terms.language, state.stranded());
+        let tasks: Vec<Entry> = state.tasks.iter().map(|task| entry(state, task, &stranded)).collect();
+        let mut decisions = Vec::new();
+        for (task, entry) in state.tasks.iter().zip(&tasks).filter(|(task, _)| task.needs_a_decision()) {
+            let doubted = task.landing.as_ref().is_some_and(|landing| !landing.evidence.doubts.is_empty());
+            let waiting =
+                state.dependants(task.id()).into_iter().filter(|task| matches!(task.stage, Stage::Queued)).count();
+            let frees = if entry.outcome == Outcome::Confirm { 0 } else { waiting };
+            decisions.push(Decision::about(entry, doubted, frees, language));
+        }
+        decisions.sort_by_key(|decision| (Reverse(decision.unblocks), decision.outcome == Outcome::Confirm));
+        Report {
+            branch: state.charter.branch.clone(),
+            language,
+            phase: state.phase.clone(),
+            wait: state.wait(),
+            totals: state.totals(),
+            tasks,
+            decisions,
+            left: for_the_user(&state.left),
+            notices: state.notices.clone(),
+            cost_usd: (!state.spending.is_empty()).then(|| state.spent_usd()),
+            unapplied: state.unapplied().count(),
+            base: state.charter.base.clone(),
+            page: self.pages_dir(state).join("WAKEUP.md"),
+            git: self.project.git_for_people(),
+            night: (state.charter.workflow == Workflow::Night).then(|| self.label().to_owned()),
+        }
+    }
+}
+
+impl State {
+    /// Much cheaper than a whole report.
+    pub fn totals(&self) -> Totals {
+        let (mut totals, stranded) = (Totals::default(), self.stranded());
+        self.tasks.iter().for_each(|task| totals.add(task.outcome(), self.activity(task, &stranded)));
+        totals
+    }
+
+    fn activity(&self, task: &Task, stranded: &HashSet<&str>) -> Activity {
+        match task.stage {
+            _ if matches!(self.phase, Phase::Halted(_)) => Activity::Settled,
+            Stage::Queued if !stranded.contains(task.id()) => Activity::Queued,
+            _ if task.is_in_hand() => Activity::Running,
+            _ => Activity::Settled,
+        }
+    }
+}
+
+impl Task {
+    pub fn needs_a_decision(&self) -> bool {
+        let passed_review =
+            self.spec.kind == Kind::Review && self.answer.as_ref().is_some_and(|answer| answer.verdict == Some(true));
+        !self.accepted
+            && match self.stage {
+                Stage::Landed => self.outcome() == Outcome::Confirm && !passed_review,
+                Stage::Queued => self.spec.grade == Grade::Red,
+                Stage::Blocked | Stage::Aside(Reason::CheckRefused { .. }) => true,
+                _ => false,
+            }
+    }
+}
+
+fn entry(state: &State, task: &Task, stranded: &HashSet<&str>) -> Entry {
+    let (language, spec, outcome) = (state.terms.language, &task.spec, task.outcome());
+    let landing = task.landing.as_ref().filter(|_| matches!(task.stage, Stage::Landed));
+    let answer = task.answer.as_ref().filter(|_| outcome != Outcome::Untouched);
+    let failure = task.failures.last().filter(|_| outcome == Outcome::Blocked);
+    let is_doubtful = |id: &&String| state.find(id).is_some_and(|other| other.outcome() == Outcome::Confirm);
+    Entry {
+        id: spec.id.clone(),
+        title: spec.title.clone(),
+        outcome,
+        activity: state.activity(task, stranded),
+        commit: task.landing.as_ref().and_then(|landing| landing.commit.clone()),
+        reasons: reasons(state, task, stranded),
+        proof: landing.and_then(|landing| landing.evidence.proof.as_ref()).map(|proof| proof.say(language)),
+        receipts: landing.map(|landing| landing.evidence.receipts.clone()).unwrap_or_default(),
+        notes: answer.map(|answer| answer.notes.clone()).unwrap_or_default(),
+        findings: answer
+            .filter(|_| spec.kind == Kind::Review)
+            .map(|answer| answer.text.clone())
+            .filter(|text| !text.is_empty()),
+        rests_on: if landing.is_some() {
+            ancestry(state, task).into_iter().filter(is_doubtful).cloned().collect()
+        } else {
+            Vec::new()
+        },
+        cause: failure.and_then(|failure| cause(task, failure, language)),
+        options: failure.map(|failure| options(task, failure, language)).unwrap_or_default(),
+        kept: task.attempt.as_ref().filter(|attempt| !attempt.is_empty).map(|attempt| attempt.kept.clone()),
+        left: for_the_user(&task.left),
+        grade: spec.grade,
+        check: spec.check.clone(),
+        depends: spec.depends.clone(),
+        session: task.session.clone(),
+        cost_usd: task.cost_usd,
+    }
+}
+
+fn reasons(state: &State, task: &Task, stranded: &HashSet<&str>) -> Vec<Remark> {
+    let language = state.terms.language;
+    let only = |reason: Reason| vec![reason.remark(language)];
+    match (&task.stage, &task.landing) {
+        (Stage::Landed, Some(landing)) => {
+            let doubts = landing.evidence.doubts.iter().map(|doubt| Remark::new(doubt.say(language), doubt.detail()));
+            landing.reasons.iter().map(|reason| reason.remark(language)).chain(doubts).collect()
+        }
+        (Stage::Blocked, _) => tries(task, language),
+        (Stage::Aside(reason), _) => only(reason.clone()),
+        _ if task.is_in_hand() && state.phase == Phase::Open => only(Reason::UnderWay),
+        _ if task.spec.grade == Grade::Red => only(Reason::Red(task.spec.caveat.clone().unwrap_or_default())),
+        _ => match (task.spec.depends.iter().find(|id| stranded.contains(id.as_str())), &task.setback) {
+            (Some(id), _) => only(Reason::WaitsOn(id.clone())),
+            (None, Some(Setback::Failed(failure))) => vec![Reason::CutShort.remark(language), failure.remark(language)],
+            (None, _) if task.starts > 0 && task.attempt.is_some() => only(Reason::CutShort),
+            (None, _) => only(Reason::NotReached),
+        },
+    }
+}
+
+/// What was tried, and how each try failed. Only the last one's output is shown.
+fn tries(task: &Task, language: Language) -> Vec<Remark> {
+    let account = task.answer.as_ref().filter(|answer| !answer.text.is_empty());
+    let account = account.map(|answer| Reason::Tried(answer.text.clone()).remark(language));
+    let mut failures: Vec<Remark> = task.failures.iter().map(|failure| failure.remark(language)).collect();
+    let last = failures.pop();
+    let differs = |earlier: &Remark| last.as_ref().is_none_or(|last| last.text != earlier.text);
+    let earlier: Vec<Remark> =
+        failures.into_iter().filter(differs).map(|earlier| Remark { detail: None, ..earlier }).collect();
+    earlier.into_iter().chain(last).chain(account).collect()
+}
+
+fn cause(task: &Task, failure: &Failure, language: Language) -> Option<String> {
+    let workers = task.answer.as_ref().map(|answer| answer.reasons.join(" ")).filter(|reasons| !reasons.is_empty());
+    match failure {
+        Failure::GaveUp(reason) if !reason.is_empty() => None,
+        _ => workers.or_else(|| Some(failure.likely_cause(language).to_owned())),
+    }
+}
+
+fn options(task: &Task, failure: &Failure, language: Language) -> Vec<String> {
+    let own = task.answer.iter().flat_map(|answer| answer.options.iter().cloned());
+    let mut options: Vec<String> = own.take(3).collect();
+    let stock = failure.options(language).map(String::from);
+    match options.len() {
+        0 => options.extend(stock),
+        1 => options.extend(stock.into_iter().skip(1)),
+        _ => {}
+    }
+    options
+}
+
+/// Everything that a task depends on, however indirectly.
+fn ancestry<'a>(state: &'a State, task: &'a Task) -> Vec<&'a String> {
+    let (mut found, mut seen): (Vec<&String>, HashSet<&String>) =
+        (task.spec.depends.iter().collect(), task.spec.depends.iter().collect());
+    let mut next = 0;
+    while let Some(&id) = found.get(next) {
+        found.extend(state.find(id).iter().flat_map(|task| &task.spec.depends).filter(|&id| seen.insert(id)));
+        next += 1;
+    }
+    found
+}
+
+fn for_the_user(left: &[Left]) -> Vec<Left> {
+    left.iter().filter(|left| left.is_for_the_user()).cloned().collect()
+}

@@ -1,0 +1,150 @@
+//! One of tao's worktrees: made, moved between commits, saved and removed.
+
+mod fence;
+mod provision;
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use super::{Preferences, Project};
+use crate::sys::file::{self, Lock};
+use crate::sys::git::{Git, Oid};
+use crate::sys::repo::{WORKTREE_PREFIX, WORKTREES};
+
+pub struct Worktree<'a> {
+    project: &'a Project,
+    preferences: &'a Preferences,
+    /// The run, or other user, that it belongs to.
+    owner: &'a str,
+    name: String,
+    pub path: PathBuf,
+    /// git's own folder for the worktree. tao's notes on it lie there too, and go when it goes.
+    admin: PathBuf,
+}
+
+impl<'a> Worktree<'a> {
+    /// Names a worktree. [`Self::start_at`] makes it.
+    pub fn new(project: &'a Project, preferences: &'a Preferences, owner: &'a str, slot: usize) -> Self {
+        let name = format!("{WORKTREE_PREFIX}{owner}-w{slot}");
+        let (path, admin) =
+            (project.root.join(WORKTREES).join(&name), project.common_dir().join("worktrees").join(&name));
+        Self { project, preferences, owner, name, path, admin }
+    }
+
+    /// git here, with its directory named outright: were `.git` gone, a search would find the user's checkout.
+    pub fn git(&self) -> Git {
+        let ignored = format!("core.excludesFile={}", self.ignore_file().display());
+        Git::at(&self.path).with_git_dir(&self.admin).with_setting(ignored)
+    }
+
+    /// Hold this while changing what the worktree holds.
+    pub fn lock(&self) -> Result<Lock> {
+        Lock::wait(&self.project.common_dir().join(format!("tao/locks/{}.lock", self.name)))
+    }
+
+    pub fn exists(&self) -> bool {
+        self.ignore_file().exists() && self.path.exists()
+    }
+
+    /// Makes the worktree hold `commit` and no other work. Whatever unsaved work it held goes under a ref first.
+    pub fn start_at(&self, commit: &Oid) -> Result<()> {
+        if self.exists() {
+            self.rescue()?;
+        } else {
+            self.create(commit)?;
+        }
+        self.switch_to(commit)
+    }
+
+    /// Moves to `commit`, overwriting tracked files. Only for a worktree whose work is saved.
+    pub fn switch_to(&self, commit: &Oid) -> Result<()> {
+        self.git().run(&["checkout", "--quiet", "--force", "--detach", commit])?;
+        self.update_submodules()
+    }
+
+    /// As [`Self::switch_to`], after whatever a worker or a crash may have done to the worktree.
+    pub fn adopt(&self, commit: &Oid) -> Result<()> {
+        self.repair()?;
+        self.switch_to(commit)
+    }
+
+    /// Makes the files and the index hold `tree`, and leaves HEAD where it is.
+    pub fn lay(&self, tree: &str) -> Result<()> {
+        self.git().run(&["read-tree", "--reset", "-u", tree]).map(drop)
+    }
+
+    /// Stages all the work, and returns its tree.
+    pub fn stage(&self) -> Result<Oid> {
+        self.repair()?;
+        // One entry that git cannot add, such as an empty nested repository, must not cost the rest.
+        self.git().ask(&["add", "--all", "--ignore-errors"])?;
+        self.git().run(&["write-tree"]).map(Oid::new)
+    }
+
+    /// Saves any unsaved work, then removes the worktree.
+    pub fn remove(&self) -> Result<()> {
+        let _lock = self.lock()?;
+        if self.exists() {
+            self.end_processes();
+            self.rescue()?;
+        }
+        self.erase()?;
+        fence::lift_if_unused(self.project)
+    }
+
+    fn create(&self, commit: &Oid) -> Result<()> {
+        let _one_at_a_time = fence::lock(self.project)?;
+        self.project.hide_worktrees()?;
+        fence::raise(self.project)?;
+        // A crash can leave an empty shell. Anything more is not tao's to erase, so git gets to refuse it.
+        if fs::read_dir(&self.path).into_iter().flatten().flatten().all(|entry| entry.file_name() == ".git") {
+            self.erase()?;
+        }
+        let path = self.path.to_string_lossy();
+        self.project.git().run(&["worktree", "add", "--quiet", "--detach", "--no-checkout", &path, commit])?;
+        self.write_ignore_file(commit)
+    }
+
+    fn erase(&self) -> Result<()> {
+        for folder in [&self.path, &self.admin].into_iter().filter(|folder| folder.exists()) {
+            fs::remove_dir_all(folder).with_context(|| format!("cannot remove {}", folder.display()))?;
+        }
+        Ok(())
+    }
+
+    /// Undoes what a crash, a careless worker or a moved project can do to the links between worktree and git.
+    fn repair(&self) -> Result<()> {
+        for lock in ["index.lock", "HEAD.lock"] {
+            let _ = fs::remove_file(self.admin.join(lock));
+        }
+        let dot_git = self.path.join(".git");
+        if dot_git.is_dir() {
+            fs::remove_dir_all(&dot_git)?;
+        }
+        let links = [
+            (dot_git.clone(), format!("gitdir: {}\n", self.admin.display())),
+            (self.admin.join("gitdir"), format!("{}\n", dot_git.display())),
+        ];
+        for (link, target) in links {
+            if fs::read_to_string(&link).ok().as_ref() != Some(&target) {
+                file::write_derived(&link, target)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn rescue(&self) -> Result<()> {
+        self.repair()?;
+        let git = self.git();
+        let is_filled = self.admin.join("index").exists();
+        if is_filled
+            && !git.run(&["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules"])?.is_empty()
+        {
+            let saved = git.commit_tree(&self.stage()?, &["HEAD"], &format!("Work found in {}", self.name))?;
+            git.run(&["update-ref", &format!("refs/tao/{}/found/{}", self.owner, saved.short()), &saved])?;
+        }
+        Ok(())
+    }
+}
