@@ -27,6 +27,12 @@ fn a_worker_removes_only_what_the_project_did_not_have() {
         let committed =
             ["rm src/a.rs", "rm -r src", "rm src/*.rs", "rm src/{a,new}.rs", "rm src/[ab].rs", "rm SRC/A.rs"];
         expect(scope, Some(Rule::DeleteFiles), &committed);
+        expect(
+            scope,
+            Some(Rule::DeleteFiles),
+            &[": > .gitignore", "grep -rl a . | xargs rm", "grep -l a src/a.rs | xargs rm"],
+        );
+        expect(scope, None, &[": > src/__init__.py"]);
         let wide =
             ["rm -rf .", "rm -rf *", "rm -rf ../tao-2", "rm \"$x\"", "find . -name '*.rs' -delete", "mv src /tmp/"];
         expect(scope, Some(Rule::DeleteFiles), &wide);

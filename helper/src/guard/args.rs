@@ -55,9 +55,11 @@ impl<'a> Args<'a> {
                 }
             }
             if value.is_none() {
-                value = rest.peek().map(|(_, next)| *next).filter(|next| wants_value || !next.starts_with('-'));
+                // A value may be optional, as for mysql's `-p`, so a lone `-e` is never taken for one.
+                let is_value = |next: &&str| !next.starts_with('-') || wants_value && next.len() != 2;
+                value = rest.peek().map(|(_, next)| *next).filter(is_value);
                 after_option = !wants_value && !only_operands;
-                rest.next_if(|_| wants_value);
+                rest.next_if(|_| wants_value && value.is_some());
             }
             add(last, value);
         }

@@ -4,6 +4,7 @@
 
 use super::table::{self, Effect};
 use super::{UNKNOWN, network};
+use crate::sys::text::shell_word;
 
 /// A call that the table knows, with what it is aimed at: a path, an address, a statement or a line of shell.
 pub struct Deed {
@@ -23,47 +24,50 @@ use Token::{Mark, Name, Text};
 /// How far a call's arguments, or the search for a variable's value, are followed.
 const REACH: usize = 400;
 
-pub fn deeds(source: &str, scratch: &str) -> Vec<Deed> {
-    let tokens = tokens(source);
+/// `interpreter` tells what backticks mean, and `scratch` stands for any temporary file that the code makes.
+pub fn deeds(source: &str, interpreter: &str, scratch: &str) -> Vec<Deed> {
+    let tokens = tokens(source, ["ruby", "perl", "php"].contains(&interpreter));
     let code = Code { tokens: &tokens, scratch };
     let rows = table::rows("(call)");
-    let modules = ["boto3", "child_process", "mongo", "redis"];
-    let context = modules.iter().filter(|module| source.contains(**module)).map(|module| format!("--{module}"));
-    let context: Vec<String> = context.collect();
-    let mut deeds = Vec::new();
-    for (at, token) in tokens.iter().enumerate() {
-        let Name(name) = token else { continue };
-        let after = &tokens[at + 1..];
-        let called = matches!(after.first(), Some(Mark('(') | Text(_))) || name.starts_with(char::is_uppercase);
-        let defined = at > 0 && matches!(tokens[at - 1], Name("def" | "function" | "sub"));
-        if defined || !called && *name != "unlink" {
-            continue;
-        }
-        let arguments = expression(after, false);
-        let mut words = vec![(*name).to_owned()];
-        words.extend(arguments.iter().filter_map(|token| match token {
+    let modules = ["boto3", "child_process", "mongo", "redis", "from os import"].into_iter();
+    let modules: Vec<_> = modules
+        .filter(|module| source.contains(module))
+        .map(|module| format!("--{}", module.replace(' ', "-")))
+        .collect();
+    let deed = |at: usize| {
+        let name = code.called(at)?;
+        let arguments = expression(&tokens[at + 1..], false);
+        let arguments = arguments.strip_prefix(&[Mark('(')]).unwrap_or(arguments);
+        // Options are often built a line earlier.
+        let options = arguments.last().and_then(|last| code.definition(last, at)).map_or(&[][..], |(value, _)| value);
+        let details = arguments.iter().chain(options).filter_map(|token| match token {
             Name(word) => Some(format!("{word}=")),
             Text(word) if word.len() < 8 && !word.starts_with('-') => Some(word.clone()),
             _ => None,
-        }));
-        words.extend(context.iter().cloned());
-        let Some(effect) = table::first_effect(&rows, &words) else { continue };
-        let first = expression(arguments.strip_prefix(&[Mark('(')]).unwrap_or(arguments), true);
+        });
+        let words: Vec<_> = [name.to_owned()].into_iter().chain(details).chain(modules.iter().cloned()).collect();
+        let effect = table::first_effect(&rows, &words)?;
+        let first = expression(arguments, true);
         let target = match effect {
-            Effect::Line => code.command(first, arguments),
-            Effect::Send => code.address(arguments),
-            Effect::Query | Effect::QueryFile => code.value(first, at, 0),
+            Effect::Line => code.command(arguments, at),
+            Effect::Send => code.address(code.value(first, at, 0)),
             _ if first.is_empty() || name.ends_with("_text") || name.ends_with("_bytes") => code.receiver(at),
             _ => code.value(first, at, 0),
         };
-        deeds.push(Deed { effect, target });
-    }
-    deeds
+        Some(Deed { effect, target })
+    };
+    (0..tokens.len()).filter_map(deed).collect()
 }
 
 /// The strings in the source, among which are the address or the file of its database.
 pub fn strings(source: &str) -> Vec<String> {
-    tokens(source).into_iter().filter_map(|token| if let Text(text) = token { Some(text) } else { None }).collect()
+    tokens(source, false).iter().filter_map(Token::text).map(str::to_owned).collect()
+}
+
+impl Token<'_> {
+    fn text(&self) -> Option<&str> {
+        if let Text(text) = self { Some(text) } else { None }
+    }
 }
 
 struct Code<'a> {
@@ -72,44 +76,53 @@ struct Code<'a> {
 }
 
 impl Code<'_> {
-    /// The start of a path or a statement: its first string, or that of a variable set before `at`.
+    /// The name at `at`, if it is being called or handed to `map`. Ruby and Perl need no brackets.
+    fn called(&self, at: usize) -> Option<&str> {
+        let Name(name) = self.tokens[at] else { return None };
+        match (&self.tokens[..at], self.tokens.get(at + 1)) {
+            ([.., Name("def" | "function" | "sub") | Mark('@')], _) | (_, Some(Mark('/' | '|'))) => None,
+            ([.., Name("map"), Mark('(')], _) | (_, Some(Mark('(') | Text(_))) => Some(name),
+            _ => (name == "unlink" || name.starts_with("File")).then_some(name),
+        }
+    }
+
+    /// A path, an address or a statement: from the first string on, or from a variable that is set near `at`.
     fn value(&self, expression: &[Token], at: usize, depth: usize) -> String {
-        let start = expression.iter().enumerate().find_map(|(place, token)| match token {
+        let start = expression.iter().take(32).enumerate().find_map(|(place, token)| match token {
             Text(text) => Some((place, text.clone())),
             Name(name) if ["tempfile", "mkdtemp", "tmpdir", "Temporary"].iter().any(|word| name.contains(word)) => {
                 Some((place, self.scratch.to_owned()))
             }
             Name(name) if name.ends_with("home") || name.ends_with("homedir") => Some((place, "~".to_owned())),
             Name(name) if name.contains("env") => Some((place, UNKNOWN.to_owned())),
-            Name(name) => Some((place, self.variable(name, at, depth)?)),
-            Mark(_) => None,
+            _ => {
+                let (value, at) = self.definition(token, at).filter(|_| depth < 4)?;
+                Some((place, self.value(value, at, depth + 1)))
+            }
         });
         let Some((place, start)) = start else { return UNKNOWN.to_owned() };
-        expression[place + 1..].iter().fold(start, |path, token| match token {
-            Text(more) => format!("{path}/{more}"),
-            _ => path,
-        })
+        expression[place + 1..].iter().filter_map(Token::text).fold(start, |path, more| format!("{path}/{more}"))
     }
 
-    fn variable(&self, name: &str, before: usize, depth: usize) -> Option<String> {
+    /// What a variable was last set to before `at`, or is set to by a comprehension just after, and where.
+    fn definition(&self, variable: &Token, at: usize) -> Option<(&[Token<'_>], usize)> {
+        let Name(name) = variable else { return None };
         let name = Name(name.split('.').next()?);
-        (before.saturating_sub(REACH)..before).rev().filter(|&at| depth < 4 && self.tokens[at] == name).find_map(|at| {
-            match (self.tokens[..at].last(), self.tokens.get(at + 1)?) {
-                (_, Mark('=') | Name("in" | "of")) => {
-                    Some(self.value(expression(&self.tokens[at + 2..], true), at, depth + 1))
-                }
-                (Some(Name("as")), _) => Some(self.value(self.statement_before(at - 1), at, depth + 1)),
-                _ => None,
-            }
+        let ahead = (at + 1..self.tokens.len()).take(16).take_while(|&place| self.tokens[place] != Mark('\n'));
+        let ahead = ahead.filter(|&place| self.tokens[place - 1] == Name("for"));
+        let mut mentions =
+            ahead.chain((at.saturating_sub(REACH)..at).rev()).filter(|&place| self.tokens[place] == name);
+        mentions.find_map(|place| match (self.tokens[..place].last(), self.tokens.get(place + 1)?) {
+            (_, Mark('=') | Name("in" | "of")) => Some((expression(&self.tokens[place + 2..], true), place)),
+            (Some(Name("as")), _) => Some((self.statement_before(place - 1), place)),
+            _ => None,
         })
     }
 
     /// What the method at `at` is called on.
     fn receiver(&self, at: usize) -> String {
-        match self.tokens[at] {
-            Name(name) if !name.starts_with('.') => self.variable(name, at, 0).unwrap_or_else(|| UNKNOWN.to_owned()),
-            _ => self.value(self.statement_before(at), at, 0),
-        }
+        let chained = matches!(self.tokens[at], Name(name) if name.starts_with('.'));
+        self.value(if chained { self.statement_before(at) } else { &self.tokens[at..=at] }, at, 0)
     }
 
     fn statement_before(&self, at: usize) -> &[Token<'_>] {
@@ -118,40 +131,33 @@ impl Code<'_> {
     }
 
     /// A line of shell from a string, a list of words, or a program and its list.
-    fn command(&self, first: &[Token], arguments: &[Token]) -> String {
+    fn command(&self, arguments: &[Token], at: usize) -> String {
+        let arguments =
+            arguments.first().and_then(|first| self.definition(first, at)).map_or(arguments, |(value, _)| value);
         let listed = arguments.split(|token| matches!(token, Mark(']' | '=' | '{'))).next().unwrap_or_default();
-        let words = std::iter::once(&Mark('(')).chain(listed).zip(listed).filter_map(|pair| match pair {
-            (_, Text(word)) => Some(crate::sys::text::shell_word(word).into_owned()),
-            (Mark(','), Name(_)) => Some(UNKNOWN.to_owned()),
-            _ => None,
-        });
-        let words: Vec<_> = words.collect();
-        match first.iter().find(|token| matches!(token, Text(_))) {
-            Some(Text(line)) if !listed.contains(&Mark('[')) && (words.len() < 2 || line.contains(' ')) => {
-                if line.ends_with(' ') { format!("{line}{UNKNOWN}") } else { line.clone() }
-            }
-            Some(_) => words.join(" "),
-            None => UNKNOWN.to_owned(),
+        let word = |item: &[Token]| match item {
+            [.., Text(word)] => shell_word(word).into_owned(),
+            item => shell_word(&self.value(item, at, 0)).into_owned(),
+        };
+        match listed.iter().find_map(Token::text) {
+            Some(line) if line.ends_with(' ') => format!("{line}{UNKNOWN}"),
+            Some(line) if line.contains(' ') && !listed.contains(&Mark('[')) => line.to_owned(),
+            _ => listed.split(|token| *token == Mark(',')).map(word).collect::<Vec<_>>().join(" "),
         }
     }
 
-    /// The address in a request's arguments or, failing that, elsewhere in the code, a remote one first.
-    fn address(&self, arguments: &[Token]) -> String {
-        let find = |tokens: &[Token]| {
-            let texts = tokens
-                .iter()
-                .take(REACH * 10)
-                .filter_map(|token| if let Text(text) = token { Some(text) } else { None });
-            let addresses =
-                texts.filter(|text| text.starts_with("http") && text.contains("://") || network::is_local(text));
-            addresses.min_by_key(|address| network::is_local(address)).cloned()
-        };
-        let on_test_client = matches!(arguments.get(1), Some(Text(path)) if path.starts_with('/'));
-        let otherwise = if on_test_client { "localhost" } else { UNKNOWN };
-        find(expression(&arguments[arguments.len().min(1)..], true))
-            .or_else(|| find(self.tokens))
-            .unwrap_or_else(|| otherwise.to_owned())
+    /// Where a request goes: to its first argument or, failing that, to an address elsewhere in the code.
+    fn address(&self, first: String) -> String {
+        let is_address = |text: &&str| is_url(text) || network::is_local(text);
+        let all = self.tokens.iter().take(10 * REACH).filter_map(Token::text).filter(is_address);
+        let on_test_client = first.starts_with('/').then_some("localhost");
+        let found = Some(first.as_str()).filter(is_address).or(all.min_by_key(|address| network::is_local(address)));
+        found.or(on_test_client).unwrap_or(UNKNOWN).to_owned()
     }
+}
+
+pub fn is_url(text: &str) -> bool {
+    text.starts_with("http://") || text.starts_with("https://")
 }
 
 /// The tokens up to the end of the statement, of the bracket around it, or of a call's own brackets.
@@ -166,7 +172,7 @@ fn expression<'a>(tokens: &'a [Token<'a>], to_comma: bool) -> &'a [Token<'a>] {
     &tokens[..end.unwrap_or(tokens.len())]
 }
 
-fn tokens(source: &str) -> Vec<Token<'_>> {
+fn tokens(source: &str, backticks_run: bool) -> Vec<Token<'_>> {
     let in_name = |c: char| c.is_alphanumeric() || "_.$".contains(c);
     let (mut tokens, mut rest) = (Vec::new(), source);
     while let Some(first) = rest.chars().next() {
@@ -185,7 +191,8 @@ fn tokens(source: &str) -> Vec<Token<'_>> {
             let end = end.map_or(inside.len(), |(at, _)| at);
             length = rest.len().min(end + 2 * quote.len());
             // The `f` of a Python f-string is no variable.
-            tokens.pop_if(|token| matches!(token, Name("f" | "r" | "b")));
+            tokens.pop_if(|token| matches!(token, Name("f" | "r")));
+            tokens.extend((backticks_run && quote == "`").then_some(Name("system")));
             tokens.push(Text(inside[..end].to_owned()));
         } else if in_name(first) {
             length = rest.find(|c| !in_name(c)).unwrap_or(rest.len());

@@ -23,6 +23,15 @@ pub struct Command {
     pub redirects: Vec<Redirect>,
 }
 
+impl Command {
+    /// `> FILE` alone, or after `:` or `true`.
+    pub fn does_nothing(&self) -> bool {
+        let is_no_op =
+            |word: &Word| matches!(word.0.as_slice(), [Part::Text { text, .. }] if text == ":" || text == "true");
+        matches!(&self.kind, Kind::Simple { words, .. } if words.iter().all(is_no_op))
+    }
+}
+
 pub enum Kind {
     /// The words from `trusted_from` on are a trusted line, or part of one.
     Simple {
@@ -49,6 +58,7 @@ pub enum Redirect {
     Write {
         target: Word,
         stdout: bool,
+        appends: bool,
         trusted: bool,
     },
     /// A here-string, or a heredoc, whose text is met only after the end of its line.
@@ -262,7 +272,12 @@ impl<'a> Parser<'a> {
                 self.heredocs.push(Heredoc { literal: delimiter != written, delimiter, body: Rc::clone(&body) });
                 Redirect::Feed(body)
             }
-            _ => Redirect::Write { target, stdout, trusted: self.trusts(start..self.at) },
+            _ => Redirect::Write {
+                target,
+                stdout,
+                appends: operator.ends_with(">>"),
+                trusted: self.trusts(start..self.at),
+            },
         });
         Ok(true)
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::program::{Call, name_of};
 use super::{FUEL_PER_STEP, Input, Walk, builtins, expand};
-use crate::guard::places::Zone;
+use crate::guard::places::{self, Zone};
 use crate::guard::recipes::{self, Makefile};
 use crate::guard::table::{self, Effect};
 use crate::guard::{Reach, Rule, UNKNOWN, Verdict, code, network};
@@ -19,30 +19,66 @@ impl Walk<'_> {
         {
             return Ok(());
         }
-        self.touch(path)?;
-        if self.shell.elsewhere { Ok(()) } else { self.places.write(self.cwd(), path) }
+        self.touch(path)?.map_or(Ok(()), |path| self.places.write(self.cwd(), &path))
     }
 
     pub(super) fn remove(&mut self, path: &str) -> Verdict {
-        self.touch(path)?;
-        if self.shell.elsewhere { Ok(()) } else { self.places.remove(self.cwd(), path, self.shell.by_project) }
+        self.touch(path)?.map_or(Ok(()), |path| self.places.remove(self.cwd(), &path, self.shell.by_project))
     }
 
-    fn touch(&mut self, path: &str) -> Verdict {
+    /// Counts a change to `path`, and gives its name on this machine, if it has one.
+    fn touch(&mut self, path: &str) -> Verdict<Option<String>> {
         self.reaches(Reach::Changes);
-        self.spend(FUEL_PER_STEP * if path.contains('{') { 64 } else { 1 } + 16 * path.len())
+        self.spend(FUEL_PER_STEP * if path.contains('{') { 64 } else { 1 } + 16 * path.len())?;
+        let Some(mounts) = &self.shell.elsewhere else { return Ok(Some(path.to_owned())) };
+        let there = places::absolute(self.cwd(), path).unwrap_or_default();
+        let here = mounts.iter().find_map(|(mount, host)| Some(host.join(there.strip_prefix(mount).ok()?)));
+        Ok(here.map(|path| path.to_string_lossy().into_owned()))
     }
 
-    /// Within the project a move loses nothing. Out of it, it is a deletion.
-    pub(super) fn move_files(&mut self, paths: &[&str], folder: Option<&str>) -> Verdict {
+    /// Moves or copies. Within the project a move loses nothing; out of it, it is a deletion.
+    pub(super) fn carry(&mut self, effect: Effect, paths: &[&str], folder: Option<&str>) -> Verdict {
         let Some((last, others)) = paths.split_last() else { return Ok(()) };
         let (destination, sources) = folder.map_or((*last, others), |folder| (folder, paths));
-        let stays = matches!(self.zone(destination), Some(Zone::Own) | None);
         for source in sources {
-            let renamed = stays && matches!(self.zone(source), Some(Zone::Own) | None);
-            if renamed { self.write(source) } else { self.remove(source) }?;
+            if effect == Effect::Move {
+                let renamed =
+                    [source, &destination].iter().all(|path| matches!(self.zone(path), Some(Zone::Own) | None));
+                if renamed { self.write(source) } else { self.remove(source) }?;
+            }
+            if destination == "." || destination.ends_with('/') {
+                self.write(&format!("{destination}/{}", source.rsplit('/').next().unwrap_or_default()))?;
+            }
         }
         self.write(destination)
+    }
+
+    /// The files that a unified diff changes or deletes.
+    pub(super) fn patch(&mut self, diff: &str) -> Verdict {
+        self.works_here(Reach::Changes)?;
+        fn file<'a>(line: &'a str, mark: &str, side: &str) -> Option<&'a str> {
+            line.strip_prefix(mark)?.split('\t').next().map(|path| path.trim_start_matches(side))
+        }
+        let mut headers = diff.lines().zip(diff.lines().skip(1));
+        headers.try_for_each(|(old, new)| match (file(old, "--- ", "a/"), file(new, "+++ ", "b/")) {
+            (Some(old), Some("/dev/null")) => self.remove(old),
+            (Some(_), Some(new)) => self.write(new),
+            _ => Ok(()),
+        })
+    }
+
+    /// A command in a local container, which reaches this machine's files only through its mounts.
+    pub(super) fn contained(&mut self, command: &[String], call: &Call) -> Verdict<String> {
+        self.works_here(Reach::Unknown)?;
+        let volumes = call.args.options.iter().filter(|option| ["-v", "--volume"].contains(&option.name.as_str()));
+        let mounts = volumes.filter_map(|option| {
+            let mut sides = option.value?.split(':');
+            let host = places::absolute(self.cwd(), sides.next().filter(|host| host.starts_with(['/', '.']))?)?;
+            Some((sides.next()?.into(), host))
+        });
+        self.shell.elsewhere = Some(mounts.collect());
+        self.shell.cwd = call.args.value(&["-w", "--workdir"]).map(PathBuf::from);
+        self.run(command, call.input)
     }
 
     pub(super) fn send(&mut self, addresses: &[&str]) -> Verdict {
@@ -54,7 +90,7 @@ impl Walk<'_> {
 
     /// A command for another machine, where only reading is allowed.
     pub(super) fn remote(&mut self, command: &[String], call: &Call) -> Verdict {
-        self.shell.elsewhere = true;
+        self.shell.elsewhere = Some(Vec::new());
         let before = std::mem::replace(&mut self.reach, Reach::Reads);
         let followed = match command {
             [] => self.line(call.input.unwrap_or(UNKNOWN), None),
@@ -84,20 +120,21 @@ impl Walk<'_> {
                 self.set_arguments(arguments);
                 self.line(&text, call.input)
             }
-            Some(text) => self.code(&text).map(|()| UNKNOWN.to_owned()),
+            Some(text) => self.code(&text, call.name).map(|()| UNKNOWN.to_owned()),
             None if table::rows(name_of(file)).is_empty() => self.unknown(file, arguments, call.input),
             None => self.works_here(Reach::Unknown).and_then(|()| self.run(words, call.input)),
         }
     }
 
-    pub(super) fn code(&mut self, source: &str) -> Verdict {
+    pub(super) fn code(&mut self, source: &str, interpreter: &str) -> Verdict {
         self.works_here(Reach::Unknown)?;
         self.spend(32 * source.len().min(1 << 18))?;
-        for code::Deed { effect, target } in code::deeds(source, &builtins::scratch_path()) {
+        for code::Deed { effect, target } in code::deeds(source, interpreter, &builtins::scratch_path()) {
             match effect {
                 Effect::Write => self.write(&expand::at_home(&target))?,
                 Effect::Remove => self.remove(&expand::at_home(&target))?,
                 Effect::Send => self.send(&[&target])?,
+                Effect::Upload if code::is_url(&target) => self.send(&[&target])?,
                 Effect::Line => self.lenient(&target)?,
                 Effect::Query if network::changes_data(&target) => {
                     self.spend(source.len())?;
@@ -145,8 +182,8 @@ impl Walk<'_> {
             if scripts.is_empty() {
                 self.reaches(Reach::Unknown);
                 self.named(name, rest.get(1..).unwrap_or_default())?;
-                if call.name != "npm" && names.len() == 1 && !table::rows(name).is_empty() {
-                    self.run(rest, call.input)?;
+                if names.len() == 1 && !table::rows(name).is_empty() {
+                    self.line(&format!("{name} {}", passed.join(" ")), call.input)?;
                 }
             }
             for (folder, lines) in scripts {
@@ -195,7 +232,7 @@ impl Walk<'_> {
         let words: Vec<String> = arguments.iter().cloned().chain(hosts).collect();
         let mut addresses = words.iter().flat_map(|word| word.trim_start_matches("-h").split(['=', ' ']));
         let names_host = words.iter().any(|word| word.contains("://") || word == "-h" || word.starts_with("--host"));
-        let local = addresses.any(network::is_local) || self.shell.elsewhere && !names_host;
+        let local = addresses.any(network::is_local) || self.shell.elsewhere.is_some() && !names_host;
         let mentions = |marks: &[&str]| words.iter().any(|word| marks.iter().any(|mark| word.contains(mark)));
         let risky = network::destroys_data(statements) || mentions(&["migrat"]);
         if local && (!risky || mentions(&["test", "tmp", "scratch"])) {

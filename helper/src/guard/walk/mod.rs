@@ -44,8 +44,8 @@ struct Shell {
     trusted: Vec<String>,
     /// In a package script or a make target.
     by_project: bool,
-    /// In a container or on another machine, where paths mean nothing here.
-    elsewhere: bool,
+    /// In a container or on another machine: the folders there that are folders here, each with its path here.
+    elsewhere: Option<Vec<(PathBuf, PathBuf)>>,
 }
 
 impl<'a> Walk<'a> {
@@ -88,9 +88,14 @@ impl<'a> Walk<'a> {
             match redirect {
                 Redirect::Feed(body) => fed = Some(body.get().map_or(Ok(String::new()), |body| self.text(body))?),
                 Redirect::Read(file) => fed = Some(self.text(file).map(|file| self.content(&file))?),
-                Redirect::Write { target, stdout, trusted } => {
+                Redirect::Write { target, stdout, appends, trusted } => {
                     let file = self.text(target)?;
-                    self.excusing(*trusted, |walk| walk.write(&file))?;
+                    let has_content = || {
+                        places::absolute(self.cwd(), &file)
+                            .is_some_and(|path| path.metadata().is_ok_and(|file| file.len() > 0))
+                    };
+                    let empties = !appends && command.does_nothing() && has_content();
+                    self.excusing(*trusted, |walk| if empties { walk.remove(&file) } else { walk.write(&file) })?;
                     files.extend(stdout.then_some(file));
                 }
             }
@@ -142,7 +147,8 @@ impl<'a> Walk<'a> {
 
     /// A trusted command is still followed, for the folder and the variables that it leaves behind.
     fn excusing<T: Default>(&mut self, trusted: bool, step: impl FnOnce(&mut Self) -> Verdict<T>) -> Verdict<T> {
-        let excused = trusted && !self.shell.elsewhere && matches!(self.zone("."), Some(Zone::Own | Zone::Scratch));
+        let excused =
+            trusted && self.shell.elsewhere.is_none() && matches!(self.zone("."), Some(Zone::Own | Zone::Scratch));
         step(self).or_else(|rule| if excused { Ok(T::default()) } else { Err(rule) })
     }
 

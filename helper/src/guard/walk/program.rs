@@ -88,10 +88,22 @@ impl Walk<'_> {
         match effect {
             Effect::Values => {}
             Effect::Chdir => values.iter().for_each(|folder| self.enter(folder)),
-            Effect::Write | Effect::Remove | Effect::Move | Effect::Send | Effect::Upload if call.rehearsal => {}
+            Effect::Write
+            | Effect::Remove
+            | Effect::Move
+            | Effect::Copy
+            | Effect::Patch
+            | Effect::Send
+            | Effect::Upload
+                if call.rehearsal => {}
             Effect::Write => values.iter().try_for_each(|path| self.write(path.trim_start_matches("of=")))?,
             Effect::Remove => values.iter().try_for_each(|path| self.remove(path))?,
-            Effect::Move => self.move_files(values, call.args.value(&["-t", "--target-directory"]))?,
+            Effect::Move | Effect::Copy => {
+                self.carry(effect, values, call.args.value(&["-t", "--target-directory"]))?
+            }
+            Effect::Patch => self.patch(
+                &values.first().map_or_else(|| call.input.unwrap_or_default().to_owned(), |file| self.content(file)),
+            )?,
             Effect::Send => self.send(values)?,
             Effect::Upload if values.iter().any(|path| network::is_remote_path(path)) => return Err(Rule::Outbound),
             Effect::Upload => values.iter().try_for_each(|path| self.write(path))?,
@@ -106,25 +118,26 @@ impl Walk<'_> {
         match effect {
             Effect::Filter if values.is_empty() => return Ok(call.input.unwrap_or(UNKNOWN).to_owned()),
             Effect::Read | Effect::Filter => {}
+            Effect::List => {
+                return Ok(values.iter().map(|path| format!("{}{UNKNOWN}\n", path.trim_end_matches('.'))).collect());
+            }
             Effect::Run => return self.run(rest, call.input),
             Effect::Line if rest.is_empty() => return self.line(&values.join("\n"), call.input),
             Effect::Line => return self.line(&rest.join(" "), call.input),
             Effect::Lines => return values.iter().map(|line| self.subshell(|walk| walk.line(line, None))).collect(),
-            Effect::Contain => {
-                self.works_here(Reach::Unknown)?;
-                self.shell.elsewhere = true;
-                return self.run(rest, call.input);
-            }
+            Effect::Contain => return self.contained(rest, call),
             Effect::Remote if rest.is_empty() && !values.is_empty() => self.remote(&[values.join(" ")], call)?,
             Effect::Remote => self.remote(rest, call)?,
             Effect::Shell => return self.shell_program(values, rest, call.input),
-            Effect::Code if values.is_empty() => self.code(call.input.unwrap_or_default())?,
-            Effect::Code => self.code(&values.join("\n"))?,
+            Effect::Code if values.is_empty() => self.code(call.input.unwrap_or_default(), call.name)?,
+            Effect::Code => self.code(&values.join("\n"), call.name)?,
             Effect::File => return self.file(rest, call),
             Effect::Script => self.package_script(values, rest, call)?,
             Effect::Make => self.make(call)?,
             _ if call.rehearsal => self.reaches(Reach::Changes),
-            Effect::Query => self.query(&values.join(" "), call.arguments, call.input)?,
+            Effect::Query => {
+                self.query(&values.join(if rest.is_empty() { ";" } else { " " }), call.arguments, call.input)?
+            }
             Effect::QueryFile => self.query_file(values, call.input)?,
             Effect::Restore if self.scope.worktree.is_some() => self.works_here(Reach::Changes)?,
             Effect::Restore => self.refuse(Rule::Discard, call.arguments)?,
@@ -143,7 +156,7 @@ impl Walk<'_> {
             Rule::Commit => !worker || in_scratch(),
             Rule::DeleteRefs | Rule::Discard | Rule::Rewrite => in_scratch(),
             Rule::Database => self.has_scratch_database(arguments),
-            Rule::Machine => self.shell.elsewhere,
+            Rule::Machine => self.shell.elsewhere.is_some(),
             _ => false,
         };
         self.reaches(Reach::Changes);
@@ -163,7 +176,9 @@ impl Walk<'_> {
         if let Some(text) = self.recall(program).filter(|_| program.contains('/')) {
             let first = text.lines().next().unwrap_or_default();
             if first.starts_with("#!") && !first.contains("sh") {
-                return self.code(&text).map(|()| UNKNOWN.to_owned());
+                return self
+                    .code(&text, first.rsplit(['/', ' ']).next().unwrap_or_default())
+                    .map(|()| UNKNOWN.to_owned());
             }
             self.set_arguments(arguments);
             return self.line(&text, input);
@@ -184,6 +199,8 @@ impl Walk<'_> {
         if name.contains('=') || arguments.iter().any(|word| args::is_rehearsal(word)) {
             return Ok(());
         }
+        // Of a Gradle or Bazel label, only the last part says what is done.
+        let name = name.rsplit(':').next().filter(|_| name.starts_with([':', '/'])).unwrap_or(name);
         let mut words = table::words(name);
         words.pop_if(|last| name.ends_with(&format!(".{last}")) && last.len() <= 4);
         words.extend(
@@ -210,7 +227,9 @@ impl Walk<'_> {
                 text[at..].starts_with(":=") || !text[at..].starts_with(':') && !text[at..].starts_with("==")
             }),
             "<fed>" => call.input.is_some(),
-            _ => false,
+            variable => self
+                .variable(variable.trim_matches(['<', '$', '>']))
+                .is_some_and(|address| !address.starts_with("unix:") && !network::is_local(&address)),
         }
     }
 }
