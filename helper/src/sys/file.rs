@@ -1,5 +1,6 @@
 //! Files: locked, replaced atomically, and written back as people saved them.
 
+use std::borrow::Cow;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::Path;
@@ -120,14 +121,19 @@ impl Text {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
             file => {
                 let name = path.display().to_string();
-                Self::from_reader(file.with_context(|| format!("cannot read {name}"))?, &name).map(Some)
+                let file = file.with_context(|| format!("cannot read {name}"))?;
+                let size = file.metadata()?.len().min(MAX_TEXT_BYTES);
+                Self::decode(file, Vec::with_capacity(size as usize + 1), &name).map(Some)
             }
         }
     }
 
     /// `name` stands for the source in messages.
     pub fn from_reader(reader: impl Read, name: &str) -> Result<Self> {
-        let mut bytes = Vec::new();
+        Self::decode(reader, Vec::new(), name)
+    }
+
+    fn decode(reader: impl Read, mut bytes: Vec<u8>, name: &str) -> Result<Self> {
         reader.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes).with_context(|| format!("cannot read {name}"))?;
         if bytes.len() as u64 > MAX_TEXT_BYTES {
             bail!(Problem::new("too_large", format!("{name} is over the limit of {} MB", MAX_TEXT_BYTES >> 20)));
@@ -137,7 +143,9 @@ impl Text {
             let line = body.lines().position(|line| line.contains(['\u{fffd}', '\0'])).unwrap_or(0) + 1;
             bail!(Problem::new("encoding", format!("{name}:{line}: this is not UTF-8 text")).next("save it as UTF-8"));
         }
-        Ok(Self { body: body.into_owned(), byte_order_mark: Encoding::for_bom(&bytes).map(|(encoding, _)| encoding) })
+        let byte_order_mark = Encoding::for_bom(&bytes).map(|(encoding, _)| encoding);
+        let body = if byte_order_mark.is_some() { body.into_owned() } else { String::from_utf8(bytes)? };
+        Ok(Self { body, byte_order_mark })
     }
 
     /// The line end to use for new lines: that of the first.
@@ -145,15 +153,20 @@ impl Text {
         if self.body.split('\n').next().is_some_and(|line| line.ends_with('\r')) { "\r\n" } else { "\n" }
     }
 
-    pub fn write(&self, path: &Path) -> Result<()> {
-        let Some(encoding) = self.byte_order_mark else { return write(path, &self.body) };
+    /// The text in the encoding that it came in.
+    pub fn bytes(&self) -> Cow<'_, [u8]> {
+        let Some(encoding) = self.byte_order_mark else { return self.body.as_bytes().into() };
         let marked = format!("\u{feff}{}", self.body);
-        let utf16 = |bytes: fn(u16) -> [u8; 2]| marked.encode_utf16().flat_map(bytes).collect::<Vec<u8>>();
+        let utf16 = |bytes: fn(u16) -> [u8; 2]| marked.encode_utf16().flat_map(bytes).collect();
         match encoding {
-            _ if encoding == UTF_16LE => write(path, utf16(u16::to_le_bytes)),
-            _ if encoding == UTF_16BE => write(path, utf16(u16::to_be_bytes)),
-            _ => write(path, &marked),
+            _ if encoding == UTF_16LE => utf16(u16::to_le_bytes),
+            _ if encoding == UTF_16BE => utf16(u16::to_be_bytes),
+            _ => marked.into_bytes().into(),
         }
+    }
+
+    pub fn write(&self, path: &Path) -> Result<()> {
+        write(path, self.bytes())
     }
 }
 

@@ -100,7 +100,12 @@ impl Worktree<'_> {
         let mut shell = process::shell(line, &self.path);
         self.set_environment(&mut shell);
         let (total, idle) = (Some(self.preferences.check_limit), Some(self.preferences.idle_limit));
-        check::run(&mut shell, line, tree, Watch { total, idle, log, cancelled: Some(cancelled), ..Watch::default() })
+        check::run(
+            &mut shell,
+            line,
+            tree,
+            Watch { total, idle, log, end_strays: true, cancelled: Some(cancelled), ..Watch::default() },
+        )
     }
 
     /// The variables to set, or with `None` to remove, for whatever runs here.
@@ -117,6 +122,7 @@ impl Worktree<'_> {
         set(MARK, self.mark().into());
         if self.path.join(".venv").is_dir() {
             set("VIRTUAL_ENV", self.path.join(".venv").into());
+            variables.extend(["CONDA_PREFIX", "PYTHONHOME"].map(|name| (name.to_owned(), None)));
         }
         variables
     }

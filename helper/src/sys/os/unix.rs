@@ -7,6 +7,7 @@ use std::process::{Child, Command, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use rustix::fs::{CWD, RenameFlags, renameat_with};
 use rustix::process::{
     Pid, Signal, kill_process, kill_process_group, setsid, test_kill_process, test_kill_process_group,
 };
@@ -36,34 +37,37 @@ pub fn end_group(leader: u32) {
     }
 }
 
-/// Ends the processes that inherited `mark`, a `NAME=value` of their environment. It finds those that left their group.
+/// Ends the processes whose environment holds `mark`. That finds those which left their group.
 pub fn end_marked(mark: &str) {
     for signal in [Signal::TERM, Signal::KILL] {
         let marked = marked(mark).into_iter().filter(|&id| id != std::process::id()).filter_map(pid);
         if marked.filter(|&process| kill_process(process, signal).is_ok()).count() == 0 {
             return;
         }
-        thread::sleep(Duration::from_millis(300));
+        thread::sleep(Duration::from_millis(250));
     }
 }
 
-#[cfg(target_os = "linux")]
 fn marked(mark: &str) -> Vec<u32> {
-    let has_mark = |id: &u32| {
-        let environment = fs::read(format!("/proc/{id}/environ")).unwrap_or_default();
-        environment.split(|&byte| byte == 0).any(|variable| variable == mark.as_bytes())
-    };
-    let processes = fs::read_dir("/proc").into_iter().flatten().flatten();
-    processes.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).filter(has_mark).collect()
-}
-
-#[cfg(not(target_os = "linux"))]
-fn marked(mark: &str) -> Vec<u32> {
+    // Build servers, which other builds may be using by now. They exit by themselves when idle.
+    const SHARED: [&str; 5] = ["GradleDaemon", "KotlinCompileDaemon", "mvnd", "SCCACHE_START_SERVER", "VBCSCompiler"];
+    let is_stray = |about: &str| about.contains(mark) && !SHARED.iter().any(|server| about.contains(server));
+    if cfg!(target_os = "linux") {
+        let stray = |entry: fs::DirEntry| {
+            let id = entry.file_name().to_str()?.parse().ok()?;
+            let read = |name| fs::read(entry.path().join(name)).ok();
+            let environment = read("environ").filter(|it| memchr::memmem::find(it, mark.as_bytes()).is_some())?;
+            is_stray(&String::from_utf8_lossy(&[read("cmdline")?, environment].concat())).then_some(id)
+        };
+        return fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(stray).collect();
+    }
     let listing = Command::new("ps").args(["-xEww", "-o", "pid=,command="]).output();
-    let listing = listing.map(|listing| listing.stdout).unwrap_or_default();
-    let lines = String::from_utf8_lossy(&listing);
-    let marked = lines.lines().filter(|line| line.split(' ').any(|word| word == mark));
-    marked.filter_map(|line| line.split_whitespace().next()?.parse().ok()).collect()
+    let listing = String::from_utf8_lossy(&listing.map(|listing| listing.stdout).unwrap_or_default()).into_owned();
+    listing
+        .lines()
+        .filter(|line| is_stray(line))
+        .filter_map(|line| line.split_whitespace().next()?.parse().ok())
+        .collect()
 }
 
 /// The program that keeps the machine awake while the one after it runs.
@@ -107,6 +111,11 @@ impl Drop for Lifeline {
 /// Space left for the user on the disk that holds `path`.
 pub fn free_bytes(path: &Path) -> Option<u64> {
     rustix::fs::statvfs(path).ok().map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize))
+}
+
+/// Swaps two folders in one step.
+pub fn exchange(one: &Path, other: &Path) -> io::Result<()> {
+    Ok(renameat_with(CWD, one, CWD, other, RenameFlags::EXCHANGE)?)
 }
 
 pub fn make_executable(path: &Path) -> io::Result<()> {

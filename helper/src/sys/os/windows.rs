@@ -45,6 +45,10 @@ pub fn free_bytes(_path: &Path) -> Option<u64> {
     None
 }
 
+pub fn exchange(_one: &Path, _other: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
 pub fn make_executable(_path: &Path) -> io::Result<()> {
     Ok(())
 }
