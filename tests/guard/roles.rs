@@ -98,9 +98,20 @@ fn a_project_reached_through_a_link_is_the_same_project() {
 }
 
 #[test]
+fn a_scratch_repository_is_free_but_the_projects_worktree_in_a_temp_folder_is_not() {
+    as_worker(|scope, own| {
+        let (scratch, linked) = (own.sandbox.repo("tmp/fixture", &[]).path, own.sandbox.root.join("tmp/linked"));
+        own.git(&["worktree", "add", "--quiet", "--detach", linked.to_str().unwrap()]);
+        expect(scope, None, &[&format!("git -C {} branch -D old", scratch.display())]);
+        expect(scope, Some(Rule::DeleteRefs), &[&format!("git -C {} branch -D old", linked.display())]);
+    });
+}
+
+#[test]
 fn a_worker_only_reads_taos_state() {
     as_worker(|scope, _| {
-        let reads = ["tao night brief 3", "tao --json night status", "tao plan show a.md", "tao audit a..b"];
+        let reads =
+            ["tao night brief 3", "tao --json night --night 2026-07-14 status", "tao plan show a.md", "tao audit a..b"];
         expect(scope, None, &reads);
         expect(scope, None, &["tao yushio sweep", "tao night land --help"]);
         expect(
@@ -127,6 +138,21 @@ fn a_trusted_line_excuses_itself_and_nothing_around_it() {
         expect(scope, Some(Rule::RemoteServer), &["ssh host rm -r docs", "ssh host 'rm -r docs'"]);
         expect(scope, Some(Rule::Outside), &["rm -r docs > ../../../log"]);
     });
+}
+
+#[test]
+fn a_check_is_vetted_as_if_it_ran_in_a_worktree() {
+    let repo = Sandbox::new().repo("app", &[("src/a.c", ""), ("Makefile", "clean:\n\trm -rf obj\n")]);
+    let rule = |check: &str| guard::judge_check(check, &repo.path).err().map(|refusal| refusal.rule);
+    let root = repo.path.display();
+    for check in ["rm -rf build && make", "make clean test", "echo a > \"$PWD/log\"", &format!("diff a {root}/a")] {
+        assert_eq!(rule(check), None, "{check}");
+    }
+    assert_eq!(rule("make && git push"), Some(Rule::Push));
+    assert_eq!(rule("rm -r src"), Some(Rule::DeleteFiles));
+    assert_eq!(rule("git commit -am a"), Some(Rule::Commit));
+    assert_eq!(rule(&format!("touch {root}/a")), Some(Rule::Outside));
+    assert_eq!(rule(&format!("cd {root} && make")), Some(Rule::Outside));
 }
 
 #[test]

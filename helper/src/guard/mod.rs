@@ -20,7 +20,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::sys::text;
+use crate::sys::{home, text};
 pub use event::answer;
 use places::Places;
 pub use rule::{Refusal, Rule};
@@ -63,6 +63,18 @@ pub fn judge_command(text: &str, scope: &Scope) -> Result<(), Refusal> {
     verdict.map(drop).map_err(|rule| Refusal { rule, command: text.to_owned() })
 }
 
+/// Whether a check or a set-up command would be allowed in a worktree, before there is one.
+///
+/// The checkout stands in for the worktree, so a path that spells the checkout out is first pointed at a twin.
+pub fn judge_check(text: &str, checkout: &Path) -> Result<(), Refusal> {
+    let (path, twin) = (checkout.to_string_lossy(), format!("{}.checkout", checkout.display()));
+    let in_home = checkout.strip_prefix(home::user()).unwrap_or(checkout).to_string_lossy();
+    let spellings = [path.to_string(), format!("~/{in_home}"), format!("$HOME/{in_home}")];
+    let line = spellings.iter().fold(text.to_owned(), |line, path| line.replace(path, &format!("{path}.checkout")));
+    let scope = Scope { checkout: Path::new(&twin), cwd: checkout, worktree: Some(checkout), trusted: &[] };
+    judge_command(&line, &scope).map_err(|refusal| Refusal { command: text.to_owned(), ..refusal })
+}
+
 /// Whether an orchestrator may make this call: it only reads, starts a sub-agent or drives tao.
 pub fn only_reads(tool: &str, input: &Value, scope: &Scope) -> bool {
     refusing_on_panic(|| follow(tool, input, &Scope { trusted: &[], ..*scope })) == Ok(Reach::Reads)
@@ -84,7 +96,7 @@ fn follow(tool: &str, input: &Value, scope: &Scope) -> Verdict<Reach> {
     match table::effect_of("(tool)", &[tool.to_owned()]) {
         Some(Effect::Line) => Walk::through(input["command"].as_str().ok_or(Rule::Rephrase)?, scope),
         Some(Effect::Write) => {
-            let path = crate::sys::home::expand(path_of(input).ok_or(Rule::Rephrase)?);
+            let path = home::expand(path_of(input).ok_or(Rule::Rephrase)?);
             Places::new(scope).write(Some(scope.cwd), &path.to_string_lossy()).map(|()| Reach::Changes)
         }
         Some(Effect::Refuse(rule)) => Err(rule),

@@ -56,6 +56,11 @@ impl Rule {
         language.pick(english, chinese)
     }
 
+    /// Whether a refusal is a step to list for the morning, rather than a slip for the agent to mend.
+    pub fn is_for_the_user(self) -> bool {
+        self.way_round().is_none()
+    }
+
     /// What the agent should do instead, where that is not to leave the step to the user.
     fn way_round(self) -> Option<&'static str> {
         Some(match self {
@@ -79,9 +84,8 @@ pub struct Refusal {
 }
 
 impl Refusal {
-    /// Whether this is a step to list for the morning, rather than a slip for the agent to mend.
     pub fn is_for_the_user(&self) -> bool {
-        self.rule.way_round().is_none()
+        self.rule.is_for_the_user()
     }
 }
 

@@ -7,6 +7,7 @@ use crate::guard::args::{self, Args};
 use crate::guard::places::{self, Zone};
 use crate::guard::table::{self, Effect, Picked, Row};
 use crate::guard::{Reach, Rule, UNKNOWN, Verdict, network};
+use crate::sys::repo::Repo;
 
 pub(super) struct Call<'a> {
     pub name: &'a str,
@@ -150,17 +151,24 @@ impl Walk<'_> {
     /// Refuses, unless the rule does not hold for this agent or in this place.
     pub(super) fn refuse(&mut self, rule: Rule, arguments: &[String]) -> Verdict {
         let worker = self.scope.worktree.is_some();
-        let in_scratch = || self.zone(".") == Some(Zone::Scratch) && self.variable("GIT_DIR").is_none();
+
         let excused = match rule {
             Rule::Steer if !worker => return Ok(()),
-            Rule::Commit => !worker || in_scratch(),
-            Rule::DeleteRefs | Rule::Discard | Rule::Rewrite => in_scratch(),
+            Rule::Commit => !worker || self.in_scratch_repository(),
+            Rule::DeleteRefs | Rule::Discard | Rule::Rewrite => self.in_scratch_repository(),
             Rule::Database => self.has_scratch_database(arguments),
             Rule::Machine => self.shell.elsewhere.is_some(),
             _ => false,
         };
         self.reaches(Reach::Changes);
         if excused { Ok(()) } else { Err(rule) }
+    }
+
+    /// A worktree in a temp folder is no scratch repository, since it shares the project's branches and stash.
+    fn in_scratch_repository(&self) -> bool {
+        let shared = || self.cwd().and_then(Repo::find).map(|repo| repo.common_dir.to_string_lossy().into_owned());
+        let is_scratch = |path: &str| self.zone(path) == Some(Zone::Scratch);
+        is_scratch(".") && self.variable("GIT_DIR").or_else(shared).is_none_or(|git_dir| is_scratch(&git_dir))
     }
 
     /// A program that may write where it runs, which for a worker must not be the user's checkout.
