@@ -1,11 +1,234 @@
+//! `tao standup`.
+
+use std::io;
+use std::time::Duration;
+
 use anyhow::Result;
-use clap::Subcommand;
+use clap::{ArgMatches, Args, FromArgMatches, Subcommand};
+use serde_json::json;
 
 use super::out::{Exit, Out};
+use crate::run::Project;
+use crate::standup::room::{self, Room};
+use crate::standup::trial::{self, Request};
+use crate::standup::{Window, facts, prs, worktrees};
+use crate::sys::file::Text;
+use crate::sys::repo::Repo;
+
+pub struct Command {
+    seat: Seat,
+    action: Action,
+}
+
+#[derive(Args)]
+struct Seat {
+    /// Who speaks [default: the git branch]
+    #[arg(long, global = true, env = "STANDUP_AGENT", allow_hyphen_values = true)]
+    agent: Option<String>,
+    /// The room [default: one for each repository]
+    #[arg(long, global = true, env = "STANDUP_FILE")]
+    file: Option<String>,
+}
+
+#[derive(Args)]
+struct Since {
+    /// Only those active within N{m,h,d,w}, or `all`
+    #[arg(long, default_value = "all", num_args = 0..=1, default_missing_value = "all")]
+    since: String,
+}
 
 #[derive(Subcommand)]
-pub enum Command {}
+enum Action {
+    /// List the worktrees, most recently active first
+    Worktrees(Since),
+    /// List the open pull requests, most recently updated first
+    Prs(Since),
+    /// Say what each branch holds and which conflict, counting uncommitted work
+    Facts {
+        /// Branches, worktrees or pull requests (pr-12) [default: every worktree]
+        names: Vec<String>,
+        /// The branch to merge into [default: the main line]
+        #[arg(long)]
+        target: Option<String>,
+        /// Also post them in the room
+        #[arg(long)]
+        post: bool,
+    },
+    /// Make the merges in a scratch worktree, with the project's check after each
+    Trial {
+        /// The branch to merge into [default: the main line]
+        #[arg(long)]
+        target: Option<String>,
+        /// What to merge, in order
+        #[arg(long, value_delimiter = ',', value_name = "A,B", required_unless_present_any = ["resume", "abort"])]
+        order: Vec<String>,
+        /// The check to run [default: the project's own]
+        #[arg(long)]
+        check: Option<String>,
+        /// Go on from a stop, with the scratch worktree's files as they are now
+        #[arg(long = "continue", id = "resume", conflicts_with_all = ["target", "order", "check", "abort"])]
+        resume: bool,
+        /// Drop a stopped trial
+        #[arg(long, conflicts_with_all = ["target", "order", "check"])]
+        abort: bool,
+    },
+    /// Open the room, as its host
+    Open {
+        #[arg(long, allow_hyphen_values = true)]
+        goal: String,
+        #[arg(long, allow_hyphen_values = true)]
+        prompt: String,
+        /// Move an existing room aside
+        #[arg(long)]
+        force: bool,
+    },
+    /// Join the room
+    Join {
+        #[arg(long, allow_hyphen_values = true)]
+        message: Option<String>,
+    },
+    /// Add a turn
+    Post {
+        /// The text, or - to read it from stdin
+        #[arg(long, allow_hyphen_values = true)]
+        message: String,
+        /// Also vote for this deliverable
+        #[arg(long, allow_hyphen_values = true)]
+        agree: Option<String>,
+    },
+    /// Vote for a deliverable
+    Agree {
+        #[arg(long, allow_hyphen_values = true)]
+        deliverable: String,
+        #[arg(long, allow_hyphen_values = true)]
+        message: Option<String>,
+    },
+    /// As the host, mark an agent as not reporting, until it posts again
+    Absent { name: String },
+    /// Wait until someone else posts, and print that; exit 2 on a timeout
+    Watch {
+        #[arg(long, value_name = "SEC", default_value = "1800", value_parser = seconds)]
+        timeout: Duration,
+        #[arg(long, value_name = "SEC", default_value = "0.2", value_parser = seconds)]
+        interval: Duration,
+    },
+    /// Print the chat
+    Read {
+        /// Only the last N turns
+        #[arg(long, value_name = "N")]
+        tail: Option<usize>,
+        /// Only what follows this agent's last turn
+        #[arg(long, value_name = "AGENT")]
+        since: Option<String>,
+    },
+    /// Show the participants, their votes and whether they agree
+    Status,
+    /// Close the room with its conclusion
+    Summation {
+        /// The text, or - to read it from stdin
+        #[arg(long, allow_hyphen_values = true)]
+        text: String,
+    },
+}
 
-pub fn run(command: Command, _out: Out) -> Result<Exit> {
-    match command {}
+pub fn run(Command { seat, action }: Command, out: Out) -> Result<Exit> {
+    let room = Room::at(seat.file.as_deref())?;
+    let agent = || room::agent(seat.agent.as_deref());
+    match action {
+        Action::Worktrees(since) => {
+            let listing = worktrees::list(&Repo::current()?, since.window())?;
+            if listing.is_empty() {
+                eprintln!("no worktree was active within {}; widen the window, or use --since all", since.since);
+            }
+            out.show(&listing)
+        }
+        Action::Prs(since) => {
+            let listing = prs::list(since.window());
+            match &listing {
+                Ok(listing) if listing.is_empty() => {
+                    eprintln!("no open pull request was updated within {}", since.since)
+                }
+                Ok(_) => {}
+                Err(error) => eprintln!("going on without pull requests: {error}"),
+            }
+            out.show(&listing.unwrap_or_default())
+        }
+        Action::Facts { names, target, post } => {
+            let facts = facts::gather(&Repo::current()?.git(), &names, target)?;
+            if post {
+                room.post(&agent(), &format!("Facts from git:\n\n{facts:#}"), None)?;
+            }
+            out.show(&facts)
+        }
+        Action::Trial { target, order, check, resume, abort } => {
+            let project = Project::find(&Repo::current()?.root);
+            if abort {
+                return out.show(&trial::abort(&project)?);
+            }
+            let report =
+                trial::run(&project, if resume { Request::Continue } else { Request::Start { target, order, check } })?;
+            out.verdict(&report, report.ok)
+        }
+        Action::Open { goal, prompt, force } => out.show(&room.open(&agent(), &goal, &prompt, force)?),
+        Action::Join { message } => out.show(&room.join(&agent(), message.map(or_stdin).transpose()?.as_deref())?),
+        Action::Post { message, agree } => out.show(&room.post(&agent(), &or_stdin(message)?, agree.as_deref())?),
+        Action::Agree { deliverable, message } => {
+            out.show(&room.agree(&agent(), &deliverable, message.map(or_stdin).transpose()?.as_deref())?)
+        }
+        Action::Absent { name } => out.show(&room.mark_absent(&agent(), &name)?),
+        Action::Watch { timeout, interval } => {
+            let agent = agent();
+            match room.watch(&agent, timeout, interval)? {
+                Some((reading, seen)) => out.show(&reading.others_from(seen, &agent)),
+                None if out.json => out.show(&json!([])).map(|_| Exit::Usage),
+                None => out.show(&"TIMEOUT: nobody else posted").map(|_| Exit::Usage),
+            }
+        }
+        Action::Read { tail, since } => out.show(&room.read()?.transcript(since.as_deref(), tail)),
+        Action::Status => out.show(&room.read()?.status()?),
+        Action::Summation { text } => out.show(&room.sum_up(&agent(), &or_stdin(text)?)?),
+    }
+}
+
+impl Since {
+    /// A slip of the keyboard widens the list, where it could otherwise hide somebody's work.
+    fn window(&self) -> Window {
+        Window::parse(&self.since).unwrap_or_else(|| {
+            eprintln!("\"{}\" is not a window such as 30m, 4h, 7d or 2w; showing all", self.since);
+            Window::default()
+        })
+    }
+}
+
+fn or_stdin(text: String) -> Result<String> {
+    if text == "-" { Ok(Text::from_reader(io::stdin(), "stdin")?.body) } else { Ok(text) }
+}
+
+fn seconds(text: &str) -> Result<Duration> {
+    Ok(Duration::try_from_secs_f64(text.parse()?)?)
+}
+
+/// Written out, since a derived subcommand cannot carry options that all its actions share.
+impl Subcommand for Command {
+    fn augment_subcommands(command: clap::Command) -> clap::Command {
+        Action::augment_subcommands(Seat::augment_args(command))
+    }
+
+    fn augment_subcommands_for_update(command: clap::Command) -> clap::Command {
+        Self::augment_subcommands(command)
+    }
+
+    fn has_subcommand(name: &str) -> bool {
+        Action::has_subcommand(name)
+    }
+}
+
+impl FromArgMatches for Command {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        Ok(Self { seat: Seat::from_arg_matches(matches)?, action: Action::from_arg_matches(matches)? })
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|command| *self = command)
+    }
 }

@@ -93,7 +93,10 @@ impl Verdict {
         let says = |list| words::parts(name).any(|part| listed(list, part));
         let by_name = [(STATIC_NAMES, Role::Static), (TEST_NAMES, Role::Test), ("build", Role::Build)];
         let by_name = by_name.into_iter().find(|(list, _)| says(list)).map(|(_, role)| role);
-        let role = self.role.filter(|&role| role != Role::Build).or(by_name).or(self.role);
+        // A build may well check types on its way.
+        let by_content =
+            self.role.filter(|&role| role == Role::Test || role == Role::Static && by_name != Some(Role::Build));
+        let role = by_content.or(by_name).or(self.role);
         let plain = |part| {
             [TEST_NAMES, STATIC_NAMES, "build ci all run only type format fmt"].iter().any(|list| listed(list, part))
         };

@@ -91,6 +91,16 @@ fn candidates(root: &Path) -> Vec<Candidate> {
     found.extend(folders.iter().flat_map(|folder| manifests::candidates(&Project::at(root, folder))));
     // The sort is stable, so between equals CI stays ahead of the manifests.
     found.sort_by_key(|candidate| (candidate.role, candidate.fit));
+    let is_build = |found: &&Candidate| found.role == Role::Build && found.command.ends_with(" build");
+    // A fresh worktree has nothing built.
+    if let Some(best) = found.first().filter(|best| best.role == Role::Test && node::is_script(&best.command))
+        && let Some(build) =
+            found.iter().filter(is_build).find(|build| build.folder == best.folder && node::is_script(&build.command))
+        && node::needs_a_build(&Project::at(root, &best.folder), &best.command)
+    {
+        let command = format!("{} && {}", build.command, best.command);
+        found.insert(0, Candidate { command, folder: best.folder.clone(), ..*best });
+    }
     let mut kept: Vec<Candidate> = Vec::new();
     for candidate in found {
         let known = kept.iter().any(|other| other.command == candidate.command && other.folder == candidate.folder);
@@ -100,16 +110,6 @@ fn candidates(root: &Path) -> Vec<Candidate> {
         if !known && !bettered && kept.iter().filter(|other| other.role == candidate.role).count() < PER_ROLE {
             kept.push(candidate);
         }
-    }
-    // A fresh worktree has nothing built.
-    let build = kept.iter().find(|found| found.role == Role::Build && node::is_script(&found.command));
-    if let Some((build, best)) = build.zip(kept.first().filter(|best| best.role == Role::Test))
-        && node::is_script(&best.command)
-        && build.folder == best.folder
-        && node::needs_a_build(&Project::at(root, &best.folder), &best.command)
-    {
-        let command = format!("{} && {}", build.command, best.command);
-        kept.insert(0, Candidate { command, folder: best.folder.clone(), ..*best });
     }
     kept
 }

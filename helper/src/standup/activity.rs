@@ -1,0 +1,49 @@
+//! How long ago something happened, and whether that is recent enough.
+
+use jiff::Timestamp;
+
+/// A stretch of time that ends now. The default has no start.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Window {
+    seconds: Option<i64>,
+}
+
+impl Window {
+    /// Reads `30m`, `4h`, `7d`, `2w` or `all`.
+    pub fn parse(text: &str) -> Option<Self> {
+        let text = text.trim().to_lowercase();
+        if ["all", "any", "none", "*", ""].contains(&text.as_str()) {
+            return Some(Self::default());
+        }
+        let units = [('m', 60), ('h', 3600), ('d', 86_400), ('w', 604_800)];
+        let (count, unit) = units.into_iter().find_map(|(letter, unit)| Some((text.strip_suffix(letter)?, unit)))?;
+        Some(Self { seconds: Some(i64::from(count.trim().parse::<u32>().ok()?) * unit) })
+    }
+
+    pub(super) fn holds(self, moment: Option<Timestamp>) -> bool {
+        self.seconds.is_none_or(|limit| moment.is_some_and(|moment| seconds_since(moment) <= limit))
+    }
+}
+
+pub fn age(moment: Option<Timestamp>) -> String {
+    match moment.map(seconds_since) {
+        None => "unknown".into(),
+        Some(seconds @ ..60) => format!("{seconds}s ago"),
+        Some(seconds @ ..3570) => format!("{}m ago", (seconds + 30) / 60),
+        Some(seconds @ ..171_000) => format!("{}h ago", (seconds + 1800) / 3600),
+        Some(seconds) => format!("{}d ago", (seconds + 43_200) / 86_400),
+    }
+}
+
+/// In UTC, to the second.
+pub fn iso(moment: Timestamp) -> String {
+    format!("{moment:.0}")
+}
+
+pub fn milliseconds(moment: Option<Timestamp>) -> i64 {
+    moment.map_or(0, Timestamp::as_millisecond)
+}
+
+fn seconds_since(moment: Timestamp) -> i64 {
+    (Timestamp::now().as_second() - moment.as_second()).max(0)
+}

@@ -1,0 +1,135 @@
+//! Open pull requests, through `gh`.
+
+use std::cmp::Reverse;
+use std::fmt;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::activity::{self, Window};
+use crate::sys::git::{Git, Oid};
+use crate::sys::problem::Problem;
+use crate::sys::process::{self, Watch};
+use crate::sys::text::one_line;
+
+const FETCH_LIMIT: Duration = Duration::from_secs(120);
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Pull {
+    number: u64,
+    title: String,
+    head_ref_name: String,
+    head_ref_oid: String,
+    updated_at: Option<Timestamp>,
+    author: Option<Author>,
+    is_draft: bool,
+    url: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Author {
+    login: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Row {
+    number: u64,
+    title: String,
+    branch: String,
+    author: String,
+    is_draft: bool,
+    updated_at: Option<String>,
+    updated_ms: i64,
+    age: String,
+}
+
+#[derive(Default, Serialize)]
+pub struct Listing(Vec<Row>);
+
+/// Those updated within `window`, newest first.
+pub fn list(window: Window) -> Result<Listing> {
+    let mut pulls = open()?;
+    pulls.retain(|pull| window.holds(pull.updated_at));
+    pulls.sort_by_key(|pull| Reverse(pull.updated_at));
+    let row = |pull: Pull| Row {
+        number: pull.number,
+        title: pull.title,
+        branch: pull.head_ref_name,
+        author: pull.author.unwrap_or_default().login,
+        is_draft: pull.is_draft,
+        updated_at: pull.updated_at.map(activity::iso),
+        updated_ms: activity::milliseconds(pull.updated_at),
+        age: activity::age(pull.updated_at),
+    };
+    Ok(Listing(pulls.into_iter().map(row).collect()))
+}
+
+pub(super) fn open() -> Result<Vec<Pull>> {
+    const FIELDS: &str = "number,title,headRefName,headRefOid,updatedAt,author,isDraft,url";
+    let mut gh = process::command("gh");
+    // gh stops at 30 unless told otherwise, and gives no sign that it did.
+    gh.args(["pr", "list", "--state", "open", "--limit", "100000", "--json", FIELDS]).env("GH_PROMPT_DISABLED", "1");
+    let output = process::capture(gh.env_remove("GH_FORCE_TTY").env_remove("CLICOLOR_FORCE"), b"").ok();
+    let output = output.context("gh is not installed")?;
+    if !output.status.success() {
+        bail!("gh says: {}", String::from_utf8_lossy(&output.stderr).trim().lines().next().unwrap_or("it failed"));
+    }
+    serde_json::from_slice(&output.stdout).context("gh's answer is not a list of pull requests")
+}
+
+/// The number in `pr-12`, `#12` or `12`.
+pub(super) fn number(name: &str) -> Option<u64> {
+    name.to_lowercase().trim_start_matches("pr").trim_start_matches(['-', '#']).parse().ok()
+}
+
+/// Keeps a pull request's latest commit under a ref of tao's own, fetching it if need be. No branch moves.
+pub(super) fn head(git: &Git, number: u64, open: &[Pull]) -> Result<Oid> {
+    let own = format!("refs/tao/standup/pr-{number}");
+    let pull = open.iter().find(|pull| pull.number == number);
+    if let Some(commit) = git.resolve(&format!("{}^{{commit}}", pull.map_or("", |pull| &pull.head_ref_oid)))? {
+        git.run(&["update-ref", &own, &commit])?;
+        return Ok(commit);
+    }
+    let (remote, wanted) = (remote(git, pull)?, format!("+refs/pull/{number}/head:{own}"));
+    let args =
+        ["fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--refmap=", "--", &remote, &wanted];
+    let fetched = process::supervise(&mut git.command(&args), Watch { total: Some(FETCH_LIMIT), ..Watch::default() })?;
+    git.resolve(&own)?.filter(|_| fetched.end.is_success()).ok_or_else(|| {
+        let message = format!("cannot fetch pull request {number} from {remote}: {}", one_line(&fetched.tail));
+        Problem::new("no_pull_request", message).next("leave it out, or fetch it into a branch and name that").into()
+    })
+}
+
+/// The remote that the pull request was opened on, which in a fork is not `origin`.
+fn remote(git: &Git, pull: Option<&Pull>) -> Result<String> {
+    let urls = git.ask(&["config", "--get-regexp", r"^remote\..*\.url$"])?.unwrap_or_default();
+    let remotes: Vec<_> = urls.lines().filter_map(|line| line.strip_prefix("remote.")?.split_once(".url ")).collect();
+    let project =
+        pull.and_then(|pull| pull.url.splitn(4, '/').nth(3)?.rsplit_once("/pull/")).map(|(project, _)| project);
+    let hosts_it = |url: &str| {
+        let url = url.trim_end_matches('/').trim_end_matches(".git").replace(':', "/").to_lowercase();
+        project.is_some_and(|project| url.ends_with(&format!("/{}", project.to_lowercase())))
+    };
+    let best = remotes.iter().min_by_key(|(name, url)| (!hosts_it(url), *name != "upstream", *name != "origin"));
+    Ok(best.map_or("origin", |(name, _)| name).into())
+}
+
+impl Listing {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl fmt::Display for Listing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|row| {
+            let draft = if row.is_draft { " [draft]" } else { "" };
+            writeln!(f, "#{}\t{:8}\t{}\t{}{draft}", row.number, row.age, row.branch, one_line(&row.title))
+        })
+    }
+}

@@ -1,0 +1,147 @@
+//! The user's worktrees, and when each last saw work.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::{fmt, fs};
+
+use anyhow::Result;
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::activity::{self, Window};
+use super::parallel;
+use crate::sys::git::{Git, Oid};
+use crate::sys::repo::{self, Repo};
+
+pub(super) struct Checkout {
+    /// Its branch, or when it has none, its folder's name.
+    pub name: String,
+    pub path: PathBuf,
+    /// `None` before the first commit.
+    pub head: Option<Oid>,
+    pub detached: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Row {
+    branch: String,
+    path: PathBuf,
+    current: bool,
+    detached: bool,
+    last_activity: Option<String>,
+    last_activity_ms: i64,
+    age: String,
+}
+
+#[derive(Serialize)]
+pub struct Listing(Vec<Row>);
+
+/// Those active within `window`, newest first.
+pub fn list(repo: &Repo, window: Window) -> Result<Listing> {
+    let checkouts = checkouts(&repo.git())?;
+    let committed = commit_times(&repo.git(), &checkouts)?;
+    let edited = parallel::map(&checkouts, Checkout::last_edit);
+    let mut rows = Vec::new();
+    for (checkout, edited) in checkouts.into_iter().zip(edited) {
+        let last = edited.max(checkout.head.and_then(|head| committed.get(&*head).copied()));
+        if window.holds(last) {
+            rows.push(Row {
+                branch: checkout.name,
+                current: checkout.path == repo.root,
+                path: checkout.path,
+                detached: checkout.detached,
+                last_activity: last.map(activity::iso),
+                last_activity_ms: activity::milliseconds(last),
+                age: activity::age(last),
+            });
+        }
+    }
+    rows.sort_by_key(|row| Reverse(row.last_activity_ms));
+    Ok(Listing(rows))
+}
+
+/// The main checkout first. Bare repositories, folders that are gone and tao's own are left out.
+pub(super) fn checkouts(git: &Git) -> Result<Vec<Checkout>> {
+    let answer = git.run(&["worktree", "list", "--porcelain", "-z"])?;
+    let read = |record: &str| {
+        let field = |label: &str| record.split('\0').find_map(|line| line.strip_prefix(label));
+        let path = fs::canonicalize(field("worktree ")?).ok().filter(|path| !repo::is_tao_worktree(path))?;
+        let branch = field("branch refs/heads/");
+        let name = branch.map_or_else(|| folder_name(&path), str::to_owned);
+        let head = Some(field("HEAD ")?).filter(|hash| hash.contains(|digit| digit != '0')).map(Oid::new);
+        field("prunable").is_none().then_some(Checkout { name, path, head, detached: branch.is_none() })
+    };
+    let mut checkouts: Vec<_> = answer.split("\0\0").filter_map(read).collect();
+    // Some tools give every detached worktree the repository's name, each in a folder of its own.
+    let names: Vec<String> = checkouts.iter().map(|checkout| checkout.name.clone()).collect();
+    for checkout in checkouts.iter_mut().filter(|checkout| checkout.detached) {
+        if names.iter().filter(|name| **name == checkout.name).count() > 1 {
+            checkout.name =
+                format!("{}/{}", folder_name(checkout.path.parent().unwrap_or(Path::new(""))), checkout.name);
+        }
+    }
+    Ok(checkouts)
+}
+
+/// The name of the current checkout. On a branch, this starts no process.
+pub(super) fn own_name(repo: &Repo) -> Option<String> {
+    let head = fs::read_to_string(repo.git_dir.join("HEAD")).ok()?;
+    // With the reftable format, that file names a placeholder.
+    match head.trim_end().strip_prefix("ref: refs/heads/").filter(|branch| *branch != ".invalid") {
+        Some(branch) => Some(branch.into()),
+        None => checkouts(&repo.git()).ok()?.into_iter().find(|own| own.path == repo.root).map(|own| own.name),
+    }
+}
+
+impl Checkout {
+    /// The files that are staged, changed or untracked, and apart from them, the repositories that lie inside.
+    pub fn uncommitted(&self) -> Result<(Vec<String>, Vec<String>)> {
+        let args =
+            ["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"];
+        // Threads only get in each other's way when several worktrees are read at once.
+        let entries = Git::at(&self.path).list(&[&["-c", "core.preloadIndex=false"], &args[..]].concat())?;
+        Ok(entries.iter().filter_map(|entry| entry.get(3..).map(str::to_owned)).partition(|path| !path.ends_with('/')))
+    }
+
+    /// A deleted file dates from the last change to the folder that held it.
+    fn last_edit(&self) -> Option<Timestamp> {
+        let changed_at = |file: &String| {
+            self.path.join(file).ancestors().find_map(|path| fs::symlink_metadata(path).ok()?.modified().ok())
+        };
+        self.uncommitted().ok()?.0.iter().filter_map(changed_at).max()?.try_into().ok()
+    }
+}
+
+fn commit_times(git: &Git, checkouts: &[Checkout]) -> Result<HashMap<String, Timestamp>> {
+    let heads: String =
+        checkouts.iter().filter_map(|checkout| Some(format!("{}\n", checkout.head.as_ref()?))).collect();
+    let answer =
+        git.feed(&["rev-list", "--no-walk", "--timestamp", "--ignore-missing", "--stdin"], heads.as_bytes())?;
+    let read = |line: &str| {
+        let (seconds, hash) = line.split_once(' ')?;
+        Some((hash.to_owned(), Timestamp::from_second(seconds.parse().ok()?).ok()?))
+    };
+    Ok(String::from_utf8_lossy(&answer).lines().filter_map(read).collect())
+}
+
+fn folder_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+impl Listing {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl fmt::Display for Listing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|row| {
+            let detached = if row.detached { "  (detached)" } else { "" };
+            let current = if row.current { "  (current)" } else { "" };
+            writeln!(f, "{:8}\t{}\t{}{detached}{current}", row.age, row.branch, row.path.display())
+        })
+    }
+}
