@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -140,15 +141,16 @@ impl Folder {
         self.git(&["commit", "--quiet", "--allow-empty", "--message", message]);
     }
 
-    /// Every file outside `.git` and `.claude`, with the index, HEAD and stash, to compare before and after.
-    pub fn fingerprint(&self) -> BTreeMap<PathBuf, Vec<u8>> {
+    /// A hash of every file outside `.git` and `.claude`, with the index, HEAD and stash, to compare before and after.
+    pub fn fingerprint(&self) -> BTreeMap<PathBuf, u64> {
         let files = walkdir::WalkDir::new(&self.path)
             .into_iter()
             .filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != ".claude")
             .map(|entry| entry.unwrap().into_path());
         let of_git = ["index", "HEAD", "refs/stash", "logs/refs/stash"]
             .map(|name| self.path.join(self.sh(&format!("git rev-parse --git-path {name}")).stdout.trim_end()));
-        files.chain(of_git).filter_map(|path| Some((path.clone(), fs::read(path).ok()?))).collect()
+        let hash = |bytes: Vec<u8>| BuildHasherDefault::<DefaultHasher>::new().hash_one(bytes);
+        files.chain(of_git).filter_map(|path| Some((path.clone(), hash(fs::read(path).ok()?)))).collect()
     }
 }
 

@@ -1,11 +1,11 @@
 //! The questions that wait for the user.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Entry, Outcome};
 use crate::sys::text::{self, Language};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Decision {
     pub id: String,
     pub title: String,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::{Decision, Notice, Phase, Wait, say};
-use crate::guard::{Refusal, Rule};
+use crate::guard::Rule;
 use crate::plan::Grade;
 use crate::proof::Receipt;
 use crate::sys::git::Oid;
@@ -148,7 +148,7 @@ impl Left {
     /// A refusal such as "stay in your worktree" leaves the user nothing to do.
     pub fn is_for_the_user(&self) -> bool {
         match self.why {
-            LeftBecause::Refused(rule) => Refusal { rule, command: String::new() }.is_for_the_user(),
+            LeftBecause::Refused(rule) => rule.is_for_the_user(),
             _ => true,
         }
     }

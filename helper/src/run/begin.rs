@@ -6,8 +6,8 @@ use anyhow::{Context, Result, bail};
 use jiff::{Timestamp, ZonedDateTime};
 
 use super::journal::Journal;
-use super::{Charter, Event, JOURNAL, Preferences, Project, Run, Spec, Stage, State, Terms, Workflow, checkout};
-use crate::guard::{self, Refusal, Scope};
+use super::{Charter, Event, Preferences, Project, Run, Spec, Stage, State, Terms, Workflow, checkout};
+use crate::guard::{self, Refusal};
 use crate::proof::discover;
 use crate::report::{Left, LeftBecause, Notice, Reason};
 use crate::sys;
@@ -59,9 +59,7 @@ impl Run {
         for number in 1.. {
             let label = if number == 1 { date.to_string() } else { format!("{date}-{number}") };
             let (name, branch) = (format!("night-{label}"), branch_name(project, "night", &label)?);
-            if !project.runs_dir().join(&name).join(JOURNAL).exists()
-                && git.resolve(&format!("refs/heads/{branch}"))?.is_none()
-            {
+            if !Self::journal_path(project, &name).exists() && git.resolve(&format!("refs/heads/{branch}"))?.is_none() {
                 return create(project, &name, Workflow::Night, branch, base, &events);
             }
         }
@@ -112,7 +110,8 @@ impl Run {
 /// The events by which a task enters a run.
 fn entry(project: &Project, spec: Spec) -> Vec<Event> {
     let id = spec.id.clone();
-    let refused = spec.check.clone().and_then(|check| Some((vet(project, &check).err()?.rule, check)));
+    let refused =
+        spec.check.clone().and_then(|check| Some((guard::judge_check(&check, &project.root).err()?.rule, check)));
     let mut events = vec![Event::Queued(spec)];
     if let Some((rule, command)) = refused {
         let left = Left { command: command.clone(), why: LeftBecause::Refused(rule) };
@@ -127,7 +126,7 @@ fn entry(project: &Project, spec: Spec) -> Vec<Event> {
 impl Project {
     /// Whether a check or set-up command keeps the iron rules, as written.
     pub fn allows(&self, command: &str) -> bool {
-        vet(self, command).is_ok()
+        guard::judge_check(command, &self.root).is_ok()
     }
 
     /// The project's own checks, best first.
@@ -136,13 +135,9 @@ impl Project {
     }
 }
 
-fn vet(project: &Project, command: &str) -> Result<(), Refusal> {
-    guard::judge_command(command, &Scope { checkout: &project.root, cwd: &project.root, worktree: None, trusted: &[] })
-}
-
 fn vet_project_check(project: &Project, terms: &Terms) -> Result<()> {
     for command in terms.check.iter().chain(Preferences::load(&project.root)?.setup.iter().flatten()) {
-        if let Err(Refusal { rule, .. }) = vet(project, command) {
+        if let Err(Refusal { rule, .. }) = guard::judge_check(command, &project.root) {
             let message = format!("`{command}` breaks an iron rule ({})", rule.name(terms.language));
             bail!(Problem::new("refused", message).next("name a command that only builds and tests"));
         }
@@ -177,7 +172,7 @@ fn create(
     events: &[Event],
 ) -> Result<Run> {
     let charter = Charter { workflow, checkout: project.root.clone(), branch, base, at: Timestamp::now() };
-    Journal::create(&project.runs_dir().join(name).join(JOURNAL), &charter, events)?;
+    Journal::create(&Run::journal_path(project, name), &charter, events)?;
     let run = Run::open(project, name)?.context("the new journal is gone")?;
     run.restore_branch()?;
     run.write_pages(&*run.state()?)?;

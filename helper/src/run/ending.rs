@@ -103,7 +103,7 @@ impl Run {
     }
 
     fn remove_worktrees(&self) -> Result<()> {
-        let prefix = format!("{WORKTREE_PREFIX}{}-w", self.name);
+        let prefix = format!("{WORKTREE_PREFIX}{}--", self.name);
         for entry in fs::read_dir(self.project.common_dir().join("worktrees")).into_iter().flatten().flatten() {
             if let Some(slot) = entry.file_name().to_str().and_then(|name| name.strip_prefix(&prefix)?.parse().ok()) {
                 self.worktree(slot).remove()?;

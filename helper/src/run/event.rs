@@ -136,6 +136,8 @@ pub struct Spec {
     pub caveat: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub left: Option<String>,
+    /// No task starts while one of a lower phase is unfinished.
+    pub phase: usize,
     /// Of the ready tasks, a lower rank goes first; within a rank, the one queued first.
     pub rank: usize,
 }
@@ -144,7 +146,22 @@ impl Spec {
     pub fn new(id: String, task: &plan::Task) -> Self {
         let plan::Task { title, check, acceptance, details, depends, files, grade, kind, role, caveat, left, .. } =
             task.clone();
-        Self { id, title, check, acceptance, details, depends, files, grade, kind, role, caveat, left, rank: 0 }
+        Self {
+            id,
+            title,
+            check,
+            acceptance,
+            details,
+            depends,
+            files,
+            grade,
+            kind,
+            role,
+            caveat,
+            left,
+            phase: 0,
+            rank: 0,
+        }
     }
 }
 

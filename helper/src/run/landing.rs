@@ -196,7 +196,7 @@ impl Lander<'_> {
             return Ok(Some(doubts.join("\n")));
         }
         let Some(commit) = commit else { return Ok(None) };
-        let candidate = Candidate { task: self.task, worktree: &self.worktree.path, tip, commit };
+        let candidate = Candidate { task: self.task, worktree: &self.worktree.path, tip, commit, evidence };
         if is_strict {
             self.worktree.switch_to(commit)?;
             if let Some(objection) = self.run.review(&candidate, self.steward).context("the review")? {

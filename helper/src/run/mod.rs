@@ -83,6 +83,10 @@ impl Run {
         Ok(Some(run))
     }
 
+    pub fn journal_path(project: &Project, name: &str) -> PathBuf {
+        project.runs_dir().join(name).join(JOURNAL)
+    }
+
     /// The newest run of a workflow.
     pub fn latest(project: &Project, workflow: Workflow) -> Result<Option<Self>> {
         let entries = fs::read_dir(project.runs_dir()).into_iter().flatten().flatten();

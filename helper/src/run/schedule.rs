@@ -22,15 +22,33 @@ impl State {
         })
     }
 
-    fn is_ready(&self, task: &Task) -> bool {
-        matches!(task.stage, Stage::Queued)
-            && task.spec.grade != Grade::Red
-            && task.spec.depends.iter().all(|id| self.is_met(id))
+    /// The task that keeps later phases waiting: a dead end of the lowest unfinished phase, or else any task of it.
+    pub(super) fn phase_holder(&self) -> Option<&Task> {
+        let holders = self.tasks.iter().map(|task| &**task).filter(|task| task.holds_its_phase());
+        holders.min_by_key(|task| (task.spec.phase, !self.is_dead_end(task)))
+    }
+
+    /// Whether it will never be met unless the user acts.
+    fn is_dead_end(&self, task: &Task) -> bool {
+        match task.stage {
+            Stage::Queued => task.spec.grade == Grade::Red,
+            _ => !task.is_in_hand() && !self.is_met(task.id()),
+        }
+    }
+
+    fn ready(&self) -> impl Iterator<Item = &Task> {
+        let phase = self.phase_holder().map_or(usize::MAX, |holder| holder.spec.phase);
+        self.tasks.iter().map(|task| &**task).filter(move |task| {
+            matches!(task.stage, Stage::Queued)
+                && task.spec.grade != Grade::Red
+                && task.spec.phase <= phase
+                && task.spec.depends.iter().all(|id| self.is_met(id))
+        })
     }
 
     /// Whether anything can still happen without the user.
     pub fn has_work(&self) -> bool {
-        self.tasks.iter().any(|task| task.is_in_hand() || self.is_ready(task))
+        self.in_hand().chain(self.ready()).next().is_some()
     }
 
     pub fn in_hand(&self) -> impl Iterator<Item = &Task> {
@@ -42,7 +60,7 @@ impl State {
         let mut busy: Vec<&Task> = self.in_hand().collect();
         let mut free: Vec<usize> =
             (1..=self.terms.parallel).filter(|&slot| busy.iter().all(|task| task.slot != Some(slot))).collect();
-        let mut ready: Vec<&Task> = self.tasks.iter().map(|task| &**task).filter(|task| self.is_ready(task)).collect();
+        let mut ready: Vec<&Task> = self.ready().collect();
         // A task that keeps meeting API errors lets the others try; one that was set back goes on first.
         ready.sort_by_key(|task| (task.api_errors / 2, task.setback.is_none(), task.spec.rank));
         let mut starts = Vec::new();
@@ -63,12 +81,23 @@ impl State {
 
     /// The queued tasks that cannot go until the user acts.
     pub(super) fn stranded(&self) -> HashSet<&str> {
-        let is_dead_end = |task: &&Task| match task.stage {
-            Stage::Queued => task.spec.grade == Grade::Red,
-            _ => !task.is_in_hand() && !self.is_met(task.id()),
-        };
-        let dead_ends = self.tasks.iter().map(|task| &**task).filter(is_dead_end).map(Task::id).collect();
-        self.spread(dead_ends, |task| matches!(task.stage, Stage::Queued))
+        let is_queued = |task: &Task| matches!(task.stage, Stage::Queued);
+        let is_idle = !self.has_work();
+        let last_phase = self
+            .phase_holder()
+            .filter(|holder| self.is_dead_end(holder))
+            .map_or(usize::MAX, |holder| holder.spec.phase);
+        let is_stuck =
+            |task: &&Task| self.is_dead_end(task) || (is_queued(task) && (is_idle || task.spec.phase > last_phase));
+        self.spread(self.tasks.iter().map(|task| &**task).filter(is_stuck).map(Task::id).collect(), is_queued)
+    }
+
+    /// How many queued tasks wait for this one.
+    pub(super) fn held_up_by(&self, task: &Task) -> usize {
+        let dependants = self.spread(HashSet::from([task.id()]), |other| matches!(other.stage, Stage::Queued));
+        let is_later = |other: &Task| task.holds_its_phase() && other.spec.phase > task.spec.phase;
+        let waits = |other: &Task| other.id() != task.id() && (dependants.contains(other.id()) || is_later(other));
+        self.tasks.iter().filter(|other| matches!(other.stage, Stage::Queued) && waits(other)).count()
     }
 
     /// Every task that depends on this one, however indirectly.
@@ -97,6 +126,17 @@ impl State {
 
     pub fn is_past_deadline(&self) -> bool {
         self.terms.deadline.is_some_and(|deadline| Timestamp::now() > deadline)
+    }
+}
+
+impl Task {
+    fn holds_its_phase(&self) -> bool {
+        use Reason::{Cancelled, DoneByUser, Dropped, HeldInPlan, OnlyForbidden, Reverted};
+        let is_closed = matches!(
+            self.stage,
+            Stage::Landed | Stage::Aside(DoneByUser | Cancelled | Dropped | Reverted | HeldInPlan | OnlyForbidden)
+        );
+        !is_closed && !self.accepted
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::{Run, Task};
+use crate::proof::Evidence;
 use crate::sys::git::Oid;
 
 /// A commit that has passed its checks and is about to join the branch.
@@ -13,6 +14,7 @@ pub struct Candidate<'a> {
     pub worktree: &'a Path,
     pub tip: &'a Oid,
     pub commit: &'a Oid,
+    pub evidence: &'a Evidence,
 }
 
 /// Each method's default has no say.

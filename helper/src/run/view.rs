@@ -17,6 +17,12 @@ impl Run {
         Ok(self.view(&*self.state()?))
     }
 
+    pub fn report_in(&self, language: Language) -> Result<Report> {
+        let mut state = State::clone(&*self.state()?);
+        state.terms.language = language;
+        Ok(self.view(&state))
+    }
+
     /// One task of the report.
     pub fn entry(&self, id: &str) -> Result<Entry> {
         let state = self.state()?;
@@ -41,9 +47,7 @@ impl Run {
         let mut decisions = Vec::new();
         for (task, entry) in state.tasks.iter().zip(&tasks).filter(|(task, _)| task.needs_a_decision()) {
             let doubted = task.landing.as_ref().is_some_and(|landing| !landing.evidence.doubts.is_empty());
-            let waiting =
-                state.dependants(task.id()).into_iter().filter(|task| matches!(task.stage, Stage::Queued)).count();
-            let frees = if entry.outcome == Outcome::Confirm { 0 } else { waiting };
+            let frees = if entry.outcome == Outcome::Confirm { 0 } else { state.held_up_by(task) };
             decisions.push(Decision::about(entry, doubted, frees, language));
         }
         decisions.sort_by_key(|decision| (Reverse(decision.unblocks), decision.outcome == Outcome::Confirm));
@@ -148,13 +152,20 @@ fn reasons(state: &State, task: &Task, stranded: &HashSet<&str>) -> Vec<Remark> 
         (Stage::Aside(reason), _) => only(reason.clone()),
         _ if task.is_in_hand() && state.phase == Phase::Open => only(Reason::UnderWay),
         _ if task.spec.grade == Grade::Red => only(Reason::Red(task.spec.caveat.clone().unwrap_or_default())),
-        _ => match (task.spec.depends.iter().find(|id| stranded.contains(id.as_str())), &task.setback) {
-            (Some(id), _) => only(Reason::WaitsOn(id.clone())),
+        _ => match (obstacle(state, task, stranded), &task.setback) {
+            (Some(id), _) => only(Reason::WaitsOn(id.to_owned())),
             (None, Some(Setback::Failed(failure))) => vec![Reason::CutShort.remark(language), failure.remark(language)],
             (None, _) if task.starts > 0 && task.attempt.is_some() => only(Reason::CutShort),
             (None, _) => only(Reason::NotReached),
         },
     }
+}
+
+/// The task that a stranded one waits on.
+fn obstacle<'a>(state: &'a State, task: &'a Task, stranded: &HashSet<&str>) -> Option<&'a str> {
+    stranded.get(task.id())?;
+    let dependency = task.spec.depends.iter().map(String::as_str).find(|id| stranded.contains(id));
+    dependency.or_else(|| state.phase_holder().filter(|holder| holder.spec.phase < task.spec.phase).map(Task::id))
 }
 
 /// What was tried, and how each try failed. Only the last one's output is shown.

@@ -17,7 +17,7 @@ pub fn lock(project: &Project) -> Result<Lock> {
 }
 
 fn section() -> String {
-    format!("includeIf.gitdir:**/worktrees/{WORKTREE_PREFIX}*-w[0-9]*")
+    format!("includeIf.gitdir:**/worktrees/{WORKTREE_PREFIX}*--*")
 }
 
 /// Sends every push from tao's worktrees to a dead end. The caller holds [`lock`].

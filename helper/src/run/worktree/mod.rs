@@ -27,7 +27,7 @@ pub struct Worktree<'a> {
 impl<'a> Worktree<'a> {
     /// Names a worktree. [`Self::start_at`] makes it.
     pub fn new(project: &'a Project, preferences: &'a Preferences, owner: &'a str, slot: usize) -> Self {
-        let name = format!("{WORKTREE_PREFIX}{owner}-w{slot}");
+        let name = format!("{WORKTREE_PREFIX}{owner}--{slot}");
         let (path, admin) =
             (project.root.join(WORKTREES).join(&name), project.common_dir().join("worktrees").join(&name));
         Self { project, preferences, owner, name, path, admin }

@@ -246,9 +246,10 @@ impl Worktree<'_> {
         let configured = git.ask(&["config", "--path", "core.excludesFile"])?.map(PathBuf::from);
         let config_home = env::var_os("XDG_CONFIG_HOME").map_or_else(|| home::user().join(".config"), PathBuf::from);
         let own = fs::read_to_string(configured.unwrap_or_else(|| config_home.join("git/ignore"))).unwrap_or_default();
-        let builds_in_target = !git.run(&["ls-tree", commit, "Cargo.toml", "pom.xml"])?.is_empty();
-        let target = if builds_in_target { "/target/\n" } else { "" };
-        file::write(&self.ignore_file(), format!("{own}\n{NEVER_COMMITTED}{target}"))
+        // Merely running the tests makes these. Ignoring has no effect on a lockfile that the project tracks.
+        let builds = !git.run(&["ls-tree", commit, "Cargo.toml", "pom.xml"])?.is_empty();
+        let built = if builds { "/target/\n/Cargo.lock\n" } else { "" };
+        file::write(&self.ignore_file(), format!("{own}\n{NEVER_COMMITTED}{built}"))
     }
 }
 
