@@ -61,7 +61,9 @@ pub fn scan(file: &str) -> (Vec<Block<'_>>, Option<usize>) {
         while let Some((_, after)) = text.strip_prefix("<!--").and_then(|rest| rest.split_once("-->")) {
             text = after.trim_start();
         }
-        while let Some((before, _)) = text.strip_suffix("-->").and_then(|rest| rest.rsplit_once("<!--")) {
+        while let Some((before, _)) = text.strip_suffix("-->").and_then(|rest| rest.rsplit_once("<!--"))
+            && !before.ends_with('\\')
+        {
             text = before.trim_end();
         }
         if text.is_empty() {

@@ -111,7 +111,12 @@ impl Index<'_> {
                         Some((first, self.find_after(&word[at + 1..], &word[..at]).ok_or(&word[at + 1..])))
                     })
                 };
-                match (self.find_after(word, before), previous.filter(|_| ranging)) {
+                // In "T1, and 2 keys" the number is no short form.
+                let counts = rest.starts_with(' ')
+                    && rest[1..].starts_with(char::is_lowercase)
+                    && !words::LEADS_ON.has(title::token(&rest[1..]).0);
+                let found = if counts { self.find(word) } else { self.find_after(word, before) };
+                match (found, previous.filter(|_| ranging)) {
                     (Some(last), Some(first)) => links.extend(self.between(first, last).map(Link::To)),
                     (Some(task), None) => links.push(Link::To(task)),
                     (None, _) if words::TASK.has(word) => continue,

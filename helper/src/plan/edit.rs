@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::markup::{self, bare, span};
+use super::outline::Opening;
 use super::status::{Reading, leading_mark};
 use super::task::{Field, Form, Shape, Stated, Status, Task};
 use super::title::Line;
@@ -15,13 +16,14 @@ pub struct Edit<'a> {
     plan: &'a Plan,
     newline: &'static str,
     changes: Vec<(Range<usize>, String)>,
+    has_added: bool,
 }
 
 impl<'a> Edit<'a> {
     pub fn new(text: &'a str, plan: &'a Plan) -> Self {
         let first_end = text.find(['\r', '\n']).map_or("", |at| &text[at..]);
         let newline = ["\r\n", "\r"].into_iter().find(|end| first_end.starts_with(end)).unwrap_or("\n");
-        Self { text, plan, newline, changes: Vec::new() }
+        Self { text, plan, newline, changes: Vec::new(), has_added: false }
     }
 
     /// False when the task has no place for a status: a row with no such column, or an item of a plain list.
@@ -57,8 +59,7 @@ impl<'a> Edit<'a> {
                 None if place.form == Form::Box => "[ ]".to_owned(),
                 _ => dialect.spell(status, if words::NOTHING.has(old) { "" } else { old }),
             };
-            stated |=
-                dialect.read(&new) != Reading::Blank || (status == task.source.implied && task.shape != Shape::Heading);
+            stated |= dialect.read(&new) != Reading::Blank || status == task.source.implied;
             let old_at = span(self.text, old);
             // Emphasis that opens inside the old wording closes after it.
             if old.matches("**").count() % 2 == 1 {
@@ -116,30 +117,34 @@ impl<'a> Edit<'a> {
     /// Adds a `key: value` line. For a table row, it goes under a heading that repeats the ID.
     pub fn add(&mut self, task: &Task, field: Field, value: &str) {
         let line = self.field_line(field, value);
-        match task.source.foot {
-            Some(foot) => {
-                self.changes.push((foot.at..foot.at, format!("{}{}{line}", self.newline, " ".repeat(foot.indent))))
-            }
-            None => self.append(&format!("\n### Task {}\n\n{line}\n", task.id.as_deref().unwrap_or_default())),
+        match (task.source.foot, &task.id) {
+            (Some(foot), _) => self.insert(foot.at, &(" ".repeat(foot.indent) + &line)),
+            (None, Some(id)) => self.insert(self.end(), &format!("\n### Task {id}\n\n{line}")),
+            (None, None) => {}
         }
     }
 
-    /// A new checklist item, as lines for [`Self::insert`] or [`Self::append`].
-    pub fn item(&self, id: &str, title: &str, status: Status, fields: &[(Field, &str)]) -> String {
+    /// Adds a checklist item where the file keeps its open work.
+    pub fn item(&mut self, id: &str, title: &str, status: Status, fields: &[(Field, String)]) {
+        let (at, lead) = match self.plan.opening {
+            Some(Opening::AfterItem(at)) => (at, ""),
+            Some(Opening::AfterText(at)) => (at, "\n"),
+            None => (self.end(), "\n# TODO\n\n"),
+        };
+        let lead = if std::mem::replace(&mut self.has_added, true) { "" } else { lead };
         let tick = self.plan.dialect.spell_box(status).unwrap_or_else(|| "[ ]".to_owned());
         let stated = fields.iter().filter(|(_, value)| !value.is_empty());
-        let lines: String = stated.map(|&(field, value)| format!("  {}\n", self.field_line(field, value))).collect();
-        format!("- {tick} {id} {}\n{lines}", title_markup(title))
+        let lines: String = stated.map(|(field, value)| format!("\n  {}", self.field_line(*field, value))).collect();
+        self.insert(at, &format!("{lead}- {tick} {id} {}{lines}", title_markup(title)));
     }
 
-    /// Puts whole lines after the line that ends at `at`.
-    pub fn insert(&mut self, at: usize, lines: &str) {
-        self.changes.push((at..at, format!("\n{}", lines.trim_end_matches('\n')).replace('\n', self.newline)));
+    /// Puts lines after the one that ends at `at`.
+    fn insert(&mut self, at: usize, lines: &str) {
+        self.changes.push((at..at, format!("\n{lines}").replace('\n', self.newline)));
     }
 
-    pub fn append(&mut self, lines: &str) {
-        let body = self.text.strip_suffix(self.newline).or(self.text.strip_suffix('\n'));
-        self.insert(body.map_or(self.text.len(), str::len), lines);
+    fn end(&self) -> usize {
+        self.text.strip_suffix(self.newline).or(self.text.strip_suffix('\n')).map_or(self.text.len(), str::len)
     }
 
     pub fn finish(mut self) -> String {
@@ -168,6 +173,13 @@ impl<'a> Edit<'a> {
     }
 }
 
+impl Field {
+    /// Its name in a `key: value` line.
+    pub fn key(self) -> &'static str {
+        words::key(self).0
+    }
+}
+
 fn places(task: &Task, field: Field) -> impl Iterator<Item = &Stated> {
     task.source.fields.iter().filter(move |stated| stated.field == field)
 }
@@ -175,8 +187,9 @@ fn places(task: &Task, field: Field) -> impl Iterator<Item = &Stated> {
 /// Markdown that the reader takes for exactly this title, with nothing in it read as a tag or a field.
 fn title_markup(title: &str) -> String {
     let reads_back = |written: &String| {
-        let line = Line::parse(written, |_| false, false);
-        line.fields.is_empty() && !line.struck && line.title() == title && markup::after_joiner(written) == written
+        let text = format!("T1 {written}");
+        let line = Line::parse(&text, |_| true, false);
+        line.fields.is_empty() && !line.struck && line.title() == title
     };
     let attempts: [&dyn Fn() -> String; 3] = [
         &|| markup::escape(title),

@@ -156,8 +156,11 @@ fn character_reference(text: &str) -> Option<(usize, char)> {
 
 /// One line of Markdown that [`plain`] reads back as `text`, changed as little as may be.
 pub fn escape(text: &str) -> String {
-    let is_markup = |(_, c): (usize, char)| c == '<' || c == '|';
-    if !text.contains(char::is_control) && !text.contains("<!--") && !prose(text).any(is_markup) && plain(text) == text
+    let is_markup = |(_, c): (usize, char)| c == '<';
+    if !text.contains(|c: char| c.is_control() || c == '|')
+        && !text.contains("<!--")
+        && !prose(text).any(is_markup)
+        && plain(text) == text
     {
         return text.to_owned();
     }

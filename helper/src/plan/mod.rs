@@ -27,7 +27,7 @@ use serde::Serialize;
 use crate::sys::problem::Problem;
 use crate::sys::text::{Language, counted, one_line};
 pub use edit::Edit;
-pub use markup::plain;
+pub use markup::{escape, plain};
 use outline::{Draft, Outline};
 pub use task::{Field, Foot, Form, Grade, Kind, Role, Shape, Source, Stated, Status, Task};
 pub use warning::{Warning, WarningKind};
@@ -51,6 +51,8 @@ pub struct Plan {
     pub warnings: Vec<Warning>,
     #[serde(skip)]
     dialect: status::Dialect,
+    #[serde(skip)]
+    opening: Option<outline::Opening>,
 }
 
 /// `name` stands for the file in messages. Only a file past the limits fails; other faults become warnings.
@@ -71,7 +73,7 @@ pub fn read(text: &str, name: &str, lists: Lists) -> Result<Plan> {
     if outline.drafts.is_empty() && lists == Lists::AsTasks {
         outline = Outline::of(text, &blocks, lists);
     }
-    let Outline { drafts, mut dialect, mut warnings, .. } = outline;
+    let Outline { drafts, mut dialect, mut warnings, opening, .. } = outline;
     if let Some(draft) = drafts.get(MAX_TASKS) {
         bail!(too_large(draft.task.line, format!("the plan is over the limit of {MAX_TASKS} tasks")));
     }
@@ -96,7 +98,7 @@ pub fn read(text: &str, name: &str, lists: Lists) -> Result<Plan> {
     warnings.extend(unclosed.map(|line| Warning::new(WarningKind::Unclosed, line, hidden)));
     warnings.sort_by_key(|warning| warning.line);
     warnings.iter_mut().for_each(|warning| warning.file = name.to_owned());
-    Ok(Plan { tasks, warnings, dialect })
+    Ok(Plan { tasks, warnings, dialect, opening })
 }
 
 /// A phase comes from an ID such as `P1-01`, a Phase column or a heading. A task with none stays in the last one.

@@ -23,6 +23,13 @@ pub struct Draft {
     pub steps: (usize, usize),
 }
 
+/// Where a new pending item belongs: the end of the line that it would follow.
+#[derive(Debug, Clone, Copy)]
+pub enum Opening {
+    AfterItem(usize),
+    AfterText(usize),
+}
+
 #[derive(Clone, Copy, Default)]
 struct Section {
     level: usize,
@@ -48,6 +55,7 @@ pub struct Outline<'a> {
     label: Option<(Field, usize)>,
     in_legend: bool,
     last_phase: u32,
+    pub opening: Option<Opening>,
     pub drafts: Vec<Draft>,
     pub dialect: Dialect,
     pub warnings: Vec<Warning>,
@@ -65,6 +73,7 @@ impl<'a> Outline<'a> {
             label: None,
             in_legend: false,
             last_phase: 0,
+            opening: None,
             drafts: Vec::new(),
             dialect: Dialect::default(),
             warnings: Vec::new(),
@@ -82,8 +91,23 @@ impl<'a> Outline<'a> {
                 Kind::Item { numeral, tick } => outline.item(block, numeral, tick),
                 Kind::Row | Kind::Code | Kind::Text => outline.other(block),
             }
+            outline.note_opening(&blocks[blocks.len() - rest.len() - 1]);
         }
         outline
+    }
+
+    /// After the last checklist in a section for open work, or else at the end of the last such section.
+    fn note_opening(&mut self, block: &Block) {
+        let section = self.section();
+        if section.status != Status::Pending || section.task.is_some() || section.aside || self.in_legend {
+            return;
+        }
+        let end = span(self.text, block.line).end;
+        if !self.items.is_empty() {
+            self.opening = Some(Opening::AfterItem(end));
+        } else if !matches!(self.opening, Some(Opening::AfterItem(_))) {
+            self.opening = Some(Opening::AfterText(end));
+        }
     }
 
     fn section(&self) -> Section {
@@ -104,7 +128,11 @@ impl<'a> Outline<'a> {
             title,
             fields: line.fields.iter().map(inline).collect(),
             foot: (shape != Shape::Table).then(|| Foot { at: at(block.line).end, indent: 0 }),
-            implied: if line.struck { Status::Cancelled } else { section.status },
+            implied: match section.status {
+                _ if line.struck => Status::Cancelled,
+                Status::Done => Status::Pending,
+                status => status,
+            },
         };
         let id = line.id.map(|found| found.id.to_owned());
         let task = Task { id, title: line.title(), line: block.number, shape, source, ..Task::default() };
@@ -243,15 +271,13 @@ impl<'a> Outline<'a> {
 
     /// A line that starts no task.
     fn other(&mut self, block: &Block<'a>) {
-        if !block.line.is_empty() {
-            self.items.truncate(self.items.partition_point(|&(indent, _)| indent < block.indent));
-        }
+        self.items.truncate(self.items.partition_point(|&(indent, _)| indent < block.indent));
         let is_prose = block.kind != Kind::Code;
         self.dialect.kiro |= is_prose && ["_Requirements", "_需求"].iter().any(|mark| block.text.starts_with(mark));
         if let Some(&(_, task)) = self.items.last() {
             self.attach(task, block, is_prose);
             // A new line goes after the task's own notes, and before any task inside it.
-            if task + 1 == self.drafts.len() && !block.line.is_empty() {
+            if task + 1 == self.drafts.len() {
                 self.drafts[task]
                     .task
                     .source

@@ -50,7 +50,7 @@ fn elaborates(first: &Draft, second: &Draft) -> bool {
         cells.map(|stated| stated.field).collect()
     };
     match shapes {
-        [Shape::Heading, Shape::Heading] => words::ASIDES.has(&second.task.title),
+        [Shape::Heading, Shape::Heading] => second.task.title.is_empty() || words::ASIDES.has(&second.task.title),
         [Shape::Table, Shape::Table] => !is_number && is_apart(first, second) && columns(first) != columns(second),
         [first, second] if first == second => false,
         _ => !is_number || shapes.contains(&Shape::Heading),

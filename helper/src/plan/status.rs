@@ -46,8 +46,9 @@ fn leading_word(text: &str) -> Option<(Status, &str)> {
     };
     let remark = rest.trim_start_matches([' ', '(', '（', ':', '：']);
     let after_digits = remark.trim_start_matches(|c: char| c.is_ascii_digit());
-    if let Some(after) = after_digits.strip_prefix(['%', '％']).filter(|_| status.is_none_or(|s| s == Status::Done)) {
+    if let Some(after) = after_digits.strip_prefix(['%', '％']) {
         return match remark[..remark.len() - after_digits.len()].parse::<u32>().ok()? {
+            _ if status.is_some_and(|status| status != Status::Done) => Some((status?, after)),
             0 => Some((Status::Pending, after)),
             100 => Some((Status::Done, after)),
             _ => Some((Status::Running, after)),
@@ -140,6 +141,7 @@ impl Dialect {
         let boxed = checkbox(like).is_some();
         let defined = self.legend.iter().filter(|(mark, _)| mark.starts_with(is_emoji) != boxed);
         (defined.map(|(mark, _)| if boxed { format!("[{mark}]") } else { mark.clone() }))
+            .chain((boxed && self.kiro).then(|| "[-]".to_owned()))
             .chain(if boxed { boxes } else { emoji }.iter().map(|&mark| mark.to_owned()))
             .find(|mark| match self.read(mark) {
                 Reading::Known(read, _) => read == status && !(boxed && status == Status::Pending),
@@ -183,12 +185,12 @@ impl Dialect {
 
 const HELD: [Status; 2] = [Status::Blocked, Status::Cancelled];
 
-/// The status that a heading gives to the unmarked tasks under it. No heading makes one done.
+/// The status that a heading gives to the unmarked tasks under it, or done, which it cannot give.
 pub fn of_section(heading: &str) -> Option<Status> {
     let name = markup::name(heading).trim_start_matches(|c: char| c.is_ascii_digit() || ". 、".contains(c));
     let (status, length) = words::STATUS.leading(name)?;
     let rest = name[length..].trim();
     let is_whole = rest.is_empty() || rest.starts_with(['/', '—', '&']) || words::SECTION_NOUNS.has(rest);
     let is_activity = words::ACTIVITIES.has(&name[..length]);
-    (is_whole && !is_activity).then_some(if status == Status::Done { Status::Pending } else { status })
+    (is_whole && !is_activity).then_some(status)
 }

@@ -220,7 +220,7 @@ impl<'a> Line<'a> {
 
     /// `#tag`, `@name`, `~45m` and `key:value` at the end.
     fn take_trailing(&mut self, mut text: &'a str) -> &'a str {
-        while let Some((before, word)) = text.rsplit_once(' ') {
+        while let Some((before, word)) = text.rsplit_once(char::is_whitespace) {
             let before = before.trim_end();
             let is_name = |name: &str| {
                 name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || "-_:".contains(c))

@@ -73,7 +73,7 @@ pub static BOX_WORDS: Words = words!("todo|wip|done|blocked|in progress|cancelle
 pub fn spellings(status: Status) -> (&'static [&'static str], &'static [&'static str], &'static str, &'static str) {
     match status {
         Status::Pending => (&["[ ]"], &["⬜", "🔲", "☐"], "pending", "待开始"),
-        Status::Running => (&["[~]", "[/]", "[-]"], &["🚧", "🔄", "🔶"], "in progress", "进行中"),
+        Status::Running => (&["[~]", "[/]"], &["🚧", "🔄", "🔶"], "in progress", "进行中"),
         Status::Done => (&["[x]"], &["✅", "✔"], "done", "已完成"),
         Status::Blocked => (&["[!]", "[?]", "[>]"], &["⛔", "🛑", "⏸"], "blocked", "已阻塞"),
         Status::Cancelled => (&["[-]", "[c]"], &["🗑", "⏭"], "cancelled", "已取消"),
@@ -137,7 +137,7 @@ pub static TICK_COLUMNS: Words = words!("done|done?|progress|完成|是否完成
 pub static OTHER_THINGS: Words = words!(
     "risk|risks|mitigation|decision|decisions|adr|adrs|library|libraries|package|member|members|staff|person|team|\
      document|documents|endpoint|endpoints|method|count|counts|total|milestone|milestones|revision|revisions|version|\
-     changelog|requirement|requirements|value|command|glossary|references|open questions|\
+     changelog|requirement|requirements|value|command|price|cost|单价|总成本|glossary|references|open questions|\
      风险|对策|决议|决策|库|成员|姓名|人员|分工|文档|接口|端点|数量|任务数|合计|统计|里程碑|修订|版本|变更记录|需求|值|命令|术语"
 );
 /// The prefixes of their IDs.
