@@ -1,11 +1,196 @@
+//! `tao todo`.
+
+use std::io;
+use std::path::PathBuf;
+
 use anyhow::Result;
-use clap::Subcommand;
+use clap::{Args, Subcommand};
 
 use super::out::{Exit, Out};
+use crate::agent::Agent;
+use crate::plan::Status;
+use crate::sys::file::Text;
+use crate::todo::{self, Change, Digest, Filter, List, Listing, Place, Priority, Schedule, Scheduler, Shown, sync};
+
+#[derive(Args)]
+pub struct Command {
+    /// The list, in place of contexts/todo/TODO.md
+    #[arg(long, global = true)]
+    file: Option<PathBuf>,
+    #[command(subcommand)]
+    action: Action,
+}
+
+/// The group has an option of its own, which a derived subcommand cannot.
+impl Subcommand for Command {
+    fn augment_subcommands(group: clap::Command) -> clap::Command {
+        Self::augment_args(group)
+    }
+
+    fn augment_subcommands_for_update(group: clap::Command) -> clap::Command {
+        Self::augment_args_for_update(group)
+    }
+
+    fn has_subcommand(name: &str) -> bool {
+        Action::has_subcommand(name)
+    }
+}
 
 #[derive(Subcommand)]
-pub enum Command {}
+enum Action {
+    /// List the open todos, most urgent first
+    List {
+        #[arg(long, ignore_case = true)]
+        status: Option<Filter>,
+    },
+    /// Show one todo whole
+    Show { id: String },
+    /// Add a todo
+    Add {
+        #[arg(allow_hyphen_values = true, required_unless_present = "stdin")]
+        title: Option<String>,
+        /// Read the title from the first line of stdin, and the description from the rest
+        #[arg(long, conflicts_with_all = ["title", "desc"])]
+        stdin: bool,
+        #[command(flatten)]
+        fields: Fields,
+    },
+    /// Mark a todo as in progress
+    Start(Marked),
+    /// Mark a todo as done
+    Done(Marked),
+    /// Mark a todo as cancelled
+    Cancel(Marked),
+    /// Change a todo; an empty value clears its field
+    Edit {
+        #[command(flatten)]
+        todo: Marked,
+        #[arg(long, allow_hyphen_values = true)]
+        title: Option<String>,
+        #[arg(long, value_parser = status, value_name = "pending|running|done|blocked|cancelled")]
+        status: Option<Status>,
+        /// Let an extracted todo run
+        #[arg(long)]
+        confirm: bool,
+        #[command(flatten)]
+        fields: Fields,
+    },
+    /// Sync both ways with a list in Apple Reminders
+    Sync {
+        /// Change nothing in Reminders
+        #[arg(long)]
+        pull: bool,
+        /// Say what would change
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// Propose todos from this project's recent conversations
+    Extract {
+        /// How far back to read
+        #[arg(long, default_value_t = 3)]
+        days: u16,
+        /// Ask the agent, but add nothing
+        #[arg(long)]
+        dry_run: bool,
+        #[command(flatten)]
+        agent: Choice,
+    },
+    /// Print today's digest
+    Remind,
+    /// Print the entries that sync every 30 minutes, extract at 08:30 and remind at 09:00
+    Schedule {
+        /// Default: launchd on macOS, cron elsewhere
+        scheduler: Option<Scheduler>,
+    },
+}
 
-pub fn run(command: Command, _out: Out) -> Result<Exit> {
-    match command {}
+#[derive(Args)]
+struct Marked {
+    id: String,
+    /// Add this to its notes
+    #[arg(long, alias = "note", allow_hyphen_values = true)]
+    notes: Option<String>,
+}
+
+#[derive(Args)]
+struct Fields {
+    #[arg(long, ignore_case = true)]
+    priority: Option<Priority>,
+    #[arg(long, alias = "description", allow_hyphen_values = true)]
+    desc: Option<String>,
+    /// Files for the worker to read, separated by commas
+    #[arg(long, value_name = "FILES", allow_hyphen_values = true)]
+    context: Option<Vec<String>>,
+    /// Todos that come first, separated by commas
+    #[arg(long, value_name = "IDS")]
+    depends: Option<Vec<String>>,
+    /// A command that fails until the work is done
+    #[arg(long, value_name = "CMD", allow_hyphen_values = true)]
+    check: Option<String>,
+    /// Where it came from, such as dispatch
+    #[arg(long)]
+    source: Option<String>,
+}
+
+#[derive(Args)]
+struct Choice {
+    /// claude, codex, gemini or opencode
+    #[arg(long, value_name = "NAME")]
+    agent: Option<Agent>,
+    /// Any shell command: the brief on stdin, the answer on stdout
+    #[arg(long, value_name = "CMD", conflicts_with = "agent")]
+    agent_cmd: Option<String>,
+}
+
+impl From<Choice> for Option<Agent> {
+    fn from(choice: Choice) -> Self {
+        choice.agent.or(choice.agent_cmd.map(Agent::Command))
+    }
+}
+
+fn status(word: &str) -> Result<Status, String> {
+    <Filter as clap::ValueEnum>::from_str(word, true)?.status().ok_or_else(|| format!("{word} is not a status"))
+}
+
+impl From<Fields> for Change {
+    fn from(Fields { priority, desc, context, depends, check, source }: Fields) -> Self {
+        let split = |values: Vec<String>, separators: &[char]| {
+            let parts = values.iter().flat_map(|value| value.split(separators)).map(str::trim);
+            parts.filter(|part| !part.is_empty()).map(str::to_owned).collect()
+        };
+        let context = context.map(|paths| split(paths, &[',', '，', '\n']));
+        let depends = depends.map(|ids| split(ids, &[',', '，', '、', ' ']));
+        Self { priority, description: desc, context, depends, check, source, ..Self::default() }
+    }
+}
+
+pub fn run(Command { file, action }: Command, out: Out) -> Result<Exit> {
+    let place = &Place::current(file.as_deref())?;
+    let change = |id: Option<String>, change: Change| {
+        let mut list = List::lock(place)?;
+        let ids = list.apply(vec![(id, change)])?;
+        out.show(&Shown { todo: list.get(&ids[0])?, whole: false })
+    };
+    let mark = |todo: Marked, status| change(Some(todo.id), Change::to(status, todo.notes));
+    match action {
+        Action::List { status } => out.show(&Listing::new(&List::read(place)?, status)),
+        Action::Show { id } => out.show(&Shown { todo: List::read(place)?.get(&id)?, whole: true }),
+        Action::Add { title: Some(title), fields, .. } => change(None, Change { title: Some(title), ..fields.into() }),
+        Action::Add { title: None, fields, .. } => {
+            let text = Text::from_reader(io::stdin(), "stdin")?.body;
+            let (title, rest) = text.trim().split_once('\n').unwrap_or((text.trim(), ""));
+            let (title, description) = (Some(title.trim().to_owned()), Some(rest.trim().to_owned()));
+            change(None, Change { title, description, ..fields.into() })
+        }
+        Action::Start(todo) => mark(todo, Status::Running),
+        Action::Done(todo) => mark(todo, Status::Done),
+        Action::Cancel(todo) => mark(todo, Status::Cancelled),
+        Action::Edit { todo, title, status, confirm, fields } => {
+            change(Some(todo.id), Change { title, status, confirm, note: todo.notes, ..fields.into() })
+        }
+        Action::Sync { pull, dry_run } => out.show(&sync::sync(place, sync::Options { pull, dry_run })?),
+        Action::Extract { days, dry_run, agent } => out.show(&todo::extract(place, days, agent.into(), dry_run)?),
+        Action::Remind => out.show(&Digest::new(&List::read(place)?)),
+        Action::Schedule { scheduler } => out.show(&Schedule::new(place, scheduler)?),
+    }
 }

@@ -1,0 +1,194 @@
+//! One todo, and a change to one.
+
+use std::fmt;
+
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+
+use crate::plan::{self, Field, Form, Status};
+use crate::sys::text::one_line;
+
+pub const EXTRACTED: &str = "extracted";
+pub const REMINDERS: &str = "reminders";
+/// Follows the source of an extracted todo once the user has said that it may run.
+const CONFIRMED: &str = "(confirmed)";
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Priority {
+    #[value(alias = "高")]
+    High,
+    #[default]
+    #[value(alias = "中")]
+    Medium,
+    #[value(alias = "低")]
+    Low,
+}
+
+impl Priority {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::High => "high",
+            Self::Medium => "medium",
+            Self::Low => "low",
+        }
+    }
+
+    /// As people and Reminders write it. Anything else, such as "none", is medium.
+    pub fn read(text: &str) -> Self {
+        let text = text.trim_start_matches(['*', '`']).to_lowercase();
+        let starts = |words: &[&str]| words.iter().any(|word| text.starts_with(word));
+        if starts(&["high", "urgent", "critical", "p0", "高", "紧急", "🔴"]) {
+            Self::High
+        } else if starts(&["low", "p2", "p3", "p4", "低", "🟢"]) {
+            Self::Low
+        } else {
+            Self::Medium
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Todo {
+    pub id: String,
+    pub title: String,
+    pub status: Status,
+    pub priority: Priority,
+    pub description: String,
+    pub context: Vec<String>,
+    pub depends: Vec<String>,
+    pub check: Option<String>,
+    pub source: String,
+    /// The reminder or the place in a conversation that it came from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<String>,
+    pub created: Option<Date>,
+    /// Its notes, and any other lines under it.
+    pub notes: String,
+    pub line: usize,
+    /// It was extracted, and the user has not yet said that it may run.
+    pub unconfirmed: bool,
+    /// Its work is on the work branch and not yet on the user's.
+    pub unapplied: bool,
+}
+
+impl Todo {
+    pub(super) fn of(task: &plan::Task, text: &str) -> Self {
+        let (mut priority, mut source, mut created) = (Priority::Medium, String::new(), None);
+        let (mut description, mut notes) = (Vec::new(), Vec::new());
+        for stated in &task.source.fields {
+            let value = &text[stated.value.clone()];
+            match stated.field {
+                _ if value.is_empty() || value == "-" && stated.form != Form::Line => {}
+                Field::Priority => priority = Priority::read(value),
+                Field::Source => source = plan::plain(value),
+                Field::Created => created = value.get(..10).and_then(|date| date.parse().ok()),
+                Field::Details => description.push(plan::plain(value)),
+                Field::Notes => notes.push(plan::plain(value)),
+                Field::Other => notes.push(value.trim().to_owned()),
+                _ => {}
+            }
+        }
+        let confirmed = source.strip_suffix(CONFIRMED).map(str::trim_end);
+        let stated = confirmed.unwrap_or(&source);
+        let pointed = stated.split_once(' ').filter(|(kind, _)| [EXTRACTED, REMINDERS].contains(kind));
+        let kind = pointed.map_or(stated, |(kind, _)| kind);
+        Self {
+            id: task.id.clone().unwrap_or_default(),
+            title: task.title.clone(),
+            status: task.status,
+            priority,
+            description: description.join("\n"),
+            context: task.files.clone(),
+            depends: task.depends.clone(),
+            check: task.check.clone(),
+            source: if kind.is_empty() { "manual" } else { kind }.to_owned(),
+            origin: pointed.map(|(_, origin)| origin.to_owned()),
+            created,
+            notes: notes.join("\n"),
+            line: task.line,
+            unconfirmed: kind.eq_ignore_ascii_case(EXTRACTED) && confirmed.is_none(),
+            unapplied: false,
+        }
+    }
+
+    /// The source that says the user has confirmed it.
+    pub(super) fn confirmed_source(&self) -> String {
+        [Some(&*self.source), self.origin.as_deref(), Some(CONFIRMED)]
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+}
+
+/// Its line in a list.
+impl fmt::Display for Todo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}  {:9} {:6}  {}", self.id, self.status.name(), self.priority.name(), one_line(&self.title))?;
+        if !self.depends.is_empty() && !self.status.is_closed() {
+            write!(f, "  (after {})", self.depends.join(", "))?;
+        }
+        if self.unconfirmed && !self.status.is_closed() {
+            f.write_str("  (extracted, unconfirmed)")?;
+        }
+        if self.unapplied { f.write_str("  (not yet applied)") } else { Ok(()) }
+    }
+}
+
+/// What to set on a todo, new or old. An empty value clears its field.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Change {
+    pub title: Option<String>,
+    pub status: Option<Status>,
+    pub priority: Option<Priority>,
+    pub description: Option<String>,
+    pub context: Option<Vec<String>>,
+    pub depends: Option<Vec<String>>,
+    pub check: Option<String>,
+    pub source: Option<String>,
+    /// Added to its notes.
+    pub note: Option<String>,
+    /// Lets an extracted todo run.
+    pub confirm: bool,
+}
+
+impl Change {
+    pub fn to(status: Status, note: Option<String>) -> Self {
+        Self { status: Some(status), note, ..Self::default() }
+    }
+
+    /// Without what the todo already has, so that a repeated command changes nothing.
+    pub(super) fn against(self, todo: &Todo) -> Self {
+        Self {
+            title: self.title.filter(|title| *title != todo.title),
+            status: self.status.filter(|&status| status != todo.status),
+            priority: self.priority.filter(|&priority| priority != todo.priority),
+            description: self.description.filter(|description| *description != todo.description),
+            context: self.context.filter(|context| *context != todo.context),
+            depends: self.depends.filter(|depends| *depends != todo.depends),
+            check: self.check.filter(|check| check.trim() != todo.check.as_deref().unwrap_or_default()),
+            source: match self.source {
+                _ if self.confirm && todo.unconfirmed => Some(todo.confirmed_source()),
+                source => source.filter(|source| *source != todo.source),
+            },
+            note: self
+                .note
+                .filter(|note| !note.is_empty() && !format!("\n{}", todo.notes).ends_with(&format!("\n{note}"))),
+            confirm: false,
+        }
+    }
+
+    /// The fields that stand on lines of their own, in the order in which they are written.
+    pub(super) fn fields(&self) -> Vec<(Field, String)> {
+        let fields = [
+            (Field::Priority, self.priority.map(|priority| priority.name().to_owned())),
+            (Field::Details, self.description.clone()),
+            (Field::Files, self.context.as_ref().map(|paths| paths.join("\n"))),
+            (Field::Depends, self.depends.as_ref().map(|ids| ids.join(", "))),
+            (Field::Check, self.check.as_ref().map(|check| check.trim().to_owned())),
+            (Field::Source, self.source.clone()),
+        ];
+        fields.into_iter().filter_map(|(field, value)| Some((field, value?))).collect()
+    }
+}

@@ -1,0 +1,260 @@
+//! The list on disk: read through the plan reader, and changed by byte range under a lock.
+
+use std::collections::HashSet;
+
+use anyhow::{Result, bail};
+use jiff::ZonedDateTime;
+
+use super::Place;
+use super::history::{self, Entry};
+use super::item::{Change, Priority, Todo};
+use crate::plan::{self, Edit, Field, Lists, Plan, Status, WarningKind};
+use crate::sys::file::{Lock, Text};
+use crate::sys::problem::Problem;
+use crate::sys::repo::Repo;
+use crate::sys::text::{Language, clip, one_line};
+
+const LOCK: &str = ".tao-todo.lock";
+
+/// A change to the todo with this ID or, without one, a new todo.
+pub type Step = (Option<String>, Change);
+
+pub struct List<'a> {
+    pub place: &'a Place,
+    text: Text,
+    pub plan: Plan,
+    /// In step with the plan's tasks.
+    pub todos: Vec<Todo>,
+    /// Without it, changes stay in memory.
+    lock: Option<Lock>,
+}
+
+impl<'a> List<'a> {
+    /// For reading. It writes only when a line that a person added needs an ID.
+    pub fn read(place: &'a Place) -> Result<Self> {
+        let list = Self::load(place, None)?;
+        if list.unnamed().is_empty() { Ok(list) } else { Self::lock(place).map(|list| Self { lock: None, ..list }) }
+    }
+
+    /// For changing. Other writers wait until this is dropped.
+    pub fn lock(place: &'a Place) -> Result<Self> {
+        Self::load(place, Some(take_lock(place, LOCK)?))?.adopted()
+    }
+
+    /// For a dry run: nothing is ever written.
+    pub fn rehearse(place: &'a Place) -> Result<Self> {
+        Self::load(place, None)?.adopted()
+    }
+
+    fn load(place: &'a Place, lock: Option<Lock>) -> Result<Self> {
+        let text = Text::read_if_present(&place.file)?.unwrap_or_default();
+        let (plan, todos) = parse(place, &text.body)?;
+        Ok(Self { place, text, plan, todos, lock })
+    }
+
+    /// Whether there is no file, or nothing in it.
+    pub fn is_blank(&self) -> bool {
+        self.text.body.trim().is_empty()
+    }
+
+    pub fn language(&self) -> Language {
+        self.place.settings.language.unwrap_or_else(|| {
+            Language::of(&self.todos.iter().rev().take(50).map(|todo| &*todo.title).collect::<String>())
+        })
+    }
+
+    /// `t1` and `1` both find T001.
+    pub fn position(&self, id: &str) -> Result<usize> {
+        let id = id.trim();
+        let number = history::number(id).or(id.parse().ok());
+        let exact = self.todos.iter().position(|todo| todo.id.eq_ignore_ascii_case(id));
+        exact
+            .or_else(|| self.todos.iter().position(|todo| number.is_some() && history::number(&todo.id) == number))
+            .ok_or_else(|| {
+                let message = format!("{} has no todo {}", self.place.short(&self.place.file), clip(id, 40));
+                Problem::new("no_todo", message).next("tao todo list --status all").into()
+            })
+    }
+
+    pub fn get(&self, id: &str) -> Result<&Todo> {
+        Ok(&self.todos[self.position(id)?])
+    }
+
+    /// The todos that have no ID, or one that an earlier line has.
+    fn unnamed(&self) -> Vec<usize> {
+        let mut seen = HashSet::with_capacity(self.todos.len());
+        let is_unnamed = |&index: &usize| self.todos[index].id.is_empty() || !seen.insert(&*self.todos[index].id);
+        (0..self.todos.len()).filter(is_unnamed).collect()
+    }
+
+    fn new_ids(&self) -> impl Iterator<Item = String> + use<> {
+        let named = self.todos.iter().flat_map(|todo| todo.depends.iter().chain([&todo.id]));
+        let highest = named.filter_map(|id| history::number(id)).chain([history::highest_number(self.place)]).max();
+        (highest.unwrap_or(0) + 1..).map(|number| format!("T{number:03}"))
+    }
+
+    fn adopted(mut self) -> Result<Self> {
+        let unnamed = self.unnamed();
+        if unnamed.is_empty() {
+            return Ok(self);
+        }
+        let mut edit = Edit::new(&self.text.body, &self.plan);
+        let mut entries = Vec::new();
+        for (index, id) in unnamed.into_iter().zip(self.new_ids()) {
+            edit.id(&self.plan.tasks[index], &id);
+            let title = self.todos[index].title.clone();
+            entries.push(Entry { verb: history::ADDED, id, title, remark: "by hand".to_owned() });
+        }
+        let body = edit.finish();
+        let (plan, todos) = parse(self.place, &body)?;
+        self.save(body, plan, todos, &entries)?;
+        Ok(self)
+    }
+
+    /// Takes all the steps in one write, or none of them. Returns the ID that each one touched.
+    pub fn apply(&mut self, steps: Vec<Step>) -> Result<Vec<String>> {
+        let first_title = steps.iter().find_map(|(id, change)| change.title.as_ref().filter(|_| id.is_none()));
+        if let Some(title) = first_title.filter(|_| self.is_blank()) {
+            let language = self.place.settings.language.unwrap_or(Language::of(title));
+            self.text.body = language.pick("# TODO\n", "# 待办\n").to_owned();
+            (self.plan, self.todos) = parse(self.place, &self.text.body)?;
+        }
+        let mut new_ids = first_title.map(|_| self.new_ids()).into_iter().flatten();
+        let mut edit = Edit::new(&self.text.body, &self.plan);
+        let (mut ids, mut entries, mut wanted, mut added) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for (id, change) in steps {
+            let change = self.checked(change)?;
+            let Some(id) = id else {
+                let id = new_ids.next().unwrap_or_default();
+                ids.push(id.clone());
+                added.push((id, change));
+                continue;
+            };
+            let index = self.position(&id)?;
+            let (task, todo) = (&self.plan.tasks[index], &self.todos[index]);
+            ids.push(todo.id.clone());
+            let change = change.against(todo);
+            if change != Change::default() {
+                entries.push(rewrite(&mut edit, task, todo, &change));
+                wanted.push((todo.id.clone(), change));
+            }
+        }
+        // New items come last, after any line added to the item that they follow.
+        let count = self.todos.len() + added.len();
+        for (id, change) in added {
+            entries.push(write_new(&mut edit, &id, &change));
+            wanted.push((id, change));
+        }
+        if !entries.is_empty() {
+            let body = edit.finish();
+            let (plan, todos) = parse(self.place, &body)?;
+            self.verify(&plan, &todos, count, wanted)?;
+            self.save(body, plan, todos, &entries)?;
+        }
+        Ok(ids)
+    }
+
+    /// Refuses what cannot be kept, and spells each dependency as its todo does.
+    fn checked(&self, mut change: Change) -> Result<Change> {
+        if change.title.as_ref().is_some_and(|title| title.trim().is_empty()) {
+            bail!(Problem::new(Problem::USAGE, "a todo needs a title"));
+        }
+        if change.check.as_ref().is_some_and(|check| check.trim().contains(['\n', '\r'])) {
+            bail!(Problem::new(Problem::USAGE, "a check is one line").next("join its commands with &&"));
+        }
+        if let Some(depends) = &mut change.depends {
+            let mut seen = HashSet::new();
+            *depends = depends.iter().map(|id| Ok(self.get(id)?.id.clone())).collect::<Result<_>>()?;
+            depends.retain(|id| seen.insert(id.clone()));
+        }
+        Ok(change)
+    }
+
+    /// The file is somebody's own, in any layout, so a change is read back before it is saved.
+    fn verify(&self, plan: &Plan, todos: &[Todo], count: usize, wanted: Vec<(String, Change)>) -> Result<()> {
+        let cycle = |plan: &Plan| plan.warnings.iter().find(|warning| warning.kind == WarningKind::Cycle).cloned();
+        if let (None, Some(cycle)) = (cycle(&self.plan), cycle(plan)) {
+            bail!(Problem::new("cycle", format!("that would make a {}", cycle.message)));
+        }
+        for (id, change) in wanted {
+            let change = Change { note: None, source: None, context: None, ..change };
+            let todo = todos.iter().rev().find(|todo| todo.id == id).filter(|_| todos.len() == count);
+            if todo.is_none_or(|todo| change.against(todo) != Change::default()) {
+                let name = self.place.short(&self.place.file);
+                let unclosed = plan.warnings.iter().find(|warning| warning.kind == WarningKind::Unclosed);
+                let message = unclosed
+                    .map_or(format!("{name}: its layout has no place for this change to {id}"), ToString::to_string);
+                bail!(Problem::new("layout", message).next(format!("edit {name} by hand")));
+            }
+        }
+        Ok(())
+    }
+
+    fn save(&mut self, body: String, plan: Plan, todos: Vec<Todo>, entries: &[Entry]) -> Result<()> {
+        (self.text.body, self.plan, self.todos) = (body, plan, todos);
+        if self.lock.is_some() {
+            self.text.write(&self.place.file)?;
+            history::append(self.place, &ZonedDateTime::now(), entries)?;
+        }
+        Ok(())
+    }
+}
+
+fn parse(place: &Place, text: &str) -> Result<(Plan, Vec<Todo>)> {
+    let plan = plan::read(text, &place.short(&place.file), Lists::Ignore)?;
+    let todos = plan.tasks.iter().map(|task| Todo::of(task, text)).collect();
+    Ok((plan, todos))
+}
+
+fn write_new(edit: &mut Edit, id: &str, change: &Change) -> Entry {
+    let title = change.title.clone().unwrap_or_default();
+    let mut fields = change.fields();
+    fields.retain(|(field, _)| *field != Field::Priority || change.priority != Some(Priority::Medium));
+    fields.push((Field::Created, ZonedDateTime::now().date().to_string()));
+    fields.extend(change.note.clone().map(|note| (Field::Notes, note)));
+    edit.item(id, &title, change.status.unwrap_or_default(), &fields);
+    Entry { verb: history::ADDED, id: id.to_owned(), title, remark: change.source.clone().unwrap_or_default() }
+}
+
+fn rewrite(edit: &mut Edit, task: &plan::Task, todo: &Todo, change: &Change) -> Entry {
+    let mut remarks = Vec::new();
+    if let Some(title) = &change.title {
+        edit.title(task, title);
+        remarks.push(format!("was: {}", todo.title));
+    }
+    for (field, value) in change.fields() {
+        edit.set(task, field, &value);
+        remarks.push(format!("{}: {}", field.key(), if value.is_empty() { "none" } else { &value }));
+    }
+    let verb = match change.status {
+        None => history::EDITED,
+        Some(status) => {
+            if !edit.status(task, status) {
+                edit.add(task, Field::Status, status.name());
+            }
+            match status {
+                Status::Pending => "reopened",
+                Status::Running => "started",
+                status => status.name(),
+            }
+        }
+    };
+    if let Some(note) = &change.note {
+        edit.add(task, Field::Notes, note);
+        remarks.push(note.clone());
+    }
+    let title = change.title.as_ref().unwrap_or(&todo.title).clone();
+    Entry { verb, id: todo.id.clone(), title, remark: clip(&one_line(&remarks.join("; ")), 2000).into_owned() }
+}
+
+/// Waits for a lock beside the list. The first one hides tao's side files from git.
+pub fn take_lock(place: &Place, name: &str) -> Result<Lock> {
+    let path = place.beside(name);
+    let is_first = !path.exists();
+    let lock = Lock::wait(&path)?;
+    if let Some(repo) = path.parent().filter(|_| is_first).and_then(Repo::find) {
+        // A sandbox may forbid this, and the list works without it.
+        let _ = [".tao-todo*", super::sync::STATE].iter().try_for_each(|pattern| repo.exclude(pattern));
+    }
+    Ok(lock)
+}

@@ -1,0 +1,84 @@
+//! The `todo` section of the settings, and where it puts the list.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::Deserialize;
+
+use crate::sys::text::Language;
+use crate::sys::{home, repo, settings};
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    pub file: PathBuf,
+    /// The list in Apple Reminders.
+    pub reminders_list: String,
+    /// What each worker reads first, in place of the project's rule files.
+    pub required_reading: Option<Vec<String>>,
+    /// Folders of research notes, searched for leads.
+    pub notes: Vec<PathBuf>,
+    /// Folders of conversation logs, in place of Claude Code's transcripts.
+    pub conversations: Vec<PathBuf>,
+    /// Folders of skills, searched for relevant ones.
+    pub skills: Vec<PathBuf>,
+    pub model: Option<String>,
+    pub max_turns: u32,
+    /// The project's check, in place of the one that tao would find.
+    pub check: Option<String>,
+    /// `None` follows the list.
+    pub language: Option<Language>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            file: "contexts/todo/TODO.md".into(),
+            reminders_list: "项目待办".to_owned(),
+            required_reading: None,
+            notes: vec!["contexts/survey_sessions".into()],
+            conversations: Vec::new(),
+            skills: vec![".claude/skills".into(), "rules/skills".into(), home::claude().join("skills")],
+            model: None,
+            max_turns: 50,
+            check: None,
+            language: None,
+        }
+    }
+}
+
+/// A project and its list.
+#[derive(Debug, Clone)]
+pub struct Place {
+    pub root: PathBuf,
+    pub file: PathBuf,
+    pub settings: Settings,
+}
+
+impl Place {
+    /// The project around the current directory. `file` replaces the list that the settings name.
+    pub fn current(file: Option<&Path>) -> Result<Self> {
+        let root = repo::project_root()?;
+        let settings: Settings = settings::section(&root, "todo")?;
+        let file = match file {
+            Some(file) => std::path::absolute(home::expand(file))?,
+            None => root.join(home::expand(&settings.file)),
+        };
+        Ok(Self { root, file, settings })
+    }
+
+    /// A path from the settings.
+    pub fn resolve(&self, path: &Path) -> PathBuf {
+        self.root.join(home::expand(path))
+    }
+
+    pub fn beside(&self, name: &str) -> PathBuf {
+        self.file.with_file_name(name)
+    }
+
+    /// A path as short as it can be said from the project's root.
+    pub fn short(&self, path: &Path) -> String {
+        let in_home = path.strip_prefix(home::user()).map(|rest| Path::new("~").join(rest));
+        path.strip_prefix(&self.root).map(Path::to_owned).or(in_home).unwrap_or(path.to_owned()).display().to_string()
+    }
+}
