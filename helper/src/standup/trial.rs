@@ -13,6 +13,7 @@ use crate::run::{Preferences, Project, Worktree};
 use crate::sys::file::{self, Lock};
 use crate::sys::git::Oid;
 use crate::sys::problem::Problem;
+use crate::sys::repo::WORKTREES;
 use crate::sys::text::{Language, last_part};
 
 const FORMAT: u32 = 1;
@@ -255,6 +256,8 @@ fn discard(project: &Project) -> Result<bool> {
     let owner = if trial.root.exists() { Project::find(&trial.root) } else { project.clone() };
     Worktree::new(&owner, &Preferences::load(&owner.root)?, OWNER, 1).remove()?;
     fs::remove_file(state_file(project))?;
+    // These go only if they are empty.
+    let _ = owner.root.join(WORKTREES).ancestors().take(2).try_for_each(fs::remove_dir);
     Ok(true)
 }
 

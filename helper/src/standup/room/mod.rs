@@ -187,7 +187,8 @@ impl Room {
             );
             bail!(problem.next("say less, or start a new room with `tao standup open --force`"));
         }
-        text.write(&self.path)
+        // Safe from a killed writer without waiting for the disk, which would cost more than all the rest.
+        file::write_derived(&self.path, text.bytes())
     }
 
     /// claude-mem locks with a folder named `STANDUP.md.lock`, which a killed writer leaves behind, so the name differs.
