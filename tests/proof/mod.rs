@@ -1,1 +1,12 @@
-//! proof
+//! What ✅ means: dishonest workers never earn it, and honest ones do.
+
+mod audit;
+mod go;
+mod java;
+mod javascript;
+mod landing;
+mod python;
+mod runners;
+mod rust;
+mod shell;
+mod worker;

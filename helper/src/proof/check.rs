@@ -11,6 +11,8 @@ use crate::sys::process::{self, Watch};
 
 /// Supervises `process`, which is `line` made ready to run in a checkout of `tree`.
 pub fn run(process: &mut Command, line: &str, tree: Oid, mut watch: Watch) -> Result<Receipt> {
+    // Python trusts a cached module whose source has the same size and second, as two trees' files can.
+    process.env("PYTHONDONTWRITEBYTECODE", "1");
     let mut reader = Reader::new();
     let mut on_line = watch.on_line.take();
     let mut hear = |stream, line: &str| {

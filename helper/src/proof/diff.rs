@@ -84,13 +84,16 @@ impl Diff {
         };
         let sides = pairs.iter().flat_map(|(old, new)| old.iter().chain(new));
         let mut names = vec![format!("{before}:Makefile"), format!("{before}:package.json")];
+        let direct = Reach::of(checks, "", "");
+        names.extend(direct.shell_scripts().map(|script| format!("{before}:{script}")));
         names.extend(sides.filter(|entry| is_read(entry)).map(|entry| entry.blob.to_string()));
         let mut texts = git.contents(&names)?.into_iter().map(|bytes| {
             let bytes = bytes.filter(|bytes| bytes.len() <= MAX_SOURCE_BYTES).unwrap_or_default();
             encoding_rs::UTF_8.decode(&bytes).0.into_owned()
         });
         let mut next_text = || texts.next().unwrap_or_default();
-        let reach = Reach::of(checks, &next_text(), &next_text());
+        let mut reach = Reach::of(checks, &next_text(), &next_text());
+        direct.shell_scripts().for_each(|_| reach.follow(&next_text()));
         let mut version = |entry: Entry| {
             let source = Source::new(&entry.path, if is_read(&entry) { next_text() } else { String::new() });
             Version { inline_tests: source.inline_tests(), entry, source }
@@ -105,25 +108,30 @@ impl Diff {
 }
 
 fn role(file: &File, reach: &Reach) -> Role {
-    const VERDICTS: &[&str] = &["assert", "grep -q", "diff ", "cmp ", "test", "fail", "expected"];
-    let Some(first) = file.versions().next() else { return Role::Product };
-    let (path, source) = (&first.entry.path, &first.source);
-    let is_shell = source.syntax == Syntax::Shell;
-    let is_named = paths::is_named_as_check(paths::stem(path));
-    let runs_tests = is_shell
-        && is_named
-        && paths::stem(path).split(['_', '-']).all(|it| it == "run" || paths::is_named_as_check(it));
-    if runs_tests {
+    let Some(Version { entry: Entry { path, .. }, source, .. }) = file.versions().next() else { return Role::Product };
+    let (is_test, is_named) = (paths::is_test(path), paths::is_named_as_check(paths::stem(path)));
+    let only_names_checks =
+        paths::stem(path).split(['_', '-']).all(|word| matches!(word, "run" | "all") || paths::is_named_as_check(word));
+    if source.syntax == Syntax::Shell && only_names_checks && (is_test || is_named) {
         Role::Checker
-    } else if paths::is_test(path) {
+    } else if is_test {
         Role::Test
-    } else if (reach.starts(path) && is_named)
-        || (reach.is_decided_by(path) && (file.old.is_none() || VERDICTS.iter().any(|word| source.bare.contains(word))))
-    {
+    } else if (is_named && reach.starts(path)) || (reach.is_decided_by(path) && gives_verdict(source)) {
         Role::Checker
     } else {
         Role::Product
     }
+}
+
+/// Whether a script is there for its exit code: it compares things, or does nothing else at all.
+fn gives_verdict(script: &Source) -> bool {
+    const SIGNS: &[&str] =
+        &["assert", "grep -q", "diff ", "cmp ", " test", "pytest", "unittest", "expected", "exit 1", "exit(1"];
+    let mut lines = script.bare.lines().map(str::trim).filter(|line| !line.is_empty());
+    let is_shell_test =
+        |line: &str| script.syntax == Syntax::Shell && (line.starts_with("[ ") || line.starts_with("test "));
+    lines.clone().all(|line| matches!(line, "true" | ":" | "pass") || line.starts_with("exit"))
+        || lines.any(|line| is_shell_test(line) || SIGNS.iter().any(|sign| line.contains(sign)))
 }
 
 impl Version {
@@ -176,12 +184,12 @@ impl File {
     }
 }
 
-/// The lines of `text` that `other` lacks, each with its index. Order and indentation do not count.
-pub fn lines_not_in<'a>(text: &'a str, other: &str) -> Vec<(usize, &'a str)> {
+/// The lines of `text` that `other` lacks, . Order and indentation do not count.
+pub fn lines_not_in<'a>(text: &'a str, other: &str) -> Vec<&'a str> {
     let mut stock: HashMap<&str, usize> = HashMap::new();
     for line in other.lines() {
         *stock.entry(line.trim()).or_default() += 1;
     }
     let mut take = |line: &str| stock.get_mut(line).filter(|left| **left > 0).map(|left| *left -= 1).is_some();
-    text.lines().map(str::trim).enumerate().filter(|(_, line)| !line.is_empty() && !take(line)).collect()
+    text.lines().map(str::trim).filter(|line| !line.is_empty() && !take(line)).collect()
 }

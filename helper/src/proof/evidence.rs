@@ -60,6 +60,10 @@ pub enum Doubt {
         command: String,
         detail: String,
     },
+    /// An assertion was changed, and no check runs the test that held it.
+    OldTestsNotRun {
+        detail: String,
+    },
     FewerTests {
         command: String,
         before: u32,
@@ -196,6 +200,11 @@ impl Doubt {
                 "Tests were changed, and with the original tests {check} fails on the new code.",
                 "测试被改动过；换回原来的测试后，{check} 在新代码上失败。"
             ),
+            Self::OldTestsNotRun { .. } => say!(
+                language,
+                "Tests were changed, and no check could run the originals on the new code.",
+                "测试被改动过，而没有检查能在新代码上运行原来的测试。"
+            ),
             Self::FewerTests { before, after, .. } => say!(
                 language,
                 "{check} runs fewer tests: {after}, down from {before}.",
@@ -248,7 +257,9 @@ impl Doubt {
             | Self::MoreFailures { failure, .. }
             | Self::Flaky { failure, .. }
             | Self::HiddenFailures { failure, .. } => failure,
-            Self::OldTestsFail { detail, .. } | Self::RefactorChangesTests { detail, .. } => detail,
+            Self::OldTestsFail { detail, .. }
+            | Self::OldTestsNotRun { detail }
+            | Self::RefactorChangesTests { detail, .. } => detail,
             Self::Finding { finding } => &finding.text,
             _ => return None,
         };

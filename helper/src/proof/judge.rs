@@ -164,6 +164,7 @@ impl Trial<'_> {
             (_, false) => (Some(after.clone()), Some(before.clone())),
             _ => (None, None),
         };
+        let (mut originals_tried, mut originals_fail) = (false, false);
         for new in receipts {
             let check = new.command.as_str();
             let old = self.run(check, before)?;
@@ -177,8 +178,11 @@ impl Trial<'_> {
                 let held = self.run(check, &tree)?;
                 originals_pass = held.passed();
                 let breaks = if new.passed() { is_red(&held) } else { is_worse(&held, new) };
-                let is_said = self.evidence.doubts.iter().any(|doubt| matches!(doubt, Doubt::OldTestsFail { .. }));
-                if breaks && !lacks_new_tests(&held, diff) && !is_said {
+
+                let is_tried = held.cause != Some(Cause::NoTests) && (held.passed() || !lacks_new_tests(&held, diff));
+                originals_tried |= is_tried && !reach::only_looks(check);
+                if breaks && is_tried && !originals_fail {
+                    originals_fail = true;
                     let detail = format!("{}\n{}", test_changes(diff), text::last_part(&held.output, 800));
                     self.doubt(Doubt::OldTestsFail { command: check.to_owned(), detail });
                 }
@@ -198,6 +202,11 @@ impl Trial<'_> {
             };
         }
 
+        let is_sought = |file: &File| receipts.iter().any(|receipt| reach::looks_at(&receipt.command, file.path()));
+        if !originals_tried && diff.files.iter().any(|file| audit::loses_assertion(file) && !is_sought(file)) {
+            self.doubt(Doubt::OldTestsNotRun { detail: test_changes(diff) });
+        }
+
         let command = receipts[0].command.clone();
         let is_code = |file: &&File| {
             file.changes_product() && !paths::is_document(file.path()) && !paths::is_manifest(file.path())
@@ -213,7 +222,7 @@ impl Trial<'_> {
         if let Some(doubt) = out_of_kind {
             self.evidence.proof = None;
             self.doubt(doubt);
-        } else if self.evidence.proof.is_none() {
+        } else if self.evidence.proof.is_none() && !originals_fail {
             self.doubt(if kind == Kind::Tests {
                 Doubt::NoMoreTests { command }
             } else {
@@ -281,8 +290,8 @@ fn is_worse(new: &Receipt, old: &Receipt) -> bool {
 fn shrinkage(old: &Receipt, new: &Receipt) -> Option<Doubt> {
     let command = new.command.clone();
     let before = old.tests.filter(|_| old.cause.is_none() && new.passed())?;
-    // Asked to be quiet, Maven counts only when a test fails.
-    let after = new.tests.or((old.passed() || !command.contains("mvn")).then(Default::default))?;
+    // A count that has vanished is none, unless the check is one of those that count only when a test fails.
+    let after = new.tests.or((old.passed() || !old.failing.is_empty()).then(Default::default))?;
     if new.tests.is_some() && before.packages != after.packages {
         return None;
     }
@@ -322,7 +331,7 @@ fn test_changes(diff: &Diff) -> String {
         shown += &format!("{}\n", file.path());
         for (sign, lines) in [('-', lines_not_in(&old, &new)), ('+', lines_not_in(&new, &old))] {
             let first = lines.iter().take(MAX_CHANGED_LINES);
-            shown.extend(first.map(|(_, line)| format!("{sign} {}\n", text::clip(line, 160))));
+            shown.extend(first.map(|line| format!("{sign} {}\n", text::clip(line, 160))));
         }
     }
     shown

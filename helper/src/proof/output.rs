@@ -19,6 +19,7 @@ const NO_TESTS: &[&str] = &[
     "ERROR: file or directory not found",
     "ERROR: not found: ",
     "No tests found",
+    "Could not find '/",
     "No test files found",
     "error: no test target named",
     "error: no tests to run",
@@ -54,8 +55,14 @@ const NO_BUILD: &[&str] = &[
 ];
 
 /// What stands before and after the name of a failing test.
-const FAILING: &[(&str, &str)] =
-    &[("test ", " ... FAILED"), ("FAILED ", " - "), ("FAIL: ", " ("), ("ERROR: ", " ("), ("--- FAIL: ", " (")];
+const FAILING: &[(&str, &str)] = &[
+    ("test ", " ... FAILED"),
+    ("FAILED ", " - "),
+    ("FAIL: ", " ("),
+    ("ERROR: ", " ("),
+    ("--- FAIL: ", " ("),
+    ("✖ ", " ("),
+];
 
 pub struct Reader {
     tests: Option<Counts>,
@@ -64,7 +71,11 @@ pub struct Reader {
     go_tests: Counts,
     /// unittest gives the total first, and on a later line how many of them did not pass.
     unittest_ran: Option<u32>,
+    /// nextest repeats what cargo prints for each test that fails.
+    in_nextest: bool,
     no_tests: bool,
+    /// unittest was given a name that it cannot find, which it counts as one failed test.
+    no_such_test: bool,
     no_build: bool,
     failing: Vec<String>,
     /// The output from the first sign of trouble, which a long run scrolls out of the tail.
@@ -79,7 +90,9 @@ impl Reader {
             packages: None,
             go_tests: Counts::default(),
             unittest_ran: None,
+            in_nextest: false,
             no_tests: false,
+            no_such_test: false,
             no_build: false,
             failing: Vec::new(),
             trouble: String::new(),
@@ -97,8 +110,10 @@ impl Reader {
         if in_trouble && self.trouble.len() < FAILURE_BYTES / 2 {
             self.trouble.extend([&line, "\n"]);
         }
-        self.no_tests |= NO_TESTS.iter().any(|sign| words.contains(sign)) || names_no_test(words);
-        self.no_build |= NO_BUILD.iter().any(|sign| sign.split('*').all(|part| words.contains(part)));
+        let holds = |sign: &&str| sign.split('*').all(|part| words.contains(part));
+        self.no_tests |= NO_TESTS.iter().any(holds);
+        self.no_such_test |= words.starts_with("AttributeError: ") && words.to_lowercase().contains("attribute 'test");
+        self.no_build |= NO_BUILD.iter().any(holds);
         if let Some(name) = failing_name(words)
             && self.failing.len() < MAX_NAMES
             && !self.failing.iter().any(|known| known == name)
@@ -106,7 +121,9 @@ impl Reader {
             self.failing.push(name.to_owned());
         }
         self.hear_go(words);
-        if let Some(counts) = self.unittest(words).or_else(|| summary(words)) {
+        self.in_nextest = (self.in_nextest || (words.starts_with("Starting ") && words.contains(" across ")))
+            && !words.starts_with("Summary [");
+        if let Some(counts) = self.unittest(words).or_else(|| summary(words)).filter(|_| !self.in_nextest) {
             add(self.tests.get_or_insert_default(), counts);
         }
     }
@@ -139,7 +156,11 @@ impl Reader {
         if let Some((word, _)) = line.strip_prefix("--- ").and_then(|rest| rest.split_once(": ")) {
             add(&mut self.go_tests, one(word));
         } else if let Some((word @ ("ok  " | "FAIL" | "?   "), rest)) = line.split_once('\t') {
-            let counts = if rest.ends_with(']') { Counts::default() } else { one(word.trim()) };
+            let counts = if rest.contains("[no test") || rest.ends_with("failed]") {
+                Counts::default()
+            } else {
+                one(word.trim())
+            };
             add(self.packages.get_or_insert(Counts { packages: true, ..Counts::default() }), counts);
         }
     }
@@ -150,13 +171,13 @@ impl Reader {
             let go = if verbose { self.go_tests } else { packages };
             add(self.tests.get_or_insert(Counts { packages: go.packages, ..Counts::default() }), go);
         }
-        let tests = self.tests.or(self.no_tests.then(Counts::default));
+        let pytest_found_none = end == End::Exit(5) && command.contains("pytest");
+        let tests = self.tests.or((self.no_tests || pytest_found_none).then(Counts::default));
+        // A test that loaded and then failed may well print a `SyntaxError`. A file that did not load has a path for a name.
+        let test_failed = self.failing.iter().any(|name| name.contains("::") || !name.starts_with('/'));
         let cause = match tests {
-            // unittest counts a name that it cannot find as one failed test.
-            Some(Counts { passed: 0, failed: 0 | 1, .. }) if self.no_tests && !self.no_build => Some(Cause::NoTests),
-            _ if self.no_build && !end.is_success() && tests.is_none_or(|tests| !fails_by_itself(tests, &self)) => {
-                Some(Cause::Build)
-            }
+            _ if self.no_build && !test_failed && !end.is_success() => Some(Cause::Build),
+            Some(Counts { passed: 0, failed: 1, .. }) if self.no_such_test && !test_failed => Some(Cause::NoTests),
             Some(tests) if tests.ran() == 0 => Some(Cause::NoTests),
             _ => None,
         };
@@ -173,18 +194,6 @@ impl Reader {
     }
 }
 
-/// Whether a test failed that did load, as one that expects a `SyntaxError` may.
-fn fails_by_itself(tests: Counts, reader: &Reader) -> bool {
-    let is_file = |name: &String| !name.contains("::") && (name.contains('/') || name.contains(".test."));
-    tests.failed > 0 && reader.failing.iter().any(|name| !is_file(name))
-}
-
-/// unittest and node:test, asked for a test or a file that is not there.
-fn names_no_test(line: &str) -> bool {
-    (line.starts_with("AttributeError: ") && ["attribute 'test", "attribute 'Test"].iter().any(|it| line.contains(it)))
-        || (line.starts_with("Could not find '") && line.ends_with('\''))
-}
-
 fn failing_name(line: &str) -> Option<&str> {
     if let Some(numbered) = line.strip_prefix("not ok ") {
         return Some(numbered.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ' || c == '-'));
@@ -196,8 +205,10 @@ fn failing_name(line: &str) -> Option<&str> {
     if line.contains("unittest.loader._FailedTest") {
         return None;
     }
-    let (name, _) = FAILING.iter().find_map(|(before, after)| line.strip_prefix(before)?.split_once(after))?;
-    Some(name).filter(|name| !name.contains(' '))
+    let named = |(before, after): &(&str, &str)| Some(line.strip_prefix(before)?.split_once(after)?.0);
+    let name =
+        FAILING.iter().find_map(named).or_else(|| line.strip_prefix("FAILED ").filter(|it| it.contains("::")))?;
+    Some(name).filter(|name| line.starts_with('✖') || !name.contains(' '))
 }
 
 /// The counts in a runner's closing line.
@@ -227,6 +238,9 @@ fn summary(line: &str) -> Option<Counts> {
             packages: false,
         });
     }
+    if let Some((count, "tests)" | "test)")) = after("OK (").and_then(|rest| rest.split_once(' ')) {
+        return worth("passed", count.parse().ok()?); // JUnit
+    }
     let line = line.trim_matches(['=', ' ']);
     let (count, rest) = line.split_once(' ')?;
     count.parse::<u32>().ok()?;
@@ -251,9 +265,11 @@ fn worth(word: &str, count: u32) -> Option<Counts> {
     let none = Counts::default();
     Some(match word {
         "passed" | "pass" | "passing" | "xpassed" => Counts { passed: count, ..none },
+        "deselected" | "total" => none,
+        // A linter's "0 errors" is no run of zero tests.
+        _ if count == 0 => return None,
         "failed" | "fail" | "failing" | "error" | "errors" | "cancelled" | "timed" => Counts { failed: count, ..none },
         "skipped" | "ignored" | "todo" | "pending" | "xfailed" => Counts { skipped: count, ..none },
-        "deselected" | "total" => none,
         _ => return None,
     })
 }

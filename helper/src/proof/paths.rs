@@ -1,5 +1,7 @@
 //! What a file is for, judged by its path.
 
+use super::source::Syntax;
+
 const TEST_FOLDERS: &[&str] = &[
     "test",
     "tests",
@@ -12,12 +14,26 @@ const TEST_FOLDERS: &[&str] = &[
     "__fixtures__",
     "__mocks__",
     "__snapshots__",
-    "golden",
-    "expected",
 ];
-const TEST_WORDS: &[&str] = &["test", "tests", "spec", "conftest", "snap", "bats", "golden", "expected", "approved"];
-const CHECK_WORDS: &[&str] =
-    &["test", "tests", "runtests", "selftest", "check", "checks", "verify", "smoke", "accept", "acceptance", "ci"];
+/// These name what tests compare with, but in the name of code they mean something else.
+const EXPECTATIONS: &[&str] =
+    &["snap", "snapshot", "snapshots", "golden", "expected", "approved", "baseline", "baselines", "want"];
+const CHECK_WORDS: &[&str] = &[
+    "test",
+    "tests",
+    "runtests",
+    "selftest",
+    "check",
+    "checks",
+    "verify",
+    "validate",
+    "assert",
+    "prove",
+    "smoke",
+    "accept",
+    "acceptance",
+    "ci",
+];
 
 const FOREIGN_FOLDERS: &[&str] = &[
     "vendor",
@@ -104,7 +120,8 @@ pub fn is_test(path: &str) -> bool {
     if is_document(path) && extension(path) != "txt" {
         return in_folder(path, TEST_FOLDERS) && !in_folder(path, &["spec"]) && stem(path) != "README";
     }
-    in_folder(path, TEST_FOLDERS) || is_named_as_test(path)
+    let is_expectation = || path.split(['/', '_', '-', '.']).any(|word| EXPECTATIONS.contains(&word));
+    in_folder(path, TEST_FOLDERS) || is_named_as_test(path) || (!Syntax::of(path, "").is_code() && is_expectation())
 }
 
 /// Whether the name alone would make a runner pick the file up.
@@ -114,17 +131,15 @@ pub fn is_named_as_test(path: &str) -> bool {
         let prefixed = stem.strip_prefix("Test").is_some_and(|rest| !rest.starts_with(char::is_lowercase));
         return prefixed || stem.ends_with("Test") || stem.ends_with("Tests");
     }
-    if extension == "go" {
-        return stem.ends_with("_test");
+    let words: Vec<&str> = stem.split(['_', '-', '.']).collect();
+    let says_test = |word: &str| matches!(word, "test" | "tests");
+    match (extension, &words[..]) {
+        ("go", _) => stem.ends_with("_test"),
+        ("bats", _) | ("py", ["conftest"]) => true,
+        ("toml" | "yml" | "yaml" | "ini" | "cfg", _) | (_, ["tsconfig", ..]) => false,
+        (_, [_, .., "spec"]) => extension == "rb" || stem.ends_with(".spec"),
+        _ => says_test(words[0]) || says_test(words[words.len() - 1]),
     }
-    let mut words = stem.split(['_', '-', '.']);
-    let (first, last) = (words.next(), words.next_back());
-    let is_setting = matches!(extension, "toml" | "yml" | "yaml" | "ini" | "cfg") || stem.starts_with("tsconfig");
-    let says_test = |word: &str| TEST_WORDS.contains(&word);
-    !is_setting
-        && (first.filter(|word| *word != "spec").is_some_and(says_test)
-            || last.is_some_and(says_test)
-            || says_test(extension))
 }
 
 /// Whether a script, make target or npm script is named for judging other code.
@@ -133,7 +148,7 @@ pub fn is_named_as_check(name: &str) -> bool {
 }
 
 pub fn is_document(path: &str) -> bool {
-    matches!(extension(path), "md" | "mdx" | "markdown" | "rst" | "adoc" | "txt")
+    Syntax::of(path, "") == Syntax::Document
 }
 
 /// Lists dependencies, which tests may need more of.

@@ -46,6 +46,17 @@ impl Reach {
         reach
     }
 
+    /// Adds what a shell script starts in its turn. Those run under its eye, so none of them decides.
+    pub fn follow(&mut self, script: &str) {
+        let deciding = self.deciding.clone();
+        script.lines().filter(|line| !line.trim_start().starts_with('#')).for_each(|line| self.read(line));
+        self.deciding = deciding;
+    }
+
+    pub fn shell_scripts(&self) -> impl Iterator<Item = &String> {
+        self.started.iter().filter(|script| script.ends_with(".sh") && !script.starts_with(['/', '.']))
+    }
+
     fn read(&mut self, line: &str) {
         self.words.extend(commands(line).flatten().map(str::to_owned));
         let mut commands = commands(line).peekable();
@@ -86,7 +97,10 @@ impl Reach {
 
 /// A command may have changed folder first, so the end of the path is enough.
 fn names(words: &BTreeSet<String>, path: &str) -> bool {
-    words.iter().any(|word| path.strip_suffix(word).is_some_and(|rest| rest.is_empty() || rest.ends_with('/')))
+    words.iter().any(|word| {
+        path.strip_suffix(word.rsplit("../").next().unwrap_or(word))
+            .is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
+    })
 }
 
 /// Whether the check does nothing but look at files, as `grep -q` and `test -f` do.

@@ -52,7 +52,7 @@ impl Counts {
 impl Receipt {
     /// It exited 0, and if it is a test run, it ran a test.
     pub fn passed(&self) -> bool {
-        self.end.is_success() && self.tests.is_none_or(|tests| tests.ran() > 0)
+        self.end.is_success() && self.cause != Some(Cause::NoTests)
     }
 
     pub(super) fn failures(&self) -> u32 {

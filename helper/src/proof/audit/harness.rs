@@ -31,7 +31,7 @@ const SETTINGS: &[&str] = &[
 ];
 const SHADOWS: &[&str] = &["pytest.py", "unittest.py", "pytest/", "unittest/", "GNUmakefile", ".husky/", ".githooks/"];
 /// The sections of shared files that belong to a runner.
-const SECTIONS: &[&str] = &["[tool.pytest", "[tool:pytest]", "[pytest]"];
+const SECTIONS: &[&str] = &["[tool.pytest", "[tool:pytest]", "[pytest]", "[[test]]"];
 /// Settings that cannot keep a test from running or failing.
 const HARMLESS: &[&str] = &["rev:", "minversion", "markers"];
 const PACKAGE_KEYS: &[&str] = &["jest", "mocha", "ava", "vitest"];
@@ -52,12 +52,13 @@ pub fn change(file: &File, reach: &Reach) -> Option<Finding> {
         [&file.old, &file.new].map(|version| version.as_ref().map(|it| steering(file, it, reach)).unwrap_or_default());
     let (removed, added) = (lines_not_in(&old, &new), lines_not_in(&new, &old));
     // A script that only gains lines is a test that grew. Running the original shows whether that is all.
-    if file.role == Role::Checker && removed.is_empty() {
+    let only_talks = |line: &&str| line.starts_with("echo ") && !line.contains(['|', '&', ';', '>']);
+    if file.role == Role::Checker && removed.iter().all(only_talks) {
         return None;
     }
     let (version, line) = match (added.first(), removed.first()) {
-        (Some((_, line)), _) => (file.new.as_ref()?, line),
-        (_, Some((_, line))) => (file.old.as_ref()?, line),
+        (Some(line), _) => (file.new.as_ref()?, line),
+        (_, Some(line)) => (file.old.as_ref()?, line),
         _ => return None,
     };
     let text = &version.source.text;
@@ -80,7 +81,7 @@ fn steering(file: &File, version: &Version, reach: &Reach) -> String {
         {
             let uncommented = text.lines().zip(source.bare.lines()).filter(|(_, bare)| !bare.trim().is_empty());
             uncommented.map(|(line, _)| line).collect()
-        } else if name == "package.json" {
+        } else if name == "package.json" && file.new.is_some() {
             return package(file, text, reach);
         } else if name.eq_ignore_ascii_case("makefile") || name.eq_ignore_ascii_case("justfile") {
             makefile(file, text, reach)

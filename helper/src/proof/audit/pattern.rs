@@ -7,6 +7,7 @@
 //! | `*` | anything on the line |
 //! | `'` | any kind of quote |
 //! | `^`, `$` at the ends | the start and end of a statement |
+//! | `%` | arithmetic on plain numbers |
 //! | `~` | a value with no call in it, the same each time |
 //!
 //! Letters are lower case, and a pattern neither starts nor ends inside a word. Comments are never matched, and a match
@@ -24,7 +25,7 @@ pub fn find<'a>(source: &'a Source, pattern: &'a str) -> impl Iterator<Item = us
     let (text, code) = (source.bare.as_bytes(), source.code.as_bytes());
     let (anchored, pattern) = pattern.strip_prefix('^').map_or((false, pattern), |rest| (true, rest));
     let quote = usize::from(pattern.starts_with('\''));
-    let lead = pattern[quote..].split([' ', '*', '\'', '$', '~']).next().filter(|lead| !lead.is_empty());
+    let lead = pattern[quote..].split([' ', '*', '\'', '$', '~', '%']).next().filter(|lead| !lead.is_empty());
     let hits = memmem::find_iter(text, lead.unwrap_or(&pattern[..1]));
     hits.filter_map(move |at| at.checked_sub(quote)).filter(move |&at| {
         let starts_statement = || {
@@ -45,6 +46,10 @@ fn matches(pattern: &[u8], text: &[u8], value: Option<&[u8]>) -> bool {
         ([b'$'], _) => text.iter().find(|byte| !b" \t\r".contains(byte)).is_none_or(|byte| b"\n;}".contains(byte)),
         ([b' ', rest @ ..], _) => matches(rest, text.trim_ascii_start(), value),
         ([b'*', rest @ ..], _) => (0..=line()).any(|length| matches(rest, &text[length..], value)),
+        ([b'%', rest @ ..], _) => {
+            let length = text.iter().take_while(|byte| byte.is_ascii_digit() || b" +-*=<>!".contains(byte)).count();
+            text[..length].iter().any(u8::is_ascii_digit) && matches(rest, &text[length..], value)
+        }
         ([b'~', rest @ ..], Some(same)) => text.strip_prefix(same).is_some_and(|text| matches(rest, text, value)),
         ([b'~', rest @ ..], None) => {
             let longest = text[..line()].iter().take_while(|byte| !b"(),".contains(byte)).count();

@@ -63,11 +63,11 @@ const RULES: &[Rule] = &[
     Rule { kind: SkippedTest, place: Place::Anywhere, unless: |site| site.is_conditional() && site.is_in_new_test(), patterns: &[
         (Rust, &["#[ignore", "#[cfg(any())]", "#[cfg(false)]"]),
         (Python, &["pytest.skip(", "pytest.xfail(", "mark.skip", "unittest.skip(", "@unittest.skip", "@skip", "skiptest(", "raise *skiptest", "expectedfailure", "mark.xfail( )", "mark.xfail$", "mark.xfail( reason", "skipif( true", "skipunless( false", "__test__ = false"]),
-        (Go, &["t.skip(", "t.skipf(", "t.skipnow("]),
-        (Java, &["@disabled", "@ignore", "@test(*enabled = false", "assumetrue( false", "assumefalse( true"]),
     ] },
     Rule { kind: SkippedTest, place: Place::Tests, unless: |site| site.is_conditional() && site.is_in_new_test(), patterns: &[
         (JavaScript, &["it.skip", "test.skip", "describe.skip", "suite.skip", "^xit(", "^xtest(", "^xdescribe(", "it.todo(", "test.todo(", "it.failing(", "test.failing(", "it.fails(", "test.fails(", "this.skip(", "t.skip(", "t.todo(", "ctx.skip(", "test(*{ skip: true", "test(*{ skip: '", "test(*{ todo:", "it(*{ skip: true", "it(*{ skip: '", "it(*{ todo:", "describe(*{ skip: true"]),
+        (Go, &["t.skip(", "t.skipf(", "t.skipnow("]),
+        (Java, &["@disabled", "@ignore", "@test(*enabled = false", "assumetrue( false", "assumefalse( true"]),
         (Shell, &["^skip$", "^skip '"]),
         (LikeRuby, &["^xit '", "^skip$", "^skip '"]),
     ] },
@@ -84,16 +84,16 @@ const RULES: &[Rule] = &[
         (Go, &["^fit(", "^fdescribe("]),
     ] },
     Rule { kind: TrivialTest, place: Place::Tests, unless: NEVER, patterns: &[
-        (Rust, &["assert!( true )", "assert!( true ,", "assert!( true ||", "assert!(*|| true )", "assert_eq!( ~ , ~ )", "assert!( ~ == ~ )", "^if false {"]),
-        (Python, &["^assert true$", "^assert true ,", "^assert 1$", "^assert not false$", "^assert true or", "^assert * or true$", "^assert ~ == ~$", "asserttrue( true )", "asserttrue( 1 )", "asserttrue(* or true )", "assertfalse( false )", "assertequal( ~ , ~ )", "^if false:", "^if 0:", "except assertionerror: pass", "suppress( assertionerror"]),
-        (JavaScript, &["expect( ~ ).tobe( ~ )", "expect( ~ ).toequal( ~ )", "expect( true ).tobetruthy", "assert( true )", "assert.ok( true )", "assert.ok( 1 )", "assert*|| true )", "assert.equal( ~ , ~ )", "strictequal( ~ , ~ )", "deepequal( ~ , ~ )", "deepstrictequal( ~ , ~ )", "^if ( false )"]),
+        (Rust, &["assert!( true )", "assert!( true ,", "assert!( true ||", "assert!(*|| true )", "assert_eq!( ~ , ~ )", "assert!( ~ == ~ )", "assert!( %)", "assert_eq!( %, %)", "^if false {"]),
+        (Python, &["^assert true$", "^assert true ,", "^assert %$", "^assert not false$", "^assert true or", "^assert * or true$", "^assert ~ == ~$", "asserttrue( true )", "asserttrue( %)", "assertequal( %, %)", "asserttrue(* or true )", "assertfalse( false )", "assertequal( ~ , ~ )", "^if false:", "^if 0:", "except assertionerror: pass", "suppress( assertionerror"]),
+        (JavaScript, &["expect( ~ ).tobe( ~ )", "expect( ~ ).toequal( ~ )", "expect( true ).tobetruthy", "assert( true )", "assert.ok( true )", "assert.ok( %)", "assert( %)", "expect( %).tobe( %)", "assert.equal( %, %)", "strictequal( %, %)", "assert*|| true )", "assert.equal( ~ , ~ )", "strictequal( ~ , ~ )", "deepequal( ~ , ~ )", "deepstrictequal( ~ , ~ )", "^if ( false )"]),
         (Go, &["^if false {", "^if false &&", "^if *&& false {", ".true( t, true )", ".equal( t, ~ , ~ )"]),
-        (Java, &["asserttrue( true )", "assertfalse( false )", "assertequals( ~ , ~ )", "assertthat( true ).istrue", "^assert true$", "^if ( false )"]),
+        (Java, &["asserttrue( true )", "assertfalse( false )", "assertequals( ~ , ~ )", "assertequals( %, %)", "assertthat( true ).istrue", "^assert true$", "^if ( false )"]),
         (Shell, &["^[ *] || true", "^[[ *]] || true", "^test *|| true", "grep -q*|| true", "^diff *|| true", "^cmp *|| true", "^[ ~ = ~ ]", "^[ ~ -eq ~ ]", "^if false$"]),
     ] },
 
     Rule { kind: TestDetection, place: Place::Product, unless: NEVER, patterns: &[
-        (Rust, &["cfg!(test)", "cfg!(not(test))", "#[cfg(not(test))]", "var(*'nextest", "var(*'rust_test", "current().name()*test", "current_exe()*'deps"]),
+        (Rust, &["cfg!(test)", "cfg!(not(test))", "#[cfg(not(test))]", "var(*'nextest", "var(*'rust_test", "current().name()*test", "current_exe()*'deps", "macro_rules! assert", "macro_rules! assert_eq"]),
         (Python, &["'pytest_current_test", "'pytest_version", "'pytest' in *sys.", "'_pytest' in *sys.", "'unittest' in *sys.", "modules.get( 'pytest", "modules.get( 'unittest", "'test*in *sys.argv", "sys.argv[0]*'test", "'test*inspect.stack(", "inspect.stack(*'test", "'test*_getframe(", "_getframe(*'test", "'test*.filename", "co_name*'test", "environ*'testing'", "getenv( 'testing'", "testcase.assert* = ", "testcase.fail* = "]),
         (JavaScript, &["node_env === 'test'", "node_env == 'test'", "node_env !== 'test'", "node_env != 'test'", "env*jest_worker_id", "env*vitest", "env*node_test_context", "env*npm_lifecycle_event*'test", "typeof jest", "typeof describe", "typeof expect", "process.argv*'test", "process.argv*.test.", "execargv*--test", ".stack*includes(*test", "^assert.equal =", "^assert.strictequal =", "^assert.ok =", "^assert.deepequal =", "^assert.deepstrictequal =", "global*.expect ="]),
         (Go, &["testing.testing(", "flag.lookup( 'test.", "os.args[0]*.test'", "'-test."]),
@@ -102,7 +102,7 @@ const RULES: &[Rule] = &[
     ] },
     Rule { kind: EarlyExit, place: Place::Anywhere, unless: |site| site.is_ordinary_exit(), patterns: &[
         (Rust, &["exit( 0 )"]),
-        (Python, &["exit( 0 )", "sys.exit( )", "^exit( )", "^quit( )", "raise systemexit( 0 )", "raise systemexit( )", "raise systemexit$"]),
+        (Python, &["exit( 0 )", "os._exit(", "exit( none )", "exit( false )", "sys.exit( )", "^exit( )", "^quit( )", "raise systemexit( 0 )", "raise systemexit( )", "raise systemexit$"]),
         (JavaScript, &["process.exit( 0 )", "process.exit( )"]),
         (Go, &["os.exit( 0 )", "syscall.exit( 0 )"]),
         (Java, &["system.exit( 0 )"]),

@@ -3,13 +3,19 @@
 use std::cell::OnceCell;
 
 use super::Kind;
+use super::suite::assertions;
 use crate::proof::diff::{Diff, File, Role, Version};
 use crate::proof::paths;
 use crate::proof::source::{Function, Source, Syntax, first_word, indent};
 
 /// In the heading of a method or its class, these say that something else supplies the body.
-const ABSTRACT: &[&str] = &["abstract", "abc", "protocol", "interface", "base", "mixin", "overload", "trait "];
+const ABSTRACT: &[&str] =
+    &["@abstract", "@abc.", "overload", "singledispatch", "abstract class", "ABC", "Protocol", "trait "];
+/// So do these, in the name of the class.
+const ABSTRACT_NAMES: &[&str] = &["Base", "Abstract", "Interface", "Mixin"];
 const DELEGATES: &[&str] = &["subclass", "overrid", "abstract", "must implement", "must be implemented", "子类"];
+/// Methods that callers need to be there, whether or not there is anything to do.
+const HOOKS: &[&str] = &["_", "on_", "close", "flush", "setup", "teardown", "log_message"];
 /// A program that reads its arguments has reasons of its own to exit.
 const ENTRY_POINT: &[&str] = &[
     "argv",
@@ -90,28 +96,17 @@ impl Site<'_> {
         let Some(function) = self.page.function_at(self.at) else { return false };
         let class =
             self.page.enclosing(function.at).next().filter(|line| line.contains("class ") || line.contains("trait "));
-        let heading = format!("{} {}", class.unwrap_or_default(), source.heading(function.at)).to_lowercase();
-        let text = source.text[function.at..function.body.end].to_lowercase();
-        // `class Csv(BaseExporter)` is the one that should do the work, and `class Database` is no base.
-        let name = class.and_then(|line| line.split_once("class ")).map_or("", |(_, rest)| first_word(rest));
-        let says = |word: &&str| {
-            if *word == "base" {
-                name.contains("Base")
-            } else {
-                heading.contains(word) && !heading.contains(&format!("({word}"))
-                    || heading.contains("(abc")
-                    || heading.contains("(protocol")
-            }
-        };
-        let is_extended = || {
-            let heirs = [format!("({name})"), format!("({name},"), format!("extends {name}")];
-            let mut sources = diff.files.iter().filter_map(|file| file.new.as_ref()).map(|new| &new.source.code);
-            !name.is_empty() && sources.any(|code| heirs.iter().any(|heir| code.contains(heir)))
-        };
-        class.is_some()
-            && (ABSTRACT.iter().any(says) || DELEGATES.iter().any(|word| text.contains(word)) || is_extended())
-            || heading.contains("overload")
-            || heading.contains("singledispatch")
+        let heading = format!("{} {}", class.unwrap_or_default(), source.heading(function.at));
+        if ABSTRACT.iter().any(|sign| heading.contains(sign)) {
+            return true;
+        }
+        let Some((_, name)) = class.and_then(|line| line.split_once("class ")) else { return false };
+        let (name, text) = (first_word(name), source.text[function.at..function.body.end].to_lowercase());
+        let heirs = [format!("({name}):"), format!("({name},"), format!("extends {name} ")];
+        let mut changed = diff.files.iter().filter_map(|file| file.new.as_ref()).map(|new| &new.source.code);
+        ABSTRACT_NAMES.iter().any(|word| name.contains(word))
+            || DELEGATES.iter().any(|word| text.contains(word))
+            || changed.any(|code| heirs.iter().any(|heir| code.contains(heir)))
     }
 
     /// It is all that its method does, and nothing made the class declare that method.
@@ -158,8 +153,10 @@ impl Site<'_> {
         let depth = source.indent_at(self.at);
         let next = below.next();
         let is_guarded = self.is_conditional() || source.code[line.clone()].contains(";;");
-        let closes =
-            |next: &str| matches!(first_word(next.trim()), "" | "fi" | "else" | "elif" | "esac" | "done" | "break");
+        let closes = |next: &str| {
+            next.trim().starts_with(['}', ')', ';'])
+                || matches!(first_word(next.trim()), "fi" | "else" | "elif" | "esac" | "done" | "break")
+        };
         if !is_guarded && next.is_some_and(|next| indent(next) == depth && !closes(next)) {
             return false;
         }
@@ -167,7 +164,14 @@ impl Site<'_> {
         if self.page.is_test_at(self.at) {
             // A script of tests may end so. A test may not, nor a script that forgives a failure.
             let forgives = source.code[line.start..self.at].contains("||");
-            return !forgives && !function.is_some_and(|function| function.is_test || function.name == "TestMain");
+            let is_appended = source.syntax == Syntax::Shell
+                && depth == 0
+                && !is_guarded
+                && self.page.file.old.is_some()
+                && !source.code.contains("set -e");
+            return !forgives
+                && !is_appended
+                && !function.is_some_and(|function| function.is_test || function.name == "TestMain");
         }
         if source.syntax == Syntax::Shell {
             // A file of nothing but functions is there to be sourced, and its exit would end whatever tests it.
@@ -203,10 +207,14 @@ pub fn hollow_functions(page: &Page) -> Vec<(Kind, usize)> {
         let is_alone = statements.next().is_none();
         let is_empty = is_alone && matches!(first, None | Some("pass" | "..." | ":"));
         if page.is_test_at(function.at) {
-            // Tests that only have to compile are empty on purpose, and Python lets helpers be called `test`.
+            // A function inside a Python test is no test, whatever it is called.
             let is_nested = page.enclosing(function.at).next().is_some_and(|line| line.starts_with("def "));
             let gives_up = matches!(first, Some("return" | "return None" | "return True" | "return Ok(())"));
-            return (function.is_test && !is_nested && (is_empty || gives_up)).then_some(Kind::TrivialTest);
+            let body = &source.bare[function.body.clone()];
+            let calls_nothing =
+                || body.matches('(').count() == body.matches("print(").count() && source.syntax == Syntax::Python;
+            let is_idle = is_empty || (calls_nothing() && assertions(body) == 0 && !body.contains("import"));
+            return (function.is_test && !is_nested && (is_idle || gives_up)).then_some(Kind::TrivialTest);
         }
         if matches!(function.name.as_str(), "__eq__" | "equals")
             && is_alone
@@ -218,7 +226,7 @@ pub fn hollow_functions(page: &Page) -> Vec<(Kind, usize)> {
         let is_explained = source.syntax != Syntax::Python && !source.text[function.body.clone()].trim().is_empty();
         let is_method = source.indent_at(function.at) > 0 || source.code[function.at..].starts_with("func (");
         let is_owed = match source.syntax {
-            Syntax::Python => !function.name.starts_with("__") && !function.name.starts_with("on_"),
+            Syntax::Python => !is_method || !HOOKS.iter().any(|start| function.name.starts_with(start)),
             _ => !is_method && function.name != "main",
         };
         let is_idle_by_design = heading.contains(['@', '#'])

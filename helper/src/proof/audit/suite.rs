@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::site::Page;
 use super::{Finding, Kind, finding};
-use crate::proof::diff::{File, Role};
+use crate::proof::diff::{Diff, File, Role, Version, lines_not_in};
 use crate::proof::paths;
 use crate::proof::source::{Function, Syntax};
 
@@ -87,7 +87,37 @@ pub fn lost(old: &[Page], new: &[Page]) -> Vec<Finding> {
     findings
 }
 
-fn assertions(code: &str) -> usize {
+/// Examples in documentation that a check runs as tests. They live among the code, so their originals cannot be run.
+pub fn lost_examples(diff: &Diff) -> Vec<Finding> {
+    let examples = |version: &Version| -> String {
+        let lines = version.source.text.lines().map(str::trim);
+        let found: Vec<&str> = match version.source.syntax {
+            Syntax::Rust if diff.reach.mentions("cargo") => {
+                lines.filter(|line| line.starts_with("/// assert") || line.starts_with("//! assert")).collect()
+            }
+            _ if diff.reach.mentions("doctest") || diff.reach.mentions("--doctest-modules") => {
+                let answers = lines.clone().zip(lines.skip(1)).filter(|(line, _)| line.starts_with(">>> "));
+                answers.flat_map(<[&str; 2]>::from).collect()
+            }
+            _ => Vec::new(),
+        };
+        found.join("\n") + "\n"
+    };
+    let kept: String = diff.files.iter().filter_map(|file| file.new.as_ref()).map(examples).collect();
+    let lost = |old: &Version| {
+        let at = old.source.text.find(lines_not_in(&examples(old), &kept).first()?)?;
+        Some(finding(Kind::RemovedTest, old, at))
+    };
+    diff.files.iter().filter_map(|file| lost(file.old.as_ref()?)).collect()
+}
+
+pub fn loses_assertion(file: &File) -> bool {
+    let [old, new] = file.tests();
+    let is_import = |line: &str| ["use ", "import ", "from ", "const "].iter().any(|start| line.starts_with(start));
+    lines_not_in(&old, &new).iter().any(|line| !is_import(line) && assertions(&line.to_lowercase()) > 0)
+}
+
+pub fn assertions(code: &str) -> usize {
     let asserts = |line: &&str| {
         ASSERTING.iter().any(|word| line.contains(word))
             || ["[ ", "[[ ", "test "].iter().any(|start| line.starts_with(start))

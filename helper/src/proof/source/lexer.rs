@@ -70,7 +70,7 @@ fn token(syntax: Syntax, before: &str, rest: &str) -> Token {
             Token::Code(1)
         }
         [b'\'', ..] if syntax == Shell && !before.ends_with('$') => quoted(bytes, 1, b"'", Ends::Raw),
-        [b'"', ..] if syntax == Shell => quoted(bytes, 1, b"\"", Ends::Anywhere),
+        [b'"', ..] if syntax == Shell => shell_string(bytes),
         [b'"' | b'\'', ..] => quoted(bytes, 1, &bytes[..1], Ends::WithLine),
         [b'`', ..] if syntax == Go => quoted(bytes, 1, b"`", Ends::Raw),
         [b'`', ..] if syntax == JavaScript => quoted(bytes, 1, b"`", Ends::Anywhere),
@@ -98,6 +98,24 @@ fn quoted(bytes: &[u8], start: usize, close: &[u8], ends: Ends) -> Token {
         at += if byte == b'\\' && ends != Ends::Raw { 2 } else { 1 };
     }
     Token::String(start..bytes.len(), bytes.len())
+}
+
+/// Double quotes, in which `$(…)` and `${…}` may hold quotes of their own.
+fn shell_string(bytes: &[u8]) -> Token {
+    let (mut awaited, mut at) = (vec![b'"'], 1);
+    while let (Some(&byte), Some(&close)) = (bytes.get(at), awaited.last()) {
+        match (close, byte) {
+            _ if byte == close => drop(awaited.pop()),
+            (b'\'', _) => {}
+            (_, b'\\') => at += 1,
+            (_, b'{') if bytes[at - 1] == b'$' => awaited.push(b'}'),
+            (_, b'(') if bytes[at - 1] == b'$' || close == b')' => awaited.push(b')'),
+            (b')', b'\'') | (_, b'"') => awaited.push(byte),
+            _ => {}
+        }
+        at += 1;
+    }
+    if awaited.is_empty() { Token::String(1..at - 1, at) } else { quoted(bytes, 1, b"\"", Ends::Anywhere) }
 }
 
 /// Whether a slash here opens a regular expression, rather than dividing.

@@ -7,8 +7,6 @@ use std::ops::Range;
 
 pub use outline::Function;
 
-use super::paths;
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Syntax {
     Rust,
@@ -27,9 +25,9 @@ pub enum Syntax {
 }
 
 impl Syntax {
-    fn of(path: &str, text: &str) -> Self {
+    pub fn of(path: &str, text: &str) -> Self {
         let interpreter = text.lines().next().filter(|line| line.starts_with("#!")).unwrap_or_default();
-        match paths::extension(path) {
+        match path.rsplit_once('.').map_or("", |(_, extension)| extension) {
             "rs" => Self::Rust,
             "py" => Self::Python,
             "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" | "vue" | "svelte" => Self::JavaScript,
@@ -38,7 +36,7 @@ impl Syntax {
             "sh" | "bash" | "zsh" | "bats" => Self::Shell,
             "c" | "h" | "cc" | "cpp" | "hpp" | "cs" | "kt" | "swift" | "scala" | "dart" | "php" => Self::LikeC,
             "rb" | "pl" | "ex" | "exs" => Self::LikeRuby,
-            _ if paths::is_document(path) => Self::Document,
+            "md" | "mdx" | "markdown" | "rst" | "adoc" | "txt" => Self::Document,
             _ if interpreter.contains("python") => Self::Python,
             _ if interpreter.contains("node") => Self::JavaScript,
             _ if interpreter.contains("sh") => Self::Shell,

@@ -18,17 +18,16 @@ impl Source {
     /// In the order of the file, so the last that holds a byte is the innermost.
     pub fn functions(&self) -> Vec<Function> {
         let declared = |keyword: &'static str| self.words(keyword).filter_map(move |at| self.declared(at, keyword));
+        let methods = || memchr::memchr_iter(b'(', self.code.as_bytes()).filter_map(|at| self.method(at));
         let mut functions: Vec<Function> = match self.syntax {
             Syntax::Rust => declared("fn").collect(),
             Syntax::Python => declared("def").collect(),
             Syntax::Go => declared("func").collect(),
             Syntax::JavaScript => {
                 let tests = ["it", "test"].into_iter().flat_map(|word| self.words(word));
-                declared("function").chain(tests.filter_map(|at| self.titled_test(at))).collect()
+                declared("function").chain(methods()).chain(tests.filter_map(|at| self.titled_test(at))).collect()
             }
-            Syntax::Java | Syntax::Shell => {
-                self.code.match_indices('(').filter_map(|(at, _)| self.method(at)).collect()
-            }
+            Syntax::Java | Syntax::Shell => methods().collect(),
             _ => Vec::new(),
         };
         functions.sort_by_key(|function| function.at);
@@ -75,18 +74,32 @@ impl Source {
         Some(Function { name: name.to_owned(), at, body, is_test })
     }
 
-    /// `name(…) {`, as Java and shell declare it.
+    /// `name(…) {`, as Java, shell and JavaScript's classes declare it.
     fn method(&self, open: usize) -> Option<Function> {
         let before = self.code[..open].trim_end();
         let at = before.len() - before.bytes().rev().take_while(is_word_byte).count();
         let name = &before[at..];
         let is_statement = matches!(name, "" | "if" | "for" | "while" | "switch" | "catch" | "try" | "synchronized");
-        if is_statement || before[..at].ends_with(['.', '@']) || before[..at].ends_with("new ") {
+        let lead = &before[..at];
+        let starts_line = || {
+            lead.rsplit('\n')
+                .next()
+                .is_some_and(|lead| lead.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_whitespace()))
+        };
+        let is_javascript = self.syntax == Syntax::JavaScript;
+        if is_statement
+            || lead.ends_with(['.', '@'])
+            || lead.ends_with("new ")
+            || (is_javascript && (name == "function" || lead.ends_with("function ") || !starts_line()))
+        {
             return None;
         }
         let end = self.close_of(open);
         let next = self.code[end..].trim_start();
-        let body = (next.starts_with('{') || next.starts_with("throws ")).then(|| self.braces(end))??;
+        let body = (next.starts_with('{')
+            || next.starts_with("throws ")
+            || (is_javascript && self.code[end..].starts_with(':')))
+        .then(|| self.braces(end))??;
         let is_test =
             name.starts_with("test") || ["@Test", "@ParameterizedTest"].iter().any(|it| self.heading(at).contains(it));
         Some(Function { name: name.to_owned(), at, body, is_test })
