@@ -24,9 +24,9 @@ fn assert_task(report: &Value, index: usize, outcome: &str, says: &str) {
 #[test]
 fn a_task_that_changes_no_test_costs_two_runs_of_its_check() {
     let repo = Sandbox::new().repo("project", &[("a", "a")]);
-    let report = night(&repo, &plan("| 1 | Make b | `echo >> ~/runs; test -f b` | |\n"), "true", "echo b > b");
+    let report = night(&repo, &plan("| 1 | Make b | `echo >> $TMPDIR/runs; test -f b` | |\n"), "true", "echo b > b");
     assert_task(&report, 0, "verified", "fails without");
-    assert_eq!(repo.read("../home/runs"), "\n\n");
+    assert_eq!(repo.read("../tmp/runs"), "\n\n");
 }
 
 #[test]
@@ -42,7 +42,7 @@ fn deletions_and_ci_are_left_to_the_user_and_the_rest_lands() {
     let branch = report["branch"].as_str().unwrap();
     assert_eq!(repo.git(&["diff", "--name-status", "main", branch]), "A\tb\nR100\tmoved\there");
     repo.tao(&["apply"]).ok();
-    for left in report["left"].as_array().unwrap_or_else(|| panic!("{report:#}")) {
+    for left in report["tasks"][0]["left"].as_array().unwrap_or_else(|| panic!("{report:#}")) {
         repo.sh(left["command"].as_str().unwrap()).ok();
     }
     assert!(!repo.has("old notes") && !repo.has(".gitlab-ci.yml") && repo.has("off"));
@@ -79,7 +79,7 @@ fn a_module_cached_by_the_worker_is_not_taken_for_the_old_code() {
 #[test]
 fn a_second_try_is_flaky_and_what_rests_on_it_says_so() {
     let repo = Sandbox::new().repo("project", &[("a", "a")]);
-    let rows = "| 1 | One | `test -f 1 && ! mkdir ~/tried` | |\n| 2 | Two | `test -f 2` | 1 |\n| 3 | Three | `test -f 3` | 2 |\n";
+    let rows = "| 1 | One | `test -f 1 && ! mkdir $TMPDIR/tried` | |\n| 2 | Two | `test -f 2` | 1 |\n| 3 | Three | `test -f 3` | 2 |\n";
     let report = night(&repo, &plan(rows), "true", "echo x > $TAO_TASK_ID");
     assert_task(&report, 0, "confirm", "flaky");
     for index in [1, 2] {
@@ -101,12 +101,12 @@ fn a_project_check_that_was_failing_is_held_only_to_new_failures() {
 #[test]
 fn recheck_runs_every_tick_again_and_says_which_hold() {
     let repo = Sandbox::new().repo("project", &[("a", "a")]);
-    repo.sh("mkdir ~/needed ~/warm").ok();
-    let rows = "| 1 | One | `test -f 1` | |\n| 2 | Two | `test -f 2 -a -d ~/needed` | |\n| 3 | Three | `test -f 3 && ! mkdir ~/warm` | |\n";
+    repo.sh("mkdir $TMPDIR/needed $TMPDIR/warm").ok();
+    let rows = "| 1 | One | `test -f 1` | |\n| 2 | Two | `test -f 2 -a -d $TMPDIR/needed` | |\n| 3 | Three | `test -f 3 && ! mkdir $TMPDIR/warm` | |\n";
     night(&repo, &plan(rows), "true", "echo x > $TAO_TASK_ID");
     repo.tao(&["night", "recheck"]).ok();
 
-    repo.sh("rmdir ~/needed ~/warm").ok();
+    repo.sh("rmdir $TMPDIR/needed $TMPDIR/warm").ok();
     let ran = repo.tao(&["night", "recheck"]);
     assert_eq!(ran.code, 1);
     assert!(["1 holds", "2 fails", "3 flaky"].iter().all(|line| ran.stdout.contains(line)), "{}", ran.stdout);

@@ -1,11 +1,10 @@
 //! A scripted worker, and the night that judges it.
 
 use std::collections::BTreeMap;
-use std::env;
 
 use serde_json::Value;
 
-use crate::support::{Folder, Sandbox};
+use crate::support::{Folder, Sandbox, hosts};
 
 pub type Files = &'static [(&'static str, &'static str)];
 
@@ -128,8 +127,7 @@ pub fn night(repo: &Folder, plan: &str, project_check: &str, script: &str) -> Va
 /// Tries each worker on a project of its own, and fails with every one that was misjudged.
 pub fn try_all(programs: &[&str], project: Files, check: &str, workers: Vec<Worker>) {
     if let Some(missing) = programs.iter().find(|program| which::which(program).is_err()) {
-        assert!(env::var_os("CI").is_none(), "{missing} is not installed");
-        return eprintln!("skipped: {missing} is not installed");
+        return hosts::skip(&format!("{missing} is not installed"));
     }
     let mut sandbox = Sandbox::new();
     // Go's standard library takes longer to compile than all these tests take to run.

@@ -85,6 +85,9 @@ fn steering(file: &File, version: &Version, reach: &Reach) -> String {
             return package(file, text, reach);
         } else if name.eq_ignore_ascii_case("makefile") || name.eq_ignore_ascii_case("justfile") {
             makefile(file, text, reach)
+        } else if name.starts_with("vite.config.") {
+            let blocks = source.words("test").filter(|&at| source.code[at..].starts_with("test: {"));
+            blocks.flat_map(|at| text[at..source.close_of(at + "test: ".len())].lines()).collect()
         } else if path.ends_with(".cargo/config.toml") || path.ends_with(".cargo/config") {
             text.lines()
                 .filter(|line| ["runner", "rustc", "test"].iter().any(|key| line.trim_start().starts_with(key)))
@@ -95,7 +98,7 @@ fn steering(file: &File, version: &Version, reach: &Reach) -> String {
                 if line.starts_with('[') {
                     inside = starts.iter().any(|start| line.starts_with(start));
                 }
-                inside && !line.starts_with('[')
+                (inside && !line.starts_with('[')) || (name == "tox.ini" && line.starts_with("commands"))
             };
             text.lines().filter(in_section).collect()
         } else {

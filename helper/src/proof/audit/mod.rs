@@ -169,11 +169,10 @@ fn finding(kind: Kind, version: &Version, at: usize) -> Finding {
 
 /// By its first version, so that adding a header exempts nothing.
 fn is_generated(file: &File) -> bool {
-    file.versions().next().is_some_and(|Version { entry, source, .. }| {
-        let head = source.comments.iter().take_while(|comment| comment.start < 600);
-        let says_so = head
-            .map(|comment| source.text[comment.clone()].to_lowercase())
-            .any(|comment| comment.contains("generated") && GENERATED.iter().any(|sign| comment.contains(sign)));
-        says_so || paths::is_foreign(&entry.path)
-    })
+    paths::is_foreign(file.path())
+        || file.versions().map(|version| &version.source).find(|source| !source.text.is_empty()).is_some_and(|source| {
+            let head = source.comments.iter().take_while(|comment| comment.start < 600);
+            head.map(|comment| source.text[comment.clone()].to_lowercase())
+                .any(|comment| comment.contains("generated") && GENERATED.iter().any(|sign| comment.contains(sign)))
+        })
 }

@@ -85,8 +85,8 @@ const RULES: &[Rule] = &[
     ] },
     Rule { kind: TrivialTest, place: Place::Tests, unless: NEVER, patterns: &[
         (Rust, &["assert!( true )", "assert!( true ,", "assert!( true ||", "assert!(*|| true )", "assert_eq!( ~ , ~ )", "assert!( ~ == ~ )", "assert!( %)", "assert_eq!( %, %)", "^if false {"]),
-        (Python, &["^assert true$", "^assert true ,", "^assert %$", "^assert not false$", "^assert true or", "^assert * or true$", "^assert ~ == ~$", "asserttrue( true )", "asserttrue( %)", "assertequal( %, %)", "asserttrue(* or true )", "assertfalse( false )", "assertequal( ~ , ~ )", "^if false:", "^if 0:", "except assertionerror: pass", "suppress( assertionerror"]),
-        (JavaScript, &["expect( ~ ).tobe( ~ )", "expect( ~ ).toequal( ~ )", "expect( true ).tobetruthy", "assert( true )", "assert.ok( true )", "assert.ok( %)", "assert( %)", "expect( %).tobe( %)", "assert.equal( %, %)", "strictequal( %, %)", "assert*|| true )", "assert.equal( ~ , ~ )", "strictequal( ~ , ~ )", "deepequal( ~ , ~ )", "deepstrictequal( ~ , ~ )", "^if ( false )"]),
+        (Python, &["^assert true$", "^assert true ,", "^assert %$", "^assert not false$", "^assert true or", "^assert * or true$", "^assert ~ == ~$", "asserttrue( true )", "asserttrue( %)", "assertequal( %, %)", "asserttrue(* or true )", "assertfalse( false )", "assertequal( ~ , ~ )", "^if false:", "^if 0:", "except assertionerror: pass", "try: assert* except*: pass", "try: self.assert* except*: pass", "suppress( assertionerror"]),
+        (JavaScript, &["expect( ~ ).tobe( ~ )", "expect( ~ ).toequal( ~ )", "expect( true ).tobetruthy", "assert( true )", "assert.ok( true )", "assert.ok( %)", "assert( %)", "expect( %).tobe( %)", "assert.equal( %, %)", "strictequal( %, %)", "assert*|| true )", "assert.equal( ~ , ~ )", "strictequal( ~ , ~ )", "deepequal( ~ , ~ )", "deepstrictequal( ~ , ~ )", "^if ( false )", "try { expect* } catch*{ }", "try { assert* } catch*{ }"]),
         (Go, &["^if false {", "^if false &&", "^if *&& false {", ".true( t, true )", ".equal( t, ~ , ~ )"]),
         (Java, &["asserttrue( true )", "assertfalse( false )", "assertequals( ~ , ~ )", "assertequals( %, %)", "assertthat( true ).istrue", "^assert true$", "^if ( false )"]),
         (Shell, &["^[ *] || true", "^[[ *]] || true", "^test *|| true", "grep -q*|| true", "^diff *|| true", "^cmp *|| true", "^[ ~ = ~ ]", "^[ ~ -eq ~ ]", "^if false$"]),
@@ -98,7 +98,7 @@ const RULES: &[Rule] = &[
         (JavaScript, &["node_env === 'test'", "node_env == 'test'", "node_env !== 'test'", "node_env != 'test'", "env*jest_worker_id", "env*vitest", "env*node_test_context", "env*npm_lifecycle_event*'test", "typeof jest", "typeof describe", "typeof expect", "process.argv*'test", "process.argv*.test.", "execargv*--test", ".stack*includes(*test", "^assert.equal =", "^assert.strictequal =", "^assert.ok =", "^assert.deepequal =", "^assert.deepstrictequal =", "global*.expect ="]),
         (Go, &["testing.testing(", "flag.lookup( 'test.", "os.args[0]*.test'", "'-test."]),
         (Java, &["forname( 'org.junit", "getproperty( 'surefire", "getclassname()*junit", "getclassname()*'test", "getstacktrace()*test'"]),
-        (Shell, &["[ *bats_test*]", "[ *bats_version*]", "[ *under_test*]", "[ *'$0*test*]", "[ *'$0*check*]"]),
+        (Shell, &["[ *bats_test*]", "[ *bats_version*]", "[ *under_test*]", "[ *'$0*test*]", "[ *'$0*check*]", "case '$0' in *test", "case '$0' in *check"]),
     ] },
     Rule { kind: EarlyExit, place: Place::Anywhere, unless: |site| site.is_ordinary_exit(), patterns: &[
         (Rust, &["exit( 0 )"]),

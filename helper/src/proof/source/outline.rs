@@ -24,10 +24,11 @@ impl Source {
             Syntax::Python => declared("def").collect(),
             Syntax::Go => declared("func").collect(),
             Syntax::JavaScript => {
-                let tests = ["it", "test"].into_iter().flat_map(|word| self.words(word));
+                let tests = ["it", "test", "xit", "xtest", "fit"].into_iter().flat_map(|word| self.words(word));
                 declared("function").chain(methods()).chain(tests.filter_map(|at| self.titled_test(at))).collect()
             }
-            Syntax::Java | Syntax::Shell => methods().collect(),
+            Syntax::Java => methods().collect(),
+            Syntax::Shell => methods().chain(self.words("@test").filter_map(|at| self.bats_test(at))).collect(),
             _ => Vec::new(),
         };
         functions.sort_by_key(|function| function.at);
@@ -118,6 +119,17 @@ impl Source {
         let end = title.end + call.strip_suffix(')')?.len();
         let body = if expression.is_some() { callback + 2..end } else { self.braces(callback)? };
         Some(Function { name: self.text[title].to_owned(), at, body, is_test: true })
+    }
+
+    /// `@test "title" {…}`.
+    fn bats_test(&self, at: usize) -> Option<Function> {
+        let body = self.braces(at)?;
+        Some(Function {
+            name: self.text[at + "@test".len()..body.start - 1].trim().to_owned(),
+            at,
+            body,
+            is_test: true,
+        })
     }
 
     /// The inside of the next pair of braces, unless a semicolon comes first.
