@@ -76,6 +76,7 @@ fn a_killed_driver_takes_its_workers_with_it_and_their_work_is_kept() {
     night.kill().unwrap();
     night.wait().unwrap();
     eventually("the worker ends", || !is_running(&repo, &repo.noted("pid")));
+    assert!(repo.tao(&["night", "status"]).stdout.contains("Interrupted. To go on: tao night run"));
     assert_recovers(&repo, 1);
     let kept = repo.noted("brief").split("`git show ").nth(1).unwrap()[..8].to_owned();
     assert_eq!(repo.git(&["show", &format!("{kept}:half.txt")]), "half");

@@ -76,6 +76,11 @@ pub fn start(project: &Project, plan: &Path, wishes: &Wishes) -> Result<GoodNigh
     let (report, state) = (run.report()?, run.state()?);
     let language = report.language;
     let mut terms = vec![limits(&state.terms, Agent::Claude.payer())];
+    terms.push(say!(
+        language,
+        "A chat reports no cost, so attempts and time are limited instead.",
+        "对话不报告费用，因此改为限制尝试次数和时间。"
+    ));
     if !is_rehearsed {
         terms.push(say!(
             language,

@@ -18,16 +18,7 @@ pub use reason::Reason;
 pub use summary::good_night;
 pub use wakeup::wakeup_page;
 
-/// Formats whichever of the two sentences is in the reader's language.
-macro_rules! say {
-    ($language:expr, $english:literal, $chinese:literal) => {
-        match $language {
-            $crate::sys::text::Language::En => format!($english),
-            $crate::sys::text::Language::Zh => format!($chinese),
-        }
-    };
-}
-pub(crate) use say;
+pub(crate) use crate::sys::text::say;
 
 /// A time as the reader's clock shows it.
 pub fn clock(time: jiff::Timestamp) -> String {

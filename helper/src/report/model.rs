@@ -17,6 +17,8 @@ pub struct Report {
     pub language: Language,
     pub phase: Phase,
     pub wait: Option<Wait>,
+    /// Its driver was killed, and nothing has resumed it.
+    pub is_abandoned: bool,
     pub totals: Totals,
     pub tasks: Vec<Entry>,
     /// Those that unblock the most work come first.

@@ -18,6 +18,9 @@ impl Report {
     pub fn state(&self) -> Option<String> {
         match &self.phase {
             Phase::Halted(halt) => Some(halt.say(self.language)),
+            _ if self.is_abandoned => {
+                Some(say!(self.language, "Interrupted. To go on: tao night run", "被中断。继续：tao night run"))
+            }
             _ => self.wait.map(|wait| wait.say(self.language)),
         }
     }

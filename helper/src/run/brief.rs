@@ -104,7 +104,7 @@ impl Run {
         let mut section = String::new();
         for earlier in task.spec.depends.iter().filter_map(|id| state.find(id)) {
             section += &format!("- Task {}: {}\n", earlier.id(), earlier.spec.title);
-            if let Some(commit) = earlier.landing.as_ref().and_then(|landing| landing.commit.as_ref()) {
+            if let Some(commit) = earlier.commit() {
                 let paths: Vec<String> =
                     self.git().changes(&format!("{commit}^"), commit)?.into_iter().map(|change| change.path).collect();
                 section += &format!("  Commit {}: {}\n", commit.short(), text::clip(&paths.join(", "), 400));

@@ -1,6 +1,6 @@
 //! Running checks on exact trees, in a worktree, and remembering the results.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 use std::{fmt, fs};
@@ -81,7 +81,10 @@ impl Bench for Checker<'_> {
         if receipt.end == End::Cancelled {
             bail!(Cancelled);
         }
-        file::write_derived(&memory, serde_json::to_vec(&receipt)?)?;
+        // Running out of time may say more about the machine than about the tree.
+        if matches!(receipt.end, End::Exit(_)) {
+            file::write_derived(&memory, serde_json::to_vec(&receipt)?)?;
+        }
         Ok(receipt)
     }
 }
@@ -123,9 +126,9 @@ impl Run {
     /// The caller holds the landing lock.
     pub(super) fn check_the_whole(&self, cancelled: &dyn Fn() -> bool) -> Result<()> {
         let state = self.state()?;
-        let waiting: Vec<&String> = state.unapplied().map(|(id, _)| id).collect();
+        let waiting: HashSet<&String> = state.unapplied().map(|(id, _)| id).collect();
         let tasks =
-            state.tasks.iter().filter(|task| task.outcome() == Outcome::Verified && waiting.contains(&&task.spec.id));
+            state.tasks.iter().filter(|task| task.outcome() == Outcome::Verified && waiting.contains(&task.spec.id));
         let tasks: Vec<_> = tasks.collect();
         if tasks.is_empty() {
             return Ok(());
@@ -166,7 +169,7 @@ impl Run {
     fn recheck_in(&self, worktree: &Worktree) -> Result<Vec<Recheck>> {
         let mut rechecks = Vec::new();
         for task in self.state()?.tasks.iter().filter(|task| task.outcome() == Outcome::Verified) {
-            let Some(commit) = task.landing.as_ref().and_then(|landing| landing.commit.as_ref()) else { continue };
+            let Some(commit) = task.commit() else { continue };
             worktree.start_at(commit)?;
             let mut checker = Checker::new(self, worktree, "recheck", &|| false);
             let tree = checker.tree_of(commit)?;

@@ -1,21 +1,39 @@
 //! Looking at the user's checkout, to show in the morning that it is as they left it.
 
+use std::fs;
+use std::time::UNIX_EPOCH;
+
 use anyhow::Result;
 
 use super::Project;
 use super::event::Fingerprint;
-use crate::sys::process;
-use crate::sys::text;
+use crate::sys::{process, text};
 
-const FILES: &str = "files";
+/// Past this many uncommitted files, the rest are compared as one.
+const FILES_BY_NAME: usize = 200;
+const DIFFERENCES_NAMED: usize = 12;
 
-/// Branches, tags, stash, HEAD, index and files. `own_branch` is the run's, which is meant to move.
+/// Branches, tags, stash, HEAD, index and uncommitted files. `own_branch` is the run's, which is meant to move.
 pub fn fingerprint(project: &Project, own_branch: &str) -> Result<Fingerprint> {
     let git = project.git();
-    let mut parts = Fingerprint::from([(FILES.to_owned(), git.snapshot()?.to_string())]);
-    if !project.has_git() {
-        return Ok(parts);
-    }
+    let hash = |listing: String| {
+        git.feed(&["hash-object", "--stdin"], listing.as_bytes())
+            .map(|hash| String::from_utf8_lossy(&hash).trim().to_owned())
+    };
+    // Size and time stand for the content, which may be gigabytes that git has never read.
+    let stamp = |entry: &String| {
+        let path = entry.get(3..).unwrap_or_default();
+        let file = fs::symlink_metadata(project.root.join(path)).ok();
+        let stamp = file.and_then(|file| {
+            Some(format!("{} {}", file.len(), file.modified().ok()?.duration_since(UNIX_EPOCH).ok()?.as_nanos()))
+        });
+        (text::code_span(path), stamp.unwrap_or_default())
+    };
+    let uncommitted = git.list(&["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"])?;
+    let mut files = uncommitted.iter().map(stamp);
+    let mut parts: Fingerprint = files.by_ref().take(FILES_BY_NAME).collect();
+    parts.insert("other files".to_owned(), hash(files.map(|(path, stamp)| path + &stamp).collect())?);
+
     let refs = git.run(&["for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads", "refs/tags"])?;
     let is_users = |(name, _): &(&str, &str)| *name != own_branch && !name.starts_with("tao/");
     parts.extend(
@@ -30,20 +48,21 @@ pub fn fingerprint(project: &Project, own_branch: &str) -> Result<Fingerprint> {
         ("index", &["ls-files", "--stage"]),
     ];
     for (name, command) in listings {
-        let hash = git.feed(&["hash-object", "--stdin"], git.run(command)?.as_bytes())?;
-        parts.insert(name.to_owned(), String::from_utf8_lossy(&hash).trim().to_owned());
+        parts.insert(name.to_owned(), hash(git.run(command)?)?);
     }
     Ok(parts)
 }
 
-/// The name of each part that differs, and of the first few files.
-pub fn differences(project: &Project, before: &Fingerprint, after: &Fingerprint) -> Vec<String> {
-    let names = before.keys().chain(after.keys().filter(|name| !before.contains_key(*name)));
-    let describe = |name: &String| match project.git().changes(&before[FILES], &after[FILES]) {
-        Ok(changes) if name == FILES => changes.iter().take(10).map(|change| text::code_span(&change.path)).collect(),
-        _ => vec![name.clone()],
-    };
-    names.filter(|name| before.get(*name) != after.get(*name)).flat_map(describe).collect()
+/// The names of the first few parts that differ.
+pub fn differences(before: &Fingerprint, after: &Fingerprint) -> Vec<String> {
+    let mut names: Vec<String> =
+        before.keys().chain(after.keys()).filter(|name| before.get(*name) != after.get(*name)).cloned().collect();
+    names.sort();
+    names.dedup();
+    if names.len() > DIFFERENCES_NAMED {
+        names.splice(DIFFERENCES_NAMED.., ["…".to_owned()]);
+    }
+    names
 }
 
 /// Whether the user's own commits are signed. tao's usual git has signing turned off, so it cannot say.

@@ -50,7 +50,7 @@ impl Run {
         cancelled: &dyn Fn() -> bool,
     ) -> Result<Result<Oid, Failure>> {
         let git = worktree.git();
-        git.run(&["update-ref", "--no-deref", "HEAD", parent])?;
+        worktree.point_at(parent)?;
         worktree.lay(tree)?;
         let try_once = || {
             let mut command = git.command_with_hooks();

@@ -30,7 +30,7 @@ impl Run {
         let id = id.to_owned();
         let (word, check) = match ruling {
             Ruling::Accept => return self.record(Event::Accepted { id }).map(|()| Vec::new()),
-            Ruling::Drop if task.landing.as_ref().is_some_and(|landing| landing.commit.is_some()) => {
+            Ruling::Drop if task.commit().is_some() => {
                 return self.revert(&id).map(|()| Vec::new());
             }
             Ruling::Drop => return self.record(Event::SetAside { id, reason: Reason::Dropped }).map(|()| Vec::new()),

@@ -96,7 +96,7 @@ impl Run {
         match &state.bedtime {
             Some(bedtime) if !state.notices.iter().any(|notice| matches!(notice, Notice::Compared(_))) => {
                 let now = checkout::fingerprint(&self.project, &state.charter.branch)?;
-                self.record(Event::Noticed(Notice::Compared(checkout::differences(&self.project, bedtime, &now))))
+                self.record(Event::Noticed(Notice::Compared(checkout::differences(bedtime, &now))))
             }
             _ => Ok(()),
         }

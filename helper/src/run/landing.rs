@@ -62,8 +62,12 @@ impl Run {
             End::Aside(reason) => record(Event::SetAside { id: id.clone(), reason }),
             End::Land { .. } if self.project.is_checked_out(&state.charter.branch)? => self.halt(Halt::BranchInUse),
             End::Land { from, landing } => {
-                record(Event::Advancing { id: id.clone(), from, landing })?;
-                self.mend()
+                let commit = landing.commit.clone().filter(|_| landing.commit != task.commit().cloned());
+                record(Event::Advancing { id: id.clone(), from: from.clone(), landing })?;
+                match commit.map_or(Ok(()), |commit| self.advance(&from, &commit)) {
+                    Ok(()) => self.record(Event::Landed { id }),
+                    Err(error) => self.record(task.after(Setback::Failed(Failure::Fault(format!("{error:#}"))))),
+                }
             }
         }
     }
@@ -86,12 +90,12 @@ impl Lander<'_> {
         let Self { run, steward, task, attempt, worktree, .. } = *self;
         let (git, tip) = (run.git(), run.tip()?);
         if !worktree.exists() {
-            worktree.start_at(&tip)?;
+            worktree.start_at(&attempt.commit)?;
         }
         // The worker's tree is saved, so from here on the worktree is only a place to check in.
-        worktree.adopt(&attempt.commit)?;
+        worktree.point_at(&attempt.commit)?;
         if self.answer.status == Some(Status::Blocked) {
-            return Ok(End::Back(Setback::Failed(Failure::GaveUp(self.answer.reasons.join(" ")))));
+            return Ok(self.give_up());
         }
         let merged = if attempt.base == tip {
             git.tree_of(&attempt.commit)?
@@ -147,6 +151,16 @@ impl Lander<'_> {
             Some(objection) => Ok(End::Back(Setback::Failed(Failure::Objection(objection)))),
             None => Ok(End::Land { from: tip, landing }),
         }
+    }
+
+    /// A worker that stopped only because the whole task is against the rules has not failed.
+    fn give_up(&self) -> End {
+        let Answer { left, options, reasons, .. } = self.answer;
+        let is_forbidden = left.iter().any(|command| !self.run.project.allows(command));
+        if self.attempt.is_empty && is_forbidden && options.is_empty() {
+            return End::Aside(Reason::OnlyForbidden);
+        }
+        End::Back(Setback::Failed(Failure::GaveUp(reasons.join(" "))))
     }
 
     fn has_steps_for_the_user(&self) -> bool {

@@ -92,6 +92,11 @@ impl Task {
         &self.spec.id
     }
 
+    /// Its latest commit on the branch.
+    pub fn commit(&self) -> Option<&Oid> {
+        self.landing.as_ref()?.commit.as_ref()
+    }
+
     /// Whether it holds a worktree.
     pub fn is_in_hand(&self) -> bool {
         matches!(self.stage, Stage::Assigned | Stage::Working { .. } | Stage::Delivered)
@@ -249,9 +254,10 @@ impl State {
             }
             Event::Landed { id } => {
                 let (_, _, landing) = self.advancing.take()?;
-                let earlier = task.landing.as_ref().and_then(|earlier| earlier.commit.as_ref());
-                self.commits
-                    .extend(landing.commit.clone().filter(|commit| Some(commit) != earlier).map(|commit| (id, commit)));
+
+                self.commits.extend(
+                    landing.commit.clone().filter(|commit| Some(commit) != task.commit()).map(|commit| (id, commit)),
+                );
                 (task.stage, task.landing, task.attempt, task.setback) = (Stage::Landed, Some(landing), None, None);
                 self.failures_in_a_row.clear();
             }
@@ -304,6 +310,7 @@ impl State {
             }
             Event::Spent { id, usd, review } => {
                 self.spending.push((at, usd));
+                self.notices.retain(|notice| !matches!(notice, Notice::NoCost));
                 self.edit(&id, |task| {
                     task.session_usd += if review { 0.0 } else { usd };
                     *task.cost_usd.get_or_insert(0.0) += usd;

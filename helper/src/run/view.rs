@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::{Run, Setback, Stage, State, Task, Workflow};
+use super::{Driver, Run, Setback, Stage, State, Task, Workflow};
 use crate::plan::{Grade, Kind};
 use crate::report::{Activity, Decision, Entry, Failure, Left, Outcome, Phase, Reason, Remark, Report, Totals};
 use crate::sys::text::Language;
@@ -35,6 +35,11 @@ impl Run {
             Workflow::Night => PathBuf::from(".claude/night").join(self.label()),
             _ => PathBuf::from(".claude/tao").join(&self.name),
         }
+    }
+
+    fn is_abandoned(&self, state: &State) -> bool {
+        let is_night_under_way = state.charter.workflow == Workflow::Night && state.phase == Phase::Open;
+        is_night_under_way && state.driver == Some(Driver::Headless) && !self.is_driven_headless()
     }
 
     fn label(&self) -> &str {
@@ -66,6 +71,7 @@ impl Run {
             base: state.charter.base.clone(),
             page: self.pages_dir(state).join("WAKEUP.md"),
             git: self.project.git_for_people(),
+            is_abandoned: self.is_abandoned(state),
             night: (state.charter.workflow == Workflow::Night).then(|| self.label().to_owned()),
         }
     }
@@ -114,7 +120,7 @@ fn entry(state: &State, task: &Task, stranded: &HashSet<&str>) -> Entry {
         title: spec.title.clone(),
         outcome,
         activity: state.activity(task, stranded),
-        commit: task.landing.as_ref().and_then(|landing| landing.commit.clone()),
+        commit: task.commit().cloned(),
         reasons: reasons(state, task, stranded),
         proof: landing.and_then(|landing| landing.evidence.proof.as_ref()).map(|proof| proof.say(language)),
         receipts: landing.map(|landing| landing.evidence.receipts.clone()).unwrap_or_default(),

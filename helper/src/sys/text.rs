@@ -29,6 +29,17 @@ impl Language {
     }
 }
 
+/// Formats whichever of the two sentences is in the reader's language.
+macro_rules! say {
+    ($language:expr, $english:literal, $chinese:literal) => {
+        match $language {
+            $crate::sys::text::Language::En => format!($english),
+            $crate::sys::text::Language::Zh => format!($chinese),
+        }
+    };
+}
+pub(crate) use say;
+
 pub fn is_han(c: char) -> bool {
     matches!(c, '\u{3400}'..='\u{9fff}')
 }

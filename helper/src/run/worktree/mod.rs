@@ -70,9 +70,19 @@ impl<'a> Worktree<'a> {
         self.switch_to(commit)
     }
 
+    /// Moves HEAD alone.
+    pub fn point_at(&self, commit: &Oid) -> Result<()> {
+        self.repair()?;
+        self.git().run(&["update-ref", "--no-deref", "HEAD", commit]).map(drop)
+    }
+
     /// Makes the files and the index hold `tree`, and leaves HEAD where it is.
     pub fn lay(&self, tree: &str) -> Result<()> {
-        self.git().run(&["read-tree", "--reset", "-u", tree]).map(drop)
+        let git = self.git();
+        if git.run(&["write-tree"]).is_ok_and(|staged| staged == tree) {
+            return Ok(());
+        }
+        git.run(&["read-tree", "--reset", "-u", tree]).map(drop)
     }
 
     /// Stages all the work, and returns its tree.
