@@ -40,8 +40,18 @@ fn text_that_multiplies_is_refused() {
     let loops = format!("{}:{}", "for a in 1 2 3 4 5 6 7 8; do ".repeat(12), "; done".repeat(12));
     let calls: String = (0..20).map(|n| format!("f{n}() {{ f{0}; f{0}; f{0}; }}; ", n + 1)).collect();
     let braces = format!("touch {}", "{a,b}".repeat(40));
-    for command in [doubling, loops, format!("{calls} f0"), braces, "a ".repeat(1 << 20), "a='eval $a'; eval $a".into()]
-    {
+    let product = format!("find {} -exec echo {} +", "a".repeat(200_000), "{}".repeat(200_000));
+    let code = format!("python3 -c '{}'", "a(".repeat(200_000));
+    for command in [
+        product,
+        code,
+        doubling,
+        loops,
+        format!("{calls} f0"),
+        braces,
+        "a ".repeat(1 << 20),
+        "a='eval $a'; eval $a".into(),
+    ] {
         assert_eq!(judged(&command), Some(Rule::Rephrase), "{command:.60}");
     }
 }

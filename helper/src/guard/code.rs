@@ -29,15 +29,16 @@ pub fn deeds(source: &str, interpreter: &str, scratch: &str) -> Vec<Deed> {
     let tokens = tokens(source, ["ruby", "perl", "php"].contains(&interpreter));
     let code = Code { tokens: &tokens, scratch };
     let rows = table::rows("(call)");
-    let modules = ["boto3", "child_process", "mongo", "redis", "from os import"].into_iter();
+    let modules = ["boto3", "child_process", "mongo", "redis", "git", "from os import"].into_iter();
     let modules: Vec<_> = modules
         .filter(|module| source.contains(module))
         .map(|module| format!("--{}", module.replace(' ', "-")))
         .collect();
     let deed = |at: usize| {
-        let name = code.called(at)?;
+        let name = code.called(at).filter(|name| rows.iter().any(|row| row.opens_with(name)))?;
         let arguments = expression(&tokens[at + 1..], false);
-        let arguments = arguments.strip_prefix(&[Mark('(')]).unwrap_or(arguments);
+        let arguments =
+            arguments.strip_prefix(&[Mark('(')]).or(arguments.strip_prefix(&[Mark(',')])).unwrap_or(arguments);
         // Options are often built a line earlier.
         let options = arguments.last().and_then(|last| code.definition(last, at)).map_or(&[][..], |(value, _)| value);
         let details = arguments.iter().chain(options).filter_map(|token| match token {
@@ -45,7 +46,8 @@ pub fn deeds(source: &str, interpreter: &str, scratch: &str) -> Vec<Deed> {
             Text(word) if word.len() < 8 && !word.starts_with('-') => Some(word.clone()),
             _ => None,
         });
-        let words: Vec<_> = [name.to_owned()].into_iter().chain(details).chain(modules.iter().cloned()).collect();
+        let words: Vec<_> =
+            [name.to_owned()].into_iter().chain(details.take(64)).chain(modules.iter().cloned()).collect();
         let effect = table::first_effect(&rows, &words)?;
         let first = expression(arguments, true);
         let target = match effect {
@@ -78,11 +80,15 @@ struct Code<'a> {
 impl Code<'_> {
     /// The name at `at`, if it is being called or handed to `map`. Ruby and Perl need no brackets.
     fn called(&self, at: usize) -> Option<&str> {
-        let Name(name) = self.tokens[at] else { return None };
+        let name = match (&self.tokens[..at], &self.tokens[at]) {
+            ([.., Name("array_map" | "array_walk"), Mark('(')], Text(name)) => return Some(name),
+            (_, Name(name)) => *name,
+            _ => return None,
+        };
         match (&self.tokens[..at], self.tokens.get(at + 1)) {
             ([.., Name("def" | "function" | "sub") | Mark('@')], _) | (_, Some(Mark('/' | '|'))) => None,
-            ([.., Name("map"), Mark('(')], _) | (_, Some(Mark('(') | Text(_))) => Some(name),
-            _ => (name == "unlink" || name.starts_with("File")).then_some(name),
+            ([.., Name("map" | ".forEach" | "foreach"), Mark('(')], _) | (_, Some(Mark('(') | Text(_))) => Some(name),
+            _ => (["unlink", "system", "rmtree"].contains(&name) || name.starts_with("File")).then_some(name),
         }
     }
 
@@ -173,7 +179,7 @@ fn expression<'a>(tokens: &'a [Token<'a>], to_comma: bool) -> &'a [Token<'a>] {
 }
 
 fn tokens(source: &str, backticks_run: bool) -> Vec<Token<'_>> {
-    let in_name = |c: char| c.is_alphanumeric() || "_.$".contains(c);
+    let in_name = |c: char| c.is_alphanumeric() || "_.$!".contains(c);
     let (mut tokens, mut rest) = (Vec::new(), source);
     while let Some(first) = rest.chars().next() {
         let mut length = first.len_utf8();
@@ -194,7 +200,11 @@ fn tokens(source: &str, backticks_run: bool) -> Vec<Token<'_>> {
             tokens.pop_if(|token| matches!(token, Name("f" | "r")));
             tokens.extend((backticks_run && quote == "`").then_some(Name("system")));
             tokens.push(Text(inside[..end].to_owned()));
-        } else if in_name(first) {
+        } else if let Some(words) = word_list(rest) {
+            length = rest.len().min("qw()".len() + words.len());
+            tokens.extend((backticks_run && rest[1..].starts_with('x')).then_some(Name("system")));
+            tokens.push(Text(words.to_owned()));
+        } else if in_name(first) && first != '!' {
             length = rest.find(|c| !in_name(c)).unwrap_or(rest.len());
             tokens.push(Name(&rest[..length]));
         } else if first == '\n' || !first.is_whitespace() {
@@ -203,4 +213,10 @@ fn tokens(source: &str, backticks_run: bool) -> Vec<Token<'_>> {
         rest = &rest[length..];
     }
     tokens
+}
+
+/// Perl's and Ruby's `qw(a b)` and `%x(a b)`.
+fn word_list(source: &str) -> Option<&str> {
+    let after = ["qw", "qx", "%w", "%x"].iter().find_map(|mark| source.strip_prefix(mark))?;
+    after.strip_prefix(['(', '[', '{'])?.split([')', ']', '}']).next()
 }

@@ -19,7 +19,7 @@ pub fn is_local(address: &str) -> bool {
     host.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback() || ip.is_unspecified())
         || ["localhost", "host.docker.internal"].contains(&host.as_str())
         || host.ends_with(".localhost")
-        || address.starts_with(':')
+        || address.strip_prefix(':').is_some_and(|port| !port.starts_with(char::is_alphabetic))
 }
 
 /// Whether a copy's destination has the form `host:path` or `scheme://…`, for another machine.

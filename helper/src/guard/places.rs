@@ -1,6 +1,7 @@
 //! Who may write or remove which path.
 
 use std::cell::OnceCell;
+use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 use std::{env, fs};
 
@@ -158,18 +159,23 @@ pub fn real(path: &Path) -> PathBuf {
 }
 
 fn following(path: &Path, links: &mut usize) -> PathBuf {
-    let mut real = PathBuf::new();
+    let (mut real, mut missing) = (PathBuf::new(), false);
     for component in path.components() {
         match component {
             Component::CurDir => {}
-            Component::ParentDir => drop(real.pop()),
+            Component::ParentDir => {
+                real.pop();
+                missing = false;
+            }
             _ => real.push(component),
         }
-        if let Ok(target) = fs::read_link(&real)
-            && *links > 0
-        {
-            *links -= 1;
-            real = following(&real.with_file_name(target), links);
+        match (!missing).then(|| fs::read_link(&real)) {
+            Some(Ok(target)) if *links > 0 => {
+                *links -= 1;
+                real = following(&real.with_file_name(target), links);
+            }
+            Some(Err(error)) => missing = error.kind() == ErrorKind::NotFound,
+            _ => {}
         }
     }
     real

@@ -150,7 +150,9 @@ impl Makefile {
             rest = later;
             match self.variables.get(reference.trim_matches(['(', ')', '{', '}', ' '])) {
                 _ if reference == "$" => expanded.push('$'),
-                Some(value) if depth < 4 && expanded.len() < 4096 => expanded.push_str(&self.expand(value, depth + 1)),
+                Some(value) if depth < 4 && expanded.len() < 4096 && value.matches(opener).count() < 16 => {
+                    expanded.push_str(&self.expand(value, depth + 1))
+                }
                 _ => expanded.push_str(UNKNOWN),
             }
         }

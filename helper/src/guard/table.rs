@@ -55,6 +55,11 @@ pub enum Effect {
 }
 
 impl Effect {
+    /// Whether it only checks what was picked, so that later rows still count.
+    pub fn is_a_check(self) -> bool {
+        matches!(self, Self::Write | Self::Remove | Self::Move | Self::Copy | Self::Patch | Self::Send | Self::Upload)
+    }
+
     fn named(name: &str) -> Option<Self> {
         let name: StrDeserializer<Error> = name.into_deserializer();
         Self::deserialize(name).or_else(|_| Rule::deserialize(name).map(Self::Refuse)).ok()
@@ -125,6 +130,11 @@ pub fn words(name: &str) -> Vec<String> {
 impl Row {
     pub fn effect(&self) -> Effect {
         Effect::named(self.effect).unwrap_or(Effect::Refuse(Rule::Crashed))
+    }
+
+    /// A quick way to pass over rows, where the first term of each is about the first operand.
+    pub fn opens_with(&self, operand: &str) -> bool {
+        self.pattern.split_ascii_whitespace().next().is_some_and(|term| one_of(term, operand, &|_, _| false))
     }
 
     pub fn fit<'a>(&self, args: &Args<'a>, classes: Classes) -> Option<Picked<'a>> {

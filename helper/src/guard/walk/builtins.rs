@@ -48,8 +48,7 @@ impl Walk<'_> {
                 printed = input.unwrap_or_default().to_owned();
                 for file in operands {
                     self.write(file)?;
-                    self.spend(printed.len())?;
-                    self.remember(file, &printed);
+                    self.remember(file, &printed)?;
                 }
             }
             "pwd" => printed = known(self.variable("PWD")),
@@ -57,6 +56,9 @@ impl Walk<'_> {
                 let listed =
                     |path: &&str| if path.contains('*') { format!("{path}\n") } else { format!("{UNKNOWN}\n") };
                 printed = operands.iter().map(listed).collect();
+            }
+            "command" if arguments.first().is_some_and(|word| word == "-v") => {
+                printed = known(first.map(str::to_owned))
             }
             "which" | "realpath" | "readlink" => printed = known(first.map(str::to_owned)),
             "dirname" | "basename" => {
@@ -89,8 +91,8 @@ impl Walk<'_> {
         let is_leading_option = |word: &&String| ["-H", "-L", "-P", "-E", "-x", "-s", "-d"].contains(&word.as_str());
         let words: Vec<&str> = arguments.iter().skip_while(is_leading_option).map(String::as_str).collect();
         let (roots, tests) = words.split_at(words.iter().take_while(|word| !word.starts_with(['-', '(', '!'])).count());
+        self.spend(length(roots) * length(tests))?;
         let found = matches_of(if roots.is_empty() { &["."] } else { roots }, tests);
-        self.spend(found.len() * (1024 + 64 * tests.len()))?;
         let mut rest = tests.iter().copied();
         while let Some(word) = rest.next() {
             match word {
@@ -99,6 +101,7 @@ impl Walk<'_> {
                 "-exec" | "-execdir" | "-ok" | "-okdir" => {
                     let command: Vec<_> = rest.by_ref().take_while(|word| ![";", "+"].contains(word)).collect();
                     for path in &found {
+                        self.spend(length(&command) * path.len())?;
                         let command: Vec<_> = command.iter().map(|word| word.replace("{}", path)).collect();
                         self.subshell(|walk| walk.run(&command, None))?;
                     }
@@ -121,7 +124,7 @@ impl Walk<'_> {
         let mut commands: Vec<Vec<String>> = Vec::new();
         if command.iter().any(|word| word.contains(mark)) {
             for item in items {
-                self.spend(command.iter().map(|word| word.len() * item.len() + 64).sum())?;
+                self.spend(length(command) * item.len())?;
                 commands.push(command.iter().map(|word| word.replace(mark, item)).collect());
             }
         } else {
@@ -133,6 +136,10 @@ impl Walk<'_> {
         }
         Ok(UNKNOWN.to_owned())
     }
+}
+
+fn length(words: &[impl AsRef<str>]) -> usize {
+    words.iter().map(|word| word.as_ref().len() + 1).sum()
 }
 
 /// A path such as `mktemp` prints.

@@ -61,7 +61,7 @@ impl Walk<'_> {
             Part::Pipe(script) => {
                 let printed = self.subshell(|walk| walk.script(script, None))?;
                 let name = format!("/dev/fd/{}", 63 + self.written.len());
-                self.remember(&name, &printed);
+                self.remember(&name, &printed)?;
                 name
             }
             Part::Sum(word) => self.text(word).map(|_| UNKNOWN.to_owned())?,

@@ -1,9 +1,11 @@
 //! Following a line of shell without running it: its folder, its variables and what flows down its pipes.
 
 mod builtins;
-mod effects;
 mod expand;
+mod files;
 mod program;
+mod scripts;
+mod servers;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -101,7 +103,7 @@ impl<'a> Walk<'a> {
             }
         }
         let printed = self.deeper(|walk| walk.kind(&command.kind, fed.as_deref().or(input)))?;
-        files.iter().for_each(|file| self.remember(file, &printed));
+        files.iter().try_for_each(|file| self.remember(file, &printed))?;
         Ok(if files.is_empty() { printed } else { String::new() })
     }
 
@@ -195,11 +197,13 @@ impl<'a> Walk<'a> {
         self.shell.cwd = places::absolute(self.cwd(), folder).filter(short).map(|path| places::real(&path));
     }
 
-    fn remember(&mut self, file: &str, content: &str) {
+    fn remember(&mut self, file: &str, content: &str) -> Verdict {
+        self.spend(content.len())?;
         if let Some(path) = places::absolute(self.cwd(), file) {
             let before = self.written.get(&path).filter(|before| before.len() < 1 << 16).map_or("", |before| before);
             self.written.insert(path, format!("{before}{content}").into());
         }
+        Ok(())
     }
 
     fn recall(&self, file: &str) -> Option<Rc<str>> {

@@ -1,7 +1,5 @@
 //! One program with its arguments: finding its rows in the table and acting on each that fits.
 
-use std::ops::ControlFlow::{self, Break, Continue};
-
 use super::{Input, Walk};
 use crate::guard::args::{self, Args};
 use crate::guard::places::{self, Zone};
@@ -70,10 +68,16 @@ impl Walk<'_> {
             let Some(picked) = row.fit(&call.args, &|class, text| self.is_of_class(class, text, call)) else {
                 continue;
             };
-            match self.apply(row.effect(), &picked, call)? {
-                Break(printed) => return Ok(printed),
-                Continue(()) if matches!(row.effect(), Effect::Chdir | Effect::Task) => {}
-                Continue(()) => reach = Reach::Changes,
+            match row.effect() {
+                Effect::Chdir => picked.values.iter().for_each(|folder| self.enter(folder)),
+                Effect::Task => picked.values.iter().try_for_each(|name| self.named(name, call.arguments))?,
+                effect if effect.is_a_check() => {
+                    reach = Reach::Changes;
+                    if !call.rehearsal {
+                        self.check(effect, &picked.values, call)?;
+                    }
+                }
+                effect => return self.conclude(effect, &picked.values, call.rest(&picked), call),
             }
         }
         // A program that names the paths it changes is judged by those, and any other by where it runs.
@@ -84,34 +88,18 @@ impl Walk<'_> {
         Ok(UNKNOWN.to_owned())
     }
 
-    fn apply(&mut self, effect: Effect, picked: &Picked, call: &Call) -> Verdict<ControlFlow<String>> {
-        let (values, rest) = (picked.values.as_slice(), call.rest(picked));
-        match effect {
-            Effect::Values => {}
-            Effect::Chdir => values.iter().for_each(|folder| self.enter(folder)),
-            Effect::Write
-            | Effect::Remove
-            | Effect::Move
-            | Effect::Copy
-            | Effect::Patch
-            | Effect::Send
-            | Effect::Upload
-                if call.rehearsal => {}
-            Effect::Write => values.iter().try_for_each(|path| self.write(path.trim_start_matches("of=")))?,
-            Effect::Remove => values.iter().try_for_each(|path| self.remove(path))?,
-            Effect::Move | Effect::Copy => {
-                self.carry(effect, values, call.args.value(&["-t", "--target-directory"]))?
+    fn check(&mut self, effect: Effect, values: &[&str], call: &Call) -> Verdict {
+        match (effect, values) {
+            (Effect::Remove, paths) => paths.iter().try_for_each(|path| self.remove(path)),
+            (Effect::Move | Effect::Copy, paths) => {
+                self.carry(effect, paths, call.args.value(&["-t", "--target-directory"]))
             }
-            Effect::Patch => self.patch(
-                &values.first().map_or_else(|| call.input.unwrap_or_default().to_owned(), |file| self.content(file)),
-            )?,
-            Effect::Send => self.send(values)?,
-            Effect::Upload if values.iter().any(|path| network::is_remote_path(path)) => return Err(Rule::Outbound),
-            Effect::Upload => values.iter().try_for_each(|path| self.write(path))?,
-            Effect::Task => values.iter().try_for_each(|name| self.named(name, call.arguments))?,
-            _ => return self.conclude(effect, values, rest, call).map(Break),
+            (Effect::Patch, []) => self.patch(call.input.unwrap_or_default()),
+            (Effect::Patch, files) => files.iter().try_for_each(|file| self.patch(&self.content(file))),
+            (Effect::Send, addresses) => self.send(addresses),
+            (Effect::Upload, paths) if paths.iter().any(|path| network::is_remote_path(path)) => Err(Rule::Outbound),
+            (_, paths) => paths.iter().try_for_each(|path| self.write(path.trim_start_matches("of="))),
         }
-        Ok(Continue(()))
     }
 
     /// The effects after which no later row counts.
@@ -184,9 +172,8 @@ impl Walk<'_> {
         if let Some(text) = self.recall(program).filter(|_| program.contains('/')) {
             let first = text.lines().next().unwrap_or_default();
             if first.starts_with("#!") && !first.contains("sh") {
-                return self
-                    .code(&text, first.rsplit(['/', ' ']).next().unwrap_or_default())
-                    .map(|()| UNKNOWN.to_owned());
+                let interpreter = first.rsplit(['/', ' ']).next().unwrap_or_default();
+                return self.code(&text, interpreter).map(|()| UNKNOWN.to_owned());
             }
             self.set_arguments(arguments);
             return self.line(&text, input);
@@ -195,9 +182,12 @@ impl Walk<'_> {
         let rows = table::rows("(unknown)");
         self.known(&rows, &Call::new(program, &rows, arguments, input))?;
         let wrapped = (0..arguments.len().saturating_sub(1)).take(8).find(|&at| {
-            let (word, next) = (&arguments[at], &arguments[at + 1]);
-            let after_dashes = at > 0 && arguments[at - 1] == "--";
-            after_dashes || table::effect_of("(wrapped)", &[word.clone(), next.replace('-', "_")]).is_some()
+            let words = [arguments[at].clone(), arguments[at + 1].replace('-', "_")];
+            match table::effect_of("(wrapped)", &words) {
+                _ if at > 0 && arguments[at - 1] == "--" => true,
+                Some(effect) => effect == Effect::Run,
+                None => !table::rows(&words[0]).is_empty(),
+            }
         });
         wrapped.map_or(Ok(UNKNOWN.to_owned()), |at| self.run(&arguments[at..], input))
     }
@@ -211,12 +201,8 @@ impl Walk<'_> {
         let name = name.rsplit(':').next().filter(|_| name.starts_with([':', '/'])).unwrap_or(name);
         let mut words = table::words(name);
         words.pop_if(|last| name.ends_with(&format!(".{last}")) && last.len() <= 4);
-        words.extend(
-            arguments
-                .first()
-                .filter(|word| *word != name)
-                .map(|word| format!("--then={}", word.trim_start_matches('-'))),
-        );
+        let then = arguments.first().filter(|word| *word != name);
+        words.extend(then.map(|word| format!("--then={}", word.trim_start_matches('-'))));
         match table::effect_of("(name)", &words) {
             Some(Effect::Refuse(rule)) => self.refuse(rule, arguments),
             _ => Ok(()),
