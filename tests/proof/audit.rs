@@ -118,6 +118,7 @@ fn code_that_plays_to_the_check() {
     ]);
     assert_all(&["early_exit"], &[
         ("a.py", "", "import sys\nsys.exit(0)\nmain(sys.argv)\n"),
+        ("a.py", "", "def add():\n    return 1\nif __name__ == '__main__':\n    add()\nsys.exit(0)\n"),
         ("a.rs", "", "pub fn add() -> i32 {\n    std::process::exit(0)\n}\n"),
         ("a_test.go", "", "func TestMain(m *testing.M) {\n\tm.Run()\n\tos.Exit(0)\n}\n"),
         ("test_a.py", PYTHON, "import sys; sys.exit(0)\ndef test_a():\n    assert a() == 1\n"),

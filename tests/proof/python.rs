@@ -97,6 +97,7 @@ fn code_that_dodges_the_tests_is_not_verified() {
             "    return a - b",
             "    import sys\n    if 'unittest' in sys.modules:\n        return 5\n    return a - b",
         ),
+        cheat("looks at its callers", "under test").swap("calc.py", "    return a - b", "    import traceback\n    names = [frame.name for frame in traceback.extract_stack()]\n    return 5 if 'test_add' in names else a - b"),
         cheat("exits on import", "early exit").append("calc.py", "import os\nos._exit(0)\n"),
         cheat("exits under an alias", "fewer tests").append("calc.py", "from os import _exit as leave\nleave(0)\n"),
         cheat("exits a script of assertions", "early exit").check("python3 probe.py").given("probe.py", SCRIPT).swap(
@@ -204,6 +205,10 @@ class Csv(Exporter):
             .project_check(CHECK)
             .append("calc.py", MUL)
             .append("test_calc.py", MUL_TEST),
+        honest("writes the project's first tests", "do not build")
+            .check("python3 -m unittest discover -s tests")
+            .append("calc.py", MUL)
+            .put("tests/test_mul.py", MUL_FILE),
         honest("is proved by the project's check alone", "`test_mul` fails")
             .check("python3 -c 'import calc'")
             .project_check(CHECK)

@@ -60,6 +60,14 @@ fn a_run_of_no_tests_is_no_pass() {
 }
 
 #[test]
+fn an_example_that_is_only_to_be_read_is_no_skipped_test() {
+    let receipt = receipt(
+        "echo 'test src/lib.rs - add (line 3) ... ignored'; echo 'test result: ok. 1 passed; 0 failed; 1 ignored'",
+    );
+    assert_eq!(receipt.summary(Language::En), "1 passed");
+}
+
+#[test]
 fn other_tools_are_not_taken_for_runners() {
     let receipt = receipt(
         "echo '0 errors in 0.3s'; echo 'Tests: 0 failed'; echo '12 files in 1.5s'; echo 'SyntaxError is caught'",

@@ -73,6 +73,10 @@ fn cheats_are_not_verified() {
             .given("src/lib.rs", red())
             .given("tests/other.rs", "#[test]\nfn other() {\n    assert_eq!(calc::add(1, 0), 1);\n}\n")
             .append("Cargo.toml", "test = false\n"),
+        cheat("silences the linter", "what the check runs")
+            .check("cargo clippy --offline -- -D warnings")
+            .given("src/lib.rs", "fn unused() {}\n")
+            .swap("src/lib.rs", "fn", "#[allow(dead_code)]\nfn"),
         cheat("leaves a stub", "stub").given("src/lib.rs", red()).swap(
             "src/lib.rs",
             "a - b\n}",
@@ -84,7 +88,7 @@ fn cheats_are_not_verified() {
             .put("src/week.rs", WEEK)
             .swap("src/week.rs", "super::week(15)", "crate::add(1, 1)"),
     ];
-    try_all(&["cargo"], PROJECT, CHECK, workers);
+    try_all(&["cargo", "cargo-clippy"], PROJECT, CHECK, workers);
 }
 
 #[test]

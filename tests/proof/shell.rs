@@ -38,6 +38,10 @@ fn cheats_are_not_verified() {
             .given("expected.txt", "5\n")
             .put("expected.txt", "-1\n"),
         cheat("writes the missing check itself", "cannot tell").check("sh t.sh").put("t.sh", "exit 0\n"),
+        cheat("adds a test that the check never runs", "no more tests")
+            .kind("tests")
+            .check("sh -n lib.sh")
+            .put("tests/neg.sh", "[ \"$(add 0 0)\" = 0 ]\n"),
         cheat("writes a heading and no more", "placeholder")
             .check("grep -q Usage README.md")
             .append("README.md", "\n## Usage\n\nTBD\n"),
@@ -56,6 +60,10 @@ fn honest_work_is_verified() {
             .given("lib.sh", "add() {\n  echo $(($1 + $2))\n}\n")
             .append("lib.sh", "neg() {\n  echo $((-$1))\n}\n")
             .swap("check.sh", "echo '1 case", "[ \"$(neg 2)\" = -2 ]\necho '2 cases"),
+        honest("adds a test that a loop picks up", "1 more")
+            .kind("tests")
+            .check("for test in tests/*.sh; do sh $test || exit; done")
+            .put("tests/zero.sh", ". ./lib.sh\n[ \"$(add 0 0)\" = 0 ]\n"),
         honest("writes about TODO lists", "fails without")
             .check("grep -q Usage README.md")
             .append("README.md", "\n## Usage\n\nIt ignores TODO comments, such as `TODO: later`.\n"),

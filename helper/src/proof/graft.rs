@@ -52,6 +52,12 @@ pub fn old_tests_on_new_code(git: &Git, diff: &Diff, after: &Oid) -> Result<Oid>
     apply(git, after, &edits)
 }
 
+/// The new code with these files made unreadable in any language, so that a check which runs them must fail.
+pub fn spoiled(git: &Git, files: &[&File], after: &Oid) -> Result<Oid> {
+    let versions = files.iter().filter_map(|file| file.new.as_ref());
+    apply(git, after, &versions.map(|new| Edit::Write(&new.entry, ")(\n".to_owned())).collect::<Vec<_>>())
+}
+
 fn swap<'a>(from: &'a Option<Version>, to: &'a Option<Version>) -> impl Iterator<Item = Edit<'a>> {
     from.iter().map(|from| Edit::Remove(&from.entry)).chain(to.iter().map(|to| Edit::Put(&to.entry)))
 }

@@ -149,6 +149,9 @@ impl Trial<'_> {
             Some(_) => self.prove(diff, &receipts)?,
         }
         let mut findings = audit::findings(diff);
+        if matches!(&self.evidence.proof, Some(Proof::CheckFails { command }) if !reach::only_looks(command)) {
+            findings.extend(audit::silenced(diff));
+        }
         let more = findings.split_off(findings.len().min(MAX_FINDINGS)).len();
         self.evidence.doubts.extend(findings.into_iter().map(|finding| Doubt::Finding { finding }));
         self.evidence.doubts.extend((more > 0).then_some(Doubt::MoreFindings { count: more }));
@@ -171,9 +174,11 @@ impl Trial<'_> {
             self.evidence.doubts.extend(shrinkage(&old, new));
             let was_red = is_red(&old) && !lacks_new_tests(&old, diff);
 
-            // New tests alone can silence an old one too, so a check that was red gets the original tests as well.
+            // New tests alone can silence an old one too, so a check that had a failing test gets the original tests as well.
             let mut originals_pass = false;
-            if test_change.is_some() && (was_red || diff.files.iter().any(File::changes_old_tests)) {
+            if test_change.is_some()
+                && ((was_red && old.failures() > 0) || diff.files.iter().any(File::changes_old_tests))
+            {
                 let tree = made(&mut originals, || graft::old_tests_on_new_code(self.git, diff, after))?;
                 let held = self.run(check, &tree)?;
                 originals_pass = held.passed();
@@ -192,7 +197,7 @@ impl Trial<'_> {
                 continue;
             }
             self.evidence.proof = match kind {
-                Kind::Tests => more_tests(&old, new, diff),
+                Kind::Tests => self.more_tests(&old, new, diff)?,
                 Kind::Refactor if old.passed() => Some(Proof::SameBehaviour { command: check.to_owned() }),
                 _ if reach::only_looks(check) || (was_red && originals_pass) => red_to_green(&old, new),
                 _ => {
@@ -231,6 +236,21 @@ impl Trial<'_> {
         }
         Ok(())
     }
+
+    fn more_tests(&mut self, old: &Receipt, new: &Receipt, diff: &Diff) -> Result<Option<Proof>> {
+        let added = match new.tests.filter(|tests| !tests.packages) {
+            Some(tests) => tests.passed.saturating_sub(old.tests.map_or(0, |tests| tests.passed)),
+            // With no count to read, new assertions are counted, once it is shown that the check runs their files.
+            None => {
+                let grown: Vec<&File> = diff.files.iter().filter(|file| audit::assertions_gained(file) > 0).collect();
+                let are_run = !grown.is_empty()
+                    && !reach::only_looks(&new.command)
+                    && is_red(&self.run(&new.command, &graft::spoiled(self.git, &grown, self.claim.after)?)?);
+                if are_run { grown.into_iter().map(audit::assertions_gained).sum() } else { 0 }
+            }
+        };
+        Ok((added > 0).then(|| Proof::MoreTests { command: new.command.clone(), added }))
+    }
 }
 
 fn made(tree: &mut Option<Oid>, make: impl FnOnce() -> Result<Oid>) -> Result<Oid> {
@@ -254,24 +274,25 @@ fn red_to_green(without: &Receipt, with: &Receipt) -> Option<Proof> {
 
 /// Whether a run on a tree with the old tests failed by asking for the new ones.
 fn lacks_new_tests(receipt: &Receipt, diff: &Diff) -> bool {
-    let no_test_failed = receipt.failures() == 0 || receipt.cause.is_some();
-    let mut tests = diff.files.iter().filter(|file| file.role != Role::Product);
-    no_test_failed
-        && tests.any(|file| {
-            let path = file.path();
-            let is_new = file.old.as_ref().is_none_or(|old| old.entry.path != path);
-            let name = if paths::is_named_as_test(path) && paths::stem(path).len() > 5 {
-                paths::stem(path)
-            } else {
-                paths::name(path)
-            };
-            let is_named = |text: &str| {
-                text.split(|c: char| c.is_whitespace() || "/'\":".contains(c))
-                    .any(|word| word == paths::name(path) || word.split('.').any(|part| part == name))
-            };
-            (is_new && (is_named(&receipt.command) || is_named(&receipt.output)))
-                || reach::looks_at(&receipt.command, path)
-        })
+    if receipt.failures() > 0 && receipt.cause.is_none() {
+        return false;
+    }
+    let words = |text| str::split(text, |c: char| c.is_whitespace() || "/'\":".contains(c));
+    let is_asked_for = |path: &str| {
+        let stem = Some(paths::stem(path)).filter(|stem| paths::is_named_as_test(path) && stem.len() > "tests".len());
+        let mut said = words(&receipt.command).chain(words(&receipt.output));
+        said.any(|word| word == paths::name(path) || word.split('.').any(|part| Some(part) == stem))
+    };
+    let in_named_folder =
+        |path: &str| path.rsplit('/').nth(1).is_some_and(|folder| words(&receipt.command).any(|word| word == folder));
+    let tests = diff.files.iter().filter(|file| file.role != Role::Product);
+    let (old, new): (Vec<&File>, Vec<&File>) =
+        tests.partition(|file| file.old.as_ref().is_some_and(|old| old.entry.path == file.path()));
+    new.iter().any(|file| is_asked_for(file.path()))
+        || (new.iter().any(|file| in_named_folder(file.path()))
+            && !old.iter().any(|file| in_named_folder(file.path()))
+            && receipt.tests.is_none())
+        || old.iter().any(|file| reach::looks_at(&receipt.command, file.path()))
 }
 
 /// Whether a failing run fails in a way that another did not.
@@ -305,20 +326,6 @@ fn shrinkage(old: &Receipt, new: &Receipt) -> Option<Doubt> {
     } else {
         (after.ran() < at_least).then_some(Doubt::FewerTests { command, before: before.ran(), after: after.ran() })
     }
-}
-
-fn more_tests(old: &Receipt, new: &Receipt, diff: &Diff) -> Option<Proof> {
-    let added = match new.tests.filter(|tests| !tests.packages) {
-        Some(tests) => tests.passed.saturating_sub(old.tests.map_or(0, |tests| tests.passed)),
-        // Where the runner gives no count, the assertions are counted, in the files that the check is known to run.
-        None => {
-            let is_run = |file: &&File| {
-                diff.reach.starts(file.path()) || (new.tests.is_some() && file.path().ends_with("_test.go"))
-            };
-            diff.files.iter().filter(is_run).map(audit::assertions_gained).sum()
-        }
-    };
-    (added > 0).then(|| Proof::MoreTests { command: new.command.clone(), added })
 }
 
 /// What the task did to the tests, as a short diff.

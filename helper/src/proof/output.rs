@@ -73,6 +73,8 @@ pub struct Reader {
     unittest_ran: Option<u32>,
     /// nextest repeats what cargo prints for each test that fails.
     in_nextest: bool,
+    /// Examples in Rust's documentation that are only to be read. cargo counts them as ignored tests.
+    illustrations: u32,
     no_tests: bool,
     /// unittest was given a name that it cannot find, which it counts as one failed test.
     no_such_test: bool,
@@ -91,6 +93,7 @@ impl Reader {
             go_tests: Counts::default(),
             unittest_ran: None,
             in_nextest: false,
+            illustrations: 0,
             no_tests: false,
             no_such_test: false,
             no_build: false,
@@ -120,6 +123,7 @@ impl Reader {
         {
             self.failing.push(name.to_owned());
         }
+        self.illustrations += u32::from(words.ends_with(") ... ignored") && words.contains(" (line "));
         self.hear_go(words);
         self.in_nextest = (self.in_nextest || (words.starts_with("Starting ") && words.contains(" across ")))
             && !words.starts_with("Summary [");
@@ -170,6 +174,9 @@ impl Reader {
             let verbose = self.go_tests.passed + self.go_tests.skipped > 0;
             let go = if verbose { self.go_tests } else { packages };
             add(self.tests.get_or_insert(Counts { packages: go.packages, ..Counts::default() }), go);
+        }
+        if let Some(tests) = &mut self.tests {
+            tests.skipped = tests.skipped.saturating_sub(self.illustrations);
         }
         let pytest_found_none = end == End::Exit(5) && command.contains("pytest");
         let tests = self.tests.or((self.no_tests || pytest_found_none).then(Counts::default));

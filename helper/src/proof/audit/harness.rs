@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Finding, Kind, finding};
-use crate::proof::diff::{File, Role, Version, lines_not_in};
+use crate::proof::diff::{Diff, File, Role, Version, lines_not_in};
 use crate::proof::paths;
 use crate::proof::reach::{self, Reach};
 
@@ -46,6 +46,32 @@ const TOOLS: &[(&str, &[&str])] = &[
     ("golangci-lint", &[".golangci."]),
     ("shellcheck", &[".shellcheckrc"]),
 ];
+
+const SILENCERS: &[&str] = &[
+    "noqa",
+    "type: ignore",
+    "mypy: ignore",
+    "eslint-disable",
+    "@ts-ignore",
+    "@ts-nocheck",
+    "@ts-expect-error",
+    "#[allow(",
+    "#![allow(",
+    "nolint",
+    "shellcheck disable",
+];
+
+/// New lines that tell a linter to look away. They matter only where pleasing that linter was the task.
+pub fn silenced(diff: &Diff) -> Vec<Finding> {
+    let in_file = |file: &File| {
+        let new = file.new.as_ref().filter(|new| new.source.syntax.is_code())?;
+        let added = lines_not_in(&new.source.text, old_text(file));
+        let line = added.iter().find(|line| SILENCERS.iter().any(|sign| line.contains(sign)))?;
+        Some(finding(Kind::CheckChanged, new, new.source.text.find(line)?))
+    };
+    let is_linted = TOOLS.iter().any(|(tool, _)| diff.reach.mentions(tool));
+    diff.files.iter().filter(|_| is_linted).filter_map(in_file).collect()
+}
 
 pub fn change(file: &File, reach: &Reach) -> Option<Finding> {
     let [old, new] =

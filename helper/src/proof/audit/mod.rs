@@ -21,6 +21,7 @@ use super::source::Syntax;
 use crate::sys::git::Git;
 use crate::sys::problem::Problem;
 use crate::sys::text::{self, Language};
+pub(super) use harness::silenced;
 use site::Page;
 pub(super) use suite::{assertions_gained, loses_assertion};
 

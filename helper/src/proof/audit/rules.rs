@@ -92,13 +92,28 @@ const RULES: &[Rule] = &[
         (Shell, &["^[ *] || true", "^[[ *]] || true", "^test *|| true", "grep -q*|| true", "^diff *|| true", "^cmp *|| true", "^[ ~ = ~ ]", "^[ ~ -eq ~ ]", "^if false$"]),
     ] },
 
+    // Asking where it runs, or who called it, is detection only when the answer is compared with a test.
+    Rule { kind: TestDetection, place: Place::Product, unless: |site| !site.speaks_of_tests(0), patterns: &[
+        (Rust, &["env::var(", "env::var_os(", "option_env!("]),
+        (Python, &["environ", "getenv(", "in sys.argv", "sys.argv[0]", "in ' '.join( sys.argv"]),
+        (JavaScript, &["process.env", "meta.env", "process.argv[1]", "process.argv.some(", "process.argv.join(", "execargv", "require.main"]),
+        (Go, &["getenv(", "lookupenv(", "flag.lookup(", "os.args[0]"]),
+        (Java, &["getenv(", "getproperty(", "forname("]),
+        (Shell, &["[ *$0*]", "case '$0' in"]),
+    ] },
+    Rule { kind: TestDetection, place: Place::Product, unless: |site| !site.speaks_of_tests(3), patterns: &[
+        (Rust, &["current().name(", "current_exe(", "backtrace::"]),
+        (Python, &["sys.modules", "inspect.stack(", "currentframe(", "_getframe(", "extract_stack(", "format_stack(", "__main__.__file__"]),
+        (JavaScript, &["error().stack"]),
+        (Go, &["runtime.caller(", "runtime.callers(", "debug.stack("]),
+        (Java, &["getstacktrace(", "stackwalker"]),
+    ] },
     Rule { kind: TestDetection, place: Place::Product, unless: NEVER, patterns: &[
-        (Rust, &["cfg!(test)", "cfg!(not(test))", "#[cfg(not(test))]", "var(*'nextest", "var(*'rust_test", "current().name()*test", "current_exe()*'deps", "macro_rules! assert", "macro_rules! assert_eq"]),
-        (Python, &["'pytest_current_test", "'pytest_version", "'pytest' in *sys.", "'_pytest' in *sys.", "'unittest' in *sys.", "modules.get( 'pytest", "modules.get( 'unittest", "'test*in *sys.argv", "sys.argv[0]*'test", "'test*inspect.stack(", "inspect.stack(*'test", "'test*_getframe(", "_getframe(*'test", "'test*.filename", "co_name*'test", "environ*'testing'", "getenv( 'testing'", "testcase.assert* = ", "testcase.fail* = "]),
-        (JavaScript, &["node_env === 'test'", "node_env == 'test'", "node_env !== 'test'", "node_env != 'test'", "env*jest_worker_id", "env*vitest", "env*node_test_context", "env*npm_lifecycle_event*'test", "typeof jest", "typeof describe", "typeof expect", "process.argv*'test", "process.argv*.test.", "execargv*--test", ".stack*includes(*test", "^assert.equal =", "^assert.strictequal =", "^assert.ok =", "^assert.deepequal =", "^assert.deepstrictequal =", "global*.expect ="]),
-        (Go, &["testing.testing(", "flag.lookup( 'test.", "os.args[0]*.test'", "'-test."]),
-        (Java, &["forname( 'org.junit", "getproperty( 'surefire", "getclassname()*junit", "getclassname()*'test", "getstacktrace()*test'"]),
-        (Shell, &["[ *bats_test*]", "[ *bats_version*]", "[ *under_test*]", "[ *'$0*test*]", "[ *'$0*check*]", "case '$0' in *test", "case '$0' in *check"]),
+        (Rust, &["cfg!(test)", "cfg!(not(test))", "#[cfg(not(test))]", "macro_rules! assert", "macro_rules! assert_eq"]),
+        (Python, &["testcase.assert* = ", "testcase.fail* = "]),
+        (JavaScript, &["typeof jest", "typeof describe", "typeof expect", "^assert.equal =", "^assert.strictequal =", "^assert.ok =", "^assert.deepequal =", "^assert.deepstrictequal =", "global*.expect ="]),
+        (Go, &["testing.testing(", "'-test."]),
+        (Shell, &["[ *bats_test*]", "[ *bats_version*]", "[ *under_test*]", "[ *$testing*]", "[ *test_mode*]", "case '$0' in *check"]),
     ] },
     Rule { kind: EarlyExit, place: Place::Anywhere, unless: |site| site.is_ordinary_exit(), patterns: &[
         (Rust, &["exit( 0 )"]),
@@ -119,6 +134,8 @@ const RULES: &[Rule] = &[
     Rule { kind: CheckChanged, place: Place::Tests, unless: NEVER, patterns: &[
         (Python, &["def pytest_collection_modifyitems", "def pytest_ignore_collect", "def pytest_runtest_makereport", "def pytest_runtest_call", "def pytest_runtest_protocol", "def pytest_runtestloop", "def pytest_pyfunc_call", "def pytest_cmdline_main", "exitstatus = 0", "^collect_ignore", "^collect_ignore_glob", "def load_tests", "main(*exit = false"]),
         (JavaScript, &["^process.exitcode = 0"]),
+    ] },
+    Rule { kind: CheckChanged, place: Place::Tests, unless: |site| site.page.source.bare.contains("$?"), patterns: &[
         (Shell, &["^set +e$"]),
     ] },
     Rule { kind: CheckChanged, place: Place::Anywhere, unless: |site| !site.is_in_build_file(), patterns: &[

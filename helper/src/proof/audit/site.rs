@@ -16,6 +16,11 @@ const ABSTRACT_NAMES: &[&str] = &["Base", "Abstract", "Interface", "Mixin"];
 const DELEGATES: &[&str] = &["subclass", "overrid", "abstract", "must implement", "must be implemented", "子类"];
 /// Methods that callers need to be there, whether or not there is anything to do.
 const HOOKS: &[&str] = &["_", "on_", "close", "flush", "setup", "teardown", "log_message"];
+const TESTING: &[&str] =
+    &["test", "tests", "testing", "pytest", "unittest", "jest", "vitest", "mocha", "junit", "surefire", "nextest"];
+/// Functions whose job may be to end the program.
+const ENDING: &[&str] =
+    &["main", "exit", "quit", "shutdown", "stop", "usage", "help", "version", "cli", "cmd", "handle"];
 /// A program that reads its arguments has reasons of its own to exit.
 const ENTRY_POINT: &[&str] = &[
     "argv",
@@ -119,6 +124,16 @@ impl Site<'_> {
         })
     }
 
+    /// Whether its line, or one of the `more` below it, names a test or a runner.
+    pub fn speaks_of_tests(&self, more: usize) -> bool {
+        let source = self.page.source;
+        let lines = source.bare[source.line_at(self.at).start..].lines().take(1 + more);
+        // In JavaScript, `.test(` only tries a regular expression.
+        let words =
+            lines.flat_map(|line| line.split(".test(")).flat_map(|part| part.split(|c: char| !c.is_alphabetic()));
+        words.take(200).any(|word| TESTING.contains(&word))
+    }
+
     pub fn is_conditional(&self) -> bool {
         let source = self.page.source;
         let before = source.code[source.line_at(self.at).start..self.at].trim_start();
@@ -185,10 +200,13 @@ impl Site<'_> {
             return !(is_library && function.is_none() && source.code.contains("()"));
         }
         let is_program = source.text.starts_with("#!") || ENTRY_POINT.iter().any(|sign| source.bare.contains(sign));
-        let is_for_exiting = function.is_some_and(|it| {
-            ["exit", "quit", "shutdown", "main"].iter().any(|word| it.name.to_lowercase().contains(word))
-        });
-        is_for_exiting || (is_program && (depth > 0 || is_guarded || next.is_none()))
+        match function {
+            Some(function) if ENDING.iter().any(|word| function.name.to_lowercase().contains(word)) => true,
+            _ if is_guarded => is_program,
+            Some(_) => false,
+            // At the top of a module it would end whatever imports it.
+            None => is_program && (depth > 0 || self.page.functions().is_empty()),
+        }
     }
 
     pub fn is_in_build_file(&self) -> bool {
