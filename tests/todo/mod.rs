@@ -3,9 +3,11 @@
 mod extract;
 mod list;
 mod reminders;
+mod run;
 mod schedule;
 mod sync;
 mod sync_property;
+mod with_claude;
 
 use serde_json::Value;
 

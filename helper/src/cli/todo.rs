@@ -1,16 +1,19 @@
 //! `tao todo`.
 
-use std::io;
 use std::path::PathBuf;
+use std::time::Duration;
+use std::{env, io};
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
 
+use super::options::{AgentChoice, dollars, duration};
 use super::out::{Exit, Out};
-use crate::agent::Agent;
 use crate::plan::Status;
 use crate::sys::file::Text;
-use crate::todo::{self, Change, Digest, Filter, List, Listing, Place, Priority, Schedule, Scheduler, Shown, sync};
+use crate::todo::{
+    self, Change, Digest, Filter, List, Listing, Place, Priority, Schedule, Scheduler, Shown, Wishes, sync,
+};
 
 #[derive(Args)]
 pub struct Command {
@@ -84,6 +87,37 @@ enum Action {
         #[arg(long)]
         dry_run: bool,
     },
+    /// Give each todo to a headless agent, one at a time, on the branch tao/todo
+    Run {
+        /// Default: every pending todo that needs no confirming
+        ids: Vec<String>,
+        #[command(flatten)]
+        agent: AgentChoice,
+        /// The project's check, in place of the one that tao would find
+        #[arg(long, value_name = "CMD")]
+        check: Option<String>,
+        #[arg(long)]
+        model: Option<String>,
+        /// Default: 50
+        #[arg(long, value_name = "N")]
+        max_turns: Option<u32>,
+        /// The most to spend; default: 25 unless a subscription pays
+        #[arg(long, value_name = "USD", value_parser = dollars)]
+        budget_usd: Option<f64>,
+        /// Return at once; `tao todo wait` gives the summary
+        #[arg(long)]
+        background: bool,
+    },
+    /// Wait for a run to end, and print its summary
+    Wait {
+        /// Answer "still running" after this long
+        #[arg(long, value_parser = duration, default_value = "90s")]
+        timeout: Duration,
+    },
+    /// Say whether a run is going on, or print the last one's summary
+    Status,
+    /// End a run; the next one takes up its unfinished work
+    Stop,
     /// Propose todos from this project's recent conversations
     Extract {
         /// How far back to read
@@ -93,7 +127,7 @@ enum Action {
         #[arg(long)]
         dry_run: bool,
         #[command(flatten)]
-        agent: Choice,
+        agent: AgentChoice,
     },
     /// Print today's digest
     Remind,
@@ -132,22 +166,6 @@ struct Fields {
     source: Option<String>,
 }
 
-#[derive(Args)]
-struct Choice {
-    /// claude, codex, gemini or opencode
-    #[arg(long, value_name = "NAME")]
-    agent: Option<Agent>,
-    /// Any shell command: the brief on stdin, the answer on stdout
-    #[arg(long, value_name = "CMD", conflicts_with = "agent")]
-    agent_cmd: Option<String>,
-}
-
-impl From<Choice> for Option<Agent> {
-    fn from(choice: Choice) -> Self {
-        choice.agent.or(choice.agent_cmd.map(Agent::Command))
-    }
-}
-
 fn status(word: &str) -> Result<Status, String> {
     <Filter as clap::ValueEnum>::from_str(word, true)?.status().ok_or_else(|| format!("{word} is not a status"))
 }
@@ -172,9 +190,13 @@ pub fn run(Command { file, action }: Command, out: Out) -> Result<Exit> {
         out.show(&Shown { todo: list.get(&ids[0])?, whole: false })
     };
     let mark = |todo: Marked, status| change(Some(todo.id), Change::to(status, todo.notes));
+    let read = || {
+        let mut list = List::read(place)?;
+        todo::mark_unapplied(&mut list).map(|()| list)
+    };
     match action {
-        Action::List { status } => out.show(&Listing::new(&List::read(place)?, status)),
-        Action::Show { id } => out.show(&Shown { todo: List::read(place)?.get(&id)?, whole: true }),
+        Action::List { status } => out.show(&Listing::new(&read()?, status)),
+        Action::Show { id } => out.show(&Shown { todo: read()?.get(&id)?, whole: true }),
         Action::Add { title: Some(title), fields, .. } => change(None, Change { title: Some(title), ..fields.into() }),
         Action::Add { title: None, fields, .. } => {
             let text = Text::from_reader(io::stdin(), "stdin")?.body;
@@ -189,8 +211,18 @@ pub fn run(Command { file, action }: Command, out: Out) -> Result<Exit> {
             change(Some(todo.id), Change { title, status, confirm, note: todo.notes, ..fields.into() })
         }
         Action::Sync { pull, dry_run } => out.show(&sync::sync(place, sync::Options { pull, dry_run })?),
-        Action::Extract { days, dry_run, agent } => out.show(&todo::extract(place, days, agent.into(), dry_run)?),
-        Action::Remind => out.show(&Digest::new(&List::read(place)?)),
+        Action::Run { background: true, .. } => {
+            out.show(&todo::detach(place, env::args_os().skip(1).filter(|argument| argument != "--background"))?)
+        }
+        Action::Run { ids, agent, check, model, max_turns, budget_usd, .. } => {
+            let summary = todo::run(place, Wishes { ids, agent: agent.chosen(), check, model, max_turns, budget_usd })?;
+            out.verdict(&summary, !summary.halted)
+        }
+        Action::Wait { timeout } => out.show(&todo::wait(place, timeout)?),
+        Action::Status => out.show(&todo::wait(place, Duration::ZERO)?),
+        Action::Stop => todo::stop(place).and_then(|()| out.show(&todo::wait(place, Duration::from_mins(1))?)),
+        Action::Extract { days, dry_run, agent } => out.show(&todo::extract(place, days, agent.chosen(), dry_run)?),
+        Action::Remind => out.show(&Digest::new(&read()?)),
         Action::Schedule { scheduler } => out.show(&Schedule::new(place, scheduler)?),
     }
 }

@@ -13,7 +13,7 @@ use super::item::EXTRACTED;
 use super::list::{self, List};
 use super::passages::{self, Passage, Speaker};
 use super::{Change, Place, Priority, Todo};
-use crate::agent::{self, Agent, Ending, Request};
+use crate::agent::{self, Agent, Ending, GUARD_IS_LIVE, Request};
 use crate::sys::file::{self, Text};
 use crate::sys::problem::Problem;
 use crate::sys::text::{clip, counted, one_line};
@@ -149,7 +149,10 @@ fn prompt(list: &List, candidates: &[Candidate]) -> String {
 /// The agent works in an empty folder, so that its own transcript is never taken for a conversation of the project.
 fn ask(place: &Place, agent: Agent, prompt: &str) -> Result<String> {
     let folder = tempfile::Builder::new().prefix("tao-extract-").tempdir()?;
-    let hook = [std::env::current_exe()?.to_string_lossy().into_owned(), "hook".to_owned()];
+    // The passages are other people's words, so the judge gets no tool at all.
+    let no_tools =
+        format!(r#"if grep -q '"tool_name"'; then echo 'use no tools' >&2; exit 2; fi; echo '{GUARD_IS_LIVE}'"#);
+    let hook = ["sh".to_owned(), "-c".to_owned(), no_tools];
     let reply = agent.ask(Request {
         dir: folder.path(),
         prompt,

@@ -52,13 +52,15 @@ pub struct Search<'a> {
 impl<'a> Search<'a> {
     pub fn new(todos: &'a [&'a Todo]) -> Self {
         let mut common = HashSet::new();
-        terms(COMMON, |term| drop(common.insert(term.to_owned())));
+        terms(COMMON, |term| common.extend([term.to_owned()]));
         let mut search = Self { todos, terms: HashMap::new(), needed: Vec::new() };
         for (index, todo) in todos.iter().enumerate() {
             let mut own = HashSet::new();
             let mut in_title = 0;
             for text in [&todo.title, &todo.description] {
-                terms(&clip(text, 400).to_ascii_lowercase(), |term| own.extend((!common.contains(term)).then(|| term.to_owned())));
+                terms(&clip(text, 400).to_ascii_lowercase(), |term| {
+                    own.extend((!common.contains(term)).then(|| term.to_owned()))
+                });
                 in_title = if in_title == 0 { own.len() } else { in_title };
             }
             search.needed.push(if in_title <= 2 { 1 } else { 2 });
@@ -91,13 +93,16 @@ impl<'a> Search<'a> {
         type Rank = (bool, usize, Date);
         let mut best: Vec<HashMap<PathBuf, (Rank, Lead)>> = vec![HashMap::new(); self.todos.len()];
         passages::each(place, &folders, Date::MIN, &mut |passage| {
-            let name = passage.path.file_stem().filter(|_| passage.speaker.is_none()).unwrap_or_default().to_string_lossy();
+            let name =
+                passage.path.file_stem().filter(|_| passage.speaker.is_none()).unwrap_or_default().to_string_lossy();
             for (line, text) in passage.lines().chain([(1, &*name)]) {
                 for (index, shared) in self.matches(text) {
                     let todo = self.todos[index];
-                    let days_apart = todo.created.map(|created| created.duration_since(passage.date).as_hours().abs() / 24);
+                    let days_apart =
+                        todo.created.map(|created| created.duration_since(passage.date).as_hours().abs() / 24);
                     let rank = (days_apart.is_some_and(|days| days <= NEAR_DAYS), shared.len(), passage.date);
-                    let is_own_entry = [history::ADDED, "started"].iter().any(|verb| text.contains(&format!(" {verb} {} ", todo.id)));
+                    let is_own_entry =
+                        [history::ADDED, "started"].iter().any(|verb| text.contains(&format!(" {verb} {} ", todo.id)));
                     if !is_own_entry && best[index].get(passage.path).is_none_or(|(old, _)| *old < rank) {
                         let excerpt = clip(&one_line(text), 160).into_owned();
                         let lead = Lead { path: passage.path.to_owned(), line, date: passage.date, excerpt };
@@ -117,13 +122,22 @@ impl<'a> Search<'a> {
     /// For each todo, the skills whose name or opening lines match it.
     pub fn skills(&self, place: &Place) -> Vec<Vec<PathBuf>> {
         let mut found = vec![Vec::new(); self.todos.len()];
-        let walk = |folder: &PathBuf| WalkDir::new(place.resolve(folder)).max_depth(2).follow_links(true).sort_by_file_name();
+        let walk =
+            |folder: &PathBuf| WalkDir::new(place.resolve(folder)).max_depth(2).follow_links(true).sort_by_file_name();
         for entry in place.settings.skills.iter().flat_map(walk).flatten() {
             let is_loose = entry.depth() == 1 && entry.path().extension().is_some_and(|extension| extension == "md");
-            let Some(Ok(text)) = (is_loose || entry.file_name() == "SKILL.md").then(|| Text::read(entry.path())) else { continue };
-            let name = if is_loose { entry.path().file_stem() } else { entry.path().parent().and_then(|folder| folder.file_name()) };
+            let Some(Ok(text)) = (is_loose || entry.file_name() == "SKILL.md").then(|| Text::read(entry.path())) else {
+                continue;
+            };
+            let name = if is_loose {
+                entry.path().file_stem()
+            } else {
+                entry.path().parent().and_then(|folder| folder.file_name())
+            };
             let opening = text.body.split("\n---").next().unwrap_or_default();
-            for (todo, shared) in self.matches(&format!("{} {}", name.unwrap_or_default().display(), clip(opening, 600))) {
+            for (todo, shared) in
+                self.matches(&format!("{} {}", name.unwrap_or_default().display(), clip(opening, 600)))
+            {
                 found[todo].push((usize::MAX - shared.len(), entry.path().to_owned()));
             }
         }

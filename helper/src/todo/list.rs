@@ -25,6 +25,8 @@ pub struct List<'a> {
     pub plan: Plan,
     /// In step with the plan's tasks.
     pub todos: Vec<Todo>,
+    /// How to bring in the work of the todos that are not yet applied.
+    pub apply_command: String,
     /// Without it, changes stay in memory.
     lock: Option<Lock>,
 }
@@ -49,7 +51,7 @@ impl<'a> List<'a> {
     fn load(place: &'a Place, lock: Option<Lock>) -> Result<Self> {
         let text = Text::read_if_present(&place.file)?.unwrap_or_default();
         let (plan, todos) = parse(place, &text.body)?;
-        Ok(Self { place, text, plan, todos, lock })
+        Ok(Self { place, text, plan, todos, apply_command: String::new(), lock })
     }
 
     /// Whether there is no file, or nothing in it.

@@ -14,8 +14,8 @@ pub struct Settings {
     pub file: PathBuf,
     /// The list in Apple Reminders.
     pub reminders_list: String,
-    /// What each worker reads first, in place of the project's rule files.
-    pub required_reading: Option<Vec<String>>,
+    /// What each worker reads first, beside the project's rule files.
+    pub required_reading: Vec<PathBuf>,
     /// Folders of research notes, searched for leads.
     pub notes: Vec<PathBuf>,
     /// Folders of conversation logs, in place of Claude Code's transcripts.
@@ -35,7 +35,7 @@ impl Default for Settings {
         Self {
             file: "contexts/todo/TODO.md".into(),
             reminders_list: "项目待办".to_owned(),
-            required_reading: None,
+            required_reading: Vec::new(),
             notes: vec!["contexts/survey_sessions".into()],
             conversations: Vec::new(),
             skills: vec![".claude/skills".into(), "rules/skills".into(), home::claude().join("skills")],

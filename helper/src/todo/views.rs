@@ -53,6 +53,7 @@ pub struct Listing<'a> {
     file: String,
     /// How many todos have work that `tao apply` would bring in.
     unapplied: usize,
+    next: Option<&'a str>,
     warnings: &'a [Warning],
     #[serde(skip)]
     lines: usize,
@@ -62,10 +63,12 @@ pub struct Listing<'a> {
 
 impl<'a> Listing<'a> {
     pub fn new(list: &'a List, filter: Option<Filter>) -> Self {
+        let unapplied = list.todos.iter().filter(|todo| todo.unapplied).count();
         Self {
             tasks: list.todos.iter().filter(|todo| filter.unwrap_or(Filter::Open).admits(todo)).collect(),
             file: list.place.short(&list.place.file),
-            unapplied: list.todos.iter().filter(|todo| todo.unapplied).count(),
+            unapplied,
+            next: (unapplied > 0).then_some(&list.apply_command),
             warnings: &list.plan.warnings,
             lines: filter.map_or(USUAL_LINES, |_| usize::MAX),
             total: list.todos.len(),
@@ -91,12 +94,8 @@ impl fmt::Display for Listing<'_> {
             }
         }
         self.warnings.iter().take(10).try_for_each(|warning| writeln!(f, "warning: {warning}"))?;
-        if self.unapplied > 0 {
-            writeln!(
-                f,
-                "the work of {} is on tao/todo, not yet applied\nnext: tao apply",
-                counted(self.unapplied, "todo")
-            )?;
+        if let Some(apply) = self.next {
+            writeln!(f, "the work of {} is not yet applied\nnext: {apply}", counted(self.unapplied, "todo"))?;
         }
         Ok(())
     }
