@@ -36,6 +36,12 @@ impl Code {
         Some(encoding_rs::UTF_8.decode(&self.0[index].1).0.into_owned())
     }
 
+    /// Comments included.
+    pub fn has_anywhere(&self, text: &str) -> bool {
+        let finder = memmem::Finder::new(text);
+        self.0.iter().any(|(file, bytes)| !tree::is_test(file) && finder.find(bytes).is_some())
+    }
+
     /// Whether the code treats a path as one made at run time: it writes there, or was edited after the file went
     /// and still names it.
     pub fn makes(&self, path: &str, gone: Moment, history: &History) -> bool {

@@ -97,10 +97,10 @@ impl History {
         self.commits.len()
     }
 
-    /// Among the last few commits, or the last hundred if they took under two weeks.
+    /// Among the last ten commits, or the last hundred if they took under two days.
     pub fn is_recent(&self, at: Moment) -> bool {
         let age = self.commits.last().zip(self.commits.get(at)).map_or(0, |(last, then)| last.seconds - then.seconds);
-        self.now() - at <= if age < 14 * 86_400 { 100 } else { 5 }
+        self.now() - at <= if age < 2 * 86_400 { 100 } else { 10 }
     }
 
     pub fn commit(&self, at: Moment) -> Option<&Oid> {
@@ -132,6 +132,11 @@ impl History {
     pub fn gone_at(&self, path: &str) -> Option<Moment> {
         let ends = self.members(path).filter_map(|(_, versions)| versions.last());
         ends.filter(|last| last.content == Content::Gone).map(|last| last.at).max()
+    }
+
+    /// Not a folder, when it went.
+    pub fn was_a_file(&self, path: &str) -> bool {
+        self.versions(path).last().is_some_and(|last| Some(last.at) == self.gone_at(path))
     }
 
     pub fn blob_at(&self, path: &str, at: Moment) -> Option<&Oid> {

@@ -31,12 +31,7 @@ fn check(project: &Project, page: &Page, link: &Mention) -> Result<Option<(Strin
     let readings = readings(page, &address);
     let found =
         readings.iter().filter(|reading| project.tree.on_disk(reading)).min_by_key(|found| !tree::is_prose(found));
-    // A file beside the page is not replaced by its namesake further out.
-    let beside = !address.starts_with('/') && !matches!(extension(&address), "" | "html");
-    let gone = readings.iter().take_while(|&reading| found.is_none() || beside && Some(reading) != found);
-    if let Some((was, at)) =
-        gone.filter(|was| project.tree.had(was)).find_map(|was| Some((was, project.history.gone_at(was)?)))
-    {
+    if let Some((was, at)) = former(project, &address, &readings, found.is_some()) {
         return Ok(Some((was.clone(), project.went(finding(), was, at))));
     }
     if let Some(target) = found {
@@ -85,9 +80,35 @@ fn readings(page: &Page, address: &str) -> Vec<String> {
         spellings.extend([".md", ".mdx", ".rst", "/index.md", "/README.md"].map(|ending| format!("{stem}{ending}")));
     }
     if address.starts_with('/') {
-        spellings.extend(["public", "static", ".vuepress/public"].map(|folder| format!("{folder}{address}")));
+        spellings.extend(["public", "static"].map(|folder| format!("{folder}{address}")));
     }
     page.bases().flat_map(|base| spellings.iter().filter_map(move |spelling| join(base, spelling))).collect()
+}
+
+/// What an address once led to, and when that went.
+fn former<'a>(project: &Project, address: &str, readings: &'a [String], found: bool) -> Option<(&'a String, Moment)> {
+    let is_file = |path: &String| project.history.was_a_file(path);
+    // A site may serve a page from any folder, and drops the number that orders it.
+    let name = tree::file_name(address.trim_end_matches('/'));
+    let is_served = |page: &Page| {
+        tree::file_name(&page.path).split('.').next().is_some_and(|stem| {
+            stem.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-') == name && stem != name
+        })
+    };
+    let is_asset = || {
+        address.strip_prefix('/').is_some_and(|tail| {
+            project.tree.present_like(tail).any(|path| path.contains("public/") || path.contains("static/"))
+        })
+    };
+    let literal = readings.first().filter(|first| project.tree.had(first) && !address.starts_with('/'));
+    let was = match literal {
+        // A file beside the page is not replaced by its namesake further out.
+        Some(file) if is_file(file) && extension(file) != "html" => file,
+        _ if found || is_asset() || project.pages.iter().any(is_served) => return None,
+        _ => literal
+            .or_else(|| readings.iter().find(|was| project.tree.had(was) && (is_file(was) || address.contains('/'))))?,
+    };
+    Some((was, project.history.gone_at(was)?))
 }
 
 /// With no history to go by, only a plain relative link to a page or a source file is surely broken.

@@ -56,8 +56,7 @@ pub fn read(body: &str) -> Vec<Mention> {
             }
             Event::Start(Tag::MetadataBlock(_)) => passage = range,
             Event::Start(Tag::CodeBlock(kind)) => {
-                let language = if let CodeBlockKind::Fenced(info) = &kind { &**info } else { "" };
-                found.extend(block(body, range.clone(), language, &passage));
+                found.extend(block(body, range.clone(), &kind, &passage));
                 skip_to = range.end;
             }
             Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
@@ -65,9 +64,10 @@ pub fn read(body: &str) -> Vec<Mention> {
                 let defined = || body.find(&format!("]: {dest_url}")).map(|start| start + 3);
                 let at = source.rfind(&*dest_url).map(|start| range.start + start).or_else(defined);
                 found.push(piece(Form::Link, &dest_url, at.unwrap_or(range.start)));
-                // The label of a link to the web names something there.
+                // The label of a link to the web names something there, which on a main branch may be this project.
+                let on_main = dest_url.contains("/blob/main/") || dest_url.contains("/blob/master/");
                 let label = source.split("](").next().unwrap_or_default();
-                if dest_url.contains("://") && label.contains(['/', '.']) && !label.contains("![") {
+                if dest_url.contains("://") && label.contains(['/', '.']) && !label.contains("![") && !on_main {
                     skip_to = range.end;
                 }
             }
@@ -100,9 +100,10 @@ fn is_ticked(item: &str) -> bool {
     text.starts_with("[x] ") || text.starts_with("[X] ")
 }
 
-fn block(body: &str, range: Range<usize>, language: &str, passage: &Range<usize>) -> Vec<Mention> {
+fn block(body: &str, range: Range<usize>, kind: &CodeBlockKind, passage: &Range<usize>) -> Vec<Mention> {
     let source = &body[range.clone()];
-    let language = language.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default().to_lowercase();
+    let info = if let CodeBlockKind::Fenced(info) = kind { &**info } else { "" };
+    let language = info.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default().to_lowercase();
     let shells = ["", "sh", "bash", "zsh", "fish", "shell", "console", "text", "txt", "plaintext", "powershell", "cmd"];
     let form = match &*language {
         "diff" | "patch" | "markdown" | "md" => return Vec::new(),
@@ -115,7 +116,14 @@ fn block(body: &str, range: Range<usize>, language: &str, passage: &Range<usize>
     let (mut found, mut at, mut parents) = (Vec::new(), range.start, Vec::new());
     for line in source.split_inclusive('\n') {
         let text = if form == Form::Drawing { drawn_path(line, &mut parents) } else { line.trim_end().to_owned() };
-        if !text.is_empty() && !line.trim_start().starts_with("```") {
+        let indent = line.len() - line.trim_start().len();
+        if kind.is_indented() && (line.contains('`') || line.contains("](")) {
+            // Documentation sites indent prose too, inside notes and tabs.
+            let (start, end) = (at + indent, at + line.len());
+            let shifted =
+                |inner: Mention| Mention { at: start + inner.at, passage: start..end, block: start..start, ..inner };
+            found.extend(read(line.trim()).into_iter().map(shifted));
+        } else if !text.is_empty() && !line[indent..].starts_with("```") {
             found.push(Mention { form, text, at, passage: passage.clone(), block: range.clone() });
         }
         at += line.len();

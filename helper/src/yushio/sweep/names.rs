@@ -35,32 +35,53 @@ pub fn find(project: &Project) -> Result<Vec<Finding>> {
     for name in in_todays_code(project, &Words::new(places.keys().copied())) {
         places.remove(name);
     }
-    places.retain(|name, _| project.tree.present_like(name).next().is_none());
+
     if places.is_empty() {
         return Ok(Vec::new());
     }
     let sightings = in_past_code(project, &Words::new(places.keys().copied()))?;
     let mut findings = Vec::new();
-    for (name, places) in places {
-        let Some(seen) = sightings.get(name) else { continue };
-        let places: Vec<_> = places.into_iter().filter(|(page, mention)| may_mean(name, seen, page, mention)).collect();
-        if places.is_empty() {
-            continue;
+    for (name, places) in &places {
+        if let Some(seen) = sightings.get(name) {
+            findings.extend(judge(project, name, seen, places)?);
         }
-        let Some(gone) = project.history.lost_after(seen.path, seen.version, |old| holds(old, name))? else { continue };
-        for (page, mention) in places {
-            let earlier = project.earlier(page, mention, name, gone)?;
-            let sentence = Sentence::around(page, mention, name);
-            let lately = project.history.is_recent(gone);
-            // A key or a field may be a dependency's, which the code has merely stopped using.
-            let own = seen.claim == Claim::Defined || page.is_for_agents() || lately;
-            let plain = seen.claim == Claim::Defined && mention.form == Form::Span && is_compound(name);
-            let meant =
-                earlier > Earlier::Nothing || (plain && (page.is_for_developers() || lately) && !sentence.suggests());
-            if own && meant && !sentence.excuses(earlier) {
-                let finding = Finding::new(Kind::Identifier, page, mention.offset_of(name), name);
-                findings.push(project.dated(finding, &format!("no code has it; it left {}", seen.path), gone));
-            }
+    }
+    Ok(findings)
+}
+
+/// The places that are wrong to use a name which the code had.
+fn judge(project: &Project, name: &str, seen: &Sighting, places: &[(&Page, &Mention)]) -> Result<Vec<Finding>> {
+    let mut findings = Vec::new();
+    let names_a_file = project.tree.present_like(name).next().is_some();
+    let places: Vec<_> = places.iter().filter(|(page, mention)| may_mean(name, seen, page, mention)).collect();
+    if places.is_empty() || (names_a_file && (seen.claim == Claim::Weak || !is_compound(name))) {
+        return Ok(findings);
+    }
+    let Some(gone) = project.history.lost_after(seen.path, seen.version, |old| holds(old, name))? else {
+        return Ok(findings);
+    };
+    project.history.load(places.iter().filter_map(|(page, _)| project.page_before(page, gone)))?;
+    let lately = project.history.is_recent(gone);
+    // A name may live on unseen: put together at run time, or in a dependency that the code has stopped calling.
+    let lives_on = seen.claim == Claim::Weak
+        || places.iter().any(|(page, _)| project.has_spread(page, name, gone) || defines_for_itself(page, name))
+        || names_a_file
+        || (!lately && project.code.has_anywhere(name));
+    // What went with its whole file may have gone to another repository, and still be the user's to call.
+    let with_its_file = project.history.gone_at(seen.path) == Some(gone);
+    for (page, mention) in places {
+        let earlier = project.earlier(page, mention, name, gone)?;
+        let sentence = Sentence::around(page, mention, name);
+        let pressing = lately || page.is_for_agents();
+        let plain = seen.claim == Claim::Defined && mention.form == Form::Span && is_compound(name);
+        let meant = if earlier == Earlier::Nothing {
+            pressing && plain && !sentence.suggests()
+        } else {
+            pressing || (!lives_on && (page.is_for_developers() || !with_its_file))
+        };
+        if meant && !sentence.excuses(earlier) {
+            let finding = Finding::new(Kind::Identifier, page, mention.offset_of(name), name);
+            findings.push(project.dated(finding, &format!("no code has it; it left {}", seen.path), gone));
         }
     }
     Ok(findings)
@@ -73,7 +94,7 @@ fn candidates(mention: &Mention) -> impl Iterator<Item = &str> {
     text.as_bytes().split(|&byte| !code::is_word(byte)).filter_map(move |word| {
         let (start, end) = (at, at + word.len());
         at = end + 1;
-        let word = text.get(start..end).filter(|word| word.len() > 2)?;
+        let word = text.get(start..end).filter(|word| word.len() > 2 && !word.ends_with('_'))?;
         let (before, after) = (&text[..start], &text[end..]);
         let alone = mention.form == Form::Span
             && !before.contains(' ')
@@ -150,11 +171,17 @@ fn in_past_code<'a, 'w>(project: &'a Project, words: &Words<'w>) -> Result<HashM
         let blobs: Vec<&str> = batch.iter().map(|past| past.blob).collect();
         for (past, bytes) in batch.iter().zip(git.contents(&blobs)?) {
             let bytes = bytes.unwrap_or_default();
+            let is_aside = tree::is_sample(past.path)
+                || ["docs", "site", "sites", "website"].iter().any(|site| tree::inside(past.path, site));
             words.find(&bytes, |word, at| {
-                // What a test defines is a stand-in, unless it is the test itself.
-                let counts = || !tree::is_test(past.path) || word.to_lowercase().starts_with("test");
-                if let Some(claim) = claim(&bytes, at, word).filter(|_| counts()) {
-                    seen.push((word, Sighting { claim, at: past.stood.end, path: past.path, version: past.version }));
+                // What a test or a sample defines is a stand-in, unless it is the test itself.
+                let most =
+                    if is_aside && !word.to_lowercase().starts_with("test") { Claim::Weak } else { Claim::Defined };
+                if let Some(claim) = claim(&bytes, at, word).filter(|&claim| !is_aside || claim == Claim::Defined) {
+                    seen.push((
+                        word,
+                        Sighting { claim: claim.min(most), at: past.stood.end, path: past.path, version: past.version },
+                    ));
                 }
             });
         }

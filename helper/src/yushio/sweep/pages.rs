@@ -4,11 +4,14 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::history::History;
+use anyhow::Result;
+
+use super::history::{History, Moment};
 use super::mentions::{self, Mention};
 use super::tree::{self, Tree, file_name};
 use super::{Project, wording};
 use crate::sys::file::Text;
+use crate::sys::git::Oid;
 use crate::sys::home;
 use crate::sys::repo::Repo;
 
@@ -148,18 +151,29 @@ pub enum Earlier {
 }
 
 impl Project {
-    pub(super) fn earlier(&self, page: &Page, mention: &Mention, text: &str, gone: usize) -> anyhow::Result<Earlier> {
-        let Some(first) = self.history.versions(&page.path).first() else { return Ok(Earlier::Unknown) };
-        let before = gone.saturating_sub(1);
-        // A page that came later may have been moved here.
-        let former =
-            self.tree.gone_like(file_name(&page.path)).filter(|old| self.history.gone_at(old) == Some(first.at));
-        let mut blobs = [&*page.path].into_iter().chain(former).filter_map(|path| self.history.blob_at(path, before));
-        let Some(blob) = blobs.next() else { return Ok(Earlier::Nothing) };
+    pub(super) fn earlier(&self, page: &Page, mention: &Mention, text: &str, gone: Moment) -> Result<Earlier> {
+        if self.history.versions(&page.path).is_empty() {
+            return Ok(Earlier::Unknown);
+        }
+        let Some(blob) = self.page_before(page, gone) else { return Ok(Earlier::Nothing) };
         self.history.with_text(blob, |old| match () {
-            () if old.contains(page.line(mention.at)) => Earlier::SameLine,
+            () if old.contains(page.line(mention.offset_of(text))) => Earlier::SameLine,
             () if old.contains(text) => Earlier::Reference,
             () => Earlier::Nothing,
         })
+    }
+
+    /// Whether a page names a thing more often now than when it went. Then its writers know it to be alive.
+    pub(super) fn has_spread(&self, page: &Page, text: &str, gone: Moment) -> bool {
+        let count = |body: &str| body.matches(text).count();
+        let then = self.page_before(page, gone).and_then(|blob| self.history.with_text(blob, count).ok());
+        !page.is_for_agents() && then.is_some_and(|then| then < count(&page.body))
+    }
+
+    /// A page that came later may have been moved here.
+    pub(super) fn page_before(&self, page: &Page, moment: Moment) -> Option<&Oid> {
+        let born = self.history.versions(&page.path).first()?.at;
+        let former = self.tree.gone_like(file_name(&page.path)).filter(|old| self.history.gone_at(old) == Some(born));
+        [&*page.path].into_iter().chain(former).find_map(|path| self.history.blob_at(path, moment.saturating_sub(1)))
     }
 }

@@ -37,8 +37,7 @@ pub fn find(project: &Project) -> Result<Vec<Finding>> {
             suspects.extend(candidates(mention).into_iter().filter_map(|text| suspect(project, page, mention, text)));
         }
     }
-    let before = |suspect: &Suspect| project.history.blob_at(&suspect.page.path, suspect.gone.saturating_sub(1));
-    project.history.load(suspects.iter().filter_map(before))?;
+    project.history.load(suspects.iter().filter_map(|suspect| project.page_before(suspect.page, suspect.gone)))?;
     let ignored = ignored(project, suspects.iter().map(|suspect| &*suspect.was))?;
     let mut findings = Vec::new();
     for suspect in suspects.iter().filter(|suspect| !ignored.contains(&suspect.was)) {
@@ -110,13 +109,14 @@ fn suspect<'a>(project: &Project, page: &'a Page, mention: &'a Mention, text: &'
         return None;
     }
     let whole = readings.into_iter().find(|reading| tree.had(reading));
+    let is_beside = |was: &str| tree::is_source(was) && tree::folder(was) == tree::folder(&page.path);
     // The last parts of a path that is there will do, unless they were once the whole way to another.
     let led_there = |was: &String| match mention.form {
         Form::Drawing => false,
         Form::Shell => true,
         _ => {
             path.trim_end_matches('/').contains('/')
-                || (tree::is_source(was) && tree::folder(was) == tree::folder(&page.path))
+                || (is_beside(was) && project.history.gone_at(was).is_some_and(|at| project.history.is_recent(at)))
         }
     };
     if tree.present_like(tail).next().is_some() && !whole.as_ref().is_some_and(led_there) {
@@ -170,42 +170,45 @@ impl Suspect<'_> {
 
     /// Not `before/after`, a route or a value in a sample.
     fn reads_as_a_path(&self, project: &Project, was_true: bool) -> bool {
-        let is_file = project.history.files.contains_key(&self.was);
+        let is_file = project.history.was_a_file(&self.was);
         let marked = is_file || self.text.ends_with('/');
         match self.mention.form {
             form if self.text.starts_with('/') && !is_file => self.is_specific() && form == Form::Span && was_true,
             Form::Prose if !marked => {
                 self.is_specific() && (self.parts() > 2 || was_true && project.tree.has(tree::folder(&self.was)))
             }
-            Form::Sample => self.is_specific() && was_true,
+            Form::Sample => self.is_specific() && was_true && self.page.is_for_developers(),
             Form::Drawing => draws_this_project(project, self.page, self.mention),
             _ => marked || self.parts() > 1,
         }
     }
 
-    /// Not a namesake in the reader's own project.
+    /// Not a namesake in the reader's own project, or in another.
     fn is_ours(&self, project: &Project, was_true: bool) -> bool {
-        let (name, for_agents) = (file_name(&self.was), self.page.is_for_agents());
+        let (name, written) = (file_name(&self.was), self.written());
+        let (for_developers, lately) = (self.page.is_for_developers(), project.history.is_recent(self.gone));
         let usual =
             EVERYONES.split(' ').any(|usual| usual == name) || name.contains(".config.") || name.ends_with(".d.ts");
         // Tools keep their settings under a dot, in each project that uses them.
-        let setting = self.written().starts_with('.')
-            && ![".github/", ".."].iter().any(|start| self.written().starts_with(start));
-        if (usual && self.parts() == 1) || setting {
-            return self.whole && was_true && (self.page.is_for_developers() || project.history.is_recent(self.gone));
-        }
+        let setting =
+            written.starts_with('.') && ![".github/", "..", ".env."].iter().any(|start| written.starts_with(start));
         let sample = tree::is_sample(&self.was) && !tree::is_sample(&self.page.path);
-        let is_file = project.history.files.contains_key(&self.was);
+        let is_file = project.history.was_a_file(&self.was);
+        // Whoever names a thing long after it went more likely means another. Agents, though, copy from stale pages.
+        let pressing = lately || self.page.is_for_agents();
+        let believed = was_true || pressing;
         match () {
-            () if self.is_specific() => {
-                was_true
-                    || self.page.is_for_developers()
-                    || self.parts() > 2
-                    || project.tree.has(tree::folder(&self.was))
-            }
+            () if setting => self.whole && was_true && for_developers,
+            () if usual && self.parts() == 1 => self.whole && was_true && (lately || self.page.is_for_agents()),
+            () if self.is_specific() => believed || (for_developers && project.tree.has(tree::folder(&self.was))),
             () if !self.whole && (sample || tree::is_foreign(&self.was)) => was_true && tree::is_test(self.text),
-            () if !self.whole && !is_file && self.parts() == 1 => was_true && self.page.is_for_developers(),
-            () => was_true || for_agents || self.whole && is_file && self.page.is_for_developers(),
+            () if !self.whole && !is_file && self.parts() == 1 => was_true && for_developers && pressing,
+            () if pressing => was_true || for_developers,
+            // A short name that has outlived its file for long is most often right for some other reason.
+            () => {
+                let own_source = is_file && tree::is_source(&self.was) && (for_developers || self.parts() > 1);
+                was_true && own_source && !project.has_spread(self.page, self.text, self.gone)
+            }
         }
     }
 }
@@ -232,7 +235,7 @@ fn draws_this_project(project: &Project, page: &Page, entry: &Mention) -> bool {
 
 /// Those of the paths that git is told to ignore: they are made on each machine.
 pub fn ignored<'a>(project: &Project, paths: impl Iterator<Item = &'a str>) -> Result<HashSet<String>> {
-    let as_folder = |path: &str| if project.history.files.contains_key(path) { "" } else { "/" };
+    let as_folder = |path: &str| if project.history.was_a_file(path) { "" } else { "/" };
     let input: String = paths.map(|path| format!("./{path}{}\0", as_folder(path))).collect();
     if input.is_empty() {
         return Ok(HashSet::new());

@@ -194,7 +194,7 @@ fn check(
         |one: &&Manifest| ['"', '/'].iter().any(|start| one.text.contains(&format!("{start}{}\":", call.name)));
     // A page that shows the script is teaching readers to add it.
     let shown =
-        || page.body.contains(&format!("\"{}\":", call.name)) || page.body.contains(&format!("\n{}:", call.name));
+        || page.body.contains(&format!("\"{}\": \"", call.name)) || page.body.contains(&format!("\n{}:", call.name));
     if holders.iter().any(reached) || (!call.text.starts_with("npm") && around.iter().any(depends)) || shown() {
         return Ok(None);
     }

@@ -16,7 +16,7 @@ const RECORD_NAMES: Cues = "changelog|change log|changelogs|release notes|releas
     version history|release history|revision history|\
     更新日志|变更日志|变更历史|更新说明|更新记录|变更记录|修订记录|版本历史|更新历史|发布说明|迁移指南|迁移说明|升级指南|升级说明|决策记录|复盘";
 /// These mark a record only when they are the whole name, since "Database migration" is a manual.
-const RECORD_ALONE: Cues = "changes|history|news|releases|migration|migrate|upgrade|decisions|removed|deprecated|\
+const RECORD_ALONE: Cues = "changes|history|news|updates|releases|migration|migrate|upgrade|decisions|removed|deprecated|\
     迁移|升级|历史|决策|已完成|已移除|已废弃";
 const PLAN: Cues = "plan|plans|planning|todo|计划|实施方案";
 /// Pages that are often written for one piece of work, and then left.
@@ -103,7 +103,11 @@ pub fn is_record(path: &str, body: &str, dormant: bool) -> bool {
     let release =
         is_version(file_name(path).trim_start_matches("release-").rsplit_once('.').map_or("", |(stem, _)| stem));
     let by_name = heads_the_past(stem) || shouted || release || is_dated(path);
-    let is_plan = says(path, PLAN) || says(title(body), PLAN);
+    // "Plan mode" is not a plan.
+    let is_headed = |name: &str| {
+        PLAN.split('|').any(|cue| name.split([':', '：']).any(|part| plain(part).trim_end().ends_with(cue)))
+    };
+    let is_plan = says(folder(path), PLAN) || is_headed(stem) || is_headed(title(body));
     let is_task = is_plan || says(path, "task|tasks|roadmap|任务|方案");
     let all_ticked = body.contains("- [x]") && !body.contains("- [ ]");
     by_place
