@@ -99,8 +99,12 @@ impl History {
 
     /// Among the last ten commits, or the last hundred if they took under two days.
     pub fn is_recent(&self, at: Moment) -> bool {
-        let age = self.commits.last().zip(self.commits.get(at)).map_or(0, |(last, then)| last.seconds - then.seconds);
-        self.now() - at <= if age < 2 * 86_400 { 100 } else { 10 }
+        self.now() - at <= if self.days_since(at) < 2 { 100 } else { 10 }
+    }
+
+    /// Up to the last commit, so that the answer does not depend on the day of asking.
+    pub fn days_since(&self, at: Moment) -> i64 {
+        self.commits.last().zip(self.commits.get(at)).map_or(0, |(last, then)| (last.seconds - then.seconds) / 86_400)
     }
 
     pub fn commit(&self, at: Moment) -> Option<&Oid> {

@@ -79,6 +79,7 @@ fn readings(page: &Page, address: &str) -> Vec<String> {
     if !tree::is_prose(address) {
         spellings.extend([".md", ".mdx", ".rst", "/index.md", "/README.md"].map(|ending| format!("{stem}{ending}")));
     }
+    spellings.extend(address.strip_suffix("index.md").map(|folder| format!("{folder}README.md")));
     if address.starts_with('/') {
         spellings.extend(["public", "static"].map(|folder| format!("{folder}{address}")));
     }

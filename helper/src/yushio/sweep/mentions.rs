@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag};
+use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, LinkType, Options, Parser, Tag};
 
 use super::wording;
 
@@ -59,6 +59,7 @@ pub fn read(body: &str) -> Vec<Mention> {
                 found.extend(block(body, range.clone(), &kind, &passage));
                 skip_to = range.end;
             }
+            Event::Start(Tag::Link { link_type: LinkType::Email, .. }) => {}
             Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
                 // A reference link is mended where it is defined.
                 let defined = || body.find(&format!("]: {dest_url}")).map(|start| start + 3);
@@ -71,8 +72,8 @@ pub fn read(body: &str) -> Vec<Mention> {
                     skip_to = range.end;
                 }
             }
-            // reStructuredText's way to name a label.
-            Event::Code(_) if body[..range.start].ends_with(":ref:") => {}
+            // reStructuredText's way to name a label or a page.
+            Event::Code(_) if [":ref:", ":doc:"].iter().any(|role| body[..range.start].ends_with(role)) => {}
             Event::Code(code) => found.push(piece(Form::Span, &code, range.start)),
             Event::Html(_) | Event::InlineHtml(_) if !source.trim_start().starts_with("<!--") => {
                 for (start, opening) in source.match_indices("href=\"").chain(source.match_indices("src=\"")) {

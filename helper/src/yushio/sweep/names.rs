@@ -67,8 +67,8 @@ fn judge(project: &Project, name: &str, seen: &Sighting, places: &[(&Page, &Ment
         || places.iter().any(|(page, _)| project.has_spread(page, name, gone) || defines_for_itself(page, name))
         || names_a_file
         || (!lately && project.code.has_anywhere(name));
-    // What went with its whole file may have gone to another repository, and still be the user's to call.
-    let with_its_file = project.history.gone_at(seen.path) == Some(gone);
+    // Users may still have it from elsewhere, if it went with its whole file or none has complained in a year.
+    let lost_to_users = project.history.gone_at(seen.path) != Some(gone) && project.history.days_since(gone) < 365;
     for (page, mention) in places {
         let earlier = project.earlier(page, mention, name, gone)?;
         let sentence = Sentence::around(page, mention, name);
@@ -77,7 +77,7 @@ fn judge(project: &Project, name: &str, seen: &Sighting, places: &[(&Page, &Ment
         let meant = if earlier == Earlier::Nothing {
             pressing && plain && !sentence.suggests()
         } else {
-            pressing || (!lives_on && (page.is_for_developers() || !with_its_file))
+            pressing || (!lives_on && (page.is_for_developers() || lost_to_users))
         };
         if meant && !sentence.excuses(earlier) {
             let finding = Finding::new(Kind::Identifier, page, mention.offset_of(name), name);

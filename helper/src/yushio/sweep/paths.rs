@@ -198,7 +198,7 @@ impl Suspect<'_> {
         let pressing = lately || self.page.is_for_agents();
         let believed = was_true || pressing;
         match () {
-            () if setting => self.whole && was_true && for_developers,
+            () if setting => self.whole && was_true && for_developers && (pressing || self.parts() > 1),
             () if usual && self.parts() == 1 => self.whole && was_true && (lately || self.page.is_for_agents()),
             () if self.is_specific() => believed || (for_developers && project.tree.has(tree::folder(&self.was))),
             () if !self.whole && (sample || tree::is_foreign(&self.was)) => was_true && tree::is_test(self.text),

@@ -221,8 +221,9 @@ fn check(
     let scaffolds = ["npm init", "npm create", "npx create-", "yarn create", "bun create"];
     let in_a_new_project = scaffolds.iter().any(|command| page.body[..mention.at].contains(command));
     let ours = (page.is_for_developers() || page.bases().count() <= 2) && !sent_away && !in_a_new_project;
-    let missing =
-        call.certain && holders.is_empty() && !around.iter().any(|one| one.may_have(call.name, &project.tree));
+    let included = manifests.iter().filter(|one| Runner::of(one.path).is_none());
+    let possible = around.iter().chain(included).any(|one| one.may_have(call.name, &project.tree));
+    let missing = call.certain && holders.is_empty() && !possible;
     let stale = ours && missing && !sentence.excuses(Earlier::Nothing) && !sentence.gives_an_example();
     let nearest = around.first().filter(|_| stale);
     Ok(nearest.map(|manifest| Finding { evidence: format!("{} has no `{}`", manifest.path, call.name), ..finding }))

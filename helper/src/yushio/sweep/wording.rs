@@ -7,7 +7,7 @@ use super::tree::{file_name, folder};
 /// Phrases with `|` between them. Those in Latin letters match whole words only.
 type Cues = &'static str;
 
-const RECORD_FOLDERS: Cues = "changelog|changelogs|changeset|changes|release notes|releasenotes|releases|announce|announcements|news|blog|posts|adr|adrs|\
+const RECORD_FOLDERS: Cues = "changelog|changelogs|change logs|changeset|changes|release notes|releasenotes|releases|announce|announcements|news|blog|posts|adr|adrs|\
     decisions|decision records|rfc|rfcs|proposals|archive|archived|archives|completed|done|history|legacy|deprecated|old|\
     versioned docs|migration|migrating|upgrading|postmortems|retrospectives|归档|存档|已完成|决策|更新日志|迁移";
 const RECORD_NAMES: Cues = "changelog|change log|changelogs|release notes|releasenotes|whats new|whatsnew|what s new|migration guide|\
@@ -31,7 +31,7 @@ const FINISHED: Cues = "done|complete|completed|finished|implemented|shipped|mer
 /// The sentence itself says that the thing is no more. "reference" stands for the thing.
 const GONE: Cues = "formerly|previously|used to be|used to live|used to have|no longer|was removed|were removed|been removed|\
     was deleted|were deleted|been deleted|was renamed|were renamed|been renamed|renamed to|renamed from|was moved|been moved|\
-    moved from|was replaced|been replaced|removed in|we removed|we renamed|we moved|we deleted|is gone|are gone|the old|old name|the former|\
+    moved from|was replaced|been replaced|removed in|we removed|we renamed|we moved|we deleted|is gone|are gone|the old|old name|\
     is deprecated|are deprecated|was called|superseded|does not exist|doesn t exist|there is no|no reference|\
     removed reference|deleted reference|renamed reference|replaced reference|replaces reference|删除了|移除了|删掉了|\
     不提供|没有 reference|\
@@ -93,15 +93,21 @@ fn is_version(text: &str) -> bool {
 
 pub fn heads_the_past(heading: &str) -> bool {
     let moves = says(heading, "migration|migrate|upgrade|迁移|升级") && says(heading, "from|to|v1|v2|v3|x|从|到");
-    moves || says(heading, RECORD_NAMES) || is_just(heading, RECORD_ALONE) || is_version(heading)
+    // "Add an entry to the changelog" is an instruction.
+    let names = says(heading, RECORD_NAMES) && !says(heading, "add|update|write|writing|updating|the changelog");
+    moves || names || is_just(heading, RECORD_ALONE) || is_version(heading)
 }
 
 pub fn is_record(path: &str, body: &str, dormant: bool) -> bool {
     let stem = file_name(path).split('.').next().unwrap_or_default();
     let by_place = folder(path).split('/').any(|part| is_just(part, RECORD_FOLDERS) || is_version(part));
     let shouted = stem.split(['-', '_']).any(|word| word == word.to_uppercase() && is_just(word, RECORD_ALONE));
+    // `release_v1.2.0.md`, or `sep/sep-014.rst` in a series of proposals.
     let release =
-        is_version(file_name(path).trim_start_matches("release-").rsplit_once('.').map_or("", |(stem, _)| stem));
+        file_name(path).split(['-', '_']).any(|part| is_version(part.rsplit_once('.').map_or("", |(stem, _)| stem)));
+    let numbered =
+        |series: &str| stem.strip_prefix(series.trim_end_matches('s')).is_some_and(|rest| rest.starts_with("-0"));
+    let release = release || numbered(file_name(folder(path)));
     let by_name = heads_the_past(stem) || shouted || release || is_dated(path);
     // "Plan mode" is not a plan.
     let is_headed = |name: &str| {
