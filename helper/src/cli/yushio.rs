@@ -1,19 +1,88 @@
 //! `tao yushio`: a recurring loop's rounds, and the sweep for drift.
 
-use std::io;
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::{Args, Subcommand};
+use clap::{Args, Subcommand, value_parser};
 
+use super::options;
 use super::out::{Exit, Out};
 use crate::sys::file::Text;
 use crate::sys::repo::project_root;
 use crate::yushio::propose::{self, Proposal, Quotation};
+use crate::yushio::rounds::{self, Loop, Settings, Verdict};
+use crate::yushio::state::Section;
 use crate::yushio::{self, Sweep, compare};
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Set a loop up, or change its goal and limits
+    Init {
+        /// What each round works toward
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        goal: String,
+        /// The command that must pass for a round to commit. Without one, drafts go to the inbox
+        #[arg(long, value_name = "CMD")]
+        check: Option<String>,
+        /// The most rounds, idle ones not counted [default: 20]
+        #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+        max_iter: Option<u32>,
+        /// How often the same failure or draft may come in a row [default: 3]
+        #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+        max_stalls: Option<u32>,
+        /// The most to spend, going by what each `end` reports
+        #[arg(long, value_name = "N", value_parser = options::dollars)]
+        budget_usd: Option<f64>,
+    },
+    /// Start a round if the guardrails allow, and run the check on the loop's branch
+    Begin,
+    /// Name the round's one piece of work
+    Take {
+        #[arg(allow_hyphen_values = true)]
+        title: String,
+        /// What the maker should know
+        #[arg(long, value_name = "TEXT", default_value = "", allow_hyphen_values = true)]
+        details: String,
+    },
+    /// For the maker: the work and its rules
+    Brief,
+    /// For the checker: the draft, and how to refute it
+    Review,
+    /// For the checker: pass or fail the draft
+    Verdict {
+        #[arg(value_parser = ["pass", "fail"])]
+        word: String,
+        /// A line of the draft that bears the verdict out, exactly as it stands
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        quote: String,
+        /// What the change does and why that is right, or what goes wrong
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        why: String,
+    },
+    /// Check the worktree's draft and commit it, or exit 1 and send it to the inbox. The maker's answer may come on stdin
+    Land,
+    /// Write the round down, release the chat, and sweep
+    End {
+        /// What this round cost, by your own estimate
+        #[arg(long, value_name = "N", value_parser = spend)]
+        spent_usd: Option<f64>,
+    },
+    /// Add a line to the loop's state
+    Note {
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+        #[arg(long, value_name = "SECTION", default_value = "watch")]
+        to: Section,
+    },
+    /// Where the loop stands, and the next step
+    Status {
+        /// First wait a while for a check that is running
+        #[arg(long)]
+        wait: bool,
+    },
+    #[command(hide = true)]
+    Settle,
     /// Find stale references in docs and memory, and say whether tier 2 is due. Writes nothing
     Sweep {
         /// List every finding, not the first 20
@@ -68,11 +137,27 @@ pub struct Edit {
 }
 
 pub fn run(command: Command, out: Out) -> Result<Exit> {
-    let root = project_root()?;
-    let folder = |named: Memory| yushio::memory_folder(&root, named.memory.as_deref());
+    let folder = |named: Memory| yushio::memory_folder(&project_root()?, named.memory.as_deref());
     match command {
+        Command::Init { goal, check, max_iter, max_stalls, budget_usd } => {
+            out.show(&Loop::init(Settings { goal, check, max_iter, max_stalls, budget_usd })?.standing()?)
+        }
+        Command::Begin => out.show(&Loop::open()?.begin()?),
+        Command::Take { title, details } => out.show(&Loop::open()?.take(&title, &details)?),
+        Command::Brief => out.show(&Loop::open()?.brief()?),
+        Command::Review => out.show(&Loop::open()?.review()?),
+        Command::Verdict { word, quote, why } => out.show(&Loop::open()?.judge(Verdict { passes: word == "pass", quote, why })?),
+        Command::Land => {
+            let standing = Loop::open()?.land(piped)?;
+            out.verdict(&standing, !standing.is_refused())
+        }
+        Command::End { spent_usd } => out.show(&Loop::open()?.end(spent_usd)?),
+        Command::Note { text, to } => out.show(&rounds::note(to, &text)?),
+        Command::Status { wait: true } => out.show(&Loop::open()?.wait()?),
+        Command::Status { wait: false } => out.show(&Loop::open()?.standing()?),
+        Command::Settle => Loop::open()?.settle().map(|()| Exit::Done),
         Command::Sweep { all, corrected, memory } => {
-            let sweep = Sweep::of(&root, folder(memory)?, corrected.as_deref())?;
+            let sweep = Sweep::of(&project_root()?, &rounds::home()?, folder(memory)?, corrected.as_deref())?;
             out.show(&Sweep { listed: if all { usize::MAX } else { sweep.listed }, ..sweep })
         }
         Command::Propose { edit, memory } => {
@@ -81,10 +166,19 @@ pub fn run(command: Command, out: Out) -> Result<Exit> {
                     let quotation = |pair: &[String]| Quotation { file: (&pair[0]).into(), quote: pair[1].clone() };
                     Proposal { file, quote, replacement, why, evidence: evidence.chunks(2).map(quotation).collect() }
                 }
-                None => Proposal::parse(&Text::from_reader(io::stdin(), "the proposal")?.body)?,
+                None => Proposal::parse(&piped()?)?,
             };
-            out.show(&propose::propose(&root, folder(memory)?.as_deref(), &proposal)?)
+            out.show(&propose::propose(&rounds::home()?, folder(memory)?.as_deref(), &proposal)?)
         }
-        Command::Compared { memory } => out.show(&compare::record(&root, folder(memory)?.as_deref())?),
+        Command::Compared { memory } => out.show(&compare::record(&project_root()?, &rounds::home()?, folder(memory)?.as_deref())?),
     }
+}
+
+fn piped() -> Result<String> {
+    Ok(if io::stdin().is_terminal() { String::new() } else { Text::from_reader(io::stdin().lock(), "stdin")?.body })
+}
+
+/// Unlike a budget, a spend may be nothing.
+fn spend(text: &str) -> Result<f64, String> {
+    if text.trim_start_matches('$').parse() == Ok(0.0) { Ok(0.0) } else { options::dollars(text) }
 }

@@ -51,14 +51,14 @@ pub fn decides(path: &str) -> bool {
 }
 
 /// Reads only. `correction` is what the user has just put right.
-pub fn due(project: &Project, correction: Option<&str>) -> Result<Due> {
-    let last = read(&project.tree.root)?;
+pub fn due(project: &Project, home: &Path, correction: Option<&str>) -> Result<Due> {
+    let last = read(home)?;
     let mut sources = changed(project, last.as_ref());
     let mut reasons: Vec<String> = match last {
         Some(_) => sources.iter().map(|page| format!("{} changed", page.path)).collect(),
         None => sources.first().map(|_| "the decision documents have never been compared".into()).into_iter().collect(),
     };
-    let rounds = rounds(&project.tree.root).saturating_sub(last.map_or(0, |last| last.round));
+    let rounds = rounds(home).saturating_sub(last.map_or(0, |last| last.round));
     if rounds >= ROUNDS_BETWEEN {
         reasons.push(format!("{rounds} rounds have passed"));
         sources = if sources.is_empty() { changed(project, None) } else { sources };
@@ -97,8 +97,8 @@ impl fmt::Display for Recorded {
 }
 
 /// Records that the pairs which [`due`] gave have been read.
-pub fn record(root: &Path, memory: Option<&Path>) -> Result<Recorded> {
-    let project = Project::read(root, memory)?;
+pub fn record(swept: &Path, root: &Path, memory: Option<&Path>) -> Result<Recorded> {
+    let project = Project::read(swept, memory)?;
     let _lock = state::lock(root)?;
     let last = read(root)?;
     // The first comparison sets the base for all, or a project with many decisions would be due for weeks.

@@ -2,6 +2,7 @@
 
 pub mod compare;
 pub mod propose;
+pub mod rounds;
 pub mod state;
 pub mod sweep;
 
@@ -36,9 +37,10 @@ pub fn memory_folder(root: &Path, named: Option<&Path>) -> Result<Option<PathBuf
 }
 
 impl Sweep {
-    pub fn of(root: &Path, memory: Option<PathBuf>, correction: Option<&str>) -> Result<Self> {
+    /// `home` is the checkout that holds the loop's state, which may not be the one that is swept.
+    pub fn of(root: &Path, home: &Path, memory: Option<PathBuf>, correction: Option<&str>) -> Result<Self> {
         let project = Project::read(root, memory.as_deref())?;
-        let (findings, tier2) = (project.findings()?, compare::due(&project, correction)?);
+        let (findings, tier2) = (project.findings()?, compare::due(&project, home, correction)?);
         Ok(Self { findings, tier2, pages: project.pages.len(), memory, notes: project.notes, listed: 20 })
     }
 }

@@ -19,7 +19,7 @@ pub const EXAMPLE: &str = r#"{"file": "CLAUDE.md", "quote": "Retry 3 times", "re
  "evidence": [{"file": "docs/spec.md", "quote": "retried up to 5 times"}]}"#;
 
 /// Shorter quotations are found by chance. A Han character counts as three.
-const LEAST_QUOTE_BYTES: usize = 6;
+pub const LEAST_QUOTE_BYTES: usize = 6;
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -2,8 +2,11 @@
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::Result;
+use jiff::{Timestamp, ZonedDateTime};
+use pulldown_cmark::{Event, Parser};
 use serde::Serialize;
 
 use crate::sys::file::{Lock, Text};
@@ -14,6 +17,7 @@ use crate::sys::text::{Language, one_line};
 pub const FOLDER: &str = ".yushio";
 pub const FILE: &str = ".yushio/loop-state.md";
 pub const PROPOSALS: &str = ".yushio/proposals";
+const TIME: &str = "%Y-%m-%d %H:%M %:z";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Field {
@@ -100,7 +104,7 @@ pub fn lock(root: &Path) -> Result<Lock> {
 
 /// The time as the state gives it: absolute, with its offset from UTC.
 pub fn now() -> String {
-    jiff::ZonedDateTime::now().strftime("%Y-%m-%d %H:%M %:z").to_string()
+    ZonedDateTime::now().strftime(TIME).to_string()
 }
 
 impl State {
@@ -144,6 +148,20 @@ impl State {
 
     pub fn get(&self, field: Field) -> Option<&str> {
         self.places(field).next().map(|place| self.text.body[place].trim())
+    }
+
+    /// The check's command, out of its code span if it has one.
+    pub fn check(&self) -> Option<String> {
+        let value = self.get(Field::Check)?;
+        let spanned = Parser::new(value).find_map(|event| if let Event::Code(code) = event { Some(code) } else { None });
+        let command = spanned.filter(|_| value.starts_with('`')).map_or(value.to_owned(), |code| code.to_string());
+        (!["", "none", "无"].contains(&&*command.to_lowercase())).then_some(command)
+    }
+
+    pub fn since_last_run(&self) -> Option<Duration> {
+        let text = self.get(Field::LastRun)?;
+        let then = Timestamp::strptime(TIME, text).or_else(|_| text.parse()).ok()?;
+        Some(Timestamp::now().duration_since(then).try_into().unwrap_or_default())
     }
 
     /// What follows `BLOCKED:` anywhere in the file, on its line or just under it.
