@@ -41,7 +41,6 @@ impl Loop {
         let (id, run) = (round.task.clone(), self.run.state()?);
         let task = run.task(&id)?;
         if task.is_in_hand() && !Lock::is_held(&self.run.lock_path("settle")) && !round.awaits_triage(task) {
-            self.run.claim()?;
             let answer = if task.answer.is_some() { None } else { Some(Answer::parse(&piped()?)) };
             if let Some(answer) = answer.filter(|answer| answer.status.is_some()) {
                 self.run.record(Event::Answered { id: id.clone(), answer })?;

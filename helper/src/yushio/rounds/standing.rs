@@ -10,7 +10,7 @@ use super::guardrails::{self, CANCEL, Counts, Stop};
 use super::{Loop, Round, read_state};
 use crate::proof::Receipt;
 use crate::report::{Notice, Outcome, Reason, Remark};
-use crate::run::{Run, Stage, Status, Task};
+use crate::run::{Chat, Run, Stage, Status, Task};
 use crate::sys::git::Oid;
 use crate::sys::text::{self, Language, clip, counted, one_line};
 use crate::yushio::state::{self, Field, Section};
@@ -86,6 +86,10 @@ impl Loop {
     pub fn standing(&self) -> Result<Standing> {
         self.run.notice_merges()?;
         let (state, round, run) = (read_state(self.root())?, self.round()?, self.run.state()?);
+        // The user's typing pauses the hooks' hold, and the round's next command resumes it.
+        if run.attended && Chat::current().is_some_and(|chat| chat.owns(&run)) {
+            self.run.claim()?;
+        }
         let counts = Counts::of(&state)?;
         let task = run.find(&round.task).filter(|_| round.open);
         let step = task.map_or(Step::Resting, |task| step(&round, task));
