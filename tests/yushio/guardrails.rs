@@ -7,14 +7,18 @@ use crate::support::Sandbox;
 fn blocked_and_the_stop_file_stop_it_until_they_are_lifted() {
     let repo = looping(&Sandbox::new(), &[]);
     let clean = repo.read(STATE);
-    for blocked in ["BLOCKED: ask Ops", "- **Blocked：** 等运维", "BLOCKED:\n  ask Ops", "BLOCKED:\nBLOCKED: ask Ops"] {
+    for blocked in ["BLOCKED: ask Ops", "- **Blocked：** 等运维", "BLOCKED:\n  ask Ops", "BLOCKED:\nBLOCKED: ask Ops"]
+    {
         repo.write(STATE, clean.replace("BLOCKED:", blocked));
         assert_eq!(refusal(&repo), "blocked", "{blocked}");
     }
     repo.write(STATE, &clean);
     repo.write(".yushio/STOP", "");
     let ran = repo.tao(&["yushio", "begin"]);
-    assert!(ran.code == 1 && ran.stderr.contains("STOP exists") && ran.stderr.contains("cancel the schedule"), "{ran:?}");
+    assert!(
+        ran.code == 1 && ran.stderr.contains("STOP exists") && ran.stderr.contains("cancel the schedule"),
+        "{ran:?}"
+    );
     repo.sh("rm .yushio/STOP").ok();
     begin(&repo);
 }
@@ -112,7 +116,12 @@ fn a_round_under_way_refuses_another_until_it_is_long_dead() {
 fn a_limit_that_cannot_be_read_stops_it() {
     let repo = looping(&Sandbox::new(), &[]);
     let clean = repo.read(STATE);
-    let faults = [("MAX_ITER: 20", "MAX_ITER: lots"), ("MAX_ITER: 20\n", ""), ("Budget: none", "Budget: 1,5"), ("Rounds: 0", "Rounds: -1")];
+    let faults = [
+        ("MAX_ITER: 20", "MAX_ITER: lots"),
+        ("MAX_ITER: 20\n", ""),
+        ("Budget: none", "Budget: 1,5"),
+        ("Rounds: 0", "Rounds: -1"),
+    ];
     for (old, new) in faults {
         repo.write(STATE, clean.replace(old, new));
         assert_eq!(refusal(&repo), "bad_state", "{new}");
@@ -131,5 +140,13 @@ fn a_stored_state_is_read_and_keeps_its_own_words_and_line_ends() {
     let state = repo.read(STATE);
     assert!(state.starts_with('\u{feff}') && !state.replace("\r\n", "").contains('\n'), "{state:?}");
     let changed: Vec<&str> = saved.lines().filter(|line| !state.contains(&format!("{line}\r\n"))).collect();
-    assert_eq!(changed, ["Last run: 2026-03-02 09:30 +08:00", "Rounds: 2", "No progress: 1", "- 2026-03-02 09:30 +08:00 · 机器人提的依赖升级"]);
+    assert_eq!(
+        changed,
+        [
+            "Last run: 2026-03-02 09:30 +08:00",
+            "Rounds: 2",
+            "No progress: 1",
+            "- 2026-03-02 09:30 +08:00 · 机器人提的依赖升级"
+        ]
+    );
 }

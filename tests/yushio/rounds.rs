@@ -13,7 +13,12 @@ fn code(repo: &Folder, args: &[&str]) -> serde_json::Value {
 fn a_round_commits_on_its_branch_and_the_next_does_not_find_the_fault_again() {
     let repo = looping(&Sandbox::new(), &[]);
     repo.write("draft.txt", "mine\n");
-    let own = || repo.fingerprint().into_iter().filter(|(path, _)| !path.starts_with(repo.path.join(".yushio"))).collect::<Vec<_>>();
+    let own = || {
+        repo.fingerprint()
+            .into_iter()
+            .filter(|(path, _)| !path.starts_with(repo.path.join(".yushio")))
+            .collect::<Vec<_>>()
+    };
     let before = own();
     let worktree = begin(&repo);
     assert!(repo.tao(&["yushio", "status"]).stdout.contains("check fails: exit 1\nvalue is bad"));
@@ -55,7 +60,10 @@ fn a_round_commits_on_its_branch_and_the_next_does_not_find_the_fault_again() {
 
     repo.commit("The user goes on", &[]);
     let next = repo.json(&["yushio", "begin"]);
-    assert_eq!((&next["triage"]["end"], &next["unapplied"], worktree.has("draft.txt")), (&json!({"exit": 0}), &json!(1), true));
+    assert_eq!(
+        (&next["triage"]["end"], &next["unapplied"], worktree.has("draft.txt")),
+        (&json!({"exit": 0}), &json!(1), true)
+    );
     repo.json(&["yushio", "end"]);
     repo.tao(&["apply"]).ok();
     assert_eq!(repo.read("value"), "good\n");

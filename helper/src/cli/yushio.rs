@@ -146,7 +146,9 @@ pub fn run(command: Command, out: Out) -> Result<Exit> {
         Command::Take { title, details } => out.show(&Loop::open()?.take(&title, &details)?),
         Command::Brief => out.show(&Loop::open()?.brief()?),
         Command::Review => out.show(&Loop::open()?.review()?),
-        Command::Verdict { word, quote, why } => out.show(&Loop::open()?.judge(Verdict { passes: word == "pass", quote, why })?),
+        Command::Verdict { word, quote, why } => {
+            out.show(&Loop::open()?.judge(Verdict { passes: word == "pass", quote, why })?)
+        }
         Command::Land => {
             let standing = Loop::open()?.land(piped)?;
             out.verdict(&standing, !standing.is_refused())
@@ -170,7 +172,9 @@ pub fn run(command: Command, out: Out) -> Result<Exit> {
             };
             out.show(&propose::propose(&rounds::home()?, folder(memory)?.as_deref(), &proposal)?)
         }
-        Command::Compared { memory } => out.show(&compare::record(&project_root()?, &rounds::home()?, folder(memory)?.as_deref())?),
+        Command::Compared { memory } => {
+            out.show(&compare::record(&project_root()?, &rounds::home()?, folder(memory)?.as_deref())?)
+        }
     }
 }
 

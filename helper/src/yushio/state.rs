@@ -153,7 +153,8 @@ impl State {
     /// The check's command, out of its code span if it has one.
     pub fn check(&self) -> Option<String> {
         let value = self.get(Field::Check)?;
-        let spanned = Parser::new(value).find_map(|event| if let Event::Code(code) = event { Some(code) } else { None });
+        let spanned =
+            Parser::new(value).find_map(|event| if let Event::Code(code) = event { Some(code) } else { None });
         let command = spanned.filter(|_| value.starts_with('`')).map_or(value.to_owned(), |code| code.to_string());
         (!["", "none", "无"].contains(&&*command.to_lowercase())).then_some(command)
     }

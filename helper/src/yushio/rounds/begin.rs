@@ -42,13 +42,18 @@ impl Loop {
     /// A round has crashed when its chat has died, or has been silent for too long.
     fn is_under_way(&self, state: &State) -> Result<bool> {
         let (run, limits) = (self.run.state()?, &self.run.preferences);
-        let since_last_step = state.since_last_run().or_else(|| self.run.dir.join("round.json").metadata().ok()?.modified().ok()?.elapsed().ok());
+        let since_last_step = state
+            .since_last_run()
+            .or_else(|| self.run.dir.join("round.json").metadata().ok()?.modified().ok()?.elapsed().ok());
         let is_fresh = match run.chat() {
             // This very call is a sign of life from the caller's own chat.
-            Some(chat) if Some(&chat) != Chat::current().as_ref() => chat.silence().is_some_and(|silence| silence < limits.chat_silence),
+            Some(chat) if Some(&chat) != Chat::current().as_ref() => {
+                chat.silence().is_some_and(|silence| silence < limits.chat_silence)
+            }
             _ => since_last_step.is_some_and(|time| time < limits.worker_limit),
         };
-        Ok(Lock::is_held(&self.run.lock_path("settle")) || (run.phase == Phase::Open && run.is_chat_alive() != Some(false) && is_fresh))
+        Ok(Lock::is_held(&self.run.lock_path("settle"))
+            || (run.phase == Phase::Open && run.is_chat_alive() != Some(false) && is_fresh))
     }
 
     fn start(&self, state: &State, last: Round) -> Result<()> {
@@ -56,9 +61,16 @@ impl Loop {
         self.run.take_in()?;
         // An idle round's task serves again, or a quiet month would fill the report.
         let run = self.run.state()?;
-        let is_unused = |task: &&Task| matches!(task.stage, Stage::Aside(Reason::Cancelled) | Stage::Queued) || task.is_in_hand();
-        let id = run.tasks.last().map(|task| &**task).filter(is_unused).map_or((run.tasks.len() + 1).to_string(), |task| task.id().to_owned());
-        let spec = Spec { id: id.clone(), title: state.get(Field::Goal).unwrap_or_default().to_owned(), ..Spec::default() };
+        let is_unused =
+            |task: &&Task| matches!(task.stage, Stage::Aside(Reason::Cancelled) | Stage::Queued) || task.is_in_hand();
+        let id = run
+            .tasks
+            .last()
+            .map(|task| &**task)
+            .filter(is_unused)
+            .map_or((run.tasks.len() + 1).to_string(), |task| task.id().to_owned());
+        let spec =
+            Spec { id: id.clone(), title: state.get(Field::Goal).unwrap_or_default().to_owned(), ..Spec::default() };
         self.run.update(|_| Ok(vec![Event::Queued(spec), Event::Requeued { id: id.clone(), word: None }]))?;
         ensure!(self.run.hand_out()?.contains(&id), Problem::new("disk_full", "the disk is too full for a round"));
         self.edit(|state| {
@@ -96,7 +108,10 @@ impl Loop {
         self.require_drafting(&round, task)?;
         self.edit(|state| {
             let named = format!("\"{}\"", title.to_lowercase());
-            let is_it = |item: &&str| item.to_lowercase().contains(&named) || item.to_lowercase().rsplit("· ").next() == Some(&title.to_lowercase());
+            let is_it = |item: &&str| {
+                item.to_lowercase().contains(&named)
+                    || item.to_lowercase().rsplit("· ").next() == Some(&title.to_lowercase())
+            };
             if let Some(item) = state.items(Section::Inbox).into_iter().find(is_it) {
                 let message = format!("that is waiting for the user, and is not retried: {item}");
                 bail!(Problem::new("in_inbox", message).next("take other work, or tao yushio end"));
@@ -105,8 +120,15 @@ impl Loop {
             state.set(Field::LastRun, &state::now());
             Ok(())
         })?;
-        let goal = format!("This is one round of a loop whose goal is: {}", read_state(self.root())?.get(Field::Goal).unwrap_or_default());
-        self.run.record(Event::Queued(Spec { title, details: format!("{details}\n\n{goal}").trim().into(), ..task.spec.clone() }))?;
+        let goal = format!(
+            "This is one round of a loop whose goal is: {}",
+            read_state(self.root())?.get(Field::Goal).unwrap_or_default()
+        );
+        self.run.record(Event::Queued(Spec {
+            title,
+            details: format!("{details}\n\n{goal}").trim().into(),
+            ..task.spec.clone()
+        }))?;
         self.save(Round { taken: true, ..round })?;
         self.standing()
     }
@@ -123,7 +145,10 @@ impl Loop {
 
     /// Refuses before triage has ended, and after the draft has been handed in.
     pub(super) fn require_drafting(&self, round: &Round, task: &Task) -> Result<()> {
-        ensure!(!round.awaits_triage(task), Problem::new("not_ready", "triage is still running").next("tao yushio status --wait"));
+        ensure!(
+            !round.awaits_triage(task),
+            Problem::new("not_ready", "triage is still running").next("tao yushio status --wait")
+        );
         let is_open = matches!(task.stage, Stage::Working { .. });
         ensure!(is_open, Problem::new("not_in_hand", "this round has had its draft").next("tao yushio status"));
         Ok(())

@@ -33,9 +33,11 @@ impl Loop {
         let (run, attempt) = (self.run.state()?, self.draft(&round)?);
         let task = run.task(&round.task)?;
         let worktree = self.run.worktree_of(task).path;
-        let facts = format!("# Check: {}\n\n{}\n\nThe draft is in {}", task.spec.title, task.spec.details, worktree.display());
+        let facts =
+            format!("# Check: {}\n\n{}\n\nThe draft is in {}", task.spec.title, task.spec.details, worktree.display());
         let diff = code_block("diff", &clip(&self.diff(&attempt)?, MOST_DIFF_CHARS));
-        let text = format!("{facts}\n\n{RULES}\n## The draft, which is `git show {}`\n\n{diff}", attempt.commit.short());
+        let text =
+            format!("{facts}\n\n{RULES}\n## The draft, which is `git show {}`\n\n{diff}", attempt.commit.short());
         Ok(Brief { id: round.task, worktree, text })
     }
 
@@ -47,7 +49,10 @@ impl Loop {
         let refused = round.verdict.as_ref().is_some_and(|earlier| !earlier.passes);
         ensure!(!refused, Problem::new("refuted", "this draft has been refuted").next("tao yushio land"));
         let explained = one_line(&verdict.why).len() >= 20;
-        ensure!(explained, Problem::new("unexplained", "explain the change in a sentence; one that you cannot explain fails"));
+        ensure!(
+            explained,
+            Problem::new("unexplained", "explain the change in a sentence; one that you cannot explain fails")
+        );
         let (quote, diff) = (one_line(&verdict.quote), self.diff(&attempt)?);
         let unmarked: Vec<&str> = diff.lines().map(|line| line.strip_prefix(['+', '-']).unwrap_or(line)).collect();
         let in_the_diff = [diff.clone(), unmarked.join(" ")].iter().any(|text| one_line(text).contains(&quote));
@@ -56,7 +61,10 @@ impl Loop {
             self.run.git().ask(&args).is_ok_and(|found| found.is_some())
         };
         if quote.len() < LEAST_QUOTE_BYTES || !(in_the_diff || in_a_file()) {
-            bail!(Problem::new("not_quoted", format!("the draft does not say \"{quote}\"")).next("quote a whole line exactly"));
+            bail!(
+                Problem::new("not_quoted", format!("the draft does not say \"{quote}\""))
+                    .next("quote a whole line exactly")
+            );
         }
         self.save(Round { verdict: Some(verdict), ..round })?;
         self.standing()
@@ -67,7 +75,8 @@ impl Loop {
         let run = self.run.state()?;
         let task = run.task(&round.task)?;
         let waiting = task.attempt.clone().filter(|_| matches!(task.stage, Stage::Delivered));
-        Ok(waiting.ok_or_else(|| Problem::new("no_draft", "no draft is waiting for a verdict").next("tao yushio status"))?)
+        Ok(waiting
+            .ok_or_else(|| Problem::new("no_draft", "no draft is waiting for a verdict").next("tao yushio status"))?)
     }
 
     pub(super) fn diff(&self, attempt: &Attempt) -> Result<String> {

@@ -90,7 +90,9 @@ impl Loop {
         }
         let worktree = self.run.worktree_of(task);
         let has_draft = match &task.stage {
-            Stage::Working { base } => worktree.exists() && !round.awaits_triage(task) && worktree.stage()? != self.run.git().tree_of(base)?,
+            Stage::Working { base } => {
+                worktree.exists() && !round.awaits_triage(task) && worktree.stage()? != self.run.git().tree_of(base)?
+            }
             _ => task.attempt.as_ref().is_some_and(|attempt| !attempt.is_empty),
         };
         if !has_draft && !round.taken && !round.briefed {
@@ -108,8 +110,10 @@ impl Loop {
             (_, Some(failure)) => format!("{} {}", failure.remark(Language::En).text, failure.evidence()),
             (_, None) => String::new(),
         };
-        let draft = task.attempt.as_ref().filter(|attempt| !attempt.is_empty).map(|attempt| self.diff(attempt)).transpose()?;
-        let changed_lines = |diff: String| diff.lines().filter(|line| line.starts_with(['+', '-', 'B'])).collect::<String>();
+        let draft =
+            task.attempt.as_ref().filter(|attempt| !attempt.is_empty).map(|attempt| self.diff(attempt)).transpose()?;
+        let changed_lines =
+            |diff: String| diff.lines().filter(|line| line.starts_with(['+', '-', 'B'])).collect::<String>();
         Ok([guardrails::gist(&failure)].into_iter().chain(draft.map(changed_lines)).map(|text| digest(&text)).collect())
     }
 }
@@ -137,7 +141,14 @@ fn count(state: &mut State, task: &Task, is_repeat: bool, spent_usd: Option<f64>
 }
 
 /// Fills the inbox and the log, and returns the log's line.
-fn write_down(state: &mut State, round: &Round, task: &Task, fate: &Fate, spent_usd: Option<f64>, crashed: bool) -> String {
+fn write_down(
+    state: &mut State,
+    round: &Round,
+    task: &Task,
+    fate: &Fate,
+    spent_usd: Option<f64>,
+    crashed: bool,
+) -> String {
     let language = state.language();
     state.hold(None);
     let mut parts = vec![language.pick("idle", "空闲").to_owned()];
@@ -146,19 +157,28 @@ fn write_down(state: &mut State, round: &Round, task: &Task, fate: &Fate, spent_
         let place = fate.commit.as_ref().map(|commit| commit.short()).or(fate.kept.as_deref()).unwrap_or_default();
         let said = format!("{mark} \"{title}\" {place}");
         let reasons = fate.reasons.iter().map(|reason| clip(&one_line(reason), 300).into_owned());
-        let left = fate.left.iter().map(|command| format!("{} {}", language.pick("For you to run:", "留给你运行："), code_span(command)));
+        let left = fate
+            .left
+            .iter()
+            .map(|command| format!("{} {}", language.pick("For you to run:", "留给你运行："), code_span(command)));
         let for_the_user: Vec<String> = reasons.chain(left).collect();
         if fate.outcome != Outcome::Verified || !for_the_user.is_empty() {
             state.add(Section::Inbox, &format!("{said} {}", for_the_user.join(" ")));
         }
         parts = vec![say!(language, "round {number}: {said}", "第 {number} 轮：{said}")];
         parts.extend(fate.commit.is_some().then(|| match &round.verdict {
-            Some(verdict) => format!("{} {}", language.pick("checker:", "审查者："), clip(&one_line(&verdict.why), 200)),
+            Some(verdict) => {
+                format!("{} {}", language.pick("checker:", "审查者："), clip(&one_line(&verdict.why), 200))
+            }
             None => language.pick("no second agent reviewed it", "未经第二个代理审查").to_owned(),
         }));
     }
-    parts.extend(crashed.then(|| language.pick("cut short, and closed by the next round", "中途中断，由下一轮收尾").to_owned()));
-    parts.extend(spent_usd.map(guardrails::dollars).map(|spent| say!(language, "{spent} (estimate)", "{spent}（估算）")));
+    parts.extend(
+        crashed.then(|| language.pick("cut short, and closed by the next round", "中途中断，由下一轮收尾").to_owned()),
+    );
+    parts.extend(
+        spent_usd.map(guardrails::dollars).map(|spent| say!(language, "{spent} (estimate)", "{spent}（估算）")),
+    );
     let line = one_line(&parts.join("; "));
     state.add(Section::Log, &line);
     if let Some(limit) = Counts::of(state).ok().and_then(|counts| counts.limit()) {

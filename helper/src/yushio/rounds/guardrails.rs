@@ -64,7 +64,9 @@ impl Stop {
 
     pub fn say(&self, language: Language) -> String {
         match self {
-            Self::File => say!(language, ".yushio/STOP exists. Delete it to go on.", "存在 .yushio/STOP。删除它即可继续。"),
+            Self::File => {
+                say!(language, ".yushio/STOP exists. Delete it to go on.", "存在 .yushio/STOP。删除它即可继续。")
+            }
             Self::Blocked(why) => say!(language, "The loop is BLOCKED: {why}", "循环被 BLOCKED：{why}"),
             Self::MaxIter(limit) => say!(
                 language,
@@ -114,7 +116,11 @@ pub fn gist(failure: &str) -> String {
         digits >= 4 || (digits > 0 && timed) || joined || word.contains("/tmp") || word.contains("/var/folders/")
     };
     let words: Vec<&str> = failure.split_whitespace().collect();
-    let before_a_unit = |index: usize| words.get(index + 1).is_some_and(|unit| matches!(unit.trim_end_matches([')', ',', '.']), "ms" | "s" | "seconds"));
+    let before_a_unit = |index: usize| {
+        words
+            .get(index + 1)
+            .is_some_and(|unit| matches!(unit.trim_end_matches([')', ',', '.']), "ms" | "s" | "seconds"))
+    };
     let kept = words.iter().enumerate().filter(|(index, word)| !varies(word) && !before_a_unit(*index));
     kept.map(|(_, word)| *word).collect::<Vec<_>>().join(" ")
 }
@@ -125,7 +131,10 @@ mod tests {
 
     #[test]
     fn a_failure_is_the_same_whenever_it_comes() {
-        assert_eq!(gist("1 failed in 0.31s (12 ms) at 08:15:02 /tmp/a"), gist("1 failed in 2.5s (7 ms) at 09:00:00 /tmp/b"));
+        assert_eq!(
+            gist("1 failed in 0.31s (12 ms) at 08:15:02 /tmp/a"),
+            gist("1 failed in 2.5s (7 ms) at 09:00:00 /tmp/b")
+        );
         assert_ne!(gist("expected 3, got 4"), gist("expected 3, got 5"));
     }
 }

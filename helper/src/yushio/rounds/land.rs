@@ -24,9 +24,12 @@ impl Steward for Progress<'_> {
     /// A check that still fails lets a draft through only if more tests pass and fewer fail.
     fn objection(&self, candidate: &Candidate) -> Result<Option<String>> {
         let before = self.0.and_then(|receipt| receipt.tests);
-        let is_better = |now: &Receipt| now.tests.zip(before).is_some_and(|(now, old)| now.failed < old.failed && now.passed > old.passed);
+        let is_better = |now: &Receipt| {
+            now.tests.zip(before).is_some_and(|(now, old)| now.failed < old.failed && now.passed > old.passed)
+        };
         let failing = candidate.evidence.receipts.iter().find(|receipt| !receipt.passed() && !is_better(receipt));
-        Ok(failing.map(|receipt| format!("The check fails no less than before.\n{}", text::last_part(&receipt.output, 1500))))
+        Ok(failing
+            .map(|receipt| format!("The check fails no less than before.\n{}", text::last_part(&receipt.output, 1500))))
     }
 }
 
@@ -36,7 +39,9 @@ impl Loop {
         let turn = self.turn()?;
         let (round, state) = (self.own_round()?, read_state(self.root())?);
         if let Some(stop) = Stop::by_user(self.root(), &state) {
-            bail!(stop.problem(state.language()).next("tao yushio end, which keeps the draft; then cancel the schedule"));
+            bail!(
+                stop.problem(state.language()).next("tao yushio end, which keeps the draft; then cancel the schedule")
+            );
         }
         let (id, run) = (round.task.clone(), self.run.state()?);
         let task = run.task(&id)?;
@@ -58,7 +63,10 @@ impl Loop {
 
     /// Does what is slow in a process of its own, and answers when that is done or patience has run out.
     pub fn wait(&self) -> Result<Standing> {
-        if self.is_busy()? && self.run.behind(&["yushio", "settle"], self.run.preferences.patience)? && self.is_busy()? {
+        if self.is_busy()?
+            && self.run.behind(&["yushio", "settle"], self.run.preferences.patience)?
+            && self.is_busy()?
+        {
             let log = std::fs::read_to_string(self.run.log_path("behind")).unwrap_or_default();
             let cause = log.rsplit_once("error: ").map_or("the round was stopped", |(_, cause)| cause.trim());
             bail!(Problem::new("failed", cause.lines().next().unwrap_or_default()).next("tao yushio end"));
@@ -107,7 +115,9 @@ fn refusal(round: &Round, task: &Task) -> Result<Option<Event>> {
         _ if is_empty && round.taken => Failure::Worker("The maker changed nothing.".into()),
         _ if is_empty => return Ok(Some(Event::SetAside { id, reason: Reason::Cancelled })),
         _ if task.project_check.is_none() => Failure::Objection("The loop has no check, so it never commits.".into()),
-        (.., Some(verdict)) if !verdict.passes => Failure::Objection(format!("{} {}", verdict.why, text::code_span(&verdict.quote))),
+        (.., Some(verdict)) if !verdict.passes => {
+            Failure::Objection(format!("{} {}", verdict.why, text::code_span(&verdict.quote)))
+        }
         (.., None) if round.briefed => {
             bail!(Problem::new("not_reviewed", "no checker has given a verdict on this draft").next(START_CHECKER))
         }

@@ -74,7 +74,10 @@ impl Loop {
         let goal = one_line(&settings.goal);
         let check = settings.check.as_deref().map(str::trim);
         ensure!(!goal.is_empty(), Problem::new(Problem::USAGE, "the goal is empty"));
-        ensure!(check.is_none_or(|check| !check.contains('\n')), Problem::new(Problem::USAGE, "the check must be one line"));
+        ensure!(
+            check.is_none_or(|check| !check.contains('\n')),
+            Problem::new(Problem::USAGE, "the check must be one line")
+        );
         let root = home()?;
         let mut state = State::read_or_start(&root, Language::of(&goal))?;
         let given = [
@@ -133,7 +136,8 @@ impl Loop {
 
     fn round(&self) -> Result<Round> {
         let path = self.run.dir.join("round.json");
-        let parse = |text: Text| serde_json::from_str(&text.body).with_context(|| format!("{} is damaged", path.display()));
+        let parse =
+            |text: Text| serde_json::from_str(&text.body).with_context(|| format!("{} is damaged", path.display()));
         Text::read_if_present(&path)?.map_or(Ok(Round::default()), parse)
     }
 

@@ -15,7 +15,8 @@ use crate::sys::git::Oid;
 use crate::sys::text::{self, Language, clip, counted, one_line};
 use crate::yushio::state::{self, Field, Section};
 
-pub const START_CHECKER: &str = "start a new sub-agent, on another model if you can, with: Run `tao yushio review` and follow it.";
+pub const START_CHECKER: &str =
+    "start a new sub-agent, on another model if you can, with: Run `tao yushio review` and follow it.";
 const LISTED: usize = 10;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -77,7 +78,8 @@ impl Fate {
             let detail = remark.detail.as_deref().map(|detail| format!(" {}", text::last_part(detail, 400)));
             format!("{}{}", remark.text, detail.unwrap_or_default())
         };
-        let (reasons, left) = (entry.reasons.iter().map(told).collect(), entry.left.into_iter().map(|left| left.command).collect());
+        let (reasons, left) =
+            (entry.reasons.iter().map(told).collect(), entry.left.into_iter().map(|left| left.command).collect());
         Ok(Self { outcome: entry.outcome, commit: entry.commit, reasons, kept: entry.kept, left })
     }
 }
@@ -108,7 +110,10 @@ impl Loop {
         };
         let is_settled = |task: &&Task| step == Step::End && !matches!(task.stage, Stage::Aside(Reason::Cancelled));
         let items = |section| state.items(section).into_iter().map(str::to_owned).collect();
-        let diverged = run.notices.iter().filter_map(|notice| if let Notice::Diverged(paths) = notice { Some(paths) } else { None });
+        let diverged = run
+            .notices
+            .iter()
+            .filter_map(|notice| if let Notice::Diverged(paths) = notice { Some(paths) } else { None });
         Ok(Standing {
             goal: state.get(Field::Goal).unwrap_or_default().to_owned(),
             branch: run.charter.branch.clone(),
@@ -153,7 +158,9 @@ impl Standing {
     }
 
     fn lists(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (title, items) in [("inbox, waiting for the user and not to be retried", &self.inbox), ("watch list", &self.watch)] {
+        for (title, items) in
+            [("inbox, waiting for the user and not to be retried", &self.inbox), ("watch list", &self.watch)]
+        {
             if !items.is_empty() {
                 writeln!(f, "{title} ({}):", items.len())?;
             }
@@ -174,7 +181,10 @@ impl fmt::Display for Counts {
         let Self { rounds, max_iter, no_progress, max_stalls, .. } = self;
         let budget = self.budget_usd.map(|budget| format!(" of {}", guardrails::dollars(budget))).unwrap_or_default();
         let spent = guardrails::dollars(self.spent_usd_estimate);
-        write!(f, "rounds {rounds} of {max_iter}; no progress {no_progress} of {max_stalls}; spent {spent}{budget} (estimate)")
+        write!(
+            f,
+            "rounds {rounds} of {max_iter}; no progress {no_progress} of {max_stalls}; spent {spent}{budget} (estimate)"
+        )
     }
 }
 
@@ -187,14 +197,21 @@ impl fmt::Display for Standing {
             self.worktree.iter().try_for_each(|path| writeln!(f, "worktree: {}", path.display()))?;
             match (&self.triage, &self.check) {
                 (Some(ran), _) if ran.passed() => writeln!(f, "check passes: {}", ran.summary(Language::En))?,
-                (Some(ran), _) => writeln!(f, "check fails: {}\n{}", ran.summary(Language::En), text::last_part(ran.output.trim_end(), 1500))?,
+                (Some(ran), _) => writeln!(
+                    f,
+                    "check fails: {}\n{}",
+                    ran.summary(Language::En),
+                    text::last_part(ran.output.trim_end(), 1500)
+                )?,
                 (None, None) => writeln!(f, "there is no check, so nothing will be committed")?,
                 (None, Some(_)) => {}
             }
             self.lists(f)?;
         }
         if let Some(Fate { outcome, commit, reasons, .. }) = &self.fate {
-            let place = commit.as_ref().map_or("not committed; it goes to the inbox".into(), |commit| format!("commit {}", commit.short()));
+            let place = commit
+                .as_ref()
+                .map_or("not committed; it goes to the inbox".into(), |commit| format!("commit {}", commit.short()));
             writeln!(f, "{} {}: {place}", outcome.mark(), outcome.name(Language::En))?;
             reasons.iter().try_for_each(|reason| writeln!(f, "  {}", clip(&one_line(reason), 300)))?;
         }

@@ -183,18 +183,20 @@ impl History {
         Ok(versions.get(lacks).map(|version| version.at))
     }
 
-    /// When a file last lost something, going by all of its versions.
+    /// When a file last lost something, going by its newest versions and an even spread of the others.
     pub fn lost(&self, path: &str, has: impl Fn(&str) -> bool) -> Result<Option<Moment>> {
         let versions = self.versions(path);
-        let mut newest_first: Vec<_> =
-            versions.iter().enumerate().filter_map(|(n, old)| Some((n, old.blob()?))).collect();
-        newest_first.reverse();
-        for some in newest_first.chunks(64) {
-            self.load(some.iter().map(|(_, blob)| *blob))?;
-            for (index, blob) in some {
-                if self.with_text(blob, &has)? {
-                    return self.lost_after(path, *index, has);
-                }
+        let is_read = |index: usize| {
+            index + 3 >= versions.len()
+                || self.is_recent(versions[index + 1].at)
+                || index.is_multiple_of(versions.len().div_ceil(12))
+        };
+        let some = versions.iter().enumerate().rev().filter(|(index, _)| is_read(*index));
+        let some: Vec<(usize, &Oid)> = some.filter_map(|(index, old)| Some((index, old.blob()?))).collect();
+        self.load(some.iter().map(|(_, blob)| *blob))?;
+        for (index, blob) in some {
+            if self.with_text(blob, &has)? {
+                return self.lost_after(path, index, has);
             }
         }
         Ok(None)

@@ -109,7 +109,10 @@ fn former<'a>(project: &Project, address: &str, readings: &'a [String], found: b
         _ => literal
             .or_else(|| readings.iter().find(|was| project.tree.had(was) && (is_file(was) || address.contains('/'))))?,
     };
-    Some((was, project.history.gone_at(was)?))
+    // A site may have redirected the address since, or build the page from something else.
+    let is_direct =
+        (literal.is_some() || tree::is_prose(address) || tree::is_source(address)) && extension(was) != "html";
+    project.history.gone_at(was).filter(|&at| is_direct || project.history.is_recent(at)).map(|at| (was, at))
 }
 
 /// With no history to go by, only a plain relative link to a page or a source file is surely broken.

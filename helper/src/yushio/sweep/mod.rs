@@ -125,8 +125,10 @@ impl Project {
         let mut findings: Vec<Finding> =
             kinds.into_iter().chain([scripts::find(self)?, names::find(self)?]).flatten().collect();
         let role = |finding: &Finding| self.page(&finding.path).map(|page| page.role);
-        let is_news =
-            |finding: &Finding| finding.kind == Kind::Link || finding.at.is_some_and(|at| self.history.is_recent(at));
+        let is_news = |finding: &Finding| {
+            matches!(finding.kind, Kind::Link | Kind::DerivesFrom)
+                || finding.at.is_some_and(|at| self.history.is_recent(at))
+        };
         let mut seen = HashSet::new();
         findings.retain(|finding| {
             (role(finding) != Some(Role::Leftover) || is_news(finding)) && seen.insert(finding.subject())

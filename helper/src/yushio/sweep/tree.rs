@@ -10,8 +10,18 @@ use super::history::{Content, History};
 use crate::sys::git::Git;
 
 /// Folders of other people's work, or of made files.
-const FOREIGN: [&str; 9] =
-    ["node_modules", "vendor", "vendored", "third_party", "third-party", "dist", ".git", ".venv", ".yushio"];
+const FOREIGN: [&str; 10] = [
+    "node_modules",
+    "vendor",
+    "vendored",
+    "third_party",
+    "third-party",
+    "external",
+    "dist",
+    ".git",
+    ".venv",
+    ".yushio",
+];
 
 pub struct Tree {
     pub root: PathBuf,

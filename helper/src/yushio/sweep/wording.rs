@@ -20,9 +20,12 @@ const RECORD_ALONE: Cues = "changes|history|news|updates|releases|migration|migr
     迁移|升级|历史|决策|已完成|已移除|已废弃";
 const PLAN: Cues = "plan|plans|planning|todo|计划|实施方案";
 /// Pages that are often written for one piece of work, and then left.
-pub const OF_ITS_DAY: Cues = "phase|backlog|draft|drafts|report|reports|review|reviews|audit|research|investigation|analysis|summary|\
+const OF_ITS_DAY: Cues = "work|tasks|evidence|session|sessions|stories|sprint|milestone|phase|backlog|draft|drafts|report|reports|review|reviews|audit|research|investigation|analysis|summary|\
     fix|fixes|bugfix|issues|handoff|refactor|refactoring|cleanup|improvements|completion|implementation|optimization|notes|compare|\
     comparison|proposal|migration|方案|报告|调研|总结|分析|修复|重构|优化|记录";
+/// Where a project keeps the pages that it means to be true.
+const MANUAL: Cues = "readme|contributing|docs|doc|documentation|devdocs|spec|specs|book|guide|guides|manual|wiki|website|claude|cursor|\
+    github|rules|skills|agents|文档";
 pub const FOR_DEVELOPERS: Cues = "readme|contributing|contributor|contributors|development|developing|developer|developers|develop|dev|\
     hacking|architecture|design|spec|specs|internal|internals|maintainers|rules|claude|github|agents|开发|架构|设计|贡献|规范";
 const FINISHED: Cues = "done|complete|completed|finished|implemented|shipped|merged|closed|archived|superseded|deprecated|obsolete|\
@@ -121,6 +124,10 @@ pub fn is_record(path: &str, body: &str, dormant: bool) -> bool {
         || is_closed(body)
         || (is_task && (all_ticked || says(title(body), FINISHED)))
         || (is_plan && dormant)
+}
+
+pub fn is_kept_up(path: &str) -> bool {
+    (!path.contains('/') || says(path, MANUAL)) && !says(path, OF_ITS_DAY)
 }
 
 fn title(body: &str) -> &str {
