@@ -76,6 +76,9 @@ fn presets_pass_their_rights_and_model_and_a_missing_one_is_fatal() {
     assert!(answer("gemini", false).contains("yolo") && !answer("Gemini", true).contains("yolo"));
     assert_eq!(answer("opencode", false), "run --auto --model small\nDo the task\n");
 
+    sandbox.program("gemini", "#!/bin/sh\nexit $((401 % 256))");
+    assert_ends!(worker.ask(), Ending::Fatal(why) if why.contains("login"));
+
     let bare = |command: &mut std::process::Command| _ = command.env_clear().env("PATH", &sandbox.home);
     let reply = worker.ask_as(|request| worker.send(Request { prepare: &bare, ..request }));
     assert_ends!(reply, Ending::Fatal(why) if why.contains("not installed"));

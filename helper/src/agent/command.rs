@@ -15,7 +15,12 @@ const MAX_ANSWER_BYTES: usize = 256 << 10;
 pub fn gemini(mut command: Command, request: &Request) -> Result<Reply> {
     let mode = if request.read_only { "default" } else { "yolo" };
     command.args(["--skip-trust", "--approval-mode", mode, "--prompt", "Do what the brief above asks."]);
-    ask(command.args(model(request)), request)
+    // It exits with the low byte of an API error's status, or with 41 when it has no login.
+    run(command.args(model(request)), request, |code| match code {
+        41 | 145 => Some(Ending::Fatal("Gemini CLI's login was refused; sign in, or check the API key".to_owned())),
+        173 | 244 | 247 => Some(Ending::Unavailable(format!("the API answered {}", code + 256))),
+        _ => None,
+    })
 }
 
 pub fn opencode(mut command: Command, request: &Request) -> Result<Reply> {
@@ -28,6 +33,10 @@ fn model<'a>(request: &'a Request) -> impl Iterator<Item = &'a str> {
 }
 
 pub fn ask(command: &mut Command, request: &Request) -> Result<Reply> {
+    run(command, request, |_| None)
+}
+
+fn run(command: &mut Command, request: &Request, meaning_of_exit: fn(i32) -> Option<Ending>) -> Result<Reply> {
     let mut output = Output { text: Tail::new(MAX_ANSWER_BYTES), events: Events::default() };
     let finished = launch::follow(command, request.prompt, request, &mut output)?;
     let answer = output.text.into_string();
@@ -40,7 +49,12 @@ pub fn ask(command: &mut Command, request: &Request) -> Result<Reply> {
         return Ok(Reply { session: None, ..reply });
     }
     let answered = finished.end.is_success() || (finished.end != End::Cancelled && launch::has_status(&answer));
-    let ending = if answered { Ending::Answered } else { launch::unanswered(&finished, request) };
+    let ending = match finished.end {
+        _ if answered => Some(Ending::Answered),
+        End::Exit(code) => meaning_of_exit(code),
+        _ => None,
+    };
+    let ending = ending.unwrap_or_else(|| launch::unanswered(&finished, request));
     Ok(Reply { answer, ..ending.into() })
 }
 
