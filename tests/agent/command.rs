@@ -53,6 +53,13 @@ fn hangs_end_and_keep_what_was_answered() {
 }
 
 #[test]
+fn a_command_that_hangs_after_its_block_does_not_get_the_whole_idle_limit() {
+    let worker = worker("printf 'STATUS: DONE\\nNOTE: easy\\n'; sleep 90; echo late");
+    let reply = worker.ask();
+    assert_eq!((reply.ending, reply.answer.as_str()), (Ending::Answered, "STATUS: DONE\nNOTE: easy\n"));
+}
+
+#[test]
 fn a_child_that_leaves_the_group_and_ignores_term_is_ended_too() {
     let daemon =
         "perl -MPOSIX -e '$SIG{TERM} = q(IGNORE); setsid; open F, q(>held); flock F, 2; open G, q(>up); sleep 600'";

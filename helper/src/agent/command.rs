@@ -1,6 +1,7 @@
 //! Any command as a worker: the brief on stdin, the answer on stdout. Gemini CLI and opencode are presets.
 
 use std::process::Command;
+use std::time::Duration;
 
 use anyhow::Result;
 use serde_json::Value;
@@ -10,6 +11,8 @@ use super::launch::{self, Reader};
 use super::{Ending, Reply, Request};
 use crate::sys::process::{End, Log, Tail};
 
+/// How long a command whose last words were an answer block may stay silent before it is taken to have hung.
+const LINGER: Duration = Duration::from_secs(20);
 const MAX_ANSWER_BYTES: usize = 256 << 10;
 
 pub fn gemini(mut command: Command, request: &Request) -> Result<Reply> {
@@ -37,7 +40,7 @@ pub fn ask(command: &mut Command, request: &Request) -> Result<Reply> {
 }
 
 fn run(command: &mut Command, request: &Request, meaning_of_exit: fn(i32) -> Option<Ending>) -> Result<Reply> {
-    let mut output = Output { text: Tail::new(MAX_ANSWER_BYTES), events: Events::default() };
+    let mut output = Output { text: Tail::new(MAX_ANSWER_BYTES), ends_in_a_block: false, events: Events::default() };
     let finished = launch::follow(command, request.prompt, request, &mut output)?;
     let answer = output.text.into_string();
     // The same JSON may have been spread over several lines.
@@ -60,6 +63,7 @@ fn run(command: &mut Command, request: &Request, meaning_of_exit: fn(i32) -> Opt
 
 struct Output {
     text: Tail,
+    ends_in_a_block: bool,
     /// A command often wraps Claude Code, whose JSON says `success` of an API error too.
     events: Events,
 }
@@ -67,6 +71,8 @@ struct Output {
 impl Reader for Output {
     fn read(&mut self, line: &str, log: &mut Log) {
         self.text.push_line(line);
+        let is_a_field = line.split([':', '：']).next().is_some_and(|key| !key.contains(char::is_lowercase));
+        self.ends_in_a_block = launch::has_status(line) || (self.ends_in_a_block && is_a_field);
         let events = match serde_json::from_str(line) {
             Ok(Value::Array(events)) => events,
             event => event.into_iter().collect(),
@@ -75,5 +81,10 @@ impl Reader for Output {
             return log.push_line(line);
         }
         events.iter().for_each(|event| self.events.take(event, log));
+        self.ends_in_a_block = self.events.is_over();
+    }
+
+    fn patience(&self) -> Option<Duration> {
+        self.ends_in_a_block.then_some(LINGER)
     }
 }

@@ -116,11 +116,11 @@ pub fn follow(command: &mut Command, input: &str, request: &Request, reader: &mu
     let reader = RefCell::new(reader);
     let (heard, gave_up) = (Cell::new(Instant::now()), Cell::new(false));
     let mut on_line = |stream, line: &str| {
+        heard.set(Instant::now());
         if stream == Stream::Err {
             errors.push_line(line);
             return log.push_line(line);
         }
-        heard.set(Instant::now());
         let mut reader = reader.borrow_mut();
         let known = reader.session().is_some();
         reader.read(line, &mut log);

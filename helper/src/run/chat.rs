@@ -61,6 +61,31 @@ impl Chat {
         fs::metadata(self.path()).and_then(|file| file.modified()).ok()?.elapsed().ok()
     }
 
+    /// Tells the watcher not to wait: this chat will not go on by itself.
+    pub fn fall_silent(&self) {
+        let _ =
+            File::options().write(true).open(self.path()).and_then(|file| file.set_modified(SystemTime::UNIX_EPOCH));
+    }
+
+    /// After `/clear` the host's process goes on as a new session, workers and all. That session inherits the run.
+    pub fn inherit(&self) -> Option<Run> {
+        let process = Some(env::var("CLAUDE_PID").ok()?.parse().ok()?);
+        fs::read_dir(self.path().parent()?).ok()?.flatten().find_map(|claim| {
+            let earlier = Self::new(claim.file_name().to_str()?)?;
+            let run = earlier.run().ok()??;
+            let state = run.state().ok()?;
+            let driver = |chat: &Self| Driver::Chat { session: Some(chat.session.clone()), process };
+            if state.driver != Some(driver(&earlier)) || (state.phase != Phase::Open && state.workers.is_empty()) {
+                return None;
+            }
+            file::write_derived(&self.path(), fs::read(claim.path()).ok()?).ok()?;
+            if state.phase == Phase::Open {
+                run.update(|_| Ok(vec![Event::Driven(driver(self)), Event::Attended(true)])).ok()?;
+            }
+            Some(run)
+        })
+    }
+
     /// Makes the hooks silent for this chat again.
     pub fn release(&self) {
         let _ = fs::remove_file(self.path());

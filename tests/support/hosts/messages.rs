@@ -17,7 +17,12 @@ pub fn read(headers: &str, body: Value) -> Result<Turn, Say> {
         let texts = blocks.iter().filter_map(|block| block["text"].as_str());
         turn.said.extend(texts.filter(|text| !text.trim_start().starts_with("<system-reminder>")).map(str::to_owned));
     }
-    if turn.last_said().contains("<summary>") && turn.last_said().contains("<analysis>") {
+    let unanswered = body["messages"].as_array().into_iter().flatten().rev().take_while(|it| it["role"] != "assistant");
+    for content in unanswered.map(|message| &message["content"]) {
+        let results = content.as_array().into_iter().flatten().map(|block| text_of(&block["content"]) + "\n");
+        turn.news = format!("{}{}\n{}", results.collect::<String>(), text_of(content), turn.news);
+    }
+    if turn.news.contains("create a detailed summary of the conversation") {
         return Err(Say::text("<summary>The conversation was compacted.</summary>"));
     }
     if body["tools"].as_array().is_none_or(Vec::is_empty) {

@@ -19,6 +19,8 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs, io, thread};
 
+use serde_json::json;
+
 use super::Sandbox;
 #[allow(unused_imports)]
 pub use script::{Say, ToolResult, Turn};
@@ -72,7 +74,10 @@ pub fn claude(sandbox: &mut Sandbox, script: impl Fn(&Turn) -> Say + Send + Sync
 
 /// After [`claude`]: a subscription pays in place of the key, as [`Say::UsageLimit`] needs.
 pub fn subscribe(sandbox: &mut Sandbox) {
-    sandbox.set("ANTHROPIC_API_KEY", "").set("CLAUDE_CODE_OAUTH_TOKEN", DUMMY_KEY);
+    let login = json!({ "accessToken": DUMMY_KEY, "scopes": ["user:inference"], "subscriptionType": "max" });
+    let home = sandbox.set("ANTHROPIC_API_KEY", "").folder("home");
+    home.write(".claude/.credentials.json", json!({ "claudeAiOauth": login }).to_string());
+    home.write(".claude.json", json!({ "oauthAccount": { "billingType": "stripe_subscription" } }).to_string());
 }
 
 /// Points the sandbox's Codex at `script`. `None` means that the test is skipped.

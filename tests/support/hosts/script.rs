@@ -11,6 +11,8 @@ pub struct Turn {
     pub results: Vec<ToolResult>,
     /// Whether the last thing in the conversation is a tool's result, and not something said.
     pub follows_a_call: bool,
+    /// All that has come since the model last spoke, reminders included.
+    pub news: String,
     pub is_subagent: bool,
     pub body: Value,
 }

@@ -57,13 +57,17 @@ impl Reader for Events {
         if self.login_is_refused() {
             return Some(Duration::ZERO);
         }
-        // A result without an answer block may be a worker waiting for its own background work.
-        let is_final = |result: &Value| result["is_error"] == true || launch::has_status(words(&result["result"]));
-        (!self.went_on && self.result.as_ref().is_some_and(is_final)).then_some(LINGER)
+        self.is_over().then_some(LINGER)
     }
 }
 
 impl Events {
+    /// A result without an answer block may be a worker waiting for its own background work.
+    pub fn is_over(&self) -> bool {
+        let is_final = |result: &Value| result["is_error"] == true || launch::has_status(words(&result["result"]));
+        !self.went_on && self.result.as_ref().is_some_and(is_final)
+    }
+
     /// Whether this JSON is one of Claude Code's events.
     pub fn is_one(event: &Value) -> bool {
         let is_result = event["type"] == "result" && event["is_error"].is_boolean();

@@ -1,48 +1,21 @@
 //! `tao hook`: any host event in. It is silent unless the event's chat has a run, or comes from a headless worker.
 
+mod event;
 mod tools;
 mod turns;
+mod workers;
 
 use std::io::Read;
+use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use anyhow::{Context, Result, anyhow};
+use serde_json::Value;
 
 use crate::agent::GUARD_IS_LIVE;
 use crate::run::{Chat, Project, Run};
 use crate::sys::file::MAX_TEXT_BYTES;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-enum Name {
-    PreToolUse,
-    PermissionRequest,
-    UserPromptSubmit,
-    Stop,
-    SubagentStop,
-    SessionStart,
-    #[serde(other)]
-    Other,
-}
-
-#[derive(Debug, Deserialize)]
-struct Event {
-    hook_event_name: Name,
-    #[serde(default)]
-    cwd: PathBuf,
-    /// Present inside a sub-agent.
-    agent_id: Option<String>,
-    #[serde(default)]
-    tool_name: String,
-    #[serde(default)]
-    tool_input: Value,
-    #[serde(default)]
-    prompt: String,
-    last_assistant_message: Option<String>,
-    #[serde(default)]
-    background_tasks: Vec<Value>,
-}
+use event::{Cause, Envelope, Event, Name};
 
 /// A headless worker, as its own hook's arguments name it.
 pub struct Worker {
@@ -53,26 +26,29 @@ pub struct Worker {
 
 /// What to print for the host, if anything. No fault here may lock a person out of their chat.
 pub fn answer(input: impl Read) -> Option<String> {
-    #[derive(Deserialize)]
-    struct Session {
-        session_id: String,
-    }
     let bytes = read(input).ok()?;
-    let chat = Chat::new(&serde_json::from_slice::<Session>(&bytes).ok()?.session_id)?;
-    let run = chat.run().transpose()?;
-    let event: Event = serde_json::from_slice(&bytes).ok()?;
-    let reply = run.and_then(|run| {
-        chat.show_life();
-        match event.hook_event_name {
-            Name::PreToolUse | Name::PermissionRequest => tools::in_chat(&event, &chat, &run),
-            _ => turns::answer(&event, &chat, &run),
+    let Envelope { session_id, hook_event_name: name, agent_id, source } = serde_json::from_slice(&bytes).ok()?;
+    let chat = Chat::new(&session_id)?;
+    let run = chat.run().transpose().or_else(|| (source == Cause::ChangeOfSession).then(|| chat.inherit())?.map(Ok))?;
+    let reply = match (run, serde_json::from_slice(&bytes)) {
+        (Ok(run), Ok(event)) => {
+            panic::catch_unwind(AssertUnwindSafe(|| in_run(&event, &chat, &run))).unwrap_or(Err(anyhow!("it crashed")))
         }
-    });
-    // With the journal unreadable there is no telling who is a worker, so every sub-agent is held.
-    let refuse = |error| {
-        event.agent_id.as_ref().and_then(|_| tools::refusal(&event, &format!("tao cannot read its run: {error:#}")))
+        (_, Err(error)) => Ok(name.refusal(&format!("tao cannot read this call: {error}"))),
+        (Err(error), _) => Err(error),
     };
+    // There is then no telling who is a worker, so every sub-agent is held.
+    let refuse = |error| agent_id.and_then(|_| name.refusal(&format!("tao cannot read its run: {error:#}")));
     reply.unwrap_or_else(refuse).map(|reply| reply.to_string())
+}
+
+fn in_run(event: &Event, chat: &Chat, run: &Run) -> Result<Option<Value>> {
+    chat.show_life();
+    match (event.hook_event_name, &event.agent_id) {
+        (Name::PreToolUse | Name::PermissionRequest, _) => tools::in_chat(event, chat, run),
+        (_, Some(agent)) => workers::answer(event, run, agent),
+        (_, None) => turns::answer(event, chat, run),
+    }
 }
 
 /// The same for a headless worker. Here an error refuses the call.
@@ -89,10 +65,4 @@ fn read(input: impl Read) -> Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(4096);
     input.take(MAX_TEXT_BYTES).read_to_end(&mut bytes)?;
     Ok(bytes)
-}
-
-/// Wraps the fields that are particular to one event.
-fn specific(event: &Event, mut fields: Value) -> Value {
-    fields["hookEventName"] = format!("{:?}", event.hook_event_name).into();
-    json!({ "hookSpecificOutput": fields })
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{Event, Name, specific};
+use super::event::{Event, Name};
 use crate::guard::{self, Refusal, Scope};
 use crate::report::{Left, LeftBecause};
 use crate::run::{self, Chat, Run, Stage, State, Task, Worktree};
@@ -12,6 +12,10 @@ use crate::sys::text::shell_word;
 const NOBODY_TO_ASK: &str =
     "Nobody is there to answer. Take the careful choice; the report collects what the user must decide.";
 const ONLY_READS: &str = "While the run is unattended you only read, start sub-agents and call tao. A worker starts with its `tao … brief` command.";
+const NO_HELPERS: &str =
+    "Do this yourself: a sub-agent of yours would start in the user's checkout, not in your worktree.";
+const NOT_THE_CHECKER: &str =
+    "Only the checker gives a verdict. Start a sub-agent with: Run `tao yushio review` and follow it.";
 const TASK_IS_OVER: &str = "Your task is no longer yours: the run has moved on, and your work is saved. Stop now.";
 
 pub fn in_chat(event: &Event, chat: &Chat, run: &Run) -> Result<Option<Value>> {
@@ -20,42 +24,58 @@ pub fn in_chat(event: &Event, chat: &Chat, run: &Run) -> Result<Option<Value>> {
         if state.workers.contains_key(agent) {
             return match state.task_of(agent) {
                 Some(task) => in_worktree(event, run, &state, task),
-                None => Ok(refusal(event, TASK_IS_OVER)),
+                None => Ok(event.refusal(TASK_IS_OVER)),
             };
         }
         if let Some(task) = asks_for_brief(event, &state).filter(|_| chat.owns(&state)) {
             if state.has_worker(task) {
-                return Ok(refusal(event, "Another worker has that task. Stop now."));
+                return Ok(event.refusal("Another worker has that task. Stop now."));
             }
             run.record(run::Event::Bound { id: task.id().to_owned(), agent: agent.clone() })?;
         }
     }
-    if chat.owns(&state) && !state.attended { as_orchestrator(event, run) } else { Ok(None) }
+    if chat.owns(&state) && !state.attended {
+        return as_orchestrator(event, run);
+    }
+    // The user may have said a word and left again, or the night may have ended a moment ago. A step never waits for them.
+    Ok(if is_a_step(event) && state.chat().as_ref() == Some(chat) { event.permission() } else { None })
+}
+
+fn is_a_step(event: &Event) -> bool {
+    let is_plain = |id: &str| id.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
+    let command = event.command().unwrap_or_default();
+    command == "tao night next" || command.strip_prefix("tao night land ").is_some_and(is_plain)
 }
 
 pub fn for_headless(event: &Event, run: &Run, id: &str) -> Result<Option<Value>> {
     let state = run.state()?;
     let task = state.task(id)?;
     let worktree = run.worktree_of(task);
-    Ok(judge(event, run, &state, task, &worktree, &event.tool_input, &event.cwd)?.or_else(|| permission(event)))
+    Ok(judge(event, run, &state, task, &worktree, &event.tool_input, &event.cwd)?.or_else(|| event.permission()))
 }
 
 fn as_orchestrator(event: &Event, run: &Run) -> Result<Option<Value>> {
     if event.tool_name == "AskUserQuestion" {
-        return Ok(refusal(event, NOBODY_TO_ASK));
+        return Ok(event.refusal(NOBODY_TO_ASK));
+    }
+    if event.agent_id.is_none() && event.command().is_some_and(|command| command.contains("tao yushio verdict")) {
+        return Ok(event.refusal(NOT_THE_CHECKER));
     }
     let scope = Scope { checkout: &run.project.root, cwd: &event.cwd, worktree: None, trusted: &[] };
     if guard::only_reads(&event.tool_name, &event.tool_input, &scope) {
-        return Ok(permission(event));
+        return Ok(event.permission());
     }
     match guard::judge(&event.tool_name, &event.tool_input, &scope) {
         Err(refused) if refused.is_for_the_user() => refuse_and_keep(event, run, None, refused),
-        _ => Ok(refusal(event, ONLY_READS)),
+        _ => Ok(event.refusal(ONLY_READS)),
     }
 }
 
 /// A sub-agent's shell starts each call in the user's checkout, so each command is led into the worktree first.
 fn in_worktree(event: &Event, run: &Run, state: &State, task: &Task) -> Result<Option<Value>> {
+    if matches!(event.tool_name.as_str(), "Agent" | "Task" | "Workflow") {
+        return Ok(event.refusal(NO_HELPERS));
+    }
     let worktree = run.worktree_of(task);
     if !matches!(task.stage, Stage::Working { .. }) {
         let scope =
@@ -63,14 +83,13 @@ fn in_worktree(event: &Event, run: &Run, state: &State, task: &Task) -> Result<O
         let is_harmless = guard::only_reads(&event.tool_name, &event.tool_input, &scope)
             && guard::judge(&event.tool_name, &event.tool_input, &scope).is_ok();
         return Ok(if is_harmless {
-            permission(event)
+            event.permission()
         } else {
-            refusal(event, "Your worktree is not ready. Run your `tao … brief` command again, and wait for it.")
+            event.refusal("Your worktree is not ready. Run your `tao … brief` command again, and wait for it.")
         });
     }
     let (lead_in, mut input) = (lead_in(&worktree), event.tool_input.clone());
-    let command = event.tool_input["command"].as_str().filter(|_| event.tool_name == "Bash");
-    let command = command.map(|command| command.strip_prefix(&lead_in).unwrap_or(command));
+    let command = event.command().map(|command| command.strip_prefix(&lead_in).unwrap_or(command));
     if let Some(command) = command {
         input["command"] = command.into();
     }
@@ -79,12 +98,15 @@ fn in_worktree(event: &Event, run: &Run, state: &State, task: &Task) -> Result<O
         return Ok(Some(refusal));
     }
     match command {
-        Some(command) if event.hook_event_name == Name::PreToolUse => {
-            input["command"] = format!("{lead_in}{command}").into()
+        _ if event.hook_event_name != Name::PreToolUse => return Ok(event.permission()),
+        Some(command) => input["command"] = format!("{lead_in}{command}").into(),
+        // A search would otherwise look at the checkout, and miss every change of the night.
+        None if matches!(event.tool_name.as_str(), "Grep" | "Glob") && input.is_object() => {
+            input["path"] = worktree.path.join(input["path"].as_str().unwrap_or_default()).to_string_lossy().into();
         }
-        _ => return Ok(permission(event)),
+        None => return Ok(None),
     }
-    Ok(Some(specific(event, json!({ "updatedInput": input }))))
+    Ok(Some(event.hook_event_name.specific(json!({ "updatedInput": input }))))
 }
 
 /// Not `cd … &&`: that would leave whatever follows a `&` or `;` behind in the checkout.
@@ -111,7 +133,7 @@ fn judge(
     cwd: &std::path::Path,
 ) -> Result<Option<Value>> {
     if event.tool_name == "AskUserQuestion" {
-        return Ok(refusal(event, NOBODY_TO_ASK));
+        return Ok(event.refusal(NOBODY_TO_ASK));
     }
     let checks = [&task.spec.check, &task.project_check, &state.terms.check].into_iter().flatten();
     let trusted: Vec<String> = checks.chain(run.preferences.setup.iter().flatten()).cloned().collect();
@@ -124,7 +146,7 @@ fn judge(
 
 /// The task in `tao night brief ID`. With no ID, it is the one task in hand.
 fn asks_for_brief<'a>(event: &Event, state: &'a State) -> Option<&'a Task> {
-    let command = event.tool_input["command"].as_str().filter(|_| event.hook_event_name == Name::PreToolUse)?;
+    let command = event.command().filter(|_| event.hook_event_name == Name::PreToolUse)?;
     let (_, rest) = command.split_once(&format!("tao {} brief", state.charter.workflow.name()))?;
     let named = rest
         .split([';', '&', '|', '\n'])
@@ -136,26 +158,8 @@ fn asks_for_brief<'a>(event: &Event, state: &'a State) -> Option<&'a Task> {
 }
 
 fn refuse_and_keep(event: &Event, run: &Run, task: Option<&Task>, refused: Refusal) -> Result<Option<Value>> {
-    let reply = refusal(event, &refused.to_string());
+    let reply = event.refusal(&refused.to_string());
     let left = Left { command: refused.command, why: LeftBecause::Refused(refused.rule) };
     run.record(run::Event::Left { id: task.map(|task| task.id().to_owned()), left })?;
     Ok(reply)
-}
-
-pub fn refusal(event: &Event, reason: &str) -> Option<Value> {
-    match event.hook_event_name {
-        Name::PreToolUse => {
-            Some(specific(event, json!({ "permissionDecision": "deny", "permissionDecisionReason": reason })))
-        }
-        Name::PermissionRequest => {
-            Some(specific(event, json!({ "decision": { "behavior": "deny", "message": reason } })))
-        }
-        _ => None,
-    }
-}
-
-/// Only a prompt is ever answered yes, so the user's own deny rules and the host's auto mode have had their say by then.
-fn permission(event: &Event) -> Option<Value> {
-    (event.hook_event_name == Name::PermissionRequest)
-        .then(|| specific(event, json!({ "decision": { "behavior": "allow" } })))
 }

@@ -57,6 +57,10 @@ pub fn place(path: &Path, files: &Files) -> Result<()> {
                 sys::make_executable(&new.join(name))?;
             }
         }
+        // Swapped, a running chat's hooks never find the binary gone. Not every file system can do that.
+        if sys::exchange(&new, path).is_ok() {
+            return Ok(());
+        }
         if path.exists() {
             fs::rename(path, &old)?;
         }

@@ -1,6 +1,5 @@
 //! The one door to other programs. Start with [`command`] or [`shell`], then [`capture`], [`supervise`] or [`detach`].
 
-mod strays;
 mod supervise;
 
 use std::ffi::OsStr;

@@ -1,6 +1,7 @@
 //! Running a program that may hang, flood its output or leave children behind.
 
 use std::fs::File;
+use std::hash::{BuildHasher, RandomState};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -11,12 +12,12 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::strays::Mark;
 use crate::sys::{file, os, text};
 
 const POLL: Duration = Duration::from_millis(100);
-/// How long to go on reading after the exit, when something that escaped the group holds the pipe.
-const DRAIN: Duration = Duration::from_millis(500);
+/// Something that escaped the group may hold the pipe, so reading ends after this much silence, or this long in all.
+const DRAIN_SILENCE: Duration = Duration::from_millis(500);
+const DRAIN_TOTAL: Duration = Duration::from_secs(10);
 const MAX_LINE_BYTES: u64 = 4 << 20;
 const MAX_LOG_BYTES: usize = 2 << 20;
 const TAIL_BYTES: usize = 16 << 10;
@@ -81,7 +82,9 @@ pub fn supervise(command: &mut Command, mut watch: Watch) -> Result<Finished> {
     let mut log = watch.log.map(Log::open).transpose()?;
     let mut lifeline = os::Lifeline::new()?;
     os::isolate(command);
-    let mark = watch.end_strays.then(|| Mark::put_on(command)).transpose()?;
+    // Whatever it starts inherits this variable, in any group.
+    let mark = watch.end_strays.then(|| format!("TAO_MARK_{:016X}", RandomState::new().hash_one(())));
+    command.envs(mark.iter().map(|name| (name, "1")));
     if !watch.input.is_empty() {
         command.stdin(Stdio::piped());
     }
@@ -140,10 +143,12 @@ pub fn supervise(command: &mut Command, mut watch: Watch) -> Result<Finished> {
 
     os::end_group(leader);
     if let Some(mark) = mark {
-        mark.end_all();
+        os::end_marked(&mark);
     }
     let ended = Instant::now();
-    while let Some(event) = DRAIN.checked_sub(ended.elapsed()).and_then(|left| events.recv_timeout(left).ok()) {
+    while ended.elapsed() < DRAIN_TOTAL
+        && let Ok(event) = events.recv_timeout(DRAIN_SILENCE)
+    {
         if let Event::Line(stream, line) = event {
             hear(stream, &line);
         }
@@ -225,6 +230,13 @@ mod tests {
     fn a_child_that_holds_the_pipe_is_not_waited_for() {
         let finished = run("sleep 600 & cat; exit 3", Watch { input: "heard", ..Watch::default() });
         assert_eq!((finished.end, finished.tail.as_str()), (End::Exit(3), "heard\n"));
+    }
+
+    #[test]
+    fn a_slow_listener_still_hears_the_last_line() {
+        let mut dawdle = |_, _: &str| thread::sleep(Duration::from_millis(10));
+        let finished = run("seq 150", Watch { on_line: Some(&mut dawdle), ..Watch::default() });
+        assert!(finished.tail.ends_with("\n150\n"));
     }
 
     #[test]
