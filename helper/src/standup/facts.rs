@@ -9,12 +9,14 @@ use serde::Serialize;
 
 use super::parallel;
 use super::work::{Finder, Work};
-use crate::sys::git::{ChangeKind, Git, Oid};
+use crate::sys::git::{ChangeKind, Git, Merge, Oid};
 use crate::sys::text::{counted, one_line, shell_word};
 
 /// The most pairs, and the most paths for each, that the text shows.
 const SHOWN_PAIRS: usize = 20;
 const SHOWN_PATHS: usize = 5;
+
+const MERGES_PER_PROCESS: usize = 32;
 
 #[derive(Serialize)]
 pub struct Facts {
@@ -167,10 +169,13 @@ fn is_document(path: &str) -> bool {
 
 /// Merges each pair, marks the branches that add nothing to another, and returns the conflicts.
 fn merge(git: &Git, branches: &mut [Branch], pairs: &[(usize, usize)]) -> Result<Vec<Pair>> {
-    let merges = parallel::map(pairs, |&(a, b)| git.merge(&branches[a].commit, &branches[b].commit));
+    let requests: Vec<_> =
+        pairs.iter().map(|&(a, b)| format!("{} {}\n", branches[a].commit, branches[b].commit)).collect();
+    let batches =
+        parallel::map(&requests.chunks(MERGES_PER_PROCESS).collect::<Vec<_>>(), |batch| merge_batch(git, batch));
+    let merges = batches.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten();
     let mut conflicts = Vec::new();
     for (&(a, b), merge) in pairs.iter().zip(merges) {
-        let merge = merge?;
         let is_whole = |&(outer, inner): &(usize, usize)| inner > 0 && merge.tree == branches[outer].tree;
         if let Some((outer, inner)) = [(a, b), (b, a)].into_iter().find(is_whole).filter(|_| merge.conflicts.is_empty())
         {
@@ -180,6 +185,17 @@ fn merge(git: &Git, branches: &mut [Branch], pairs: &[(usize, usize)]) -> Result
         conflicts.extend(Pair::of(&branches[a], &branches[b], merge.conflicts));
     }
     Ok(conflicts)
+}
+
+/// Each request is a line with two commits. git answers each with a status, a tree, the conflicts and an empty field.
+fn merge_batch(git: &Git, requests: &[String]) -> Result<Vec<Merge>> {
+    let args = ["merge-tree", "--stdin", "--name-only", "--no-messages", "--allow-unrelated-histories", "-z"];
+    let answer = git.feed(&args, requests.concat().as_bytes())?;
+    let read = |record: &str| {
+        let mut fields = record.split('\0').skip(1);
+        Merge { tree: Oid::new(fields.next().unwrap_or("")), conflicts: fields.map(Into::into).collect() }
+    };
+    Ok(String::from_utf8_lossy(&answer).split_terminator("\0\0").map(read).collect())
 }
 
 /// What merges cleanly goes first, so that a trial gets as far as it can. Then documents, then the smaller change.
