@@ -148,7 +148,9 @@ fn a_check_is_vetted_as_if_it_ran_in_a_worktree() {
     for check in ["rm -rf build && make", "make clean test", "echo a > \"$PWD/log\"", &format!("diff a {root}/a")] {
         assert_eq!(rule(check), None, "{check}");
     }
-    assert_eq!(rule("make && git push"), Some(Rule::Push));
+    assert_eq!(rule(&format!("echo a >> ~/runs; {root}/check.sh; sh /opt/a.sh")), None);
+    assert_eq!(rule(&format!("touch ~/runs; touch {root}/a")), Some(Rule::Outside));
+    assert_eq!(rule("touch ~/runs && git push"), Some(Rule::Push));
     assert_eq!(rule("rm -r src"), Some(Rule::DeleteFiles));
     assert_eq!(rule("git commit -am a"), Some(Rule::Commit));
     assert_eq!(rule(&format!("touch {root}/a")), Some(Rule::Outside));

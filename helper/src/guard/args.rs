@@ -76,6 +76,12 @@ impl<'a> Args<'a> {
     }
 }
 
+/// Whether a program is asked for a dry run or for help. What follows `--` is not its own to read.
+pub fn rehearses(arguments: &[String]) -> bool {
+    let own = arguments.split(|word| word == "--").next().unwrap_or_default();
+    own.iter().any(|word| is_rehearsal(word)) || own.last().is_some_and(|word| word == "-h" || word == "--version")
+}
+
 /// Whether an argument makes nearly any program only say what it would do.
 pub fn is_rehearsal(argument: &str) -> bool {
     let (name, value) = argument.split_once('=').unwrap_or((argument, ""));

@@ -27,9 +27,10 @@ const REACH: usize = 400;
 /// `interpreter` tells what backticks mean, and `scratch` stands for any temporary file that the code makes.
 pub fn deeds(source: &str, interpreter: &str, scratch: &str) -> Vec<Deed> {
     let tokens = tokens(source, ["ruby", "perl", "php"].contains(&interpreter));
-    let code = Code { tokens: &tokens, scratch };
+    let code = Code { tokens: &tokens, scratch, bare_calls: ["ruby", "rails"].contains(&interpreter) };
     let rows = table::rows("(call)");
-    let modules = ["boto3", "child_process", "mongo", "redis", "git", "from os import"].into_iter();
+    let modules =
+        ["boto3", "child_process", "mongo", "redis", "git", "fs-extra", "objects", "from os import"].into_iter();
     let modules: Vec<_> = modules
         .filter(|module| source.contains(module))
         .map(|module| format!("--{}", module.replace(' ', "-")))
@@ -75,6 +76,8 @@ impl Token<'_> {
 struct Code<'a> {
     tokens: &'a [Token<'a>],
     scratch: &'a str,
+    /// Whether a method is called by its name alone, as in Ruby.
+    bare_calls: bool,
 }
 
 impl Code<'_> {
@@ -88,7 +91,10 @@ impl Code<'_> {
         match (&self.tokens[..at], self.tokens.get(at + 1)) {
             ([.., Name("def" | "function" | "sub") | Mark('@')], _) | (_, Some(Mark('/' | '|'))) => None,
             ([.., Name("map" | ".forEach" | "foreach"), Mark('(')], _) | (_, Some(Mark('(') | Text(_))) => Some(name),
-            _ => (["unlink", "system", "rmtree"].contains(&name) || name.starts_with("File")).then_some(name),
+            _ => (["unlink", "system"].contains(&name)
+                || name.starts_with("File")
+                || name.contains('.') && self.bare_calls)
+                .then_some(name),
         }
     }
 
@@ -198,7 +204,8 @@ fn tokens(source: &str, backticks_run: bool) -> Vec<Token<'_>> {
             length = rest.len().min(end + 2 * quote.len());
             // The `f` of a Python f-string is no variable.
             tokens.pop_if(|token| matches!(token, Name("f" | "r")));
-            tokens.extend((backticks_run && quote == "`").then_some(Name("system")));
+            let tagged = matches!(tokens.last(), Some(Name("$" | "Bun.$")));
+            tokens.extend(((backticks_run || tagged) && quote == "`").then_some(Name("system")));
             tokens.push(Text(inside[..end].to_owned()));
         } else if let Some(words) = word_list(rest) {
             length = rest.len().min("qw()".len() + words.len());

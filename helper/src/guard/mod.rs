@@ -59,11 +59,12 @@ pub fn judge(tool: &str, input: &Value, scope: &Scope) -> Result<(), Refusal> {
 
 /// Whether the rules allow a line of shell.
 pub fn judge_command(text: &str, scope: &Scope) -> Result<(), Refusal> {
-    let verdict = refusing_on_panic(|| Walk::through(text, scope));
+    let verdict = refusing_on_panic(|| Walk::through(text, Places::new(scope)));
     verdict.map(drop).map_err(|rule| Refusal { rule, command: text.to_owned() })
 }
 
-/// Whether a check or a set-up command would be allowed in a worktree, before there is one.
+/// Whether a check or a set-up command may run in a worktree, before there is one. The user wrote it, so it may also
+/// write outside the project.
 ///
 /// The checkout stands in for the worktree, so a path that spells the checkout out is first pointed at a twin.
 pub fn judge_check(text: &str, checkout: &Path) -> Result<(), Refusal> {
@@ -72,7 +73,11 @@ pub fn judge_check(text: &str, checkout: &Path) -> Result<(), Refusal> {
     let spellings = [path.to_string(), format!("~/{in_home}"), format!("$HOME/{in_home}")];
     let line = spellings.iter().fold(text.to_owned(), |line, path| line.replace(path, &format!("{path}.checkout")));
     let scope = Scope { checkout: Path::new(&twin), cwd: checkout, worktree: Some(checkout), trusted: &[] };
-    judge_command(&line, &scope).map_err(|refusal| Refusal { command: text.to_owned(), ..refusal })
+    let mut places = Places::new(&scope);
+    places.may_write_outside = true;
+    refusing_on_panic(|| Walk::through(&line, places))
+        .map(drop)
+        .map_err(|rule| Refusal { rule, command: text.to_owned() })
 }
 
 /// Whether an orchestrator may make this call: it only reads, starts a sub-agent or drives tao.
@@ -94,7 +99,7 @@ fn follow(tool: &str, input: &Value, scope: &Scope) -> Verdict<Reach> {
         return judge_mcp(name.split_once("__").map_or(name, |(_server, action)| action), input);
     }
     match table::effect_of("(tool)", &[tool.to_owned()]) {
-        Some(Effect::Line) => Walk::through(input["command"].as_str().ok_or(Rule::Rephrase)?, scope),
+        Some(Effect::Line) => Walk::through(input["command"].as_str().ok_or(Rule::Rephrase)?, Places::new(scope)),
         Some(Effect::Write) => {
             let path = home::expand(path_of(input).ok_or(Rule::Rephrase)?);
             Places::new(scope).write(Some(scope.cwd), &path.to_string_lossy()).map(|()| Reach::Changes)

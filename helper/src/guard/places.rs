@@ -26,7 +26,9 @@ pub enum Zone {
 }
 
 pub struct Places<'a> {
-    scope: &'a Scope<'a>,
+    pub scope: &'a Scope<'a>,
+    /// For a line of the user's own, which may keep a cache or a log wherever they like.
+    pub may_write_outside: bool,
     /// The deepest of these that holds a path gives its zone, so a project in a temp folder is still the project.
     roots: OnceCell<Vec<(PathBuf, Zone)>>,
     committed: OnceCell<Option<Vec<String>>>,
@@ -40,7 +42,7 @@ struct Place<'a> {
 
 impl<'a> Places<'a> {
     pub fn new(scope: &'a Scope<'a>) -> Self {
-        Self { scope, roots: OnceCell::new(), committed: OnceCell::new() }
+        Self { scope, may_write_outside: false, roots: OnceCell::new(), committed: OnceCell::new() }
     }
 
     /// `None` where the path cannot be told from the text.
@@ -50,7 +52,10 @@ impl<'a> Places<'a> {
 
     /// A path that cannot be told is let through: most are logs and outputs, and a write there loses little.
     pub fn write(&self, cwd: Option<&Path>, text: &str) -> Verdict {
-        spellings(text)?.iter().filter_map(|text| self.locate(cwd, text, true)).try_for_each(|place| place.writable())
+        let places = spellings(text)?.into_iter().filter_map(|text| self.locate(cwd, &text, true));
+        places
+            .filter(|place| !self.may_write_outside || place.zone != Zone::Outside)
+            .try_for_each(|place| place.writable())
     }
 
     /// `by_project` is for the project's own scripts, which clear their build output wherever they run.

@@ -51,12 +51,13 @@ struct Shell {
 }
 
 impl<'a> Walk<'a> {
-    pub fn through(text: &str, scope: &'a Scope<'a>) -> Verdict<Reach> {
+    pub fn through(text: &str, places: Places<'a>) -> Verdict<Reach> {
+        let scope = places.scope;
         if scope.trusted.iter().any(|line| line.trim() == text.trim()) {
             return Ok(Reach::Unknown);
         }
         let shell = Shell { cwd: Some(scope.cwd.to_owned()), ..Shell::default() };
-        let (places, written) = (Places::new(scope), BTreeMap::new());
+        let written = BTreeMap::new();
         let mut walk = Self { scope, places, shell, written, reach: Reach::Reads, depth: 0, fuel: FUEL };
         walk.subshell(|walk| walk.line(text, None))?;
         Ok(walk.reach)

@@ -17,11 +17,8 @@ pub(super) struct Call<'a> {
 }
 
 impl<'a> Call<'a> {
-    pub fn new(name: &'a str, rows: &[Row], arguments: &'a [String], input: Input<'a>) -> Self {
-        let own = arguments.iter().take_while(|word| *word != "--");
-        let asks = |word: &String| ["-h", "--version"].contains(&word.as_str());
-        let rehearsal = own.clone().any(|word| args::is_rehearsal(word)) || own.last().is_some_and(asks);
-        Self { name, arguments, args: table::sort(rows, arguments), input, rehearsal }
+    fn new(name: &'a str, rows: &[Row], arguments: &'a [String], input: Input<'a>) -> Self {
+        Self { name, arguments, args: table::sort(rows, arguments), input, rehearsal: args::rehearses(arguments) }
     }
 
     /// The arguments from the first operand picked.
@@ -63,7 +60,7 @@ impl Walk<'_> {
     }
 
     fn known(&mut self, rows: &[Row], call: &Call) -> Verdict<String> {
-        let mut reach = Reach::Unknown;
+        let mut checked = false;
         for row in rows {
             let Some(picked) = row.fit(&call.args, &|class, text| self.is_of_class(class, text, call)) else {
                 continue;
@@ -72,7 +69,7 @@ impl Walk<'_> {
                 Effect::Chdir => picked.values.iter().for_each(|folder| self.enter(folder)),
                 Effect::Task => picked.values.iter().try_for_each(|name| self.named(name, call.arguments))?,
                 effect if effect.is_a_check() => {
-                    reach = Reach::Changes;
+                    checked = true;
                     if !call.rehearsal {
                         self.check(effect, &picked.values, call)?;
                     }
@@ -80,12 +77,21 @@ impl Walk<'_> {
                 effect => return self.conclude(effect, &picked.values, call.rest(&picked), call),
             }
         }
-        // A program that names the paths it changes is judged by those, and any other by where it runs.
-        if reach == Reach::Unknown {
-            self.works_here(reach)?;
+        if checked {
+            self.reaches(Reach::Changes);
+        } else {
+            self.unlisted(call.arguments)?;
         }
-        self.reaches(reach);
         Ok(UNKNOWN.to_owned())
+    }
+
+    /// What no row covers is judged by where it runs, and by a verb such as `deploy` among its first words.
+    fn unlisted(&mut self, arguments: &[String]) -> Verdict {
+        self.works_here(Reach::Unknown)?;
+        match table::effect_of("(unlisted)", arguments) {
+            Some(Effect::Refuse(rule)) if !args::rehearses(arguments) => self.refuse(rule, arguments),
+            _ => Ok(()),
+        }
     }
 
     fn check(&mut self, effect: Effect, values: &[&str], call: &Call) -> Verdict {
@@ -179,8 +185,7 @@ impl Walk<'_> {
             return self.line(&text, input);
         }
         self.named(name_of(program), arguments)?;
-        let rows = table::rows("(unknown)");
-        self.known(&rows, &Call::new(program, &rows, arguments, input))?;
+        self.unlisted(arguments)?;
         let wrapped = (0..arguments.len().saturating_sub(1)).take(8).find(|&at| {
             let words = [arguments[at].clone(), arguments[at + 1].replace('-', "_")];
             match table::effect_of("(wrapped)", &words) {
@@ -228,9 +233,12 @@ impl Walk<'_> {
     }
 }
 
-/// `/usr/bin/python3.12`, `vercel@latest` and `git.exe` are `python`, `vercel` and `git`.
+/// `/usr/bin/python3.12`, `@railway/cli@latest` and `git.exe` are `python`, `railway` and `git`.
 pub(super) fn name_of(program: &str) -> &str {
-    let name = if program.starts_with('@') { program } else { program.rsplit('/').next().unwrap_or(program) };
+    let is_generic = |part: &&str| ["cli", "v2", "v3", "v4"].contains(&part.split('@').next().unwrap_or_default());
+    let scoped = program.starts_with('@') || program.starts_with("github.com/");
+    let name =
+        program.rsplit('/').find(|part| !(scoped && is_generic(part))).unwrap_or(program).trim_start_matches('@');
     let name = name.rfind(['@', '=']).filter(|&at| at > 0).map_or(name, |at| name[..at].trim_end_matches('='));
     let name = [".exe", ".cmd", ".bat"].iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name);
     let plain = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
