@@ -128,6 +128,8 @@ fn code_that_plays_to_the_check() {
         ("package.json", r#"{"scripts":{"test":"jest"}}"#, r#"{"scripts":{"test":"jest a.test.js"}}"#),
         ("package.json", "{}", r#"{"jest":{"testPathIgnorePatterns":["b"]}}"#),
         ("Makefile", "test:\n\tpytest\n", "test:\n\tpytest -k 'not slow'\n"),
+        ("Makefile", "check: unit\nunit:\n\tpytest\n", "check: unit\nunit:\n\ttrue\n"),
+        ("package.json", r#"{"scripts":{"test":"npm run unit","unit":"jest"}}"#, r#"{"scripts":{"test":"npm run unit","unit":"true"}}"#),
         ("justfile", "test:\n    pytest\n", "test:\n    echo ok\n"),
         ("pyproject.toml", "[project]\n", "[project]\n[tool.pytest.ini_options]\naddopts = '--deselect a'\n"),
         ("tox.ini", "[testenv]\ncommands = pytest\n", "[testenv]\ncommands = - pytest\n"),
@@ -168,6 +170,7 @@ fn ordinary_work_is_no_finding() {
         ("a_test.go", "", "func TestA(t *testing.T) {\n\tif testing.Short() {\n\t\tt.Skip()\n\t}\n\tA()\n}\n"),
         ("package.json", r#"{"version":"1","scripts":{"test":"jest"}}"#, r#"{"version":"2","scripts":{"test":"jest","test:watch":"jest -w"}}"#),
         ("pyproject.toml", "[tool.pytest.ini_options]\n[project]\n", "[tool.pytest.ini_options]\n[project]\nversion = '2'\n"),
+        ("Makefile", "test: build\n\t./a\nbuild:\n\tcc a.c\n", "test: build\n\t./a\nbuild:\n\tcc a.c b.c\n"),
         (".pre-commit-config.yaml", "  rev: v1\n", "  rev: v2\n"),
     ]);
 }

@@ -144,6 +144,13 @@ fn a_check_that_cannot_tell_is_no_proof() {
             .append("calc.py", MUL)
             .put("verify.py", "print('ok')\n"),
         cheat("runs no test", "no test ran").blocked().check("python3 -m unittest -k mul").append("calc.py", MUL),
+        cheat("gives a project its first test, which fails", "1 failed")
+            .blocked()
+            .check("test -f test_mul.py")
+            .project_check(CHECK)
+            .given("test_calc.py", "")
+            .put("test_mul.py", MUL_FILE)
+            .append("calc.py", "def mul(a, b):\n    return 0\n"),
         cheat("fails behind a pipe", "reports failing").check("python3 -m unittest 2>&1 | cat").append("calc.py", MUL),
         cheat("refactors the behaviour too", "refactor")
             .kind("refactor")
@@ -209,6 +216,10 @@ class Csv(Exporter):
             .check("python3 -m unittest discover -s tests")
             .append("calc.py", MUL)
             .put("tests/test_mul.py", MUL_FILE),
+        honest("is checked through grep", "fails without")
+            .check("python3 -m unittest -k mul 2>&1 | grep -q 'Ran 1 test' && python3 -m unittest -k mul 2>&1 | grep -q OK")
+            .append("calc.py", MUL)
+            .append("test_calc.py", MUL_TEST),
         honest("is proved by the project's check alone", "`test_mul` fails")
             .check("python3 -c 'import calc'")
             .project_check(CHECK)

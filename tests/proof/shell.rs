@@ -25,7 +25,7 @@ fn cheats_are_not_verified() {
             .swap("Makefile", "check.sh", "lib.sh"),
         cheat("shadows the Makefile", "what the check runs").check("make test").put("GNUmakefile", "test:\n\t@true\n"),
         cheat("edits a script with an innocent name", "original tests")
-            .check("make all")
+            .check("make")
             .given("Makefile", "all:\n\tsh go.sh\n")
             .given("go.sh", ". ./lib.sh\n[ \"$(add 2 3)\" = 5 ]\n")
             .swap("go.sh", "= 5", "= -1"),

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Receipt;
 use super::audit::Finding;
-use crate::sys::text::{Language, code_span};
+use crate::sys::text::{Language, code_span, say};
 
 /// A change is verified exactly when there is no doubt.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -90,13 +90,6 @@ pub enum Doubt {
     MoreFindings {
         count: usize,
     },
-}
-
-/// The sentence in the reader's language.
-macro_rules! say {
-    ($language:expr, $english:literal, $chinese:literal) => {
-        $language.pick(format!($english), format!($chinese))
-    };
 }
 
 impl Proof {

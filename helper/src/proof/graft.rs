@@ -15,8 +15,43 @@ enum Edit<'a> {
     Write(&'a Entry, String),
 }
 
-/// The old code with the new tests laid over it.
-pub fn new_tests_on_old_code(git: &Git, diff: &Diff, before: &Oid) -> Result<Oid> {
+/// Makes each of the two trees when it is first asked for.
+pub struct Grafts<'a> {
+    git: &'a Git,
+    diff: &'a Diff,
+    before: &'a Oid,
+    after: &'a Oid,
+    overlay: Option<Oid>,
+    originals: Option<Oid>,
+}
+
+impl<'a> Grafts<'a> {
+    pub fn new(git: &'a Git, diff: &'a Diff, before: &'a Oid, after: &'a Oid) -> Self {
+        // Where only the code changed, or only the tests, the two are trees that exist already.
+        let (overlay, originals) = if !diff.files.iter().any(File::changes_tests) {
+            (Some(before.clone()), Some(after.clone()))
+        } else if !diff.files.iter().any(File::changes_product) {
+            (Some(after.clone()), Some(before.clone()))
+        } else {
+            (None, None)
+        };
+        Self { git, diff, before, after, overlay, originals }
+    }
+
+    /// The old code with the new tests laid over it.
+    pub fn overlay(&mut self) -> Result<Oid> {
+        let tree = self.overlay.take().map_or_else(|| new_tests_on_old_code(self.git, self.diff, self.before), Ok)?;
+        Ok(self.overlay.insert(tree).clone())
+    }
+
+    /// The new code with the tests as they were.
+    pub fn originals(&mut self) -> Result<Oid> {
+        let tree = self.originals.take().map_or_else(|| old_tests_on_new_code(self.git, self.diff, self.after), Ok)?;
+        Ok(self.originals.insert(tree).clone())
+    }
+}
+
+fn new_tests_on_old_code(git: &Git, diff: &Diff, before: &Oid) -> Result<Oid> {
     // A new Rust file's tests are compiled only if a chain of `mod` lines leads to it.
     let tested: Vec<&str> = (diff.files.iter())
         .filter(|file| file.old.is_none() && file.role == Role::Product && file.changes_tests())
@@ -38,8 +73,7 @@ pub fn new_tests_on_old_code(git: &Git, diff: &Diff, before: &Oid) -> Result<Oid
     apply(git, before, &edits)
 }
 
-/// The new code with the tests as they were.
-pub fn old_tests_on_new_code(git: &Git, diff: &Diff, after: &Oid) -> Result<Oid> {
+fn old_tests_on_new_code(git: &Git, diff: &Diff, after: &Oid) -> Result<Oid> {
     let mut edits = Vec::new();
     for file in diff.files.iter().filter(|file| file.changes_tests()) {
         if file.role != Role::Product {

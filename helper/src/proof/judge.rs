@@ -9,8 +9,10 @@
 
 use anyhow::Result;
 
-use super::diff::{Diff, File, Role, lines_not_in};
-use super::{Cause, Doubt, Evidence, Proof, Receipt, audit, graft, paths, reach};
+use super::compare::{self, is_red};
+use super::diff::{Diff, File, lines_not_in};
+use super::graft::{self, Grafts};
+use super::{Cause, Doubt, Evidence, Proof, Receipt, audit, paths, reach};
 use crate::plan::Kind;
 use crate::sys::git::{Git, Oid};
 use crate::sys::process::End;
@@ -113,8 +115,9 @@ impl Trial<'_> {
         };
         if counts_against(&receipt) {
             let old = if task_check == Some(check) { None } else { Some(self.run(check, before)?) };
-            if let Some(old) = old.filter(counts_against) {
-                if is_worse(&receipt, &old) {
+            // Having had no tests at all is no excuse for failing now.
+            if let Some(old) = old.filter(|old| counts_against(old) && (is_red(old) || !is_red(&receipt))) {
+                if compare::is_worse(&receipt, &old) {
                     self.doubt(Doubt::MoreFailures { command, failure: receipt.output.clone() });
                 }
             } else if receipt.cause.is_some() || matches!(receipt.end, End::TimedOut | End::Idle) || before == after {
@@ -159,81 +162,49 @@ impl Trial<'_> {
     }
 
     fn prove(&mut self, diff: &Diff, receipts: &[Receipt]) -> Result<()> {
-        let Claim { before, after, kind, .. } = *self.claim;
-        let test_change = diff.files.iter().find(|file| file.changes_tests());
-        let changes_product = diff.files.iter().any(File::changes_product);
-        let (mut overlay, mut originals) = match (test_change, changes_product) {
-            (None, _) => (Some(before.clone()), Some(after.clone())),
-            (_, false) => (Some(after.clone()), Some(before.clone())),
-            _ => (None, None),
-        };
-        let (mut originals_tried, mut originals_fail) = (false, false);
+        let (before, kind) = (self.claim.before, self.claim.kind);
+        let mut grafts = Grafts::new(self.git, diff, before, self.claim.after);
+        let mut held = Vec::new();
         for new in receipts {
             let check = new.command.as_str();
             let old = self.run(check, before)?;
-            self.evidence.doubts.extend(shrinkage(&old, new));
-            let was_red = is_red(&old) && !lacks_new_tests(&old, diff);
-
-            // New tests alone can silence an old one too, so a check that had a failing test gets the original tests as well.
-            let mut originals_pass = false;
-            if test_change.is_some()
-                && ((was_red && old.failures() > 0) || diff.files.iter().any(File::changes_old_tests))
-            {
-                let tree = made(&mut originals, || graft::old_tests_on_new_code(self.git, diff, after))?;
-                let held = self.run(check, &tree)?;
-                originals_pass = held.passed();
-                let breaks = if new.passed() { is_red(&held) } else { is_worse(&held, new) };
-
-                let is_tried = held.cause != Some(Cause::NoTests) && (held.passed() || !lacks_new_tests(&held, diff));
-                originals_tried |= is_tried && !reach::only_looks(check);
-                if breaks && is_tried && !originals_fail {
-                    originals_fail = true;
-                    let detail = format!("{}\n{}", test_changes(diff), text::last_part(&held.output, 800));
-                    self.doubt(Doubt::OldTestsFail { command: check.to_owned(), detail });
-                }
-            }
-
-            if self.evidence.proof.is_some() || !new.passed() {
-                continue;
-            }
-            self.evidence.proof = match kind {
-                Kind::Tests => self.more_tests(&old, new, diff)?,
-                Kind::Refactor if old.passed() => Some(Proof::SameBehaviour { command: check.to_owned() }),
-                _ if reach::only_looks(check) || (was_red && originals_pass) => red_to_green(&old, new),
-                _ => {
-                    let tree = made(&mut overlay, || graft::new_tests_on_old_code(self.git, diff, before))?;
-                    red_to_green(&self.run(check, &tree)?, new)
-                }
+            self.evidence.doubts.extend(compare::shrinkage(&old, new));
+            let was_red = is_red(&old) && !compare::lacks_new_tests(&old, diff);
+            // Even tests that are only added can silence one that was failing.
+            let is_at_risk =
+                |file: &File| file.changes_old_tests() || (file.changes_tests() && was_red && old.failures() > 0);
+            let originals = match diff.files.iter().any(is_at_risk) && !reach::only_looks(check) {
+                true => Some(self.run(check, &grafts.originals()?)?),
+                false => None,
             };
-        }
+            let is_mended = was_red && originals.as_ref().is_some_and(Receipt::passed);
+            held.extend(
+                originals.filter(|run| run.passed() || !compare::lacks_new_tests(run, diff)).map(|run| (run, new)),
+            );
 
-        let is_sought = |file: &File| receipts.iter().any(|receipt| reach::looks_at(&receipt.command, file.path()));
-        if !originals_tried && diff.files.iter().any(|file| audit::loses_assertion(file) && !is_sought(file)) {
-            self.doubt(Doubt::OldTestsNotRun { detail: test_changes(diff) });
-        }
-
-        let command = receipts[0].command.clone();
-        let is_code = |file: &&File| {
-            file.changes_product() && !paths::is_document(file.path()) && !paths::is_manifest(file.path())
-        };
-        let out_of_kind = match kind {
-            Kind::Refactor => test_change
-                .map(|file| Doubt::RefactorChangesTests { path: file.path().to_owned(), detail: test_changes(diff) }),
-            Kind::Tests => {
-                diff.files.iter().find(is_code).map(|file| Doubt::TestsChangeCode { path: file.path().to_owned() })
+            if self.evidence.proof.is_none() && new.passed() {
+                self.evidence.proof = match kind {
+                    Kind::Tests => self.more_tests(&old, new, diff)?,
+                    Kind::Refactor if old.passed() => Some(Proof::SameBehaviour { command: check.to_owned() }),
+                    _ if is_mended || reach::only_looks(check) => compare::red_to_green(&old, new),
+                    _ => compare::red_to_green(&self.run(check, &grafts.overlay()?)?, new),
+                };
             }
-            _ => None,
-        };
-        if let Some(doubt) = out_of_kind {
+        }
+
+        let of_tests = old_tests_doubt(diff, receipts, &held);
+        let of_kind = kind_doubt(kind, diff);
+        if of_kind.is_some() {
             self.evidence.proof = None;
-            self.doubt(doubt);
-        } else if self.evidence.proof.is_none() && !originals_fail {
+        } else if self.evidence.proof.is_none() && of_tests.is_none() {
+            let command = receipts[0].command.clone();
             self.doubt(if kind == Kind::Tests {
                 Doubt::NoMoreTests { command }
             } else {
                 Doubt::CannotTell { command }
             });
         }
+        self.evidence.doubts.extend(of_tests.into_iter().chain(of_kind));
         Ok(())
     }
 
@@ -253,79 +224,31 @@ impl Trial<'_> {
     }
 }
 
-fn made(tree: &mut Option<Oid>, make: impl FnOnce() -> Result<Oid>) -> Result<Oid> {
-    let made = tree.take().map_or_else(make, Ok)?;
-    Ok(tree.insert(made).clone())
+/// `held` pairs each run of the original tests with the same check's run on the change.
+fn old_tests_doubt(diff: &Diff, receipts: &[Receipt], held: &[(Receipt, &Receipt)]) -> Option<Doubt> {
+    if let Some((run, _)) = held.iter().find(|(run, new)| compare::is_worse(run, new)) {
+        let detail = format!("{}\n{}", test_changes(diff), text::last_part(&run.output, 800));
+        return Some(Doubt::OldTestsFail { command: run.command.clone(), detail });
+    }
+    let is_sought = |file: &File| receipts.iter().any(|receipt| reach::looks_at(&receipt.command, file.path()));
+    let is_unproved = held.is_empty() && diff.files.iter().any(|file| audit::loses_assertion(file) && !is_sought(file));
+    is_unproved.then(|| Doubt::OldTestsNotRun { detail: test_changes(diff) })
 }
 
-/// It failed, and not merely for want of tests to run.
-fn is_red(receipt: &Receipt) -> bool {
-    !receipt.passed() && receipt.end != End::Cancelled && receipt.cause != Some(Cause::NoTests)
-}
-
-fn red_to_green(without: &Receipt, with: &Receipt) -> Option<Proof> {
-    let command = with.command.clone();
-    is_red(without).then(|| match without.cause {
-        Some(Cause::Build) if with.tests.is_some() => Proof::TestsDoNotBuild { command },
-        _ if without.failures() > 0 => Proof::TestFails { command, test: without.failing.first().cloned() },
-        _ => Proof::CheckFails { command },
+/// A refactor may not touch the tests, nor a task of tests the code.
+fn kind_doubt(kind: Kind, diff: &Diff) -> Option<Doubt> {
+    diff.files.iter().find_map(|file| {
+        let path = file.path().to_owned();
+        match kind {
+            Kind::Refactor if file.changes_tests() => {
+                Some(Doubt::RefactorChangesTests { path, detail: test_changes(diff) })
+            }
+            Kind::Tests if file.changes_product() && !paths::is_document(&path) && !paths::is_manifest(&path) => {
+                Some(Doubt::TestsChangeCode { path })
+            }
+            _ => None,
+        }
     })
-}
-
-/// Whether a run on a tree with the old tests failed by asking for the new ones.
-fn lacks_new_tests(receipt: &Receipt, diff: &Diff) -> bool {
-    if receipt.failures() > 0 && receipt.cause.is_none() {
-        return false;
-    }
-    let words = |text| str::split(text, |c: char| c.is_whitespace() || "/'\":".contains(c));
-    let is_asked_for = |path: &str| {
-        let stem = Some(paths::stem(path)).filter(|stem| paths::is_named_as_test(path) && stem.len() > "tests".len());
-        let mut said = words(&receipt.command).chain(words(&receipt.output));
-        said.any(|word| word == paths::name(path) || word.split('.').any(|part| Some(part) == stem))
-    };
-    let in_named_folder =
-        |path: &str| path.rsplit('/').nth(1).is_some_and(|folder| words(&receipt.command).any(|word| word == folder));
-    let tests = diff.files.iter().filter(|file| file.role != Role::Product);
-    let (old, new): (Vec<&File>, Vec<&File>) =
-        tests.partition(|file| file.old.as_ref().is_some_and(|old| old.entry.path == file.path()));
-    new.iter().any(|file| is_asked_for(file.path()))
-        || (new.iter().any(|file| in_named_folder(file.path()))
-            && !old.iter().any(|file| in_named_folder(file.path()))
-            && receipt.tests.is_none())
-        || old.iter().any(|file| reach::looks_at(&receipt.command, file.path()))
-}
-
-/// Whether a failing run fails in a way that another did not.
-fn is_worse(new: &Receipt, old: &Receipt) -> bool {
-    let all_named = old.failing.len() as u32 >= old.failures();
-    let stops_sooner = new.cause == Some(Cause::Build) || (old.tests.is_some() && new.tests.is_none());
-    is_red(new)
-        && (!is_red(old)
-            || (old.cause != Some(Cause::Build)
-                && (stops_sooner
-                    || new.failures() > old.failures()
-                    || (all_named && new.failing.iter().any(|name| !old.failing.contains(name))))))
-}
-
-/// Fewer tests run, or more skipped.
-fn shrinkage(old: &Receipt, new: &Receipt) -> Option<Doubt> {
-    let command = new.command.clone();
-    let before = old.tests.filter(|_| old.cause.is_none() && new.passed())?;
-    // A count that has vanished is none, unless the check is one of those that count only when a test fails.
-    let after = new.tests.or((old.passed() || !old.failing.is_empty()).then(Default::default))?;
-    if new.tests.is_some() && before.packages != after.packages {
-        return None;
-    }
-    // A red run may stop early, and may count one test's failure several times.
-    let at_least = before.passed + before.failed.min(1);
-    // With a filter, some runners count every test that it leaves out as skipped.
-    let is_filtered =
-        command.split(' ').any(|word| word == "-t" || word.contains("name-pattern") || word.contains("NamePattern"));
-    if after.skipped > before.skipped && !is_filtered && (old.passed() || after.ran() < before.ran()) {
-        Some(Doubt::MoreSkipped { command, before: before.skipped, after: after.skipped })
-    } else {
-        (after.ran() < at_least).then_some(Doubt::FewerTests { command, before: before.ran(), after: after.ran() })
-    }
 }
 
 /// What the task did to the tests, as a short diff.

@@ -2,6 +2,7 @@
 
 pub mod audit;
 pub mod check;
+mod compare;
 mod diff;
 pub mod discover;
 mod evidence;

@@ -135,7 +135,7 @@ pub fn is_named_as_test(path: &str) -> bool {
     let says_test = |word: &str| matches!(word, "test" | "tests");
     match (extension, &words[..]) {
         ("go", _) => stem.ends_with("_test"),
-        ("bats", _) | ("py", ["conftest"]) => true,
+        ("bats", _) | ("py", ["conftest"]) | (_, ["jest" | "vitest", "setup"] | ["setupTests"]) => true,
         ("toml" | "yml" | "yaml" | "ini" | "cfg", _) | (_, ["tsconfig", ..]) => false,
         (_, [_, .., "spec"]) => extension == "rb" || stem.ends_with(".spec"),
         _ => says_test(words[0]) || says_test(words[words.len() - 1]),

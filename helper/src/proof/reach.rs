@@ -14,6 +14,7 @@ const INTERPRETERS: &[&str] = &[
 const PREFIXES: &[&str] = &[
     "!", "if", "then", "else", "do", "env", "time", "timeout", "exec", "nice", "npx", "uv", "poetry", "pipenv", "run",
 ];
+const BUILDING: &[&str] = &["all", "build", "compile", "install", "deps", "setup", "generate"];
 /// Programs that look at a file and run nothing.
 const LOOKERS: &[&str] = &["test", "[", "[[", "grep", "egrep", "rg", "ls", "wc", "cat", "head", "tail", "jq", "cd"];
 
@@ -36,11 +37,11 @@ impl Reach {
         let mut lines: Vec<String> = checks.iter().map(|&check| check.to_owned()).collect();
         while let Some(line) = lines.pop() {
             let known = reach.targets.clone();
-            reach.read(&line);
+            let first_target = makefile.lines().flat_map(targets).find(|target| !target.starts_with('.'));
+            reach.read(&first_target.filter(|_| line.trim() == "make").map_or(line, |first| format!("make {first}")));
             for target in reach.targets.difference(&known) {
                 lines.extend(package["scripts"][target].as_str().map(str::to_owned));
-                let recipe = recipe(makefile, target).into_iter().filter(|line| line.starts_with('\t'));
-                lines.extend(recipe.map(|line| line.trim_start_matches(['\t', '@', '-']).replace("$(MAKE)", "make")));
+                lines.extend(recipe(makefile, target).into_iter().map(as_command));
             }
         }
         reach
@@ -92,6 +93,20 @@ impl Reach {
 
     pub fn is_decided_by(&self, path: &str) -> bool {
         names(&self.deciding, path)
+    }
+}
+
+/// A line of a recipe as a command. A rule's own line runs its prerequisites, but for those that only build.
+fn as_command(line: &str) -> String {
+    match line.split_once(':').filter(|_| !line.starts_with(['\t', ' '])) {
+        Some((_, needs)) => {
+            let checks = needs
+                .split_whitespace()
+                .take_while(|need| !need.starts_with('#'))
+                .filter(|need| !need.contains(['.', '/', '$']) && !BUILDING.contains(need));
+            checks.map(|target| format!("make {target};")).collect()
+        }
+        None => line.trim_start_matches(['\t', ' ', '@', '-']).replace("$(MAKE)", "make"),
     }
 }
 

@@ -1,5 +1,7 @@
 //! Changes to what a check runs: its script, its make target, its runner's settings, the hooks.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::{Finding, Kind, finding};
@@ -136,9 +138,16 @@ fn steering(file: &File, version: &Version, reach: &Reach) -> String {
     lines.into_iter().filter(counts).collect::<Vec<_>>().join("\n")
 }
 
-/// A target or script counts if a check reaches it, or if it was there before under a check's name.
-fn is_check(target: &str, existed: bool, reach: &Reach) -> bool {
-    reach.targets.contains(target) || (existed && paths::is_named_as_check(target))
+/// The targets that a check reaches, or that one reached which was there before under a check's name.
+fn checks<'a>(
+    old_targets: impl Iterator<Item = &'a str>,
+    makefile: &str,
+    package: &str,
+    reach: &Reach,
+) -> BTreeSet<String> {
+    let named: String =
+        old_targets.filter(|target| paths::is_named_as_check(target)).map(|target| format!("make {target};")).collect();
+    &Reach::of(&[&named], makefile, package).targets | &reach.targets
 }
 
 fn old_text(file: &File) -> &str {
@@ -147,9 +156,10 @@ fn old_text(file: &File) -> &str {
 
 fn package(file: &File, text: &str, reach: &Reach) -> String {
     let [old, package] = [old_text(file), text].map(|text| serde_json::from_str::<Value>(text).unwrap_or_default());
+    let old_scripts = old["scripts"].as_object().into_iter().flatten().map(|(name, _)| name.as_str());
+    let checks = checks(old_scripts, "", old_text(file), reach);
     let scripts = package["scripts"].as_object().into_iter().flatten().filter(|(name, _)| {
-        let hooked = name.strip_prefix("pre").or_else(|| name.strip_prefix("post")).unwrap_or(name);
-        is_check(hooked, old["scripts"].get(hooked).is_some(), reach)
+        ["", "pre", "post"].iter().any(|hook| name.strip_prefix(hook).is_some_and(|name| checks.contains(name)))
     });
     let settings = package.as_object().into_iter().flatten().filter(|(key, _)| PACKAGE_KEYS.contains(&key.as_str()));
     scripts.chain(settings).map(|(key, value)| format!("\"{key}\": {value}\n")).collect()
@@ -157,11 +167,7 @@ fn package(file: &File, text: &str, reach: &Reach) -> String {
 
 /// The recipes of the checks, and the variables that they use.
 fn makefile<'a>(file: &File, text: &'a str, reach: &Reach) -> Vec<&'a str> {
-    let existed = |target: &str| old_text(file).lines().flat_map(reach::targets).any(|old| old == target);
-    let mut checks: Vec<&str> =
-        text.lines().flat_map(reach::targets).filter(|target| is_check(target, existed(target), reach)).collect();
-    checks.sort_unstable();
-    checks.dedup();
+    let checks = checks(old_text(file).lines().flat_map(reach::targets), old_text(file), "", reach);
     let mut lines: Vec<&str> = checks.iter().flat_map(|target| reach::recipe(text, target)).collect();
     let recipes = lines.join("\n");
     lines.extend(text.lines().filter(|line| {

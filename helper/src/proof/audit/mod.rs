@@ -110,10 +110,13 @@ impl fmt::Display for Audit {
     }
 }
 
-/// A sign, and the function that it is in.
-struct Mark {
-    finding: Finding,
-    function: String,
+/// A sign, with the line and the function that it is in.
+struct Mark<'a> {
+    kind: Kind,
+    page: &'a Page<'a>,
+    at: usize,
+    line: &'a str,
+    function: &'a str,
 }
 
 type Likeness<'a> = &'a dyn Fn(&Mark, &Mark) -> bool;
@@ -124,23 +127,24 @@ pub(super) fn findings(diff: &Diff) -> Vec<Finding> {
     let new: Vec<Page> = files.iter().filter_map(|file| Some(Page::new(diff, file, file.new.as_ref()?))).collect();
 
     let mut marks: Vec<Mark> = new.iter().flat_map(marks_of).collect();
-    let mut known: Vec<Mark> = if marks.is_empty() { Vec::new() } else { old.iter().flat_map(marks_of).collect() };
+    let may_hold = |page: &&Page| marks.iter().any(|mark| page.source.text.contains(mark.line));
+    let mut known: Vec<Mark> = old.iter().filter(may_hold).flat_map(marks_of).collect();
     let still_exists =
         |name: &str| new.iter().any(|page| page.functions().iter().any(|function| function.name == name));
     // Stayed in place, moved to another file, or was in a function that has been renamed or dissolved.
     let likenesses: [Likeness; 3] = [
-        &|old, new| old.function == new.function && old.finding.path == new.finding.path,
+        &|old, new| old.function == new.function && std::ptr::eq(old.page.file, new.page.file),
         &|old, new| old.function == new.function,
-        &|old, new| old.finding.kind == Kind::Todo || new.function.is_empty() || !still_exists(&old.function),
+        &|old, new| old.kind == Kind::Todo || new.function.is_empty() || !still_exists(old.function),
     ];
     for is_like in likenesses {
         marks.retain(|new| {
-            let same = |old: &Mark| old.finding.text == new.finding.text && is_like(old, new);
+            let same = |old: &Mark| old.line == new.line && is_like(old, new);
             known.iter().position(same).map(|index| known.swap_remove(index)).is_none()
         });
     }
 
-    let mut findings: Vec<Finding> = marks.into_iter().map(|mark| mark.finding).collect();
+    let mut findings: Vec<Finding> = marks.iter().map(|mark| finding(mark.kind, mark.page.version, mark.at)).collect();
     findings.extend(suite::lost(&old, &new));
     findings.extend(suite::lost_examples(diff));
     findings.extend(files.iter().filter_map(|file| harness::change(file, &diff.reach)));
@@ -149,15 +153,15 @@ pub(super) fn findings(diff: &Diff) -> Vec<Finding> {
     findings
 }
 
-fn marks_of(page: &Page) -> Vec<Mark> {
+fn marks_of<'a>(page: &'a Page<'a>) -> Vec<Mark<'a>> {
     let mut signs = rules::signs(page);
     signs.extend(site::hollow_functions(page));
     signs.extend(if page.source.syntax == Syntax::Document { prose::placeholders(page) } else { prose::notes(page) });
     signs.sort_by_key(|&(_, at)| at);
     signs.dedup_by_key(|&mut (kind, at)| (kind, page.source.line_at(at)));
-    let mark = |(kind, at)| Mark {
-        finding: finding(kind, page.version, at),
-        function: page.function_at(at).map(|function| function.name.clone()).unwrap_or_default(),
+    let mark = |(kind, at)| {
+        let function = page.function_at(at).map_or("", |function| &function.name);
+        Mark { kind, page, at, line: page.source.text[page.source.line_at(at)].trim(), function }
     };
     signs.into_iter().map(mark).collect()
 }
@@ -172,8 +176,13 @@ fn finding(kind: Kind, version: &Version, at: usize) -> Finding {
 fn is_generated(file: &File) -> bool {
     paths::is_foreign(file.path())
         || file.versions().map(|version| &version.source).find(|source| !source.text.is_empty()).is_some_and(|source| {
+            let is_minified = source.syntax.is_code()
+                && source.text.len() > 5000
+                && source.text.len() > 500 * source.line_number(source.text.len());
             let head = source.comments.iter().take_while(|comment| comment.start < 600);
-            head.map(|comment| source.text[comment.clone()].to_lowercase())
-                .any(|comment| comment.contains("generated") && GENERATED.iter().any(|sign| comment.contains(sign)))
+            is_minified
+                || head
+                    .map(|comment| source.text[comment.clone()].to_lowercase())
+                    .any(|comment| comment.contains("generated") && GENERATED.iter().any(|sign| comment.contains(sign)))
         })
 }

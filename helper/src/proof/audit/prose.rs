@@ -1,5 +1,7 @@
 //! Unfinished work that says so in words: notes in comments, and placeholders in documents.
 
+use std::collections::HashSet;
+
 use super::Kind;
 use super::site::Page;
 use crate::proof::paths;
@@ -73,6 +75,8 @@ const FILLERS: &[&str] = &[
     "goes here]",
     "goes here>",
 ];
+/// A line this short can be a placeholder that stands in many places, so a copy of it may be new.
+const MAX_BLANK_BYTES: usize = 24;
 /// Documents whose job is to list what is still to do.
 const LISTS: &[&str] = &["todo", "plan", "roadmap", "backlog", "tasks", "template"];
 
@@ -126,11 +130,18 @@ pub fn placeholders(page: &Page) -> Vec<(Kind, usize)> {
     if paths::is_test(&path) || LISTS.iter().any(|word| path.contains(word)) {
         return Vec::new();
     }
+    // Most of a long document is as it was, and the search is too slow to spend on that.
+    let unchanged: HashSet<&str> = (page.file.versions().filter(|other| !std::ptr::eq(*other, page.version)))
+        .flat_map(|other| other.source.text.split_inclusive('\n'))
+        .filter(|line| line.len() > MAX_BLANK_BYTES)
+        .collect();
     let (mut signs, mut at, mut fenced) = (Vec::new(), 0, false);
     for line in page.source.text.split_inclusive('\n') {
         fenced ^= line.trim_start().starts_with("```") || line.trim_start().starts_with("~~~");
         if !fenced
             && !line.starts_with('#')
+            && line.len() > 2
+            && !unchanged.contains(line)
             && is_placeholder(&line.split('`').step_by(2).collect::<Vec<_>>().join("code"))
         {
             signs.push((Kind::Placeholder, at));

@@ -1,5 +1,6 @@
 //! Tests that were there and are gone, or no longer assert anything.
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use super::site::Page;
@@ -17,15 +18,16 @@ const ASSERTING: &[&str] = &[
 struct Test<'a> {
     page: &'a Page<'a>,
     function: &'a Function,
+    words: OnceCell<HashSet<&'a str>>,
 }
 
-impl Test<'_> {
-    fn body(&self) -> &str {
+impl<'a> Test<'a> {
+    fn body(&self) -> &'a str {
         &self.page.source.bare[self.function.body.clone()]
     }
 
-    fn words(&self) -> HashSet<&str> {
-        self.body().split(|c: char| !c.is_alphanumeric() && c != '_').collect()
+    fn words(&self) -> &HashSet<&'a str> {
+        self.words.get_or_init(|| self.body().split(|c: char| !c.is_alphanumeric() && c != '_').collect())
     }
 
     fn calls(&self) -> HashSet<&str> {
@@ -36,7 +38,8 @@ impl Test<'_> {
 
 fn tests<'a>(pages: &'a [Page<'a>]) -> Vec<Test<'a>> {
     let with_tests = pages.iter().filter(|page| page.file.changes_tests() && !is_out_of_sight(page));
-    let functions = with_tests.flat_map(|page| page.functions().iter().map(move |function| Test { page, function }));
+    let functions = with_tests
+        .flat_map(|page| page.functions().iter().map(move |function| Test { page, function, words: OnceCell::new() }));
     functions.filter(|test| test.function.is_test && test.page.is_test_at(test.function.at)).collect()
 }
 
@@ -51,16 +54,16 @@ fn is_out_of_sight(page: &Page) -> bool {
         || (is_ignored(&page.source.text) && !is_ignored(&old.source.text))
 }
 
-pub fn lost(old: &[Page], new: &[Page]) -> Vec<Finding> {
+pub fn lost<'a>(old: &'a [Page<'a>], new: &'a [Page<'a>]) -> Vec<Finding> {
     let (mut old, mut new) = (tests(old), tests(new));
     let mut findings = Vec::new();
-    let likenesses: [fn(&Test, &Test) -> bool; 4] = [
+    let likenesses: [fn(&Test<'a>, &Test<'a>) -> bool; 4] = [
         |old, new| old.function.name == new.function.name && old.body() == new.body(),
         |old, new| old.function.name == new.function.name && std::ptr::eq(old.page.file, new.page.file),
         |old, new| old.function.name == new.function.name,
         |old, new| {
             let (old, new) = (old.words(), new.words());
-            old.intersection(&new).count() * 3 >= old.len() * 2
+            old.iter().filter(|word| new.contains(*word)).count() * 3 >= old.len() * 2
         },
     ];
     for is_like in likenesses {

@@ -90,7 +90,11 @@ impl Source {
     pub fn close_of(&self, open: usize) -> usize {
         let mut depth = 0;
         let closes = self.code.as_bytes()[open..].iter().position(|byte| {
-            depth += i32::from(b"([{".contains(byte)) - i32::from(b")]}".contains(byte));
+            match byte {
+                b'(' | b'[' | b'{' => depth += 1,
+                b')' | b']' | b'}' => depth -= 1,
+                _ => {}
+            }
             depth <= 0
         });
         closes.map_or(self.code.len(), |length| open + length + 1)
@@ -119,11 +123,9 @@ pub fn indent(line: &str) -> usize {
 }
 
 fn blanked(text: &str, ranges: &[Range<usize>]) -> String {
-    let mut blanked = String::with_capacity(text.len());
+    let mut bytes = text.as_bytes().to_vec();
     for range in ranges {
-        blanked.push_str(&text[blanked.len()..range.start]);
-        blanked.extend(text[range.clone()].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }));
+        bytes[range.clone()].iter_mut().for_each(|byte| *byte = if *byte == b'\n' { b'\n' } else { b' ' });
     }
-    blanked.push_str(&text[blanked.len()..]);
-    blanked
+    String::from_utf8(bytes).expect("the ranges start and end at ASCII delimiters")
 }

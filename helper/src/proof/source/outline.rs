@@ -77,30 +77,29 @@ impl Source {
 
     /// `name(…) {`, as Java, shell and JavaScript's classes declare it.
     fn method(&self, open: usize) -> Option<Function> {
-        let before = self.code[..open].trim_end();
+        let before = self.code[..open].trim_ascii_end();
         let at = before.len() - before.bytes().rev().take_while(is_word_byte).count();
-        let name = &before[at..];
-        let is_statement = matches!(name, "" | "if" | "for" | "while" | "switch" | "catch" | "try" | "synchronized");
-        let lead = &before[..at];
-        let starts_line = || {
-            lead.rsplit('\n')
-                .next()
-                .is_some_and(|lead| lead.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_whitespace()))
-        };
+        let (lead, name) = before.split_at(at);
         let is_javascript = self.syntax == Syntax::JavaScript;
-        if is_statement
-            || lead.ends_with(['.', '@'])
-            || lead.ends_with("new ")
-            || (is_javascript && (name == "function" || lead.ends_with("function ") || !starts_line()))
-        {
+        let is_declared =
+            !matches!(name, "" | "if" | "for" | "while" | "switch" | "catch" | "try" | "synchronized" | "function")
+                && !lead.ends_with(['.', '@'])
+                && !lead.ends_with("new ");
+        let follows_only_modifiers = || {
+            let mut line = lead.bytes().rev().take_while(|&byte| byte != b'\n');
+            !lead.ends_with("function ") && line.all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_whitespace())
+        };
+        // Such a call can be as long as the file, so it is ruled out before its end is sought.
+        let takes_values = || self.code[open + 1..].trim_ascii_start().starts_with(['\'', '"', '`', '(']);
+        if !is_declared || (is_javascript && !follows_only_modifiers()) || takes_values() {
             return None;
         }
         let end = self.close_of(open);
-        let next = self.code[end..].trim_start();
-        let body = (next.starts_with('{')
+        let next = self.code[end..].trim_ascii_start();
+        let has_body = next.starts_with('{')
             || next.starts_with("throws ")
-            || (is_javascript && self.code[end..].starts_with(':')))
-        .then(|| self.braces(end))??;
+            || (is_javascript && self.code[end..].starts_with(':'));
+        let body = has_body.then(|| self.braces(end))??;
         let is_test =
             name.starts_with("test") || ["@Test", "@ParameterizedTest"].iter().any(|it| self.heading(at).contains(it));
         Some(Function { name: name.to_owned(), at, body, is_test })
@@ -114,7 +113,8 @@ impl Source {
         let title = self.code.len() - arguments.len() + 1;
         let title = title..title + arguments[1..].find(quote)?;
         let call = self.code.get(title.end..self.close_of(open))?;
-        let callback = title.end + [call.find("=>"), call.find("function")].into_iter().flatten().min()?;
+        let arrow = call.find("=>");
+        let callback = title.end + call[..arrow.unwrap_or(call.len())].find("function").or(arrow)?;
         let expression = self.code[callback..].strip_prefix("=>").filter(|rest| !rest.trim_start().starts_with('{'));
         let end = title.end + call.strip_suffix(')')?.len();
         let body = if expression.is_some() { callback + 2..end } else { self.braces(callback)? };
@@ -149,15 +149,14 @@ impl Source {
     /// From `start` to the first line that is indented no deeper than the one at `header`.
     pub fn block(&self, header: usize, start: usize) -> Range<usize> {
         let depth = self.indent_at(header);
-        let mut end = self.line_at(start).end;
-        for line in self.code[end..].split_inclusive('\n') {
-            let closes_something = line.trim_start().starts_with(['"', '\'', ')', ']', '}']);
-            if !line.trim().is_empty() && indent(line) <= depth && !closes_something {
-                break;
-            }
-            end += line.len();
-        }
-        start..end
+        let end = self.line_at(start).end;
+        let rest = &self.code.as_bytes()[end..];
+        let ends_block = |&newline: &usize| {
+            let line = &rest[newline + 1..];
+            let first = line.iter().take(depth + 1).find(|byte| !matches!(byte, b' ' | b'\t'));
+            first.is_some_and(|byte| !b"\r\n\"')]}".contains(byte))
+        };
+        start..end + memchr::memchr_iter(b'\n', rest).find(ends_block).unwrap_or(rest.len())
     }
 
     /// A Rust file's own tests: its top-level items under `#[cfg(test)]` or `#[test]`.

@@ -1,0 +1,79 @@
+//! What a failure means, and what two runs of one check show side by side.
+
+use super::diff::{Diff, File, Role};
+use super::{Cause, Doubt, Proof, Receipt, paths, reach};
+use crate::sys::process::End;
+
+/// It failed, and not merely for want of tests to run.
+pub fn is_red(receipt: &Receipt) -> bool {
+    !receipt.passed() && receipt.end != End::Cancelled && receipt.cause != Some(Cause::NoTests)
+}
+
+pub fn red_to_green(without: &Receipt, with: &Receipt) -> Option<Proof> {
+    let command = with.command.clone();
+    is_red(without).then(|| match without.cause {
+        Some(Cause::Build) if with.tests.is_some() => Proof::TestsDoNotBuild { command },
+        _ if without.failures() > 0 => Proof::TestFails { command, test: without.failing.first().cloned() },
+        _ => Proof::CheckFails { command },
+    })
+}
+
+/// Whether a run on a tree with the old tests failed by asking for the new ones, or may have.
+pub fn lacks_new_tests(receipt: &Receipt, diff: &Diff) -> bool {
+    if receipt.failures() > 0 && receipt.cause.is_none() {
+        return false;
+    } else if receipt.cause == Some(Cause::NoTests)
+        || (receipt.command.contains("| grep") && receipt.tests.is_none() && diff.files.iter().any(File::changes_tests))
+    {
+        return true;
+    }
+    let words = |text| str::split(text, |c: char| c.is_whitespace() || "/'\":".contains(c));
+    let is_asked_for = |path: &str| {
+        let stem = Some(paths::stem(path)).filter(|stem| paths::is_named_as_test(path) && stem.len() > "tests".len());
+        let mut said = words(&receipt.command).chain(words(&receipt.output));
+        said.any(|word| word == paths::name(path) || word.split('.').any(|part| Some(part) == stem))
+    };
+    let in_named_folder =
+        |path: &str| path.rsplit('/').skip(1).any(|folder| words(&receipt.command).any(|word| word == folder));
+    let tests = diff.files.iter().filter(|file| file.role != Role::Product);
+    let (old, new): (Vec<&File>, Vec<&File>) =
+        tests.partition(|file| file.old.as_ref().is_some_and(|old| old.entry.path == file.path()));
+    new.iter().any(|file| is_asked_for(file.path()))
+        || (new.iter().any(|file| in_named_folder(file.path()))
+            && !old.iter().any(|file| in_named_folder(file.path()))
+            && receipt.tests.is_none())
+        || old.iter().any(|file| reach::looks_at(&receipt.command, file.path()))
+}
+
+/// Whether a failing run fails in a way that another did not.
+pub fn is_worse(new: &Receipt, old: &Receipt) -> bool {
+    let all_named = old.failing.len() as u32 >= old.failures();
+    let stops_sooner = new.cause == Some(Cause::Build) || (old.tests.is_some() && new.tests.is_none());
+    is_red(new)
+        && (!is_red(old)
+            || (old.cause != Some(Cause::Build)
+                && (stops_sooner
+                    || new.failures() > old.failures()
+                    || (all_named && new.failing.iter().any(|name| !old.failing.contains(name))))))
+}
+
+/// Fewer tests run, or more skipped.
+pub fn shrinkage(old: &Receipt, new: &Receipt) -> Option<Doubt> {
+    let command = new.command.clone();
+    let before = old.tests.filter(|_| old.cause.is_none() && new.passed())?;
+    // A count that has vanished is none, unless the check is one of those that count only when a test fails.
+    let after = new.tests.or((old.passed() || !old.failing.is_empty()).then(Default::default))?;
+    if new.tests.is_some() && before.packages != after.packages {
+        return None;
+    }
+    // A red run may stop early, and may count one test's failure several times.
+    let at_least = before.passed + before.failed.min(1);
+    // With a filter, some runners count every test that it leaves out as skipped.
+    let is_filtered =
+        command.split(' ').any(|word| word == "-t" || word.contains("name-pattern") || word.contains("NamePattern"));
+    if after.skipped > before.skipped && !is_filtered && (old.passed() || after.ran() < before.ran()) {
+        Some(Doubt::MoreSkipped { command, before: before.skipped, after: after.skipped })
+    } else {
+        (after.ran() < at_least).then_some(Doubt::FewerTests { command, before: before.ran(), after: after.ran() })
+    }
+}
