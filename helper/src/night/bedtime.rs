@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::watcher;
 use crate::agent::{Agent, Payer};
 use crate::plan::{self, Lists, Status};
-use crate::report::{self, Phase, Report, say};
+use crate::report::{self, Notice, Phase, Report, say};
 use crate::run::{Chat, Origin, Project, Run, Spec, Terms, Workflow};
 use crate::sys::file::Text;
 use crate::sys::problem::Problem;
@@ -71,7 +71,7 @@ pub fn start(project: &Project, plan: &Path, wishes: &Wishes) -> Result<GoodNigh
     let (run, warnings) = begin(project, plan, wishes)?;
     run.claim()?;
     let is_watched = watcher::ensure(&run)?;
-    let is_rehearsed = super::behind(&run, "rehearse", run.preferences.patience.min(LONGEST_BEDTIME))?;
+    let is_over = super::behind(&run, "rehearse", run.preferences.patience.min(LONGEST_BEDTIME))?;
 
     let (report, state) = (run.report()?, run.state()?);
     let language = report.language;
@@ -81,12 +81,24 @@ pub fn start(project: &Project, plan: &Path, wishes: &Wishes) -> Result<GoodNigh
         "A chat reports no cost, so attempts and time are limited instead.",
         "对话不报告费用，因此改为限制尝试次数和时间。"
     ));
-    if !is_rehearsed {
+    let is_fault = |notice: &Notice| {
+        matches!(notice, Notice::SetUpFailed(_) | Notice::CheckAlreadyFails(_) | Notice::TrialCommitFailed(_))
+    };
+    if !is_over {
         terms.push(say!(
             language,
             "The rehearsal is still running; the report will say if it fails.",
             "预演仍在进行，如果失败会写在报告里。"
         ));
+    } else if !state.rehearsed {
+        let log = run.log_path("behind").display().to_string();
+        terms.push(say!(
+            language,
+            "! The rehearsal broke off, and so may the night: see {log}",
+            "! 预演中途出错，夜里也可能如此：见 {log}"
+        ));
+    } else if !state.notices.iter().any(is_fault) {
+        terms.push(say!(language, "The rehearsal passed.", "预演通过。"));
     }
     if Chat::current().is_some() {
         terms.push(say!(

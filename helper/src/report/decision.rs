@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Entry, Outcome};
+use crate::sys::git::Oid;
 use crate::sys::text::{self, Language};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -10,6 +11,7 @@ pub struct Decision {
     pub id: String,
     pub title: String,
     pub outcome: Outcome,
+    pub commit: Option<Oid>,
     pub question: String,
     /// The recommended one first.
     pub options: Vec<String>,
@@ -18,28 +20,32 @@ pub struct Decision {
 }
 
 impl Decision {
-    /// `doubted` says that the evidence, and not only a choice, is in question.
-    pub fn about(entry: &Entry, doubted: bool, unblocks: usize, language: Language) -> Self {
+    /// `is_suspect` says that there is evidence against the change, and not only too little for it.
+    pub fn about(entry: &Entry, is_suspect: bool, unblocks: usize, language: Language) -> Self {
         let keep = language.pick("Keep it as it is", "保持现状");
         let redo = language.pick("Redo it with your correction", "按你的意见重做");
+        let drop = language.pick("Drop it", "放弃这个任务");
         let options = match entry.outcome {
             Outcome::Blocked => entry.options.iter().map(String::as_str).collect(),
             Outcome::Untouched => {
                 vec![
-                    language.pick("Give what it needs, and run it", "补上所需信息后执行"),
-                    language.pick("Drop it", "放弃这个任务"),
+                    language.pick("Answer it, and run it", "回答后执行"),
+                    language.pick("Leave it for later", "以后再说"),
+                    drop,
                 ]
             }
-            _ if doubted => vec![language.pick("Read the diff first", "先看改动再定"), keep, redo],
-            _ => vec![keep, redo],
+            _ if is_suspect => vec![redo, keep, drop],
+            _ => vec![keep, redo, drop],
         };
-        let mut sentences: Vec<&str> = entry.reasons.iter().map(|reason| reason.text.as_str()).collect();
-        sentences.extend(entry.cause.as_deref());
+        let points = entry.reasons.iter().map(|reason| reason.text.as_str()).chain(entry.cause.as_deref());
+        let points: Vec<String> =
+            points.map(|point| text::clip(&text::one_line(point), 300).into_owned()).take(4).collect();
         Self {
             id: entry.id.clone(),
             title: entry.title.clone(),
             outcome: entry.outcome,
-            question: text::clip(&text::one_line(&sentences.join(" ")), 400).into_owned(),
+            commit: entry.commit.clone(),
+            question: points.join(" · "),
             options: options.into_iter().map(str::to_owned).collect(),
             unblocks,
         }

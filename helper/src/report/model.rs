@@ -93,6 +93,10 @@ pub struct Entry {
     /// What shows that the check can tell this change from none.
     pub proof: Option<String>,
     pub receipts: Vec<Receipt>,
+    /// What the worker says that it did.
+    pub summary: Option<String>,
+    /// The user has chosen to leave it as it is.
+    pub accepted: bool,
     pub notes: Vec<String>,
     /// What a review found.
     pub findings: Option<String>,
@@ -159,7 +163,7 @@ impl Left {
 impl LeftBecause {
     pub fn say(&self, language: Language) -> String {
         match self {
-            Self::Prepared => say!(language, "left for you to run", "留给你执行"),
+            Self::Prepared => say!(language, "prepared", "已备好"),
             Self::Refused(rule) => {
                 let rule = rule.name(language);
                 say!(language, "refused ({rule})", "已拦下（{rule}）")

@@ -161,8 +161,8 @@ impl Notice {
             Self::Compared(changed) if changed.is_empty() => {
                 say!(
                     language,
-                    "Your checkout, branches, tags and stash are as you left them.",
-                    "你的工作区、分支、标签和 stash 都和你离开时一样。"
+                    "When the night ended, your checkout, branches, tags and stash were as you left them.",
+                    "这一夜结束时，你的工作区、分支、标签和 stash 都和你离开时一样。"
                 )
             }
             Self::Compared(changed) => {

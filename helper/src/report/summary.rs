@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Activity, Outcome, Phase, Report, say};
+use super::{Activity, Left, Outcome, Phase, Report, say};
 use crate::plan::Grade;
 use crate::sys::text::{self, Language, shell_word};
 
@@ -11,7 +11,16 @@ const LISTED: usize = 12;
 impl Report {
     pub fn headline(&self) -> String {
         let cost = self.cost_usd.map(|usd| format!(" · ${usd:.2}")).unwrap_or_default();
-        self.totals.say(self.language) + &cost
+        let count = self.all_left().count();
+        let commands = text::counted(count, "command");
+        let left = (count > 0).then(|| say!(self.language, " · {commands} left for you", " · {count} 条命令留给你"));
+        self.totals.say(self.language) + &left.unwrap_or_default() + &cost
+    }
+
+    /// Every command left for the user, with its task.
+    pub fn all_left(&self) -> impl Iterator<Item = (Option<&str>, &Left)> {
+        let of_tasks = self.tasks.iter().flat_map(|task| task.left.iter().map(|left| (Some(task.id.as_str()), left)));
+        of_tasks.chain(self.left.iter().map(|left| (None, left)))
     }
 
     /// Why nothing is moving, if nothing is.
@@ -66,7 +75,21 @@ impl fmt::Display for Report {
         }
         for decision in self.decisions.iter().take(LISTED) {
             let (mark, id, title) = (decision.outcome.mark(), &decision.id, text::one_line(&decision.title));
-            writeln!(f, "{mark} {id} {title}\n   {}\n   → {}", decision.question, decision.options.join(" | "))?;
+            let commit = decision.commit.as_ref().map(|commit| format!(" ({})", commit.short())).unwrap_or_default();
+            writeln!(
+                f,
+                "{mark} {id} {title}{commit}\n   {}\n   → {}",
+                decision.question,
+                decision.options.join(" | ")
+            )?;
+        }
+        for (_, left) in self.all_left().take(LISTED) {
+            writeln!(
+                f,
+                "{}{}",
+                language.pick("left for you: ", "留给你："),
+                text::clip(&text::one_line(&left.command), 200)
+            )?;
         }
         if let Some(line) = self.unapplied_line() {
             writeln!(f, "{line}")?;

@@ -32,11 +32,7 @@ impl Page {
     fn section(&mut self, report: &Report, outcome: Outcome) {
         let settled = |task: &&Entry| task.outcome == outcome && task.activity == Activity::Settled;
         let tasks: Vec<&Entry> = report.tasks.iter().filter(settled).collect();
-        let of_tasks = report.tasks.iter().flat_map(|task| task.left.iter().map(|left| (Some(&task.id), left)));
-        let left: Vec<_> = match outcome {
-            Outcome::Untouched => of_tasks.chain(report.left.iter().map(|left| (None, left))).collect(),
-            _ => Vec::new(),
-        };
+        let left: Vec<_> = report.all_left().filter(|_| outcome == Outcome::Untouched).collect();
         if tasks.is_empty() && left.is_empty() {
             return;
         }
@@ -44,14 +40,22 @@ impl Page {
         let (initial, rest) = name.split_at_checked(1).unwrap_or(("", name));
         self.text += &format!("\n## {} {}{rest}\n\n", outcome.mark(), initial.to_uppercase());
         tasks.into_iter().for_each(|task| self.task(report, task));
+        if !left.is_empty() {
+            self.text += if self.text.ends_with("\n\n") { "" } else { "\n" };
+            self.text += self.language.pick("### Left for you to run\n\n", "### 留给你执行\n\n");
+        }
         left.into_iter().for_each(|(id, left)| self.left(id, left));
     }
 
     fn task(&mut self, report: &Report, task: &Entry) {
         let language = self.language;
         let commit = task.commit.as_ref().map(|commit| format!(" ({})", commit.short())).unwrap_or_default();
-        self.text += &format!("- **{}** {}{commit}\n", inline(&task.id), inline(&task.title));
+        let accepted = if task.accepted { language.pick(" — you accepted it", " — 你已接受") } else { "" };
+        self.text += &format!("- **{}** {}{commit}{accepted}\n", inline(&task.id), inline(&task.title));
         task.reasons.iter().for_each(|reason| self.remark("  ", reason));
+        if let Some(summary) = &task.summary {
+            self.point(&say!(language, "The worker: {summary}", "执行者：{summary}"));
+        }
         if let Some(findings) = &task.findings {
             self.point(language.pick("Findings:", "发现："));
             self.block("    ", "text", findings);
@@ -88,9 +92,9 @@ impl Page {
         }
     }
 
-    fn left(&mut self, id: Option<&String>, left: &Left) {
+    fn left(&mut self, id: Option<&str>, left: &Left) {
         let why = left.why.say(self.language);
-        self.text += &match id.map(|id| inline(id)) {
+        self.text += &match id.map(inline) {
             Some(id) => say!(self.language, "- From task **{id}**, {why}:\n", "- 来自任务 **{id}**，{why}：\n"),
             None => say!(self.language, "- From the chat, {why}:\n", "- 来自对话，{why}：\n"),
         };

@@ -59,7 +59,7 @@ impl Answer {
             })
             .collect();
         let Some(&(status_line, status)) = statuses.last() else {
-            return Self { text: summary(&lines), ..Self::default() };
+            return Self { text: last_words(&lines), ..Self::default() };
         };
 
         // Lines just above STATUS are part of the block, unless they are the tail of an earlier one.
@@ -68,7 +68,7 @@ impl Answer {
         let start =
             if statuses.iter().any(|(line, _)| (above..status_line).contains(line)) { status_line } else { above };
 
-        let mut answer = Self { status: Some(status), text: summary(&lines[..start]), ..Self::default() };
+        let mut answer = Self { status: Some(status), text: last_words(&lines[..start]), ..Self::default() };
         for (line, field) in fields.iter().enumerate().skip(start) {
             let Some((key, value)) = *field else { continue };
             let continues = |next: &usize| fields[*next].is_none() && lines[*next].starts_with([' ', '\t', '-']);
@@ -78,6 +78,16 @@ impl Answer {
             answer.add(key, value.trim());
         }
         answer
+    }
+
+    /// The first paragraph that says something, cut short.
+    pub fn summary(&self) -> Option<String> {
+        let paragraph = self
+            .text
+            .split("\n\n")
+            .map(text::one_line)
+            .find(|paragraph| paragraph.len() > 20 && !paragraph.starts_with(['#', '`']))?;
+        Some(text::clip(&paragraph, 240).into_owned())
     }
 
     fn add(&mut self, key: Key, value: &str) {
@@ -155,7 +165,7 @@ fn word(value: &str) -> (&str, &str) {
     (word, rest.trim_start_matches(['*', '`', ' ']))
 }
 
-fn summary(lines: &[&str]) -> String {
+fn last_words(lines: &[&str]) -> String {
     text::last_part(lines.join("\n").trim(), MAX_TEXT_BYTES).to_owned()
 }
 

@@ -45,7 +45,10 @@ impl Run {
         let state = self.state()?;
         let task = state.task(id)?;
         let worktree = self.worktree_of(task).path;
-        let mut facts = vec![format!("Your worktree: {}", worktree.display())];
+        let mut facts = vec![format!("Your worktree, where every command must run: {}", worktree.display())];
+        facts.extend(
+            worktree.join(".venv").is_dir().then(|| "Its Python environment: `. .venv/bin/activate`".to_owned()),
+        );
         facts.extend(self.facts(&state, task));
         let rule_files = discover::rule_files(&worktree);
         facts.extend((!rule_files.is_empty()).then(|| format!("Read first: {}", rule_files.join(", "))));
@@ -70,7 +73,10 @@ impl Run {
         let fails_anyway = state.notices.iter().any(|notice| matches!(notice, Notice::CheckAlreadyFails(_)));
         let demand = if fails_anyway { "failed before you came; break nothing more" } else { "must pass too" };
         facts.extend(
-            task.project_check.iter().map(|check| format!("The project's check, which {demand}: {}", code_span(check))),
+            task.project_check
+                .iter()
+                .filter(|_| task.project_check != spec.check)
+                .map(|check| format!("The project's check, which {demand}: {}", code_span(check))),
         );
         facts.extend(
             (!spec.files.is_empty())

@@ -6,8 +6,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::{Driver, Run, Setback, Stage, State, Task, Workflow};
+use super::{Answer, Driver, Run, Setback, Stage, State, Task, Workflow};
 use crate::plan::{Grade, Kind};
+use crate::proof::Doubt;
 use crate::report::{Activity, Decision, Entry, Failure, Left, Outcome, Phase, Reason, Remark, Report, Totals};
 use crate::sys::text::Language;
 
@@ -51,9 +52,8 @@ impl Run {
         let tasks: Vec<Entry> = state.tasks.iter().map(|task| entry(state, task, &stranded)).collect();
         let mut decisions = Vec::new();
         for (task, entry) in state.tasks.iter().zip(&tasks).filter(|(task, _)| task.needs_a_decision()) {
-            let doubted = task.landing.as_ref().is_some_and(|landing| !landing.evidence.doubts.is_empty());
             let frees = if entry.outcome == Outcome::Confirm { 0 } else { state.held_up_by(task) };
-            decisions.push(Decision::about(entry, doubted, frees, language));
+            decisions.push(Decision::about(entry, task.is_suspect(), frees, language));
         }
         decisions.sort_by_key(|decision| (Reverse(decision.unblocks), decision.outcome == Outcome::Confirm));
         Report {
@@ -96,6 +96,18 @@ impl State {
 }
 
 impl Task {
+    fn is_suspect(&self) -> bool {
+        use Doubt::{AlreadyFailing, BuildOnly, CannotTell, NoCheck, Review};
+        let is_mild = |doubt: &Doubt| {
+            matches!(doubt, Review | NoCheck | BuildOnly { .. } | CannotTell { .. } | AlreadyFailing { .. })
+        };
+        let is_fault =
+            |reason: &Reason| matches!(reason, Reason::BrokenLater(_) | Reason::Rechecked(_) | Reason::Partial(_));
+        self.landing
+            .as_ref()
+            .is_some_and(|landing| !landing.evidence.doubts.iter().all(is_mild) || landing.reasons.iter().any(is_fault))
+    }
+
     pub fn needs_a_decision(&self) -> bool {
         let passed_review =
             self.spec.kind == Kind::Review && self.answer.as_ref().is_some_and(|answer| answer.verdict == Some(true));
@@ -124,6 +136,8 @@ fn entry(state: &State, task: &Task, stranded: &HashSet<&str>) -> Entry {
         reasons: reasons(state, task, stranded),
         proof: landing.and_then(|landing| landing.evidence.proof.as_ref()).map(|proof| proof.say(language)),
         receipts: landing.map(|landing| landing.evidence.receipts.clone()).unwrap_or_default(),
+        summary: answer.filter(|_| landing.is_some() && spec.kind != Kind::Review).and_then(Answer::summary),
+        accepted: task.accepted,
         notes: answer.map(|answer| answer.notes.clone()).unwrap_or_default(),
         findings: answer
             .filter(|_| spec.kind == Kind::Review)

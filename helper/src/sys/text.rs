@@ -82,7 +82,7 @@ pub fn inline(text: &str) -> String {
     let (mut rest, mut safe) = (line.as_str(), String::new());
     while let Some(first) = rest.chars().next() {
         let (token, is_code) = leading_code_span(rest).map_or((&rest[..first.len_utf8()], false), |span| (span, true));
-        if !is_code && r"\`*<[".contains(first) {
+        if !is_code && (r"\`*<".contains(first) || (first == '[' && rest.contains("]("))) {
             safe.push('\\');
         }
         safe.push_str(token);
