@@ -63,6 +63,21 @@ fn ci_comes_before_the_manifest_and_tests_before_the_rest() {
 }
 
 #[test]
+fn the_whole_suite_comes_before_a_corner_that_ci_runs() {
+    let scripts = package(&[("test", "mocha test/core/*.js"), ("test:site", "mocha site"), ("test:e2e", "mocha e2e")]);
+    for step in [
+        "npm run test:site",
+        "npm run test:e2e",
+        "cd docs && pytest",
+        "python -m unittest discover -s tools/bot",
+        "deno test test/deno",
+    ] {
+        let found = checks(&[("package.json", &scripts), ("docs/a.py", ""), (WORKFLOW, &workflow(&[step]))]);
+        assert_eq!(found[0], "npm test", "{step}");
+    }
+}
+
+#[test]
 fn gitlab_and_travis_are_read_as_people_save_them() {
     let gitlab =
         "\u{feff}.base:\r\n  before_script: [cd api]\r\nunit:\r\n  extends: .base\r\n  script:\r\n    - pytest -q\r\n";
@@ -78,6 +93,7 @@ fn a_step_that_is_not_a_check_is_never_proposed() {
         "mvn verify deploy",
         "cargo fmt",
         "cargo clippy --fix",
+        "golangci-lint fmt",
         "ruff check --fix .",
         "npx prettier --write .",
         "npx jest -u",

@@ -89,7 +89,11 @@ fn read_script(mut place: Option<Project>, script: &str, fit: Fit, found: &mut V
             place = place.and_then(|place| place.enter(command.words.get(1)?));
         } else if let Some(place) = place.as_ref().filter(|_| depth == 0 && !command.text.contains(['$', '`', '\n'])) {
             let text = command.text.trim_end_matches("2>&1").trim_end();
-            let fit = if command.masked { fit.max(Fit::Likely) } else { fit };
+            let fit = match command.masked {
+                _ if text.contains("/tmp/") => fit.max(Fit::Partial),
+                true => fit.max(Fit::Likely),
+                false => fit,
+            };
             found.extend(judge::candidate(place, text, fit).filter(|_| !text.contains('>')));
         }
     }

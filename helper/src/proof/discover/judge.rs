@@ -22,6 +22,8 @@ pub enum Fit {
     Likely,
     /// Covers a part, or needs a tool that set-up does not bring.
     Partial,
+    /// One suite among several.
+    Corner,
     /// Needs a browser, a service, another toolchain or the like.
     Special,
     /// Publishes, rewrites files, watches, benchmarks, skips the tests or cannot run.
@@ -32,11 +34,11 @@ pub enum Fit {
 struct Verdict {
     role: Option<Role>,
     fit: Fit,
-    /// Whether the outermost script is named as a variant, such as `test:site`.
-    variant: bool,
+    /// Worse where it picks one suite, as `test:site` does. A plainly named script around it is taken to add the others.
+    scope: Fit,
 }
 
-const NEVER: Verdict = Verdict { role: None, fit: Fit::Never, variant: false };
+const NEVER: Verdict = Verdict { role: None, fit: Fit::Never, scope: Fit::Whole };
 
 /// Commands looked at for one candidate. This also ends scripts that call each other.
 const BUDGET: usize = 300;
@@ -53,7 +55,7 @@ const NEVER_FLAGS: &str = "--watch --watchAll --watch-all --looponfail --continu
     --apply --in-place --bless --update --update-snapshot --update-snapshots --updateSnapshot --snapshot-update \
     --test-update-snapshots -update --bench -bench --benchmark-only --codspeed -fuzz --no-run --collect-only --co \
     --listTests --list -DskipTests -Dmaven.test.skip --skip-tests --version --help";
-const NEVER_NAMES: &str = "publish deploy upload watch bench benchmark benchmarks fix bless";
+const NEVER_NAMES: &str = "publish deploy upload watch bench benchmark benchmarks fix bless update";
 const SPECIAL_NAMES: &str = "e2e integration browser browsers playwright cypress selenium docker nightly miri fuzz wasm \
     android ios windows cross sanitizer sanitizers asan valgrind downstream ecosystem smoke acceptance perf release";
 const TEST_NAMES: &str = "test tests spec specs unit unittest runtests";
@@ -62,7 +64,7 @@ const STATIC_NAMES: &str = "lint typecheck types tsc check checks verify validat
 /// `command` as a check in `project`, unless it is none or must never be proposed.
 pub fn candidate(project: &Project, command: &str, at_best: Fit) -> Option<Candidate> {
     let verdict = Judge { project, budget: &Cell::new(BUDGET), in_ci: false }.script(command);
-    let (role, fit) = (verdict.role?, verdict.at_best(Fit::Partial, verdict.variant).fit.max(at_best));
+    let (role, fit) = (verdict.role?, verdict.fit.max(verdict.scope).max(at_best));
     (fit != Fit::Never).then(|| Candidate { command: command.into(), folder: project.folder.clone(), role, fit })
 }
 
@@ -80,7 +82,7 @@ impl Verdict {
         Self {
             role: self.role.into_iter().chain(other.role).min(),
             fit: self.fit.max(other.fit),
-            variant: self.variant || other.variant,
+            scope: self.scope.max(other.scope),
         }
     }
 
@@ -100,8 +102,12 @@ impl Verdict {
         let plain = |part| {
             [TEST_NAMES, STATIC_NAMES, "build ci all run only type format fmt"].iter().any(|list| listed(list, part))
         };
-        Self { role, fit: self.fit.max(fit_of_name(name)), variant: !words::parts(name).all(plain) }
-            .at_best(Fit::Never, says(NEVER_NAMES))
+        let scope = match self.role {
+            _ if words::parts(name).all(plain) => Fit::Whole,
+            Some(_) => Fit::Corner,
+            None => Fit::Special,
+        };
+        Self { role, fit: self.fit.max(fit_of_name(name)), scope }.at_best(Fit::Never, says(NEVER_NAMES))
     }
 }
 
@@ -146,7 +152,9 @@ impl Judge<'_> {
         let has = |list: &str| flags().any(|flag| listed(list, flag));
         let verb = args.iter().find(|arg| !arg.starts_with(['-', '+'])).copied().unwrap_or("");
         let after = |word: &str| args.iter().position(|arg| *arg == word).map_or(&[][..], |at| &args[at + 1..]);
-        let (test, lint, build) = (Verdict::of(Role::Test), Verdict::of(Role::Static), Verdict::of(Role::Build));
+        let scope = if picks_a_corner(args) { Fit::Corner } else { Fit::Whole };
+        let test = Verdict { scope, ..Verdict::of(Role::Test) };
+        let (lint, build) = (Verdict::of(Role::Static), Verdict::of(Role::Build));
         let formatter = if has("--check --check-only -c --diff -d -l --list-different") { lint } else { NEVER };
         let verdict = match (program, verb) {
             ("echo" | "printf", _) => {
@@ -200,7 +208,7 @@ impl Judge<'_> {
             ("go" | "swift" | "dotnet", "build") => build,
             ("mvn" | "mvnw" | "gradle" | "gradlew", _) => jvm(program, args),
             ("tox" | "nox", _) => python::matrix_role(args).map_or(NEVER, Verdict::of).at_best(Fit::Partial, true),
-            ("ruff" | "biome" | "deno" | "dotnet" | "mix", "format" | "fmt") => formatter,
+            ("ruff" | "biome" | "golangci-lint" | "deno" | "dotnet" | "mix", "format" | "fmt") => formatter,
             (_, "test") if listed("deno dotnet swift mix dart flutter composer rake zig sbt stack hatch", program) => {
                 test
             }
@@ -211,8 +219,13 @@ impl Judge<'_> {
             ("vitest" | "mocha" | "ava" | "tsc", _) if has("-w") => NEVER,
             ("rubocop", _) if has("-a -A --autocorrect") => NEVER,
             _ if listed(TEST_RUNNERS, program) => test
-                .at_best(Fit::Partial, has("-k") || is_one_corner(verb) || listed("ctest gotestsum ginkgo", program))
-                .at_best(Fit::Special, has("--browser") || fit_of_name(verb) == Fit::Special),
+                .at_best(
+                    Fit::Partial,
+                    has("-k")
+                        || after("-m").first().is_some_and(|marks| !marks.starts_with("not "))
+                        || listed("ctest gotestsum ginkgo", program),
+                )
+                .at_best(Fit::Special, has("--browser --integration --e2e") || fit_of_name(verb) == Fit::Special),
             _ if listed(LINTERS, program) => lint,
             _ if listed(FORMATTERS, program) => formatter.at_best(Fit::Never, has("-w")),
             _ if path.contains('/') => self.file(path),
@@ -337,9 +350,15 @@ impl Judge<'_> {
     }
 }
 
-/// Whether a path picks out a part of the tests, other than the unit tests.
-fn is_one_corner(path: &str) -> bool {
-    path.contains('/') && !words::parts(path).all(|part| listed(TEST_NAMES, part) || part == "src")
+/// Whether the first path among a runner's arguments is a part of the tests, other than the unit tests.
+fn picks_a_corner(args: &[&str]) -> bool {
+    let is_operand =
+        |at: &usize| *at == 0 || !args[at - 1].starts_with('-') || listed("-s -q -v -x --allow-read", args[at - 1]);
+    let mut paths =
+        (0..args.len()).filter(is_operand).map(|at| args[at]).filter(|arg| arg.contains('/') && !arg.starts_with('-'));
+    paths
+        .next()
+        .is_some_and(|path| !words::parts(path).all(|part| listed(TEST_NAMES, part) || listed("src js ts py", part)))
 }
 
 /// Maven and Gradle, which take a list of goals.

@@ -86,7 +86,7 @@ fn candidates(root: &Path) -> Vec<Candidate> {
     let folders = folders(root);
     let mut found = ci::candidates(root);
     for aside in found.iter_mut().filter(|candidate| !folders.contains(&candidate.folder)) {
-        aside.fit = aside.fit.max(Fit::Partial);
+        aside.fit = aside.fit.max(Fit::Corner);
     }
     found.extend(folders.iter().flat_map(|folder| manifests::candidates(&Project::at(root, folder))));
     // The sort is stable, so between equals CI stays ahead of the manifests.
@@ -105,7 +105,7 @@ fn candidates(root: &Path) -> Vec<Candidate> {
     for candidate in found {
         let known = kept.iter().any(|other| other.command == candidate.command && other.folder == candidate.folder);
         // A doubtful command is worth its place only where there is nothing better.
-        let doubtful = candidate.fit > if candidate.role == Role::Test { Fit::Partial } else { Fit::Likely };
+        let doubtful = candidate.fit > if candidate.role == Role::Test { Fit::Corner } else { Fit::Likely };
         let bettered = doubtful && kept.iter().any(|other| other.fit < candidate.fit);
         if !known && !bettered && kept.iter().filter(|other| other.role == candidate.role).count() < PER_ROLE {
             kept.push(candidate);
