@@ -29,8 +29,19 @@ pub fn deeds(source: &str, interpreter: &str, scratch: &str) -> Vec<Deed> {
     let tokens = tokens(source, ["ruby", "perl", "php"].contains(&interpreter));
     let code = Code { tokens: &tokens, scratch, bare_calls: ["ruby", "rails"].contains(&interpreter) };
     let rows = table::rows("(call)");
-    let modules =
-        ["boto3", "child_process", "mongo", "redis", "git", "fs-extra", "objects", "from os import"].into_iter();
+    let modules = [
+        "boto3",
+        "child_process",
+        "mongo",
+        "redis",
+        "git",
+        "fs-extra",
+        "objects",
+        "base_url",
+        "baseURL",
+        "from os import",
+    ]
+    .into_iter();
     let modules: Vec<_> = modules
         .filter(|module| source.contains(module))
         .map(|module| format!("--{}", module.replace(' ', "-")))
@@ -142,19 +153,31 @@ impl Code<'_> {
         before.rsplit(|token| matches!(token, Mark('\n' | ';' | '=' | ':'))).next().unwrap_or_default()
     }
 
-    /// A line of shell from a string, a list of words, or a program and its list.
+    /// The lines of shell that a call runs. A variable that a loop takes through several lists makes a line of each.
     fn command(&self, arguments: &[Token], at: usize) -> String {
-        let arguments =
-            arguments.first().and_then(|first| self.definition(first, at)).map_or(arguments, |(value, _)| value);
-        let listed = arguments.split(|token| matches!(token, Mark(']' | '=' | '{'))).next().unwrap_or_default();
+        let own = arguments.split(|token| matches!(token, Mark(']' | '=' | '{'))).next().unwrap_or_default();
+        let (before, variable) = match own {
+            [before @ .., Mark('*'), variable] => (before, Some(variable)),
+            _ => (&[][..], own.first()),
+        };
+        let Some((value, at)) = variable.and_then(|variable| self.definition(variable, at)) else {
+            return self.line(own, at);
+        };
+        let lists = value.split(|token| *token == Mark(']'));
+        lists.map(|list| format!("{} {}\n", self.line(before, at), self.line(list, at))).collect()
+    }
+
+    /// One line, from a string, a list of words, or a program and its list.
+    fn line(&self, listed: &[Token], at: usize) -> String {
         let word = |item: &[Token]| match item {
-            [.., Text(word)] => shell_word(word).into_owned(),
-            item => shell_word(&self.value(item, at, 0)).into_owned(),
+            [.., Text(word)] => Some(shell_word(word).into_owned()),
+            [] | [Mark(_)] => None,
+            item => Some(shell_word(&self.value(item, at, 0)).into_owned()),
         };
         match listed.iter().find_map(Token::text) {
             Some(line) if line.ends_with(' ') => format!("{line}{UNKNOWN}"),
             Some(line) if line.contains(' ') && !listed.contains(&Mark('[')) => line.to_owned(),
-            _ => listed.split(|token| *token == Mark(',')).map(word).collect::<Vec<_>>().join(" "),
+            _ => listed.split(|token| *token == Mark(',')).filter_map(word).collect::<Vec<_>>().join(" "),
         }
     }
 
