@@ -4,20 +4,12 @@ use tao::proof::discover::{is_setup_input, setup};
 
 use super::project;
 use crate::support::Folder;
+use crate::support::hosts::require;
 
 fn set_up(folder: &Folder) {
     for command in setup(&folder.path) {
         folder.sh(&format!("export PIP_NO_INDEX=1 npm_config_offline=true\n{command}")).ok();
     }
-}
-
-fn has(program: &str) -> bool {
-    let found = which::which(program).is_ok();
-    assert!(found || std::env::var_os("CI").is_none(), "{program} is not installed");
-    if !found {
-        eprintln!("skipped: {program} is not installed");
-    }
-    found
 }
 
 #[test]
@@ -49,7 +41,7 @@ fn nothing_is_installed_where_nothing_is_needed() {
 
 #[test]
 fn an_npm_workspace_finds_its_own_packages() {
-    if !has("npm") {
+    if require("npm").is_none() {
         return;
     }
     let folder = project(&[
@@ -64,7 +56,7 @@ fn an_npm_workspace_finds_its_own_packages() {
 
 #[test]
 fn python_imports_the_worktree_though_the_users_checkout_is_installed() {
-    if !has("python3") {
+    if require("python3").is_none() {
         return;
     }
     let mut folder = project(&[

@@ -3,6 +3,7 @@
 mod facts;
 mod listing;
 mod room;
+mod skill;
 mod trial;
 
 use crate::support::{Folder, Sandbox};
