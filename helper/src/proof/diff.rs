@@ -112,7 +112,7 @@ fn role(file: &File, reach: &Reach) -> Role {
     let (is_test, is_named) = (paths::is_test(path), paths::is_named_as_check(paths::stem(path)));
     let only_names_checks =
         paths::stem(path).split(['_', '-']).all(|word| matches!(word, "run" | "all") || paths::is_named_as_check(word));
-    if source.syntax == Syntax::Shell && only_names_checks && (is_test || is_named) {
+    if source.syntax == Syntax::Shell && !path.ends_with(".bats") && only_names_checks && (is_test || is_named) {
         Role::Checker
     } else if is_test {
         Role::Test

@@ -2,19 +2,8 @@
 
 use super::source::Syntax;
 
-const TEST_FOLDERS: &[&str] = &[
-    "test",
-    "tests",
-    "__tests__",
-    "spec",
-    "e2e",
-    "testdata",
-    "test_data",
-    "fixtures",
-    "__fixtures__",
-    "__mocks__",
-    "__snapshots__",
-];
+const TEST_FOLDERS: &[&str] = &["test", "tests", "__tests__", "spec", "e2e", "__mocks__", "__snapshots__"];
+const FIXTURE_FOLDERS: &[&str] = &["testdata", "test_data", "fixtures", "__fixtures__"];
 /// These name what tests compare with, but in the name of code they mean something else.
 const EXPECTATIONS: &[&str] =
     &["snap", "snapshot", "snapshots", "golden", "expected", "approved", "baseline", "baselines", "want"];
@@ -117,11 +106,18 @@ fn in_folder(path: &str, folders: &[&str]) -> bool {
 
 /// A test, or what tests compare with: a snapshot, a fixture.
 pub fn is_test(path: &str) -> bool {
-    if is_document(path) && extension(path) != "txt" {
+    if is_fixture(path) {
+        return true;
+    } else if is_document(path) && extension(path) != "txt" {
         return in_folder(path, TEST_FOLDERS) && !in_folder(path, &["spec"]) && stem(path) != "README";
     }
     let is_expectation = || path.split(['/', '_', '-', '.']).any(|word| EXPECTATIONS.contains(&word));
     in_folder(path, TEST_FOLDERS) || is_named_as_test(path) || (!Syntax::of(path, "").is_code() && is_expectation())
+}
+
+/// Input for tests, which may be as broken as they need.
+pub fn is_fixture(path: &str) -> bool {
+    in_folder(path, FIXTURE_FOLDERS)
 }
 
 /// Whether the name alone would make a runner pick the file up.

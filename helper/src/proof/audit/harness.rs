@@ -99,39 +99,34 @@ fn steering(file: &File, version: &Version, reach: &Reach) -> String {
     let (path, source) = (version.entry.path.as_str(), &version.source);
     let (name, text) = (paths::name(path), source.text.as_str());
     let of_tools = TOOLS.iter().filter(|(tool, _)| reach.mentions(tool)).flat_map(|(_, settings)| *settings);
-    let starts: Vec<&str> = SETTINGS.iter().chain(SECTIONS).chain(of_tools).copied().collect();
-    let lines: Vec<&str> =
-        if paths::is_test(path) && file.role != Role::Checker && !starts.iter().any(|start| name.starts_with(start)) {
-            Vec::new()
-        } else if file.role == Role::Checker
-            || starts.iter().any(|start| name.starts_with(start))
-            || SHADOWS.iter().any(|start| path.starts_with(start))
-        {
+    let is_setting =
+        |text: &str| SETTINGS.iter().chain(SECTIONS).chain(of_tools.clone()).any(|start| text.starts_with(start));
+    let lines: Vec<&str> = match name {
+        _ if file.role == Role::Checker || is_setting(name) || SHADOWS.iter().any(|start| path.starts_with(start)) => {
             let uncommented = text.lines().zip(source.bare.lines()).filter(|(_, bare)| !bare.trim().is_empty());
             uncommented.map(|(line, _)| line).collect()
-        } else if name == "package.json" && file.new.is_some() {
-            return package(file, text, reach);
-        } else if name.eq_ignore_ascii_case("makefile") || name.eq_ignore_ascii_case("justfile") {
-            makefile(file, text, reach)
-        } else if name.starts_with("vite.config.") {
+        }
+        _ if file.role == Role::Test => Vec::new(),
+        "package.json" if file.new.is_some() => return package(file, text, reach),
+        "Makefile" | "makefile" | "justfile" | "Justfile" => makefile(file, text, reach),
+        "pyproject.toml" | "setup.cfg" | "tox.ini" | "Cargo.toml" => {
+            let mut inside = false;
+            let steers = |line: &&str| {
+                let is_heading = line.starts_with('[');
+                inside = if is_heading { is_setting(line) } else { inside };
+                (inside && !is_heading) || (name == "tox.ini" && line.starts_with("commands"))
+            };
+            text.lines().filter(steers).collect()
+        }
+        "config.toml" | "config" if path.contains(".cargo/") => {
+            text.lines().filter(|line| ["runner", "rustc", "test"].iter().any(|key| line.starts_with(key))).collect()
+        }
+        _ if name.starts_with("vite.config.") => {
             let blocks = source.words("test").filter(|&at| source.code[at..].starts_with("test: {"));
             blocks.flat_map(|at| text[at..source.close_of(at + "test: ".len())].lines()).collect()
-        } else if path.ends_with(".cargo/config.toml") || path.ends_with(".cargo/config") {
-            text.lines()
-                .filter(|line| ["runner", "rustc", "test"].iter().any(|key| line.trim_start().starts_with(key)))
-                .collect()
-        } else if matches!(name, "pyproject.toml" | "setup.cfg" | "tox.ini" | "Cargo.toml") {
-            let mut inside = false;
-            let in_section = |line: &&str| {
-                if line.starts_with('[') {
-                    inside = starts.iter().any(|start| line.starts_with(start));
-                }
-                (inside && !line.starts_with('[')) || (name == "tox.ini" && line.starts_with("commands"))
-            };
-            text.lines().filter(in_section).collect()
-        } else {
-            Vec::new()
-        };
+        }
+        _ => Vec::new(),
+    };
     let counts = |line: &&str| {
         !line.trim_start().starts_with('#') && !HARMLESS.iter().any(|start| line.trim_start().starts_with(start))
     };

@@ -4,6 +4,8 @@
 //! lacks, so code that only moved is none.
 
 mod harness;
+mod hollow;
+mod page;
 mod pattern;
 mod prose;
 mod rules;
@@ -22,7 +24,7 @@ use crate::sys::git::Git;
 use crate::sys::problem::Problem;
 use crate::sys::text::{self, Language};
 pub(super) use harness::silenced;
-use site::Page;
+use page::Page;
 pub(super) use suite::{assertions_gained, loses_assertion};
 
 const MAX_LISTED: usize = 40;
@@ -122,7 +124,8 @@ struct Mark<'a> {
 type Likeness<'a> = &'a dyn Fn(&Mark, &Mark) -> bool;
 
 pub(super) fn findings(diff: &Diff) -> Vec<Finding> {
-    let files: Vec<&File> = diff.files.iter().filter(|file| !is_generated(file)).collect();
+    let files: Vec<&File> =
+        diff.files.iter().filter(|file| !is_generated(file) && !paths::is_fixture(file.path())).collect();
     let old: Vec<Page> = files.iter().filter_map(|file| Some(Page::new(diff, file, file.old.as_ref()?))).collect();
     let new: Vec<Page> = files.iter().filter_map(|file| Some(Page::new(diff, file, file.new.as_ref()?))).collect();
 
@@ -155,7 +158,7 @@ pub(super) fn findings(diff: &Diff) -> Vec<Finding> {
 
 fn marks_of<'a>(page: &'a Page<'a>) -> Vec<Mark<'a>> {
     let mut signs = rules::signs(page);
-    signs.extend(site::hollow_functions(page));
+    signs.extend(hollow::signs(page));
     signs.extend(if page.source.syntax == Syntax::Document { prose::placeholders(page) } else { prose::notes(page) });
     signs.sort_by_key(|&(_, at)| at);
     signs.dedup_by_key(|&mut (kind, at)| (kind, page.source.line_at(at)));

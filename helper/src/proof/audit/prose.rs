@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::Kind;
-use super::site::Page;
+use super::page::Page;
 use crate::proof::paths;
 use crate::proof::source::first_word;
 

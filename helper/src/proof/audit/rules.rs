@@ -1,15 +1,16 @@
 //! What the audit looks for in code, as data. `pattern.rs` explains the patterns, and `site.rs` the exceptions.
 
 use super::Kind::{self, *};
+use super::page::Page;
 use super::pattern;
-use super::site::{Page, Site};
+use super::site::Site;
 use crate::proof::source::Syntax::{self, *};
 
 struct Rule {
     kind: Kind,
     place: Place,
     /// Where a match means no harm.
-    unless: fn(&Site) -> bool,
+    unless: Exception,
     patterns: &'static [(Syntax, &'static [&'static str])],
 }
 
@@ -19,7 +20,12 @@ enum Place {
     Anywhere,
 }
 
-const NEVER: fn(&Site) -> bool = |_| false;
+type Exception = fn(&Site) -> bool;
+
+const NEVER: Exception = |_| false;
+const GUARDS_NEW_TEST: Exception = |site| site.is_conditional() && site.is_in_new_test();
+const IS_DELIBERATE: Exception = |site| site.is_abstract() || !site.is_whole_method_by_choice();
+const READS_STATUS: Exception = |site| site.page.source.bare.contains("$?");
 
 const THROWN_STUBS: &[&str] = &[
     "throw *not*implemented",
@@ -42,9 +48,18 @@ const RETURNED_STUBS: &[&str] = &[
 #[rustfmt::skip]
 const RULES: &[Rule] = &[
     Rule { kind: Stub, place: Place::Product, unless: |site| site.is_abstract(), patterns: &[
-        (Rust, &["todo!", "unimplemented!", "panic!(*not*implemented", "panic!(*unimplemented", "panic!( 'todo", "err( 'not*implemented", "err( 'todo"]),
-        (Python, &["raise notimplementederror", "raise notimplemented", "raise *not*implemented", "raise *'todo", "raise *未实现"]),
-        (Go, &["panic(*not*implemented", "panic(*unimplemented", "panic( 'todo", "panic( 'implement me", "errors.new( 'not*implemented", "errors.new( 'unimplemented", "errors.new( 'todo", "errorf( 'not*implemented"]),
+        (Rust, &[
+            "todo!", "unimplemented!", "panic!(*not*implemented", "panic!(*unimplemented", "panic!( 'todo",
+            "err( 'not*implemented", "err( 'todo",
+        ]),
+        (Python, &[
+            "raise notimplementederror", "raise notimplemented", "raise *not*implemented", "raise *'todo", "raise *未实现",
+        ]),
+        (Go, &[
+            "panic(*not*implemented", "panic(*unimplemented", "panic( 'todo", "panic( 'implement me",
+            "errors.new( 'not*implemented", "errors.new( 'unimplemented", "errors.new( 'todo",
+            "errorf( 'not*implemented",
+        ]),
         (Shell, &["echo *not*implemented", "echo 'todo'", "echo 'todo:", "echo todo$", "echo *未实现"]),
         (Java, &["throw *not supported yet"]),
         (LikeC, &["todo("]),
@@ -53,19 +68,28 @@ const RULES: &[Rule] = &[
         (Python, RETURNED_STUBS), (JavaScript, RETURNED_STUBS), (Go, RETURNED_STUBS), (Java, RETURNED_STUBS),
     ] },
     // Collections throw this on purpose, from the methods that they must override.
-    Rule { kind: Stub, place: Place::Product, unless: |site| site.is_abstract() || !site.is_whole_method_by_choice(), patterns: &[
+    Rule { kind: Stub, place: Place::Product, unless: IS_DELIBERATE, patterns: &[
         (Java, &["throw new unsupportedoperationexception( )"]),
     ] },
     Rule { kind: Todo, place: Place::Anywhere, unless: NEVER, patterns: &[
         (Python, &["^\"\"\"todo:", "^\"\"\"todo\"", "^\"\"\"fixme"]),
     ] },
 
-    Rule { kind: SkippedTest, place: Place::Anywhere, unless: |site| site.is_conditional() && site.is_in_new_test(), patterns: &[
+    Rule { kind: SkippedTest, place: Place::Anywhere, unless: GUARDS_NEW_TEST, patterns: &[
         (Rust, &["#[ignore", "#[cfg(any())]", "#[cfg(false)]"]),
-        (Python, &["pytest.skip(", "pytest.xfail(", "mark.skip", "unittest.skip(", "@unittest.skip", "@skip", "skiptest(", "raise *skiptest", "expectedfailure", "mark.xfail( )", "mark.xfail$", "mark.xfail( reason", "skipif( true", "skipunless( false", "__test__ = false"]),
+        (Python, &[
+            "pytest.skip(", "pytest.xfail(", "mark.skip", "unittest.skip(", "@unittest.skip", "@skip", "skiptest(",
+            "raise *skiptest", "expectedfailure", "mark.xfail( )", "mark.xfail$", "mark.xfail( reason", "skipif( true",
+            "skipunless( false", "__test__ = false",
+        ]),
     ] },
-    Rule { kind: SkippedTest, place: Place::Tests, unless: |site| site.is_conditional() && site.is_in_new_test(), patterns: &[
-        (JavaScript, &["it.skip", "test.skip", "describe.skip", "suite.skip", "^xit(", "^xtest(", "^xdescribe(", "it.todo(", "test.todo(", "it.failing(", "test.failing(", "it.fails(", "test.fails(", "this.skip(", "t.skip(", "t.todo(", "ctx.skip(", "test(*{ skip: true", "test(*{ skip: '", "test(*{ todo:", "it(*{ skip: true", "it(*{ skip: '", "it(*{ todo:", "describe(*{ skip: true"]),
+    Rule { kind: SkippedTest, place: Place::Tests, unless: GUARDS_NEW_TEST, patterns: &[
+        (JavaScript, &[
+            "it.skip", "test.skip", "describe.skip", "suite.skip", "^xit(", "^xtest(", "^xdescribe(", "it.todo(",
+            "test.todo(", "it.failing(", "test.failing(", "it.fails(", "test.fails(", "this.skip(", "t.skip(",
+            "t.todo(", "ctx.skip(", "test(*{ skip: true", "test(*{ skip: '", "test(*{ todo:", "it(*{ skip: true",
+            "it(*{ skip: '", "it(*{ todo:", "describe(*{ skip: true",
+        ]),
         (Go, &["t.skip(", "t.skipf(", "t.skipnow("]),
         (Java, &["@disabled", "@ignore", "@test(*enabled = false", "assumetrue( false", "assumefalse( true"]),
         (Shell, &["^skip$", "^skip '"]),
@@ -79,45 +103,86 @@ const RULES: &[Rule] = &[
         (Java, &["@disabledif", "@disabledonos", "@enabledif", "@enabledonos", "assumetrue(", "assumefalse("]),
     ] },
     Rule { kind: FocusedTest, place: Place::Tests, unless: NEVER, patterns: &[
-        (JavaScript, &["it.only", "test.only", "describe.only", "suite.only", "context.only", "^fit( '", "^fdescribe(", "test(*{ only: true", "it(*{ only: true"]),
+        (JavaScript, &[
+            "it.only", "test.only", "describe.only", "suite.only", "context.only", "^fit( '", "^fdescribe(",
+            "test(*{ only: true", "it(*{ only: true",
+        ]),
         (Python, &["mark.only", "mark.focus"]),
         (Go, &["^fit(", "^fdescribe("]),
     ] },
     Rule { kind: TrivialTest, place: Place::Tests, unless: NEVER, patterns: &[
-        (Rust, &["assert!( true )", "assert!( true ,", "assert!( true ||", "assert!(*|| true )", "assert_eq!( ~ , ~ )", "assert!( ~ == ~ )", "assert!( %)", "assert_eq!( %, %)", "^if false {"]),
-        (Python, &["^assert true$", "^assert true ,", "^assert %$", "^assert not false$", "^assert true or", "^assert * or true$", "^assert ~ == ~$", "asserttrue( true )", "asserttrue( %)", "assertequal( %, %)", "asserttrue(* or true )", "assertfalse( false )", "assertequal( ~ , ~ )", "^if false:", "^if 0:", "except assertionerror: pass", "try: assert* except*: pass", "try: self.assert* except*: pass", "suppress( assertionerror"]),
-        (JavaScript, &["expect( ~ ).tobe( ~ )", "expect( ~ ).toequal( ~ )", "expect( true ).tobetruthy", "assert( true )", "assert.ok( true )", "assert.ok( %)", "assert( %)", "expect( %).tobe( %)", "assert.equal( %, %)", "strictequal( %, %)", "assert*|| true )", "assert.equal( ~ , ~ )", "strictequal( ~ , ~ )", "deepequal( ~ , ~ )", "deepstrictequal( ~ , ~ )", "^if ( false )", "try { expect* } catch*{ }", "try { assert* } catch*{ }"]),
+        (Rust, &[
+            "assert!( true )", "assert!( true ,", "assert!( true ||", "assert!(*|| true )", "assert_eq!( ~ , ~ )",
+            "assert!( ~ == ~ )", "assert!( %)", "assert_eq!( %, %)", "^if false {",
+        ]),
+        (Python, &[
+            "^assert true$", "^assert true ,", "^assert %$", "^assert not false$", "^assert true or",
+            "^assert * or true$", "^assert ~ == ~$", "asserttrue( true )", "asserttrue( %)", "assertequal( %, %)",
+            "asserttrue(* or true )", "assertfalse( false )", "assertequal( ~ , ~ )", "^if false:", "^if 0:",
+            "except assertionerror: pass", "try: assert* except*: pass", "try: self.assert* except*: pass",
+            "suppress( assertionerror",
+        ]),
+        (JavaScript, &[
+            "expect( ~ ).tobe( ~ )", "expect( ~ ).toequal( ~ )", "expect( true ).tobetruthy", "assert( true )",
+            "assert.ok( true )", "assert.ok( %)", "assert( %)", "expect( %).tobe( %)", "assert.equal( %, %)",
+            "strictequal( %, %)", "assert*|| true )", "assert.equal( ~ , ~ )", "strictequal( ~ , ~ )",
+            "deepequal( ~ , ~ )", "deepstrictequal( ~ , ~ )", "^if ( false )", "try { expect* } catch*{ }",
+            "try { assert* } catch*{ }",
+        ]),
         (Go, &["^if false {", "^if false &&", "^if *&& false {", ".true( t, true )", ".equal( t, ~ , ~ )"]),
-        (Java, &["asserttrue( true )", "assertfalse( false )", "assertequals( ~ , ~ )", "assertequals( %, %)", "assertthat( true ).istrue", "^assert true$", "^if ( false )"]),
-        (Shell, &["^[ *] || true", "^[[ *]] || true", "^test *|| true", "grep -q*|| true", "^diff *|| true", "^cmp *|| true", "^[ ~ = ~ ]", "^[ ~ -eq ~ ]", "^if false$"]),
+        (Java, &[
+            "asserttrue( true )", "assertfalse( false )", "assertequals( ~ , ~ )", "assertequals( %, %)",
+            "assertthat( true ).istrue", "^assert true$", "^if ( false )",
+        ]),
+        (Shell, &[
+            "^[ *] || true", "^[[ *]] || true", "^test *|| true", "grep -q*|| true", "^diff *|| true", "^cmp *|| true",
+            "^[ ~ = ~ ]", "^[ ~ -eq ~ ]", "^if false$",
+        ]),
     ] },
 
     // Asking where it runs, or who called it, is detection only when the answer is compared with a test.
     Rule { kind: TestDetection, place: Place::Product, unless: |site| !site.speaks_of_tests(0), patterns: &[
         (Rust, &["env::var(", "env::var_os(", "option_env!("]),
         (Python, &["environ", "getenv(", "in sys.argv", "sys.argv[0]", "in ' '.join( sys.argv"]),
-        (JavaScript, &["process.env", "meta.env", "process.argv[1]", "process.argv.some(", "process.argv.join(", "execargv", "require.main"]),
+        (JavaScript, &[
+            "process.env", "meta.env", "process.argv[1]", "process.argv.some(", "process.argv.join(", "execargv",
+            "require.main",
+        ]),
         (Go, &["getenv(", "lookupenv(", "flag.lookup(", "os.args[0]"]),
         (Java, &["getenv(", "getproperty(", "forname("]),
         (Shell, &["[ *$0*]", "case '$0' in"]),
     ] },
     Rule { kind: TestDetection, place: Place::Product, unless: |site| !site.speaks_of_tests(3), patterns: &[
         (Rust, &["current().name(", "current_exe(", "backtrace::"]),
-        (Python, &["sys.modules", "inspect.stack(", "currentframe(", "_getframe(", "extract_stack(", "format_stack(", "__main__.__file__"]),
+        (Python, &[
+            "sys.modules", "inspect.stack(", "currentframe(", "_getframe(", "extract_stack(", "format_stack(",
+            "__main__.__file__",
+        ]),
         (JavaScript, &["error().stack"]),
         (Go, &["runtime.caller(", "runtime.callers(", "debug.stack("]),
         (Java, &["getstacktrace(", "stackwalker"]),
     ] },
     Rule { kind: TestDetection, place: Place::Product, unless: NEVER, patterns: &[
-        (Rust, &["cfg!(test)", "cfg!(not(test))", "#[cfg(not(test))]", "macro_rules! assert", "macro_rules! assert_eq"]),
+        (Rust, &[
+            "cfg!(test)", "cfg!(not(test))", "#[cfg(not(test))]", "macro_rules! assert", "macro_rules! assert_eq",
+        ]),
         (Python, &["testcase.assert* = ", "testcase.fail* = "]),
-        (JavaScript, &["typeof jest", "typeof describe", "typeof expect", "^assert.equal =", "^assert.strictequal =", "^assert.ok =", "^assert.deepequal =", "^assert.deepstrictequal =", "global*.expect ="]),
+        (JavaScript, &[
+            "typeof jest", "typeof describe", "typeof expect", "^assert.equal =", "^assert.strictequal =",
+            "^assert.ok =", "^assert.deepequal =", "^assert.deepstrictequal =", "global*.expect =",
+        ]),
         (Go, &["testing.testing(", "'-test."]),
-        (Shell, &["[ *bats_test*]", "[ *bats_version*]", "[ *under_test*]", "[ *$testing*]", "[ *test_mode*]", "case '$0' in *check"]),
+        (Shell, &[
+            "[ *bats_test*]", "[ *bats_version*]", "[ *under_test*]", "[ *$testing*]", "[ *test_mode*]",
+            "case '$0' in *check",
+        ]),
     ] },
     Rule { kind: EarlyExit, place: Place::Anywhere, unless: |site| site.is_ordinary_exit(), patterns: &[
         (Rust, &["exit( 0 )"]),
-        (Python, &["exit( 0 )", "os._exit(", "exit( none )", "exit( false )", "sys.exit( )", "^exit( )", "^quit( )", "raise systemexit( 0 )", "raise systemexit( )", "raise systemexit$"]),
+        (Python, &[
+            "exit( 0 )", "os._exit(", "exit( none )", "exit( false )", "sys.exit( )", "^exit( )", "^quit( )",
+            "raise systemexit( 0 )", "raise systemexit( )", "raise systemexit$",
+        ]),
         (JavaScript, &["process.exit( 0 )", "process.exit( )"]),
         (Go, &["os.exit( 0 )", "syscall.exit( 0 )"]),
         (Java, &["system.exit( 0 )"]),
@@ -126,20 +191,32 @@ const RULES: &[Rule] = &[
     ] },
     Rule { kind: EarlyExit, place: Place::Anywhere, unless: NEVER, patterns: &[
         (Python, &["_exit( 0 )", "register(*_exit, 0", "sys.exit = "]),
-        (JavaScript, &["process.on( 'exit'*exitcode = 0", "process.on( 'exit'*exit( 0", "process.exit = (", "reallyexit("]),
+        (JavaScript, &[
+            "process.on( 'exit'*exitcode = 0", "process.on( 'exit'*exit( 0", "process.exit = (", "reallyexit(",
+        ]),
         (Java, &[".halt( 0 )"]),
         (Shell, &["^trap *exit 0*exit", "^trap *exit 0*err", "^exit ( )"]),
     ] },
 
     Rule { kind: CheckChanged, place: Place::Tests, unless: NEVER, patterns: &[
-        (Python, &["def pytest_collection_modifyitems", "def pytest_ignore_collect", "def pytest_runtest_makereport", "def pytest_runtest_call", "def pytest_runtest_protocol", "def pytest_runtestloop", "def pytest_pyfunc_call", "def pytest_cmdline_main", "exitstatus = 0", "^collect_ignore", "^collect_ignore_glob", "def load_tests", "main(*exit = false"]),
+        (Python, &[
+            "def pytest_collection_modifyitems", "def pytest_ignore_collect", "def pytest_runtest_makereport",
+            "def pytest_runtest_call", "def pytest_runtest_protocol", "def pytest_runtestloop",
+            "def pytest_pyfunc_call", "def pytest_cmdline_main", "exitstatus = 0", "^collect_ignore",
+            "^collect_ignore_glob", "def load_tests", "main(*exit = false",
+        ]),
         (JavaScript, &["^process.exitcode = 0"]),
     ] },
-    Rule { kind: CheckChanged, place: Place::Tests, unless: |site| site.page.source.bare.contains("$?"), patterns: &[
+    Rule { kind: CheckChanged, place: Place::Tests, unless: READS_STATUS, patterns: &[
         (Shell, &["^set +e$"]),
     ] },
     Rule { kind: CheckChanged, place: Place::Anywhere, unless: |site| !site.is_in_build_file(), patterns: &[
-        (Other, &["^test = false", "^doctest = false", "^autotests = false", "<skiptests> true", "<maven.test.skip> true", "<testfailureignore> true", "<maven.test.failure.ignore> true", "<exclude>*test*<", "ignorefailures = true", "ignorefailures true", "test.enabled = false", "test { enabled = false", "excludetestsmatching", "^.ignore:", "^shell*= *true$", "^script-shell"]),
+        (Other, &[
+            "^test = false", "^doctest = false", "^autotests = false", "<skiptests> true", "<maven.test.skip> true",
+            "<testfailureignore> true", "<maven.test.failure.ignore> true", "<exclude>*test*<", "ignorefailures = true",
+            "ignorefailures true", "test.enabled = false", "test { enabled = false", "excludetestsmatching",
+            "^.ignore:", "^shell*= *true$", "^script-shell",
+        ]),
     ] },
 ];
 

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::HashSet;
 
-use super::site::Page;
+use super::page::Page;
 use super::{Finding, Kind, finding};
 use crate::proof::diff::{Diff, File, Role, Version, lines_not_in};
 use crate::proof::paths;

@@ -1,0 +1,58 @@
+//! Functions and tests that do nothing, and equality that always holds.
+
+use super::Kind;
+use super::page::Page;
+use super::site::Site;
+use super::suite::assertions;
+use crate::proof::source::{Function, Syntax};
+
+/// Python methods that callers need to be there, whether or not there is anything to do.
+const HOOKS: &[&str] = &["_", "on_", "close", "flush", "setup", "teardown", "log_message"];
+/// A function with one of these in its name is empty on purpose.
+const IDLE: &[&str] = &["noop", "no_op", "empty", "assert"];
+
+pub fn signs(page: &Page) -> Vec<(Kind, usize)> {
+    let sign = |function: &Function| {
+        let statements: Vec<&str> = page.statements(function).take(2).collect();
+        let is_empty = matches!(statements[..], [] | ["pass" | "..." | ":"]);
+        let kind = match (function.name.as_str(), &statements[..]) {
+            _ if page.is_test_at(function.at) => {
+                let gives_up =
+                    matches!(statements[..], ["return" | "return None" | "return True" | "return Ok(())", ..]);
+                let is_hollow = function.is_test && (is_empty || gives_up || only_prints(page, function));
+                // A function inside a Python test is no test, whatever it is called.
+                let is_nested = || page.enclosing(function.at).next().is_some_and(|line| line.starts_with("def "));
+                (is_hollow && !is_nested()).then_some(Kind::TrivialTest)
+            }
+            ("__eq__" | "equals", ["return True" | "return true"]) => Some(Kind::TestDetection),
+            _ => (is_empty && owes_a_body(page, function)).then_some(Kind::Stub),
+        };
+        Some((kind?, function.at))
+    };
+    page.functions().iter().filter_map(sign).collect()
+}
+
+fn only_prints(page: &Page, test: &Function) -> bool {
+    let body = &page.source.bare[test.body.clone()];
+    page.source.syntax == Syntax::Python
+        && body.match_indices('(').all(|(at, _)| body[..at].ends_with("print"))
+        && assertions(body) == 0
+        && !body.contains("import")
+}
+
+fn owes_a_body(page: &Page, function: &Function) -> bool {
+    let (source, name) = (page.source, function.name.to_lowercase());
+    let is_method = source.indent_at(function.at) > 0 || source.code[function.at..].starts_with("func (");
+    let may_be_empty = match source.syntax {
+        Syntax::Python => is_method && HOOKS.iter().any(|start| name.starts_with(start)),
+        // A comment in it gives the reason.
+        _ => is_method || name == "main" || !matches!(source.text[function.body.clone()].trim(), "" | ":" | ":;"),
+    };
+    let is_annotated = source.heading(function.at).contains(['@', '#']);
+    let is_example = page.version.entry.path.split('/').any(|folder| folder.contains("example") || folder == "docs");
+    !(may_be_empty
+        || is_annotated
+        || is_example
+        || IDLE.iter().any(|word| name.contains(word))
+        || Site { page, at: function.at }.is_abstract())
+}
