@@ -1,6 +1,11 @@
-//! The skills and references are embedded in the binary, so a new file in either must cause a rebuild.
+//! Rebuilds when an embedded page changes, and links for a quick start.
 
 fn main() {
     println!("cargo::rerun-if-changed=skills");
     println!("cargo::rerun-if-changed=references");
+    // A hook starts on every tool call. Relocating the binary and loading libgcc_s would be a third of its time.
+    if std::env::var("TARGET").is_ok_and(|target| target == "x86_64-unknown-linux-gnu") {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+        println!("cargo::rustc-link-arg-bins=-Wl,--whole-archive,-lgcc_eh,--no-whole-archive");
+    }
 }

@@ -114,6 +114,13 @@ pub fn start(project: &Project, plan: &Path, wishes: &Wishes) -> Result<GoodNigh
             "有一个守夜进程防止休眠，并在对话中断时接手。要全部停止：tao night stop"
         ));
     }
+    if is_watched && state.terms.agent.is_none() && Agent::Claude.payer() == Payer::Unknown {
+        terms.push(say!(
+            language,
+            "! tao sees no login outside this chat, so the watcher may be unable to take over.",
+            "! tao 在本对话之外找不到登录信息，守夜进程可能无法接手。"
+        ));
+    }
     let message = report::good_night(&report, &terms);
     let Report { branch, page, .. } = report;
     Ok(GoodNight { branch, report: page, message, warnings, next: "tao night next" })
