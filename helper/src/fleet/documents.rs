@@ -1,0 +1,136 @@
+//! A repository's Markdown, and which of its tasks count.
+
+use anyhow::Result;
+
+use crate::plan::{self, Lists, Plan, Shape, Task};
+use crate::sys::file::Text;
+use crate::sys::git::Git;
+
+/// Where the skill writes a plan.
+pub const PLAN: &str = "docs/loop-plan.md";
+
+/// Folders of other people's work, or of work that is only for show.
+const FOREIGN: [&str; 19] = [
+    "node_modules",
+    "bower_components",
+    "site-packages",
+    "pods",
+    "vendor",
+    "vendored",
+    "third_party",
+    "third-party",
+    "thirdparty",
+    "external",
+    "example",
+    "examples",
+    "sample",
+    "samples",
+    "fixtures",
+    "testdata",
+    "archive",
+    "archived",
+    "归档",
+];
+const TEMPLATE: [&str; 4] = ["template", "templates", "模板", "模版"];
+const PLAN_NAMES: [&str; 8] = ["plan", "plans", "tasks", "todo", "计划", "规划", "任务", "待办"];
+/// A plan of one of these is a procedure for people, and no list of work.
+const PROCEDURES: [&str; 8] = ["test", "release", "deploy", "rollback", "测试", "发布", "上线", "回滚"];
+
+/// What a file's name says of it. Files are read in this order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Weight {
+    LoopPlan,
+    Plan,
+    /// Only its tables count, and no command in them is run.
+    Other,
+}
+
+impl Weight {
+    pub fn of(path: &str) -> Self {
+        let path = path.to_lowercase();
+        let name = path.rsplit('/').next().unwrap_or_default();
+        if name.contains("loop-plan") || name.contains("推进计划") {
+            Self::LoopPlan
+        } else if says(name, &PLAN_NAMES) && !says(name, &PROCEDURES) {
+            Self::Plan
+        } else {
+            Self::Other
+        }
+    }
+}
+
+/// Whether a name has one of these words in it. Chinese puts nothing between its words.
+fn says(name: &str, words: &[&str]) -> bool {
+    let has = |word: &str| name.split(|c: char| !c.is_ascii_alphabetic()).any(|part| part == word);
+    words.iter().any(|word| if word.is_ascii() { has(word) } else { name.contains(word) })
+}
+
+/// The project's own Markdown files, committed or not, plan files first.
+pub fn list(git: &Git) -> Result<Vec<String>> {
+    let pathspecs = [":(icase)*.md", ":(icase)*.markdown", ":(exclude,attr:linguist-vendored)"];
+    let listing = ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"];
+    let mut paths = git.list(&[listing.as_slice(), &pathspecs].concat())?;
+    // A link repeats another file or leads out of the checkout.
+    paths.retain(|path| is_own(path) && git.dir().join(path).symlink_metadata().is_ok_and(|file| file.is_file()));
+    paths.sort_by_cached_key(|path| (Weight::of(path), path != PLAN, path.clone()));
+    paths.dedup();
+    Ok(paths)
+}
+
+fn is_own(path: &str) -> bool {
+    let is_foreign =
+        |part: &str| (part.starts_with('.') && part != ".kiro") || FOREIGN.contains(&part) || says(part, &TEMPLATE);
+    !path.to_lowercase().split('/').any(is_foreign)
+}
+
+pub struct Document {
+    pub path: String,
+    pub weight: Weight,
+    pub text: Text,
+    pub plan: Plan,
+}
+
+impl Document {
+    /// `None` when the file is gone.
+    pub fn read(git: &Git, path: &str) -> Result<Option<Self>> {
+        let Some(text) = Text::read_if_present(&git.dir().join(path))? else { return Ok(None) };
+        let plan = plan::read(&text.body, path, Lists::Ignore)?;
+        Ok(Some(Self { path: path.to_owned(), weight: Weight::of(path), text, plan }))
+    }
+
+    pub fn has_tasks(&self) -> bool {
+        self.plan.tasks.iter().any(|task| self.counts(task))
+    }
+
+    fn counts(&self, task: &Task) -> bool {
+        self.weight != Weight::Other || task.shape == Shape::Table
+    }
+
+    /// The tasks that count, numbered, each with its place in the plan.
+    pub fn tasks(&self) -> Vec<(usize, Task)> {
+        let mut tasks: Vec<_> = self.plan.numbered().into_iter().enumerate().collect();
+        tasks.retain(|(_, task)| self.counts(task));
+        if self.weight == Weight::Other {
+            for (_, task) in &mut tasks {
+                task.left = None;
+                task.acceptance.extend(task.check.take().map(|check| format!(" {check}")));
+            }
+        }
+        tasks
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_says_whether_a_file_is_a_plan() {
+        for plan in ["PLAN.md", "docs/fix_plan.md", "TODO.md", "specs/001-login/tasks.md", "docs/开发计划.md"] {
+            assert_eq!(Weight::of(plan), Weight::Plan, "{plan}");
+        }
+        for other in ["README.md", "docs/explanation.md", "plans/notes.md", "test-plan.md", "docs/上线计划.md"] {
+            assert_eq!(Weight::of(other), Weight::Other, "{other}");
+        }
+    }
+}
