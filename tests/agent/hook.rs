@@ -12,7 +12,12 @@ struct Chat(Folder);
 
 impl Chat {
     fn new() -> Self {
-        let chat = Self(Sandbox::new().set("CLAUDE_CODE_SESSION_ID", SESSION).repo("project", &[]));
+        let chat = Self(
+            Sandbox::new()
+                .set("CLAUDE_CODE_SESSION_ID", SESSION)
+                .set("CLAUDE_PID", std::process::id().to_string())
+                .repo("project", &[]),
+        );
         chat.0.tao_fed(&["night", "start", "-"], PLAN).ok();
         chat.0.tao(&["night", "next"]).ok();
         chat.call(Some("worker"), "Bash", json!({ "command": "tao night brief 1" }));
@@ -100,6 +105,17 @@ fn a_worker_that_may_wake_again_stays_confined_after_the_night() {
     chat.send("Stop", json!({ "background_tasks": [] }));
     chat.prompt("Thanks");
     assert!(!chat.0.sandbox.home.join(".tao/chats").join(SESSION).exists());
+}
+
+#[test]
+fn the_run_follows_its_process_into_another_session_and_back() {
+    let chat = Chat::new();
+    for (session, source) in [("cleared", "clear"), (SESSION, "resume")] {
+        let start = chat.send("SessionStart", json!({ "session_id": session, "source": source }));
+        assert!(start.to_string().contains("This chat is driving"), "{start}");
+    }
+    assert_eq!(chat.send("SessionStart", json!({ "session_id": "nested", "source": "startup" })), Value::Null);
+    assert!(chat.refuses_a_push(Some("worker")));
 }
 
 #[test]

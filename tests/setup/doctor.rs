@@ -29,7 +29,7 @@ fn fixes(folder: &Folder) -> Value {
 #[test]
 fn a_bare_machine_is_told_each_fix() {
     let expected = json!({
-        "git": "install git 2.38 or later",
+        "git": "install git 2.39 or later",
         "plugin": "tao install",
         "claude": "npm install --global @anthropic-ai/claude-code",
     });
@@ -37,7 +37,7 @@ fn a_bare_machine_is_told_each_fix() {
 
     let old = machine(&[("git", "git version 2.34.1"), ("claude", "2.1.63 (Claude Code)")]).folder("home");
     old.tao(&["install"]).ok();
-    assert_eq!(fixes(&old), json!({ "git": "install git 2.38 or later", "claude": "claude update" }));
+    assert_eq!(fixes(&old), json!({ "git": "install git 2.39 or later", "claude": "claude update" }));
 }
 
 #[test]

@@ -134,6 +134,18 @@ fn claude_code_accepts_the_plugin_and_runs_its_hooks_from_any_path() {
 }
 
 #[test]
+fn every_skill_loads_by_its_bare_name() {
+    let Some((repo, api, config)) = ordinary_chat() else { return };
+    for skill in fs::read_dir(config.path.join("skills/tao/skills")).unwrap().flatten() {
+        let text = fs::read_to_string(skill.path().join("SKILL.md")).unwrap();
+        let (title, asked) = (text.lines().find(|line| line.starts_with("# ")).unwrap(), api.turns().len());
+        repo.sh(&format!("claude -p \"/{} it's a \\$1 \\`request\\`\"", skill.file_name().display())).ok();
+        let turn = &api.turns()[asked];
+        assert!(turn.mentions(title) && turn.mentions("it's a $1 `request`"), "{skill:?}");
+    }
+}
+
+#[test]
 fn a_broken_or_missing_tao_never_locks_an_ordinary_chat() {
     let Some((repo, api, config)) = ordinary_chat() else { return };
     let damages = ["chmod -x tao", "chmod +x tao; head -c 3000 tao > t; cat t > tao", "echo '(' > tao", "rm tao"];

@@ -29,7 +29,8 @@ pub fn answer(input: impl Read) -> Option<String> {
     let bytes = read(input).ok()?;
     let Envelope { session_id, hook_event_name: name, agent_id, source } = serde_json::from_slice(&bytes).ok()?;
     let chat = Chat::new(&session_id)?;
-    let run = chat.run().transpose().or_else(|| (source == Cause::ChangeOfSession).then(|| chat.inherit())?.map(Ok))?;
+    let inherited = if source == Cause::ChangeOfSession { chat.inherit() } else { None };
+    let run = inherited.map(Ok).or_else(|| chat.run().transpose())?;
     let reply = match (run, serde_json::from_slice(&bytes)) {
         (Ok(run), Ok(event)) => {
             panic::catch_unwind(AssertUnwindSafe(|| in_run(&event, &chat, &run))).unwrap_or(Err(anyhow!("it crashed")))

@@ -12,8 +12,8 @@ use super::{VERSION, bundle, folder, plugin_dir};
 use crate::agent::{Agent, Health, Payer};
 use crate::sys::{home, process, repo};
 
-/// The first with `merge-tree --write-tree`.
-const GIT: [u32; 3] = [2, 38, 0];
+/// The first with `merge-tree --stdin`.
+const GIT: [u32; 3] = [2, 39, 0];
 /// The first whose hooks can fail closed.
 const CLAUDE: [u32; 3] = [2, 1, 295];
 
