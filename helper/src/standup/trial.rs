@@ -48,6 +48,9 @@ struct Step {
     /// The files that conflict, or did until they were resolved.
     paths: Vec<String>,
     receipt: Option<Receipt>,
+    /// It broke the check, and a fix was written.
+    #[serde(default)]
+    fixed: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -153,9 +156,9 @@ impl Trial {
         let merge = git.merge(&self.tip, &work.commit).with_context(|| format!("cannot merge {}", work.name))?;
         if merge.conflicts.is_empty() {
             self.commit_merge(&merge.tree, scratch)?;
-            return self.check(Vec::new(), scratch);
+            return self.check(Vec::new(), false, scratch);
         }
-        scratch.adopt(&self.tip)?;
+        scratch.switch_to(&self.tip)?;
         scratch.sweep()?;
         scratch.lay(&merge.tree)?;
         self.steps.push(Step {
@@ -163,6 +166,7 @@ impl Trial {
             result: Outcome::Conflict,
             paths: merge.conflicts,
             receipt: None,
+            fixed: false,
         });
         Ok(())
     }
@@ -178,6 +182,7 @@ impl Trial {
     /// Takes what was written in the scratch worktree as the resolution of `stop`, or as its fix.
     fn take_the_mend(&mut self, stop: Step, scratch: &Worktree) -> Result<()> {
         let (git, tree) = (scratch.git(), scratch.stage()?);
+        let mut fixed = stop.fixed;
         if stop.result == Outcome::Conflict {
             let is_marked = |path: &&String| {
                 let content = fs::read(scratch.path.join(path)).unwrap_or_default();
@@ -194,15 +199,16 @@ impl Trial {
             }
             self.commit_merge(&tree, scratch)?;
         } else if tree != git.tree_of(&self.tip)? {
+            fixed = true;
             self.tip = git.commit_tree(&tree, &[&self.tip], &format!("Fix what merging {} broke", stop.branch))?;
         }
         // Somebody's handwork is in this commit, and a new trial would leave nothing pointing at it.
         git.run(&["update-ref", &format!("refs/tao/{OWNER}/mended/{}", self.tip.short()), &self.tip])?;
-        self.check(stop.paths, scratch)
+        self.check(stop.paths, fixed, scratch)
     }
 
     /// Checks the tip, and records that as the next step.
-    fn check(&mut self, paths: Vec<String>, scratch: &Worktree) -> Result<()> {
+    fn check(&mut self, paths: Vec<String>, fixed: bool, scratch: &Worktree) -> Result<()> {
         let run = |commit| self.check.as_deref().map(|check| check_at(commit, check, scratch)).transpose();
         let receipt = run(&self.tip)?;
         let result = match &receipt {
@@ -215,9 +221,9 @@ impl Trial {
             Some(_) => Outcome::Broken,
         };
         // What a check leaves behind must not be taken for a fix.
-        scratch.adopt(&self.tip)?;
+        scratch.switch_to(&self.tip)?;
         scratch.sweep()?;
-        self.steps.push(Step { branch: self.order[self.steps.len()].name.clone(), result, paths, receipt });
+        self.steps.push(Step { branch: self.order[self.steps.len()].name.clone(), result, paths, receipt, fixed });
         Ok(())
     }
 
@@ -240,7 +246,7 @@ impl Trial {
 
 /// A failed set-up is no verdict of its own, but it is the likely cause of a failed check.
 fn check_at(commit: &Oid, check: &str, scratch: &Worktree) -> Result<Receipt> {
-    scratch.adopt(commit)?;
+    scratch.switch_to(commit)?;
     scratch.sweep()?;
     let set_up = scratch.provision(commit, None, &|| false)?;
     let mut receipt = scratch.run(check, scratch.git().tree_of(commit)?, None, &|| false)?;
@@ -288,7 +294,11 @@ impl fmt::Display for Report {
         writeln!(f, "trial into {}{check}", self.target)?;
         for (number, step) in (1..).zip(&self.steps) {
             let summary = step.receipt.as_ref().map(|receipt| receipt.summary(Language::En)).unwrap_or_default();
-            let merged = if step.paths.is_empty() { "merges cleanly" } else { "conflict resolved" };
+            let merged = match (step.fixed, step.paths.is_empty()) {
+                (true, _) => "merged with a fix",
+                (_, true) => "merges cleanly",
+                _ => "conflict resolved",
+            };
             write!(f, "{number}. {}: ", step.branch)?;
             match step.result {
                 Outcome::Passed => writeln!(f, "{merged}, check passes ({summary})"),

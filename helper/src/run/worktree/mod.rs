@@ -60,14 +60,9 @@ impl<'a> Worktree<'a> {
 
     /// Moves to `commit`, overwriting tracked files. Only for a worktree whose work is saved.
     pub fn switch_to(&self, commit: &Oid) -> Result<()> {
+        self.repair()?;
         self.git().run(&["checkout", "--quiet", "--force", "--detach", commit])?;
         self.update_submodules()
-    }
-
-    /// As [`Self::switch_to`], after whatever a worker or a crash may have done to the worktree.
-    pub fn adopt(&self, commit: &Oid) -> Result<()> {
-        self.repair()?;
-        self.switch_to(commit)
     }
 
     /// Moves HEAD alone.

@@ -86,6 +86,7 @@ impl fmt::Display for Status<'_> {
         }
         match self.deliverable {
             Some(deliverable) => writeln!(f, "consensus: REACHED on {deliverable}"),
+            None if self.status == "agreed" => writeln!(f, "consensus: none; the host's summation settled it"),
             None => writeln!(f, "consensus: not yet"),
         }
     }
