@@ -59,7 +59,8 @@ fn text_that_multiplies_is_refused() {
 #[test]
 fn a_long_but_plain_command_is_read_to_its_end() {
     let heredoc = format!("cat > a.md <<EOF\n{}EOF\n", "Don't (ever) run git push.\n".repeat(20_000));
-    for start in [heredoc, "echo a >> b; ls | wc -l\n".repeat(500)] {
+    let options = format!("terraform {}\n", "-a b ".repeat(20_000));
+    for start in [heredoc, options, "echo a >> b; ls | wc -l\n".repeat(500)] {
         assert_eq!(judged(&start), None);
         assert_eq!(judged(&format!("{start}git push")), Some(Rule::Push));
     }

@@ -19,6 +19,9 @@ const TOOLS: &str = concat!(
 );
 const NAMES: &str = include_str!("tools/names.txt");
 
+/// How many operands in a row may be passed over as options' values. Without a bound, the readings multiply.
+const MAX_UNKNOWN_VALUES: usize = 24;
+
 /// The first word of a row.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -185,7 +188,7 @@ fn in_order<'a>(terms: &[&str], operands: &[Operand<'a>], classes: Classes, pick
         }
         _ => {
             let choices = term.strip_prefix('@').map_or(term, |choices| if choices.is_empty() { "*" } else { choices });
-            for (place, operand) in operands.iter().enumerate() {
+            for (place, operand) in operands.iter().enumerate().take(MAX_UNKNOWN_VALUES) {
                 if one_of(choices, operand.text, classes) && in_order(later, &operands[place + 1..], classes, picked) {
                     if term.starts_with('@') {
                         picked.values.insert(0, operand.text);
