@@ -223,6 +223,8 @@ fn a_sandboxed_worker_reads_the_web_writes_nowhere_else_and_leaves_no_litter() {
         Say::shell("touch started; tail -f /dev/null"),
     ];
     let Some((worker, _)) = playing(&steps).filter(|_| hosts::can_sandbox()) else { return };
+    // What the sandbox of a host that was killed outright leaves behind.
+    worker.dir.sh("touch .zshrc && chmod 444 .zshrc").ok();
     let cancelled = || worker.dir.has("started");
     worker.ask_as(|request| worker.send(Request { sandboxed: true, cancelled: &cancelled, ..request }));
     assert_eq!(worker.dir.read("page"), "a page");
