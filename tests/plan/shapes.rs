@@ -25,7 +25,7 @@ fn status_words_and_marks() {
             assert_eq!((plan.tasks[0].status.name(), plan.warnings.len()), (status, 0), "{cell}");
         }
     }
-    for cell in ["brewing", "代码完成", "完成一半", "done?", "almost done", "undone", "🦄"] {
+    for cell in ["brewing", "代码完成", "完成一半", "done?", "done-ish", "almost done", "undone", "🦄"] {
         let plan = read(&format!("| Task | Status |\n|-|-|\n| a | {cell} |"));
         assert_eq!(
             (plan.tasks[0].status.name(), plan.warnings[0].kind),
@@ -97,6 +97,7 @@ fn a_title_keeps_what_only_looks_like_metadata() {
         "Send it to @sam",
         "Upgrade @types/node",
         "Run test:unit",
+        "Parse due:friday in titles",
         "Match src/**/*.rs and lib/**/*.rs",
         "Pass **kwargs on",
         "Use `a ** b` and `~~`",
@@ -132,6 +133,13 @@ fn dependencies_in_every_spelling() {
         "- [ ] T1 a\n- [ ] T2 b (depends on T1) in b.rs\n- [ ] T3 c（依赖 T1）\n- [ ] T4 d — depends: T2",
         &["T1|a|pending", "T2|b in b.rs|pending|T1", "T3|c|pending|T1", "T4|d|pending|T2"],
     );
+}
+
+#[test]
+fn a_dependency_is_found_among_unknown_metadata() {
+    let text = "- [ ] t1 a\n- [ ] t2 Route it #feat ~4h tier:deep blocked-by:t1 testing:none -> [brief.md]";
+    reads_as(text, &["t1|a|pending", "t2|Route it|pending|t1"]);
+    assert!(read(text).tasks[1].details.contains("[brief.md]"));
 }
 
 #[test]

@@ -92,6 +92,15 @@ fn only_whole_landed_work_is_done() {
 }
 
 #[test]
+fn a_worker_cannot_mark_its_own_todo() {
+    let project = project();
+    project.commit("Track the list", &[(LIST, "- [ ] T001 a\n")]);
+    let summary = run(&project, &[], &format!("'{TAO}' todo done T001; {DONE}"));
+    assert_eq!(brief(&project), ["T001 blocked a"], "{summary}");
+    assert_eq!(project.git(&["rev-list", "--count", "main..tao/todo"]), "0");
+}
+
+#[test]
 fn a_todo_set_back_by_hand_runs_again() {
     let project = project();
     todo(&project, &["add", "a"]);

@@ -95,6 +95,16 @@ fn the_later_change_wins() {
 }
 
 #[test]
+fn completing_after_a_cancel_makes_it_done() {
+    let (project, reminders) = synced(&["a"]);
+    todo(&project, &["cancel", "T001"]);
+    reminders.phone().touch("a").completed = true;
+    reminders.phone().reminders[0].modified += SignedDuration::from_hours(1);
+    todo(&project, &["sync"]);
+    assert_eq!(brief(&project), ["T001 done a"]);
+}
+
+#[test]
 fn a_failed_or_empty_listing_cancels_nothing() {
     let (project, reminders) = synced(&["a", "b"]);
     let before = project.read(LIST);

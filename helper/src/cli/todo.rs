@@ -184,12 +184,13 @@ impl From<Fields> for Change {
 
 pub fn run(Command { file, action }: Command, out: Out) -> Result<Exit> {
     let place = &Place::current(file.as_deref())?;
-    let change = |id: Option<String>, change: Change| {
+    let change = |id: String, change: Change| {
         let mut list = List::lock(place)?;
-        let ids = list.apply(vec![(id, change)])?;
+        let ids = list.apply(vec![(Some(id), change)])?;
         out.show(&Shown { todo: list.get(&ids[0])?, whole: false })
     };
-    let mark = |todo: Marked, status| change(Some(todo.id), Change::to(status, todo.notes));
+    let add = |change| out.show(&Shown { todo: &List::lock(place)?.add(change)?, whole: false });
+    let mark = |todo: Marked, status| change(todo.id, Change::to(status, todo.notes));
     let read = || {
         let mut list = List::read(place)?;
         todo::mark_unapplied(&mut list).map(|()| list)
@@ -197,18 +198,18 @@ pub fn run(Command { file, action }: Command, out: Out) -> Result<Exit> {
     match action {
         Action::List { status } => out.show(&Listing::new(&read()?, status)),
         Action::Show { id } => out.show(&Shown { todo: read()?.get(&id)?, whole: true }),
-        Action::Add { title: Some(title), fields, .. } => change(None, Change { title: Some(title), ..fields.into() }),
+        Action::Add { title: Some(title), fields, .. } => add(Change { title: Some(title), ..fields.into() }),
         Action::Add { title: None, fields, .. } => {
             let text = Text::from_reader(io::stdin(), "stdin")?.body;
             let (title, rest) = text.trim().split_once('\n').unwrap_or((text.trim(), ""));
             let (title, description) = (Some(title.trim().to_owned()), Some(rest.trim().to_owned()));
-            change(None, Change { title, description, ..fields.into() })
+            add(Change { title, description, ..fields.into() })
         }
         Action::Start(todo) => mark(todo, Status::Running),
         Action::Done(todo) => mark(todo, Status::Done),
         Action::Cancel(todo) => mark(todo, Status::Cancelled),
         Action::Edit { todo, title, status, confirm, fields } => {
-            change(Some(todo.id), Change { title, status, confirm, note: todo.notes, ..fields.into() })
+            change(todo.id, Change { title, status, confirm, note: todo.notes, ..fields.into() })
         }
         Action::Sync { pull, dry_run } => out.show(&sync::sync(place, sync::Options { pull, dry_run })?),
         Action::Run { background: true, .. } => {

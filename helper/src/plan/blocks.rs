@@ -163,7 +163,7 @@ pub fn checkbox(text: &str) -> Option<(&str, &str)> {
 fn before_open_comment(text: &str) -> Option<&str> {
     memchr::memchr(b'<', text.as_bytes())?;
     let from = text.rfind("-->").map_or(0, |end| end + 3);
-    let (at, _) = markup::prose(text).find(|&(at, _)| at >= from && text[at..].starts_with("<!--"))?;
+    let (at, _) = markup::signs(text).find(|&(at, _)| at >= from && text[at..].starts_with("<!--"))?;
     Some(text[..at].trim_end())
 }
 
@@ -181,7 +181,7 @@ fn is_delimiter(text: &str) -> bool {
 }
 
 fn is_rule(text: &str) -> bool {
-    text.len() >= 3 && ['-', '=', '*', '_'].iter().any(|&mark| text.chars().all(|c| c == mark))
+    matches!(text.as_bytes(), [mark @ (b'-' | b'=' | b'*' | b'_'), rest @ ..] if rest.len() > 1 && rest.iter().all(|byte| byte == mark))
 }
 
 /// Short enough to be a heading when a rule follows it.
@@ -203,7 +203,7 @@ struct Fence {
 
 impl Fence {
     fn parts(text: &str) -> Option<(char, usize, &str)> {
-        let text = text.trim_start_matches(['>', ' ']);
+        let text = markup::unquoted(text);
         let mark = text.chars().next().filter(|mark| matches!(mark, '`' | '~'))?;
         let info = text.trim_start_matches(mark);
         let length = text.len() - info.len();

@@ -7,7 +7,7 @@ use super::outline::Opening;
 use super::status::{Reading, leading_mark};
 use super::task::{Field, Form, Shape, Stated, Status, Task};
 use super::title::Line;
-use super::{Plan, words};
+use super::{Plan, WarningKind, words};
 use crate::sys::text::code_span;
 
 /// Changes to the text that a plan was read from, applied together by [`Self::finish`].
@@ -136,6 +136,15 @@ impl<'a> Edit<'a> {
         let stated = fields.iter().filter(|(_, value)| !value.is_empty());
         let lines: String = stated.map(|(field, value)| format!("\n  {}", self.field_line(*field, value))).collect();
         self.insert(at, &format!("{lead}- {tick} {id} {}{lines}", title_markup(title)));
+    }
+
+    /// For an edit that only adds one item: the item's first line and its text, where they will read the same in place.
+    pub fn lone_item(&self) -> Option<(usize, &str)> {
+        let ([(place, lines)], true) = (&self.changes[..], self.has_added) else { return None };
+        let before = &self.text[..place.start];
+        let is_open = self.plan.warnings.iter().any(|warning| warning.kind == WarningKind::Unclosed);
+        let is_plain = self.plan.opening.is_some() && !is_open && !before.rsplit('\n').next()?.contains("<!--");
+        is_plain.then(|| (before.matches(&self.newline[self.newline.len() - 1..]).count() + 1, &**lines))
     }
 
     /// Puts lines after the one that ends at `at`.

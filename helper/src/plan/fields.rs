@@ -39,7 +39,10 @@ pub fn fill(draft: &mut Draft, file: &str, dialect: &mut Dialect, warnings: &mut
                 Some(command) => task.check = Some(command.to_owned()),
                 None => add_line(&mut task.acceptance, &plain(value)),
             },
-            (Field::Files, _) => task.files.extend(paths(value)),
+            (Field::Files, _) => match paths(value) {
+                paths if paths.is_empty() => add_line(&mut task.details, value),
+                paths => task.files.extend(paths),
+            },
             (Field::Grade, _) => grade(task, value, &mut warn),
             (Field::Kind, _) => match words::KINDS.leading(bare(value)) {
                 Some((kind, _)) => task.kind = kind,
@@ -180,7 +183,7 @@ fn paths(text: &str) -> Vec<String> {
     let mut found = Vec::new();
     let text = text.replace("<br>", ",");
     let mut from = 0;
-    let commas = markup::prose(&text).filter(|(_, c)| ",，、;；".contains(*c)).chain([(text.len(), ',')]);
+    let commas = markup::signs(&text).filter(|(_, c)| ",，、;；".contains(*c)).chain([(text.len(), ',')]);
     for (at, comma) in commas {
         let piece = text[from..at].trim();
         from = at + comma.len_utf8();
@@ -193,7 +196,7 @@ fn paths(text: &str) -> Vec<String> {
             found.extend(piece.split('`').skip(1).step_by(2).map(without_line_numbers));
         } else if piece.split(' ').all(|word| word.contains(['/', '.'])) {
             found.extend(piece.split(' '));
-        } else {
+        } else if !piece.contains(' ') || piece.contains('/') {
             found.push(piece);
         }
     }

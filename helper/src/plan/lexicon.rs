@@ -1,38 +1,43 @@
 //! Looking a word up in one of the lists of `words`.
 
+use std::cmp::Reverse;
 use std::sync::OnceLock;
+
+/// Longest first.
+type Bucket<T> = Vec<(&'static str, T)>;
 
 /// Words and their meanings. Each entry lists lower-case words between bars; matching ignores ASCII case.
 pub struct Lexicon<T: 'static> {
     entries: &'static [(T, &'static str)],
-    sorted: OnceLock<Vec<(&'static str, T)>>,
+    buckets: OnceLock<Vec<Bucket<T>>>,
 }
 
 impl<T: Copy> Lexicon<T> {
     pub const fn new(entries: &'static [(T, &'static str)]) -> Self {
-        Self { entries, sorted: OnceLock::new() }
+        Self { entries, buckets: OnceLock::new() }
     }
 
     /// The meaning and length of the longest word that `text` starts with. An English word must end there.
     pub fn leading(&self, text: &str) -> Option<(T, usize)> {
-        let sorted = self.sorted.get_or_init(|| {
-            let each = |&(meaning, words): &(T, &'static str)| words.split('|').map(move |word| (word, meaning));
-            let mut sorted: Vec<_> = self.entries.iter().flat_map(each).collect();
-            sorted.sort_unstable_by_key(|(word, _)| (word.as_bytes()[0], usize::MAX - word.len()));
-            sorted
-        });
         let text = text.as_bytes();
-        let first = text.first()?.to_ascii_lowercase();
         let fits = |word: &[u8]| {
             text.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word))
                 && !(word[word.len() - 1].is_ascii_alphabetic()
                     && text.get(word.len()).is_some_and(u8::is_ascii_alphanumeric))
         };
-        sorted[sorted.partition_point(|(word, _)| word.as_bytes()[0] < first)..]
-            .iter()
-            .take_while(|(word, _)| word.as_bytes()[0] == first)
-            .find(|(word, _)| fits(word.as_bytes()))
-            .map(|&(word, meaning)| (meaning, word.len()))
+        let words = &self.buckets.get_or_init(|| self.fill_buckets())[bucket(text)?];
+        words.iter().find(|(word, _)| fits(word.as_bytes())).map(|&(word, meaning)| (meaning, word.len()))
+    }
+
+    fn fill_buckets(&self) -> Vec<Bucket<T>> {
+        let mut buckets = vec![Bucket::new(); 256];
+        for &(meaning, words) in self.entries {
+            for word in words.split('|') {
+                buckets[bucket(word.as_bytes()).unwrap_or(0)].push((word, meaning));
+            }
+        }
+        buckets.iter_mut().for_each(|words| words.sort_unstable_by_key(|(word, _)| Reverse(word.len())));
+        buckets
     }
 
     /// What follows the leading word.
@@ -54,4 +59,12 @@ impl<T: Copy> Lexicon<T> {
             |at: usize| at == 0 || !text.as_bytes()[at].is_ascii() || !text.as_bytes()[at - 1].is_ascii_alphanumeric();
         text.char_indices().any(|(at, _)| starts_word(at) && self.leading(&text[at..]).is_some())
     }
+}
+
+/// A hash of the first character.
+fn bucket(text: &[u8]) -> Option<usize> {
+    Some(usize::from(match text {
+        [0xe0..=0xff, _, third, ..] => *third,
+        _ => text.first()?.to_ascii_lowercase(),
+    }))
 }

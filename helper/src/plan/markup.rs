@@ -26,11 +26,14 @@ pub fn code_span(text: &str) -> (usize, Option<&str>) {
     (opening, None)
 }
 
-/// The characters that are neither escaped nor inside code, with their offsets.
-pub fn prose(text: &str) -> impl Iterator<Item = (usize, char)> {
+/// The punctuation and symbols that are neither escaped nor inside code, with their offsets.
+pub fn signs(text: &str) -> impl Iterator<Item = (usize, char)> {
+    // Chinese characters start with these bytes, and go on with ones below 0xc0.
+    let may_start_sign = |byte: &u8| byte.is_ascii_punctuation() || (*byte >= 0xc0 && !(0xe4..=0xe9).contains(byte));
     let mut at = 0;
     std::iter::from_fn(move || {
         loop {
+            at += text.as_bytes()[at..].iter().position(may_start_sign)?;
             let rest = &text[at..];
             match rest.chars().next()? {
                 '`' => at += code_span(rest).0,
@@ -44,11 +47,16 @@ pub fn prose(text: &str) -> impl Iterator<Item = (usize, char)> {
     })
 }
 
+pub fn unquoted(text: &str) -> &str {
+    &text[text.bytes().take_while(|byte| matches!(byte, b'>' | b' ')).count()..]
+}
+
 /// Without the spaces, emphasis and backticks around it.
 pub fn bare(text: &str) -> &str {
     text.trim_matches(is_dressing)
 }
 
+#[inline]
 pub fn is_dressing(c: char) -> bool {
     c.is_whitespace() || matches!(c, '*' | '_' | '`' | '\u{fe0f}' | '\u{200b}')
 }
@@ -78,7 +86,7 @@ pub fn bracketed(text: &str) -> Option<(&str, &str)> {
     };
     let start = text.chars().next()?.len_utf8();
     let mut depth = 0;
-    let (end, last) = prose(text).find(|(_, c)| {
+    let (end, last) = signs(text).take(1000).find(|(_, c)| {
         depth += i32::from(opening.contains(c)) - i32::from(closing.contains(c));
         depth == 0
     })?;
@@ -87,6 +95,9 @@ pub fn bracketed(text: &str) -> Option<(&str, &str)> {
 
 /// A column's or key's name, without dressing or a remark in brackets.
 pub fn name(text: &str) -> &str {
+    if text.bytes().all(|byte| byte.is_ascii_alphabetic()) {
+        return text;
+    }
     let text = text.split(['(', '（']).next().unwrap_or(text);
     let named = text.trim_matches(|c| is_dressing(c) || is_emoji(c) || c == ':' || c == '：');
     if named.is_empty() { bare(text) } else { named }
@@ -94,7 +105,8 @@ pub fn name(text: &str) -> &str {
 
 /// Reads `key: value`, in any dressing, where the key is a known one.
 pub fn field(text: &str) -> Option<(Field, &str)> {
-    let (at, colon) = text.char_indices().take(48).find(|&(_, c)| c == ':' || c == '：')?;
+    words::FIELDS.leading(text.trim_start_matches(|c| is_dressing(c) || is_emoji(c)))?;
+    let (at, colon) = text.char_indices().take(40).find(|&(_, c)| c == ':' || c == '：')?;
     let (key, value) = (&text[..at], &text[at + colon.len_utf8()..]);
     let field = words::FIELDS.whole(name(key)).filter(|_| !key.contains('`'))?;
     let dressing = &key[..key.len() - key.trim_start_matches(['*', '_']).len()];
@@ -159,7 +171,7 @@ pub fn escape(text: &str) -> String {
     let is_markup = |(_, c): (usize, char)| c == '<';
     if !text.contains(|c: char| c.is_control() || c == '|')
         && !text.contains("<!--")
-        && !prose(text).any(is_markup)
+        && !signs(text).any(is_markup)
         && plain(text) == text
     {
         return text.to_owned();

@@ -1,5 +1,6 @@
 //! Walking a file's blocks to find its tasks, and which lines belong to each.
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use super::blocks::{Block, Kind};
@@ -47,7 +48,9 @@ struct Section {
 pub struct Outline<'a> {
     text: &'a str,
     lists: Lists,
-    series: HashSet<&'a str>,
+    blocks: &'a [Block<'a>],
+    /// Found only if a doubtful ID calls for it.
+    series: OnceCell<HashSet<&'a str>>,
     sections: Vec<Section>,
     /// The open list items that are tasks, by indent.
     items: Vec<(usize, usize)>,
@@ -63,11 +66,12 @@ pub struct Outline<'a> {
 
 impl<'a> Outline<'a> {
     /// With [`Lists::AsTasks`], every plain item at the top of a list is a task.
-    pub fn of(text: &'a str, blocks: &[Block<'a>], lists: Lists) -> Self {
+    pub fn of(text: &'a str, blocks: &'a [Block<'a>], lists: Lists) -> Self {
         let mut outline = Self {
             text,
             lists,
-            series: title::series(blocks),
+            blocks,
+            series: OnceCell::new(),
             sections: Vec::new(),
             items: Vec::new(),
             label: None,
@@ -115,7 +119,8 @@ impl<'a> Outline<'a> {
     }
 
     fn accepts(&self, found: &Id) -> bool {
-        found.sureness > Sureness::Doubtful || self.series.contains(title::prefix(found.id))
+        found.sureness > Sureness::Doubtful
+            || self.series.get_or_init(|| title::series(self.blocks)).contains(title::prefix(found.id))
     }
 
     fn begin(&mut self, block: &Block, shape: Shape, line: &Line) -> usize {
@@ -199,7 +204,7 @@ impl<'a> Outline<'a> {
             return true;
         }
         let mut own = body.take_while(|block| !matches!(block.kind, Kind::Heading(_)) || !is_number);
-        let is_evidence = |block: &Block| match markup::field(block.text.trim_start_matches(['>', ' '])) {
+        let is_evidence = |block: &Block| match markup::field(markup::unquoted(block.text)) {
             _ if block.kind == Kind::Code => false,
             Some((Field::Status, value)) => matches!(self.dialect.read(value), Reading::Known(..)),
             Some((Field::Depends | Field::Acceptance | Field::Check, _)) => !is_number,
@@ -264,7 +269,7 @@ impl<'a> Outline<'a> {
     /// `- [x] done`: a checkbox that only says what it means.
     fn is_legend_entry(&self, block: &Block) -> bool {
         let meaning = bare(after_joiner(block.text));
-        words::MEANS.whole(meaning.split(' ').next().unwrap_or(meaning)).is_some() && meaning.starts_with(['=', '＝'])
+        meaning.starts_with(['=', '＝'])
             || (self.in_legend && words::STATUS.leading(meaning).is_some())
             || words::USUAL.has(meaning)
     }
@@ -301,7 +306,7 @@ impl<'a> Outline<'a> {
     /// Gives a line to a task: as its fields if `keyed` and it has any, and as a detail if not.
     fn attach(&mut self, task: usize, block: &Block<'a>, keyed: bool) {
         let is_item = matches!(block.kind, Kind::Item { .. });
-        let text = block.text.trim_start_matches(['>', ' ']);
+        let text = markup::unquoted(block.text);
         let mut field = markup::field(text).filter(|(field, _)| keyed && !matches!(field, Field::Id | Field::Title));
         match self.label {
             Some((label, indent)) if is_item && block.indent >= indent && (field.is_none() || indent > 0) => {
@@ -315,7 +320,7 @@ impl<'a> Outline<'a> {
         while let Some((key, value)) = field {
             // `**Status**: done | **Depends**: 1` holds two.
             let next =
-                markup::prose(value).filter(|&(_, c)| matches!(c, '|' | '｜' | '·' | '*')).find_map(|(at, c)| {
+                markup::signs(value).filter(|&(_, c)| matches!(c, '|' | '｜' | '·' | '*')).find_map(|(at, c)| {
                     let rest = if c == '*' { &value[at..] } else { value[at + c.len_utf8()..].trim_start() };
                     Some((at, markup::field(rest).filter(|_| at > 0 && !matches!(key, Field::Details | Field::Notes))?))
                 });

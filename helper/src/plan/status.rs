@@ -58,6 +58,7 @@ fn leading_word(text: &str) -> Option<(Status, &str)> {
         Status::Done if words::PARTLY.leading(remark).is_some() => {
             Some((Status::Running, words::PARTLY.after(remark)?))
         }
+        Status::Done if rest.strip_prefix('-').is_some_and(|rest| rest.starts_with(char::is_alphabetic)) => None,
         Status::Done if rest.starts_with(|c| is_han(c) || c == '?' || c == '？') && !rest.starts_with('于') => None,
         status => Some((status, rest)),
     }
@@ -65,7 +66,7 @@ fn leading_word(text: &str) -> Option<(Status, &str)> {
 
 impl Dialect {
     pub fn read<'a>(&self, text: &'a str) -> Reading<'a> {
-        let text = bare(text.strip_prefix("- ").unwrap_or(text)).trim_start_matches("~~");
+        let text = bare(text.strip_prefix("- ").unwrap_or(text)).trim_start_matches('~');
         if text.is_empty() || (words::NOTHING.has(text) && !words::STATUS.has(text)) {
             return Reading::Blank;
         }

@@ -21,18 +21,16 @@ pub fn cells(row: &str, expected: usize) -> Vec<&str> {
         cells
     };
     let every_bar = || row.match_indices(bar).map(|(at, _)| at).filter(|&at| !row[..at].ends_with('\\'));
-    let simple = split(&mut every_bar());
-    if !row.contains('`') {
-        return simple;
-    }
+
     let careful =
-        split(&mut markup::prose(row).filter(|&(at, c)| c == bar && !row[..at].ends_with('\\')).map(|(at, _)| at));
+        split(&mut markup::signs(row).filter(|&(at, c)| c == bar && !row[..at].ends_with('\\')).map(|(at, _)| at));
+    if careful.len() >= expected {
+        return careful;
+    }
+    let simple = split(&mut every_bar());
     let has_stray_backtick = || careful.iter().any(|cell| cell.contains("` |") || cell.contains("| `"));
     let is_unbalanced = row.matches('`').count() % 2 == 1;
-    if careful.len() < expected
-        && simple.len() == expected
-        && (is_unbalanced || has_stray_backtick() || careful.len() + 1 < expected)
-    {
+    if simple.len() == expected && (is_unbalanced || has_stray_backtick() || careful.len() + 1 < expected) {
         simple
     } else {
         careful

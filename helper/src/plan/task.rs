@@ -14,19 +14,25 @@ pub struct Task {
     /// Counted from 1.
     pub line: usize,
     /// The command that proves it.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub check: Option<String>,
     /// What done means, where the plan says it in prose.
+    #[serde(skip_serializing_if = "String::is_empty")]
     pub acceptance: String,
     /// Whatever else the plan says of it, for the worker: notes, steps, an assumption.
+    #[serde(skip_serializing_if = "String::is_empty")]
     pub details: String,
     /// The files and folders that it will touch.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<String>,
     pub grade: Grade,
     pub kind: Kind,
     pub role: Role,
     /// The assumption that a yellow task goes on, or the question that holds a red one.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub caveat: Option<String>,
     /// A command that only the user may run afterwards, such as a deploy.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub left: Option<String>,
     /// The phase that the plan puts it in, counted from 0 in the plan's order.
     pub phase: usize,

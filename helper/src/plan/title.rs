@@ -27,10 +27,6 @@ pub struct Id<'a> {
     pub rest: &'a str,
 }
 
-pub fn is_id_char(c: char) -> bool {
-    c.is_ascii_alphanumeric() || matches!(c, '.' | '-' | '_')
-}
-
 /// The letters that an ID starts with.
 pub fn prefix(id: &str) -> &str {
     &id[..id.bytes().take_while(u8::is_ascii_alphabetic).count()]
@@ -42,9 +38,12 @@ pub fn is_number(id: &str) -> bool {
 
 /// The run of ID characters that `text` starts with, and what follows it.
 pub fn token(text: &str) -> (&str, &str) {
-    let run = &text[..text.find(|c| !is_id_char(c)).unwrap_or(text.len())];
-    let run = run.split_once("..").map_or(run, |(first, _)| first);
-    text.split_at(run.trim_end_matches(['.', '-', '_']).len())
+    let bytes = text.as_bytes();
+    let continues = |&at: &usize| {
+        bytes[at].is_ascii_alphanumeric() || (b".-_".contains(&bytes[at]) && !bytes[at..].starts_with(b".."))
+    };
+    let end = (0..bytes.len()).take_while(continues).filter(|&at| bytes[at].is_ascii_alphanumeric()).last();
+    text.split_at(end.map_or(0, |end| end + 1))
 }
 
 pub fn leading_id(text: &str) -> Option<Id<'_>> {
@@ -100,7 +99,7 @@ pub fn leading_id(text: &str) -> Option<Id<'_>> {
     Some(Id { id, sureness, rest: after_joiner(ending) })
 }
 
-/// The prefixes that start more than one doubtful ID, such as the `A` of `A1` and `A2`.
+/// The prefixes that start more than one ID, such as the `A` of `A1` and `A2`.
 pub fn series<'a>(blocks: &[Block<'a>]) -> HashSet<&'a str> {
     let starts_task = |block: &&Block| matches!(block.kind, Kind::Heading(_) | Kind::Item { tick: Some(_), .. });
     let ids = blocks.iter().filter(starts_task).filter_map(|block| leading_id(without_marks(block.text).1));
@@ -191,7 +190,7 @@ impl<'a> Line<'a> {
 
     /// `… ✅ 已完成`, `… (done)`, `… [x]` or `… — DONE`.
     fn take_status(&mut self, text: &'a str) -> &'a str {
-        let found = markup::prose(text).find_map(|(at, c)| {
+        let found = markup::signs(text).find_map(|(at, c)| {
             let rest = &text[at..];
             let status = match c {
                 '(' | '（' | '[' | '【' => {
@@ -220,6 +219,18 @@ impl<'a> Line<'a> {
 
     /// `#tag`, `@name`, `~45m` and `key:value` at the end.
     fn take_trailing(&mut self, mut text: &'a str) -> &'a str {
+        // Once a dependency or several keys have begun the metadata, whatever follows belongs to it.
+        let keyed = markup::signs(text).filter(|&(_, c)| c == ':').filter_map(|(at, _)| {
+            let start = text[..at].trim_end_matches(|c: char| c.is_ascii_lowercase() || c == '-').len();
+            let word = text[start..].split(char::is_whitespace).next().filter(|_| text[..start].ends_with(' '))?;
+            Some((start, keyed_word(word)?))
+        });
+        let keyed: Vec<_> = keyed.take(50).collect();
+        if keyed.len() > 1 || keyed.iter().any(|(_, (field, _))| *field == Field::Depends) {
+            self.fields.extend(keyed.iter().map(|&(_, field)| field).filter(|(field, _)| *field != Field::Other));
+            self.fields.push((Field::Other, &text[keyed[0].0..]));
+            text = text[..keyed[0].0].trim_end();
+        }
         while let Some((before, word)) = text.rsplit_once(char::is_whitespace) {
             let before = before.trim_end();
             let is_name = |name: &str| {
@@ -228,12 +239,8 @@ impl<'a> Line<'a> {
             let in_sentence =
                 || before.rsplit_once(' ').map_or(before.is_ascii(), |(_, last)| words::LEADS_ON.has(last));
             let is_estimate = |time: &str| is_number(time) && time.ends_with(['m', 'h', 'd', 'w']);
-            let field = match word.split_once(':').filter(|(_, value)| !value.is_empty()) {
-                Some((key, _)) if words::TRAILING_KEYS.has(key) => (Field::Other, word),
-                Some((key, value)) => match words::FIELDS.whole(key) {
-                    Some(field @ (Field::Depends | Field::Priority | Field::Created)) => (field, value),
-                    _ => break,
-                },
+            let field = match keyed_word(word) {
+                Some(field) => field,
                 None if word.strip_prefix(['#', '@']).is_some_and(is_name) && !in_sentence() => (Field::Other, word),
                 None if word.strip_prefix('~').is_some_and(is_estimate) && !in_sentence() => (Field::Other, word),
                 None if word == "[P]" || word == "(P)" => (Field::Other, word),
@@ -254,7 +261,7 @@ impl<'a> Line<'a> {
             None if line.pieces.is_empty() || !piece.trim().is_empty() => line.pieces.push(piece.trim()),
             None => {}
         };
-        for (at, c) in markup::prose(text) {
+        for (at, c) in markup::signs(text) {
             if at < from || at == 0 {
                 continue;
             }
@@ -265,7 +272,7 @@ impl<'a> Line<'a> {
                 close(self, open.take(), text[from..at].trim_end_matches([' ', '_']));
                 self.fields.extend(inline_field(inside));
                 from = span(text, after.trim_start_matches('_')).start;
-            } else if (is_joiner(c) && c != ' ' && c != ':' && c != '：' || matches!(c, '-' | '|' | '.' | '。'))
+            } else if (is_joiner(c) && c != ':' && c != '：' || matches!(c, '-' | '|' | '.' | '。'))
                 && (!c.is_ascii() || text[at + 1..].starts_with(' '))
                 && let Some((field, value)) = markup::field(after_joiner(&text[at + c.len_utf8()..])).filter(is_inline)
             {
@@ -274,6 +281,15 @@ impl<'a> Line<'a> {
             }
         }
         close(self, open, &text[from..]);
+    }
+}
+
+/// `blocked-by:t001` or `due:friday`.
+fn keyed_word(word: &str) -> Option<(Field, &str)> {
+    let (key, value) = word.split_once(':').filter(|(_, value)| !value.is_empty())?;
+    match words::FIELDS.whole(key) {
+        Some(field @ (Field::Depends | Field::Priority | Field::Created)) => Some((field, value)),
+        _ => words::TRAILING_KEYS.has(key).then_some((Field::Other, word)),
     }
 }
 

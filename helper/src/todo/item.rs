@@ -179,6 +179,11 @@ impl Change {
         }
     }
 
+    /// Notes, sources and paths may be read back in a tidier form; the rest must be exact.
+    pub(super) fn is_met_by(&self, todo: &Todo) -> bool {
+        Self { note: None, source: None, context: None, ..self.clone() }.against(todo) == Self::default()
+    }
+
     /// The fields that stand on lines of their own, in the order in which they are written.
     pub(super) fn fields(&self) -> Vec<(Field, String)> {
         let fields = [

@@ -113,6 +113,23 @@ impl<'a> List<'a> {
         Ok(self)
     }
 
+    /// Adds one todo. Where it can, it reads back only the new lines, which halves the time on a long list.
+    pub fn add(mut self, change: Change) -> Result<Todo> {
+        let (change, id) = (self.checked(change)?, self.new_ids().next().unwrap_or_default());
+        let mut edit = Edit::new(&self.text.body, &self.plan);
+        let entry = write_new(&mut edit, &id, &change);
+        let read_back = edit.lone_item().and_then(|(line, lines)| {
+            let todo = parse(self.place, lines).ok()?.1.pop()?;
+            Some(Todo { line: todo.line + line - 1, ..todo }).filter(|todo| change.is_met_by(todo))
+        });
+        let Some(todo) = read_back else {
+            self.apply(vec![(None, change)])?;
+            return self.get(&id).cloned();
+        };
+        self.text.body = edit.finish();
+        self.write(&[entry]).map(|()| todo)
+    }
+
     /// Takes all the steps in one write, or none of them. Returns the ID that each one touched.
     pub fn apply(&mut self, steps: Vec<Step>) -> Result<Vec<String>> {
         let first_title = steps.iter().find_map(|(id, change)| change.title.as_ref().filter(|_| id.is_none()));
@@ -179,9 +196,8 @@ impl<'a> List<'a> {
             bail!(Problem::new("cycle", format!("that would make a {}", cycle.message)));
         }
         for (id, change) in wanted {
-            let change = Change { note: None, source: None, context: None, ..change };
             let todo = todos.iter().rev().find(|todo| todo.id == id).filter(|_| todos.len() == count);
-            if todo.is_none_or(|todo| change.against(todo) != Change::default()) {
+            if todo.is_none_or(|todo| !change.is_met_by(todo)) {
                 let name = self.place.short(&self.place.file);
                 let unclosed = plan.warnings.iter().find(|warning| warning.kind == WarningKind::Unclosed);
                 let message = unclosed
@@ -194,6 +210,10 @@ impl<'a> List<'a> {
 
     fn save(&mut self, body: String, plan: Plan, todos: Vec<Todo>, entries: &[Entry]) -> Result<()> {
         (self.text.body, self.plan, self.todos) = (body, plan, todos);
+        self.write(entries)
+    }
+
+    fn write(&self, entries: &[Entry]) -> Result<()> {
         if self.lock.is_some() {
             self.text.write(&self.place.file)?;
             history::append(self.place, &ZonedDateTime::now(), entries)?;

@@ -13,7 +13,7 @@ use walkdir::WalkDir;
 
 use super::Place;
 use crate::sys::file::Text;
-use crate::sys::home;
+use crate::sys::{home, repo};
 
 /// The most that one search reads, newest files first.
 const MAX_BYTES: u64 = 256 << 20;
@@ -57,8 +57,11 @@ pub fn conversations(place: &Place) -> Vec<PathBuf> {
     let plain = |unit: &u16| u8::try_from(*unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
     let name: String = units.iter().map(plain).collect();
     let projects = home::claude().join("projects");
-    // A long name is cut, and ends in a hash.
-    let is_ours = |found: &str| found == name || (name.len() > 200 && found.starts_with(&name[..200]));
+    // A long name is cut and ends in a hash. A session begun in a subfolder has a longer one, and so has a worker.
+    let is_ours = |found: &str| {
+        let rest = found.strip_prefix(&name[..name.len().min(200)]);
+        rest.is_some_and(|rest| (rest.is_empty() || rest.starts_with('-')) && !rest.contains("-worktrees-tao-"))
+    };
     let folders = projects.read_dir().into_iter().flatten().flatten();
     folders.filter(|entry| is_ours(&entry.file_name().to_string_lossy())).map(|entry| entry.path()).collect()
 }
@@ -139,8 +142,8 @@ fn transcript(place: &Place, path: &Path, zone: &TimeZone, date: Date, visit: &m
         }
         let Ok(record) = serde_json::from_slice::<Record>(&bytes) else { continue };
         // Two projects can share a folder: `a-b` and `a/b`, or any two Chinese names of one length.
-        let is_elsewhere =
-            record.cwd.is_some_and(|cwd| !cwd.starts_with(&place.root)) && place.settings.conversations.is_empty();
+        let is_elsewhere = record.cwd.is_some_and(|cwd| !cwd.starts_with(&place.root) || repo::is_tao_worktree(&cwd))
+            && place.settings.conversations.is_empty();
         let speaker = match &*record.kind {
             _ if is_elsewhere || record.is_sidechain || record.is_meta || record.is_compact_summary => continue,
             "user" => Some(Speaker::User),

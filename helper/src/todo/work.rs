@@ -317,6 +317,10 @@ impl Steward for Keeper<'_> {
     }
 
     fn objection(&self, candidate: &Candidate) -> Result<Option<String>> {
+        let changes = self.engine.run.git().changes(candidate.tip, candidate.commit)?;
+        if let Some(list) = changes.iter().find(|change| self.place.root.join(&change.path) == self.place.file) {
+            return Ok(Some(format!("It changes {}. Undo that: only tao and the user mark todos.", list.path)));
+        }
         let reason = self.withdrawn(&List::read(self.place)?, candidate.task.id());
         Ok(matches!(reason, Some(Reason::Cancelled)).then(|| Reason::Cancelled.remark(Language::En).text))
     }

@@ -199,7 +199,8 @@ fn merge<'a>(
     {
         (merged.priority, change.priority) = (there.priority, Some(there.priority));
     }
-    if here.closed != there.closed && there.closed != agreed.closed {
+    let is_done_after_all = todo.status == Status::Cancelled && theirs_wins(true, there.closed && !agreed.closed);
+    if is_done_after_all || (here.closed != there.closed && there.closed != agreed.closed) {
         merged.closed = there.closed;
         change.status = Some(if there.closed { Status::Done } else { Status::Pending });
         change.note = Some(format!("{} in Reminders", if there.closed { "completed" } else { "reopened" }));
