@@ -97,6 +97,8 @@ fn a_title_keeps_what_only_looks_like_metadata() {
         "Send it to @sam",
         "Upgrade @types/node",
         "Run test:unit",
+        "1.5x faster builds",
+        "Done",
         "Parse due:friday in titles",
         "Match src/**/*.rs and lib/**/*.rs",
         "Pass **kwargs on",
@@ -124,6 +126,7 @@ fn dependencies_in_every_spelling() {
     assert_eq!(depends("1 2 3", "Task 1 to Task 3"), "1 2 3");
     assert_eq!(depends("1 2 3", "任务1、任务3"), "1 3");
     assert_eq!(depends("1 2 3", "Phase 2"), "");
+    assert_eq!(depends("T1 Ｔ２", "Ｔ１，T2"), "T1 Ｔ２");
     assert_eq!(depends("T1 T2", "T1 - needs 2 keys"), "T1");
     assert_eq!(depends("parse render", "parse, render"), "parse render");
     for nothing in ["—", "-", "无", "none", "None (runs beside T1)", "无，可与 T1 并行", ""] {
@@ -148,6 +151,7 @@ fn tables_that_strict_markdown_misreads() {
         "| ID | Task | Status |\n|-|-|-|\n| T1 | a | extra | 进行中 |\n| T2 | m|ft | ✅ |",
         &["T1|a|running", "T2|m|ft|done"],
     );
+    reads_as("| # | Task |\n|-|-|\n| 1 | Total |\n| | **Total** |", &["1|Total|pending"]);
     reads_as("| Task | Status |\n|-|-|-|-|\n| a | ✅ |", &["|a|done"]);
     reads_as(
         "Title above\n| STATUS | TASK |\n| done | a |\n| | |\n\n<!-- gap -->\n| todo | b |",

@@ -189,7 +189,7 @@ pub fn run(Command { file, action }: Command, out: Out) -> Result<Exit> {
         let ids = list.apply(vec![(Some(id), change)])?;
         out.show(&Shown { todo: list.get(&ids[0])?, whole: false })
     };
-    let add = |change| out.show(&Shown { todo: &List::lock(place)?.add(change)?, whole: false });
+    let add = |change| out.show(&Shown { todo: &List::lock(place)?.add_one(change)?, whole: false });
     let mark = |todo: Marked, status| change(todo.id, Change::to(status, todo.notes));
     let read = || {
         let mut list = List::read(place)?;

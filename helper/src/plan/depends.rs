@@ -1,5 +1,6 @@
 //! Turning what a file says about dependencies into IDs, and finding what is wrong with them.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
@@ -17,7 +18,8 @@ type Key = Vec<(String, u64)>;
 
 fn key(id: &str) -> Key {
     let mut parts = Vec::new();
-    let mut rest = id;
+    let id = half_width(id);
+    let mut rest = &*id;
     while !rest.is_empty() {
         let (letters, after) = rest.split_at(rest.find(|c: char| c.is_ascii_digit()).unwrap_or(rest.len()));
         let digits;
@@ -25,6 +27,12 @@ fn key(id: &str) -> Key {
         parts.push((letters.to_ascii_lowercase(), digits.parse().unwrap_or(0)));
     }
     parts
+}
+
+/// A Chinese keyboard can type `Ｔ１` for `T1`.
+fn half_width(text: &str) -> Cow<'_, str> {
+    let narrow = |c: char| if matches!(c, '！'..='～') { char::from((c as u32 - 0xfee0) as u8) } else { c };
+    if text.is_ascii() { text.into() } else { text.chars().map(narrow).collect() }
 }
 
 struct Index<'a> {
@@ -168,7 +176,7 @@ pub fn resolve(tasks: &mut [Task], groups: &[usize], file: &str, warnings: &mut 
     let (mut links, mut total) = (Vec::new(), 0);
     for (this, task) in tasks.iter_mut().enumerate() {
         for stated in task.source.fields.iter().filter(|stated| stated.field == Field::Depends) {
-            index.links(&file[stated.value.clone()], &mut links);
+            index.links(&half_width(&file[stated.value.clone()]), &mut links);
         }
         total += links.len();
         if total > MAX_LINKS {

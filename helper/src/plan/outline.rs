@@ -226,7 +226,7 @@ impl<'a> Outline<'a> {
         self.items.truncate(self.items.partition_point(|&(indent, _)| indent < block.indent));
         let section = self.section();
         let shape = match tick {
-            Some(tick) if self.is_legend_entry(block) => {
+            Some(tick) if self.is_legend_entry(tick, block) => {
                 return self
                     .dialect
                     .learn(&self.text[span(self.text, tick).start..span(self.text, block.text).end], true);
@@ -267,11 +267,12 @@ impl<'a> Outline<'a> {
     }
 
     /// `- [x] done`: a checkbox that only says what it means.
-    fn is_legend_entry(&self, block: &Block) -> bool {
+    fn is_legend_entry(&self, tick: &str, block: &Block) -> bool {
         let meaning = bare(after_joiner(block.text));
         meaning.starts_with(['=', '＝'])
             || (self.in_legend && words::STATUS.leading(meaning).is_some())
-            || words::USUAL.has(meaning)
+            || (words::USUAL.has(meaning)
+                && (self.dialect.read(tick) != Reading::Blank || words::STATUS.whole(meaning) == Some(Status::Pending)))
     }
 
     /// A line that starts no task.
@@ -382,12 +383,7 @@ impl<'a> Outline<'a> {
         let is_caption = filled == 1 && columns.fields.len() > 2 && row.text.contains("**");
         let is_blank = id.is_none() && line.id.is_none() && (bare(text).is_empty() || words::NOTHING.has(text));
         let is_header = words::FIELDS.whole(bare(text)) == Some(Field::Title) && columns.names.contains(&text);
-        if is_blank
-            || is_caption
-            || is_header
-            || words::TOTALS.has(bare(text))
-            || id.is_some_and(|id| words::TOTALS.has(id))
-        {
+        if is_blank || is_caption || is_header || words::TOTALS.has(id.unwrap_or(bare(text))) {
             return;
         }
         let task = self.begin(&Block { text, ..*row }, Shape::Table, &line);

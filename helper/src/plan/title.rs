@@ -76,7 +76,7 @@ pub fn leading_id(text: &str) -> Option<Id<'_>> {
         let is_letter = id.len() == 1 || !id.is_ascii();
         (has_digit || (is_letter && (has_colon || dotted.is_some()))).then_some(Sureness::Named)?
     } else if letters.is_empty() {
-        let parts = || id.trim_end_matches(char::is_alphabetic).split('.');
+        let parts = || id.strip_suffix(|c| matches!(c, 'a'..='f')).unwrap_or(id).split('.');
         let is_outline = parts().all(|part| part.len() <= 3 && part.parse::<u16>().is_ok());
         (is_outline && (dotted.is_some() || has_colon || parts().count() > 1)).then_some(Sureness::Number)?
     } else if letters.eq_ignore_ascii_case("task") && tail.len() > 1 && (has_digit || letters == "TASK") {

@@ -114,7 +114,7 @@ impl<'a> List<'a> {
     }
 
     /// Adds one todo. Where it can, it reads back only the new lines, which halves the time on a long list.
-    pub fn add(mut self, change: Change) -> Result<Todo> {
+    pub fn add_one(mut self, change: Change) -> Result<Todo> {
         let (change, id) = (self.checked(change)?, self.new_ids().next().unwrap_or_default());
         let mut edit = Edit::new(&self.text.body, &self.plan);
         let entry = write_new(&mut edit, &id, &change);
