@@ -175,6 +175,8 @@ fn an_orchestrator_reads_delegates_and_drives_tao() {
     for command in [
         "npm test",
         "tao apply",
+        "tao todo sync",
+        "tao todo run --agent-cmd ./anything",
         "tao night next && touch a",
         "tao night status > a",
         "cat $(./a.sh)",

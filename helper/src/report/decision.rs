@@ -37,7 +37,12 @@ impl Decision {
             _ if is_suspect => vec![redo, keep, drop],
             _ => vec![keep, redo, drop],
         };
-        let points = entry.reasons.iter().map(|reason| reason.text.as_str()).chain(entry.cause.as_deref());
+        let points = entry
+            .reasons
+            .iter()
+            .map(|reason| reason.text.as_str())
+            .chain(entry.cause.as_deref())
+            .chain(entry.findings.as_deref());
         let points: Vec<String> =
             points.map(|point| text::clip(&text::one_line(point), 300).into_owned()).take(4).collect();
         Self {

@@ -118,7 +118,14 @@ impl Run {
         let is_unlanded =
             |task: &&super::Task| matches!(task.stage, Stage::Delivered) && !running.contains_key(task.id());
         let mut starts: Vec<String> = state.in_hand().filter(is_unlanded).map(|task| task.id().to_owned()).collect();
-        if starts.is_empty() && steward.may_start(self)? && steward.allowance_usd().is_none_or(|usd| usd > 0.0) {
+        // A worker started on small change would pay for a whole request, and overspend.
+        let is_all_set_aside = !running.is_empty()
+            && state.budget_left_usd().is_some_and(|left| left <= running.values().flatten().sum::<f64>() + 0.01);
+        if starts.is_empty()
+            && !is_all_set_aside
+            && steward.may_start(self)?
+            && steward.allowance_usd().is_none_or(|usd| usd > 0.0)
+        {
             if state.charter.workflow.is_standing() && !self.state()?.startable().is_empty() {
                 self.take_in()?;
             }

@@ -109,8 +109,9 @@ impl Task {
     }
 
     pub fn needs_a_decision(&self) -> bool {
-        let passed_review =
-            self.spec.kind == Kind::Review && self.answer.as_ref().is_some_and(|answer| answer.verdict == Some(true));
+        let passed_review = self.spec.kind == Kind::Review
+            && self.answer.as_ref().is_some_and(|answer| answer.verdict == Some(true))
+            && !self.is_suspect();
         !self.accepted
             && match self.stage {
                 Stage::Landed => self.outcome() == Outcome::Confirm && !passed_review,
