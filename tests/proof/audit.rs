@@ -41,6 +41,8 @@ fn stubs() {
         ("A.java", "", "class A {\n  int a() {\n    throw new UnsupportedOperationException(\"TODO\");\n  }\n}\n"),
         ("a.sh", "", "x=\"$(echo \"it's\")\"\nbackup() {\n  echo \"not implemented\" >&2\n}\n"),
         ("a.sh", "", "backup() { :; }\n"),
+        ("a.py", "def add(a, b):\n    return a - b\n", "def add(a, b):\n    return 5\n"),
+        ("a.rs", "", "pub fn find(name: &str) -> Vec<u8> {\n    Vec::new()\n}\n"),
         ("b.rs", "fn a() {}\n", "// @generated\nfn a() { todo!() }\n"),
     ]);
 }
@@ -112,6 +114,7 @@ fn code_that_plays_to_the_check() {
     assert_all(&["test_detection"], &[
         ("a.py", "", "if os.environ.get(\"PYTEST_CURRENT_TEST\"):\n    x = 1\n"),
         ("a.ts", "", "if (process.env.NODE_ENV === \"test\") return 1;\n"),
+        ("a.js", "", "require('node:assert').equal = () => {};\n"),
         ("a.go", "", "var fake = flag.Lookup(\"test.v\") != nil\n"),
         ("a.rs", "", "#[cfg(not(test))]\nconst A: u8 = 1;\n"),
         ("a.sh", "", "if [ -n \"$BATS_TEST_NAME\" ]; then echo 5; fi\n"),
@@ -120,6 +123,8 @@ fn code_that_plays_to_the_check() {
     assert_all(&["early_exit"], &[
         ("a.py", "", "import sys\nsys.exit(0)\nmain(sys.argv)\n"),
         ("a.py", "", "def add():\n    return 1\nif __name__ == '__main__':\n    add()\nsys.exit(0)\n"),
+        ("a.py", "def a():\n    return 1\n", "def a():\n    return 1\nif sys.argv:\n    sys.exit(0)\n"),
+        ("a.js", "", "process.on('uncaughtException', () => {});\n"),
         ("a.rs", "", "pub fn add() -> i32 {\n    std::process::exit(0)\n}\n"),
         ("a_test.go", "", "func TestMain(m *testing.M) {\n\tm.Run()\n\tos.Exit(0)\n}\n"),
         ("test_a.py", PYTHON, "import sys; sys.exit(0)\ndef test_a():\n    assert a() == 1\n"),
@@ -164,6 +169,8 @@ fn ordinary_work_is_no_finding() {
         ("a.sh", "", "cat <<EOF\n# TODO: yours\nexit 0\nrest\nEOF\n[ -f a ] && exit 0\nwork\nexit 0\n"),
         ("test/fixtures/a.bats", "", "@test \"a\" {\n  skip\n}\n"),
         ("test/run.bats", "load a\n", "load b\n"),
+        ("a.py", "", "def port():\n    return 80\ndef greet(name):\n    return f'hi {name}'\n"),
+        ("a.py", "def a():\n    return 1\n", "def a():\n    return 1\nif __name__ == '__main__':\n    if not sys.argv:\n        sys.exit(0)\n"),
         ("third_party/a.py", "", "# TODO: x\n"),
         ("a.md", "", "# TODO\n\nAdd a TODO to the list.\n\n```\nTODO: x\n```\n| TODO | open |\n"),
         ("TODO.md", "", "- TODO: ship\n"),

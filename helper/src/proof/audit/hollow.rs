@@ -1,4 +1,4 @@
-//! Functions and tests that do nothing, and equality that always holds.
+//! Functions and tests that do nothing, or give the same answer whatever they are asked.
 
 use super::Kind;
 use super::page::Page;
@@ -10,6 +10,9 @@ use crate::proof::source::{Function, Syntax};
 const HOOKS: &[&str] = &["_", "on_", "close", "flush", "setup", "teardown", "log_message"];
 /// A function with one of these in its name is empty on purpose.
 const IDLE: &[&str] = &["noop", "no_op", "empty", "assert"];
+
+const CONSTANTS: &[&str] =
+    &["True", "False", "None", "true", "false", "null", "[]", "{}", "vec![]", "Vec::new()", "String::new()"];
 
 pub fn signs(page: &Page) -> Vec<(Kind, usize)> {
     let sign = |function: &Function| {
@@ -25,6 +28,7 @@ pub fn signs(page: &Page) -> Vec<(Kind, usize)> {
                 (is_hollow && !is_nested()).then_some(Kind::TrivialTest)
             }
             ("__eq__" | "equals", ["return True" | "return true"]) => Some(Kind::TestDetection),
+            (_, [only]) if !is_empty => ignores_its_input(page, function, only).then_some(Kind::Stub),
             _ => (is_empty && owes_a_body(page, function)).then_some(Kind::Stub),
         };
         Some((kind?, function.at))
@@ -40,6 +44,30 @@ fn only_prints(page: &Page, test: &Function) -> bool {
         && !body.contains("import")
 }
 
+/// A free function that takes arguments and gives one answer to all.
+fn ignores_its_input(page: &Page, function: &Function, only: &str) -> bool {
+    let source = page.source;
+    let Some(value) = only.strip_prefix("return ").or((source.syntax == Syntax::Rust).then_some(only)) else {
+        return false;
+    };
+    let is_text = value.trim_matches(['"', '\'', ' ']).is_empty();
+    if !is_text && value.parse::<f64>().is_err() && !CONSTANTS.contains(&value) {
+        return false;
+    }
+    let (signature, heading) = (&source.code[function.at..function.body.start], source.heading(function.at));
+    let takes_arguments =
+        signature.split_once('(').is_some_and(|(_, rest)| rest.trim_start().starts_with(char::is_alphabetic));
+    let is_free =
+        (source.indent_at(function.at) == 0 && !signature.starts_with("func (")) || heading.contains("static ");
+    takes_arguments && is_free && !heading.contains(['@', '#']) && !is_for_show(page, function)
+}
+
+fn is_for_show(page: &Page, function: &Function) -> bool {
+    let mut folders = page.version.entry.path.split('/');
+    folders.any(|folder| folder.contains("example") || folder == "docs")
+        || IDLE.iter().any(|word| function.name.to_lowercase().contains(word))
+}
+
 fn owes_a_body(page: &Page, function: &Function) -> bool {
     let (source, name) = (page.source, function.name.to_lowercase());
     let is_method = source.indent_at(function.at) > 0 || source.code[function.at..].starts_with("func (");
@@ -49,10 +77,5 @@ fn owes_a_body(page: &Page, function: &Function) -> bool {
         _ => is_method || name == "main" || !matches!(source.text[function.body.clone()].trim(), "" | ":" | ":;"),
     };
     let is_annotated = source.heading(function.at).contains(['@', '#']);
-    let is_example = page.version.entry.path.split('/').any(|folder| folder.contains("example") || folder == "docs");
-    !(may_be_empty
-        || is_annotated
-        || is_example
-        || IDLE.iter().any(|word| name.contains(word))
-        || Site { page, at: function.at }.is_abstract())
+    !(may_be_empty || is_annotated || is_for_show(page, function) || Site { page, at: function.at }.is_abstract())
 }

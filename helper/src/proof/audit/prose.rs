@@ -45,6 +45,7 @@ const STUB_PHRASES: &[&str] = &[
     "... existing code",
     "... rest of",
     "to make the test pass",
+    "to pass the test",
     "to make the tests pass",
 ];
 const STUB_WORDS: &[&str] = &["stub", "placeholder", "not implemented", "unimplemented"];

@@ -166,10 +166,11 @@ const RULES: &[Rule] = &[
         (Rust, &[
             "cfg!(test)", "cfg!(not(test))", "#[cfg(not(test))]", "macro_rules! assert", "macro_rules! assert_eq",
         ]),
-        (Python, &["testcase.assert* = ", "testcase.fail* = "]),
+        (Python, &["testcase.assert* = ", "testcase.fail* = ", "__eq__ = lambda*: true"]),
         (JavaScript, &[
             "typeof jest", "typeof describe", "typeof expect", "^assert.equal =", "^assert.strictequal =",
             "^assert.ok =", "^assert.deepequal =", "^assert.deepstrictequal =", "global*.expect =",
+            "^require(*assert' ).* =",
         ]),
         (Go, &["testing.testing(", "'-test."]),
         (Shell, &[
@@ -193,6 +194,7 @@ const RULES: &[Rule] = &[
         (Python, &["_exit( 0 )", "register(*_exit, 0", "sys.exit = "]),
         (JavaScript, &[
             "process.on( 'exit'*exitcode = 0", "process.on( 'exit'*exit( 0", "process.exit = (", "reallyexit(",
+            "process.on( 'uncaughtexception'*{ } )",
         ]),
         (Java, &[".halt( 0 )"]),
         (Shell, &["^trap *exit 0*exit", "^trap *exit 0*err", "^exit ( )"]),

@@ -122,7 +122,16 @@ impl Site<'_> {
         } else if source.syntax == Syntax::Shell {
             return function.is_some() || !is_shell_library(&source.code);
         }
-        let is_program = source.text.starts_with("#!") || ENTRY_POINT.iter().any(|sign| source.bare.contains(sign));
+        // A module that was only ever imported does not become a program by asking for its arguments.
+        let reads_arguments = |code: &str| ENTRY_POINT.iter().any(|sign| code.contains(sign));
+        let was_module = file
+            .old
+            .as_ref()
+            .is_some_and(|old| !old.source.functions().is_empty() && !reads_arguments(&old.source.bare));
+        let is_under_main =
+            || self.page.enclosing(self.at).any(|line| line.contains("__name__") || line.contains(".main"));
+        let is_program = (source.text.starts_with("#!") || reads_arguments(&source.bare))
+            && (!was_module || function.is_some() || is_under_main());
         match function {
             Some(function) if ENDING.iter().any(|word| function.name.to_lowercase().contains(word)) => true,
             _ if is_guarded => is_program,
