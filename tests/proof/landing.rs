@@ -99,6 +99,16 @@ fn a_project_check_that_was_failing_is_held_only_to_new_failures() {
 }
 
 #[test]
+fn a_review_has_its_check_run_and_is_not_blamed_for_the_result() {
+    let repo = Sandbox::new().repo("project", &[("a", "a")]);
+    let plan = "| Task | Check | Kind |\n|-|-|-|\n| One | `test -f a` | review |\n| Two | `test -f b` | review |\n";
+    let report = night(&repo, plan, "true", "");
+    assert_task(&report, 0, "confirm", "This is a review");
+    assert_eq!(report["tasks"][0]["receipts"][0]["command"], "test -f a");
+    assert_task(&report, 1, "confirm", "`test -f b` fails on the code under review");
+}
+
+#[test]
 fn recheck_runs_every_tick_again_and_says_which_hold() {
     let repo = Sandbox::new().repo("project", &[("a", "a")]);
     repo.sh("mkdir $TMPDIR/needed $TMPDIR/warm").ok();

@@ -29,6 +29,10 @@ pub enum Proof {
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Doubt {
     Review,
+    ReviewedCodeFails {
+        command: String,
+        failure: String,
+    },
     NoChange,
     NoCheck,
     /// Tests were not required to pass.
@@ -149,6 +153,9 @@ impl Doubt {
                 "This is a review: its findings are for you to weigh.",
                 "这是一次审查，结论需要你来判断。"
             ),
+            Self::ReviewedCodeFails { .. } => {
+                say!(language, "{check} fails on the code under review.", "被审查的代码没有通过 {check}。")
+            }
             Self::NoChange => say!(language, "Nothing was changed.", "没有任何改动。"),
             Self::NoCheck => say!(language, "There is no check to prove it.", "没有可以证明它的检查。"),
             Self::BuildOnly { failure: None } => {
@@ -248,6 +255,7 @@ impl Doubt {
             Self::BuildOnly { failure } => failure.as_ref()?,
             Self::AlreadyFailing { failure, .. }
             | Self::MoreFailures { failure, .. }
+            | Self::ReviewedCodeFails { failure, .. }
             | Self::Flaky { failure, .. }
             | Self::HiddenFailures { failure, .. } => failure,
             Self::OldTestsFail { detail, .. }
@@ -264,6 +272,7 @@ impl Doubt {
             Self::CannotTell { command }
             | Self::AlreadyFailing { command, .. }
             | Self::MoreFailures { command, .. }
+            | Self::ReviewedCodeFails { command, .. }
             | Self::Flaky { command, .. }
             | Self::HiddenFailures { command, .. }
             | Self::OldTestsFail { command, .. }

@@ -63,7 +63,7 @@ pub fn judge(git: &Git, claim: &Claim, bench: &mut dyn Bench) -> Result<Verdict>
     checks.dedup();
     if is_empty {
         // Doing nothing is a failure where the task's own check says that there was something to do.
-        checks.retain(|&check| claim.kind != Kind::Review && claim.task_check == Some(check));
+        checks.retain(|&check| claim.task_check == Some(check));
     }
     let mut trial = Trial { git, claim, bench, evidence: Evidence::default(), seen: Vec::new() };
     for check in &checks {
@@ -113,7 +113,12 @@ impl Trial<'_> {
             Rigour::Full => !receipt.passed(),
             Rigour::BuildOnly => receipt.cause == Some(Cause::Build),
         };
-        if counts_against(&receipt) {
+        if self.claim.kind == Kind::Review && before == after {
+            // The failure is what the review found, and no fault of the reviewer's.
+            self.evidence.doubts.extend(
+                (!receipt.passed()).then(|| Doubt::ReviewedCodeFails { command, failure: receipt.output.clone() }),
+            );
+        } else if counts_against(&receipt) {
             let old = if task_check == Some(check) { None } else { Some(self.run(check, before)?) };
             // Having had no tests at all is no excuse for failing now.
             if let Some(old) = old.filter(|old| counts_against(old) && (is_red(old) || !is_red(&receipt))) {
