@@ -15,6 +15,7 @@ mod suite;
 use std::fmt;
 
 use anyhow::{Result, bail};
+use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
 use super::diff::{Diff, File, Version};
@@ -130,7 +131,9 @@ pub(super) fn findings(diff: &Diff) -> Vec<Finding> {
     let new: Vec<Page> = files.iter().filter_map(|file| Some(Page::new(diff, file, file.new.as_ref()?))).collect();
 
     let mut marks: Vec<Mark> = new.iter().flat_map(marks_of).collect();
-    let may_hold = |page: &&Page| marks.iter().any(|mark| page.source.text.contains(mark.line));
+    let may_hold = |page: &&Page| {
+        marks.iter().any(|mark| memmem::find(page.source.text.as_bytes(), mark.line.as_bytes()).is_some())
+    };
     let mut known: Vec<Mark> = old.iter().filter(may_hold).flat_map(marks_of).collect();
     let still_exists =
         |name: &str| new.iter().any(|page| page.functions().iter().any(|function| function.name == name));

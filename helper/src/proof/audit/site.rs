@@ -2,7 +2,7 @@
 
 use super::page::Page;
 use crate::proof::paths;
-use crate::proof::source::{Syntax, first_word, indent};
+use crate::proof::source::{Syntax, first_word, indent, is_word_byte};
 
 /// In the heading of a method or its class, these say that something else supplies the body.
 const ABSTRACT: &[&str] =
@@ -101,7 +101,8 @@ impl Site<'_> {
         let name = self.page.function_at(self.at).map(|function| function.name.as_str()).or_else(heads_class);
         name.is_some_and(|name| {
             let text = old.source.text.as_str();
-            !text.match_indices(name).any(|(at, _)| first_word(&text[at + name.len()..]).is_empty())
+            !memchr::memmem::find_iter(text.as_bytes(), name)
+                .any(|at| !text.as_bytes().get(at + name.len()).is_some_and(is_word_byte))
         })
     }
 
