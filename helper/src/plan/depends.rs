@@ -14,19 +14,20 @@ use super::words;
 pub const MAX_LINKS: usize = 1_000_000;
 
 /// An ID as it sorts: `T2` before `T10`.
-type Key = Vec<(String, u64)>;
+type Key = Vec<u8>;
 
 fn key(id: &str) -> Key {
-    let mut parts = Vec::new();
+    let mut key = Key::new();
     let id = half_width(id);
     let mut rest = &*id;
     while !rest.is_empty() {
         let (letters, after) = rest.split_at(rest.find(|c: char| c.is_ascii_digit()).unwrap_or(rest.len()));
         let digits;
         (digits, rest) = after.split_at(after.bytes().take_while(u8::is_ascii_digit).count());
-        parts.push((letters.to_ascii_lowercase(), digits.parse().unwrap_or(0)));
+        key.extend(letters.bytes().map(|byte| byte.to_ascii_lowercase()).chain([0]));
+        key.extend(digits.parse::<u64>().unwrap_or(0).to_be_bytes());
     }
-    parts
+    key
 }
 
 /// A Chinese keyboard can type `Ｔ１` for `T1`.
@@ -111,6 +112,9 @@ impl Index<'_> {
             } else if c.is_ascii_alphanumeric() || words::NUMERALS.contains(&c) {
                 let (word, after) = if c.is_ascii() { title::token(rest) } else { rest.split_at(c.len_utf8()) };
                 rest = after;
+                if words::TASK.has(word) {
+                    continue;
+                }
                 let before = previous.and_then(|task| self.ids[task].as_deref()).unwrap_or_default();
                 let word = word.strip_prefix("Task").filter(|number| is_number(number)).unwrap_or(word);
                 let range = || {
@@ -127,7 +131,7 @@ impl Index<'_> {
                 match (found, previous.filter(|_| ranging)) {
                     (Some(last), Some(first)) => links.extend(self.between(first, last).map(Link::To)),
                     (Some(task), None) => links.push(Link::To(task)),
-                    (None, _) if words::TASK.has(word) => continue,
+
                     (None, _) => match range() {
                         Some((first, Ok(last))) => links.extend(self.between(first, last).map(Link::To)),
                         Some((first, Err(last))) => links.extend([Link::To(first), Link::Unknown(last.to_owned())]),
