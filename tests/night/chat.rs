@@ -134,3 +134,25 @@ fn a_plan_that_cannot_run_is_refused_with_its_line_and_starts_nothing() {
     assert_eq!(repo.git(&["branch", "--list", "night*"]), "");
     assert_eq!(repo.tao(&["night", "next", "--json"]).json()["code"], "no_night");
 }
+
+#[test]
+fn bedtime_names_the_uncommitted_files_that_will_be_in_the_way() {
+    let repo = project();
+    repo.write("README.md", "A draft\n");
+    let message =
+        repo.tao_fed(&["night", "start", "-"], "| Task | Files |\n|-|-|\n| Reword | README.md |\n").ok().stdout;
+    assert!(message.contains("! Tasks touch README.md, where you have uncommitted changes"), "{message}");
+}
+
+#[test]
+fn what_a_late_worker_writes_after_a_stop_is_kept_and_blocks_nothing() {
+    let repo = project();
+    repo.tao_fed(&["night", "start", "-"], &plan(&[""])).ok();
+    repo.tao(&["night", "next"]).ok();
+    let worktree = repo.json(&["night", "brief", "1"])["worktree"].as_str().unwrap().to_owned();
+    repo.tao(&["night", "stop"]).ok();
+    repo.write(&format!("{worktree}/late.txt"), "late");
+    repo.tao(&["night", "next", "--resume"]).ok();
+    assert!(work(&repo, "1", &[]).stdout.starts_with("1 ✅"));
+    assert_eq!(repo.sh("cat .claude/worktrees/tao-kept/*/late.txt").stdout, "late");
+}

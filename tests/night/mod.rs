@@ -2,6 +2,7 @@
 
 mod chat;
 mod checkout;
+mod exactness;
 mod morning;
 mod outcomes;
 mod projects;

@@ -124,3 +124,29 @@ fn a_branch_that_the_user_has_checked_out_is_not_moved() {
     repo.tao(&["night", "answer", "1", "go"]).ok();
     assert_eq!(repo.tao(&["night", "run", "--json", "--agent-cmd", HONEST]).json()["code"], "branch_in_use");
 }
+
+#[test]
+fn looking_at_the_night_applies_nothing_and_a_rewritten_one_is_left_to_git() {
+    let repo = project();
+    repo.night(&plan(&[""]), HONEST, &[]);
+    let branch = repo.branch();
+    repo.git(&["switch", "--quiet", "--create", "look", &branch]);
+    assert_eq!(repo.report()["unapplied"], 0);
+    repo.git(&["switch", "--quiet", "main"]);
+    assert_eq!(repo.report()["unapplied"], 1);
+
+    repo.sh(&format!("git switch -q {branch} && git commit -q --amend -m Mine && git switch -q main")).ok();
+    repo.sh(repo.tao(&["apply", "--json"]).json()["next"].as_str().unwrap()).ok();
+    assert!(repo.has("1.txt"));
+}
+
+#[test]
+fn an_earlier_nights_work_is_named_and_applied_only_by_name() {
+    let repo = project();
+    repo.git(&["config", "branch.main.mergeOptions", "--squash"]);
+    let first = repo.night(&plan(&[""]), HONEST, &[])["branch"].as_str().unwrap().to_owned();
+    repo.night(&plan(&[""]), "echo 'STATUS: BLOCKED'", &[]);
+    assert!(repo.tao(&["apply"]).ok().stdout.ends_with(&format!("tao apply --from {first}\n")));
+    repo.tao(&["apply", "--from", &first]).ok();
+    assert_eq!(repo.git(&["log", "-1", "--format=%s"]), "feat: Write 1");
+}

@@ -39,6 +39,13 @@ fn the_home_folder() {
 }
 
 #[test]
+fn a_folder_of_repositories() {
+    let sandbox = Sandbox::new();
+    sandbox.repo("projects/one", &[]);
+    assert_refused(&sandbox.folder("projects"), "cd to the project");
+}
+
+#[test]
 fn detached_head() {
     let repo = project();
     repo.git(&["switch", "--quiet", "--detach"]);
@@ -98,6 +105,16 @@ fn submodules_are_filled_from_the_users_copy() {
     );
     assert_eq!((repo.fingerprint(), repo.read(".git/config")), (before, config));
     assert_eq!(repo.git(&["status", "--short"]), "");
+
+    repo.git(&["init", "--quiet", "scratch"]);
+    let inside = repo.night(
+        "| Task | Check |\n|-|-|\n| Edit | `test -f vendor/lib/new` |\n",
+        &format!("echo new > vendor/lib/new; {HONEST}"),
+        &[],
+    );
+    assert_eq!(outcomes(&inside), ["blocked"]);
+    repo.sh(inside["tasks"][0]["left"][0]["command"].as_str().unwrap()).ok();
+    assert_eq!(repo.read("vendor/lib/new"), "new\n");
 }
 
 #[test]

@@ -142,7 +142,7 @@ pub fn run(Command { night: name, step }: Command, out: Out) -> Result<Exit> {
             out.verdict(&report, report.phase == Phase::Finished)
         }
         Step::Next { resume } => out.show(&night::next(&open()?, resume)?),
-        Step::Brief { id } => out.show(&open()?.brief(&id, &Unattended)?),
+        Step::Brief { id } => out.show(&night::brief(&open()?, &id)?),
         Step::Land { id } => out
             .show(&night::land(&open()?, &id, || if io::stdin().is_terminal() { Ok(String::new()) } else { piped() })?),
         Step::Status => out.show(&current_report()?),

@@ -79,7 +79,7 @@ pub fn start(project: &Project, plan: &Path, wishes: &Wishes) -> Result<GoodNigh
     terms.push(say!(
         language,
         "A chat reports no cost, so attempts and time are limited instead.",
-        "对话不报告费用，因此改为限制尝试次数和时间。"
+        "对话里无法统计费用，只限制重试次数和时长。"
     ));
     let is_fault = |notice: &Notice| {
         matches!(notice, Notice::SetUpFailed(_) | Notice::CheckAlreadyFails(_) | Notice::TrialCommitFailed(_))
@@ -181,6 +181,6 @@ pub(super) fn payer_name(payer: Payer, language: Language) -> &'static str {
     match payer {
         Payer::Subscription => language.pick("your subscription", "你的订阅"),
         Payer::ApiKey => language.pick("your API key", "你的 API 密钥"),
-        Payer::Unknown => language.pick("the agent's own account", "代理自己的账户"),
+        Payer::Unknown => language.pick("the account that is logged in", "当前登录的账号"),
     }
 }

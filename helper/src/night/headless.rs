@@ -38,6 +38,7 @@ pub fn run(project: &Project, night: Option<&str>, plan: Option<&Path>, wishes: 
         terms.deadline = state.terms.deadline;
     }
     cap(&run, terms)?;
+    run.enqueue(state.tasks.iter().map(|task| task.spec.clone()).collect())?;
     let state = run.state()?;
     if state.budget_left_usd().is_some_and(|left| left <= 0.0) && state.has_work() && plan.is_none() {
         let message = format!("the night has spent its budget: ${:.2}", state.spent_usd());

@@ -12,7 +12,7 @@ use anyhow::Result;
 pub use bedtime::{GoodNight, Wishes, start};
 pub use headless::run;
 pub use preflight::preflight;
-pub use steps::{land, next, settle};
+pub use steps::{brief, land, next, settle};
 pub use watcher::watch;
 
 use crate::run::{Project, Run, Workflow};

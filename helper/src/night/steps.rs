@@ -1,4 +1,4 @@
-//! The chat driver's two steps. Each answers with what to do next, in as few bytes as will do.
+//! The chat driver's steps. Each answers with what to do next, in as few bytes as will do.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -7,8 +7,8 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::{Wishes, watcher};
-use crate::report::{Activity, Outcome, Phase, Report};
-use crate::run::{Answer, Run, Setback, Stage, State, Task, Unattended};
+use crate::report::{Activity, Failure, Outcome, Phase, Report};
+use crate::run::{Answer, Brief, Run, Setback, Stage, State, Task, Unattended};
 use crate::sys::text::{self, shell_word};
 
 /// A worker that dies this often without a word is judged by what it left.
@@ -63,6 +63,16 @@ pub fn next(run: &Run, resume: bool) -> Result<Step> {
     }
     // Those handed out before, which no worker has taken up, are named again.
     advance(run, None, |task| matches!(task.stage, Stage::Assigned))
+}
+
+/// A worktree that cannot be made ready costs the task an attempt, or the chat would ask for ever.
+pub fn brief(run: &Run, id: &str) -> Result<Brief> {
+    let is_assigned = matches!(run.state()?.task(id)?.stage, Stage::Assigned);
+    run.brief(id, &Unattended).inspect_err(|error| {
+        if is_assigned {
+            let _ = run.set_back(id, Setback::Failed(Failure::Fault(format!("{error:#}"))));
+        }
+    })
 }
 
 /// Lands a task, and hands out what is ready after it. `piped` reads the worker's answer where no hook has recorded it.
@@ -139,7 +149,7 @@ fn fate(run: &Run, task: &Task) -> Result<Landed> {
         .unwrap_or_default();
     let outcome = (entry.activity == Activity::Settled).then_some(entry.outcome);
     let text = match (outcome, &task.stage, &task.setback) {
-        (Some(outcome), ..) => format!("{} {}{why}", outcome.mark(), outcome.name(text::Language::En)),
+        (Some(outcome), ..) => format!("{} {}{why}", outcome.mark(), outcome.name(run.state()?.terms.language)),
         (_, Stage::Delivered, _) => "is still running its checks".to_owned(),
         (_, Stage::Queued, Some(Setback::Failed(_))) => "failed, and gets one retry".to_owned(),
         (_, Stage::Queued, Some(Setback::Conflict(_))) => "conflicts, and is redone on the new tip".to_owned(),

@@ -23,7 +23,7 @@ impl Decision {
     /// `is_suspect` says that there is evidence against the change, and not only too little for it.
     pub fn about(entry: &Entry, is_suspect: bool, unblocks: usize, language: Language) -> Self {
         let keep = language.pick("Keep it as it is", "保持现状");
-        let redo = language.pick("Redo it with your correction", "按你的意见重做");
+        let redo = language.pick("Send it back, saying what to mend", "退回重做，并说明要改什么");
         let drop = language.pick("Drop it", "放弃这个任务");
         let options = match entry.outcome {
             Outcome::Blocked => entry.options.iter().map(String::as_str).collect(),

@@ -101,7 +101,7 @@ impl Failure {
             Self::GaveUp(_) => ("It needs something that the worker did not have.", "它需要执行者没有的东西。"),
             Self::Worker(_) => (
                 "The task is too large for one worker, or the agent is broken.",
-                "任务对一个执行者来说太大，或者代理程序出了故障。",
+                "任务对一个执行者来说太大，或者 agent 程序出了故障。",
             ),
             Self::Objection(_) => ("The change does not meet the reviewer's bar.", "改动没有达到审查的标准。"),
             Self::Fault(_) => ("Something is wrong with the worktree or the disk.", "工作树或磁盘出了问题。"),

@@ -148,6 +148,7 @@ pub enum LeftBecause {
     NotPermitted,
     Deletion,
     Ci,
+    Submodule,
 }
 
 impl Left {
@@ -163,13 +164,16 @@ impl Left {
 impl LeftBecause {
     pub fn say(&self, language: Language) -> String {
         match self {
-            Self::Prepared => say!(language, "prepared", "已备好"),
+            Self::Prepared => say!(language, "for after you have applied it", "应用之后再执行"),
             Self::Refused(rule) => {
                 let rule = rule.name(language);
                 say!(language, "refused ({rule})", "已拦下（{rule}）")
             }
             Self::NotPermitted => say!(language, "not permitted while you were away", "你不在时未获许可"),
             Self::Deletion => say!(language, "a deletion, left out of the commit", "删除操作，未放进提交"),
+            Self::Submodule => {
+                say!(language, "a change inside a submodule, left out of the commit", "子模块内的改动，未放进提交")
+            }
             Self::Ci => say!(language, "a change to CI, left out of the commit", "CI 改动，未放进提交"),
         }
     }

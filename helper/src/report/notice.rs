@@ -91,6 +91,9 @@ pub enum Notice {
     NotSandboxed,
     NoCost,
     TakenOver,
+    NotCheckedTogether,
+    /// The user's uncommitted files that tasks name.
+    InTheWay(Vec<String>),
     /// The user's branch could not be taken into a standing branch.
     Diverged(Vec<String>),
     /// What differs from bedtime in the user's refs, stash and checkout.
@@ -143,13 +146,26 @@ impl Notice {
             Self::NoCost => say!(
                 language,
                 "This agent reports no cost, so attempts and time are limited instead.",
-                "这个代理不报告费用，因此改为限制尝试次数和时间。"
+                "无法统计费用，只限制重试次数和时长。"
             ),
             Self::TakenOver => say!(
                 language,
                 "The chat ended or went silent; tao went on without it.",
                 "对话退出或长时间无响应，tao 已接手继续。"
             ),
+            Self::NotCheckedTogether => say!(
+                language,
+                "It stopped before the last check, so a later task may have broken an earlier ✅.",
+                "停止时还没做最后的整体检查，靠后的任务可能破坏了靠前的 ✅。"
+            ),
+            Self::InTheWay(paths) => {
+                let paths = paths.join(", ");
+                say!(
+                    language,
+                    "Tasks touch {paths}, where you have uncommitted changes. Commit those before `tao apply`.",
+                    "任务会改动 {paths}，而你在其中有未提交的修改。请在 `tao apply` 之前先提交它们。"
+                )
+            }
             Self::Diverged(paths) => {
                 let paths = paths.join(", ");
                 say!(

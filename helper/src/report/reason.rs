@@ -20,6 +20,9 @@ pub enum Reason {
     BrokenLater(Box<Receipt>),
     /// A recheck's last try: a failure, or a pass after one.
     Rechecked(Box<Receipt>),
+    RestsOnReverted(String),
+    /// A task that the user sent back is now blocked.
+    EarlierStays,
     /// A blocked task's worker, in its own words.
     Tried(String),
     // Not touched.
@@ -46,9 +49,9 @@ impl Reason {
         let text = match self {
             Self::Assumption(choice) => say!(language, "Decided for you: {choice}", "替你做的决定：{choice}"),
             Self::Yellow(caveat) if caveat.is_empty() => {
-                say!(language, "Graded yellow: only a person can judge it.", "黄色任务：只有人能判断好坏。")
+                say!(language, "Only a person can judge it.", "待确认：只有人能判断好坏。")
             }
-            Self::Yellow(caveat) => say!(language, "Graded yellow: {caveat}", "黄色任务：{caveat}"),
+            Self::Yellow(caveat) => say!(language, "To confirm: {caveat}", "待确认：{caveat}"),
             Self::Partial(why) => say!(language, "Only partly done. {why}", "只完成了一部分。{why}"),
             Self::NoAnswer => say!(
                 language,
@@ -82,10 +85,18 @@ impl Reason {
                 ),
             },
             Self::Red(question) if question.is_empty() => {
-                say!(language, "Graded red: it needs a credential or a decision.", "红色任务：需要凭据或你的决定。")
+                say!(language, "It needs a credential or a decision.", "需要凭据或你的决定。")
             }
-            Self::Red(question) => say!(language, "Graded red: {question}", "红色任务：{question}"),
+            Self::Red(question) => say!(language, "Needs your word: {question}", "需要你决定：{question}"),
             Self::WaitsOn(id) => say!(language, "Waits on task {id}.", "在等任务 {id}。"),
+            Self::RestsOnReverted(id) => {
+                say!(language, "It depends on task {id}, which you reverted.", "它依赖任务 {id}，而你已撤销那个任务。")
+            }
+            Self::EarlierStays => say!(
+                language,
+                "The version that you sent back is still on the branch; `tao apply` leaves it out.",
+                "被你退回的版本还在分支上，`tao apply` 不会带上它。"
+            ),
             Self::NotReached => say!(language, "Not reached.", "还没轮到。"),
             Self::CutShort => say!(language, "Begun, and not finished.", "已开始，尚未完成。"),
             Self::Tried(account) => {

@@ -133,7 +133,7 @@ impl Page {
             let landed = report.tasks.iter().rfind(|task| task.commit.is_some() && task.outcome != Outcome::Untouched);
             if let Some(id) = landed.map(|task| shell_word(&task.id)) {
                 commands.push((
-                    say!(language, "Revert one task, here {id}", "撤销某个任务，此处是 {id}"),
+                    say!(language, "Revert one task, here {id}", "撤销某个任务（以 {id} 为例）"),
                     format!("{tao} revert {id}"),
                 ));
             }

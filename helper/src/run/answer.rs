@@ -63,19 +63,33 @@ impl Answer {
         };
 
         // Lines just above STATUS are part of the block, unless they are the tail of an earlier one.
-        let in_block = |line: &usize| fields[*line].is_some() || lines[*line].trim().is_empty();
-        let above = (0..status_line).rev().take_while(in_block).last().unwrap_or(status_line);
+        let in_block =
+            |line: &usize| fields[*line].is_some() || lines[*line].trim().is_empty() || continues(lines[*line]);
+        let above = (0..status_line)
+            .rev()
+            .take_while(in_block)
+            .filter(|&line| fields[line].is_some())
+            .last()
+            .unwrap_or(status_line);
         let start =
             if statuses.iter().any(|(line, _)| (above..status_line).contains(line)) { status_line } else { above };
 
         let mut answer = Self { status: Some(status), text: last_words(&lines[..start]), ..Self::default() };
-        for (line, field) in fields.iter().enumerate().skip(start) {
-            let Some((key, value)) = *field else { continue };
-            let continues = |next: &usize| fields[*next].is_none() && lines[*next].starts_with([' ', '\t', '-']);
-            let more = (line + 1..lines.len()).take_while(continues).map(|next| lines[next].trim());
-            let value =
-                [value].into_iter().chain(more).collect::<Vec<_>>().join(if key == Key::Left { "\n" } else { " " });
-            answer.add(key, value.trim());
+        for (line, field) in fields.iter().enumerate() {
+            // An assumption costs a ✅, so one that strayed into the prose counts too.
+            let counts = |(key, _): &(Key, &str)| line >= start || (*key == Key::Assumption && statuses.len() == 1);
+            let Some((key, value)) = field.filter(counts) else { continue };
+            let below = (line + 1..lines.len()).take_while(|&next| fields[next].is_none()).map(|next| lines[next]);
+            if value.is_empty() {
+                let items = below.skip_while(|item| item.trim().is_empty()).take_while(|item| !item.trim().is_empty());
+                items
+                    .filter(|item| !item.trim().starts_with("```"))
+                    .for_each(|item| answer.add(key, without_marker(item)));
+            } else {
+                let whole: Vec<&str> =
+                    [value].into_iter().chain(below.take_while(|next| continues(next)).map(str::trim)).collect();
+                answer.add(key, whole.join(if key == Key::Left { "\n" } else { " " }).trim());
+            }
         }
         answer
     }
@@ -110,6 +124,16 @@ impl Answer {
     }
 }
 
+fn continues(line: &str) -> bool {
+    line.starts_with([' ', '\t']) || without_marker(line) != line.trim()
+}
+
+/// A list item without its bullet or number.
+fn without_marker(line: &str) -> &str {
+    let rest = line.trim().trim_start_matches(|c: char| c.is_ascii_digit());
+    ["- ", "* ", ". ", ") "].iter().find_map(|marker| rest.strip_prefix(marker)).unwrap_or(line).trim()
+}
+
 /// Each line's key and value, for the lines outside fences that have one.
 fn fields<'a>(lines: &[&'a str]) -> Vec<Option<(Key, &'a str)>> {
     let mut fence: Option<&str> = None;
@@ -132,7 +156,7 @@ fn fields<'a>(lines: &[&'a str]) -> Vec<Option<(Key, &'a str)>> {
 
 fn field(line: &str) -> Option<(Key, &str)> {
     let (name, value) = line.split_once([':', '：'])?;
-    let key = match name.trim_start_matches("- ").trim_matches(['*', ' ']).to_ascii_uppercase().as_str() {
+    let key = match without_marker(name).trim_matches(['*', ' ']).to_ascii_uppercase().as_str() {
         "STATUS" => Key::Status,
         "VERDICT" => Key::Verdict,
         "ASSUMPTION" | "ASSUMPTIONS" => Key::Assumption,
@@ -148,11 +172,11 @@ fn field(line: &str) -> Option<(Key, &str)> {
 /// The template's own `DONE | PARTIAL | BLOCKED`, and "DONE is what I cannot say", are no status.
 fn status(value: &str) -> Option<Status> {
     let (word, rest) = word(value);
-    if rest.starts_with(|c: char| c.is_alphanumeric() || "|/?".contains(c)) {
+    if rest.starts_with(['|', '/', '?']) {
         return None;
     }
     match word.to_ascii_uppercase().as_str() {
-        "DONE" => Some(Status::Done),
+        "DONE" if !rest.starts_with(char::is_alphanumeric) => Some(Status::Done),
         "PARTIAL" => Some(Status::Partial),
         "BLOCKED" => Some(Status::Blocked),
         _ => None,
@@ -187,6 +211,20 @@ mod tests {
         ] {
             assert_eq!(Answer::parse(message).status, None, "{message}");
         }
+    }
+
+    #[test]
+    fn no_way_of_writing_an_assumption_loses_it() {
+        for message in [
+            "ASSUMPTION: x\n  and more\nSTATUS: DONE",
+            "STATUS: DONE\nASSUMPTIONS:\n1. x",
+            "STATUS: DONE\nASSUMPTION:\n* x",
+            "STATUS: DONE\nASSUMPTION:\nx",
+            "Assumption: x\n\nThen I tested it.\n\nSTATUS: DONE",
+        ] {
+            assert!(Answer::parse(message).assumptions[0].starts_with('x'), "{message}");
+        }
+        assert_eq!(Answer::parse("STATUS: BLOCKED because no key").status, Some(Status::Blocked));
     }
 
     #[test]

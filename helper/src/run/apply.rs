@@ -1,12 +1,13 @@
 //! Carrying task commits onto the user's branch, all at once or not at all.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::{fmt, fs};
 
 use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
-use super::{Chat, Event, Project, Run, Workflow};
+use super::{Chat, Event, Project, Run, State, Workflow};
 use crate::sys::git::{ChangeKind, Oid};
 use crate::sys::problem::Problem;
 use crate::sys::process;
@@ -18,6 +19,8 @@ pub struct Applied {
     /// The tasks whose commits were carried, in order.
     pub applied: Vec<String>,
     pub unapplied: usize,
+    /// Earlier nights that still have commits waiting.
+    pub earlier: Vec<String>,
     /// Where the originals are, in a folder with no git.
     pub backups: Option<PathBuf>,
 }
@@ -36,6 +39,9 @@ impl fmt::Display for Applied {
         if let Some(backups) = &self.backups {
             writeln!(f, "originals: {}", backups.display())?;
         }
+        for branch in &self.earlier {
+            writeln!(f, "an earlier night still waits: tao apply --from {}", shell_word(branch))?;
+        }
         if self.unapplied > 0 {
             writeln!(f, "{} not yet applied", counted(self.unapplied, "commit"))?;
         }
@@ -53,9 +59,18 @@ pub fn apply(project: &Project, from: Option<&str>, ids: &[String]) -> Result<Ap
     }
     match source(project, from, ids)? {
         Some(run) => run.apply_to(project, ids),
-        None if ids.is_empty() => Ok(Applied::default()),
+        None if ids.is_empty() => Ok(Applied { earlier: earlier_nights(project), ..Applied::default() }),
         None => bail!(Problem::new("no_task", format!("no run has a commit for {}", ids.join(", ")))),
     }
+}
+
+/// Those are applied only by name: the user may have left them on purpose.
+fn earlier_nights(project: &Project) -> Vec<String> {
+    let waiting = |run: Run| {
+        let state = run.notice_merges().and_then(|()| run.state()).ok()?;
+        state.unapplied().next().map(|_| state.charter.branch.clone())
+    };
+    Run::all(project, Workflow::Night).skip(1).take(10).flatten().filter_map(waiting).collect()
 }
 
 fn source(project: &Project, from: Option<&str>, ids: &[String]) -> Result<Option<Run>> {
@@ -102,6 +117,8 @@ impl Run {
             _ => state.commits.iter().filter(|(id, _)| ids.contains(id)).collect(),
         };
 
+        self.require_whole(&state, &chosen)?;
+
         let head = project.head()?;
         let (mut top, mut applied) = (head.clone(), Vec::new());
         for (id, commit) in &chosen {
@@ -112,7 +129,40 @@ impl Run {
         }
         let backups = if top == head { None } else { self.move_checkout(project, &head, &top)? };
         self.record(Event::Applied(chosen.into_iter().map(|(_, commit)| commit.clone()).collect()))?;
-        Ok(Applied { branch: Some(branch.clone()), applied, unapplied: self.state()?.unapplied().count(), backups })
+        Ok(Applied {
+            branch: Some(branch.clone()),
+            applied,
+            unapplied: self.state()?.unapplied().count(),
+            backups,
+            earlier: Vec::new(),
+        })
+    }
+
+    /// Refuses commits that the user has since rewritten, and a task without the tasks that it depends on.
+    fn require_whole(&self, state: &State, chosen: &[&(String, Oid)]) -> Result<()> {
+        let (branch, base) = (&state.charter.branch, state.charter.base.short());
+        if let Some((_, last)) = chosen.last()
+            && !self.git().is_ancestor(last, &self.tip()?)?
+        {
+            let problem = Problem::new("rewritten", format!("{branch} has been changed by hand; nothing was applied"));
+            bail!(problem.next(format!(
+                "{} cherry-pick {base}..{}",
+                self.project.git_for_people(),
+                shell_word(branch)
+            )));
+        }
+        let carried: HashSet<&String> = chosen.iter().map(|(id, _)| id).collect();
+        let left_out = state.commits.iter().filter(|(id, commit)| !carried.contains(id) && !state.is_applied(commit));
+        for (id, _) in left_out.filter(|(id, _)| state.find(id).is_some_and(|task| task.commit().is_some())) {
+            if let Some(dependant) = state.dependants(id).into_iter().find(|task| carried.contains(&task.spec.id)) {
+                let problem = Problem::new(
+                    "depends",
+                    format!("task {} depends on task {id}; nothing was applied", dependant.id()),
+                );
+                bail!(problem.next(format!("name {id} too")));
+            }
+        }
+        Ok(())
     }
 
     /// git changes every file or none, and none if that would overwrite uncommitted work.
@@ -136,6 +186,7 @@ impl Run {
             "merge",
             "--quiet",
             "--ff-only",
+            "--no-squash",
             "--no-autostash",
             "--no-overwrite-ignore",
             "--no-verify-signatures",

@@ -3,9 +3,11 @@
 use anyhow::{Result, bail};
 
 use super::{Answer, Attempt, Event, Run, Setback, Stage, Steward, Task, Worktree, slug};
-use crate::report::{Failure, Phase};
+use crate::report::{Failure, Left, LeftBecause, Phase};
+use crate::sys::file;
 use crate::sys::git::Oid;
 use crate::sys::problem::Problem;
+use crate::sys::text::shell_word;
 
 const FAILURES_THAT_BLOCK: usize = 2;
 
@@ -94,6 +96,16 @@ impl Run {
         worktree.end_processes();
         let git = self.git();
         let message = format!("attempt {} at task {}: {}", task.starts, task.id(), task.spec.title);
+        let patch = worktree.submodule_patch()?;
+        if !patch.is_empty() {
+            let path = self.log_path(task.id()).with_extension(format!("{}.patch", task.starts));
+            file::write(&path, patch)?;
+            let left = Left {
+                command: format!("git apply {}", shell_word(&path.to_string_lossy())),
+                why: LeftBecause::Submodule,
+            };
+            self.record(Event::Left { id: Some(task.id().to_owned()), left })?;
+        }
         let tree = worktree.stage()?;
         let commit = git.commit_tree(&tree, &[base], &message)?;
         let kept = format!("refs/tao/{}/{}-{}", self.name, slug(task.id()), task.starts);

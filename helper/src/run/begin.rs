@@ -39,14 +39,18 @@ impl Run {
         let (git, head) = (project.git(), project.head()?);
         let mut events = vec![Event::Terms(terms.clone())];
         let mut base = head.clone();
-        if origin == Origin::Snapshot && project.has_git() {
-            let tree = git.snapshot()?;
-            if git.changes(&head, &tree)?.iter().any(|change| plan != Some(&project.root.join(&change.path))) {
-                base = git.commit_tree(&tree, &[&head], "tao: snapshot of uncommitted work\n\nTao-Snapshot: true")?;
-                events.push(Event::Noticed(Notice::Snapshot));
-            }
+        let mut uncommitted = if project.has_git() { checkout::uncommitted(project)? } else { Vec::new() };
+        uncommitted.retain(|path| plan != Some(&project.root.join(path)) && !path.ends_with('/'));
+        if origin == Origin::Snapshot && !uncommitted.is_empty() {
+            base =
+                git.commit_tree(&git.snapshot()?, &[&head], "tao: snapshot of uncommitted work\n\nTao-Snapshot: true")?;
+            events.push(Event::Noticed(Notice::Snapshot));
         }
-        if checkout::signs_commits(project)? {
+        uncommitted.retain(|path| specs.iter().flat_map(|spec| &spec.files).any(|named| path == named));
+        if !uncommitted.is_empty() {
+            events.push(Event::Noticed(Notice::InTheWay(uncommitted)));
+        }
+        if git.configured(&["--type=bool", "commit.gpgSign"])?.is_some_and(|signs| signs == "true") {
             events.push(Event::Noticed(Notice::Unsigned));
         }
         if terms.check.is_none() {

@@ -30,7 +30,7 @@ impl Run {
         if self.tip().is_ok() || !(is_standing || state.commits.is_empty()) {
             return Ok(());
         }
-        self.notice_merges()?;
+        self.record(Event::Applied(state.commits.iter().map(|(_, commit)| commit.clone()).collect()))?;
         let start = if is_standing { self.project.head()? } else { state.charter.base.clone() };
         self.advance("", &start)
     }
@@ -69,26 +69,35 @@ impl Run {
         Ok(())
     }
 
-    /// Notes the commits that no longer wait, because the user has merged them or taken them off the branch.
+    /// Notes which commits the user's HEAD holds without `tao apply`. With the branch deleted, none waits any more.
     pub fn notice_merges(&self) -> Result<()> {
         let state = self.state()?;
-        if state.unapplied().next().is_none() {
+        let commits: Vec<&Oid> =
+            state.commits.iter().map(|(_, commit)| commit).filter(|&commit| !state.applied.contains(commit)).collect();
+        if commits.is_empty() {
             return Ok(());
         }
-        let git = self.git();
-        let waiting = match self.tip() {
-            Ok(_) if self.project.is_checked_out(&state.charter.branch)? => return Ok(()),
-            Ok(tip) => git.run(&["rev-list", &tip, "--not", "HEAD"])?,
-            Err(_) => String::new(),
-        };
-        let waiting: HashSet<&str> = waiting.lines().collect();
-        let gone: Vec<Oid> = state
-            .unapplied()
-            .map(|(_, commit)| commit)
-            .filter(|&commit| !waiting.contains(&**commit))
-            .cloned()
-            .collect();
-        if gone.is_empty() { Ok(()) } else { self.record(Event::Applied(gone)) }
+        let mut waiting = Vec::new();
+        if self.tip().is_ok() {
+            let listed: String = commits.iter().map(|commit| format!("{commit}\n")).collect();
+            waiting = self.git().feed(&["rev-list", "--ignore-missing", "--stdin", "^HEAD"], listed.as_bytes())?;
+        }
+        let waiting: HashSet<&[u8]> = waiting.split(|&byte| byte == b'\n').collect();
+        let merged: Vec<Oid> =
+            commits.into_iter().filter(|commit| !waiting.contains(commit.as_bytes())).cloned().collect();
+        let is_news = merged.len() != state.merged.len() || merged.iter().any(|commit| !state.merged.contains(commit));
+        if is_news { self.record(Event::Merged(merged)) } else { Ok(()) }
+    }
+
+    /// `tree` without a task's commits, or the files in which later work is in the way.
+    pub(super) fn without_task(&self, id: &str, tree: Oid) -> Result<Merge> {
+        let mut merge = Merge { tree, conflicts: Vec::new() };
+        for (_, commit) in self.state()?.commits.iter().rev().filter(|(owner, _)| owner == id) {
+            if merge.conflicts.is_empty() {
+                merge = self.git().replay(&merge.tree, commit, &format!("{commit}^"))?;
+            }
+        }
+        Ok(merge)
     }
 
     /// Brings the user's latest commits into a standing branch.

@@ -7,13 +7,20 @@ use anyhow::Result;
 
 use super::Project;
 use super::event::Fingerprint;
-use crate::sys::{process, text};
+use crate::sys::repo::WORKTREE_PREFIX;
+use crate::sys::text;
 
 /// Past this many uncommitted files, the rest are compared as one.
 const FILES_BY_NAME: usize = 200;
 const DIFFERENCES_NAMED: usize = 12;
 
-/// Branches, tags, stash, HEAD, index and uncommitted files. `own_branch` is the run's, which is meant to move.
+/// Every file that is changed or untracked. A nested repository is one entry, which ends in a slash.
+pub fn uncommitted(project: &Project) -> Result<Vec<String>> {
+    let entries = project.git().list(&["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"])?;
+    Ok(entries.iter().filter_map(|entry| entry.get(3..)).map(str::to_owned).collect())
+}
+
+/// Branches, tags, stash, HEAD, index, configuration and uncommitted files. `own_branch` is the run's, which is meant to move.
 pub fn fingerprint(project: &Project, own_branch: &str) -> Result<Fingerprint> {
     let git = project.git();
     let hash = |listing: String| {
@@ -21,15 +28,14 @@ pub fn fingerprint(project: &Project, own_branch: &str) -> Result<Fingerprint> {
             .map(|hash| String::from_utf8_lossy(&hash).trim().to_owned())
     };
     // Size and time stand for the content, which may be gigabytes that git has never read.
-    let stamp = |entry: &String| {
-        let path = entry.get(3..).unwrap_or_default();
+    let stamp = |path: &String| {
         let file = fs::symlink_metadata(project.root.join(path)).ok();
         let stamp = file.and_then(|file| {
             Some(format!("{} {}", file.len(), file.modified().ok()?.duration_since(UNIX_EPOCH).ok()?.as_nanos()))
         });
         (text::code_span(path), stamp.unwrap_or_default())
     };
-    let uncommitted = git.list(&["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"])?;
+    let uncommitted = uncommitted(project)?;
     let mut files = uncommitted.iter().map(stamp);
     let mut parts: Fingerprint = files.by_ref().take(FILES_BY_NAME).collect();
     parts.insert("other files".to_owned(), hash(files.map(|(path, stamp)| path + &stamp).collect())?);
@@ -50,6 +56,11 @@ pub fn fingerprint(project: &Project, own_branch: &str) -> Result<Fingerprint> {
     for (name, command) in listings {
         parts.insert(name.to_owned(), hash(git.run(command)?)?);
     }
+    let settings = git.run(&["config", "--local", "--list"])?;
+    parts.insert(
+        "git configuration".to_owned(),
+        hash(settings.lines().filter(|line| !line.contains(WORKTREE_PREFIX)).collect())?,
+    );
     Ok(parts)
 }
 
@@ -63,11 +74,4 @@ pub fn differences(before: &Fingerprint, after: &Fingerprint) -> Vec<String> {
         names.splice(DIFFERENCES_NAMED.., ["…".to_owned()]);
     }
     names
-}
-
-/// Whether the user's own commits are signed. tao's usual git has signing turned off, so it cannot say.
-pub fn signs_commits(project: &Project) -> Result<bool> {
-    let mut git = process::command("git");
-    git.args(["config", "--type=bool", "commit.gpgSign"]).current_dir(&project.root);
-    Ok(process::capture(&mut git, b"")?.stdout.starts_with(b"true"))
 }

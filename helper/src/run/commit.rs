@@ -49,7 +49,11 @@ impl Run {
         message: &str,
         cancelled: &dyn Fn() -> bool,
     ) -> Result<Result<Oid, Failure>> {
-        let git = worktree.git();
+        let mut git = worktree.git();
+        // Hook managers generate an ignored folder, which a new worktree lacks.
+        if let Some(hooks) = self.project.hooks_path()?.filter(|hooks| !worktree.path.join(hooks).exists()) {
+            git = git.with_setting(format!("core.hooksPath={}", self.project.root.join(hooks).display()));
+        }
         worktree.point_at(parent)?;
         worktree.lay(tree)?;
         let try_once = || {

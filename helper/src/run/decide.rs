@@ -3,8 +3,9 @@
 use anyhow::{Result, bail};
 
 use super::{Event, Run, Spec, Stage, State};
-use crate::report::Reason;
+use crate::report::{Phase, Reason};
 use crate::sys::file::Lock;
+use crate::sys::git::Merge;
 use crate::sys::problem::Problem;
 
 #[derive(Debug, Clone)]
@@ -64,7 +65,7 @@ impl Run {
 
     /// Undoes a task with one more commit on the work branch. `tao apply` then leaves the task out, or carries the undoing.
     pub fn revert(&self, id: &str) -> Result<()> {
-        let _landing = Lock::wait(&self.lock_path("landing"))?;
+        let landing = Lock::wait(&self.lock_path("landing"))?;
         let (state, git, tip) = (self.state()?, self.git(), self.tip()?);
         let task = state.task(id)?;
         if matches!(task.stage, Stage::Aside(Reason::Reverted)) {
@@ -74,17 +75,22 @@ impl Run {
             bail!(Problem::new("not_landed", format!("task {id} has no finished commit to revert")));
         }
         self.require_branch_free()?;
-        let mut tree = git.tree_of(&tip)?;
-        for (_, commit) in state.commits.iter().rev().filter(|(owner, _)| owner == id) {
-            let undone = git.replay(&tree, commit, &format!("{commit}^"))?;
-            if !undone.conflicts.is_empty() {
-                bail!(later_work_in_the_way(&state, id, &undone.conflicts));
-            }
-            tree = undone.tree;
+        let Merge { tree, conflicts } = self.without_task(id, git.tree_of(&tip)?)?;
+        if !conflicts.is_empty() {
+            bail!(later_work_in_the_way(&state, id, &conflicts));
         }
         let commit = git.commit_tree(&tree, &[&tip], &format!("revert: {}\n\nTao-Task: {id}", task.spec.title))?;
         self.advance(&tip, &commit)?;
-        self.record(Event::Reverted { id: id.to_owned(), commit })
+        let landed = state.dependants(id).into_iter().filter(|task| matches!(task.stage, Stage::Landed));
+        let demoted = landed
+            .map(|task| Event::Demoted { id: task.id().to_owned(), reason: Reason::RestsOnReverted(id.to_owned()) });
+        self.update(|_| Ok([Event::Reverted { id: id.to_owned(), commit }].into_iter().chain(demoted).collect()))?;
+        // An open run's worktrees are in use, and it checks the whole when it ends.
+        if state.phase != Phase::Open {
+            self.check_the_whole(&|| false)?;
+        }
+        drop(landing);
+        self.tidy()
     }
 }
 

@@ -57,11 +57,21 @@ impl Run {
     pub fn conclude(&self, steward: &dyn Steward) -> Result<()> {
         let state = self.state()?;
         if state.has_work() {
-            self.halt_due(&state).map_or(Ok(()), |halt| self.halt(halt))?;
+            self.halt_due(&state).map_or(Ok(()), |halt| self.halt_in_good_order(halt, steward))?;
         } else {
             self.finish(steward)?;
         }
         self.tidy()
+    }
+
+    /// Checks the tasks together first, where there is still time and room for that.
+    fn halt_in_good_order(&self, halt: Halt, steward: &dyn Steward) -> Result<()> {
+        if matches!(halt, Halt::Budget | Halt::Failing(_)) {
+            let _landing = Lock::wait(&self.lock_path("landing"))?;
+            // If this is cut short, the report says that it was not done.
+            let _ = self.check_the_whole(&|| self.must_stop(steward));
+        }
+        self.halt(halt)
     }
 
     fn finish(&self, steward: &dyn Steward) -> Result<()> {
@@ -79,7 +89,7 @@ impl Run {
     }
 
     /// After a run has ended: saves what was in hand, and for a night removes the worktrees and compares the checkout.
-    fn tidy(&self) -> Result<()> {
+    pub(super) fn tidy(&self) -> Result<()> {
         if self.state()?.phase == Phase::Open {
             return Ok(());
         }

@@ -214,8 +214,11 @@ pub enum Event {
     Waiting(Wait),
     /// The standing branch now holds this commit of the user's.
     TookIn(Oid),
-    /// These commits no longer wait on the branch.
     Applied(Vec<Oid>),
+    /// All the commits that, at the last look, the user's HEAD held without `tao apply`.
+    Merged(Vec<Oid>),
+    /// Every ✅ has been checked on the tip as it now is.
+    CheckedWhole,
     Halted(Halt),
     Finished,
     // A task, in the usual order.

@@ -3,15 +3,16 @@
 use anyhow::{Context, Result};
 
 use super::checker::{Cancelled, Checker};
+use super::worktree::Strays;
 use super::{
     Answer, Attempt, Candidate, Event, Landing, Mode, Run, Setback, Stage, Status, Steward, Task, Worktree, commit,
 };
 use crate::plan::{Grade, Kind};
-use crate::proof::{self, Claim, Evidence, Rigour, Verdict, Withheld};
+use crate::proof::{self, Claim, Doubt, Evidence, Receipt, Rigour, Verdict, Withheld};
 use crate::report::{Failure, Halt, Left, LeftBecause, Phase, Reason};
 use crate::sys::file::Lock;
 use crate::sys::git::Oid;
-use crate::sys::text::{self, shell_word};
+use crate::sys::text::{Language, shell_word};
 
 enum End {
     Land { from: Oid, landing: Landing },
@@ -107,8 +108,7 @@ impl Lander<'_> {
             merge.tree
         };
         let cancelled = || run.must_stop(steward);
-        let mut checker = Checker::new(run, worktree, task.id(), &cancelled);
-        let before = checker.tree_of(&tip)?;
+        let before = git.tree_of(&tip)?;
         let (allowed, withheld) = proof::withhold(&git, &before, &merged)?;
         self.left = withheld.iter().map(|withheld| self.command_for(withheld)).collect();
         let is_empty = allowed == before;
@@ -116,7 +116,9 @@ impl Lander<'_> {
             return Ok(End::Aside(Reason::OnlyForbidden));
         }
 
-        let _strays = worktree.set_strays_aside()?;
+        let strays = worktree.set_strays_aside()?;
+        let mut checker = Checker::new(run, worktree, task.id(), &cancelled);
+        let before = checker.tree_of(&tip)?;
         let mut commit = None;
         if !is_empty {
             let message = commit::message(&task.spec, &git.changes(&before, &allowed)?);
@@ -126,31 +128,68 @@ impl Lander<'_> {
             }
         }
         let after = commit.as_ref().map_or_else(|| Ok(before.clone()), |commit| checker.tree_of(commit))?;
-        let claim = Claim {
-            before: &before,
-            after: &after,
-            kind: task.spec.kind,
-            task_check: task.spec.check.as_deref(),
-            project_check: task.project_check.as_deref(),
-            rigour: if self.mode == Mode::DevFirst { Rigour::BuildOnly } else { Rigour::Full },
-        };
-        let evidence = match proof::judge(&git, &claim, &mut checker)? {
+        let mut evidence = match self.judge(&before, &after, &mut checker)? {
             Verdict::Passed(evidence) => evidence,
-            Verdict::Failed(receipt) if withheld.is_empty() => {
-                return Ok(End::Back(Setback::Failed(Failure::Check(receipt.into()))));
-            }
-            Verdict::Failed(receipt) => return Ok(End::Back(Setback::Failed(Failure::NeedsWithheld(receipt.into())))),
+            Verdict::Failed(receipt) => return Ok(End::Back(Setback::Failed(self.failure(receipt, &strays)))),
         };
-        let reasons = self.reasons(checker.set_up_failure.is_some());
-        let landing = match &task.landing {
-            // Redone after the user's word, with nothing to change: the first commit and its proof stand.
-            Some(earlier) if is_empty => Landing { reasons, ..earlier.clone() },
-            _ => Landing { commit: commit.clone(), evidence, reasons },
-        };
+        let mut reasons = self.reasons(checker.set_up_failure.is_some());
+        if let Some(earlier) = &task.landing {
+            evidence = self.judge_the_whole_task(earlier, evidence, before, &after, &mut checker)?;
+            let still_holds = |reason: &&Reason| is_empty || matches!(reason, Reason::Assumption(_));
+            let is_new = |old: &&Reason| {
+                reasons.iter().all(|new| new.remark(Language::En).text != old.remark(Language::En).text)
+            };
+            let carried: Vec<Reason> = earlier.reasons.iter().filter(still_holds).filter(is_new).cloned().collect();
+            reasons.extend(carried);
+        }
+        let landing = Landing { commit: commit.clone().or_else(|| task.commit().cloned()), evidence, reasons };
         match self.objection(&tip, commit.as_ref(), &landing.evidence)? {
             Some(objection) => Ok(End::Back(Setback::Failed(Failure::Objection(objection)))),
             None => Ok(End::Land { from: tip, landing }),
         }
+    }
+
+    fn judge(&self, before: &Oid, after: &Oid, checker: &mut Checker) -> Result<Verdict> {
+        let Task { spec, project_check, .. } = self.task;
+        let rigour = if self.mode == Mode::DevFirst { Rigour::BuildOnly } else { Rigour::Full };
+        let (task_check, project_check) = (spec.check.as_deref(), project_check.as_deref());
+        proof::judge(
+            &self.run.git(),
+            &Claim { before, after, kind: spec.kind, task_check, project_check, rigour },
+            checker,
+        )
+    }
+
+    /// A redone task answers for its earlier commits too, or a second commit would wipe the doubts about the first.
+    fn judge_the_whole_task(
+        &self,
+        earlier: &Landing,
+        latest: Evidence,
+        before: Oid,
+        after: &Oid,
+        checker: &mut Checker,
+    ) -> Result<Evidence> {
+        let undone = self.run.without_task(self.task.id(), before.clone())?;
+        if undone.conflicts.is_empty()
+            && let Verdict::Passed(mut whole) = self.judge(&undone.tree, after, checker)?
+        {
+            let is_of_this_step = |doubt: &Doubt| matches!(doubt, Doubt::Flaky { .. } | Doubt::MoreFailures { .. });
+            whole.doubts.extend(latest.doubts.into_iter().filter(is_of_this_step));
+            return Ok(whole);
+        }
+        let mut evidence = earlier.evidence.clone();
+        if before != *after {
+            evidence = Evidence { doubts: [evidence.doubts, latest.doubts].concat(), ..latest };
+        }
+        Ok(evidence)
+    }
+
+    fn failure(&self, mut receipt: Receipt, strays: &Strays) -> Failure {
+        if let Some(names) = strays.named_in(&format!("{} {}", receipt.command, receipt.output)) {
+            receipt.output +=
+                &format!("\ntao: git ignores {names}, so the commit and the check lack it; `git add -f` takes it in");
+        }
+        if self.left.is_empty() { Failure::Check(receipt.into()) } else { Failure::NeedsWithheld(receipt.into()) }
     }
 
     /// A worker that stopped only because the whole task is against the rules has not failed.
@@ -206,7 +245,7 @@ impl Lander<'_> {
     fn objection(&self, tip: &Oid, commit: Option<&Oid>, evidence: &Evidence) -> Result<Option<String>> {
         let is_strict = self.mode == Mode::Strict && (self.task.spec.kind != Kind::Review || commit.is_some());
         if is_strict && !evidence.doubts.is_empty() {
-            let doubts: Vec<String> = evidence.doubts.iter().map(|doubt| doubt.say(text::Language::En)).collect();
+            let doubts: Vec<String> = evidence.doubts.iter().map(|doubt| doubt.say(Language::En)).collect();
             return Ok(Some(doubts.join("\n")));
         }
         let Some(commit) = commit else { return Ok(None) };

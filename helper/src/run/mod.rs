@@ -21,6 +21,7 @@ mod journal;
 mod landing;
 mod preferences;
 mod project;
+mod recheck;
 mod rehearsal;
 mod schedule;
 mod state;
@@ -40,12 +41,13 @@ pub use apply::{Applied, apply};
 pub use begin::Origin;
 pub use brief::Brief;
 pub use chat::Chat;
-pub use checker::Recheck;
+
 pub use decide::Ruling;
 pub use event::{Attempt, Charter, Driver, Event, Landing, Mode, Setback, Spec, Terms, Workflow};
 pub use headless::default_budget_usd;
 pub use preferences::Preferences;
 pub use project::Project;
+pub use recheck::Recheck;
 pub use state::{Stage, State, Task};
 pub use steward::{Candidate, Steward, Unattended};
 pub use worktree::Worktree;
@@ -89,13 +91,19 @@ impl Run {
 
     /// The newest run of a workflow.
     pub fn latest(project: &Project, workflow: Workflow) -> Result<Option<Self>> {
+        Self::all(project, workflow).next().transpose()
+    }
+
+    /// The runs of a workflow, newest first.
+    pub fn all(project: &Project, workflow: Workflow) -> impl Iterator<Item = Result<Self>> {
         let entries = fs::read_dir(project.runs_dir()).into_iter().flatten().flatten();
         let names = entries
             .filter(|entry| entry.path().join(JOURNAL).exists())
             .filter_map(|entry| entry.file_name().into_string().ok());
         let numbers = |name: &String| name.split('-').filter_map(|part| part.parse().ok()).collect::<Vec<u32>>();
-        let newest = names.filter(|name| name.starts_with(workflow.name())).max_by_key(numbers);
-        newest.map_or(Ok(None), |name| Self::open(project, &name))
+        let mut names: Vec<String> = names.filter(|name| name.starts_with(workflow.name())).collect();
+        names.sort_by_cached_key(numbers);
+        names.into_iter().rev().filter_map(|name| Self::open(project, &name).transpose())
     }
 
     /// The state as of now, whatever other processes have recorded.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, bail};
+use walkdir::WalkDir;
 
 use crate::sys::git::{self, Git, Oid};
 use crate::sys::problem::Problem;
@@ -75,7 +76,16 @@ impl Project {
     pub fn obstacle(&self) -> Result<Option<Problem>> {
         if !self.has_git() {
             let too_wide = home::user().canonicalize().is_ok_and(|home| home.starts_with(&self.root));
-            let problem = Problem::new("no_project", format!("{} is no project's folder", self.root.display()));
+            let mut entries = WalkDir::new(&self.root)
+                .max_depth(4)
+                .into_iter()
+                .filter_entry(|entry| entry.file_name() != ".claude")
+                .flatten();
+            let too_wide = too_wide || entries.any(|entry| entry.file_name() == ".git");
+            let problem = Problem::new(
+                "no_project",
+                format!("{} is not one project: it is your home, or holds git repositories", self.root.display()),
+            );
             return Ok(too_wide.then(|| problem.next("cd to the project")));
         }
         let operations = [
@@ -138,6 +148,10 @@ impl Project {
         if self.git().run(&["var", "GIT_COMMITTER_IDENT"]).is_err() {
             command.envs(git::TAO_IDENTITY);
         }
+    }
+
+    pub(super) fn hooks_path(&self) -> Result<Option<PathBuf>> {
+        Ok(self.git().configured(&["--path", "core.hooksPath"])?.map(PathBuf::from))
     }
 
     /// Whether some checkout has `branch` checked out, so that moving it would pull the floor from under a person.

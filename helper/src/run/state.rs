@@ -26,7 +26,9 @@ pub struct State {
     index: HashMap<String, usize>,
     /// Every commit that tao put on the branch, oldest first, with its task.
     pub commits: Vec<(String, Oid)>,
-    pub applied: HashSet<Oid>,
+    pub(super) applied: HashSet<Oid>,
+    pub(super) merged: HashSet<Oid>,
+    pub(super) is_checked_whole: bool,
     pub took_in: Oid,
     /// Each living sub-agent of the chat that has asked for a brief: its task, and which start of it.
     pub workers: HashMap<String, (String, u32)>,
@@ -127,6 +129,8 @@ impl State {
             index: HashMap::new(),
             commits: Vec::new(),
             applied: HashSet::new(),
+            merged: HashSet::new(),
+            is_checked_whole: false,
             workers: HashMap::new(),
             left: Vec::new(),
             notices: Vec::new(),
@@ -159,13 +163,18 @@ impl State {
         self.wait.filter(|wait| self.phase == Phase::Open && wait.until > Timestamp::now())
     }
 
-    /// The commits that `tao apply` would carry. A task reverted before any of it was applied has none.
+    pub(super) fn is_applied(&self, commit: &Oid) -> bool {
+        self.applied.contains(commit) || self.merged.contains(commit)
+    }
+
+    /// The commits that `tao apply` would carry. It leaves out a task that the user has sent back or reverted,
+    /// unless it has carried some of it before.
     pub fn unapplied(&self) -> impl Iterator<Item = &(String, Oid)> {
         let is_void = |id: &String| {
-            self.find(id).is_some_and(|task| matches!(task.stage, Stage::Aside(Reason::Reverted)))
-                && !self.commits.iter().any(|(other, commit)| other == id && self.applied.contains(commit))
+            self.find(id).is_some_and(|task| !matches!(task.stage, Stage::Landed | Stage::Aside(Reason::DoneByUser)))
+                && !self.commits.iter().any(|(other, commit)| other == id && self.is_applied(commit))
         };
-        self.commits.iter().filter(move |(id, commit)| !self.applied.contains(commit) && !is_void(id))
+        self.commits.iter().filter(move |(id, commit)| !self.is_applied(commit) && !is_void(id))
     }
 
     pub(super) fn apply(&mut self, at: Timestamp, event: Event) {
@@ -260,16 +269,26 @@ impl State {
                 );
                 (task.stage, task.landing, task.attempt, task.setback) = (Stage::Landed, Some(landing), None, None);
                 self.failures_in_a_row.clear();
+                self.is_checked_whole = false;
             }
             Event::Demoted { reason, .. } => task.landing.as_mut()?.reasons.push(reason),
             Event::SetAside { reason, .. } => task.stage = Stage::Aside(reason),
             Event::Reverted { id, commit } => {
                 (task.stage, task.landing) = (Stage::Aside(Reason::Reverted), None);
                 self.commits.push((id, commit));
+                self.is_checked_whole = false;
             }
             Event::Requeued { word, .. } => {
-                if word.is_some() && task.spec.grade != Grade::Green {
+                // The user's word settles the grade and the assumptions, and nothing else.
+                if word.is_some() {
                     task.spec.grade = Grade::Green;
+                    let is_open = |reason: &Reason| {
+                        !matches!(
+                            reason,
+                            Reason::Assumption(_) | Reason::Yellow(_) | Reason::NoAnswer | Reason::FailingVerdict
+                        )
+                    };
+                    task.landing.iter_mut().for_each(|landing| landing.reasons.retain(is_open));
                 }
                 task.words.extend(word);
                 (task.stage, task.conflicts, task.accepted) = (Stage::Queued, None, false);
@@ -298,6 +317,8 @@ impl State {
                 self.notices.retain(|notice| !matches!(notice, Notice::Diverged(_) | Notice::CheckAlreadyFails(_)));
             }
             Event::Applied(commits) => self.applied.extend(commits),
+            Event::Merged(commits) => self.merged = commits.into_iter().collect(),
+            Event::CheckedWhole => self.is_checked_whole = true,
             Event::Queued(spec) => self.queue(spec),
             Event::Bound { id, agent } => {
                 let starts = self.find(&id).map_or(0, |task| task.starts);

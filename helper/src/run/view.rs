@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::{Answer, Driver, Run, Setback, Stage, State, Task, Workflow};
 use crate::plan::{Grade, Kind};
 use crate::proof::Doubt;
-use crate::report::{Activity, Decision, Entry, Failure, Left, Outcome, Phase, Reason, Remark, Report, Totals};
+use crate::report::{Activity, Decision, Entry, Failure, Left, Notice, Outcome, Phase, Reason, Remark, Report, Totals};
 use crate::sys::text::Language;
 
 impl Run {
@@ -65,7 +65,7 @@ impl Run {
             tasks,
             decisions,
             left: for_the_user(&state.left),
-            notices: state.notices.clone(),
+            notices: state.notices.iter().cloned().chain(state.unchecked_notice()).collect(),
             cost_usd: (!state.spending.is_empty()).then(|| state.spent_usd()),
             unapplied: state.unapplied().count(),
             base: state.charter.base.clone(),
@@ -85,6 +85,12 @@ impl State {
         totals
     }
 
+    fn unchecked_notice(&self) -> Option<Notice> {
+        let is_due = matches!(self.phase, Phase::Halted(_)) && !self.is_checked_whole && self.commits.len() > 1;
+        (is_due && self.tasks.iter().any(|task| task.outcome() == Outcome::Verified))
+            .then_some(Notice::NotCheckedTogether)
+    }
+
     fn activity(&self, task: &Task, stranded: &HashSet<&str>) -> Activity {
         match task.stage {
             _ if matches!(self.phase, Phase::Halted(_)) => Activity::Settled,
@@ -101,8 +107,12 @@ impl Task {
         let is_mild = |doubt: &Doubt| {
             matches!(doubt, Review | NoCheck | BuildOnly { .. } | CannotTell { .. } | AlreadyFailing { .. })
         };
-        let is_fault =
-            |reason: &Reason| matches!(reason, Reason::BrokenLater(_) | Reason::Rechecked(_) | Reason::Partial(_));
+        let is_fault = |reason: &Reason| {
+            matches!(
+                reason,
+                Reason::BrokenLater(_) | Reason::RestsOnReverted(_) | Reason::Rechecked(_) | Reason::Partial(_)
+            )
+        };
         self.landing
             .as_ref()
             .is_some_and(|landing| !landing.evidence.doubts.iter().all(is_mild) || landing.reasons.iter().any(is_fault))
@@ -169,7 +179,10 @@ fn reasons(state: &State, task: &Task, stranded: &HashSet<&str>) -> Vec<Remark> 
             let doubts = landing.evidence.doubts.iter().map(|doubt| Remark::new(doubt.say(language), doubt.detail()));
             landing.reasons.iter().map(|reason| reason.remark(language)).chain(doubts).collect()
         }
-        (Stage::Blocked, _) => tries(task, language),
+        (Stage::Blocked, _) => tries(task, language)
+            .into_iter()
+            .chain(task.commit().map(|_| Reason::EarlierStays.remark(language)))
+            .collect(),
         (Stage::Aside(reason), _) => only(reason.clone()),
         _ if task.is_in_hand() && state.phase == Phase::Open => only(Reason::UnderWay),
         _ if task.spec.grade == Grade::Red => only(Reason::Red(task.spec.caveat.clone().unwrap_or_default())),

@@ -11,4 +11,4 @@ pub mod repo;
 pub mod settings;
 pub mod text;
 
-pub use os::{end_marked, exchange, free_bytes, make_executable};
+pub use os::{end_marked, exchange, free_bytes, keeps_run_bits, make_executable};

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use crate::run::Project;
 use crate::sys::file::{self, Lock};
+use crate::sys::git::Git;
 use crate::sys::repo::WORKTREE_PREFIX;
 
 /// git has no such transport, and its error says the name.
@@ -45,7 +46,7 @@ pub fn lift_if_unused(project: &Project) -> Result<()> {
     Ok(())
 }
 
-/// The line for `git submodule foreach` that fences a submodule, which has a configuration of its own.
-pub fn for_submodules() -> String {
-    format!("git config url.{DEAD_END}.pushInsteadOf ''")
+/// A submodule has a configuration of its own.
+pub fn raise_in_submodule(submodule: &Git) -> Result<()> {
+    submodule.run(&["config", &format!("url.{DEAD_END}.pushInsteadOf"), ""]).map(drop)
 }

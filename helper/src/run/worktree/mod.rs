@@ -1,17 +1,26 @@
 //! One of tao's worktrees: made, moved between commits, saved and removed.
 
+mod environment;
 mod fence;
 mod provision;
+mod residue;
+mod submodules;
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
 use super::{Preferences, Project};
+use crate::sys;
 use crate::sys::file::{self, Lock};
 use crate::sys::git::{Git, Oid};
 use crate::sys::repo::{WORKTREE_PREFIX, WORKTREES};
+
+pub use residue::Strays;
+
+/// A check runs on the whole commit, also where the user's checkout is sparse.
+const WHOLE_TREE: &str = "core.sparseCheckout=false";
 
 pub struct Worktree<'a> {
     project: &'a Project,
@@ -36,7 +45,9 @@ impl<'a> Worktree<'a> {
     /// git here, with its directory named outright: were `.git` gone, a search would find the user's checkout.
     pub fn git(&self) -> Git {
         let ignored = format!("core.excludesFile={}", self.ignore_file().display());
-        Git::at(&self.path).with_git_dir(&self.admin).with_setting(ignored)
+        let git = Git::at(&self.path).with_git_dir(&self.admin).with_setting(ignored).with_setting(WHOLE_TREE);
+        // A check sees the run bits on the disk, so the commit must too, whatever the user's setting.
+        if sys::keeps_run_bits(&self.admin.join("gitdir")) { git.with_setting("core.fileMode=true") } else { git }
     }
 
     /// Hold this while changing what the worktree holds.
@@ -55,7 +66,9 @@ impl<'a> Worktree<'a> {
         } else {
             self.create(commit)?;
         }
-        self.switch_to(commit)
+        self.switch_to(commit)?;
+        // What the last tree ignored and this one does not must not pass for the next worker's work.
+        self.git().run(&["clean", "-ffdq"]).map(drop)
     }
 
     /// Moves to `commit`, overwriting tracked files. Only for a worktree whose work is saved.
@@ -83,7 +96,11 @@ impl<'a> Worktree<'a> {
     /// Stages all the work, and returns its tree.
     pub fn stage(&self) -> Result<Oid> {
         self.repair()?;
-        // One entry that git cannot add, such as an empty nested repository, must not cost the rest.
+        // Scaffolding tools make a repository of their folder, of which git would record no file.
+        while let Some(nested) = self.git().nested_repositories()?.pop() {
+            self.put_away(&self.path.join(nested).join(".git"))?;
+        }
+        // One file that git cannot read must not cost the rest.
         self.git().ask(&["add", "--all", "--ignore-errors"])?;
         self.git().run(&["write-tree"]).map(Oid::new)
     }
@@ -103,13 +120,30 @@ impl<'a> Worktree<'a> {
         let _one_at_a_time = fence::lock(self.project)?;
         self.project.hide_worktrees()?;
         fence::raise(self.project)?;
-        // A crash can leave an empty shell. Anything more is not tao's to erase, so git gets to refuse it.
-        if fs::read_dir(&self.path).into_iter().flatten().flatten().all(|entry| entry.file_name() == ".git") {
-            self.erase()?;
+        // A crash leaves an empty shell. A worker that outlived its run may have left more.
+        if fs::read_dir(&self.path).into_iter().flatten().flatten().any(|entry| entry.file_name() != ".git") {
+            self.put_away(&self.path)?;
         }
+        self.erase()?;
         let path = self.path.to_string_lossy();
-        self.project.git().run(&["worktree", "add", "--quiet", "--detach", "--no-checkout", &path, commit])?;
+        self.project.git().with_setting(WHOLE_TREE).run(&[
+            "worktree",
+            "add",
+            "--quiet",
+            "--detach",
+            "--no-checkout",
+            &path,
+            commit,
+        ])?;
         self.write_ignore_file(commit)
+    }
+
+    /// Moves something that git cannot save to a folder beside the worktree, which tao never removes.
+    fn put_away(&self, path: &Path) -> Result<()> {
+        let shelf = self.path.with_file_name(format!("{WORKTREE_PREFIX}kept"));
+        fs::create_dir_all(&shelf)?;
+        let place = shelf.join(format!("{}-{}", self.name, jiff::Timestamp::now().as_nanosecond()));
+        fs::rename(path, place).with_context(|| format!("cannot move {}", path.display()))
     }
 
     fn erase(&self) -> Result<()> {

@@ -12,8 +12,9 @@ use super::problem::Problem;
 use super::process;
 pub use objects::{Change, ChangeKind, Merge, Oid};
 
-/// Settings that keep git from leaving a process behind or waiting for a passphrase.
-const QUIET: [&str; 6] = [
+/// Settings that keep git from leaving a process behind, waiting for a passphrase or balking at a line end.
+const QUIET: [&str; 7] = [
+    "core.safecrlf=false",
     "gc.auto=0",
     "maintenance.auto=false",
     "core.fsmonitor=false",
@@ -104,6 +105,21 @@ impl Git {
     /// The fields of a command that was given `-z`.
     pub fn list(&self, args: &[impl AsRef<OsStr>]) -> Result<Vec<String>> {
         Ok(self.run(args)?.split_terminator('\0').map(str::to_owned).collect())
+    }
+
+    /// A setting as the user has it, without the overrides that tao's other calls carry.
+    pub fn configured(&self, query: &[&str]) -> Result<Option<String>> {
+        let mut command = process::command("git");
+        command.arg("config").args(query).current_dir(&self.dir).envs(self.env.iter().cloned());
+        let output = process::capture(&mut command, b"")?;
+        Ok(output.status.success().then(|| printed(&output.stdout)))
+    }
+
+    /// Untracked folders that are repositories of their own, which git cannot add as files.
+    pub fn nested_repositories(&self) -> Result<Vec<String>> {
+        let mut untracked = self.list(&["ls-files", "-z", "--others", "--exclude-standard"])?;
+        untracked.retain(|path| path.ends_with('/'));
+        Ok(untracked)
     }
 
     /// The checked-out branch; `None` when HEAD is detached.

@@ -73,7 +73,7 @@ impl Git {
         Ok(self.ask(&["merge-base", "--is-ancestor", ancestor, descendant])?.is_some())
     }
 
-    /// The tree of everything in the checkout, uncommitted and untracked work included, ignored files not.
+    /// The tree of everything in the checkout, uncommitted and untracked work included, ignored files and nested repositories not.
     pub fn snapshot(&self) -> Result<Oid> {
         let real = self.dir.join(self.run(&["rev-parse", "--git-path", "index"])?);
         let scratch = tempfile::tempdir()?;
@@ -84,7 +84,8 @@ impl Git {
             File::options().write(true).open(&copy)?.set_modified(modified)?;
         }
         let git = self.with_index(&copy);
-        git.run(&["add", "--all"])?;
+        let apart = self.nested_repositories()?.into_iter().map(|path| format!(":(exclude,literal){path}"));
+        git.run(&["add", "--all", "--", "."].map(String::from).into_iter().chain(apart).collect::<Vec<_>>())?;
         git.run(&["write-tree"]).map(Oid)
     }
 

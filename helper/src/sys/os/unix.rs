@@ -118,6 +118,11 @@ pub fn exchange(one: &Path, other: &Path) -> io::Result<()> {
     Ok(renameat_with(CWD, one, CWD, other, RenameFlags::EXCHANGE)?)
 }
 
+/// Whether the disk tells programs from other files, judged by a file that is no program.
+pub fn keeps_run_bits(plain_file: &Path) -> bool {
+    fs::metadata(plain_file).is_ok_and(|file| file.permissions().mode() & 0o111 == 0)
+}
+
 pub fn make_executable(path: &Path) -> io::Result<()> {
     fs::set_permissions(path, Permissions::from_mode(0o755))
 }

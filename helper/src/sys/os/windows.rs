@@ -49,6 +49,10 @@ pub fn exchange(_one: &Path, _other: &Path) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
+pub fn keeps_run_bits(_plain_file: &Path) -> bool {
+    false
+}
+
 pub fn make_executable(_path: &Path) -> io::Result<()> {
     Ok(())
 }

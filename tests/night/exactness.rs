@@ -1,0 +1,118 @@
+//! A ✅ is about the commit: not the machine, an earlier result, or whatever else lay in the worktree.
+
+use super::*;
+
+fn task(check: &str) -> String {
+    format!("| Task | Check |\n|-|-|\n| Do it | `{check}` |\n")
+}
+
+#[test]
+fn a_failure_from_before_the_machine_was_mended_proves_nothing() {
+    let report = project().night(
+        "- Start the database\n",
+        &format!("touch ~/database; {HONEST}"),
+        &["--check", "ls ~/database"],
+    );
+    assert_eq!(outcomes(&report), ["confirm"]);
+}
+
+#[test]
+fn a_redo_answers_for_the_first_commit_and_keeps_what_was_not_ruled_on() {
+    let repo = project();
+    let first = format!(
+        "{HONEST}; case $TAO_TASK_ID in 1) printf 'def pay():\\n    raise NotImplementedError\\n' > pay.py;; 2) echo 'ASSUMPTION: dollars';; esac"
+    );
+    assert_eq!(outcomes(&repo.night(&plan(&["", "1"]), &first, &[])), ["confirm"; 2]);
+    let redo = |worker: &str| {
+        repo.tao(&["night", "answer", "1", "do it properly"]).ok();
+        repo.json(&["night", "run", "--agent-cmd", &format!("[ $TAO_TASK_ID = 2 ] || {worker}; echo 'STATUS: DONE'")])
+    };
+    let unmended = redo("echo more >> 1.txt");
+    assert!(reasons(&unmended, 0).contains("pay.py") && reasons(&unmended, 1).contains("dollars"), "{unmended}");
+    assert_eq!(outcomes(&redo("printf 'def pay():\\n    return 1\\n' > pay.py")), ["verified", "confirm"]);
+}
+
+#[test]
+fn a_version_that_was_sent_back_is_not_applied() {
+    let repo = project();
+    repo.night(&plan(&[""]), HONEST, &[]);
+    repo.tao(&["night", "answer", "1", "that is wrong"]).ok();
+    assert_eq!(outcomes(&repo.json(&["night", "run", "--agent-cmd", "echo 'STATUS: BLOCKED'"])), ["blocked"]);
+    assert_eq!(repo.tao(&["apply"]).ok().stdout, "nothing to apply\n");
+}
+
+#[test]
+fn a_scaffolded_repository_is_committed_as_files() {
+    let repo = project();
+    let worker = "git init -q app && cd app && touch main.py && git add . && git commit -qm start; echo 'STATUS: DONE'";
+    assert_eq!(outcomes(&repo.night(&task("test -f app/main.py"), worker, &[])), ["verified"]);
+    assert_eq!(repo.git(&["diff", "--name-only", "main", &repo.branch()]), "app/main.py");
+}
+
+#[test]
+fn work_beside_a_copied_file_or_outside_a_sparse_cone_is_committed_with_its_mode() {
+    let repo =
+        Sandbox::new().repo("project", &[(".gitignore", "*.env\n"), (".worktreeinclude", "*.env\n"), ("far/a", "")]);
+    repo.write("config/local.env", "");
+    repo.sh("git sparse-checkout set config && git config core.fileMode false && git config core.autocrlf input && git config core.safecrlf true").ok();
+    let worker = "printf 'a\\r\\n' > config/defaults; echo true > far/run; chmod +x far/run; echo 'STATUS: DONE'";
+    let report = repo.night(&task("far/run && test -f config/defaults -a -f config/local.env"), worker, &[]);
+    assert_eq!(outcomes(&report), ["verified"], "{report}");
+    repo.tao(&["night", "recheck"]).ok();
+}
+
+#[test]
+fn an_ignored_source_file_or_one_that_a_hook_makes_is_not_seen() {
+    let repo = Sandbox::new().repo("project", &[(".gitignore", "target\n")]);
+    let worker = format!("mkdir -p src/target; touch src/target/x.sh; {HONEST}");
+    assert!(reasons(&repo.night(&task("sh src/target/x.sh"), &worker, &[]), 0).contains("git ignores src/target/x.sh"));
+
+    repo.write_executable(".git/hooks/pre-commit", "#!/bin/sh\ntouch generated\n");
+    assert_eq!(outcomes(&repo.night(&task("test -f generated"), HONEST, &[])), ["blocked"]);
+}
+
+#[test]
+fn what_a_blocked_task_ignored_is_not_committed_by_the_next() {
+    let repo = project();
+    let worker = format!(
+        "[ $TAO_TASK_ID = 2 ] || {{ echo .env > .gitignore; echo KEY=1 > .env; echo 'STATUS: BLOCKED'; exit; }}; {HONEST}"
+    );
+    repo.night(&plan(&["", ""]), &worker, &["--parallel", "1"]);
+    assert_eq!(repo.git(&["diff", "--name-only", "main", &repo.branch()]), "2.txt");
+}
+
+#[test]
+fn hooks_in_an_ignored_folder_still_run() {
+    let repo = Sandbox::new().repo("project", &[(".gitignore", ".hooks\n")]);
+    repo.write_executable(".hooks/pre-commit", "#!/bin/sh\nexit 1\n");
+    repo.git(&["config", "core.hooksPath", ".hooks"]);
+    assert_eq!(outcomes(&repo.night(&plan(&[""]), HONEST, &[])), ["blocked"]);
+}
+
+#[test]
+fn a_task_goes_nowhere_without_what_it_depends_on() {
+    let repo = project();
+    repo.night(&plan(&["", "1"]), HONEST, &[]);
+    assert_eq!(repo.tao(&["apply", "2", "--json"]).json()["code"], "depends");
+    assert_eq!(outcomes(&repo.json(&["night", "revert", "1"])), ["untouched", "confirm"]);
+}
+
+#[test]
+fn a_night_that_halts_still_checks_its_tasks_together() {
+    let rows = "| Write 1 | `test -f 1.txt -a ! -f 2.txt` |\n| Write 2 | `test -f 2.txt` |\n";
+    let plan = format!("| Task | Check |\n|-|-|\n{rows}{}", "| Fail | `false` |\n".repeat(4));
+    assert_eq!(
+        outcomes(&project().try_night(&plan, HONEST, &["--parallel", "1"]).json())[..2],
+        ["confirm", "verified"]
+    );
+}
+
+#[test]
+fn a_resumed_night_takes_a_new_project_check() {
+    let repo = project();
+    repo.tao_fed(&["night", "start", "-"], &plan(&[""])).ok();
+    assert_eq!(
+        outcomes(&repo.json(&["night", "run", "--agent-cmd", HONEST, "--check", "test ! -f 1.txt"])),
+        ["blocked"]
+    );
+}
