@@ -1,15 +1,32 @@
 //! WAKEUP.md: the report, in the order of the reader's attention.
 
+use std::collections::HashSet;
+
 use super::{Activity, Entry, Halt, Left, Outcome, Phase, Remark, Report, say};
 use crate::sys::text::{self, Language, code_span, inline, shell_word};
 
 /// An excerpt is there to be recognised; the logs have the rest.
 const EXCERPT_BYTES: usize = 900;
+const DECISIONS_NAMED: usize = 20;
 
 pub fn wakeup_page(report: &Report) -> String {
-    let mut page = Page { text: format!("# {}\n\n{}\n", report.branch, report.headline()), language: report.language };
+    let mut page = Page {
+        text: format!("# {}\n\n{}\n", report.branch, report.headline()),
+        language: report.language,
+        shown: HashSet::new(),
+    };
     if let Some(state) = report.state() {
         page.text += &format!("\n**{}**\n", inline(&state));
+    }
+    if !report.decisions.is_empty() {
+        let ids: Vec<String> =
+            report.decisions.iter().take(DECISIONS_NAMED).map(|decision| inline(&decision.id)).collect();
+        let (count, ids) = (report.decisions.len(), ids.join(", "));
+        page.text += &say!(
+            report.language,
+            "\nTo decide ({count}), in this order: {ids}\n",
+            "\n待你决定（{count}），按此顺序：{ids}\n"
+        );
     }
     if !report.notices.is_empty() {
         page.text += "\n";
@@ -26,6 +43,8 @@ pub fn wakeup_page(report: &Report) -> String {
 struct Page {
     text: String,
     language: Language,
+    /// The excerpts that the task in hand has shown already.
+    shown: HashSet<String>,
 }
 
 impl Page {
@@ -49,6 +68,7 @@ impl Page {
 
     fn task(&mut self, report: &Report, task: &Entry) {
         let language = self.language;
+        self.shown.clear();
         let commit = task.commit.as_ref().map(|commit| format!(" ({})", commit.short())).unwrap_or_default();
         let accepted = if task.accepted { language.pick(" — you accepted it", " — 你已接受") } else { "" };
         self.text += &format!("- **{}** {}{commit}{accepted}\n", inline(&task.id), inline(&task.title));
@@ -166,7 +186,7 @@ impl Page {
 
     fn remark(&mut self, indent: &str, remark: &Remark) {
         self.text += &format!("{indent}- {}\n", inline(&remark.text));
-        if let Some(detail) = &remark.detail {
+        if let Some(detail) = remark.detail.as_ref().filter(|&detail| self.shown.insert(detail.clone())) {
             self.block(&format!("{indent}  "), "text", text::last_part(detail, EXCERPT_BYTES));
         }
     }

@@ -78,6 +78,11 @@ impl Run {
                 .filter(|_| task.project_check != spec.check)
                 .map(|check| format!("The project's check, which {demand}: {}", code_span(check))),
         );
+        let old_failure = state.notices.iter().find_map(|notice| match notice {
+            Notice::CheckAlreadyFails(receipt) => Some(text::one_line(text::last_part(&receipt.output, 300))),
+            _ => None,
+        });
+        facts.extend(old_failure.map(|output| format!("How it failed then: {output}")));
         facts.extend(
             (!spec.files.is_empty())
                 .then(|| format!("Files that you are expected to touch: {}", spec.files.join(", "))),
