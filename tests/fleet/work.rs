@@ -70,13 +70,15 @@ fn the_verify_mode_is_the_fleets_unless_a_repository_has_its_own() {
     for name in ["loose", "plain", "strict"] {
         fleet.repo(name, &plan(&["A1"]));
     }
-    let own = "repos:\r\n  plain: { verify_mode: tests }\r\n  ~/projects/strict: { verify_mode: strict }\r\n";
-    fleet.write(".tao/loop.yaml", format!("\u{feff}verify_mode: dev-first\r\n{own}"));
+    let own =
+        "repos:\r\n  plain：\r\n    Verify-Mode：Tests\r\n  typo:\r\n  ~/projects/strict: { verify_mode: strict }\r\n";
+    fleet.write(".tao/loop.yaml", format!("\u{feff}VERIFY_MODE: dev_first\r\n{own}"));
     let worker = format!("[ $TAO_JOB = review ] && echo 'VERDICT: FAIL' && echo 'STATUS: DONE' && exit\n{WORKER}");
     fleet.ok(&["loop", "--all", "--agent-cmd", &worker]);
     for (name, standing) in [("loose", "confirm"), ("plain", "verified"), ("strict", "blocked")] {
         assert_eq!(fleet.card(name)["totals"], json!({ standing: 1 }), "{name}");
     }
+    assert!(fleet.ok(&["ingest"])["warnings"][0].as_str().unwrap().ends_with("has no repository typo"));
     fleet.write(".tao/loop.yaml", "\nverify_mode: careful\n");
     let refused = fleet.run(&["ingest"]).stderr;
     assert!(refused.contains("loop.yaml") && refused.contains("line 2") && refused.contains("dev-first"), "{refused}");

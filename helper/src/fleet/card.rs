@@ -57,6 +57,7 @@ impl Standing {
 
     fn settled(outcome: Outcome, task: &Task) -> Self {
         let has_passed_review = task.spec.kind == Kind::Review
+            && !task.needs_a_decision()
             && task.answer.as_ref().is_some_and(|answer| answer.verdict == Some(true))
             && task.landing.as_ref().is_some_and(|landing| landing.commit.is_none());
         match outcome {

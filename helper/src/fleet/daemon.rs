@@ -79,7 +79,7 @@ pub fn up(orders: &Orders, port: u16) -> Result<Up> {
     };
     let ingested = ingest::ingest(None)?;
     let problems = ingested.repos.iter().filter_map(|repo| Some(format!("{}: {}", repo.name, repo.problem.as_ref()?)));
-    let mut warnings: Vec<String> = problems.collect();
+    let mut warnings: Vec<String> = problems.chain(ingested.warnings).collect();
     let running = Record::current()?;
     let already_running = running.is_some();
     let record = match running {

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::Serialize;
 
+use super::daemon::Record;
 use super::documents::{self, Document, PLAN, Weight};
 use super::ledger::{Ledger, Listed};
 use super::registry::{Member, Registry, describe};
@@ -27,6 +28,7 @@ pub struct Ingested {
     pub repos: Vec<Intake>,
     pub tasks: usize,
     pub open: usize,
+    pub warnings: Vec<String>,
     next: &'static str,
 }
 
@@ -44,8 +46,8 @@ pub struct Intake {
 
 /// Ingests one repository, or all. A problem in one does not stop the others.
 pub fn ingest(repo: Option<&str>) -> Result<Ingested> {
-    let (members, settings) = (Registry::load()?.select(repo)?, Settings::load()?);
-    let repos = in_parallel(&members, |member| {
+    let (registry, settings) = (Registry::load()?, Settings::load()?);
+    let repos = in_parallel(&registry.select(repo)?, |member| {
         let intake = look(member, &settings).map(|(_, intake)| intake);
         member.note(&intake);
         let intake = intake.unwrap_or_else(|error| Intake { problem: Some(describe(&error)), ..Intake::default() });
@@ -54,8 +56,13 @@ pub fn ingest(repo: Option<&str>) -> Result<Ingested> {
     // A loop that is up looks again at whatever it had given up on.
     Registry::edit(|_| Ok(()))?;
     let (tasks, open) = repos.iter().fold((0, 0), |(tasks, open), repo| (tasks + repo.tasks, open + repo.open));
-    let next = if open > 0 { "tao loop up" } else { "write docs/loop-plan.md in a repository, then: tao loop ingest" };
-    Ok(Ingested { repos, tasks, open, next })
+    let next = match open {
+        _ if repos.iter().any(|repo| repo.problem.is_some()) => "mend each error that you can, then: tao loop up",
+        0 => "write docs/loop-plan.md in a repository, then: tao loop ingest",
+        _ if Record::current()?.is_some() => "tao loop status",
+        _ => "tao loop up",
+    };
+    Ok(Ingested { repos, tasks, open, warnings: settings.strays(&registry), next })
 }
 
 /// Reads all of a repository's Markdown into its run. One with no task gets no run.
@@ -281,6 +288,7 @@ impl fmt::Display for Ingested {
             line.extend(warnings.iter().take(WARNINGS_SHOWN).map(|warning| format!("\n  warning: {warning}")));
             line
         })?;
+        list(f, &self.warnings, |warning| format!("warning: {warning}"))?;
         writeln!(f, "next: {}", self.next)
     }
 }

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
 use super::registry::{Member, Registry};
 use crate::agent::{self, Agent};
 use crate::run::{Mode, default_budget_usd};
-use crate::sys::{file, home, settings};
+use crate::sys::file::{self, Text};
+use crate::sys::home;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -61,19 +62,38 @@ pub fn write_example() -> Result<()> {
     if path().exists() { Ok(()) } else { file::write(&path(), include_str!("loop.yaml")) }
 }
 
+/// A line as people type it, in other letter case or with a full-width colon, as YAML wants it. Sentences stay as they are.
+fn as_yaml(line: &str) -> String {
+    let Some((before, value)) = line.split_once([':', '：']) else { return line.to_owned() };
+    let (indent, written) = before.split_at(before.len() - before.trim_start().len());
+    let (key, value) = (written.trim_end().to_lowercase().replace('-', "_"), value.trim());
+    let (key, value) = match key.as_str() {
+        "verify_mode" | "agent" => (key, value.to_lowercase().replace('_', "-")),
+        "daily_budget_usd" => (key, value.replace(['$', '"', '\''], "")),
+        "model" | "check" | "decisions" | "repos" => (key, value.to_owned()),
+        _ if value.is_empty() && !written.starts_with('-') => (written.to_owned(), String::new()),
+        _ => return line.to_owned(),
+    };
+    format!("{indent}{key}: {value}")
+}
+
+fn names(key: &str, member: &Member) -> bool {
+    key == member.name || home::expand(key).canonicalize().is_ok_and(|path| path == member.path)
+}
+
 impl Settings {
     pub fn load() -> Result<Self> {
-        let loaded: Self = settings::yaml(&path())?;
+        let text = Text::read_if_present(&path())?.unwrap_or_default();
+        let yaml: String = text.body.lines().map(|line| as_yaml(line) + "\n").collect();
+        let loaded: Option<Self> = serde_yaml::from_str(&yaml).with_context(|| path().display().to_string())?;
+        let loaded = loaded.unwrap_or_default();
         let is_sane = loaded.daily_budget_usd.is_none_or(|usd| usd >= 0.0);
         ensure!(is_sane, "{}: daily_budget_usd must be zero or more", path().display());
         Ok(loaded)
     }
 
     pub fn policy(&self, member: &Member) -> Policy {
-        let is_meant = |key: &String| {
-            *key == member.name || home::expand(key).canonicalize().is_ok_and(|path| path == member.path)
-        };
-        let own = self.repos.iter().flatten().find(|(key, _)| is_meant(key)).and_then(|(_, own)| own.clone());
+        let own = self.repos.iter().flatten().find(|(key, _)| names(key, member)).and_then(|(_, own)| own.clone());
         let own = own.unwrap_or_default();
         let decisions = self.decisions.iter().chain(&own.decisions).flatten().flat_map(|decision| match decision {
             Decision::Sentence(sentence) => vec![sentence.clone()],
@@ -86,6 +106,13 @@ impl Settings {
             model: own.model.or_else(|| self.model.clone()),
             check: own.check,
         }
+    }
+
+    /// A misspelt name would leave its repository under the fleet's settings, with nothing to show it.
+    pub fn strays(&self, registry: &Registry) -> Vec<String> {
+        let keys = self.repos.iter().flat_map(BTreeMap::keys);
+        let strays = keys.filter(|key| !registry.repos.iter().any(|member| names(key, member)));
+        strays.map(|key| format!("{}: the loop has no repository {key}", path().display())).collect()
     }
 
     /// The agent named on the command line, or here, or the last time; or else the best that is installed.

@@ -95,7 +95,7 @@ function answer({ repo, id, outcome, options }) {
     h("form.answer", { onsubmit },
       h("input", { value: word, placeholder: t.word, "aria-label": t.word, required: outcome !== "blocked", oninput: (event) => type(event.target.value) }),
       h(`button.redo.${hasLanded && !word ? "plain" : "primary"}`, { blocked: t.retry, confirm: t.redo, untouched: t.start }[outcome]),
-      h(`button.accept.${hasLanded && !word ? "primary" : "plain"}`, { type: "button", onclick: () => act("accept", { repo, id }) }, hasLanded ? t.keep : t.skip),
+      h(`button.accept.${hasLanded && !word ? "primary" : "plain"}`, { type: "button", title: !hasLanded && t.skipHint, onclick: () => act("accept", { repo, id }) }, hasLanded ? t.keep : t.skip),
       h("button.ghost.drop", { type: "button", onclick: ask }, giveUp)),
   ];
 }
