@@ -30,7 +30,7 @@ pub fn run() {
         assert_eq!(ingested["open"], count * TASKS);
         timing::row("loop ingest", &format!("{input}, the first time"), time, &[]);
         row("ingest", median(&["ingest"]));
-        timing::row("loop status", &format!("{input}, all just changed"), once(&["status"]).1, &[]);
+        timing::row("loop status", &format!("{input}, the first time"), once(&["status"]).1, &[]);
         row("status", median(&["status"]));
         row("status REPO", median(&["status", "app0"]));
 

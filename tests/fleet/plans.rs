@@ -43,6 +43,16 @@ fn tables_count_everywhere_and_checklists_and_commands_only_in_plans() {
 }
 
 #[test]
+fn a_row_can_stand_in_for_a_vague_task_elsewhere() {
+    let fleet = Fleet::new();
+    let repo =
+        fleet.repo("app", "| ID | Task | Notes |\n|--|--|--|\n| A1 | Quote the paths | Replaces: make it better |\n");
+    repo.write("TODO.md", "- [ ] Make it better\n");
+    fleet.ok(&["ingest"]);
+    assert_eq!(tasks(&fleet), ["A1 Quote the paths: Not reached."]);
+}
+
+#[test]
 fn a_status_is_the_only_change_to_a_plan_however_it_was_saved() {
     let text = "\u{feff}# 推进计划\r\n\r\n| ID | 任务 | 验收 | 角色 | 状态 |\r\n|--|--|--|--|--|\r\n\
         | P1-01 |  建书目表  | `test -f made-P1-01` | worker | 待开始 |\r\n| P1-02 | 旧事 | | coder | 已完成（03-02） |\r\n";

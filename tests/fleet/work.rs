@@ -25,6 +25,17 @@ fn phases_run_in_order_and_a_blocked_task_holds_the_next() {
 }
 
 #[test]
+fn a_review_waits_for_the_rows_above_it_until_they_are_skipped() {
+    let fleet = Fleet::new();
+    fleet.repo("app", &(plan(&["P1-01"]) + "| P1-02 | Look it over | | reviewer | pending |\n"));
+    fleet.write("fail-app", "");
+    assert_eq!(fleet.work()["repos"][0]["totals"], json!({ "blocked": 1, "held": 1 }));
+    let answered = fleet.ok(&["answer", "app", "P1-01", "--accept"]);
+    assert!(answered["message"].as_str().unwrap().starts_with("P1-01 is skipped"));
+    assert_eq!(fleet.work()["repos"][0]["totals"], json!({ "skipped": 1, "confirm": 1 }));
+}
+
+#[test]
 fn three_failures_in_a_row_halt_a_repository_until_the_user_speaks() {
     let fleet = Fleet::new();
     fleet.repo("app", &plan(&["A1", "A2", "A3", "A4"]));
@@ -43,7 +54,7 @@ fn three_failures_in_a_row_halt_a_repository_until_the_user_speaks() {
 
 #[test]
 fn each_role_has_its_brief_and_only_a_failing_verdict_asks_for_a_decision() {
-    let roles = ["architect", "wizard", "verifier", "reviewer"];
+    let roles = ["verifier", "reviewer", "architect", "wizard"];
     let rows = roles.map(|role| format!("| {role}1 | As {role} | {role} | pending |\n")).concat();
     let fleet = Fleet::new();
     fleet.repo("app", &format!("| ID | Task | Role | Status |\n|--|--|--|--|\n{rows}"));
@@ -54,9 +65,9 @@ fn each_role_has_its_brief_and_only_a_failing_verdict_asks_for_a_decision() {
     let card = &fleet.ok(&["dispatch", "projects/app/docs", "--agent-cmd", worker])["repos"][0];
     assert_eq!(card["totals"], json!({ "reviewed": 1, "confirm": 1, "blocked": 2 }));
     let asked = card["decisions"].to_string();
-    assert!(asked.contains("reviewer1") && !asked.contains("verifier1"), "{asked}");
+    assert!(asked.contains("It leaks.") && !asked.contains("verifier1"), "{asked}");
     for (role, opening) in
-        roles.into_iter().zip(["Settle the design", "Make the smallest", "Find out", "Read the changes"])
+        roles.into_iter().zip(["Find out", "Read the changes", "Settle the design", "Make the smallest"])
     {
         let brief = fleet.read(&format!("{role}1"));
         assert!(brief.contains(opening) && brief.contains("comes from docs/loop-plan.md"), "{brief}");

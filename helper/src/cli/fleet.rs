@@ -132,7 +132,7 @@ pub fn run(command: Command, out: Out) -> Result<Exit> {
         }
         Command::Up { interval, port, crew } => out.show(&fleet::up(&crew.orders(Some(interval)), port)?),
         Command::Down => out.show(&fleet::down()?),
-        Command::Status { repo: None } => out.show(&fleet::status(None)?),
+        Command::Status { repo: None } => out.show(&fleet::status(Language::En)?),
         Command::Status { repo: Some(repo) } => out.show(&fleet::report(&repo)?),
         Command::Dispatch { repo, agent } => {
             dispatch(Some(&repo), Orders { agent: agent.chosen(), ..Orders::default() })

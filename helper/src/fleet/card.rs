@@ -37,6 +37,8 @@ pub enum Standing {
     Queued,
     /// It cannot go until the user acts.
     Held,
+    /// The user has let the run go on without it.
+    Skipped,
     Cancelled,
 }
 
@@ -44,6 +46,9 @@ impl Standing {
     pub fn of(task: &Task, entry: &Entry, state: &State) -> Self {
         match &task.stage {
             Stage::Landed if task.accepted && entry.outcome == Outcome::Confirm => Self::Accepted,
+            Stage::Blocked | Stage::Queued | Stage::Aside(Reason::CheckRefused { .. }) if task.accepted => {
+                Self::Skipped
+            }
             Stage::Landed | Stage::Blocked => Self::settled(entry.outcome, task),
             Stage::Aside(Reason::DoneByUser) => Self::DoneByUser,
             Stage::Aside(Reason::Cancelled | Reason::Dropped | Reason::Reverted) => Self::Cancelled,
@@ -104,7 +109,6 @@ pub struct Face {
 /// What the loop works out the rest from.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Back {
-    pub language: Language,
     pub has_work: bool,
     pub wait: Option<Wait>,
     pub halt: Option<Halt>,
@@ -149,10 +153,13 @@ pub fn journal_path(project: &Project) -> PathBuf {
 }
 
 impl Card {
-    /// In `language`, or else in that of the repository's plan.
-    pub fn of(member: &Member, language: Option<Language>) -> Result<Self> {
+    pub fn of(member: &Member) -> Result<Self> {
+        Self::in_language(member, Language::En)
+    }
+
+    pub fn in_language(member: &Member, language: Language) -> Result<Self> {
         let project = member.project()?;
-        let path = member.file(language.map_or("card.json", |it| it.pick("card.en.json", "card.zh.json")));
+        let path = member.file(language.pick("card.en.json", "card.zh.json"));
         let (journal, head) = (Stamp::of(&journal_path(&project)), head_stamps(&project));
         let has_head_moved = match store::read::<Self>(&path).ok().flatten() {
             Some(card) if card.back.stamps == (journal, head) => return Ok(card),
@@ -168,9 +175,8 @@ impl Card {
         Ok(card)
     }
 
-    fn draw(run: &Run, language: Option<Language>) -> Result<Self> {
+    fn draw(run: &Run, language: Language) -> Result<Self> {
         let state = run.state()?;
-        let language = language.unwrap_or(state.terms.language);
         let report = run.report_in(language)?;
         let (mut totals, mut held) = (BTreeMap::new(), None);
         for (task, entry) in state.tasks.iter().zip(&report.tasks) {
@@ -194,7 +200,6 @@ impl Card {
         let root = run.project.root.to_string_lossy();
         let apply = format!("cd {} && {}", shell_word(&root), report.apply_command());
         let back = Back {
-            language,
             has_work: state.has_work(),
             wait: report.wait,
             halt: match &report.phase {

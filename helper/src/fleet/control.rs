@@ -11,7 +11,7 @@ use super::card::{self, Card};
 use super::registry::{Member, Registry};
 use super::{ingest, store};
 use crate::report::{Halt, Phase, Report, say};
-use crate::run::{Event, Ruling, Run, State};
+use crate::run::{Event, Ruling, Run, Stage, State};
 use crate::sys::file::Lock;
 use crate::sys::problem::Problem;
 use crate::sys::text::{Language, counted, shell_word};
@@ -26,10 +26,22 @@ pub(super) fn open(repo: &str) -> Result<(Member, Run)> {
     Ok((member, run))
 }
 
-pub fn report(repo: &str) -> Result<Report> {
-    let (_, run) = open(repo)?;
+/// One repository's whole report, and how to answer its decisions.
+#[derive(Serialize)]
+pub struct Detail {
+    #[serde(flatten)]
+    report: Report,
+    next: Option<String>,
+}
+
+pub fn report(repo: &str) -> Result<Detail> {
+    let (member, run) = open(repo)?;
     run.notice_merges()?;
-    run.report()
+    let mut report = run.report()?;
+    report.page = member.path.join(&report.page);
+    let next =
+        format!("{} ID \"words for the worker\" | --accept (keep it, or skip it) | --drop", member.command("answer"));
+    Ok(Detail { next: (!report.decisions.is_empty()).then_some(next), report })
 }
 
 /// What a command did.
@@ -41,12 +53,19 @@ pub struct Done {
 /// Answers a decision. A loop that is up goes on at once.
 pub fn answer(repo: &str, id: &str, ruling: Ruling) -> Result<Done> {
     let (member, run) = open(repo)?;
-    let queued = run.rule(id, ruling)?;
+    let has_landed = matches!(run.state()?.task(id)?.stage, Stage::Landed);
+    let result = match (&ruling, has_landed) {
+        (Ruling::Redo { .. }, _) => "is queued again",
+        (Ruling::Accept, true) => "is kept as it is",
+        (Ruling::Accept, false) => "is skipped: it stays undone, and holds no later phase",
+        (Ruling::Drop, true) => "is cancelled, and any commit of its reverted",
+        (Ruling::Drop, false) => "is cancelled",
+    };
+    run.rule(id, ruling)?;
     member.note(&ingest::refresh(&member, &run));
     lift_halt(&run)?;
-    Ok(Done {
-        message: if queued.is_empty() { format!("{id} settled") } else { format!("queued: {}", queued.join(", ")) },
-    })
+    let left = counted(Card::of(&member)?.face.decisions.len(), "decision");
+    Ok(Done { message: format!("{id} {result}; {left} left in {}", member.name) })
 }
 
 /// Pauses or resumes one repository, or all. A pause ends the worker and keeps its work.
@@ -75,7 +94,7 @@ fn lift_halt(run: &Run) -> Result<()> {
 }
 
 pub(super) fn lift_halts(members: &[Member]) -> Result<()> {
-    let halted = members.iter().filter(|member| Card::of(member, None).is_ok_and(|card| card.back.halt.is_some()));
+    let halted = members.iter().filter(|member| Card::of(member).is_ok_and(|card| card.back.halt.is_some()));
     halted.filter_map(|member| member.run().ok()?).try_for_each(|run| lift_halt(&run))
 }
 
@@ -97,7 +116,7 @@ pub fn offer_removal(repo: &str, language: Language) -> Result<Offer> {
         member.removal = Some((token.clone(), expires_at));
         Ok(member.clone())
     })?;
-    let (face, path) = (Card::of(&member, None).unwrap_or_default().face, member.path.display());
+    let (face, path) = (Card::of(&member).unwrap_or_default().face, member.path.display());
     let goes = vec![
         say!(language, "its registration in the loop", "它在循环中的登记"),
         say!(language, "its state, prompts, results, logs and worktree", "它的状态、提示词、结果、日志和工作树"),
@@ -153,9 +172,16 @@ fn forget(member: &Member) -> Result<f64> {
     run.stop()?;
     // A plan that cannot be read is no reason to keep the repository.
     let _ = ingest::refresh(member, &run);
-    let spent = Card::of(member, None)?.spent_on(card::today());
+    let spent = Card::of(member)?.spent_on(card::today());
     let _plan = Lock::wait(&member.plan_lock())?;
     run.forget().map(|()| spent)
+}
+
+impl fmt::Display for Detail {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.report.fmt(f)?;
+        self.next.iter().try_for_each(|next| writeln!(f, "to answer: {next}"))
+    }
 }
 
 impl fmt::Display for Done {

@@ -15,7 +15,8 @@ use super::{control, documents, in_parallel, ingest, list, status};
 use crate::agent::Payer;
 use crate::sys::file::{self, Lock};
 use crate::sys::problem::Problem;
-use crate::sys::{home, process, text};
+use crate::sys::text::{self, Language};
+use crate::sys::{home, process};
 
 /// The loop runs for as long as this file is there, so removing it is how the loop is asked to end.
 const RECORD: &str = "up.json";
@@ -61,6 +62,7 @@ pub struct Up {
     already_running: bool,
     agent: &'static str,
     payer: Payer,
+    reports_cost: bool,
     daily_budget_usd: Option<f64>,
     repos: usize,
     open: usize,
@@ -90,7 +92,7 @@ pub fn up(orders: &Orders, port: u16) -> Result<Up> {
             }
             record
         }
-        None if !status::status(None)?.has_tasks() => {
+        None if !status::status(Language::En)?.has_tasks() => {
             let message = ["there are no tasks to do".to_owned()].into_iter().chain(warnings).collect::<Vec<_>>();
             bail!(Problem::new("no_tasks", message.join("\n")).next(planning()));
         }
@@ -102,12 +104,19 @@ pub fn up(orders: &Orders, port: u16) -> Result<Up> {
     };
     let settings = Settings::load()?;
     let agent = settings.agent(record.orders.agent.as_ref(), first, &Registry::load()?)?;
+    if !agent.is_confined() {
+        warnings.push(format!(
+            "{agent} runs under neither tao's guard nor a sandbox: tao checks its work and refuses its git pushes, \
+            but nothing stops its other commands"
+        ));
+    }
     Ok(Up {
         dashboard_url: record.url(),
         pid: record.pid,
         already_running,
         agent: agent.name(),
         payer: agent.payer(),
+        reports_cost: agent.reports_cost(),
         daily_budget_usd: settings.daily_budget_usd(&agent),
         repos: ingested.repos.len(),
         open: ingested.open,
@@ -195,13 +204,18 @@ impl fmt::Display for Up {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (already, tasks) =
             (if self.already_running { "already " } else { "" }, text::counted(self.open, "open task"));
+        writeln!(f, "the loop is {already}up: {tasks}, worked by {}", self.agent)?;
         let payer = match self.payer {
-            Payer::Subscription => ", on your subscription",
-            Payer::ApiKey => ", on your API key",
-            Payer::Unknown => "",
+            Payer::Subscription => "your subscription",
+            Payer::ApiKey => "your API key",
+            Payer::Unknown => "the account that the agent is signed in to",
         };
-        let budget = self.daily_budget_usd.map(|usd| format!(", up to ${usd} a day")).unwrap_or_default();
-        writeln!(f, "the loop is {already}up: {tasks}, worked by {}{payer}{budget}", self.agent)?;
+        let budget = match (self.daily_budget_usd, self.reports_cost) {
+            (Some(usd), true) => format!(", up to ${usd} a day"),
+            (None, true) => String::new(),
+            (_, false) => "; unless the agent reports its cost, no budget can hold it".to_owned(),
+        };
+        writeln!(f, "paid by {payer}{budget}")?;
         list(f, &self.warnings, |warning| format!("warning: {warning}"))?;
         writeln!(f, "dashboard_url: {}\nto stop: tao loop down", self.dashboard_url)
     }

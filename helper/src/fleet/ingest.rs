@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::Serialize;
 
+use super::card::Card;
 use super::daemon::Record;
 use super::documents::{self, Document, PLAN, Weight};
 use super::ledger::{Ledger, Listed};
@@ -50,6 +51,8 @@ pub fn ingest(repo: Option<&str>) -> Result<Ingested> {
     let repos = in_parallel(&registry.select(repo)?, |member| {
         let intake = look(member, &settings).map(|(_, intake)| intake);
         member.note(&intake);
+        // Drawn now, so that the next status is as quick as any.
+        let _ = Card::of(member);
         let intake = intake.unwrap_or_else(|error| Intake { problem: Some(describe(&error)), ..Intake::default() });
         Intake { name: member.name.clone(), ..intake }
     });

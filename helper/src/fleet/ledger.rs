@@ -10,6 +10,8 @@ use crate::run::Spec;
 
 /// The phase of tasks that are in no plan file and name no phase: after all that are.
 const LATE: usize = 1000;
+/// Each phase of a plan is this many of the run's, so that a review can wait for the rows above it.
+pub const STEPS: usize = 1000;
 
 /// Every task that the plan files have ever held.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -54,6 +56,13 @@ impl Stated<'_> {
     fn own_id(&self) -> &str {
         self.task.id.as_deref().unwrap_or_default()
     }
+
+    fn kind(&self) -> Kind {
+        match (self.task.role, self.task.kind) {
+            (Role::Verifier | Role::Reviewer, Kind::Change) => Kind::Review,
+            (_, kind) => kind,
+        }
+    }
 }
 
 impl Ledger {
@@ -77,13 +86,11 @@ impl Ledger {
             written.iter().filter_map(find).filter(|&other| other != index).collect()
         };
         let needs: Vec<Vec<usize>> = stated.iter().enumerate().map(needs).collect();
-        let phases = phases(stated.iter().map(|one| phase(one, documents[one.document].weight)).collect(), &needs);
+        let phases = lifted(phases(&stated, documents), &needs);
         let listed = |(index, one): (usize, &Stated)| {
             let mut spec = Spec { rank: index, phase: phases[index], ..Spec::new(id(index).to_owned(), &one.task) };
             spec.depends = needs[index].iter().map(|&other| id(other).to_owned()).collect();
-            if matches!(spec.role, Role::Verifier | Role::Reviewer) && spec.kind == Kind::Change {
-                spec.kind = Kind::Review;
-            }
+            spec.kind = one.kind();
             Listed { spec, status: one.task.status, document: one.document, place: one.place, row: rows[index] }
         };
         stated.iter().enumerate().map(listed).collect()
@@ -145,6 +152,7 @@ fn without_repeats<'a>(documents: &'a [Document], warnings: &mut Vec<String>) ->
             }
             planned.extend(code.clone().filter(|_| !is_other).map(|code| (code, file)));
             titles.entry(title).or_insert((file, code));
+            titles.extend(replaced(&task).map(|title| (title, (file, None))));
             let key = id.clone().unwrap_or_else(|| {
                 let count = occurrences.entry(task.title.clone()).or_default();
                 *count += 1;
@@ -156,14 +164,31 @@ fn without_repeats<'a>(documents: &'a [Document], warnings: &mut Vec<String>) ->
     stated
 }
 
+/// The titles that a task's notes say that it stands in for.
+fn replaced(task: &Task) -> impl Iterator<Item = String> {
+    let notes = task.details.lines().filter_map(|line| line.split_once([':', '：']));
+    let replacements = notes.filter(|(key, _)| key.trim().eq_ignore_ascii_case("replaces") || key.trim() == "替代");
+    replacements.map(|(_, title)| title.trim().to_lowercase())
+}
+
 /// The number in an ID such as `P2-01` holds across files. Otherwise a file's first phase is 1.
-fn phase(one: &Stated, weight: Weight) -> usize {
-    let in_id = one.own_id().strip_prefix(['P', 'p']).and_then(|rest| rest.split_once('-')?.0.parse().ok());
-    in_id.unwrap_or(one.task.phase + if weight == Weight::Other { LATE } else { 1 })
+fn phases(stated: &[Stated], documents: &[Document]) -> Vec<usize> {
+    // For each phase: the step that it has reached, and whether its last task was a review.
+    let mut reached: HashMap<usize, (usize, bool)> = HashMap::new();
+    let phase = |one: &Stated| {
+        let in_id = one.own_id().strip_prefix(['P', 'p']).and_then(|rest| rest.split_once('-')?.0.parse::<u16>().ok());
+        let first = if documents[one.document].weight == Weight::Other { LATE } else { 1 };
+        let phase = in_id.map_or(first + one.task.phase, usize::from);
+        let ((step, after_review), is_review) = (reached.entry(phase).or_default(), one.kind() == Kind::Review);
+        *step += usize::from(is_review && !*after_review);
+        *after_review = is_review;
+        phase * STEPS + (*step).min(STEPS - 1)
+    };
+    stated.iter().map(phase).collect()
 }
 
 /// A task that depends on one of a later phase joins that phase, or neither could ever start.
-fn phases(mut phases: Vec<usize>, needs: &[Vec<usize>]) -> Vec<usize> {
+fn lifted(mut phases: Vec<usize>, needs: &[Vec<usize>]) -> Vec<usize> {
     let mut has_moved = true;
     while std::mem::take(&mut has_moved) {
         for (index, needs) in needs.iter().enumerate() {

@@ -45,7 +45,7 @@ pub struct Accounts {
 
 impl Accounts {
     pub fn read(registry: &Registry) -> Self {
-        let cards: Vec<Card> = registry.repos.iter().map(|member| Card::of(member, None).unwrap_or_default()).collect();
+        let cards: Vec<Card> = registry.repos.iter().map(|member| Card::of(member).unwrap_or_default()).collect();
         Self::of(registry, &cards)
     }
 

@@ -23,6 +23,7 @@ use crate::agent::{Agent, Health};
 use crate::report::{Phase, Reason};
 use crate::run::{Project, Stage, State};
 use crate::sys::problem::Problem;
+use crate::sys::text::Language;
 
 const TICK: Duration = Duration::from_millis(250);
 /// How often a repository that a budget or a limit holds asks again.
@@ -207,7 +208,7 @@ impl<'a> Scheduler<'a> {
     /// One that still has work was only held or paused, so it queues again. Any other rests.
     fn take_back(&mut self, member: &Member, went_well: bool) {
         let idle = self.idle(member);
-        if went_well && Card::of(member, None).is_ok_and(|card| card.back.has_work && card.back.halt.is_none()) {
+        if went_well && Card::of(member).is_ok_and(|card| card.back.has_work && card.back.halt.is_none()) {
             self.slots.remove(&member.path);
         } else {
             self.slots.insert(member.path.clone(), idle);
@@ -239,5 +240,5 @@ pub fn dispatch(repo: Option<&str>, orders: &Orders) -> Result<Status> {
     control::lift_halts(&members)?;
     let last_down = daemon::last_down();
     work(orders, only, || daemon::last_down() != last_down);
-    Ok(status::status(None)?.narrowed(only))
+    Ok(status::status(Language::En)?.narrowed(only))
 }

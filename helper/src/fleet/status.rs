@@ -61,11 +61,10 @@ enum State {
     NoPlan,
 }
 
-/// In `language`, or else each repository in that of its plan.
-pub fn status(language: Option<Language>) -> Result<Status> {
+pub fn status(language: Language) -> Result<Status> {
     let (registry, record) = (Registry::load()?, Record::current()?);
     let (cards, faults): (Vec<Card>, Vec<Option<String>>) =
-        in_parallel(&registry.repos, |member| match Card::of(member, language) {
+        in_parallel(&registry.repos, |member| match Card::in_language(member, language) {
             Ok(card) => (card, member.trouble()),
             Err(error) => (Card::default(), Some(describe(&error))),
         })
@@ -84,7 +83,6 @@ pub fn status(language: Option<Language>) -> Result<Status> {
     };
     let (installed, mut repos) = (LazyCell::new(|| agent::choose().ok()), Vec::new());
     for ((member, mut card), trouble) in registry.repos.iter().zip(cards).zip(faults) {
-        let language = language.unwrap_or(card.back.language);
         let agent = settings.stated_agent(named, member, &registry).or_else(|| installed.clone());
         let hold = agent.and_then(|agent| accounts.hold(&agent, budget_of(&agent)));
         let is_visited = Lock::is_held(&member.visit_lock());
@@ -158,7 +156,7 @@ impl Status {
         !self.repos.iter().flat_map(|repo| repo.face.totals.keys()).all(is_users_own)
     }
 
-    pub(super) fn spending(&self) -> Option<String> {
+    fn spending(&self) -> Option<String> {
         let spent = format!("${:.2} spent today", self.spent_today_usd);
         match self.daily_budget_usd {
             Some(budget) => Some(format!("{spent}, of ${budget} a day")),
@@ -172,10 +170,12 @@ impl fmt::Display for Status {
         match &self.dashboard_url {
             Some(url) => writeln!(f, "the loop is up: {url}")?,
             None if self.repos.is_empty() => return writeln!(f, "no repositories\nnext: tao loop discover --root DIR"),
-            None => writeln!(f, "the loop is down")?,
+            None => writeln!(f, "the loop is down; to start it: tao loop up")?,
         }
         let spending = self.spending().map(|spending| format!("; {spending}")).unwrap_or_default();
-        writeln!(f, "{} of {} done{spending}", self.done, counted(self.tasks, "task"))?;
+        let by_user: usize = self.repos.iter().filter_map(|repo| repo.face.totals.get(&Standing::DoneByUser)).sum();
+        let by_user = if by_user > 0 { format!(" ({by_user} by the user)") } else { String::new() };
+        writeln!(f, "{} of {} done{by_user}{spending}", self.done, counted(self.tasks, "task"))?;
         let mut repos: Vec<&Repo> = self.repos.iter().collect();
         repos.sort_by_key(|repo| !matches!(repo.state, State::Trouble | State::NeedsYou));
         list(f, &repos, |repo| repo.line())?;
@@ -189,13 +189,19 @@ impl fmt::Display for Status {
 
 impl Repo {
     fn line(&self) -> String {
-        let Face { tasks, done, totals, running, unapplied, apply, .. } = &self.face;
+        let Face { tasks, done, totals, running, decisions, unapplied, apply, .. } = &self.face;
         let mut line = format!("{}  {done}/{tasks}", self.name);
         let marks = [Standing::Verified, Standing::Confirm, Standing::Blocked].into_iter().zip(Outcome::ALL);
         line.extend(marks.filter_map(|(it, outcome)| Some(format!("  {} {}", outcome.mark(), totals.get(&it)?))));
         let doing = running.as_ref().map(|task| format!("running {}: {}", task.id, task.title));
         let doing = doing.or(self.waiting.clone()).or((self.state == State::Paused).then(|| "paused".to_owned()));
+        line.extend(totals.get(&Standing::Skipped).map(|count| format!("  skipped {count}")));
         line.extend(doing.map(|doing| format!("  {}", clip(&one_line(&doing), 300))));
+        line.extend(decisions.first().map(|Decision { id, question, .. }| {
+            let alike = decisions.iter().filter(|other| other.question == *question).count() - 1;
+            let alike = if alike > 0 { format!(" and {alike} more alike") } else { String::new() };
+            format!("\n  {id}{alike}: {}", clip(question, 160))
+        }));
         line.extend(
             apply.iter().map(|apply| format!("\n  {} not yet applied: {apply}", counted(*unapplied, "commit"))),
         );

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::fleet::card::Standing;
-use crate::fleet::{control, status};
+use crate::fleet::{control, ledger, status};
 use crate::proof::Receipt;
 use crate::report::{Failure, Remark};
 use crate::run::Ruling;
@@ -53,7 +53,7 @@ pub fn answer(call: Call) -> Result<Value> {
 }
 
 fn fleet(language: Language) -> Result<Value> {
-    let status = status::status(Some(language))?;
+    let status = status::status(language)?;
     let mut timeline: Vec<_> =
         status.repos.iter().flat_map(|repo| repo.timeline.iter().map(|line| (&repo.name, line))).collect();
     timeline.sort_by_key(|(_, line)| Reverse(line.at));
@@ -70,7 +70,7 @@ fn tasks(repo: &str, language: Language) -> Result<Value> {
     tasks.sort_by_key(|(task, _)| (task.spec.phase, task.spec.rank));
     let rows = tasks.into_iter().map(|(task, entry)| {
         let (spec, standing) = (&task.spec, Standing::of(task, entry, &state));
-        json!({ "id": spec.id, "title": spec.title, "role": spec.role, "phase": spec.phase, "standing": standing })
+        json!({ "id": spec.id, "title": spec.title, "role": spec.role, "phase": spec.phase / ledger::STEPS, "standing": standing })
     });
     Ok(rows.collect())
 }

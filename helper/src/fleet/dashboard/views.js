@@ -10,7 +10,7 @@ const ICONS = {
   copy: "M9 9h10v11H9zM15 5.5V4H5v11h1",
   theme: "M20 14.5A8.5 8.5 0 0 1 9.5 4 8.5 8.5 0 1 0 20 14.5z",
 };
-const STANDINGS = ["verified", "reviewed", "accepted", "confirm", "done_by_user", "blocked", "running", "queued", "held"];
+const STANDINGS = ["verified", "reviewed", "accepted", "confirm", "done_by_user", "blocked", "running", "queued", "held", "skipped"];
 const DECISIONS_SHOWN = 4;
 const MOST_TICKS = 40;
 

@@ -64,7 +64,7 @@ const WORDS = {
     diff: "Diff",
     log: "Log",
     states: { working: "Working", waiting: "Waiting", needs_you: "Needs you", paused: "Paused", trouble: "Stopped", done: "Done", no_plan: "No plan" },
-    standings: { verified: "verified", reviewed: "reviewed", accepted: "kept", confirm: "to check", done_by_user: "done by you", blocked: "blocked", running: "running", queued: "queued", held: "held", cancelled: "cancelled" },
+    standings: { verified: "verified", reviewed: "reviewed", accepted: "kept", confirm: "to check", done_by_user: "done by you", blocked: "blocked", running: "running", queued: "queued", held: "held", skipped: "skipped", cancelled: "cancelled" },
     roles: { architect: "architect", coder: "coder", verifier: "verifier", reviewer: "reviewer" },
   },
   zh: {
@@ -128,7 +128,7 @@ const WORDS = {
     diff: "改动",
     log: "日志",
     states: { working: "进行中", waiting: "等待中", needs_you: "需要你", paused: "已暂停", trouble: "已停止", done: "已完成", no_plan: "无计划" },
-    standings: { verified: "已验证", reviewed: "审查通过", accepted: "已保留", confirm: "待确认", done_by_user: "你已完成", blocked: "受阻", running: "进行中", queued: "排队中", held: "搁置", cancelled: "已取消" },
+    standings: { verified: "已验证", reviewed: "审查通过", accepted: "已保留", confirm: "待确认", done_by_user: "你已完成", blocked: "受阻", running: "进行中", queued: "排队中", held: "搁置", skipped: "已跳过", cancelled: "已取消" },
     roles: { architect: "架构", coder: "开发", verifier: "验证", reviewer: "审查" },
   },
 };
