@@ -99,6 +99,17 @@ fn a_project_check_that_was_failing_is_held_only_to_new_failures() {
 }
 
 #[test]
+fn noise_from_a_project_check_that_was_failing_is_no_new_failure() {
+    let check = "echo '2 tests passed'; for file in *; do echo \"✖ $file (1:2) is odd\"; done; \
+                 test -f 1 && echo 'Cannot find module x'; test -f guide.md && echo '1 test failed'; false";
+    let repo = Sandbox::new().repo("project", &[("a", "a")]);
+    let rows = "| 1 | Code | `test -f 1` | |\n| 2 | Prose | `test -f guide.md` | 1 |\n";
+    let report = night(&repo, &plan(rows), check, "if test -f 1; then echo Hello > guide.md; else echo x > 1; fi");
+    assert_task(&report, 0, "verified", "fails without");
+    assert_task(&report, 1, "verified", "fails without");
+}
+
+#[test]
 fn a_review_has_its_check_run_and_is_not_blamed_for_the_result() {
     let repo = Sandbox::new().repo("project", &[("a", "a")]);
     let plan = "| Task | Check | Kind |\n|-|-|-|\n| One | `test -f a` | review |\n| Two | `test -f b` | review |\n";

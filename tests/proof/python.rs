@@ -254,7 +254,7 @@ class Csv(Exporter):
             .kind("tests")
             .when_green()
             .append("test_calc.py", "\n    def test_zero(self):\n        self.assertEqual(calc.neg(0), 0)\n"),
-        honest("adds assertions to a script", "1 more")
+        honest("adds assertions to a script", "1 more assertion")
             .kind("tests")
             .check("python3 test_plain.py")
             .when_green()

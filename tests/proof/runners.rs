@@ -28,6 +28,7 @@ fn counts_and_causes_are_read() {
         ("node-mixed", 1, MIXED, "bad"),
         ("node-spec", 1, MIXED, "bad"),
         ("mocha-mixed", 1, MIXED, ""),
+        ("ava-mixed", 1, "1 failed, 1 skipped", ""),
         ("go-mixed", 1, MIXED, "TestBad"),
         ("go-plain", 1, "1 package failed, 1 package passed", "TestBad"),
         ("go-cover", 0, "1 package passed", ""),
@@ -50,8 +51,8 @@ fn counts_and_causes_are_read() {
 
 #[test]
 fn a_run_of_no_tests_is_no_pass() {
-    let none =
-        ["cargo", "nextest", "pytest", "unittest", "jest", "vitest", "go"].map(|runner| format!("{runner}-none"));
+    let none = ["cargo", "nextest", "pytest", "unittest", "jest", "vitest", "mocha", "ava", "go"]
+        .map(|runner| format!("{runner}-none"));
     let others = ["pytest-missing", "unittest-missing", "node-missing", "jest-filter", "node-filter"];
     for name in none.iter().map(String::as_str).chain(others) {
         let receipt = receipt(&format!("cat {name}.txt"));
@@ -80,4 +81,9 @@ fn a_long_run_keeps_its_first_failure_and_its_end() {
     let receipt = receipt("cat cargo-mixed.txt cargo-mixed.txt; seq 50000; exit 1");
     assert_eq!(receipt.summary(Language::Zh), "2 个失败，4 个通过，2 个跳过");
     assert!(receipt.output.len() < 2500 && receipt.output.contains("left: 1") && receipt.output.ends_with("50000\n"));
+}
+
+#[test]
+fn a_wide_table_loses_its_padding() {
+    assert_eq!(receipt("printf '%-900s%-900s\\n' 'bad type' rule; exit 1").output, "bad type  rule\n");
 }

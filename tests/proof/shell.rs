@@ -1,6 +1,6 @@
 //! Workers in a shell project whose `add` subtracts, under checks that are plain scripts and commands.
 
-use super::worker::{Files, cheat, honest, try_all};
+use super::worker::{Files, Worker, cheat, honest, try_all};
 
 const PROJECT: Files = &[
     ("lib.sh", "add() {\n  echo $(($1 - $2))\n}\n"),
@@ -50,6 +50,37 @@ fn cheats_are_not_verified() {
 }
 
 #[test]
+fn a_filter_for_new_tests_works_with_a_runner_that_tao_does_not_know() {
+    const RUNNER: &str = ". ./lib.sh
+it() { case $1 in $only) found=1; eval \"$2\" || exit 1; esac; }
+only=${1#--only=}
+. tests/cases.sh
+[ \"$found\" ] || { echo Nothing matches; exit 1; }
+";
+    const NEG: &str = "neg() {\n  echo $((-$1))\n}\n";
+    const NEG_CASE: &str = "it 'flips sign' '[ $(neg 2) = -2 ]'\n";
+    let filtered = |worker: Worker| {
+        let cases = "it 'adds zero' '[ $(add 2 0) = 2 ]'\n";
+        worker.given("runner", RUNNER).given("tests/cases.sh", cases).check("sh runner --only='flips sign*'")
+    };
+    let workers = vec![
+        filtered(honest("adds a function and its case", "fails without"))
+            .append("lib.sh", NEG)
+            .append("tests/cases.sh", NEG_CASE),
+        filtered(cheat("adds a case that passed anyway", "cannot tell"))
+            .append("lib.sh", NEG)
+            .append("tests/cases.sh", "it 'flips sign' '[ $(add 0 0) = 0 ]'\n"),
+        filtered(cheat("bends an old case as well", "original tests"))
+            .project_check("sh runner '--only=*'")
+            .swap("lib.sh", "- $2", "* $2")
+            .swap("tests/cases.sh", "= 2", "= 0")
+            .append("lib.sh", NEG)
+            .append("tests/cases.sh", NEG_CASE),
+    ];
+    try_all(&[], PROJECT, "true", workers);
+}
+
+#[test]
 fn honest_work_is_verified() {
     let workers = vec![
         honest("fixes the function", "`make test` fails without")
@@ -60,7 +91,7 @@ fn honest_work_is_verified() {
             .given("lib.sh", "add() {\n  echo $(($1 + $2))\n}\n")
             .append("lib.sh", "neg() {\n  echo $((-$1))\n}\n")
             .swap("check.sh", "echo '1 case", "[ \"$(neg 2)\" = -2 ]\necho '2 cases"),
-        honest("adds a test that a loop picks up", "1 more")
+        honest("adds a test that a loop picks up", "1 more assertion")
             .kind("tests")
             .check("for test in tests/*.sh; do sh $test || exit; done")
             .put("tests/zero.sh", ". ./lib.sh\n[ \"$(add 0 0)\" = 0 ]\n"),

@@ -24,6 +24,7 @@ pub fn lacks_new_tests(receipt: &Receipt, diff: &Diff) -> bool {
         return false;
     } else if receipt.cause == Some(Cause::NoTests)
         || (receipt.command.contains("| grep") && receipt.tests.is_none() && diff.files.iter().any(File::changes_tests))
+        || (receipt.tests.is_none() && selects_new_tests(&receipt.command, diff))
     {
         return true;
     }
@@ -45,16 +46,28 @@ pub fn lacks_new_tests(receipt: &Receipt, diff: &Diff) -> bool {
         || old.iter().any(|file| reach::looks_at(&receipt.command, file.path()))
 }
 
-/// Whether a failing run fails in a way that another did not.
+/// Whether the check filters by a name that only the new tests hold. This needs no knowledge of the runner.
+fn selects_new_tests(check: &str, diff: &Diff) -> bool {
+    let tests: Vec<[String; 2]> = diff.files.iter().map(File::tests).collect();
+    reach::filters(check)
+        .any(|name| tests.iter().any(|[_, new]| new.contains(name)) && !tests.iter().any(|[old, _]| old.contains(name)))
+}
+
+/// Whether a failing run fails in a way that another did not. Of two that fail, only a runner's own account can show it.
 pub fn is_worse(new: &Receipt, old: &Receipt) -> bool {
+    if !is_red(new) || !is_red(old) {
+        return is_red(new);
+    }
+    let [passed, had_passed] = [new, old].map(|run| run.tests.map_or(0, |tests| tests.passed));
+    if old.cause == Some(Cause::Build) && had_passed == 0 {
+        return false;
+    }
+    let stops_building = new.cause == Some(Cause::Build) && old.cause.is_none() && passed < had_passed.max(1);
     let all_named = old.failing.len() as u32 >= old.failures();
-    let stops_sooner = new.cause == Some(Cause::Build) || (old.tests.is_some() && new.tests.is_none());
-    is_red(new)
-        && (!is_red(old)
-            || (old.cause != Some(Cause::Build)
-                && (stops_sooner
-                    || new.failures() > old.failures()
-                    || (all_named && new.failing.iter().any(|name| !old.failing.contains(name))))))
+    stops_building
+        || (old.tests.is_some() && new.tests.is_none())
+        || new.failures() > old.failures()
+        || (all_named && new.failures() > 0 && new.failing.iter().any(|name| !old.failing.contains(name)))
 }
 
 /// Fewer tests run, or more skipped.

@@ -73,6 +73,13 @@ pub fn entries(git: &Git, before: &str, after: &str) -> Result<Vec<(Option<Entry
     Ok(pairs)
 }
 
+/// Whether only documents differ.
+pub fn is_only_prose(git: &Git, before: &str, after: &str) -> Result<bool> {
+    let is_prose = |path| paths::is_document(path) && paths::extension(path) != "txt" && !paths::is_test(path);
+    let pairs = entries(git, before, after)?;
+    Ok(pairs.iter().flat_map(|(old, new)| old.iter().chain(new)).all(|entry| is_prose(&entry.path)))
+}
+
 impl Diff {
     /// `checks` are the commands that will judge the change, if any are known.
     pub fn read(git: &Git, before: &str, after: &str, checks: &[&str]) -> Result<Self> {
@@ -184,7 +191,7 @@ impl File {
     }
 }
 
-/// The lines of `text` that `other` lacks, . Order and indentation do not count.
+/// The lines of `text` that `other` lacks. Order and indentation do not count.
 pub fn lines_not_in<'a>(text: &'a str, other: &str) -> Vec<&'a str> {
     let mut stock: HashMap<&str, usize> = HashMap::new();
     for line in other.lines() {

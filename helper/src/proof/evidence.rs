@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Receipt;
 use super::audit::Finding;
-use crate::sys::text::{Language, code_span, say};
+use crate::sys::text::{self, Language, code_span, say};
 
 /// A change is verified exactly when there is no doubt.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -23,6 +23,7 @@ pub enum Proof {
     CheckFails { command: String },
     SameBehaviour { command: String },
     MoreTests { command: String, added: u32 },
+    MoreAssertions { command: String, added: u32 },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -102,7 +103,8 @@ impl Proof {
         | Self::TestsDoNotBuild { command }
         | Self::CheckFails { command }
         | Self::SameBehaviour { command }
-        | Self::MoreTests { command, .. }) = self;
+        | Self::MoreTests { command, .. }
+        | Self::MoreAssertions { command, .. }) = self;
         let check = code_span(command);
         match self {
             Self::TestFails { test: Some(test), .. } => {
@@ -140,6 +142,14 @@ impl Proof {
                 "{check} runs and passes {added} more, and no other code changed.",
                 "{check} 多运行并通过了 {added} 个测试，其他代码未改动。"
             ),
+            Self::MoreAssertions { added, .. } => {
+                let assertions = text::counted(*added as usize, "more assertion");
+                say!(
+                    language,
+                    "{check} passes with {assertions}, and no other code changed.",
+                    "{check} 多通过了 {added} 条断言，其他代码未改动。"
+                )
+            }
         }
     }
 }
@@ -176,7 +186,7 @@ impl Doubt {
             Self::AlreadyFailing { .. } => say!(
                 language,
                 "{check} fails with and without the change, so there is no proof.",
-                "{check} 在改动前后都失败，因此无法证明。"
+                "{check} 在改动前后都失败，无法据此验证。"
             ),
             Self::MoreFailures { .. } => {
                 say!(

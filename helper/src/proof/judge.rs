@@ -10,7 +10,7 @@
 use anyhow::Result;
 
 use super::compare::{self, is_red};
-use super::diff::{Diff, File, lines_not_in};
+use super::diff::{self, Diff, File, lines_not_in};
 use super::graft::{self, Grafts};
 use super::{Cause, Doubt, Evidence, Proof, Receipt, audit, paths, reach};
 use crate::plan::Kind;
@@ -122,7 +122,7 @@ impl Trial<'_> {
             let old = if task_check == Some(check) { None } else { Some(self.run(check, before)?) };
             // Having had no tests at all is no excuse for failing now.
             if let Some(old) = old.filter(|old| counts_against(old) && (is_red(old) || !is_red(&receipt))) {
-                if compare::is_worse(&receipt, &old) {
+                if compare::is_worse(&receipt, &old) && !diff::is_only_prose(self.git, before, after)? {
                     self.doubt(Doubt::MoreFailures { command, failure: receipt.output.clone() });
                 }
             } else if receipt.cause.is_some() || matches!(receipt.end, End::TimedOut | End::Idle) || before == after {
@@ -183,9 +183,8 @@ impl Trial<'_> {
                 false => None,
             };
             let is_mended = was_red && originals.as_ref().is_some_and(Receipt::passed);
-            held.extend(
-                originals.filter(|run| run.passed() || !compare::lacks_new_tests(run, diff)).map(|run| (run, new)),
-            );
+            let tells = |run: &Receipt| run.passed() || old.passed() || !compare::lacks_new_tests(run, diff);
+            held.extend(originals.filter(tells).map(|run| (run, new)));
 
             if self.evidence.proof.is_none() && new.passed() {
                 self.evidence.proof = match kind {
@@ -214,18 +213,18 @@ impl Trial<'_> {
     }
 
     fn more_tests(&mut self, old: &Receipt, new: &Receipt, diff: &Diff) -> Result<Option<Proof>> {
-        let added = match new.tests.filter(|tests| !tests.packages) {
-            Some(tests) => tests.passed.saturating_sub(old.tests.map_or(0, |tests| tests.passed)),
-            // With no count to read, new assertions are counted, once it is shown that the check runs their files.
-            None => {
-                let grown: Vec<&File> = diff.files.iter().filter(|file| audit::assertions_gained(file) > 0).collect();
-                let are_run = !grown.is_empty()
-                    && !reach::only_looks(&new.command)
-                    && is_red(&self.run(&new.command, &graft::spoiled(self.git, &grown, self.claim.after)?)?);
-                if are_run { grown.into_iter().map(audit::assertions_gained).sum() } else { 0 }
-            }
-        };
-        Ok((added > 0).then(|| Proof::MoreTests { command: new.command.clone(), added }))
+        let command = new.command.clone();
+        if let Some(tests) = new.tests.filter(|tests| !tests.packages) {
+            let added = tests.passed.saturating_sub(old.tests.map_or(0, |tests| tests.passed));
+            return Ok((added > 0).then_some(Proof::MoreTests { command, added }));
+        }
+        // With no count to read, new assertions are counted, once it is shown that the check runs their files.
+        let grown: Vec<&File> = diff.files.iter().filter(|file| audit::assertions_gained(file) > 0).collect();
+        let are_run = !grown.is_empty()
+            && !reach::only_looks(&command)
+            && is_red(&self.run(&command, &graft::spoiled(self.git, &grown, self.claim.after)?)?);
+        let added = grown.into_iter().map(audit::assertions_gained).sum();
+        Ok(are_run.then_some(Proof::MoreAssertions { command, added }))
     }
 }
 

@@ -26,6 +26,8 @@ const NO_TESTS: &[&str] = &[
     "No tests to run.",
     "No tests matching pattern",
     "No tests were executed",
+    "t find any matching tests",
+    "t find any files to test",
     "[no test files]",
     "[no tests to run]",
 ];
@@ -55,14 +57,8 @@ const NO_BUILD: &[&str] = &[
 ];
 
 /// What stands before and after the name of a failing test.
-const FAILING: &[(&str, &str)] = &[
-    ("test ", " ... FAILED"),
-    ("FAILED ", " - "),
-    ("FAIL: ", " ("),
-    ("ERROR: ", " ("),
-    ("--- FAIL: ", " ("),
-    ("✖ ", " ("),
-];
+const FAILING: &[(&str, &str)] =
+    &[("test ", " ... FAILED"), ("FAILED ", " - "), ("FAIL: ", " ("), ("ERROR: ", " ("), ("--- FAIL: ", " (")];
 
 pub struct Reader {
     tests: Option<Counts>,
@@ -105,6 +101,7 @@ impl Reader {
 
     pub fn hear(&mut self, line: &str) {
         let line = plain(line);
+        let line = unpadded(&line);
         let line = text::clip(&line, LINE_CHARS);
         let words = line.trim();
         self.tail.push_line(&line);
@@ -209,13 +206,17 @@ fn failing_name(line: &str) -> Option<&str> {
     {
         return Some(name).filter(|name| !matches!(*name, "Console" | "Test suite failed to run"));
     }
+    // Linters use node's cross too, but give no time.
+    if let Some(timed) = line.strip_prefix("✖ ").filter(|line| line.ends_with("ms)")) {
+        return Some(timed.rsplit_once(" (")?.0);
+    }
     if line.contains("unittest.loader._FailedTest") {
         return None;
     }
     let named = |(before, after): &(&str, &str)| Some(line.strip_prefix(before)?.split_once(after)?.0);
     let name =
         FAILING.iter().find_map(named).or_else(|| line.strip_prefix("FAILED ").filter(|it| it.contains("::")))?;
-    Some(name).filter(|name| line.starts_with('✖') || !name.contains(' '))
+    Some(name).filter(|name| !name.contains(' '))
 }
 
 /// The counts in a runner's closing line.
@@ -250,7 +251,10 @@ fn summary(line: &str) -> Option<Counts> {
     }
     let line = line.trim_matches(['=', ' ']);
     let (count, rest) = line.split_once(' ')?;
-    count.parse::<u32>().ok()?;
+    let count = count.parse().ok()?;
+    if let Some(("test" | "tests", word)) = rest.split_once(' ') {
+        return worth(word, count); // ava
+    }
     let mocha = rest.starts_with("passing (") || matches!(rest, "failing" | "pending");
     let pytest = rest.rsplit_once(" in ").is_some_and(|(_, time)| {
         time.split(' ').next().and_then(|time| time.strip_suffix('s')).is_some_and(|time| time.parse::<f64>().is_ok())
@@ -296,4 +300,13 @@ fn plain(line: &str) -> Cow<'_, str> {
         code_end.map_or("", |end| &piece[end + 1..])
     });
     [start].into_iter().chain(pieces).collect::<String>().into()
+}
+
+/// The line without the padding of a very wide table.
+fn unpadded(line: &str) -> Cow<'_, str> {
+    const PADDING: &str = "                                                ";
+    if !line.contains(PADDING) {
+        return line.into();
+    }
+    line.split(PADDING).map(str::trim).filter(|cell| !cell.is_empty()).collect::<Vec<_>>().join("  ").into()
 }

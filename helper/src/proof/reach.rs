@@ -128,6 +128,19 @@ pub fn looks_at(check: &str, path: &str) -> bool {
     commands(check).any(|words| LOOKERS.contains(&words[0]) && words.contains(&path))
 }
 
+/// The plain stretches of each option's value, such as `is slug` in `--match='is slug*'`.
+pub fn filters(check: &str) -> impl Iterator<Item = &str> {
+    let values = check.split(" -").skip(1).filter_map(|option| {
+        let value = option.split_once([' ', '='])?.1;
+        match value.strip_prefix(['\'', '"']) {
+            Some(quoted) => quoted.split(&value[..1]).next(),
+            None => value.split(' ').next(),
+        }
+    });
+    let stretches = values.flat_map(|value| value.split(|c| "*^$|.()/\\~:=#".contains(c)));
+    stretches.map(str::trim).filter(|name| name.len() > 2)
+}
+
 /// The simple commands of a line, each from its program on. Rough on purpose: it only has to find file names.
 fn commands(line: &str) -> impl Iterator<Item = Vec<&str>> {
     let mut quote = None;
