@@ -7,6 +7,7 @@ mod timing;
 mod audit;
 mod fleet;
 mod guard;
+mod host;
 mod night;
 mod plan;
 mod standup;
@@ -25,6 +26,7 @@ const GROUPS: &[Group] = &[
     ("plan", plan::run),
     ("audit", audit::run),
     ("guard", guard::run),
+    ("host", host::run),
 ];
 
 fn main() {

@@ -46,6 +46,13 @@ fn a_folder_of_repositories() {
 }
 
 #[test]
+fn refs_that_git_has_packed() {
+    let repo = project();
+    repo.git(&["pack-refs", "--all"]);
+    assert_works(&repo, &repo);
+}
+
+#[test]
 fn detached_head() {
     let repo = project();
     repo.git(&["switch", "--quiet", "--detach"]);

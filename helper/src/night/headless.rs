@@ -9,7 +9,7 @@ use anyhow::{Result, bail};
 use super::Wishes;
 use super::bedtime::{begin, limits};
 use crate::agent;
-use crate::report::{self, Phase, Report};
+use crate::report::{self, Phase, Report, say};
 use crate::run::{Project, Run, Steward, Terms, default_budget_usd};
 use crate::sys::problem::Problem;
 use crate::sys::text;
@@ -44,7 +44,11 @@ pub fn run(project: &Project, night: Option<&str>, plan: Option<&Path>, wishes: 
         let message = format!("the night has spent its budget: ${:.2}", state.spent_usd());
         bail!(Problem::new("budget", message).next("tao night run --budget-usd LARGER_TOTAL"));
     }
-    narrate(&report::good_night(&run.report()?, &[limits(&state.terms, state.agent()?.payer())]));
+    let (terms, branch) = (limits(&state.terms, state.agent()?.payer()), &state.charter.branch);
+    narrate(&match plan {
+        Some(_) => report::good_night(&run.report()?, &[terms]),
+        None => say!(state.terms.language, "Going on with {branch}. {terms}", "继续 {branch}。{terms}"),
+    });
     run.drive(&Narrator { told: state.timeline.len().into() })?;
     run.report()
 }

@@ -63,7 +63,9 @@ impl Run {
         for number in 1.. {
             let label = if number == 1 { date.to_string() } else { format!("{date}-{number}") };
             let (name, branch) = (format!("night-{label}"), branch_name(project, "night", &label)?);
-            if !Self::journal_path(project, &name).exists() && git.resolve(&format!("refs/heads/{branch}"))?.is_none() {
+            if !Self::journal_path(project, &name).exists()
+                && project.resolve(&format!("refs/heads/{branch}"))?.is_none()
+            {
                 return create(project, &name, Workflow::Night, branch, base, &events);
             }
         }
@@ -163,7 +165,7 @@ fn admit(project: &Project, terms: &Terms) -> Result<Lock> {
 
 /// git cannot have both a branch `night` and a branch `night/…`.
 fn branch_name(project: &Project, folder: &str, leaf: &str) -> Result<String> {
-    let is_taken = project.git().resolve(&format!("refs/heads/{folder}"))?.is_some();
+    let is_taken = project.resolve(&format!("refs/heads/{folder}"))?.is_some();
     Ok(format!("{folder}{}{leaf}", if is_taken { '-' } else { '/' }))
 }
 

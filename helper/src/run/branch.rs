@@ -19,7 +19,7 @@ impl Run {
     pub fn tip(&self) -> Result<Oid> {
         let branch = self.branch_ref()?;
         let gone = || Problem::new("no_branch", format!("{branch} has been deleted")).next("start a new run");
-        self.git().resolve(&branch)?.ok_or_else(|| gone().into())
+        self.project.resolve(&branch)?.ok_or_else(|| gone().into())
     }
 
     /// Makes the branch where it is missing and nothing is lost by that: after a crash at the very start, or when the

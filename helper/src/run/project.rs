@@ -64,6 +64,11 @@ impl Project {
         if self.has_git() { "git".to_owned() } else { format!("git --git-dir={PRIVATE_GIT_DIR} --work-tree=.") }
     }
 
+    /// What `HEAD` or a full ref name points at.
+    pub fn resolve(&self, name: &str) -> Result<Option<Oid>> {
+        self.repo.resolve(name)
+    }
+
     pub fn common_dir(&self) -> &Path {
         &self.repo.common_dir
     }
@@ -103,7 +108,7 @@ impl Project {
         let unborn = || {
             Problem::new("no_commits", "the repository has no commits yet").next("git add --all && git commit -m Start")
         };
-        Ok(self.git().resolve("HEAD")?.is_none().then(unborn))
+        Ok(self.resolve("HEAD")?.is_none().then(unborn))
     }
 
     /// Makes the project ready for a run: a git directory if it has none, and tao's folders hidden from git.
@@ -127,7 +132,7 @@ impl Project {
     /// The user's latest commit. For a folder with no git, that is one made of its files as they are now.
     pub fn head(&self) -> Result<Oid> {
         let git = self.git();
-        let head = git.resolve("HEAD")?;
+        let head = self.resolve("HEAD")?;
         if self.has_git() {
             return head.ok_or_else(|| Problem::new("no_commits", "the checkout has no commit").into());
         }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::file;
-use super::git::Git;
+use super::git::{Git, Oid};
 use super::problem::Problem;
 
 /// Where tao's own worktrees go, under a checkout's root. Each name starts with [`WORKTREE_PREFIX`].
@@ -48,6 +48,22 @@ impl Repo {
 
     pub fn git(&self) -> Git {
         Git::at(&self.root)
+    }
+
+    /// What `HEAD` or a full ref name points at. Read from git's files where it keeps refs in files, which is far quicker.
+    pub fn resolve(&self, name: &str) -> Result<Option<Oid>> {
+        if self.common_dir.join("reftable").exists() {
+            return self.git().with_git_dir(&self.git_dir).resolve(name);
+        }
+        let folder = if name == "HEAD" { &self.git_dir } else { &self.common_dir };
+        if let Ok(loose) = fs::read_to_string(folder.join(name)) {
+            return loose
+                .trim()
+                .strip_prefix("ref: ")
+                .map_or_else(|| Ok(Some(Oid::new(loose.trim()))), |target| self.resolve(target));
+        }
+        let packed = fs::read_to_string(self.common_dir.join("packed-refs")).unwrap_or_default();
+        Ok(packed.lines().find_map(|line| line.strip_suffix(name)?.strip_suffix(' ')).map(Oid::new))
     }
 
     /// Hides a pattern from git in every worktree, without touching a tracked file.
