@@ -13,8 +13,7 @@ pub fn run() {
         let found = repo.json(&["yushio", "sweep"])["findings"].as_array().unwrap().len();
         assert_eq!(found, files / 50 * 2, "each page names one deleted file and one renamed function");
         let time = |args: &[&str], stdin| timing::median(|| repo.command(TAO, &[&["yushio"], args].concat()), stdin);
-        let log = timing::median(|| repo.command("git", &["log", "--patch", "--unified=0"]), "");
-        timing::row("yushio sweep", &input, time(&["sweep"], ""), &[("git log --patch alone", log)]);
+        timing::row("yushio sweep", &input, time(&["sweep"], ""), &[]);
         let proposal = r#"{"file": "docs/page0.md", "quote": "Page 0", "replacement": "One", "why": "a reason",
             "evidence": [{"file": "docs/page1.md", "quote": "Page 1"}]}"#;
         repo.tao_fed(&["yushio", "propose"], proposal).ok();
@@ -50,7 +49,8 @@ fn rounds(repo: &Folder, input: &str) {
             repo.tao(&args).ok();
             times.push(started.elapsed());
             if step[0] == "brief" {
-                repo.write(".claude/worktrees/tao-yushio-w1/notes.txt", format!("a draft, {round}\n"));
+                let worktree = repo.json(&["yushio", "status"])["worktree"].take();
+                repo.write(&format!("{}/notes.txt", worktree.as_str().unwrap()), format!("a draft, {round}\n"));
             }
         }
     }

@@ -155,7 +155,7 @@ fn write_down(
     if !is_idle(task) {
         let (number, title, mark) = (state.count(Field::Rounds).unwrap_or(0), &task.spec.title, fate.outcome.mark());
         let place = fate.commit.as_ref().map(|commit| commit.short()).or(fate.kept.as_deref()).unwrap_or_default();
-        let said = format!("{mark} \"{title}\" {place}");
+        let said = one_line(&format!("{mark} \"{title}\" {place}"));
         let reasons = fate.reasons.iter().map(|reason| clip(&one_line(reason), 300).into_owned());
         let left = fate
             .left

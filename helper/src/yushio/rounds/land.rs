@@ -17,7 +17,10 @@ pub struct Progress<'a>(pub Option<&'a Receipt>);
 
 impl Steward for Progress<'_> {
     fn guidance(&self, _task: &Task) -> Result<String> {
-        let failure = self.0.filter(|receipt| !receipt.passed()).map(|receipt| code_block("text", &receipt.output));
+        let failure = self
+            .0
+            .filter(|receipt| !receipt.passed() && !receipt.output.trim().is_empty())
+            .map(|receipt| code_block("text", &receipt.output));
         Ok(failure.map(|output| format!("## The check, before your work\n\n{output}")).unwrap_or_default())
     }
 

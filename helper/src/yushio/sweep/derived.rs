@@ -40,9 +40,9 @@ fn value(line: &str) -> Option<&str> {
         .as_bytes()
         .windows(12)
         .position(|word| word.eq_ignore_ascii_case(b"derives-from") || word.eq_ignore_ascii_case(b"derives_from"))?;
-    let in_code = line[..start].matches('`').count() % 2 == 1;
-    let value = line[start + 12..].trim_start_matches(['*', ' ']).strip_prefix([':', '：']).filter(|_| !in_code)?;
-    value.split("-->").next()
+    let in_a_sentence = line[..start].matches('`').count() % 2 == 1 && line[..start].contains(char::is_alphanumeric);
+    let value = line[start + 12..].trim_start_matches(['*', ' ', ':', '：', '=']);
+    (!in_a_sentence).then_some(value)?.split("-->").next()
 }
 
 fn mark(source: &str, at: usize) -> Option<Mark<'_>> {

@@ -67,8 +67,9 @@ fn judge(project: &Project, name: &str, seen: &Sighting, places: &[(&Page, &Ment
         || places.iter().any(|(page, _)| project.has_spread(page, name, gone) || defines_for_itself(page, name))
         || names_a_file
         || (!lately && project.code.has_anywhere(name));
-    // Users may still have it from elsewhere, if it went with its whole file or none has complained in a year.
-    let lost_to_users = project.history.gone_at(seen.path) != Some(gone) && project.history.days_since(gone) < 365;
+    // So may a setting that left with its whole script, and whatever nobody has missed in a year.
+    let left_home = name == name.to_uppercase() && project.history.gone_at(seen.path) == Some(gone);
+    let lives_on = lives_on || left_home || project.history.days_since(gone) > 365;
     for (page, mention) in places {
         let earlier = project.earlier(page, mention, name, gone)?;
         let sentence = Sentence::around(page, mention, name);
@@ -77,9 +78,11 @@ fn judge(project: &Project, name: &str, seen: &Sighting, places: &[(&Page, &Ment
         let meant = if earlier == Earlier::Nothing {
             pressing && plain && !sentence.suggests()
         } else {
-            pressing || (!lives_on && (page.is_for_developers() || lost_to_users))
+            pressing || (!lives_on && earlier != Earlier::Reference)
         };
-        if meant && !sentence.excuses(earlier) {
+        // A plain word may be the language's own.
+        let is_a_word = !lately && name.chars().all(char::is_lowercase) && !mention.text.contains(['(', '.', ':']);
+        if meant && !is_a_word && !sentence.excuses(earlier) {
             let finding = Finding::new(Kind::Identifier, page, mention.offset_of(name), name);
             findings.push(project.dated(finding, &format!("no code has it; it left {}", seen.path), gone));
         }
@@ -171,16 +174,19 @@ fn in_past_code<'a, 'w>(project: &'a Project, words: &Words<'w>) -> Result<HashM
         let blobs: Vec<&str> = batch.iter().map(|past| past.blob).collect();
         for (past, bytes) in batch.iter().zip(git.contents(&blobs)?) {
             let bytes = bytes.unwrap_or_default();
+            // What a test, a sample or the site defines is seldom what a page means.
             let is_aside = tree::is_sample(past.path)
                 || ["docs", "site", "sites", "website"].iter().any(|site| tree::inside(past.path, site));
             words.find(&bytes, |word, at| {
-                // What a test or a sample defines is a stand-in, unless it is the test itself.
-                let most =
-                    if is_aside && !word.to_lowercase().starts_with("test") { Claim::Weak } else { Claim::Defined };
                 if let Some(claim) = claim(&bytes, at, word).filter(|&claim| !is_aside || claim == Claim::Defined) {
                     seen.push((
                         word,
-                        Sighting { claim: claim.min(most), at: past.stood.end, path: past.path, version: past.version },
+                        Sighting {
+                            claim: if is_aside { Claim::Weak } else { claim },
+                            at: past.stood.end,
+                            path: past.path,
+                            version: past.version,
+                        },
                     ));
                 }
             });

@@ -47,6 +47,7 @@ pub fn find(project: &Project) -> Result<Vec<Finding>> {
             // A line that gives both places is telling of the move.
             let tells = |new: &String| {
                 let end = new.rmatch_indices('/').nth(1).map_or(&**new, |(at, _)| &new[at + 1..]);
+                let end = if text.contains('/') { end } else { file_name(new) };
                 !text.contains(end) && end.contains(['/', '.']) && page.line(mention.offset_of(text)).contains(end)
             };
             let same_name = |new: &String| file_name(new) == *text && mention.form != Form::Shell;
@@ -161,7 +162,13 @@ impl Suspect<'_> {
         let own_source = (self.whole || page.is_for_agents()) && was_true && tree::is_source(&self.was);
         let made = || sentence.is_about_making() || project.code.makes(self.written(), self.gone, &project.history);
         let real = own_source || (self.is_specific() && (was_true || page.is_for_agents()));
-        Ok(self.reads_as_a_path(project, was_true)
+        // Whoever rewrote the line after the change may have meant what it says, or shortened a path that is there.
+        let pressing = page.is_for_agents() || project.history.is_recent(self.gone);
+        let untouched = matches!(earlier, Earlier::SameLine | Earlier::Unknown);
+        let shortened =
+            || project.tree.present_like(self.written()).next().is_some() && !project.history.is_recent(self.gone);
+        Ok((untouched || (pressing && !shortened()))
+            && self.reads_as_a_path(project, was_true)
             && self.is_ours(project, was_true)
             && !sentence.excuses(earlier)
             && (real || !sentence.suggests())
@@ -174,10 +181,22 @@ impl Suspect<'_> {
         let marked = is_file || self.text.ends_with('/');
         match self.mention.form {
             form if self.text.starts_with('/') && !is_file => self.is_specific() && form == Form::Span && was_true,
+            // An import path holds when a folder becomes one file.
+            _ if !marked
+                && project.tree.files.range(format!("{}.", self.was)..format!("{}/", self.was)).next().is_some() =>
+            {
+                false
+            }
             Form::Prose if !marked => {
                 self.is_specific() && (self.parts() > 2 || was_true && project.tree.has(tree::folder(&self.was)))
             }
             Form::Sample => self.is_specific() && was_true && self.page.is_for_developers(),
+            // A user's manual shows what programs print, with whatever files were at hand.
+            Form::Shell if !self.page.is_for_developers() && !project.history.is_recent(self.gone) => {
+                let program = self.mention.text.split_whitespace().find(|word| *word != "$").unwrap_or_default();
+                let runs = ["python", "python3", "node", "bash", "sh", "source", "cd", "cp", "docker"];
+                (runs.contains(&program) || program.starts_with("./")) && (marked || self.parts() > 1)
+            }
             Form::Drawing => draws_this_project(project, self.page, self.mention),
             _ => marked || self.parts() > 1,
         }
@@ -194,20 +213,21 @@ impl Suspect<'_> {
             written.starts_with('.') && ![".github/", "..", ".env."].iter().any(|start| written.starts_with(start));
         let sample = tree::is_sample(&self.was) && !tree::is_sample(&self.page.path);
         let is_file = project.history.was_a_file(&self.was);
-        // Whoever names a thing long after it went more likely means another. Agents, though, copy from stale pages.
         let pressing = lately || self.page.is_for_agents();
-        let believed = was_true || pressing;
+
         match () {
             () if setting => self.whole && was_true && for_developers && (pressing || self.parts() > 1),
             () if usual && self.parts() == 1 => self.whole && was_true && (lately || self.page.is_for_agents()),
-            () if self.is_specific() => believed || (for_developers && project.tree.has(tree::folder(&self.was))),
+            () if self.is_specific() => true,
             () if !self.whole && (sample || tree::is_foreign(&self.was)) => was_true && tree::is_test(self.text),
             () if !self.whole && !is_file && self.parts() == 1 => was_true && for_developers && pressing,
             () if pressing => was_true || for_developers,
             // A short name that has outlived its file for long is most often right for some other reason.
             () => {
                 let own_source = is_file && tree::is_source(&self.was) && (for_developers || self.parts() > 1);
-                was_true && own_source && !project.has_spread(self.page, self.text, self.gone)
+                own_source
+                    && project.tree.gone_like(written).count() == 1
+                    && !project.has_spread(self.page, self.text, self.gone)
             }
         }
     }

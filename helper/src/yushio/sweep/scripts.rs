@@ -114,7 +114,8 @@ fn calls(mention: &Mention) -> Vec<Call<'_>> {
     let in_prose = mention.form == Form::Prose;
     let starts_a_command = |start: &usize| {
         let lead = text[..*start].trim_end();
-        let after_setting = lead.rsplit(' ').next().is_some_and(|word| word == "sudo" || word.contains('='));
+        let after_setting =
+            lead.rsplit(' ').next().is_some_and(|word| word == "sudo" || (word.contains('=') && lead.len() < *start));
         let opens = lead.is_empty() || lead.ends_with(['$', '>', '&', ';', '|', '(']) || after_setting;
         (opens || in_prose) && !lead.starts_with('#') && !text[..*start].ends_with(|c: char| c.is_ascii_alphanumeric())
     };

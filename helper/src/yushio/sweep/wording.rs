@@ -16,15 +16,15 @@ const RECORD_NAMES: Cues = "changelog|change log|changelogs|release notes|releas
     version history|release history|revision history|\
     更新日志|变更日志|变更历史|更新说明|更新记录|变更记录|修订记录|版本历史|更新历史|发布说明|迁移指南|迁移说明|升级指南|升级说明|决策记录|复盘";
 /// These mark a record only when they are the whole name, since "Database migration" is a manual.
-const RECORD_ALONE: Cues = "changes|history|news|updates|releases|migration|migrate|upgrade|decisions|removed|deprecated|\
+const RECORD_ALONE: Cues = "changes|history|news|updates|releases|migration|migrate|upgrade|decisions|removed|deprecated|deprecation|\
     迁移|升级|历史|决策|已完成|已移除|已废弃";
-const PLAN: Cues = "plan|plans|planning|todo|计划|实施方案";
+const PLAN: Cues = "plan|plans|planning|计划|实施方案";
 /// Pages that are often written for one piece of work, and then left.
-const OF_ITS_DAY: Cues = "work|tasks|evidence|session|sessions|stories|sprint|milestone|phase|backlog|draft|drafts|report|reports|review|reviews|audit|research|investigation|analysis|summary|\
+const OF_ITS_DAY: Cues = "work|todo|tasks|evidence|session|sessions|stories|sprint|milestone|phase|backlog|draft|drafts|report|reports|review|reviews|audit|research|investigation|analysis|summary|\
     fix|fixes|bugfix|issues|handoff|refactor|refactoring|cleanup|improvements|completion|implementation|optimization|notes|compare|\
     comparison|proposal|migration|方案|报告|调研|总结|分析|修复|重构|优化|记录";
 /// Where a project keeps the pages that it means to be true.
-const MANUAL: Cues = "readme|contributing|docs|doc|documentation|devdocs|spec|specs|book|guide|guides|manual|wiki|website|claude|cursor|\
+const MANUAL: Cues = "readme|contributing|architecture|docs|doc|documentation|devdocs|spec|specs|book|guide|guides|manual|wiki|website|claude|cursor|\
     github|rules|skills|agents|文档";
 pub const FOR_DEVELOPERS: Cues = "readme|contributing|contributor|contributors|development|developing|developer|developers|develop|dev|\
     hacking|architecture|design|spec|specs|internal|internals|maintainers|rules|claude|github|agents|开发|架构|设计|贡献|规范";
@@ -35,7 +35,7 @@ const FINISHED: Cues = "done|complete|completed|finished|implemented|shipped|mer
 const GONE: Cues = "formerly|previously|used to be|used to live|used to have|no longer|was removed|were removed|been removed|\
     was deleted|were deleted|been deleted|was renamed|were renamed|been renamed|renamed to|renamed from|was moved|been moved|\
     moved from|was replaced|been replaced|removed in|we removed|we renamed|we moved|we deleted|is gone|are gone|the old|old name|\
-    is deprecated|are deprecated|was called|superseded|does not exist|doesn t exist|there is no|no reference|\
+    earlier than|prior to|older versions|still contains|was called|superseded|does not exist|doesn t exist|there is no|no reference|\
     removed reference|deleted reference|renamed reference|replaced reference|replaces reference|删除了|移除了|删掉了|\
     不提供|没有 reference|\
     已删除|已移除|已被|已经删|已废弃|已弃用|不再|曾经|曾用|原名|原来|原先|以前|旧的|旧版|更名为|改名为|已重命名|已改名|已迁移|已移至|已移到|不存在";
@@ -47,7 +47,8 @@ const READERS_OWN: Cues = "your project|your own|your app|your application|your 
     your site|your plugin|your package|your codebase|their project|user s project|consumer s|\
     你的项目|您的项目|你自己的|自己的项目|你的应用|你的仓库|你的插件|用户的项目|用户项目";
 const MADE: Cues = "create a|create an|creates|is created|are created|be created|generates|is generated|are generated|be generated|\
-    is written|are written|writes to|at run time|at runtime|创建一个|新建|会生成|自动生成|将生成|会创建|自动创建|运行时";
+    is written|are written|writes to|generated reference|created by|created on|\
+    生成的|写入|输出到|at run time|at runtime|创建一个|新建|会生成|自动生成|将生成|会创建|自动创建|运行时";
 const EXAMPLE: Cues = "e g|for example|for instance|such as|example|例如|比如";
 const SUGGESTION: Cues = "like|your|create|你的|创建";
 
@@ -117,7 +118,7 @@ pub fn is_record(path: &str, body: &str, dormant: bool) -> bool {
         PLAN.split('|').any(|cue| name.split([':', '：']).any(|part| plain(part).trim_end().ends_with(cue)))
     };
     let is_plan = says(folder(path), PLAN) || is_headed(stem) || is_headed(title(body));
-    let is_task = is_plan || says(path, "task|tasks|roadmap|任务|方案");
+    let is_task = is_plan || says(path, "task|tasks|todo|roadmap|任务|方案");
     let all_ticked = body.contains("- [x]") && !body.contains("- [ ]");
     by_place
         || by_name
