@@ -90,6 +90,24 @@ fn what_only_looks_stale_is_left_alone() {
 }
 
 #[test]
+fn long_after_a_change_only_the_surest_references_are_reported() {
+    let page = "Edit `app/config.py`, `src/price.py` and `load_cart()`.\n";
+    let code = [("app/config.py", ""), ("tests/shop/app/config.py", ""), ("src/price.py", "def load_cart(): pass\n")];
+    let pages = ["CLAUDE.md", "CONTRIBUTING.md", "docs/use.md", "docs/plans/cart.md", "scratch/ideas.md"]
+        .map(|path| (path, page));
+    let mut repo = changed(&[&code[..], &pages].concat(), "rm -r app src");
+    assert_eq!(found(&repo).len(), 15);
+    repo.sandbox.set("GIT_COMMITTER_DATE", "2099-01-01T00:00:00Z");
+    repo.sh("for n in 1 2 3 4 5 6 7 8 9 10 11; do git commit --quiet --allow-empty --message Later; done").ok();
+    insta::assert_snapshot!(found(&repo).join("\n"), @r"
+    CLAUDE.md:1 path app/config.py
+    CLAUDE.md:1 path src/price.py
+    CLAUDE.md:1 identifier load_cart
+    CONTRIBUTING.md:1 path src/price.py
+    ");
+}
+
+#[test]
 fn a_plan_under_way_is_swept() {
     let files = [("docs/plan.md", "- [x] Write `src/a.py`\n- [ ] Test `src/a.py`\n"), ("src/a.py", "")];
     assert_eq!(found(&changed(&files, "rm src/a.py")), ["docs/plan.md:2 path src/a.py"]);

@@ -43,7 +43,8 @@ pub fn claim(bytes: &[u8], at: usize, name: &str) -> Option<Claim> {
     let quoted = before.ends_with(['"', '\'']) && after.starts_with(['"', '\'']);
     let of_environment = shouted
         && (quoted || before.ends_with("env."))
-        && name.split_once('_').is_some_and(|(owner, _)| !is_among(owner, OTHERS));
+        && name.split_once('_').is_some_and(|(owner, _)| !is_among(owner, OTHERS))
+        && !name.ends_with("_API_KEY");
     let constant =
         (follows(BINDERS) && (outermost || shouted)) || (set && (before.is_empty() || shouted && only_modifies(lead)));
     // A field in Go, or a variant in Rust.

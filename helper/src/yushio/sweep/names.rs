@@ -174,8 +174,9 @@ fn in_past_code<'a, 'w>(project: &'a Project, words: &Words<'w>) -> Result<HashM
         let blobs: Vec<&str> = batch.iter().map(|past| past.blob).collect();
         for (past, bytes) in batch.iter().zip(git.contents(&blobs)?) {
             let bytes = bytes.unwrap_or_default();
-            // What a test, a sample or the site defines is seldom what a page means.
+            // What a test, a sample, the site or an `.env` file defines is seldom what a page means.
             let is_aside = tree::is_sample(past.path)
+                || !tree::is_source(past.path)
                 || ["docs", "site", "sites", "website"].iter().any(|site| tree::inside(past.path, site));
             words.find(&bytes, |word, at| {
                 if let Some(claim) = claim(&bytes, at, word).filter(|&claim| !is_aside || claim == Claim::Defined) {

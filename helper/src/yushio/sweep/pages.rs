@@ -22,7 +22,7 @@ pub enum Role {
     /// CLAUDE.md and its like, which speak of this project and of today.
     Instructions,
     Manual,
-    /// A report, or notes outside the manual, that nobody has touched for long. Only what went lately is news to it.
+    /// A plan under way, or notes outside the manual that nobody keeps up. Only what went lately is news to it.
     Leftover,
     /// A changelog, migration guide, finished plan or decision record, where old names belong.
     Record,
@@ -46,7 +46,9 @@ impl Page {
         let dormant = history.versions(&path).last().is_some_and(|last| !history.is_recent(last.at));
         let role = match role {
             Role::Manual if wording::is_record(&path, &body, dormant) => Role::Record,
-            Role::Manual if dormant && !wording::is_kept_up(&path) => Role::Leftover,
+            Role::Manual if wording::is_plan(&path, &body) || (dormant && !wording::is_kept_up(&path)) => {
+                Role::Leftover
+            }
             role => role,
         };
         let mentions = match role {

@@ -162,12 +162,18 @@ impl Suspect<'_> {
         let own_source = (self.whole || page.is_for_agents()) && was_true && tree::is_source(&self.was);
         let made = || sentence.is_about_making() || project.code.makes(self.written(), self.gone, &project.history);
         let real = own_source || (self.is_specific() && (was_true || page.is_for_agents()));
-        // Whoever rewrote the line after the change may have meant what it says, or shortened a path that is there.
-        let pressing = page.is_for_agents() || project.history.is_recent(self.gone);
+        // Long after the change, a line that has been rewritten may mean what it says. And a path that is the end of one
+        // still there may be shortened, or a convention that each of the users' projects follows.
         let untouched = matches!(earlier, Earlier::SameLine | Earlier::Unknown);
-        let shortened =
-            || project.tree.present_like(self.written()).next().is_some() && !project.history.is_recent(self.gone);
-        Ok((untouched || (pressing && !shortened()))
+        let namesakes = project.tree.present_like(self.written()).count();
+        let has_namesake = namesakes > 0;
+        let for_users = !page.is_for_developers() && project.history.days_since(self.gone) > 365;
+        let stands = match page.is_for_agents() {
+            _ if project.history.is_recent(self.gone) => namesakes < 2 || page.is_for_developers(),
+            true => untouched || !has_namesake,
+            false => untouched && !has_namesake && !for_users,
+        };
+        Ok(stands
             && self.reads_as_a_path(project, was_true)
             && self.is_ours(project, was_true)
             && !sentence.excuses(earlier)

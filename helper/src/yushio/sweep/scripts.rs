@@ -196,7 +196,12 @@ fn check(
     // A page that shows the script is teaching readers to add it.
     let shown =
         || page.body.contains(&format!("\"{}\": \"", call.name)) || page.body.contains(&format!("\n{}:", call.name));
-    if holders.iter().any(reached) || (!call.text.starts_with("npm") && around.iter().any(depends)) || shown() {
+    let beyond_sight = call.elsewhere && call.runner != Runner::Package;
+    if beyond_sight
+        || holders.iter().any(reached)
+        || (!call.text.starts_with("npm") && around.iter().any(depends))
+        || shown()
+    {
         return Ok(None);
     }
 
@@ -213,7 +218,10 @@ fn check(
             } else {
                 earlier == Earlier::SameLine
             };
-            let stale = meant && !sentence.excuses(earlier);
+            let pressing = page.is_for_developers() || project.history.is_recent(gone);
+            let taken_over =
+                !project.history.is_recent(gone) && around.iter().any(|one| one.may_have(call.name, &project.tree));
+            let stale = meant && pressing && !taken_over && !sentence.excuses(earlier);
             return Ok(stale.then(|| project.dated(finding, &format!("{path} lost `{}`", call.name), gone)));
         }
     }

@@ -113,11 +113,7 @@ pub fn is_record(path: &str, body: &str, dormant: bool) -> bool {
         |series: &str| stem.strip_prefix(series.trim_end_matches('s')).is_some_and(|rest| rest.starts_with("-0"));
     let release = release || numbered(file_name(folder(path)));
     let by_name = heads_the_past(stem) || shouted || release || is_dated(path);
-    // "Plan mode" is not a plan.
-    let is_headed = |name: &str| {
-        PLAN.split('|').any(|cue| name.split([':', '：']).any(|part| plain(part).trim_end().ends_with(cue)))
-    };
-    let is_plan = says(folder(path), PLAN) || is_headed(stem) || is_headed(title(body));
+    let is_plan = is_plan(path, body);
     let is_task = is_plan || says(path, "task|tasks|todo|roadmap|任务|方案");
     let all_ticked = body.contains("- [x]") && !body.contains("- [ ]");
     by_place
@@ -125,6 +121,13 @@ pub fn is_record(path: &str, body: &str, dormant: bool) -> bool {
         || is_closed(body)
         || (is_task && (all_ticked || says(title(body), FINISHED)))
         || (is_plan && dormant)
+}
+
+pub fn is_plan(path: &str, body: &str) -> bool {
+    // "Plan mode" is not a plan.
+    let ends_so = |part: &str| PLAN.split('|').any(|cue| plain(part).trim_end().ends_with(cue));
+    let stem = file_name(path).split('.').next().unwrap_or_default();
+    says(folder(path), PLAN) || ends_so(stem) || title(body).split([':', '：']).any(ends_so)
 }
 
 pub fn is_kept_up(path: &str) -> bool {
