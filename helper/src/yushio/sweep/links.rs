@@ -124,7 +124,11 @@ fn must_be_a_file(project: &Project, page: &Page, link: &Mention, address: &str)
     // A site may fill the gaps of one translation from another, or copy a page in as it builds.
     let elsewhere = !shallow && project.tree.present_like(address.trim_start_matches(['.', '/'])).next().is_some();
     let example = address.contains("path/to") || Sentence::around(page, link, &link.text).gives_an_example();
-    let within = page.bases().next().and_then(|base| join(base, address)).is_some();
+    // A whole folder that never was is one that a build makes.
+    let target = page.bases().next().and_then(|base| join(base, address));
+    let within = target.is_some_and(|target| {
+        page.bases().count() == 1 || page.is_for_agents() || project.tree.has(tree::folder(&target))
+    });
     plain && within && !address.starts_with('/') && !elsewhere && !example
 }
 

@@ -6,6 +6,9 @@ use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, LinkType, Options, Pars
 
 use super::wording;
 
+/// What people call a block of commands.
+const SHELLS: &str = "sh bash zsh fish shell console terminal text txt plaintext powershell pwsh cmd make makefile";
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Form {
     Link,
@@ -105,13 +108,12 @@ fn block(body: &str, range: Range<usize>, kind: &CodeBlockKind, passage: &Range<
     let source = &body[range.clone()];
     let info = if let CodeBlockKind::Fenced(info) = kind { &**info } else { "" };
     let language = info.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default().to_lowercase();
-    let shells = ["", "sh", "bash", "zsh", "fish", "shell", "console", "text", "txt", "plaintext", "powershell", "cmd"];
     let form = match &*language {
         "diff" | "patch" | "markdown" | "md" => return Vec::new(),
         _ if source.contains("├─") || source.contains("└─") || source.contains("|--") && source.contains("`--") => {
             Form::Drawing
         }
-        language if shells.contains(&language) => Form::Shell,
+        language if language.is_empty() || SHELLS.split(' ').any(|shell| shell == language) => Form::Shell,
         _ => Form::Sample,
     };
     let (mut found, mut at, mut parents) = (Vec::new(), range.start, Vec::new());
