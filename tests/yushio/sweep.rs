@@ -123,7 +123,7 @@ fn links_to_files_and_headings() {
         ("docs/logo.png", "p"),
         ("docs/use.md", "# First steps\n# 安装\n"),
     ];
-    insta::assert_snapshot!(found(&changed(&files, "rm docs/a* docs/logo.png; echo '# 安装' > docs/use.md")).join("\n"), @r"
+    insta::assert_snapshot!(found(&changed(&files, "rm docs/a* docs/logo.png; printf '```\\n```sh\\n```\\n# 安装' > docs/use.md")).join("\n"), @r"
     README.md:1 link docs/a%20b.md
     README.md:2 link docs/use.md#first-steps
     README.md:3 link docs/no.md

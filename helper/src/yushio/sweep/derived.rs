@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::history::Content;
 use super::pages::{Page, Role};
 use super::tree::{self, join};
-use super::{Finding, Kind, Project, links};
+use super::{Finding, Kind, Project, links, mentions};
 use crate::sys::file::Text;
 use crate::sys::git::Oid;
 
@@ -24,7 +24,7 @@ pub struct Mark<'a> {
 pub fn marks(page: &Page) -> Vec<Mark<'_>> {
     let (mut marks, mut at, mut fenced, mut listing) = (Vec::new(), 0, false, false);
     for line in page.body.split_inclusive('\n') {
-        fenced ^= line.trim_start().starts_with("```");
+        fenced = mentions::is_fenced_after(line, fenced);
         let value =
             if listing && let Some(item) = line.trim_start().strip_prefix("- ") { Some(item) } else { value(line) };
         listing = value.is_some_and(|value| listing || value.trim().is_empty());

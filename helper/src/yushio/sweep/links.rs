@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::history::Moment;
-use super::mentions::{Form, Mention};
+use super::mentions::{self, Form, Mention};
 use super::pages::{Page, Role};
 use super::tree::{self, extension, join};
 use super::wording::Sentence;
@@ -152,7 +152,7 @@ pub fn section<'a>(body: &'a str, anchor: &str) -> Option<&'a str> {
     let wanted = letters(anchor);
     let (mut at, mut fenced, mut start, mut previous) = (0, false, None, "");
     for line in body.split_inclusive('\n') {
-        fenced ^= line.trim_start().starts_with("```");
+        fenced = mentions::is_fenced_after(line, fenced);
         let underlined = line.starts_with("===") || line.starts_with("---");
         let level = if underlined {
             2 * usize::from(!previous.trim().is_empty())

@@ -99,6 +99,11 @@ pub fn read(body: &str) -> Vec<Mention> {
     found
 }
 
+/// Only a bare fence closes a block, so one that a page forgot to close does not turn the rest inside out.
+pub fn is_fenced_after(line: &str, fenced: bool) -> bool {
+    line.trim().strip_prefix("```").map_or(fenced, |rest| !fenced || !rest.trim_matches('`').is_empty())
+}
+
 fn is_ticked(item: &str) -> bool {
     let text = item.trim_start_matches(|c: char| c.is_ascii_digit() || "-*+.) ".contains(c));
     text.starts_with("[x] ") || text.starts_with("[X] ")
