@@ -48,7 +48,6 @@ enum Command {
     #[command(subcommand)]
     Loop(fleet::Command),
     /// A Markdown task list that agents work through
-    #[command(subcommand)]
     Todo(todo::Command),
     /// Let worktrees and pull requests agree on how to merge
     #[command(subcommand)]

@@ -24,21 +24,6 @@ pub struct Command {
     action: Action,
 }
 
-/// The group has an option of its own, which a derived subcommand cannot.
-impl Subcommand for Command {
-    fn augment_subcommands(group: clap::Command) -> clap::Command {
-        Self::augment_args(group)
-    }
-
-    fn augment_subcommands_for_update(group: clap::Command) -> clap::Command {
-        Self::augment_args_for_update(group)
-    }
-
-    fn has_subcommand(name: &str) -> bool {
-        Action::has_subcommand(name)
-    }
-}
-
 #[derive(Subcommand)]
 enum Action {
     /// List the open todos, most urgent first

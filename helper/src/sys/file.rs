@@ -14,6 +14,9 @@ use super::problem::Problem;
 /// The largest text that tao reads as a plan, list, room or setting.
 pub const MAX_TEXT_BYTES: u64 = 32 << 20;
 
+/// Starts the name of a file that is still being written. The writer's process id follows.
+const TEMPORARY: &str = ".tao-";
+
 /// An exclusive lock on a side file. The system frees it when the holder dies.
 #[derive(Debug)]
 pub struct Lock(File);
@@ -72,7 +75,9 @@ fn replace(path: &Path, bytes: &[u8], settle: fn(&File) -> io::Result<()>) -> Re
         // Through a link, the file that it points to is replaced and the link stays.
         let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
         let folder = target.parent().unwrap_or(&target);
-        let mut temporary = tempfile::Builder::new().prefix(".tao-").make_in(folder, |path| File::create_new(path))?;
+        let mut temporary = tempfile::Builder::new()
+            .prefix(&format!("{TEMPORARY}{}-", std::process::id()))
+            .make_in(folder, |path| File::create_new(path))?;
         if let Ok(old) = fs::metadata(&target) {
             temporary.as_file().set_permissions(old.permissions())?;
         }
@@ -82,6 +87,16 @@ fn replace(path: &Path, bytes: &[u8], settle: fn(&File) -> io::Result<()>) -> Re
         Ok(())
     };
     in_its_folder(path, attempt).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Clears from a person's folder what a writer that was killed halfway left there.
+fn remove_orphans_beside(path: &Path) {
+    let writer = |name: &str| name.strip_prefix(TEMPORARY)?.split_once('-')?.0.parse().ok();
+    for entry in path.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten() {
+        if entry.file_name().to_str().and_then(writer).is_some_and(|process| !os::is_alive(process)) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
 }
 
 fn in_its_folder<T>(path: &Path, action: impl Fn() -> io::Result<T>) -> io::Result<T> {
@@ -166,6 +181,7 @@ impl Text {
     }
 
     pub fn write(&self, path: &Path) -> Result<()> {
+        remove_orphans_beside(path);
         write(path, self.bytes())
     }
 }
@@ -192,6 +208,16 @@ mod tests {
     fn another_encoding_is_refused_with_its_line() {
         let error = Text::from_reader(&b"fine\n\xc8\xce\xce\xf1\n"[..], "plan.md").unwrap_err();
         assert_eq!(error.to_string(), "plan.md:2: this is not UTF-8 text");
+    }
+
+    #[test]
+    fn a_killed_writers_file_is_cleared_and_a_living_ones_is_not() {
+        let folder = tempfile::tempdir().unwrap();
+        let [dead, living] =
+            [i32::MAX as u32, std::process::id()].map(|id| folder.path().join(format!(".tao-{id}-abc")));
+        [&dead, &living].into_iter().for_each(|path| fs::write(path, "").unwrap());
+        Text::new("new").write(&folder.path().join("plan.md")).unwrap();
+        assert!(!dead.exists() && living.exists());
     }
 
     #[test]
