@@ -20,6 +20,8 @@ fn four_repositories_get_through_a_failing_one_and_a_kill() {
     let first = fleet.up(&[]);
     let workers = [fleet.worker("a", "P1-02"), fleet.worker("b", "P2-01")];
     assert_eq!(fleet.card("a")["running"]["id"], "P1-02");
+    eventually("their cells say so", || repos[..2].iter().all(|repo| repo.read(PLAN).contains("| in progress |")));
+    fleet.wait_for("c", "done");
 
     fleet.sh(&format!("kill -9 {}", first["pid"])).ok();
     eventually("the workers end with the loop", || !workers.iter().any(|worker| fleet.is_alive(worker)));

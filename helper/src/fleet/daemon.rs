@@ -106,7 +106,7 @@ pub fn up(orders: &Orders, port: u16) -> Result<Up> {
     let agent = settings.agent(record.orders.agent.as_ref(), first, &Registry::load()?)?;
     if !agent.is_confined() {
         warnings.push(format!(
-            "{agent} runs under neither tao's guard nor a sandbox: tao checks its work and refuses its git pushes, \
+            "this agent ({agent}) runs under neither tao's guard nor a sandbox: tao checks its work and refuses its git pushes, \
             but nothing stops its other commands"
         ));
     }
