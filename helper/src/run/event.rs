@@ -286,6 +286,10 @@ pub enum Event {
         id: String,
         reason: Reason,
     },
+    /// The workflow has written the task's outcome into the user's own list.
+    Filed {
+        id: String,
+    },
     // The user's word on a task.
     Requeued {
         id: String,
@@ -318,6 +322,7 @@ impl Event {
                 | Answered { .. }
                 | Delivered { .. }
                 | Advancing { .. }
+                | Filed { .. }
         )
     }
 

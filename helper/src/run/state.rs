@@ -56,12 +56,13 @@ pub struct Task {
     /// How often it has been handed out.
     pub starts: u32,
     pub slot: Option<usize>,
-    /// These five start afresh when the user queues the task again.
+    /// These six start afresh when the user queues the task again.
     pub failures: Vec<Failure>,
     pub conflicts: Option<Vec<String>>,
     pub interruptions: u32,
     pub api_errors: u32,
     pub accepted: bool,
+    pub filed: bool,
     pub setback: Option<Setback>,
     pub attempt: Option<Attempt>,
     pub answer: Option<Answer>,
@@ -291,7 +292,7 @@ impl State {
                     task.landing.iter_mut().for_each(|landing| landing.reasons.retain(is_open));
                 }
                 task.words.extend(word);
-                (task.stage, task.conflicts, task.accepted) = (Stage::Queued, None, false);
+                (task.stage, task.conflicts, task.accepted, task.filed) = (Stage::Queued, None, false, false);
                 (task.failures, task.interruptions, task.api_errors) = (Vec::new(), 0, 0);
                 return Some(Happening::Answered);
             }
@@ -348,6 +349,7 @@ impl State {
                 task.left.retain(|left| !matches!(left.why, LeftBecause::Deletion | LeftBecause::Ci));
             }),
             Event::Advancing { id, from, landing } => self.advancing = Some((id, from, landing)),
+            Event::Filed { id } => self.edit(&id, |task| task.filed = true),
             Event::Accepted { id } => self.edit(&id, |task| task.accepted = true),
             _ => {}
         }

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-use super::{Place, Todo, list};
+use super::{Place, Todo, list, work};
 use crate::report::{Entry, Notice, Outcome, Phase, Report, say};
 use crate::sys::file::{self, Lock, Text};
 use crate::sys::git::Oid;
@@ -42,13 +42,25 @@ pub struct Line {
     pub session: Option<String>,
     pub reasons: Vec<String>,
     /// Commands that only the user may run.
-    left: Vec<String>,
+    pub left: Vec<String>,
+    /// What the worker says that it did.
+    summary: Option<String>,
 }
 
 impl Line {
     pub fn skipped(todo: &Todo, why: String) -> Self {
         let (id, title, reasons) = (todo.id.clone(), todo.title.clone(), vec![why]);
-        Self { id, title, result: Fate::Skipped, outcome: None, commit: None, session: None, reasons, left: Vec::new() }
+        Self {
+            id,
+            title,
+            result: Fate::Skipped,
+            outcome: None,
+            commit: None,
+            session: None,
+            reasons,
+            left: Vec::new(),
+            summary: None,
+        }
     }
 
     pub fn of(todo: &Todo, result: Fate, entry: &Entry) -> Self {
@@ -59,6 +71,7 @@ impl Line {
             session: entry.session.clone(),
             reasons: entry.reasons.iter().map(|reason| reason.text.clone()).collect(),
             left: entry.left.iter().map(|left| left.command.clone()).collect(),
+            summary: entry.summary.clone(),
             ..Self::skipped(todo, String::new())
         }
     }
@@ -139,7 +152,8 @@ pub fn wait(place: &Place, patience: Duration) -> Result<Summary> {
         thread::sleep(POLL);
     }
     if let Some(saved) = Text::read_if_present(&place.beside(SAVED))? {
-        return Ok(serde_json::from_str(&saved.body)?);
+        let (summary, unapplied): (Summary, _) = (serde_json::from_str(&saved.body)?, work::unapplied(place)?);
+        return Ok(Summary { unapplied, next: summary.next.filter(|_| unapplied > 0), ..summary });
     }
     // A run that fails lets go of its lock just before it says why.
     thread::sleep(POLL * 4);
@@ -166,9 +180,9 @@ impl fmt::Display for Summary {
                 let mark = line.outcome.unwrap_or(Outcome::Untouched).mark();
                 let commit = line.commit.as_ref().map(|commit| format!(" ({})", commit.short())).unwrap_or_default();
                 writeln!(f, "{mark} {word} {} {}{commit}", line.id, clip(&one_line(&line.title), 80))?;
-                line.reasons
+                line.summary
                     .iter()
-                    .take(3)
+                    .chain(line.reasons.iter().take(3))
                     .try_for_each(|reason| writeln!(f, "   {}", clip(&one_line(reason), 240)))?;
                 line.left.iter().try_for_each(|command| {
                     writeln!(f, "   {}{command}", language.pick("left for you: ", "留给你："))

@@ -69,6 +69,13 @@ pub fn mark_unapplied(list: &mut List) -> Result<()> {
     Ok(())
 }
 
+/// How many commits wait on the work branch now.
+pub(super) fn unapplied(place: &Place) -> Result<usize> {
+    let Some(engine) = Engine::open(place)? else { return Ok(0) };
+    engine.run.notice_merges()?;
+    Ok(engine.run.state()?.unapplied().count())
+}
+
 /// Ends a run in progress. What its worker had done is kept for the next.
 pub fn stop(place: &Place) -> Result<()> {
     Engine::open(place)?.map_or(Ok(()), |engine| engine.run.stop())
@@ -84,7 +91,7 @@ pub fn run(place: &Place, wishes: Wishes) -> Result<Summary> {
         write_back(
             &engine,
             place,
-            state.tasks.iter().map(|task| &**task).filter(|task| is_settled(task) && !task.accepted),
+            state.tasks.iter().map(|task| &**task).filter(|task| is_settled(task) && !task.filed),
         )?;
         let begun = state.tasks.iter().filter(|task| task.starts > 0 && !is_settled(task));
         unsettled.extend(begun.filter_map(|task| Some(task.id().strip_prefix(&engine.prefix)?.to_owned())));
@@ -214,16 +221,16 @@ fn fate(task: &Task) -> Fate {
     }
 }
 
-/// Gives each task's todo its status and a note. The engine's "accepted" then records that the list has the outcome.
+/// Gives each task's todo its status and a note.
 fn write_back<'a>(engine: &Engine, place: &Place, tasks: impl Iterator<Item = &'a Task>) -> Result<()> {
     let mut tasks = tasks.filter_map(|task| Some((task.id().strip_prefix(&engine.prefix)?, task))).peekable();
     if tasks.peek().is_none() {
         return Ok(());
     }
-    let mut list = List::lock(place)?;
+    let (mut list, language) = (List::lock(place)?, engine.run.state()?.terms.language);
     let (mut steps, mut events): (Vec<list::Step>, _) = (Vec::new(), Vec::new());
     for (id, task) in tasks {
-        events.extend(is_settled(task).then(|| Event::Accepted { id: task.id().to_owned() }));
+        events.extend(is_settled(task).then(|| Event::Filed { id: task.id().to_owned() }));
         let Ok(todo) = list.get(id) else { continue };
         let fate = fate(task);
         let status = match task.stage {
@@ -234,8 +241,10 @@ fn write_back<'a>(engine: &Engine, place: &Place, tasks: impl Iterator<Item = &'
             _ => todo.status,
         };
         let has_news = is_settled(task) || matches!(task.stage, Stage::Aside(Reason::Api(_)));
-        let note =
-            has_news.then(|| engine.run.entry(task.id())).transpose()?.map(|entry| note(&Line::of(todo, fate, &entry)));
+        let note = has_news
+            .then(|| engine.run.entry(task.id()))
+            .transpose()?
+            .map(|entry| note(&Line::of(todo, fate, &entry), language));
         // What the user has closed meanwhile stays as they left it.
         let status = (!todo.status.is_closed()).then_some(status);
         steps.push((Some(todo.id.clone()), Change { status, note, ..Change::default() }));
@@ -251,14 +260,16 @@ fn write_back<'a>(engine: &Engine, place: &Place, tasks: impl Iterator<Item = &'
     engine.run.update(|_| Ok(events))
 }
 
-fn note(line: &Line) -> String {
+fn note(line: &Line, language: Language) -> String {
     let facts = [
-        line.outcome.map(|outcome| format!("{} {}", outcome.mark(), format!("{outcome:?}").to_lowercase())),
+        line.outcome.map(|outcome| format!("{} {}", outcome.mark(), outcome.name(language))),
         line.commit.as_ref().map(|commit| format!("commit {}", commit.short())),
         line.session.as_ref().map(|session| format!("session {session}")),
     ];
     let facts = facts.into_iter().flatten().collect::<Vec<_>>().join(", ");
-    if line.reasons.is_empty() { facts } else { format!("{facts}: {}", clip(&one_line(&line.reasons.join(" ")), 400)) }
+    let left = line.left.iter().map(|command| say!(language, "Left for you: {command}", "留给你：{command}"));
+    let rest = one_line(&left.chain(line.reasons.iter().cloned()).collect::<Vec<_>>().join(" · "));
+    if rest.is_empty() { facts } else { format!("{facts}: {}", clip(&rest, 400)) }
 }
 
 /// Keeps the engine and the list in step while a run goes on.
@@ -330,7 +341,7 @@ impl Steward for Keeper<'_> {
         let state = run.state()?;
         let is_news = |task: &&Task| {
             let look = (task.is_in_hand(), fate(task), task.outcome(), matches!(task.stage, Stage::Aside(_)));
-            (self.chosen.contains_key(task.id()) || (is_settled(task) && !task.accepted))
+            (self.chosen.contains_key(task.id()) || (is_settled(task) && !task.filed))
                 && written.insert(task.id().to_owned(), look) != Some(look)
         };
         write_back(self.engine, self.place, state.tasks.iter().map(|task| &**task).filter(is_news))
