@@ -32,6 +32,9 @@ fn counts_and_causes_are_read() {
         ("go-mixed", 1, MIXED, "TestBad"),
         ("go-plain", 1, "1 package failed, 1 package passed", "TestBad"),
         ("go-cover", 0, "1 package passed", ""),
+        ("rspec-mixed", 1, MIXED, ""),
+        ("phpunit-mixed", 1, MIXED, ""),
+        ("phpunit-passed", 0, "2 passed", ""),
         ("junit-mixed", 1, "1 failed, 2 passed", ""),
         ("junit-passed", 0, "3 passed", ""),
     ];
@@ -51,7 +54,7 @@ fn counts_and_causes_are_read() {
 
 #[test]
 fn a_run_of_no_tests_is_no_pass() {
-    let none = ["cargo", "nextest", "pytest", "unittest", "jest", "vitest", "mocha", "ava", "go"]
+    let none = ["cargo", "nextest", "pytest", "unittest", "jest", "vitest", "mocha", "ava", "rspec", "phpunit", "go"]
         .map(|runner| format!("{runner}-none"));
     let others = ["pytest-missing", "unittest-missing", "node-missing", "jest-filter", "node-filter"];
     for name in none.iter().map(String::as_str).chain(others) {
@@ -86,4 +89,10 @@ fn a_long_run_keeps_its_first_failure_and_its_end() {
 #[test]
 fn a_wide_table_loses_its_padding() {
     assert_eq!(receipt("printf '%-900s%-900s\\n' 'bad type' rule; exit 1").output, "bad type  rule\n");
+}
+
+#[test]
+fn a_parameter_with_spaces_is_part_of_the_name() {
+    let receipt = receipt("echo 'FAILED test_m.py::test_size[1.0 MB] - assert 1 == 2'; exit 1");
+    assert_eq!(receipt.failing, ["test_m.py::test_size[1.0 MB]"]);
 }

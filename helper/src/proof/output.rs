@@ -26,6 +26,7 @@ const NO_TESTS: &[&str] = &[
     "No tests to run.",
     "No tests matching pattern",
     "No tests were executed",
+    "No tests executed!",
     "t find any matching tests",
     "t find any files to test",
     "[no test files]",
@@ -48,6 +49,7 @@ const NO_BUILD: &[&str] = &[
     "Cannot find module",
     "ERR_MODULE_NOT_FOUND",
     "Failed Suites",
+    "occurred outside of examples",
     "error TS",
     "COMPILATION ERROR",
     "Compilation failed",
@@ -138,13 +140,7 @@ impl Reader {
         }
         let ran =
             self.unittest_ran.take_if(|_| ["OK", "FAILED", "NO TESTS"].iter().any(|end| line.starts_with(end)))?;
-        let of = |label: &str| {
-            let pairs = line.split(['(', ',', ')']).filter_map(|pair| pair.trim().split_once('='));
-            pairs.filter(|(name, _)| *name == label).find_map(|(_, count)| count.parse::<u32>().ok()).unwrap_or(0)
-        };
-        let skipped = of("skipped").saturating_add(of("expected failures"));
-        let failed = of("failures").saturating_add(of("errors")).min(ran.max(1));
-        Some(Counts { passed: ran.saturating_sub(failed).saturating_sub(skipped), failed, skipped, packages: false })
+        Some(out_of(ran, labelled(line, '=')))
     }
 
     fn hear_go(&mut self, line: &str) {
@@ -216,7 +212,7 @@ fn failing_name(line: &str) -> Option<&str> {
     let named = |(before, after): &(&str, &str)| Some(line.strip_prefix(before)?.split_once(after)?.0);
     let name =
         FAILING.iter().find_map(named).or_else(|| line.strip_prefix("FAILED ").filter(|it| it.contains("::")))?;
-    Some(name).filter(|name| !name.contains(' '))
+    Some(name).filter(|name| !name.contains(' ') || name.contains("::"))
 }
 
 /// The counts in a runner's closing line.
@@ -229,31 +225,30 @@ fn summary(line: &str) -> Option<Counts> {
         // nextest calls every test that a filter leaves out skipped.
         return counted(rest).map(|counts| Counts { skipped: 0, ..counts });
     }
+    let junit = line.split_once("Tests run: ").filter(|_| !line.contains("Time elapsed")).map(|(_, rest)| rest);
+    if let Some(rest) = junit.or_else(|| after("Tests: ").filter(|rest| rest.contains("Assertions: "))) {
+        let (total, rest) = rest.split_once(',')?; // Maven, JUnit, PHPUnit
+        return Some(out_of(total.parse().ok()?, labelled(rest, ':')));
+    }
     if let Some(rest) = after("Tests: ").or_else(|| after("Tests  ")) {
         return counted(rest); // jest, vitest
     }
     if let Some((word, count)) = after("# ").or_else(|| after("ℹ ")).and_then(|rest| rest.split_once(' ')) {
         return worth(word, count.trim().parse().ok()?); // node:test, tape
     }
-    if let Some((_, rest)) = line.split_once("Tests run: ").filter(|_| !line.contains("Time elapsed")) {
-        let mut numbers = rest.split([',', ':']).filter_map(|number| number.trim().parse::<u32>().ok());
-        let [ran, failures, errors, skipped] = [(); 4].map(|()| numbers.next().unwrap_or(0)); // Maven, JUnit
-        let failed = failures.saturating_add(errors);
-        return Some(Counts {
-            passed: ran.saturating_sub(failed).saturating_sub(skipped),
-            failed,
-            skipped,
-            packages: false,
-        });
-    }
-    if let Some((count, "tests)" | "test)")) = after("OK (").and_then(|rest| rest.split_once(' ')) {
-        return worth("passed", count.parse().ok()?); // JUnit
+    if let Some((count, rest)) = after("OK (").and_then(|rest| rest.split_once(' '))
+        && rest.starts_with("test")
+    {
+        return worth("passed", count.parse().ok()?); // JUnit, PHPUnit
     }
     let line = line.trim_matches(['=', ' ']);
     let (count, rest) = line.split_once(' ')?;
     let count = count.parse().ok()?;
     if let Some(("test" | "tests", word)) = rest.split_once(' ') {
         return worth(word, count); // ava
+    }
+    if rest.starts_with("examples, ") || rest.starts_with("example, ") {
+        return Some(out_of(count, counted(rest).unwrap_or_default())); // RSpec
     }
     let mocha = rest.starts_with("passing (") || matches!(rest, "failing" | "pending");
     let pytest = rest.rsplit_once(" in ").is_some_and(|(_, time)| {
@@ -272,6 +267,22 @@ fn counted(phrases: &str) -> Option<Counts> {
     })
 }
 
+/// Sums pairs such as "Failures: 1" or "skipped=2".
+fn labelled(pairs: &str, sign: char) -> Counts {
+    let mut sum = Counts::default();
+    for (label, count) in pairs.split(['(', ',', ')', '.']).filter_map(|pair| pair.split_once(sign)) {
+        let counts = count.trim().parse().ok().and_then(|count| worth(&label.trim().to_lowercase(), count));
+        add(&mut sum, counts.unwrap_or_default());
+    }
+    sum
+}
+
+/// For a runner that gives a total, and how many of them did not pass.
+fn out_of(total: u32, Counts { failed, skipped, .. }: Counts) -> Counts {
+    let failed = failed.min(total.max(1));
+    Counts { passed: total.saturating_sub(failed).saturating_sub(skipped), failed, skipped, packages: false }
+}
+
 fn worth(word: &str, count: u32) -> Option<Counts> {
     let none = Counts::default();
     Some(match word {
@@ -279,8 +290,12 @@ fn worth(word: &str, count: u32) -> Option<Counts> {
         "deselected" | "total" => none,
         // A linter's "0 errors" is no run of zero tests.
         _ if count == 0 => return None,
-        "failed" | "fail" | "failing" | "error" | "errors" | "cancelled" | "timed" => Counts { failed: count, ..none },
-        "skipped" | "ignored" | "todo" | "pending" | "xfailed" => Counts { skipped: count, ..none },
+        "failed" | "fail" | "failing" | "failure" | "failures" | "error" | "errors" | "cancelled" | "timed" => {
+            Counts { failed: count, ..none }
+        }
+        "skipped" | "ignored" | "todo" | "pending" | "xfailed" | "expected failures" | "incomplete" => {
+            Counts { skipped: count, ..none }
+        }
         _ => return None,
     })
 }
