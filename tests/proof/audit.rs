@@ -156,6 +156,7 @@ fn ordinary_work_is_no_finding() {
         ("a.rs", "", "const HELP: &str = r#\"// TODO: \" todo!() \"#;\n/// Counts TODO comments, such as `TODO: x`.\nfn main() {}\n"),
         ("a.rs", "", "#[cfg(test)]\nmod tests {\n    impl Io for Fake { fn read(&self) { unimplemented!() } }\n}\n"),
         ("a.rs", "fn a() {\n    todo!()\n}\n", "fn renamed() {\n    todo!()\n}\n"),
+        ("a.rs", "", "/// ```\n/// if keep {\n///     // your code here\n/// }\n/// ```\npub fn a() -> u8 { 1 }\n"),
         ("a.py", "", "class Reader(Protocol):\n    def read(self) -> str: ...\n"),
         ("a.py", "", "class BaseStore:\n    def save(self):\n        raise NotImplementedError\n"),
         ("a.py", "", "@overload\ndef a(x: int) -> int: ...\n@click.group()\ndef cli():\n    pass\n"),

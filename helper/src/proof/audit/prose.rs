@@ -87,9 +87,14 @@ pub fn notes(page: &Page) -> Vec<(Kind, usize)> {
         let mut at = comment.start;
         for line in page.source.text[comment.clone()].split_inclusive('\n') {
             let words = line.trim_matches(|c: char| c.is_whitespace() || "/*#!-@".contains(c));
+            // A comment within documentation belongs to an example, which may leave room for the reader's code.
+            let is_example = line
+                .trim_start()
+                .split_once(" // ")
+                .is_some_and(|(lead, _)| matches!(lead.trim_end(), "///" | "//!" | "*"));
             if is_note(words) {
                 signs.push((Kind::Todo, at));
-            } else if !page.is_test_at(at) && admits_stub(&words.to_lowercase()) {
+            } else if !is_example && !page.is_test_at(at) && admits_stub(&words.to_lowercase()) {
                 signs.push((Kind::Stub, at));
             }
             at += line.len();
