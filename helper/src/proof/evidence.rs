@@ -181,7 +181,7 @@ impl Doubt {
             Self::CannotTell { .. } => say!(
                 language,
                 "The check cannot tell: nothing in {check} fails without the change.",
-                "检查无法分辨：没有这项改动，{check} 里也没有任何一项失败。"
+                "即使没有这项改动，{check} 也能通过，所以无法据此验证。"
             ),
             Self::AlreadyFailing { .. } => say!(
                 language,
