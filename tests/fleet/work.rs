@@ -93,6 +93,7 @@ fn the_verify_mode_is_the_fleets_unless_a_repository_has_its_own() {
     fleet.write(".tao/loop.yaml", "\nverify_mode: careful\n");
     let refused = fleet.run(&["ingest"]).stderr;
     assert!(refused.contains("loop.yaml") && refused.contains("line 2") && refused.contains("dev-first"), "{refused}");
+    assert!(fleet.run(&["status"]).stdout.contains("loop.yaml"));
 }
 
 #[test]

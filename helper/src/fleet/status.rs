@@ -70,8 +70,10 @@ pub fn status(language: Language) -> Result<Status> {
         })
         .into_iter()
         .unzip();
-    // A fault in the settings shows as each repository's trouble.
-    let (accounts, settings) = (Accounts::of(&registry, &cards), Settings::load().unwrap_or_default());
+    // A fault in the settings shows as each repository's trouble, and the dashboard stays up.
+    let settings = Settings::load();
+    let misconfigured = settings.as_ref().err().map(describe);
+    let (accounts, settings) = (Accounts::of(&registry, &cards), settings.unwrap_or_default());
     let named = record.as_ref().and_then(|record| record.orders.agent.as_ref());
     let mut budgets: Vec<(Agent, Option<f64>)> = Vec::new();
     let mut budget_of = |agent: &Agent| {
@@ -92,7 +94,7 @@ pub fn status(language: Language) -> Result<Status> {
         }
         let wait = card.wait().map(|wait| wait.say(language)).or_else(|| hold.map(|hold| hold.say(language)));
         let halt = card.back.halt.as_ref().filter(|halt| **halt != Halt::Stopped);
-        let trouble = trouble.or_else(|| halt.map(|halt| halt.say(language)));
+        let trouble = misconfigured.clone().or(trouble).or_else(|| halt.map(|halt| halt.say(language)));
         let (state, waiting) = match (&card.face.running, trouble) {
             (Some(_), _) => (State::Working, None),
             _ if member.paused && !is_visited => (State::Paused, None),

@@ -14,6 +14,7 @@ use serde::Serialize;
 
 use crate::sys::problem::Problem;
 use crate::sys::text::{clip, counted, one_line};
+use state::{Section, State};
 use sweep::{Finding, Project, pages};
 
 /// What a sweep found, and whether its second tier is due.
@@ -24,6 +25,8 @@ pub struct Sweep {
     pub memory: Option<PathBuf>,
     pub notes: Vec<String>,
     pub tier2: compare::Due,
+    /// What earlier rounds and sweeps have left for the user.
+    pub inbox: Vec<String>,
     /// How many findings the text lists.
     #[serde(skip)]
     pub listed: usize,
@@ -41,7 +44,10 @@ impl Sweep {
     pub fn of(root: &Path, home: &Path, memory: Option<PathBuf>, correction: Option<&str>) -> Result<Self> {
         let project = Project::read(root, memory.as_deref())?;
         let (findings, tier2) = (project.findings()?, compare::due(&project, home, correction)?);
-        Ok(Self { findings, tier2, pages: project.pages.len(), memory, notes: project.notes, listed: 20 })
+        let inbox =
+            State::read(home)?.map(|state| state.items(Section::Inbox).into_iter().map(str::to_owned).collect());
+        let inbox = inbox.unwrap_or_default();
+        Ok(Self { findings, tier2, inbox, pages: project.pages.len(), memory, notes: project.notes, listed: 20 })
     }
 }
 
@@ -67,12 +73,15 @@ impl fmt::Display for Sweep {
             writeln!(f, "{} of {}; for the rest: tao yushio sweep --all", self.listed, self.findings.len())?;
         }
         self.notes.iter().try_for_each(|note| writeln!(f, "note: {note}"))?;
+        if let count @ 1.. = self.inbox.len() {
+            writeln!(f, "{} from before still in the inbox: {}", counted(count, "item"), state::FILE)?;
+        }
         if !self.tier2.due {
             return writeln!(f, "Tier 2 is not due.");
         }
         writeln!(f, "Tier 2 is due: {}", self.tier2.reasons.join("; "))?;
         self.tier2.pairs.iter().try_for_each(|pair| writeln!(f, "  compare {} with {}", pair.source, pair.other))?;
-        writeln!(f, "next: tao yushio propose for each contradiction, then tao yushio compared")
+        writeln!(f, "next: follow the skill's page on tier 2, which ends with tao yushio compared")
     }
 }
 

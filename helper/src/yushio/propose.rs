@@ -48,7 +48,8 @@ pub struct Proposed {
 
 impl fmt::Display for Proposed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let whose = if self.user_decides { " The code is one side, so the user decides which is right." } else { "" };
+        let whose =
+            if self.user_decides { " It disagrees with the code, so the user decides which is right." } else { "" };
         write!(f, "In the inbox, with {}. Nothing was edited.{whose}", self.diff)
     }
 }

@@ -99,13 +99,13 @@ impl Loop {
         let stop = by_user.or(counts.limit().filter(|_| task.is_none())).map(|stop| stop.say(state.language()));
         let next = match step {
             Step::Resting if stop.is_some() => CANCEL,
-            Step::Resting => "tao yushio begin, when the schedule fires",
+            Step::Resting => "tao yushio begin: now for the first round, afterwards when the schedule fires",
             Step::Running => "tao yushio status --wait",
             _ if stop.is_some() => "tao yushio end",
-            Step::Choose => "tao yushio take 'one piece of work', or with nothing to do: tao yushio end",
+            Step::Choose => "triage, then tao yushio take 'one piece of work', or with nothing to do: tao yushio end",
             Step::Make => "start a sub-agent with: Run `tao yushio brief` and follow it.",
             Step::Review => START_CHECKER,
-            Step::Land => "tao yushio land",
+            Step::Land => "tao yushio land, by the chat and not by the checker",
             Step::End => "tao yushio end --spent-usd N",
         };
         let is_settled = |task: &&Task| step == Step::End && !matches!(task.stage, Stage::Aside(Reason::Cancelled));
