@@ -149,7 +149,31 @@ fn with_the_run_unreadable_sub_agents_are_held_and_the_user_is_not() {
 }
 
 #[test]
-fn the_chat_cannot_give_the_checkers_verdict() {
-    let refusal = Chat::new().call(None, "Bash", json!({ "command": "tao yushio verdict pass" }));
-    assert!(refusal["permissionDecisionReason"].as_str().unwrap().contains("Only the checker"));
+fn neither_the_chat_nor_the_maker_gives_the_checkers_verdict() {
+    let chat = Chat::new();
+    chat.send("SubagentStop", json!({ "agent_id": "worker", "last_assistant_message": "STATUS: DONE" }));
+    let verdict = |agent| chat.call(agent, "Bash", json!({ "command": "tao yushio --json verdict pass" }));
+    for agent in [None, Some("worker")] {
+        assert!(verdict(agent)["permissionDecisionReason"].as_str().unwrap().contains("Only the checker"));
+    }
+    assert_eq!(verdict(Some("checker")), Value::Null);
+}
+
+#[test]
+fn a_worker_is_bound_however_it_spells_its_first_command() {
+    let chat = Chat::new();
+    chat.call(Some("second"), "Bash", json!({ "command": "cd . && tao --json night brief '2' 2>&1 | head" }));
+    chat.prompt("I am back");
+    assert!(chat.refuses_a_push(Some("second")));
+}
+
+#[test]
+fn an_unattended_chat_cannot_answer_for_the_user() {
+    let chat = Chat::new();
+    chat.0.tao(&["night", "brief", "2"]).ok();
+    chat.0.tao_fed(&["night", "land", "2"], "STATUS: BLOCKED").ok();
+    let answer = || chat.0.tao(&["night", "answer", "2", "go", "--check", "true", "--json"]);
+    assert_eq!(answer().json()["code"], "unattended");
+    chat.prompt("continue");
+    answer().ok();
 }

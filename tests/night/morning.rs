@@ -150,3 +150,26 @@ fn an_earlier_nights_work_is_named_and_applied_only_by_name() {
     repo.tao(&["apply", "--from", &first]).ok();
     assert_eq!(repo.git(&["log", "-1", "--format=%s"]), "feat: Write 1");
 }
+
+#[test]
+fn a_queued_task_that_is_accepted_is_skipped() {
+    let repo = project();
+    repo.tao_fed(&["night", "start", "-"], &plan(&["", ""])).ok();
+    repo.tao(&["night", "answer", "2", "--accept"]).ok();
+    let report = repo.json(&["night", "run", "--agent-cmd", HONEST]);
+    assert_eq!((outcomes(&report), reasons(&report, 1).as_str()), (vec!["verified", "untouched"], "You skipped it."));
+}
+
+#[test]
+fn a_standing_branch_that_outlives_its_run_is_still_applied_whole() {
+    let repo = project();
+    let todo = |title| {
+        repo.tao(&["todo", "add", title]).ok();
+        repo.tao(&["todo", "run", "--agent-cmd", HONEST]).ok();
+    };
+    todo("First");
+    repo.sh("rm -r .git/tao/runs/todo").ok();
+    todo("Second");
+    repo.tao(&["apply"]).ok();
+    assert!(repo.has("T001.txt") && repo.has("T002.txt"));
+}

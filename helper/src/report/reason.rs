@@ -40,6 +40,7 @@ pub enum Reason {
     HeldInPlan,
     DoneByUser,
     Cancelled,
+    Skipped,
     Dropped,
     Reverted,
 }
@@ -120,6 +121,7 @@ impl Reason {
             Self::HeldInPlan => say!(language, "The plan holds it back.", "计划里标为暂不执行。"),
             Self::DoneByUser => say!(language, "Done by the user.", "由用户完成。"),
             Self::Cancelled => say!(language, "Cancelled.", "已取消。"),
+            Self::Skipped => say!(language, "You skipped it.", "你已跳过它。"),
             Self::Dropped => say!(language, "You dropped it.", "你已放弃它。"),
             Self::Reverted => say!(language, "You reverted it.", "你已撤销它。"),
         };

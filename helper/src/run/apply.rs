@@ -51,12 +51,7 @@ impl fmt::Display for Applied {
 
 /// Applies the tasks named, or all that wait. `from` is the work branch, needed only when several have work.
 pub fn apply(project: &Project, from: Option<&str>, ids: &[String]) -> Result<Applied> {
-    if let Some(chat) = Chat::current()
-        && let Some(run) = chat.run()?
-        && run.state().is_ok_and(|state| chat.owns(&state) && !state.attended)
-    {
-        bail!(Problem::new("unattended", "applying is the user's choice, and this chat's run is unattended"));
-    }
+    Chat::require_the_user("applying")?;
     match source(project, from, ids)? {
         Some(run) => run.apply_to(project, ids),
         None if ids.is_empty() => Ok(Applied { earlier: earlier_nights(project), ..Applied::default() }),

@@ -83,7 +83,9 @@ impl Run {
             return Ok(run);
         }
         let branch = branch_name(project, "tao", workflow.name())?;
-        create(project, workflow.name(), workflow, branch, project.head()?, &[Event::Terms(terms)])
+        let (head, mut events) = (project.head()?, vec![Event::Terms(terms)]);
+        events.extend(inheritance(project, &head, &branch)?);
+        create(project, workflow.name(), workflow, branch, head, &events)
     }
 
     pub fn set_terms(&self, terms: Terms) -> Result<()> {
@@ -161,6 +163,25 @@ fn admit(project: &Project, terms: &Terms) -> Result<Lock> {
     }
     project.make_ready()?;
     Lock::wait(&project.common_dir().join("tao/locks/begin.lock"))
+}
+
+/// The work that still waits on a standing branch which has outlived its run. New tasks will rest on it.
+fn inheritance(project: &Project, head: &Oid, branch: &str) -> Result<Option<Event>> {
+    let Some(tip) = project.resolve(&format!("refs/heads/{branch}"))? else { return Ok(None) };
+    let format = "--format=%H %(trailers:key=Tao-Task,valueonly,separator=%x2C)";
+    let range = format!("{head}...{tip}");
+    let log = project.git().run(&[
+        "log",
+        "--reverse",
+        "--no-merges",
+        "--right-only",
+        "--cherry-pick",
+        "--no-show-signature",
+        format,
+        &range,
+    ])?;
+    let commits = log.lines().filter_map(|line| line.split_once(' '));
+    Ok(Some(Event::Inherited(commits.map(|(commit, id)| (format!("earlier:{id}"), Oid::new(commit))).collect())))
 }
 
 /// git cannot have both a branch `night` and a branch `night/…`.

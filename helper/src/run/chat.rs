@@ -86,6 +86,20 @@ impl Chat {
         })
     }
 
+    /// Refuses what only the user may choose, when it is asked from a chat whose run is unattended.
+    pub(super) fn require_the_user(choice: &str) -> Result<()> {
+        if let Some(chat) = Self::current()
+            && let Some(run) = chat.run()?
+            && run.state().is_ok_and(|state| chat.owns(&state) && !state.attended)
+        {
+            bail!(Problem::new(
+                "unattended",
+                format!("{choice} is the user's choice, and this chat's run is unattended")
+            ));
+        }
+        Ok(())
+    }
+
     /// Makes the hooks silent for this chat again.
     pub fn release(&self) {
         let _ = fs::remove_file(self.path());

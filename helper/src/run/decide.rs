@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use super::{Event, Run, Spec, Stage, State};
+use super::{Chat, Event, Run, Spec, Stage, State};
 use crate::report::{Phase, Reason};
 use crate::sys::file::Lock;
 use crate::sys::git::Merge;
@@ -23,6 +23,7 @@ pub enum Ruling {
 impl Run {
     /// Records a ruling, and returns the tasks that it queued again.
     pub fn rule(&self, id: &str, ruling: Ruling) -> Result<Vec<String>> {
+        Chat::require_the_user("an answer")?;
         let state = self.state()?;
         let task = state.task(id)?;
         if task.is_in_hand() {
@@ -65,6 +66,7 @@ impl Run {
 
     /// Undoes a task with one more commit on the work branch. `tao apply` then leaves the task out, or carries the undoing.
     pub fn revert(&self, id: &str) -> Result<()> {
+        Chat::require_the_user("reverting")?;
         let landing = Lock::wait(&self.lock_path("landing"))?;
         let (state, git, tip) = (self.state()?, self.git(), self.tip()?);
         let task = state.task(id)?;

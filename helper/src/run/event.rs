@@ -215,6 +215,8 @@ pub enum Event {
     /// The standing branch now holds this commit of the user's.
     TookIn(Oid),
     Applied(Vec<Oid>),
+    /// Commits, each with its task, that a forgotten run had left waiting on the branch.
+    Inherited(Vec<(String, Oid)>),
     /// All the commits that, at the last look, the user's HEAD held without `tao apply`.
     Merged(Vec<Oid>),
     /// Every ✅ has been checked on the tip as it now is.

@@ -31,7 +31,7 @@ impl State {
     /// Whether it will never be met unless the user acts.
     fn is_dead_end(&self, task: &Task) -> bool {
         match task.stage {
-            Stage::Queued => task.spec.grade == Grade::Red,
+            Stage::Queued => task.spec.grade == Grade::Red || task.accepted,
             _ => !task.is_in_hand() && !self.is_met(task.id()),
         }
     }
@@ -40,7 +40,7 @@ impl State {
         let phase = self.phase_holder().map_or(usize::MAX, |holder| holder.spec.phase);
         self.tasks.iter().map(|task| &**task).filter(move |task| {
             matches!(task.stage, Stage::Queued)
-                && task.spec.grade != Grade::Red
+                && !self.is_dead_end(task)
                 && task.spec.phase <= phase
                 && task.spec.depends.iter().all(|id| self.is_met(id))
         })

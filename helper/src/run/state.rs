@@ -56,6 +56,8 @@ pub struct Task {
     /// How often it has been handed out.
     pub starts: u32,
     pub slot: Option<usize>,
+    /// Every sub-agent that has been its worker.
+    pub agents: Vec<String>,
     /// These six start afresh when the user queues the task again.
     pub failures: Vec<Failure>,
     pub conflicts: Option<Vec<String>>,
@@ -319,10 +321,12 @@ impl State {
             }
             Event::Applied(commits) => self.applied.extend(commits),
             Event::Merged(commits) => self.merged = commits.into_iter().collect(),
+            Event::Inherited(commits) => self.commits.extend(commits),
             Event::CheckedWhole => self.is_checked_whole = true,
             Event::Queued(spec) => self.queue(spec),
             Event::Bound { id, agent } => {
                 let starts = self.find(&id).map_or(0, |task| task.starts);
+                self.edit(&id, |task| task.agents.push(agent.clone()));
                 self.workers.insert(agent, (id, starts));
             }
             Event::Unbound { agent } => drop(self.workers.remove(&agent)),

@@ -185,6 +185,7 @@ fn reasons(state: &State, task: &Task, stranded: &HashSet<&str>) -> Vec<Remark> 
             .collect(),
         (Stage::Aside(reason), _) => only(reason.clone()),
         _ if task.is_in_hand() && state.phase == Phase::Open => only(Reason::UnderWay),
+        _ if task.accepted => only(Reason::Skipped),
         _ if task.spec.grade == Grade::Red => only(Reason::Red(task.spec.caveat.clone().unwrap_or_default())),
         _ => match (obstacle(state, task, stranded), &task.setback) {
             (Some(id), _) => only(Reason::WaitsOn(id.to_owned())),

@@ -101,6 +101,23 @@ impl Event {
         self.tool_input["command"].as_str().filter(|_| matches!(self.tool_name.as_str(), "Bash" | "Monitor"))
     }
 
+    /// The operands after these two, if the command calls tao with them, wherever its options stand.
+    pub fn tao_call(&self, subcommand: [&'static str; 2]) -> Option<Vec<&str>> {
+        self.command()?.split([';', '&', '|', '\n', '(', ')']).find_map(|simple| {
+            let words = simple.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
+            let mut words = words.skip_while(|word| word.rsplit('/').next() != Some("tao")).skip(1);
+            let mut operands = Vec::new();
+            while let Some(word) = words.next() {
+                match word {
+                    "--night" => drop(words.next()),
+                    _ if word.starts_with('-') || word.contains('>') => {}
+                    _ => operands.push(word),
+                }
+            }
+            operands.strip_prefix(&subcommand[..]).map(<[&str]>::to_vec)
+        })
+    }
+
     /// Those at work in the background.
     pub fn sub_agents(&self) -> impl Iterator<Item = &str> {
         self.background_tasks.iter().filter(|task| !task.is_a_command()).map(|task| task.id.as_str())

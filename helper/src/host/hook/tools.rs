@@ -35,7 +35,7 @@ pub fn in_chat(event: &Event, chat: &Chat, run: &Run) -> Result<Option<Value>> {
         }
     }
     if chat.owns(&state) && !state.attended {
-        return as_orchestrator(event, run);
+        return as_orchestrator(event, run, &state);
     }
     // The user may have said a word and left again, or the night may have ended a moment ago. A step never waits for them.
     Ok(if is_a_step(event) && state.chat().as_ref() == Some(chat) { event.permission() } else { None })
@@ -54,11 +54,12 @@ pub fn for_headless(event: &Event, run: &Run, id: &str) -> Result<Option<Value>>
     Ok(judge(event, run, &state, task, &worktree, &event.tool_input, &event.cwd)?.or_else(|| event.permission()))
 }
 
-fn as_orchestrator(event: &Event, run: &Run) -> Result<Option<Value>> {
+fn as_orchestrator(event: &Event, run: &Run, state: &State) -> Result<Option<Value>> {
     if event.tool_name == "AskUserQuestion" {
         return Ok(event.refusal(NOBODY_TO_ASK));
     }
-    if event.agent_id.is_none() && event.command().is_some_and(|command| command.contains("tao yushio verdict")) {
+    let is_a_maker = |agent: &String| state.in_hand().any(|task| task.agents.contains(agent));
+    if event.tao_call(["yushio", "verdict"]).is_some() && event.agent_id.as_ref().is_none_or(is_a_maker) {
         return Ok(event.refusal(NOT_THE_CHECKER));
     }
     let scope = Scope { checkout: &run.project.root, cwd: &event.cwd, worktree: None, trusted: &[] };
@@ -146,14 +147,10 @@ fn judge(
 
 /// The task in `tao night brief ID`. With no ID, it is the one task in hand.
 fn asks_for_brief<'a>(event: &Event, state: &'a State) -> Option<&'a Task> {
-    let command = event.command().filter(|_| event.hook_event_name == Name::PreToolUse)?;
-    let (_, rest) = command.split_once(&format!("tao {} brief", state.charter.workflow.name()))?;
-    let named = rest
-        .split([';', '&', '|', '\n'])
-        .next()?
-        .split_whitespace()
-        .find(|word| !word.starts_with('-') && !word.contains('>'));
-    let is_named = |task: &&Task| named.is_none_or(|id| id.trim_matches(['"', '\'']) == task.id());
+    let rest = event
+        .tao_call([state.charter.workflow.name(), "brief"])
+        .filter(|_| event.hook_event_name == Name::PreToolUse)?;
+    let is_named = |task: &&Task| rest.first().is_none_or(|&id| id == task.id());
     state.in_hand().filter(|task| !matches!(task.stage, Stage::Delivered)).find(is_named)
 }
 
