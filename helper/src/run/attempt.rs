@@ -60,7 +60,10 @@ impl Run {
         let attempt = self.save(task, base, &worktree)?;
         let answered = answer.map(|answer| Event::Answered { id: id.to_owned(), answer });
         let events = answered.into_iter().chain([Event::Delivered { id: id.to_owned(), attempt }]).collect();
-        self.update_if(id, |stage| matches!(stage, Stage::Working { .. }), |_| events)
+        self.update_if(id, |stage| matches!(stage, Stage::Working { .. }), |_| events)?;
+        // Only now: the end of a command that it left running wakes a chat's worker, which must find its task gone.
+        worktree.end_processes();
+        Ok(())
     }
 
     /// Takes a task from its worker and keeps the work. A second failure blocks it; all else queues it again.
@@ -70,14 +73,16 @@ impl Run {
         let state = self.state()?;
         let task = state.task(id)?;
         let mut events = Vec::new();
+        if task.is_in_hand() {
+            worktree.end_processes();
+        }
         if let Stage::Working { base } = &task.stage
             && let Ok(attempt) = self.save(task, base, &worktree)
         {
             worktree.switch_to(base)?;
             events.push(Event::Delivered { id: id.to_owned(), attempt });
         }
-        let in_hand = |stage: &Stage| matches!(stage, Stage::Assigned | Stage::Working { .. } | Stage::Delivered);
-        self.update_if(id, in_hand, |task| events.into_iter().chain([task.after(setback)]).collect())
+        self.update_if(id, Stage::is_in_hand, |task| events.into_iter().chain([task.after(setback)]).collect())
     }
 
     /// Takes back every task whose worker is gone, or is about to be.
@@ -93,7 +98,6 @@ impl Run {
     }
 
     fn save(&self, task: &Task, base: &Oid, worktree: &Worktree) -> Result<Attempt> {
-        worktree.end_processes();
         let git = self.git();
         let message = format!("attempt {} at task {}: {}", task.starts, task.id(), task.spec.title);
         let patch = worktree.submodule_patch()?;

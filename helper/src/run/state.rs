@@ -92,6 +92,12 @@ pub enum Stage {
     Aside(Reason),
 }
 
+impl Stage {
+    pub(super) fn is_in_hand(&self) -> bool {
+        matches!(self, Self::Assigned | Self::Working { .. } | Self::Delivered)
+    }
+}
+
 impl Task {
     pub fn id(&self) -> &str {
         &self.spec.id
@@ -104,7 +110,7 @@ impl Task {
 
     /// Whether it holds a worktree.
     pub fn is_in_hand(&self) -> bool {
-        matches!(self.stage, Stage::Assigned | Stage::Working { .. } | Stage::Delivered)
+        self.stage.is_in_hand()
     }
 
     pub fn outcome(&self) -> Outcome {
