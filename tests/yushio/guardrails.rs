@@ -150,3 +150,57 @@ fn a_stored_state_is_read_and_keeps_its_own_words_and_line_ends() {
         ]
     );
 }
+
+#[test]
+fn blocked_takes_whatever_stands_under_it_and_counts_at_the_end_of_the_file() {
+    let repo = looping(&Sandbox::new(), &[]);
+    let clean = repo.read(STATE);
+    let under = ["\n- wait for me", "`main` is frozen", "#123 must merge first", "```\nwait\n```"];
+    let under = under.map(|text| clean.replace("BLOCKED:", &format!("BLOCKED:\n{text}")));
+    let appended = ["blocked: wait", "- BLOCKED: wait", "BLOCKED:\n\nwait"].map(|text| format!("{clean}{text}"));
+    for state in under.iter().chain(&appended) {
+        repo.write(STATE, state);
+        assert_eq!(refusal(&repo), "blocked", "{state}");
+    }
+    repo.write(STATE, format!("{clean}BLOCKED:\n"));
+    begin(&repo);
+    assert!(repo.json(&["yushio", "end"])["stop"].is_null());
+}
+
+#[test]
+fn the_check_is_read_whole_or_refused() {
+    let repo = looping(&Sandbox::new(), &[]);
+    let clean = repo.read(STATE);
+    let follow = |rest: &str| repo.write(STATE, clean.replace("`sh check.sh`", &format!("`sh check.sh`{rest}")));
+    for rest in [" and `false`", " | false", " (then `false`)", "\nCheck: false"] {
+        follow(rest);
+        assert_eq!(refusal(&repo), "bad_state", "{rest}");
+    }
+    follow(" (quick)");
+    assert_eq!(repo.json(&["yushio", "status"])["check"], "sh check.sh");
+    follow(" && `false`");
+    assert_eq!(repo.json(&["yushio", "status"])["check"], "sh check.sh && false");
+    play(&repo, "value", "good\n");
+    assert_eq!(commits(&repo), "0");
+}
+
+#[test]
+fn a_sections_items_are_not_fields() {
+    let repo = looping(&Sandbox::new(), &[]);
+    edit(&repo, "Check: `sh check.sh`\n", "");
+    edit(&repo, "## Watch list", "## Watch list\n- check: touch x\n#1 too\n- budget: watch it\n- blocked: the export");
+    let begun = repo.json(&["yushio", "begin"]);
+    assert!(begun["check"].is_null() && begun["triage"].is_null(), "{begun}");
+    assert_eq!(begun["watch"].as_array().unwrap().len(), 3);
+}
+
+#[test]
+fn a_state_with_bare_carriage_returns_is_read_and_an_empty_one_is_named() {
+    let repo = looping(&Sandbox::new(), &[]);
+    repo.write(STATE, repo.read(STATE).replace('\n', "\r"));
+    assert_eq!(play(&repo, "value", "good\n")["rounds"], 1);
+    repo.write(STATE, "");
+    assert!(repo.tao(&["yushio", "begin"]).stderr.contains("loop-state.md is empty"));
+    repo.json(&["yushio", "init", "--goal", "Again"]);
+    begin(&repo);
+}

@@ -183,3 +183,15 @@ fn a_note_is_one_line_and_cannot_forge_the_header() {
     assert_eq!(repo.json(&["yushio", "begin"])["watch"].as_array().unwrap().len(), 1);
     assert!(!repo.read(STATE).contains("flaky"));
 }
+
+#[test]
+fn an_inbox_item_is_known_however_it_is_spelt() {
+    let repo = looping(&Sandbox::new(), &[]);
+    edit(&repo, "## High priority", "## High priority\n\n- fix flaky\n- [ ] 修复 导出。");
+    repo.json(&["yushio", "note", "--to", "inbox", "Drop the \"old\" flag"]);
+    begin(&repo);
+    for title in ["Fix flaky.", "`fix-flaky`", "修复导出", "drop the \"old\" flag!"] {
+        assert_eq!(code(&repo, &["take", title]), "in_inbox", "{title}");
+    }
+    repo.json(&["yushio", "take", "Fix flaky exports"]);
+}

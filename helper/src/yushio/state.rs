@@ -110,7 +110,11 @@ pub fn now() -> String {
 impl State {
     pub fn read(root: &Path) -> Result<Option<Self>> {
         let path = root.join(FILE);
-        Ok(Text::read_if_present(&path)?.map(|text| Self { path, text }))
+        let Some(mut text) = Text::read_if_present(&path)? else { return Ok(None) };
+        if !text.body.contains("\r\n") {
+            text.body = text.body.replace('\r', "\n");
+        }
+        Ok(Some(Self { path, text }))
     }
 
     /// Where there is no file, one that has the sections and no loop yet.
@@ -138,9 +142,18 @@ impl State {
         })
     }
 
-    /// Where a field's value stands, on each line that gives it.
+    /// Where the first section starts.
+    fn header_end(&self) -> usize {
+        let first = self.lines().find(|(_, line)| Section::ALL.iter().any(|section| section.is_headed_by(line)));
+        first.map_or(self.text.body.len(), |(at, _)| at)
+    }
+
+    /// Where a field's value stands, on each line of the header that gives it.
+    /// `BLOCKED:` counts further down too, but not a list item that merely starts with "blocked:".
     fn places(&self, field: Field) -> impl Iterator<Item = Range<usize>> {
-        self.lines().filter_map(move |(at, line)| {
+        let end = self.header_end();
+        let stops = move |line| field == Field::Blocked && (item(line).is_none() || line.contains(field.label()));
+        self.lines().filter(move |&(at, line)| at < end || stops(line)).filter_map(move |(at, line)| {
             let (_, value) = labelled(line).filter(|(given, _)| *given == field)?;
             Some(at + line.len() - value.len()..at + line.len())
         })
@@ -150,13 +163,17 @@ impl State {
         self.places(field).next().map(|place| self.text.body[place].trim())
     }
 
-    /// The check's command, out of its code span if it has one.
-    pub fn check(&self) -> Option<String> {
-        let value = self.get(Field::Check)?;
-        let spanned =
-            Parser::new(value).find_map(|event| if let Event::Code(code) = event { Some(code) } else { None });
-        let command = spanned.filter(|_| value.starts_with('`')).map_or(value.to_owned(), |code| code.to_string());
-        (!["", "none", "无"].contains(&&*command.to_lowercase())).then_some(command)
+    /// Like `get`, but refuses lines that disagree.
+    fn only(&self, field: Field) -> Result<Option<&str>> {
+        let mut values = self.places(field).map(|place| self.text.body[place].trim());
+        let first = values.next();
+        if values.all(|other| Some(other) == first) { Ok(first) } else { Err(self.unreadable(field, "given once")) }
+    }
+
+    pub fn check(&self) -> Result<Option<String>> {
+        let command = command(self.only(Field::Check)?.unwrap_or_default())
+            .ok_or_else(|| self.unreadable(Field::Check, "one command in one code span"))?;
+        Ok((!["", "none", "无"].contains(&&*command.to_lowercase())).then_some(command))
     }
 
     pub fn since_last_run(&self) -> Option<Duration> {
@@ -165,14 +182,14 @@ impl State {
         Some(Timestamp::now().duration_since(then).try_into().unwrap_or_default())
     }
 
-    /// What follows `BLOCKED:` anywhere in the file, on its line or just under it.
+    /// The first words after `BLOCKED:`, on its line or before the next field, heading or item of tao's.
     pub fn blocked(&self) -> Option<String> {
         self.places(Field::Blocked).find_map(|place| {
-            let below = self.text.body[place.end..]
-                .lines()
-                .nth(1)
-                .filter(|line| labelled(line).is_none() && !line.starts_with(['#', '`']));
-            [&self.text.body[place]].into_iter().chain(below).map(one_line).find(|reason| !reason.is_empty())
+            let is_under =
+                |line: &&str| labelled(line).is_none() && rank(line) == 0 && !item(line).is_some_and(is_stamped);
+            let below = self.text.body[place.end..].lines().skip(1).take_while(is_under);
+            let words = below.filter(|line| !letters(line).is_empty());
+            [&self.text.body[place]].into_iter().chain(words).map(one_line).find(|reason| !reason.is_empty())
         })
     }
 
@@ -194,11 +211,7 @@ impl State {
 
     /// The digits that a value starts with. A remark may follow them.
     fn number(&self, field: Field) -> Result<String> {
-        let mut values = self.places(field).map(|place| self.text.body[place].trim());
-        let value = values.next().ok_or_else(|| self.unreadable(field, "a number"))?;
-        if values.any(|other| other != value) {
-            return Err(self.unreadable(field, "given once"));
-        }
+        let value = self.only(field)?.ok_or_else(|| self.unreadable(field, "a number"))?;
         let narrow = |c: char| if ('！'..='～').contains(&c) { char::from((c as u32 - 0xfee0) as u8) } else { c };
         let value = value.chars().map(narrow).skip_while(|c| "$`*~ US".contains(*c));
         // A comma is kept, so that "1,5" is refused and not read as 1.
@@ -214,7 +227,7 @@ impl State {
                 let line = self.text.body[..place.start].matches('\n').count() + 1;
                 format!("{FILE}:{line}: {label} must be {expected}, but says \"{}\"", self.text.body[place].trim())
             }
-            None => format!("{FILE} has lost its `{label}:` line"),
+            None => format!("{FILE} has lost its `{label}:` line, which belongs above the sections"),
         };
         Problem::new("bad_state", message).next(format!("mend `{label}:` in {FILE}")).into()
     }
@@ -226,16 +239,13 @@ impl State {
             return self.text.body.replace_range(place, &value);
         }
         let newline = self.text.newline();
-        let first_section =
-            self.lines().find(|(_, line)| Section::ALL.iter().any(|section| section.is_headed_by(line)));
-        let end = self.text.body[..first_section.map_or(self.text.body.len(), |(at, _)| at)].trim_end().len();
+        let end = self.text.body[..self.header_end()].trim_end().len();
         let gap = if FIELDS.iter().any(|(other, _)| self.get(*other).is_some()) { "" } else { newline };
         self.text.body.insert_str(end, &format!("{newline}{gap}{}:{value}", field.label()));
     }
 
     /// From the end of a section's heading to the next heading of its rank.
     fn section(&self, section: Section) -> Option<Range<usize>> {
-        let rank = |line: &str| line.len() - line.trim_start_matches('#').len();
         let mut lines = self.lines().skip_while(|(_, line)| !section.is_headed_by(line));
         let (at, heading) = lines.next()?;
         let ends = |line: &str| {
@@ -248,10 +258,19 @@ impl State {
     /// A section's list items, less those that the user has ticked.
     pub fn items(&self, section: Section) -> Vec<&str> {
         let body = self.section(section).map_or("", |range| &self.text.body[range]);
-        let items =
-            body.lines().filter_map(|line| line.strip_prefix(['-', '*', '+'])?.strip_prefix(' ')).map(str::trim);
+        let items = body.lines().filter_map(item);
         let open = items.filter(|item| !item.to_lowercase().starts_with("[x]") && !is_in_hand(item));
         open.map(|item| item.trim_start_matches("[ ]").trim_start()).filter(|item| !item.is_empty()).collect()
+    }
+
+    /// The inbox's item that is or quotes this title, whatever its case, spacing and punctuation.
+    pub fn waiting(&self, title: &str) -> Option<&str> {
+        let parts = |text: &str| -> Vec<String> {
+            text.split(['"', '·']).map(letters).filter(|part| !part.is_empty()).collect()
+        };
+        let title = parts(title);
+        let is_it = |item: &&str| parts(item).windows(title.len().max(1)).any(|run| run == title);
+        self.items(Section::Inbox).into_iter().find(is_it)
     }
 
     /// Adds an item with the time. Outside the log, one that is there already is not added again.
@@ -277,7 +296,7 @@ impl State {
 
     /// Drops the noise that an earlier round noted. What the user wrote there stays.
     pub fn forget_noise(&mut self) {
-        self.remove(Section::Noise, |item| item.starts_with("20") && item.contains(" · "));
+        self.remove(Section::Noise, is_stamped);
     }
 
     fn append(&mut self, section: Section, item: &str) {
@@ -301,6 +320,36 @@ impl State {
         let kept = if kept.trim().is_empty() { self.text.newline().repeat(2) } else { kept };
         self.text.body.replace_range(range, &kept);
     }
+}
+
+/// A heading's level, or 0 for any other line.
+fn rank(line: &str) -> usize {
+    let title = line.trim_start_matches('#');
+    if title.starts_with(char::is_whitespace) { line.len() - title.len() } else { 0 }
+}
+
+fn item(line: &str) -> Option<&str> {
+    Some(line.strip_prefix(['-', '*', '+'])?.strip_prefix(' ')?.trim())
+}
+
+/// Whether an item starts with the time, as those that tao writes do.
+fn is_stamped(item: &str) -> bool {
+    item.starts_with("20") && item.contains(" · ")
+}
+
+/// A command out of its code span, which `&&` and more, or a remark in brackets, may follow.
+/// `None` when anything else does, since to drop that would weaken the check.
+fn command(value: &str) -> Option<String> {
+    if !value.starts_with('`') {
+        return Some(value.to_owned());
+    }
+    let (Event::Code(code), span) = Parser::new(value).into_offset_iter().nth(1)? else { return None };
+    let rest = value[span.end..].trim();
+    if let Some(more) = rest.strip_prefix("&&") {
+        return Some(format!("{code} && {}", command(more.trim())?));
+    }
+    let is_remark = rest.starts_with(['(', '（']) && rest.ends_with([')', '）']) && !rest.contains('`');
+    (rest.is_empty() || is_remark).then(|| code.to_string())
 }
 
 fn is_in_hand(item: &str) -> bool {

@@ -32,7 +32,7 @@ impl Loop {
             super::note(Section::Inbox, &limit.say(state.language()))?;
             bail!(limit.problem(state.language()));
         }
-        self.run.set_terms(terms(&state))?;
+        self.run.set_terms(terms(&state)?)?;
         // A round that cannot start must not leave the hooks holding the chat.
         self.start(&state, last).inspect_err(|_| drop(self.run.stop()))?;
         drop(turn);
@@ -107,12 +107,7 @@ impl Loop {
         ensure!(!title.is_empty(), Problem::new(Problem::USAGE, "the work has no title"));
         self.require_drafting(&round, task)?;
         self.edit(|state| {
-            let named = format!("\"{}\"", title.to_lowercase());
-            let is_it = |item: &&str| {
-                item.to_lowercase().contains(&named)
-                    || item.to_lowercase().rsplit("· ").next() == Some(&title.to_lowercase())
-            };
-            if let Some(item) = state.items(Section::Inbox).into_iter().find(is_it) {
+            if let Some(item) = state.waiting(&title) {
                 let message = format!("that is waiting for the user, and is not retried: {item}");
                 bail!(Problem::new("in_inbox", message).next("take other work, or tao yushio end"));
             }

@@ -97,27 +97,28 @@ impl Loop {
                 state.set(field, &value);
             }
         }
-        let this = Self::under(&root, &state)?;
+        let this = Self::under(&root, || terms(&state))?;
         if this.round()?.open {
             bail!(Problem::new("under_way", "a round is under way, and keeps its limits").next("tao yushio end"));
         }
         let _lock = state::lock(&root)?;
-        this.run.set_terms(terms(&state))?;
+        this.run.set_terms(terms(&state)?)?;
         this.rest()?;
         state.write()?;
         Ok(this)
     }
 
+    /// Needs no readable state once there is a run, so that `end` can always release the chat.
     pub fn open() -> Result<Self> {
         let root = home()?;
-        Self::under(&root, &read_state(&root)?)
+        Self::under(&root, || terms(&read_state(&root)?))
     }
 
     /// The run is made afresh where only the state is left, as in a new clone.
-    fn under(root: &Path, state: &State) -> Result<Self> {
+    fn under(root: &Path, terms: impl FnOnce() -> Result<Terms>) -> Result<Self> {
         let project = Project::find(root);
         let run = Run::open(&project, Workflow::Yushio.name())?;
-        Ok(Self { run: run.map_or_else(|| Run::standing(&project, Workflow::Yushio, terms(state)), Ok)? })
+        Ok(Self { run: run.map_or_else(|| Run::standing(&project, Workflow::Yushio, terms()?), Ok)? })
     }
 
     fn root(&self) -> &Path {
@@ -185,11 +186,15 @@ pub fn note(section: Section, text: &str) -> Result<Noted> {
 }
 
 fn read_state(root: &Path) -> Result<State> {
-    let none = || Problem::new("no_loop", "there is no loop here").next("tao yushio init --goal TEXT --check CMD");
-    let is_a_loop = |state: &State| state.get(Field::Goal).or(state.get(Field::MaxIter)).is_some();
-    Ok(State::read(root)?.filter(is_a_loop).ok_or_else(none)?)
+    let cause = match State::read(root)? {
+        Some(state) if state.get(Field::Goal).or(state.get(Field::MaxIter)).is_some() => return Ok(state),
+        Some(_) => "is empty, or has no `Goal:` line above its sections",
+        None => "does not exist",
+    };
+    let message = format!("there is no loop here: {} {cause}", state::FILE);
+    bail!(Problem::new("no_loop", message).next("tao yushio init --goal TEXT --check CMD"))
 }
 
-fn terms(state: &State) -> Terms {
-    Terms { language: state.language(), check: state.check(), halt_on_failures: false, ..Terms::default() }
+fn terms(state: &State) -> Result<Terms> {
+    Ok(Terms { language: state.language(), check: state.check()?, halt_on_failures: false, ..Terms::default() })
 }

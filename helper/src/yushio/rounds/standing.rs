@@ -121,7 +121,7 @@ impl Loop {
             round: task.map(|_| counts.rounds.saturating_add(1)),
             worktree: task.map(|task| self.run.worktree_of(task).path),
             counts,
-            check: state.check(),
+            check: state.check()?,
             triage: round.triage.clone().filter(|_| step == Step::Choose),
             fate: task.filter(is_settled).map(|task| Fate::of(&self.run, task)).transpose()?,
             inbox: items(Section::Inbox),
