@@ -245,3 +245,27 @@ fn the_digest_says_what_to_do_today() {
     project.write(LIST, "- [ ] T001 整理发票\n");
     assert_eq!(project.tao(&["todo", "remind"]).stdout, format!("{}：1 项待办\n- T001 整理发票\n", today()));
 }
+
+#[test]
+fn an_id_stays_used_when_git_or_a_person_takes_its_line_away() {
+    let project = project();
+    todo(&project, &["add", "a"]);
+    project.commit("Track the list", &[]);
+    todo(&project, &["add", "b"]);
+    project.git(&["stash", "--include-untracked"]);
+    assert_eq!(todo(&project, &["add", "c"])["id"], "T003");
+
+    let before = project.read(LIST);
+    project.write(LIST, format!("{before}- [ ] T004 by hand\n"));
+    todos(&project);
+    project.write(LIST, before);
+    assert_eq!(todo(&project, &["add", "d"])["id"], "T005");
+}
+
+#[test]
+fn a_copied_line_does_not_take_the_originals_id() {
+    let project = project();
+    todo(&project, &["add", "Real thing"]);
+    edit_by_hand(&project, "- [ ] T001 Real thing\n", "- [ ] T001 Real\n- [ ] T001 Real thing\n- [ ] t001 Lower\n");
+    assert_eq!(brief(&project), ["T002 pending Real", "T001 pending Real thing", "T003 pending Lower"]);
+}

@@ -191,3 +191,46 @@ fn a_stopped_or_killed_run_is_taken_up_again() {
         assert_eq!(project.git(&["rev-list", "--count", "main..tao/todo"]), "2");
     }
 }
+
+#[test]
+fn an_edit_during_a_run_is_worked_or_else_not_ticked() {
+    let project = project();
+    let list = "- [ ] T001 in hand\n- [ ] T002 old\n  - check: `false`\n- [ ] T003 mine\n- [ ] T004 held\n\
+        - [~] T005 not in the run\n- [ ] T006 after it (depends on T001)\n";
+    project.write(LIST, list);
+    let worker = format!("{HONEST}; until [ -f ~/go ]; do sleep 0.05; done; {DONE}");
+    todo(&project, &["run", "--background", "--agent-cmd", &worker]);
+    eventually("the first worker starts", || home(&project).has("order"));
+    todo(&project, &["edit", "T001", "--desc", "and more"]);
+    let edits = ["--title", "new", "--desc", "in blue", "--check", "test -f T002.txt", "--context", "docs/spec.md"];
+    todo(&project, &[&["edit", "T002"][..], &edits].concat());
+    todo(&project, &["start", "T003"]);
+    todo(&project, &["edit", "T004", "--depends", "T005"]);
+    home(&project).write("go", "");
+    let summary = todo(&project, &["wait"]);
+    assert_eq!(results(&summary)[..2], ["T001 failed", "T002 succeeded"], "{summary}");
+    assert_eq!(home(&project).read("order"), "T001\nT002\n");
+    assert_eq!(brief(&project)[..3], ["T001 pending in hand", "T002 done new", "T003 running mine"]);
+    let told = home(&project).read("T002.brief");
+    assert!(told.contains("in blue") && told.contains("docs/spec.md"), "{told}");
+    assert_eq!(project.read(LIST).matches("edited after its worker began").count(), 1);
+
+    assert_eq!(results(&run(&project, &["T001"], DONE)), ["T001 succeeded"]);
+    assert!(home(&project).read("T001.brief").contains("and more"));
+}
+
+#[test]
+fn a_cancelled_dependency_is_named() {
+    let project = project();
+    project.write(LIST, "- [-] T001 a\n- [ ] T002 b (depends on T001)\n");
+    assert_eq!(run(&project, &[], DONE)["tasks"][0]["reasons"][0], "It depends on T001, which was cancelled.");
+}
+
+#[test]
+fn an_extracted_todo_waits_however_its_source_is_spelled() {
+    let project = project();
+    let sources = ["Extracted log.md:1", "EXTRACTED", "extracted: log.md:1"];
+    project.write(LIST, sources.map(|source| format!("- [ ] a\n  - source: {source}\n")).concat());
+    assert_eq!(results(&run(&project, &[], DONE)), ["T001 skipped", "T002 skipped", "T003 skipped"]);
+    assert_eq!(todo(&project, &["edit", "T001", "--confirm"])["unconfirmed"], false);
+}

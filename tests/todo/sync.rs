@@ -217,3 +217,29 @@ fn the_stored_sample_is_still_read() {
     assert_eq!(reminders.phone().touch("kept").priority, "medium");
     assert_eq!(brief(&project)[1], "T002 pending renamed");
 }
+
+#[test]
+fn reopening_wins_over_an_earlier_completion_only() {
+    let (project, reminders) = synced(&["a", "b"]);
+    for (id, title, hours) in [("T001", "a", -1), ("T002", "b", 1)] {
+        todo(&project, &["done", id]);
+        todo(&project, &["start", id]);
+        let mut phone = reminders.phone();
+        let reminder = phone.touch(title);
+        (reminder.completed, reminder.modified) = (true, Timestamp::now() + SignedDuration::from_hours(hours));
+    }
+    todo(&project, &["sync"]);
+    assert_eq!(brief(&project), ["T001 running a", "T002 done b"]);
+    assert_eq!(reminders.phone().brief(), ["a", "x b"]);
+}
+
+#[test]
+fn a_hand_written_todo_keeps_its_id_and_reminder_from_a_copy() {
+    let (project, reminders) = synced(&[]);
+    project.write(LIST, "- [ ] T001 real\n");
+    todo(&project, &["sync"]);
+    project.write(LIST, "- [ ] T001 copy\n- [ ] T001 real\n");
+    todo(&project, &["sync"]);
+    assert_eq!(brief(&project), ["T002 pending copy", "T001 pending real"]);
+    assert_eq!(reminders.phone().brief(), ["real", "copy"]);
+}

@@ -9,12 +9,14 @@ use jiff::civil::{Date, Time};
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 
-use super::Place;
-use crate::plan;
+use super::{Place, Todo};
+use crate::plan::{self, Status};
 use crate::sys::file;
 
 pub const ADDED: &str = "added";
 pub const EDITED: &str = "edited";
+/// Holds the highest number given out. Git ignores it, so a stash or a checkout cannot take it back as they do history.
+const MARK: &str = ".tao-todo-highest";
 
 /// Written as `- 08:15:02 done T001 Its title — a remark`.
 #[derive(Debug)]
@@ -23,6 +25,14 @@ pub struct Entry {
     pub id: String,
     pub title: String,
     pub remark: String,
+}
+
+pub fn verb(status: Status) -> &'static str {
+    match status {
+        Status::Pending => "reopened",
+        Status::Running => "started",
+        status => status.name(),
+    }
 }
 
 pub fn folder(place: &Place) -> PathBuf {
@@ -62,9 +72,18 @@ pub fn number(id: &str) -> Option<u64> {
     id.strip_prefix(['T', 't'])?.parse::<u32>().ok().map(u64::from)
 }
 
+pub fn mark(place: &Place) -> u64 {
+    fs::read_to_string(place.beside(MARK)).ok().and_then(|text| text.trim().parse::<u32>().ok()).map_or(0, u64::from)
+}
+
+/// Only for the holder of the list's lock.
+pub fn raise_mark(place: &Place, number: u64) -> Result<()> {
+    if number > mark(place) { file::write_derived(&place.beside(MARK), format!("{number}\n")) } else { Ok(()) }
+}
+
 /// The highest number that a todo has had. Numbers only rise, so the search ends at the last day that added one.
 pub fn highest_number(place: &Place) -> u64 {
-    let mut highest = 0;
+    let mut highest = mark(place);
     for (_, text) in days(place) {
         let mut added = false;
         for [_, verb, id, _] in text.lines().filter_map(parts) {
@@ -78,13 +97,44 @@ pub fn highest_number(place: &Place) -> u64 {
     highest
 }
 
-/// When a command last edited this todo, if that was after `since` and left it with this title.
-pub fn edited_at(place: &Place, id: &str, title: &str, since: Timestamp) -> Option<Timestamp> {
+/// What was done to a todo from `since` on, newest first: the time, the verb and the rest of the line.
+fn changes(place: &Place, id: &str, since: Timestamp) -> impl Iterator<Item = (Timestamp, String, String)> {
     let zone = TimeZone::system();
-    days(place).take_while(|(date, _)| *date >= zone.to_datetime(since).date()).find_map(|(date, text)| {
-        let [time, _, _, rest] =
-            text.lines().rev().filter_map(parts).find(|[_, verb, edited, _]| *verb == EDITED && *edited == id)?;
-        let at = zone.to_timestamp(date.to_datetime(time.parse::<Time>().ok()?)).ok()?;
-        Some((at.as_second() >= since.as_second() && rest.starts_with(&plan::escape(title))).then_some(at))
-    })?
+    let first_day = zone.to_datetime(since).date();
+    let of_day = move |(date, text): (Date, String)| {
+        let read = |[time, verb, _, rest]: [&str; 4]| {
+            let at = zone.to_timestamp(date.to_datetime(time.parse::<Time>().ok()?)).ok()?;
+            (at.as_second() >= since.as_second()).then(|| (at, verb.to_owned(), rest.to_owned()))
+        };
+        let own = text.lines().rev().filter_map(parts).filter(|[_, _, named, _]| named.eq_ignore_ascii_case(id));
+        own.filter_map(read).collect::<Vec<_>>()
+    };
+    days(place).take_while(move |(date, _)| *date >= first_day).flat_map(of_day)
+}
+
+fn names(rest: &str, title: &str) -> bool {
+    rest.strip_prefix(&plan::escape(title)).is_some_and(|remark| remark.is_empty() || remark.starts_with(" — "))
+}
+
+/// Whether the last line about this todo's ID gives its title.
+pub fn knows(place: &Place, todo: &Todo) -> bool {
+    changes(place, &todo.id, Timestamp::UNIX_EPOCH).next().is_some_and(|(_, _, rest)| names(&rest, &todo.title))
+}
+
+/// When a command last edited this todo, if that was after `since` and left it with its title.
+pub fn edited_at(place: &Place, todo: &Todo, since: Timestamp) -> Option<Timestamp> {
+    let (at, _, rest) = changes(place, &todo.id, since).find(|(_, verb, _)| verb == EDITED)?;
+    names(&rest, &todo.title).then_some(at)
+}
+
+/// When a command undid a closing or a reopening that was itself made after `since`.
+pub fn turned_back_at(place: &Place, todo: &Todo, since: Timestamp) -> Option<Timestamp> {
+    let mut turned = None;
+    for (at, done, _) in changes(place, &todo.id, since).filter(|(_, verb, _)| verb != EDITED && verb != ADDED) {
+        if [Status::Done, Status::Cancelled].map(verb).contains(&&*done) != todo.status.is_closed() {
+            return turned;
+        }
+        turned = Some(at);
+    }
+    None
 }

@@ -91,8 +91,10 @@ impl Todo {
         }
         let confirmed = source.strip_suffix(CONFIRMED).map(str::trim_end);
         let stated = confirmed.unwrap_or(&source);
-        let pointed = stated.split_once(' ').filter(|(kind, _)| [EXTRACTED, REMINDERS].contains(kind));
-        let kind = pointed.map_or(stated, |(kind, _)| kind);
+        let (word, pointer) =
+            stated.split_once(|c: char| c.is_whitespace() || ":：,，".contains(c)).unwrap_or((stated, ""));
+        let known = [EXTRACTED, REMINDERS].into_iter().find(|kind| kind.eq_ignore_ascii_case(word));
+        let kind = known.unwrap_or(stated);
         Self {
             id: task.id.clone().unwrap_or_default(),
             title: task.title.clone(),
@@ -103,11 +105,11 @@ impl Todo {
             depends: task.depends.clone(),
             check: task.check.clone(),
             source: if kind.is_empty() { "manual" } else { kind }.to_owned(),
-            origin: pointed.map(|(_, origin)| origin.to_owned()),
+            origin: known.filter(|_| !pointer.is_empty()).map(|_| pointer.trim().to_owned()),
             created,
             notes: notes.join("\n"),
             line: task.line,
-            unconfirmed: kind.eq_ignore_ascii_case(EXTRACTED) && confirmed.is_none(),
+            unconfirmed: kind == EXTRACTED && confirmed.is_none(),
             unapplied: false,
         }
     }

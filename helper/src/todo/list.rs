@@ -1,6 +1,6 @@
 //! The list on disk: read through the plan reader, and changed by byte range under a lock.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, bail};
 use jiff::ZonedDateTime;
@@ -8,7 +8,7 @@ use jiff::ZonedDateTime;
 use super::Place;
 use super::history::{self, Entry};
 use super::item::{Change, Priority, Todo};
-use crate::plan::{self, Edit, Field, Lists, Plan, Status, WarningKind};
+use crate::plan::{self, Edit, Field, Lists, Plan, WarningKind};
 use crate::sys::file::{Lock, Text};
 use crate::sys::problem::Problem;
 use crate::sys::repo::Repo;
@@ -32,15 +32,24 @@ pub struct List<'a> {
 }
 
 impl<'a> List<'a> {
-    /// For reading. It writes only when a line that a person added needs an ID.
+    /// For reading. It writes only when a line that a person added needs an ID, or brings a new one.
     pub fn read(place: &'a Place) -> Result<Self> {
         let list = Self::load(place, None)?;
-        if list.unnamed().is_empty() { Ok(list) } else { Self::lock(place).map(|list| Self { lock: None, ..list }) }
+        if !list.unnamed().is_empty() {
+            return Self::lock(place).map(|list| Self { lock: None, ..list });
+        }
+        if list.highest() > history::mark(place) {
+            // A list that cannot be written can still be read.
+            let _ = Self::lock(place);
+        }
+        Ok(list)
     }
 
     /// For changing. Other writers wait until this is dropped.
     pub fn lock(place: &'a Place) -> Result<Self> {
-        Self::load(place, Some(take_lock(place, LOCK)?))?.adopted()
+        let list = Self::load(place, Some(take_lock(place, LOCK)?))?;
+        history::raise_mark(place, list.highest())?;
+        list.adopted()
     }
 
     /// For a dry run: nothing is ever written.
@@ -82,17 +91,33 @@ impl<'a> List<'a> {
         Ok(&self.todos[self.position(id)?])
     }
 
-    /// The todos that have no ID, or one that an earlier line has.
+    /// The todos that have no ID, or one that is another line's. Between equal claims, the earlier line keeps it.
     fn unnamed(&self) -> Vec<usize> {
-        let mut seen = HashSet::with_capacity(self.todos.len());
-        let is_unnamed = |&index: &usize| self.todos[index].id.is_empty() || !seen.insert(&*self.todos[index].id);
-        (0..self.todos.len()).filter(is_unnamed).collect()
+        let claim = |index: usize| {
+            let todo = &self.todos[index];
+            (history::knows(self.place, todo), super::sync::knows(self.place, todo), todo.created.is_some())
+        };
+        let (mut owners, mut unnamed) = (HashMap::with_capacity(self.todos.len()), Vec::new());
+        for (index, todo) in self.todos.iter().enumerate() {
+            let owner = owners.entry(todo.id.to_ascii_lowercase()).or_insert(index);
+            if todo.id.is_empty() {
+                unnamed.push(index);
+            } else if *owner != index {
+                unnamed.push(if claim(index) > claim(*owner) { std::mem::replace(owner, index) } else { index });
+            }
+        }
+        unnamed.sort_unstable();
+        unnamed
+    }
+
+    /// The highest number that the list names.
+    fn highest(&self) -> u64 {
+        let named = self.todos.iter().flat_map(|todo| todo.depends.iter().chain([&todo.id]));
+        named.filter_map(|id| history::number(id)).max().unwrap_or(0)
     }
 
     fn new_ids(&self) -> impl Iterator<Item = String> + use<> {
-        let named = self.todos.iter().flat_map(|todo| todo.depends.iter().chain([&todo.id]));
-        let highest = named.filter_map(|id| history::number(id)).chain([history::highest_number(self.place)]).max();
-        (highest.unwrap_or(0) + 1..).map(|number| format!("T{number:03}"))
+        (self.highest().max(history::highest_number(self.place)) + 1..).map(|number| format!("T{number:03}"))
     }
 
     fn adopted(mut self) -> Result<Self> {
@@ -215,6 +240,8 @@ impl<'a> List<'a> {
 
     fn write(&self, entries: &[Entry]) -> Result<()> {
         if self.lock.is_some() {
+            let highest = entries.iter().filter_map(|entry| history::number(&entry.id)).max();
+            history::raise_mark(self.place, highest.unwrap_or(0))?;
             self.text.write(&self.place.file)?;
             history::append(self.place, &ZonedDateTime::now(), entries)?;
         }
@@ -254,11 +281,7 @@ fn rewrite(edit: &mut Edit, task: &plan::Task, todo: &Todo, change: &Change) -> 
             if !edit.status(task, status) {
                 edit.add(task, Field::Status, status.name());
             }
-            match status {
-                Status::Pending => "reopened",
-                Status::Running => "started",
-                status => status.name(),
-            }
+            history::verb(status)
         }
     };
     if let Some(note) = &change.note {

@@ -112,10 +112,15 @@ pub fn run(place: &Place, wishes: Wishes) -> Result<Summary> {
             written: Mutex::default(),
         };
         engine.run.drive(&keeper)?;
-        let state = engine.run.state()?;
+        let (state, list) = (engine.run.state()?, List::read(place)?);
         let line = |todo: &&Todo| {
-            let id = engine.id(&todo.id);
-            Ok(Line::of(todo, fate(state.task(&id)?), &engine.run.entry(&id)?))
+            let (id, todo) = (engine.id(&todo.id), list.get(&todo.id).unwrap_or(todo));
+            let mut line = Line::of(todo, fate(state.task(&id)?), &engine.run.entry(&id)?);
+            let cancelled =
+                todo.depends.iter().filter(|id| list.get(id).is_ok_and(|it| it.status == Status::Cancelled));
+            let remark = |id| say!(language, "It depends on {id}, which was cancelled.", "它依赖的 {id} 已取消。");
+            line.reasons.splice(..0, cancelled.map(remark));
+            Ok(line)
         };
         summary.tasks.splice(..0, chosen.iter().map(line).collect::<Result<Vec<_>>>()?);
     }
@@ -196,13 +201,18 @@ fn prepare(list: &List, chosen: &[&Todo], wishes: Wishes) -> Result<Engine> {
     engine.run.update(|state| Ok(chosen.iter().filter_map(|todo| again(state, todo)).collect()))?;
     let ids: HashSet<_> = chosen.iter().map(|todo| &todo.id).collect();
     let spec = |(rank, todo): (usize, &&Todo)| {
-        let spec = Spec::new(engine.id(&todo.id), &list.plan.tasks[list.position(&todo.id)?]);
         let depends = todo.depends.iter().filter(|id| ids.contains(id)).map(|id| engine.id(id)).collect();
-        // Context files are for reading, and say nothing of what will be touched.
-        Ok(Spec { depends, rank, files: Vec::new(), phase: 0, ..spec })
+        as_listed(list, &todo.id, &Spec { id: engine.id(&todo.id), depends, rank, ..Spec::default() })
     };
     engine.run.enqueue(chosen.iter().enumerate().map(spec).collect::<Result<_>>()?)?;
     Ok(engine)
+}
+
+/// What the list says of a todo now, in the place that `queued` has in the run.
+fn as_listed(list: &List, todo: &str, queued: &Spec) -> Result<Spec> {
+    let spec = Spec::new(queued.id.clone(), &list.plan.tasks[list.position(todo)?]);
+    // Context files are for reading, and say nothing of what will be touched.
+    Ok(Spec { depends: queued.depends.clone(), rank: queued.rank, files: Vec::new(), ..spec })
 }
 
 fn is_settled(task: &Task) -> bool {
@@ -232,11 +242,18 @@ fn write_back<'a>(engine: &Engine, place: &Place, tasks: impl Iterator<Item = &'
     for (id, task) in tasks {
         events.extend(is_settled(task).then(|| Event::Filed { id: task.id().to_owned() }));
         let Ok(todo) = list.get(id) else { continue };
-        let fate = fate(task);
+        let mut fate = fate(task);
+        let is_to_tick = fate == Fate::Succeeded && !task.filed && !todo.status.is_closed();
+        if is_to_tick && as_listed(&list, id, &task.spec)? != task.spec {
+            let why = say!(language, "The todo was edited after its worker began.", "开工之后，这条待办又被修改过。");
+            engine.run.record(Event::Demoted { id: task.id().to_owned(), reason: Reason::Partial(why) })?;
+            fate = Fate::Failed;
+        }
         let status = match task.stage {
             _ if task.is_in_hand() => Status::Running,
             _ if fate == Fate::Succeeded => Status::Done,
             Stage::Blocked => Status::Blocked,
+            Stage::Aside(Reason::HeldInPlan) => todo.status,
             _ if todo.status == Status::Running && task.starts > 0 => Status::Pending,
             _ => todo.status,
         };
@@ -292,18 +309,33 @@ impl Keeper<'_> {
         match list.get(&todo.id).map(|now| now.status) {
             Ok(Status::Done) => Some(Reason::DoneByUser),
             Ok(Status::Cancelled) | Err(_) => Some(Reason::Cancelled),
-            Ok(Status::Blocked) if todo.status != Status::Blocked => Some(Reason::HeldInPlan),
+            Ok(status @ (Status::Blocked | Status::Running)) if status != todo.status => Some(Reason::HeldInPlan),
             _ => None,
         }
+    }
+
+    /// A queued task, with whatever has been edited since it was queued.
+    fn revised(&self, list: &List, task: &Task) -> Option<Spec> {
+        let todo = list.get(&self.chosen.get(task.id())?.id).ok()?;
+        let counts = |id: &&String| {
+            self.chosen.contains_key(&self.engine.id(id)) || list.get(id).is_ok_and(|it| !it.status.is_closed())
+        };
+        let depends = todo.depends.iter().filter(counts).map(|id| self.engine.id(id)).collect();
+        Some(Spec { depends, ..as_listed(list, &todo.id, &task.spec).ok()? })
     }
 }
 
 impl Steward for Keeper<'_> {
     fn may_start(&self, run: &Run) -> Result<bool> {
         let list = List::read(self.place)?;
+        let state = run.state()?;
+        let queued = state.tasks.iter().filter(|task| matches!(task.stage, Stage::Queued));
+        run.enqueue(queued.filter_map(|task| self.revised(&list, task)).collect())?;
         run.update(|state| {
-            let is_unfinished =
-                |id: &&String| state.find(id).is_some_and(|task| is_settled(task) && fate(task) == Fate::Failed);
+            let is_unfinished = |id: &&String| {
+                !self.chosen.contains_key(*id)
+                    || state.find(id).is_some_and(|task| is_settled(task) && fate(task) == Fate::Failed)
+            };
             let set_aside = |task: &Task| {
                 let waits = || task.spec.depends.iter().find(is_unfinished).cloned().map(Reason::WaitsOn);
                 Some(Event::SetAside {
@@ -324,7 +356,10 @@ impl Steward for Keeper<'_> {
     fn guidance(&self, task: &Task) -> Result<String> {
         let Some(todo) = self.chosen.get(task.id()) else { bail!(Problem::new("no_todo", "this todo was not chosen")) };
         self.observe(&self.engine.run)?;
-        Ok(self.briefing.text(todo, &self.engine.run.worktree(task.slot.unwrap_or(1)).path))
+        let list = List::read(self.place)?;
+        Ok(self
+            .briefing
+            .text(list.get(&todo.id).unwrap_or(todo), &self.engine.run.worktree(task.slot.unwrap_or(1)).path))
     }
 
     fn objection(&self, candidate: &Candidate) -> Result<Option<String>> {

@@ -91,13 +91,19 @@ pub fn sync(place: &Place, options: Options) -> Result<Synced> {
         bail!(Problem::new("no_file", message).next(format!("restore it, {start_again}")));
     }
     let changed_at = |todo: Option<&Todo>| {
-        let edited = todo.and_then(|todo| history::edited_at(place, &todo.id, &todo.title, before.synced));
+        let edited = todo.and_then(|todo| history::edited_at(place, todo, before.synced));
         edited.or(saved_at).unwrap_or_default()
     };
     let project = one_line(&place.root.file_name().unwrap_or_default().to_string_lossy());
     let todos = list.todos.clone();
-    let sides =
-        Sides { todos: &todos, reminders: &reminders, deleted: &deleted, project: &project, changed_at: &changed_at };
+    let sides = Sides {
+        todos: &todos,
+        reminders: &reminders,
+        deleted: &deleted,
+        project: &project,
+        changed_at: &changed_at,
+        turned_back_at: &|todo| history::turned_back_at(place, todo, before.synced),
+    };
     let mut work = reconcile(&mut state, &sides);
     synced.pulled = pull(&mut list, &mut state, &work)?;
     drop(list);
@@ -134,6 +140,12 @@ pub fn sync(place: &Place, options: Options) -> Result<Synced> {
         outcome?;
     }
     Ok(synced)
+}
+
+/// Whether this todo's ID was last synced with its title.
+pub(super) fn knows(place: &Place, todo: &Todo) -> bool {
+    let is_its = |link: &Link| link.todo == todo.id && link.agreed.has_title(&todo.title);
+    State::load(place).is_ok_and(|state| state.links.iter().any(is_its))
 }
 
 /// Asks after each linked reminder that the listing lacks. Adds those that were moved, and returns those deleted.

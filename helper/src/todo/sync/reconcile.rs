@@ -22,6 +22,8 @@ pub struct Sides<'a> {
     pub project: &'a str,
     /// When a todo last changed, and when the file did.
     pub changed_at: &'a dyn Fn(Option<&Todo>) -> Timestamp,
+    /// When a todo that was closed and reopened since the last sync, or the reverse, came back to where it was.
+    pub turned_back_at: &'a dyn Fn(&Todo) -> Option<Timestamp>,
 }
 
 #[derive(Default)]
@@ -200,7 +202,8 @@ fn merge<'a>(
         (merged.priority, change.priority) = (there.priority, Some(there.priority));
     }
     let is_done_after_all = todo.status == Status::Cancelled && theirs_wins(true, there.closed && !agreed.closed);
-    if is_done_after_all || (here.closed != there.closed && there.closed != agreed.closed) {
+    let is_turned_there = here.closed != there.closed && there.closed != agreed.closed;
+    if is_done_after_all || (is_turned_there && (sides.turned_back_at)(todo) <= reminder.last_modified_date) {
         merged.closed = there.closed;
         change.status = Some(if there.closed { Status::Done } else { Status::Pending });
         change.note = Some(format!("{} in Reminders", if there.closed { "completed" } else { "reopened" }));
