@@ -25,7 +25,20 @@ fn status_words_and_marks() {
             assert_eq!((plan.tasks[0].status.name(), plan.warnings.len()), (status, 0), "{cell}");
         }
     }
-    for cell in ["brewing", "代码完成", "完成一半", "done?", "done-ish", "almost done", "undone", "🦄"] {
+    for cell in [
+        "brewing",
+        "代码完成",
+        "完成一半",
+        "done?",
+        "done-ish",
+        "almost done",
+        "undone",
+        "🦄",
+        "Complete the docs",
+        "Complete by Friday",
+        "Done when it builds",
+        "完成 文档",
+    ] {
         let plan = read(&format!("| Task | Status |\n|-|-|\n| a | {cell} |"));
         assert_eq!(
             (plan.tasks[0].status.name(), plan.warnings[0].kind),
@@ -211,4 +224,22 @@ fn a_plain_list_counts_only_when_asked_and_alone() {
     );
     assert_eq!(listed("- a\n- b\n  depends: 1"), ["|a|pending", "|b|pending|1"]);
     assert_eq!(listed("1. a\n\n- [ ] b"), ["|b|pending"]);
+}
+
+#[test]
+fn done_may_say_when_where_or_by_whom() {
+    for cell in
+        ["Merged to main", "Done by Ana", "done a1b2c3d", "Completed Jan 5", "已完成 张三", "✅ Complete for now"]
+    {
+        reads_as(&format!("| Task | Status |\n|-|-|\n| a | {cell} |"), &["|a|done"]);
+    }
+}
+
+#[test]
+fn a_lone_decimal_is_a_quantity() {
+    reads_as("- [ ] 3.5 inch disk\n- [ ] T1 b", &["|3.5 inch disk|pending", "T1|b|pending"]);
+    reads_as("| Task | Status |\n|-|-|\n| 3.5英寸软盘 | done |", &["|3.5英寸软盘|done"]);
+    reads_as("- [ ] 3.5 a\n- [ ] 3.6 b", &["3.5|a|pending", "3.6|b|pending"]);
+    reads_as("- [ ] Task 3.5 a", &["3.5|a|pending"]);
+    reads_as("- [ ] 3.5: a", &["3.5|a|pending"]);
 }

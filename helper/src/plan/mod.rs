@@ -85,6 +85,7 @@ pub fn read(text: &str, name: &str, lists: Lists) -> Result<Plan> {
     dialect.language = Language::of(&blocks.iter().take(20).map(|block| block.text).collect::<String>());
 
     let mut drafts = repeats::merge(drafts);
+    restore_quantity(&mut drafts, text);
     for draft in &mut drafts {
         fields::fill(draft, text, &mut dialect, &mut warnings);
     }
@@ -99,6 +100,20 @@ pub fn read(text: &str, name: &str, lists: Lists) -> Result<Plan> {
     warnings.sort_by_key(|warning| warning.line);
     warnings.iter_mut().for_each(|warning| warning.file = name.to_owned());
     Ok(Plan { tasks, warnings, dialect, opening })
+}
+
+/// Where no other task is numbered, the 3.5 of "3.5 inch disk" is part of the title. Only 1.1 can be a whole outline.
+fn restore_quantity(drafts: &mut [Draft], text: &str) {
+    let tasks = drafts.iter_mut().map(|draft| &mut draft.task);
+    let mut numbered = tasks.filter(|task| task.id.as_deref().is_some_and(title::is_number));
+    let (Some(task), None) = (numbered.next(), numbered.next()) else { return };
+    let Source { id, title, .. } = &mut task.source;
+    let is_bare = text.get(id.end..title.start).is_some_and(|gap| gap.trim().is_empty())
+        && !text[..id.start].trim_end().ends_with(|c: char| c.is_alphabetic() || c == '#');
+    if is_bare && task.id.as_ref().is_some_and(|id| id.contains('.') && id != "1.1") && !task.title.is_empty() {
+        task.title.insert_str(0, &text[id.start..title.start]);
+        (task.id, title.start, id.end) = (None, id.start, id.start);
+    }
 }
 
 /// A phase comes from an ID such as `P1-01`, a Phase column or a heading. A task with none stays in the last one.

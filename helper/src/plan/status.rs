@@ -3,7 +3,7 @@
 use super::blocks::checkbox;
 use super::markup::{self, bare, bracketed, is_dressing, is_emoji};
 use super::task::Status;
-use super::words;
+use super::{title, words};
 use crate::sys::text::{Language, is_han};
 
 /// What one file means by its marks.
@@ -60,8 +60,18 @@ fn leading_word(text: &str) -> Option<(Status, &str)> {
         }
         Status::Done if rest.strip_prefix('-').is_some_and(|rest| rest.starts_with(char::is_alphabetic)) => None,
         Status::Done if rest.starts_with(|c| is_han(c) || c == '?' || c == '？') && !rest.starts_with('于') => None,
+        Status::Done if is_sentence(&text[..text.len() - rest.len()], rest) => None,
         status => Some((status, rest)),
     }
+}
+
+/// Whether a word for "done" only opens a sentence, as in "Complete the docs" or "Done when it builds".
+fn is_sentence(word: &str, rest: &str) -> bool {
+    let next = rest.trim_start();
+    let is_prose =
+        next.starts_with(char::is_alphabetic) && !title::token(next).0.contains(|c: char| c.is_ascii_digit());
+    let is_record = || !next.starts_with(|c: char| c.is_ascii()) || words::RECORDS.leading(next).is_some();
+    is_prose && !next.starts_with('于') && (words::ORDERS.has(word) || !is_record())
 }
 
 impl Dialect {

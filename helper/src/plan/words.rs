@@ -46,6 +46,14 @@ pub static STATUS: Lexicon<Status> = Lexicon::new(&[
 
 /// Words that take back a tick before them.
 pub static PARTLY: Words = words!("partial|partially|partly|mostly|except|部分|基本完成");
+/// Words for "done" that can also tell someone to do it.
+pub static ORDERS: Words = words!("complete|完成|做完");
+/// After a word for "done", these say when, where or by whom.
+pub static RECORDS: Words = words!(
+    "in|on|at|by|via|to|into|with|and|as|pr|commit|see|today|yesterday|already|successfully|\
+     jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|\
+     january|february|march|april|june|july|august|september|october|november|december"
+);
 
 pub static MARKS: Lexicon<Status> = Lexicon::new(&[
     (Status::Done, "✅|✔|✓|☑|☒|√"),
