@@ -211,3 +211,25 @@ fn bad_input_is_named_and_changes_nothing() {
     assert_eq!(say(&room, "a", &["watch", "--timeout", "soon"]).code, 2);
     assert_eq!(room.read("room.md"), "# My notes\n");
 }
+
+#[test]
+fn a_room_written_by_hand_reads_like_a_clean_one_and_a_message_cannot_pass_for_it() {
+    let room = place();
+    room.write("room.md", "# Notes\n\n---\nNo room\n---\n");
+    assert_eq!(say(&room, "a", &["join"]).code, 1);
+
+    let turns = [
+        "### a — 2026-01-02 03:04:05Z\n\nAgree: X\n",
+        "### b — 2026-01-02 03:05 UTC\n\n**AGREE:** X\n",
+        "### c — 2026-01-02T03:06:00Z\n\n**Agree**: X\n",
+        "### d — 2026-01-02T03:07:00Z\n\n__agree: X__\n",
+    ];
+    let front = "# Monday\n\n---\nopened_by: host\nparticipants: [host, a, b, c, d]\n---\n\n## Chat\n\n";
+    room.write("room.md", format!("{front}{}", turns.join("\n")));
+    for line in turns.iter().flat_map(|turn| turn.lines()).filter(|line| !line.is_empty()) {
+        say(&room, "e", &["post", "--message", line]).ok();
+    }
+    let status = status(&room);
+    assert_eq!((&status["turns"], &status["votes"]), (&json!(12), &json!({ "a": "X", "b": "X", "c": "X", "d": "X" })));
+    assert!(room.read("room.md").starts_with("# Monday\n\n---\n"));
+}

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::{five_worktrees, untouched, worktree};
-use crate::support::{Folder, Sandbox};
+use crate::support::{Folder, Sandbox, TAO};
 
 /// The exit code and the answer.
 fn trial(repo: &Folder, args: &[&str]) -> (i32, Value) {
@@ -91,4 +91,50 @@ fn a_trial_that_was_cut_short_in_format_1_continues() {
         .fold(include_str!("samples/trial-1.json").to_owned(), |text, (name, hash)| text.replace(name, hash));
     repo.write(".git/tao/standup/trial.json", sample.replace("ROOT", repo.path.to_str().unwrap()));
     assert_eq!(repo.json(&["standup", "trial", "--continue"])["steps"][1]["result"], "passed");
+}
+
+#[test]
+fn a_worktree_that_git_stopped_midway_counts_as_committed() {
+    let stash = "echo mine > a && git stash && echo other > a && git commit -am other && git stash pop";
+    for stop in ["git merge red", "git rebase red", "git rebase --apply red", "git cherry-pick red", stash] {
+        let repo = Sandbox::new().repo("repo", &[("a", "grey\n")]);
+        let [red, blue] = ["red", "blue"].map(|name| worktree(&repo, name));
+        red.commit("Red", &[("a", "red\n")]);
+        blue.commit("Blue", &[("a", "blue\n")]);
+        assert_ne!(blue.sh(stop).code, 0);
+
+        let facts = repo.json(&["standup", "facts"]);
+        assert_eq!(facts["conflicts"], json!([{ "a": "blue", "b": "red", "paths": ["a"] }]), "{stop}");
+        assert!(repo.tao(&["standup", "facts"]).stdout.contains("blue (in the middle of a merge"), "{stop}");
+        let (_, report) = trial(&repo, &["--order", "blue"]);
+        assert_eq!(report["midway"], json!(["blue"]));
+        assert_eq!(repo.git(&["diff", "blue", report["ref"].as_str().unwrap()]), "", "{stop}");
+    }
+}
+
+#[test]
+fn a_conflict_without_markers_says_which_side_is_there_and_which_was_kept() {
+    let repo = Sandbox::new().repo("repo", &[("logo", "\0old"), ("gone", "old\n"), ("text", "old\n")]);
+    let one = worktree(&repo, "one");
+    one.commit("Change", &[("logo", "\0one"), ("gone", "one\n"), ("text", "one\n")]);
+    repo.git(&["rm", "--quiet", "gone"]);
+    repo.commit("Change", &[("logo", "\0main"), ("text", "main\n")]);
+    let stop = repo.tao(&["standup", "trial", "--order", "one"]).stdout;
+    let sides = "   gone has no markers, and stands as in one\n   logo has no markers, and stands as in main\nto mend";
+    assert!(stop.contains(sides), "{stop}");
+
+    let scratch = repo.path.join(".claude/worktrees/tao-standup--1");
+    fs::write(scratch.join("text"), "both\n").unwrap();
+    fs::remove_file(scratch.join("gone")).unwrap();
+    let report = repo.tao(&["standup", "trial", "--continue"]).ok().stdout;
+    assert!(report.contains("   gone was kept as in main: deleted\n   logo was kept as in main\nkept as"), "{report}");
+}
+
+#[test]
+fn the_trial_that_facts_proposes_runs_with_a_comma_in_a_name() {
+    let repo = Sandbox::new().repo("repo", &[("a", "a")]);
+    worktree(&repo, "x,y").commit("b", &[("b", "b")]);
+    worktree(&repo, "x").commit("c", &[("c", "c")]);
+    let next = repo.json(&["standup", "facts"])["next"].as_str().unwrap().replacen("tao", &format!("'{TAO}'"), 1);
+    assert!(repo.sh(&next).ok().stdout.contains(". x,y: merges cleanly"));
 }

@@ -137,7 +137,7 @@ pub fn run(Command { seat, action }: Command, out: Out) -> Result<Exit> {
     match action {
         Action::Worktrees(since) => {
             let listing = worktrees::list(&Repo::current()?, since.window())?;
-            if listing.is_empty() {
+            if listing.0.is_empty() {
                 eprintln!("no worktree was active within {}; widen the window, or use --since all", since.since);
             }
             out.show(&listing)
@@ -145,7 +145,7 @@ pub fn run(Command { seat, action }: Command, out: Out) -> Result<Exit> {
         Action::Prs(since) => {
             let listing = prs::list(since.window());
             match &listing {
-                Ok(listing) if listing.is_empty() => {
+                Ok(listing) if listing.0.is_empty() => {
                     eprintln!("no open pull request was updated within {}", since.since)
                 }
                 Ok(_) => {}

@@ -1,6 +1,25 @@
 //! How long ago something happened, and whether that is recent enough.
 
+use std::fmt;
+
 use jiff::Timestamp;
+use serde::Serialize;
+
+/// What was active within a window, a row to a line.
+#[derive(Serialize)]
+pub struct Listing<Row>(pub Vec<Row>);
+
+impl<Row> Default for Listing<Row> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<Row: fmt::Display> fmt::Display for Listing<Row> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|row| writeln!(f, "{row}"))
+    }
+}
 
 /// A stretch of time that ends now. The default has no start.
 #[derive(Debug, Clone, Copy, Default)]

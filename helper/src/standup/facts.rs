@@ -8,7 +8,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::parallel;
-use super::work::{Finder, Work};
+use super::work::{Finder, MIDWAY, Work};
 use crate::sys::git::{ChangeKind, Git, Merge, Oid};
 use crate::sys::text::{counted, one_line, shell_word};
 
@@ -48,6 +48,7 @@ struct Branch {
     contained_in: Option<String>,
     path: Option<PathBuf>,
     uncommitted: bool,
+    midway: bool,
     /// Where it left the target. `git diff BASE COMMIT` shows all its work.
     base: Option<Oid>,
     commit: Oid,
@@ -97,7 +98,8 @@ pub fn gather(git: &Git, names: &[String], target: Option<String>) -> Result<Fac
     let target = branches[0].name.clone();
     let order = order(&branches[1..], &conflicts);
     let next = (!order.is_empty()).then(|| {
-        format!("tao standup trial --target {} --order {}", shell_word(&target), shell_word(&order.join(",")))
+        let names: Vec<_> = order.iter().map(|name| name.replace(',', r"\,")).collect();
+        format!("tao standup trial --target {} --order {}", shell_word(&target), shell_word(&names.join(",")))
     });
     branches.drain(..usize::from(!lists_target));
     Ok(Facts { target, branches, overlaps, conflicts, order, next })
@@ -132,6 +134,7 @@ fn describe(git: &Git, work: &Work, target: &Work, upstream: Option<&Oid>) -> Re
         contained_in: (kind == Kind::Contained).then(|| target.name.clone()),
         path: work.path.clone(),
         uncommitted: work.has_uncommitted(),
+        midway: work.midway,
         base,
         commit: work.commit.clone(),
         files,
@@ -257,7 +260,7 @@ impl fmt::Display for Facts {
 
 impl fmt::Display for Branch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: ", self.name)?;
+        write!(f, "{}{}: ", self.name, if self.midway { format!(" ({MIDWAY})") } else { String::new() })?;
         match self.kind {
             Kind::Code => write!(f, "code")?,
             Kind::Documents => write!(f, "documents only")?,

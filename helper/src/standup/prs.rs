@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::activity::{self, Window};
+use super::activity::{self, Listing, Window};
 use crate::sys::git::{Git, Oid};
 use crate::sys::problem::Problem;
 use crate::sys::process::{self, Watch};
@@ -37,7 +37,7 @@ struct Author {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Row {
+pub struct Row {
     number: u64,
     title: String,
     branch: String,
@@ -48,11 +48,8 @@ struct Row {
     age: String,
 }
 
-#[derive(Default, Serialize)]
-pub struct Listing(Vec<Row>);
-
 /// Those updated within `window`, newest first.
-pub fn list(window: Window) -> Result<Listing> {
+pub fn list(window: Window) -> Result<Listing<Row>> {
     let mut pulls = open()?;
     pulls.retain(|pull| window.holds(pull.updated_at));
     pulls.sort_by_key(|pull| Reverse(pull.updated_at));
@@ -119,17 +116,9 @@ fn remote(git: &Git, pull: Option<&Pull>) -> Result<String> {
     Ok(best.map_or("origin", |(name, _)| name).into())
 }
 
-impl Listing {
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-}
-
-impl fmt::Display for Listing {
+impl fmt::Display for Row {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().try_for_each(|row| {
-            let draft = if row.is_draft { " [draft]" } else { "" };
-            writeln!(f, "#{}\t{:8}\t{}\t{}{draft}", row.number, row.age, row.branch, one_line(&row.title))
-        })
+        let draft = if self.is_draft { " [draft]" } else { "" };
+        write!(f, "#{}\t{:8}\t{}\t{}{draft}", self.number, self.age, self.branch, one_line(&self.title))
     }
 }

@@ -7,14 +7,14 @@ use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::facts::some_of;
-use super::work::{Finder, Work};
+use super::work::{Finder, MIDWAY, Work};
 use crate::proof::Receipt;
 use crate::run::{Preferences, Project, Worktree};
 use crate::sys::file::{self, Lock};
 use crate::sys::git::Oid;
 use crate::sys::problem::Problem;
 use crate::sys::repo::WORKTREES;
-use crate::sys::text::{Language, last_part};
+use crate::sys::text::{Language, last_part, one_line};
 
 const FORMAT: u32 = 1;
 const OWNER: &str = "standup";
@@ -47,10 +47,22 @@ struct Step {
     result: Outcome,
     /// The files that conflict, or did until they were resolved.
     paths: Vec<String>,
+    /// Those of them that have no markers, and that nobody has rewritten.
+    #[serde(default)]
+    held: Vec<Held>,
     receipt: Option<Receipt>,
     /// It broke the check, and a fix was written.
     #[serde(default)]
     fixed: bool,
+}
+
+/// How a file that conflicted stands in the scratch worktree.
+#[derive(Clone, Serialize, Deserialize)]
+struct Held {
+    path: String,
+    /// The side that it is the same as, if either.
+    side: Option<String>,
+    deleted: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -75,6 +87,7 @@ pub struct Report {
     failed: Option<Step>,
     /// Those whose uncommitted files are part of the merges.
     uncommitted: Vec<String>,
+    midway: Vec<String>,
     worktree: Option<PathBuf>,
     #[serde(rename = "ref")]
     kept: Option<String>,
@@ -131,7 +144,9 @@ impl Trial {
     fn new(project: &Project, target: Option<String>, order: &[String], check: Option<String>) -> Result<Self> {
         let finder = Finder::new(project.git())?;
         let mut names = vec![target.map_or_else(|| finder.default_target(), Ok)?];
-        names.extend(order.iter().filter(|name| !name.trim().is_empty()).cloned());
+        // A name's own comma comes as `\,`, and no name holds a NUL.
+        let order = order.join(",").replace(r"\,", "\0");
+        names.extend(order.split(',').filter(|name| !name.trim().is_empty()).map(|name| name.replace('\0', ",")));
         let mut order = finder.find_all(&names)?;
         let target = order.remove(0);
         order.retain(|work| work.name != target.name);
@@ -156,7 +171,7 @@ impl Trial {
         let merge = git.merge(&self.tip, &work.commit).with_context(|| format!("cannot merge {}", work.name))?;
         if merge.conflicts.is_empty() {
             self.commit_merge(&merge.tree, scratch)?;
-            return self.check(Vec::new(), false, scratch);
+            return self.check(Vec::new(), Vec::new(), false, scratch);
         }
         scratch.switch_to(&self.tip)?;
         scratch.sweep()?;
@@ -164,11 +179,31 @@ impl Trial {
         self.steps.push(Step {
             branch: work.name.clone(),
             result: Outcome::Conflict,
+            held: self.held(&merge.tree, scratch)?,
             paths: merge.conflicts,
             receipt: None,
             fixed: false,
         });
         Ok(())
+    }
+
+    /// The conflicts of the next merge that `tree` has without markers, as one side has them or as git left them.
+    fn held(&self, tree: &Oid, scratch: &Worktree) -> Result<Vec<Held>> {
+        let (git, work) = (scratch.git(), &self.order[self.steps.len()]);
+        let merge = git.merge(&self.tip, &work.commit)?;
+        let earlier = if self.steps.is_empty() { &self.target.name } else { "the merges before it" };
+        let mut held = Vec::new();
+        for path in merge.conflicts.into_iter().filter(|path| !has_markers(scratch, path)) {
+            let version = |tree: &Oid| git.resolve(&format!("{tree}:{path}"));
+            let now = version(tree)?;
+            for (tree, side) in [(&self.tip, Some(earlier)), (&work.commit, Some(&work.name)), (&merge.tree, None)] {
+                if version(tree)? == now {
+                    held.push(Held { path: path.clone(), side: side.map(str::to_owned), deleted: now.is_none() });
+                    break;
+                }
+            }
+        }
+        Ok(held)
     }
 
     fn commit_merge(&mut self, tree: &Oid, scratch: &Worktree) -> Result<()> {
@@ -182,21 +217,16 @@ impl Trial {
     /// Takes what was written in the scratch worktree as the resolution of `stop`, or as its fix.
     fn take_the_mend(&mut self, stop: Step, scratch: &Worktree) -> Result<()> {
         let (git, tree) = (scratch.git(), scratch.stage()?);
-        let mut fixed = stop.fixed;
+        let (mut fixed, mut held) = (stop.fixed, stop.held);
         if stop.result == Outcome::Conflict {
-            let is_marked = |path: &&String| {
-                let content = fs::read(scratch.path.join(path)).unwrap_or_default();
-                content
-                    .split(|&byte| byte == b'\n')
-                    .any(|line| line.starts_with(b"<<<<<<<") || line.starts_with(b">>>>>>>"))
-            };
-            if let Some(path) = stop.paths.iter().find(is_marked) {
+            if let Some(path) = stop.paths.iter().find(|path| has_markers(scratch, path)) {
                 let problem = Problem::new(
                     "unresolved",
                     format!("{} still has conflict markers", scratch.path.join(path).display()),
                 );
                 bail!(problem.next("resolve it, then run: tao standup trial --continue"));
             }
+            held = self.held(&tree, scratch)?;
             self.commit_merge(&tree, scratch)?;
         } else if tree != git.tree_of(&self.tip)? {
             fixed = true;
@@ -204,11 +234,11 @@ impl Trial {
         }
         // Somebody's handwork is in this commit, and a new trial would leave nothing pointing at it.
         git.run(&["update-ref", &format!("refs/tao/{OWNER}/mended/{}", self.tip.short()), &self.tip])?;
-        self.check(stop.paths, fixed, scratch)
+        self.check(stop.paths, held, fixed, scratch)
     }
 
     /// Checks the tip, and records that as the next step.
-    fn check(&mut self, paths: Vec<String>, fixed: bool, scratch: &Worktree) -> Result<()> {
+    fn check(&mut self, paths: Vec<String>, held: Vec<Held>, fixed: bool, scratch: &Worktree) -> Result<()> {
         let run = |commit| self.check.as_deref().map(|check| check_at(commit, check, scratch)).transpose();
         let receipt = run(&self.tip)?;
         let result = match &receipt {
@@ -223,7 +253,14 @@ impl Trial {
         // What a check leaves behind must not be taken for a fix.
         scratch.switch_to(&self.tip)?;
         scratch.sweep()?;
-        self.steps.push(Step { branch: self.order[self.steps.len()].name.clone(), result, paths, receipt, fixed });
+        self.steps.push(Step {
+            branch: self.order[self.steps.len()].name.clone(),
+            result,
+            paths,
+            held,
+            receipt,
+            fixed,
+        });
         Ok(())
     }
 
@@ -237,11 +274,28 @@ impl Trial {
             None => "tao standup trial --continue".into(),
         };
         let merged = [&self.target].into_iter().chain(&self.order[..self.steps.len()]);
+        let midway = merged.clone().filter(|work| work.midway).map(|work| work.name.clone()).collect();
         let uncommitted = merged.filter(|work| work.has_uncommitted()).map(|work| work.name.clone()).collect();
         let failed = self.stop().cloned();
         let Self { target, check, steps, .. } = self;
-        Report { ok: failed.is_none(), target: target.name, check, steps, failed, uncommitted, worktree, kept, next }
+        Report {
+            ok: failed.is_none(),
+            target: target.name,
+            check,
+            steps,
+            failed,
+            uncommitted,
+            midway,
+            worktree,
+            kept,
+            next,
+        }
     }
+}
+
+fn has_markers(scratch: &Worktree, path: &str) -> bool {
+    let content = fs::read(scratch.path.join(path)).unwrap_or_default();
+    content.split(|&byte| byte == b'\n').any(|line| line.starts_with(b"<<<<<<<") || line.starts_with(b">>>>>>>"))
 }
 
 /// A failed set-up is no verdict of its own, but it is the likely cause of a failed check.
@@ -304,13 +358,22 @@ impl fmt::Display for Report {
                 Outcome::Passed => writeln!(f, "{merged}, check passes ({summary})"),
                 Outcome::Unchecked => writeln!(f, "{merged}, NOT CHECKED: no check was found; name one with --check"),
                 Outcome::Conflict => {
-                    writeln!(f, "CONFLICT in {}; its side is the lower one", some_of(step.paths.iter()))
+                    writeln!(
+                        f,
+                        "CONFLICT in {}; between markers, its side is the lower one",
+                        some_of(step.paths.iter())
+                    )
                 }
                 Outcome::Broken => writeln!(f, "{merged}, but BREAKS the check ({summary})"),
                 Outcome::TargetBroken => {
                     writeln!(f, "{merged}; the check FAILS ({summary}), as it does on {} alone", self.target)
                 }
             }?;
+            let how = if step.result == Outcome::Conflict { "has no markers, and stands" } else { "was kept" };
+            for Held { path, side, deleted } in &step.held {
+                let side = side.as_ref().map_or("git left it".to_owned(), |side| format!("in {side}"));
+                writeln!(f, "   {} {how} as {side}{}", one_line(path), if *deleted { ": deleted" } else { "" })?;
+            }
         }
         if let Some(receipt) = self.failed.as_ref().and_then(|step| step.receipt.as_ref()) {
             last_part(&receipt.output, SHOWN_OUTPUT_BYTES)
@@ -321,6 +384,7 @@ impl fmt::Display for Report {
         if !self.uncommitted.is_empty() {
             writeln!(f, "includes the uncommitted and untracked files of {}", self.uncommitted.join(", "))?;
         }
+        self.midway.iter().try_for_each(|name| writeln!(f, "{name} is {MIDWAY}"))?;
         if let Some(worktree) = &self.worktree {
             writeln!(f, "to mend it, edit the files in {} (no git commands needed)", worktree.display())?;
             writeln!(f, "to give up, use --abort; a new trial also replaces this one")?;

@@ -20,7 +20,13 @@ pub struct Work {
     pub head: Oid,
     /// That, or a commit on top of it with the uncommitted and untracked files.
     pub commit: Oid,
+    /// Its worktree is in the middle of a merge or rebase, so its files are left out.
+    #[serde(default)]
+    pub midway: bool,
 }
+
+/// Says that of a member.
+pub const MIDWAY: &str = "in the middle of a merge or rebase, so only its committed work counts";
 
 pub struct Finder {
     git: Git,
@@ -66,7 +72,8 @@ impl Finder {
         if let Some(checkout) = self.checkouts.iter().find(|checkout| checkout.name == name) {
             return with_uncommitted(checkout);
         }
-        let committed = |name: String, head: Oid| Ok(Work { name, path: None, commit: head.clone(), head });
+        let committed =
+            |name: String, head: Oid| Ok(Work { name, path: None, commit: head.clone(), head, midway: false });
         if let Some(head) = self.git.resolve(&format!("refs/heads/{name}"))? {
             return committed(name.into(), head);
         }
@@ -92,10 +99,12 @@ fn with_uncommitted(checkout: &Checkout) -> Result<Work> {
     let head = checkout.head.clone().ok_or_else(|| Problem::new("no_commits", format!("{name} has no commits yet")))?;
     let snapshot = || {
         let (files, repositories) = checkout.uncommitted()?;
-        if files.is_empty() {
-            return Ok(head.clone());
-        }
         let git = Git::at(path);
+        // A stash that conflicts leaves no sign but in the index.
+        let midway = checkout.is_midway() || (!files.is_empty() && !git.run(&["ls-files", "--unmerged"])?.is_empty());
+        if files.is_empty() || midway {
+            return anyhow::Ok((head.clone(), midway));
+        }
         let mut tree = git.snapshot()?;
         // A worktree that lies inside this one is not its work.
         if !repositories.is_empty() {
@@ -105,8 +114,8 @@ fn with_uncommitted(checkout: &Checkout) -> Result<Work> {
                 &repositories.iter().map(|path| path.trim_end_matches('/')).collect::<Vec<_>>(),
             )?;
         }
-        git.commit_tree(&tree, &[&head], &format!("Uncommitted work in {name}"))
+        Ok((git.commit_tree(&tree, &[&head], &format!("Uncommitted work in {name}"))?, false))
     };
-    let commit = snapshot().with_context(|| format!("cannot read the worktree {}", path.display()))?;
-    Ok(Work { name: name.clone(), path: Some(path.clone()), head, commit })
+    let (commit, midway) = snapshot().with_context(|| format!("cannot read the worktree {}", path.display()))?;
+    Ok(Work { name: name.clone(), path: Some(path.clone()), head, commit, midway })
 }

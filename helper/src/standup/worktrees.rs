@@ -9,7 +9,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::activity::{self, Window};
+use super::activity::{self, Listing, Window};
 use super::parallel;
 use crate::sys::git::{Git, Oid};
 use crate::sys::repo::{self, Repo};
@@ -23,9 +23,13 @@ pub(super) struct Checkout {
     pub detached: bool,
 }
 
+/// What git keeps in a checkout's own folder while an operation waits to be finished.
+const REBASES: [&str; 2] = ["rebase-merge", "rebase-apply"];
+const MERGES: [&str; 3] = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"];
+
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Row {
+pub struct Row {
     branch: String,
     path: PathBuf,
     current: bool,
@@ -35,11 +39,8 @@ struct Row {
     age: String,
 }
 
-#[derive(Serialize)]
-pub struct Listing(Vec<Row>);
-
 /// Those active within `window`, newest first.
-pub fn list(repo: &Repo, window: Window) -> Result<Listing> {
+pub fn list(repo: &Repo, window: Window) -> Result<Listing<Row>> {
     let checkouts = checkouts(&repo.git())?;
     let committed = commit_times(&repo.git(), &checkouts)?;
     let edited = parallel::map(&checkouts, Checkout::last_edit);
@@ -68,9 +69,13 @@ pub(super) fn checkouts(git: &Git) -> Result<Vec<Checkout>> {
     let read = |record: &str| {
         let field = |label: &str| record.split('\0').find_map(|line| line.strip_prefix(label));
         let path = fs::canonicalize(field("worktree ")?).ok().filter(|path| !repo::is_tao_worktree(path))?;
-        let branch = field("branch refs/heads/");
+        let rebased = field("detached").and_then(|_| before_rebase(&path));
+        let (branch, head) = match &rebased {
+            Some((branch, head)) => (branch.trim().strip_prefix("refs/heads/"), head.trim()),
+            None => (field("branch refs/heads/"), field("HEAD ")?),
+        };
         let name = branch.map_or_else(|| folder_name(&path), str::to_owned);
-        let head = Some(field("HEAD ")?).filter(|hash| hash.contains(|digit| digit != '0')).map(Oid::new);
+        let head = Some(head).filter(|hash| hash.contains(|digit| digit != '0')).map(Oid::new);
         field("prunable").is_none().then_some(Checkout { name, path, head, detached: branch.is_none() })
     };
     let mut checkouts: Vec<_> = answer.split("\0\0").filter_map(read).collect();
@@ -83,6 +88,13 @@ pub(super) fn checkouts(git: &Git) -> Result<Vec<Checkout>> {
         }
     }
     Ok(checkouts)
+}
+
+/// The ref and the commit that a stopped rebase started from.
+fn before_rebase(path: &Path) -> Option<(String, String)> {
+    let git_dir = Repo::at(path)?.git_dir;
+    let read = |name| REBASES.iter().find_map(|folder| fs::read_to_string(git_dir.join(folder).join(name)).ok());
+    read("head-name").zip(read("orig-head"))
 }
 
 /// The name of the current checkout. On a branch, this starts no process.
@@ -103,6 +115,12 @@ impl Checkout {
         // Threads only get in each other's way when several worktrees are read at once.
         let entries = Git::at(&self.path).list(&[&["-c", "core.preloadIndex=false"], &args[..]].concat())?;
         Ok(entries.iter().filter_map(|entry| entry.get(3..).map(str::to_owned)).partition(|path| !path.ends_with('/')))
+    }
+
+    /// Whether git has stopped in the middle of a merge, a rebase or the like.
+    pub fn is_midway(&self) -> bool {
+        Repo::at(&self.path)
+            .is_some_and(|repo| REBASES.iter().chain(&MERGES).any(|name| repo.git_dir.join(name).exists()))
     }
 
     /// A deleted file dates from the last change to the folder that held it.
@@ -130,18 +148,10 @@ fn folder_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-impl Listing {
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-}
-
-impl fmt::Display for Listing {
+impl fmt::Display for Row {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().try_for_each(|row| {
-            let detached = if row.detached { "  (detached)" } else { "" };
-            let current = if row.current { "  (current)" } else { "" };
-            writeln!(f, "{:8}\t{}\t{}{detached}{current}", row.age, row.branch, row.path.display())
-        })
+        let detached = if self.detached { "  (detached)" } else { "" };
+        let current = if self.current { "  (current)" } else { "" };
+        write!(f, "{:8}\t{}\t{}{detached}{current}", self.age, self.branch, self.path.display())
     }
 }

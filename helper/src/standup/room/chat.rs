@@ -78,11 +78,15 @@ fn heading(line: &str) -> Option<Entry<'_>> {
     let Some(title) = line.strip_prefix("###").filter(|title| title.starts_with(char::is_whitespace)) else {
         return line.strip_prefix("##")?.trim().eq_ignore_ascii_case("SUMMATION").then_some(Entry::Summation(""));
     };
-    let (agent, time) = title.trim().rsplit_once(char::is_whitespace)?;
-    let agent =
-        agent.trim_end().strip_suffix(['—', '–', '-'])?.trim_end_matches('—').strip_suffix(char::is_whitespace)?;
-    let is_time = time.bytes().take(5).filter(u8::is_ascii_digit).count() == 4 && time.contains(':');
-    is_time.then_some(Entry::Turn(Turn { agent: agent.trim_end(), time, body: "" }))
+    let title = title.trim();
+    // The time may be three words: a date, a clock and a zone.
+    title.rmatch_indices(char::is_whitespace).take(3).find_map(|(at, _)| {
+        let (agent, time) = (title[..at].trim_end(), title[at..].trim_start());
+        let agent = agent.strip_suffix(['—', '–', '-'])?.trim_end_matches('—').strip_suffix(char::is_whitespace)?;
+        let is_time = time.bytes().take(5).filter(u8::is_ascii_digit).count() == 4
+            && time.split_once(':')?.0.ends_with(|c: char| c.is_ascii_digit());
+        is_time.then_some(Entry::Turn(Turn { agent: agent.trim_end(), time, body: "" }))
+    })
 }
 
 fn after_signature(summation: &str) -> &str {
@@ -121,8 +125,17 @@ fn outside_fences(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// The value after `label`, in any case, and with emphasis around the label or the whole line.
 fn marked<'a>(line: &'a str, label: &str) -> Option<&'a str> {
-    Some(line.strip_prefix(label)?.strip_prefix([':', '：'])?.trim()).filter(|value| !value.is_empty())
+    let opened = line.trim_start_matches(['*', '_']);
+    let emphasis = &line[..line.len() - opened.len()];
+    let (_, rest) = opened.split_at_checked(label.len()).filter(|(word, _)| word.eq_ignore_ascii_case(label))?;
+    let value = match rest.split_once([':', '：'])? {
+        (gap, value) if gap.trim() == emphasis => value,
+        ("", value) => value.strip_prefix(emphasis).or(value.trim_end().strip_suffix(emphasis))?,
+        _ => return None,
+    };
+    Some(value.trim()).filter(|value| !value.is_empty())
 }
 
 impl<'a> Entry<'a> {
@@ -146,7 +159,7 @@ impl<'a> Turn<'a> {
     /// The values of the lines that carry `label`, other than those that the message merely quotes.
     pub fn marks(&self, label: &'static str) -> impl Iterator<Item = &'a str> + use<'a> {
         let own = verbatim(self.body).map_or(self.body, |(_, rest)| rest);
-        outside_fences(if own.contains(label) { own } else { "" }).filter_map(move |line| marked(line, label))
+        outside_fences(own).filter_map(move |line| marked(line, label))
     }
 
     pub fn vote(&self) -> Option<&'a str> {
@@ -208,7 +221,11 @@ mod tests {
             "~~~",
             "verbatim",
             "### bo — 2026-01-02T03:04:05Z",
+            "### bo — 2026-01-02 03:04",
             "AGREE: x",
+            "Agree:",
+            "**",
+            "**not reporting:** bo",
             "NOT REPORTING: bo",
             "## SUMMATION",
             "_by ",

@@ -17,12 +17,15 @@ pub struct Front<'a> {
 pub type Edit = (Range<usize>, String);
 
 impl<'a> Front<'a> {
-    /// `None` when the room does not open with front matter.
+    /// `None` when the room does not open with front matter, or with a title and a room's front matter.
     pub fn of(room: &'a str) -> Option<Self> {
-        let mut lines = lines(room, 0).skip_while(|(_, line)| line.trim().is_empty());
+        let mut lines = lines(room, 0).skip_while(|(_, line)| line.trim().is_empty() || line.starts_with('#'));
         let (opening, _) = lines.next().filter(|(_, line)| line.trim_end() == "---")?;
         let (closing, _) = lines.find(|(_, line)| line.trim_end() == "---")?;
-        Some(Self { room, yaml: opening.end..closing.start, end: closing.end })
+        let front = Self { room, yaml: opening.end..closing.start, end: closing.end };
+        // Under a title, two `---` may be no more than rules in somebody's notes.
+        (room[..opening.start].trim().is_empty() || front.entry("goal").or(front.entry("participants")).is_some())
+            .then_some(front)
     }
 
     pub fn scalar(&self, key: &str) -> Option<String> {
