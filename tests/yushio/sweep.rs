@@ -108,6 +108,58 @@ fn long_after_a_change_only_the_surest_references_are_reported() {
 }
 
 #[test]
+fn a_layout_that_users_share_is_theirs_in_the_manual() {
+    let page = "Requests are extended in `app/extend/request.js`, which `lib/core/load.js` reads.\n";
+    let files = [
+        ("CLAUDE.md", page),
+        ("docs/extend.md", page),
+        ("app/extend/request.js", ""),
+        ("lib/core/load.js", ""),
+        ("examples/a/app/extend/context.js", ""),
+        ("examples/b/app/extend/helper.js", ""),
+        ("test/fixtures/c/app/extend/agent.js", ""),
+    ];
+    insta::assert_snapshot!(found(&changed(&files, "rm -r app lib")).join("\n"), @r"
+    CLAUDE.md:1 path app/extend/request.js
+    CLAUDE.md:1 path lib/core/load.js
+    docs/extend.md:1 path lib/core/load.js
+    ");
+}
+
+#[test]
+fn a_name_that_moved_into_a_dependency_lives_on() {
+    let files = [
+        ("README.md", "Call `with_backoff()` and `load_cart()`.\n"),
+        ("requirements.txt", "flask\n"),
+        ("shop/retry.py", "def with_backoff(): pass\n"),
+        ("shop/cart.py", "def load_cart(): pass\n"),
+    ];
+    let repo = changed(&files, "rm -r shop; echo tiny-retry >> requirements.txt");
+    assert_eq!(found(&repo), ["README.md:1 identifier load_cart"]);
+}
+
+#[test]
+fn a_page_of_one_day_that_nobody_keeps_up_is_a_record() {
+    let files = [
+        ("docs/a.md", "**Date:** 2026-03-14\n\nSee `src/price.py`.\n"),
+        ("docs/b.md", "日期：2026年3月14日\n\n见 `src/price.py`。\n"),
+        ("docs/c.md", "Last updated: 2026-03-14\n\nSee `src/price.py`.\n"),
+        ("src/price.py", ""),
+    ];
+    let repo = changed(&files, "rm src/price.py");
+    assert_eq!(found(&repo).len(), 3);
+    repo.sh("for n in $(seq 101); do git commit --quiet --allow-empty --message Later; done").ok();
+    assert_eq!(found(&repo), ["docs/c.md:3 path src/price.py"]);
+}
+
+#[test]
+fn instructions_for_releasing_are_not_history() {
+    let page = "## Releases\n\nRun `tools/ship.sh`.\n\n## Changelog\n\n- 2026-03-14: sped up `tools/ship.sh`\n";
+    let files = [("CLAUDE.md", page), ("tools/ship.sh", "")];
+    assert_eq!(found(&changed(&files, "rm -r tools")), ["CLAUDE.md:3 path tools/ship.sh"]);
+}
+
+#[test]
 fn a_plan_under_way_is_swept() {
     let files = [("docs/plan.md", "- [x] Write `src/a.py`\n- [ ] Test `src/a.py`\n"), ("src/a.py", "")];
     assert_eq!(found(&changed(&files, "rm src/a.py")), ["docs/plan.md:2 path src/a.py"]);

@@ -35,7 +35,7 @@ pub struct Mention {
 }
 
 /// Leaves out the sections that tell of the past, and ticked items.
-pub fn read(body: &str) -> Vec<Mention> {
+pub fn read(body: &str, instructs: bool) -> Vec<Mention> {
     let options = Options::ENABLE_TABLES | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS | Options::ENABLE_STRIKETHROUGH;
     let mut found: Vec<Mention> = Vec::new();
     let (mut passage, mut past, mut skip_to) = (0..0, None::<HeadingLevel>, 0);
@@ -44,7 +44,8 @@ pub fn read(body: &str) -> Vec<Mention> {
         if let Event::Start(Tag::Heading { level, .. }) = event
             && past.is_none_or(|since| level <= since)
         {
-            past = wording::heads_the_past(source).then_some(level);
+            let is_chore = instructs && wording::heads_a_chore(source, &body[range.end..]);
+            past = (wording::heads_the_past(source) && !is_chore).then_some(level);
         }
         if past.is_some() || range.start < skip_to {
             continue;
@@ -130,7 +131,7 @@ fn block(body: &str, range: Range<usize>, kind: &CodeBlockKind, passage: &Range<
             let (start, end) = (at + indent, at + line.len());
             let shifted =
                 |inner: Mention| Mention { at: start + inner.at, passage: start..end, block: start..start, ..inner };
-            found.extend(read(line.trim()).into_iter().map(shifted));
+            found.extend(read(line.trim(), false).into_iter().map(shifted));
         } else if !text.is_empty() && !line[indent..].starts_with("```") {
             found.push(Mention { form, text, at, passage: passage.clone(), block: range.clone() });
         }

@@ -16,6 +16,9 @@ use super::{Finding, Kind, Project, in_parallel};
 /// How much old code is read. A history with more is read at evenly spaced commits.
 const PAST_BYTES: usize = 96 << 20;
 
+const MANIFESTS: [&str; 7] =
+    ["package.json", "Cargo.toml", "go.mod", "pyproject.toml", "requirements.txt", "Gemfile", "pom.xml"];
+
 /// The last old version of a file in which a name was seen.
 #[derive(Clone, Copy)]
 struct Sighting<'a> {
@@ -60,6 +63,9 @@ fn judge(project: &Project, name: &str, seen: &Sighting, places: &[(&Page, &Ment
     let Some(gone) = project.history.lost_after(seen.path, seen.version, |old| holds(old, name))? else {
         return Ok(findings);
     };
+    if went_to_a_dependency(project, seen.path, gone)? {
+        return Ok(findings);
+    }
     project.history.load(places.iter().filter_map(|(page, _)| project.page_before(page, gone)))?;
     let lately = project.history.is_recent(gone);
     // A name may live on unseen: put together at run time, or in a dependency that the code has stopped calling.
@@ -88,6 +94,30 @@ fn judge(project: &Project, name: &str, seen: &Sighting, places: &[(&Page, &Ment
         }
     }
     Ok(findings)
+}
+
+/// Whether the commit that deleted a file also began to depend on a package named like it, or like its folder.
+fn went_to_a_dependency(project: &Project, path: &str, gone: Moment) -> Result<bool> {
+    let history = &project.history;
+    if history.gone_at(path) != Some(gone) {
+        return Ok(false);
+    }
+    let stem = file_name(path).split('.').next().unwrap_or_default();
+    let names = [stem, file_name(tree::folder(path))].map(|name| name.replace('_', "-"));
+    let named = |text: &str| {
+        let text = text.replace('_', "-");
+        names.each_ref().map(|name| name.len() > 3 && text.contains(name))
+    };
+    for manifest in tree::folders(path).flat_map(|folder| MANIFESTS.map(|name| tree::join(folder, name))).flatten() {
+        let edit = history.versions(&manifest).windows(2).find(|pair| pair[1].at == gone);
+        if let Some((old, new)) = edit.and_then(|pair| pair[0].blob().zip(pair[1].blob())) {
+            let (before, after) = (history.with_text(old, named)?, history.with_text(new, named)?);
+            if before.into_iter().zip(after).any(|(before, after)| after && !before) {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
 }
 
 /// The words of a mention that are shaped like a name in code.

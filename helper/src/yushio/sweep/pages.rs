@@ -46,7 +46,7 @@ impl Page {
         let dormant = history.versions(&path).last().is_some_and(|last| !history.is_recent(last.at));
         let role = match role {
             Role::Manual if wording::is_record(&path, &body, dormant) => Role::Record,
-            Role::Manual if wording::is_plan(&path, &body) || (dormant && !wording::is_kept_up(&path)) => {
+            Role::Manual if wording::is_plan(&path, &body) || (dormant && !wording::is_kept_up(&path, &body)) => {
                 Role::Leftover
             }
             role => role,
@@ -54,8 +54,8 @@ impl Page {
         let mentions = match role {
             Role::Record => Vec::new(),
             // There a row of tildes underlines a heading, where in Markdown it opens a block.
-            _ if path.ends_with(".rst") => mentions::read(&body.replace("~~", "--").replace("-~", "--")),
-            _ => mentions::read(&body),
+            _ if path.ends_with(".rst") => mentions::read(&body.replace("~~", "--").replace("-~", "--"), false),
+            _ => mentions::read(&body, role == Role::Instructions),
         };
         Self { path, role, body, mentions, line_starts }
     }

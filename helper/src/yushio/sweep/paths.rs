@@ -208,6 +208,15 @@ impl Suspect<'_> {
         }
     }
 
+    /// A framework lays itself out as its users do. Its sample projects show which folders those are.
+    fn is_a_convention(&self, project: &Project) -> bool {
+        let is_shared = |path: &str| project.tree.present_like(path).filter(|found| tree::is_sample(found)).count() > 2;
+        let folder = tree::folder(&self.was);
+        // Every project has a `src`, so a top folder counts only once this one has given it up.
+        let tells = folder.contains('/') || !project.tree.has(folder);
+        is_shared(&self.was) || (tells && is_shared(folder))
+    }
+
     /// Not a namesake in the reader's own project, or in another.
     fn is_ours(&self, project: &Project, was_true: bool) -> bool {
         let (name, written) = (file_name(&self.was), self.written());
@@ -224,6 +233,7 @@ impl Suspect<'_> {
         match () {
             () if setting => self.whole && was_true && for_developers && (pressing || self.parts() > 1),
             () if usual && self.parts() == 1 => self.whole && was_true && (lately || self.page.is_for_agents()),
+            () if !for_developers && self.is_a_convention(project) => false,
             () if self.is_specific() => true,
             () if !self.whole && (sample || tree::is_foreign(&self.was)) => was_true && tree::is_test(self.text),
             () if !self.whole && !is_file && self.parts() == 1 => was_true && for_developers && pressing,

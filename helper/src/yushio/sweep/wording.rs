@@ -18,6 +18,11 @@ const RECORD_NAMES: Cues = "changelog|change log|changelogs|release notes|releas
 /// These mark a record only when they are the whole name, since "Database migration" is a manual.
 const RECORD_ALONE: Cues = "changes|history|news|updates|releases|migration|migrate|upgrade|decisions|removed|deprecated|deprecation|\
     迁移|升级|历史|决策|已完成|已移除|已废弃";
+/// Among instructions these head the way to do a thing, more often than what was done.
+const CHORES: Cues =
+    "releases|release notes|changelog|changes|updates|migration|migrate|upgrade|upgrading|迁移|升级|更新日志";
+/// Fields that tie a page to one day, as "Last updated" does not.
+const DAY_FIELDS: Cues = "date|created|completed|日期|创建日期|创建时间|完成日期|完成时间";
 const PLAN: Cues = "plan|plans|planning|计划|实施方案";
 /// Pages that are often written for one piece of work, and then left.
 const OF_ITS_DAY: Cues = "work|todo|tasks|evidence|session|sessions|stories|sprint|milestone|phase|backlog|draft|drafts|report|reports|review|reviews|audit|research|investigation|analysis|summary|\
@@ -102,6 +107,13 @@ pub fn heads_the_past(heading: &str) -> bool {
     moves || names || is_just(heading, RECORD_ALONE) || is_version(heading)
 }
 
+/// Whether a section of instructions only sounds like history: "Releases", with no dates or versions under it.
+pub fn heads_a_chore(heading: &str, below: &str) -> bool {
+    let mut lines = below.lines().take_while(|line| !line.starts_with('#'));
+    is_just(heading, CHORES)
+        && !lines.any(|line| is_dated(line) || is_version(line.trim_start_matches(['-', '*', ' '])))
+}
+
 pub fn is_record(path: &str, body: &str, dormant: bool) -> bool {
     let stem = file_name(path).split('.').next().unwrap_or_default();
     let by_place = folder(path).split('/').any(|part| is_just(part, RECORD_FOLDERS) || is_version(part));
@@ -130,8 +142,14 @@ pub fn is_plan(path: &str, body: &str) -> bool {
     says(folder(path), PLAN) || ends_so(stem) || title(body).split([':', '：']).any(ends_so)
 }
 
-pub fn is_kept_up(path: &str) -> bool {
-    (!path.contains('/') || says(path, MANUAL)) && !says(path, OF_ITS_DAY)
+pub fn is_kept_up(path: &str, body: &str) -> bool {
+    let of_one_day = fields(body).any(|(key, value)| is_just(key, DAY_FIELDS) && is_dated(value));
+    (!path.contains('/') || says(path, MANUAL)) && !says(path, OF_ITS_DAY) && !of_one_day
+}
+
+/// The `key: value` lines at the top of a page.
+fn fields(body: &str) -> impl Iterator<Item = (&str, &str)> {
+    body.lines().take(20).filter_map(|line| line.split_once([':', '：']))
 }
 
 fn title(body: &str) -> &str {
@@ -140,8 +158,7 @@ fn title(body: &str) -> &str {
 
 /// Has a status that says it is over, or the shape of a decision record.
 fn is_closed(body: &str) -> bool {
-    let fields = body.lines().take(20).filter_map(|line| line.split_once([':', '：']));
-    let mut statuses = fields.filter(|(key, _)| is_just(key, "status|状态")).map(|(_, status)| status);
+    let mut statuses = fields(body).filter(|(key, _)| is_just(key, "status|状态")).map(|(_, status)| status);
     let heads = |titles: &[&str]| {
         body.lines().filter_map(|line| line.strip_prefix("## ")).any(|title| titles.contains(&title.trim()))
     };
