@@ -153,6 +153,17 @@ fn a_page_of_one_day_that_nobody_keeps_up_is_a_record() {
 }
 
 #[test]
+fn the_manual_of_an_earlier_version_keeps_its_names() {
+    let pages = ["api/v1/README.md", "api/v2/README.md", "docs/v1/use.md", "docs/v2/use.md"];
+    let files = [&pages.map(|path| (path, "Call `load_cart()`.\n"))[..], &[("shop.py", "def load_cart(): pass\n")]];
+    insta::assert_snapshot!(found(&changed(&files.concat(), "rm shop.py")).join("\n"), @r"
+    api/v1/README.md:1 identifier load_cart
+    api/v2/README.md:1 identifier load_cart
+    docs/v2/use.md:1 identifier load_cart
+    ");
+}
+
+#[test]
 fn instructions_for_releasing_are_not_history() {
     let page = "## Releases\n\nRun `tools/ship.sh`.\n\n## Changelog\n\n- 2026-03-14: sped up `tools/ship.sh`\n";
     let files = [("CLAUDE.md", page), ("tools/ship.sh", "")];

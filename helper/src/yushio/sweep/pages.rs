@@ -92,7 +92,7 @@ pub fn read(tree: &Tree, history: &History, memory: Option<&Path>) -> (Vec<Page>
     let paths: BTreeSet<&String> = tree.files.iter().chain(&unlisted).filter(|path| is_page(path)).collect();
     // A link to another page, as AGENTS.md often is to CLAUDE.md, would say everything twice.
     let repeats = |path: &str| fs::read_link(tree.root.join(path)).is_ok_and(|target| target.is_relative());
-    let own = paths.into_iter().filter(|path| !repeats(path)).map(|path| (path.clone(), role(path)));
+    let own = paths.into_iter().filter(|path| !repeats(path)).map(|path| (path.clone(), role(path, tree)));
     let remembered = memory.into_iter().flat_map(|folder| {
         let names = Tree::walk(folder, "").into_iter().filter(|name| tree::is_prose(name));
         names.map(|name| (folder.join(name).display().to_string(), Role::Memory))
@@ -118,10 +118,20 @@ fn is_page(path: &str) -> bool {
     tree::is_prose(path) && !tree::is_foreign(path) && !path.split('/').any(|part| samples.contains(&part))
 }
 
-fn role(path: &str) -> Role {
+fn role(path: &str, tree: &Tree) -> Role {
     let names = ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md", "copilot-instructions.md", ".cursorrules"];
-    let instructs = names.contains(&file_name(path)) || tree::inside(path, ".claude/rules");
-    if instructs { Role::Instructions } else { Role::Manual }
+    match () {
+        () if names.contains(&file_name(path)) || tree::inside(path, ".claude/rules") => Role::Instructions,
+        () if tree::folders(path).any(|folder| is_an_earlier_edition(folder, tree)) => Role::Record,
+        () => Role::Manual,
+    }
+}
+
+/// `docs/v2` beside `docs/v3`, which describes a release that the code has left behind.
+fn is_an_earlier_edition(folder: &str, tree: &Tree) -> bool {
+    let Some((manual, number)) = folder.rsplit_once("/v") else { return false };
+    let has_next = |number: u16| tree.has(&format!("{manual}/v{}", u32::from(number) + 1));
+    number.parse().is_ok_and(has_next) && wording::says(file_name(manual), "docs|doc|documentation|文档")
 }
 
 /// Where Claude Code keeps its memory of a project. All the worktrees of a repository share one.
