@@ -150,6 +150,10 @@ fn a_page_of_one_day_that_nobody_keeps_up_is_a_record() {
     assert_eq!(found(&repo).len(), 3);
     repo.sh("for n in $(seq 101); do git commit --quiet --allow-empty --message Later; done").ok();
     assert_eq!(found(&repo), ["docs/c.md:3 path src/price.py"]);
+    // An edit brings a page back. A new time on the file does not, and git's index is left as it was.
+    repo.sh("touch -t 200101010000 docs/a.md; echo >> docs/b.md; cp .git/index ../index").ok();
+    assert_eq!(found(&repo), ["docs/b.md:3 path src/price.py", "docs/c.md:3 path src/price.py"]);
+    repo.sh("cmp .git/index ../index").ok();
 }
 
 #[test]

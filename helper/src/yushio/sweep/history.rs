@@ -23,7 +23,7 @@ struct Commit {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Content {
     Blob(Oid),
-    /// Differs from HEAD, or may.
+    /// Changed, and not yet committed.
     OnDisk,
     Gone,
 }
@@ -61,25 +61,36 @@ impl History {
             let raw = ["--raw", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=dirty"];
             let log = ["log", "--first-parent", "-m", "--root", "--reverse", "--no-show-signature", "--no-color"];
             let log = history.git.run(&[&log[..], &raw, &["--format=%H %ct %s", "HEAD", "--"]].concat())?;
-            history.take_in(&log, false);
-            let uncommitted = history.git.run(&[&["diff-index"], &raw[..], &["HEAD", "--"]].concat())?;
-            history.take_in(&uncommitted, true);
+            history.take_in(&log);
+            history.take_in_uncommitted()?;
         }
         Ok(history)
     }
 
-    fn take_in(&mut self, raw: &str, uncommitted: bool) {
+    /// By `status`, since `diff-index` also lists files that were only touched, and `diff` rewrites the index.
+    fn take_in_uncommitted(&mut self) -> Result<()> {
+        let status =
+            ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=dirty"];
+        for entry in self.git.list(&status)? {
+            let (content, path) = match entry.split_at(3) {
+                ("AD ", _) => continue,
+                ("D  " | " D " | "MD ", path) => (Content::Gone, path),
+                (_, path) => (Content::OnDisk, path),
+            };
+            let version = Version { at: self.now(), content };
+            self.files.entry(path.to_owned()).or_default().push(version);
+        }
+        Ok(())
+    }
+
+    fn take_in(&mut self, raw: &str) {
         let mut fields = raw.split_terminator('\0').map(str::trim_start);
         while let Some(field) = fields.next() {
             let words: Vec<&str> = field.splitn(if field.starts_with(':') { 5 } else { 3 }, ' ').collect();
             match words[..] {
                 [_, _, _, blob, status] => {
-                    let content = match status {
-                        "D" => Content::Gone,
-                        _ if uncommitted => Content::OnDisk,
-                        _ => Content::Blob(Oid::new(blob)),
-                    };
-                    let version = Version { at: self.now() - usize::from(!uncommitted), content };
+                    let content = if status == "D" { Content::Gone } else { Content::Blob(Oid::new(blob)) };
+                    let version = Version { at: self.now() - 1, content };
                     self.files.entry(fields.next().unwrap_or_default().to_owned()).or_default().push(version);
                 }
                 [id, seconds, subject] => self.commits.push(Commit {
