@@ -1,5 +1,8 @@
 //! Each reason for which `begin` refuses, and the state as people edit it.
 
+use std::fs::File;
+use std::time::{Duration, SystemTime};
+
 use super::{STATE, begin, commits, edit, land, looping, play, refusal};
 use crate::support::Sandbox;
 
@@ -203,4 +206,44 @@ fn a_state_with_bare_carriage_returns_is_read_and_an_empty_one_is_named() {
     assert!(repo.tao(&["yushio", "begin"]).stderr.contains("loop-state.md is empty"));
     repo.json(&["yushio", "init", "--goal", "Again"]);
     begin(&repo);
+}
+
+#[test]
+fn a_random_name_does_not_make_a_failure_new() {
+    let repo = looping(&Sandbox::new(), &[]);
+    let name = repo.sandbox.root.join("name");
+    repo.commit("Fail", &[("check.sh", &format!("echo \"FAIL id=$(cat '{}')\"; exit 1\n", name.display()))]);
+    for drawn in ["xKqpZt", "b7Rmws", "uvnaoe"] {
+        std::fs::write(&name, drawn).unwrap();
+        play(&repo, drawn, "x\n");
+    }
+    assert_eq!(refusal(&repo), "stalled");
+}
+
+#[test]
+fn an_unreadable_limit_loses_neither_the_round_nor_its_spend() {
+    let repo = looping(&Sandbox::new(), &[]);
+    begin(&repo).write("value", "half\n");
+    edit(&repo, "MAX_ITER: 20", "MAX_ITER: ten");
+    let end = || repo.tao(&["yushio", "end", "--spent-usd", "3", "--json"]).json();
+    assert_eq!(end()["code"], "bad_state");
+    edit(&repo, "MAX_ITER: ten", "MAX_ITER: 10");
+    let ended = end();
+    assert!(ended["logged"].is_null() && ended["spent_usd_estimate"] == 3.0 && ended["rounds"] == 1, "{ended}");
+}
+
+#[test]
+fn a_silent_round_is_closed_early_only_if_it_has_nothing_to_lose() {
+    let repo = looping(&Sandbox::new(), &[]);
+    let worktree = begin(&repo);
+    assert!(repo.tao(&["yushio", "begin"]).stderr.contains("tao yushio end"));
+    let round = File::options().write(true).open(repo.path.join(".git/tao/runs/yushio/round.json")).unwrap();
+    round.set_modified(SystemTime::now() - Duration::from_mins(21)).unwrap();
+    for work in ["echo x > new", "rm new; echo half > value"] {
+        worktree.sh(work).ok();
+        assert_eq!(refusal(&repo), "under_way", "{work}");
+    }
+    worktree.write("value", "bad\n");
+    begin(&repo);
+    assert!(repo.read(STATE).contains("idle; cut short"));
 }

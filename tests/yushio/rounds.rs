@@ -1,5 +1,7 @@
 //! A round from `begin` to `end`, played by a script.
 
+use std::process::Stdio;
+
 use serde_json::json;
 
 use super::{STATE, begin, commits, edit, land, looping, play};
@@ -125,7 +127,9 @@ fn a_sub_agents_draft_lands_only_on_a_verdict_that_quotes_it() {
         assert_eq!(land(&repo).json()["code"], "not_reviewed");
         assert!(repo.tao(&["yushio", "review"]).ok().stdout.contains("+good enough"));
         worktree.write("value", "good, and slipped in after the review\n");
-        assert_eq!(code(&repo, &verdict("pass", "perfectly good")), "not_quoted");
+        for quote in ["perfectly good", "diff --git", "+++ b/value", "@@ -1 +1 @@", "grep -q good value"] {
+            assert_eq!(code(&repo, &verdict("pass", quote)), "not_quoted", "{quote}");
+        }
         repo.json(&[&["yushio"], &verdict(word, "good enough")[..]].concat());
         assert!(word == "pass" || code(&repo, &verdict("pass", "good enough")) == "refuted");
         land(&repo);
@@ -194,4 +198,15 @@ fn an_inbox_item_is_known_however_it_is_spelt() {
         assert_eq!(code(&repo, &["take", title]), "in_inbox", "{title}");
     }
     repo.json(&["yushio", "take", "Fix flaky exports"]);
+}
+
+#[test]
+fn land_does_not_wait_for_a_stdin_that_stays_open_and_silent() {
+    let repo = looping(&Sandbox::new(), &[]);
+    begin(&repo).write("value", "good\n");
+    let mut command = repo.command(env!("CARGO_BIN_EXE_tao"), &["yushio", "land"]);
+    let mut landing = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    eventually("it ends", || landing.try_wait().unwrap().is_some());
+    assert!(landing.wait().unwrap().success());
+    assert_eq!(commits(&repo), "1");
 }

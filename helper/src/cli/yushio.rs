@@ -1,7 +1,10 @@
 //! `tao yushio`: a recurring loop's rounds, and the sweep for drift.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, BufRead, IsTerminal};
 use std::path::PathBuf;
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
 
 use anyhow::Result;
 use clap::{Args, Subcommand, value_parser};
@@ -150,7 +153,7 @@ pub fn run(command: Command, out: Out) -> Result<Exit> {
             out.show(&Loop::open()?.judge(Verdict { passes: word == "pass", quote, why })?)
         }
         Command::Land => {
-            let standing = Loop::open()?.land(piped)?;
+            let standing = Loop::open()?.land(&piped_promptly()?)?;
             out.verdict(&standing, !standing.is_refused())
         }
         Command::End { spent_usd } => out.show(&Loop::open()?.end(spent_usd)?),
@@ -180,6 +183,17 @@ pub fn run(command: Command, out: Out) -> Result<Exit> {
 
 fn piped() -> Result<String> {
     Ok(if io::stdin().is_terminal() { String::new() } else { Text::from_reader(io::stdin().lock(), "stdin")?.body })
+}
+
+/// For input that is optional: a caller may have left stdin open with nothing to say.
+fn piped_promptly() -> Result<String> {
+    let (sender, started) = mpsc::channel();
+    thread::spawn(move || sender.send(io::stdin().is_terminal() || io::stdin().lock().fill_buf().is_ok()));
+    if started.recv_timeout(Duration::from_secs(2)).is_ok() {
+        return piped();
+    }
+    eprintln!("nothing came on stdin within 2 s; going on without it");
+    Ok(String::new())
 }
 
 /// Unlike a budget, a spend may be nothing.

@@ -1,5 +1,7 @@
 //! The start of a round: the guardrails, triage on the loop's own branch, and the choice of work.
 
+use std::time::Duration;
+
 use anyhow::{Result, bail, ensure};
 
 use super::guardrails::{Counts, Stop};
@@ -24,7 +26,7 @@ impl Loop {
         }
         let last = self.round()?;
         if last.open {
-            let next = "leave it to finish; if it is yours and nothing is working on it, tao yushio end";
+            let next = "leave it to finish; if whatever began it has died, close it with: tao yushio end";
             bail!(Problem::new("under_way", "a round is still under way").next(next));
         }
         let state = read_state(self.root())?;
@@ -42,18 +44,36 @@ impl Loop {
     /// A round has crashed when its chat has died, or has been silent for too long.
     fn is_under_way(&self, state: &State) -> Result<bool> {
         let (run, limits) = (self.run.state()?, &self.run.preferences);
-        let since_last_step = state
-            .since_last_run()
-            .or_else(|| self.run.dir.join("round.json").metadata().ok()?.modified().ok()?.elapsed().ok());
+        let since_last_step = state.since_last_run().or_else(|| self.since_saved());
         let is_fresh = match run.chat() {
             // This very call is a sign of life from the caller's own chat.
             Some(chat) if Some(&chat) != Chat::current().as_ref() => {
                 chat.silence().is_some_and(|silence| silence < limits.chat_silence)
             }
-            _ => since_last_step.is_some_and(|time| time < limits.worker_limit),
+            _ => since_last_step.is_some_and(|time| time < limits.worker_limit) && !self.is_abandoned()?,
         };
         Ok(Lock::is_held(&self.run.lock_path("settle"))
             || (run.phase == Phase::Open && run.is_chat_alive() != Some(false) && is_fresh))
+    }
+
+    fn since_saved(&self) -> Option<Duration> {
+        self.run.dir.join("round.json").metadata().ok()?.modified().ok()?.elapsed().ok()
+    }
+
+    /// A script has no process to watch, since each of its steps may have a shell of its own.
+    /// But a round that has long had neither work nor a draft loses nothing by being closed.
+    fn is_abandoned(&self) -> Result<bool> {
+        let (round, run) = (self.round()?, self.run.state()?);
+        if round.taken || round.briefed || self.since_saved().is_none_or(|time| time < self.run.preferences.idle_limit)
+        {
+            return Ok(false);
+        }
+        let task = run.task(&round.task)?;
+        let Stage::Working { base } = &task.stage else { return Ok(!matches!(task.stage, Stage::Delivered)) };
+        // Only reads, for the script may yet be at work there.
+        let git = self.run.worktree_of(task).git();
+        let is_silent = |args: &[&str]| git.run(args).is_ok_and(|changes| changes.is_empty());
+        Ok(is_silent(&["diff", "--name-only", base]) && is_silent(&["ls-files", "--others", "--exclude-standard"]))
     }
 
     fn start(&self, state: &State, last: Round) -> Result<()> {
@@ -78,7 +98,7 @@ impl Loop {
             state.forget_noise();
             Ok(())
         })?;
-        self.save(Round { open: true, task: id, fruitless: last.fruitless, ..Round::default() })
+        self.save(Round { open: true, task: id, fruitless: last.fruitless, failure: last.failure, ..Round::default() })
     }
 
     /// Readies the worktree and runs the check there. The chat cannot, since the hooks let it only read.

@@ -54,16 +54,15 @@ impl Loop {
             Problem::new("unexplained", "explain the change in a sentence; one that you cannot explain fails")
         );
         let (quote, diff) = (one_line(&verdict.quote), self.diff(&attempt)?);
-        let unmarked: Vec<&str> = diff.lines().map(|line| line.strip_prefix(['+', '-']).unwrap_or(line)).collect();
-        let in_the_diff = [diff.clone(), unmarked.join(" ")].iter().any(|text| one_line(text).contains(&quote));
         let in_a_file = || {
             let args = ["grep", "--quiet", "--fixed-strings", "-e", &quote, &attempt.commit];
             self.run.git().ask(&args).is_ok_and(|found| found.is_some())
         };
-        if quote.len() < LEAST_QUOTE_BYTES || !(in_the_diff || in_a_file()) {
+        // A fault may show in a caller, but only the change itself can bear out a pass.
+        if quote.len() < LEAST_QUOTE_BYTES || !(quotes_a_change(&diff, &quote) || (!verdict.passes && in_a_file())) {
             bail!(
-                Problem::new("not_quoted", format!("the draft does not say \"{quote}\""))
-                    .next("quote a whole line exactly")
+                Problem::new("not_quoted", format!("the draft's changes do not say \"{quote}\""))
+                    .next("quote exactly a whole line that the draft adds or removes")
             );
         }
         self.save(Round { verdict: Some(verdict), ..round })?;
@@ -82,4 +81,21 @@ impl Loop {
     pub(super) fn diff(&self, attempt: &Attempt) -> Result<String> {
         self.run.git().run(&["diff-tree", "--patch", "--find-renames", &attempt.base, &attempt.commit])
     }
+}
+
+/// Whether a quotation is of changed lines, or of one with its neighbours. Their `+` and `-` may be left off.
+fn quotes_a_change(diff: &str, quote: &str) -> bool {
+    let hunks = diff.split("\ndiff --git ").flat_map(|file| file.split("\n@@").skip(1));
+    let lines: Vec<&str> = hunks.flat_map(|hunk| hunk.lines().skip(1)).collect();
+    if lines.is_empty() {
+        // A rename, a mode or a binary file has only git's own lines to show.
+        return diff.lines().any(|line| one_line(line) == quote);
+    }
+    let changed: Vec<&str> = lines.iter().copied().filter(|line| line.starts_with(['+', '-'])).collect();
+    let says = |lines: &[&str]| {
+        let unmarked: Vec<&str> = lines.iter().filter_map(|line| line.get(1..)).collect();
+        [lines, &unmarked].iter().any(|lines| one_line(&lines.join(" ")).contains(quote))
+    };
+    let is_quoted = |line: &&str| !line[1..].trim().is_empty() && quote.contains(&one_line(&line[1..]));
+    says(&changed) || (says(&lines) && changed.iter().any(is_quoted))
 }

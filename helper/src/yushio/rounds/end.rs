@@ -69,15 +69,17 @@ impl Loop {
         given_up?;
         let run = self.run.state()?;
         let task = run.task(&round.task)?;
-        let fruitless = self.digests(task)?;
+        let failure = failure(task);
+        let fruitless = self.digests(task, &failure)?;
+        let is_repeat = fruitless.iter().any(|one| round.fruitless.contains(one))
+            || guardrails::differs_only_by_chance(&failure, &round.failure);
         let fate = Fate::of(&self.run, task)?;
         let line = self.edit(|state| {
-            let is_repeat = fruitless.iter().any(|one| round.fruitless.contains(one));
-            count(state, task, is_repeat, spent_usd)?;
+            count(state, task, is_repeat, spent_usd);
             Ok(write_down(state, &round, task, &fate, spent_usd, crashed))
         })?;
-        let fruitless = if is_idle(task) { round.fruitless } else { fruitless };
-        self.save(Round { task: round.task, fruitless, ..Round::default() })?;
+        let (fruitless, failure) = if is_idle(task) { (round.fruitless, round.failure) } else { (fruitless, failure) };
+        self.save(Round { task: round.task, fruitless, failure, ..Round::default() })?;
         Ok(line)
     }
 
@@ -103,18 +105,15 @@ impl Loop {
     }
 
     /// What a round that got nowhere would have in common with a repeat of it.
-    fn digests(&self, task: &Task) -> Result<Vec<String>> {
-        let failure = match (&task.stage, task.failures.last()) {
-            (Stage::Landed, _) => return Ok(Vec::new()),
-            (_, Some(Failure::Check(receipt))) if !receipt.failing.is_empty() => receipt.failing.join(" "),
-            (_, Some(failure)) => format!("{} {}", failure.remark(Language::En).text, failure.evidence()),
-            (_, None) => String::new(),
-        };
+    fn digests(&self, task: &Task, failure: &str) -> Result<Vec<String>> {
+        if matches!(task.stage, Stage::Landed) {
+            return Ok(Vec::new());
+        }
         let draft =
             task.attempt.as_ref().filter(|attempt| !attempt.is_empty).map(|attempt| self.diff(attempt)).transpose()?;
         let changed_lines =
             |diff: String| diff.lines().filter(|line| line.starts_with(['+', '-', 'B'])).collect::<String>();
-        Ok([guardrails::gist(&failure)].into_iter().chain(draft.map(changed_lines)).map(|text| digest(&text)).collect())
+        Ok([guardrails::gist(failure)].into_iter().chain(draft.map(changed_lines)).map(|text| digest(&text)).collect())
     }
 }
 
@@ -122,22 +121,35 @@ fn is_idle(task: &Task) -> bool {
     matches!(task.stage, Stage::Aside(Reason::Cancelled))
 }
 
-fn count(state: &mut State, task: &Task, is_repeat: bool, spent_usd: Option<f64>) -> Result<()> {
-    let counts = Counts::of(state)?;
-    state.set(Field::LastRun, &state::now());
-    if let Some(spent) = spent_usd {
-        state.set(Field::Spent, &guardrails::dollars(counts.spent_usd_estimate + spent));
+/// Why a round got nowhere.
+fn failure(task: &Task) -> String {
+    match (&task.stage, task.failures.last()) {
+        (Stage::Landed, _) | (_, None) => String::new(),
+        (_, Some(Failure::Check(receipt))) if !receipt.failing.is_empty() => receipt.failing.join(" "),
+        (_, Some(failure)) => format!("{} {}", failure.remark(Language::En).text, failure.evidence()),
     }
-    if !is_idle(task) {
+}
+
+/// A line that cannot be read is left for the user to mend. It stops the next round, and costs no other count.
+fn count(state: &mut State, task: &Task, is_repeat: bool, spent_usd: Option<f64>) {
+    state.set(Field::LastRun, &state::now());
+    if let (Some(spent), Ok(before)) = (spent_usd, state.dollars(Field::Spent)) {
+        state.set(Field::Spent, &guardrails::dollars(before.unwrap_or(0.0) + spent));
+    }
+    if is_idle(task) {
+        return;
+    }
+    if let Ok(rounds) = state.count(Field::Rounds) {
+        state.set(Field::Rounds, &rounds.saturating_add(1).to_string());
+    }
+    if let Ok(before) = state.count(Field::NoProgress) {
         let no_progress = match task.stage {
             Stage::Landed => 0,
-            _ if is_repeat => counts.no_progress.saturating_add(1),
+            _ if is_repeat => before.saturating_add(1),
             _ => 1,
         };
-        state.set(Field::Rounds, &counts.rounds.saturating_add(1).to_string());
         state.set(Field::NoProgress, &no_progress.to_string());
     }
-    Ok(())
 }
 
 /// Fills the inbox and the log, and returns the log's line.

@@ -125,9 +125,40 @@ pub fn gist(failure: &str) -> String {
     kept.map(|(_, word)| *word).collect::<Vec<_>>().join(" ")
 }
 
+/// Whether two failures have the same gist, once the names drawn at random for each are taken as one.
+pub fn differs_only_by_chance(one: &str, other: &str) -> bool {
+    let (words, others) = (one.split_whitespace(), other.split_whitespace());
+    let (words, others): (Vec<_>, Vec<_>) = (words.collect(), others.collect());
+    let kept = words.iter().zip(&others).filter(|(word, other)| !are_draws(word, other));
+    let (one, other): (Vec<&str>, Vec<&str>) = kept.unzip();
+    words.len() == others.len() && gist(&one.join(" ")) == gist(&other.join(" "))
+}
+
+/// Two draws of a name are as long as each other, and differ in several places by a jumble of cases and digits.
+fn are_draws(one: &str, other: &str) -> bool {
+    let changed: Vec<u8> = one.bytes().zip(other.bytes()).filter(|(a, b)| a != b).flat_map(<[u8; 2]>::from).collect();
+    let kinds = [u8::is_ascii_lowercase, u8::is_ascii_uppercase, u8::is_ascii_digit];
+    // The first pair is passed over, since any word may start with a capital.
+    let is_jumble = kinds.iter().filter(|kind| changed.iter().skip(2).any(kind)).count() > 1;
+    one.len() == other.len() && changed.len() / 2 >= 4 && is_jumble
+}
+
 #[cfg(test)]
 mod tests {
-    use super::gist;
+    use super::{differs_only_by_chance, gist};
+
+    #[test]
+    fn random_names_are_told_from_words() {
+        let is_same =
+            |one, other| differs_only_by_chance(&format!("FAIL {one} in 1.5s"), &format!("FAIL {other} in 2s"));
+        for (one, other) in [("id=qwerty", "id=Zk3Pxa"), ("id=a1b2cs", "id=HHbnTe"), ("job-fe0ab", "job-1cd9e")] {
+            assert!(is_same(one, other), "{one} {other}");
+        }
+        for (one, other) in [("Alpha", "Bravo"), ("testLoad", "testSave"), ("ERROR", "PANIC"), ("a", "a b"), ("3", "4")]
+        {
+            assert!(!is_same(one, other), "{one} {other}");
+        }
+    }
 
     #[test]
     fn a_failure_is_the_same_whenever_it_comes() {

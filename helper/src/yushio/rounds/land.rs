@@ -37,8 +37,8 @@ impl Steward for Progress<'_> {
 }
 
 impl Loop {
-    /// `piped` reads the maker's answer where no hook has recorded it.
-    pub fn land(&self, piped: impl FnOnce() -> Result<String>) -> Result<Standing> {
+    /// `piped` is the maker's answer, for where no hook has recorded it.
+    pub fn land(&self, piped: &str) -> Result<Standing> {
         let turn = self.turn()?;
         let (round, state) = (self.own_round()?, read_state(self.root())?);
         if let Some(stop) = Stop::by_user(self.root(), &state) {
@@ -49,7 +49,7 @@ impl Loop {
         let (id, run) = (round.task.clone(), self.run.state()?);
         let task = run.task(&id)?;
         if task.is_in_hand() && !Lock::is_held(&self.run.lock_path("settle")) && !round.awaits_triage(task) {
-            let answer = if task.answer.is_some() { None } else { Some(Answer::parse(&piped()?)) };
+            let answer = task.answer.is_none().then(|| Answer::parse(piped));
             if let Some(answer) = answer.filter(|answer| answer.status.is_some()) {
                 self.run.record(Event::Answered { id: id.clone(), answer })?;
             }

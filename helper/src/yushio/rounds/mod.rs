@@ -56,6 +56,8 @@ struct Round {
     landing: bool,
     /// Digests of the failure and the draft of the last round that got nowhere.
     fruitless: Vec<String>,
+    /// That failure's words, since random names only show beside a second telling.
+    failure: String,
 }
 
 pub struct Loop {
