@@ -4,6 +4,7 @@ mod browser;
 mod daemon;
 mod dashboard;
 mod discover;
+mod history;
 mod hosts;
 mod plans;
 mod work;

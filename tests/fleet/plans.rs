@@ -3,9 +3,10 @@
 use serde_json::json;
 
 use super::{Fleet, PLAN, plan};
+use crate::support::eventually;
 
 /// Each of app's tasks as "ID title: why it is not verified".
-fn tasks(fleet: &Fleet) -> Vec<String> {
+pub fn tasks(fleet: &Fleet) -> Vec<String> {
     let line = |task: &serde_json::Value| {
         let (id, title) = (task["id"].as_str().unwrap(), task["title"].as_str().unwrap());
         format!("{id} {title}: {}", task["reasons"][0].as_str().unwrap_or("verified"))
@@ -13,7 +14,7 @@ fn tasks(fleet: &Fleet) -> Vec<String> {
     fleet.ok(&["status", "app"])["tasks"].as_array().unwrap().iter().map(line).collect()
 }
 
-fn with_status(plan: &str, id: &str, status: &str) -> String {
+pub fn with_status(plan: &str, id: &str, status: &str) -> String {
     let edit = |line: &str| match line.rsplit_once(" coder | ") {
         Some((start, _)) if line.starts_with(&format!("| {id} ")) => format!("{start} coder | {status} |\n"),
         _ => format!("{line}\n"),
@@ -40,6 +41,35 @@ fn tables_count_everywhere_and_checklists_and_commands_only_in_plans() {
     let expected = ["P1-01 Make P1-01", "T1 From a checklist", "P1-01~2 Another of that ID", "R1 From the README"];
     assert_eq!(tasks(&fleet), expected.map(|task| format!("{task}: Not reached.")));
     assert_eq!(fleet.ok(&["status", "app"])["tasks"][3]["check"], json!(null));
+}
+
+#[test]
+fn a_table_for_reference_holds_no_tasks() {
+    let fleet = Fleet::new();
+    let readme = "| Task | Description |\n|--|--|\n| build | Compiles it |\n| clean | Tidies up |\n\n\
+        | Task | Accuracy |\n|--|--|\n| Parsing | 93 |\n| SST-2 sentiment | 91 |\n\n\
+        | Task | Score |\n|--|--|\n| SST-2 | 93 |\n| CIFAR-10 | 91 |\n\n\
+        | Task | Status |\n|--|--|\n| With a status | pending |\n| With an empty one | |\n\n\
+        | ID | Task |\n|--|--|\n| R1 | With an ID |\n";
+    fleet.repo("app", "").write("README.md", readme);
+    fleet.ok(&["ingest"]);
+    let expected = ["T1 With a status", "T2 With an empty one", "R1 With an ID"];
+    assert_eq!(tasks(&fleet), expected.map(|task| format!("{task}: Not reached.")));
+}
+
+#[test]
+fn a_row_rewritten_while_it_runs_is_queued_in_its_new_form() {
+    let fleet = Fleet::new();
+    let repo = fleet.repo("app", &plan(&["A1"]));
+    fleet.write("hold-app", "");
+    fleet.up(&[]);
+    eventually("the cell says so", || !repo.read(PLAN).contains("pending"));
+    fleet.worker("app", "A1");
+    repo.write(PLAN, repo.read(PLAN).replace("Make A1", "Remake it").replace("test -f", "test -s"));
+    fleet.remove("hold-app");
+    eventually("it is done", || repo.read(PLAN).contains("done"));
+    assert_eq!(fleet.starts(), ["app A1", "app A1"]);
+    assert!(fleet.read("brief-app-A1").contains("test -s made-A1"));
 }
 
 #[test]
@@ -93,6 +123,7 @@ fn a_plan_that_git_puts_back_redoes_nothing() {
     let written = repo.read(PLAN);
     repo.git(&["stash", "--quiet"]);
     fleet.work();
+    fleet.ok(&["ingest"]);
     assert_eq!((fleet.starts().len(), repo.read(PLAN)), (2, written.clone()));
 
     repo.commit("Do A2 again", &[(PLAN, &with_status(&written, "A2", "pending"))]);

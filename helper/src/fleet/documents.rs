@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::plan::{self, Lists, Plan, Shape, Task};
+use crate::plan::{self, Field, Lists, Plan, Shape, Source, Task};
 use crate::sys::file::Text;
 use crate::sys::git::Git;
 
@@ -41,7 +41,7 @@ const PROCEDURES: [&str; 8] = ["test", "release", "deploy", "rollback", "测试"
 pub enum Weight {
     LoopPlan,
     Plan,
-    /// Only its tables count, and no command in them is run.
+    /// Only its tables with an ID or a Status column count, and no command in them is run.
     Other,
 }
 
@@ -103,7 +103,12 @@ impl Document {
     }
 
     fn counts(&self, task: &Task) -> bool {
-        self.weight != Weight::Other || task.shape == Shape::Table
+        let Source { id, title, fields, .. } = &task.source;
+        let has_status = fields.iter().any(|stated| stated.field == Field::Status);
+        // An ID in a cell of its own, which a name such as SST-2 in the first column is not.
+        let between = self.text.body.get(id.end.min(title.end)..id.start.max(title.start)).unwrap_or_default();
+        let has_id = task.id.is_some() && !title.is_empty() && between.contains(['|', '｜']);
+        self.weight != Weight::Other || (task.shape == Shape::Table && (has_id || has_status))
     }
 
     /// The tasks that count, numbered, each with its place in the plan.

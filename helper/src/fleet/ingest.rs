@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::card::Card;
 use super::daemon::Record;
 use super::documents::{self, Document, PLAN, Weight};
+use super::history::History;
 use super::ledger::{Ledger, Listed};
 use super::registry::{Member, Registry, describe};
 use super::settings::Settings;
@@ -17,7 +18,7 @@ use super::{in_parallel, list, store};
 use crate::agent::Options;
 use crate::plan::{self, Lists, Status};
 use crate::report::Reason;
-use crate::run::{Event, Project, Run, Spec, Stage, State, Task, Terms, Workflow};
+use crate::run::{Event, Project, Run, Spec, Stage, Task, Terms, Workflow};
 use crate::sys::file::{self, Lock, Text};
 use crate::sys::git::Git;
 use crate::sys::text::{Language, counted};
@@ -45,11 +46,19 @@ pub struct Intake {
     pub problem: Option<String>,
 }
 
+/// Which statuses to write to the plan.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Cells {
+    All,
+    /// Those of tasks that have moved on. A file that git has put back stays clean, for its next command.
+    Changed,
+}
+
 /// Ingests one repository, or all. A problem in one does not stop the others.
 pub fn ingest(repo: Option<&str>) -> Result<Ingested> {
     let (registry, settings) = (Registry::load()?, Settings::load()?);
     let repos = in_parallel(&registry.select(repo)?, |member| {
-        let intake = look(member, &settings).map(|(_, intake)| intake);
+        let intake = look(member, &settings, Cells::All).map(|(_, intake)| intake);
         member.note(&intake);
         // Drawn now, so that the next status is as quick as any.
         let _ = Card::of(member);
@@ -69,7 +78,7 @@ pub fn ingest(repo: Option<&str>) -> Result<Ingested> {
 }
 
 /// Reads all of a repository's Markdown into its run. One with no task gets no run.
-pub(super) fn look(member: &Member, settings: &Settings) -> Result<(Option<Run>, Intake)> {
+pub(super) fn look(member: &Member, settings: &Settings, cells: Cells) -> Result<(Option<Run>, Intake)> {
     let project = member.project()?;
     let _plan = Lock::wait(&member.plan_lock())?;
     let mut intake = Intake::default();
@@ -91,7 +100,7 @@ pub(super) fn look(member: &Member, settings: &Settings) -> Result<(Option<Run>,
             Run::standing(&project, Workflow::Loop, terms)?
         }
     };
-    reconcile(&run, &documents, load_ledger(&run)?, &mut intake)?;
+    reconcile(&run, &documents, load_ledger(&run)?, cells, &mut intake)?;
     Ok((Some(run), intake))
 }
 
@@ -101,7 +110,7 @@ pub(super) fn refresh(member: &Member, run: &Run) -> Result<()> {
     require_calm(&run.project)?;
     let (ledger, mut intake) = (load_ledger(run)?, Intake::default());
     let documents = read(&run.git(), &ledger.files, &mut intake.warnings)?;
-    reconcile(run, &documents, ledger, &mut intake)
+    reconcile(run, &documents, ledger, Cells::Changed, &mut intake)
 }
 
 /// In the middle of a merge or a rebase the plan is nobody's word, and a change to it would be in git's way.
@@ -150,7 +159,7 @@ fn terms(project: &Project, member: &Member, settings: &Settings, documents: &[D
     }
 }
 
-fn reconcile(run: &Run, documents: &[Document], old: Ledger, intake: &mut Intake) -> Result<()> {
+fn reconcile(run: &Run, documents: &[Document], old: Ledger, cells: Cells, intake: &mut Intake) -> Result<()> {
     let mut ledger = old.clone();
     let listed = ledger.merge(documents, &mut intake.warnings);
     let postponed = take_edits(run, documents, &listed, &mut ledger)?;
@@ -158,13 +167,18 @@ fn reconcile(run: &Run, documents: &[Document], old: Ledger, intake: &mut Intake
     let state = run.state()?;
     let mut stale: Vec<(&Listed, Status)> = Vec::new();
     for task in listed.iter().filter(|task| !postponed.contains(&task.row)) {
-        ledger.rows[task.row].seen = task.status;
+        let row = &mut ledger.rows[task.row];
+        (row.seen, row.is_gone) = (task.status, false);
         let Some(known) = state.find(&task.spec.id) else { continue };
         let status = status_of(known);
         // The user's "in progress", or their word for a task that is closed either way, is as good as tao's.
         let is_as_good = (task.status == Status::Running && status == Status::Pending && known.starts == 0)
             || (task.status.is_closed() && status.is_closed());
-        stale.extend((status != task.status && !is_as_good).then_some((task, status)));
+        if status == task.status || is_as_good {
+            row.told = Some(status);
+        } else if cells == Cells::All || row.told != Some(status) {
+            stale.push((task, status));
+        }
     }
     // The cells go first: after a crash, one that agrees with the run is nobody's edit.
     let written = write_back(run, documents, &stale, &mut ledger);
@@ -192,16 +206,38 @@ fn status_of(task: &Task) -> Status {
 /// Records what the user has changed. Returns the rows whose edit must wait, because a worker has the task.
 fn take_edits(run: &Run, documents: &[Document], listed: &[Listed], ledger: &mut Ledger) -> Result<HashSet<usize>> {
     let mut postponed = HashSet::new();
+    let is_first = run.state()?.tasks.is_empty();
+    let history = History::since(run.git(), &mut ledger.reflog);
+    let mut put_back = HashSet::new();
+    for tasks in listed.chunk_by(|one, other| one.document == other.document) {
+        let is_unchanged = |task: &&Listed| task.status == ledger.rows[task.row].seen;
+        let unchanged: Vec<usize> = tasks.iter().filter(is_unchanged).map(|task| task.place).collect();
+        if unchanged.len() < tasks.len() && !is_first {
+            let places = history.put_back(&documents[tasks[0].document], &unchanged)?;
+            put_back.extend(tasks.iter().filter(|task| places.contains(&task.place)).map(|task| task.row));
+        }
+    }
     run.update(|state| {
         let mut events = Vec::new();
-        let mut is_restored = vec![None; documents.len()];
-        for Listed { spec, status, document, row, .. } in listed {
-            let (id, known) = (spec.id.clone(), state.find(&spec.id));
-            if known.is_some_and(|task| *status == ledger.rows[*row].seen || *status == status_of(task)) {
-                continue;
+        for Listed { spec, status, row: index, .. } in listed {
+            let (id, known, row) = (spec.id.clone(), state.find(&spec.id), &mut ledger.rows[*index]);
+            if let Some(task) = known {
+                let is_back = row.is_gone && matches!(task.stage, Stage::Aside(Reason::Cancelled));
+                let is_old = put_back.contains(index) && !is_back;
+                if row.told == Some(Status::Running) && set_aside_as(*status).is_none() && differs(&task.spec, spec) {
+                    // What the worker was given is not what the row asks for now.
+                    if task.is_in_hand() {
+                        postponed.insert(*index);
+                    } else if matches!(task.stage, Stage::Landed | Stage::Blocked) {
+                        events.push(Event::Requeued { id, word: None });
+                    }
+                    continue;
+                } else if is_old || *status == row.seen || *status == status_of(task) {
+                    continue;
+                }
             }
-            let mut is_restored =
-                || *is_restored[*document].get_or_insert_with(|| was_restored(run, state, &documents[*document].path));
+            // An edit that changes nothing is written over.
+            row.told.take_if(|told| *told != Status::Running);
             match (known.map(|task| &task.stage), set_aside_as(*status)) {
                 // Its check comes with the next step, which vets it, once the task is open.
                 (None, Some(reason)) => {
@@ -209,18 +245,20 @@ fn take_edits(run: &Run, documents: &[Document], listed: &[Listed], ledger: &mut
                 }
                 (None | Some(Stage::Queued), None) | (Some(Stage::Landed), Some(_)) => {}
                 (Some(Stage::Assigned | Stage::Working { .. } | Stage::Delivered), reason) => {
-                    postponed.extend(reason.map(|_| *row))
+                    postponed.extend(reason.map(|_| *index))
                 }
                 (Some(_), Some(reason)) => events.push(Event::SetAside { id, reason }),
                 (Some(Stage::Landed), None) if *status == Status::Running => {}
-                (Some(Stage::Landed | Stage::Blocked), None) if is_restored() => {}
                 (Some(Stage::Aside(Reason::CheckRefused { .. })), None) => {}
                 (Some(_), None) => events.push(Event::Requeued { id, word: None }),
             }
         }
         let present: HashSet<usize> = listed.iter().map(|task| task.row).collect();
         for (_, row) in ledger.rows.iter_mut().enumerate().filter(|(index, _)| !present.contains(index)) {
-            if state.find(&row.id).is_some_and(|task| matches!(status_of(task), Status::Pending | Status::Blocked)) {
+            // A decision outlasts a visit to a commit that lacks its row.
+            let is_deleted = !std::mem::replace(&mut row.is_gone, true) && !history.has_moved();
+            let status = state.find(&row.id).map(status_of);
+            if status == Some(Status::Pending) || (status == Some(Status::Blocked) && is_deleted) {
                 row.seen = Status::Cancelled;
                 events.push(Event::SetAside { id: row.id.clone(), reason: Reason::Cancelled });
             }
@@ -247,14 +285,8 @@ fn set_aside_as(status: Status) -> Option<Reason> {
     }
 }
 
-/// Whether git has put back an old version of the file, as a stash or a checkout does. That is no wish to have every
-/// task done again. git takes a file that has been edited by hand for changed, even if its text is the committed one.
-fn was_restored(run: &Run, state: &State, path: &str) -> bool {
-    let (git, path) = (run.git(), format!(":(literal){path}"));
-    let says_nothing = |args: &[&str]| git.run(&[args, &["--", &path]].concat()).is_ok_and(|lines| lines.is_empty());
-    says_nothing(&["diff-index", "--name-only", "HEAD"])
-        && says_nothing(&["ls-files", "--others"])
-        && says_nothing(&["rev-list", "-1", "HEAD", "--not", &state.charter.branch])
+fn differs(old: &Spec, new: &Spec) -> bool {
+    (&old.title, &old.check, &old.acceptance) != (&new.title, &new.check, &new.acceptance)
 }
 
 fn write_back(run: &Run, documents: &[Document], stale: &[(&Listed, Status)], ledger: &mut Ledger) -> Result<()> {
@@ -264,14 +296,17 @@ fn write_back(run: &Run, documents: &[Document], stale: &[(&Listed, Status)], le
         new.body =
             plan.set_statuses(&text.body, changes.iter().map(|(task, status)| (&plan.tasks[task.place], *status)));
         let place = run.project.root.join(path);
-        // An editor takes no lock, so the file gets a last look.
-        if new.body == text.body || Text::read(&place)?.body != text.body {
-            continue;
-        }
         let reread = plan::read(&new.body, path, Lists::Ignore)?;
-        new.write(&place)?;
+        if new.body != text.body {
+            // An editor takes no lock, so the file gets a last look.
+            if Text::read(&place)?.body != text.body {
+                continue;
+            }
+            new.write(&place)?;
+        }
         for (task, status) in changes {
-            ledger.rows[task.row].seen = reread.tasks.get(task.place).map_or(*status, |task| task.status);
+            let row = &mut ledger.rows[task.row];
+            (row.seen, row.told) = (reread.tasks.get(task.place).map_or(*status, |task| task.status), Some(*status));
         }
     }
     Ok(())

@@ -19,17 +19,25 @@ pub struct Ledger {
     pub rows: Vec<Row>,
     /// Those that hold tasks now, in order.
     pub files: Vec<String>,
+    /// The newest entry of HEAD's reflog when they were last read.
+    #[serde(default)]
+    pub reflog: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Row {
     /// Its ID in the run.
     pub id: String,
     file: String,
     /// What tells it from the others in its file: its ID there, or else its title.
     key: String,
-    /// What its cell said when tao last read or wrote it. Whatever differs from this is the user's edit.
+    /// What its cell said when tao last read or wrote it.
     pub seen: Status,
+    /// The task's status when its cell was last brought up to date.
+    pub told: Option<Status>,
+    /// No file had it at the last reading.
+    #[serde(default)]
+    pub is_gone: bool,
 }
 
 /// A task as the files state it now.
@@ -121,7 +129,7 @@ impl Ledger {
                 }
                 id = format!("{}~{count}", one.own_id());
             }
-            self.rows.push(Row { id, file: one.file.to_owned(), key: one.key.clone(), seen: Status::Pending });
+            self.rows.push(Row { id, file: one.file.to_owned(), key: one.key.clone(), ..Row::default() });
             self.rows.len() - 1
         };
         stated.iter().zip(own).map(row_for).collect()

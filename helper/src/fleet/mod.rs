@@ -10,6 +10,7 @@ mod dashboard;
 mod discover;
 mod doctor;
 mod documents;
+mod history;
 mod ingest;
 mod ledger;
 mod purse;

@@ -218,7 +218,7 @@ impl<'a> Scheduler<'a> {
 
 /// Ingests a repository, and says whether a driver would find anything to do there.
 fn has_work(member: &Member) -> Result<bool> {
-    let (Some(run), _) = ingest::look(member, &Settings::load()?)? else { return Ok(false) };
+    let (Some(run), _) = ingest::look(member, &Settings::load()?, ingest::Cells::Changed)? else { return Ok(false) };
     let wants_a_driver = |state: &State| {
         state.has_work()
             || (state.phase == Phase::Open && state.driver.is_some())

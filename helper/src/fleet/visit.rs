@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
 
-use super::ingest;
+use super::ingest::{self, Cells};
 use super::purse::{Accounts, Purse};
 use super::registry::{Member, Registry};
 use super::settings::Settings;
@@ -48,7 +48,7 @@ impl Visit<'_> {
     /// Takes in the plan's edits, and money for one more task.
     fn get_ready(&self) -> Result<bool> {
         let settings = Settings::load()?;
-        ingest::look(self.member, &settings)?;
+        ingest::look(self.member, &settings, Cells::Changed)?;
         let (accounts, budget_usd) = (Accounts::read(&Registry::load()?), settings.daily_budget_usd(self.agent));
         let share = budget_usd.and_then(|usd| self.purse.draw(&self.member.name, &accounts, usd));
         let spent = self.run.state()?.spent_usd();

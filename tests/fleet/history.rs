@@ -1,0 +1,113 @@
+//! Plans that git rewrites under the loop.
+
+use super::plans::{tasks, with_status};
+use super::{Fleet, PLAN, plan};
+use crate::support::Folder;
+
+/// Both tasks have landed. Of two older branches, `feat` has a remark in the plan and `team` a third row.
+fn landed() -> (Fleet, Folder) {
+    let fleet = Fleet::new();
+    let repo = fleet.repo("app", &plan(&["A1", "A2"]));
+    for (branch, text) in [("feat", plan(&["A1", "A2"]) + "\nA remark.\n"), ("team", plan(&["A1", "A2", "A3"]))] {
+        repo.git(&["switch", "-qc", branch]);
+        repo.commit("Edit the plan", &[(PLAN, &text)]);
+        repo.git(&["switch", "-q", "main"]);
+    }
+    fleet.work();
+    (fleet, repo)
+}
+
+fn later_starts(fleet: &Fleet) -> Vec<String> {
+    fleet.work();
+    fleet.starts().split_off(2)
+}
+
+#[test]
+fn a_switch_of_branch_redoes_nothing_and_leaves_the_way_back_clear() {
+    let (fleet, repo) = landed();
+    for step in ["git commit -qam Statuses && git switch -q feat", "git switch -q main"] {
+        repo.sh(step).ok();
+        assert_eq!(later_starts(&fleet), [""; 0]);
+        repo.sh("git diff --quiet").ok();
+    }
+}
+
+#[test]
+fn a_checkout_that_is_halfway_is_no_edit() {
+    let (fleet, repo) = landed();
+    repo.sh("touch .git/index.lock && git show feat:docs/loop-plan.md > docs/loop-plan.md").ok();
+    assert_eq!(fleet.run(&["ingest"]).code, 1);
+    repo.sh("rm .git/index.lock && git switch -qf feat").ok();
+    assert_eq!(later_starts(&fleet), [""; 0]);
+}
+
+#[test]
+fn a_stash_can_be_popped_and_a_restore_redoes_nothing() {
+    let (fleet, repo) = landed();
+    for step in ["git stash -q", "git stash pop -q", "git restore docs"] {
+        repo.sh(step).ok();
+        assert_eq!(later_starts(&fleet), [""; 0]);
+    }
+}
+
+#[test]
+fn a_row_that_comes_after_a_stash_is_all_that_runs() {
+    for step in ["git merge -q team", "git show team:docs/loop-plan.md > docs/loop-plan.md"] {
+        let (fleet, repo) = landed();
+        repo.sh(&format!("git stash -q && {step}")).ok();
+        assert_eq!(later_starts(&fleet), ["app A3"]);
+    }
+}
+
+#[test]
+fn edits_by_hand_count_whatever_git_does_next() {
+    let (fleet, repo) = landed();
+    repo.write(PLAN, with_status(&repo.read(PLAN), "A2", "pending"));
+    repo.sh("git stash -q && git stash pop -q").ok();
+    assert_eq!(later_starts(&fleet), ["app A2"]);
+
+    repo.sh("git stash -q && git merge -q team").ok();
+    repo.write(PLAN, with_status(&repo.read(PLAN), "A3", "done"));
+    assert_eq!(later_starts(&fleet), ["app A2"]);
+    assert!(tasks(&fleet).contains(&"A3 Make A3: Done by the user.".to_owned()));
+}
+
+#[test]
+fn every_row_can_be_set_back_by_hand_after_a_move_that_left_the_plan_alone() {
+    let (fleet, repo) = landed();
+    repo.sh("git switch -qc next && git merge -q tao/loop").ok();
+    repo.write(PLAN, plan(&["A1", "A2"]));
+    assert_eq!(later_starts(&fleet), ["app A1", "app A2"]);
+}
+
+#[test]
+fn a_status_that_a_pulled_commit_sets_back_is_queued_again() {
+    let (fleet, repo) = landed();
+    repo.sh("git commit -qam Statuses && git switch -qc again").ok();
+    repo.commit("Do A1 again", &[(PLAN, &with_status(&repo.read(PLAN), "A1", "pending"))]);
+    repo.git(&["switch", "-q", "main"]);
+    fleet.ok(&["ingest"]);
+    repo.git(&["merge", "-q", "again"]);
+    assert_eq!(later_starts(&fleet), ["app A1"]);
+}
+
+#[test]
+fn decisions_outlast_a_commit_from_before_the_plan() {
+    for put_away in ["git commit -qam Statuses", "git stash -q"] {
+        let fleet = Fleet::new();
+        let repo = fleet.sandbox.repo("home/projects/app", &[("README.md", "App\n")]);
+        repo.sh("git branch old").ok();
+        repo.commit("Plan", &[(PLAN, &plan(&["P1-01", "P2-01"]))]);
+        fleet.ok(&["discover", "--root", "projects"]);
+        fleet.write("fail-app", "");
+        fleet.work();
+        let before = (tasks(&fleet), fleet.card("app")["decisions"].clone());
+        assert_eq!(before.1.as_array().unwrap().len(), 1);
+        for step in [put_away, "git switch -q old", "true", "git switch -q main"] {
+            repo.sh(step).ok();
+            fleet.ok(&["ingest"]);
+            repo.sh("git restore .").ok();
+        }
+        assert_eq!((tasks(&fleet), fleet.card("app")["decisions"].clone()), before);
+    }
+}
