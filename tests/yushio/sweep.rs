@@ -107,6 +107,43 @@ fn long_after_a_change_only_the_surest_references_are_reported() {
     ");
 }
 
+/// Lets some two months and a dozen commits go by.
+fn age(repo: &mut Folder) {
+    let then: u64 = repo.git(&["log", "-1", "--format=%ct"]).parse().unwrap();
+    repo.sandbox.set("GIT_COMMITTER_DATE", format!("{} +0000", then + 60 * 86_400));
+    repo.sh("for n in 1 2 3 4 5 6 7 8 9 10 11; do git commit --quiet --allow-empty --message Later; done").ok();
+}
+
+#[test]
+fn a_crowd_of_long_gone_references_is_one_finding() {
+    let (five, two) = ("`src/a.py` `src/b.py` `src/c.py` `src/d.py` `src/e.py`\n", "`src/a.py` `src/b.py`\n");
+    let code = ["src/a.py", "src/b.py", "src/c.py", "src/d.py", "src/e.py"].map(|path| (path, ""));
+    let crowded = ["CLAUDE.md", "docs/tour.md"].map(|path| (path, five));
+    let sparse = ["README.md", "docs/sdk/go.md", "docs/sdk/java.md", "docs/sdk/ruby.md"].map(|path| (path, two));
+    let mut repo = changed(&[&code[..], &crowded, &sparse].concat(), "rm -r src");
+    assert_eq!(found(&repo).len(), 18);
+    age(&mut repo);
+    let found = found(&repo);
+    assert_eq!(found[7..], ["docs/sdk/go.md:1 path src/a.py", "docs/tour.md:1 path src/a.py"], "{found:?}");
+    let said = repo.tao(&["yushio", "sweep"]).ok().stdout;
+    assert!(said.contains("5 more in docs/sdk went long ago"), "{said}");
+    assert!(said.contains("another version or project: src/b.py, src/c.py, src/d.py, src/e.py"), "{said}");
+}
+
+#[test]
+fn built_programs_placeholders_and_warnings_are_not_old_drift() {
+    let sample = "```python\nprint(format_reply(data))\n```\n\nRun `bin/serve` or `bin/setup`.\n";
+    let code = [("bin/serve", "\x7fELF\0"), ("bin/setup", "#!/bin/sh\n"), ("shop.py", "def format_reply(): pass\n")];
+    let pages = [("README.md", sample), ("docs/use.md", sample)];
+    let mut repo = changed(&[&code[..], &pages].concat(), "rm -r bin shop.py");
+    assert_eq!(found(&repo).len(), 6);
+    repo.commit("Warn", &[("CLAUDE.md", "Return text, never a `format_reply` call.\n")]);
+    age(&mut repo);
+    let expected =
+        ["README.md:2 identifier format_reply", "README.md:5 path bin/setup", "docs/use.md:5 path bin/setup"];
+    assert_eq!(found(&repo), expected);
+}
+
 #[test]
 fn a_layout_that_users_share_is_theirs_in_the_manual() {
     let page = "Requests are extended in `app/extend/request.js`, which `lib/core/load.js` reads.\n";

@@ -88,7 +88,10 @@ fn judge(project: &Project, name: &str, seen: &Sighting, places: &[(&Page, &Ment
         };
         // A plain word may be the language's own.
         let is_a_word = !lately && name.chars().all(char::is_lowercase) && !mention.text.contains(['(', '.', ':']);
-        if meant && !is_a_word && !sentence.excuses(earlier) {
+        // Samples are full of placeholders and of other libraries' names. A README's are meant to run as they stand.
+        let is_a_placeholder =
+            !pressing && mention.form == Form::Sample && !file_name(&page.path).starts_with("README");
+        if meant && !is_a_word && !is_a_placeholder && !sentence.excuses(earlier) {
             let finding = Finding::new(Kind::Identifier, page, mention.offset_of(name), name);
             findings.push(project.dated(finding, &format!("no code has it; it left {}", seen.path), gone));
         }

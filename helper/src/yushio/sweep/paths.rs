@@ -178,7 +178,16 @@ impl Suspect<'_> {
             && self.is_ours(project, was_true)
             && !sentence.excuses(earlier)
             && (real || !sentence.suggests())
-            && (own_source || !made()))
+            && (own_source || !made())
+            && !self.was_built(project))
+    }
+
+    /// A program that was once committed by mistake, and that each reader builds.
+    fn was_built(&self, project: &Project) -> bool {
+        let history = &project.history;
+        let program = ["", "exe"].contains(&tree::extension(&self.was)) && !history.is_recent(self.gone);
+        let last = history.blob_at(&self.was, self.gone.saturating_sub(1)).filter(|_| program);
+        last.is_some_and(|blob| history.with_text(blob, |text| text.contains('\0')).unwrap_or(false))
     }
 
     /// Not `before/after`, a route or a value in a sample.

@@ -47,6 +47,7 @@ const GONE: Cues = "formerly|previously|used to be|used to live|used to have|no 
 /// These may say so, when they were written after it went.
 const PERHAPS_GONE: Cues = "removed|deleted|renamed|moved|replaced|replaces|deprecated|legacy|old|older|former|was|were|had|\
     used to|dropped|retired|migrated|merged into|instead of|earlier|originally|obsolete|stale|not reference|\
+    never a|never an|never use|never reference|do not use|don t use|rather than|不要用|不要使用|而不是|\
     删除|删掉|移除|重命名|改名|改为|替换|取代|废弃|弃用|迁移|合并到|旧";
 const READERS_OWN: Cues = "your project|your own|your app|your application|your repo|your repository|your home|your workspace|\
     your site|your plugin|your package|your codebase|their project|user s project|consumer s|\
