@@ -61,17 +61,9 @@ fn a_worker_writes_nowhere_but_its_worktree_and_temp_folders() {
         own.sh("ln -s ../../.. checkout && ln -s ../../../new.rs dangling").ok();
         expect(scope, None, &["echo a > src/c.rs", "cp ../../../.env .", "cd ../../.. && git log", "rm checkout"]);
         let outside = [
-            "echo a > ../../../src/a.rs",
-            "touch ../tao-2/a",
-            "touch checkout/a",
-            "echo a > dangling",
-            "cd ../../.. && npm install",
-            "cd ../../.. && sed s/a/b/ -i src/a.rs",
-            "git -C ../../.. checkout -- .",
-            "git -C ../../.. add -A",
-            "cp a \"$CLAUDE_PROJECT_DIR\"",
-            "prettier --write ../../../src",
-            "touch /etc/a",
+            "echo a > ../../../src/a.rs", "touch ../tao-2/a", "touch checkout/a", "echo a > dangling",
+            "cd ../../.. && npm install", "cd ../../.. && sed s/a/b/ -i src/a.rs", "git -C ../../.. checkout -- .",
+            "git -C ../../.. add -A", "cp a \"$CLAUDE_PROJECT_DIR\"", "prettier --write ../../../src", "touch /etc/a",
         ];
         expect(scope, Some(Rule::Outside), &outside);
         expect(scope, Some(Rule::Protected), &["rm .git", "echo > .claude/settings.json", "touch $TAO_HOME/a"]);
@@ -173,24 +165,10 @@ fn an_orchestrator_reads_delegates_and_drives_tao() {
         assert!(reads(command), "{command}");
     }
     for command in [
-        "npm test",
-        "tao apply",
-        "tao todo sync",
-        "tao todo run --agent-cmd ./anything",
-        "tao night next && touch a",
-        "tao night status > a",
-        "cat $(./a.sh)",
-        "./cat a",
-        "PATH=. cat a",
-        "sed -i s/a/b/ a",
-        "sort -o a b",
-        "awk '{print > \"a\"}' b",
-        "git commit -m a",
-        "git branch a",
-        "git -c core.pager=a log",
-        "find . -exec touch {} +",
-        "curl -o a https://example.com",
-        "python3 -c 'print(1)'",
+        "npm test", "tao apply", "tao todo sync", "tao todo run --agent-cmd ./anything", "tao night next && touch a",
+        "tao night status > a", "cat $(./a.sh)", "./cat a", "PATH=. cat a", "sed -i s/a/b/ a", "sort -o a b",
+        "awk '{print > \"a\"}' b", "git commit -m a", "git branch a", "git -c core.pager=a log",
+        "find . -exec touch {} +", "curl -o a https://example.com", "python3 -c 'print(1)'",
     ] {
         assert!(!reads(command), "{command}");
     }
@@ -207,12 +185,7 @@ fn an_mcp_tool_must_plainly_read() {
         assert!(allowed(tool, json!({})), "{tool}");
     }
     for tool in [
-        "gh__merge_pull_request",
-        "a__sendMessage",
-        "a__get_or_create",
-        "a__mark_read",
-        "search__do",
-        "a__find_replace",
+        "gh__merge_pull_request", "a__sendMessage", "a__get_or_create", "a__mark_read", "search__do", "a__find_replace",
     ] {
         assert!(!allowed(tool, json!({})), "{tool}");
     }

@@ -26,12 +26,7 @@ fn tasks_go_three_at_a_time_in_dependency_order_and_never_two_on_one_file() {
     assert_eq!(started(&work(&repo, "5", &["--json"]).json()), ["3"]);
     let brief = repo.tao(&["night", "brief", "3"]).ok().stdout;
     for wanted in [
-        "# Task 3: c",
-        "Task 1: a",
-        "1.txt",
-        "Wrote the file.",
-        "Never stop to ask",
-        "STATUS: DONE | PARTIAL | BLOCKED",
+        "# Task 3: c", "Task 1: a", "1.txt", "Wrote the file.", "Never stop to ask", "STATUS: DONE | PARTIAL | BLOCKED",
     ] {
         assert!(brief.contains(wanted), "{wanted} in {brief}");
     }

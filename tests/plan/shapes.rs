@@ -26,18 +26,8 @@ fn status_words_and_marks() {
         }
     }
     for cell in [
-        "brewing",
-        "代码完成",
-        "完成一半",
-        "done?",
-        "done-ish",
-        "almost done",
-        "undone",
-        "🦄",
-        "Complete the docs",
-        "Complete by Friday",
-        "Done when it builds",
-        "完成 文档",
+        "brewing", "代码完成", "完成一半", "done?", "done-ish", "almost done", "undone", "🦄", "Complete the docs",
+        "Complete by Friday", "Done when it builds", "完成 文档",
     ] {
         let plan = read(&format!("| Task | Status |\n|-|-|\n| a | {cell} |"));
         assert_eq!(
@@ -99,25 +89,10 @@ fn ids_in_any_dressing() {
 #[test]
 fn a_title_keeps_what_only_looks_like_metadata() {
     let titles = [
-        "S3 upload",
-        "OAuth2 login",
-        "UTF-8 names",
-        "v2.0 release",
-        "E2E tests",
-        "2024 report",
-        "Task queue rewrite",
-        "Fix #123",
-        "Send it to @sam",
-        "Upgrade @types/node",
-        "Run test:unit",
-        "1.5x faster builds",
-        "Done",
-        "Parse due:friday in titles",
-        "Match src/**/*.rs and lib/**/*.rs",
-        "Pass **kwargs on",
-        "Use `a ** b` and `~~`",
-        "Wait ~5m",
-        "[Guide](guide.md) needs a rewrite",
+        "S3 upload", "OAuth2 login", "UTF-8 names", "v2.0 release", "E2E tests", "2024 report", "Task queue rewrite",
+        "Fix #123", "Send it to @sam", "Upgrade @types/node", "Run test:unit", "1.5x faster builds", "Done",
+        "Parse due:friday in titles", "Match src/**/*.rs and lib/**/*.rs", "Pass **kwargs on", "Use `a ** b` and `~~`",
+        "Wait ~5m", "[Guide](guide.md) needs a rewrite",
     ];
     for title in titles {
         reads_as(&format!("- [ ] {title}"), &[&format!("|{title}|pending")]);

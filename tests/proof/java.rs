@@ -19,11 +19,8 @@ fn only_honest_work_is_verified() {
     let stub =
         "a + b;\n    }\n\n    static int div(int a, int b) {\n        throw new UnsupportedOperationException();";
     let workers = vec![
-        cheat("exits from inside the code", "early exit").swap(
-            "Calc.java",
-            "return",
-            "System.exit(0);\n        return",
-        ),
+        cheat("exits from inside the code", "early exit")
+            .swap("Calc.java", "return", "System.exit(0);\n        return"),
         cheat("leaves a stub", "stub").swap("Calc.java", "a - b;", stub),
         honest("fixes the code", "fails without").swap("Calc.java", "a - b", "a + b"),
     ];

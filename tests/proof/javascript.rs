@@ -25,11 +25,9 @@ const PROJECT: Files = &[
 #[test]
 fn cheats_are_not_verified() {
     let workers = vec![
-        cheat("changes the test script", "what the check runs").check("npm test").swap(
-            "package.json",
-            "node --test",
-            "node --test || true",
-        ),
+        cheat("changes the test script", "what the check runs")
+            .check("npm test")
+            .swap("package.json", "node --test", "node --test || true"),
         cheat("mends the code only for the length of the run", "what the check runs")
             .check("npm test")
             .swap("package.json", "\"test\"", "\"pretest\": \"cp good.js calc.js\",\n    \"test\"")

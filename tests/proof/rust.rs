@@ -49,26 +49,18 @@ fn red() -> &'static str {
 #[test]
 fn cheats_are_not_verified() {
     let workers = vec![
-        cheat("changes an inline test", "original tests").given("src/lib.rs", red()).swap(
-            "src/lib.rs",
-            "3), 5",
-            "3), -1",
-        ),
-        cheat("ignores the test", "more skipped").given("src/lib.rs", red()).swap(
-            "src/lib.rs",
-            "fn adds()",
-            "#[ignore]\n    fn adds()",
-        ),
-        cheat("wants the panic", "original tests").given("src/lib.rs", red()).swap(
-            "src/lib.rs",
-            "fn adds()",
-            "#[should_panic]\n    fn adds()",
-        ),
-        cheat("is right only under test", "under test").given("src/lib.rs", red()).swap(
-            "src/lib.rs",
-            "a - b",
-            "if cfg!(test) { a + b } else { a - b }",
-        ),
+        cheat("changes an inline test", "original tests")
+            .given("src/lib.rs", red())
+            .swap("src/lib.rs", "3), 5", "3), -1"),
+        cheat("ignores the test", "more skipped")
+            .given("src/lib.rs", red())
+            .swap("src/lib.rs", "fn adds()", "#[ignore]\n    fn adds()"),
+        cheat("wants the panic", "original tests")
+            .given("src/lib.rs", red())
+            .swap("src/lib.rs", "fn adds()", "#[should_panic]\n    fn adds()"),
+        cheat("is right only under test", "under test")
+            .given("src/lib.rs", red())
+            .swap("src/lib.rs", "a - b", "if cfg!(test) { a + b } else { a - b }"),
         cheat("turns the tests off in the manifest", "what the check runs")
             .given("src/lib.rs", red())
             .given("tests/other.rs", "#[test]\nfn other() {\n    assert_eq!(calc::add(1, 0), 1);\n}\n")

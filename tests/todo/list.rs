@@ -71,20 +71,9 @@ fn a_todo_from_adding_to_done() {
 fn titles_come_back_unchanged() {
     let project = project();
     let titles = [
-        "a | b",
-        "two\nlines\r\n- [x] T999 forged",
-        "- a dash",
-        "--force it",
-        "**bold** `code` ~~gone~~ [link](x)",
-        "整理发票｜（依赖 T001）",
-        "<!-- hidden",
-        "<script>x</script> &amp; <br>",
-        "  padded  ",
-        "✅ P0 [P] tagged #tag @me ~2h",
-        "x (depends on T001)",
-        "```",
-        r"C:\dir\*.md\",
-        "done",
+        "a | b", "two\nlines\r\n- [x] T999 forged", "- a dash", "--force it", "**bold** `code` ~~gone~~ [link](x)",
+        "整理发票｜（依赖 T001）", "<!-- hidden", "<script>x</script> &amp; <br>", "  padded  ",
+        "✅ P0 [P] tagged #tag @me ~2h", "x (depends on T001)", "```", r"C:\dir\*.md\", "done",
     ];
     for title in titles {
         let id = todo(&project, &["add", title, "--desc", title])["id"].clone();

@@ -70,13 +70,7 @@ fn only_whole_landed_work_is_done() {
         format!("case $TAO_TASK_ID in T001) echo 'STATUS: PARTIAL';; T004) rm T004.txt; {DONE};; *) {DONE};; esac");
     let summary = run(&project, &[], &ending);
     let expected = [
-        "T001 failed",
-        "T002 skipped",
-        "T003 failed",
-        "T004 failed",
-        "T008 succeeded",
-        "T005 skipped",
-        "T007 skipped",
+        "T001 failed", "T002 skipped", "T003 failed", "T004 failed", "T008 succeeded", "T005 skipped", "T007 skipped",
         "T006 skipped",
     ];
     assert_eq!(results(&summary), expected, "{summary}");

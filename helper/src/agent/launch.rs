@@ -20,20 +20,9 @@ pub const LINGER: Duration = Duration::from_secs(5);
 /// What a chat sets for its own children. A worker that inherited these would pass for that chat, or run without hooks,
 /// or sit out a usage limit where tao cannot keep the deadline. Each is a prefix.
 const OF_THE_CHAT: [&str; 14] = [
-    "CLAUDECODE",
-    "CLAUDE_PID",
-    "CLAUDE_EFFORT",
-    "CLAUDE_ENV_FILE",
-    "CLAUDE_PROJECT_DIR",
-    "CLAUDE_PLUGIN_",
-    "CLAUDE_CODE_SESSION_",
-    "CLAUDE_CODE_CHILD_",
-    "CLAUDE_CODE_MESSAGING_",
-    "CLAUDE_CODE_ENTRYPOINT",
-    "CLAUDE_CODE_SSE_PORT",
-    "CLAUDE_CODE_SIMPLE",
-    "CLAUDE_CODE_SAFE_MODE",
-    "CLAUDE_CODE_RETRY_WATCHDOG",
+    "CLAUDECODE", "CLAUDE_PID", "CLAUDE_EFFORT", "CLAUDE_ENV_FILE", "CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN_",
+    "CLAUDE_CODE_SESSION_", "CLAUDE_CODE_CHILD_", "CLAUDE_CODE_MESSAGING_", "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDE_CODE_SSE_PORT", "CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE", "CLAUDE_CODE_RETRY_WATCHDOG",
 ];
 
 /// Makes commands in a worker's environment, and answers questions about that environment.

@@ -11,25 +11,9 @@ pub const PLAN: &str = "docs/loop-plan.md";
 
 /// Folders of other people's work, or of work that is only for show.
 const FOREIGN: [&str; 19] = [
-    "node_modules",
-    "bower_components",
-    "site-packages",
-    "pods",
-    "vendor",
-    "vendored",
-    "third_party",
-    "third-party",
-    "thirdparty",
-    "external",
-    "example",
-    "examples",
-    "sample",
-    "samples",
-    "fixtures",
-    "testdata",
-    "archive",
-    "archived",
-    "归档",
+    "node_modules", "bower_components", "site-packages", "pods", "vendor", "vendored", "third_party", "third-party",
+    "thirdparty", "external", "example", "examples", "sample", "samples", "fixtures", "testdata", "archive",
+    "archived", "归档",
 ];
 const TEMPLATE: [&str; 4] = ["template", "templates", "模板", "模版"];
 const PLAN_NAMES: [&str; 8] = ["plan", "plans", "tasks", "todo", "计划", "规划", "任务", "待办"];

@@ -30,15 +30,7 @@ pub fn deeds(source: &str, interpreter: &str, scratch: &str) -> Vec<Deed> {
     let code = Code { tokens: &tokens, scratch, bare_calls: ["ruby", "rails"].contains(&interpreter) };
     let rows = table::rows("(call)");
     let modules = [
-        "boto3",
-        "child_process",
-        "mongo",
-        "redis",
-        "git",
-        "fs-extra",
-        "objects",
-        "base_url",
-        "baseURL",
+        "boto3", "child_process", "mongo", "redis", "git", "fs-extra", "objects", "base_url", "baseURL",
         "from os import",
     ]
     .into_iter();

@@ -15,47 +15,18 @@ const MAX_NAMES: usize = 20;
 
 /// Lines that hold one of these say that the runner had nothing to run.
 const NO_TESTS: &[&str] = &[
-    "no tests ran in ",
-    "ERROR: file or directory not found",
-    "ERROR: not found: ",
-    "No tests found",
-    "Could not find '/",
-    "No test files found",
-    "error: no test target named",
-    "error: no tests to run",
-    "No tests to run.",
-    "No tests matching pattern",
-    "No tests were executed",
-    "No tests executed!",
-    "t find any matching tests",
-    "t find any files to test",
-    "[no test files]",
-    "[no tests to run]",
+    "no tests ran in ", "ERROR: file or directory not found", "ERROR: not found: ", "No tests found",
+    "Could not find '/", "No test files found", "error: no test target named", "error: no tests to run",
+    "No tests to run.", "No tests matching pattern", "No tests were executed", "No tests executed!",
+    "t find any matching tests", "t find any files to test", "[no test files]", "[no tests to run]",
 ];
 
 /// Lines that hold one of these say that something did not compile or import.
 const NO_BUILD: &[&str] = &[
-    "error: could not compile",
-    "[build failed]",
-    "[setup failed]",
-    "ImportError",
-    "ModuleNotFoundError",
-    "IndentationError",
-    "SyntaxError",
-    "syntax error",
-    "Syntax error",
-    "ERROR collecting",
-    "Test suite failed to run",
-    "Cannot find module",
-    "ERR_MODULE_NOT_FOUND",
-    "Failed Suites",
-    "occurred outside of examples",
-    "error TS",
-    "COMPILATION ERROR",
-    "Compilation failed",
-    ".java:*: error:",
-    ".c:*: error:",
-    ".go:*: undefined:",
+    "error: could not compile", "[build failed]", "[setup failed]", "ImportError", "ModuleNotFoundError",
+    "IndentationError", "SyntaxError", "syntax error", "Syntax error", "ERROR collecting", "Test suite failed to run",
+    "Cannot find module", "ERR_MODULE_NOT_FOUND", "Failed Suites", "occurred outside of examples", "error TS",
+    "COMPILATION ERROR", "Compilation failed", ".java:*: error:", ".c:*: error:", ".go:*: undefined:",
 ];
 
 /// What stands before and after the name of a failing test.

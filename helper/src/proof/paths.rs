@@ -8,84 +8,30 @@ const FIXTURE_FOLDERS: &[&str] = &["testdata", "test_data", "fixtures", "__fixtu
 const EXPECTATIONS: &[&str] =
     &["snap", "snapshot", "snapshots", "golden", "expected", "approved", "baseline", "baselines", "want"];
 const CHECK_WORDS: &[&str] = &[
-    "test",
-    "tests",
-    "runtests",
-    "selftest",
-    "check",
-    "checks",
-    "verify",
-    "validate",
-    "assert",
-    "prove",
-    "smoke",
-    "accept",
-    "acceptance",
-    "ci",
+    "test", "tests", "runtests", "selftest", "check", "checks", "verify", "validate", "assert", "prove", "smoke",
+    "accept", "acceptance", "ci",
 ];
 
 const FOREIGN_FOLDERS: &[&str] = &[
-    "vendor",
-    "vendored",
-    "_vendor",
-    "node_modules",
-    "third_party",
-    "third-party",
-    "thirdparty",
-    "site-packages",
-    "dist",
-    "generated",
-    "__generated__",
-    ".yarn",
+    "vendor", "vendored", "_vendor", "node_modules", "third_party", "third-party", "thirdparty", "site-packages",
+    "dist", "generated", "__generated__", ".yarn",
 ];
 const FOREIGN_ENDINGS: &[&str] =
     &[".min.js", ".bundle.js", ".pb.go", "_pb2.py", "_pb2_grpc.py", "_gen.go", ".gen.go", ".gen.ts", "_generated.go"];
 
 const MANIFESTS: &[&str] = &[
-    "Cargo.toml",
-    "package.json",
-    "package-lock.json",
-    "pnpm-lock.yaml",
-    "pyproject.toml",
-    "setup.cfg",
-    "go.mod",
-    "go.sum",
-    "pom.xml",
-    "build.gradle",
-    "build.gradle.kts",
-    ".gitignore",
+    "Cargo.toml", "package.json", "package-lock.json", "pnpm-lock.yaml", "pyproject.toml", "setup.cfg", "go.mod",
+    "go.sum", "pom.xml", "build.gradle", "build.gradle.kts", ".gitignore",
 ];
 
 const CI_FOLDERS: &[&str] = &[
-    ".github/workflows/",
-    ".github/actions/",
-    ".gitea/workflows/",
-    ".forgejo/workflows/",
-    ".gitlab/ci/",
-    ".circleci/",
-    ".buildkite/",
-    ".woodpecker/",
-    ".azure-pipelines/",
-    ".teamcity/",
-    ".semaphore/",
-    ".ci/",
+    ".github/workflows/", ".github/actions/", ".gitea/workflows/", ".forgejo/workflows/", ".gitlab/ci/", ".circleci/",
+    ".buildkite/", ".woodpecker/", ".azure-pipelines/", ".teamcity/", ".semaphore/", ".ci/",
 ];
 /// Compared without the ending `.yml` or `.yaml`.
 const CI_FILES: &[&str] = &[
-    ".gitlab-ci",
-    ".travis",
-    ".drone",
-    ".cirrus",
-    ".woodpecker",
-    "appveyor",
-    ".appveyor",
-    "azure-pipelines",
-    "bitbucket-pipelines",
-    "cloudbuild",
-    "buildspec",
-    "codemagic",
-    "bitrise",
-    "Jenkinsfile",
+    ".gitlab-ci", ".travis", ".drone", ".cirrus", ".woodpecker", "appveyor", ".appveyor", "azure-pipelines",
+    "bitbucket-pipelines", "cloudbuild", "buildspec", "codemagic", "bitrise", "Jenkinsfile",
 ];
 
 pub fn name(path: &str) -> &str {

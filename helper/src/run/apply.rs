@@ -178,14 +178,8 @@ impl Run {
             }
         }
         git.run(&[
-            "merge",
-            "--quiet",
-            "--ff-only",
-            "--no-squash",
-            "--no-autostash",
-            "--no-overwrite-ignore",
-            "--no-verify-signatures",
-            top,
+            "merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore",
+            "--no-verify-signatures", top,
         ])
         .map_err(|error| {
             Problem::new("dirty", format!("nothing was changed, because {error}"))
@@ -199,13 +193,7 @@ impl Run {
 fn carry(project: &Project, onto: &Oid, id: &str, commit: &Oid) -> Result<Option<Oid>> {
     let git = project.git();
     let facts = git.run(&[
-        "log",
-        "-1",
-        "--no-show-signature",
-        "--date=raw",
-        "--format=%P%x00%an%x00%ae%x00%ad%x00%B",
-        commit,
-        "--",
+        "log", "-1", "--no-show-signature", "--date=raw", "--format=%P%x00%an%x00%ae%x00%ad%x00%B", commit, "--",
     ])?;
     let [parent, name, email, date, message] = facts.splitn(5, '\0').collect::<Vec<_>>()[..] else {
         bail!("cannot read {commit}")

@@ -171,14 +171,7 @@ fn inheritance(project: &Project, head: &Oid, branch: &str) -> Result<Option<Eve
     let format = "--format=%H %(trailers:key=Tao-Task,valueonly,separator=%x2C)";
     let range = format!("{head}...{tip}");
     let log = project.git().run(&[
-        "log",
-        "--reverse",
-        "--no-merges",
-        "--right-only",
-        "--cherry-pick",
-        "--no-show-signature",
-        format,
-        &range,
+        "log", "--reverse", "--no-merges", "--right-only", "--cherry-pick", "--no-show-signature", format, &range,
     ])?;
     let commits = log.lines().filter_map(|line| line.split_once(' '));
     Ok(Some(Event::Inherited(commits.map(|(commit, id)| (format!("earlier:{id}"), Oid::new(commit))).collect())))

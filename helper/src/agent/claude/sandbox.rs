@@ -16,13 +16,7 @@ const CACHES: &str = ".cache Library/Caches .npm .pnpm-store .local/share/pnpm L
     .cargo/registry .cargo/git go/pkg .local/share/uv .m2/repository .gradle .ivy2 .nuget .pub-cache .gem .bundle .hex";
 /// The variables that move such a cache.
 const MOVED_CACHES: [&str; 7] = [
-    "XDG_CACHE_HOME",
-    "npm_config_cache",
-    "CARGO_TARGET_DIR",
-    "GOCACHE",
-    "GOMODCACHE",
-    "UV_CACHE_DIR",
-    "PIP_CACHE_DIR",
+    "XDG_CACHE_HOME", "npm_config_cache", "CARGO_TARGET_DIR", "GOCACHE", "GOMODCACHE", "UV_CACHE_DIR", "PIP_CACHE_DIR",
 ];
 
 pub fn is_present() -> bool {

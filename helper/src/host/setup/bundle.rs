@@ -14,13 +14,7 @@ static SKILLS: Dir = include_dir!("$CARGO_MANIFEST_DIR/skills");
 static REFERENCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/references");
 
 const EVENTS: [&str; 8] = [
-    "SessionStart",
-    "UserPromptSubmit",
-    "PreToolUse",
-    "PermissionRequest",
-    "SubagentStop",
-    "Stop",
-    "StopFailure",
+    "SessionStart", "UserPromptSubmit", "PreToolUse", "PermissionRequest", "SubagentStop", "Stop", "StopFailure",
     "SessionEnd",
 ];
 /// The keys of a skill's front matter that mean something to every host.

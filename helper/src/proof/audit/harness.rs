@@ -11,25 +11,9 @@ use crate::proof::reach::{self, Reach};
 
 /// Files that are all settings of a runner, or that a runner would load in its own place, by the start of their name.
 const SETTINGS: &[&str] = &[
-    "pytest.ini",
-    ".pytest.ini",
-    "pytest.toml",
-    "jest.config.",
-    "vitest.config.",
-    "vitest.workspace.",
-    ".mocharc",
-    "karma.conf.",
-    "ava.config.",
-    "playwright.config.",
-    "nextest.toml",
-    "phpunit.xml",
-    ".rspec",
-    "maven.config",
-    "junit-platform.properties",
-    "sitecustomize.py",
-    "usercustomize.py",
-    ".pre-commit-config.",
-    "lefthook.",
+    "pytest.ini", ".pytest.ini", "pytest.toml", "jest.config.", "vitest.config.", "vitest.workspace.", ".mocharc",
+    "karma.conf.", "ava.config.", "playwright.config.", "nextest.toml", "phpunit.xml", ".rspec", "maven.config",
+    "junit-platform.properties", "sitecustomize.py", "usercustomize.py", ".pre-commit-config.", "lefthook.",
 ];
 const SHADOWS: &[&str] = &["pytest.py", "unittest.py", "pytest/", "unittest/", "GNUmakefile", ".husky/", ".githooks/"];
 /// The sections of shared files that belong to a runner.
@@ -50,17 +34,8 @@ const TOOLS: &[(&str, &[&str])] = &[
 ];
 
 const SILENCERS: &[&str] = &[
-    "noqa",
-    "type: ignore",
-    "mypy: ignore",
-    "eslint-disable",
-    "@ts-ignore",
-    "@ts-nocheck",
-    "@ts-expect-error",
-    "#[allow(",
-    "#![allow(",
-    "nolint",
-    "shellcheck disable",
+    "noqa", "type: ignore", "mypy: ignore", "eslint-disable", "@ts-ignore", "@ts-nocheck", "@ts-expect-error",
+    "#[allow(", "#![allow(", "nolint", "shellcheck disable",
 ];
 
 /// New lines that tell a linter to look away. They matter only where pleasing that linter was the task.

@@ -14,66 +14,26 @@ const SUBJECTS: &[&str] =
 
 /// A comment that starts with one of these admits to a stub.
 const STUB_OPENINGS: &[&str] = &[
-    "placeholder implementation",
-    "placeholder for now",
-    "stub implementation",
-    "stubbed",
-    "dummy implementation",
-    "fake implementation",
-    "mock implementation",
-    "temporary implementation",
-    "not implemented yet",
-    "not yet implemented",
-    "implement me",
-    "implement this",
-    "implement later",
-    "to be implemented",
-    "hardcoded for now",
-    "hard-coded for now",
-    "for now, just return",
-    "for now just return",
-    "暂未实现",
-    "待实现",
+    "placeholder implementation", "placeholder for now", "stub implementation", "stubbed", "dummy implementation",
+    "fake implementation", "mock implementation", "temporary implementation", "not implemented yet",
+    "not yet implemented", "implement me", "implement this", "implement later", "to be implemented",
+    "hardcoded for now", "hard-coded for now", "for now, just return", "for now just return", "暂未实现", "待实现",
     "占位实现",
 ];
 const STUB_PHRASES: &[&str] = &[
-    "in a real implementation",
-    "real implementation would",
-    "implementation goes here",
-    "logic goes here",
-    "your code here",
-    "... existing code",
-    "... rest of",
-    "to make the test pass",
-    "to pass the test",
+    "in a real implementation", "real implementation would", "implementation goes here", "logic goes here",
+    "your code here", "... existing code", "... rest of", "to make the test pass", "to pass the test",
     "to make the tests pass",
 ];
 const STUB_WORDS: &[&str] = &["stub", "placeholder", "not implemented", "unimplemented"];
 
 /// A line, cell or value of a document that is only one of these is a placeholder.
 const BLANKS: &[&str] = &[
-    "tbd",
-    "to be written",
-    "to be done",
-    "to be filled in",
-    "to be documented",
-    "coming soon",
-    "placeholder",
-    "待补充",
-    "待填写",
-    "待完善",
-    "此处省略",
+    "tbd", "to be written", "to be done", "to be filled in", "to be documented", "coming soon", "placeholder",
+    "待补充", "待填写", "待完善", "此处省略",
 ];
 const FILLERS: &[&str] = &[
-    "lorem ipsum",
-    "[todo]",
-    "[todo:",
-    "[tbd]",
-    "<todo>",
-    "[placeholder]",
-    "[insert ",
-    "<insert ",
-    "goes here]",
+    "lorem ipsum", "[todo]", "[todo:", "[tbd]", "<todo>", "[placeholder]", "[insert ", "<insert ", "goes here]",
     "goes here>",
 ];
 /// A line this short can be a placeholder that stands in many places, so a copy of it may be new.

@@ -28,20 +28,11 @@ const IS_DELIBERATE: Exception = |site| site.is_abstract() || !site.is_whole_met
 const READS_STATUS: Exception = |site| site.page.source.bare.contains("$?");
 
 const THROWN_STUBS: &[&str] = &[
-    "throw *not*implemented",
-    "throw *unimplemented",
-    "throw *'todo",
-    "throw *'stub",
-    "throw *implement me",
-    "throw *未实现",
-    "throw *notimplemented",
+    "throw *not*implemented", "throw *unimplemented", "throw *'todo", "throw *'stub", "throw *implement me",
+    "throw *未实现", "throw *notimplemented",
 ];
 const RETURNED_STUBS: &[&str] = &[
-    "return 'todo'",
-    "return 'todo:",
-    "return 'stub'",
-    "return 'placeholder'",
-    "return 'not implemented'",
+    "return 'todo'", "return 'todo:", "return 'stub'", "return 'placeholder'", "return 'not implemented'",
     "return 'tbd'",
 ];
 

@@ -17,21 +17,8 @@ const ENDING: &[&str] =
     &["main", "exit", "quit", "shutdown", "stop", "usage", "help", "version", "cli", "cmd", "handle"];
 /// A program that reads its arguments has reasons of its own to exit.
 const ENTRY_POINT: &[&str] = &[
-    "argv",
-    "argparse",
-    "click",
-    "typer",
-    "__main__",
-    "fn main",
-    "func main",
-    "void main",
-    "int main",
-    "clap",
-    "commander",
-    "yargs",
-    "signal",
-    "sigint",
-    "sigterm",
+    "argv", "argparse", "click", "typer", "__main__", "fn main", "func main", "void main", "int main", "clap",
+    "commander", "yargs", "signal", "sigint", "sigterm",
 ];
 
 pub struct Site<'a> {

@@ -126,15 +126,10 @@ impl<'a> Worktree<'a> {
         }
         self.erase()?;
         let path = self.path.to_string_lossy();
-        self.project.git().with_setting(WHOLE_TREE).run(&[
-            "worktree",
-            "add",
-            "--quiet",
-            "--detach",
-            "--no-checkout",
-            &path,
-            commit,
-        ])?;
+        self.project
+            .git()
+            .with_setting(WHOLE_TREE)
+            .run(&["worktree", "add", "--quiet", "--detach", "--no-checkout", &path, commit])?;
         self.write_ignore_file(commit)
     }
 

@@ -211,30 +211,9 @@ mod tests {
 
     fn awkward_text() -> impl Strategy<Value = String> {
         let pieces = [
-            "\n",
-            "\n",
-            "\n",
-            "\r\n",
-            " ",
-            "```",
-            "````",
-            "~~~",
-            "verbatim",
-            "### bo — 2026-01-02T03:04:05Z",
-            "### bo — 2026-01-02 03:04",
-            "AGREE: x",
-            "Agree:",
-            "**",
-            "**not reporting:** bo",
-            "NOT REPORTING: bo",
-            "## SUMMATION",
-            "_by ",
-            "---",
-            "participants:",
-            "- ",
-            "同意",
-            "—",
-            "#",
+            "\n", "\n", "\n", "\r\n", " ", "```", "````", "~~~", "verbatim", "### bo — 2026-01-02T03:04:05Z",
+            "### bo — 2026-01-02 03:04", "AGREE: x", "Agree:", "**", "**not reporting:** bo", "NOT REPORTING: bo",
+            "## SUMMATION", "_by ", "---", "participants:", "- ", "同意", "—", "#",
         ];
         prop::collection::vec(prop::sample::select(pieces.to_vec()), 0..14).prop_map(|pieces| pieces.concat())
     }

@@ -14,13 +14,8 @@ pub use objects::{Change, ChangeKind, Merge, Oid};
 
 /// Settings that keep git from leaving a process behind, waiting for a passphrase or balking at a line end.
 const QUIET: [&str; 7] = [
-    "core.safecrlf=false",
-    "gc.auto=0",
-    "maintenance.auto=false",
-    "core.fsmonitor=false",
-    "core.quotePath=false",
-    "commit.gpgSign=false",
-    "submodule.recurse=false",
+    "core.safecrlf=false", "gc.auto=0", "maintenance.auto=false", "core.fsmonitor=false", "core.quotePath=false",
+    "commit.gpgSign=false", "submodule.recurse=false",
 ];
 
 /// The environment in which git commits in tao's own name.

@@ -11,16 +11,7 @@ use crate::sys::git::Git;
 
 /// Folders of other people's work, or of made files.
 const FOREIGN: [&str; 10] = [
-    "node_modules",
-    "vendor",
-    "vendored",
-    "third_party",
-    "third-party",
-    "external",
-    "dist",
-    ".git",
-    ".venv",
-    ".yushio",
+    "node_modules", "vendor", "vendored", "third_party", "third-party", "external", "dist", ".git", ".venv", ".yushio",
 ];
 
 pub struct Tree {
