@@ -1,4 +1,4 @@
-//! A throwaway machine: its own HOME, a cleared environment and no git configuration but a name.
+//! A throwaway machine: its own HOME, a cleared environment and a git that has a name and collects no garbage.
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -30,7 +30,7 @@ impl Sandbox {
         let home = root.join("home");
         fs::create_dir(&home).unwrap();
         fs::create_dir(root.join("tmp")).unwrap();
-        fs::write(home.join(".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n").unwrap();
+        fs::write(home.join(".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n[gc]\nauto = 0\n").unwrap();
         let mut sandbox = Self { root: root.clone(), home: home.clone(), env: BTreeMap::new(), _alive: folder.into() };
         sandbox.set("HOME", home).set("TMPDIR", root.join("tmp")).set("PATH", env::var_os("PATH").unwrap());
         sandbox.set("GIT_CONFIG_NOSYSTEM", "1").set("LANG", "C.UTF-8").set("TZ", "UTC");
