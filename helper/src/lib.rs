@@ -1,20 +1,21 @@
 //! The helper behind tao's skills: everything that must not depend on a model remembering or being honest.
 //!
 //! A module imports only from the groups below its own. `docs/architecture.md` says what each is for.
+//! Only the modules that tests call directly are public, so that the compiler finds dead code in the rest.
 
 pub mod cli;
 
-pub mod fleet;
-pub mod night;
-pub mod standup;
-pub mod todo;
-pub mod yushio;
+mod fleet;
+mod night;
+mod standup;
+mod todo;
+mod yushio;
 
-pub mod host;
+mod host;
 
-pub mod run;
+mod run;
 
-pub mod report;
+mod report;
 
 pub mod proof;
 

@@ -15,7 +15,7 @@ fn project(root: &Path) -> Scope<'_> {
 }
 
 fn rule(command: &str, scope: &Scope) -> Option<Rule> {
-    guard::judge_command(command, scope).err().map(|refusal| refusal.rule)
+    guard::judge("Bash", &serde_json::json!({ "command": command }), scope).err().map(|refusal| refusal.rule)
 }
 
 /// Asserts that each command is refused by that rule or, for `None`, allowed.

@@ -197,7 +197,8 @@ fn an_mcp_tool_must_plainly_read() {
 #[test]
 fn only_steps_for_the_morning_are_for_the_user() {
     as_worker(|scope, _| {
-        let refusal = |command| guard::judge_command(command, scope).unwrap_err();
+        let refusal =
+            |command: &str| guard::judge("Bash", &serde_json::json!({ "command": command }), scope).unwrap_err();
         assert_eq!(["git commit", "echo '", "touch /etc/a"].map(|line| refusal(line).is_for_the_user()), [false; 3]);
         let push = refusal("cd src && git push");
         assert!(push.is_for_the_user());

@@ -12,7 +12,7 @@ fn three_parallel_tasks_give_three_commits_each_with_its_own_file() {
         let (id, commit) = (task["id"].as_str().unwrap(), task["commit"].as_str().unwrap());
         assert_eq!(repo.git(&["show", "--format=%s", "--name-only", commit]), format!("feat: Write {id}\n\n{id}.txt"));
     }
-    assert_eq!(repo.subjects().len(), 3);
+    assert_eq!((repo.subjects().len(), repo.git(&["for-each-ref", "refs/tao"]).as_str()), (3, ""));
     assert_eq!(repo.git(&["worktree", "list"]).lines().count(), 1);
 }
 
@@ -93,6 +93,15 @@ fn red_tasks_refused_checks_and_bare_deploys_are_not_touched() {
     assert!(reasons(&report, 0).contains("which provider?") && reasons(&report, 2).contains("no pushing"));
     assert!(repo.page("WAKEUP.md").contains("```sh\n  fly deploy\n"));
     assert_eq!(repo.try_night(plan, HONEST, &["--check", "npm publish"]).json()["code"], "refused");
+}
+
+#[test]
+fn the_plans_own_command_is_left_for_the_user_unless_the_task_is_blocked() {
+    let plan = "| Task | Check | Grade | Left |\n|-|-|-|-|\n| Fix | `test -f 1.txt` | | `fly deploy` |\n\
+                | Rotate | | red | `./rotate` |\n| Fail | `false` | | `npm publish` |\n";
+    let report = project().night(plan, HONEST, &[]);
+    let left = [0, 1, 2].map(|task| report["tasks"][task]["left"][0]["command"].as_str());
+    assert_eq!((outcomes(&report)[0], left), ("verified", [Some("fly deploy"), Some("./rotate"), None]));
 }
 
 #[test]

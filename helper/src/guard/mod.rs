@@ -57,12 +57,6 @@ pub fn judge(tool: &str, input: &Value, scope: &Scope) -> Result<(), Refusal> {
     })
 }
 
-/// Whether the rules allow a line of shell.
-pub fn judge_command(text: &str, scope: &Scope) -> Result<(), Refusal> {
-    let verdict = refusing_on_panic(|| Walk::through(text, Places::new(scope)));
-    verdict.map(drop).map_err(|rule| Refusal { rule, command: text.to_owned() })
-}
-
 /// Whether a check or a set-up command may run in a worktree, before there is one. The user wrote it, so it may also
 /// write outside the project.
 ///

@@ -9,7 +9,7 @@ mod watcher;
 
 use anyhow::Result;
 
-pub use bedtime::{GoodNight, Wishes, start};
+pub use bedtime::{Wishes, start};
 pub use headless::run;
 pub use preflight::preflight;
 pub use steps::{brief, land, next, settle};

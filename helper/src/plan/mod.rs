@@ -178,11 +178,6 @@ impl Plan {
         }
         edit.finish()
     }
-
-    /// The language that the file is written in.
-    pub fn language(&self) -> Language {
-        self.dialect.language
-    }
 }
 
 impl fmt::Display for Plan {

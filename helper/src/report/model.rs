@@ -164,7 +164,7 @@ impl Left {
 impl LeftBecause {
     pub fn say(&self, language: Language) -> String {
         match self {
-            Self::Prepared => say!(language, "for after you have applied it", "应用之后再执行"),
+            Self::Prepared => say!(language, "ready for when you have applied the work", "应用成果之后再执行"),
             Self::Refused(rule) => {
                 let rule = rule.name(language);
                 say!(language, "refused ({rule})", "已拦下（{rule}）")

@@ -51,11 +51,8 @@ impl Run {
             Ok(end) => end,
         };
         let id = id.to_owned();
-        let prepared = answer
-            .left
-            .iter()
-            .chain(&task.spec.left)
-            .map(|command| Left { command: command.clone(), why: LeftBecause::Prepared });
+        let prepared = answer.left.iter().map(|command| Left { command: command.clone(), why: LeftBecause::Prepared });
+        let is_landed_whole = lander.left.is_empty();
         let left = lander.left.into_iter().chain(prepared).map(|left| Event::Left { id: Some(id.clone()), left });
         let record = |event| self.update(|_| Ok(left.chain([event]).collect()));
         match end {
@@ -66,7 +63,12 @@ impl Run {
                 let commit = landing.commit.clone().filter(|_| landing.commit != task.commit().cloned());
                 record(Event::Advancing { id: id.clone(), from: from.clone(), landing })?;
                 match commit.map_or(Ok(()), |commit| self.advance(&from, &commit)) {
-                    Ok(()) => self.record(Event::Landed { id }),
+                    Ok(()) => {
+                        self.record(Event::Landed { id })?;
+                        // The branch now holds all that the attempt did.
+                        let _ = is_landed_whole.then(|| self.git().run(&["update-ref", "-d", &attempt.kept]));
+                        Ok(())
+                    }
                     Err(error) => self.record(task.after(Setback::Failed(Failure::Fault(format!("{error:#}"))))),
                 }
             }
@@ -249,7 +251,7 @@ impl Lander<'_> {
             return Ok(Some(doubts.join("\n")));
         }
         let Some(commit) = commit else { return Ok(None) };
-        let candidate = Candidate { task: self.task, worktree: &self.worktree.path, tip, commit, evidence };
+        let candidate = Candidate { task: self.task, tip, commit, evidence };
         if is_strict {
             self.worktree.switch_to(commit)?;
             if let Some(objection) = self.run.review(&candidate, self.steward).context("the review")? {

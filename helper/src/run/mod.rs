@@ -37,7 +37,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use anyhow::Result;
 
 pub use answer::{Answer, Status};
-pub use apply::{Applied, apply};
+pub use apply::apply;
 pub use begin::Origin;
 pub use brief::Brief;
 pub use chat::Chat;

@@ -1,7 +1,5 @@
 //! Where a workflow has its say in the engine's steps.
 
-use std::path::Path;
-
 use anyhow::Result;
 
 use super::{Run, Task};
@@ -11,7 +9,7 @@ use crate::sys::git::Oid;
 /// A commit that has passed its checks and is about to join the branch.
 pub struct Candidate<'a> {
     pub task: &'a Task,
-    pub worktree: &'a Path,
+
     pub tip: &'a Oid,
     pub commit: &'a Oid,
     pub evidence: &'a Evidence,

@@ -9,7 +9,9 @@ use anyhow::Result;
 use super::{Answer, Driver, Run, Setback, Stage, State, Task, Workflow};
 use crate::plan::{Grade, Kind};
 use crate::proof::Doubt;
-use crate::report::{Activity, Decision, Entry, Failure, Left, Notice, Outcome, Phase, Reason, Remark, Report, Totals};
+use crate::report::{
+    Activity, Decision, Entry, Failure, Left, LeftBecause, Notice, Outcome, Phase, Reason, Remark, Report, Totals,
+};
 use crate::sys::text::Language;
 
 impl Run {
@@ -162,7 +164,7 @@ fn entry(state: &State, task: &Task, stranded: &HashSet<&str>) -> Entry {
         cause: failure.and_then(|failure| cause(task, failure, language)),
         options: failure.map(|failure| options(task, failure, language)).unwrap_or_default(),
         kept: task.attempt.as_ref().filter(|attempt| !attempt.is_empty).map(|attempt| attempt.kept.clone()),
-        left: for_the_user(&task.left),
+        left: left_by(task, state.activity(task, stranded)),
         grade: spec.grade,
         check: spec.check.clone(),
         depends: spec.depends.clone(),
@@ -245,6 +247,15 @@ fn ancestry<'a>(state: &'a State, task: &'a Task) -> Vec<&'a String> {
         next += 1;
     }
     found
+}
+
+/// The plan's own command comes last, and not while the work that it follows is missing.
+fn left_by(task: &Task, activity: Activity) -> Vec<Left> {
+    let mut left = for_the_user(&task.left);
+    let is_due = activity == Activity::Settled && task.outcome() != Outcome::Blocked;
+    let planned = task.spec.left.clone().filter(|command| is_due && left.iter().all(|left| left.command != *command));
+    left.extend(planned.map(|command| Left { command, why: LeftBecause::Prepared }));
+    left
 }
 
 fn for_the_user(left: &[Left]) -> Vec<Left> {

@@ -17,7 +17,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 pub use checker::Verdict;
-pub use end::Ended;
+
 pub use standing::Standing;
 
 use super::state::{self, Field, Section, State};
