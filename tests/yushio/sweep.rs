@@ -212,6 +212,56 @@ fn instructions_for_releasing_are_not_history() {
 }
 
 #[test]
+fn instructions_are_not_excused_by_words_about_something_else() {
+    let page = "This generates a spec and a `config/rules.yml` entry. It also generates `out/rules.json`.\n\n\
+        Modifiers are gone — use `stop_event`. `old_event` is gone — use that.\n\n旧的写法已删除，改用 `stop_event`。\n\n\
+        ## Changelog entries\n\n`spec/format.rb` checks them.\n\n## Upgrading from v1\n\nIt had `spec/format.rb`.\n\n\
+        ## Migration guide\n\nIt had `spec/format.rb`.\n";
+    let files = [
+        ("AGENTS.md", page),
+        ("config/rules.yml", ""),
+        ("lib/rules_spec.rb", "create_file('config/rules.yml')\n"),
+        ("out/rules.json", ""),
+        ("spec/format.rb", ""),
+        ("events.py", "def stop_event(): pass\ndef old_event(): pass\n"),
+    ];
+    insta::assert_snapshot!(found(&changed(&files, "rm -r config out spec events.py; echo out > .gitignore")).join("\n"), @r"
+    AGENTS.md:1 path config/rules.yml
+    AGENTS.md:3 identifier stop_event
+    AGENTS.md:5 identifier stop_event
+    AGENTS.md:9 path spec/format.rb
+    ");
+}
+
+#[test]
+fn a_link_to_a_page_still_to_be_written_is_not_stale() {
+    let page = "- TODO: [SMS](sms.md)\n- [邮件](mail.md)（待补充）\n- [TODO](TODO.md)\n- TODO: expand [Tax](tax.md)\n";
+    let repo = changed(&[("README.md", page), ("tax.md", "")], "rm tax.md");
+    assert_eq!(found(&repo), ["README.md:3 link TODO.md", "README.md:4 link tax.md"]);
+}
+
+#[test]
+fn a_generated_makefile_may_have_any_target() {
+    let files = [("README.md", "Run `make install`.\n"), ("Makefile", "install:\n\ttrue\n")];
+    for source in ["Makefile.am", "CMakeLists.txt"] {
+        let repo = changed(&files, &format!("rm Makefile; touch {source}"));
+        assert_eq!(found(&repo), [""; 0]);
+        repo.commit("Write one by hand", &[("Makefile", "all:\n\ttrue\n")]);
+        assert_eq!(found(&repo), ["README.md:1 script make install"]);
+    }
+}
+
+#[test]
+fn design_notes_keep_the_names_of_their_day() {
+    let pages = ["design/cart.md", "docs/cart.md", "ideas/cart.md"].map(|path| (path, "Call `load_cart()`.\n"));
+    let mut repo = changed(&[&pages[..], &[("shop.py", "def load_cart(): pass\n")]].concat(), "rm shop.py");
+    assert_eq!(found(&repo).len(), 3);
+    age(&mut repo);
+    repo.sh("for page in */cart.md; do echo >> $page; done").ok();
+    assert_eq!(found(&repo), ["docs/cart.md:1 identifier load_cart"]);
+}
+
+#[test]
 fn a_plan_under_way_is_swept() {
     let files = [("docs/plan.md", "- [x] Write `src/a.py`\n- [ ] Test `src/a.py`\n"), ("src/a.py", "")];
     assert_eq!(found(&changed(&files, "rm src/a.py")), ["docs/plan.md:2 path src/a.py"]);

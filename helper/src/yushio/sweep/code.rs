@@ -43,10 +43,10 @@ impl Code {
     }
 
     /// Whether the code treats a path as one made at run time: it writes there, or was edited after the file went
-    /// and still names it.
+    /// and still names it. What a test writes is only its own fixture.
     pub fn makes(&self, path: &str, gone: Moment, history: &History) -> bool {
         let finder = memmem::Finder::new(path);
-        self.0.iter().filter(|(file, _)| tree::is_source(file)).any(|(file, bytes)| {
+        self.0.iter().filter(|(file, _)| tree::is_source(file) && !tree::is_test(file)).any(|(file, bytes)| {
             let uses = finder.find_iter(bytes).filter(|&at| is_used(bytes, at, path.len()));
             uses.map(|at| line_around(bytes, at)).any(|(before, after)| {
                 let line = String::from_utf8_lossy(&[before, after].concat()).to_lowercase();

@@ -6,7 +6,7 @@ use super::history::Moment;
 use super::mentions::{self, Form, Mention};
 use super::pages::{Page, Role};
 use super::tree::{self, extension, join};
-use super::wording::Sentence;
+use super::wording::{self, Sentence};
 use super::{Finding, Kind, Project, memory, paths};
 
 pub fn find(project: &Project) -> Result<Vec<Finding>> {
@@ -129,7 +129,8 @@ fn must_be_a_file(project: &Project, page: &Page, link: &Mention, address: &str)
     let within = target.is_some_and(|target| {
         page.bases().count() == 1 || page.is_for_agents() || project.tree.has(tree::folder(&target))
     });
-    plain && within && !address.starts_with('/') && !elsewhere && !example
+    let promised = wording::says(page.line(link.at), wording::UNWRITTEN) && !wording::says(address, wording::UNWRITTEN);
+    plain && within && !address.starts_with('/') && !elsewhere && !example && !promised
 }
 
 fn lost_heading(project: &Project, target: &str, anchor: &str) -> Result<Option<Moment>> {

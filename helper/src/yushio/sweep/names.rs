@@ -10,7 +10,7 @@ use super::history::{Content, Moment};
 use super::mentions::{Form, Mention};
 use super::pages::{Earlier, Page};
 use super::tree::{self, file_name};
-use super::wording::Sentence;
+use super::wording::{self, Sentence};
 use super::{Finding, Kind, Project, in_parallel};
 
 /// How much old code is read. A history with more is read at evenly spaced commits.
@@ -91,7 +91,8 @@ fn judge(project: &Project, name: &str, seen: &Sighting, places: &[(&Page, &Ment
         // Samples are full of placeholders and of other libraries' names. A README's are meant to run as they stand.
         let is_a_placeholder =
             !pressing && mention.form == Form::Sample && !file_name(&page.path).starts_with("README");
-        if meant && !is_a_word && !is_a_placeholder && !sentence.excuses(earlier) {
+        let is_of_its_day = !pressing && wording::says(tree::folder(&page.path), wording::DESIGN_NOTES);
+        if meant && !is_a_word && !is_a_placeholder && !is_of_its_day && !sentence.excuses(earlier) {
             let finding = Finding::new(Kind::Identifier, page, mention.offset_of(name), name);
             findings.push(project.dated(finding, &format!("no code has it; it left {}", seen.path), gone));
         }

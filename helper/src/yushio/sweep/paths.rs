@@ -160,7 +160,11 @@ impl Suspect<'_> {
         let was_true = earlier >= Earlier::Reference;
         let sentence = Sentence::around(page, mention, text);
         let own_source = (self.whole || page.is_for_agents()) && was_true && tree::is_source(&self.was);
-        let made = || sentence.is_about_making() || project.code.makes(self.written(), self.gone, &project.history);
+        // Instructions that spoke of generating while git held the file were not telling of one made at run time.
+        let was_kept = page.is_for_agents() && self.is_specific() && earlier == Earlier::SameLine;
+        let made = || {
+            (!was_kept && sentence.is_about_making()) || project.code.makes(self.written(), self.gone, &project.history)
+        };
         let real = own_source || (self.is_specific() && (was_true || page.is_for_agents()));
         // Long after the change, a line that has been rewritten may mean what it says. And a path that is the end of one
         // still there may be shortened, or a convention that each of the users' projects follows.

@@ -12,6 +12,10 @@ use super::{Finding, Kind, Project};
 const BUILT_IN: &str =
     "install add remove update upgrade publish link pack audit init create version x exec dlx deploy setup";
 
+/// A build writes a Makefile from these.
+const MAKEFILE_SOURCES: [&str; 6] =
+    ["Makefile.am", "Makefile.in", "Makefile.PL", "configure", "configure.ac", "CMakeLists.txt"];
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Runner {
     Package,
@@ -196,7 +200,15 @@ fn check(
     // A page that shows the script is teaching readers to add it.
     let shown =
         || page.body.contains(&format!("\"{}\": \"", call.name)) || page.body.contains(&format!("\n{}:", call.name));
-    let beyond_sight = call.elsewhere && call.runner != Runner::Package;
+    let generates = |folder: &str| {
+        let mut sources = MAKEFILE_SOURCES.iter().filter_map(|name| join(folder, name));
+        main_in(folder).is_none() && sources.any(|source| project.tree.has(&source))
+    };
+    let beyond_sight = match call.runner {
+        Runner::Package => false,
+        Runner::Make => call.elsewhere || page.bases().any(generates),
+        Runner::Just => call.elsewhere,
+    };
     if beyond_sight
         || holders.iter().any(reached)
         || (!call.text.starts_with("npm") && around.iter().any(depends))

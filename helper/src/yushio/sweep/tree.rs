@@ -129,7 +129,8 @@ pub fn is_foreign(path: &str) -> bool {
 /// Tests and the sample projects that they work on.
 pub fn is_test(path: &str) -> bool {
     let words = ["test", "tests", "testdata", "fixture", "fixtures", "e2e", "snapshots", "mocks"];
-    path.split(['/', '_', '.', '-']).any(|word| words.contains(&word)) || file_name(path).contains(".spec.")
+    path.split(['/', '_', '.', '-']).any(|word| words.contains(&word))
+        || [".spec.", "_spec.rb"].iter().any(|mark| file_name(path).contains(mark))
 }
 
 /// Tests, and projects within the project that show what a user's might look like.

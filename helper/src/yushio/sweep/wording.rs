@@ -28,6 +28,9 @@ const PLAN: Cues = "plan|plans|planning|计划|实施方案";
 const OF_ITS_DAY: Cues = "work|todo|tasks|evidence|session|sessions|stories|sprint|milestone|phase|backlog|draft|drafts|report|reports|review|reviews|audit|research|investigation|analysis|summary|\
     fix|fixes|bugfix|issues|handoff|refactor|refactoring|cleanup|improvements|completion|implementation|optimization|notes|compare|\
     comparison|proposal|migration|方案|报告|调研|总结|分析|修复|重构|优化|记录";
+/// Folders of thinking aloud, whose names are those of the day or were only ever proposed.
+pub const DESIGN_NOTES: Cues = "design|designs|ideas|notes|explorations|brainstorms|设计|想法|笔记";
+pub const UNWRITTEN: Cues = "todo|tbd|wip|coming soon|to be written|not yet written|not written yet|planned|待写|待补充|待编写|待完成|编写中|即将推出";
 /// Where a project keeps the pages that it means to be true.
 const MANUAL: Cues = "readme|contributing|architecture|docs|doc|documentation|devdocs|spec|specs|book|guide|guides|manual|wiki|website|claude|cursor|\
     github|rules|skills|agents|文档";
@@ -108,10 +111,12 @@ pub fn heads_the_past(heading: &str) -> bool {
     moves || names || is_just(heading, RECORD_ALONE) || is_version(heading)
 }
 
-/// Whether a section of instructions only sounds like history: "Releases", with no dates or versions under it.
+/// Whether a section of instructions only sounds like history: "Changelog entries", with no dates or versions.
 pub fn heads_a_chore(heading: &str, below: &str) -> bool {
     let mut lines = below.lines().take_while(|line| !line.starts_with('#'));
-    is_just(heading, CHORES)
+    says(heading, CHORES)
+        && !says(heading, "from|guide|breaking|从|指南")
+        && !heading.contains(|c: char| c.is_ascii_digit())
         && !lines.any(|line| is_dated(line) || is_version(line.trim_start_matches(['-', '*', ' '])))
 }
 
@@ -177,7 +182,9 @@ impl Sentence {
         let last = passage.trim_end().len().saturating_sub(1);
         let at = mention.offset_of(reference).saturating_sub(mention.passage.start).min(last);
         let stops = [". ", ".\n", ".\r", "。", "；", "; ", "\n- ", "\n  - ", "\n* ", "\n\n"];
-        let stops = stops.iter().flat_map(|stop| passage.match_indices(stop)).map(|(start, _)| start);
+        // In "that is gone — use this", the advice is about today.
+        let advice = ["— use ", "– use ", " - use ", "，改用", "，请改用"];
+        let stops = stops.iter().chain(&advice).flat_map(|stop| passage.match_indices(stop)).map(|(start, _)| start);
         let stops: Vec<usize> = stops.filter(|&stop| stop < last && !passage[..stop].ends_with("e.g")).collect();
         let start = stops.iter().copied().filter(|&stop| stop < at).max().unwrap_or(0);
         let end = stops.iter().copied().filter(|&stop| stop >= at).min().unwrap_or(passage.len());
