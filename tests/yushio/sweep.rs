@@ -403,3 +403,13 @@ fn what_cannot_be_seen_is_said() {
     folder.git(&["init", "--quiet"]);
     assert_eq!(found(&folder), ["README.md:1 link no.md"]);
 }
+
+#[test]
+fn a_script_that_never_existed_is_a_sample_in_a_manual_that_has_stood_for_long() {
+    let page = "# Piping\n\n```sh\nnpm run crash\n```\n";
+    let repo = Sandbox::new().repo("shop", &[("package.json", r#"{"scripts":{}}"#), ("docs/piping.md", page)]);
+    assert_eq!(found(&repo), ["docs/piping.md:4 script npm run crash"]);
+    repo.sh("for n in $(seq 101); do git commit -q --allow-empty -m $n; done").ok();
+    repo.write("docs/new.md", page);
+    assert_eq!(found(&repo), ["docs/new.md:4 script npm run crash"]);
+}

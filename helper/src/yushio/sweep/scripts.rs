@@ -241,7 +241,10 @@ fn check(
     // It never existed, so the page must surely mean this project.
     let scaffolds = ["npm init", "npm create", "npx create-", "yarn create", "bun create"];
     let in_a_new_project = scaffolds.iter().any(|command| page.body[..mention.at].contains(command));
-    let ours = (page.is_for_developers() || page.bases().count() <= 2) && !sent_away && !in_a_new_project;
+    // In a manual that has stood for long, such a command is a sample from the reader's own project.
+    let is_fresh_manual =
+        page.bases().count() <= 2 && project.history.is_recent(project.last_edit(page).min(project.history.now()));
+    let ours = (page.is_for_developers() || is_fresh_manual) && !sent_away && !in_a_new_project;
     let included = manifests.iter().filter(|one| Runner::of(one.path).is_none());
     let possible = around.iter().chain(included).any(|one| one.may_have(call.name, &project.tree));
     let missing = call.certain && holders.is_empty() && !possible;
