@@ -115,7 +115,7 @@ fn age(repo: &mut Folder) {
 }
 
 #[test]
-fn a_crowd_of_long_gone_references_is_one_finding() {
+fn every_long_gone_reference_is_a_finding_of_its_own() {
     let (five, two) = ("`src/a.py` `src/b.py` `src/c.py` `src/d.py` `src/e.py`\n", "`src/a.py` `src/b.py`\n");
     let code = ["src/a.py", "src/b.py", "src/c.py", "src/d.py", "src/e.py"].map(|path| (path, ""));
     let crowded = ["CLAUDE.md", "docs/tour.md"].map(|path| (path, five));
@@ -123,11 +123,7 @@ fn a_crowd_of_long_gone_references_is_one_finding() {
     let mut repo = changed(&[&code[..], &crowded, &sparse].concat(), "rm -r src");
     assert_eq!(found(&repo).len(), 18);
     age(&mut repo);
-    let found = found(&repo);
-    assert_eq!(found[7..], ["docs/sdk/go.md:1 path src/a.py", "docs/tour.md:1 path src/a.py"], "{found:?}");
-    let said = repo.tao(&["yushio", "sweep"]).ok().stdout;
-    assert!(said.contains("5 more in docs/sdk went long ago"), "{said}");
-    assert!(said.contains("another version or project: src/b.py, src/c.py, src/d.py, src/e.py"), "{said}");
+    assert_eq!(found(&repo).len(), 18);
 }
 
 #[test]

@@ -4,7 +4,6 @@
 //! So a finding rests on history: the project had the thing, and a commit took it away.
 
 mod claim;
-mod clusters;
 mod code;
 pub mod derived;
 mod history;
@@ -134,7 +133,6 @@ impl Project {
         findings.retain(|finding| {
             (role(finding) != Some(Role::Leftover) || is_news(finding)) && seen.insert(finding.subject())
         });
-        let mut findings = clusters::fold(self, findings);
         findings.sort_by_cached_key(|finding| (role(finding), finding.path.clone(), finding.line));
         Ok(findings)
     }
