@@ -11,9 +11,10 @@ use super::registry::{Member, Registry};
 use super::scheduler::{self, Orders};
 use super::settings::Settings;
 use super::store::{self, Stamp};
-use super::{control, documents, in_parallel, ingest, list, status};
+use super::{control, documents, ingest, list, status};
 use crate::agent::Payer;
 use crate::sys::file::{self, Lock};
+use crate::sys::parallel;
 use crate::sys::problem::Problem;
 use crate::sys::text::{self, Language};
 use crate::sys::{home, process};
@@ -172,7 +173,7 @@ pub fn down() -> Result<Down> {
         Ok(())
     };
     let failure = |member: &_| take_back(member).err().map(|error| format!("{}: {error:#}", member.name));
-    let warnings = in_parallel(&Registry::load()?.repos, failure).into_iter().flatten().collect();
+    let warnings = parallel::map(&Registry::load()?.repos, failure).into_iter().flatten().collect();
     Ok(Down { was_running, warnings })
 }
 

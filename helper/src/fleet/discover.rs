@@ -9,10 +9,11 @@ use walkdir::WalkDir;
 
 use super::documents::{self, Document, Weight};
 use super::registry::{Registry, describe};
-use super::{in_parallel, list, settings};
+use super::{list, settings};
 use crate::run::Project;
 use crate::sys::git::Git;
 use crate::sys::home;
+use crate::sys::parallel;
 use crate::sys::problem::Problem;
 use crate::sys::repo::Repo;
 use crate::sys::text::{counted, shell_word};
@@ -74,7 +75,7 @@ fn search(root: &Path) -> Result<(Vec<PathBuf>, Vec<LeftOut>)> {
         );
     }
     let registry = Registry::load()?;
-    let objections = in_parallel(&repos, |repo| {
+    let objections = parallel::map(&repos, |repo| {
         let is_chosen = repo.root == root || registry.at(&repo.root).is_some();
         objection(repo, is_chosen).map_or_else(|error| Some(describe(&error)), |reason| reason.map(String::from))
     });
@@ -153,7 +154,7 @@ struct File {
 
 /// Lists the Markdown files and task tables of the user's repositories under `root`. Reads only.
 pub fn scan(root: &Path) -> Result<Scan> {
-    Ok(Scan { repos: in_parallel(&search(root)?.0, |path| scan_one(&Project::find(path))) })
+    Ok(Scan { repos: parallel::map(&search(root)?.0, |path| scan_one(&Project::find(path))) })
 }
 
 fn scan_one(project: &Project) -> Scanned {

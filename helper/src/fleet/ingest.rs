@@ -14,13 +14,14 @@ use super::history::History;
 use super::ledger::{Ledger, Listed};
 use super::registry::{Member, Registry, describe};
 use super::settings::Settings;
-use super::{in_parallel, list, store};
+use super::{list, store};
 use crate::agent::Options;
 use crate::plan::{self, Lists, Status};
 use crate::report::Reason;
 use crate::run::{Event, Project, Run, Spec, Stage, Task, Terms, Workflow};
 use crate::sys::file::{self, Lock, Text};
 use crate::sys::git::Git;
+use crate::sys::parallel;
 use crate::sys::text::{Language, counted};
 
 const WARNINGS_SHOWN: usize = 5;
@@ -57,7 +58,7 @@ pub(super) enum Cells {
 /// Ingests one repository, or all. A problem in one does not stop the others.
 pub fn ingest(repo: Option<&str>) -> Result<Ingested> {
     let (registry, settings) = (Registry::load()?, Settings::load()?);
-    let repos = in_parallel(&registry.select(repo)?, |member| {
+    let repos = parallel::map(&registry.select(repo)?, |member| {
         let intake = look(member, &settings, Cells::All).map(|(_, intake)| intake);
         member.note(&intake);
         // Drawn now, so that the next status is as quick as any.

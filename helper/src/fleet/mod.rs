@@ -21,7 +21,7 @@ mod status;
 mod store;
 mod visit;
 
-use std::{fmt, panic, thread};
+use std::fmt;
 
 pub use control::{answer, offer_removal, remove, report, set_paused};
 pub use daemon::{down, serve, up};
@@ -41,15 +41,4 @@ fn list<T>(f: &mut fmt::Formatter<'_>, items: &[T], line: impl Fn(&T) -> String)
         0 => Ok(()),
         more => writeln!(f, "… and {more} more; --json lists all"),
     }
-}
-
-/// Maps over repositories on every core, keeping their order.
-fn in_parallel<T: Sync, R: Send>(items: &[T], each: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    // Much of the time goes in waiting for git and the disk.
-    let threads = 2 * thread::available_parallelism().map_or(1, usize::from);
-    thread::scope(|scope| {
-        let shares = items.chunks(items.len().div_ceil(threads).max(1));
-        let jobs: Vec<_> = shares.map(|share| scope.spawn(|| share.iter().map(&each).collect::<Vec<_>>())).collect();
-        jobs.into_iter().flat_map(|job| job.join().unwrap_or_else(|cause| panic::resume_unwind(cause))).collect()
-    })
 }

@@ -10,13 +10,14 @@ use serde::Serialize;
 use super::card::{Card, Face, Line, Standing};
 use super::daemon::Record;
 use super::documents::PLAN;
+use super::list;
 use super::purse::Accounts;
 use super::registry::{Member, Registry, describe};
 use super::settings::Settings;
-use super::{in_parallel, list};
 use crate::agent::{self, Agent};
 use crate::report::{Decision, Halt, Outcome, say};
 use crate::sys::file::Lock;
+use crate::sys::parallel;
 use crate::sys::text::{Language, clip, counted, one_line, shell_word};
 
 #[derive(Serialize)]
@@ -64,7 +65,7 @@ enum State {
 pub fn status(language: Language) -> Result<Status> {
     let (registry, record) = (Registry::load()?, Record::current()?);
     let (cards, faults): (Vec<Card>, Vec<Option<String>>) =
-        in_parallel(&registry.repos, |member| match Card::in_language(member, language) {
+        parallel::map(&registry.repos, |member| match Card::in_language(member, language) {
             Ok(card) => (card, member.trouble()),
             Err(error) => (Card::default(), Some(describe(&error))),
         })

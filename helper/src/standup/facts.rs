@@ -7,9 +7,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::parallel;
 use super::work::{Finder, MIDWAY, Work};
 use crate::sys::git::{ChangeKind, Git, Merge, Oid};
+use crate::sys::parallel;
 use crate::sys::text::{counted, one_line, shell_word};
 
 /// The most pairs, and the most paths for each, that the text shows.

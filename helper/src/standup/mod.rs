@@ -2,7 +2,6 @@
 
 mod activity;
 pub mod facts;
-mod parallel;
 pub mod prs;
 pub mod room;
 pub mod trial;

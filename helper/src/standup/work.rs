@@ -6,9 +6,10 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use super::prs;
 use super::worktrees::{self, Checkout};
-use super::{parallel, prs};
 use crate::sys::git::{Git, Oid};
+use crate::sys::parallel;
 use crate::sys::problem::Problem;
 
 #[derive(Clone, Serialize, Deserialize)]

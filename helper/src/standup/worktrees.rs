@@ -10,8 +10,8 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::activity::{self, Listing, Window};
-use super::parallel;
 use crate::sys::git::{Git, Oid};
+use crate::sys::parallel;
 use crate::sys::repo::{self, Repo};
 
 pub(super) struct Checkout {

@@ -5,6 +5,7 @@ pub mod file;
 pub mod git;
 pub mod home;
 mod os;
+pub mod parallel;
 pub mod problem;
 pub mod process;
 pub mod repo;

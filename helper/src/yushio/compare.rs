@@ -13,6 +13,7 @@ use super::sweep::mentions::Form;
 use super::sweep::pages::{Page, Role};
 use super::sweep::{Project, derived, tree, wording};
 use crate::sys::file::{self, Text};
+use crate::sys::parallel;
 use crate::sys::text::{counted, is_han};
 
 const FILE: &str = ".yushio/compared.json";
@@ -182,9 +183,8 @@ impl<'a> Index<'a> {
         let wanted: HashSet<&str> = terms(&text).collect();
         let others: Vec<_> =
             self.0.iter().filter(|(page, _)| source.is_none_or(|source| source.path != page.path)).collect();
-        let shared: Vec<HashSet<&str>> = super::sweep::in_parallel(&others, |(_, body)| {
-            terms(body).filter_map(|term| wanted.get(term).copied()).collect()
-        });
+        let shared: Vec<HashSet<&str>> =
+            parallel::compute(&others, |(_, body)| terms(body).filter_map(|term| wanted.get(term).copied()).collect());
         let mut pages_with: HashMap<&str, usize> = HashMap::new();
         shared.iter().flatten().for_each(|term| *pages_with.entry(term).or_default() += 1);
         let score = |page: &Page, shared: &HashSet<&str>| {

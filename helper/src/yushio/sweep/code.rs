@@ -7,6 +7,7 @@ use memchr::memmem;
 
 use super::history::{History, Moment};
 use super::tree::{self, Tree, extension};
+use crate::sys::parallel;
 
 /// Larger files are data, or were made by a program.
 pub const MAX_FILE_BYTES: u64 = 2 << 20;
@@ -28,7 +29,7 @@ impl Code {
             let bytes = fs::read(whole).ok()?;
             (!bytes[..bytes.len().min(1024)].contains(&0)).then(|| ((*path).clone(), bytes))
         };
-        Self(super::in_parallel(&paths, read).into_iter().flatten().collect())
+        Self(parallel::compute(&paths, read).into_iter().flatten().collect())
     }
 
     pub fn text(&self, path: &str) -> Option<String> {

@@ -18,10 +18,8 @@ pub mod tree;
 pub mod wording;
 
 use std::collections::HashSet;
-use std::num::NonZero;
+use std::fs;
 use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::{fs, panic, thread};
 
 use anyhow::Result;
 use serde::Serialize;
@@ -174,23 +172,4 @@ impl Project {
         finding.evidence.extend(finding.moved_to.iter().map(|new| format!("; now {new}")));
         finding
     }
-}
-
-/// `work` on each item, on all the cores, with the results in the items' order.
-pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    let next = AtomicUsize::new(0);
-    let worker = || {
-        let mine = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        mine.map_while(|index| Some((index, work(items.get(index)?)))).collect::<Vec<_>>()
-    };
-    let cores = thread::available_parallelism().map_or(1, NonZero::get).min(8).min(items.len());
-    let mut done: Vec<(usize, R)> = thread::scope(|scope| {
-        let workers: Vec<_> = (0..cores).map(|_| scope.spawn(worker)).collect();
-        workers
-            .into_iter()
-            .flat_map(|worker| worker.join().unwrap_or_else(|cause| panic::resume_unwind(cause)))
-            .collect()
-    });
-    done.sort_unstable_by_key(|(index, _)| *index);
-    done.into_iter().map(|(_, result)| result).collect()
 }

@@ -11,7 +11,8 @@ use super::mentions::{Form, Mention};
 use super::pages::{Earlier, Page};
 use super::tree::{self, file_name};
 use super::wording::{self, Sentence};
-use super::{Finding, Kind, Project, in_parallel};
+use super::{Finding, Kind, Project};
+use crate::sys::parallel;
 
 /// How much old code is read. A history with more is read at evenly spaced commits.
 const PAST_BYTES: usize = 96 << 20;
@@ -187,7 +188,7 @@ fn in_todays_code<'a>(project: &Project, words: &Words<'a>) -> HashSet<&'a str> 
         });
         present
     };
-    in_parallel(&project.code.0, search).into_iter().flatten().collect()
+    parallel::compute(&project.code.0, search).into_iter().flatten().collect()
 }
 
 /// An old version of a source file, and the moments in which it stood.
@@ -231,7 +232,7 @@ fn in_past_code<'a, 'w>(project: &'a Project, words: &Words<'w>) -> Result<HashM
     let past = past_versions(project)?;
     let batches: Vec<&[Past]> = past.chunks(past.len().div_ceil(16).max(200)).collect();
     let mut best: HashMap<&str, Sighting> = HashMap::new();
-    for batch in in_parallel(&batches, search) {
+    for batch in parallel::compute(&batches, search) {
         for (word, seen) in batch? {
             let best = best.entry(word).or_insert(seen);
             if (seen.claim, seen.at) > (best.claim, best.at) {

@@ -13,6 +13,7 @@ use super::{Project, wording};
 use crate::sys::file::Text;
 use crate::sys::git::Oid;
 use crate::sys::home;
+use crate::sys::parallel;
 use crate::sys::repo::Repo;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -102,7 +103,7 @@ pub fn read(tree: &Tree, history: &History, memory: Option<&Path>) -> (Vec<Page>
         Text::read_if_present(&tree.root.join(path))
             .map(|text| text.map(|text| Page::new(path.clone(), *role, text.body, history)))
     };
-    for page in super::in_parallel(&own.chain(remembered).collect::<Vec<_>>(), read) {
+    for page in parallel::compute(&own.chain(remembered).collect::<Vec<_>>(), read) {
         match page {
             Ok(page) => pages.extend(page),
             Err(error) => notes.push(format!("not read: {error:#}")),
