@@ -91,10 +91,18 @@ impl Run {
 
     /// `tree` without a task's commits, or the files in which later work is in the way.
     pub(super) fn without_task(&self, id: &str, tree: Oid) -> Result<Merge> {
+        let state = self.state()?;
+        let own = state.commits.iter().rev().filter(|(owner, _)| owner == id);
+        self.replay_each(tree, own.map(|(_, commit)| (commit.to_string(), format!("{commit}^"))))
+    }
+
+    /// `tree` with the step between each pair of commits made on it, up to the first that conflicts.
+    fn replay_each(&self, tree: Oid, steps: impl Iterator<Item = (String, String)>) -> Result<Merge> {
         let mut merge = Merge { tree, conflicts: Vec::new() };
-        for (_, commit) in self.state()?.commits.iter().rev().filter(|(owner, _)| owner == id) {
-            if merge.conflicts.is_empty() {
-                merge = self.git().replay(&merge.tree, commit, &format!("{commit}^"))?;
+        for (from, to) in steps {
+            merge = self.git().replay(&merge.tree, &from, &to)?;
+            if !merge.conflicts.is_empty() {
+                break;
             }
         }
         Ok(merge)
@@ -125,15 +133,14 @@ impl Run {
     /// A plain merge conflicts wherever the user has edited work since applying it. What still waits may yet fit.
     fn merge_with(&self, tip: &Oid, head: &Oid) -> Result<Merge> {
         let git = self.git();
-        let mut merge = git.merge(tip, head)?;
-        if !merge.conflicts.is_empty() {
-            merge = Merge { tree: git.tree_of(head)?, conflicts: Vec::new() };
-            for (_, commit) in self.state()?.unapplied() {
-                if merge.conflicts.is_empty() {
-                    merge = git.replay(&merge.tree, &format!("{commit}^"), commit)?;
-                }
-            }
+        let merge = git.merge(tip, head)?;
+        if merge.conflicts.is_empty() {
+            return Ok(merge);
         }
-        Ok(merge)
+        let state = self.state()?;
+        self.replay_each(
+            git.tree_of(head)?,
+            state.unapplied().map(|(_, commit)| (format!("{commit}^"), commit.to_string())),
+        )
     }
 }

@@ -50,9 +50,14 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// Says which commit to check out for a tree.
+    pub fn know(&mut self, tree: &Oid, commit: &Oid) {
+        self.commits.insert(tree.clone(), commit.clone());
+    }
+
     pub fn tree_of(&mut self, commit: &Oid) -> Result<Oid> {
         let tree = self.run.git().tree_of(commit)?;
-        self.commits.insert(tree.clone(), commit.clone());
+        self.know(&tree, commit);
         Ok(tree)
     }
 

@@ -120,7 +120,7 @@ impl Lander<'_> {
 
         let strays = worktree.set_strays_aside()?;
         let mut checker = Checker::new(run, worktree, task.id(), &cancelled);
-        let before = checker.tree_of(&tip)?;
+        checker.know(&before, &tip);
         let mut commit = None;
         if !is_empty {
             let message = commit::message(&task.spec, &git.changes(&before, &allowed)?);
