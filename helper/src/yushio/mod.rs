@@ -6,6 +6,7 @@ pub mod rounds;
 pub mod state;
 pub mod sweep;
 
+use std::collections::hash_map::{Entry, HashMap};
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -27,7 +28,7 @@ pub struct Sweep {
     pub tier2: compare::Due,
     /// What earlier rounds and sweeps have left for the user.
     pub inbox: Vec<String>,
-    /// How many findings the text lists.
+    /// How many entries the text lists.
     #[serde(skip)]
     pub listed: usize,
 }
@@ -49,6 +50,21 @@ impl Sweep {
         let inbox = inbox.unwrap_or_default();
         Ok(Self { findings, tier2, inbox, pages: project.pages.len(), memory, notes: project.notes, listed: 20 })
     }
+
+    /// Each stale reference of a page once, with the later lines that repeat it.
+    fn faults(&self) -> Vec<(&Finding, Vec<usize>)> {
+        let (mut faults, mut places) = (Vec::<(&Finding, Vec<usize>)>::new(), HashMap::<_, usize>::new());
+        for finding in &self.findings {
+            match places.entry((&finding.path, &finding.text, &finding.evidence)) {
+                Entry::Occupied(place) => faults[*place.get()].1.push(finding.line),
+                Entry::Vacant(place) => {
+                    place.insert(faults.len());
+                    faults.push((finding, Vec::new()));
+                }
+            }
+        }
+        faults
+    }
 }
 
 impl fmt::Display for Sweep {
@@ -60,17 +76,18 @@ impl fmt::Display for Sweep {
         };
         let memory = if self.memory.is_some() { "memory included" } else { "no memory folder" };
         writeln!(f, "{found} in {} ({memory})", counted(self.pages, "page"))?;
-        for Finding { path, line, text, quote, evidence, .. } in self.findings.iter().take(self.listed) {
-            writeln!(
-                f,
-                "{path}:{line}: {}: {}\n  > {}",
-                one_line(text),
-                one_line(evidence),
-                clip(&one_line(quote), 120)
-            )?;
+        let mut faults = self.faults();
+        faults.truncate(self.listed);
+        for (Finding { path, line, text, quote, evidence, .. }, repeats) in &faults {
+            write!(f, "{path}:{line}: {}: {}", one_line(text), one_line(evidence))?;
+            if !repeats.is_empty() {
+                write!(f, " (also on {})", repeats.iter().map(usize::to_string).collect::<Vec<_>>().join(", "))?;
+            }
+            writeln!(f, "\n  > {}", clip(&one_line(quote), 120))?;
         }
-        if self.findings.len() > self.listed {
-            writeln!(f, "{} of {}; for the rest: tao yushio sweep --all", self.listed, self.findings.len())?;
+        let shown: usize = faults.iter().map(|(_, repeats)| 1 + repeats.len()).sum();
+        if shown < self.findings.len() {
+            writeln!(f, "{shown} of {}; for the rest: tao yushio sweep --all", self.findings.len())?;
         }
         self.notes.iter().try_for_each(|note| writeln!(f, "note: {note}"))?;
         if let count @ 1.. = self.inbox.len() {
