@@ -34,7 +34,11 @@ pub fn claim(bytes: &[u8], at: usize, name: &str) -> Option<Claim> {
     }
     let (before, after) = (String::from_utf8_lossy(before), String::from_utf8_lossy(after.get(name.len()..)?));
     let (lead, rest) = (before.trim(), after.trim());
-    let follows = |words| before.ends_with(' ') && is_among(lead.rsplit(' ').next().unwrap_or_default(), words);
+    let follows = |words| {
+        before.ends_with(' ')
+            && !lead.ends_with("as const")
+            && is_among(lead.rsplit(' ').next().unwrap_or_default(), words)
+    };
     let outermost = !before.starts_with([' ', '\t']);
     let shouted = name == name.to_uppercase();
     let set = ["=", ":", "?:"].iter().any(|sign| rest.starts_with(sign))
@@ -50,7 +54,7 @@ pub fn claim(bytes: &[u8], at: usize, name: &str) -> Option<Claim> {
     // A field in Go, or a variant in Rust.
     let member = lead.is_empty() && !outermost && name.starts_with(char::is_uppercase);
     match () {
-        () if rest.contains("require(") => None,
+        () if rest.contains("require(") || (set && rest.trim_end_matches(';').ends_with(&format!(".{name}"))) => None,
         () if (follows(DEFINERS) && !rest.starts_with(',')) || is_method(lead, rest, outermost) => Some(Claim::Defined),
         () if constant || of_environment => Some(Claim::Defined),
         () => (follows(BINDERS) || set || quoted || member).then_some(Claim::Weak),

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::history::Content;
 use super::pages::{Page, Role};
 use super::tree::{self, join};
-use super::{Finding, Kind, Project, links, mentions};
+use super::{Finding, Kind, Project, headings, mentions};
 use crate::sys::file::Text;
 use crate::sys::git::Oid;
 
@@ -98,7 +98,7 @@ fn changed(project: &Project, page: &Page, mark: &Mark, source: &str, finding: F
     let pinned = mark.commit.map(|commit| history.git.resolve(&format!("{commit}:{source}"))).transpose()?.flatten();
     let Some(then) = pinned.or_else(|| as_last_seen(project, page, source)) else { return Ok(None) };
     let part = |text: &str| {
-        let part = if mark.heading.is_empty() { None } else { links::section(text, mark.heading) };
+        let part = if mark.heading.is_empty() { None } else { headings::section(text, mark.heading) };
         part.unwrap_or(text).split_whitespace().collect::<Vec<_>>().join(" ")
     };
     let differs = history.with_text(&then, part)? != part(&now.body);

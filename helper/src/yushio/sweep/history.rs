@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use anyhow::Result;
 
-use super::tree::{file_name, inside};
+use super::tree::{extension, file_name, inside};
 use crate::sys::git::{Change, ChangeKind, Git, Oid};
 use crate::sys::text::clip;
 
@@ -113,6 +113,11 @@ impl History {
         self.now() - at <= if self.days_since(at) < 2 { 100 } else { 10 }
     }
 
+    /// Too short for any page to have been left behind.
+    pub fn is_young(&self) -> bool {
+        self.is_recent(0)
+    }
+
     /// Up to the last commit, so that the answer does not depend on the day of asking.
     pub fn days_since(&self, at: Moment) -> i64 {
         self.commits.last().zip(self.commits.get(at)).map_or(0, |(last, then)| (last.seconds - then.seconds) / 86_400)
@@ -194,8 +199,8 @@ impl History {
         Ok(versions.get(lacks).map(|version| version.at))
     }
 
-    /// When a file last lost something, going by its newest versions and an even spread of the others.
-    pub fn lost(&self, path: &str, has: impl Fn(&str) -> bool) -> Result<Option<Moment>> {
+    /// A file's newest versions and an even spread of the others, newest first, each with its number.
+    pub fn spread(&self, path: &str) -> Result<Vec<(usize, &Oid)>> {
         let versions = self.versions(path);
         let is_read = |index: usize| {
             index + 3 >= versions.len()
@@ -205,7 +210,12 @@ impl History {
         let some = versions.iter().enumerate().rev().filter(|(index, _)| is_read(*index));
         let some: Vec<(usize, &Oid)> = some.filter_map(|(index, old)| Some((index, old.blob()?))).collect();
         self.load(some.iter().map(|(_, blob)| *blob))?;
-        for (index, blob) in some {
+        Ok(some)
+    }
+
+    /// When a file last lost something that one of its [`Self::spread`] of versions had.
+    pub fn lost(&self, path: &str, has: impl Fn(&str) -> bool) -> Result<Option<Moment>> {
+        for (index, blob) in self.spread(path)? {
             if self.with_text(blob, &has)? {
                 return self.lost_after(path, index, has);
             }
@@ -218,6 +228,14 @@ impl History {
         let went = |versions: &[Version]| versions.last().is_some_and(|last| last.at == at);
         let members: Vec<&String> =
             self.members(path).filter(|(_, versions)| went(versions)).map(|(member, _)| member).collect();
+        // A new ending in the same place. git would rather pair the file with an exact copy elsewhere.
+        let stem = path.strip_suffix(extension(path)).filter(|stem| stem.ends_with('.')).unwrap_or(path);
+        let mut siblings = self.files.range(stem.to_owned()..).take_while(|(new, _)| new.starts_with(stem));
+        if let Some((new, _)) =
+            siblings.find(|(new, versions)| versions[0].at == at && extension(new) == &new[stem.len()..])
+        {
+            return Some(new.clone());
+        }
         let mut renames = self.renames.lock().expect(UNPOISONED);
         let changes = renames.entry(at).or_insert_with(|| self.changes_at(at).unwrap_or_default());
         let mut homes: BTreeMap<&str, usize> = BTreeMap::new();

@@ -1,27 +1,51 @@
 //! Links to files and headings that are not there.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 
+use super::headings::Losses;
 use super::history::Moment;
-use super::mentions::{self, Form, Mention};
+use super::mentions::{Form, Mention};
 use super::pages::{Page, Role};
 use super::tree::{self, extension, join};
 use super::wording::{self, Sentence};
 use super::{Finding, Kind, Project, memory, paths};
 
+/// A few links in a folder to files that never existed are slips. More, left standing, have one cause that the sweep
+/// cannot see: a generator wrote them, a build fills them in, or the pages are shown from another place.
+const MOST_SLIPS: usize = 4;
+
 pub fn find(project: &Project) -> Result<Vec<Finding>> {
-    let mut broken = Vec::new();
+    let (mut broken, mut losses) = (Vec::new(), Losses::of(project));
     for page in &project.pages {
         for link in page.mentions.iter().filter(|mention| mention.form == Form::Link) {
-            broken.extend(check(project, page, link)?);
+            broken.extend(check(project, &mut losses, page, link)?);
         }
     }
     let ignored = paths::ignored(project, broken.iter().map(|(target, _)| &**target))?;
-    Ok(broken.into_iter().filter(|(target, _)| !ignored.contains(target)).map(|(_, finding)| finding).collect())
+    let broken: Vec<Finding> =
+        broken.into_iter().filter(|(target, _)| !ignored.contains(target)).map(|(_, finding)| finding).collect();
+    let mut unborn: HashMap<&str, usize> = HashMap::new();
+    for finding in broken.iter().filter(|finding| finding.at.is_none()) {
+        *unborn.entry(tree::folder(&finding.path)).or_default() += 1;
+    }
+    let has_another_cause = |finding: &Finding| {
+        let folder = tree::folder(&finding.path);
+        let has_stood =
+            project.page(&finding.path).is_some_and(|page| !page.is_for_agents() && !project.is_fresh(page));
+        finding.at.is_none() && unborn[folder] > MOST_SLIPS && has_stood && !folder.is_empty()
+    };
+    Ok(broken.iter().filter(|finding| !has_another_cause(finding)).cloned().collect())
 }
 
 /// A broken link's target, and the finding.
-fn check(project: &Project, page: &Page, link: &Mention) -> Result<Option<(String, Finding)>> {
+fn check<'a>(
+    project: &'a Project,
+    losses: &mut Losses<'a>,
+    page: &Page,
+    link: &Mention,
+) -> Result<Option<(String, Finding)>> {
     let (address, anchor) = link.text.split_once('#').unwrap_or((&link.text, ""));
     let Some(address) = local(project, address) else { return Ok(None) };
     if page.role == Role::Memory && memory::is_own_link(page, &address) {
@@ -31,11 +55,15 @@ fn check(project: &Project, page: &Page, link: &Mention) -> Result<Option<(Strin
     let readings = readings(page, &address);
     let found =
         readings.iter().filter(|reading| project.tree.on_disk(reading)).min_by_key(|found| !tree::is_prose(found));
+    if found.is_none() && is_found_by_name(project, &address) {
+        return Ok(None);
+    }
     if let Some((was, at)) = former(project, &address, &readings, found.is_some()) {
         return Ok(Some((was.clone(), project.went(finding(), was, at))));
     }
     if let Some(target) = found {
-        let lost = lost_heading(project, target, &decode(anchor))?;
+        let Some(headed) = project.page(target).filter(|_| !anchor.is_empty()) else { return Ok(None) };
+        let lost = losses.when(headed, &decode(anchor))?;
         return Ok(
             lost.map(|at| (target.clone(), project.dated(finding(), &format!("{target} lost that heading"), at)))
         );
@@ -50,8 +78,7 @@ fn local(project: &Project, address: &str) -> Option<String> {
     if let Some((_, web)) = address.split_once("://") {
         let parts: Vec<&str> = web.splitn(6, '/').collect();
         let [_, owner, name, "blob" | "tree", "main" | "master" | "HEAD", path] = parts[..] else { return None };
-        let ours = project.remotes.to_lowercase().contains(&format!("{owner}/{name}").to_lowercase());
-        return ours.then(|| format!("/{path}"));
+        return project.is_published_as(&format!("{owner}/{name}")).then(|| format!("/{path}"));
     }
     (!address.contains([':', '{', '$', '<', '*']) && !address.starts_with(['~', '@']) && !address.starts_with("//"))
         .then_some(address)
@@ -76,7 +103,10 @@ fn readings(page: &Page, address: &str) -> Vec<String> {
     }
     let stem = address.trim_end_matches(".html").trim_end_matches('/');
     let mut spellings = vec![address.to_owned()];
-    if !tree::is_prose(address) {
+    if !tree::is_prose(address) || extension(address).is_empty() {
+        // From `form.zh-CN.md`, the address `field` leads to `field.zh-CN.md`.
+        let own = tree::file_name(&page.path).split_once('.').map(|(_, ending)| format!("{stem}.{ending}"));
+        spellings.extend(own);
         spellings.extend([".md", ".mdx", ".rst", "/index.md", "/README.md"].map(|ending| format!("{stem}{ending}")));
     }
     spellings.extend(address.strip_suffix("index.md").map(|folder| format!("{folder}README.md")));
@@ -84,6 +114,15 @@ fn readings(page: &Page, address: &str) -> Vec<String> {
         spellings.extend(["public", "static"].map(|folder| format!("{folder}{address}")));
     }
     page.bases().flat_map(|base| spellings.iter().filter_map(move |spelling| join(base, spelling))).collect()
+}
+
+/// Elixir's ExDoc finds a page by its name alone.
+fn is_found_by_name(project: &Project, address: &str) -> bool {
+    let name = tree::file_name(address);
+    project.tree.has("mix.exs")
+        && extension(name) == "md"
+        && name != "README.md"
+        && project.tree.present_like(name).count() == 1
 }
 
 /// What an address once led to, and when that went.
@@ -118,11 +157,17 @@ fn former<'a>(project: &Project, address: &str, readings: &'a [String], found: b
 /// With no history to go by, only a plain relative link to a page or a source file is surely broken.
 fn must_be_a_file(project: &Project, page: &Page, link: &Mention, address: &str) -> bool {
     let shallow = page.bases().count() <= 2;
+
     let plain = tree::is_prose(address)
         || tree::is_source(address)
         || (page.is_for_developers() && shallow && !matches!(extension(address), "" | "html" | "com" | "org" | "io"));
     // A site may fill the gaps of one translation from another, or copy a page in as it builds.
-    let elsewhere = !shallow && project.tree.present_like(address.trim_start_matches(['.', '/'])).next().is_some();
+    let has_namesake = project.tree.present_like(address.trim_start_matches(['.', '/'])).next().is_some();
+    let elsewhere = || has_namesake && (!shallow || project.pages.iter().any(|other| takes_in(other, page)));
+    // Code that names the address builds the file, or redirects from it.
+    let bare = address.trim_start_matches(['.', '/']).trim_end_matches(".md");
+    let provided = || !page.is_for_agents() && bare.contains('/') && project.code.has_anywhere(bare);
+    let is_a_fixture = tree::is_test(tree::folder(&page.path)) && !page.is_for_developers();
     let example = address.contains("path/to") || Sentence::around(page, link, &link.text).gives_an_example();
     // A whole folder that never was is one that a build makes.
     let target = page.bases().next().and_then(|base| join(base, address));
@@ -130,46 +175,16 @@ fn must_be_a_file(project: &Project, page: &Page, link: &Mention, address: &str)
         page.bases().count() == 1 || page.is_for_agents() || project.tree.has(tree::folder(&target))
     });
     let promised = wording::says(page.line(link.at), wording::UNWRITTEN) && !wording::says(address, wording::UNWRITTEN);
-    plain && within && !address.starts_with('/') && !elsewhere && !example && !promised
+    plain
+        && within
+        && !address.starts_with('/')
+        && !is_a_fixture
+        && !example
+        && !promised
+        && !elsewhere()
+        && !provided()
 }
 
-fn lost_heading(project: &Project, target: &str, anchor: &str) -> Result<Option<Moment>> {
-    let Some(page) = project.page(target).filter(|_| !anchor.is_empty()) else { return Ok(None) };
-    let set_by_hand =
-        [format!("\"{anchor}\""), format!("{{#{anchor}"), format!("{{ #{anchor}"), format!("#{anchor}*/")];
-    let taken_in = ["@include", "--8<--", "{% include", "{{#include", "\nimport "];
-    if section(&page.body, anchor).is_some()
-        || set_by_hand.iter().map(String::as_str).chain(taken_in).any(|mark| page.body.contains(mark))
-    {
-        return Ok(None);
-    }
-    project.history.lost(target, |old| section(old, anchor).is_some())
-}
-
-/// The text under the heading that an anchor names. Sites differ on punctuation, so only letters and digits count.
-pub fn section<'a>(body: &'a str, anchor: &str) -> Option<&'a str> {
-    let letters =
-        |text: &str| text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect::<String>();
-    let wanted = letters(anchor);
-    let (mut at, mut fenced, mut start, mut previous) = (0, false, None, "");
-    for line in body.split_inclusive('\n') {
-        fenced = mentions::is_fenced_after(line, fenced);
-        let underlined = line.starts_with("===") || line.starts_with("---");
-        let level = if underlined {
-            2 * usize::from(!previous.trim().is_empty())
-        } else {
-            line.len() - line.trim_start_matches('#').len()
-        };
-        if level > 0 && !fenced {
-            let title = if underlined { previous } else { line };
-            let bare = title.split(['<', '{']).next().unwrap_or(title).split("](").next().unwrap_or(title);
-            match start {
-                Some((from, outer)) if level <= outer && !underlined => return Some(&body[from..at]),
-                None if letters(title) == wanted || letters(bare) == wanted => start = Some((at, level)),
-                _ => {}
-            }
-        }
-        (at, previous) = (at + line.len(), line);
-    }
-    start.map(|(from, _)| &body[from..])
+fn takes_in(host: &Page, guest: &Page) -> bool {
+    host.path != guest.path && host.inclusions().any(|line| line.contains(tree::file_name(&guest.path)))
 }

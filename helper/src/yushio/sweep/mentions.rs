@@ -47,9 +47,12 @@ pub fn read(body: &str, instructs: bool) -> Vec<Mention> {
             let is_chore = instructs && wording::heads_a_chore(source, &body[range.end..]);
             past = (wording::heads_the_past(source) && !is_chore).then_some(level);
         }
-        if past.is_some() || range.start < skip_to {
+        let leads_on = matches!(&event, Event::Start(Tag::Link { dest_url, .. }) if wording::names_a_record(dest_url));
+        if (past.is_some() && !leads_on) || range.start < skip_to {
             continue;
         }
+        let is_verbatim =
+            || ["<!--", "<pre", "<script"].iter().any(|start| body[passage.clone()].trim_start().starts_with(start));
         let piece =
             |form, text: &str, at| Mention { form, text: text.into(), at, passage: passage.clone(), block: at..at };
         match event {
@@ -79,6 +82,10 @@ pub fn read(body: &str, instructs: bool) -> Vec<Mention> {
             // reStructuredText's way to name a label or a page.
             Event::Code(_) if [":ref:", ":doc:"].iter().any(|role| body[..range.start].ends_with(role)) => {}
             Event::Code(code) => found.push(piece(Form::Span, &code, range.start)),
+            // Documentation sites read Markdown inside their own tags.
+            Event::Html(_) if is_marked_up(source) && !source.trim_start().starts_with('<') && !is_verbatim() => {
+                found.extend(line_of_prose(source, range.start));
+            }
             Event::Html(_) | Event::InlineHtml(_) if !source.trim_start().starts_with("<!--") => {
                 for (start, opening) in source.match_indices("href=\"").chain(source.match_indices("src=\"")) {
                     let start = start + opening.len();
@@ -126,18 +133,27 @@ fn block(body: &str, range: Range<usize>, kind: &CodeBlockKind, passage: &Range<
     for line in source.split_inclusive('\n') {
         let text = if form == Form::Drawing { drawn_path(line, &mut parents) } else { line.trim_end().to_owned() };
         let indent = line.len() - line.trim_start().len();
-        if kind.is_indented() && (line.contains('`') || line.contains("](")) {
+        if kind.is_indented() && is_marked_up(line) {
             // Documentation sites indent prose too, inside notes and tabs.
-            let (start, end) = (at + indent, at + line.len());
-            let shifted =
-                |inner: Mention| Mention { at: start + inner.at, passage: start..end, block: start..start, ..inner };
-            found.extend(read(line.trim(), false).into_iter().map(shifted));
+            found.extend(line_of_prose(line, at));
         } else if !text.is_empty() && !line[indent..].starts_with("```") {
             found.push(Mention { form, text, at, passage: passage.clone(), block: range.clone() });
         }
         at += line.len();
     }
     found
+}
+
+fn is_marked_up(line: &str) -> bool {
+    line.contains('`') || line.contains("](")
+}
+
+/// Reads by itself a line that starts at that offset, and that plain Markdown would take as it stands.
+fn line_of_prose(line: &str, at: usize) -> impl Iterator<Item = Mention> {
+    let (start, end) = (at + line.len() - line.trim_start().len(), at + line.len());
+    let shifted =
+        move |inner: Mention| Mention { at: start + inner.at, passage: start..end, block: start..start, ..inner };
+    read(line.trim(), false).into_iter().map(shifted)
 }
 
 /// The path of a drawing's entry. `parents` holds the entries above it, each with its column.

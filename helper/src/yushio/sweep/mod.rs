@@ -6,6 +6,7 @@
 mod claim;
 mod code;
 pub mod derived;
+mod headings;
 mod history;
 mod links;
 mod memory;
@@ -93,7 +94,7 @@ pub struct Project {
     pub notes: Vec<String>,
     history: History,
     code: Code,
-    /// The repository's configuration, which holds its addresses.
+    /// The repository's configuration in lower case, which holds its addresses.
     remotes: String,
 }
 
@@ -113,7 +114,8 @@ impl Project {
             }
             Some(_) => {}
         }
-        let remotes = repo.and_then(|repo| fs::read_to_string(repo.common_dir.join("config")).ok()).unwrap_or_default();
+        let remotes = repo.and_then(|repo| fs::read_to_string(repo.common_dir.join("config")).ok());
+        let remotes = remotes.unwrap_or_default().to_lowercase();
         Ok(Self { code: Code::read(&tree), tree, pages, notes, history, remotes })
     }
 
@@ -123,9 +125,13 @@ impl Project {
         let mut findings: Vec<Finding> =
             kinds.into_iter().chain([scripts::find(self)?, names::find(self)?]).flatten().collect();
         let role = |finding: &Finding| self.page(&finding.path).map(|page| page.role);
+        // Notes that were edited along with a change, or after it, are telling of it.
         let is_news = |finding: &Finding| {
+            let knew = |at| {
+                !self.history.is_young() && self.page(&finding.path).is_some_and(|page| self.last_edit(page) >= at)
+            };
             matches!(finding.kind, Kind::Link | Kind::DerivesFrom)
-                || finding.at.is_some_and(|at| self.history.is_recent(at))
+                || finding.at.is_some_and(|at| self.history.is_recent(at) && !knew(at))
         };
         let mut seen = HashSet::new();
         findings.retain(|finding| {
@@ -142,6 +148,18 @@ impl Project {
     /// Later for a page that was edited later. One that git has no record of counts as newest.
     pub fn last_edit(&self, page: &Page) -> usize {
         self.history.versions(&page.path).last().map_or(usize::MAX, |last| last.at)
+    }
+
+    /// Edited in the last few commits, or not yet committed.
+    fn is_fresh(&self, page: &Page) -> bool {
+        self.history.is_recent(self.last_edit(page).min(self.history.now()))
+    }
+
+    /// Whether one of the repository's remotes ends in that `name` or `owner/name`.
+    fn is_published_as(&self, name: &str) -> bool {
+        let name = name.to_lowercase();
+        let mut starts = self.remotes.lines().filter_map(|line| line.trim_end_matches(".git").strip_suffix(&name));
+        starts.any(|start| start.ends_with(['/', ':']))
     }
 
     /// Completes a finding with what happened, and in which commit.

@@ -64,7 +64,8 @@ fn judge(project: &Project, name: &str, seen: &Sighting, places: &[(&Page, &Ment
     let Some(gone) = project.history.lost_after(seen.path, seen.version, |old| holds(old, name))? else {
         return Ok(findings);
     };
-    if went_to_a_dependency(project, seen.path, gone)? {
+    let added = dependencies_added(project, seen.path, gone)?;
+    if project.history.gone_at(seen.path) == Some(gone) && added.iter().any(|line| is_named_after(line, seen.path)) {
         return Ok(findings);
     }
     project.history.load(places.iter().filter_map(|(page, _)| project.page_before(page, gone)))?;
@@ -74,9 +75,10 @@ fn judge(project: &Project, name: &str, seen: &Sighting, places: &[(&Page, &Ment
         || places.iter().any(|(page, _)| project.has_spread(page, name, gone) || defines_for_itself(page, name))
         || names_a_file
         || (!lately && project.code.has_anywhere(name));
-    // So may a setting that left with its whole script, and whatever nobody has missed in a year.
+    // So may a setting that left with its whole script, a name that went as one package came, and whatever nobody
+    // has missed in a year.
     let left_home = name == name.to_uppercase() && project.history.gone_at(seen.path) == Some(gone);
-    let lives_on = lives_on || left_home || project.history.days_since(gone) > 365;
+    let lives_on = lives_on || left_home || added.len() == 1 || project.history.days_since(gone) > 365;
     for (page, mention) in places {
         let earlier = project.earlier(page, mention, name, gone)?;
         let sentence = Sentence::around(page, mention, name);
@@ -90,10 +92,17 @@ fn judge(project: &Project, name: &str, seen: &Sighting, places: &[(&Page, &Ment
         // A plain word may be the language's own.
         let is_a_word = !lately && name.chars().all(char::is_lowercase) && !mention.text.contains(['(', '.', ':']);
         // Samples are full of placeholders and of other libraries' names. A README's are meant to run as they stand.
-        let is_a_placeholder =
-            !pressing && mention.form == Form::Sample && !file_name(&page.path).starts_with("README");
+        let is_a_placeholder = !pressing
+            && match mention.form {
+                Form::Sample => !file_name(&page.path).starts_with("README"),
+                // What a program once printed.
+                Form::Shell => !page.is_for_developers() && !mention.text.contains(['(', '=', '$']),
+                _ => false,
+            };
         let is_of_its_day = !pressing && wording::says(tree::folder(&page.path), wording::DESIGN_NOTES);
-        if meant && !is_a_word && !is_a_placeholder && !is_of_its_day && !sentence.excuses(earlier) {
+        // A field's or a key's name is common enough to have stood in the line for some other reason all along.
+        let excused = sentence.excuses(if seen.claim == Claim::Weak && !lately { Earlier::Nothing } else { earlier });
+        if meant && !is_a_word && !is_a_placeholder && !is_of_its_day && !excused && !is_imported(project, mention) {
             let finding = Finding::new(Kind::Identifier, page, mention.offset_of(name), name);
             findings.push(project.dated(finding, &format!("no code has it; it left {}", seen.path), gone));
         }
@@ -101,28 +110,36 @@ fn judge(project: &Project, name: &str, seen: &Sighting, places: &[(&Page, &Ment
     Ok(findings)
 }
 
-/// Whether the commit that deleted a file also began to depend on a package named like it, or like its folder.
-fn went_to_a_dependency(project: &Project, path: &str, gone: Moment) -> Result<bool> {
+/// reStructuredText's `Name <package.module.Name>`, of a package that is not in this project.
+fn is_imported(project: &Project, mention: &Mention) -> bool {
+    let target = mention.text.strip_suffix('>').and_then(|text| text.split_once(" <")?.1.split_once('.'));
+    target.is_some_and(|(package, _)| !package.is_empty() && project.tree.present_like(package).next().is_none())
+}
+
+/// The packages that the manifests around a file began to name at that moment.
+fn dependencies_added(project: &Project, path: &str, at: Moment) -> Result<Vec<String>> {
     let history = &project.history;
-    if history.gone_at(path) != Some(gone) {
-        return Ok(false);
-    }
-    let stem = file_name(path).split('.').next().unwrap_or_default();
-    let names = [stem, file_name(tree::folder(path))].map(|name| name.replace('_', "-"));
-    let named = |text: &str| {
-        let text = text.replace('_', "-");
-        names.each_ref().map(|name| name.len() > 3 && text.contains(name))
+    let packages = |text: &str| -> HashSet<String> {
+        let versioned =
+            text.lines().filter(|line| line.contains(|c: char| c.is_ascii_digit()) || !line.contains(['=', ':']));
+        let words = versioned.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && !"-_./@".contains(c)));
+        let names = words.filter(|word| word.trim_start_matches(['v', '@']).starts_with(char::is_alphabetic));
+        names.map(|name| name.replace('_', "-")).collect()
     };
+    let mut added = Vec::new();
     for manifest in tree::folders(path).flat_map(|folder| MANIFESTS.map(|name| tree::join(folder, name))).flatten() {
-        let edit = history.versions(&manifest).windows(2).find(|pair| pair[1].at == gone);
+        let edit = history.versions(&manifest).windows(2).find(|pair| pair[1].at == at);
         if let Some((old, new)) = edit.and_then(|pair| pair[0].blob().zip(pair[1].blob())) {
-            let (before, after) = (history.with_text(old, named)?, history.with_text(new, named)?);
-            if before.into_iter().zip(after).any(|(before, after)| after && !before) {
-                return Ok(true);
-            }
+            added.extend(&history.with_text(new, packages)? - &history.with_text(old, packages)?);
         }
     }
-    Ok(false)
+    Ok(added)
+}
+
+/// Whether a package is named like a file, or like its folder.
+fn is_named_after(package: &str, path: &str) -> bool {
+    let stem = file_name(path).split('.').next().unwrap_or_default();
+    [stem, file_name(tree::folder(path))].iter().any(|name| name.len() > 3 && package.contains(&name.replace('_', "-")))
 }
 
 /// The words of a mention that are shaped like a name in code.
@@ -136,7 +153,7 @@ fn candidates(mention: &Mention) -> impl Iterator<Item = &str> {
         let (before, after) = (&text[..start], &text[end..]);
         let alone = mention.form == Form::Span
             && !before.contains(' ')
-            && (after.is_empty() || after.starts_with(['(', '.', ':', '<']));
+            && (after.is_empty() || after.starts_with(['(', '.', ':', '<']) && !after.starts_with(": "));
         ((is_compound(word) || alone || after.starts_with("()")) && !is_in_a_path(before, after)).then_some(word)
     })
 }

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::history::{History, Moment};
-use super::mentions::{self, Mention};
+use super::history::{History, Moment, Version};
+use super::mentions::{self, Form, Mention};
 use super::tree::{self, Tree, file_name};
 use super::{Project, wording};
 use crate::sys::file::Text;
@@ -25,6 +25,8 @@ pub enum Role {
     Manual,
     /// A plan under way, or notes outside the manual that nobody keeps up. Only what went lately is news to it.
     Leftover,
+    /// A proposal or a report that was written once. Its names are those of its day, but its links should hold.
+    Study,
     /// A changelog, migration guide, finished plan or decision record, where old names belong.
     Record,
 }
@@ -44,20 +46,26 @@ impl Page {
         let line_starts =
             [0].into_iter().chain(memchr::memchr_iter(b'\n', body.as_bytes()).map(|end| end + 1)).collect();
         // Few plans are ever marked as finished. One that nobody has touched lately is taken to be.
-        let dormant = history.versions(&path).last().is_some_and(|last| !history.is_recent(last.at));
+        let edits = history.versions(&path);
+        let dormant = edits.last().is_some_and(|last| !history.is_recent(last.at));
+        let days = |edit: Option<&Version>| edit.map_or(0, |edit| history.days_since(edit.at));
+        let written_once = dormant && days(edits.first()) - days(edits.last()) < 14;
+
         let role = match role {
             Role::Manual if wording::is_record(&path, &body, dormant) => Role::Record,
-            Role::Manual if wording::is_plan(&path, &body) || (dormant && !wording::is_kept_up(&path, &body)) => {
-                Role::Leftover
-            }
+            Role::Manual if written_once && wording::is_a_study(&path, &body) => Role::Study,
+            Role::Manual if wording::is_plan(&path, &body) => Role::Leftover,
+            Role::Manual if !history.is_young() && wording::is_of_its_day(&path, &body) => Role::Leftover,
+            Role::Manual if dormant && !wording::is_in_the_manual(&path) => Role::Leftover,
             role => role,
         };
-        let mentions = match role {
+        let mut mentions = match role {
             Role::Record => Vec::new(),
             // There a row of tildes underlines a heading, where in Markdown it opens a block.
             _ if path.ends_with(".rst") => mentions::read(&body.replace("~~", "--").replace("-~", "--"), false),
-            _ => mentions::read(&body, role == Role::Instructions),
+            _ => mentions::read(&body, role == Role::Instructions || wording::says(&path, wording::FOR_CONTRIBUTORS)),
         };
+        mentions.retain(|mention| role != Role::Study || mention.form == Form::Link);
         Self { path, role, body, mentions, line_starts }
     }
 
@@ -73,6 +81,19 @@ impl Page {
     /// Its readers work in this project, where those of a library's manual work in their own.
     pub fn is_for_developers(&self) -> bool {
         self.is_for_agents() || !self.path.contains('/') || wording::says(&self.path, wording::FOR_DEVELOPERS)
+    }
+
+    /// The lines by which it has its site fill in text from another file, or from the code.
+    pub fn inclusions(&self) -> impl Iterator<Item = &str> {
+        self.body.lines().filter(|line| {
+            let marks = ["<!--", "{%", "{{", "@", "!", "..", "```{"];
+            let directive = marks.iter().find_map(|mark| line.trim().strip_prefix(mark));
+            let verb = directive.map(|rest| rest.trim_start_matches(|c: char| !c.is_alphabetic()));
+            verb.is_some_and(|verb| ["include", "import", "embed", "snippet"].iter().any(|own| verb.starts_with(own)))
+                || line.contains("--8<--")
+                || (line.starts_with("import ") && line.contains(".md"))
+                || line.strip_prefix("::: ").is_some_and(|name| name.contains('.') && !name.trim().contains(' '))
+        })
     }
 
     /// From 1.
@@ -187,6 +208,6 @@ impl Project {
     pub(super) fn page_before(&self, page: &Page, moment: Moment) -> Option<&Oid> {
         let born = self.history.versions(&page.path).first()?.at;
         let former = self.tree.gone_like(file_name(&page.path)).filter(|old| self.history.gone_at(old) == Some(born));
-        [&*page.path].into_iter().chain(former).find_map(|path| self.history.blob_at(path, moment.saturating_sub(1)))
+        [&*page.path].into_iter().chain(former).find_map(|path| self.history.blob_at(path, moment.checked_sub(1)?))
     }
 }

@@ -8,7 +8,7 @@ use super::history::Moment;
 use super::mentions::{Form, Mention};
 use super::pages::{Earlier, Page};
 use super::tree::{self, file_name, join};
-use super::wording::Sentence;
+use super::wording::{self, Sentence};
 use super::{Finding, Kind, Project};
 use crate::sys::process;
 use crate::sys::text::is_han;
@@ -110,7 +110,8 @@ fn suspect<'a>(project: &Project, page: &'a Page, mention: &'a Mention, text: &'
         return None;
     }
     let whole = readings.into_iter().find(|reading| tree.had(reading));
-    let is_beside = |was: &str| tree::is_source(was) && tree::folder(was) == tree::folder(&page.path);
+    let is_beside =
+        |was: &str| (tree::is_source(was) || page.is_for_developers()) && tree::folder(was) == tree::folder(&page.path);
     // The last parts of a path that is there will do, unless they were once the whole way to another.
     let led_there = |was: &String| match mention.form {
         Form::Drawing => false,
@@ -123,10 +124,14 @@ fn suspect<'a>(project: &Project, page: &'a Page, mention: &'a Mention, text: &'
     if tree.present_like(tail).next().is_some() && !whole.as_ref().is_some_and(led_there) {
         return None;
     }
-    let by_tail =
-        || tree.gone_like(tail).filter(|_| !path.starts_with('/')).max_by_key(|gone| project.history.gone_at(gone));
+    let gone_at = |path: &str| project.history.gone_at(path);
+    let by_tail = || tree.gone_like(tail).filter(|_| !path.starts_with('/')).max_by_key(|gone| gone_at(gone));
+    // A bare name held for as long as the file did, wherever it had moved to.
+    let outlived = |was: &str| by_tail().is_some_and(|last| !tree::is_sample(last) && gone_at(last) > gone_at(was));
+    let whole = whole.filter(|was| path.contains('/') || !outlived(was));
+
     let was = whole.clone().or_else(|| by_tail().map(str::to_owned))?;
-    let gone = project.history.gone_at(&was)?;
+    let gone = gone_at(&was)?;
     let text = if mention.form == Form::Drawing { drawn_name(page, mention) } else { text };
     Some(Suspect { page, mention, text, was, gone, whole: whole.is_some() })
 }
@@ -172,8 +177,9 @@ impl Suspect<'_> {
         let namesakes = project.tree.present_like(self.written()).count();
         let has_namesake = namesakes > 0;
         let for_users = !page.is_for_developers() && project.history.days_since(self.gone) > 365;
+        let is_its_own = self.whole && page.path.contains('/') && tree::inside(&self.was, tree::folder(&page.path));
         let stands = match page.is_for_agents() {
-            _ if project.history.is_recent(self.gone) => namesakes < 2 || page.is_for_developers(),
+            _ if project.history.is_recent(self.gone) => namesakes < 2 || page.is_for_developers() || is_its_own,
             true => untouched || !has_namesake,
             false => untouched && !has_namesake && !for_users,
         };
@@ -183,7 +189,22 @@ impl Suspect<'_> {
             && !sentence.excuses(earlier)
             && (real || !sentence.suggests())
             && (own_source || !made())
-            && !self.was_built(project))
+            && !self.was_built(project)
+            && !wording::is_a_fragment(&self.was)
+            && !self.came_first(project)?)
+    }
+
+    /// A short name that the page had before the project had any such file is not that file's.
+    fn came_first(&self, project: &Project) -> Result<bool> {
+        let history = &project.history;
+        let namesakes = project.tree.gone_like(file_name(&self.was));
+        let born = namesakes.filter_map(|path| history.versions(path).first()).map(|first| first.at).min();
+        let before = born
+            .filter(|_| !self.whole && history.was_a_file(&self.was))
+            .and_then(|born| project.page_before(self.page, born));
+        before.map_or(Ok(false), |blob| {
+            history.with_text(blob, |old| old.contains(self.page.line(self.mention.offset_of(self.text))))
+        })
     }
 
     /// A program that was once committed by mistake, and that each reader builds.

@@ -174,6 +174,16 @@ fn call(line: &str, in_prose: bool) -> Vec<Call<'_>> {
     calls
 }
 
+/// Whether this section of the page last had its reader clone a repository with another name.
+fn follows_another_clone(project: &Project, page: &Page, mention: &Mention) -> bool {
+    let Some((_, rest)) = page.body[..mention.at].rsplit_once("git clone ") else { return false };
+    let address = rest.lines().next().unwrap_or_default().split_whitespace().find(|word| word.contains('/'));
+    let name = file_name(address.unwrap_or_default().trim_end_matches(['`', '/'])).trim_end_matches(".git");
+    // The owner is left out, since a page may name the reader's fork.
+    let is_plain = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
+    is_plain && !rest.contains("\n## ") && project.remotes.contains("url =") && !project.is_published_as(name)
+}
+
 fn check(
     project: &Project,
     manifests: &[&Manifest],
@@ -213,6 +223,7 @@ fn check(
         || holders.iter().any(reached)
         || (!call.text.starts_with("npm") && around.iter().any(depends))
         || shown()
+        || follows_another_clone(project, page, mention)
     {
         return Ok(None);
     }
@@ -242,8 +253,7 @@ fn check(
     let scaffolds = ["npm init", "npm create", "npx create-", "yarn create", "bun create"];
     let in_a_new_project = scaffolds.iter().any(|command| page.body[..mention.at].contains(command));
     // In a manual that has stood for long, such a command is a sample from the reader's own project.
-    let is_fresh_manual =
-        page.bases().count() <= 2 && project.history.is_recent(project.last_edit(page).min(project.history.now()));
+    let is_fresh_manual = page.bases().count() <= 2 && project.is_fresh(page);
     let ours = (page.is_for_developers() || is_fresh_manual) && !sent_away && !in_a_new_project;
     let included = manifests.iter().filter(|one| Runner::of(one.path).is_none());
     let possible = around.iter().chain(included).any(|one| one.may_have(call.name, &project.tree));

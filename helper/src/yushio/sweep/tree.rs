@@ -10,8 +10,9 @@ use super::history::{Content, History};
 use crate::sys::git::Git;
 
 /// Folders of other people's work, or of made files.
-const FOREIGN: [&str; 10] = [
-    "node_modules", "vendor", "vendored", "third_party", "third-party", "external", "dist", ".git", ".venv", ".yushio",
+const FOREIGN: [&str; 11] = [
+    "node_modules", "vendor", "_vendor", "vendored", "third_party", "third-party", "external", "dist", ".git", ".venv",
+    ".yushio",
 ];
 
 pub struct Tree {
@@ -135,7 +136,10 @@ pub fn is_test(path: &str) -> bool {
 
 /// Tests, and projects within the project that show what a user's might look like.
 pub fn is_sample(path: &str) -> bool {
-    let words = ["example", "examples", "sample", "samples", "demo", "demos", "playground", "template", "templates"];
+    let words = [
+        "example", "examples", "sample", "samples", "demo", "demos", "playground", "template", "templates", "starter",
+        "starters",
+    ];
     is_test(path) || folder(path).split(['/', '_', '-']).any(|word| words.contains(&word))
 }
 

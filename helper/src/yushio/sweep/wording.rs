@@ -2,7 +2,7 @@
 
 use super::mentions::Mention;
 use super::pages::{Earlier, Page};
-use super::tree::{file_name, folder};
+use super::tree::{file_name, folder, is_source};
 
 /// Phrases with `|` between them. Those in Latin letters match whole words only.
 type Cues = &'static str;
@@ -28,12 +28,19 @@ const PLAN: Cues = "plan|plans|planning|计划|实施方案";
 const OF_ITS_DAY: Cues = "work|todo|tasks|evidence|session|sessions|stories|sprint|milestone|phase|backlog|draft|drafts|report|reports|review|reviews|audit|research|investigation|analysis|summary|\
     fix|fixes|bugfix|issues|handoff|refactor|refactoring|cleanup|improvements|completion|implementation|optimization|notes|compare|\
     comparison|proposal|migration|方案|报告|调研|总结|分析|修复|重构|优化|记录";
+const OF_A_STUDY: Cues =
+    "rfc|prd|proposal|inventory|triage|report|draft|verification|findings|investigation|audit|报告|提案|草案|调研";
+/// Headings that only a page written ahead of the work, or just after it, has.
+const OF_A_PROPOSAL: Cues = "implementation plan|implementation checklist|implementation order|implementation phases|\
+    current state|proposed|open questions|acceptance criteria|files to modify|files to create|files changed|\
+    files modified|changes made|实施步骤|实施计划|实现计划|现状分析|验收标准|修改的文件|修改文件";
 /// Folders of thinking aloud, whose names are those of the day or were only ever proposed.
 pub const DESIGN_NOTES: Cues = "design|designs|ideas|notes|explorations|brainstorms|设计|想法|笔记";
 pub const UNWRITTEN: Cues = "todo|tbd|wip|coming soon|to be written|not yet written|not written yet|planned|待写|待补充|待编写|待完成|编写中|即将推出";
 /// Where a project keeps the pages that it means to be true.
 const MANUAL: Cues = "readme|contributing|architecture|docs|doc|documentation|devdocs|spec|specs|book|guide|guides|manual|wiki|website|claude|cursor|\
     github|rules|skills|agents|文档";
+pub const FOR_CONTRIBUTORS: Cues = "contributing|development|hacking|maintainers|开发|贡献";
 pub const FOR_DEVELOPERS: Cues = "readme|contributing|contributor|contributors|development|developing|developer|developers|develop|dev|\
     hacking|architecture|design|spec|specs|internal|internals|maintainers|rules|claude|github|agents|开发|架构|设计|贡献|规范";
 const FINISHED: Cues = "done|complete|completed|finished|implemented|shipped|merged|closed|archived|superseded|deprecated|obsolete|\
@@ -43,20 +50,20 @@ const FINISHED: Cues = "done|complete|completed|finished|implemented|shipped|mer
 const GONE: Cues = "formerly|previously|used to be|used to live|used to have|no longer|was removed|were removed|been removed|\
     was deleted|were deleted|been deleted|was renamed|were renamed|been renamed|renamed to|renamed from|was moved|been moved|\
     moved from|was replaced|been replaced|removed in|we removed|we renamed|we moved|we deleted|is gone|are gone|the old|old name|\
-    earlier than|prior to|older versions|still contains|was called|superseded|does not exist|doesn t exist|there is no|no reference|\
+    earlier than|prior to|older versions|still contains|was called|superseded|reintroduce|does not exist|doesn t exist|there is no|no reference|\
     removed reference|deleted reference|renamed reference|replaced reference|replaces reference|删除了|移除了|删掉了|\
     不提供|没有 reference|\
     已删除|已移除|已被|已经删|已废弃|已弃用|不再|曾经|曾用|原名|原来|原先|以前|旧的|旧版|更名为|改名为|已重命名|已改名|已迁移|已移至|已移到|不存在";
 /// These may say so, when they were written after it went.
 const PERHAPS_GONE: Cues = "removed|deleted|renamed|moved|replaced|replaces|deprecated|legacy|old|older|former|was|were|had|\
-    used to|dropped|retired|migrated|merged into|instead of|earlier|originally|obsolete|stale|not reference|\
-    never a|never an|never use|never reference|do not use|don t use|rather than|不要用|不要使用|而不是|\
+    used to|dropped|retired|migrated|merged into|instead of|earlier|originally|obsolete|stale|not reference|not or reference|not the|\
+    never a|never an|never use|never reference|do not|don t|avoid|rather than|不要用|不要使用|而不是|\
     删除|删掉|移除|重命名|改名|改为|替换|取代|废弃|弃用|迁移|合并到|旧";
 const READERS_OWN: Cues = "your project|your own|your app|your application|your repo|your repository|your home|your workspace|\
     your site|your plugin|your package|your codebase|their project|user s project|consumer s|\
     你的项目|您的项目|你自己的|自己的项目|你的应用|你的仓库|你的插件|用户的项目|用户项目";
 const MADE: Cues = "create a|create an|creates|is created|are created|be created|generates|is generated|are generated|be generated|\
-    is written|are written|writes to|generated reference|created by|created on|\
+    is written|are written|writes to|generated reference|already generated|created by|created on|\
     生成的|写入|输出到|at run time|at runtime|创建一个|新建|会生成|自动生成|将生成|会创建|自动创建|运行时";
 const EXAMPLE: Cues = "e g|for example|for instance|such as|example|例如|比如";
 const SUGGESTION: Cues = "like|your|create|你的|创建";
@@ -104,11 +111,21 @@ fn is_version(text: &str) -> bool {
     parts >= 2 && (number.len() < text.len() || is_dated(rest) || !rest.contains(char::is_alphabetic))
 }
 
+/// Leads to a changelog or its like, as the section about one does.
+pub fn names_a_record(address: &str) -> bool {
+    heads_the_past(file_name(address).split(['.', '#']).next().unwrap_or_default())
+}
+
 pub fn heads_the_past(heading: &str) -> bool {
     let moves = says(heading, "migration|migrate|upgrade|迁移|升级") && says(heading, "from|to|v1|v2|v3|x|从|到");
     // "Add an entry to the changelog" is an instruction.
     let names = says(heading, RECORD_NAMES) && !says(heading, "add|update|write|writing|updating|the changelog");
-    moves || names || is_just(heading, RECORD_ALONE) || is_version(heading)
+    // "[2026-03-14] Faster sums" in a journal, or "shop 2.1.0" in a list of releases.
+    let words: Vec<&str> =
+        heading.lines().next().unwrap_or_default().trim_start_matches('#').split_whitespace().collect();
+    let is_an_entry = words.first().is_some_and(|first| is_dated(first))
+        || matches!(words[..], [_, number] if number.matches('.').count() == 2 && is_version(number));
+    moves || names || is_an_entry || is_just(heading, RECORD_ALONE) || is_version(heading)
 }
 
 /// Whether a section of instructions only sounds like history: "Changelog entries", with no dates or versions.
@@ -130,7 +147,9 @@ pub fn is_record(path: &str, body: &str, dormant: bool) -> bool {
     let numbered =
         |series: &str| stem.strip_prefix(series.trim_end_matches('s')).is_some_and(|rest| rest.starts_with("-0"));
     let release = release || numbered(file_name(folder(path)));
-    let by_name = heads_the_past(stem) || shouted || release || is_dated(path);
+    let described =
+        fields(body).any(|(key, value)| is_just(key, "title|description|tags") && says(value, "release notes"));
+    let by_name = heads_the_past(stem) || shouted || release || described || is_dated(path);
     let is_plan = is_plan(path, body);
     let is_task = is_plan || says(path, "task|tasks|todo|roadmap|任务|方案");
     let all_ticked = body.contains("- [x]") && !body.contains("- [ ]");
@@ -141,6 +160,11 @@ pub fn is_record(path: &str, body: &str, dormant: bool) -> bool {
         || (is_plan && dormant)
 }
 
+/// A note for the next changelog, which the release takes away.
+pub fn is_a_fragment(path: &str) -> bool {
+    is_just(file_name(folder(path)), "news|changeset|changelog d|newsfragments|changes")
+}
+
 pub fn is_plan(path: &str, body: &str) -> bool {
     // "Plan mode" is not a plan.
     let ends_so = |part: &str| PLAN.split('|').any(|cue| plain(part).trim_end().ends_with(cue));
@@ -148,14 +172,31 @@ pub fn is_plan(path: &str, body: &str) -> bool {
     says(folder(path), PLAN) || ends_so(stem) || title(body).split([':', '：']).any(ends_so)
 }
 
-pub fn is_kept_up(path: &str, body: &str) -> bool {
+pub fn is_in_the_manual(path: &str) -> bool {
+    !path.contains('/') || says(path, MANUAL)
+}
+
+/// May have been written for one piece of work.
+pub fn is_of_its_day(path: &str, body: &str) -> bool {
     let of_one_day = fields(body).any(|(key, value)| is_just(key, DAY_FIELDS) && is_dated(value));
-    (!path.contains('/') || says(path, MANUAL)) && !says(path, OF_ITS_DAY) && !of_one_day
+    of_one_day || says(path, OF_ITS_DAY) || is_a_study(path, body)
+}
+
+/// A proposal, or an account of the code as it stood: such pages cite it line by line.
+pub fn is_a_study(path: &str, body: &str) -> bool {
+    let cites_a_line = |word: &&str| {
+        word.split_once(':')
+            .is_some_and(|(file, line)| is_source(file) && line.starts_with(|c: char| c.is_ascii_digit()))
+    };
+    let proposes = || body.lines().any(|line| line.starts_with("##") && says(line, OF_A_PROPOSAL));
+    let is_close = || body.split_whitespace().filter(cites_a_line).nth(9).is_some();
+    !path.starts_with("README")
+        && (says(title(body), OF_A_STUDY) || (!file_name(path).starts_with("README") && (proposes() || is_close())))
 }
 
 /// The `key: value` lines at the top of a page.
 fn fields(body: &str) -> impl Iterator<Item = (&str, &str)> {
-    body.lines().take(20).filter_map(|line| line.split_once([':', '：']))
+    body.lines().take(20).filter_map(|line| line.split_once([':', '：', '=']))
 }
 
 fn title(body: &str) -> &str {

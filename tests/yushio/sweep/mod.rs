@@ -1,4 +1,7 @@
-//! The sweep's first tier: what it finds, and what it leaves alone.
+//! The sweep's first tier: what it finds.
+
+mod links;
+mod lookalikes;
 
 use super::memory;
 use crate::support::{Folder, Sandbox};
@@ -21,6 +24,13 @@ fn changed(files: &[(&str, &str)], change: &str) -> Folder {
     repo.sh(change).ok();
     repo.commit("Tidy up", &[]);
     repo
+}
+
+/// Lets some two months and a dozen commits go by.
+fn age(repo: &mut Folder) {
+    let then: u64 = repo.git(&["log", "-1", "--format=%ct"]).parse().unwrap();
+    repo.sandbox.set("GIT_COMMITTER_DATE", format!("{} +0000", then + 60 * 86_400));
+    repo.sh("for n in 1 2 3 4 5 6 7 8 9 10 11; do git commit --quiet --allow-empty --message Later; done").ok();
 }
 
 #[test]
@@ -61,60 +71,6 @@ fn paths_are_found_however_they_are_written() {
 }
 
 #[test]
-fn what_only_looks_stale_is_left_alone() {
-    let readme = "Compare before/after. Import `net/http` or `@shop/core`. Keys are in `~/.shop/key.json`.\n\n\
-        The build leaves `out/app.js`. Totals end up in `data/totals.json`. Never there: `src/future.py`.\n\n\
-        In your project, edit `src/index.ts`. 在你的项目里修改 `src/index.ts`。\n\n\
-        `src/old.py` was removed, and `old_price()` is no longer there. `src/old.py` 已删除。\n\n\
-        ```js\nimport x from './src/index.ts'\n```\n\n## Changelog\n\n- Sped up `src/old.py`\n";
-    let past = "Work on `src/old.py` and `old_price()`.\n";
-    let files = [
-        ("README.md", readme),
-        ("web/README.md", "```\nsrc/\n├── old.py\n└── ui/\n    └── page.py\n```\n"),
-        ("web/src/old.py", ""),
-        ("web/src/ui/page.py", "open('data/totals.json', 'w')\n"),
-        ("CHANGELOG.md", past),
-        ("docs/migration-guide.md", past),
-        ("docs/更新日志.md", past),
-        ("docs/adr/0001-prices.md", past),
-        ("docs/prices.md", &format!("# Prices\n\n**Status:** Completed\n\n{past}")),
-        ("docs/plan.md", &format!("{past}\n- [x] Do it\n")),
-        ("docs/v2.md", &format!("# Migrating from v1\n\n{past}")),
-        ("src/old.py", "def old_price():\n    pass\n"),
-        ("src/index.ts", ""),
-        ("before/after/x", ""),
-        ("out/app.js", ""),
-        ("data/totals.json", ""),
-    ];
-    assert_eq!(found(&changed(&files, "rm -r src before out data; echo out/ > .gitignore")), [""; 0]);
-}
-
-#[test]
-fn long_after_a_change_only_the_surest_references_are_reported() {
-    let page = "Edit `app/config.py`, `src/price.py` and `load_cart()`.\n";
-    let code = [("app/config.py", ""), ("tests/shop/app/config.py", ""), ("src/price.py", "def load_cart(): pass\n")];
-    let pages = ["CLAUDE.md", "CONTRIBUTING.md", "docs/use.md", "docs/plans/cart.md", "scratch/ideas.md"]
-        .map(|path| (path, page));
-    let mut repo = changed(&[&code[..], &pages].concat(), "rm -r app src");
-    assert_eq!(found(&repo).len(), 15);
-    repo.sandbox.set("GIT_COMMITTER_DATE", "2099-01-01T00:00:00Z");
-    repo.sh("for n in 1 2 3 4 5 6 7 8 9 10 11; do git commit --quiet --allow-empty --message Later; done").ok();
-    insta::assert_snapshot!(found(&repo).join("\n"), @r"
-    CLAUDE.md:1 path app/config.py
-    CLAUDE.md:1 path src/price.py
-    CLAUDE.md:1 identifier load_cart
-    CONTRIBUTING.md:1 path src/price.py
-    ");
-}
-
-/// Lets some two months and a dozen commits go by.
-fn age(repo: &mut Folder) {
-    let then: u64 = repo.git(&["log", "-1", "--format=%ct"]).parse().unwrap();
-    repo.sandbox.set("GIT_COMMITTER_DATE", format!("{} +0000", then + 60 * 86_400));
-    repo.sh("for n in 1 2 3 4 5 6 7 8 9 10 11; do git commit --quiet --allow-empty --message Later; done").ok();
-}
-
-#[test]
 fn every_long_gone_reference_is_a_finding_of_its_own() {
     let (five, two) = ("`src/a.py` `src/b.py` `src/c.py` `src/d.py` `src/e.py`\n", "`src/a.py` `src/b.py`\n");
     let code = ["src/a.py", "src/b.py", "src/c.py", "src/d.py", "src/e.py"].map(|path| (path, ""));
@@ -124,80 +80,6 @@ fn every_long_gone_reference_is_a_finding_of_its_own() {
     assert_eq!(found(&repo).len(), 18);
     age(&mut repo);
     assert_eq!(found(&repo).len(), 18);
-}
-
-#[test]
-fn built_programs_placeholders_and_warnings_are_not_old_drift() {
-    let sample = "```python\nprint(format_reply(data))\n```\n\nRun `bin/serve` or `bin/setup`.\n";
-    let code = [("bin/serve", "\x7fELF\0"), ("bin/setup", "#!/bin/sh\n"), ("shop.py", "def format_reply(): pass\n")];
-    let pages = [("README.md", sample), ("docs/use.md", sample)];
-    let mut repo = changed(&[&code[..], &pages].concat(), "rm -r bin shop.py");
-    assert_eq!(found(&repo).len(), 6);
-    repo.commit("Warn", &[("CLAUDE.md", "Return text, never a `format_reply` call.\n")]);
-    age(&mut repo);
-    let expected =
-        ["README.md:2 identifier format_reply", "README.md:5 path bin/setup", "docs/use.md:5 path bin/setup"];
-    assert_eq!(found(&repo), expected);
-}
-
-#[test]
-fn a_layout_that_users_share_is_theirs_in_the_manual() {
-    let page = "Requests are extended in `app/extend/request.js`, which `lib/core/load.js` reads.\n";
-    let files = [
-        ("CLAUDE.md", page),
-        ("docs/extend.md", page),
-        ("app/extend/request.js", ""),
-        ("lib/core/load.js", ""),
-        ("examples/a/app/extend/context.js", ""),
-        ("examples/b/app/extend/helper.js", ""),
-        ("test/fixtures/c/app/extend/agent.js", ""),
-    ];
-    insta::assert_snapshot!(found(&changed(&files, "rm -r app lib")).join("\n"), @r"
-    CLAUDE.md:1 path app/extend/request.js
-    CLAUDE.md:1 path lib/core/load.js
-    docs/extend.md:1 path lib/core/load.js
-    ");
-}
-
-#[test]
-fn a_name_that_moved_into_a_dependency_lives_on() {
-    let files = [
-        ("README.md", "Call `with_backoff()` and `load_cart()`.\n"),
-        ("requirements.txt", "flask\n"),
-        ("shop/retry.py", "def with_backoff(): pass\n"),
-        ("shop/cart.py", "def load_cart(): pass\n"),
-    ];
-    let repo = changed(&files, "rm -r shop; echo tiny-retry >> requirements.txt");
-    assert_eq!(found(&repo), ["README.md:1 identifier load_cart"]);
-}
-
-#[test]
-fn a_page_of_one_day_that_nobody_keeps_up_is_a_record() {
-    let files = [
-        ("docs/a.md", "**Date:** 2026-03-14\n\nSee `src/price.py`.\n"),
-        ("docs/b.md", "日期：2026年3月14日\n\n见 `src/price.py`。\n"),
-        ("docs/c.md", "Last updated: 2026-03-14\n\nSee `src/price.py`.\n"),
-        ("src/price.py", ""),
-    ];
-    let repo = changed(&files, "rm src/price.py");
-    assert_eq!(found(&repo).len(), 3);
-    repo.sh("for n in $(seq 101); do git commit --quiet --allow-empty --message Later; done").ok();
-    assert_eq!(found(&repo), ["docs/c.md:3 path src/price.py"]);
-    // An edit brings a page back. A new time on the file does not, and git's index is left as it was.
-    repo.sh("touch -t 200101010000 docs/a.md; echo >> docs/b.md; cp .git/index ../index").ok();
-    assert_eq!(found(&repo), ["docs/b.md:3 path src/price.py", "docs/c.md:3 path src/price.py"]);
-    repo.sh("cmp .git/index ../index").ok();
-}
-
-#[test]
-fn the_manual_of_an_earlier_version_keeps_its_names() {
-    let pages = ["api/v1/README.md", "api/v2/README.md", "docs/v1/use.md", "docs/v2/use.md"];
-    let files = [&pages.map(|path| (path, "Call `load_cart()`.\n"))[..], &[("shop.py", "def load_cart(): pass\n")]];
-    insta::assert_snapshot!(found(&changed(&files.concat(), "rm shop.py")).join("\n"), @r"
-    api/v1/README.md:1 identifier load_cart
-    api/v2/README.md:1 identifier load_cart
-    docs/v2/use.md:1 identifier load_cart
-    ");
 }
 
 #[test]
@@ -230,55 +112,9 @@ fn instructions_are_not_excused_by_words_about_something_else() {
 }
 
 #[test]
-fn a_link_to_a_page_still_to_be_written_is_not_stale() {
-    let page = "- TODO: [SMS](sms.md)\n- [邮件](mail.md)（待补充）\n- [TODO](TODO.md)\n- TODO: expand [Tax](tax.md)\n";
-    let repo = changed(&[("README.md", page), ("tax.md", "")], "rm tax.md");
-    assert_eq!(found(&repo), ["README.md:3 link TODO.md", "README.md:4 link tax.md"]);
-}
-
-#[test]
-fn a_generated_makefile_may_have_any_target() {
-    let files = [("README.md", "Run `make install`.\n"), ("Makefile", "install:\n\ttrue\n")];
-    for source in ["Makefile.am", "CMakeLists.txt"] {
-        let repo = changed(&files, &format!("rm Makefile; touch {source}"));
-        assert_eq!(found(&repo), [""; 0]);
-        repo.commit("Write one by hand", &[("Makefile", "all:\n\ttrue\n")]);
-        assert_eq!(found(&repo), ["README.md:1 script make install"]);
-    }
-}
-
-#[test]
-fn design_notes_keep_the_names_of_their_day() {
-    let pages = ["design/cart.md", "docs/cart.md", "ideas/cart.md"].map(|path| (path, "Call `load_cart()`.\n"));
-    let mut repo = changed(&[&pages[..], &[("shop.py", "def load_cart(): pass\n")]].concat(), "rm shop.py");
-    assert_eq!(found(&repo).len(), 3);
-    age(&mut repo);
-    repo.sh("for page in */cart.md; do echo >> $page; done").ok();
-    assert_eq!(found(&repo), ["docs/cart.md:1 identifier load_cart"]);
-}
-
-#[test]
 fn a_plan_under_way_is_swept() {
     let files = [("docs/plan.md", "- [x] Write `src/a.py`\n- [ ] Test `src/a.py`\n"), ("src/a.py", "")];
     assert_eq!(found(&changed(&files, "rm src/a.py")), ["docs/plan.md:2 path src/a.py"]);
-}
-
-#[test]
-fn links_to_files_and_headings() {
-    let readme = "[`docs/a b.md`](docs/a%20b.md)\n[how](docs/use.md#first-steps) [ok](docs/use.md#安装)\n[never](docs/no.md)\n\
-        [web](https://example.com/x.md) [site](/guide/intro) [ref][r]\n\n[r]: docs/logo.png\n";
-    let files = [
-        ("README.md", readme),
-        ("docs/a b.md", "a"),
-        ("docs/logo.png", "p"),
-        ("docs/use.md", "# First steps\n# 安装\n"),
-    ];
-    insta::assert_snapshot!(found(&changed(&files, "rm docs/a* docs/logo.png; printf '```\\n```sh\\n```\\n# 安装' > docs/use.md")).join("\n"), @r"
-    README.md:1 link docs/a%20b.md
-    README.md:2 link docs/use.md#first-steps
-    README.md:3 link docs/no.md
-    README.md:6 link docs/logo.png
-    ");
 }
 
 #[test]
@@ -401,11 +237,33 @@ fn what_cannot_be_seen_is_said() {
 }
 
 #[test]
-fn a_script_that_never_existed_is_a_sample_in_a_manual_that_has_stood_for_long() {
-    let page = "# Piping\n\n```sh\nnpm run crash\n```\n";
-    let repo = Sandbox::new().repo("shop", &[("package.json", r#"{"scripts":{}}"#), ("docs/piping.md", page)]);
-    assert_eq!(found(&repo), ["docs/piping.md:4 script npm run crash"]);
-    repo.sh("for n in $(seq 101); do git commit -q --allow-empty -m $n; done").ok();
-    repo.write("docs/new.md", page);
-    assert_eq!(found(&repo), ["docs/new.md:4 script npm run crash"]);
+fn a_reference_that_a_page_repeats_is_listed_once_with_its_lines() {
+    let repo = changed(&[("CLAUDE.md", "`src/a.py`\n\n`src/a.py`\n\n`src/a.py`\n"), ("src/a.py", "")], "rm src/a.py");
+    assert_eq!(found(&repo).len(), 3);
+    let said = repo.tao(&["yushio", "sweep"]).ok().stdout;
+    assert!(said.contains("\"Tidy up\" (also on 3, 5)\n") && said.matches("CLAUDE.md").count() == 1, "{said}");
+}
+
+#[test]
+fn the_evidence_names_the_last_commit_and_the_nearest_successor() {
+    let page = "See `api.go` and [the guide](docs/guide.md).\n";
+    let repo = changed(&[("CLAUDE.md", page), ("api.go", "a\n"), ("docs/guide.md", "g\n")], "mkdir srv; mv api.go srv");
+    repo.sh("mkdir frozen; mv docs/guide.md frozen/guide.mdx; echo other > docs/guide.mdx; rm srv/api.go").ok();
+    repo.commit("Later", &[]);
+    let findings = &repo.json(&["yushio", "sweep"])["findings"];
+    assert_eq!(findings[0]["moved_to"], "docs/guide.mdx");
+    assert_eq!(findings[1]["commit"], repo.git(&["rev-parse", "HEAD"]));
+}
+
+#[test]
+fn a_file_beside_the_page_is_missed_though_others_have_its_name() {
+    let skill = "Details are in `references/details.md`.\n";
+    let mut files = vec![("AGENTS.md", "Keep `README.md` short.\n"), ("README.md", ""), ("web/README.md", "")];
+    files.extend([("kit/a/SKILL.md", skill), ("kit/b/SKILL.md", skill)]);
+    files.extend(
+        ["kit/a/references/details.md", "kit/b/references/details.md", "kit/c/references/details.md"]
+            .map(|path| (path, "")),
+    );
+    let repo = changed(&files, "rm -r README.md kit/a/references");
+    assert_eq!(found(&repo), ["AGENTS.md:1 path README.md", "kit/a/SKILL.md:1 path references/details.md"]);
 }

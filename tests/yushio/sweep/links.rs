@@ -1,0 +1,103 @@
+//! Links to files and headings, as GitHub and documentation sites resolve them.
+
+use super::{age, changed, found};
+
+#[test]
+fn links_to_files_and_headings() {
+    let readme = "[`docs/a b.md`](docs/a%20b.md)\n[how](docs/use.md#first-steps) [ok](docs/use.md#安装)\n[never](docs/no.md)\n\
+        [web](https://example.com/x.md) [site](/guide/intro) [ref][r]\n\n[r]: docs/logo.png\n";
+    let files = [
+        ("README.md", readme),
+        ("docs/a b.md", "a"),
+        ("docs/logo.png", "p"),
+        ("docs/use.md", "# First steps\n# 安装\n"),
+    ];
+    insta::assert_snapshot!(found(&changed(&files, "rm docs/a* docs/logo.png; printf '```\\n```sh\\n```\\n# 安装' > docs/use.md")).join("\n"), @r"
+    README.md:1 link docs/a%20b.md
+    README.md:2 link docs/use.md#first-steps
+    README.md:3 link docs/no.md
+    README.md:6 link docs/logo.png
+    ");
+}
+
+#[test]
+fn a_link_to_a_page_still_to_be_written_is_not_stale() {
+    let page = "- TODO: [SMS](sms.md)\n- [邮件](mail.md)（待补充）\n- [TODO](TODO.md)\n- TODO: expand [Tax](tax.md)\n";
+    let repo = changed(&[("README.md", page), ("tax.md", "")], "rm tax.md");
+    assert_eq!(found(&repo), ["README.md:3 link TODO.md", "README.md:4 link tax.md"]);
+}
+
+#[test]
+fn a_page_that_another_takes_in_is_read_from_there() {
+    let files = [
+        ("site/tour.md", "[tax](reference.md#tax) [post](use.md#post)\n"),
+        ("site/reference.md", "# Reference\n## Tax\n"),
+        ("site/use.md", "# Use\n## Post\n"),
+    ];
+    let change = "mkdir cli; printf '## Tax\\n[use](use.md) [no](no.md)\\n' > cli/help.md; echo '# Use' > site/use.md
+        echo '<!-- include: cli/help.md -->' > site/reference.md";
+    assert_eq!(found(&changed(&files, change)), ["cli/help.md:2 link no.md", "site/tour.md:1 link use.md#post"]);
+}
+
+#[test]
+fn a_heading_that_only_changed_its_dress_is_still_there() {
+    let links = "[a](#shop) [b](#tax) [c](#post) [d](#further-reading) [e](#sums) [f](#gone)\n";
+    let before = format!("{links}# Shop\n## Tax\n## Post\n## Further reading\n## Sums\n## Gone\n");
+    let repo = changed(&[("README.md", &before), ("a", "")], "rm a");
+    let after =
+        "<h1><code>shop</code></h1>\n\n## Tax [beta]\n\nPost{: #post }\n\n```\n    ```text\n    ```\n```\n## Sums\n";
+    repo.commit("Dress up", &[("README.md", &format!("---\nfurther_reading: x\n---\n{links}\n{after}"))]);
+    assert_eq!(found(&repo), ["README.md:4 link #gone"]);
+}
+
+#[test]
+fn a_site_fills_in_endings_and_redirects() {
+    let files = [
+        ("docs/form.zh-CN.md", "[校验](field#校验) [首页](zh/README) [旧](guide/old.md) [无](guide/no.md)\n"),
+        ("docs/field.md", "## 校验\n"),
+        ("docs/field.zh-CN.md", "## 校验\n"),
+        ("docs/zh/README.md", ""),
+        ("docs/guide/new.md", ""),
+        ("site.py", "moves = {'guide/old.html': 'guide/new.html'}\n"),
+    ];
+    assert_eq!(found(&changed(&files, "echo '## Checks' > docs/field.md")), ["docs/form.zh-CN.md:1 link guide/no.md"]);
+}
+
+#[test]
+fn exdoc_finds_a_page_by_its_name() {
+    let files = [("guides/use.md", "[tax](tax.md) [post](post.md)\n"), ("guides/tax.md", "t"), ("guides/post.md", "p")];
+    let repo = changed(&files, "mkdir guides/money; mv guides/tax.md guides/money; rm guides/post.md; touch mix.exs");
+    assert_eq!(found(&repo), ["guides/use.md:1 link post.md"]);
+}
+
+#[test]
+fn many_links_that_never_led_anywhere_have_some_other_cause() {
+    let many = "[a](a.md) [b](b.md) [c](c.md) [d](d.md) [e](e.md) [was](was.md)\n";
+    let files =
+        [("api/list.md", many), ("api/was.md", ""), ("docs/use.md", "[a](a.md)\n"), ("tests/book/toc.md", many)];
+    let mut repo = changed(&files, "rm api/was.md");
+    assert_eq!(found(&repo).len(), 7);
+    age(&mut repo);
+    assert_eq!(found(&repo), ["docs/use.md:1 link a.md", "api/list.md:1 link was.md"]);
+}
+
+#[test]
+fn links_inside_tags_and_to_a_migration_guide_count() {
+    let page = "<figure markdown>\n![logo](logo.png)\n</figure>\n\n<!--\n![old](logo.png)\n-->\n\n\
+        ## Migrating from v1\n\nSee [the guide](MIGRATION.md). It had a [logo](logo.png).\n";
+    let repo = changed(&[("README.md", page), ("logo.png", ""), ("MIGRATION.md", "")], "rm logo.png MIGRATION.md");
+    assert_eq!(found(&repo), ["README.md:2 link logo.png", "README.md:11 link MIGRATION.md"]);
+}
+
+#[test]
+fn a_repository_with_a_like_name_is_another_project() {
+    let page = "[a](https://example.com/acme/shop/blob/main/a.py) [b](https://example.com/Acme/shop-ui/blob/main/b.py)\n\n\
+        ```sh\ngit clone https://example.com/acme/shop\nnpm run watch\n```\n\n\
+        ## Here\n\n```sh\ngit clone git@example.com:you/shop-ui.git\nnpm run watch\n```\n";
+    let files = [("README.md", page), ("a.py", ""), ("b.py", ""), ("package.json", r#"{"scripts": {"watch": "x"}}"#)];
+    let repo =
+        changed(&files, "rm a.py b.py; echo {} > package.json; git remote add origin git@example.com:acme/shop-ui.git");
+    let expected =
+        ["README.md:1 link https://example.com/Acme/shop-ui/blob/main/b.py", "README.md:12 script npm run watch"];
+    assert_eq!(found(&repo), expected);
+}
