@@ -101,3 +101,10 @@ fn a_repository_with_a_like_name_is_another_project() {
         ["README.md:1 link https://example.com/Acme/shop-ui/blob/main/b.py", "README.md:12 script npm run watch"];
     assert_eq!(found(&repo), expected);
 }
+
+#[test]
+fn a_label_stands_or_falls_with_its_address() {
+    let page = "[HELP.md](docs/HELP.md) <img src=\"docs\\logo.png\">\n[src/a.py](docs/HELP.md)\n";
+    let files = [("README.md", page), ("HELP.md", ""), ("docs/HELP.md", ""), ("docs/logo.png", ""), ("src/a.py", "")];
+    assert_eq!(found(&changed(&files, "rm -r HELP.md src")), ["README.md:2 path src/a.py"]);
+}

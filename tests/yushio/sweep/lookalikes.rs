@@ -231,3 +231,30 @@ fn names_of_other_packages_and_in_old_output_are_not_the_projects() {
     age(&mut repo);
     assert_eq!(found(&repo), ["docs/db.rst:3 identifier CartConfig"]);
 }
+
+#[test]
+fn figures_examples_and_one_features_spec_are_of_their_day() {
+    let table = "| File | Lines | Missed | Cover |\n|-|-|-|-|\n| src/a.py | 80 | 4 | 95% |\n| src/a.py | sums | | |\n";
+    let files = [
+        ("CLAUDE.md", "Name them for the job (e.g. `load_cart`).\n\nNo `load_cart()` here.\n\nCall `load_cart()`.\n"),
+        ("docs/agents/other.md", "```sh\nmake dev\n```\n"),
+        ("docs/tests.md", table),
+        ("specs/cart.md", "See `src/a.py`.\n"),
+        ("specs/sums/design.md", "See `src/a.py`.\n"),
+        ("src/a.py", "def load_cart(): pass\n"),
+        ("Makefile", "all:\n"),
+    ];
+    let mut repo = changed(&files, "rm -r src");
+    age(&mut repo);
+    let expected =
+        ["CLAUDE.md:5 identifier load_cart", "docs/tests.md:4 path src/a.py", "specs/cart.md:1 path src/a.py"];
+    assert_eq!(found(&repo), expected);
+}
+
+#[test]
+fn a_drawing_may_start_with_the_projects_name_though_a_folder_once_had_it() {
+    let drawing = "```\nshop/\n├── docs/\n└── main.py\n```\n";
+    let files = [("README.md", drawing), ("shop/docs/old.md", ""), ("docs/use.md", ""), ("main.py", "")];
+    let repo = changed(&files, "rm -r shop; git remote add origin git@example.com:acme/shop.git");
+    assert_eq!(found(&repo).iter().filter(|finding| finding.ends_with("docs/")).count(), 0);
+}

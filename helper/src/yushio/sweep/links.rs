@@ -74,7 +74,7 @@ fn check<'a>(
 
 /// The path that an address gives, if it is in this project. A web address of its main branch is.
 fn local(project: &Project, address: &str) -> Option<String> {
-    let address = decode(address.split('?').next()?);
+    let address = decode(address.split('?').next()?).replace('\\', "/");
     if let Some((_, web)) = address.split_once("://") {
         let parts: Vec<&str> = web.splitn(6, '/').collect();
         let [_, owner, name, "blob" | "tree", "main" | "master" | "HEAD", path] = parts[..] else { return None };

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, LinkType, Options, Parser, Tag};
 
-use super::wording;
+use super::{tree, wording};
 
 /// What people call a block of commands.
 const SHELLS: &str = "sh bash zsh fish shell console terminal text txt plaintext powershell pwsh cmd make makefile";
@@ -34,7 +34,7 @@ pub struct Mention {
     pub block: Range<usize>,
 }
 
-/// Leaves out the sections that tell of the past, and ticked items.
+/// Leaves out the sections that tell of the past, ticked items and rows of figures.
 pub fn read(body: &str, instructs: bool) -> Vec<Mention> {
     let options = Options::ENABLE_TABLES | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS | Options::ENABLE_STRIKETHROUGH;
     let mut found: Vec<Mention> = Vec::new();
@@ -57,6 +57,7 @@ pub fn read(body: &str, instructs: bool) -> Vec<Mention> {
             |form, text: &str, at| Mention { form, text: text.into(), at, passage: passage.clone(), block: at..at };
         match event {
             Event::Start(Tag::Item) if is_ticked(source) => skip_to = range.end,
+            Event::Start(Tag::TableRow) if is_a_measurement(source) => skip_to = range.end,
             Event::Start(Tag::Strikethrough) => skip_to = range.end,
             Event::Start(Tag::Paragraph | Tag::Item | Tag::TableRow | Tag::Heading { .. } | Tag::HtmlBlock) => {
                 passage = range
@@ -75,7 +76,13 @@ pub fn read(body: &str, instructs: bool) -> Vec<Mention> {
                 // The label of a link to the web names something there, which on a main branch may be this project.
                 let on_main = dest_url.contains("/blob/main/") || dest_url.contains("/blob/master/");
                 let label = source.split("](").next().unwrap_or_default();
-                if dest_url.contains("://") && label.contains(['/', '.']) && !label.contains("![") && !on_main {
+                let is_away = dest_url.contains("://") && label.contains(['/', '.']) && !on_main;
+                // One that repeats the address's last part stands or falls with it.
+                let name = tree::file_name(dest_url.split('#').next().unwrap_or_default().trim_end_matches('/'));
+                let repeats =
+                    !dest_url.contains(':') && !name.is_empty() && label.trim_end_matches(['`', '/']).ends_with(name);
+                if (is_away || (repeats && !label.contains(' ') && label.contains(['/', '.']))) && !label.contains("![")
+                {
                     skip_to = range.end;
                 }
             }
@@ -110,6 +117,11 @@ pub fn read(body: &str, instructs: bool) -> Vec<Mention> {
 /// Only a bare fence closes a block, so one that a page forgot to close does not turn the rest inside out.
 pub fn is_fenced_after(line: &str, fenced: bool) -> bool {
     line.trim().strip_prefix("```").map_or(fenced, |rest| !fenced || !rest.trim_matches('`').is_empty())
+}
+
+/// A row of figures, such as a file's coverage. It was true when it was taken.
+fn is_a_measurement(row: &str) -> bool {
+    row.split('|').filter(|cell| cell.trim().trim_end_matches('%').parse::<f64>().is_ok()).count() >= 3
 }
 
 fn is_ticked(item: &str) -> bool {

@@ -101,7 +101,8 @@ fn judge(project: &Project, name: &str, seen: &Sighting, places: &[(&Page, &Ment
             };
         let is_of_its_day = !pressing && wording::says(tree::folder(&page.path), wording::DESIGN_NOTES);
         // A field's or a key's name is common enough to have stood in the line for some other reason all along.
-        let excused = sentence.excuses(if seen.claim == Claim::Weak && !lately { Earlier::Nothing } else { earlier });
+        let excused = sentence.excuses(if seen.claim == Claim::Weak && !lately { Earlier::Nothing } else { earlier })
+            || (!lately && mention.block.is_empty() && sentence.gives_an_example());
         if meant && !is_a_word && !is_a_placeholder && !is_of_its_day && !excused && !is_imported(project, mention) {
             let finding = Finding::new(Kind::Identifier, page, mention.offset_of(name), name);
             findings.push(project.dated(finding, &format!("no code has it; it left {}", seen.path), gone));

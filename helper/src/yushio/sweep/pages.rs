@@ -56,6 +56,7 @@ impl Page {
             Role::Manual if written_once && wording::is_a_study(&path, &body) => Role::Study,
             Role::Manual if wording::is_plan(&path, &body) => Role::Leftover,
             Role::Manual if !history.is_young() && wording::is_of_its_day(&path, &body) => Role::Leftover,
+            Role::Manual if written_once && wording::is_one_works(&path) => Role::Leftover,
             Role::Manual if dormant && !wording::is_in_the_manual(&path) => Role::Leftover,
             role => role,
         };

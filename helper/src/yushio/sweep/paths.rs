@@ -101,7 +101,10 @@ fn suspect<'a>(project: &Project, page: &'a Page, mention: &'a Mention, text: &'
     let tail = path.trim_start_matches("../").trim_start_matches("./").trim_matches('/');
     tree.gone_like(file_name(tail)).next()?;
     // A drawing's top entry is often the project's own name.
-    let is_known = |top: &str| tree.present_like(top).chain(tree.gone_like(top)).any(|found| !tree::is_sample(found));
+    let is_known = |top: &str| {
+        let former = tree.gone_like(top).filter(|_| !project.is_published_as(top));
+        tree.present_like(top).chain(former).any(|found| !tree::is_sample(found))
+    };
     let below_top = tail.split_once('/').filter(|(top, _)| mention.form == Form::Drawing && !is_known(top));
     let spellings = [path].into_iter().chain(below_top.map(|(_, rest)| rest));
     let readings: Vec<String> =

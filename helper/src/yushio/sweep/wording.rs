@@ -176,6 +176,11 @@ pub fn is_in_the_manual(path: &str) -> bool {
     !path.contains('/') || says(path, MANUAL)
 }
 
+/// Where each piece of work gets pages of its own: `design/cart.md`, or `specs/cart/design.md`.
+pub fn is_one_works(path: &str) -> bool {
+    says(folder(path), DESIGN_NOTES) || is_just(file_name(folder(folder(path))), "specs")
+}
+
 /// May have been written for one piece of work.
 pub fn is_of_its_day(path: &str, body: &str) -> bool {
     let of_one_day = fields(body).any(|(key, value)| is_just(key, DAY_FIELDS) && is_dated(value));
@@ -230,9 +235,12 @@ impl Sentence {
         let start = stops.iter().copied().filter(|&stop| stop < at).max().unwrap_or(0);
         let end = stops.iter().copied().filter(|&stop| stop >= at).min().unwrap_or(passage.len());
         let comment = page.line(mention.at).split_once('#').filter(|_| !mention.block.is_empty());
-        let marked =
-            passage[start..end].replace(&format!("`{reference}`"), reference).replace(reference, " REFERENCE ");
-        let prose = marked.split('`').step_by(2).chain(comment.map(|(_, words)| words));
+        let marked = passage[start..end].replace(reference, " REFERENCE ");
+        let outside_code = |(index, part): (usize, _)| match index % 2 {
+            0 => Some(part),
+            _ => str::contains(part, " REFERENCE ").then_some("REFERENCE"),
+        };
+        let prose = marked.split('`').enumerate().filter_map(outside_code).chain(comment.map(|(_, words)| words));
         Self(prose.flat_map(str::split_whitespace).filter(|word| !word.contains("://")).collect::<Vec<_>>().join(" "))
     }
 
