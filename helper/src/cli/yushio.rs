@@ -88,7 +88,7 @@ pub enum Command {
     Settle,
     /// Find stale references in docs and memory, and say whether tier 2 is due. Writes nothing
     Sweep {
-        /// List every finding, not the first 20
+        /// List every finding, not the first 20, and the unsure ones too
         #[arg(long)]
         all: bool,
         /// What the user has just corrected, which makes tier 2 due
@@ -163,7 +163,7 @@ pub fn run(command: Command, out: Out) -> Result<Exit> {
         Command::Settle => Loop::open()?.settle().map(|()| Exit::Done),
         Command::Sweep { all, corrected, memory } => {
             let sweep = Sweep::of(&project_root()?, &rounds::home()?, folder(memory)?, corrected.as_deref())?;
-            out.show(&Sweep { listed: if all { usize::MAX } else { sweep.listed }, ..sweep })
+            out.show(&Sweep { limit: sweep.limit.filter(|_| !all), ..sweep })
         }
         Command::Propose { edit, memory } => {
             let proposal = match edit {

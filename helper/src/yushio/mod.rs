@@ -16,21 +16,23 @@ use serde::Serialize;
 use crate::sys::problem::Problem;
 use crate::sys::text::{clip, counted, one_line};
 use state::{Section, State};
-use sweep::{Finding, Project, pages};
+use sweep::{Finding, Findings, Project, pages};
 
 /// What a sweep found, and whether its second tier is due.
 #[derive(Debug, Serialize)]
 pub struct Sweep {
     pub findings: Vec<Finding>,
+    /// References that are gone too, on pages that may be right to have them.
+    pub unsure: Vec<Finding>,
     pub pages: usize,
     pub memory: Option<PathBuf>,
     pub notes: Vec<String>,
     pub tier2: compare::Due,
     /// What earlier rounds and sweeps have left for the user.
     pub inbox: Vec<String>,
-    /// How many entries the text lists.
+    /// How many entries the text lists. With no limit it lists the unsure ones too.
     #[serde(skip)]
-    pub listed: usize,
+    pub limit: Option<usize>,
 }
 
 /// The folder that the user named, or else Claude's for this project.
@@ -44,27 +46,45 @@ impl Sweep {
     /// `home` is the checkout that holds the loop's state, which may not be the one that is swept.
     pub fn of(root: &Path, home: &Path, memory: Option<PathBuf>, correction: Option<&str>) -> Result<Self> {
         let project = Project::read(root, memory.as_deref())?;
-        let (findings, tier2) = (project.findings()?, compare::due(&project, home, correction)?);
+        let (Findings { sure: findings, unsure }, tier2) =
+            (project.findings()?, compare::due(&project, home, correction)?);
         let inbox =
             State::read(home)?.map(|state| state.items(Section::Inbox).into_iter().map(str::to_owned).collect());
         let inbox = inbox.unwrap_or_default();
-        Ok(Self { findings, tier2, inbox, pages: project.pages.len(), memory, notes: project.notes, listed: 20 })
+        Ok(Self {
+            findings,
+            unsure,
+            tier2,
+            inbox,
+            pages: project.pages.len(),
+            memory,
+            notes: project.notes,
+            limit: Some(20),
+        })
     }
+}
 
-    /// Each stale reference of a page once, with the later lines that repeat it.
-    fn faults(&self) -> Vec<(&Finding, Vec<usize>)> {
-        let (mut faults, mut places) = (Vec::<(&Finding, Vec<usize>)>::new(), HashMap::<_, usize>::new());
-        for finding in &self.findings {
-            match places.entry((&finding.path, &finding.text, &finding.evidence)) {
-                Entry::Occupied(place) => faults[*place.get()].1.push(finding.line),
-                Entry::Vacant(place) => {
-                    place.insert(faults.len());
-                    faults.push((finding, Vec::new()));
-                }
+/// Lists each stale reference of a page once, with the later lines that repeat it. Gives how many findings that showed.
+fn list(f: &mut fmt::Formatter<'_>, findings: &[Finding], limit: Option<usize>) -> Result<usize, fmt::Error> {
+    let (mut entries, mut places) = (Vec::<(&Finding, Vec<String>)>::new(), HashMap::<_, usize>::new());
+    for finding in findings {
+        match places.entry((&finding.path, &finding.text, &finding.evidence)) {
+            Entry::Occupied(place) => entries[*place.get()].1.push(finding.line.to_string()),
+            Entry::Vacant(place) => {
+                place.insert(entries.len());
+                entries.push((finding, Vec::new()));
             }
         }
-        faults
     }
+    entries.truncate(limit.unwrap_or(usize::MAX));
+    for (Finding { path, line, text, quote, evidence, .. }, repeats) in &entries {
+        write!(f, "{path}:{line}: {}: {}", one_line(text), one_line(evidence))?;
+        if !repeats.is_empty() {
+            write!(f, " (also on {})", repeats.join(", "))?;
+        }
+        writeln!(f, "\n  > {}", clip(&one_line(quote), 120))?;
+    }
+    Ok(entries.iter().map(|(_, repeats)| 1 + repeats.len()).sum())
 }
 
 impl fmt::Display for Sweep {
@@ -76,18 +96,18 @@ impl fmt::Display for Sweep {
         };
         let memory = if self.memory.is_some() { "memory included" } else { "no memory folder" };
         writeln!(f, "{found} in {} ({memory})", counted(self.pages, "page"))?;
-        let mut faults = self.faults();
-        faults.truncate(self.listed);
-        for (Finding { path, line, text, quote, evidence, .. }, repeats) in &faults {
-            write!(f, "{path}:{line}: {}: {}", one_line(text), one_line(evidence))?;
-            if !repeats.is_empty() {
-                write!(f, " (also on {})", repeats.iter().map(usize::to_string).collect::<Vec<_>>().join(", "))?;
-            }
-            writeln!(f, "\n  > {}", clip(&one_line(quote), 120))?;
-        }
-        let shown: usize = faults.iter().map(|(_, repeats)| 1 + repeats.len()).sum();
+        let shown = list(f, &self.findings, self.limit)?;
         if shown < self.findings.len() {
             writeln!(f, "{shown} of {}; for the rest: tao yushio sweep --all", self.findings.len())?;
+        }
+        if let count @ 1.. = self.unsure.len() {
+            write!(f, "{count} unsure, on pages that may describe an old version or the reader's own project")?;
+            if self.limit.is_some() {
+                writeln!(f, "; to list: tao yushio sweep --all")?;
+            } else {
+                writeln!(f, ":")?;
+                list(f, &self.unsure, None)?;
+            }
         }
         self.notes.iter().try_for_each(|note| writeln!(f, "note: {note}"))?;
         if let count @ 1.. = self.inbox.len() {

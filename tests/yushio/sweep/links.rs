@@ -1,6 +1,6 @@
 //! Links to files and headings, as GitHub and documentation sites resolve them.
 
-use super::{age, changed, found};
+use super::{age, changed, found, unsure};
 
 #[test]
 fn links_to_files_and_headings() {
@@ -53,14 +53,21 @@ fn a_heading_that_only_changed_its_dress_is_still_there() {
 #[test]
 fn a_site_fills_in_endings_and_redirects() {
     let files = [
-        ("docs/form.zh-CN.md", "[校验](field#校验) [首页](zh/README) [旧](guide/old.md) [无](guide/no.md)\n"),
+        (
+            "docs/form.zh-CN.md",
+            "[校验](field#校验) [首页](zh/README) [旧](guide/old.md) [无](guide/no.md) [上](../guide/)\n",
+        ),
         ("docs/field.md", "## 校验\n"),
         ("docs/field.zh-CN.md", "## 校验\n"),
         ("docs/zh/README.md", ""),
         ("docs/guide/new.md", ""),
+        ("guide/old.txt", ""),
         ("site.py", "moves = {'guide/old.html': 'guide/new.html'}\n"),
     ];
-    assert_eq!(found(&changed(&files, "echo '## Checks' > docs/field.md")), ["docs/form.zh-CN.md:1 link guide/no.md"]);
+    assert_eq!(
+        found(&changed(&files, "echo '## Checks' > docs/field.md; rm -r guide")),
+        ["docs/form.zh-CN.md:1 link guide/no.md"]
+    );
 }
 
 #[test]
@@ -71,14 +78,15 @@ fn exdoc_finds_a_page_by_its_name() {
 }
 
 #[test]
-fn many_links_that_never_led_anywhere_have_some_other_cause() {
+fn an_old_link_that_never_led_anywhere_is_unsure_outside_a_readme() {
     let many = "[a](a.md) [b](b.md) [c](c.md) [d](d.md) [e](e.md) [was](was.md)\n";
     let files =
-        [("api/list.md", many), ("api/was.md", ""), ("docs/use.md", "[a](a.md)\n"), ("tests/book/toc.md", many)];
+        [("api/list.md", many), ("api/was.md", ""), ("docs/README.md", "[a](a.md)\n"), ("tests/book/toc.md", many)];
     let mut repo = changed(&files, "rm api/was.md");
     assert_eq!(found(&repo).len(), 7);
     age(&mut repo);
-    assert_eq!(found(&repo), ["docs/use.md:1 link a.md", "api/list.md:1 link was.md"]);
+    assert_eq!(found(&repo), ["docs/README.md:1 link a.md", "api/list.md:1 link was.md"]);
+    assert_eq!(unsure(&repo).len(), 5);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! What only looks stale, and is left alone.
 
-use super::{age, changed, found};
+use super::{age, changed, found, unsure};
 use crate::support::Sandbox;
 
 #[test]
@@ -138,13 +138,14 @@ fn a_generated_makefile_may_have_any_target() {
 }
 
 #[test]
-fn design_notes_keep_the_names_of_their_day() {
-    let pages = ["design/cart.md", "docs/cart.md", "ideas/cart.md"].map(|path| (path, "Call `load_cart()`.\n"));
-    let mut repo = changed(&[&pages[..], &[("shop.py", "def load_cart(): pass\n")]].concat(), "rm shop.py");
-    assert_eq!(found(&repo).len(), 3);
-    age(&mut repo);
-    repo.sh("for page in */cart.md; do echo >> $page; done").ok();
-    assert_eq!(found(&repo), ["docs/cart.md:1 identifier load_cart"]);
+fn a_file_that_each_release_takes_away_a_package_and_an_address_are_not_stale() {
+    let page = "Add `RELEASE.rst` to `@examples/cart`, and open `https://example.com/?id={item_id}`.\n\n\
+        ### 已删除的脚本\n\n`src/a.py`\n";
+    let repo =
+        Sandbox::new().repo("shop", &[("CLAUDE.md", page), ("examples/cart/a", ""), ("src/a.py", "item_id = 1\n")]);
+    let release = "touch RELEASE.rst; git add -A; git commit -qm Fix; git rm -q RELEASE.rst; git commit -qm Release";
+    repo.sh(&format!("for n in 1 2 3 4; do {release}; done; rm -r examples src")).ok();
+    assert_eq!(found(&repo), [""; 0]);
 }
 
 #[test]
@@ -229,7 +230,8 @@ fn names_of_other_packages_and_in_old_output_are_not_the_projects() {
     let mut repo = changed(&files, "rm shop/web.ts shop/db.py");
     repo.commit("Lean on a package", &[("shop/find.py", ""), ("requirements.txt", "flask\ndiscovery>=1\n")]);
     age(&mut repo);
-    assert_eq!(found(&repo), ["docs/db.rst:3 identifier CartConfig"]);
+    assert_eq!(found(&repo), [""; 0]);
+    assert_eq!(unsure(&repo), ["docs/db.rst:3 identifier CartConfig"]);
 }
 
 #[test]

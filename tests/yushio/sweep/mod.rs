@@ -9,13 +9,23 @@ use crate::support::{Folder, Sandbox};
 /// Each finding as `path:line kind text`.
 #[track_caller]
 fn found(repo: &Folder) -> Vec<String> {
+    listed(repo, "findings")
+}
+
+#[track_caller]
+fn unsure(repo: &Folder) -> Vec<String> {
+    listed(repo, "unsure")
+}
+
+#[track_caller]
+fn listed(repo: &Folder, list: &str) -> Vec<String> {
     let sweep = repo.json(&["yushio", "sweep"]);
     let home = format!("{}/", memory(repo).path.display());
     let line = |finding: &serde_json::Value| {
         let [path, kind, text] = ["path", "kind", "text"].map(|field| finding[field].as_str().unwrap());
         format!("{}:{} {kind} {text}", path.replace(&home, "memory/"), finding["line"])
     };
-    sweep["findings"].as_array().unwrap().iter().map(line).collect()
+    sweep[list].as_array().unwrap().iter().map(line).collect()
 }
 
 /// A repository that had `files`, and then committed what `change` did.
@@ -71,7 +81,7 @@ fn paths_are_found_however_they_are_written() {
 }
 
 #[test]
-fn every_long_gone_reference_is_a_finding_of_its_own() {
+fn a_page_full_of_long_gone_paths_is_unsure_until_someone_keeps_it_up() {
     let (five, two) = ("`src/a.py` `src/b.py` `src/c.py` `src/d.py` `src/e.py`\n", "`src/a.py` `src/b.py`\n");
     let code = ["src/a.py", "src/b.py", "src/c.py", "src/d.py", "src/e.py"].map(|path| (path, ""));
     let crowded = ["CLAUDE.md", "docs/tour.md"].map(|path| (path, five));
@@ -79,7 +89,38 @@ fn every_long_gone_reference_is_a_finding_of_its_own() {
     let mut repo = changed(&[&code[..], &crowded, &sparse].concat(), "rm -r src");
     assert_eq!(found(&repo).len(), 18);
     age(&mut repo);
-    assert_eq!(found(&repo).len(), 18);
+    assert_eq!(found(&repo).len(), 13);
+    assert_eq!(unsure(&repo), ["a", "b", "c", "d", "e"].map(|name| format!("docs/tour.md:1 path src/{name}.py")));
+    repo.commit("Keep up", &[("docs/tour.md", &format!("{five}\nMore.\n"))]);
+    assert_eq!((found(&repo).len(), unsure(&repo).len()), (18, 0));
+}
+
+#[test]
+fn an_old_name_in_a_manual_is_unsure_and_listed_on_request() {
+    let pages = ["README.md", "docs/cart.md"].map(|path| (path, "Call `load_cart()`.\n"));
+    let mut repo = changed(&[&pages[..], &[("shop.py", "def load_cart(): pass\n")]].concat(), "rm shop.py");
+    let commit = repo.git(&["rev-parse", "--short=8", "HEAD"]);
+    assert_eq!(found(&repo).len(), 2);
+    age(&mut repo);
+    let said =
+        |flags: &[&str]| repo.tao(&[&["yushio", "sweep"], flags].concat()).ok().stdout.replace(&commit, "COMMIT");
+    assert!(said(&[]).contains("own project; to list: tao yushio sweep --all\n") && !said(&[]).contains("cart.md"));
+    insta::assert_snapshot!(said(&["--all"]), @r#"
+    1 stale reference in 2 pages (memory included)
+    README.md:1: load_cart: no code has it; it left shop.py in COMMIT "Tidy up"
+      > Call `load_cart()`.
+    1 unsure, on pages that may describe an old version or the reader's own project:
+    docs/cart.md:1: load_cart: no code has it; it left shop.py in COMMIT "Tidy up"
+      > Call `load_cart()`.
+    Tier 2 is not due.
+    "#);
+}
+
+#[test]
+fn a_folder_that_has_gone_is_one_finding_in_a_drawing() {
+    let drawing = "```\nsrc/\n├── jobs/\n│   └── a.py\n├── b.py\n└── kept.py\n```\n";
+    let files = [("README.md", drawing), ("src/jobs/a.py", ""), ("src/b.py", ""), ("src/kept.py", "")];
+    assert_eq!(found(&changed(&files, "rm -r src/jobs src/b.py")), ["README.md:3 path jobs/", "README.md:5 path b.py"]);
 }
 
 #[test]

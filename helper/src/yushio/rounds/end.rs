@@ -53,7 +53,7 @@ impl Loop {
             worktree.start_at(&self.run.tip()?)?;
         }
         let place = if is_ahead { &worktree.path } else { self.root() };
-        Ok(Sweep { listed: 5, ..Sweep::of(place, self.root(), memory_folder(self.root(), None)?, None)? })
+        Ok(Sweep { limit: Some(5), ..Sweep::of(place, self.root(), memory_folder(self.root(), None)?, None)? })
     }
 
     /// Ends the open round, however far it got, and returns its line in the log. The caller holds the turn.

@@ -1,7 +1,5 @@
 //! Links to files and headings that are not there.
 
-use std::collections::HashMap;
-
 use anyhow::Result;
 
 use super::headings::Losses;
@@ -12,10 +10,6 @@ use super::tree::{self, extension, join};
 use super::wording::{self, Sentence};
 use super::{Finding, Kind, Project, memory, paths};
 
-/// A few links in a folder to files that never existed are slips. More, left standing, have one cause that the sweep
-/// cannot see: a generator wrote them, a build fills them in, or the pages are shown from another place.
-const MOST_SLIPS: usize = 4;
-
 pub fn find(project: &Project) -> Result<Vec<Finding>> {
     let (mut broken, mut losses) = (Vec::new(), Losses::of(project));
     for page in &project.pages {
@@ -24,19 +18,7 @@ pub fn find(project: &Project) -> Result<Vec<Finding>> {
         }
     }
     let ignored = paths::ignored(project, broken.iter().map(|(target, _)| &**target))?;
-    let broken: Vec<Finding> =
-        broken.into_iter().filter(|(target, _)| !ignored.contains(target)).map(|(_, finding)| finding).collect();
-    let mut unborn: HashMap<&str, usize> = HashMap::new();
-    for finding in broken.iter().filter(|finding| finding.at.is_none()) {
-        *unborn.entry(tree::folder(&finding.path)).or_default() += 1;
-    }
-    let has_another_cause = |finding: &Finding| {
-        let folder = tree::folder(&finding.path);
-        let has_stood =
-            project.page(&finding.path).is_some_and(|page| !page.is_for_agents() && !project.is_fresh(page));
-        finding.at.is_none() && unborn[folder] > MOST_SLIPS && has_stood && !folder.is_empty()
-    };
-    Ok(broken.iter().filter(|finding| !has_another_cause(finding)).cloned().collect())
+    Ok(broken.into_iter().filter(|(target, _)| !ignored.contains(target)).map(|(_, finding)| finding).collect())
 }
 
 /// A broken link's target, and the finding.
@@ -109,6 +91,8 @@ fn readings(page: &Page, address: &str) -> Vec<String> {
         spellings.extend(own);
         spellings.extend([".md", ".mdx", ".rst", "/index.md", "/README.md"].map(|ending| format!("{stem}{ending}")));
     }
+    // A site that serves `a/b.md` as `a/b/` counts `..` from there.
+    spellings.extend(address.strip_prefix("../").filter(|_| extension(address).is_empty()).map(str::to_owned));
     spellings.extend(address.strip_suffix("index.md").map(|folder| format!("{folder}README.md")));
     if address.starts_with('/') {
         spellings.extend(["public", "static"].map(|folder| format!("{folder}{address}")));

@@ -6,6 +6,7 @@
 mod claim;
 mod code;
 pub mod derived;
+mod doubt;
 mod headings;
 mod history;
 mod links;
@@ -29,8 +30,9 @@ use crate::sys::git::{Git, Oid};
 use crate::sys::repo::Repo;
 use crate::sys::text::clip;
 use code::Code;
+pub use doubt::Findings;
 use history::{History, Moment};
-use pages::{Page, Role};
+use pages::Page;
 use tree::Tree;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -59,6 +61,9 @@ pub struct Finding {
     pub moved_to: Option<String>,
     #[serde(skip)]
     at: Option<Moment>,
+    /// A path that gives the whole way to the file, which could hardly be another's.
+    #[serde(skip)]
+    is_in_full: bool,
 }
 
 impl Finding {
@@ -74,6 +79,7 @@ impl Finding {
             commit: None,
             moved_to: None,
             at: None,
+            is_in_full: false,
         }
     }
 
@@ -120,25 +126,16 @@ impl Project {
     }
 
     /// Memory and instructions first, since agents act on them.
-    pub fn findings(&self) -> Result<Vec<Finding>> {
+    pub fn findings(&self) -> Result<Findings> {
         let kinds = [derived::find(self)?, memory::find(self), links::find(self)?, paths::find(self)?];
-        let mut findings: Vec<Finding> =
+        let mut all: Vec<Finding> =
             kinds.into_iter().chain([scripts::find(self)?, names::find(self)?]).flatten().collect();
-        let role = |finding: &Finding| self.page(&finding.path).map(|page| page.role);
-        // Notes that were edited along with a change, or after it, are telling of it.
-        let is_news = |finding: &Finding| {
-            let knew = |at| {
-                !self.history.is_young() && self.page(&finding.path).is_some_and(|page| self.last_edit(page) >= at)
-            };
-            matches!(finding.kind, Kind::Link | Kind::DerivesFrom)
-                || finding.at.is_some_and(|at| self.history.is_recent(at) && !knew(at))
-        };
         let mut seen = HashSet::new();
-        findings.retain(|finding| {
-            (role(finding) != Some(Role::Leftover) || is_news(finding)) && seen.insert(finding.subject())
+        all.retain(|finding| seen.insert(finding.subject()));
+        all.sort_by_cached_key(|finding| {
+            (self.page(&finding.path).map(|page| page.role), finding.path.clone(), finding.line)
         });
-        findings.sort_by_cached_key(|finding| (role(finding), finding.path.clone(), finding.line));
-        Ok(findings)
+        Ok(doubt::sort(self, all))
     }
 
     pub fn page(&self, path: &str) -> Option<&Page> {

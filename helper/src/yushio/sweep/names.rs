@@ -10,7 +10,7 @@ use super::history::{Content, Moment};
 use super::mentions::{Form, Mention};
 use super::pages::{Earlier, Page};
 use super::tree::{self, file_name};
-use super::wording::{self, Sentence};
+use super::wording::Sentence;
 use super::{Finding, Kind, Project};
 use crate::sys::parallel;
 
@@ -99,11 +99,10 @@ fn judge(project: &Project, name: &str, seen: &Sighting, places: &[(&Page, &Ment
                 Form::Shell => !page.is_for_developers() && !mention.text.contains(['(', '=', '$']),
                 _ => false,
             };
-        let is_of_its_day = !pressing && wording::says(tree::folder(&page.path), wording::DESIGN_NOTES);
         // A field's or a key's name is common enough to have stood in the line for some other reason all along.
         let excused = sentence.excuses(if seen.claim == Claim::Weak && !lately { Earlier::Nothing } else { earlier })
             || (!lately && mention.block.is_empty() && sentence.gives_an_example());
-        if meant && !is_a_word && !is_a_placeholder && !is_of_its_day && !excused && !is_imported(project, mention) {
+        if meant && !is_a_word && !is_a_placeholder && !excused && !is_imported(project, mention) {
             let finding = Finding::new(Kind::Identifier, page, mention.offset_of(name), name);
             findings.push(project.dated(finding, &format!("no code has it; it left {}", seen.path), gone));
         }
@@ -165,6 +164,7 @@ fn is_in_a_path(before: &str, after: &str) -> bool {
     let data = ["json", "yaml", "yml", "toml", "txt", "html", "css"].contains(&tree::extension(ending));
     let hyphened = after.starts_with('-') && !after.starts_with("->");
     before.ends_with(['/', '-', '\\'])
+        || before.rsplit(' ').next().is_some_and(|word| word.contains("://"))
         || after.starts_with(['/', '*'])
         || hyphened
         || data

@@ -84,6 +84,15 @@ impl Page {
         self.is_for_agents() || !self.path.contains('/') || wording::says(&self.path, wording::FOR_DEVELOPERS)
     }
 
+    /// It is where people and agents look first for how to work here.
+    pub fn is_about_the_work(&self) -> bool {
+        let for_tools =
+            [".claude", ".cursor", ".github", ".agents"].iter().any(|folder| tree::inside(&self.path, folder));
+        let name = file_name(&self.path);
+        let is_a_guide = wording::says(name, "readme") || wording::says(name, wording::FOR_CONTRIBUTORS);
+        self.is_for_agents() || !self.path.contains('/') || for_tools || is_a_guide
+    }
+
     /// The lines by which it has its site fill in text from another file, or from the code.
     pub fn inclusions(&self) -> impl Iterator<Item = &str> {
         self.body.lines().filter(|line| {

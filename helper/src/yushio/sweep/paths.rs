@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
-use super::history::Moment;
+use super::history::{Content, Moment};
 use super::mentions::{Form, Mention};
 use super::pages::{Earlier, Page};
 use super::tree::{self, file_name, join};
@@ -39,9 +39,9 @@ pub fn find(project: &Project) -> Result<Vec<Finding>> {
     }
     project.history.load(suspects.iter().filter_map(|suspect| project.page_before(suspect.page, suspect.gone)))?;
     let ignored = ignored(project, suspects.iter().map(|suspect| &*suspect.was))?;
-    let mut findings = Vec::new();
+    let (mut findings, mut last_reported) = (Vec::new(), None);
     for suspect in suspects.iter().filter(|suspect| !ignored.contains(&suspect.was)) {
-        if suspect.is_stale(project)? {
+        if !last_reported.is_some_and(|folder| suspect.is_drawn_inside(folder)) && suspect.is_stale(project)? {
             let Suspect { page, mention, text, was, gone, .. } = suspect;
             let finding = project.went(Finding::new(Kind::Path, page, mention.offset_of(text), text), was, *gone);
             // A line that gives both places is telling of the move.
@@ -52,7 +52,8 @@ pub fn find(project: &Project) -> Result<Vec<Finding>> {
             };
             let same_name = |new: &String| file_name(new) == *text && mention.form != Form::Shell;
             if !finding.moved_to.as_ref().is_some_and(|new| tells(new) || same_name(new)) {
-                findings.push(finding);
+                findings.push(Finding { is_in_full: suspect.is_specific(), ..finding });
+                last_reported = Some(suspect);
             }
         }
     }
@@ -82,6 +83,8 @@ fn candidates(mention: &Mention) -> Vec<&str> {
         words.push(text);
     }
     let words = words.into_iter().filter_map(|word| word.split(':').next());
+    // `@docs/use.md` takes a file in, where `@shop/core` is a package.
+    let words = words.filter(|word| !word.starts_with('@') || word.contains('.') || word.ends_with('/'));
     let words = words.map(|word| word.trim_start_matches('@').trim_end_matches(['.', '*']));
     let shaped = |word: &&str| {
         word.contains(['/', '.', '\\']) || (mention.form == Form::Span && word.len() > 4 && word.ends_with("file"))
@@ -162,6 +165,12 @@ impl Suspect<'_> {
         self.whole && self.parts() > 1
     }
 
+    /// What a drawing shows in a folder that has gone is no further fault.
+    fn is_drawn_inside(&self, folder: &Self) -> bool {
+        let same_drawing = self.page.path == folder.page.path && self.mention.block == folder.mention.block;
+        self.mention.form == Form::Drawing && same_drawing && tree::inside(&self.was, &folder.was)
+    }
+
     fn is_stale(&self, project: &Project) -> Result<bool> {
         let &Self { page, mention, text, .. } = self;
         let earlier = project.earlier(page, mention, text, self.gone)?;
@@ -193,8 +202,14 @@ impl Suspect<'_> {
             && (real || !sentence.suggests())
             && (own_source || !made())
             && !self.was_built(project)
-            && !wording::is_a_fragment(&self.was)
+            && !self.comes_and_goes(project)
             && !self.came_first(project)?)
+    }
+
+    /// A note for the next changelog or its like, which each change adds and each release takes away.
+    fn comes_and_goes(&self, project: &Project) -> bool {
+        let deletions = project.history.versions(&self.was).iter().filter(|version| version.content == Content::Gone);
+        wording::is_a_fragment(&self.was) || deletions.count() > 3
     }
 
     /// A short name that the page had before the project had any such file is not that file's.

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::mentions::{Form, Mention};
 use super::pages::{Earlier, Page};
 use super::tree::{self, Tree, extension, file_name, join};
-use super::wording::{self, Sentence};
+use super::wording::Sentence;
 use super::{Finding, Kind, Project};
 
 /// What the package managers do by themselves.
@@ -254,11 +254,7 @@ fn check(
     let in_a_new_project = scaffolds.iter().any(|command| page.body[..mention.at].contains(command));
     // In a manual that has stood for long, such a command is a sample from the reader's own project.
     let is_fresh_manual = page.bases().count() <= 2 && project.is_fresh(page);
-    let is_about_the_work = page.is_for_agents()
-        || !page.path.contains('/')
-        || wording::says(&page.path, "readme|claude|github")
-        || wording::says(&page.path, wording::FOR_CONTRIBUTORS);
-    let ours = (is_about_the_work || is_fresh_manual) && !sent_away && !in_a_new_project;
+    let ours = (page.is_about_the_work() || is_fresh_manual) && !sent_away && !in_a_new_project;
     let included = manifests.iter().filter(|one| Runner::of(one.path).is_none());
     let possible = around.iter().chain(included).any(|one| one.may_have(call.name, &project.tree));
     let missing = call.certain && holders.is_empty() && !possible;

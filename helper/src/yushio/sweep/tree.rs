@@ -129,7 +129,7 @@ pub fn is_foreign(path: &str) -> bool {
 
 /// Tests and the sample projects that they work on.
 pub fn is_test(path: &str) -> bool {
-    let words = ["test", "tests", "testdata", "fixture", "fixtures", "e2e", "snapshots", "mocks"];
+    let words = ["test", "tests", "testdata", "fixture", "fixtures", "e2e", "snapshots", "mocks", "stubs"];
     path.split(['/', '_', '.', '-']).any(|word| words.contains(&word))
         || [".spec.", "_spec.rb"].iter().any(|mark| file_name(path).contains(mark))
 }

@@ -14,7 +14,7 @@ const RECORD_NAMES: Cues = "changelog|change log|changelogs|release notes|releas
     migrating|migrate from|migrate to|migration from|migration to|upgrade guide|upgrading|upgrade from|upgrade to|\
     breaking changes|deprecations|adr|decision record|decision records|decision log|postmortem|post mortem|retrospective|\
     version history|release history|revision history|\
-    更新日志|变更日志|变更历史|更新说明|更新记录|变更记录|修订记录|版本历史|更新历史|发布说明|迁移指南|迁移说明|升级指南|升级说明|决策记录|复盘";
+    更新日志|变更日志|变更历史|更新说明|更新记录|变更记录|修订记录|版本历史|更新历史|发布说明|迁移指南|迁移说明|升级指南|升级说明|决策记录|复盘|已删除|已移除";
 /// These mark a record only when they are the whole name, since "Database migration" is a manual.
 const RECORD_ALONE: Cues = "changes|history|news|updates|releases|migration|migrate|upgrade|decisions|removed|deprecated|deprecation|\
     迁移|升级|历史|决策|已完成|已移除|已废弃";
@@ -35,7 +35,7 @@ const OF_A_PROPOSAL: Cues = "implementation plan|implementation checklist|implem
     current state|proposed|open questions|acceptance criteria|files to modify|files to create|files changed|\
     files modified|changes made|实施步骤|实施计划|实现计划|现状分析|验收标准|修改的文件|修改文件";
 /// Folders of thinking aloud, whose names are those of the day or were only ever proposed.
-pub const DESIGN_NOTES: Cues = "design|designs|ideas|notes|explorations|brainstorms|设计|想法|笔记";
+const DESIGN_NOTES: Cues = "design|designs|ideas|notes|explorations|brainstorms|设计|想法|笔记";
 pub const UNWRITTEN: Cues = "todo|tbd|wip|coming soon|to be written|not yet written|not written yet|planned|待写|待补充|待编写|待完成|编写中|即将推出";
 /// Where a project keeps the pages that it means to be true.
 const MANUAL: Cues = "readme|contributing|architecture|docs|doc|documentation|devdocs|spec|specs|book|guide|guides|manual|wiki|website|claude|cursor|\
@@ -160,7 +160,7 @@ pub fn is_record(path: &str, body: &str, dormant: bool) -> bool {
         || (is_plan && dormant)
 }
 
-/// A note for the next changelog, which the release takes away.
+/// Lies where notes for the next changelog are gathered.
 pub fn is_a_fragment(path: &str) -> bool {
     is_just(file_name(folder(path)), "news|changeset|changelog d|newsfragments|changes")
 }
