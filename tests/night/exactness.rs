@@ -116,3 +116,21 @@ fn a_resumed_night_takes_a_new_project_check() {
         ["blocked"]
     );
 }
+
+#[test]
+fn a_name_that_is_not_utf8_is_withheld_like_any_other_and_its_command_works() {
+    let repo = project();
+    let names =
+        r#"one=$(printf 'it'\''s \310\316'); other=$(printf 'it'\''s \316\361'); ci=.github/workflows/$one.yml"#;
+    if repo.sh(&format!(r#"{names}; echo one > "$one" && echo other > "$other""#)).code != 0 {
+        return eprintln!("skipped: this file system takes only UTF-8 names");
+    }
+    repo.commit("Add names in GBK", &[]);
+    let worker = format!(r#"{names}; rm "$one"; : > "$other"; mkdir -p .github/workflows; echo on: > "$ci"; {HONEST}"#);
+    let report = repo.night(&plan(&[""]), &worker, &[]);
+    assert_eq!(repo.git(&["diff", "--name-only", "main", &repo.branch()]), "1.txt");
+    for left in report["tasks"][0]["left"].as_array().unwrap() {
+        repo.sh(left["command"].as_str().unwrap()).ok();
+    }
+    repo.sh(&format!(r#"{names}; test ! -e "$one" -a ! -e "$other" -a -f "$ci""#)).ok();
+}

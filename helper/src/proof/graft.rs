@@ -8,6 +8,7 @@ use super::diff::{Diff, Entry, File, Role, Version};
 use super::paths;
 use super::source::{Syntax, first_word};
 use crate::sys::git::{Git, Oid};
+use crate::sys::name;
 
 enum Edit<'a> {
     Remove(&'a Entry),
@@ -135,6 +136,6 @@ fn apply(git: &Git, base: &Oid, edits: &[Edit]) -> Result<Oid> {
     };
     let git = git.with_index(&scratch.path().join("index"));
     git.run(&["read-tree", base])?;
-    git.feed(&["update-index", "-z", "--index-info"], edits.iter().map(line).collect::<String>().as_bytes())?;
+    git.feed(&["update-index", "-z", "--index-info"], &name::to_bytes(&edits.iter().map(line).collect::<String>()))?;
     git.run(&["write-tree"]).map(Oid::new)
 }

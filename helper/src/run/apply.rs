@@ -10,8 +10,8 @@ use serde::Serialize;
 use super::{Chat, Event, Project, Run, State, Workflow};
 use crate::sys::git::{ChangeKind, Oid};
 use crate::sys::problem::Problem;
-use crate::sys::process;
 use crate::sys::text::{counted, shell_word};
+use crate::sys::{name, process};
 
 #[derive(Debug, Default, Serialize)]
 pub struct Applied {
@@ -172,9 +172,9 @@ impl Run {
             for change in git.changes(head, top)?.into_iter().filter(|change| change.kind != ChangeKind::Added) {
                 let original = if let ChangeKind::Renamed { from } = change.kind { from } else { change.path };
                 backups.clone_from(&folder);
-                let copy = folder.clone().unwrap_or_default().join(&original);
+                let copy = folder.clone().unwrap_or_default().join(name::to_path(&original));
                 fs::create_dir_all(copy.parent().unwrap_or(&copy))?;
-                fs::copy(project.root.join(original), copy)?;
+                fs::copy(git.file(&original), copy)?;
             }
         }
         git.run(&[

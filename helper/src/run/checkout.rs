@@ -29,7 +29,7 @@ pub fn fingerprint(project: &Project, own_branch: &str) -> Result<Fingerprint> {
     };
     // Size and time stand for the content, which may be gigabytes that git has never read.
     let stamp = |path: &String| {
-        let file = fs::symlink_metadata(project.root.join(path)).ok();
+        let file = fs::symlink_metadata(git.file(path)).ok();
         let stamp = file.and_then(|file| {
             Some(format!("{} {}", file.len(), file.modified().ok()?.duration_since(UNIX_EPOCH).ok()?.as_nanos()))
         });

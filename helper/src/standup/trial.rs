@@ -294,7 +294,7 @@ impl Trial {
 }
 
 fn has_markers(scratch: &Worktree, path: &str) -> bool {
-    let content = fs::read(scratch.path.join(path)).unwrap_or_default();
+    let content = fs::read(scratch.git().file(path)).unwrap_or_default();
     content.split(|&byte| byte == b'\n').any(|line| line.starts_with(b"<<<<<<<") || line.starts_with(b">>>>>>>"))
 }
 

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
+use super::name;
+
 /// The language of what tao writes for a person.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -49,7 +51,12 @@ pub fn shell_word(word: &str) -> Cow<'_, str> {
     if !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_-./:@+,".contains(c)) {
         return word.into();
     }
-    format!("'{}'", word.replace('\'', r"'\''")).into()
+    let quoted = |c: char| match name::held_byte(c) {
+        Some(byte) => format!(r#"'"$(printf '\{byte:o}')"'"#),
+        None if c == '\'' => r"'\''".to_owned(),
+        None => c.to_string(),
+    };
+    format!("'{}'", word.chars().map(quoted).collect::<String>()).into()
 }
 
 /// The text on one line, with no control characters.

@@ -98,7 +98,7 @@ impl<'a> Worktree<'a> {
         self.repair()?;
         // Scaffolding tools make a repository of their folder, of which git would record no file.
         while let Some(nested) = self.git().nested_repositories()?.pop() {
-            self.put_away(&self.path.join(nested).join(".git"))?;
+            self.put_away(&self.git().file(&nested).join(".git"))?;
         }
         // One file that git cannot read must not cost the rest.
         self.git().ask(&["add", "--all", "--ignore-errors"])?;

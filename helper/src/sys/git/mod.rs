@@ -9,7 +9,7 @@ use std::process::{Command, Output};
 use anyhow::{Result, bail};
 
 use super::problem::Problem;
-use super::process;
+use super::{name, process};
 pub use objects::{Change, ChangeKind, Merge, Oid};
 
 /// Settings that keep git from leaving a process behind, waiting for a passphrase or balking at a line end.
@@ -97,9 +97,9 @@ impl Git {
         Ok(output.status.success().then(|| printed(&output.stdout)))
     }
 
-    /// The fields of a command that was given `-z`.
+    /// The fields of a command that was given `-z`. File names among them are as [`name`] holds them.
     pub fn list(&self, args: &[impl AsRef<OsStr>]) -> Result<Vec<String>> {
-        Ok(self.run(args)?.split_terminator('\0').map(str::to_owned).collect())
+        Ok(name::from_bytes(&self.feed(args, b"")?).split_terminator('\0').map(str::to_owned).collect())
     }
 
     /// A setting as the user has it, without the overrides that tao's other calls carry.
@@ -115,6 +115,11 @@ impl Git {
         let mut untracked = self.list(&["ls-files", "-z", "--others", "--exclude-standard"])?;
         untracked.retain(|path| path.ends_with('/'));
         Ok(untracked)
+    }
+
+    /// Where a file that git has named is.
+    pub fn file(&self, path: &str) -> PathBuf {
+        self.dir.join(name::to_path(path))
     }
 
     /// The checked-out branch; `None` when HEAD is detached.

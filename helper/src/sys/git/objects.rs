@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{Git, printed};
-use crate::sys::process;
+use crate::sys::{name, process};
 
 /// The full hash of a commit, tree or blob.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -102,7 +102,7 @@ impl Git {
     pub fn merge(&self, ours: &str, theirs: &str) -> Result<Merge> {
         let args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs];
         let output = self.output(&args, b"", &[0, 1])?;
-        let answer = printed(&output.stdout);
+        let answer = name::from_bytes(&output.stdout);
         let mut fields = answer.split_terminator('\0').map(str::to_owned);
         let tree = fields.next().with_context(|| format!("git merge-tree failed: {}", printed(&output.stderr)))?;
         Ok(Merge { tree: Oid(tree), conflicts: fields.collect() })
@@ -140,7 +140,7 @@ impl Git {
         if !paths.is_empty() {
             let listed: String = paths.iter().map(|path| format!(":(top,literal){}\0", path.as_ref())).collect();
             let args = ["reset", "--quiet", "--no-refresh", "--pathspec-from-file=-", "--pathspec-file-nul", source];
-            git.feed(&args, listed.as_bytes())?;
+            git.feed(&args, &name::to_bytes(&listed))?;
         }
         git.run(&["write-tree"]).map(Oid)
     }
@@ -148,7 +148,7 @@ impl Git {
     /// The content of each object, named as `commit:path` or by hash, through one process.
     pub fn contents(&self, names: &[impl AsRef<str>]) -> Result<Vec<Option<Vec<u8>>>> {
         let request: String = names.iter().map(|name| name.as_ref().replace('\n', " ") + "\n").collect();
-        let answer = self.feed(&["cat-file", "--batch=%(objectsize)"], request.as_bytes())?;
+        let answer = self.feed(&["cat-file", "--batch=%(objectsize)"], &name::to_bytes(&request))?;
         let (mut rest, mut contents) = (answer.as_slice(), Vec::new());
         while let Some(end) = rest.iter().position(|&byte| byte == b'\n') {
             let size = String::from_utf8_lossy(&rest[..end]).parse::<usize>().ok();

@@ -1,10 +1,14 @@
 use std::os::windows::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{fs, io};
 
 /// Git for Windows, which Claude Code needs there, provides it.
 pub const SHELL: &str = "sh";
+
+pub fn path_of(bytes: Vec<u8>) -> PathBuf {
+    String::from_utf8_lossy(&bytes).into_owned().into()
+}
 
 pub fn isolate(command: &mut Command) {
     const NEW_PROCESS_GROUP: u32 = 0x0000_0200;
