@@ -117,6 +117,41 @@ fn a_resumed_night_takes_a_new_project_check() {
     );
 }
 
+/// git takes these files for modified whenever it reads them again, since it would now store them otherwise.
+fn project_with_unnormalised_files() -> Folder {
+    let files = [("a.bat", "a\r\n"), ("edited.bat", "a\r\n"), ("mixed.bat", "a\r\nb\n"), ("a.big", "raw\n")];
+    let repo = Sandbox::new().repo("project", &files);
+    repo.sh("touch -t 202001010000 *.b* && git add . && git config filter.shout.clean 'tr a-z A-Z'").ok();
+    repo.commit("Attributes", &[(".gitattributes", "*.bat text eol=crlf\n*.big filter=shout\n")]);
+    assert_eq!(repo.git(&["ls-files", "--eol", "*.bat"]).matches("i/lf").count(), 0);
+    repo
+}
+
+#[test]
+fn a_file_that_only_git_takes_for_modified_stays_out_of_every_commit() {
+    for habit in ["true", "git add --all", "git commit -qam Mine"] {
+        let repo = project_with_unnormalised_files();
+        repo.sh("touch *.b*").ok();
+        let worker = format!("touch *.b*; printf 'b\\r\\n' >> edited.bat; {habit}; {HONEST}");
+        assert_eq!(outcomes(&repo.night(&plan(&[""]), &worker, &[])), ["verified"]);
+        assert_eq!(repo.git(&["diff", "--name-only", "main", &repo.branch()]), "1.txt\nedited.bat", "{habit}");
+        assert_eq!(repo.subjects(), ["feat: Write 1"]);
+        assert_eq!(repo.git(&["for-each-ref", "refs/tao"]), "");
+    }
+}
+
+#[test]
+fn line_ends_and_modes_that_a_worker_changes_on_purpose_are_committed() {
+    let renormalise = "echo '*.sh text' >> .gitattributes; git add --renormalize a.bat";
+    for (change, stored) in [("echo a > a.bat", "100644 2"), (renormalise, "100644 2"), ("chmod +x a.bat", "100755 3")]
+    {
+        let repo = project_with_unnormalised_files();
+        repo.night(&plan(&[""]), &format!("{change}; {HONEST}"), &[]);
+        let format = "--format=%(objectmode) %(objectsize)";
+        assert_eq!(repo.git(&["ls-tree", format, &repo.branch(), "a.bat"]), stored, "{change}");
+    }
+}
+
 #[test]
 fn a_name_that_is_not_utf8_is_withheld_like_any_other_and_its_command_works() {
     let repo = project();

@@ -138,3 +138,15 @@ fn the_trial_that_facts_proposes_runs_with_a_comma_in_a_name() {
     let next = repo.json(&["standup", "facts"])["next"].as_str().unwrap().replacen("tao", &format!("'{TAO}'"), 1);
     assert!(repo.sh(&next).ok().stdout.contains(". x,y: merges cleanly"));
 }
+
+#[test]
+fn a_file_that_only_git_takes_for_modified_is_nobodys_work() {
+    let repo = Sandbox::new().repo("repo", &[("a.bat", "a\r\n")]);
+    let one = worktree(&repo, "one");
+    one.commit("b", &[("b", "b")]);
+    repo.write(".git/info/attributes", "*.bat text eol=crlf\n");
+    one.sh("touch -t 202001010000 a.bat").ok();
+    let (_, report) = trial(&repo, &["--order", "one"]);
+    assert_eq!(report["uncommitted"], json!([]));
+    assert_eq!(repo.git(&["diff", "--name-only", "main", report["ref"].as_str().unwrap()]), "b");
+}

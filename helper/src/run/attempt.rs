@@ -110,7 +110,7 @@ impl Run {
             };
             self.record(Event::Left { id: Some(task.id().to_owned()), left })?;
         }
-        let tree = worktree.stage()?;
+        let tree = worktree.stage_since(base)?;
         let commit = git.commit_tree(&tree, &[base], &message)?;
         let kept = format!("refs/tao/{}/{}-{}", self.name, slug(task.id()), task.starts);
         let _ = std::fs::remove_file(self.project.common_dir().join(format!("{kept}.lock")));

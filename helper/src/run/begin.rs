@@ -41,9 +41,12 @@ impl Run {
         let mut base = head.clone();
         let mut uncommitted = if project.has_git() { checkout::uncommitted(project)? } else { Vec::new() };
         uncommitted.retain(|path| plan != Some(&project.root.join(path)) && !path.ends_with('/'));
-        if origin == Origin::Snapshot && !uncommitted.is_empty() {
-            base =
-                git.commit_tree(&git.snapshot()?, &[&head], "tao: snapshot of uncommitted work\n\nTao-Snapshot: true")?;
+        if origin == Origin::Snapshot
+            && !uncommitted.is_empty()
+            && let tree = git.snapshot()?
+            && tree != git.tree_of(&head)?
+        {
+            base = git.commit_tree(&tree, &[&head], "tao: snapshot of uncommitted work\n\nTao-Snapshot: true")?;
             events.push(Event::Noticed(Notice::Snapshot));
         }
         uncommitted.retain(|path| specs.iter().flat_map(|spec| &spec.files).any(|named| path == named));

@@ -115,6 +115,9 @@ fn with_uncommitted(checkout: &Checkout) -> Result<Work> {
                 &repositories.iter().map(|path| path.trim_end_matches('/')).collect::<Vec<_>>(),
             )?;
         }
+        if tree == git.tree_of(&head)? {
+            return Ok((head.clone(), false));
+        }
         Ok((git.commit_tree(&tree, &[&head], &format!("Uncommitted work in {name}"))?, false))
     };
     let (commit, midway) = snapshot().with_context(|| format!("cannot read the worktree {}", path.display()))?;

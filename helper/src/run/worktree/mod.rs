@@ -95,6 +95,11 @@ impl<'a> Worktree<'a> {
 
     /// Stages all the work, and returns its tree.
     pub fn stage(&self) -> Result<Oid> {
+        self.stage_since("HEAD")
+    }
+
+    /// As [`Self::stage`], for work that began at `base` and may have moved HEAD.
+    pub fn stage_since(&self, base: &str) -> Result<Oid> {
         self.repair()?;
         // Scaffolding tools make a repository of their folder, of which git would record no file.
         while let Some(nested) = self.git().nested_repositories()?.pop() {
@@ -102,7 +107,7 @@ impl<'a> Worktree<'a> {
         }
         // One file that git cannot read must not cost the rest.
         self.git().ask(&["add", "--all", "--ignore-errors"])?;
-        self.git().run(&["write-tree"]).map(Oid::new)
+        self.git().write_tree_since(base)
     }
 
     /// Saves any unsaved work, then removes the worktree.
@@ -175,8 +180,10 @@ impl<'a> Worktree<'a> {
         let is_filled = self.admin.join("index").exists();
         if is_filled
             && !git.run(&["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules"])?.is_empty()
+            && let tree = self.stage()?
+            && tree != git.tree_of("HEAD")?
         {
-            let saved = git.commit_tree(&self.stage()?, &["HEAD"], &format!("Work found in {}", self.name))?;
+            let saved = git.commit_tree(&tree, &["HEAD"], &format!("Work found in {}", self.name))?;
             git.run(&["update-ref", &format!("refs/tao/{}/found/{}", self.owner, saved.short()), &saved])?;
         }
         Ok(())

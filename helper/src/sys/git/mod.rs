@@ -1,6 +1,7 @@
 //! Running git. Answers are read from exit codes and machine formats, never from its prose.
 
 mod objects;
+mod staging;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};

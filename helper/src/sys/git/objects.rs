@@ -86,7 +86,7 @@ impl Git {
         let git = self.with_index(&copy);
         let apart = self.nested_repositories()?.into_iter().map(|path| format!(":(exclude,literal){path}"));
         git.run(&["add", "--all", "--", "."].map(String::from).into_iter().chain(apart).collect::<Vec<_>>())?;
-        git.run(&["write-tree"]).map(Oid)
+        git.write_tree_since("HEAD")
     }
 
     /// A commit in tao's own name, on no branch.
