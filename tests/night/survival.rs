@@ -230,3 +230,41 @@ fn the_watcher_takes_over_a_chat_that_dies_or_falls_silent() {
         host.wait().unwrap();
     }
 }
+
+#[test]
+fn of_nights_that_start_at_once_one_wins() {
+    let worker = format!("until [ -f ~/go ]; do sleep 0.05; done; {HONEST}");
+    for (verb, has_git) in [("run", true), ("start", true), ("run", false)] {
+        let repo = if has_git { project() } else { Sandbox::new().folder("project") };
+        repo.write("plan.md", plan(&[""]));
+        // The rehearsal's check keeps a `start` from ending before the others have begun.
+        let args = ["night", verb, "plan.md", "--json", "--agent-cmd", &worker, "--check", &worker];
+        let nights = std::thread::scope(|scope| {
+            let nights = [(); 3].map(|()| scope.spawn(|| repo.tao(&args)));
+            let ended = || nights.iter().filter(|night| night.is_finished()).count();
+            let runs = repo.path.join(if has_git { ".git/tao/runs" } else { ".claude/tao/git/tao/runs" });
+            eventually("the others give up", || ended() >= 2 || runs.read_dir().is_ok_and(|runs| runs.count() > 1));
+            repo.sandbox.folder("home").write("go", "");
+            nights.map(|night| night.join().unwrap())
+        });
+        let losers: Vec<_> =
+            nights.iter().filter(|night| night.code != 0).map(|night| night.json()["code"].take()).collect();
+        assert_eq!(losers, ["busy"; 2], "{verb}: {nights:?}");
+    }
+}
+
+#[test]
+fn no_night_starts_beside_an_earlier_one_that_was_resumed() {
+    let repo = project();
+    let [earlier, _] = [(); 2].map(|()| repo.tao_fed(&["night", "start", "-", "--json"], &plan(&[""])).ok().json());
+    let worker = format!("echo yes > ~/begun; until [ -f ~/go ]; do sleep 0.05; done; {HONEST}");
+    let resume = ["night", "--night", earlier["branch"].as_str().unwrap(), "run", "--agent-cmd", &worker];
+    let second = std::thread::scope(|scope| {
+        scope.spawn(|| repo.tao(&resume).ok());
+        eventually("the worker starts", || !repo.noted("begun").is_empty());
+        let second = repo.try_night(&plan(&[""]), HONEST, &[]);
+        repo.sandbox.folder("home").write("go", "");
+        second
+    });
+    assert_eq!(second.json()["code"], "busy");
+}

@@ -13,7 +13,7 @@ use crate::agent::{Agent, Payer};
 use crate::plan::{self, Lists, Status};
 use crate::report::{self, Notice, Phase, Report, say};
 use crate::run::{Chat, Origin, Project, Run, Spec, Terms, Workflow};
-use crate::sys::file::Text;
+use crate::sys::file::{Lock, Text};
 use crate::sys::problem::Problem;
 use crate::sys::text::Language;
 
@@ -68,7 +68,7 @@ impl fmt::Display for GoodNight {
 
 /// Starts a night for the calling chat to drive, and rehearses it for as long as bedtime allows.
 pub fn start(project: &Project, plan: &Path, wishes: &Wishes) -> Result<GoodNight> {
-    let (run, warnings) = begin(project, plan, wishes)?;
+    let (run, warnings, _alone) = begin(project, plan, wishes)?;
     run.claim()?;
     let is_watched = watcher::ensure(&run)?;
     let is_over = super::behind(&run, "rehearse", run.preferences.patience.min(LONGEST_BEDTIME))?;
@@ -127,7 +127,7 @@ pub fn start(project: &Project, plan: &Path, wishes: &Wishes) -> Result<GoodNigh
 }
 
 /// Reads the plan and makes the run. A night that nobody is driving makes way; one that is driven does not.
-pub(super) fn begin(project: &Project, source: &Path, wishes: &Wishes) -> Result<(Run, Vec<String>)> {
+pub(super) fn begin(project: &Project, source: &Path, wishes: &Wishes) -> Result<(Run, Vec<String>, Lock)> {
     let is_piped = source == Path::new("-");
     let name = if is_piped { "plan".to_owned() } else { source.display().to_string() };
     let text = if is_piped { Text::from_reader(io::stdin().lock(), &name)? } else { Text::read(source)? };
@@ -152,6 +152,8 @@ pub(super) fn begin(project: &Project, source: &Path, wishes: &Wishes) -> Result
     let check = wishes.check.is_none().then(|| project.checks().into_iter().next()).flatten();
     let terms = wishes.amend(Terms { language, check, parallel: DEFAULT_PARALLEL, ..Terms::default() })?;
 
+    let _admitted = project.admit(&terms)?;
+    let alone = super::alone(project)?;
     let earlier = Run::latest(project, Workflow::Night)?;
     earlier.iter().try_for_each(Run::require_no_other_driver)?;
     let run = Run::begin_night(project, terms, specs, &held, wishes.origin, source.canonicalize().ok().as_deref())?;
@@ -163,7 +165,7 @@ pub(super) fn begin(project: &Project, source: &Path, wishes: &Wishes) -> Result
         warnings
             .push(format!("{} was unfinished; it is stopped, and its work is kept", earlier.state()?.charter.branch));
     }
-    Ok((run, warnings))
+    Ok((run, warnings, alone))
 }
 
 /// One line on when the night ends, and who pays.

@@ -16,16 +16,16 @@ use crate::sys::text;
 
 /// Starts a night from `plan`, or resumes one without, and drives it to its end.
 pub fn run(project: &Project, night: Option<&str>, plan: Option<&Path>, wishes: &Wishes) -> Result<Report> {
-    let run = match plan {
+    let (run, alone) = match plan {
         Some(plan) => {
             if wishes.agent.is_none() {
                 agent::choose()?;
             }
-            let (run, warnings) = begin(project, plan, wishes)?;
+            let (run, warnings, alone) = begin(project, plan, wishes)?;
             warnings.iter().for_each(|warning| narrate(&format!("warning: {warning}")));
-            run
+            (run, alone)
         }
-        None => super::open(project, night)?,
+        None => (super::open(project, night)?, super::alone(project)?),
     };
     run.require_no_other_driver()?;
     let state = run.state()?;
@@ -50,6 +50,8 @@ pub fn run(project: &Project, night: Option<&str>, plan: Option<&Path>, wishes: 
         None => say!(state.terms.language, "Going on with {branch}. {terms}", "继续 {branch}。{terms}"),
     });
     run.drive(&Narrator { told: state.timeline.len().into() })?;
+    // Whoever has stopped this night may start the next at once.
+    drop(alone);
     run.report()
 }
 

@@ -16,6 +16,7 @@ pub use steps::{brief, land, next, settle};
 pub use watcher::watch;
 
 use crate::run::{Project, Run, Workflow};
+use crate::sys::file::Lock;
 use crate::sys::problem::Problem;
 
 /// The night named by its date, or else the latest.
@@ -28,6 +29,13 @@ pub fn open(project: &Project, name: Option<&str>) -> Result<Run> {
         format!("{} has no night{}", project.root.display(), name.map(|name| format!(" {name}")).unwrap_or_default())
     };
     run.ok_or_else(|| Problem::new("no_night", missing()).next("tao night start PLAN").into())
+}
+
+/// Held by the one process that is starting a night, or driving one to its end.
+fn alone(project: &Project) -> Result<Lock> {
+    let busy = || Problem::new("busy", "another tao process is starting or driving a night in this repository");
+    Ok(Lock::try_take(&project.common_dir().join("tao/locks/night.lock"))?
+        .ok_or_else(|| busy().next("tao night status"))?)
 }
 
 /// Runs one of this module's hidden commands behind the caller.

@@ -27,6 +27,7 @@ pub enum Origin {
 
 impl Run {
     /// Starts a night on a branch of its own. `held` are tasks that enter it set aside; `plan` alone makes no checkout dirty.
+    /// The caller has had the terms admitted, and sees to it that nights start one at a time.
     pub fn begin_night(
         project: &Project,
         terms: Terms,
@@ -35,7 +36,6 @@ impl Run {
         origin: Origin,
         plan: Option<&Path>,
     ) -> Result<Self> {
-        let _one_at_a_time = admit(project, &terms)?;
         let (git, head) = (project.git(), project.head()?);
         let mut events = vec![Event::Terms(terms.clone())];
         let mut base = head.clone();
@@ -81,7 +81,7 @@ impl Run {
             run.set_terms(terms)?;
             return Ok(run);
         }
-        let _one_at_a_time = admit(project, &terms)?;
+        let _one_at_a_time = project.admit(&terms)?;
         if let Some(run) = Self::open(project, workflow.name())? {
             return Ok(run);
         }
@@ -135,6 +135,17 @@ fn entry(project: &Project, spec: Spec) -> Vec<Event> {
 }
 
 impl Project {
+    /// Refuses a run that could not be worked, before anything is made for it. No other is admitted while the lock is held.
+    pub fn admit(&self, terms: &Terms) -> Result<Lock> {
+        vet_project_check(self, terms)?;
+        let floor = Preferences::load(&self.root)?.min_free_mb;
+        if let Some(free) = sys::free_bytes(&self.root).map(|bytes| bytes >> 20).filter(|&free| free < floor) {
+            let message = format!("the disk has {free} MB free, and a run needs {floor} MB");
+            bail!(Problem::new("disk_full", message).next("free some space, or lower run.min_free_mb"));
+        }
+        self.make_ready()
+    }
+
     /// Whether a check or set-up command keeps the iron rules, as written.
     pub fn allows(&self, command: &str) -> bool {
         guard::judge_check(command, &self.root).is_ok()
@@ -154,18 +165,6 @@ fn vet_project_check(project: &Project, terms: &Terms) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// Refuses a run that could not be worked, before anything is made for it.
-fn admit(project: &Project, terms: &Terms) -> Result<Lock> {
-    vet_project_check(project, terms)?;
-    let floor = Preferences::load(&project.root)?.min_free_mb;
-    if let Some(free) = sys::free_bytes(&project.root).map(|bytes| bytes >> 20).filter(|&free| free < floor) {
-        let message = format!("the disk has {free} MB free, and a run needs {floor} MB");
-        bail!(Problem::new("disk_full", message).next("free some space, or lower run.min_free_mb"));
-    }
-    project.make_ready()?;
-    Lock::wait(&project.common_dir().join("tao/locks/begin.lock"))
 }
 
 /// The work that still waits on a standing branch which has outlived its run. New tasks will rest on it.

@@ -1,16 +1,16 @@
 //! The user's folder: a git checkout, or a plain folder with a private git directory.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, bail};
 use walkdir::WalkDir;
 
+use crate::sys::file::{self, Lock};
 use crate::sys::git::{self, Git, Oid};
+use crate::sys::home;
 use crate::sys::problem::Problem;
 use crate::sys::repo::{self, Repo, WORKTREE_PREFIX, WORKTREES};
-use crate::sys::{file, home};
 
 const PRIVATE_GIT_DIR: &str = ".claude/tao/git";
 
@@ -112,17 +112,18 @@ impl Project {
     }
 
     /// Makes the project ready for a run: a git directory if it has none, and tao's folders hidden from git.
-    pub fn make_ready(&self) -> Result<()> {
+    pub(super) fn make_ready(&self) -> Result<Lock> {
         if let Some(problem) = self.obstacle()? {
             bail!(problem);
         }
+        let one_at_a_time = Lock::wait(&self.common_dir().join("tao/locks/begin.lock"))?;
         if !self.has_git() && !self.repo.git_dir.join("info/attributes").exists() {
-            fs::create_dir_all(&self.repo.git_dir)?;
             Git::at(&self.repo.git_dir).run(&["init", "--quiet", "--bare", "--initial-branch=main", "--template="])?;
             file::write(&self.repo.git_dir.join("info/exclude"), NEVER_COMMITTED)?;
             file::write(&self.repo.git_dir.join("info/attributes"), "* -text -filter\n")?;
         }
-        ["/.claude/night/", "/.claude/tao/"].into_iter().try_for_each(|pattern| self.repo.exclude(pattern))
+        ["/.claude/night/", "/.claude/tao/"].into_iter().try_for_each(|pattern| self.repo.exclude(pattern))?;
+        Ok(one_at_a_time)
     }
 
     pub(super) fn hide_worktrees(&self) -> Result<()> {
