@@ -111,3 +111,40 @@ fn decisions_outlast_a_commit_from_before_the_plan() {
         assert_eq!((tasks(&fleet), fleet.card("app")["decisions"].clone()), before);
     }
 }
+
+#[test]
+fn a_restore_redoes_nothing_whatever_follows_it_before_the_next_look() {
+    let add_a_row = "git show team:docs/loop-plan.md | tail -1 >> docs/loop-plan.md";
+    let tick_one = "sed '/A1/s/pending/done/' docs/loop-plan.md > ~/edited && cat ~/edited > docs/loop-plan.md";
+    for (steps, starts) in [
+        (format!("git restore docs && {add_a_row}"), &["app A3"][..]),
+        (format!("git checkout -q HEAD docs && {add_a_row} && git commit -qam More"), &["app A3"]),
+        (format!("git restore docs && {tick_one}"), &[]),
+        ("git restore docs && git commit -q --allow-empty -m Other".to_owned(), &[]),
+    ] {
+        let (fleet, repo) = landed();
+        repo.sh(&steps).ok();
+        assert_eq!(later_starts(&fleet), starts, "{steps}");
+    }
+}
+
+#[test]
+fn a_restore_of_a_plan_that_is_only_staged_redoes_nothing() {
+    let fleet = Fleet::new();
+    let repo = fleet.repo("app", "To come.\n");
+    repo.write(PLAN, plan(&["A1"]));
+    repo.git(&["add", PLAN]);
+    fleet.work();
+    repo.sh("git restore docs && echo 'A remark.' >> docs/loop-plan.md").ok();
+    fleet.work();
+    assert_eq!(fleet.starts(), ["app A1"]);
+}
+
+#[test]
+fn a_task_that_is_set_back_and_committed_is_redone() {
+    let (fleet, repo) = landed();
+    repo.commit("Only A1 is done", &[(PLAN, &with_status(&repo.read(PLAN), "A2", "pending"))]);
+    assert_eq!(later_starts(&fleet), ["app A2"]);
+    repo.commit("Once more", &[(PLAN, &(with_status(&repo.read(PLAN), "A2", "pending") + "\nA remark.\n"))]);
+    assert_eq!(later_starts(&fleet), ["app A2"; 2]);
+}

@@ -208,13 +208,15 @@ fn status_of(task: &Task) -> Status {
 fn take_edits(run: &Run, documents: &[Document], listed: &[Listed], ledger: &mut Ledger) -> Result<HashSet<usize>> {
     let mut postponed = HashSet::new();
     let is_first = run.state()?.tasks.is_empty();
-    let history = History::since(run.git(), &mut ledger.reflog);
+    let history = History::since(run.git(), ledger);
     let mut put_back = HashSet::new();
     for tasks in listed.chunk_by(|one, other| one.document == other.document) {
-        let is_unchanged = |task: &&Listed| task.status == ledger.rows[task.row].seen;
-        let unchanged: Vec<usize> = tasks.iter().filter(is_unchanged).map(|task| task.place).collect();
-        if unchanged.len() < tasks.len() && !is_first {
-            let places = history.put_back(&documents[tasks[0].document], &unchanged)?;
+        let (changed, unchanged): (Vec<&Listed>, _) =
+            tasks.iter().partition(|task| task.status != ledger.rows[task.row].seen);
+        if !changed.is_empty() && !is_first {
+            let [changed, unchanged] =
+                [changed, unchanged].map(|tasks| Vec::from_iter(tasks.iter().map(|task| task.place)));
+            let places = history.put_back(&documents[tasks[0].document], &changed, &unchanged)?;
             put_back.extend(tasks.iter().filter(|task| places.contains(&task.place)).map(|task| task.row));
         }
     }

@@ -22,6 +22,9 @@ pub struct Ledger {
     /// The newest entry of HEAD's reflog when they were last read.
     #[serde(default)]
     pub reflog: String,
+    /// What git's index said of them then.
+    #[serde(default)]
+    pub index: String,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
