@@ -131,3 +131,14 @@ fn status_starts_git_only_when_the_users_branch_has_moved() {
     repo.git(&["merge", "--quiet", "--no-edit", "tao/loop"]);
     assert_eq!(fleet.card("app")["unapplied"], 0);
 }
+
+#[test]
+fn settings_and_a_plan_whose_lines_end_in_cr_read_like_any_other() {
+    let fleet = Fleet::new();
+    let plan = plan(&["A1"]).replace('\n', "\r");
+    let repo = fleet.repo("app", &plan);
+    fleet.write(".tao/loop.yaml", "Verify-Mode: Tests\rdecisions:\r- Use tabs\r");
+    fleet.work();
+    assert!(fleet.read("brief-app-A1").contains("Use tabs"));
+    assert_eq!(repo.read(super::PLAN), plan.replace("pending", "done"));
+}

@@ -233,3 +233,13 @@ fn a_room_written_by_hand_reads_like_a_clean_one_and_a_message_cannot_pass_for_i
     assert_eq!((&status["turns"], &status["votes"]), (&json!(12), &json!({ "a": "X", "b": "X", "c": "X", "d": "X" })));
     assert!(room.read("room.md").starts_with("# Monday\n\n---\n"));
 }
+
+#[test]
+fn a_room_whose_lines_end_in_cr_is_read_and_keeps_them() {
+    let (room, saved) = (place(), LEGACY.replace('\n', "\r"));
+    room.write("room.md", &saved);
+    say(&room, "main", &["post", "--message", "One\r\nTwo"]).ok();
+    assert_eq!((&status(&room)["turns"], &status(&room)["goal"]), (&json!(5), &json!("Make one branch: soon")));
+    let text = room.read("room.md");
+    assert!(text.starts_with(&saved) && text.contains("\rOne\rTwo\r") && !text.contains('\n'), "{text:?}");
+}

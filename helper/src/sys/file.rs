@@ -114,16 +114,18 @@ pub fn create_private_dir(path: &Path) -> Result<()> {
     os::create_private_dir(path).with_context(|| format!("cannot create {}", path.display()))
 }
 
-/// A file that people edit. `body` keeps its line ends; the encoding is restored on writing.
+/// A file that people edit. `body` keeps its line ends, unless all are a bare CR: those read as LF.
+/// They and the encoding are restored on writing.
 #[derive(Debug, Clone, Default)]
 pub struct Text {
     pub body: String,
     byte_order_mark: Option<&'static Encoding>,
+    ends_in_cr: bool,
 }
 
 impl Text {
     pub fn new(body: impl Into<String>) -> Self {
-        Self { body: body.into(), byte_order_mark: None }
+        Self { body: body.into(), ..Self::default() }
     }
 
     pub fn read(path: &Path) -> Result<Self> {
@@ -160,7 +162,8 @@ impl Text {
         }
         let byte_order_mark = Encoding::for_bom(&bytes).map(|(encoding, _)| encoding);
         let body = if byte_order_mark.is_some() { body.into_owned() } else { String::from_utf8(bytes)? };
-        Ok(Self { body, byte_order_mark })
+        let ends_in_cr = !body.contains('\n') && body.contains('\r');
+        Ok(Self { body: if ends_in_cr { body.replace('\r', "\n") } else { body }, byte_order_mark, ends_in_cr })
     }
 
     /// The line end to use for new lines: that of the first.
@@ -170,8 +173,11 @@ impl Text {
 
     /// The text in the encoding that it came in.
     pub fn bytes(&self) -> Cow<'_, [u8]> {
-        let Some(encoding) = self.byte_order_mark else { return self.body.as_bytes().into() };
-        let marked = format!("\u{feff}{}", self.body);
+        let with_cr = self.ends_in_cr.then(|| self.body.replace("\r\n", "\r").replace('\n', "\r"));
+        let Some(encoding) = self.byte_order_mark else {
+            return with_cr.map_or(self.body.as_bytes().into(), |body| body.into_bytes().into());
+        };
+        let marked = format!("\u{feff}{}", with_cr.as_ref().unwrap_or(&self.body));
         let utf16 = |bytes: fn(u16) -> [u8; 2]| marked.encode_utf16().flat_map(bytes).collect();
         match encoding {
             _ if encoding == UTF_16LE => utf16(u16::to_le_bytes),
