@@ -131,3 +131,24 @@ fn a_file_past_a_limit_is_refused_with_its_line() {
     assert!(read(&chain).runnable().is_err());
     assert_eq!(read(&format!("![](data:{})\n- [ ] a", "A".repeat(1 << 20))).tasks.len(), 1);
 }
+
+#[test]
+fn terminal_colours_change_nothing_and_stay_in_the_file() {
+    let clean =
+        "| ID | Task | Depends | Status |\n|-|-|-|-|\n| 1 | Read it | | done |\n| 2 | Write it | 1 | pending |\n";
+    let repo = Sandbox::new().repo("project", &[]);
+    let shown = |text: &str| {
+        repo.write("plan.md", text);
+        repo.json(&["plan", "show", "plan.md"])
+    };
+    let cells = ["ID", "Task", "Depends", "Status", "Read it", "Write", "done", "pending", "2", "1", "|"];
+    for part in clean.lines().chain(cells) {
+        for (on, off) in [("\x1b[1;32m", "\x1b[0m"), ("\x1b[01m\x1b[K", "\x1b[m\x1b[K")] {
+            let text = clean.replace(part, &format!("{on}{part}{off}"));
+            assert_eq!(shown(&text), shown(clean), "{text:?}");
+            let plan = read(&text);
+            let edited = plan.set_statuses(&text, [(&plan.tasks[1], plan::Status::Done)]);
+            assert_eq!(edited, text.replace("pending", "done"));
+        }
+    }
+}

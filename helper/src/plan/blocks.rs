@@ -39,8 +39,8 @@ pub fn scan(file: &str) -> (Vec<Block<'_>>, Option<usize>) {
     let mut comment = None;
     let last_comment_end = memchr::memmem::rfind(file.as_bytes(), b"-->");
     for (line, number) in lines(file).zip(1..).skip(front_matter(file)) {
-        let mut text = line.trim();
-        let margin = line[..markup::span(line, text).start].chars();
+        let mut text = markup::trim(line);
+        let margin = line[..markup::span(line, text).start].chars().filter(|c| c.is_whitespace());
         let indent = margin.map(|c| if c == '\t' { 4 } else { c.len_utf8().min(2) }).sum();
         let block = |text, kind| Block { number, line, indent, text, kind };
         if fence.is_some() {
@@ -177,7 +177,8 @@ fn has_bar(text: &str) -> bool {
 }
 
 fn is_delimiter(text: &str) -> bool {
-    text.chars().all(|c| "|｜-－—:：= \t".contains(c)) && has_bar(text) && text.contains(['-', '－', '—'])
+    let is_dashes = |cell| markup::trim(cell).chars().all(|c| "-－—:：= \t".contains(c));
+    has_bar(text) && text.split(BARS).all(is_dashes) && text.contains(['-', '－', '—'])
 }
 
 fn is_rule(text: &str) -> bool {

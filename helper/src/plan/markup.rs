@@ -51,6 +51,26 @@ pub fn unquoted(text: &str) -> &str {
     &text[text.bytes().take_while(|byte| matches!(byte, b'>' | b' ')).count()..]
 }
 
+/// For text that starts with a terminal's code for a colour, or for clearing the line: the code's length.
+fn colour_code(text: &str) -> Option<usize> {
+    let rest = text.strip_prefix("\x1b[")?.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';' || c == ':');
+    Some(text.len() - rest.strip_prefix(['m', 'K'])?.len())
+}
+
+/// Without the spaces around it, or the colour codes that came with a paste from a terminal.
+pub fn trim(text: &str) -> &str {
+    let mut text = text.trim();
+    while let Some(length) = colour_code(text) {
+        text = text[length..].trim_start();
+    }
+    while text.ends_with(['m', 'K'])
+        && let Some(at) = text.rfind('\x1b').filter(|&at| colour_code(&text[at..]) == Some(text.len() - at))
+    {
+        text = text[..at].trim_end();
+    }
+    text
+}
+
 /// Without the spaces, emphasis and backticks around it.
 pub fn bare(text: &str) -> &str {
     text.trim_matches(is_dressing)
@@ -98,7 +118,7 @@ pub fn name(text: &str) -> &str {
     if text.bytes().all(|byte| byte.is_ascii_alphabetic()) {
         return text;
     }
-    let text = text.split(['(', '（']).next().unwrap_or(text);
+    let text = trim(text.split(['(', '（']).next().unwrap_or(text));
     let named = text.trim_matches(|c| is_dressing(c) || is_emoji(c) || c == ':' || c == '：');
     if named.is_empty() { bare(text) } else { named }
 }
@@ -117,12 +137,12 @@ pub fn field(text: &str) -> Option<(Field, &str)> {
     Some((field, value.trim()))
 }
 
-/// The text that a reader sees: no bold, strikethrough, comments or escapes, but code spans as they are.
+/// The text that a reader sees: no bold, strikethrough, colours, comments or escapes, but code spans as they are.
 pub fn plain(text: &str) -> String {
     let mut seen = String::with_capacity(text.len());
     let mut rest = text.trim();
     let mut open = Vec::new();
-    while let Some(at) = rest.bytes().position(|byte| matches!(byte, b'`' | b'\\' | b'*' | b'~' | b'<' | b'&')) {
+    while let Some(at) = rest.bytes().position(|byte| matches!(byte, b'`' | b'\\' | b'*' | b'~' | b'<' | b'&' | 0x1b)) {
         seen.push_str(&rest[..at]);
         rest = &rest[at..];
         let pair = ["**", "~~"].into_iter().find(|pair| rest.starts_with(pair));
@@ -142,6 +162,8 @@ pub fn plain(text: &str) -> String {
             (2, if closes || opens || orphan { "" } else { pair })
         } else if let Some(end) = rest.strip_prefix("<!--").and_then(|comment| comment.find("-->")) {
             (end + 7, "")
+        } else if let Some(length) = colour_code(rest) {
+            (length, "")
         } else if let Some((length, c)) = character_reference(rest) {
             seen.push(c);
             (length, "")

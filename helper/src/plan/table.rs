@@ -39,8 +39,8 @@ pub fn cells(row: &str, expected: usize) -> Vec<&str> {
 
 /// An empty cell keeps a place one space in, so that what is written there is padded.
 fn trimmed(cell: &str) -> &str {
-    match cell.trim() {
-        "" => cell.get(1..1).unwrap_or(&cell[..0]),
+    match markup::trim(cell) {
+        "" => cell.get(1..1).filter(|_| !cell.starts_with('\x1b')).unwrap_or(&cell[..0]),
         text => text,
     }
 }
