@@ -140,6 +140,18 @@ fn the_trial_that_facts_proposes_runs_with_a_comma_in_a_name() {
 }
 
 #[test]
+fn conflict_markers_name_the_members() {
+    let (repo, _others) = five_worktrees();
+    let conflict = |order| {
+        trial(&repo, &["--order", order]);
+        repo.read(".claude/worktrees/tao-standup--1/colour.cfg")
+    };
+    assert_eq!(conflict("docs,red,blue"), "<<<<<<< main + docs + red\nred\n=======\nblue\n>>>>>>> blue\n");
+    repo.commit("Go green", &[("colour.cfg", "green\n")]);
+    assert_eq!(conflict("red"), "<<<<<<< main\ngreen\n=======\nred\n>>>>>>> red\n");
+}
+
+#[test]
 fn a_file_that_only_git_takes_for_modified_is_nobodys_work() {
     let repo = Sandbox::new().repo("repo", &[("a.bat", "a\r\n")]);
     let one = worktree(&repo, "one");

@@ -1,6 +1,6 @@
 //! Trying a merge plan in a scratch worktree, with the project's check after each merge.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
 use anyhow::{Context, Result, bail};
@@ -12,6 +12,7 @@ use crate::proof::Receipt;
 use crate::run::{Preferences, Project, Worktree};
 use crate::sys::file::{self, Lock};
 use crate::sys::git::Oid;
+use crate::sys::name;
 use crate::sys::problem::Problem;
 use crate::sys::repo::WORKTREES;
 use crate::sys::text::{Language, last_part, one_line};
@@ -176,6 +177,7 @@ impl Trial {
         scratch.switch_to(&self.tip)?;
         scratch.sweep()?;
         scratch.lay(&merge.tree)?;
+        merge.conflicts.iter().try_for_each(|path| self.name_the_sides(&git.file(path)))?;
         self.steps.push(Step {
             branch: work.name.clone(),
             result: Outcome::Conflict,
@@ -185,6 +187,18 @@ impl Trial {
             fixed: false,
         });
         Ok(())
+    }
+
+    /// git labels a conflict's markers with what it was given to merge, which is two hashes.
+    fn name_the_sides(&self, file: &Path) -> Result<()> {
+        let (merged, work) = (&self.order[..self.steps.len()], &self.order[self.steps.len()]);
+        let earlier: Vec<&str> = [&self.target].into_iter().chain(merged).map(|work| work.name.as_str()).collect();
+        // A file in any encoding comes through as a name does, with every byte.
+        let hashed = name::from_bytes(&fs::read(file).unwrap_or_default());
+        let named = hashed
+            .replace(&format!("< {}", self.tip), &format!("< {}", earlier.join(" + ")))
+            .replace(&format!("> {}", work.commit), &format!("> {}", work.name));
+        if named == hashed { Ok(()) } else { file::write_derived(file, name::to_bytes(&named)) }
     }
 
     /// The conflicts of the next merge that `tree` has without markers, as one side has them or as git left them.
