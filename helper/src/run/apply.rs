@@ -4,14 +4,14 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::{fmt, fs};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use serde::Serialize;
 
 use super::{Chat, Event, Project, Run, State, Workflow};
 use crate::sys::git::{ChangeKind, Oid};
+use crate::sys::name;
 use crate::sys::problem::Problem;
 use crate::sys::text::{counted, shell_word};
-use crate::sys::{name, process};
 
 #[derive(Debug, Default, Serialize)]
 pub struct Applied {
@@ -214,10 +214,6 @@ fn carry(project: &Project, onto: &Oid, id: &str, commit: &Oid) -> Result<Option
     if merge.tree == git.tree_of(onto)? {
         return Ok(None);
     }
-    let mut command = git.command(&["commit-tree", &merge.tree, "-p", onto]);
-    project.lend_identity(&mut command);
-    command.env("GIT_AUTHOR_NAME", name).env("GIT_AUTHOR_EMAIL", email).env("GIT_AUTHOR_DATE", date);
-    let output = process::capture(&mut command, format!("{message}\n").as_bytes())?;
-    ensure!(output.status.success(), "git commit-tree failed: {}", String::from_utf8_lossy(&output.stderr));
-    Ok(Some(Oid::new(String::from_utf8_lossy(&output.stdout).trim())))
+    let author = [("GIT_AUTHOR_NAME", name), ("GIT_AUTHOR_EMAIL", email), ("GIT_AUTHOR_DATE", date)];
+    git.commit_tree_as(&[project.lent_identity(), &author].concat(), &merge.tree, &[onto], message).map(Some)
 }

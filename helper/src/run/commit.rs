@@ -60,7 +60,7 @@ impl Run {
             let mut command = git.command_with_hooks();
             command.args(["commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-"]);
             worktree.set_environment(&mut command);
-            self.project.lend_identity(&mut command);
+            command.envs(self.project.lent_identity().iter().copied());
             let watch = Watch {
                 input: message,
                 total: Some(self.preferences.hook_limit),

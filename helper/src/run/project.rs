@@ -1,7 +1,6 @@
 //! The user's folder: a git checkout, or a plain folder with a private git directory.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::{Result, bail};
 use walkdir::WalkDir;
@@ -149,11 +148,9 @@ impl Project {
         }
     }
 
-    /// Lets a git command commit on a machine where git does not know who the user is.
-    pub(super) fn lend_identity(&self, command: &mut Command) {
-        if self.git().run(&["var", "GIT_COMMITTER_IDENT"]).is_err() {
-            command.envs(git::TAO_IDENTITY);
-        }
+    /// The variables that let git commit on a machine where it does not know who the user is.
+    pub(super) fn lent_identity(&self) -> &'static [(&'static str, &'static str)] {
+        if self.git().run(&["var", "GIT_COMMITTER_IDENT"]).is_ok() { &[] } else { &git::TAO_IDENTITY }
     }
 
     pub(super) fn hooks_path(&self) -> Result<Option<PathBuf>> {

@@ -91,9 +91,20 @@ impl Git {
 
     /// A commit in tao's own name, on no branch.
     pub fn commit_tree(&self, tree: &str, parents: &[&str], message: &str) -> Result<Oid> {
+        self.commit_tree_as(&super::TAO_IDENTITY, tree, parents, message)
+    }
+
+    /// As [`Self::commit_tree`], in the user's name but for what the variables of `identity` say.
+    pub fn commit_tree_as(
+        &self,
+        identity: &[(&str, &str)],
+        tree: &str,
+        parents: &[&str],
+        message: &str,
+    ) -> Result<Oid> {
         let mut command = self.command(&["commit-tree", tree, "-m", message]);
         command.args(parents.iter().flat_map(|parent| ["-p", parent]));
-        command.envs(super::TAO_IDENTITY);
+        command.envs(identity.iter().copied());
         let output = process::capture(&mut command, b"")?;
         ensure!(output.status.success(), "git commit-tree failed: {}", printed(&output.stderr));
         Ok(Oid(printed(&output.stdout)))
