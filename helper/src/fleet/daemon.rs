@@ -1,7 +1,7 @@
 //! The background process: starting it, finding it and ending it.
 
-use std::time::{Duration, Instant};
-use std::{fmt, fs, thread};
+use std::time::Duration;
+use std::{fmt, fs};
 
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
@@ -133,7 +133,7 @@ fn start(orders: &Orders, port: u16) -> Result<Record> {
     command.args(["loop", "serve", &port.to_string(), &serde_json::to_string(orders)?]);
     command.env("TAO_HOME", home::tao()).current_dir(store::path(""));
     let pid = process::detach(&mut command, &log)?;
-    wait_until(PATIENCE, || store::path(RECORD).exists() || !process::is_alive(pid));
+    process::wait_until(PATIENCE, || store::path(RECORD).exists() || !process::is_alive(pid));
     Record::current()?.ok_or_else(|| {
         process::end_group(pid);
         let said = fs::read_to_string(&log).unwrap_or_default();
@@ -181,24 +181,13 @@ pub fn down() -> Result<Down> {
 fn end() -> Result<bool> {
     let record = Record::current()?;
     let _ = fs::remove_file(store::path(RECORD));
-    let has_ended = wait_until(PATIENCE, || !is_alive());
+    let has_ended = process::wait_until(PATIENCE, || !is_alive());
     let Some(Record { pid, .. }) = record else { return Ok(false) };
     if !has_ended {
         process::end_group(pid);
     }
-    wait_until(Duration::from_secs(2), || !process::is_alive(pid));
+    process::wait_until(Duration::from_secs(2), || !process::is_alive(pid));
     Ok(true)
-}
-
-fn wait_until(limit: Duration, has_happened: impl Fn() -> bool) -> bool {
-    let started = Instant::now();
-    while !has_happened() {
-        if started.elapsed() > limit {
-            return false;
-        }
-        thread::sleep(Duration::from_millis(5));
-    }
-    true
 }
 
 impl fmt::Display for Up {

@@ -1,9 +1,9 @@
 //! A chat as a run's driver: who owns the run, and the slow steps that go on behind its commands.
 
+use std::env;
 use std::fs::{self, File};
 use std::path::PathBuf;
-use std::time::{Duration, Instant, SystemTime};
-use std::{env, thread};
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
@@ -178,13 +178,7 @@ impl Run {
     pub fn behind(&self, arguments: &[&str], patience: Duration) -> Result<bool> {
         let mut command = process::myself()?;
         command.args(arguments).current_dir(&self.project.root);
-        let (id, started) = (process::detach(&mut command, &self.log_path("behind"))?, Instant::now());
-        while process::is_alive(id) {
-            if started.elapsed() >= patience {
-                return Ok(false);
-            }
-            thread::sleep((started.elapsed() / 20).clamp(Duration::from_millis(1), Duration::from_millis(100)));
-        }
-        Ok(true)
+        let id = process::detach(&mut command, &self.log_path("behind"))?;
+        Ok(process::wait_until(patience, || !process::is_alive(id)))
     }
 }

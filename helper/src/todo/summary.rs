@@ -5,7 +5,7 @@ use std::fmt;
 use std::fs;
 use std::path::PathBuf;
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
@@ -21,7 +21,6 @@ use crate::sys::text::{self, Language, clip, one_line};
 const LOCK: &str = ".tao-todo-run.lock";
 const SAVED: &str = ".tao-todo-run.json";
 const LOG: &str = ".tao-todo-run.log";
-const POLL: Duration = Duration::from_millis(50);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -136,27 +135,21 @@ pub fn detach(place: &Place, arguments: impl Iterator<Item = OsString>) -> Resul
     refuse_second(place)?;
     file::write_derived(&place.beside(LOG), "")?;
     let child = process::detach(process::myself()?.args(arguments), &place.beside(LOG))?;
-    while process::is_alive(child) && !Lock::is_held(&place.beside(LOCK)) {
-        thread::sleep(POLL);
-    }
+    process::wait_until(Duration::MAX, || !process::is_alive(child) || Lock::is_held(&place.beside(LOCK)));
     wait(place, Duration::from_millis(500))
 }
 
 /// The last run's summary, once it has ended.
 pub fn wait(place: &Place, patience: Duration) -> Result<Summary> {
-    let started = Instant::now();
-    while Lock::is_held(&place.beside(LOCK)) {
-        if started.elapsed() >= patience {
-            return Ok(Summary::in_background());
-        }
-        thread::sleep(POLL);
+    if !process::wait_until(patience, || !Lock::is_held(&place.beside(LOCK))) {
+        return Ok(Summary::in_background());
     }
     if let Some(saved) = Text::read_if_present(&place.beside(SAVED))? {
         let (summary, unapplied): (Summary, _) = (serde_json::from_str(&saved.body)?, work::unapplied(place)?);
         return Ok(Summary { unapplied, next: summary.next.filter(|_| unapplied > 0), ..summary });
     }
     // A run that fails lets go of its lock just before it says why.
-    thread::sleep(POLL * 4);
+    thread::sleep(Duration::from_millis(200));
     let log = fs::read_to_string(place.beside(LOG)).unwrap_or_default();
     let message = format!("no run has ended with a summary\n{}", text::last_part(&log, 1000));
     bail!(Problem::new("no_run", message.trim_end()).next("tao todo run"))

@@ -7,6 +7,7 @@ use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 use std::thread;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
@@ -62,6 +63,18 @@ pub fn detach(command: &mut Command, log: &Path) -> Result<u32> {
     let id = child.id();
     thread::spawn(move || child.wait());
     Ok(id)
+}
+
+/// Waits for something that another process does, looking less often as time passes. Says whether it came within `patience`.
+pub fn wait_until(patience: Duration, has_happened: impl Fn() -> bool) -> bool {
+    let started = Instant::now();
+    while !has_happened() {
+        if started.elapsed() >= patience {
+            return false;
+        }
+        thread::sleep((started.elapsed() / 20).clamp(Duration::from_millis(1), Duration::from_millis(100)));
+    }
+    true
 }
 
 fn cannot_start(command: &Command) -> String {
