@@ -162,3 +162,16 @@ fn a_file_that_only_git_takes_for_modified_is_nobodys_work() {
     assert_eq!(report["uncommitted"], json!([]));
     assert_eq!(repo.git(&["diff", "--name-only", "main", report["ref"].as_str().unwrap()]), "b");
 }
+
+#[test]
+fn a_resolution_converts_no_line_ends_of_a_file_that_the_member_brings() {
+    let repo = Sandbox::new().repo("repo", &[("a", "old\n")]);
+    worktree(&repo, "one").commit("Change", &[("a", "one\n"), ("a.bat", "a\r\n")]);
+    repo.commit("Change", &[("a", "main\n")]);
+    repo.write(".git/info/attributes", "*.bat text eol=crlf\n");
+    let (_, conflict) = trial(&repo, &["--order", "one"]);
+    mend(&conflict, "a", "both\n");
+    mend(&conflict, "a.bat", "a\r\n");
+    let kept = repo.json(&["standup", "trial", "--continue"])["ref"].take();
+    assert_eq!(repo.git(&["diff", "--name-only", "one", kept.as_str().unwrap()]), "a");
+}

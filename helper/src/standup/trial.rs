@@ -230,7 +230,11 @@ impl Trial {
 
     /// Takes what was written in the scratch worktree as the resolution of `stop`, or as its fix.
     fn take_the_mend(&mut self, stop: Step, scratch: &Worktree) -> Result<()> {
-        let (git, tree) = (scratch.git(), scratch.stage()?);
+        let (git, work) = (scratch.git(), &self.order[self.steps.len()]);
+        let tree = match stop.result {
+            Outcome::Conflict => scratch.stage_since(&git.merge(&self.tip, &work.commit)?.tree)?,
+            _ => scratch.stage()?,
+        };
         let (mut fixed, mut held) = (stop.fixed, stop.held);
         if stop.result == Outcome::Conflict {
             if let Some(path) = stop.paths.iter().find(|path| has_markers(scratch, path)) {
