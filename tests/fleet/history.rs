@@ -77,6 +77,8 @@ fn every_row_can_be_set_back_by_hand_after_a_move_that_left_the_plan_alone() {
     let (fleet, repo) = landed();
     repo.sh("git switch -qc next && git merge -q tao/loop").ok();
     repo.write(PLAN, plan(&["A1", "A2"]));
+    // Within the second of its commit, and on a reused inode, git would take the file for the one that it wrote.
+    repo.sh(&format!("touch -t 202001010000 {PLAN}")).ok();
     assert_eq!(later_starts(&fleet), ["app A1", "app A2"]);
 }
 

@@ -61,7 +61,7 @@ impl Reminders {
         let folder = sandbox.folder("reminders");
         folder.sh("mkfifo asked answered").ok();
         let script = format!(
-            "#!/bin/sh\ncd '{}'\nprintf '%s\\0' \"$@\" > asked\nread -r code < answered\n\
+            "#!/bin/sh\ncd '{}'\nprintf '%s\\0' \"$@\" > asked\nuntil read -r code < answered; do :; done\n\
              case $code in kill) kill -9 $PPID;; 0) exec cat said;; *) cat said >&2; exit 1;; esac\n",
             folder.path.display()
         );
