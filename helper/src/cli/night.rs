@@ -1,7 +1,6 @@
 //! `tao night …`
 
 use std::fmt::{self, Display};
-use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -14,7 +13,6 @@ use super::out::{Exit, Out};
 use crate::night::{self, Wishes};
 use crate::report::{self, Phase, Report};
 use crate::run::{Origin, Project, Recheck, Ruling, Unattended};
-use crate::sys::file::Text;
 use crate::sys::text::Language;
 
 #[derive(Args)]
@@ -143,13 +141,12 @@ pub fn run(Command { night: name, step }: Command, out: Out) -> Result<Exit> {
         }
         Step::Next { resume } => out.show(&night::next(&open()?, resume)?),
         Step::Brief { id } => out.show(&night::brief(&open()?, &id)?),
-        Step::Land { id } => out
-            .show(&night::land(&open()?, &id, || if io::stdin().is_terminal() { Ok(String::new()) } else { piped() })?),
+        Step::Land { id } => out.show(&night::land(&open()?, &id, options::piped)?),
         Step::Status => out.show(&current_report()?),
         Step::Report => out.show(&Page(current_report()?)),
         Step::Answer { id, text, check, drop, .. } => {
             let ruling = match text {
-                Some(text) => Ruling::Redo { word: if text == "-" { piped()? } else { text }, check },
+                Some(text) => Ruling::Redo { word: options::text_or_stdin(text)?, check },
                 None if drop => Ruling::Drop,
                 None => Ruling::Accept,
             };
@@ -167,10 +164,6 @@ pub fn run(Command { night: name, step }: Command, out: Out) -> Result<Exit> {
         Step::Settle => night::settle(&open()?).map(|()| Exit::Done),
         Step::Watch => night::watch(&open()?).map(|()| Exit::Done),
     }
-}
-
-fn piped() -> Result<String> {
-    Ok(Text::from_reader(io::stdin().lock(), "stdin")?.body)
 }
 
 #[derive(Serialize)]

@@ -1,10 +1,12 @@
 //! Arguments that several commands take.
 
+use std::io::{self, IsTerminal};
 use std::time::Duration;
 
 use clap::Args;
 
 use crate::agent::Agent;
+use crate::sys::file::Text;
 
 #[derive(Args)]
 pub struct AgentChoice {
@@ -30,4 +32,14 @@ pub fn duration(text: &str) -> Result<Duration, String> {
 pub fn dollars(text: &str) -> Result<f64, String> {
     let amount = text.trim_start_matches('$').parse().ok().filter(|usd: &f64| usd.is_finite() && *usd > 0.0);
     amount.ok_or_else(|| "give an amount above zero, such as 10 or 2.50".to_owned())
+}
+
+/// An argument's text, or stdin's for `-`.
+pub fn text_or_stdin(text: String) -> anyhow::Result<String> {
+    Ok(if text == "-" { Text::from_reader(io::stdin().lock(), "stdin")?.body } else { text })
+}
+
+/// What a caller has piped in. A person at a terminal is not waited for.
+pub fn piped() -> anyhow::Result<String> {
+    if io::stdin().is_terminal() { Ok(String::new()) } else { text_or_stdin("-".into()) }
 }

@@ -1,18 +1,17 @@
 //! `tao standup`.
 
-use std::io;
 use std::time::Duration;
 
 use anyhow::Result;
 use clap::{ArgMatches, Args, FromArgMatches, Subcommand};
 use serde_json::json;
 
+use super::options::text_or_stdin;
 use super::out::{Exit, Out};
 use crate::run::Project;
 use crate::standup::room::{self, Room};
 use crate::standup::trial::{self, Request};
 use crate::standup::{Window, facts, prs, worktrees};
-use crate::sys::file::Text;
 use crate::sys::repo::Repo;
 
 pub struct Command {
@@ -170,10 +169,12 @@ pub fn run(Command { seat, action }: Command, out: Out) -> Result<Exit> {
             out.verdict(&report, report.ok)
         }
         Action::Open { goal, prompt, force } => out.show(&room.open(&agent(), &goal, &prompt, force)?),
-        Action::Join { message } => out.show(&room.join(&agent(), message.map(or_stdin).transpose()?.as_deref())?),
-        Action::Post { message, agree } => out.show(&room.post(&agent(), &or_stdin(message)?, agree.as_deref())?),
+        Action::Join { message } => out.show(&room.join(&agent(), message.map(text_or_stdin).transpose()?.as_deref())?),
+        Action::Post { message, agree } => {
+            out.show(&room.post(&agent(), &text_or_stdin(message)?, agree.as_deref())?)
+        }
         Action::Agree { deliverable, message } => {
-            out.show(&room.agree(&agent(), &deliverable, message.map(or_stdin).transpose()?.as_deref())?)
+            out.show(&room.agree(&agent(), &deliverable, message.map(text_or_stdin).transpose()?.as_deref())?)
         }
         Action::Absent { name } => out.show(&room.mark_absent(&agent(), &name)?),
         Action::Watch { timeout, interval } => {
@@ -186,7 +187,7 @@ pub fn run(Command { seat, action }: Command, out: Out) -> Result<Exit> {
         }
         Action::Read { tail, since } => out.show(&room.read()?.transcript(since.as_deref(), tail)),
         Action::Status => out.show(&room.read()?.status()?),
-        Action::Summation { text } => out.show(&room.sum_up(&agent(), &or_stdin(text)?)?),
+        Action::Summation { text } => out.show(&room.sum_up(&agent(), &text_or_stdin(text)?)?),
     }
 }
 
@@ -198,10 +199,6 @@ impl Since {
             Window::default()
         })
     }
-}
-
-fn or_stdin(text: String) -> Result<String> {
-    if text == "-" { Ok(Text::from_reader(io::stdin(), "stdin")?.body) } else { Ok(text) }
 }
 
 fn seconds(text: &str) -> Result<Duration> {

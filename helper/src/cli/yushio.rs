@@ -11,7 +11,6 @@ use clap::{Args, Subcommand, value_parser};
 
 use super::options;
 use super::out::{Exit, Out};
-use crate::sys::file::Text;
 use crate::sys::repo::project_root;
 use crate::yushio::propose::{self, Proposal, Quotation};
 use crate::yushio::rounds::{self, Loop, Settings, Verdict};
@@ -171,7 +170,7 @@ pub fn run(command: Command, out: Out) -> Result<Exit> {
                     let quotation = |pair: &[String]| Quotation { file: (&pair[0]).into(), quote: pair[1].clone() };
                     Proposal { file, quote, replacement, why, evidence: evidence.chunks(2).map(quotation).collect() }
                 }
-                None => Proposal::parse(&piped()?)?,
+                None => Proposal::parse(&options::piped()?)?,
             };
             out.show(&propose::propose(&rounds::home()?, folder(memory)?.as_deref(), &proposal)?)
         }
@@ -181,16 +180,12 @@ pub fn run(command: Command, out: Out) -> Result<Exit> {
     }
 }
 
-fn piped() -> Result<String> {
-    Ok(if io::stdin().is_terminal() { String::new() } else { Text::from_reader(io::stdin().lock(), "stdin")?.body })
-}
-
 /// For input that is optional: a caller may have left stdin open with nothing to say.
 fn piped_promptly() -> Result<String> {
     let (sender, started) = mpsc::channel();
     thread::spawn(move || sender.send(io::stdin().is_terminal() || io::stdin().lock().fill_buf().is_ok()));
     if started.recv_timeout(Duration::from_secs(2)).is_ok() {
-        return piped();
+        return options::piped();
     }
     eprintln!("nothing came on stdin within 2 s; going on without it");
     Ok(String::new())
