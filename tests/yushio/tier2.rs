@@ -69,6 +69,18 @@ fn a_proposal_is_a_diff_and_an_inbox_item_and_edits_nothing() {
 }
 
 #[test]
+fn the_diff_applies_however_the_file_was_saved() {
+    for saved in ["\u{feff}Retry a payment 3 times.\nBe brief.\n", "# Rules\rRetry a payment 3 times.\rBe brief.\r"] {
+        let repo = shop();
+        repo.write("CLAUDE.md", saved);
+        let answer =
+            propose(&repo, ["CLAUDE.md", "payment 3 times", "payment 5 times"], ["docs/spec.md", "up to 5 times"]);
+        repo.git(&["apply", answer.ok().json()["diff"].as_str().unwrap()]);
+        assert_eq!(repo.read("CLAUDE.md"), saved.replace('3', "5"));
+    }
+}
+
+#[test]
 fn an_invented_quotation_is_refused() {
     let repo = shop();
     let refusals = [

@@ -58,7 +58,7 @@ impl fmt::Display for Proposed {
 struct Found {
     /// From the project's root; absolute for memory.
     path: String,
-    body: String,
+    text: Text,
     place: Range<usize>,
 }
 
@@ -83,7 +83,7 @@ pub fn propose(root: &Path, memory: Option<&Path>, proposal: &Proposal) -> Resul
     };
     ensure!(evidence.iter().any(is_other), refusal("a proposal needs a quotation of what the passage disagrees with"));
     ensure!(proposal.quote != proposal.replacement, refusal("the replacement is the same as the quotation"));
-    if target.body.matches(&target.body[target.place.clone()]).count() > 1 {
+    if target.text.body.matches(target.quotation()).count() > 1 {
         bail!(
             refusal(&format!("the quotation stands more than once in {}", target.path))
                 .next("quote more of the passage")
@@ -139,21 +139,29 @@ fn find(root: &Path, memory: Option<&Path>, named: &Path, quote: &str) -> Result
             Problem::new("not_quoted", message).next("read the file again and quote it exactly, or drop the proposal")
         );
     };
-    Ok(Found { path, place: start..start + quote.len(), body: text.body })
+    Ok(Found { path, place: start..start + quote.len(), text })
 }
 
 impl Found {
+    fn quotation(&self) -> &str {
+        &self.text.body[self.place.clone()]
+    }
+
     fn cited(&self) -> String {
-        let line = self.body[..self.place.start].matches('\n').count() + 1;
-        format!("{}:{line} {}", self.path, code_span(&self.body[self.place.clone()]))
+        let line = self.text.body[..self.place.start].matches('\n').count() + 1;
+        format!("{}:{line} {}", self.path, code_span(self.quotation()))
     }
 
     /// A unified diff of one hunk, which `git apply` takes.
     fn diff(&self, replacement: &str) -> String {
-        let replacement = replacement.replace("\r\n", "\n").replace('\n', Text::new(&self.body).newline());
-        let edited = [&self.body[..self.place.start], &replacement, &self.body[self.place.end..]].concat();
+        let mut edited = self.text.clone();
+        let replacement = replacement.replace("\r\n", "\n").replace('\n', self.text.newline());
+        edited.body.replace_range(self.place.clone(), &replacement);
+        // git compares bytes, a byte-order mark included. It cannot patch UTF-16, so that diff is only for reading.
+        let [old, new] = [&self.text, &edited]
+            .map(|text| String::from_utf8(text.bytes().into()).unwrap_or_else(|_| text.body.clone()));
         let (old, new): (Vec<&str>, Vec<&str>) =
-            (self.body.split_inclusive('\n').collect(), edited.split_inclusive('\n').collect());
+            (old.split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
         let head = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
         let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(old, new)| old == new).count();
         let (before, after) = (&old[head.saturating_sub(3)..head], &old[old.len() - tail..][..tail.min(3)]);
