@@ -99,14 +99,16 @@ fn links_inside_tags_and_to_a_migration_guide_count() {
 
 #[test]
 fn a_repository_with_a_like_name_is_another_project() {
-    let page = "[a](https://example.com/acme/shop/blob/main/a.py) [b](https://example.com/Acme/shop-ui/blob/main/b.py)\n\n\
-        ```sh\ngit clone https://example.com/acme/shop\nnpm run watch\n```\n\n\
-        ## Here\n\n```sh\ngit clone git@example.com:you/shop-ui.git\nnpm run watch\n```\n";
+    let page = "[a](https://example.com/acme/cart/blob/main/a.py) [b](https://example.com/Acme/cart-ui/blob/main/b.py)\n\n\
+        ```sh\ngit clone https://example.com/acme/cart\nnpm run watch\n```\n\n\
+        ## Here\n\n```sh\ngit clone git@example.com:you/cart-ui.git\nnpm run watch\n```\n";
     let files = [("README.md", page), ("a.py", ""), ("b.py", ""), ("package.json", r#"{"scripts": {"watch": "x"}}"#)];
-    let repo =
-        changed(&files, "rm a.py b.py; echo {} > package.json; git remote add origin git@example.com:acme/shop-ui.git");
+    let repo = changed(
+        &files,
+        "rm a.py b.py; echo {} > package.json; git remote add origin git@example.com:acme/cart-ui.git/",
+    );
     let expected =
-        ["README.md:1 link https://example.com/Acme/shop-ui/blob/main/b.py", "README.md:12 script npm run watch"];
+        ["README.md:1 link https://example.com/Acme/cart-ui/blob/main/b.py", "README.md:12 script npm run watch"];
     assert_eq!(found(&repo), expected);
 }
 
@@ -115,4 +117,32 @@ fn a_label_stands_or_falls_with_its_address() {
     let page = "[HELP.md](docs/HELP.md) <img src=\"docs\\logo.png\">\n[src/a.py](docs/HELP.md)\n";
     let files = [("README.md", page), ("HELP.md", ""), ("docs/HELP.md", ""), ("docs/logo.png", ""), ("src/a.py", "")];
     assert_eq!(found(&changed(&files, "rm -r HELP.md src")), ["README.md:2 path src/a.py"]);
+}
+
+#[test]
+fn a_heading_is_found_however_it_is_written() {
+    let restyled = [
+        "## [Quick](https://example.com) start",
+        "<h2 align=\"center\">\nQuick start\n</h2>",
+        "<div><h2>Quick start</h2></div>",
+        "<a name='quick-start'></a>",
+        "> ## Quick start",
+    ];
+    let lookalikes =
+        ["!!! important", "<!-- important -->", "```json\n{\"quick-start\": 1}\n```", "```yaml\nquick_start: 1\n```"];
+    let repo =
+        changed(&[("README.md", "[a](use.md#quick-start)\n"), ("use.md", "## Quick start\n"), ("a", "")], "rm a");
+    for (pages, findings) in [(&restyled[..], 0), (&lookalikes, 1)] {
+        for page in pages {
+            repo.write("use.md", format!("{page}\n"));
+            assert_eq!(found(&repo).len(), findings, "{page}");
+        }
+    }
+}
+
+#[test]
+fn a_link_that_git_cannot_ask_about_spoils_no_other() {
+    let page = "[a](lnk/no.md) [b](a%00中.md) [c](gen/api.md)\n\n<!--\n<img src=\"no.png\">\n-->\n";
+    let repo = changed(&[("README.md", page), (".gitignore", "gen/\n中*\n"), ("docs/a.md", "")], "ln -s docs lnk");
+    assert_eq!(found(&repo), ["README.md:1 link lnk/no.md", "README.md:1 link a%00中.md"]);
 }

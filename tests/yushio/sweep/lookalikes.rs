@@ -231,7 +231,7 @@ fn names_of_other_packages_and_in_old_output_are_not_the_projects() {
     repo.commit("Lean on a package", &[("shop/find.py", ""), ("requirements.txt", "flask\ndiscovery>=1\n")]);
     age(&mut repo);
     assert_eq!(found(&repo), [""; 0]);
-    assert_eq!(unsure(&repo), ["docs/db.rst:3 identifier CartConfig"]);
+    assert_eq!(unsure(&repo), ["docs/db.rst:3 identifier CartConfig", "docs/speed.md:5 identifier SHOP_PYTHON"]);
 }
 
 #[test]
@@ -259,4 +259,11 @@ fn a_drawing_may_start_with_the_projects_name_though_a_folder_once_had_it() {
     let files = [("README.md", drawing), ("shop/docs/old.md", ""), ("docs/use.md", ""), ("main.py", "")];
     let repo = changed(&files, "rm -r shop; git remote add origin git@example.com:acme/shop.git");
     assert_eq!(found(&repo).iter().filter(|finding| finding.ends_with("docs/")).count(), 0);
+}
+
+#[test]
+fn a_rename_shown_with_an_arrow_is_told_of() {
+    let repo = Sandbox::new().repo("shop", &[("README.md", "# Shop\n"), ("a.py", "def old_name(): pass\n")]);
+    repo.commit("Rename", &[("README.md", "`old_name` → `new_name`\n"), ("a.py", "def new_name(): pass\n")]);
+    assert_eq!(found(&repo), [""; 0]);
 }

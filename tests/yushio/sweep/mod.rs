@@ -1,5 +1,6 @@
 //! The sweep's first tier: what it finds.
 
+mod doubt;
 mod links;
 mod lookalikes;
 
@@ -78,42 +79,6 @@ fn paths_are_found_however_they_are_written() {
     README.md:15 path 文档/设计.md
     README.md:15 path src/b.py
     ");
-}
-
-#[test]
-fn a_page_full_of_long_gone_paths_is_unsure_until_someone_keeps_it_up() {
-    let (five, two) = ("`src/a.py` `src/b.py` `src/c.py` `src/d.py` `src/e.py`\n", "`src/a.py` `src/b.py`\n");
-    let code = ["src/a.py", "src/b.py", "src/c.py", "src/d.py", "src/e.py"].map(|path| (path, ""));
-    let crowded = ["CLAUDE.md", "docs/tour.md"].map(|path| (path, five));
-    let sparse = ["README.md", "docs/sdk/go.md", "docs/sdk/java.md", "docs/sdk/ruby.md"].map(|path| (path, two));
-    let mut repo = changed(&[&code[..], &crowded, &sparse].concat(), "rm -r src");
-    assert_eq!(found(&repo).len(), 18);
-    age(&mut repo);
-    assert_eq!(found(&repo).len(), 13);
-    assert_eq!(unsure(&repo), ["a", "b", "c", "d", "e"].map(|name| format!("docs/tour.md:1 path src/{name}.py")));
-    repo.commit("Keep up", &[("docs/tour.md", &format!("{five}\nMore.\n"))]);
-    assert_eq!((found(&repo).len(), unsure(&repo).len()), (18, 0));
-}
-
-#[test]
-fn an_old_name_in_a_manual_is_unsure_and_listed_on_request() {
-    let pages = ["README.md", "docs/cart.md"].map(|path| (path, "Call `load_cart()`.\n"));
-    let mut repo = changed(&[&pages[..], &[("shop.py", "def load_cart(): pass\n")]].concat(), "rm shop.py");
-    let commit = repo.git(&["rev-parse", "--short=8", "HEAD"]);
-    assert_eq!(found(&repo).len(), 2);
-    age(&mut repo);
-    let said =
-        |flags: &[&str]| repo.tao(&[&["yushio", "sweep"], flags].concat()).ok().stdout.replace(&commit, "COMMIT");
-    assert!(said(&[]).contains("own project; to list: tao yushio sweep --all\n") && !said(&[]).contains("cart.md"));
-    insta::assert_snapshot!(said(&["--all"]), @r#"
-    1 stale reference in 2 pages (memory included)
-    README.md:1: load_cart: no code has it; it left shop.py in COMMIT "Tidy up"
-      > Call `load_cart()`.
-    1 unsure, on pages that may describe an old version or the reader's own project:
-    docs/cart.md:1: load_cart: no code has it; it left shop.py in COMMIT "Tidy up"
-      > Call `load_cart()`.
-    Tier 2 is not due.
-    "#);
 }
 
 #[test]
@@ -307,4 +272,23 @@ fn a_file_beside_the_page_is_missed_though_others_have_its_name() {
     );
     let repo = changed(&files, "rm -r README.md kit/a/references");
     assert_eq!(found(&repo), ["AGENTS.md:1 path README.md", "kit/a/SKILL.md:1 path references/details.md"]);
+}
+
+#[test]
+fn everyday_wording_excuses_nothing() {
+    let page = "Don't forget to run `npm run lint`.\n\nRun `src/news/a.ts` prior to committing.\n\n\
+        If there is no session, `a.ts` refuses.\n\n商品不存在时，`src/news/a.ts` 返回 404。\n\n\
+        | File | Port | Cores | MB |\n|-|-|-|-|\n| `src/news/a.ts` | 8080 | 2 | 512 |\n";
+    let repo = Sandbox::new().repo("shop", &[("CLAUDE.md", page), ("package.json", "{}")]);
+    repo.commit("Write it", &[("src/news/a.ts", "")]);
+    repo.sh("rm -r src").ok();
+    assert_eq!(found(&repo).len(), 5);
+}
+
+#[test]
+fn two_files_of_one_name_on_a_line_are_two_findings() {
+    let files = [("CLAUDE.md", "See `a/index.ts` and `b/index.ts`.\n"), ("a/index.ts", "a\n"), ("b/index.ts", "b\n")];
+    let repo = changed(&files, "mv a c; rm -r b; mkdir a; touch a/index.css");
+    assert_eq!(found(&repo), ["CLAUDE.md:1 path a/index.ts", "CLAUDE.md:1 path b/index.ts"]);
+    assert_eq!(repo.json(&["yushio", "sweep"])["findings"][0]["moved_to"], "c/index.ts");
 }

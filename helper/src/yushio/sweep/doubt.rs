@@ -3,50 +3,57 @@
 //! Instructions and READMEs speak of this project as it is today. Any other page may be the manual of an old release,
 //! the notes of one piece of work or a guide to the reader's own project, and no wording tells all of those apart.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::pages::{Page, Role};
 use super::{Finding, Kind, Project};
 
-/// A page with more long-gone references than this, and no edit since they went, is likely a picture of its own day.
+/// A page that names more long-gone things than this, with no edit since they went, is likely a picture of its own day.
 const MOST_SLIPS: usize = 4;
 
-#[derive(Debug, Default)]
+/// How surely a reference means the thing that went, whatever page it stands on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Footing {
+    /// The thing may live on elsewhere, or be the reader's.
+    Shaky,
+    Usual,
+    /// A path that gives the whole way to the file.
+    Firm,
+}
+
+#[derive(Debug)]
 pub struct Findings {
     pub sure: Vec<Finding>,
     pub unsure: Vec<Finding>,
 }
 
-/// Keeps the order.
-pub fn sort(project: &Project, all: Vec<Finding>) -> Findings {
-    let mut slips: HashMap<String, usize> = HashMap::new();
+pub fn divide(project: &Project, all: Vec<Finding>) -> Findings {
+    let mut slips: HashMap<String, HashSet<String>> = HashMap::new();
     for finding in all.iter().filter(|finding| finding.kind != Kind::Link) {
-        *slips.entry(finding.path.clone()).or_default() += 1;
+        slips.entry(finding.path.clone()).or_default().insert(finding.text.clone());
     }
-    let mut sorted = Findings::default();
-    for finding in all {
-        let Some(page) = project.page(&finding.path) else { continue };
-        if page.role == Role::Leftover && !is_news(project, page, &finding) {
-            continue;
-        }
-        let is_sure = page.is_about_the_work()
-            || match (finding.kind, finding.at) {
-                (_, Some(at)) if project.history.is_recent(at) => true,
-                (Kind::Link | Kind::Script, None) => project.is_fresh(page),
-                (Kind::Path, Some(at)) => {
-                    finding.is_in_full && (slips[&page.path] <= MOST_SLIPS || project.last_edit(page) > at)
-                }
-                (Kind::Identifier, _) => false,
-                _ => true,
-            };
-        if is_sure { &mut sorted.sure } else { &mut sorted.unsure }.push(finding);
-    }
-    sorted
+    let (sure, unsure) = all.into_iter().partition(|finding| {
+        let slips = slips.get(&finding.path).map_or(0, HashSet::len);
+        project.page(&finding.path).is_some_and(|page| is_sure(project, page, finding, slips))
+    });
+    Findings { sure, unsure }
 }
 
-/// Notes that were edited along with a change, or after it, are telling of it.
-fn is_news(project: &Project, page: &Page, finding: &Finding) -> bool {
+fn is_sure(project: &Project, page: &Page, finding: &Finding, slips: usize) -> bool {
     let history = &project.history;
-    matches!(finding.kind, Kind::Link | Kind::DerivesFrom)
-        || finding.at.is_some_and(|at| history.is_recent(at) && (history.is_young() || project.last_edit(page) < at))
+    match (finding.kind, finding.at) {
+        _ if finding.footing == Footing::Shaky => false,
+        (Kind::DerivesFrom, _) | (Kind::Link, Some(_)) => true,
+        (Kind::Link, None) => page.is_about_the_work() || project.is_fresh(page),
+        _ if page.role == Role::Study => false,
+        // Notes that were edited along with a change, or after it, are telling of it.
+        (_, at) if page.role == Role::Notes => {
+            at.is_some_and(|at| history.is_recent(at) && (history.is_young() || project.last_edit(page) < at))
+        }
+        (_, at) if page.is_about_the_work() || at.is_none_or(|at| history.is_recent(at)) => true,
+        (Kind::Path, Some(at)) => {
+            finding.footing == Footing::Firm && (slips <= MOST_SLIPS || project.last_edit(page) > at)
+        }
+        (kind, _) => kind != Kind::Identifier,
+    }
 }

@@ -22,10 +22,17 @@ fn headings(body: &str) -> impl Iterator<Item = Heading<'_>> {
     body.split_inclusive('\n').filter_map(move |line| {
         let (at, previous) = (next, last);
         (next, last, fenced) = (at + line.len(), line, mentions::is_fenced_after(line, fenced));
-        let (title, level) = match line.as_bytes() {
-            [b'#', ..] => (line, Some(line.len() - line.trim_start_matches('#').len())),
-            [b'<', b'h', level @ b'1'..=b'6', ..] => (line, Some(usize::from(level - b'0'))),
-            [b'=', b'=', b'=', ..] | [b'-', b'-', b'-', ..] if !previous.trim().is_empty() => (previous, None),
+        let bare = line.trim_start_matches([' ', '>']);
+        let bare = bare.find("<h").filter(|_| bare.starts_with('<')).map_or(bare, |tag| &bare[tag..]);
+        let (title, level) = match bare.as_bytes() {
+            [b'#', ..] => (bare, Some(bare.len() - bare.trim_start_matches('#').len())),
+            [b'<', b'h', level @ b'1'..=b'6', ..] => {
+                let rest = &body[next - bare.len()..];
+                (rest.split_once("</h").map_or(bare, |(element, _)| element), Some(usize::from(level - b'0')))
+            }
+            [b'=', b'=', b'=', ..] | [b'-', b'-', b'-', ..] if bare == line && !previous.trim().is_empty() => {
+                (previous, None)
+            }
             _ => return None,
         };
         Some(Heading { title, at, level, fenced })
@@ -40,8 +47,14 @@ fn letters(text: &str) -> String {
 impl Heading<'_> {
     /// Sites also differ on whether the badges and tags after the words count.
     fn anchors(&self) -> Vec<String> {
-        let untagged: String =
-            self.title.split('<').map(|part| part.split_once('>').map_or(part, |(_, text)| text)).collect();
+        let without = |text: &str, open: &str, close: char| -> String {
+            let (first, rest) = text.split_once(open).unwrap_or((text, ""));
+            [first]
+                .into_iter()
+                .chain(rest.split(open).map(|part| part.split_once(close).map_or(part, |(_, after)| after)))
+                .collect()
+        };
+        let untagged = without(&without(self.title, "<", '>'), "](", ')');
         let cut = ["<", "{", "](", " ["].iter().filter_map(|mark| self.title.split(mark).next());
         cut.chain([&*untagged]).map(letters).collect()
     }
@@ -95,7 +108,8 @@ impl<'a> Losses<'a> {
 
 /// As an attribute, after a heading, or as a key of the front matter that the site makes a section of.
 fn is_set_by_hand(body: &str, anchor: &str) -> bool {
-    let marks = [("\"", "\""), ("{#", ""), ("{ #", ""), ("{: #", ""), ("#", "*/")];
+    let front_matter = body.strip_prefix("---").and_then(|rest| rest.split("\n---").next()).unwrap_or_default();
+    let marks = [("=\"", "\""), ("='", "'"), ("{#", ""), ("{ #", ""), ("{: #", ""), ("#", "*/")];
     marks.iter().any(|(before, after)| body.contains(&format!("{before}{anchor}{after}")))
-        || body.contains(&format!("\n{}:", anchor.replace('-', "_")))
+        || front_matter.contains(&format!("\n{}:", anchor.replace('-', "_")))
 }

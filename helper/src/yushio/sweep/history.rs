@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use anyhow::Result;
 
-use super::tree::{extension, file_name, inside};
+use super::tree::{extension, file_name, inside, is_prose, is_source};
 use crate::sys::git::{Change, ChangeKind, Git, Oid};
 use crate::sys::text::clip;
 
@@ -230,9 +230,10 @@ impl History {
             self.members(path).filter(|(_, versions)| went(versions)).map(|(member, _)| member).collect();
         // A new ending in the same place. git would rather pair the file with an exact copy elsewhere.
         let stem = path.strip_suffix(extension(path)).filter(|stem| stem.ends_with('.')).unwrap_or(path);
+        let is_alike = |new: &str| (is_prose(path) && is_prose(new)) || (is_source(path) && is_source(new));
         let mut siblings = self.files.range(stem.to_owned()..).take_while(|(new, _)| new.starts_with(stem));
-        if let Some((new, _)) =
-            siblings.find(|(new, versions)| versions[0].at == at && extension(new) == &new[stem.len()..])
+        if let Some((new, _)) = siblings
+            .find(|(new, versions)| versions[0].at == at && extension(new) == &new[stem.len()..] && is_alike(new))
         {
             return Some(new.clone());
         }

@@ -37,7 +37,7 @@ fn check<'a>(
     let readings = readings(page, &address);
     let found =
         readings.iter().filter(|reading| project.tree.on_disk(reading)).min_by_key(|found| !tree::is_prose(found));
-    if found.is_none() && is_found_by_name(project, &address) {
+    if found.is_none() && !page.is_about_the_work() && is_found_by_name(project, &address) {
         return Ok(None);
     }
     if let Some((was, at)) = former(project, &address, &readings, found.is_some()) {
@@ -150,7 +150,7 @@ fn must_be_a_file(project: &Project, page: &Page, link: &Mention, address: &str)
     let elsewhere = || has_namesake && (!shallow || project.pages.iter().any(|other| takes_in(other, page)));
     // Code that names the address builds the file, or redirects from it.
     let bare = address.trim_start_matches(['.', '/']).trim_end_matches(".md");
-    let provided = || !page.is_for_agents() && bare.contains('/') && project.code.has_anywhere(bare);
+    let provided = || !page.is_about_the_work() && bare.contains('/') && project.code.has_anywhere(bare);
     let is_a_fixture = tree::is_test(tree::folder(&page.path)) && !page.is_for_developers();
     let example = address.contains("path/to") || Sentence::around(page, link, &link.text).gives_an_example();
     // A whole folder that never was is one that a build makes.

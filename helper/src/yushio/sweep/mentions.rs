@@ -57,7 +57,7 @@ pub fn read(body: &str, instructs: bool) -> Vec<Mention> {
             |form, text: &str, at| Mention { form, text: text.into(), at, passage: passage.clone(), block: at..at };
         match event {
             Event::Start(Tag::Item) if is_ticked(source) => skip_to = range.end,
-            Event::Start(Tag::TableRow) if is_a_measurement(source) => skip_to = range.end,
+            Event::Start(Tag::TableRow) if !instructs && is_a_measurement(source) => skip_to = range.end,
             Event::Start(Tag::Strikethrough) => skip_to = range.end,
             Event::Start(Tag::Paragraph | Tag::Item | Tag::TableRow | Tag::Heading { .. } | Tag::HtmlBlock) => {
                 passage = range
@@ -93,7 +93,7 @@ pub fn read(body: &str, instructs: bool) -> Vec<Mention> {
             Event::Html(_) if is_marked_up(source) && !source.trim_start().starts_with('<') && !is_verbatim() => {
                 found.extend(line_of_prose(source, range.start));
             }
-            Event::Html(_) | Event::InlineHtml(_) if !source.trim_start().starts_with("<!--") => {
+            Event::Html(_) | Event::InlineHtml(_) if !source.trim_start().starts_with("<!--") && !is_verbatim() => {
                 for (start, opening) in source.match_indices("href=\"").chain(source.match_indices("src=\"")) {
                     let start = start + opening.len();
                     found.extend(

@@ -19,7 +19,7 @@ mod scripts;
 pub mod tree;
 pub mod wording;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::Path;
 
@@ -31,6 +31,7 @@ use crate::sys::repo::Repo;
 use crate::sys::text::clip;
 use code::Code;
 pub use doubt::Findings;
+use doubt::Footing;
 use history::{History, Moment};
 use pages::Page;
 use tree::Tree;
@@ -61,9 +62,8 @@ pub struct Finding {
     pub moved_to: Option<String>,
     #[serde(skip)]
     at: Option<Moment>,
-    /// A path that gives the whole way to the file, which could hardly be another's.
     #[serde(skip)]
-    is_in_full: bool,
+    footing: Footing,
 }
 
 impl Finding {
@@ -79,11 +79,15 @@ impl Finding {
             commit: None,
             moved_to: None,
             at: None,
-            is_in_full: false,
+            footing: Footing::Usual,
         }
     }
 
-    /// Alike for two findings of one fault: a link's label often repeats its address, and a mark is a path too.
+    fn shaky_if(self, is_shaky: bool) -> Self {
+        Self { footing: if is_shaky { Footing::Shaky } else { self.footing }, ..self }
+    }
+
+    /// Alike for findings of two kinds that are one fault: a link's label often repeats its address, and a mark is a path too.
     fn subject(&self) -> (String, usize, Option<Moment>, String) {
         let path = self.text.split(['#', '@']).find(|part| !part.is_empty()).unwrap_or_default();
         let name = if self.kind == Kind::Script { &self.text } else { tree::file_name(path.trim_end_matches('/')) };
@@ -130,12 +134,15 @@ impl Project {
         let kinds = [derived::find(self)?, memory::find(self), links::find(self)?, paths::find(self)?];
         let mut all: Vec<Finding> =
             kinds.into_iter().chain([scripts::find(self)?, names::find(self)?]).flatten().collect();
-        let mut seen = HashSet::new();
-        all.retain(|finding| seen.insert(finding.subject()));
+        let (mut kinds, mut seen) = (HashMap::new(), HashSet::new());
+        all.retain(|finding| {
+            let is_first_kind = *kinds.entry(finding.subject()).or_insert(finding.kind) == finding.kind;
+            is_first_kind && seen.insert((finding.subject(), finding.text.trim_matches('/').to_owned()))
+        });
         all.sort_by_cached_key(|finding| {
             (self.page(&finding.path).map(|page| page.role), finding.path.clone(), finding.line)
         });
-        Ok(doubt::sort(self, all))
+        Ok(doubt::divide(self, all))
     }
 
     pub fn page(&self, path: &str) -> Option<&Page> {
@@ -155,7 +162,10 @@ impl Project {
     /// Whether one of the repository's remotes ends in that `name` or `owner/name`.
     fn is_published_as(&self, name: &str) -> bool {
         let name = name.to_lowercase();
-        let mut starts = self.remotes.lines().filter_map(|line| line.trim_end_matches(".git").strip_suffix(&name));
+        let mut starts = self
+            .remotes
+            .lines()
+            .filter_map(|line| line.trim_end_matches('/').trim_end_matches(".git").strip_suffix(&name));
         starts.any(|start| start.ends_with(['/', ':']))
     }
 

@@ -65,9 +65,8 @@ fn judge(project: &Project, name: &str, seen: &Sighting, places: &[(&Page, &Ment
         return Ok(findings);
     };
     let added = dependencies_added(project, seen.path, gone)?;
-    if project.history.gone_at(seen.path) == Some(gone) && added.iter().any(|line| is_named_after(line, seen.path)) {
-        return Ok(findings);
-    }
+    let file_went = project.history.gone_at(seen.path) == Some(gone);
+    let gave_way = file_went && added.iter().any(|package| is_named_after(package, seen.path));
     project.history.load(places.iter().filter_map(|(page, _)| project.page_before(page, gone)))?;
     let lately = project.history.is_recent(gone);
     // A name may live on unseen: put together at run time, or in a dependency that the code has stopped calling.
@@ -75,10 +74,10 @@ fn judge(project: &Project, name: &str, seen: &Sighting, places: &[(&Page, &Ment
         || places.iter().any(|(page, _)| project.has_spread(page, name, gone) || defines_for_itself(page, name))
         || names_a_file
         || (!lately && project.code.has_anywhere(name));
-    // So may a setting that left with its whole script, a name that went as one package came, and whatever nobody
-    // has missed in a year.
-    let left_home = name == name.to_uppercase() && project.history.gone_at(seen.path) == Some(gone);
-    let lives_on = lives_on || left_home || added.len() == 1 || project.history.days_since(gone) > 365;
+    // So may whatever nobody has missed in a year.
+    let lives_on = lives_on || project.history.days_since(gone) > 365;
+    // Less likely so: a setting that left with its whole script, and a name that went as one package came.
+    let may_live_on = (file_went && name == name.to_uppercase()) || added.len() == 1;
     for (page, mention) in places {
         let earlier = project.earlier(page, mention, name, gone)?;
         let sentence = Sentence::around(page, mention, name);
@@ -103,7 +102,8 @@ fn judge(project: &Project, name: &str, seen: &Sighting, places: &[(&Page, &Ment
         let excused = sentence.excuses(if seen.claim == Claim::Weak && !lately { Earlier::Nothing } else { earlier })
             || (!lately && mention.block.is_empty() && sentence.gives_an_example());
         if meant && !is_a_word && !is_a_placeholder && !excused && !is_imported(project, mention) {
-            let finding = Finding::new(Kind::Identifier, page, mention.offset_of(name), name);
+            let finding = Finding::new(Kind::Identifier, page, mention.offset_of(name), name)
+                .shaky_if(gave_way || (may_live_on && !pressing));
             findings.push(project.dated(finding, &format!("no code has it; it left {}", seen.path), gone));
         }
     }
@@ -138,8 +138,9 @@ fn dependencies_added(project: &Project, path: &str, at: Moment) -> Result<Vec<S
 
 /// Whether a package is named like a file, or like its folder.
 fn is_named_after(package: &str, path: &str) -> bool {
-    let stem = file_name(path).split('.').next().unwrap_or_default();
-    [stem, file_name(tree::folder(path))].iter().any(|name| name.len() > 3 && package.contains(&name.replace('_', "-")))
+    [tree::stem(path), file_name(tree::folder(path))]
+        .iter()
+        .any(|name| name.len() > 3 && package.contains(&name.replace('_', "-")))
 }
 
 /// The words of a mention that are shaped like a name in code.

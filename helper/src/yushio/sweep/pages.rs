@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::history::{History, Moment, Version};
-use super::mentions::{self, Form, Mention};
+use super::mentions::{self, Mention};
 use super::tree::{self, Tree, file_name};
 use super::{Project, wording};
 use crate::sys::file::Text;
@@ -16,6 +16,9 @@ use crate::sys::home;
 use crate::sys::parallel;
 use crate::sys::repo::Repo;
 
+const INSTRUCTIONS: [&str; 6] =
+    ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md", "copilot-instructions.md", ".cursorrules"];
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
     /// Claude's memory of the project, which lives outside it.
@@ -23,8 +26,8 @@ pub enum Role {
     /// CLAUDE.md and its like, which speak of this project and of today.
     Instructions,
     Manual,
-    /// A plan under way, or notes outside the manual that nobody keeps up. Only what went lately is news to it.
-    Leftover,
+    /// A plan under way, or a page that may be for one piece of work. Only what went lately is news to it.
+    Notes,
     /// A proposal or a report that was written once. Its names are those of its day, but its links should hold.
     Study,
     /// A changelog, migration guide, finished plan or decision record, where old names belong.
@@ -41,32 +44,44 @@ pub struct Page {
     line_starts: Vec<usize>,
 }
 
-impl Page {
-    fn new(path: String, role: Role, body: String, history: &History) -> Self {
-        let line_starts =
-            [0].into_iter().chain(memchr::memchr_iter(b'\n', body.as_bytes()).map(|end| end + 1)).collect();
+impl Role {
+    fn of(path: &str, body: &str, tree: &Tree, history: &History) -> Self {
+        let edits = history.versions(path);
         // Few plans are ever marked as finished. One that nobody has touched lately is taken to be.
-        let edits = history.versions(&path);
         let dormant = edits.last().is_some_and(|last| !history.is_recent(last.at));
         let days = |edit: Option<&Version>| edit.map_or(0, |edit| history.days_since(edit.at));
         let written_once = dormant && days(edits.first()) - days(edits.last()) < 14;
+        match () {
+            () if INSTRUCTIONS.contains(&file_name(path)) || tree::inside(path, ".claude/rules") => Self::Instructions,
+            () if tree::folders(path).any(|folder| is_an_earlier_edition(folder, tree)) => Self::Record,
+            () if is_named_for_its_subject(path, tree) => Self::Manual,
+            () if wording::is_record(path, body, dormant) => Self::Record,
+            () if !history.is_young() && wording::is_a_study(path, body) => {
+                if written_once {
+                    Self::Study
+                } else {
+                    Self::Notes
+                }
+            }
+            () if wording::is_plan(path, body) => Self::Notes,
+            () if !history.is_young() && wording::is_of_its_day(path, body) => Self::Notes,
+            () if written_once && wording::is_one_works(path) => Self::Notes,
+            () if dormant && !wording::is_in_the_manual(path) => Self::Notes,
+            () => Self::Manual,
+        }
+    }
+}
 
-        let role = match role {
-            Role::Manual if wording::is_record(&path, &body, dormant) => Role::Record,
-            Role::Manual if written_once && wording::is_a_study(&path, &body) => Role::Study,
-            Role::Manual if wording::is_plan(&path, &body) => Role::Leftover,
-            Role::Manual if !history.is_young() && wording::is_of_its_day(&path, &body) => Role::Leftover,
-            Role::Manual if written_once && wording::is_one_works(&path) => Role::Leftover,
-            Role::Manual if dormant && !wording::is_in_the_manual(&path) => Role::Leftover,
-            role => role,
-        };
-        let mut mentions = match role {
+impl Page {
+    fn new(path: String, role: Role, body: String) -> Self {
+        let line_starts =
+            [0].into_iter().chain(memchr::memchr_iter(b'\n', body.as_bytes()).map(|end| end + 1)).collect();
+        let mentions = match role {
             Role::Record => Vec::new(),
             // There a row of tildes underlines a heading, where in Markdown it opens a block.
             _ if path.ends_with(".rst") => mentions::read(&body.replace("~~", "--").replace("-~", "--"), false),
             _ => mentions::read(&body, role == Role::Instructions || wording::says(&path, wording::FOR_CONTRIBUTORS)),
         };
-        mentions.retain(|mention| role != Role::Study || mention.form == Form::Link);
         Self { path, role, body, mentions, line_starts }
     }
 
@@ -96,10 +111,11 @@ impl Page {
     /// The lines by which it has its site fill in text from another file, or from the code.
     pub fn inclusions(&self) -> impl Iterator<Item = &str> {
         self.body.lines().filter(|line| {
-            let marks = ["<!--", "{%", "{{", "@", "!", "..", "```{"];
+            let marks = ["<!--", "{%", "{{", "@", "..", "```{"];
             let directive = marks.iter().find_map(|mark| line.trim().strip_prefix(mark));
-            let verb = directive.map(|rest| rest.trim_start_matches(|c: char| !c.is_alphabetic()));
-            verb.is_some_and(|verb| ["include", "import", "embed", "snippet"].iter().any(|own| verb.starts_with(own)))
+            let verb =
+                directive.and_then(|rest| rest.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty()));
+            verb.is_some_and(|verb| ["include", "import", "embed", "snippet"].contains(&verb))
                 || line.contains("--8<--")
                 || (line.starts_with("import ") && line.contains(".md"))
                 || line.strip_prefix("::: ").is_some_and(|name| name.contains('.') && !name.trim().contains(' '))
@@ -124,15 +140,15 @@ pub fn read(tree: &Tree, history: &History, memory: Option<&Path>) -> (Vec<Page>
     let paths: BTreeSet<&String> = tree.files.iter().chain(&unlisted).filter(|path| is_page(path)).collect();
     // A link to another page, as AGENTS.md often is to CLAUDE.md, would say everything twice.
     let repeats = |path: &str| fs::read_link(tree.root.join(path)).is_ok_and(|target| target.is_relative());
-    let own = paths.into_iter().filter(|path| !repeats(path)).map(|path| (path.clone(), role(path, tree)));
+    let own = paths.into_iter().filter(|path| !repeats(path)).map(|path| (path.clone(), None));
     let remembered = memory.into_iter().flat_map(|folder| {
         let names = Tree::walk(folder, "").into_iter().filter(|name| tree::is_prose(name));
-        names.map(|name| (folder.join(name).display().to_string(), Role::Memory))
+        names.map(|name| (folder.join(name).display().to_string(), Some(Role::Memory)))
     });
     let (mut pages, mut notes) = (Vec::new(), Vec::new());
-    let read = |(path, role): &(String, Role)| {
-        Text::read_if_present(&tree.root.join(path))
-            .map(|text| text.map(|text| Page::new(path.clone(), *role, text.body, history)))
+    let read = |(path, role): &(String, Option<Role>)| -> Result<Option<Page>> {
+        let Some(Text { body, .. }) = Text::read_if_present(&tree.root.join(path))? else { return Ok(None) };
+        Ok(Some(Page::new(path.clone(), role.unwrap_or_else(|| Role::of(path, &body, tree, history)), body)))
     };
     for page in parallel::compute(&own.chain(remembered).collect::<Vec<_>>(), read) {
         match page {
@@ -150,13 +166,13 @@ fn is_page(path: &str) -> bool {
     tree::is_prose(path) && !tree::is_foreign(path) && !path.split('/').any(|part| samples.contains(&part))
 }
 
-fn role(path: &str, tree: &Tree) -> Role {
-    let names = ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md", "copilot-instructions.md", ".cursorrules"];
-    match () {
-        () if names.contains(&file_name(path)) || tree::inside(path, ".claude/rules") => Role::Instructions,
-        () if tree::folders(path).any(|folder| is_an_earlier_edition(folder, tree)) => Role::Record,
-        () => Role::Manual,
-    }
+/// The README of some code, or an agent's command or skill. There "review" or "posts" is a subject, not a kind of page.
+fn is_named_for_its_subject(path: &str, tree: &Tree) -> bool {
+    let folder = tree::folder(path);
+    let mut below = tree.files.range(format!("{folder}/")..format!("{folder}0"));
+    let is_shelved = || wording::says(folder, "archive|archived|legacy|deprecated|old|归档");
+    [".claude/commands", ".claude/agents", ".claude/skills"].iter().any(|tools| tree::inside(path, tools))
+        || (file_name(path).starts_with("README") && !is_shelved() && below.any(|file| tree::is_source(file)))
 }
 
 /// `docs/v2` beside `docs/v3`, which describes a release that the code has left behind.

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
+use super::doubt::Footing;
 use super::history::{Content, Moment};
 use super::mentions::{Form, Mention};
 use super::pages::{Earlier, Page};
@@ -52,7 +53,10 @@ pub fn find(project: &Project) -> Result<Vec<Finding>> {
             };
             let same_name = |new: &String| file_name(new) == *text && mention.form != Form::Shell;
             if !finding.moved_to.as_ref().is_some_and(|new| tells(new) || same_name(new)) {
-                findings.push(Finding { is_in_full: suspect.is_specific(), ..finding });
+                findings.push(Finding {
+                    footing: if suspect.is_specific() { Footing::Firm } else { Footing::Usual },
+                    ..finding
+                });
                 last_reported = Some(suspect);
             }
         }
@@ -218,7 +222,7 @@ impl Suspect<'_> {
         let namesakes = project.tree.gone_like(file_name(&self.was));
         let born = namesakes.filter_map(|path| history.versions(path).first()).map(|first| first.at).min();
         let before = born
-            .filter(|_| !self.whole && history.was_a_file(&self.was))
+            .filter(|_| !self.whole && !self.page.is_for_agents() && history.was_a_file(&self.was))
             .and_then(|born| project.page_before(self.page, born));
         before.map_or(Ok(false), |blob| {
             history.with_text(blob, |old| old.contains(self.page.line(self.mention.offset_of(self.text))))
@@ -324,7 +328,10 @@ fn draws_this_project(project: &Project, page: &Page, entry: &Mention) -> bool {
 /// Those of the paths that git is told to ignore: they are made on each machine.
 pub fn ignored<'a>(project: &Project, paths: impl Iterator<Item = &'a str>) -> Result<HashSet<String>> {
     let as_folder = |path: &str| if project.history.was_a_file(path) { "" } else { "/" };
-    let input: String = paths.map(|path| format!("./{path}{}\0", as_folder(path))).collect();
+    // git gives up at a path that leads through a symbolic link.
+    let can_ask =
+        |path: &&str| !path.contains('\0') && !tree::folders(path).any(|folder| project.tree.files.contains(folder));
+    let input: String = paths.filter(can_ask).map(|path| format!("./{path}{}\0", as_folder(path))).collect();
     if input.is_empty() {
         return Ok(HashSet::new());
     }

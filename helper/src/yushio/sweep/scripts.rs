@@ -181,7 +181,11 @@ fn follows_another_clone(project: &Project, page: &Page, mention: &Mention) -> b
     let name = file_name(address.unwrap_or_default().trim_end_matches(['`', '/'])).trim_end_matches(".git");
     // The owner is left out, since a page may name the reader's fork.
     let is_plain = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
-    is_plain && !rest.contains("\n## ") && project.remotes.contains("url =") && !project.is_published_as(name)
+    is_plain
+        && !rest.contains("\n## ")
+        && project.remotes.contains("url =")
+        && !project.is_published_as(name)
+        && !project.tree.root.ends_with(name)
 }
 
 fn check(
@@ -244,7 +248,8 @@ fn check(
             let pressing = page.is_for_developers() || project.history.is_recent(gone);
             let taken_over =
                 !project.history.is_recent(gone) && around.iter().any(|one| one.may_have(call.name, &project.tree));
-            let stale = meant && pressing && !taken_over && !sentence.excuses(earlier);
+            let finding = finding.shaky_if(!pressing);
+            let stale = meant && !taken_over && !sentence.excuses(earlier);
             return Ok(stale.then(|| project.dated(finding, &format!("{path} lost `{}`", call.name), gone)));
         }
     }
@@ -254,11 +259,15 @@ fn check(
     let in_a_new_project = scaffolds.iter().any(|command| page.body[..mention.at].contains(command));
     // In a manual that has stood for long, such a command is a sample from the reader's own project.
     let is_fresh_manual = page.bases().count() <= 2 && project.is_fresh(page);
-    let ours = (page.is_about_the_work() || is_fresh_manual) && !sent_away && !in_a_new_project;
+    let is_for_here = page.is_about_the_work() || is_fresh_manual;
+    let ours = (is_for_here || page.is_for_developers()) && !sent_away && !in_a_new_project;
     let included = manifests.iter().filter(|one| Runner::of(one.path).is_none());
     let possible = around.iter().chain(included).any(|one| one.may_have(call.name, &project.tree));
     let missing = call.certain && holders.is_empty() && !possible;
     let stale = ours && missing && !sentence.excuses(Earlier::Nothing) && !sentence.gives_an_example();
     let nearest = around.first().filter(|_| stale);
-    Ok(nearest.map(|manifest| Finding { evidence: format!("{} has no `{}`", manifest.path, call.name), ..finding }))
+    Ok(nearest.map(|manifest| Finding {
+        evidence: format!("{} has no `{}`", manifest.path, call.name),
+        ..finding.shaky_if(!is_for_here)
+    }))
 }

@@ -101,6 +101,11 @@ pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
+/// The file's name up to its first dot.
+pub fn stem(path: &str) -> &str {
+    file_name(path).split('.').next().unwrap_or_default()
+}
+
 pub fn extension(path: &str) -> &str {
     let ending = file_name(path).rsplit_once('.').map_or("", |(_, ending)| ending);
     if ending.starts_with(|c: char| c.is_ascii_alphabetic()) { ending } else { "" }

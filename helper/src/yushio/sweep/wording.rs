@@ -2,7 +2,7 @@
 
 use super::mentions::Mention;
 use super::pages::{Earlier, Page};
-use super::tree::{file_name, folder, is_source};
+use super::tree::{file_name, folder, is_source, stem};
 
 /// Phrases with `|` between them. Those in Latin letters match whole words only.
 type Cues = &'static str;
@@ -50,14 +50,14 @@ const FINISHED: Cues = "done|complete|completed|finished|implemented|shipped|mer
 const GONE: Cues = "formerly|previously|used to be|used to live|used to have|no longer|was removed|were removed|been removed|\
     was deleted|were deleted|been deleted|was renamed|were renamed|been renamed|renamed to|renamed from|was moved|been moved|\
     moved from|was replaced|been replaced|removed in|we removed|we renamed|we moved|we deleted|is gone|are gone|the old|old name|\
-    earlier than|prior to|older versions|still contains|was called|superseded|reintroduce|does not exist|doesn t exist|there is no|no reference|\
-    removed reference|deleted reference|renamed reference|replaced reference|replaces reference|删除了|移除了|删掉了|\
+    older versions|still contains|was called|superseded|reintroduce|reference does not exist|reference doesn t exist|no reference|\
+    removed reference|deleted reference|renamed reference|replaced reference|replaces reference|删除了 reference|移除了 reference|删掉了 reference|\
     不提供|没有 reference|\
-    已删除|已移除|已被|已经删|已废弃|已弃用|不再|曾经|曾用|原名|原来|原先|以前|旧的|旧版|更名为|改名为|已重命名|已改名|已迁移|已移至|已移到|不存在";
+    已删除|已移除|已被删|已被移|已被替|已被废|已被重命名|已经删|已废弃|已弃用|不再|曾经|曾用|原名|原来|原先|以前|旧的|旧版|更名为|改名为|已重命名|已改名|已迁移|已移至|已移到|reference 不存在|已不存在";
 /// These may say so, when they were written after it went.
 const PERHAPS_GONE: Cues = "removed|deleted|renamed|moved|replaced|replaces|deprecated|legacy|old|older|former|was|were|had|\
-    used to|dropped|retired|migrated|merged into|instead of|earlier|originally|obsolete|stale|not reference|not or reference|not the|\
-    never a|never an|never use|never reference|do not|don t|avoid|rather than|不要用|不要使用|而不是|\
+    used to|dropped|retired|migrated|merged into|instead of|earlier|originally|obsolete|stale|not reference|not or reference|not the|reference arrow|\
+    never a|never an|never use|never reference|do not use|don t use|prior to|earlier than|there is no|does not exist|doesn t exist|不存在|已被|rather than|不要用|不要使用|而不是|\
     删除|删掉|移除|重命名|改名|改为|替换|取代|废弃|弃用|迁移|合并到|旧";
 const READERS_OWN: Cues = "your project|your own|your app|your application|your repo|your repository|your home|your workspace|\
     your site|your plugin|your package|your codebase|their project|user s project|consumer s|\
@@ -113,7 +113,7 @@ fn is_version(text: &str) -> bool {
 
 /// Leads to a changelog or its like, as the section about one does.
 pub fn names_a_record(address: &str) -> bool {
-    heads_the_past(file_name(address).split(['.', '#']).next().unwrap_or_default())
+    heads_the_past(stem(address))
 }
 
 pub fn heads_the_past(heading: &str) -> bool {
@@ -138,7 +138,7 @@ pub fn heads_a_chore(heading: &str, below: &str) -> bool {
 }
 
 pub fn is_record(path: &str, body: &str, dormant: bool) -> bool {
-    let stem = file_name(path).split('.').next().unwrap_or_default();
+    let stem = stem(path);
     let by_place = folder(path).split('/').any(|part| is_just(part, RECORD_FOLDERS) || is_version(part));
     let shouted = stem.split(['-', '_']).any(|word| word == word.to_uppercase() && is_just(word, RECORD_ALONE));
     // `release_v1.2.0.md`, or `sep/sep-014.rst` in a series of proposals.
@@ -162,13 +162,13 @@ pub fn is_record(path: &str, body: &str, dormant: bool) -> bool {
 
 /// Lies where notes for the next changelog are gathered.
 pub fn is_a_fragment(path: &str) -> bool {
-    is_just(file_name(folder(path)), "news|changeset|changelog d|newsfragments|changes")
+    !is_source(path) && is_just(file_name(folder(path)), "news|changeset|changelog|changelog d|newsfragments|changes")
 }
 
 pub fn is_plan(path: &str, body: &str) -> bool {
     // "Plan mode" is not a plan.
     let ends_so = |part: &str| PLAN.split('|').any(|cue| plain(part).trim_end().ends_with(cue));
-    let stem = file_name(path).split('.').next().unwrap_or_default();
+    let stem = stem(path);
     says(folder(path), PLAN) || ends_so(stem) || title(body).split([':', '：']).any(ends_so)
 }
 
@@ -184,7 +184,7 @@ pub fn is_one_works(path: &str) -> bool {
 /// May have been written for one piece of work.
 pub fn is_of_its_day(path: &str, body: &str) -> bool {
     let of_one_day = fields(body).any(|(key, value)| is_just(key, DAY_FIELDS) && is_dated(value));
-    of_one_day || says(path, OF_ITS_DAY) || is_a_study(path, body)
+    of_one_day || says(path, OF_ITS_DAY)
 }
 
 /// A proposal, or an account of the code as it stood: such pages cite it line by line.
@@ -195,7 +195,8 @@ pub fn is_a_study(path: &str, body: &str) -> bool {
     };
     let proposes = || body.lines().any(|line| line.starts_with("##") && says(line, OF_A_PROPOSAL));
     let is_close = || body.split_whitespace().filter(cites_a_line).nth(9).is_some();
-    !path.starts_with("README")
+    let is_a_mainstay = path.starts_with("README") || is_just(stem(path), "architecture|spec|design|架构");
+    !is_a_mainstay
         && (says(title(body), OF_A_STUDY) || (!file_name(path).starts_with("README") && (proposes() || is_close())))
 }
 
@@ -235,7 +236,7 @@ impl Sentence {
         let start = stops.iter().copied().filter(|&stop| stop < at).max().unwrap_or(0);
         let end = stops.iter().copied().filter(|&stop| stop >= at).min().unwrap_or(passage.len());
         let comment = page.line(mention.at).split_once('#').filter(|_| !mention.block.is_empty());
-        let marked = passage[start..end].replace(reference, " REFERENCE ");
+        let marked = passage[start..end].replace(reference, " REFERENCE ").replace('→', " arrow ");
         let outside_code = |(index, part): (usize, _)| match index % 2 {
             0 => Some(part),
             _ => str::contains(part, " REFERENCE ").then_some("REFERENCE"),

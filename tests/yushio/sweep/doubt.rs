@@ -1,0 +1,65 @@
+//! Which references are findings, and which are only counted as unsure.
+
+use super::{age, changed, found, unsure};
+
+#[test]
+fn a_page_full_of_long_gone_paths_is_unsure_until_someone_keeps_it_up() {
+    let (five, two) = ("`src/a.py` `src/b.py` `src/c.py` `src/d.py` `src/e.py`\n", "`src/a.py` `src/b.py`\n");
+    let code = ["src/a.py", "src/b.py", "src/c.py", "src/d.py", "src/e.py"].map(|path| (path, ""));
+    let crowded = ["CLAUDE.md", "docs/tour.md"].map(|path| (path, five));
+    let sparse = ["README.md", "docs/sdk/go.md", "docs/sdk/java.md", "docs/sdk/ruby.md"].map(|path| (path, two));
+    let mut repo = changed(&[&code[..], &crowded, &sparse].concat(), "rm -r src");
+    assert_eq!(found(&repo).len(), 18);
+    age(&mut repo);
+    assert_eq!(found(&repo).len(), 13);
+    assert_eq!(unsure(&repo), ["a", "b", "c", "d", "e"].map(|name| format!("docs/tour.md:1 path src/{name}.py")));
+    repo.commit("Keep up", &[("docs/tour.md", &format!("{five}\nMore.\n"))]);
+    assert_eq!((found(&repo).len(), unsure(&repo).len()), (18, 0));
+}
+
+#[test]
+fn an_old_name_in_a_manual_is_unsure_and_listed_on_request() {
+    let pages = ["README.md", "docs/cart.md"].map(|path| (path, "Call `load_cart()`.\n"));
+    let mut repo = changed(&[&pages[..], &[("shop.py", "def load_cart(): pass\n")]].concat(), "rm shop.py");
+    let commit = repo.git(&["rev-parse", "--short=8", "HEAD"]);
+    assert_eq!(found(&repo).len(), 2);
+    age(&mut repo);
+    let said =
+        |flags: &[&str]| repo.tao(&[&["yushio", "sweep"], flags].concat()).ok().stdout.replace(&commit, "COMMIT");
+    assert!(said(&[]).contains("own project; to list: tao yushio sweep --all\n") && !said(&[]).contains("cart.md"));
+    insta::assert_snapshot!(said(&["--all"]), @r#"
+    1 stale reference in 2 pages (memory included)
+    README.md:1: load_cart: no code has it; it left shop.py in COMMIT "Tidy up"
+      > Call `load_cart()`.
+    1 unsure, on pages that may describe an old version or the reader's own project:
+    docs/cart.md:1: load_cart: no code has it; it left shop.py in COMMIT "Tidy up"
+      > Call `load_cart()`.
+    Tier 2 is not due.
+    "#);
+}
+
+#[test]
+fn a_word_in_a_pages_name_makes_it_unsure_at_worst() {
+    let subjects =
+        [".claude/commands/review.md", "ARCHITECTURE.md", "apps/blog/README.md", "packages/session/README.md"];
+    let page = "## Current state\n\nThe cart is in `src/cart.ts`. Run `npm run lint`.\n";
+    let mut files: Vec<_> = subjects.into_iter().chain(["docs/sessions.md"]).map(|path| (path, page)).collect();
+    files.extend(["src/cart.ts", "apps/blog/a.ts", "packages/session/a.ts"].map(|path| (path, "")));
+    files.extend([("package.json", r#"{"scripts": {"lint": "x"}}"#), ("docs/setup.md", "Run `npm run lint`.\n")]);
+    let mut repo = changed(&files, "rm -r src; echo {} > package.json");
+    age(&mut repo);
+    let paths: Vec<String> = found(&repo).into_iter().filter(|finding| finding.contains(" path ")).collect();
+    assert_eq!(paths, subjects.map(|page| format!("{page}:3 path src/cart.ts")));
+    let expected = [
+        "docs/setup.md:1 script npm run lint", "docs/sessions.md:3 path src/cart.ts",
+        "docs/sessions.md:3 script npm run lint",
+    ];
+    assert_eq!(unsure(&repo), expected);
+}
+
+#[test]
+fn one_file_that_a_page_names_often_is_one_slip() {
+    let mut repo = changed(&[("docs/tour.md", &"`src/a.py`\n\n".repeat(6)), ("src/a.py", "")], "rm -r src");
+    age(&mut repo);
+    assert_eq!(found(&repo).len(), 6);
+}
