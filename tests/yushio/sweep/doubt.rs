@@ -63,3 +63,36 @@ fn one_file_that_a_page_names_often_is_one_slip() {
     age(&mut repo);
     assert_eq!(found(&repo).len(), 6);
 }
+
+#[test]
+fn a_page_that_came_with_other_peoples_code_is_unsure() {
+    let page = "Run `tools/train.py`.\n";
+    let files = [
+        ("LICENSE", "ours"),
+        ("borrowed/LICENSE", "theirs"),
+        ("borrowed/README.md", page),
+        ("borrowed/tools/train.py", ""),
+        ("own/LICENSE", "ours"),
+        ("own/README.md", page),
+        ("own/tools/train.py", ""),
+    ];
+    let mut repo = changed(&files, "rm -r */tools");
+    age(&mut repo);
+    assert_eq!(found(&repo), ["own/README.md:1 path tools/train.py"]);
+    assert_eq!(unsure(&repo), ["borrowed/README.md:1 path tools/train.py"]);
+}
+
+#[test]
+fn a_namesake_in_another_part_and_a_package_that_was_split_off_are_unsure() {
+    let files = [
+        ("README.md", "Implement `CartCore`.\n"),
+        ("Cargo.toml", "shop_core = { path = 'shop_core' }\n"),
+        ("shop_core/Cargo.toml", ""),
+        ("shop_core/src/lib.rs", "pub trait CartCore {}\n"),
+        ("examples/a/README.md", "Read `context.txt`.\n"),
+        ("libs/context.txt", ""),
+    ];
+    let repo = changed(&files, "rm -r shop_core libs; echo 'shop_core = \"1\"' > Cargo.toml");
+    assert_eq!(found(&repo), [""; 0]);
+    assert_eq!(unsure(&repo), ["README.md:1 identifier CartCore", "examples/a/README.md:1 path context.txt"]);
+}

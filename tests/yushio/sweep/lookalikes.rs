@@ -267,3 +267,21 @@ fn a_rename_shown_with_an_arrow_is_told_of() {
     repo.commit("Rename", &[("README.md", "`old_name` → `new_name`\n"), ("a.py", "def new_name(): pass\n")]);
     assert_eq!(found(&repo), [""; 0]);
 }
+
+#[test]
+fn help_output_a_commands_own_output_and_a_list_of_releases_are_not_stale() {
+    let page = "```\nmake cli - Build server\nbindata -o gen/data.go gen/\nPOETRY_HOME=x poetry install\n```\n\n\
+        - **0.1.27:** Added `src/a.py`\n- [2026.03.14] Sped up `src/a.py`\n\n[base](config.md#base)\n";
+    let files = [
+        ("README.md", page),
+        ("Makefile", "cli:\nserver:\n"),
+        ("config.md", "## base\n"),
+        ("docs-old/use.md", "`src/a.py`\n"),
+        ("gen/data.go", ""),
+        ("gen/kept.txt", ""),
+        ("src/a.py", "env['POETRY_HOME'] = 'x'\n"),
+    ];
+    let change =
+        "rm -r src gen/data.go; echo cli: > Makefile; echo '<embed src=\"up.md\"></embed>' > config.md; touch up.md";
+    assert_eq!(found(&changed(&files, change)), [""; 0]);
+}

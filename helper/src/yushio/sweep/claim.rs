@@ -8,7 +8,7 @@ const BINDERS: &str = "const let var val static final readonly";
 const STATEMENTS: &str = "if else for while match switch return await new throw yield go defer";
 /// Variables of the environment that start so belong to other programs.
 const OTHERS: &str = "GIT GITHUB GH NODE NPM AWS GOOGLE AZURE HTTP HTTPS NO XDG LC LD SSL SSH PYTHON PIP CARGO RUST JAVA \
-    DOCKER POSTGRES MYSQL CLAUDE ANTHROPIC OPENAI OTEL";
+    DOCKER POSTGRES MYSQL CLAUDE ANTHROPIC OPENAI OTEL POETRY UV PYENV CONDA YARN PNPM BUN CUDA HF";
 
 /// How surely a line of code makes a name the project's own.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -42,7 +42,7 @@ pub fn divide(project: &Project, all: Vec<Finding>) -> Findings {
 fn is_sure(project: &Project, page: &Page, finding: &Finding, slips: usize) -> bool {
     let history = &project.history;
     match (finding.kind, finding.at) {
-        _ if finding.footing == Footing::Shaky => false,
+        _ if finding.footing == Footing::Shaky || page.role == Role::Borrowed => false,
         (Kind::DerivesFrom, _) | (Kind::Link, Some(_)) => true,
         (Kind::Link, None) => page.is_about_the_work() || project.is_fresh(page),
         _ if page.role == Role::Study => false,

@@ -34,7 +34,7 @@ pub struct Mention {
     pub block: Range<usize>,
 }
 
-/// Leaves out the sections that tell of the past, ticked items and rows of figures.
+/// Leaves out the sections that tell of the past, items that are ticked or log a release, and rows of figures.
 pub fn read(body: &str, instructs: bool) -> Vec<Mention> {
     let options = Options::ENABLE_TABLES | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS | Options::ENABLE_STRIKETHROUGH;
     let mut found: Vec<Mention> = Vec::new();
@@ -56,7 +56,9 @@ pub fn read(body: &str, instructs: bool) -> Vec<Mention> {
         let piece =
             |form, text: &str, at| Mention { form, text: text.into(), at, passage: passage.clone(), block: at..at };
         match event {
-            Event::Start(Tag::Item) if is_ticked(source) => skip_to = range.end,
+            Event::Start(Tag::Item) if is_ticked(source) || (!instructs && wording::logs_a_release(source)) => {
+                skip_to = range.end
+            }
             Event::Start(Tag::TableRow) if !instructs && is_a_measurement(source) => skip_to = range.end,
             Event::Start(Tag::Strikethrough) => skip_to = range.end,
             Event::Start(Tag::Paragraph | Tag::Item | Tag::TableRow | Tag::Heading { .. } | Tag::HtmlBlock) => {

@@ -66,7 +66,8 @@ fn judge(project: &Project, name: &str, seen: &Sighting, places: &[(&Page, &Ment
     };
     let added = dependencies_added(project, seen.path, gone)?;
     let file_went = project.history.gone_at(seen.path) == Some(gone);
-    let gave_way = file_went && added.iter().any(|package| is_named_after(package, seen.path));
+    let gave_way = file_went
+        && (added.iter().any(|package| is_named_after(package, seen.path)) || was_split_off(project, seen.path));
     project.history.load(places.iter().filter_map(|(page, _)| project.page_before(page, gone)))?;
     let lately = project.history.is_recent(gone);
     // A name may live on unseen: put together at run time, or in a dependency that the code has stopped calling.
@@ -102,8 +103,9 @@ fn judge(project: &Project, name: &str, seen: &Sighting, places: &[(&Page, &Ment
         let excused = sentence.excuses(if seen.claim == Claim::Weak && !lately { Earlier::Nothing } else { earlier })
             || (!lately && mention.block.is_empty() && sentence.gives_an_example());
         if meant && !is_a_word && !is_a_placeholder && !excused && !is_imported(project, mention) {
-            let finding = Finding::new(Kind::Identifier, page, mention.offset_of(name), name)
-                .shaky_if(gave_way || (may_live_on && !pressing));
+            let finding = Finding::new(Kind::Identifier, page, mention.offset_of(name), name).shaky_if(
+                gave_way || (may_live_on && !pressing) || (seen.claim == Claim::Weak && page.is_apart_from(seen.path)),
+            );
             findings.push(project.dated(finding, &format!("no code has it; it left {}", seen.path), gone));
         }
     }
@@ -134,6 +136,16 @@ fn dependencies_added(project: &Project, path: &str, at: Moment) -> Result<Vec<S
         }
     }
     Ok(added)
+}
+
+/// Whether a file lay in a package of this project that has left it, and that it still depends on.
+fn was_split_off(project: &Project, path: &str) -> bool {
+    let had_manifest = |folder: &&str| MANIFESTS.iter().any(|name| project.tree.had(&format!("{folder}/{name}")));
+    let package =
+        tree::folders(path).find(had_manifest).map(file_name).filter(|name| is_compound(&name.replace('-', "_")));
+    package.is_some_and(|name| {
+        MANIFESTS.iter().filter_map(|manifest| project.code.text(manifest)).any(|text| text.contains(name))
+    })
 }
 
 /// Whether a package is named like a file, or like its folder.

@@ -16,6 +16,7 @@ use crate::sys::home;
 use crate::sys::parallel;
 use crate::sys::repo::Repo;
 
+const LICENCES: [&str; 4] = ["LICENSE", "LICENSE.md", "LICENSE.txt", "COPYING"];
 const INSTRUCTIONS: [&str; 6] =
     ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md", "copilot-instructions.md", ".cursorrules"];
 
@@ -30,6 +31,8 @@ pub enum Role {
     Notes,
     /// A proposal or a report that was written once. Its names are those of its day, but its links should hold.
     Study,
+    /// It came with another project's code, and speaks of that project.
+    Borrowed,
     /// A changelog, migration guide, finished plan or decision record, where old names belong.
     Record,
 }
@@ -54,6 +57,7 @@ impl Role {
         match () {
             () if INSTRUCTIONS.contains(&file_name(path)) || tree::inside(path, ".claude/rules") => Self::Instructions,
             () if tree::folders(path).any(|folder| is_an_earlier_edition(folder, tree)) => Self::Record,
+            () if written_once && is_borrowed(path, tree, history) => Self::Borrowed,
             () if is_named_for_its_subject(path, tree) => Self::Manual,
             () if wording::is_record(path, body, dormant) => Self::Record,
             () if !history.is_young() && wording::is_a_study(path, body) => {
@@ -108,10 +112,17 @@ impl Page {
         self.is_for_agents() || !self.path.contains('/') || for_tools || is_a_guide
     }
 
+    /// Whether a file is outside the part of the project that this README or these instructions are for.
+    pub fn is_apart_from(&self, file: &str) -> bool {
+        let folder = tree::folder(&self.path);
+        let heads_a_part = file_name(&self.path).starts_with("README") || INSTRUCTIONS.contains(&file_name(&self.path));
+        heads_a_part && !folder.starts_with('.') && !wording::says(folder, "docs|doc") && !tree::inside(file, folder)
+    }
+
     /// The lines by which it has its site fill in text from another file, or from the code.
     pub fn inclusions(&self) -> impl Iterator<Item = &str> {
         self.body.lines().filter(|line| {
-            let marks = ["<!--", "{%", "{{", "@", "..", "```{"];
+            let marks = ["<", "{%", "{{", "@", "..", "```{"];
             let directive = marks.iter().find_map(|mark| line.trim().strip_prefix(mark));
             let verb =
                 directive.and_then(|rest| rest.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty()));
@@ -173,6 +184,18 @@ fn is_named_for_its_subject(path: &str, tree: &Tree) -> bool {
     let is_shelved = || wording::says(folder, "archive|archived|legacy|deprecated|old|归档");
     [".claude/commands", ".claude/agents", ".claude/skills"].iter().any(|tools| tree::inside(path, tools))
         || (file_name(path).starts_with("README") && !is_shelved() && below.any(|file| tree::is_source(file)))
+}
+
+/// Came into the project together with a licence that is not the project's.
+fn is_borrowed(path: &str, tree: &Tree, history: &History) -> bool {
+    let licence = |folder: &str| {
+        let mut files = LICENCES.iter().filter_map(|name| tree::join(folder, name));
+        files.find(|file| tree.files.contains(file))
+    };
+    let born = |file: &str| history.versions(file).first().map(|first| first.at);
+    let terms = |file: Option<String>| file.and_then(|file| fs::read(tree.root.join(file)).ok());
+    let own = tree::folders(path).filter(|folder| !folder.is_empty()).find_map(licence);
+    own.is_some_and(|own| born(&own) == born(path) && terms(Some(own)) != terms(licence("")))
 }
 
 /// `docs/v2` beside `docs/v3`, which describes a release that the code has left behind.

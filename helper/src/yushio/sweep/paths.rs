@@ -53,10 +53,7 @@ pub fn find(project: &Project) -> Result<Vec<Finding>> {
             };
             let same_name = |new: &String| file_name(new) == *text && mention.form != Form::Shell;
             if !finding.moved_to.as_ref().is_some_and(|new| tells(new) || same_name(new)) {
-                findings.push(Finding {
-                    footing: if suspect.is_specific() { Footing::Firm } else { Footing::Usual },
-                    ..finding
-                });
+                findings.push(Finding { footing: suspect.footing(), ..finding });
                 last_reported = Some(suspect);
             }
         }
@@ -169,6 +166,22 @@ impl Suspect<'_> {
         self.whole && self.parts() > 1
     }
 
+    fn footing(&self) -> Footing {
+        match () {
+            () if self.is_specific() => Footing::Firm,
+            () if !self.whole && self.page.is_apart_from(&self.was) => Footing::Shaky,
+            () => Footing::Usual,
+        }
+    }
+
+    /// The command that names it writes it.
+    fn is_output(&self) -> bool {
+        let words: Vec<&str> = self.mention.text.split([' ', '=']).collect();
+        let writes =
+            |pair: &[&str]| ["-o", "--output", ">"].contains(&pair[0]) && file_name(pair[1]) == file_name(self.text);
+        self.mention.form == Form::Shell && words.windows(2).any(writes)
+    }
+
     /// What a drawing shows in a folder that has gone is no further fault.
     fn is_drawn_inside(&self, folder: &Self) -> bool {
         let same_drawing = self.page.path == folder.page.path && self.mention.block == folder.mention.block;
@@ -205,6 +218,7 @@ impl Suspect<'_> {
             && !sentence.excuses(earlier)
             && (real || !sentence.suggests())
             && (own_source || !made())
+            && !self.is_output()
             && !self.was_built(project)
             && !self.comes_and_goes(project)
             && !self.came_first(project)?)

@@ -147,7 +147,8 @@ fn call(line: &str, in_prose: bool) -> Vec<Call<'_>> {
                 elsewhere = words.next().is_some();
             }
             "run" | "run-script" if runner == Runner::Package && !certain => certain = true,
-            "--" => break,
+            // A dash by itself leads to a description, as in the output of `make help`.
+            "--" | "-" => break,
             _ if word.starts_with('-') => elsewhere |= word.contains('=') || word == "-r",
             _ if word.contains('=') || word.parse::<u32>().is_ok() => {}
             _ => {

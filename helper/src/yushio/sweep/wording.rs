@@ -9,7 +9,7 @@ type Cues = &'static str;
 
 const RECORD_FOLDERS: Cues = "changelog|changelogs|change logs|changeset|changes|release notes|releasenotes|releases|announce|announcements|news|blog|posts|adr|adrs|\
     decisions|decision records|rfc|rfcs|proposals|archive|archived|archives|completed|done|history|legacy|deprecated|old|\
-    versioned docs|migration|migrating|upgrading|postmortems|retrospectives|归档|存档|已完成|决策|更新日志|迁移";
+    versioned docs|docs old|old docs|migration|migrating|upgrading|postmortems|retrospectives|归档|存档|已完成|决策|更新日志|迁移";
 const RECORD_NAMES: Cues = "changelog|change log|changelogs|release notes|releasenotes|whats new|whatsnew|what s new|migration guide|\
     migrating|migrate from|migrate to|migration from|migration to|upgrade guide|upgrading|upgrade from|upgrade to|\
     breaking changes|deprecations|adr|decision record|decision records|decision log|postmortem|post mortem|retrospective|\
@@ -114,6 +114,17 @@ fn is_version(text: &str) -> bool {
 /// Leads to a changelog or its like, as the section about one does.
 pub fn names_a_record(address: &str) -> bool {
     heads_the_past(stem(address))
+}
+
+/// An item such as "- **0.1.27:** Added…" or "- [2024.07.23] Added…".
+pub fn logs_a_release(item: &str) -> bool {
+    let opening = item
+        .trim_start_matches(['-', '*', '+', ' ', '\\', '['])
+        .split([' ', '*', ':', '：', '\\', ']'])
+        .next()
+        .unwrap_or_default();
+    (opening.starts_with("20") && is_dated(opening))
+        || (opening.matches('.').count() == 2 && item.contains("**") && is_version(opening))
 }
 
 pub fn heads_the_past(heading: &str) -> bool {
