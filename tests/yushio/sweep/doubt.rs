@@ -96,3 +96,36 @@ fn a_namesake_in_another_part_and_a_package_that_was_split_off_are_unsure() {
     assert_eq!(found(&repo), [""; 0]);
     assert_eq!(unsure(&repo), ["README.md:1 identifier CartCore", "examples/a/README.md:1 path context.txt"]);
 }
+
+#[test]
+fn a_page_that_the_author_passed_over_is_unsure() {
+    let page = "Call `load_cart()`.\n";
+    let mut repo = changed(&[("shop.py", "def load_cart(): pass\ndef load_tax(): pass\n"), ("a", "")], "rm a");
+    age(&mut repo);
+    repo.commit(
+        "Write",
+        &[("README.md", page), ("docs/use.md", page), ("docs/why.md", "`load_cart()`, `load_tax()`\n")],
+    );
+    repo.commit("Rename", &[("shop.py", "def read_cart(): pass\n"), ("docs/use.md", "Call `read_cart()`.\n")]);
+    assert_eq!(found(&repo), ["README.md:1 identifier load_cart", "docs/why.md:1 identifier load_tax"]);
+    assert_eq!(unsure(&repo), ["docs/why.md:1 identifier load_cart"]);
+}
+
+#[test]
+fn printed_paths_and_scripts_that_never_were_are_unsure_in_a_readme() {
+    let page = "```\n$ find . \\\n    src/a.py\nsrc/b.py\n```\n\nRun `npm run serve`.\n";
+    let files = [
+        ("README.md", page),
+        ("CONTRIBUTING.md", "Run `npm run serve`.\n"),
+        ("package.json", "{}"),
+        ("src/a.py", ""),
+        ("src/b.py", ""),
+    ];
+    let mut repo = changed(&files, "rm -r src");
+    age(&mut repo);
+    repo.commit("Add", &[("README.md", &format!("{page}\nRun `npm run lint`.\n"))]);
+    let sure =
+        ["CONTRIBUTING.md:1 script npm run serve", "README.md:3 path src/a.py", "README.md:9 script npm run lint"];
+    assert_eq!(found(&repo), sure);
+    assert_eq!(unsure(&repo), ["README.md:4 path src/b.py", "README.md:7 script npm run serve"]);
+}

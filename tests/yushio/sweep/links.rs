@@ -146,3 +146,11 @@ fn a_link_that_git_cannot_ask_about_spoils_no_other() {
     let repo = changed(&[("README.md", page), (".gitignore", "gen/\n中*\n"), ("docs/a.md", "")], "ln -s docs lnk");
     assert_eq!(found(&repo), ["README.md:1 link lnk/no.md", "README.md:1 link a%00中.md"]);
 }
+
+#[test]
+fn a_changelogs_heading_and_a_page_that_gained_an_ending_are_not_lost() {
+    let page = "[a](CHANGELOG.md#next) [b](docs/tax) [c](use.md#sum)\n";
+    let files = [("README.md", page), ("CHANGELOG.md", "# Next\n"), ("docs/tax", "t"), ("use.md", "# Sum\n")];
+    let change = "echo '# 1.0' > CHANGELOG.md; mv docs/tax docs/tax.md; echo '# Sums [#sum]' > use.md";
+    assert_eq!(found(&changed(&files, change)), [""; 0]);
+}

@@ -292,3 +292,14 @@ fn two_files_of_one_name_on_a_line_are_two_findings() {
     assert_eq!(found(&repo), ["CLAUDE.md:1 path a/index.ts", "CLAUDE.md:1 path b/index.ts"]);
     assert_eq!(repo.json(&["yushio", "sweep"])["findings"][0]["moved_to"], "c/index.ts");
 }
+
+#[test]
+fn a_contributors_files_and_a_special_method_are_missed() {
+    let page =
+        "Add your name to `AUTHORS.md`. Define `__shop_total__`.\n\n## Version history\n\nSee `docs/CHANGELOG.md`.\n";
+    let files =
+        [("README.md", page), ("AUTHORS.md", ""), ("docs/CHANGELOG.md", ""), ("a.py", "def __shop_total__(): pass\n")];
+    let expected =
+        ["README.md:1 path AUTHORS.md", "README.md:1 identifier __shop_total__", "README.md:5 path docs/CHANGELOG.md"];
+    assert_eq!(found(&changed(&files, "rm -r AUTHORS.md docs a.py")), expected);
+}

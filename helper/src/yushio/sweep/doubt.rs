@@ -5,6 +5,9 @@
 
 use std::collections::{HashMap, HashSet};
 
+use anyhow::Result;
+
+use super::history::{Moment, Version};
 use super::pages::{Page, Role};
 use super::{Finding, Kind, Project};
 
@@ -21,39 +24,66 @@ pub enum Footing {
     Firm,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Findings {
     pub sure: Vec<Finding>,
     pub unsure: Vec<Finding>,
 }
 
-pub fn divide(project: &Project, all: Vec<Finding>) -> Findings {
+pub fn divide(project: &Project, all: Vec<Finding>) -> Result<Findings> {
     let mut slips: HashMap<String, HashSet<String>> = HashMap::new();
     for finding in all.iter().filter(|finding| finding.kind != Kind::Link) {
         slips.entry(finding.path.clone()).or_default().insert(finding.text.clone());
     }
-    let (sure, unsure) = all.into_iter().partition(|finding| {
-        let slips = slips.get(&finding.path).map_or(0, HashSet::len);
-        project.page(&finding.path).is_some_and(|page| is_sure(project, page, finding, slips))
-    });
-    Findings { sure, unsure }
+    let mut divided = Findings::default();
+    for finding in all {
+        let Some(page) = project.page(&finding.path) else { continue };
+        let is_sure = is_sure(project, page, &finding, slips.get(&page.path).map_or(0, HashSet::len))?;
+        if is_sure { &mut divided.sure } else { &mut divided.unsure }.push(finding);
+    }
+    Ok(divided)
 }
 
-fn is_sure(project: &Project, page: &Page, finding: &Finding, slips: usize) -> bool {
+fn is_sure(project: &Project, page: &Page, finding: &Finding, slips: usize) -> Result<bool> {
     let history = &project.history;
-    match (finding.kind, finding.at) {
+    Ok(match (finding.kind, finding.at) {
         _ if finding.footing == Footing::Shaky || page.role == Role::Borrowed => false,
-        (Kind::DerivesFrom, _) | (Kind::Link, Some(_)) => true,
-        (Kind::Link, None) => page.is_about_the_work() || project.is_fresh(page),
+        (Kind::DerivesFrom | Kind::MemoryIndex | Kind::RelativeDate, _) | (Kind::Link, Some(_)) => true,
+        (Kind::Link, None) => page.is_about_the_work() || is_new(project, page, finding)?,
+        (_, None) => page.is_for_agents() || page.is_for_contributors() || is_new(project, page, finding)?,
         _ if page.role == Role::Study => false,
         // Notes that were edited along with a change, or after it, are telling of it.
-        (_, at) if page.role == Role::Notes => {
-            at.is_some_and(|at| history.is_recent(at) && (history.is_young() || project.last_edit(page) < at))
+        (_, Some(at)) if page.role == Role::Notes => {
+            history.is_recent(at)
+                && (history.is_young() || project.last_edit(page) < at)
+                && !was_passed_over(project, finding, at)?
         }
-        (_, at) if page.is_about_the_work() || at.is_none_or(|at| history.is_recent(at)) => true,
+        _ if page.is_about_the_work() => true,
+        (_, Some(at)) if history.is_recent(at) && !was_passed_over(project, finding, at)? => true,
         (Kind::Path, Some(at)) => {
             finding.footing == Footing::Firm && (slips <= MOST_SLIPS || project.last_edit(page) > at)
         }
         (kind, _) => kind != Kind::Identifier,
+    })
+}
+
+/// Written in the last few commits. What never existed and has stood for long is most often a sample, or a build's.
+fn is_new(project: &Project, page: &Page, finding: &Finding) -> Result<bool> {
+    let history = &project.history;
+    let settled = history.versions(&page.path).iter().rfind(|version| !history.is_recent(version.at));
+    settled.and_then(Version::blob).map_or(Ok(true), |blob| history.with_text(blob, |old| !old.contains(&finding.text)))
+}
+
+/// Whether the commit that took a thing away also took it out of some page. Then its author may have left this one on purpose.
+fn was_passed_over(project: &Project, finding: &Finding, at: Moment) -> Result<bool> {
+    let history = &project.history;
+    let count = |text: &str| text.matches(&finding.text).count();
+    for page in project.pages.iter().filter(|page| page.path != finding.path && !history.is_young()) {
+        if let Some((old, new)) = history.edit_at(&page.path, at)
+            && history.with_text(new, count)? < history.with_text(old, count)?
+        {
+            return Ok(true);
+        }
     }
+    Ok(false)
 }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 
 use super::history::Moment;
-use super::pages::Page;
+use super::pages::{Page, Role};
 use super::{Project, mentions};
 
 /// A heading, from the end of the line that makes it one.
@@ -89,8 +89,8 @@ impl<'a> Losses<'a> {
 
     pub fn when(&mut self, page: &'a Page, anchor: &str) -> Result<Option<Moment>> {
         let (history, wanted) = (&self.project.history, letters(anchor));
-        // The headings of a page that takes in other text cannot all be seen.
-        let seen = || page.inclusions().next().is_none().then(|| anchors(&page.body));
+        // The headings of a page that takes in other text cannot all be seen, and a changelog's come and go.
+        let seen = || (page.role != Role::Record && page.inclusions().next().is_none()).then(|| anchors(&page.body));
         let today = self.today.entry(&page.path).or_insert_with(seen);
         if today.as_ref().is_none_or(|today| today.contains(&wanted)) || is_set_by_hand(&page.body, anchor) {
             return Ok(None);
@@ -109,7 +109,7 @@ impl<'a> Losses<'a> {
 /// As an attribute, after a heading, or as a key of the front matter that the site makes a section of.
 fn is_set_by_hand(body: &str, anchor: &str) -> bool {
     let front_matter = body.strip_prefix("---").and_then(|rest| rest.split("\n---").next()).unwrap_or_default();
-    let marks = [("=\"", "\""), ("='", "'"), ("{#", ""), ("{ #", ""), ("{: #", ""), ("#", "*/")];
+    let marks = [("=\"", "\""), ("='", "'"), ("{#", ""), ("{ #", ""), ("{: #", ""), ("[#", "]"), ("#", "*/")];
     marks.iter().any(|(before, after)| body.contains(&format!("{before}{anchor}{after}")))
         || front_matter.contains(&format!("\n{}:", anchor.replace('-', "_")))
 }

@@ -163,6 +163,12 @@ impl History {
         self.versions(path).iter().rfind(|version| version.at <= at)?.blob()
     }
 
+    /// A file before and after the commit at that moment, if the commit edited it.
+    pub fn edit_at(&self, path: &str, at: Moment) -> Option<(&Oid, &Oid)> {
+        let pair = self.versions(path).windows(2).rfind(|pair| pair[1].at == at)?;
+        pair[0].blob().zip(pair[1].blob())
+    }
+
     /// Reads blobs in one go, ahead of [`Self::with_text`].
     pub fn load<'a>(&self, blobs: impl IntoIterator<Item = &'a Oid>) -> Result<()> {
         let mut texts = self.texts.lock().expect(UNPOISONED);

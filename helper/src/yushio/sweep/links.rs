@@ -127,7 +127,7 @@ fn former<'a>(project: &Project, address: &str, readings: &'a [String], found: b
     let literal = readings.first().filter(|first| project.tree.had(first) && !address.starts_with('/'));
     let was = match literal {
         // A file beside the page is not replaced by its namesake further out.
-        Some(file) if is_file(file) && extension(file) != "html" => file,
+        Some(file) if is_file(file) && extension(file) != "html" && !(found && extension(file).is_empty()) => file,
         _ if found || is_asset() || project.pages.iter().any(is_served) => return None,
         _ => literal
             .or_else(|| readings.iter().find(|was| project.tree.had(was) && (is_file(was) || address.contains('/'))))?,

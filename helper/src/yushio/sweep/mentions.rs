@@ -32,6 +32,8 @@ pub struct Mention {
     pub passage: Range<usize>,
     /// The whole block, for a line of one.
     pub block: Range<usize>,
+    /// What a command printed, in a block that marks its commands with a prompt.
+    pub is_printed: bool,
 }
 
 /// Leaves out the sections that tell of the past, items that are ticked or log a release, and rows of figures.
@@ -47,19 +49,32 @@ pub fn read(body: &str, instructs: bool) -> Vec<Mention> {
             let is_chore = instructs && wording::heads_a_chore(source, &body[range.end..]);
             past = (wording::heads_the_past(source) && !is_chore).then_some(level);
         }
-        let leads_on = matches!(&event, Event::Start(Tag::Link { dest_url, .. }) if wording::names_a_record(dest_url));
+        let leads_on = past.is_some()
+            && match &event {
+                Event::Start(Tag::Link { dest_url, .. }) => wording::names_a_record(dest_url),
+                Event::Code(code) => tree::is_prose(code) && wording::names_a_record(code),
+                _ => false,
+            };
         if (past.is_some() && !leads_on) || range.start < skip_to {
             continue;
         }
         let is_verbatim =
             || ["<!--", "<pre", "<script"].iter().any(|start| body[passage.clone()].trim_start().starts_with(start));
-        let piece =
-            |form, text: &str, at| Mention { form, text: text.into(), at, passage: passage.clone(), block: at..at };
+        let piece = |form, text: &str, at| Mention {
+            form,
+            text: text.into(),
+            at,
+            passage: passage.clone(),
+            block: at..at,
+            is_printed: false,
+        };
         match event {
             Event::Start(Tag::Item) if is_ticked(source) || (!instructs && wording::logs_a_release(source)) => {
                 skip_to = range.end
             }
-            Event::Start(Tag::TableRow) if !instructs && is_a_measurement(source) => skip_to = range.end,
+            Event::Start(Tag::TableRow) if !instructs && is_a_measurement(source) && !source.contains("](") => {
+                skip_to = range.end
+            }
             Event::Start(Tag::Strikethrough) => skip_to = range.end,
             Event::Start(Tag::Paragraph | Tag::Item | Tag::TableRow | Tag::Heading { .. } | Tag::HtmlBlock) => {
                 passage = range
@@ -144,14 +159,18 @@ fn block(body: &str, range: Range<usize>, kind: &CodeBlockKind, passage: &Range<
         _ => Form::Sample,
     };
     let (mut found, mut at, mut parents) = (Vec::new(), range.start, Vec::new());
+    let (mut has_run, mut goes_on) = (false, false);
     for line in source.split_inclusive('\n') {
         let text = if form == Form::Drawing { drawn_path(line, &mut parents) } else { line.trim_end().to_owned() };
         let indent = line.len() - line.trim_start().len();
+        let has_prompt = ["$ ", "> ", "❯ "].iter().any(|prompt| line[indent..].starts_with(prompt));
+        let is_printed = form != Form::Sample && has_run && !has_prompt && !goes_on;
+        (has_run, goes_on) = (has_run || has_prompt, line.trim_end().ends_with('\\'));
         if kind.is_indented() && is_marked_up(line) {
             // Documentation sites indent prose too, inside notes and tabs.
             found.extend(line_of_prose(line, at));
         } else if !text.is_empty() && !line[indent..].starts_with("```") {
-            found.push(Mention { form, text, at, passage: passage.clone(), block: range.clone() });
+            found.push(Mention { form, text, at, passage: passage.clone(), block: range.clone(), is_printed });
         }
         at += line.len();
     }

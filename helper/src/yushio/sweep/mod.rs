@@ -142,7 +142,7 @@ impl Project {
         all.sort_by_cached_key(|finding| {
             (self.page(&finding.path).map(|page| page.role), finding.path.clone(), finding.line)
         });
-        Ok(doubt::divide(self, all))
+        doubt::divide(self, all)
     }
 
     pub fn page(&self, path: &str) -> Option<&Page> {
@@ -152,11 +152,6 @@ impl Project {
     /// Later for a page that was edited later. One that git has no record of counts as newest.
     pub fn last_edit(&self, page: &Page) -> usize {
         self.history.versions(&page.path).last().map_or(usize::MAX, |last| last.at)
-    }
-
-    /// Edited in the last few commits, or not yet committed.
-    fn is_fresh(&self, page: &Page) -> bool {
-        self.history.is_recent(self.last_edit(page).min(self.history.now()))
     }
 
     /// Whether one of the repository's remotes ends in that `name` or `owner/name`.

@@ -130,8 +130,7 @@ fn dependencies_added(project: &Project, path: &str, at: Moment) -> Result<Vec<S
     };
     let mut added = Vec::new();
     for manifest in tree::folders(path).flat_map(|folder| MANIFESTS.map(|name| tree::join(folder, name))).flatten() {
-        let edit = history.versions(&manifest).windows(2).find(|pair| pair[1].at == at);
-        if let Some((old, new)) = edit.and_then(|pair| pair[0].blob().zip(pair[1].blob())) {
+        if let Some((old, new)) = history.edit_at(&manifest, at) {
             added.extend(&history.with_text(new, packages)? - &history.with_text(old, packages)?);
         }
     }
@@ -162,7 +161,8 @@ fn candidates(mention: &Mention) -> impl Iterator<Item = &str> {
     text.as_bytes().split(|&byte| !code::is_word(byte)).filter_map(move |word| {
         let (start, end) = (at, at + word.len());
         at = end + 1;
-        let word = text.get(start..end).filter(|word| word.len() > 2 && !word.ends_with('_'))?;
+        let word =
+            text.get(start..end).filter(|word| word.len() > 2 && (!word.ends_with('_') || word.starts_with("__")))?;
         let (before, after) = (&text[..start], &text[end..]);
         let alone = mention.form == Form::Span
             && !before.contains(' ')

@@ -103,12 +103,15 @@ impl Page {
         self.is_for_agents() || !self.path.contains('/') || wording::says(&self.path, wording::FOR_DEVELOPERS)
     }
 
+    pub fn is_for_contributors(&self) -> bool {
+        wording::says(file_name(&self.path), wording::FOR_CONTRIBUTORS)
+    }
+
     /// It is where people and agents look first for how to work here.
     pub fn is_about_the_work(&self) -> bool {
         let for_tools =
             [".claude", ".cursor", ".github", ".agents"].iter().any(|folder| tree::inside(&self.path, folder));
-        let name = file_name(&self.path);
-        let is_a_guide = wording::says(name, "readme") || wording::says(name, wording::FOR_CONTRIBUTORS);
+        let is_a_guide = wording::says(file_name(&self.path), "readme") || self.is_for_contributors();
         self.is_for_agents() || !self.path.contains('/') || for_tools || is_a_guide
     }
 
@@ -198,10 +201,12 @@ fn is_borrowed(path: &str, tree: &Tree, history: &History) -> bool {
     own.is_some_and(|own| born(&own) == born(path) && terms(Some(own)) != terms(licence("")))
 }
 
-/// `docs/v2` beside `docs/v3`, which describes a release that the code has left behind.
+/// `docs/v2` beside `docs/v3`, or `docs-v2` beside `docs`, which describes a release that the code has left behind.
 fn is_an_earlier_edition(folder: &str, tree: &Tree) -> bool {
-    let Some((manual, number)) = folder.rsplit_once("/v") else { return false };
-    let has_next = |number: u16| tree.has(&format!("{manual}/v{}", u32::from(number) + 1));
+    let Some((manual, number)) = folder.rsplit_once('v') else { return false };
+    let Some(manual) = manual.strip_suffix(['/', '-']) else { return false };
+    let is_apart = !tree::inside(folder, manual) && tree.has(manual);
+    let has_next = |number: u16| is_apart || tree.has(&format!("{manual}/v{}", u32::from(number) + 1));
     number.parse().is_ok_and(has_next) && wording::says(file_name(manual), "docs|doc|documentation|文档")
 }
 

@@ -168,18 +168,20 @@ impl Suspect<'_> {
 
     fn footing(&self) -> Footing {
         match () {
+            () if self.mention.is_printed => Footing::Shaky,
             () if self.is_specific() => Footing::Firm,
             () if !self.whole && self.page.is_apart_from(&self.was) => Footing::Shaky,
             () => Footing::Usual,
         }
     }
 
-    /// The command that names it writes it.
-    fn is_output(&self) -> bool {
+    /// The command that names it writes it, or runs a package's script of that name.
+    fn is_no_input(&self) -> bool {
         let words: Vec<&str> = self.mention.text.split([' ', '=']).collect();
         let writes =
             |pair: &[&str]| ["-o", "--output", ">"].contains(&pair[0]) && file_name(pair[1]) == file_name(self.text);
-        self.mention.form == Form::Shell && words.windows(2).any(writes)
+        self.mention.form == Form::Shell
+            && (words.windows(2).any(writes) || self.mention.text.contains(&format!("npm run {}", self.text)))
     }
 
     /// What a drawing shows in a folder that has gone is no further fault.
@@ -199,7 +201,8 @@ impl Suspect<'_> {
         let made = || {
             (!was_kept && sentence.is_about_making()) || project.code.makes(self.written(), self.gone, &project.history)
         };
-        let real = own_source || (self.is_specific() && (was_true || page.is_for_agents()));
+        let was_there = self.whole && was_true && page.is_about_the_work() && project.history.is_recent(self.gone);
+        let real = own_source || was_there || (self.is_specific() && (was_true || page.is_for_agents()));
         // Long after the change, a line that has been rewritten may mean what it says. And a path that is the end of one
         // still there may be shortened, or a convention that each of the users' projects follows.
         let untouched = matches!(earlier, Earlier::SameLine | Earlier::Unknown);
@@ -218,7 +221,7 @@ impl Suspect<'_> {
             && !sentence.excuses(earlier)
             && (real || !sentence.suggests())
             && (own_source || !made())
-            && !self.is_output()
+            && !self.is_no_input()
             && !self.was_built(project)
             && !self.comes_and_goes(project)
             && !self.came_first(project)?)

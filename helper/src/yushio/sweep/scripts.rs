@@ -258,9 +258,7 @@ fn check(
     // It never existed, so the page must surely mean this project.
     let scaffolds = ["npm init", "npm create", "npx create-", "yarn create", "bun create"];
     let in_a_new_project = scaffolds.iter().any(|command| page.body[..mention.at].contains(command));
-    // In a manual that has stood for long, such a command is a sample from the reader's own project.
-    let is_fresh_manual = page.bases().count() <= 2 && project.is_fresh(page);
-    let is_for_here = page.is_about_the_work() || is_fresh_manual;
+    let is_for_here = page.is_about_the_work() || page.bases().count() <= 2;
     let ours = (is_for_here || page.is_for_developers()) && !sent_away && !in_a_new_project;
     let included = manifests.iter().filter(|one| Runner::of(one.path).is_none());
     let possible = around.iter().chain(included).any(|one| one.may_have(call.name, &project.tree));

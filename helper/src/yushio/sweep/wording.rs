@@ -10,7 +10,7 @@ type Cues = &'static str;
 const RECORD_FOLDERS: Cues = "changelog|changelogs|change logs|changeset|changes|release notes|releasenotes|releases|announce|announcements|news|blog|posts|adr|adrs|\
     decisions|decision records|rfc|rfcs|proposals|archive|archived|archives|completed|done|history|legacy|deprecated|old|\
     versioned docs|docs old|old docs|migration|migrating|upgrading|postmortems|retrospectives|归档|存档|已完成|决策|更新日志|迁移";
-const RECORD_NAMES: Cues = "changelog|change log|changelogs|release notes|releasenotes|whats new|whatsnew|what s new|migration guide|\
+const RECORD_NAMES: Cues = "changelog|change log|changelogs|release notes|releasenotes|whats new|whatsnew|announcement|what s new|migration guide|\
     migrating|migrate from|migrate to|migration from|migration to|upgrade guide|upgrading|upgrade from|upgrade to|\
     breaking changes|deprecations|adr|decision record|decision records|decision log|postmortem|post mortem|retrospective|\
     version history|release history|revision history|\
