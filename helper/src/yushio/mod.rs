@@ -30,7 +30,7 @@ pub struct Sweep {
     pub tier2: compare::Due,
     /// What earlier rounds and sweeps have left for the user.
     pub inbox: Vec<String>,
-    /// How many entries the text lists. With no limit it lists the unsure ones too.
+    /// How many entries the text lists. The unsure ones are listed only if all fit.
     #[serde(skip)]
     pub limit: Option<usize>,
 }
@@ -101,11 +101,11 @@ impl fmt::Display for Sweep {
             writeln!(f, "{shown} of {}; for the rest: tao yushio sweep --all", self.findings.len())?;
         }
         if let count @ 1.. = self.unsure.len() {
-            write!(f, "{count} unsure, on pages that may describe an old version or the reader's own project")?;
-            if self.limit.is_some() {
+            write!(f, "{count} unsure: gone too, but the page may be right to keep the name")?;
+            if self.limit.is_some_and(|limit| self.findings.len() + count > limit) {
                 writeln!(f, "; to list: tao yushio sweep --all")?;
             } else {
-                writeln!(f, ":")?;
+                writeln!(f)?;
                 list(f, &self.unsure, None)?;
             }
         }

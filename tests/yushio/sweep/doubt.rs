@@ -18,7 +18,7 @@ fn a_page_full_of_long_gone_paths_is_unsure_until_someone_keeps_it_up() {
 }
 
 #[test]
-fn an_old_name_in_a_manual_is_unsure_and_listed_on_request() {
+fn an_old_name_in_a_manual_is_unsure_and_listed_if_there_is_room() {
     let pages = ["README.md", "docs/cart.md"].map(|path| (path, "Call `load_cart()`.\n"));
     let mut repo = changed(&[&pages[..], &[("shop.py", "def load_cart(): pass\n")]].concat(), "rm shop.py");
     let commit = repo.git(&["rev-parse", "--short=8", "HEAD"]);
@@ -26,16 +26,18 @@ fn an_old_name_in_a_manual_is_unsure_and_listed_on_request() {
     age(&mut repo);
     let said =
         |flags: &[&str]| repo.tao(&[&["yushio", "sweep"], flags].concat()).ok().stdout.replace(&commit, "COMMIT");
-    assert!(said(&[]).contains("own project; to list: tao yushio sweep --all\n") && !said(&[]).contains("cart.md"));
-    insta::assert_snapshot!(said(&["--all"]), @r#"
+    insta::assert_snapshot!(said(&[]), @r#"
     1 stale reference in 2 pages (memory included)
     README.md:1: load_cart: no code has it; it left shop.py in COMMIT "Tidy up"
       > Call `load_cart()`.
-    1 unsure, on pages that may describe an old version or the reader's own project:
+    1 unsure: gone too, but the page may be right to keep the name
     docs/cart.md:1: load_cart: no code has it; it left shop.py in COMMIT "Tidy up"
       > Call `load_cart()`.
     Tier 2 is not due.
     "#);
+    repo.write("README.md", "Call `load_cart()`.\n".repeat(20));
+    assert!(said(&[]).contains("; to list: tao yushio sweep --all\n") && !said(&[]).contains("cart.md"));
+    assert!(said(&["--all"]).contains("docs/cart.md:1: load_cart"));
 }
 
 #[test]
