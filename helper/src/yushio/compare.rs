@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use super::state::{self, Field, Section, State};
 use super::sweep::mentions::Form;
-use super::sweep::pages::{Page, Role};
+use super::sweep::pages::Page;
+use super::sweep::role::Role;
 use super::sweep::{Project, derived, tree, wording};
 use crate::sys::file::{self, Text};
 use crate::sys::parallel;

@@ -35,7 +35,7 @@ fn an_old_name_in_a_manual_is_unsure_and_listed_if_there_is_room() {
       > Call `load_cart()`.
     Tier 2 is not due.
     "#);
-    repo.write("README.md", "Call `load_cart()`.\n".repeat(20));
+    repo.write("CLAUDE.md", "Call `load_cart()`.\n".repeat(20));
     assert!(said(&[]).contains("; to list: tao yushio sweep --all\n") && !said(&[]).contains("cart.md"));
     assert!(said(&["--all"]).contains("docs/cart.md:1: load_cart"));
 }
@@ -130,4 +130,13 @@ fn printed_paths_and_scripts_that_never_were_are_unsure_in_a_readme() {
         ["CONTRIBUTING.md:1 script npm run serve", "README.md:3 path src/a.py", "README.md:9 script npm run lint"];
     assert_eq!(found(&repo), sure);
     assert_eq!(unsure(&repo), ["README.md:4 path src/b.py", "README.md:7 script npm run serve"]);
+}
+
+#[test]
+fn a_numbered_manual_beside_the_usual_one_is_unsure() {
+    let pages = ["docs/README.md", "docs-v3/README.md"].map(|path| (path, "See `src/a.py`.\n"));
+    let mut repo = changed(&[&pages[..], &[("src/a.py", "")]].concat(), "rm -r src");
+    age(&mut repo);
+    assert_eq!(found(&repo), ["docs/README.md:1 path src/a.py"]);
+    assert_eq!(unsure(&repo), ["docs-v3/README.md:1 path src/a.py"]);
 }

@@ -6,7 +6,8 @@ use std::time::UNIX_EPOCH;
 use anyhow::Result;
 
 use super::history::Content;
-use super::pages::{Page, Role};
+use super::pages::Page;
+use super::role::Role;
 use super::tree::{self, join};
 use super::{Finding, Kind, Project, headings, mentions};
 use crate::sys::file::Text;

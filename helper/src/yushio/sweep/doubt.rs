@@ -8,7 +8,8 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 
 use super::history::{Moment, Version};
-use super::pages::{Page, Role};
+use super::pages::Page;
+use super::role::Role;
 use super::{Finding, Kind, Project};
 
 /// A page that names more long-gone things than this, with no edit since they went, is likely a picture of its own day.

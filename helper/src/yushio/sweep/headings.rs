@@ -5,7 +5,8 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 
 use super::history::Moment;
-use super::pages::{Page, Role};
+use super::pages::Page;
+use super::role::Role;
 use super::{Project, mentions};
 
 /// A heading, from the end of the line that makes it one.

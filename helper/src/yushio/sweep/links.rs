@@ -5,7 +5,8 @@ use anyhow::Result;
 use super::headings::Losses;
 use super::history::Moment;
 use super::mentions::{Form, Mention};
-use super::pages::{Page, Role};
+use super::pages::Page;
+use super::role::Role;
 use super::tree::{self, extension, join};
 use super::wording::{self, Sentence};
 use super::{Finding, Kind, Project, memory, paths};
@@ -141,7 +142,6 @@ fn former<'a>(project: &Project, address: &str, readings: &'a [String], found: b
 /// With no history to go by, only a plain relative link to a page or a source file is surely broken.
 fn must_be_a_file(project: &Project, page: &Page, link: &Mention, address: &str) -> bool {
     let shallow = page.bases().count() <= 2;
-
     let plain = tree::is_prose(address)
         || tree::is_source(address)
         || (page.is_for_developers() && shallow && !matches!(extension(address), "" | "html" | "com" | "org" | "io"));

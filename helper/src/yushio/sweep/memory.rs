@@ -5,7 +5,8 @@ use std::path::Path;
 use regex::Regex;
 
 use super::mentions::{Form, Mention};
-use super::pages::{Page, Role};
+use super::pages::Page;
+use super::role::Role;
 use super::tree::{self, file_name};
 use super::{Finding, Kind, Project, links, wording};
 use crate::sys::home;

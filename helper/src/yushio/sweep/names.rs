@@ -11,14 +11,11 @@ use super::mentions::{Form, Mention};
 use super::pages::{Earlier, Page};
 use super::tree::{self, file_name};
 use super::wording::Sentence;
-use super::{Finding, Kind, Project};
+use super::{Finding, Kind, Project, packages};
 use crate::sys::parallel;
 
 /// How much old code is read. A history with more is read at evenly spaced commits.
 const PAST_BYTES: usize = 96 << 20;
-
-const MANIFESTS: [&str; 7] =
-    ["package.json", "Cargo.toml", "go.mod", "pyproject.toml", "requirements.txt", "Gemfile", "pom.xml"];
 
 /// The last old version of a file in which a name was seen.
 #[derive(Clone, Copy)]
@@ -64,10 +61,11 @@ fn judge(project: &Project, name: &str, seen: &Sighting, places: &[(&Page, &Ment
     let Some(gone) = project.history.lost_after(seen.path, seen.version, |old| holds(old, name))? else {
         return Ok(findings);
     };
-    let added = dependencies_added(project, seen.path, gone)?;
+    let added = packages::added(project, seen.path, gone)?;
     let file_went = project.history.gone_at(seen.path) == Some(gone);
     let gave_way = file_went
-        && (added.iter().any(|package| is_named_after(package, seen.path)) || was_split_off(project, seen.path));
+        && (added.iter().any(|package| packages::is_named_after(package, seen.path))
+            || packages::was_split_off(project, seen.path));
     project.history.load(places.iter().filter_map(|(page, _)| project.page_before(page, gone)))?;
     let lately = project.history.is_recent(gone);
     // A name may live on unseen: put together at run time, or in a dependency that the code has stopped calling.
@@ -116,42 +114,6 @@ fn judge(project: &Project, name: &str, seen: &Sighting, places: &[(&Page, &Ment
 fn is_imported(project: &Project, mention: &Mention) -> bool {
     let target = mention.text.strip_suffix('>').and_then(|text| text.split_once(" <")?.1.split_once('.'));
     target.is_some_and(|(package, _)| !package.is_empty() && project.tree.present_like(package).next().is_none())
-}
-
-/// The packages that the manifests around a file began to name at that moment.
-fn dependencies_added(project: &Project, path: &str, at: Moment) -> Result<Vec<String>> {
-    let history = &project.history;
-    let packages = |text: &str| -> HashSet<String> {
-        let versioned =
-            text.lines().filter(|line| line.contains(|c: char| c.is_ascii_digit()) || !line.contains(['=', ':']));
-        let words = versioned.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && !"-_./@".contains(c)));
-        let names = words.filter(|word| word.trim_start_matches(['v', '@']).starts_with(char::is_alphabetic));
-        names.map(|name| name.replace('_', "-")).collect()
-    };
-    let mut added = Vec::new();
-    for manifest in tree::folders(path).flat_map(|folder| MANIFESTS.map(|name| tree::join(folder, name))).flatten() {
-        if let Some((old, new)) = history.edit_at(&manifest, at) {
-            added.extend(&history.with_text(new, packages)? - &history.with_text(old, packages)?);
-        }
-    }
-    Ok(added)
-}
-
-/// Whether a file lay in a package of this project that has left it, and that it still depends on.
-fn was_split_off(project: &Project, path: &str) -> bool {
-    let had_manifest = |folder: &&str| MANIFESTS.iter().any(|name| project.tree.had(&format!("{folder}/{name}")));
-    let package =
-        tree::folders(path).find(had_manifest).map(file_name).filter(|name| is_compound(&name.replace('-', "_")));
-    package.is_some_and(|name| {
-        MANIFESTS.iter().filter_map(|manifest| project.code.text(manifest)).any(|text| text.contains(name))
-    })
-}
-
-/// Whether a package is named like a file, or like its folder.
-fn is_named_after(package: &str, path: &str) -> bool {
-    [tree::stem(path), file_name(tree::folder(path))]
-        .iter()
-        .any(|name| name.len() > 3 && package.contains(&name.replace('_', "-")))
 }
 
 /// The words of a mention that are shaped like a name in code.

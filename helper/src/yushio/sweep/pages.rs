@@ -1,4 +1,4 @@
-//! Which files the sweep reads, and what each is to the project.
+//! Which files the sweep reads, and what each of them says and once said.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::history::{History, Moment, Version};
+use super::history::{History, Moment};
 use super::mentions::{self, Mention};
+use super::role::{INSTRUCTIONS, Role};
 use super::tree::{self, Tree, file_name};
 use super::{Project, wording};
 use crate::sys::file::Text;
@@ -15,27 +16,6 @@ use crate::sys::git::Oid;
 use crate::sys::home;
 use crate::sys::parallel;
 use crate::sys::repo::Repo;
-
-const LICENCES: [&str; 4] = ["LICENSE", "LICENSE.md", "LICENSE.txt", "COPYING"];
-const INSTRUCTIONS: [&str; 6] =
-    ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md", "copilot-instructions.md", ".cursorrules"];
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Role {
-    /// Claude's memory of the project, which lives outside it.
-    Memory,
-    /// CLAUDE.md and its like, which speak of this project and of today.
-    Instructions,
-    Manual,
-    /// A plan under way, or a page that may be for one piece of work. Only what went lately is news to it.
-    Notes,
-    /// A proposal or a report that was written once. Its names are those of its day, but its links should hold.
-    Study,
-    /// It came with another project's code, and speaks of that project.
-    Borrowed,
-    /// A changelog, migration guide, finished plan or decision record, where old names belong.
-    Record,
-}
 
 pub struct Page {
     /// From the project's root; absolute for memory.
@@ -45,35 +25,6 @@ pub struct Page {
     /// Those that speak of today.
     pub mentions: Vec<Mention>,
     line_starts: Vec<usize>,
-}
-
-impl Role {
-    fn of(path: &str, body: &str, tree: &Tree, history: &History) -> Self {
-        let edits = history.versions(path);
-        // Few plans are ever marked as finished. One that nobody has touched lately is taken to be.
-        let dormant = edits.last().is_some_and(|last| !history.is_recent(last.at));
-        let days = |edit: Option<&Version>| edit.map_or(0, |edit| history.days_since(edit.at));
-        let written_once = dormant && days(edits.first()) - days(edits.last()) < 14;
-        match () {
-            () if INSTRUCTIONS.contains(&file_name(path)) || tree::inside(path, ".claude/rules") => Self::Instructions,
-            () if tree::folders(path).any(|folder| is_an_earlier_edition(folder, tree)) => Self::Record,
-            () if written_once && is_borrowed(path, tree, history) => Self::Borrowed,
-            () if is_named_for_its_subject(path, tree) => Self::Manual,
-            () if wording::is_record(path, body, dormant) => Self::Record,
-            () if !history.is_young() && wording::is_a_study(path, body) => {
-                if written_once {
-                    Self::Study
-                } else {
-                    Self::Notes
-                }
-            }
-            () if wording::is_plan(path, body) => Self::Notes,
-            () if !history.is_young() && wording::is_of_its_day(path, body) => Self::Notes,
-            () if written_once && wording::is_one_works(path) => Self::Notes,
-            () if dormant && !wording::is_in_the_manual(path) => Self::Notes,
-            () => Self::Manual,
-        }
-    }
 }
 
 impl Page {
@@ -178,36 +129,6 @@ fn is_page(path: &str) -> bool {
     let samples =
         ["fixtures", "__fixtures__", "fixture", "testdata", "snapshots", "__snapshots__", "templates", "template"];
     tree::is_prose(path) && !tree::is_foreign(path) && !path.split('/').any(|part| samples.contains(&part))
-}
-
-/// The README of some code, or an agent's command or skill. There "review" or "posts" is a subject, not a kind of page.
-fn is_named_for_its_subject(path: &str, tree: &Tree) -> bool {
-    let folder = tree::folder(path);
-    let mut below = tree.files.range(format!("{folder}/")..format!("{folder}0"));
-    let is_shelved = || wording::says(folder, "archive|archived|legacy|deprecated|old|归档");
-    [".claude/commands", ".claude/agents", ".claude/skills"].iter().any(|tools| tree::inside(path, tools))
-        || (file_name(path).starts_with("README") && !is_shelved() && below.any(|file| tree::is_source(file)))
-}
-
-/// Came into the project together with a licence that is not the project's.
-fn is_borrowed(path: &str, tree: &Tree, history: &History) -> bool {
-    let licence = |folder: &str| {
-        let mut files = LICENCES.iter().filter_map(|name| tree::join(folder, name));
-        files.find(|file| tree.files.contains(file))
-    };
-    let born = |file: &str| history.versions(file).first().map(|first| first.at);
-    let terms = |file: Option<String>| file.and_then(|file| fs::read(tree.root.join(file)).ok());
-    let own = tree::folders(path).filter(|folder| !folder.is_empty()).find_map(licence);
-    own.is_some_and(|own| born(&own) == born(path) && terms(Some(own)) != terms(licence("")))
-}
-
-/// `docs/v2` beside `docs/v3`, or `docs-v2` beside `docs`, which describes a release that the code has left behind.
-fn is_an_earlier_edition(folder: &str, tree: &Tree) -> bool {
-    let Some((manual, number)) = folder.rsplit_once('v') else { return false };
-    let Some(manual) = manual.strip_suffix(['/', '-']) else { return false };
-    let is_apart = !tree::inside(folder, manual) && tree.has(manual);
-    let has_next = |number: u16| is_apart || tree.has(&format!("{manual}/v{}", u32::from(number) + 1));
-    number.parse().is_ok_and(has_next) && wording::says(file_name(manual), "docs|doc|documentation|文档")
 }
 
 /// Where Claude Code keeps its memory of a project. All the worktrees of a repository share one.
