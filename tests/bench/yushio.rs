@@ -10,7 +10,8 @@ pub fn run() {
     for (files, commits) in [(150, 700), (1_500, 7_000)] {
         let repo = long_history(files, commits);
         let input = format!("{files} files, {commits} commits");
-        let found = repo.json(&["yushio", "sweep"])["findings"].as_array().unwrap().len();
+        let sweep = repo.json(&["yushio", "sweep"]);
+        let found: usize = ["findings", "unsure"].iter().map(|list| sweep[list].as_array().unwrap().len()).sum();
         assert_eq!(found, files / 50 * 2, "each page names one deleted file and one renamed function");
         let time = |args: &[&str], stdin| timing::median(|| repo.command(TAO, &[&["yushio"], args].concat()), stdin);
         timing::row("yushio sweep", &input, time(&["sweep"], ""), &[]);
