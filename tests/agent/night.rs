@@ -1,5 +1,7 @@
 //! A project with tao installed, and a scripted model that does as the skill says.
 
+use std::collections::BTreeSet;
+
 use regex::Regex;
 use serde_json::{Value, json};
 
@@ -134,6 +136,10 @@ fn find_all(pattern: &str, text: &str) -> Vec<String> {
 
 /// This worker never changes directory.
 pub fn work(id: &str, turn: &Turn) -> Say {
+    let was_turned_away = turn.is_subagent && turn.results.first().is_some_and(|brief| brief.is_error);
+    if was_turned_away || turn.last_result().contains("Stop now") {
+        return Say::text("Stopped.");
+    }
     if turn.last_result() == "written" {
         return Say::text(format!("Task {id} is ready.\nSTATUS: DONE"));
     }
@@ -150,9 +156,11 @@ pub fn orchestrate(turn: &Turn, in_background: bool) -> Say {
     }
     // The skill's own examples, put back after compaction, are not the helper's words.
     let news = Regex::new(r"(?s)# A night of tasks.*theirs to run").unwrap().replace(&turn.news, "");
-    let Say::Calls(mut calls) = Say::subagents(find_all(r"(?m)^start \d: (.*)", &news), in_background) else {
-        unreachable!()
-    };
+    // A worker that was turned away has not answered for the task.
+    let news: String = news.split("<task-notification>").filter(|part| !part.contains("<result>Stopped.")).collect();
+    // Two answers in one turn may both name a task that nobody has taken yet.
+    let prompts = BTreeSet::from_iter(find_all(r"(?m)^start \d: (.*)", &news));
+    let Say::Calls(mut calls) = Say::subagents(prompts, in_background) else { unreachable!() };
     let mut commands = find_all(r#"(?:Task |Agent "Task )(\d)(?: is ready|")"#, &news);
     commands.iter_mut().for_each(|id| *id = format!("tao night land {id}"));
     commands.extend(find_all(r"(?m)(?:^next: |Run `)(tao night (?:next|land \d))", &news));

@@ -14,6 +14,9 @@ use super::{Say, Turn};
 pub type Parse = fn(headers: &str, body: Value) -> Result<Turn, Say>;
 pub type Render = fn(say: Say, tokens: u64) -> Response;
 
+/// Each request holds the whole conversation, so a script that never ends would fill the memory.
+const MOST_TURNS: usize = 400;
+
 pub struct Api {
     pub url: String,
     turns: Arc<Mutex<Vec<Turn>>>,
@@ -26,7 +29,12 @@ impl Api {
         let turns = api.turns.clone();
         let decide = Arc::new(move |headers: &str, body| match parse(headers, body) {
             Ok(turn) => {
-                turns.lock().unwrap().push(turn.clone());
+                let mut turns = turns.lock().unwrap();
+                if turns.len() == MOST_TURNS {
+                    return Say::Error(400, "the script is going round in circles");
+                }
+                turns.push(turn.clone());
+                drop(turns);
                 script(&turn)
             }
             Err(say) => say,
