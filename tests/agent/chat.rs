@@ -140,11 +140,38 @@ fn compaction_is_survived() {
         return;
     };
     let results = night.chat(GO);
-    assert_eq!(denials(&results), [] as [&Value; 0]);
+    // `next` names again a task that nobody has taken yet, so a second worker may be sent for it, and is turned away.
+    let commands = ["tao night brief 3", "echo 3 > 3.txt && printf written"];
+    let is_a_second_worker =
+        |denial: &&Value| commands.iter().any(|command| denial["tool_input"]["command"] == *command);
+    assert!(denials(&results).iter().all(is_a_second_worker), "{}", night.transcript());
     night.assert_done();
     let after = night.api.turns().into_iter().find(|turn| turn.mentions("The conversation was compacted")).unwrap();
     assert!(after.mentions("This chat is driving an unattended tao run") && after.mentions("Iron rules"));
     assert!(!night.page().contains("went on without"), "{}", night.page());
+}
+
+#[test]
+fn of_two_workers_that_ask_for_a_task_at_once_one_gets_it() {
+    let (first, is_refused) = (once(), AtomicBool::new(false));
+    let Some(night) = Night::new(move |who, turn| match who {
+        Speaker::Chat if turn.news.contains("start 3:") && first() => {
+            let Say::Calls(mut calls) = orchestrate(turn, true) else { return None };
+            calls.extend(calls.iter().find(|(_, input)| input["description"] == "Task 3").cloned());
+            Some(Say::Calls(calls))
+        }
+        Speaker::Worker(..) if turn.last_result().contains("Another worker has that task") => {
+            is_refused.store(true, SeqCst);
+            None
+        }
+        Speaker::Worker(id, _) if id == "3" && !is_refused.load(SeqCst) => Some(Say::shell("sleep 0.1")),
+        _ => None,
+    }) else {
+        return;
+    };
+    night.chat(GO);
+    night.assert_done();
+    assert_eq!(night.transcript().matches("# Task 3: Write").count(), 1, "{}", night.transcript());
 }
 
 #[test]

@@ -28,10 +28,12 @@ pub fn in_chat(event: &Event, chat: &Chat, run: &Run) -> Result<Option<Value>> {
             };
         }
         if let Some(task) = asks_for_brief(event, &state).filter(|_| chat.owns(&state)) {
-            if state.has_worker(task) {
+            // Two sub-agents may ask at the same moment.
+            let bound = run::Event::Bound { id: task.id().to_owned(), agent: agent.clone() };
+            run.update(|now| Ok(Vec::from_iter((!now.has_worker(task)).then_some(bound))))?;
+            if !run.state()?.workers.contains_key(agent) {
                 return Ok(event.refusal("Another worker has that task. Stop now."));
             }
-            run.record(run::Event::Bound { id: task.id().to_owned(), agent: agent.clone() })?;
         }
     }
     if chat.owns(&state) && !state.attended {
