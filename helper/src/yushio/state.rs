@@ -12,7 +12,7 @@ use serde::Serialize;
 use crate::sys::file::{Lock, Text};
 use crate::sys::problem::Problem;
 use crate::sys::repo::Repo;
-use crate::sys::text::{Language, one_line};
+use crate::sys::text::{Language, letters, one_line};
 
 pub const FOLDER: &str = ".yushio";
 pub const FILE: &str = ".yushio/loop-state.md";
@@ -363,8 +363,4 @@ fn labelled(line: &str) -> Option<(Field, &str)> {
     let named = |known: &str| known.split('(').next().is_some_and(|known| letters(known) == label);
     let (field, _) = FIELDS.iter().find(|(_, known)| named(known))?;
     Some((*field, value.strip_prefix("**").filter(|_| line.matches("**").count() == 2).unwrap_or(value)))
-}
-
-fn letters(text: &str) -> String {
-    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }

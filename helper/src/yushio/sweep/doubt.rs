@@ -78,8 +78,11 @@ fn is_new(project: &Project, page: &Page, finding: &Finding) -> Result<bool> {
 /// Whether the commit that took a thing away also took it out of some page. Then its author may have left this one on purpose.
 fn was_passed_over(project: &Project, finding: &Finding, at: Moment) -> Result<bool> {
     let history = &project.history;
+    if history.is_young() {
+        return Ok(false);
+    }
     let count = |text: &str| text.matches(&finding.text).count();
-    for page in project.pages.iter().filter(|page| page.path != finding.path && !history.is_young()) {
+    for page in project.pages.iter().filter(|page| page.path != finding.path) {
         if let Some((old, new)) = history.edit_at(&page.path, at)
             && history.with_text(new, count)? < history.with_text(old, count)?
         {

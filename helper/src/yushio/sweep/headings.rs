@@ -8,6 +8,7 @@ use super::history::Moment;
 use super::pages::Page;
 use super::role::Role;
 use super::{Project, mentions};
+use crate::sys::text::letters;
 
 /// A heading, from the end of the line that makes it one.
 struct Heading<'a> {
@@ -40,13 +41,8 @@ fn headings(body: &str) -> impl Iterator<Item = Heading<'_>> {
     })
 }
 
-/// Sites differ on punctuation, so only letters and digits count.
-fn letters(text: &str) -> String {
-    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
-}
-
 impl Heading<'_> {
-    /// Sites also differ on whether the badges and tags after the words count.
+    /// Sites differ on punctuation, which is left out, and on whether the badges and tags after the words count.
     fn anchors(&self) -> Vec<String> {
         let without = |text: &str, open: &str, close: char| -> String {
             let (first, rest) = text.split_once(open).unwrap_or((text, ""));

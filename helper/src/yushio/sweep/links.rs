@@ -116,9 +116,8 @@ fn former<'a>(project: &Project, address: &str, readings: &'a [String], found: b
     // A site may serve a page from any folder, and drops the number that orders it.
     let name = tree::file_name(address.trim_end_matches('/'));
     let is_served = |page: &Page| {
-        tree::file_name(&page.path).split('.').next().is_some_and(|stem| {
-            stem.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-') == name && stem != name
-        })
+        let stem = tree::stem(&page.path);
+        stem.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-') == name && stem != name
     };
     let is_asset = || {
         address.strip_prefix('/').is_some_and(|tail| {
