@@ -154,3 +154,39 @@ fn a_changelogs_heading_and_a_page_that_gained_an_ending_are_not_lost() {
     let change = "echo '# 1.0' > CHANGELOG.md; mv docs/tax docs/tax.md; echo '# Sums [#sum]' > use.md";
     assert_eq!(found(&changed(&files, change)), [""; 0]);
 }
+
+#[test]
+fn a_submodule_that_is_not_checked_out_may_hold_anything() {
+    let repo = changed(&[("README.md", "[a](kit/README.md) [b](kit/NO.md)\n"), ("kit/README.md", "")], "rm -r kit");
+    repo.sh("mkdir kit; git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),kit; git commit -qm Kit").ok();
+    assert_eq!(found(&repo), [""; 0]);
+    repo.write("kit/README.md", "");
+    assert_eq!(found(&repo), ["README.md:1 link kit/NO.md"]);
+}
+
+#[test]
+fn a_site_that_serves_a_page_as_a_folder_counts_from_there() {
+    let files = [("docs/faq.md", "[a](../tax) [b](../post)\n"), ("docs/tax.md", ""), ("tax/a", ""), ("post/a", "")];
+    assert_eq!(found(&changed(&files, "rm -r tax post")), ["docs/faq.md:1 link ../post"]);
+}
+
+#[test]
+fn a_file_beside_the_page_is_not_replaced_by_its_namesake_at_the_root() {
+    let files = [("kit/README.md", "[terms](LICENSE)\n"), ("kit/LICENSE", "a"), ("LICENSE", "b")];
+    assert_eq!(found(&changed(&files, "rm kit/LICENSE")), ["kit/README.md:1 link LICENSE"]);
+}
+
+#[test]
+fn a_line_past_the_end_of_a_file() {
+    let files = [("README.md", "[a](a.py#L2) [b](a.py#L2-L9)\n[c](a.py#L3-L4)\n"), ("a.py", "a\nb\nc\nd\n")];
+    let repo = changed(&files, "printf 'a\\nb' > a.py");
+    assert_eq!(found(&repo), ["README.md:2 link a.py#L3-L4"]);
+    assert_eq!(repo.json(&["yushio", "sweep"])["findings"][0]["evidence"], "a.py has only 2 lines");
+}
+
+#[test]
+fn a_link_to_a_deleted_file_that_git_ignores_is_unsure() {
+    let files = [("README.md", "![a](plot.png) ![b](built.png)\n"), ("plot.png", "")];
+    let repo = changed(&files, "rm plot.png; echo '*.png' > .gitignore");
+    assert_eq!((found(&repo), unsure(&repo)), (vec![], vec!["README.md:1 link plot.png".into()]));
+}

@@ -285,3 +285,35 @@ fn help_output_a_commands_own_output_and_a_list_of_releases_are_not_stale() {
         "rm -r src gen/data.go; echo cli: > Makefile; echo '<embed src=\"up.md\"></embed>' > config.md; touch up.md";
     assert_eq!(found(&changed(&files, change)), [""; 0]);
 }
+
+#[test]
+fn news_and_finished_steps_keep_their_links() {
+    let page = "- **March 31, 2025** [a](a.md)\n- May [a](a.md) help\n\n## 🎉 新闻\n\n[a](a.md)\n\n## Update history\n\n[a](a.md)\n\n\
+        ## Steps (COMPLETED)\n\n[a](a.md)\n\n## When an order is completed\n\n[a](a.md)\n";
+    let repo = changed(&[("README.md", page), ("a.md", "")], "rm a.md");
+    assert_eq!(found(&repo), ["README.md:2 link a.md", "README.md:18 link a.md"]);
+}
+
+#[test]
+fn a_path_that_the_page_has_its_reader_make_is_unsure() {
+    let page = "```sh\nmkdir -p ./hooks/pre\n```\n\nLook in `hooks/pre/` and `hooks/post/`.\n";
+    let repo = changed(&[("README.md", page), ("hooks/pre/a", ""), ("hooks/post/a", "")], "rm -r hooks");
+    assert_eq!(found(&repo), ["README.md:5 path hooks/post/"]);
+    assert_eq!(unsure(&repo), ["README.md:2 path ./hooks/pre", "README.md:5 path hooks/pre/"]);
+}
+
+#[test]
+fn a_comparison_written_after_a_path_went_is_with_another_project() {
+    let page = "Pages are built in a way similar to `docs/source/man`.\n";
+    let repo = changed(&[("AGENTS.md", page), ("docs/source/man/a.1", "")], "rm -r docs");
+    repo.commit("Compare", &[("CLAUDE.md", page)]);
+    assert_eq!(found(&repo), ["AGENTS.md:1 path docs/source/man"]);
+}
+
+#[test]
+fn a_helper_of_the_tests_is_not_what_a_sample_means() {
+    let page = "```swift\nprint(extractText(loadCart()))\n```\n";
+    let code = [("ShopTests/Cart.swift", "func extractText() {}\n"), ("Sources/Cart.swift", "func loadCart() {}\n")];
+    let repo = changed(&[&code[..], &[("README.md", page)]].concat(), "rm -r ShopTests Sources");
+    assert_eq!(found(&repo), ["README.md:2 identifier loadCart"]);
+}

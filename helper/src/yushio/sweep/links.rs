@@ -10,6 +10,7 @@ use super::role::Role;
 use super::tree::{self, extension, join};
 use super::wording::{self, Sentence};
 use super::{Finding, Kind, Project, memory, paths};
+use crate::sys::text::counted;
 
 pub fn find(project: &Project) -> Result<Vec<Finding>> {
     let (mut broken, mut losses) = (Vec::new(), Losses::of(project));
@@ -19,7 +20,9 @@ pub fn find(project: &Project) -> Result<Vec<Finding>> {
         }
     }
     let ignored = paths::ignored(project, broken.iter().map(|(target, _)| &**target))?;
-    Ok(broken.into_iter().filter(|(target, _)| !ignored.contains(target)).map(|(_, finding)| finding).collect())
+    // An ignored file is made on each machine. One that git once held may be so now, or may have been added by force.
+    let kept = broken.into_iter().filter(|(target, finding)| !ignored.contains(target) || finding.at.is_some());
+    Ok(kept.map(|(target, finding)| finding.shaky_if(ignored.contains(&target))).collect())
 }
 
 /// A broken link's target, and the finding.
@@ -41,10 +44,14 @@ fn check<'a>(
     if found.is_none() && !page.is_about_the_work() && is_found_by_name(project, &address) {
         return Ok(None);
     }
-    if let Some((was, at)) = former(project, &address, &readings, found.is_some()) {
+    if let Some((was, at)) = former(project, &address, &readings, found) {
         return Ok(Some((was.clone(), project.went(finding(), was, at))));
     }
     if let Some(target) = found {
+        if let Some(lines) = falls_short(project, target, anchor) {
+            let evidence = format!("{target} has only {}", counted(lines, "line"));
+            return Ok(Some((target.clone(), Finding { evidence, ..finding() })));
+        }
         let Some(headed) = project.page(target).filter(|_| !anchor.is_empty()) else { return Ok(None) };
         let lost = losses.when(headed, &decode(anchor))?;
         return Ok(
@@ -53,6 +60,12 @@ fn check<'a>(
     }
     let target = readings.first().filter(|_| must_be_a_file(project, page, link, &address));
     Ok(target.map(|target| (target.clone(), Finding { evidence: format!("there is no {target}"), ..finding() })))
+}
+
+/// The length of a file that ends before the line of an anchor such as `L238` or `L238-L250`.
+fn falls_short(project: &Project, file: &str, anchor: &str) -> Option<usize> {
+    let line: usize = anchor.strip_prefix('L')?.split('-').next()?.parse().ok()?;
+    Some(project.code.text(file)?.lines().count()).filter(|&lines| lines < line)
 }
 
 /// The path that an address gives, if it is in this project. A web address of its main branch is.
@@ -93,7 +106,10 @@ fn readings(page: &Page, address: &str) -> Vec<String> {
         spellings.extend([".md", ".mdx", ".rst", "/index.md", "/README.md"].map(|ending| format!("{stem}{ending}")));
     }
     // A site that serves `a/b.md` as `a/b/` counts `..` from there.
-    spellings.extend(address.strip_prefix("../").filter(|_| extension(address).is_empty()).map(str::to_owned));
+    if extension(address).is_empty() {
+        spellings
+            .extend(spellings.clone().iter().filter_map(|spelling| spelling.strip_prefix("../")).map(str::to_owned));
+    }
     spellings.extend(address.strip_suffix("index.md").map(|folder| format!("{folder}README.md")));
     if address.starts_with('/') {
         spellings.extend(["public", "static"].map(|folder| format!("{folder}{address}")));
@@ -111,7 +127,12 @@ fn is_found_by_name(project: &Project, address: &str) -> bool {
 }
 
 /// What an address once led to, and when that went.
-fn former<'a>(project: &Project, address: &str, readings: &'a [String], found: bool) -> Option<(&'a String, Moment)> {
+fn former<'a>(
+    project: &Project,
+    address: &str,
+    readings: &'a [String],
+    found: Option<&String>,
+) -> Option<(&'a String, Moment)> {
     let is_file = |path: &String| project.history.was_a_file(path);
     // A site may serve a page from any folder, and drops the number that orders it.
     let name = tree::file_name(address.trim_end_matches('/'));
@@ -124,11 +145,14 @@ fn former<'a>(project: &Project, address: &str, readings: &'a [String], found: b
             project.tree.present_like(tail).any(|path| path.contains("public/") || path.contains("static/"))
         })
     };
-    let literal = readings.first().filter(|first| project.tree.had(first) && !address.starts_with('/'));
+    let literal = readings
+        .first()
+        .filter(|first| project.tree.had(first) && !project.tree.on_disk(first) && !address.starts_with('/'));
+    let gained_an_ending = |file: &str| extension(file).is_empty() && found.is_some_and(|page| tree::is_prose(page));
     let was = match literal {
         // A file beside the page is not replaced by its namesake further out.
-        Some(file) if is_file(file) && extension(file) != "html" && !(found && extension(file).is_empty()) => file,
-        _ if found || is_asset() || project.pages.iter().any(is_served) => return None,
+        Some(file) if is_file(file) && extension(file) != "html" && !gained_an_ending(file) => file,
+        _ if found.is_some() || is_asset() || project.pages.iter().any(is_served) => return None,
         _ => literal
             .or_else(|| readings.iter().find(|was| project.tree.had(was) && (is_file(was) || address.contains('/'))))?,
     };

@@ -168,7 +168,9 @@ impl Suspect<'_> {
 
     fn footing(&self) -> Footing {
         match () {
-            () if self.mention.is_printed => Footing::Shaky,
+            () if self.mention.is_printed || self.page.mentions.iter().any(|other| self.is_made_by(other)) => {
+                Footing::Shaky
+            }
             () if self.is_specific() => Footing::Firm,
             () if !self.whole && self.page.is_apart_from(&self.was) => Footing::Shaky,
             () => Footing::Usual,
@@ -182,6 +184,16 @@ impl Suspect<'_> {
             |pair: &[&str]| ["-o", "--output", ">"].contains(&pair[0]) && file_name(pair[1]) == file_name(self.text);
         self.mention.form == Form::Shell
             && (words.windows(2).any(writes) || self.mention.text.contains(&format!("npm run {}", self.text)))
+    }
+
+    /// Whether a command has the reader make this very path.
+    fn is_made_by(&self, command: &Mention) -> bool {
+        let words = || command.text.split_whitespace().filter(|word| *word != "$" && !word.starts_with('-'));
+        let makes = |(verb, path): (&str, &str)| {
+            ["mkdir", "touch", "tee", ">"].contains(&verb)
+                && path.trim_start_matches("./").trim_matches('/') == self.written()
+        };
+        command.form == Form::Shell && words().zip(words().skip(1)).any(makes)
     }
 
     /// What a drawing shows in a folder that has gone is no further fault.

@@ -51,9 +51,13 @@ impl Tree {
         path.is_empty() || self.present_like(path).any(|present| present == path)
     }
 
-    /// Also true of ignored files, and of those behind a link or in a submodule.
+    /// Also true of ignored files, and of those behind a link or in a submodule. One that is not checked out may hold anything.
     pub fn on_disk(&self, path: &str) -> bool {
-        self.has(path) || self.root.join(path).is_file() || (!self.had(path) && self.root.join(path).exists())
+        let is_empty = |folder| self.root.join(folder).read_dir().is_ok_and(|mut entries| entries.next().is_none());
+        self.has(path)
+            || self.root.join(path).is_file()
+            || (!self.had(path) && self.root.join(path).exists())
+            || folders(path).any(|folder| self.files.contains(folder) && is_empty(folder))
     }
 
     pub fn had(&self, path: &str) -> bool {
@@ -135,7 +139,7 @@ pub fn is_foreign(path: &str) -> bool {
 /// Tests and the sample projects that they work on.
 pub fn is_test(path: &str) -> bool {
     let words = ["test", "tests", "testdata", "fixture", "fixtures", "e2e", "snapshots", "mocks", "stubs"];
-    path.split(['/', '_', '.', '-']).any(|word| words.contains(&word))
+    path.split(['/', '_', '.', '-']).any(|word| is_among(word, &words) || word.ends_with("Tests"))
         || [".spec.", "_spec.rb"].iter().any(|mark| file_name(path).contains(mark))
 }
 
@@ -145,7 +149,12 @@ pub fn is_sample(path: &str) -> bool {
         "example", "examples", "sample", "samples", "demo", "demos", "playground", "template", "templates", "starter",
         "starters",
     ];
-    is_test(path) || folder(path).split(['/', '_', '-']).any(|word| words.contains(&word))
+    is_test(path) || folder(path).split(['/', '_', '-']).any(|word| is_among(word, &words))
+}
+
+/// Swift and .NET projects give their folders capitals.
+fn is_among(word: &str, words: &[&str]) -> bool {
+    words.iter().any(|other| other.eq_ignore_ascii_case(word))
 }
 
 pub fn is_prose(path: &str) -> bool {

@@ -16,13 +16,15 @@ const RECORD_NAMES: Cues = "changelog|change log|changelogs|release notes|releas
     version history|release history|revision history|\
     更新日志|变更日志|变更历史|更新说明|更新记录|变更记录|修订记录|版本历史|更新历史|发布说明|迁移指南|迁移说明|升级指南|升级说明|决策记录|复盘|已删除|已移除";
 /// These mark a record only when they are the whole name, since "Database migration" is a manual.
-const RECORD_ALONE: Cues = "changes|history|news|updates|releases|migration|migrate|upgrade|decisions|removed|deprecated|deprecation|\
-    迁移|升级|历史|决策|已完成|已移除|已废弃";
+const RECORD_ALONE: Cues = "changes|history|update history|news|updates|releases|migration|migrate|upgrade|decisions|removed|deprecated|deprecation|completed|\
+    迁移|升级|历史|决策|已完成|已移除|已废弃|新闻|最新动态";
 /// Among instructions these head the way to do a thing, more often than what was done.
 const CHORES: Cues =
     "releases|release notes|changelog|changes|updates|migration|migrate|upgrade|upgrading|迁移|升级|更新日志";
 /// Fields that tie a page to one day, as "Last updated" does not.
 const DAY_FIELDS: Cues = "date|created|completed|日期|创建日期|创建时间|完成日期|完成时间";
+const MONTHS: Cues = "january|february|march|april|may|june|july|august|september|october|november|december|\
+    jan|feb|mar|apr|jun|jul|aug|sep|sept|oct|nov|dec";
 const PLAN: Cues = "plan|plans|planning|计划|实施方案";
 /// Pages that are often written for one piece of work, and then left.
 const OF_ITS_DAY: Cues = "work|todo|tasks|evidence|session|sessions|stories|sprint|milestone|phase|backlog|draft|drafts|report|reports|review|reviews|audit|research|investigation|analysis|summary|\
@@ -49,7 +51,7 @@ const FINISHED: Cues = "done|complete|completed|finished|implemented|shipped|mer
 /// The sentence itself says that the thing is no more. "reference" stands for the thing.
 const GONE: Cues = "formerly|previously|used to be|used to live|used to have|no longer|was removed|were removed|been removed|\
     was deleted|were deleted|been deleted|was renamed|were renamed|been renamed|renamed to|renamed from|was moved|been moved|\
-    moved from|was replaced|been replaced|removed in|we removed|we renamed|we moved|we deleted|is gone|are gone|the old|old name|\
+    moved from|migrated from|was replaced|been replaced|removed in|we removed|we renamed|we moved|we deleted|is gone|are gone|the old|old name|\
     older versions|still contains|was called|superseded|reintroduce|reference does not exist|reference doesn t exist|no reference|\
     removed reference|deleted reference|renamed reference|replaced reference|replaces reference|删除了 reference|移除了 reference|删掉了 reference|\
     不提供|没有 reference|\
@@ -59,6 +61,8 @@ const PERHAPS_GONE: Cues = "removed|deleted|renamed|moved|replaced|replaces|depr
     used to|dropped|retired|migrated|merged into|instead of|earlier|originally|obsolete|stale|not reference|not or reference|not the|reference arrow|\
     never a|never an|never use|never reference|do not use|don t use|prior to|earlier than|there is no|does not exist|doesn t exist|不存在|已被|rather than|不要用|不要使用|而不是|\
     删除|删掉|移除|重命名|改名|改为|替换|取代|废弃|弃用|迁移|合并到|旧";
+/// Written after a thing went, these point at another project's.
+const LIKENS: Cues = "similar to|inspired by|modelled on|modeled on|类似|仿照";
 const READERS_OWN: Cues = "your project|your own|your app|your application|your repo|your repository|your home|your workspace|\
     your site|your plugin|your package|your codebase|their project|user s project|consumer s|\
     你的项目|您的项目|你自己的|自己的项目|你的应用|你的仓库|你的插件|用户的项目|用户项目";
@@ -116,14 +120,13 @@ pub fn names_a_record(address: &str) -> bool {
     heads_the_past(stem(address))
 }
 
-/// An item such as "- **0.1.27:** Added…" or "- [2024.07.23] Added…".
+/// An item such as "- **0.1.27:** Added…", "- [2024.07.23] Added…" or "- **July 23, 2024** Added…".
 pub fn logs_a_release(item: &str) -> bool {
-    let opening = item
-        .trim_start_matches(['-', '*', '+', ' ', '\\', '['])
-        .split([' ', '*', ':', '：', '\\', ']'])
-        .next()
-        .unwrap_or_default();
+    let mut words = item.trim_start_matches(['-', '*', '+', ' ', '\\', '[']).split([' ', '*', ':', '：', '\\', ']']);
+    let opening = words.next().unwrap_or_default();
+    let is_year = |word: &str| word.parse().is_ok_and(|year: u16| (2000..2100).contains(&year));
     (opening.starts_with("20") && is_dated(opening))
+        || (is_just(opening, MONTHS) && words.take(2).any(is_year))
         || (opening.matches('.').count() == 2 && item.contains("**") && is_version(opening))
 }
 
@@ -136,7 +139,8 @@ pub fn heads_the_past(heading: &str) -> bool {
         heading.lines().next().unwrap_or_default().trim_start_matches('#').split_whitespace().collect();
     let is_an_entry = words.first().is_some_and(|first| is_dated(first))
         || matches!(words[..], [_, number] if number.matches('.').count() == 2 && is_version(number));
-    moves || names || is_an_entry || is_just(heading, RECORD_ALONE) || is_version(heading)
+    let is_done = heading.split(['(', '（']).skip(1).any(|aside| is_just(aside, "completed|done|已完成"));
+    moves || names || is_an_entry || is_done || is_just(heading, RECORD_ALONE) || is_version(heading)
 }
 
 /// Whether a section of instructions only sounds like history: "Changelog entries", with no dates or versions.
@@ -259,7 +263,11 @@ impl Sentence {
     /// Whether it makes no claim on today's project. A line from before the change cannot be telling of it.
     pub fn excuses(&self, earlier: Earlier) -> bool {
         let written_since = matches!(earlier, Earlier::Nothing | Earlier::Reference);
-        says(&self.0, GONE) || says(&self.0, READERS_OWN) || (written_since && says(&self.0, PERHAPS_GONE))
+        let says = |cues| says(&self.0, cues);
+        says(GONE)
+            || says(READERS_OWN)
+            || (written_since && says(PERHAPS_GONE))
+            || (earlier == Earlier::Nothing && says(LIKENS))
     }
 
     pub fn is_about_making(&self) -> bool {
