@@ -34,12 +34,16 @@ pub fn dollars(text: &str) -> Result<f64, String> {
     amount.ok_or_else(|| "give an amount above zero, such as 10 or 2.50".to_owned())
 }
 
+pub fn stdin() -> anyhow::Result<String> {
+    Ok(Text::from_reader(io::stdin().lock(), "stdin")?.body)
+}
+
 /// An argument's text, or stdin's for `-`.
 pub fn text_or_stdin(text: String) -> anyhow::Result<String> {
-    Ok(if text == "-" { Text::from_reader(io::stdin().lock(), "stdin")?.body } else { text })
+    if text == "-" { stdin() } else { Ok(text) }
 }
 
 /// What a caller has piped in. A person at a terminal is not waited for.
 pub fn piped() -> anyhow::Result<String> {
-    if io::stdin().is_terminal() { Ok(String::new()) } else { text_or_stdin("-".into()) }
+    if io::stdin().is_terminal() { Ok(String::new()) } else { stdin() }
 }

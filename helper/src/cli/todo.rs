@@ -1,16 +1,15 @@
 //! `tao todo`.
 
+use std::env;
 use std::path::PathBuf;
 use std::time::Duration;
-use std::{env, io};
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
 
-use super::options::{AgentChoice, dollars, duration};
+use super::options::{self, AgentChoice, dollars, duration};
 use super::out::{Exit, Out};
 use crate::plan::Status;
-use crate::sys::file::Text;
 use crate::todo::{
     self, Change, Digest, Filter, List, Listing, Place, Priority, Schedule, Scheduler, Shown, Wishes, sync,
 };
@@ -185,7 +184,7 @@ pub fn run(Command { file, action }: Command, out: Out) -> Result<Exit> {
         Action::Show { id } => out.show(&Shown { todo: read()?.get(&id)?, whole: true }),
         Action::Add { title: Some(title), fields, .. } => add(Change { title: Some(title), ..fields.into() }),
         Action::Add { title: None, fields, .. } => {
-            let text = Text::from_reader(io::stdin(), "stdin")?.body;
+            let text = options::stdin()?;
             let (title, rest) = text.trim().split_once('\n').unwrap_or((text.trim(), ""));
             let (title, description) = (Some(title.trim().to_owned()), Some(rest.trim().to_owned()));
             add(Change { title, description, ..fields.into() })
