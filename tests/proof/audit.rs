@@ -67,6 +67,8 @@ fn notes_and_placeholders() {
         ("a.md", "", "<!-- TODO -->\n"),
         ("a.md", "", "用法：（待补充）\n"),
         ("a.rst", "", "*Coming soon.*\n"),
+        ("a.rst", "", "Install\n~~~~~~~\n\nTODO: write this\n"),
+        ("a.md", "", "````md\n```\n````\n\nTODO: write this\n"),
     ]);
 }
 

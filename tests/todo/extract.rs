@@ -37,7 +37,7 @@ fn what_was_put_off_is_added_once_with_its_origin() {
         said(
             "assistant",
             &today(),
-            json!([{ "type": "text", "text": "Fixed.\nRemaining:\n- rotate the logs\n```\n// TODO code\n```" }]),
+            json!([{ "type": "text", "text": "Fixed.\nRemaining:\n- rotate the logs\n````\n```\n// TODO code\n```\n````" }]),
         ),
         elsewhere,
     ];

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::sys::fence::Fences;
 use crate::sys::text;
 
 const MAX_TEXT_BYTES: usize = 6000;
@@ -136,22 +137,8 @@ fn without_marker(line: &str) -> &str {
 
 /// Each line's key and value, for the lines outside fences that have one.
 fn fields<'a>(lines: &[&'a str]) -> Vec<Option<(Key, &'a str)>> {
-    let mut fence: Option<&str> = None;
-    let field_of = |line: &&'a str| {
-        let line = line.trim();
-        let marks = ['`', '~']
-            .map(|mark| &line[..line.len() - line.trim_start_matches(mark).len()])
-            .into_iter()
-            .find(|marks| marks.len() >= 3);
-        match (fence, marks) {
-            (None, None) => return field(line),
-            (None, Some(marks)) if !line[marks.len()..].contains('`') => fence = Some(marks),
-            (Some(opening), Some(marks)) if marks == line && marks.starts_with(opening) => fence = None,
-            _ => {}
-        }
-        None
-    };
-    lines.iter().map(field_of).collect()
+    let mut fences = Fences::MARKDOWN;
+    lines.iter().map(|line| if fences.hold(line) { None } else { field(line.trim()) }).collect()
 }
 
 fn field(line: &str) -> Option<(Key, &str)> {

@@ -12,6 +12,7 @@ use serde_json::Value;
 use walkdir::WalkDir;
 
 use super::Place;
+use crate::sys::fence::Fences;
 use crate::sys::file::Text;
 use crate::sys::{home, repo};
 
@@ -37,12 +38,10 @@ pub struct Passage<'a> {
 impl Passage<'_> {
     /// Its lines outside code fences, each with the line of the file that holds it.
     pub fn lines(&self) -> impl Iterator<Item = (usize, &str)> {
-        let mut fenced = false;
+        let mut fences = Fences::MARKDOWN;
         self.text.lines().map(str::trim).enumerate().filter_map(move |(offset, line)| {
-            let is_fence = line.starts_with("```");
-            fenced ^= is_fence;
             let number = if self.speaker.is_some() { self.line } else { self.line + offset };
-            (!fenced && !is_fence && !line.is_empty()).then_some((number, line))
+            (!fences.hold(line) && !line.is_empty()).then_some((number, line))
         })
     }
 }

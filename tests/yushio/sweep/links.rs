@@ -190,3 +190,11 @@ fn a_link_to_a_deleted_file_that_git_ignores_is_unsure() {
     let repo = changed(&files, "rm plot.png; echo '*.png' > .gitignore");
     assert_eq!((found(&repo), unsure(&repo)), (vec![], vec!["README.md:1 link plot.png".into()]));
 }
+
+#[test]
+fn a_fence_inside_a_longer_one_hides_no_heading() {
+    let page = "[a](#faq)\n\nFAQ\n---\n";
+    let repo = changed(&[("README.md", page), ("a", "")], "rm a");
+    repo.write("README.md", page.replace("FAQ", "````md\n```swift\n```\n````\n\nFAQ"));
+    assert_eq!(found(&repo), [""; 0]);
+}

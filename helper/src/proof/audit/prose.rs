@@ -6,6 +6,7 @@ use super::Kind;
 use super::page::Page;
 use crate::proof::paths;
 use crate::proof::source::first_word;
+use crate::sys::fence::Fences;
 
 const MARKERS: &[&str] = &["TODO", "FIXME", "XXX"];
 /// After a marker, these make it the subject of a sentence.
@@ -101,10 +102,9 @@ pub fn placeholders(page: &Page) -> Vec<(Kind, usize)> {
         .flat_map(|other| other.source.text.split_inclusive('\n'))
         .filter(|line| line.len() > MAX_BLANK_BYTES)
         .collect();
-    let (mut signs, mut at, mut fenced) = (Vec::new(), 0, false);
+    let (mut signs, mut at, mut fences) = (Vec::new(), 0, Fences::in_file(&path));
     for line in page.source.text.split_inclusive('\n') {
-        fenced ^= line.trim_start().starts_with("```") || line.trim_start().starts_with("~~~");
-        if !fenced
+        if !fences.hold(line)
             && !line.starts_with('#')
             && line.len() > 2
             && !unchanged.contains(line)

@@ -5,6 +5,7 @@ use std::fmt;
 use memchr::memmem;
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
+use crate::sys::fence::Fences;
 use crate::sys::text::code_block;
 
 pub const VOTE: &str = "AGREE";
@@ -111,18 +112,8 @@ fn verbatim(body: &str) -> Option<(&str, &str)> {
 }
 
 fn outside_fences(text: &str) -> impl Iterator<Item = &str> {
-    let mut open: Option<&str> = None;
-    text.lines().filter(move |line| {
-        let trimmed = line.trim();
-        let rest = trimmed.trim_start_matches(if trimmed.starts_with('~') { '~' } else { '`' });
-        let fence = &trimmed[..trimmed.len() - rest.len()];
-        match open {
-            Some(opening) if rest.is_empty() && fence.starts_with(opening) => open = None,
-            None if fence.len() >= 3 && !rest.contains('`') => open = Some(fence),
-            _ => return open.is_none(),
-        }
-        false
-    })
+    let mut fences = Fences::MARKDOWN;
+    text.lines().filter(move |line| !fences.hold(line))
 }
 
 /// The value after `label`, in any case, and with emphasis around the label or the whole line.

@@ -9,7 +9,8 @@ use super::history::Content;
 use super::pages::Page;
 use super::role::Role;
 use super::tree::{self, join};
-use super::{Finding, Kind, Project, headings, mentions};
+use super::{Finding, Kind, Project, headings};
+use crate::sys::fence::Fences;
 use crate::sys::file::Text;
 use crate::sys::git::Oid;
 
@@ -23,9 +24,9 @@ pub struct Mark<'a> {
 }
 
 pub fn marks(page: &Page) -> Vec<Mark<'_>> {
-    let (mut marks, mut at, mut fenced, mut listing) = (Vec::new(), 0, false, false);
+    let (mut marks, mut at, mut fences, mut listing) = (Vec::new(), 0, Fences::in_file(&page.path), false);
     for line in page.body.split_inclusive('\n') {
-        fenced = mentions::is_fenced_after(line, fenced);
+        let fenced = fences.hold(line);
         let value =
             if listing && let Some(item) = line.trim_start().strip_prefix("- ") { Some(item) } else { value(line) };
         listing = value.is_some_and(|value| listing || value.trim().is_empty());

@@ -4,10 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
+use super::Project;
 use super::history::Moment;
 use super::pages::Page;
 use super::role::Role;
-use super::{Project, mentions};
+use crate::sys::fence::Fences;
 use crate::sys::text::letters;
 
 /// A heading, from the end of the line that makes it one.
@@ -20,10 +21,10 @@ struct Heading<'a> {
 }
 
 fn headings(body: &str) -> impl Iterator<Item = Heading<'_>> {
-    let (mut next, mut fenced, mut last) = (0, false, "");
+    let (mut next, mut fences, mut last) = (0, Fences::BACKTICKS, "");
     body.split_inclusive('\n').filter_map(move |line| {
-        let (at, previous) = (next, last);
-        (next, last, fenced) = (at + line.len(), line, mentions::is_fenced_after(line, fenced));
+        let (at, previous, fenced) = (next, last, fences.hold(line));
+        (next, last) = (at + line.len(), line);
         let bare = line.trim_start_matches([' ', '>']);
         let bare = bare.find("<h").filter(|_| bare.starts_with('<')).map_or(bare, |tag| &bare[tag..]);
         let (title, level) = match bare.as_bytes() {

@@ -131,11 +131,6 @@ pub fn read(body: &str, instructs: bool) -> Vec<Mention> {
     found
 }
 
-/// Only a bare fence closes a block, so one that a page forgot to close does not turn the rest inside out.
-pub fn is_fenced_after(line: &str, fenced: bool) -> bool {
-    line.trim().strip_prefix("```").map_or(fenced, |rest| !fenced || !rest.trim_matches('`').is_empty())
-}
-
 /// A row of figures, such as a file's coverage. It was true when it was taken.
 fn is_a_measurement(row: &str) -> bool {
     row.split('|').filter(|cell| cell.trim().trim_end_matches('%').parse::<f64>().is_ok()).count() >= 3
