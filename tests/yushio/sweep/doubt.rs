@@ -140,3 +140,20 @@ fn a_numbered_manual_beside_the_usual_one_is_unsure() {
     assert_eq!(found(&repo), ["docs/README.md:1 path src/a.py"]);
     assert_eq!(unsure(&repo), ["docs-v3/README.md:1 path src/a.py"]);
 }
+
+#[test]
+fn a_script_is_unsure_where_the_page_may_mean_another_packages() {
+    let run = "## Run\n\nStart it:\n\n```sh\nnpm run dev\n```\n";
+    let files = [
+        ("CONTRIBUTING.md", &*format!("```sh\ncd apps/web\n```\n\n{run}")),
+        ("README.md", run),
+        ("kit/agents/helper.md", run),
+        ("kit/package.json", "{}"),
+        ("package.json", r#"{"scripts": {"dev": "x"}}"#),
+    ];
+    let mut repo = changed(&files, "mkdir -p apps/web; mv package.json apps/web; echo {} > package.json");
+    assert_eq!(unsure(&repo), ["CONTRIBUTING.md:10 script npm run dev"]);
+    age(&mut repo);
+    assert_eq!(found(&repo), ["README.md:6 script npm run dev"]);
+    assert_eq!(unsure(&repo).len(), 2);
+}

@@ -317,3 +317,18 @@ fn a_helper_of_the_tests_is_not_what_a_sample_means() {
     let repo = changed(&[&code[..], &[("README.md", page)]].concat(), "rm -r ShopTests Sources");
     assert_eq!(found(&repo), ["README.md:2 identifier loadCart"]);
 }
+
+#[test]
+fn other_projects_pages_and_a_sites_old_versions_are_not_swept() {
+    let pages = ["deps/zip/README.md", "lib/3rdparty/README.md", "docs/version-1.4.2/use.md", "src/deps/README.md"];
+    let files = [&pages.map(|path| (path, "See `src/price.py`.\n"))[..], &[("src/price.py", "")]].concat();
+    assert_eq!(found(&changed(&files, "rm src/price.py")), ["src/deps/README.md:1 path src/price.py"]);
+}
+
+#[test]
+fn a_ban_on_bringing_a_path_back_is_not_stale() {
+    let repo = changed(&[("lib/services/a.go", "")], "rm -r lib");
+    let page = "Do not recreate `lib/services/`. 禁止新增 `lib/services/`。\n\nAdd handlers to `lib/services/`.\n";
+    repo.commit("Warn", &[("CLAUDE.md", page)]);
+    assert_eq!(found(&repo), ["CLAUDE.md:3 path lib/services/"]);
+}

@@ -189,6 +189,13 @@ fn follows_another_clone(project: &Project, page: &Page, mention: &Mention) -> b
         && !project.tree.root.ends_with(name)
 }
 
+/// Whether the page has told its reader to go to a folder, or to work from there.
+fn is_pointed_to(page: &Page, mention: &Mention, folder: &str) -> bool {
+    let before = &page.body[..mention.at];
+    !folder.is_empty()
+        && ["cd ", "cd ./", "from `", "inside `"].iter().any(|lead| before.contains(&format!("{lead}{folder}")))
+}
+
 fn check(
     project: &Project,
     manifests: &[&Manifest],
@@ -249,7 +256,11 @@ fn check(
             let pressing = page.is_for_developers() || project.history.is_recent(gone);
             let taken_over =
                 !project.history.is_recent(gone) && around.iter().any(|one| one.may_have(call.name, &project.tree));
-            let finding = finding.shaky_if(!pressing);
+            // A page deep in one package seldom means an old script of another's. Or it has sent its reader to the new holder.
+            let is_far = around.first().is_some_and(|nearest| nearest.path != path) && !page.is_about_the_work();
+            let is_another = (is_far && !project.history.is_recent(gone))
+                || holders.iter().any(|holder| is_pointed_to(page, mention, tree::folder(holder.path)));
+            let finding = finding.shaky_if(!pressing || is_another);
             let stale = meant && !taken_over && !sentence.excuses(earlier);
             return Ok(stale.then(|| project.dated(finding, &format!("{path} lost `{}`", call.name), gone)));
         }

@@ -10,9 +10,9 @@ use super::history::{Content, History};
 use crate::sys::git::Git;
 
 /// Folders of other people's work, or of made files.
-const FOREIGN: [&str; 11] = [
-    "node_modules", "vendor", "_vendor", "vendored", "third_party", "third-party", "external", "dist", ".git", ".venv",
-    ".yushio",
+const FOREIGN: [&str; 13] = [
+    "node_modules", "vendor", "_vendor", "vendored", "third_party", "third-party", "thirdparty", "3rdparty",
+    "external", "dist", ".git", ".venv", ".yushio",
 ];
 
 pub struct Tree {
@@ -133,7 +133,7 @@ pub fn join(folder: &str, relative: &str) -> Option<String> {
 }
 
 pub fn is_foreign(path: &str) -> bool {
-    path.split('/').any(|part| FOREIGN.contains(&part))
+    inside(path, "deps") || path.split('/').any(|part| FOREIGN.contains(&part))
 }
 
 /// Tests and the sample projects that they work on.

@@ -59,7 +59,7 @@ const GONE: Cues = "formerly|previously|used to be|used to live|used to have|no 
 /// These may say so, when they were written after it went.
 const PERHAPS_GONE: Cues = "removed|deleted|renamed|moved|replaced|replaces|deprecated|legacy|old|older|former|was|were|had|\
     used to|dropped|retired|migrated|merged into|instead of|earlier|originally|obsolete|stale|not reference|not or reference|not the|reference arrow|\
-    never a|never an|never use|never reference|do not use|don t use|prior to|earlier than|there is no|does not exist|doesn t exist|不存在|已被|rather than|不要用|不要使用|而不是|\
+    never a|never an|never use|never reference|not allowed|forbidden|recreate|禁止|do not use|don t use|prior to|earlier than|there is no|does not exist|doesn t exist|不存在|已被|rather than|不要用|不要使用|而不是|\
     删除|删掉|移除|重命名|改名|改为|替换|取代|废弃|弃用|迁移|合并到|旧";
 /// Written after a thing went, these point at another project's.
 const LIKENS: Cues = "similar to|inspired by|modelled on|modeled on|类似|仿照";
@@ -109,7 +109,7 @@ pub fn is_dated(text: &str) -> bool {
 /// Starts with a version, as "v2.1" or "[1.4.0] - 2026-03-14" does. "2.1 Setup" is a numbered heading.
 fn is_version(text: &str) -> bool {
     let text = text.trim_start_matches(['#', '[', ' ']).to_lowercase();
-    let number = text.trim_start_matches("version ").trim_start_matches('v');
+    let number = text.trim_start_matches("version ").trim_start_matches("version-").trim_start_matches('v');
     let rest = number.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
     let parts = number[..number.len() - rest.len()].split_terminator('.').count();
     parts >= 2 && (number.len() < text.len() || is_dated(rest) || !rest.contains(char::is_alphabetic))
