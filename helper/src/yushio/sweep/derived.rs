@@ -24,6 +24,10 @@ pub struct Mark<'a> {
 }
 
 pub fn marks(page: &Page) -> Vec<Mark<'_>> {
+    // Few pages have any, and this is far quicker than reading their lines.
+    if !page.body.contains("erives") && !page.body.contains("ERIVES") {
+        return Vec::new();
+    }
     let (mut marks, mut at, mut fences, mut listing) = (Vec::new(), 0, Fences::in_file(&page.path), false);
     for line in page.body.split_inclusive('\n') {
         let fenced = fences.hold(line);

@@ -29,6 +29,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::sys::git::{Git, Oid};
+use crate::sys::parallel;
 use crate::sys::repo::Repo;
 use crate::sys::text::clip;
 use code::Code;
@@ -97,6 +98,9 @@ impl Finding {
     }
 }
 
+/// For one kind of finding.
+type Search = fn(&Project) -> Result<Vec<Finding>>;
+
 /// A project as the sweep sees it.
 pub struct Project {
     pub tree: Tree,
@@ -133,9 +137,10 @@ impl Project {
 
     /// Memory and instructions first, since agents act on them.
     pub fn findings(&self) -> Result<Findings> {
-        let kinds = [derived::find(self)?, memory::find(self), links::find(self)?, paths::find(self)?];
-        let mut all: Vec<Finding> =
-            kinds.into_iter().chain([scripts::find(self)?, names::find(self)?]).flatten().collect();
+        let searches: [Search; 6] =
+            [derived::find, |project| Ok(memory::find(project)), links::find, paths::find, scripts::find, names::find];
+        let found: Result<Vec<_>> = parallel::map(&searches, |search| search(self)).into_iter().collect();
+        let mut all = found?.concat();
         let (mut kinds, mut seen) = (HashMap::new(), HashSet::new());
         all.retain(|finding| {
             let is_first_kind = *kinds.entry(finding.subject()).or_insert(finding.kind) == finding.kind;
