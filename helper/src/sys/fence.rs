@@ -8,11 +8,12 @@ pub struct Fences<'a> {
 
 impl<'a> Fences<'a> {
     pub const MARKDOWN: Self = Self { marks: &['`', '~'], open: None };
-    /// For what may be reStructuredText, where a row of tildes underlines a heading.
+    /// For other text, where a row of tildes underlines a heading or a line of a log.
     pub const BACKTICKS: Self = Self { marks: &['`'], open: None };
 
     pub fn in_file(path: &str) -> Self {
-        if path.ends_with(".rst") || path.ends_with(".adoc") { Self::BACKTICKS } else { Self::MARKDOWN }
+        let is_markdown = [".md", ".mdx", ".mdc", ".markdown"].iter().any(|ending| path.ends_with(ending));
+        if is_markdown { Self::MARKDOWN } else { Self::BACKTICKS }
     }
 
     /// Whether the next line is a fence, or lies between two.
@@ -23,7 +24,7 @@ impl<'a> Fences<'a> {
         let fence = &line[..line.len() - rest.len()];
         match self.open {
             Some(opening) if rest.is_empty() && fence.starts_with(opening) => self.open = None,
-            None if fence.len() >= 3 && !rest.contains('`') => self.open = Some(fence),
+            None if fence.len() >= 3 && !rest.contains(['`', '^']) => self.open = Some(fence),
             _ => return self.open.is_some(),
         }
         true
@@ -42,6 +43,7 @@ mod tests {
     fn only_a_matching_fence_ends_a_block() {
         let page = "a\n````md\n```sh\nx\n```\nx\n````\nb\n~~~\n```\n~~~~\nc\n```d```\n```\n```sh\n  ```\ne";
         assert_eq!(words(Fences::MARKDOWN, page), "abc```d```e");
+        assert_eq!(words(Fences::in_file("use.md"), "~~~^^\na"), "~~~^^a");
         assert_eq!(words(Fences::in_file("use.rst"), "Tax\n~~~\na"), "Tax~~~a");
     }
 }

@@ -38,7 +38,7 @@ pub struct Passage<'a> {
 impl Passage<'_> {
     /// Its lines outside code fences, each with the line of the file that holds it.
     pub fn lines(&self) -> impl Iterator<Item = (usize, &str)> {
-        let mut fences = Fences::MARKDOWN;
+        let mut fences = Fences::BACKTICKS;
         self.text.lines().map(str::trim).enumerate().filter_map(move |(offset, line)| {
             let number = if self.speaker.is_some() { self.line } else { self.line + offset };
             (!fences.hold(line) && !line.is_empty()).then_some((number, line))

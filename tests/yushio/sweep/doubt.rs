@@ -146,7 +146,7 @@ fn a_script_is_unsure_where_the_page_may_mean_another_packages() {
     let run = "## Run\n\nStart it:\n\n```sh\nnpm run dev\n```\n";
     let files = [
         ("CONTRIBUTING.md", &*format!("```sh\ncd apps/web\n```\n\n{run}")),
-        ("README.md", run),
+        ("README.md", &*format!("```sh\ncd apps/webhooks\n```\n\n{run}")),
         ("kit/agents/helper.md", run),
         ("kit/package.json", "{}"),
         ("package.json", r#"{"scripts": {"dev": "x"}}"#),
@@ -154,6 +154,6 @@ fn a_script_is_unsure_where_the_page_may_mean_another_packages() {
     let mut repo = changed(&files, "mkdir -p apps/web; mv package.json apps/web; echo {} > package.json");
     assert_eq!(unsure(&repo), ["CONTRIBUTING.md:10 script npm run dev"]);
     age(&mut repo);
-    assert_eq!(found(&repo), ["README.md:6 script npm run dev"]);
+    assert_eq!(found(&repo), ["README.md:10 script npm run dev"]);
     assert_eq!(unsure(&repo).len(), 2);
 }

@@ -198,3 +198,12 @@ fn a_fence_inside_a_longer_one_hides_no_heading() {
     repo.write("README.md", page.replace("FAQ", "````md\n```swift\n```\n````\n\nFAQ"));
     assert_eq!(found(&repo), [""; 0]);
 }
+
+#[test]
+fn a_namesake_near_the_page_is_not_what_a_link_means() {
+    let page = "[a](/a.py#L3) [b](a.py#L3C1) [c](../cart/)\n";
+    let files =
+        [("kit/README.md", page), ("a.py", "a\rb\rc"), ("kit/a.py", "a\n"), ("cart/a", ""), ("kit/cart.md", "")];
+    let expected = ["kit/README.md:1 link a.py#L3C1", "kit/README.md:1 link ../cart/"];
+    assert_eq!(found(&changed(&files, "rm -r cart")), expected);
+}

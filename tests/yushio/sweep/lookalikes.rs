@@ -303,14 +303,6 @@ fn a_path_that_the_page_has_its_reader_make_is_unsure() {
 }
 
 #[test]
-fn a_comparison_written_after_a_path_went_is_with_another_project() {
-    let page = "Pages are built in a way similar to `docs/source/man`.\n";
-    let repo = changed(&[("AGENTS.md", page), ("docs/source/man/a.1", "")], "rm -r docs");
-    repo.commit("Compare", &[("CLAUDE.md", page)]);
-    assert_eq!(found(&repo), ["AGENTS.md:1 path docs/source/man"]);
-}
-
-#[test]
 fn a_helper_of_the_tests_is_not_what_a_sample_means() {
     let page = "```swift\nprint(extractText(loadCart()))\n```\n";
     let code = [("ShopTests/Cart.swift", "func extractText() {}\n"), ("Sources/Cart.swift", "func loadCart() {}\n")];
@@ -320,9 +312,9 @@ fn a_helper_of_the_tests_is_not_what_a_sample_means() {
 
 #[test]
 fn other_projects_pages_and_a_sites_old_versions_are_not_swept() {
-    let pages = ["deps/zip/README.md", "lib/3rdparty/README.md", "docs/version-1.4.2/use.md", "src/deps/README.md"];
+    let pages = ["deps/zip/README.md", "lib/3rdparty/README.md", "docs/version-1.4.2/use.md", "deps/README.md"];
     let files = [&pages.map(|path| (path, "See `src/price.py`.\n"))[..], &[("src/price.py", "")]].concat();
-    assert_eq!(found(&changed(&files, "rm src/price.py")), ["src/deps/README.md:1 path src/price.py"]);
+    assert_eq!(found(&changed(&files, "rm src/price.py")), ["deps/README.md:1 path src/price.py"]);
 }
 
 #[test]

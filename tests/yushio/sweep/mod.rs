@@ -303,3 +303,11 @@ fn a_contributors_files_and_a_special_method_are_missed() {
         ["README.md:1 path AUTHORS.md", "README.md:1 identifier __shop_total__", "README.md:5 path docs/CHANGELOG.md"];
     assert_eq!(found(&changed(&files, "rm -r AUTHORS.md docs a.py")), expected);
 }
+
+#[test]
+fn words_that_only_sound_like_the_past_excuse_nothing() {
+    let page = "## close(done)\n\nData is migrated from SQLite by `tools/move.sh`.\n\n```\n> tools/move.sh\n```\n";
+    let files = [("CLAUDE.md", page), ("tools/move.sh", "")];
+    let expected = ["CLAUDE.md:3 path tools/move.sh", "CLAUDE.md:6 path tools/move.sh"];
+    assert_eq!(found(&changed(&files, "rm -r tools")), expected);
+}

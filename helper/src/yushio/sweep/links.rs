@@ -48,7 +48,10 @@ fn check<'a>(
         return Ok(Some((was.clone(), project.went(finding(), was, at))));
     }
     if let Some(target) = found {
-        if let Some(lines) = falls_short(project, target, anchor) {
+        let base = if address.starts_with('/') { "" } else { tree::folder(&page.path) };
+        if join(base, &address).as_ref() == Some(target)
+            && let Some(lines) = falls_short(project, target, anchor)
+        {
             let evidence = format!("{target} has only {}", counted(lines, "line"));
             return Ok(Some((target.clone(), Finding { evidence, ..finding() })));
         }
@@ -64,8 +67,9 @@ fn check<'a>(
 
 /// The length of a file that ends before the line of an anchor such as `L238` or `L238-L250`.
 fn falls_short(project: &Project, file: &str, anchor: &str) -> Option<usize> {
-    let line: usize = anchor.strip_prefix('L')?.split('-').next()?.parse().ok()?;
-    Some(project.code.text(file)?.lines().count()).filter(|&lines| lines < line)
+    let line: usize = anchor.strip_prefix('L')?.split(['-', 'C']).next()?.parse().ok()?;
+    let text = project.code.text(file)?;
+    Some(text.lines().count().max(text.split_terminator('\r').count())).filter(|&lines| lines < line)
 }
 
 /// The path that an address gives, if it is in this project. A web address of its main branch is.
@@ -106,7 +110,7 @@ fn readings(page: &Page, address: &str) -> Vec<String> {
         spellings.extend([".md", ".mdx", ".rst", "/index.md", "/README.md"].map(|ending| format!("{stem}{ending}")));
     }
     // A site that serves `a/b.md` as `a/b/` counts `..` from there.
-    if extension(address).is_empty() {
+    if extension(address).is_empty() && !["README", "index"].contains(&tree::stem(&page.path)) {
         spellings
             .extend(spellings.clone().iter().filter_map(|spelling| spelling.strip_prefix("../")).map(str::to_owned));
     }

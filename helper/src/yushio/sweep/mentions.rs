@@ -198,6 +198,11 @@ fn drawn_path<'a>(line: &'a str, parents: &mut Vec<(usize, &'a str)>) -> String 
 }
 
 impl Mention {
+    /// A line of shell without a prompt that would read as a redirection.
+    pub fn command(&self) -> &str {
+        self.text.trim_start_matches([' ', '>'])
+    }
+
     /// Where a part of the text stands in the page, near enough to give its line.
     pub fn offset_of(&self, part: &str) -> usize {
         if self.form == Form::Prose { self.at + self.text.find(part).unwrap_or(0) } else { self.at }

@@ -179,7 +179,7 @@ impl Suspect<'_> {
 
     /// The command that names it writes it, or runs a package's script of that name.
     fn is_no_input(&self) -> bool {
-        let words: Vec<&str> = self.mention.text.split([' ', '=']).collect();
+        let words: Vec<&str> = self.mention.command().split([' ', '=']).collect();
         let writes =
             |pair: &[&str]| ["-o", "--output", ">"].contains(&pair[0]) && file_name(pair[1]) == file_name(self.text);
         self.mention.form == Form::Shell
@@ -187,13 +187,12 @@ impl Suspect<'_> {
     }
 
     /// Whether a command has the reader make this very path.
-    fn is_made_by(&self, command: &Mention) -> bool {
-        let words = || command.text.split_whitespace().filter(|word| *word != "$" && !word.starts_with('-'));
+    fn is_made_by(&self, line: &Mention) -> bool {
+        let words = || line.command().split_whitespace().filter(|word| !word.starts_with('-'));
         let makes = |(verb, path): (&str, &str)| {
-            ["mkdir", "touch", "tee", ">"].contains(&verb)
-                && path.trim_start_matches("./").trim_matches('/') == self.written()
+            ["mkdir", "tee", ">"].contains(&verb) && path.trim_start_matches("./").trim_matches('/') == self.written()
         };
-        command.form == Form::Shell && words().zip(words().skip(1)).any(makes)
+        line.form == Form::Shell && words().zip(words().skip(1)).any(makes)
     }
 
     /// What a drawing shows in a folder that has gone is no further fault.

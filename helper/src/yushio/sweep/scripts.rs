@@ -192,8 +192,13 @@ fn follows_another_clone(project: &Project, page: &Page, mention: &Mention) -> b
 /// Whether the page has told its reader to go to a folder, or to work from there.
 fn is_pointed_to(page: &Page, mention: &Mention, folder: &str) -> bool {
     let before = &page.body[..mention.at];
-    !folder.is_empty()
-        && ["cd ", "cd ./", "from `", "inside `"].iter().any(|lead| before.contains(&format!("{lead}{folder}")))
+    let mut places = ["cd ", "from `", "inside `"].iter().flat_map(|lead| before.split(lead).skip(1));
+    places.any(|rest| {
+        rest.split([' ', '\n', '\r', ';', '`'])
+            .next()
+            .and_then(|place| join("", place))
+            .is_some_and(|place| place == folder && !place.is_empty())
+    })
 }
 
 fn check(

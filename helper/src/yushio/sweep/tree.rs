@@ -133,7 +133,8 @@ pub fn join(folder: &str, relative: &str) -> Option<String> {
 }
 
 pub fn is_foreign(path: &str) -> bool {
-    inside(path, "deps") || path.split('/').any(|part| FOREIGN.contains(&part))
+    path.strip_prefix("deps/").is_some_and(|below| below.contains('/'))
+        || path.split('/').any(|part| FOREIGN.contains(&part))
 }
 
 /// Tests and the sample projects that they work on.

@@ -16,7 +16,7 @@ const RECORD_NAMES: Cues = "changelog|change log|changelogs|release notes|releas
     version history|release history|revision history|\
     更新日志|变更日志|变更历史|更新说明|更新记录|变更记录|修订记录|版本历史|更新历史|发布说明|迁移指南|迁移说明|升级指南|升级说明|决策记录|复盘|已删除|已移除";
 /// These mark a record only when they are the whole name, since "Database migration" is a manual.
-const RECORD_ALONE: Cues = "changes|history|update history|news|updates|releases|migration|migrate|upgrade|decisions|removed|deprecated|deprecation|completed|\
+const RECORD_ALONE: Cues = "changes|history|update history|news|updates|releases|migration|migrate|upgrade|decisions|removed|deprecated|deprecation|\
     迁移|升级|历史|决策|已完成|已移除|已废弃|新闻|最新动态";
 /// Among instructions these head the way to do a thing, more often than what was done.
 const CHORES: Cues =
@@ -51,7 +51,7 @@ const FINISHED: Cues = "done|complete|completed|finished|implemented|shipped|mer
 /// The sentence itself says that the thing is no more. "reference" stands for the thing.
 const GONE: Cues = "formerly|previously|used to be|used to live|used to have|no longer|was removed|were removed|been removed|\
     was deleted|were deleted|been deleted|was renamed|were renamed|been renamed|renamed to|renamed from|was moved|been moved|\
-    moved from|migrated from|was replaced|been replaced|removed in|we removed|we renamed|we moved|we deleted|is gone|are gone|the old|old name|\
+    moved from|has migrated from|we migrated from|was replaced|been replaced|removed in|we removed|we renamed|we moved|we deleted|is gone|are gone|the old|old name|\
     older versions|still contains|was called|superseded|reintroduce|reference does not exist|reference doesn t exist|no reference|\
     removed reference|deleted reference|renamed reference|replaced reference|replaces reference|删除了 reference|移除了 reference|删掉了 reference|\
     不提供|没有 reference|\
@@ -61,8 +61,6 @@ const PERHAPS_GONE: Cues = "removed|deleted|renamed|moved|replaced|replaces|depr
     used to|dropped|retired|migrated|merged into|instead of|earlier|originally|obsolete|stale|not reference|not or reference|not the|reference arrow|\
     never a|never an|never use|never reference|not allowed|forbidden|recreate|禁止|do not use|don t use|prior to|earlier than|there is no|does not exist|doesn t exist|不存在|已被|rather than|不要用|不要使用|而不是|\
     删除|删掉|移除|重命名|改名|改为|替换|取代|废弃|弃用|迁移|合并到|旧";
-/// Written after a thing went, these point at another project's.
-const LIKENS: Cues = "similar to|inspired by|modelled on|modeled on|类似|仿照";
 const READERS_OWN: Cues = "your project|your own|your app|your application|your repo|your repository|your home|your workspace|\
     your site|your plugin|your package|your codebase|their project|user s project|consumer s|\
     你的项目|您的项目|你自己的|自己的项目|你的应用|你的仓库|你的插件|用户的项目|用户项目";
@@ -139,7 +137,7 @@ pub fn heads_the_past(heading: &str) -> bool {
         heading.lines().next().unwrap_or_default().trim_start_matches('#').split_whitespace().collect();
     let is_an_entry = words.first().is_some_and(|first| is_dated(first))
         || matches!(words[..], [_, number] if number.matches('.').count() == 2 && is_version(number));
-    let is_done = heading.split(['(', '（']).skip(1).any(|aside| is_just(aside, "completed|done|已完成"));
+    let is_done = [" (completed)", "（已完成）"].iter().any(|mark| heading.to_lowercase().contains(mark));
     moves || names || is_an_entry || is_done || is_just(heading, RECORD_ALONE) || is_version(heading)
 }
 
@@ -264,10 +262,7 @@ impl Sentence {
     pub fn excuses(&self, earlier: Earlier) -> bool {
         let written_since = matches!(earlier, Earlier::Nothing | Earlier::Reference);
         let says = |cues| says(&self.0, cues);
-        says(GONE)
-            || says(READERS_OWN)
-            || (written_since && says(PERHAPS_GONE))
-            || (earlier == Earlier::Nothing && says(LIKENS))
+        says(GONE) || says(READERS_OWN) || (written_since && says(PERHAPS_GONE))
     }
 
     pub fn is_about_making(&self) -> bool {
