@@ -148,6 +148,11 @@ impl History {
         self.files.get_key_value(path).into_iter().chain(self.files.range(format!("{path}/")..format!("{path}0")))
     }
 
+    /// When a file first came.
+    pub fn born_at(&self, path: &str) -> Option<Moment> {
+        self.versions(path).first().map(|first| first.at)
+    }
+
     /// When a file was deleted, or a folder lost its last file.
     pub fn gone_at(&self, path: &str) -> Option<Moment> {
         let ends = self.members(path).filter_map(|(_, versions)| versions.last());

@@ -140,11 +140,12 @@ impl Project {
         let searches: [Search; 6] =
             [derived::find, |project| Ok(memory::find(project)), links::find, paths::find, scripts::find, names::find];
         let found: Result<Vec<_>> = parallel::map(&searches, |search| search(self)).into_iter().collect();
-        let mut all = found?.concat();
+        let mut all: Vec<Finding> = found?.into_iter().flatten().collect();
         let (mut kinds, mut seen) = (HashMap::new(), HashSet::new());
         all.retain(|finding| {
-            let is_first_kind = *kinds.entry(finding.subject()).or_insert(finding.kind) == finding.kind;
-            is_first_kind && seen.insert((finding.subject(), finding.text.trim_matches('/').to_owned()))
+            let subject = finding.subject();
+            let is_first_kind = *kinds.entry(subject.clone()).or_insert(finding.kind) == finding.kind;
+            is_first_kind && seen.insert((subject, finding.text.trim_matches('/').to_owned()))
         });
         all.sort_by_cached_key(|finding| {
             (self.page(&finding.path).map(|page| page.role), finding.path.clone(), finding.line)

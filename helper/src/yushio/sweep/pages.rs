@@ -181,7 +181,7 @@ impl Project {
 
     /// A page that came later may have been moved here.
     pub(super) fn page_before(&self, page: &Page, moment: Moment) -> Option<&Oid> {
-        let born = self.history.versions(&page.path).first()?.at;
+        let born = self.history.born_at(&page.path)?;
         let former = self.tree.gone_like(file_name(&page.path)).filter(|old| self.history.gone_at(old) == Some(born));
         [&*page.path].into_iter().chain(former).find_map(|path| self.history.blob_at(path, moment.checked_sub(1)?))
     }

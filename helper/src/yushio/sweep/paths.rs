@@ -248,7 +248,7 @@ impl Suspect<'_> {
     fn came_first(&self, project: &Project) -> Result<bool> {
         let history = &project.history;
         let namesakes = project.tree.gone_like(file_name(&self.was));
-        let born = namesakes.filter_map(|path| history.versions(path).first()).map(|first| first.at).min();
+        let born = namesakes.filter_map(|path| history.born_at(path)).min();
         let before = born
             .filter(|_| !self.whole && !self.page.is_for_agents() && history.was_a_file(&self.was))
             .and_then(|born| project.page_before(self.page, born));
@@ -357,8 +357,7 @@ fn draws_this_project(project: &Project, page: &Page, entry: &Mention) -> bool {
 pub fn ignored<'a>(project: &Project, paths: impl Iterator<Item = &'a str>) -> Result<HashSet<String>> {
     let as_folder = |path: &str| if project.history.was_a_file(path) { "" } else { "/" };
     // git gives up at a path that leads through a symbolic link.
-    let can_ask =
-        |path: &&str| !path.contains('\0') && !tree::folders(path).any(|folder| project.tree.files.contains(folder));
+    let can_ask = |path: &&str| !path.contains('\0') && project.tree.gates(path).next().is_none();
     let input: String = paths.filter(can_ask).map(|path| format!("./{path}{}\0", as_folder(path))).collect();
     if input.is_empty() {
         return Ok(HashSet::new());

@@ -72,10 +72,9 @@ fn is_borrowed(path: &str, tree: &Tree, history: &History) -> bool {
         let mut files = LICENCES.iter().filter_map(|name| tree::join(folder, name));
         files.find(|file| tree.files.contains(file))
     };
-    let born = |file: &str| history.versions(file).first().map(|first| first.at);
     let terms = |file: Option<String>| file.and_then(|file| fs::read(tree.root.join(file)).ok());
     let own = tree::folders(path).filter(|folder| !folder.is_empty()).find_map(licence);
-    own.is_some_and(|own| born(&own) == born(path) && terms(Some(own)) != terms(licence("")))
+    own.is_some_and(|own| history.born_at(&own) == history.born_at(path) && terms(Some(own)) != terms(licence("")))
 }
 
 /// `docs/v2` beside `docs/v3`, which describes a release that the code has left behind.

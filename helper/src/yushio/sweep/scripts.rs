@@ -192,13 +192,13 @@ fn follows_another_clone(project: &Project, page: &Page, mention: &Mention) -> b
 /// Whether the page has told its reader to go to a folder, or to work from there.
 fn is_pointed_to(page: &Page, mention: &Mention, folder: &str) -> bool {
     let before = &page.body[..mention.at];
-    let mut places = ["cd ", "from `", "inside `"].iter().flat_map(|lead| before.split(lead).skip(1));
-    places.any(|rest| {
-        rest.split([' ', '\n', '\r', ';', '`'])
-            .next()
-            .and_then(|place| join("", place))
-            .is_some_and(|place| place == folder && !place.is_empty())
-    })
+    let places = ["cd ", "from `", "inside `"].iter().flat_map(|lead| before.split(lead).skip(1));
+    !folder.is_empty() && places.filter_map(|rest| join("", argument(rest))).any(|place| place == folder)
+}
+
+/// The argument that a text starts with, up to the end of its command or code span.
+fn argument(text: &str) -> &str {
+    text.split([' ', '\n', '\r', ';', '`']).next().unwrap_or_default()
 }
 
 fn check(
@@ -212,7 +212,7 @@ fn check(
         |folder: &str| manifests.iter().find(|one| tree::folder(one.path) == folder && Runner::of(one.path).is_some());
     let end = page.body[mention.at..].find('\n').map_or(page.body.len(), |length| mention.at + length);
     let lead_in = &page.body[mention.passage.start.min(mention.at)..end];
-    let entered = lead_in.rsplit_once("cd ").and_then(|(_, rest)| rest.split([' ', '\n', '\r', ';', '`']).next());
+    let entered = lead_in.rsplit_once("cd ").map(|(_, rest)| argument(rest));
     let there = entered.and_then(|folder| page.bases().find_map(|base| main_in(&join(base, folder)?)));
     let around: Vec<&Manifest> = there.into_iter().chain(page.bases().filter_map(main_in)).copied().collect();
     let sent_away = call.elsewhere || (entered.is_some() && there.is_none());

@@ -57,7 +57,12 @@ impl Tree {
         self.has(path)
             || self.root.join(path).is_file()
             || (!self.had(path) && self.root.join(path).exists())
-            || folders(path).any(|folder| self.files.contains(folder) && is_empty(folder))
+            || self.gates(path).any(is_empty)
+    }
+
+    /// The symbolic links and submodules that a path leads through. git lists those as files.
+    pub fn gates<'a>(&self, path: &'a str) -> impl Iterator<Item = &'a str> {
+        folders(path).filter(|folder| self.files.contains(*folder))
     }
 
     pub fn had(&self, path: &str) -> bool {

@@ -124,7 +124,7 @@ pub fn logs_a_release(item: &str) -> bool {
     let opening = words.next().unwrap_or_default();
     let is_year = |word: &str| word.parse().is_ok_and(|year: u16| (2000..2100).contains(&year));
     (opening.starts_with("20") && is_dated(opening))
-        || (is_just(opening, MONTHS) && words.take(2).any(is_year))
+        || (words.take(2).any(is_year) && is_just(opening, MONTHS))
         || (opening.matches('.').count() == 2 && item.contains("**") && is_version(opening))
 }
 
@@ -137,7 +137,7 @@ pub fn heads_the_past(heading: &str) -> bool {
         heading.lines().next().unwrap_or_default().trim_start_matches('#').split_whitespace().collect();
     let is_an_entry = words.first().is_some_and(|first| is_dated(first))
         || matches!(words[..], [_, number] if number.matches('.').count() == 2 && is_version(number));
-    let is_done = [" (completed)", "（已完成）"].iter().any(|mark| heading.to_lowercase().contains(mark));
+    let is_done = heading.to_lowercase().contains(" (completed)") || heading.contains("（已完成）");
     moves || names || is_an_entry || is_done || is_just(heading, RECORD_ALONE) || is_version(heading)
 }
 
@@ -261,8 +261,7 @@ impl Sentence {
     /// Whether it makes no claim on today's project. A line from before the change cannot be telling of it.
     pub fn excuses(&self, earlier: Earlier) -> bool {
         let written_since = matches!(earlier, Earlier::Nothing | Earlier::Reference);
-        let says = |cues| says(&self.0, cues);
-        says(GONE) || says(READERS_OWN) || (written_since && says(PERHAPS_GONE))
+        says(&self.0, GONE) || says(&self.0, READERS_OWN) || (written_since && says(&self.0, PERHAPS_GONE))
     }
 
     pub fn is_about_making(&self) -> bool {
