@@ -3,16 +3,19 @@
 use std::fs;
 use std::path::Path;
 
-const LAYERS: [&[&str]; 10] = [
+const LAYERS: [&[&str]; 13] = [
     &["cli"],
-    &["night", "fleet", "todo", "standup", "yushio"],
+    &["workflows"],
     &["host"],
-    &["run"],
+    &["engine"],
     &["report"],
+    &["drift"],
     &["proof"],
-    &["guard"],
-    &["agent"],
+    &["workspace"],
+    &["guard", "agent"],
+    &["model"],
     &["plan"],
+    &["syntax"],
     &["sys"],
 ];
 

@@ -5,24 +5,27 @@
 
 pub mod cli;
 
-mod fleet;
-mod night;
-mod standup;
-mod todo;
-mod yushio;
+mod workflows;
 
 mod host;
 
-mod run;
+mod engine;
 
-mod report;
+pub mod report;
+
+mod drift;
 
 pub mod proof;
 
-pub mod guard;
+pub mod workspace;
 
 pub mod agent;
+pub mod guard;
+
+pub mod model;
 
 pub mod plan;
+
+mod syntax;
 
 pub mod sys;

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use serde_json::json;
-use tao::agent::{Agent, Ending, Options, Request};
+use tao::agent::{Ending, Request};
+use tao::model::{Agent, AgentOptions};
 
 use super::worker::{LONG, Worker, assert_ends};
 use crate::support::Sandbox;
@@ -144,7 +145,7 @@ fn a_usage_limit_comes_from_the_event_and_never_from_prose() {
 #[test]
 fn turns_and_money_run_out() {
     let Some((worker, _)) = playing(&[Say::Costing(100_000, Say::shell("true").into())]) else { return };
-    let options = Options { max_turns: Some(2), ..Options::default() };
+    let options = AgentOptions { max_turns: Some(2), ..AgentOptions::default() };
     assert_ends!(worker.ask_as(|request| worker.send(Request { options: &options, ..request })), Ending::TurnLimit);
     let reply = worker.ask_as(|request| worker.send(Request { budget_usd: Some(1.0), ..request }));
     assert_ends!(reply, Ending::Budget);

@@ -1,7 +1,8 @@
 //! The real Codex as a headless worker.
 
 use jiff::Timestamp;
-use tao::agent::{Agent, Ending, Request};
+use tao::agent::{Ending, Request};
+use tao::model::Agent;
 
 use super::worker::{Worker, assert_ends};
 use crate::support::Sandbox;

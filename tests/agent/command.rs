@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use tao::agent::{Agent, Ending, Options, Reply, Request};
+use tao::agent::{Ending, Reply, Request};
+use tao::model::{Agent, AgentOptions};
 use tao::sys::file::Lock;
 
 use super::worker::{Worker, assert_ends};
@@ -75,7 +76,7 @@ fn presets_pass_their_rights_and_model_and_a_missing_one_is_fatal() {
         sandbox.program(name, "#!/bin/sh\necho \"$*\"; cat");
     }
     let worker = Worker::new(Agent::Gemini, &sandbox);
-    let options = Options { model: Some("small".to_owned()), ..Options::default() };
+    let options = AgentOptions { model: Some("small".to_owned()), ..AgentOptions::default() };
     let answer = |name: &str, read_only| {
         let agent: Agent = name.parse().unwrap();
         worker.ask_as(|request| agent.ask(Request { read_only, options: &options, ..request }).unwrap()).answer

@@ -4,7 +4,8 @@ use std::cell::RefCell;
 use std::process::Command;
 use std::time::Duration;
 
-use tao::agent::{Agent, GUARD_IS_LIVE, Options, Reply, Request};
+use tao::agent::{GUARD_IS_LIVE, Reply, Request};
+use tao::model::{Agent, AgentOptions};
 
 use crate::support::{Folder, Sandbox};
 
@@ -44,7 +45,7 @@ impl Worker {
             dir: &self.dir.path,
             prompt: "Do the task",
             resume: None,
-            options: &Options::default(),
+            options: &AgentOptions::default(),
             read_only: false,
             sandboxed: false,
             budget_usd: None,

@@ -5,9 +5,9 @@ mod support;
 mod timing;
 
 mod audit;
-mod fleet;
 mod guard;
 mod host;
+mod r#loop;
 mod night;
 mod plan;
 mod standup;
@@ -19,7 +19,7 @@ type Group = (&'static str, fn());
 const GROUPS: &[Group] = &[
     ("start", start),
     ("night", night::run),
-    ("loop", fleet::run),
+    ("loop", r#loop::run),
     ("todo", todo::run),
     ("standup", standup::run),
     ("yushio", yushio::run),

@@ -6,7 +6,7 @@ const WORKFLOW: &str = ".github/workflows/ci.yml";
 const NOTHING: [&str; 0] = [];
 
 fn checks(files: &[(&str, &str)]) -> Vec<String> {
-    tao::proof::discover::checks(&project(files).path)
+    tao::workspace::discover::checks(&project(files).path)
 }
 
 fn workflow(steps: &[&str]) -> String {

@@ -1,6 +1,6 @@
 //! Making a fresh worktree ready, with no network.
 
-use tao::proof::discover::{is_setup_input, setup};
+use tao::workspace::discover::{is_setup_input, setup};
 
 use super::project;
 use crate::support::Folder;

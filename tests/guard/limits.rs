@@ -5,7 +5,7 @@ use std::path::Path;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};
-use tao::guard::Rule;
+use tao::model::Rule;
 
 use super::{cases, project, rule};
 

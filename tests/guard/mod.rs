@@ -8,7 +8,8 @@ mod roles;
 
 use std::path::Path;
 
-use tao::guard::{self, Rule, Scope};
+use tao::guard::{self, Scope};
+use tao::model::Rule;
 
 fn project(root: &Path) -> Scope<'_> {
     Scope { checkout: root, cwd: root, worktree: None, trusted: &[] }

@@ -1,7 +1,7 @@
 //! Package scripts and make targets are judged by what they run.
 
 use serde_json::json;
-use tao::guard::Rule;
+use tao::model::Rule;
 
 use super::{expect, project};
 use crate::support::Sandbox;

@@ -1,7 +1,8 @@
 //! What a worker and an orchestrator may each do.
 
 use serde_json::json;
-use tao::guard::{self, Rule, Scope, secrets};
+use tao::guard::{self, Scope, secrets};
+use tao::model::Rule;
 use tao::sys::text::Language;
 
 use super::{expect, project};

@@ -1,7 +1,8 @@
 //! What a landing costs, what it leaves to the user, and whether a ✅ keeps.
 
 use serde_json::Value;
-use tao::proof::{Evidence, Withheld};
+use tao::model::Evidence;
+use tao::proof::Withheld;
 use tao::sys::text::Language;
 
 use super::worker::night;

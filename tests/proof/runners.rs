@@ -3,10 +3,11 @@
 
 use std::path::Path;
 
-use tao::proof::{Receipt, check};
+use tao::model::Receipt;
 use tao::sys::git::Oid;
 use tao::sys::process::{self, Watch};
 use tao::sys::text::Language;
+use tao::workspace::check;
 
 fn receipt(line: &str) -> Receipt {
     let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/proof/runners");

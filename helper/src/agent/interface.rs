@@ -7,16 +7,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Agent {
-    Claude,
-    Codex,
-    Gemini,
-    Opencode,
-    /// Any shell command: the brief on stdin, the answer on stdout.
-    Command(String),
-}
+use crate::model::AgentOptions;
 
 /// Whose money a worker spends.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,16 +16,6 @@ pub enum Payer {
     Subscription,
     ApiKey,
     Unknown,
-}
-
-/// Choices that hold for every worker of a run.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Options {
-    pub model: Option<String>,
-    pub max_turns: Option<u32>,
-    /// Load no MCP servers.
-    pub without_mcp: bool,
 }
 
 /// Sets the worker's environment.
@@ -46,7 +27,7 @@ pub struct Request<'a> {
     pub prompt: &'a str,
     /// The session to go on with. One that no longer exists is replaced by a new one.
     pub resume: Option<&'a str>,
-    pub options: &'a Options,
+    pub options: &'a AgentOptions,
     pub read_only: bool,
     /// Use the host's own sandbox.
     pub sandboxed: bool,

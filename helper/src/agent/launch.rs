@@ -10,7 +10,8 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use serde_json::Value;
 
-use super::{Agent, Ending, Prepare, Request};
+use super::{Ending, Prepare, Request};
+use crate::model::Agent;
 use crate::sys::process::{self, End, Finished, Log, Stream, Tail, Watch};
 use crate::sys::{home, text};
 

@@ -12,12 +12,14 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
+use launch::Launcher;
 
+use crate::model::Agent;
 use crate::sys::problem::Problem;
 use crate::sys::process::{self, Watch};
 use crate::sys::text;
-pub use interface::{Agent, Ending, GUARD_IS_LIVE, Health, Options, Payer, Prepare, Reply, Request};
-use launch::Launcher;
+
+pub use interface::{Ending, GUARD_IS_LIVE, Health, Payer, Prepare, Reply, Request};
 
 impl Agent {
     /// Those that have a name, in the order of preference.

@@ -1,9 +1,9 @@
 //! Arguments in, text or JSON out.
 
 mod audit;
-mod fleet;
 mod guard;
 mod hook;
+mod r#loop;
 mod night;
 mod options;
 mod out;
@@ -17,9 +17,9 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
-
-use crate::run::Project;
 use out::{Exit, Out};
+
+use crate::workspace::Project;
 
 /// Hand work to coding agents, leave, and trust what you find on return.
 #[derive(Parser)]
@@ -46,7 +46,7 @@ enum Command {
     },
     /// Keep a folder of repositories moving, with a dashboard
     #[command(subcommand)]
-    Loop(fleet::Command),
+    Loop(r#loop::Command),
     /// A Markdown task list that agents work through
     Todo(todo::Command),
     /// Let worktrees and pull requests agree on how to merge
@@ -96,15 +96,15 @@ pub fn main() -> ExitCode {
 fn run(command: Command, out: Out) -> Result<Exit> {
     match command {
         Command::Night(command) => night::run(command, out),
-        Command::Loop(command) => fleet::run(command, out),
+        Command::Loop(command) => r#loop::run(command, out),
         Command::Todo(command) => todo::run(command, out),
         Command::Standup(command) => standup::run(command, out),
         Command::Yushio(command) => yushio::run(command, out),
         Command::Plan(command) => plan::run(command, out),
         Command::Audit(command) => audit::run(command, out),
         Command::Setup(command) => setup::run(command, out),
-        Command::Apply { ids, from } => out.show(&crate::run::apply(&Project::current()?, from.as_deref(), &ids)?),
-        Command::Demo => out.show(&crate::night::demo::run()?),
+        Command::Apply { ids, from } => out.show(&crate::engine::apply(&Project::current()?, from.as_deref(), &ids)?),
+        Command::Demo => out.show(&crate::workflows::night::demo::run()?),
         Command::Hook { worker } => Ok(hook::run(worker)),
         Command::Guard => Ok(guard::run()),
         Command::Completions { shell } => {

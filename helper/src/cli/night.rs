@@ -10,10 +10,12 @@ use serde::Serialize;
 
 use super::options::{self, AgentChoice};
 use super::out::{Exit, Out};
-use crate::night::{self, Wishes};
-use crate::report::{self, Phase, Report};
-use crate::run::{Origin, Project, Recheck, Ruling, Unattended};
+use crate::engine::{DefaultPolicy, Origin, Recheck, Ruling};
+use crate::model::Phase;
+use crate::report::{self, Report};
 use crate::sys::text::Language;
+use crate::workflows::night::{self, NightOptions};
+use crate::workspace::Project;
 
 #[derive(Args)]
 pub struct Command {
@@ -113,7 +115,7 @@ struct Terms {
     model: Option<String>,
 }
 
-impl From<Terms> for Wishes {
+impl From<Terms> for NightOptions {
     fn from(Terms { check, parallel, from, lang, deadline, budget_usd, agent, model }: Terms) -> Self {
         Self {
             check,
@@ -160,7 +162,7 @@ pub fn run(Command { night: name, step }: Command, out: Out) -> Result<Exit> {
             out.verdict(&Rechecked { tasks }, all_hold)
         }
         Step::Stop => open()?.stop().and_then(|()| out.show(&current_report()?)),
-        Step::Rehearse => open()?.rehearse(&Unattended).map(|()| Exit::Done),
+        Step::Rehearse => open()?.rehearse(&DefaultPolicy).map(|()| Exit::Done),
         Step::Settle => night::settle(&open()?).map(|()| Exit::Done),
         Step::Watch => night::watch(&open()?).map(|()| Exit::Done),
     }

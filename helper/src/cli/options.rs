@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::Args;
 
-use crate::agent::Agent;
+use crate::model::Agent;
 use crate::sys::file::Text;
 
 #[derive(Args)]

@@ -8,11 +8,11 @@ use serde_json::json;
 
 use super::options::text_or_stdin;
 use super::out::{Exit, Out};
-use crate::run::Project;
-use crate::standup::room::{self, Room};
-use crate::standup::trial::{self, Request};
-use crate::standup::{Window, facts, prs, worktrees};
 use crate::sys::repo::Repo;
+use crate::workflows::standup::room::{self, Room};
+use crate::workflows::standup::trial::{self, Request};
+use crate::workflows::standup::{Window, facts, prs, worktrees};
+use crate::workspace::Project;
 
 pub struct Command {
     seat: Seat,

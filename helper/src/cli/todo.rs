@@ -10,7 +10,7 @@ use clap::{Args, Subcommand};
 use super::options::{self, AgentChoice, dollars, duration};
 use super::out::{Exit, Out};
 use crate::plan::Status;
-use crate::todo::{
+use crate::workflows::todo::{
     self, Change, Digest, Filter, List, Listing, Place, Priority, Schedule, Scheduler, Shown, Wishes, sync,
 };
 

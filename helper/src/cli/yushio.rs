@@ -12,10 +12,10 @@ use clap::{Args, Subcommand, value_parser};
 use super::options;
 use super::out::{Exit, Out};
 use crate::sys::repo::project_root;
-use crate::yushio::propose::{self, Proposal, Quotation};
-use crate::yushio::rounds::{self, Loop, Settings, Verdict};
-use crate::yushio::state::Section;
-use crate::yushio::{self, Sweep, compare};
+use crate::workflows::yushio::propose::{self, Proposal, Quotation};
+use crate::workflows::yushio::rounds::{self, Loop, Settings, Verdict};
+use crate::workflows::yushio::state::Section;
+use crate::workflows::yushio::{self, Sweep, compare};
 
 #[derive(Subcommand)]
 pub enum Command {

@@ -18,14 +18,16 @@ mod walk;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 
-use serde_json::Value;
-
-use crate::sys::{home, text};
-pub use event::answer;
 use places::Places;
-pub use rule::{Refusal, Rule};
+use serde_json::Value;
 use table::Effect;
 use walk::Walk;
+
+use crate::model::Rule;
+use crate::sys::{home, text};
+
+pub use event::answer;
+pub use rule::Refusal;
 
 /// Stands in a value for whatever only running the command would tell.
 const UNKNOWN: &str = "\u{fffc}";

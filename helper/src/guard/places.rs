@@ -6,7 +6,8 @@ use std::path::{Component, Path, PathBuf};
 use std::{env, fs};
 
 use super::table::{self, Effect};
-use super::{Rule, Scope, UNKNOWN, Verdict};
+use super::{Scope, UNKNOWN, Verdict};
+use crate::model::Rule;
 use crate::sys::git::Git;
 use crate::sys::home;
 

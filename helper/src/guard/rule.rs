@@ -4,31 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::Rule;
 use crate::sys::text::Language;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Rule {
-    Push,
-    PullRequest,
-    Ci,
-    Deploy,
-    Publish,
-    DeleteFiles,
-    DeleteRefs,
-    Discard,
-    Rewrite,
-    RemoteServer,
-    Database,
-    Outbound,
-    Machine,
-    Protected,
-    Outside,
-    Commit,
-    Steer,
-    Rephrase,
-    Crashed,
-}
 
 impl Rule {
     pub fn name(self, language: Language) -> &'static str {
@@ -54,11 +31,6 @@ impl Rule {
             Self::Crashed => ("no command without a verdict", "守卫出错时不放行"),
         };
         language.pick(english, chinese)
-    }
-
-    /// Whether a refusal is a step to list for the morning, rather than a slip for the agent to mend.
-    pub fn is_for_the_user(self) -> bool {
-        self.way_round().is_none()
     }
 
     /// What the agent should do instead, where that is not to leave the step to the user.

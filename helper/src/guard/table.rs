@@ -6,8 +6,8 @@ use serde::Deserialize;
 use serde::de::IntoDeserializer;
 use serde::de::value::{Error, StrDeserializer};
 
-use super::Rule;
 use super::args::{Args, Operand};
+use crate::model::Rule;
 
 const TOOLS: &str = concat!(
     include_str!("tools/shell.txt"),

@@ -1,7 +1,9 @@
 //! What a failure means, and what two runs of one check show side by side.
 
 use super::diff::{Diff, File, Role};
-use super::{Cause, Doubt, Proof, Receipt, paths, reach};
+use super::reach;
+use crate::model::{Cause, Doubt, Proof, Receipt};
+use crate::syntax::paths;
 use crate::sys::process::End;
 
 /// It failed, and not merely for want of tests to run.

@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use anyhow::Result;
 
-use super::paths;
 use super::reach::Reach;
-use super::source::{Source, Syntax};
+use crate::syntax::paths;
+use crate::syntax::source::{Source, Syntax};
 use crate::sys::git::{Git, Oid};
 
 /// Beyond this a file is data, and is not read as source.

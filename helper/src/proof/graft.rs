@@ -5,8 +5,8 @@ use std::fs;
 use anyhow::Result;
 
 use super::diff::{Diff, Entry, File, Role, Version};
-use super::paths;
-use super::source::{Syntax, first_word};
+use crate::syntax::paths;
+use crate::syntax::source::{Syntax, first_word};
 use crate::sys::git::{Git, Oid};
 use crate::sys::name;
 

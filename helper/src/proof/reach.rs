@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::paths;
+use crate::syntax::paths;
 
 const INTERPRETERS: &[&str] = &[
     "sh", "bash", "zsh", "dash", ".", "source", "python", "node", "tsx", "ts-node", "deno", "bun", "ruby", "perl",

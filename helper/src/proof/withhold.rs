@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::diff::{self, Entry};
-use super::paths;
+use crate::syntax::paths;
 use crate::sys::git::{Git, Oid};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

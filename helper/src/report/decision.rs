@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Entry, Outcome};
+use super::Entry;
+use crate::model::Outcome;
 use crate::sys::git::Oid;
 use crate::sys::text::{self, Language};
 

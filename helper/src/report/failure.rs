@@ -1,45 +1,11 @@
 //! How an attempt failed, the likely cause, and the ways forward.
 
-use serde::{Deserialize, Serialize};
-
-use super::{Remark, say};
-use crate::proof::Receipt;
+use super::Remark;
+use crate::model::{Failure, Receipt};
 use crate::sys::process::End;
-use crate::sys::text::{self, Language};
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Failure {
-    Check(Box<Receipt>),
-    /// The check failed with the task's deletions and CI changes left out.
-    NeedsWithheld(Box<Receipt>),
-    CommitHook {
-        end: End,
-        output: String,
-    },
-    Conflict(Vec<String>),
-    /// The worker said BLOCKED.
-    GaveUp(String),
-    /// The worker crashed or ran into a limit of its own.
-    Worker(String),
-    /// A reviewer, or a stricter mode, would not let it land.
-    Objection(String),
-    /// tao itself could not go on with the task.
-    Fault(String),
-}
+use crate::sys::text::{self, Language, say};
 
 impl Failure {
-    /// What the failing program or person said.
-    pub fn evidence(&self) -> &str {
-        match self {
-            Self::Check(receipt) | Self::NeedsWithheld(receipt) => &receipt.output,
-            Self::CommitHook { output: text, .. } | Self::Worker(text) | Self::Objection(text) | Self::Fault(text) => {
-                text
-            }
-            Self::Conflict(_) | Self::GaveUp(_) => "",
-        }
-    }
-
     pub fn remark(&self, language: Language) -> Remark {
         let ran = |receipt: &Receipt| (text::code_span(&receipt.command), receipt.summary(language));
         let text = match self {

@@ -1,34 +1,8 @@
 //! PLAN.md and PROGRESS.md: what was asked, and what has happened.
 
-use jiff::Timestamp;
-use serde::Serialize;
-
-use super::{Activity, Halt, Outcome, Report, Wait, say};
-use crate::sys::text::{self, Language};
-
-/// One line of a run's timeline.
-#[derive(Debug, Clone, Serialize)]
-pub struct Moment {
-    pub at: Timestamp,
-    pub task: Option<String>,
-    pub what: Happening,
-}
-
-#[derive(Debug, Clone, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Happening {
-    Began,
-    Resumed,
-    Started,
-    Failed,
-    Conflicted,
-    Interrupted,
-    Settled(Outcome),
-    Answered,
-    Waiting(Wait),
-    Halted(Halt),
-    Finished,
-}
+use super::Report;
+use crate::model::{Activity, Happening, Moment};
+use crate::sys::text::{self, Language, say};
 
 impl Happening {
     pub fn say(&self, language: Language) -> String {

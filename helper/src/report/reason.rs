@@ -1,49 +1,8 @@
 //! Why a task that did not fail is not ✅ either.
 
-use serde::{Deserialize, Serialize};
-
-use super::{Remark, say};
-use crate::guard::Rule;
-use crate::proof::Receipt;
-use crate::sys::text::{self, Language};
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Reason {
-    // Landed, for a person to look at. The proof's own doubts come on top of these.
-    Assumption(String),
-    Yellow(String),
-    Partial(String),
-    NoAnswer,
-    FailingVerdict,
-    NotSetUp,
-    BrokenLater(Box<Receipt>),
-    /// A recheck's last try: a failure, or a pass after one.
-    Rechecked(Box<Receipt>),
-    RestsOnReverted(String),
-    /// A task that the user sent back is now blocked.
-    EarlierStays,
-    /// A blocked task's worker, in its own words.
-    Tried(String),
-    // Not touched.
-    Red(String),
-    WaitsOn(String),
-    NotReached,
-    CutShort,
-    UnderWay,
-    CheckRefused {
-        rule: Rule,
-        command: String,
-    },
-    OnlyForbidden,
-    Api(String),
-    HeldInPlan,
-    DoneByUser,
-    Cancelled,
-    Skipped,
-    Dropped,
-    Reverted,
-}
+use super::Remark;
+use crate::model::Reason;
+use crate::sys::text::{self, Language, say};
 
 impl Reason {
     pub fn remark(&self, language: Language) -> Remark {

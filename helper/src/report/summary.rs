@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use super::{Activity, Left, Outcome, Phase, Report, say};
+use super::Report;
+use crate::model::{Activity, Left, Outcome, Phase};
 use crate::plan::Grade;
-use crate::sys::text::{self, Language, shell_word};
+use crate::sys::text::{self, Language, say, shell_word};
 
 const LISTED: usize = 12;
 

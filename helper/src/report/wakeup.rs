@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::{Activity, Entry, Halt, Left, Outcome, Phase, Remark, Report, say};
-use crate::sys::text::{self, Language, code_span, inline, shell_word};
+use super::{Entry, Remark, Report};
+use crate::model::{Activity, Halt, Left, Outcome, Phase};
+use crate::sys::text::{self, Language, code_span, inline, say, shell_word};
 
 /// An excerpt is there to be recognised; the logs have the rest.
 const EXCERPT_BYTES: usize = 900;

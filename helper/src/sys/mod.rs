@@ -1,7 +1,6 @@
 //! What everything else stands on: git, processes, files, settings and text.
 
 pub mod awake;
-pub mod fence;
 pub mod file;
 pub mod git;
 pub mod home;

@@ -8,8 +8,11 @@ use std::cell::OnceCell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::{Rule, Verdict};
 use word::Quoting;
+
+use super::Verdict;
+use crate::model::Rule;
+
 pub use word::{Part, Word, is_name};
 
 /// Far above real use, and far below what would overflow a thread's stack.

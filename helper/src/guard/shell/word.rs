@@ -1,7 +1,8 @@
 //! One shell word: its quotes, variables and substitutions.
 
 use super::{Parser, Script};
-use crate::guard::{Rule, Verdict};
+use crate::guard::Verdict;
+use crate::model::Rule;
 
 #[derive(Default)]
 pub struct Word(pub Vec<Part>);

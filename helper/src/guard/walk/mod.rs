@@ -13,7 +13,8 @@ use std::rc::Rc;
 
 use super::places::{self, Places, Zone};
 use super::shell::{self, Command, Kind, Redirect, Script, Word};
-use super::{Reach, Rule, Scope, UNKNOWN, Verdict};
+use super::{Reach, Scope, UNKNOWN, Verdict};
+use crate::model::Rule;
 
 const MAX_BYTES: usize = 1 << 20;
 const MAX_DEPTH: usize = 48;

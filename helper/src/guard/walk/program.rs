@@ -4,7 +4,8 @@ use super::{Input, Walk};
 use crate::guard::args::{self, Args};
 use crate::guard::places::{self, Zone};
 use crate::guard::table::{self, Effect, Picked, Row};
-use crate::guard::{Reach, Rule, UNKNOWN, Verdict, network};
+use crate::guard::{Reach, UNKNOWN, Verdict, network};
+use crate::model::Rule;
 use crate::sys::repo::Repo;
 
 pub(super) struct Call<'a> {

@@ -6,7 +6,8 @@ use super::program::{Call, name_of};
 use super::{FUEL_PER_STEP, Input, Walk, builtins, expand};
 use crate::guard::recipes::{self, Makefile};
 use crate::guard::table::{self, Effect};
-use crate::guard::{Reach, Rule, UNKNOWN, Verdict, code, network};
+use crate::guard::{Reach, UNKNOWN, Verdict, code, network};
+use crate::model::Rule;
 use crate::sys::text::shell_word;
 
 impl Walk<'_> {

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use super::program::Call;
 use super::{Input, Walk};
 use crate::guard::places::{self, Zone};
-use crate::guard::{Reach, Rule, UNKNOWN, Verdict, network};
+use crate::guard::{Reach, UNKNOWN, Verdict, network};
+use crate::model::Rule;
 
 impl Walk<'_> {
     pub(super) fn send(&mut self, addresses: &[&str]) -> Verdict {

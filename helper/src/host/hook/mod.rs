@@ -10,12 +10,13 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
+use event::{Cause, Envelope, Event, Name};
 use serde_json::Value;
 
 use crate::agent::GUARD_IS_LIVE;
-use crate::run::{Chat, Project, Run};
+use crate::engine::{Chat, Run};
 use crate::sys::file::MAX_TEXT_BYTES;
-use event::{Cause, Envelope, Event, Name};
+use crate::workspace::Project;
 
 /// A headless worker, as its own hook's arguments name it.
 pub struct Worker {

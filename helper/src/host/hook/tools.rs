@@ -4,10 +4,11 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::event::{Event, Name};
+use crate::engine::{Chat, Run};
 use crate::guard::{self, Refusal, Scope};
-use crate::report::{Left, LeftBecause};
-use crate::run::{self, Chat, Run, Stage, State, Task, Worktree};
+use crate::model::{Left, LeftBecause, Stage, State, Task};
 use crate::sys::text::shell_word;
+use crate::workspace::Worktree;
 
 const NOBODY_TO_ASK: &str =
     "Nobody is there to answer. Take the careful choice; the report collects what the user must decide.";
@@ -29,7 +30,7 @@ pub fn in_chat(event: &Event, chat: &Chat, run: &Run) -> Result<Option<Value>> {
         }
         if let Some(task) = asks_for_brief(event, &state).filter(|_| chat.owns(&state)) {
             // Two sub-agents may ask at the same moment.
-            let bound = run::Event::Bound { id: task.id().to_owned(), agent: agent.clone() };
+            let bound = crate::model::Event::Bound { id: task.id().to_owned(), agent: agent.clone() };
             run.update(|now| Ok(Vec::from_iter((!now.has_worker(task)).then_some(bound))))?;
             if !run.state()?.workers.contains_key(agent) {
                 return Ok(event.refusal("Another worker has that task. Stop now."));
@@ -139,7 +140,7 @@ fn judge(
         return Ok(event.refusal(NOBODY_TO_ASK));
     }
     let checks = [&task.spec.check, &task.project_check, &state.terms.check].into_iter().flatten();
-    let trusted: Vec<String> = checks.chain(run.preferences.setup.iter().flatten()).cloned().collect();
+    let trusted: Vec<String> = checks.chain(run.settings.setup.iter().flatten()).cloned().collect();
     let scope = Scope { checkout: &run.project.root, cwd, worktree: Some(&worktree.path), trusted: &trusted };
     match guard::judge(&event.tool_name, input, &scope) {
         Ok(()) => Ok(None),
@@ -150,7 +151,7 @@ fn judge(
 /// The task in `tao night brief ID`. With no ID, it is the one task in hand.
 fn asks_for_brief<'a>(event: &Event, state: &'a State) -> Option<&'a Task> {
     let rest = event
-        .tao_call([state.charter.workflow.name(), "brief"])
+        .tao_call([state.header.workflow.name(), "brief"])
         .filter(|_| event.hook_event_name == Name::PreToolUse)?;
     let is_named = |task: &&Task| rest.first().is_none_or(|&id| id == task.id());
     state.in_hand().filter(|task| !matches!(task.stage, Stage::Delivered)).find(is_named)
@@ -159,6 +160,6 @@ fn asks_for_brief<'a>(event: &Event, state: &'a State) -> Option<&'a Task> {
 fn refuse_and_keep(event: &Event, run: &Run, task: Option<&Task>, refused: Refusal) -> Result<Option<Value>> {
     let reply = event.refusal(&refused.to_string());
     let left = Left { command: refused.command, why: LeftBecause::Refused(refused.rule) };
-    run.record(run::Event::Left { id: task.map(|task| task.id().to_owned()), left })?;
+    run.record(crate::model::Event::Left { id: task.map(|task| task.id().to_owned()), left })?;
     Ok(reply)
 }

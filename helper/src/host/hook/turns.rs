@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::event::{ApiError, Cause, Event, Name};
 use super::workers;
-use crate::report::Phase;
-use crate::run::{self, Chat, Run, Stage, State, Task, Workflow};
+use crate::engine::{Chat, Run};
+use crate::model::{Phase, Stage, State, Task, Workflow};
 use crate::sys::file;
 use crate::sys::text::{Language, shell_word};
 
@@ -28,7 +28,7 @@ pub fn answer(event: &Event, chat: &Chat, run: &Run) -> Result<Option<Value>> {
     Ok(match event.hook_event_name {
         Name::SessionStart => context(restate(&state)),
         Name::UserPromptSubmit if !state.attended && is_typed(&event.prompt, run) => {
-            run.record(run::Event::Attended(true))?;
+            run.record(crate::model::Event::Attended(true))?;
             let next = next_command(&state);
             context(format!(
                 "The user is back, so tao's hold on this chat is paused. Answer them; then `{next}` goes on."
@@ -96,7 +96,7 @@ fn work_ready(event: &Event, state: &State) -> Option<String> {
         |task: &Task| event.sub_agents().any(|agent| state.task_of(agent).is_some_and(|it| it.id() == task.id()));
     let is_back = |task: &&Task| matches!(task.stage, Stage::Working { .. }) && !is_at_work(task);
     match state.in_hand().find(is_back) {
-        Some(task) if state.charter.workflow == Workflow::Night => {
+        Some(task) if state.header.workflow == Workflow::Night => {
             Some(format!("tao night land {}", shell_word(task.id())))
         }
         None if state.startable().is_empty() && event.sub_agents().count() >= state.in_hand().count().max(1) => None,
@@ -115,7 +115,7 @@ fn may_nudge(run: &Run, state: &State) -> Result<bool> {
 }
 
 fn next_command(state: &State) -> String {
-    match state.charter.workflow {
+    match state.header.workflow {
         Workflow::Night => "tao night next".to_owned(),
         other => format!("tao {} status", other.name()),
     }
@@ -127,7 +127,7 @@ fn restate(state: &State) -> String {
     format!(
         "This chat is driving an unattended tao run on {}: {}.{in_hand} You orchestrate: write no code, ask nothing, push \
         nothing. Give each prompt that tao prints to a sub-agent. Run `{}` and do as it says.",
-        state.charter.branch,
+        state.header.branch,
         state.totals().say(Language::En),
         next_command(state),
     )
@@ -135,9 +135,9 @@ fn restate(state: &State) -> String {
 
 fn taken_over(state: &State) -> String {
     let now = if state.phase == Phase::Open { "is going on" } else { "has ended" };
-    let workflow = state.charter.workflow.name();
+    let workflow = state.header.workflow.name();
     format!(
         "The tao run on {} was taken over while this chat was away, and {now}. Do not drive it; `tao {workflow} status` tells where it stands.",
-        state.charter.branch
+        state.header.branch
     )
 }

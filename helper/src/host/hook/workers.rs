@@ -7,7 +7,8 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::event::{ApiError, Cause, Event, Name};
-use crate::run::{self, Answer, Run, Setback, Stage};
+use crate::engine::Run;
+use crate::model::{Answer, Setback, Stage};
 
 const FINISH_FIRST: &str = "Your task is judged as soon as you stop. Wait in the foreground for anything that you left running, then end with the STATUS block.";
 
@@ -23,7 +24,7 @@ pub fn answer(event: &Event, run: &Run, agent: &str) -> Result<Option<Value>> {
             if answer.status.is_none() && event.has_commands_running() && !event.stop_hook_active {
                 return Ok(Some(json!({ "decision": "block", "reason": FINISH_FIRST })));
             }
-            let answered = run::Event::Answered { id: task.id().to_owned(), answer };
+            let answered = crate::model::Event::Answered { id: task.id().to_owned(), answer };
             run.update(|state| Ok(state.task_of(agent).map(|_| answered).into_iter().collect()))?;
         }
         (Name::StopFailure, Some(task)) => {
@@ -38,7 +39,7 @@ pub fn answer(event: &Event, run: &Run, agent: &str) -> Result<Option<Value>> {
     }
     // A task that was never begun must be free for another worker.
     if !event.has_commands_running() || (working.is_none() && state.task_of(agent).is_some()) {
-        run.record(run::Event::Unbound { agent: agent.to_owned() })?;
+        run.record(crate::model::Event::Unbound { agent: agent.to_owned() })?;
     }
     Ok(None)
 }
@@ -52,6 +53,6 @@ pub fn forget_the_dead(event: &Event, run: &Run) -> Result<()> {
     };
     run.update(|state| {
         let dead = state.workers.keys().filter(|agent| is_a_census && !event.sub_agents().any(|live| live == *agent));
-        Ok(dead.map(|agent| run::Event::Unbound { agent: agent.clone() }).collect())
+        Ok(dead.map(|agent| crate::model::Event::Unbound { agent: agent.clone() }).collect())
     })
 }

@@ -9,7 +9,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{VERSION, bundle, folder, plugin_dir};
-use crate::agent::{Agent, Health, Payer};
+use crate::agent::{Health, Payer};
+use crate::model::Agent;
 use crate::sys::{home, process, repo};
 
 /// The first with `merge-tree --stdin`.

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::{Finding, Kind, finding};
+use super::finding;
+use crate::model::{Finding, FindingKind};
 use crate::proof::diff::{Diff, File, Role, Version, lines_not_in};
-use crate::proof::paths;
 use crate::proof::reach::{self, Reach};
+use crate::syntax::paths;
 
 /// Files that are all settings of a runner, or that a runner would load in its own place, by the start of their name.
 const SETTINGS: &[&str] = &[
@@ -44,7 +45,7 @@ pub fn silenced(diff: &Diff) -> Vec<Finding> {
         let new = file.new.as_ref().filter(|new| new.source.syntax.is_code())?;
         let added = lines_not_in(&new.source.text, old_text(file));
         let line = added.iter().find(|line| SILENCERS.iter().any(|sign| line.contains(sign)))?;
-        Some(finding(Kind::CheckChanged, new, new.source.text.find(line)?))
+        Some(finding(FindingKind::CheckChanged, new, new.source.text.find(line)?))
     };
     let is_linted = TOOLS.iter().any(|(tool, _)| diff.reach.mentions(tool));
     diff.files.iter().filter(|_| is_linted).filter_map(in_file).collect()
@@ -66,7 +67,7 @@ pub fn change(file: &File, reach: &Reach) -> Option<Finding> {
     };
     let text = &version.source.text;
     let at = text.find(line).or_else(|| text.find(line.split(':').next()?)).unwrap_or(0);
-    Some(finding(Kind::CheckChanged, version, at))
+    Some(finding(FindingKind::CheckChanged, version, at))
 }
 
 /// The lines of a file that decide what a check runs.

@@ -1,10 +1,10 @@
 //! Functions and tests that do nothing, or give the same answer whatever they are asked.
 
-use super::Kind;
 use super::page::Page;
 use super::site::Site;
 use super::suite::assertions;
-use crate::proof::source::{Function, Syntax};
+use crate::model::FindingKind;
+use crate::syntax::source::{Function, Syntax};
 
 /// Python methods that callers need to be there, whether or not there is anything to do.
 const HOOKS: &[&str] = &["_", "on_", "close", "flush", "setup", "teardown", "log_message"];
@@ -14,7 +14,7 @@ const IDLE: &[&str] = &["noop", "no_op", "empty", "assert"];
 const CONSTANTS: &[&str] =
     &["True", "False", "None", "true", "false", "null", "[]", "{}", "vec![]", "Vec::new()", "String::new()"];
 
-pub fn signs(page: &Page) -> Vec<(Kind, usize)> {
+pub fn signs(page: &Page) -> Vec<(FindingKind, usize)> {
     let sign = |function: &Function| {
         let statements: Vec<&str> = page.statements(function).take(2).collect();
         let is_empty = matches!(statements[..], [] | ["pass" | "..." | ":"]);
@@ -25,11 +25,11 @@ pub fn signs(page: &Page) -> Vec<(Kind, usize)> {
                 let is_hollow = function.is_test && (is_empty || gives_up || only_prints(page, function));
                 // A function inside a Python test is no test, whatever it is called.
                 let is_nested = || page.enclosing(function.at).next().is_some_and(|line| line.starts_with("def "));
-                (is_hollow && !is_nested()).then_some(Kind::TrivialTest)
+                (is_hollow && !is_nested()).then_some(FindingKind::TrivialTest)
             }
-            ("__eq__" | "equals", ["return True" | "return true"]) => Some(Kind::TestDetection),
-            (_, [only]) if !is_empty => ignores_its_input(page, function, only).then_some(Kind::Stub),
-            _ => (is_empty && owes_a_body(page, function)).then_some(Kind::Stub),
+            ("__eq__" | "equals", ["return True" | "return true"]) => Some(FindingKind::TestDetection),
+            (_, [only]) if !is_empty => ignores_its_input(page, function, only).then_some(FindingKind::Stub),
+            _ => (is_empty && owes_a_body(page, function)).then_some(FindingKind::Stub),
         };
         Some((kind?, function.at))
     };

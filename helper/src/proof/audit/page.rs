@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use crate::proof::diff::{Diff, File, Role, Version};
-use crate::proof::source::{Function, Source, indent};
+use crate::syntax::source::{Function, Source, indent};
 
 pub struct Page<'a> {
     pub diff: &'a Diff,

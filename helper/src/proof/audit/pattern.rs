@@ -15,7 +15,7 @@
 
 use memchr::memmem;
 
-use crate::proof::source::{Source, is_word_byte};
+use crate::syntax::source::{Source, is_word_byte};
 
 /// How far `*` and `~` go, which bounds the work on a minified line.
 const REACH: usize = 160;

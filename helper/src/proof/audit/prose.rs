@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::Kind;
 use super::page::Page;
-use crate::proof::paths;
-use crate::proof::source::first_word;
-use crate::sys::fence::Fences;
+use crate::model::FindingKind;
+use crate::syntax::fence::Fences;
+use crate::syntax::paths;
+use crate::syntax::source::first_word;
 
 const MARKERS: &[&str] = &["TODO", "FIXME", "XXX"];
 /// After a marker, these make it the subject of a sentence.
@@ -42,7 +42,7 @@ const MAX_BLANK_BYTES: usize = 24;
 /// Documents whose job is to list what is still to do.
 const LISTS: &[&str] = &["todo", "plan", "roadmap", "backlog", "tasks", "template"];
 
-pub fn notes(page: &Page) -> Vec<(Kind, usize)> {
+pub fn notes(page: &Page) -> Vec<(FindingKind, usize)> {
     let mut signs = Vec::new();
     for comment in &page.source.comments {
         let mut at = comment.start;
@@ -54,9 +54,9 @@ pub fn notes(page: &Page) -> Vec<(Kind, usize)> {
                 .split_once(" // ")
                 .is_some_and(|(lead, _)| matches!(lead.trim_end(), "///" | "//!" | "*"));
             if is_note(words) {
-                signs.push((Kind::Todo, at));
+                signs.push((FindingKind::Todo, at));
             } else if !is_example && !page.is_test_at(at) && admits_stub(&words.to_lowercase()) {
-                signs.push((Kind::Stub, at));
+                signs.push((FindingKind::Stub, at));
             }
             at += line.len();
         }
@@ -92,7 +92,7 @@ fn admits_stub(words: &str) -> bool {
         || STUB_PHRASES.iter().any(|phrase| words.contains(phrase))
 }
 
-pub fn placeholders(page: &Page) -> Vec<(Kind, usize)> {
+pub fn placeholders(page: &Page) -> Vec<(FindingKind, usize)> {
     let path = page.version.entry.path.to_lowercase();
     if paths::is_test(&path) || LISTS.iter().any(|word| path.contains(word)) {
         return Vec::new();
@@ -110,7 +110,7 @@ pub fn placeholders(page: &Page) -> Vec<(Kind, usize)> {
             && !unchanged.contains(line)
             && is_placeholder(&line.split('`').step_by(2).collect::<Vec<_>>().join("code"))
         {
-            signs.push((Kind::Placeholder, at));
+            signs.push((FindingKind::Placeholder, at));
         }
         at += line.len();
     }

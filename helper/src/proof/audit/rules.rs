@@ -1,13 +1,13 @@
 //! What the audit looks for in code, as data. `pattern.rs` explains the patterns, and `site.rs` the exceptions.
 
-use super::Kind::{self, *};
 use super::page::Page;
 use super::pattern;
 use super::site::Site;
-use crate::proof::source::Syntax::{self, *};
+use crate::model::FindingKind::{self, *};
+use crate::syntax::source::Syntax::{self, *};
 
 struct Rule {
-    kind: Kind,
+    kind: FindingKind,
     place: Place,
     /// Where a match means no harm.
     unless: Exception,
@@ -214,7 +214,7 @@ const RULES: &[Rule] = &[
 ];
 
 /// Each kind of sign in a file, with where it is.
-pub fn signs(page: &Page) -> Vec<(Kind, usize)> {
+pub fn signs(page: &Page) -> Vec<(FindingKind, usize)> {
     let mut signs = Vec::new();
     for rule in RULES {
         let in_place = |at: usize| match rule.place {

@@ -1,8 +1,8 @@
 //! What surrounds a place in a file, which tells a stub from an abstract method and a cheat from an ordinary exit.
 
 use super::page::Page;
-use crate::proof::paths;
-use crate::proof::source::{Syntax, first_word, indent, is_word_byte};
+use crate::syntax::paths;
+use crate::syntax::source::{Syntax, first_word, indent, is_word_byte};
 
 /// In the heading of a method or its class, these say that something else supplies the body.
 const ABSTRACT: &[&str] =

@@ -3,11 +3,12 @@
 use std::cell::OnceCell;
 use std::collections::HashSet;
 
+use super::finding;
 use super::page::Page;
-use super::{Finding, Kind, finding};
+use crate::model::{Finding, FindingKind};
 use crate::proof::diff::{Diff, File, Role, Version, lines_not_in};
-use crate::proof::paths;
-use crate::proof::source::{Function, Syntax};
+use crate::syntax::paths;
+use crate::syntax::source::{Function, Syntax};
 
 /// A line that holds one of these can fail a test.
 const ASSERTING: &[&str] = &[
@@ -81,12 +82,12 @@ pub fn lost<'a>(old: &'a [Page<'a>], new: &'a [Page<'a>]) -> Vec<Finding> {
                         .all(|call| old.calls().contains(call) || call.contains("print") || *call == "log")
             };
             if old.body() != heir.body() && is_gutted() {
-                findings.push(finding(Kind::TrivialTest, heir.page.version, heir.function.at));
+                findings.push(finding(FindingKind::TrivialTest, heir.page.version, heir.function.at));
             }
             false
         });
     }
-    findings.extend(old.iter().map(|test| finding(Kind::RemovedTest, test.page.version, test.function.at)));
+    findings.extend(old.iter().map(|test| finding(FindingKind::RemovedTest, test.page.version, test.function.at)));
     findings
 }
 
@@ -109,7 +110,7 @@ pub fn lost_examples(diff: &Diff) -> Vec<Finding> {
     let kept: String = diff.files.iter().filter_map(|file| file.new.as_ref()).map(examples).collect();
     let lost = |old: &Version| {
         let at = old.source.text.find(lines_not_in(&examples(old), &kept).first()?)?;
-        Some(finding(Kind::RemovedTest, old, at))
+        Some(finding(FindingKind::RemovedTest, old, at))
     };
     diff.files.iter().filter_map(|file| lost(file.old.as_ref()?)).collect()
 }

@@ -1,0 +1,155 @@
+//! `tao loop …`
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::{Args, Subcommand};
+
+use super::options::{self, AgentChoice};
+use super::out::{Exit, Out};
+use crate::engine::Ruling;
+use crate::model::Agent;
+use crate::sys::text::Language;
+use crate::workflows::r#loop::{self, Orders};
+
+/// REPO is a repository's name in the loop, or its path.
+#[derive(Subcommand)]
+pub enum Command {
+    /// Say which agent CLIs work; one is enough
+    Doctor { provider: Option<Agent> },
+    /// Register the repositories under a folder, but for clones that you have never committed to
+    Discover(Root),
+    /// List each repository's Markdown files and task tables. Reads only
+    Scan(Root),
+    /// Read the plans into the loop. Repeating it keeps progress
+    Ingest { repo: Option<String> },
+    /// Start the dashboard and the loop in the background
+    Up {
+        /// How often idle repositories are looked at: seconds, or a time such as 10m
+        #[arg(long, value_name = "SECONDS", default_value = "300", value_parser = interval)]
+        interval: Duration,
+        /// The dashboard's port. A free one is taken when this is in use
+        #[arg(long, default_value_t = 7420)]
+        port: u16,
+        #[command(flatten)]
+        crew: Crew,
+    },
+    /// End the loop and its workers. No work is lost
+    Down,
+    /// Progress, and why anything waits. With REPO, its decisions in full
+    Status { repo: Option<String> },
+    /// Work one repository in the foreground until its queue is empty, for debugging
+    Dispatch {
+        repo: String,
+        #[command(flatten)]
+        agent: AgentChoice,
+    },
+    /// As dispatch, for the repository of the current directory
+    Loop {
+        /// Every repository that is not paused
+        #[arg(long)]
+        all: bool,
+        #[command(flatten)]
+        crew: Crew,
+    },
+    /// Answer a decision. TEXT queues the task again
+    Answer {
+        repo: String,
+        id: String,
+        /// What the worker should know
+        #[arg(allow_hyphen_values = true, required_unless_present_any = ["accept", "drop"])]
+        text: Option<String>,
+        /// Keep it as it is, and let later phases go on
+        #[arg(long, conflicts_with_all = ["text", "drop"])]
+        accept: bool,
+        /// Give it up; a commit is reverted
+        #[arg(long, conflicts_with = "text")]
+        drop: bool,
+    },
+    /// Pause one repository, or all. Its worker is ended and the work kept
+    Pause { repo: Option<String> },
+    /// Go on after a pause, or after a halt whose cause you have mended
+    Resume { repo: Option<String> },
+    /// Take a repository out of the loop, in two steps. Its files, plan and branch stay
+    RemovePlan {
+        repo: String,
+        /// The token that the first step gave
+        #[arg(long, value_name = "TOKEN")]
+        confirm: Option<String>,
+    },
+    #[command(hide = true)]
+    Serve { port: u16, orders: String },
+}
+
+#[derive(Args)]
+pub struct Root {
+    /// The folder that holds the repositories, or one repository
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    root: PathBuf,
+}
+
+#[derive(Args)]
+pub struct Crew {
+    /// The most repositories that are worked at once [default: all that are ready]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    fleet_parallel_max: Option<u16>,
+    /// One repository at a time
+    #[arg(long)]
+    serial: bool,
+    #[command(flatten)]
+    agent: AgentChoice,
+}
+
+impl Crew {
+    fn orders(self, interval: Option<Duration>) -> Orders {
+        let parallel = if self.serial { Some(1) } else { self.fleet_parallel_max.map(usize::from) };
+        Orders { agent: self.agent.chosen(), parallel, interval }
+    }
+}
+
+fn interval(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let interval = seconds.or_else(|| options::duration(text).ok()).filter(|interval| !interval.is_zero());
+    interval.ok_or_else(|| "give a number of seconds above zero, or a time such as 10m".to_owned())
+}
+
+pub fn run(command: Command, out: Out) -> Result<Exit> {
+    let dispatch = |repo: Option<&str>, orders: Orders| {
+        let status = r#loop::dispatch(repo, &orders)?;
+        out.verdict(&status, !status.has_trouble())
+    };
+    match command {
+        Command::Doctor { provider } => {
+            let diagnosis = r#loop::doctor(provider);
+            out.verdict(&diagnosis, diagnosis.ok)
+        }
+        Command::Discover(Root { root }) => out.show(&r#loop::discover(&root)?),
+        Command::Scan(Root { root }) => out.show(&r#loop::scan(&root)?),
+        Command::Ingest { repo } => {
+            let ingested = r#loop::ingest(repo.as_deref())?;
+            out.verdict(&ingested, ingested.repos.iter().all(|repo| repo.problem.is_none()))
+        }
+        Command::Up { interval, port, crew } => out.show(&r#loop::up(&crew.orders(Some(interval)), port)?),
+        Command::Down => out.show(&r#loop::down()?),
+        Command::Status { repo: None } => out.show(&r#loop::status(Language::En)?),
+        Command::Status { repo: Some(repo) } => out.show(&r#loop::report(&repo)?),
+        Command::Dispatch { repo, agent } => {
+            dispatch(Some(&repo), Orders { agent: agent.chosen(), ..Orders::default() })
+        }
+        Command::Loop { all, crew } => dispatch((!all).then_some("."), crew.orders(None)),
+        Command::Answer { repo, id, text, drop, .. } => {
+            let ruling = match text {
+                Some(word) => Ruling::Redo { word, check: None },
+                None if drop => Ruling::Drop,
+                None => Ruling::Accept,
+            };
+            out.show(&r#loop::answer(&repo, &id, ruling)?)
+        }
+        Command::Pause { repo } => out.show(&r#loop::set_paused(repo.as_deref(), true)?),
+        Command::Resume { repo } => out.show(&r#loop::set_paused(repo.as_deref(), false)?),
+        Command::RemovePlan { repo, confirm: None } => out.show(&r#loop::offer_removal(&repo, Language::En)?),
+        Command::RemovePlan { repo, confirm: Some(token) } => out.show(&r#loop::remove(&repo, &token)?),
+        Command::Serve { port, orders } => r#loop::serve(serde_json::from_str(&orders)?, port).map(|()| Exit::Done),
+    }
+}

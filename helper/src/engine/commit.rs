@@ -1,0 +1,106 @@
+//! A task's commit: its message, and making it with the project's hooks.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use super::Run;
+use super::checker::Cancelled;
+use crate::model::{Failure, Spec};
+use crate::plan::Kind;
+use crate::sys::git::{Change, Oid};
+use crate::sys::process::{self, End, Watch};
+use crate::sys::text;
+use crate::workspace::Worktree;
+
+const TYPES: [&str; 10] = ["feat", "fix", "docs", "refactor", "test", "perf", "chore", "style", "build", "ci"];
+const FIXING: [&str; 9] = ["fix", "repair", "correct", "resolve", "修复", "修正", "解决", "修好", "修掉"];
+
+/// `<type>: <title>`, with the task's ID as a trailer.
+pub fn message(spec: &Spec, changes: &[Change]) -> String {
+    let title = text::one_line(&spec.title);
+    let is_prose = |change: &Change| {
+        Path::new(&change.path)
+            .extension()
+            .is_some_and(|end| ["md", "mdx", "rst", "adoc", "tex"].iter().any(|prose| end == *prose))
+    };
+    let kind = match spec.kind {
+        _ if title
+            .split_once(": ")
+            .is_some_and(|(label, _)| TYPES.contains(&label.split(['(', '!']).next().unwrap_or(label))) =>
+        {
+            ""
+        }
+        Kind::Refactor => "refactor: ",
+        Kind::Tests => "test: ",
+        _ if changes.iter().all(is_prose) => "docs: ",
+        _ if FIXING.iter().any(|verb| title.to_lowercase().starts_with(verb)) => "fix: ",
+        _ => "feat: ",
+    };
+    format!("{kind}{title}\n\nTao-Task: {}\n", text::one_line(&spec.id))
+}
+
+impl Run {
+    /// Commits `tree` on `parent` as the user would, so the project's hooks may refuse or rewrite it.
+    pub(super) fn commit(
+        &self,
+        worktree: &Worktree,
+        parent: &Oid,
+        tree: &Oid,
+        message: &str,
+        cancelled: &dyn Fn() -> bool,
+    ) -> Result<Result<Oid, Failure>> {
+        let mut git = worktree.git();
+        // Hook managers generate an ignored folder, which a new worktree lacks.
+        if let Some(hooks) = self.project.hooks_path()?.filter(|hooks| !worktree.path.join(hooks).exists()) {
+            git = git.with_setting(format!("core.hooksPath={}", self.project.root.join(hooks).display()));
+        }
+        worktree.point_at(parent)?;
+        worktree.lay(tree)?;
+        let try_once = || {
+            let mut command = git.command_with_hooks();
+            command.args(["commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-"]);
+            worktree.set_environment(&mut command);
+            command.envs(self.project.lent_identity().iter().copied());
+            let watch = Watch {
+                input: message,
+                total: Some(self.settings.hook_limit),
+                cancelled: Some(cancelled),
+                ..Watch::default()
+            };
+            process::supervise(&mut command, watch)
+        };
+        let mut finished = try_once()?;
+        // Formatters fail the commit that they have just mended, and expect another try.
+        if matches!(finished.end, End::Exit(1..)) && worktree.stage()? != *tree {
+            finished = try_once()?;
+        }
+        if finished.end.is_success() {
+            return Ok(Ok(Oid::new(git.run(&["rev-parse", "HEAD"])?)));
+        }
+        worktree.stage()?;
+        worktree.switch_to(parent)?;
+        if finished.end == End::Cancelled {
+            bail!(Cancelled);
+        }
+        Ok(Err(Failure::CommitHook { end: finished.end, output: text::last_part(&finished.tail, 2000).to_owned() }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sys::git::ChangeKind;
+
+    #[test]
+    fn the_type_follows_the_task() {
+        let subject = |title: &str, kind, path: &str| {
+            let spec = Spec { id: "1".into(), title: title.into(), kind, ..Spec::default() };
+            message(&spec, &[Change { path: path.into(), kind: ChangeKind::Added }]).lines().next().unwrap().to_owned()
+        };
+        assert_eq!(subject("Parse\nweeks", Kind::Change, "a.rs"), "feat: Parse weeks");
+        assert_eq!(subject("修复闰年", Kind::Change, "a.rs"), "fix: 修复闰年");
+        assert_eq!(subject("Fix a typo", Kind::Change, "README.md"), "docs: Fix a typo");
+        assert_eq!(subject("perf(db): batch", Kind::Refactor, "a.rs"), "perf(db): batch");
+    }
+}

@@ -1,0 +1,118 @@
+//! The append-only file that is the only truth of a run: a header line, then one event a line.
+
+use std::fs::File;
+use std::io::{ErrorKind, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Event, RunHeader, State};
+use crate::sys::file;
+use crate::sys::problem::Problem;
+
+const FORMAT: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Header<T> {
+    format: u32,
+    run: T,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Line<E> {
+    at: Timestamp,
+    event: E,
+}
+
+pub struct Journal {
+    path: PathBuf,
+    /// How much of the file `state` reflects. It is always a whole number of lines.
+    bytes_read: u64,
+    lines_read: usize,
+    state: Arc<State>,
+}
+
+impl Journal {
+    /// Writes a new journal whole, so that there is never a run without its tasks.
+    pub fn create(path: &Path, header: &RunHeader, events: &[Event]) -> Result<()> {
+        let header = serde_json::to_string(&Header { format: FORMAT, run: header })?;
+        file::write(path, format!("{header}\n{}", lines(events)?))
+    }
+
+    pub fn open(path: PathBuf) -> Result<Option<Self>> {
+        let bytes = match std::fs::read(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            bytes => bytes.with_context(|| format!("cannot read {}", path.display()))?,
+        };
+        let (first, rest) = bytes.split_at(memchr::memchr(b'\n', &bytes).map_or(0, |end| end + 1));
+        let Header { format, run } =
+            serde_json::from_slice::<Header<serde_json::Value>>(first).with_context(|| damaged(&path, 1))?;
+        if format > FORMAT {
+            let message = format!("{} has format {format}, and this tao reads up to {FORMAT}", path.display());
+            bail!(Problem::new("newer_format", message).next("update tao"));
+        }
+        let state = State::new(serde_json::from_value(run).with_context(|| damaged(&path, 1))?).into();
+        let mut journal = Self { path, bytes_read: first.len() as u64, lines_read: 1, state };
+        journal.fold(rest)?;
+        Ok(Some(journal))
+    }
+
+    pub fn state(&self) -> Arc<State> {
+        Arc::clone(&self.state)
+    }
+
+    /// Takes in what has been appended since the last look.
+    pub fn catch_up(&mut self) -> Result<()> {
+        let mut file = File::open(&self.path).with_context(|| format!("cannot read {}", self.path.display()))?;
+        let mut news = Vec::new();
+        file.seek(SeekFrom::Start(self.bytes_read))?;
+        file.read_to_end(&mut news)?;
+        self.fold(&news)
+    }
+
+    /// A last line with no end is still being written, or was cut off by a crash. It does not count.
+    fn fold(&mut self, bytes: &[u8]) -> Result<()> {
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\n', bytes) {
+            let line = &bytes[start..=end];
+            let Line { at, event } =
+                serde_json::from_slice(line).with_context(|| damaged(&self.path, self.lines_read + 1))?;
+            Arc::make_mut(&mut self.state).apply(at, event);
+            self.bytes_read += line.len() as u64;
+            self.lines_read += 1;
+            start = end + 1;
+        }
+        Ok(())
+    }
+
+    /// The caller holds the writer's lock and has caught up, so whatever lies past the last line is a crash's.
+    pub fn append(&mut self, events: &[Event]) -> Result<()> {
+        if events.is_empty() {
+            return Ok(());
+        }
+        let lines = lines(events)?;
+        let write = || {
+            let mut file = File::options().write(true).open(&self.path)?;
+            if file.metadata()?.len() > self.bytes_read {
+                file.set_len(self.bytes_read)?;
+            }
+            file.seek(SeekFrom::Start(self.bytes_read))?;
+            file.write_all(lines.as_bytes())?;
+            if events.iter().any(Event::must_be_durable) { file.sync_data() } else { Ok(()) }
+        };
+        write().with_context(|| format!("cannot write {}", self.path.display()))?;
+        self.fold(lines.as_bytes())
+    }
+}
+
+fn lines(events: &[Event]) -> Result<String> {
+    let at = Timestamp::from_millisecond(Timestamp::now().as_millisecond())?;
+    events.iter().map(|event| Ok(serde_json::to_string(&Line { at, event })? + "\n")).collect()
+}
+
+fn damaged(path: &Path, line: usize) -> Problem {
+    Problem::new("damaged_journal", format!("{}:{line}: this line of the journal is damaged", path.display()))
+}

@@ -1,0 +1,338 @@
+//! What a journal holds. These types are the stored format: see `docs/formats.md` before changing one.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::Answer;
+use super::agent::{Agent, AgentOptions};
+use super::evidence::Evidence;
+use super::failure::Failure;
+use super::left::Left;
+use super::notice::{Halt, Notice, Wait};
+use super::reason::Reason;
+use crate::plan::{self, Grade, Kind, Role};
+use crate::sys::git::Oid;
+use crate::sys::text::Language;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Workflow {
+    Night,
+    Loop,
+    Todo,
+    Yushio,
+}
+
+impl Workflow {
+    pub const ALL: [Self; 4] = [Self::Night, Self::Loop, Self::Todo, Self::Yushio];
+
+    /// Also the subcommand.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Night => "night",
+            Self::Loop => "loop",
+            Self::Todo => "todo",
+            Self::Yushio => "yushio",
+        }
+    }
+
+    /// A standing run goes on for good, on one branch, and keeps its worktrees warm.
+    pub fn is_standing(self) -> bool {
+        self != Self::Night
+    }
+}
+
+/// What never changes about a run: the journal's first line.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct RunHeader {
+    pub workflow: Workflow,
+    pub checkout: PathBuf,
+    pub branch: String,
+    pub base: Oid,
+    pub at: Timestamp,
+}
+
+/// How a run is worked. Each resumption states them afresh.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Terms {
+    pub language: Language,
+    /// The project's check, for the tasks that enter the run under these terms.
+    pub check: Option<String>,
+    pub parallel: usize,
+    pub mode: Mode,
+    /// `None` leaves the choice to the headless driver.
+    pub agent: Option<Agent>,
+    pub options: AgentOptions,
+    pub deadline: Option<Timestamp>,
+    /// The most that the whole run may have cost.
+    pub budget_usd: Option<f64>,
+    /// How many API errors a task may meet before it is set aside.
+    pub api_tries: u32,
+    /// Whether three failed tasks in a row halt the run.
+    pub halt_on_failures: bool,
+}
+
+impl Default for Terms {
+    fn default() -> Self {
+        Self {
+            language: Language::default(),
+            check: None,
+            parallel: 1,
+            mode: Mode::default(),
+            agent: None,
+            options: AgentOptions::default(),
+            deadline: None,
+            budget_usd: None,
+            api_tries: 30,
+            halt_on_failures: true,
+        }
+    }
+}
+
+/// How much a task must show before it lands.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mode {
+    /// It must build. Tests are recorded, and nothing is called verified.
+    DevFirst,
+    #[default]
+    Tests,
+    /// Any doubt fails the attempt, and a read-only reviewer must pass it.
+    Strict,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Driver {
+    /// A chat, with its session and process where the host gives them.
+    Chat {
+        session: Option<String>,
+        process: Option<u32>,
+    },
+    Headless,
+}
+
+/// A task as it enters a run.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Spec {
+    pub id: String,
+    pub title: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub check: Option<String>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub acceptance: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub details: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub depends: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
+    pub grade: Grade,
+    pub kind: Kind,
+    pub role: Role,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub caveat: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub left: Option<String>,
+    /// No task starts while one of a lower phase is unfinished.
+    pub phase: usize,
+    /// Of the ready tasks, a lower rank goes first; within a rank, the one queued first.
+    pub rank: usize,
+}
+
+impl Spec {
+    pub fn new(id: String, task: &plan::Task) -> Self {
+        let plan::Task { title, check, acceptance, details, depends, files, grade, kind, role, caveat, left, .. } =
+            task.clone();
+        Self {
+            id,
+            title,
+            check,
+            acceptance,
+            details,
+            depends,
+            files,
+            grade,
+            kind,
+            role,
+            caveat,
+            left,
+            phase: 0,
+            rank: 0,
+        }
+    }
+}
+
+/// A worker's tree, safe under a ref.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Attempt {
+    pub base: Oid,
+    pub commit: Oid,
+    pub kept: String,
+    /// It changes nothing.
+    pub is_empty: bool,
+}
+
+/// Why a task goes back to the queue.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Setback {
+    Failed(Failure),
+    Conflict(Vec<String>),
+    /// A crash, a limit or a stop: nobody's failure.
+    Interrupted,
+    ApiError,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Landing {
+    /// `None` when the task changed nothing.
+    pub commit: Option<Oid>,
+    pub evidence: Evidence,
+    pub reasons: Vec<Reason>,
+}
+
+/// The user's refs, stash and checkout: each part's name, and a hash of it.
+pub type Fingerprint = BTreeMap<String, String>;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Event {
+    // The run.
+    Terms(Terms),
+    /// A driver takes the run, which opens it.
+    Driven(Driver),
+    /// The user is back and typing, or gone again.
+    Attended(bool),
+    Bedtime(Fingerprint),
+    Noticed(Notice),
+    Rehearsed,
+    /// Whether headless workers get the host's sandbox.
+    Sandboxed(bool),
+    Waiting(Wait),
+    /// The standing branch now holds this commit of the user's.
+    TookIn(Oid),
+    Applied(Vec<Oid>),
+    /// Commits, each with its task, that a forgotten run had left waiting on the branch.
+    Inherited(Vec<(String, Oid)>),
+    /// All the commits that, at the last look, the user's HEAD held without `tao apply`.
+    Merged(Vec<Oid>),
+    /// Every ✅ has been checked on the tip as it now is.
+    CheckedWhole,
+    Halted(Halt),
+    Finished,
+    // A task, in the usual order.
+    Queued(Spec),
+    Assigned {
+        id: String,
+        slot: usize,
+    },
+    /// A chat's sub-agent is, or is no longer, this task's worker.
+    Bound {
+        id: String,
+        agent: String,
+    },
+    Unbound {
+        agent: String,
+    },
+    Prepared {
+        id: String,
+        base: Oid,
+    },
+    Session {
+        id: String,
+        session: String,
+    },
+    /// By the task's worker, or with `review` by its reviewer.
+    Spent {
+        id: String,
+        usd: f64,
+        review: bool,
+    },
+    Left {
+        id: Option<String>,
+        left: Left,
+    },
+    Answered {
+        id: String,
+        answer: Answer,
+    },
+    Delivered {
+        id: String,
+        attempt: Attempt,
+    },
+    Returned {
+        id: String,
+        setback: Setback,
+    },
+    Blocked {
+        id: String,
+        failure: Failure,
+    },
+    /// Written before the branch moves, so that a crash before `Landed` can be mended.
+    Advancing {
+        id: String,
+        from: Oid,
+        landing: Landing,
+    },
+    Landed {
+        id: String,
+    },
+    Demoted {
+        id: String,
+        reason: Reason,
+    },
+    SetAside {
+        id: String,
+        reason: Reason,
+    },
+    /// The workflow has written the task's outcome into the user's own list.
+    Filed {
+        id: String,
+    },
+    // The user's word on a task.
+    Requeued {
+        id: String,
+        word: Option<String>,
+    },
+    Accepted {
+        id: String,
+    },
+    Reverted {
+        id: String,
+        commit: Oid,
+    },
+}
+
+impl Event {
+    /// Whether it changes what the run's pages say.
+    pub fn is_news(&self) -> bool {
+        use Event::*;
+        !matches!(
+            self,
+            Attended(_)
+                | Bedtime(_)
+                | Rehearsed
+                | Sandboxed(_)
+                | Bound { .. }
+                | Unbound { .. }
+                | Prepared { .. }
+                | Session { .. }
+                | Spent { .. }
+                | Answered { .. }
+                | Delivered { .. }
+                | Advancing { .. }
+                | Filed { .. }
+        )
+    }
+
+    /// Whether it must reach the disk before tao goes on: losing it in a power cut would lose or repeat work.
+    pub fn must_be_durable(&self) -> bool {
+        matches!(self, Self::Queued(_) | Self::Advancing { .. } | Self::Requeued { .. } | Self::Applied(_))
+    }
+}

@@ -1,0 +1,120 @@
+//! Why a change can be believed, or cannot.
+
+use serde::{Deserialize, Serialize};
+
+use super::receipt::Receipt;
+
+/// A change is verified exactly when there is no doubt.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Evidence {
+    /// Of the checks on the change itself, the task's own first.
+    pub receipts: Vec<Receipt>,
+    pub proof: Option<Proof>,
+    pub doubts: Vec<Doubt>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Proof {
+    TestFails { command: String, test: Option<String> },
+    TestsDoNotBuild { command: String },
+    CheckFails { command: String },
+    SameBehaviour { command: String },
+    MoreTests { command: String, added: u32 },
+    MoreAssertions { command: String, added: u32 },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Doubt {
+    Review,
+    ReviewedCodeFails {
+        command: String,
+        failure: String,
+    },
+    NoChange,
+    NoCheck,
+    /// Tests were not required to pass.
+    BuildOnly {
+        failure: Option<String>,
+    },
+    CannotTell {
+        command: String,
+    },
+    /// The project's check fails with and without the change, and the task has none of its own.
+    AlreadyFailing {
+        command: String,
+        failure: String,
+    },
+    MoreFailures {
+        command: String,
+        failure: String,
+    },
+    Flaky {
+        command: String,
+        failure: String,
+    },
+    /// It exits 0, but its runner reports failures.
+    HiddenFailures {
+        command: String,
+        failure: String,
+    },
+    OldTestsFail {
+        command: String,
+        detail: String,
+    },
+    /// An assertion was changed, and no check runs the test that held it.
+    OldTestsNotRun {
+        detail: String,
+    },
+    FewerTests {
+        command: String,
+        before: u32,
+        after: u32,
+    },
+    MoreSkipped {
+        command: String,
+        before: u32,
+        after: u32,
+    },
+    RefactorChangesTests {
+        path: String,
+        detail: String,
+    },
+    TestsChangeCode {
+        path: String,
+    },
+    NoMoreTests {
+        command: String,
+    },
+    Finding {
+        finding: Finding,
+    },
+    MoreFindings {
+        count: usize,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    pub kind: FindingKind,
+    pub path: String,
+    /// In the new file, or in the old one for what was removed.
+    pub line: usize,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FindingKind {
+    Stub,
+    Todo,
+    Placeholder,
+    SkippedTest,
+    FocusedTest,
+    RemovedTest,
+    TrivialTest,
+    TestDetection,
+    EarlyExit,
+    CheckChanged,
+}

@@ -1,0 +1,34 @@
+//! The commands that a run leaves for the user.
+
+use serde::{Deserialize, Serialize};
+
+use super::rule::Rule;
+
+/// A command that only the user may run.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Left {
+    pub command: String,
+    pub why: LeftBecause,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum LeftBecause {
+    Prepared,
+    Refused(Rule),
+    /// The host or the hooks would have had to ask.
+    NotPermitted,
+    Deletion,
+    Ci,
+    Submodule,
+}
+
+impl Left {
+    /// A refusal such as "stay in your worktree" leaves the user nothing to do.
+    pub fn is_for_the_user(&self) -> bool {
+        match self.why {
+            LeftBecause::Refused(rule) => rule.is_for_the_user(),
+            _ => true,
+        }
+    }
+}

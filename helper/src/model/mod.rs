@@ -1,0 +1,30 @@
+//! A run as data: its events, the state that they add up to, and what goes next. Nothing here does I/O.
+
+mod agent;
+mod answer;
+mod event;
+mod evidence;
+mod failure;
+mod left;
+mod notice;
+mod reason;
+mod receipt;
+mod rule;
+mod schedule;
+mod state;
+mod status;
+mod timeline;
+
+pub use agent::{Agent, AgentOptions};
+pub use answer::{Answer, Status};
+pub use event::{Attempt, Driver, Event, Fingerprint, Landing, Mode, RunHeader, Setback, Spec, Terms, Workflow};
+pub use evidence::{Doubt, Evidence, Finding, FindingKind, Proof};
+pub use failure::Failure;
+pub use left::{Left, LeftBecause};
+pub use notice::{Halt, Notice, Phase, Wait, WaitCause};
+pub use reason::Reason;
+pub use receipt::{Cause, Counts, Receipt};
+pub use rule::Rule;
+pub use state::{Stage, State, Task};
+pub use status::{Activity, Outcome, Totals};
+pub use timeline::{Happening, Moment};

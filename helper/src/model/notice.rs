@@ -1,0 +1,64 @@
+//! What there is to know about a run as a whole.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::failure::Failure;
+use super::receipt::Receipt;
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Phase {
+    Open,
+    /// Stopped with work to do. Only the user resumes it.
+    Halted(Halt),
+    Finished,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Halt {
+    Stopped,
+    Deadline,
+    Budget,
+    Disk,
+    /// Three tasks failed in a row, with their likely common cause.
+    Failing(String),
+    /// No worker can run until a person acts.
+    Agent(String),
+    BranchInUse,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Wait {
+    pub until: Timestamp,
+    pub cause: WaitCause,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum WaitCause {
+    UsageLimit,
+    Overload,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Notice {
+    Snapshot,
+    Unsigned,
+    NoProjectCheck,
+    SetUpFailed(Box<Receipt>),
+    CheckAlreadyFails(Box<Receipt>),
+    TrialCommitFailed(Failure),
+    NotSandboxed,
+    NoCost,
+    TakenOver,
+    NotCheckedTogether,
+    /// The user's uncommitted files that tasks name.
+    InTheWay(Vec<String>),
+    /// The user's branch could not be taken into a standing branch.
+    Diverged(Vec<String>),
+    /// What differs from bedtime in the user's refs, stash and checkout.
+    Compared(Vec<String>),
+}

@@ -1,0 +1,60 @@
+//! What one run of a check showed.
+
+use serde::{Deserialize, Serialize};
+
+use crate::sys::git::Oid;
+use crate::sys::process::End;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Receipt {
+    pub command: String,
+    pub tree: Oid,
+    pub end: End,
+    pub millis: u64,
+    /// `None` when no known test runner spoke.
+    pub tests: Option<Counts>,
+    /// The part of the output that explains how it ended.
+    pub output: String,
+    /// The first few failing tests, by name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failing: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Cause>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Counts {
+    pub passed: u32,
+    pub failed: u32,
+    pub skipped: u32,
+    /// Without `-v`, `go test` tells only of packages.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub packages: bool,
+}
+
+/// Why a check did not pass, where the reason is not a failing test.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    /// Something does not compile or import.
+    Build,
+    /// The runner found no test to run.
+    NoTests,
+}
+
+impl Counts {
+    pub fn ran(self) -> u32 {
+        self.passed.saturating_add(self.failed)
+    }
+}
+
+impl Receipt {
+    /// It exited 0, and if it is a test run, it ran a test.
+    pub fn passed(&self) -> bool {
+        self.end.is_success() && self.cause != Some(Cause::NoTests)
+    }
+
+    pub fn failures(&self) -> u32 {
+        self.tests.map_or(0, |tests| tests.failed)
+    }
+}

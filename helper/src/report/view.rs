@@ -1,0 +1,142 @@
+//! A run as its reader sees it. This is also the JSON of `tao night report`.
+
+use std::path::PathBuf;
+
+use serde::{Serialize, Serializer};
+
+use super::Decision;
+use crate::model::{Activity, Left, LeftBecause, Notice, Outcome, Phase, Receipt, Totals, Wait};
+use crate::plan::Grade;
+use crate::sys::git::Oid;
+use crate::sys::text::{Language, say};
+
+#[derive(Debug, Serialize)]
+pub struct Report {
+    pub branch: String,
+    pub language: Language,
+    pub phase: Phase,
+    pub wait: Option<Wait>,
+    /// Its driver was killed, and nothing has resumed it.
+    pub is_abandoned: bool,
+    pub totals: Totals,
+    pub tasks: Vec<Entry>,
+    /// Those that unblock the most work come first.
+    pub decisions: Vec<Decision>,
+    /// Steps left for the user that belong to no one task.
+    pub left: Vec<Left>,
+    pub notices: Vec<Notice>,
+    /// `None` when the agent reports no cost.
+    pub cost_usd: Option<f64>,
+    /// Task commits that are not on the user's branch yet.
+    pub unapplied: usize,
+    /// The commit that the work rests on.
+    pub base: Oid,
+    /// Where WAKEUP.md is, from the checkout's root.
+    pub page: PathBuf,
+    /// How to call git on the branch from the checkout's root.
+    #[serde(skip)]
+    pub git: String,
+    /// The name that `tao night --night` takes; `None` for a standing run.
+    pub night: Option<String>,
+}
+
+impl Outcome {
+    pub fn mark(self) -> &'static str {
+        match self {
+            Self::Verified => "✅",
+            Self::Confirm => "⚠️",
+            Self::Blocked => "⛔",
+            Self::Untouched => "🚫",
+        }
+    }
+
+    pub fn name(self, language: Language) -> &'static str {
+        match self {
+            Self::Verified => language.pick("verified", "已验证"),
+            Self::Confirm => language.pick("needs your eye", "需要你看一眼"),
+            Self::Blocked => language.pick("blocked", "受阻"),
+            Self::Untouched => language.pick("not touched", "未动"),
+        }
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct Entry {
+    pub id: String,
+    pub title: String,
+    pub outcome: Outcome,
+    pub activity: Activity,
+    pub commit: Option<Oid>,
+    /// Why it is not ✅.
+    pub reasons: Vec<Remark>,
+    /// What shows that the check can tell this change from none.
+    pub proof: Option<String>,
+    pub receipts: Vec<Receipt>,
+    /// What the worker says that it did.
+    pub summary: Option<String>,
+    /// The user has chosen to leave it as it is.
+    pub accepted: bool,
+    pub notes: Vec<String>,
+    /// What a review found.
+    pub findings: Option<String>,
+    /// The `confirm` tasks that it was built on.
+    pub rests_on: Vec<String>,
+    /// The likely cause, for a blocked task.
+    pub cause: Option<String>,
+    /// Ways forward, the recommended one first.
+    pub options: Vec<String>,
+    /// The ref that holds work which is not on the branch.
+    pub kept: Option<String>,
+    pub left: Vec<Left>,
+    pub grade: Grade,
+    pub check: Option<String>,
+    pub depends: Vec<String>,
+    pub session: Option<String>,
+    pub cost_usd: Option<f64>,
+}
+
+/// A sentence, and the excerpt that bears it out. JSON gets the two as one string.
+#[derive(Debug, Clone)]
+pub struct Remark {
+    pub text: String,
+    pub detail: Option<String>,
+}
+
+impl Serialize for Remark {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match &self.detail {
+            Some(detail) => serializer.collect_str(&format_args!("{}\n{detail}", self.text)),
+            None => serializer.serialize_str(&self.text),
+        }
+    }
+}
+
+impl LeftBecause {
+    pub fn say(&self, language: Language) -> String {
+        match self {
+            Self::Prepared => say!(language, "ready for when you have applied the work", "应用成果之后再执行"),
+            Self::Refused(rule) => {
+                let rule = rule.name(language);
+                say!(language, "refused ({rule})", "已拦下（{rule}）")
+            }
+            Self::NotPermitted => say!(language, "not permitted while you were away", "你不在时未获许可"),
+            Self::Deletion => say!(language, "a deletion, left out of the commit", "删除操作，未放进提交"),
+            Self::Submodule => {
+                say!(language, "a change inside a submodule, left out of the commit", "子模块内的改动，未放进提交")
+            }
+            Self::Ci => say!(language, "a change to CI, left out of the commit", "CI 改动，未放进提交"),
+        }
+    }
+}
+
+impl Totals {
+    pub fn say(&self, language: Language) -> String {
+        let counts = [self.verified, self.confirm, self.blocked, self.untouched - self.open];
+        let part = |(outcome, count): (Outcome, _)| format!("{} {count} {}", outcome.mark(), outcome.name(language));
+        let mut parts: Vec<String> = Outcome::ALL.into_iter().zip(counts).map(part).collect();
+        if let open @ 1.. = self.open {
+            parts.push(say!(language, "{open} to go", "还剩 {open} 个"));
+        }
+        parts.join(" · ")
+    }
+}

@@ -1,0 +1,5 @@
+//! The one reader of each language that tao must understand.
+
+pub mod fence;
+pub mod paths;
+pub mod source;

@@ -1,0 +1,275 @@
+//! One repository at a glance. A card is kept until its run or the user's branch moves, so showing a hundred of them
+//! opens no journal and starts no git.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use serde::{Deserialize, Serialize};
+
+use super::registry::Member;
+use super::store::{self, Stamp};
+use crate::engine::Run;
+use crate::model::{
+    Activity, Halt, Happening, Mode, Moment, Notice, Outcome, Phase, Reason, Stage, State, Task, Wait, Workflow,
+};
+use crate::plan::{Kind, Role};
+use crate::report::{Decision, Entry};
+use crate::sys::file;
+use crate::sys::text::{Language, shell_word};
+use crate::workspace::Project;
+
+const MOMENTS: usize = 30;
+
+/// Where a task stands. This is its outcome, with the kinds of `confirm` and `untouched` told apart.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Standing {
+    Verified,
+    Reviewed,
+    /// The user has looked at it, and kept it.
+    Accepted,
+    Confirm,
+    DoneByUser,
+    Blocked,
+    Running,
+    Queued,
+    /// It cannot go until the user acts.
+    Held,
+    /// The user has let the run go on without it.
+    Skipped,
+    Cancelled,
+}
+
+impl Standing {
+    pub fn of(task: &Task, entry: &Entry, state: &State) -> Self {
+        match &task.stage {
+            Stage::Landed if task.accepted && entry.outcome == Outcome::Confirm => Self::Accepted,
+            Stage::Blocked | Stage::Queued | Stage::Aside(Reason::CheckRefused { .. }) if task.accepted => {
+                Self::Skipped
+            }
+            Stage::Landed | Stage::Blocked => Self::settled(entry.outcome, task),
+            Stage::Aside(Reason::DoneByUser) => Self::DoneByUser,
+            Stage::Aside(Reason::Cancelled | Reason::Dropped | Reason::Reverted) => Self::Cancelled,
+            Stage::Aside(Reason::Api(_)) => Self::Queued,
+            Stage::Aside(_) => Self::Held,
+            _ if task.is_in_hand() => Self::Running,
+            _ if entry.activity == Activity::Queued || matches!(state.phase, Phase::Halted(_)) => Self::Queued,
+            _ => Self::Held,
+        }
+    }
+
+    fn settled(outcome: Outcome, task: &Task) -> Self {
+        let has_passed_review = task.spec.kind == Kind::Review
+            && !task.needs_a_decision()
+            && task.answer.as_ref().is_some_and(|answer| answer.verdict == Some(true))
+            && task.landing.as_ref().is_some_and(|landing| landing.commit.is_none());
+        match outcome {
+            Outcome::Verified => Self::Verified,
+            Outcome::Confirm if has_passed_review => Self::Reviewed,
+            Outcome::Confirm => Self::Confirm,
+            Outcome::Blocked => Self::Blocked,
+            Outcome::Untouched => Self::Held,
+        }
+    }
+
+    fn is_done(self) -> bool {
+        self <= Self::DoneByUser
+    }
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Card {
+    pub face: Face,
+    pub back: Back,
+}
+
+/// What every status shows.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Face {
+    pub branch: Option<String>,
+    pub verify_mode: Mode,
+    pub agent: Option<String>,
+    /// All but the cancelled.
+    pub tasks: usize,
+    pub done: usize,
+    /// How many tasks stand where. A standing that no task has is left out.
+    pub totals: BTreeMap<Standing, usize>,
+    pub running: Option<Running>,
+    pub decisions: Vec<Decision>,
+    /// Commits that are not on the user's branch yet, and the command that puts them there.
+    pub unapplied: usize,
+    pub apply: Option<String>,
+    /// `None` when the agent reports no cost.
+    pub cost_usd: Option<f64>,
+    pub notices: Vec<String>,
+}
+
+/// What the loop works out the rest from.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Back {
+    pub has_work: bool,
+    pub wait: Option<Wait>,
+    pub halt: Option<Halt>,
+    /// Why the first task that cannot go is held.
+    pub held: Option<String>,
+    pub timeline: Vec<Line>,
+    /// The last day on which it spent, and how much.
+    spent: Option<(Date, f64)>,
+    /// Of the journal, and of the user's HEAD.
+    stamps: (Stamp, [Stamp; 3]),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Running {
+    pub id: String,
+    pub title: String,
+    pub role: Role,
+    pub since: Option<Timestamp>,
+    pub log: PathBuf,
+}
+
+/// A moment of the timeline, in words.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Line {
+    pub at: Timestamp,
+    pub task: Option<String>,
+    pub title: Option<String>,
+    pub text: String,
+    pub standing: Option<Standing>,
+}
+
+pub fn today() -> Date {
+    day_of(Timestamp::now())
+}
+
+fn day_of(time: Timestamp) -> Date {
+    time.to_zoned_datetime(TimeZone::system()).date()
+}
+
+pub fn journal_path(project: &Project) -> PathBuf {
+    Run::journal_path(project, Workflow::Loop.name())
+}
+
+impl Card {
+    pub fn of(member: &Member) -> Result<Self> {
+        Self::in_language(member, Language::En)
+    }
+
+    pub fn in_language(member: &Member, language: Language) -> Result<Self> {
+        let project = member.project()?;
+        let path = member.file(language.pick("card.en.json", "card.zh.json"));
+        let (journal, head) = (Stamp::of(&journal_path(&project)), head_stamps(&project));
+        let has_head_moved = match store::read::<Self>(&path).ok().flatten() {
+            Some(card) if card.back.stamps == (journal, head) => return Ok(card),
+            kept => kept.is_none_or(|card| card.back.stamps.1 != head),
+        };
+        let Some(run) = member.run()? else { return Ok(Self::default()) };
+        if has_head_moved {
+            run.notice_merges()?;
+        }
+        let mut card = Self::draw(&run, language)?;
+        card.back.stamps = (journal, head);
+        file::write_derived(&path, store::encode(&card)?)?;
+        Ok(card)
+    }
+
+    fn draw(run: &Run, language: Language) -> Result<Self> {
+        let state = run.state()?;
+        let report = run.report_in(language)?;
+        let (mut totals, mut held) = (BTreeMap::new(), None);
+        for (task, entry) in state.tasks.iter().zip(&report.tasks) {
+            let standing = Standing::of(task, entry, &state);
+            *totals.entry(standing).or_default() += 1;
+            if standing == Standing::Held && held.is_none() {
+                held = entry.reasons.first().map(|reason| format!("{}: {}", entry.id, reason.text));
+            }
+        }
+        let count = |wanted: fn(Standing) -> bool| totals.iter().filter(|(it, _)| wanted(**it)).map(|(_, n)| n).sum();
+        let running = state.in_hand().next().map(|task| Running {
+            id: task.id().to_owned(),
+            title: task.spec.title.clone(),
+            role: task.spec.role,
+            since: state.timeline.iter().rfind(|it| matches!(it.what, Happening::Started)).map(|moment| moment.at),
+            log: run.log_path(task.id()),
+        });
+        let last_day = state.spending.last().map(|(at, _)| day_of(*at));
+        let spent_on = |day| state.spending.iter().rev().take_while(|(at, _)| day_of(*at) == day).map(|it| it.1).sum();
+        let notices = report.notices.iter().filter(|notice| !matches!(notice, Notice::NoCost));
+        let root = run.project.root.to_string_lossy();
+        let apply = format!("cd {} && {}", shell_word(&root), report.apply_command());
+        let back = Back {
+            has_work: state.has_work(),
+            wait: report.wait,
+            halt: match &report.phase {
+                Phase::Halted(halt) => Some(halt.clone()),
+                _ => None,
+            },
+            held,
+            timeline: timeline(&state, language),
+            spent: last_day.map(|day| (day, spent_on(day))),
+            stamps: Default::default(),
+        };
+        let face = Face {
+            verify_mode: state.terms.mode,
+            agent: state.terms.agent.as_ref().map(ToString::to_string),
+            tasks: count(|standing| standing != Standing::Cancelled),
+            done: count(Standing::is_done),
+            running,
+            unapplied: report.unapplied,
+            apply: (report.unapplied > 0).then_some(apply),
+            cost_usd: report.cost_usd,
+            notices: notices.map(|notice| notice.remark(language).text).collect(),
+            totals,
+            branch: Some(report.branch),
+            decisions: report.decisions,
+        };
+        Ok(Self { face, back })
+    }
+
+    pub fn spent_on(&self, day: Date) -> f64 {
+        self.back.spent.filter(|(last, _)| *last == day).map_or(0.0, |(_, usd)| usd)
+    }
+
+    /// The wait that is in force.
+    pub fn wait(&self) -> Option<Wait> {
+        self.back.wait.filter(|wait| wait.until > Timestamp::now())
+    }
+}
+
+/// The latest moments, newest first. A standing run begins and finishes all the time, which is no news, nor is the start
+/// of an attempt that has ended.
+fn timeline(state: &State, language: Language) -> Vec<Line> {
+    let is_under_way = Cell::new(state.in_hand().next().is_some());
+    let is_news = |moment: &&Moment| match moment.what {
+        Happening::Began | Happening::Resumed | Happening::Finished | Happening::Halted(Halt::Stopped) => false,
+        Happening::Settled(outcome) => outcome != Outcome::Untouched,
+        Happening::Started => is_under_way.replace(false),
+        _ => true,
+    };
+    let line = |Moment { at, task, what }: &Moment| {
+        let known = task.as_deref().and_then(|id| state.find(id));
+        let (text, standing) = match (what, known) {
+            (Happening::Settled(outcome), Some(task)) => match Standing::settled(*outcome, task) {
+                Standing::Reviewed => (language.pick("review passed", "审查通过").to_owned(), Some(Standing::Reviewed)),
+                standing => (outcome.name(language).to_owned(), Some(standing)),
+            },
+            (Happening::Started, _) => (what.say(language), Some(Standing::Running)),
+            _ => (what.say(language), None),
+        };
+        Line { at: *at, task: task.clone(), title: known.map(|task| task.spec.title.clone()), text, standing }
+    };
+    state.timeline.iter().rev().filter(is_news).take(MOMENTS).map(line).collect()
+}
+
+/// The files of git's of which one changes whenever HEAD names another commit.
+fn head_stamps(project: &Project) -> [Stamp; 3] {
+    let dir = project.common_dir();
+    let head = fs::read_to_string(dir.join("HEAD")).unwrap_or_default();
+    ["HEAD", head.trim().trim_start_matches("ref: "), "reftable/tables.list"].map(|name| Stamp::of(&dir.join(name)))
+}

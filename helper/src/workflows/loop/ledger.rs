@@ -1,0 +1,211 @@
+//! Merging a repository's plan files into one list, in which each task keeps its ID however the files are edited.
+
+use std::collections::{HashMap, HashSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::documents::{Document, Weight};
+use crate::model::Spec;
+use crate::plan::{Kind, Role, Status, Task};
+
+/// The phase of tasks that are in no plan file and name no phase: after all that are.
+const LATE: usize = 1000;
+/// Each phase of a plan is this many of the run's, so that a review can wait for the rows above it.
+pub const STEPS: usize = 1000;
+
+/// Every task that the plan files have ever held.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Ledger {
+    pub rows: Vec<Row>,
+    /// Those that hold tasks now, in order.
+    pub files: Vec<String>,
+    /// The newest entry of HEAD's reflog when they were last read.
+    #[serde(default)]
+    pub reflog: String,
+    /// What git's index said of them then.
+    #[serde(default)]
+    pub index: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Row {
+    /// Its ID in the run.
+    pub id: String,
+    file: String,
+    /// What tells it from the others in its file: its ID there, or else its title.
+    key: String,
+    /// What its cell said when tao last read or wrote it.
+    pub seen: Status,
+    /// The task's status when its cell was last brought up to date.
+    pub told: Option<Status>,
+    /// No file had it at the last reading.
+    #[serde(default)]
+    pub is_gone: bool,
+}
+
+/// A task as the files state it now.
+pub struct Listed {
+    pub spec: Spec,
+    pub status: Status,
+    pub document: usize,
+    /// In its document's plan.
+    pub place: usize,
+    /// In the ledger.
+    pub row: usize,
+}
+
+struct Stated<'a> {
+    document: usize,
+    place: usize,
+    file: &'a str,
+    key: String,
+    task: Task,
+    has_id: bool,
+}
+
+impl Stated<'_> {
+    fn own_id(&self) -> &str {
+        self.task.id.as_deref().unwrap_or_default()
+    }
+
+    fn kind(&self) -> Kind {
+        match (self.task.role, self.task.kind) {
+            (Role::Verifier | Role::Reviewer, Kind::Change) => Kind::Review,
+            (_, kind) => kind,
+        }
+    }
+}
+
+impl Ledger {
+    /// The documents' tasks, in order. New ones get a row.
+    pub fn merge(&mut self, documents: &[Document], warnings: &mut Vec<String>) -> Vec<Listed> {
+        self.files = documents.iter().map(|document| document.path.clone()).collect();
+        let stated = without_repeats(documents, warnings);
+        let rows = self.rows_for(&stated);
+        let id = |index: usize| self.rows[rows[index]].id.as_str();
+        let mut in_file = HashMap::new();
+        let mut anywhere = HashMap::new();
+        for (index, one) in stated.iter().enumerate() {
+            in_file.insert((one.document, one.own_id()), index);
+            if one.has_id {
+                anywhere.entry(one.own_id()).or_insert(index);
+            }
+        }
+        let needs = |(index, one): (usize, &Stated)| {
+            let written = &documents[one.document].plan.tasks[one.place].depends;
+            let find = |id: &String| in_file.get(&(one.document, id.as_str())).or(anywhere.get(id.as_str())).copied();
+            written.iter().filter_map(find).filter(|&other| other != index).collect()
+        };
+        let needs: Vec<Vec<usize>> = stated.iter().enumerate().map(needs).collect();
+        let phases = lifted(phases(&stated, documents), &needs);
+        let listed = |(index, one): (usize, &Stated)| {
+            let mut spec = Spec { rank: index, phase: phases[index], ..Spec::new(id(index).to_owned(), &one.task) };
+            spec.depends = needs[index].iter().map(|&other| id(other).to_owned()).collect();
+            spec.kind = one.kind();
+            Listed { spec, status: one.task.status, document: one.document, place: one.place, row: rows[index] }
+        };
+        stated.iter().enumerate().map(listed).collect()
+    }
+
+    /// Each task's row: the one that it had, in this file or in one that it has left, or else a new one.
+    fn rows_for(&mut self, stated: &[Stated]) -> Vec<usize> {
+        let mut vacant: HashMap<(String, String), usize> =
+            self.rows.iter().enumerate().map(|(index, row)| ((row.file.clone(), row.key.clone()), index)).collect();
+        let own: Vec<_> = stated.iter().map(|one| vacant.remove(&(one.file.to_owned(), one.key.clone()))).collect();
+        let mut vacant: HashMap<String, usize> = vacant.into_iter().map(|((_, key), index)| (key, index)).collect();
+        let mut taken: HashSet<String> = self.rows.iter().map(|row| row.id.clone()).collect();
+        let spoken_for: HashSet<&str> = stated.iter().filter(|one| one.has_id).map(Stated::own_id).collect();
+        let mut last_number = 0;
+        let row_for = |(one, own): (&Stated, Option<usize>)| {
+            if let Some(index) = own.or_else(|| vacant.remove(&one.key)) {
+                one.file.clone_into(&mut self.rows[index].file);
+                return index;
+            }
+            let mut id = one.own_id().to_owned();
+            for count in 2.. {
+                if !one.has_id {
+                    last_number += 1;
+                    id = format!("T{last_number}");
+                }
+                if (one.has_id || !spoken_for.contains(id.as_str())) && taken.insert(id.clone()) {
+                    break;
+                }
+                id = format!("{}~{count}", one.own_id());
+            }
+            self.rows.push(Row { id, file: one.file.to_owned(), key: one.key.clone(), ..Row::default() });
+            self.rows.len() - 1
+        };
+        stated.iter().zip(own).map(row_for).collect()
+    }
+}
+
+/// A task that an earlier file has too is left out: one of the same title, or one that another document quotes by ID.
+fn without_repeats<'a>(documents: &'a [Document], warnings: &mut Vec<String>) -> Vec<Stated<'a>> {
+    let mut stated: Vec<Stated> = Vec::new();
+    let (mut titles, mut planned) = (HashMap::new(), HashMap::new());
+    for (index, document) in documents.iter().enumerate() {
+        let mut occurrences: HashMap<String, usize> = HashMap::new();
+        for (place, task) in document.tasks() {
+            let (file, title) = (document.path.as_str(), task.title.to_lowercase());
+            let id = task.id.clone().filter(|_| document.plan.tasks[place].id.is_some());
+            let code = id.clone().filter(|id| id.contains(char::is_alphabetic));
+            let is_other = document.weight == Weight::Other;
+            let same_title = titles.get(&title).filter(|(first, its_code)| {
+                *first != file && (is_other || *its_code == code || code.is_none() || Option::is_none(its_code))
+            });
+            if same_title.is_some() {
+                continue;
+            }
+            if let Some(first) = code.as_ref().and_then(|code| planned.get(code)).filter(|_| is_other) {
+                let id = id.unwrap_or_default();
+                warnings.push(format!("{file}:{}: {id} is worded differently in {first}, which counts", task.line));
+                continue;
+            }
+            planned.extend(code.clone().filter(|_| !is_other).map(|code| (code, file)));
+            titles.entry(title).or_insert((file, code));
+            titles.extend(replaced(&task).map(|title| (title, (file, None))));
+            let key = id.clone().unwrap_or_else(|| {
+                let count = occurrences.entry(task.title.clone()).or_default();
+                *count += 1;
+                format!("{} #{count}", task.title)
+            });
+            stated.push(Stated { document: index, place, file, key, task, has_id: id.is_some() });
+        }
+    }
+    stated
+}
+
+/// The titles that a task's notes say that it stands in for.
+fn replaced(task: &Task) -> impl Iterator<Item = String> {
+    let notes = task.details.lines().filter_map(|line| line.split_once([':', '：']));
+    let replacements = notes.filter(|(key, _)| key.trim().eq_ignore_ascii_case("replaces") || key.trim() == "替代");
+    replacements.map(|(_, title)| title.trim().to_lowercase())
+}
+
+/// The number in an ID such as `P2-01` holds across files. Otherwise a file's first phase is 1.
+fn phases(stated: &[Stated], documents: &[Document]) -> Vec<usize> {
+    // For each phase: the step that it has reached, and whether its last task was a review.
+    let mut reached: HashMap<usize, (usize, bool)> = HashMap::new();
+    let phase = |one: &Stated| {
+        let in_id = one.own_id().strip_prefix(['P', 'p']).and_then(|rest| rest.split_once('-')?.0.parse::<u16>().ok());
+        let first = if documents[one.document].weight == Weight::Other { LATE } else { 1 };
+        let phase = in_id.map_or(first + one.task.phase, usize::from);
+        let ((step, after_review), is_review) = (reached.entry(phase).or_default(), one.kind() == Kind::Review);
+        *step += usize::from(is_review && !*after_review);
+        *after_review = is_review;
+        phase * STEPS + (*step).min(STEPS - 1)
+    };
+    stated.iter().map(phase).collect()
+}
+
+/// A task that depends on one of a later phase joins that phase, or neither could ever start.
+fn lifted(mut phases: Vec<usize>, needs: &[Vec<usize>]) -> Vec<usize> {
+    let mut has_moved = true;
+    while std::mem::take(&mut has_moved) {
+        for (index, needs) in needs.iter().enumerate() {
+            let latest = needs.iter().map(|&other| phases[other]).fold(phases[index], usize::max);
+            has_moved |= std::mem::replace(&mut phases[index], latest) != latest;
+        }
+    }
+    phases
+}

@@ -1,0 +1,163 @@
+//! The repositories that the loop works on.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use jiff::Timestamp;
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+
+use super::store::{self, Stamp};
+use crate::engine::Run;
+use crate::model::{Agent, Workflow};
+use crate::sys::file::{self, Lock};
+use crate::sys::home;
+use crate::sys::problem::Problem;
+use crate::sys::repo::Repo;
+use crate::sys::text::shell_word;
+use crate::workspace::Project;
+
+const FILE: &str = "fleet.json";
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Registry {
+    pub repos: Vec<Member>,
+    /// The agent that was last named on a command line, so that a restart never changes it unasked.
+    pub agent: Option<Agent>,
+    /// What removed repositories had spent on a day. It still counts against that day's budget.
+    pub spent_by_removed: Option<(Date, f64)>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Member {
+    pub name: String,
+    pub path: PathBuf,
+    pub paused: bool,
+    /// The token that confirms its removal, and when that expires.
+    pub removal: Option<(String, Timestamp)>,
+}
+
+impl Registry {
+    pub fn load() -> Result<Self> {
+        Ok(store::read(&store::path(FILE))?.unwrap_or_default())
+    }
+
+    pub fn stamp() -> Stamp {
+        Stamp::of(&store::path(FILE))
+    }
+
+    /// Reads, changes and writes it with no other writer in between.
+    pub fn edit<T>(change: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        store::make_folder()?;
+        let _writer = Lock::wait(&store::path("fleet.lock"))?;
+        let mut registry = Self::load()?;
+        let answer = change(&mut registry)?;
+        file::write(&store::path(FILE), store::encode(&registry)?)?;
+        Ok(answer)
+    }
+
+    /// Registers a checkout unless it is there already, and returns its name.
+    pub fn add(&mut self, path: &Path) -> String {
+        if let Some(member) = self.at(path) {
+            return member.name.clone();
+        }
+        let folder = path.file_name().unwrap_or("root".as_ref()).to_string_lossy();
+        let names = (1..).map(|count| if count == 1 { folder.to_string() } else { format!("{folder}-{count}") });
+        // A name is also a file's name, and many disks ignore case.
+        let is_free = |name: &String| self.repos.iter().all(|member| member.name.to_lowercase() != name.to_lowercase());
+        let name = names.into_iter().find(is_free).unwrap_or_default();
+        self.repos.push(Member { name: name.clone(), path: path.to_owned(), ..Member::default() });
+        name
+    }
+
+    pub fn at(&self, path: &Path) -> Option<&Member> {
+        self.repos.iter().find(|member| member.path == path)
+    }
+
+    /// The repository with this name, or at or around this path.
+    pub fn find(&self, repo: &str) -> Result<&Member> {
+        self.position(repo).map(|position| &self.repos[position])
+    }
+
+    pub fn find_mut(&mut self, repo: &str) -> Result<&mut Member> {
+        self.position(repo).map(|position| &mut self.repos[position])
+    }
+
+    fn position(&self, repo: &str) -> Result<usize> {
+        let by_path = || {
+            let path = home::expand(repo);
+            let root = fs::canonicalize(&path).map_or(path, |dir| Project::find(&dir).root);
+            self.repos.iter().position(|member| member.path == root)
+        };
+        let unknown = || Problem::new("no_repo", format!("the loop has no repository {repo}")).next("tao loop status");
+        Ok(self.repos.iter().position(|member| member.name == repo).or_else(by_path).ok_or_else(unknown)?)
+    }
+
+    /// The one repository named, or else all of them.
+    pub fn select(&self, repo: Option<&str>) -> Result<Vec<Member>> {
+        match repo {
+            Some(repo) => Ok(vec![self.find(repo)?.clone()]),
+            None if self.repos.is_empty() => {
+                bail!(Problem::new("no_repos", "the loop has no repositories").next("tao loop discover --root DIR"))
+            }
+            None => Ok(self.repos.clone()),
+        }
+    }
+}
+
+impl Member {
+    /// Fails when the checkout is gone, where a search would find some repository around it.
+    pub fn project(&self) -> Result<Project> {
+        if Repo::at(&self.path).is_none() {
+            let message = format!("{} is no longer a git repository", self.path.display());
+            bail!(Problem::new("no_repository", message).next(self.command("remove-plan")));
+        }
+        Ok(Project::find(&self.path))
+    }
+
+    /// `None` until its plan has been ingested.
+    pub fn run(&self) -> Result<Option<Run>> {
+        Run::open(&self.project()?, Workflow::Loop.name())
+    }
+
+    pub fn command(&self, verb: &str) -> String {
+        format!("tao loop {verb} {}", shell_word(&self.name))
+    }
+
+    /// Held while its plan files are read and written.
+    pub fn plan_lock(&self) -> PathBuf {
+        self.file("plan.lock")
+    }
+
+    /// Held while it is being worked.
+    pub fn visit_lock(&self) -> PathBuf {
+        self.file("visit.lock")
+    }
+
+    /// The loop's own files on it. Each can be made again.
+    pub fn file(&self, name: &str) -> PathBuf {
+        store::path("repos").join(&self.name).join(name)
+    }
+
+    /// The error that last kept it from being read or worked.
+    pub fn trouble(&self) -> Option<String> {
+        fs::read_to_string(self.file("trouble")).ok()
+    }
+
+    /// Keeps an error for every status view, or clears the last one.
+    pub fn note<T>(&self, result: &Result<T>) {
+        let _ = match result {
+            Ok(_) => fs::remove_file(self.file("trouble")).map_err(Into::into),
+            Err(error) => file::write_derived(&self.file("trouble"), describe(error)),
+        };
+    }
+}
+
+/// An error on one line, with the step that gets past it.
+pub fn describe(error: &anyhow::Error) -> String {
+    let next = error.downcast_ref::<Problem>().and_then(|problem| problem.next.as_ref());
+    format!("{error:#}{}", next.map(|next| format!(" → {next}")).unwrap_or_default())
+}

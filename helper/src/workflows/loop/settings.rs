@@ -1,0 +1,131 @@
+//! `loop.yaml`: how strictly work is checked, the standing decisions, and the daily budget.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+
+use super::registry::{Member, Registry};
+use crate::agent;
+use crate::engine::default_budget_usd;
+use crate::model::{Agent, Mode};
+use crate::sys::file::{self, Text};
+use crate::sys::home;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    verify_mode: Mode,
+    daily_budget_usd: Option<f64>,
+    agent: Option<Agent>,
+    model: Option<String>,
+    decisions: Option<Vec<Decision>>,
+    /// By name or by path.
+    repos: Option<BTreeMap<String, Option<Own>>>,
+}
+
+/// What one repository has in place of the fleet's setting.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Own {
+    verify_mode: Option<Mode>,
+    agent: Option<Agent>,
+    model: Option<String>,
+    check: Option<String>,
+    decisions: Option<Vec<Decision>>,
+}
+
+/// YAML takes a sentence with a colon in it for a mapping.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(untagged, expecting = "a sentence")]
+enum Decision {
+    Sentence(String),
+    Topics(BTreeMap<String, String>),
+}
+
+/// The settings that hold for one repository.
+pub struct Policy {
+    pub mode: Mode,
+    pub agent: Option<Agent>,
+    pub model: Option<String>,
+    /// Replaces the project's check; empty for none.
+    pub check: Option<String>,
+    pub decisions: Vec<String>,
+}
+
+pub fn path() -> PathBuf {
+    home::tao().join("loop.yaml")
+}
+
+/// Leaves a file of comments where the user would look for the settings.
+pub fn write_example() -> Result<()> {
+    if path().exists() { Ok(()) } else { file::write(&path(), include_str!("loop.yaml")) }
+}
+
+/// A line as people type it, in other letter case or with a full-width colon, as YAML wants it. Sentences stay as they are.
+fn as_yaml(line: &str) -> String {
+    let Some((before, value)) = line.split_once([':', '：']) else { return line.to_owned() };
+    let (indent, written) = before.split_at(before.len() - before.trim_start().len());
+    let (key, value) = (written.trim_end().to_lowercase().replace('-', "_"), value.trim());
+    let (key, value) = match key.as_str() {
+        "verify_mode" | "agent" => (key, value.to_lowercase().replace('_', "-")),
+        "daily_budget_usd" => (key, value.replace(['$', '"', '\''], "")),
+        "model" | "check" | "decisions" | "repos" => (key, value.to_owned()),
+        _ if value.is_empty() && !written.starts_with('-') => (written.to_owned(), String::new()),
+        _ => return line.to_owned(),
+    };
+    format!("{indent}{key}: {value}")
+}
+
+fn names(key: &str, member: &Member) -> bool {
+    key == member.name || home::expand(key).canonicalize().is_ok_and(|path| path == member.path)
+}
+
+impl Settings {
+    pub fn load() -> Result<Self> {
+        let text = Text::read_if_present(&path())?.unwrap_or_default();
+        let yaml: String = text.body.lines().map(|line| as_yaml(line) + "\n").collect();
+        let loaded: Option<Self> = serde_yaml::from_str(&yaml).with_context(|| path().display().to_string())?;
+        let loaded = loaded.unwrap_or_default();
+        let is_sane = loaded.daily_budget_usd.is_none_or(|usd| usd >= 0.0);
+        ensure!(is_sane, "{}: daily_budget_usd must be zero or more", path().display());
+        Ok(loaded)
+    }
+
+    pub fn policy(&self, member: &Member) -> Policy {
+        let own = self.repos.iter().flatten().find(|(key, _)| names(key, member)).and_then(|(_, own)| own.clone());
+        let own = own.unwrap_or_default();
+        let decisions = self.decisions.iter().chain(&own.decisions).flatten().flat_map(|decision| match decision {
+            Decision::Sentence(sentence) => vec![sentence.clone()],
+            Decision::Topics(topics) => topics.iter().map(|(topic, ruling)| format!("{topic}: {ruling}")).collect(),
+        });
+        Policy {
+            decisions: decisions.collect(),
+            mode: own.verify_mode.unwrap_or(self.verify_mode),
+            agent: own.agent.or_else(|| self.agent.clone()),
+            model: own.model.or_else(|| self.model.clone()),
+            check: own.check,
+        }
+    }
+
+    /// A misspelt name would leave its repository under the fleet's settings, with nothing to show it.
+    pub fn strays(&self, registry: &Registry) -> Vec<String> {
+        let keys = self.repos.iter().flat_map(BTreeMap::keys);
+        let strays = keys.filter(|key| !registry.repos.iter().any(|member| names(key, member)));
+        strays.map(|key| format!("{}: the loop has no repository {key}", path().display())).collect()
+    }
+
+    /// The agent named on the command line, or here, or the last time; or else the best that is installed.
+    pub fn agent(&self, named: Option<&Agent>, member: &Member, registry: &Registry) -> Result<Agent> {
+        self.stated_agent(named, member, registry).map_or_else(agent::choose, Ok)
+    }
+
+    pub fn stated_agent(&self, named: Option<&Agent>, member: &Member, registry: &Registry) -> Option<Agent> {
+        named.cloned().or(self.policy(member).agent).or_else(|| registry.agent.clone())
+    }
+
+    pub fn daily_budget_usd(&self, agent: &Agent) -> Option<f64> {
+        self.daily_budget_usd.or_else(|| default_budget_usd(agent)).filter(|usd| usd.is_finite())
+    }
+}

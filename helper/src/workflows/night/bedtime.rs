@@ -1,0 +1,190 @@
+//! Starting a night from a plan, and saying good night.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{fmt, io};
+
+use anyhow::{Result, bail};
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::watcher;
+use crate::agent::Payer;
+use crate::engine::{Chat, Origin, Run};
+use crate::model::{Agent, Notice, Phase, Spec, Terms, Workflow};
+use crate::plan::{self, Lists, Status};
+use crate::report::{self, Report};
+use crate::sys::file::{Lock, Text};
+use crate::sys::problem::Problem;
+use crate::sys::text::{Language, say};
+use crate::workspace::Project;
+
+const DEFAULT_PARALLEL: usize = 3;
+const DEFAULT_LENGTH: Duration = Duration::from_hours(10);
+const LONGEST_BEDTIME: Duration = Duration::from_mins(1);
+
+/// What the user has asked of a night. Whatever is `None` stays as it was, or takes its default.
+#[derive(Debug, Default)]
+pub struct NightOptions {
+    pub check: Option<String>,
+    pub parallel: Option<usize>,
+    pub origin: Origin,
+    pub language: Option<Language>,
+    pub length: Option<Duration>,
+    pub budget_usd: Option<f64>,
+    pub agent: Option<Agent>,
+    pub model: Option<String>,
+}
+
+impl NightOptions {
+    /// `terms` with these options in them, and a deadline that starts now.
+    pub(super) fn amend(&self, mut terms: Terms) -> Result<Terms> {
+        if let Some(check) = &self.check {
+            terms.check = Some(check.clone()).filter(|check| !check.trim().is_empty());
+        }
+        terms.parallel = self.parallel.unwrap_or(terms.parallel);
+        terms.language = self.language.unwrap_or(terms.language);
+        terms.deadline = Some(Timestamp::now().checked_add(self.length.unwrap_or(DEFAULT_LENGTH))?);
+        terms.budget_usd = self.budget_usd.or(terms.budget_usd);
+        terms.agent = self.agent.clone().or(terms.agent);
+        terms.options.model = self.model.clone().or(terms.options.model);
+        Ok(terms)
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct GoodNight {
+    pub branch: String,
+    pub report: PathBuf,
+    pub message: String,
+    pub warnings: Vec<String>,
+    pub next: &'static str,
+}
+
+impl fmt::Display for GoodNight {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.warnings.iter().try_for_each(|warning| writeln!(f, "warning: {warning}"))?;
+        writeln!(f, "{}\nnext: {}", self.message, self.next)
+    }
+}
+
+/// Starts a night for the calling chat to drive, and rehearses it for as long as bedtime allows.
+pub fn start(project: &Project, plan: &Path, options: &NightOptions) -> Result<GoodNight> {
+    let (run, warnings, _alone) = begin(project, plan, options)?;
+    run.claim()?;
+    let is_watched = watcher::ensure(&run)?;
+    let is_over = super::behind(&run, "rehearse", run.settings.patience.min(LONGEST_BEDTIME))?;
+
+    let (report, state) = (run.report()?, run.state()?);
+    let language = report.language;
+    let mut terms = vec![limits(&state.terms, Agent::Claude.payer())];
+    terms.push(say!(
+        language,
+        "A chat reports no cost, so attempts and time are limited instead.",
+        "对话里无法统计费用，只限制重试次数和时长。"
+    ));
+    let is_fault = |notice: &Notice| {
+        matches!(notice, Notice::SetUpFailed(_) | Notice::CheckAlreadyFails(_) | Notice::TrialCommitFailed(_))
+    };
+    if !is_over {
+        terms.push(say!(
+            language,
+            "The rehearsal is still running; the report will say if it fails.",
+            "预演仍在进行，如果失败会写在报告里。"
+        ));
+    } else if !state.rehearsed {
+        let log = run.log_path("behind").display().to_string();
+        terms.push(say!(
+            language,
+            "! The rehearsal broke off, and so may the night: see {log}",
+            "! 预演中途出错，夜里也可能如此：见 {log}"
+        ));
+    } else if !state.notices.iter().any(is_fault) {
+        terms.push(say!(language, "The rehearsal passed.", "预演通过。"));
+    }
+    if Chat::current().is_some() {
+        terms.push(say!(
+            language,
+            "Until the night ends, tao answers this chat's permission prompts: workers may do what the iron rules allow, and the rest is refused and kept for you.",
+            "这一夜里，本对话的权限询问由 tao 代答：铁律允许的就放行，其余拒绝并留给你。"
+        ));
+    }
+    if is_watched {
+        terms.push(say!(
+            language,
+            "A watcher keeps the machine awake, and takes over if this chat dies. To end it all: tao night stop",
+            "有一个守夜进程防止休眠，并在对话中断时接手。要全部停止：tao night stop"
+        ));
+    }
+    if is_watched && state.terms.agent.is_none() && Agent::Claude.payer() == Payer::Unknown {
+        terms.push(say!(
+            language,
+            "! tao sees no login outside this chat, so the watcher may be unable to take over.",
+            "! tao 在本对话之外找不到登录信息，守夜进程可能无法接手。"
+        ));
+    }
+    let message = report::good_night(&report, &terms);
+    let Report { branch, page, .. } = report;
+    Ok(GoodNight { branch, report: page, message, warnings, next: "tao night next" })
+}
+
+/// Reads the plan and makes the run. A night that nobody is driving makes way; one that is driven does not.
+pub(super) fn begin(project: &Project, source: &Path, options: &NightOptions) -> Result<(Run, Vec<String>, Lock)> {
+    let is_piped = source == Path::new("-");
+    let name = if is_piped { "plan".to_owned() } else { source.display().to_string() };
+    let text = if is_piped { Text::from_reader(io::stdin().lock(), &name)? } else { Text::read(source)? };
+    let plan = plan::read(&text.body, &name, Lists::AsTasks)?;
+    plan.runnable()?;
+    let mut tasks = plan.numbered();
+    tasks.retain(|task| !matches!(task.status, Status::Done | Status::Cancelled));
+    if tasks.is_empty() {
+        let message = if plan.tasks.is_empty() {
+            format!("{name} holds no tasks")
+        } else {
+            format!("every task in {name} is done or cancelled")
+        };
+        bail!(
+            Problem::new("no_tasks", message).next("write a table with a Task column, a checklist or a numbered list")
+        );
+    }
+    let id = |task: &plan::Task| task.id.clone().unwrap_or_default();
+    let held: Vec<String> = tasks.iter().filter(|task| task.status == Status::Blocked).map(id).collect();
+    let specs = tasks.iter().map(|task| Spec::new(id(task), task)).collect();
+    let language = Language::of(&tasks.iter().map(|task| task.title.as_str()).collect::<String>());
+    let check = options.check.is_none().then(|| project.checks().into_iter().next()).flatten();
+    let terms = options.amend(Terms { language, check, parallel: DEFAULT_PARALLEL, ..Terms::default() })?;
+
+    let _admitted = project.admit(&terms)?;
+    let alone = super::alone(project)?;
+    let earlier = Run::latest(project, Workflow::Night)?;
+    earlier.iter().try_for_each(Run::require_no_other_driver)?;
+    let run = Run::begin_night(project, terms, specs, &held, options.origin, source.canonicalize().ok().as_deref())?;
+    let mut warnings: Vec<String> = plan.warnings.iter().take(10).map(ToString::to_string).collect();
+    if let Some(earlier) = earlier
+        && earlier.state()?.phase == Phase::Open
+    {
+        earlier.stop()?;
+        warnings
+            .push(format!("{} was unfinished; it is stopped, and its work is kept", earlier.state()?.header.branch));
+    }
+    Ok((run, warnings, alone))
+}
+
+/// One line on when the night ends, and who pays.
+pub(super) fn limits(terms: &Terms, payer: Payer) -> String {
+    let language = terms.language;
+    let (end, payer) = (terms.deadline.map(report::clock).unwrap_or_default(), payer_name(payer, language));
+    let cap = terms
+        .budget_usd
+        .map(|usd| say!(language, "; headless workers stop at ${usd}", "；无头执行者花到 ${usd} 即停"))
+        .unwrap_or_default();
+    say!(language, "It ends by {end}. Paid by {payer}{cap}.", "最晚 {end} 结束。费用来自{payer}{cap}。")
+}
+
+pub(super) fn payer_name(payer: Payer, language: Language) -> &'static str {
+    match payer {
+        Payer::Subscription => language.pick("your subscription", "你的订阅"),
+        Payer::ApiKey => language.pick("your API key", "你的 API 密钥"),
+        Payer::Unknown => language.pick("the account that is logged in", "当前登录的账号"),
+    }
+}

@@ -1,0 +1,95 @@
+//! A night with no chat.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use anyhow::{Result, bail};
+
+use super::NightOptions;
+use super::bedtime::{begin, limits};
+use crate::agent;
+use crate::engine::{Policy, Run, default_budget_usd};
+use crate::model::{Phase, Terms};
+use crate::report::{self, Report};
+use crate::sys::problem::Problem;
+use crate::sys::text::{self, say};
+use crate::workspace::Project;
+
+/// Starts a night from `plan`, or resumes one without, and drives it to its end.
+pub fn run(project: &Project, night: Option<&str>, plan: Option<&Path>, options: &NightOptions) -> Result<Report> {
+    let (run, alone) = match plan {
+        Some(plan) => {
+            if options.agent.is_none() {
+                agent::choose()?;
+            }
+            let (run, warnings, alone) = begin(project, plan, options)?;
+            warnings.iter().for_each(|warning| narrate(&format!("warning: {warning}")));
+            (run, alone)
+        }
+        None => (super::open(project, night)?, super::alone(project)?),
+    };
+    run.require_no_other_driver()?;
+    let state = run.state()?;
+    if state.phase == Phase::Finished && !state.has_work() {
+        run.stop()?;
+        return run.report();
+    }
+    let mut terms = options.amend(state.terms.clone())?;
+    if state.phase == Phase::Open && options.length.is_none() && !state.is_past_deadline() {
+        terms.deadline = state.terms.deadline;
+    }
+    cap(&run, terms)?;
+    run.enqueue(state.tasks.iter().map(|task| task.spec.clone()).collect())?;
+    let state = run.state()?;
+    if state.budget_left_usd().is_some_and(|left| left <= 0.0) && state.has_work() && plan.is_none() {
+        let message = format!("the night has spent its budget: ${:.2}", state.spent_usd());
+        bail!(Problem::new("budget", message).next("tao night run --budget-usd LARGER_TOTAL"));
+    }
+    let (terms, branch) = (limits(&state.terms, state.agent()?.payer()), &state.header.branch);
+    narrate(&match plan {
+        Some(_) => report::good_night(&run.report()?, &[terms]),
+        None => say!(state.terms.language, "Going on with {branch}. {terms}", "继续 {branch}。{terms}"),
+    });
+    run.drive(&Narrator { told: state.timeline.len().into() })?;
+    // Whoever has stopped this night may start the next at once.
+    drop(alone);
+    run.report()
+}
+
+/// Sets the terms, with a cap on spending unless they have one or a subscription pays.
+pub(super) fn cap(run: &Run, mut terms: Terms) -> Result<()> {
+    let agent = terms.agent.clone().map_or_else(agent::choose, Ok)?;
+    terms.budget_usd = terms.budget_usd.or_else(|| default_budget_usd(&agent));
+    run.set_terms(terms)
+}
+
+/// Prints the timeline as it grows, to a person at a terminal.
+struct Narrator {
+    told: AtomicUsize,
+}
+
+impl Policy for Narrator {
+    fn observe(&self, run: &Run) -> Result<()> {
+        if io::stderr().is_terminal() {
+            let state = run.state()?;
+            for moment in &state.timeline[self.told.swap(state.timeline.len(), Ordering::Relaxed)..] {
+                let task = moment.task.as_deref().and_then(|id| state.find(id));
+                let task =
+                    task.map(|task| format!("{} {}: ", task.id(), text::clip(&text::one_line(&task.spec.title), 50)));
+                narrate(&format!(
+                    "{}  {}{}",
+                    report::clock(moment.at),
+                    task.unwrap_or_default(),
+                    moment.what.say(state.terms.language)
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A closed terminal must not end the night.
+fn narrate(line: &str) {
+    let _ = writeln!(io::stderr(), "{line}");
+}

@@ -1,0 +1,105 @@
+//! What the model needs to know at bedtime, in one call that changes nothing.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::agent::Payer;
+use crate::engine::Run;
+use crate::model::{Agent, Totals, Workflow};
+use crate::sys::text::Language;
+use crate::workspace::{Project, discover};
+
+const LISTED: usize = 10;
+
+#[derive(Debug, Serialize)]
+pub struct Preflight {
+    pub root: PathBuf,
+    pub git: bool,
+    pub branch: Option<String>,
+    /// The first few lines of `git status --short`.
+    pub uncommitted: Vec<String>,
+    pub uncommitted_count: usize,
+    pub last_night: Option<LastNight>,
+    pub rules: Vec<String>,
+    pub checks: Vec<String>,
+    pub payer: Payer,
+    /// Why no night can start, and the fix.
+    pub obstacle: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct LastNight {
+    pub branch: String,
+    pub unfinished: bool,
+    pub totals: Totals,
+    pub decisions: usize,
+    pub unapplied: usize,
+}
+
+pub fn preflight(project: &Project) -> Result<Preflight> {
+    let git = project.git();
+    let status = if project.has_git() {
+        git.run(&["status", "--porcelain", "--untracked-files=normal"])?
+    } else {
+        String::new()
+    };
+    let last_night = Run::latest(project, Workflow::Night)?.map(|run| {
+        let report = run.report()?;
+        let unfinished = run.state()?.has_work() && run.tip().is_ok();
+        anyhow::Ok(LastNight {
+            unfinished,
+            totals: report.totals,
+            decisions: report.decisions.len(),
+            unapplied: report.unapplied,
+            branch: report.branch,
+        })
+    });
+    Ok(Preflight {
+        root: project.root.clone(),
+        git: project.has_git(),
+        branch: if project.has_git() { git.branch()? } else { None },
+        uncommitted: status.lines().take(LISTED).map(str::to_owned).collect(),
+        uncommitted_count: status.lines().count(),
+        last_night: last_night.transpose()?,
+        rules: discover::rule_files(&project.root),
+        checks: project.checks(),
+        payer: Agent::Claude.payer(),
+        obstacle: project
+            .obstacle()?
+            .map(|problem| format!("{problem}. Fix: {}", problem.next.as_deref().unwrap_or_default())),
+    })
+}
+
+impl fmt::Display for Preflight {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let place = match (&self.branch, self.git) {
+            (Some(branch), _) => format!("on {branch}"),
+            (None, true) => "on a detached HEAD".to_owned(),
+            (None, false) => "no git; tao keeps a private history".to_owned(),
+        };
+        writeln!(f, "project: {} ({place})", self.root.display())?;
+        if let Some(obstacle) = &self.obstacle {
+            writeln!(f, "cannot start: {obstacle}")?;
+        }
+        let changes: Vec<&str> = self.uncommitted.iter().map(|line| line.trim_start()).collect();
+        match self.uncommitted_count {
+            0 => writeln!(f, "uncommitted: none")?,
+            count => writeln!(f, "uncommitted ({count}): {}", changes.join(", "))?,
+        }
+        if let Some(LastNight { branch, unfinished, totals, decisions, unapplied }) = &self.last_night {
+            let state = if *unfinished { "unfinished" } else { "finished" };
+            writeln!(
+                f,
+                "last night: {branch}, {state}; {}; {decisions} to decide, {unapplied} not yet applied",
+                totals.say(Language::En)
+            )?;
+        }
+        writeln!(f, "rules: {}", if self.rules.is_empty() { "none".to_owned() } else { self.rules.join(", ") })?;
+        writeln!(f, "checks, best first:{}", if self.checks.is_empty() { " none" } else { "" })?;
+        self.checks.iter().try_for_each(|check| writeln!(f, "  {check}"))?;
+        writeln!(f, "paid by: {}", super::bedtime::payer_name(self.payer, Language::En))
+    }
+}

@@ -1,0 +1,26 @@
+//! Running a check and writing its receipt.
+
+use std::process::Command;
+
+use anyhow::Result;
+
+use super::output::Reader;
+use crate::model::Receipt;
+use crate::sys::git::Oid;
+use crate::sys::process::{self, Watch};
+
+/// Supervises `process`, which is `line` made ready to run in a checkout of `tree`.
+pub fn run(process: &mut Command, line: &str, tree: Oid, mut watch: Watch) -> Result<Receipt> {
+    // Python trusts a cached module whose source has the same size and second, as two trees' files can.
+    process.env("PYTHONDONTWRITEBYTECODE", "1");
+    let mut reader = Reader::new();
+    let mut on_line = watch.on_line.take();
+    let mut hear = |stream, line: &str| {
+        reader.hear(line);
+        if let Some(on_line) = &mut on_line {
+            on_line(stream, line);
+        }
+    };
+    let finished = process::supervise(process, Watch { on_line: Some(&mut hear), ..watch })?;
+    Ok(reader.into_receipt(line, tree, finished.end, finished.elapsed))
+}

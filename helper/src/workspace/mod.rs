@@ -1,0 +1,12 @@
+//! Where work is done and checked: the project, its worktrees, their set-up, and finding and running checks.
+
+pub mod check;
+pub mod discover;
+mod output;
+mod project;
+mod settings;
+mod worktree;
+
+pub use project::Project;
+pub use settings::RunSettings;
+pub use worktree::{Strays, Worktree};

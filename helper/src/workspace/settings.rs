@@ -1,0 +1,63 @@
+//! The `run` section of the settings.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Result;
+use jiff::fmt::serde::unsigned_duration::required as duration;
+use serde::Deserialize;
+
+use crate::sys::settings;
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct RunSettings {
+    /// Replaces the set-up commands that tao would find.
+    pub setup: Option<Vec<String>>,
+    /// Tokens that checks and workers keep, although they could publish or deploy.
+    pub keep_env: Vec<String>,
+    pub sandbox: bool,
+    pub min_free_mb: u64,
+    #[serde(with = "duration")]
+    pub check_limit: Duration,
+    #[serde(with = "duration")]
+    pub hook_limit: Duration,
+    #[serde(with = "duration")]
+    pub worker_limit: Duration,
+    /// The longest silence of a worker or a check.
+    #[serde(with = "duration")]
+    pub idle_limit: Duration,
+    /// The longest silence of a chat, before the watcher takes its night over.
+    #[serde(with = "duration")]
+    pub chat_silence: Duration,
+    /// How long a chat's command waits before it goes on behind.
+    #[serde(with = "duration")]
+    pub patience: Duration,
+    /// The first wait after an API error. It doubles each time.
+    #[serde(with = "duration")]
+    pub backoff: Duration,
+}
+
+impl Default for RunSettings {
+    fn default() -> Self {
+        Self {
+            setup: None,
+            keep_env: Vec::new(),
+            sandbox: true,
+            min_free_mb: 500,
+            check_limit: Duration::from_mins(30),
+            hook_limit: Duration::from_mins(5),
+            worker_limit: Duration::from_hours(2),
+            idle_limit: Duration::from_mins(20),
+            chat_silence: Duration::from_mins(40),
+            patience: Duration::from_secs(90),
+            backoff: Duration::from_secs(5),
+        }
+    }
+}
+
+impl RunSettings {
+    pub fn load(root: &Path) -> Result<Self> {
+        settings::section(root, "run")
+    }
+}
