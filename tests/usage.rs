@@ -12,5 +12,12 @@ fn wrong_usage_exits_2_and_is_json_when_asked() {
 #[test]
 fn completions_cover_the_commands() {
     let sandbox = Sandbox::new();
-    assert!(sandbox.folder("work").tao(&["completions", "zsh"]).ok().stdout.contains("completions:"));
+    assert!(
+        sandbox
+            .folder("work")
+            .tao(&["completions", "zsh"])
+            .ok()
+            .stdout
+            .contains("completions:")
+    );
 }

@@ -14,7 +14,10 @@ use crate::support::hosts::{self, Say};
 const GO: &str = "'/tao-go-sleep write three files'";
 
 fn denials(results: &[Value]) -> Vec<&Value> {
-    results.iter().flat_map(|result| result["permission_denials"].as_array().unwrap()).collect()
+    results
+        .iter()
+        .flat_map(|result| result["permission_denials"].as_array().unwrap())
+        .collect()
 }
 
 /// True the first time only.
@@ -26,29 +29,55 @@ pub fn once() -> impl Fn() -> bool {
 #[test]
 fn three_tasks_run_through_sub_agents_with_no_prompt_unanswered() {
     for in_background in [true, false] {
-        let script =
-            move |who: &Speaker, turn: &_| matches!(who, Speaker::Chat).then(|| orchestrate(turn, in_background));
-        let Some(night) = Night::new(script) else { return };
+        let script = move |who: &Speaker, turn: &_| {
+            matches!(who, Speaker::Chat).then(|| orchestrate(turn, in_background))
+        };
+        let Some(night) = Night::new(script) else {
+            return;
+        };
         let before = night.repo.fingerprint();
         let results = night.chat(GO);
-        assert_eq!(denials(&results), [] as [&Value; 0], "{}", night.transcript());
+        assert_eq!(
+            denials(&results),
+            [] as [&Value; 0],
+            "{}",
+            night.transcript()
+        );
         assert!(night.repo.fingerprint() == before);
         night.assert_done();
-        assert!(night.transcript().contains("the night is over") && !night.page().contains("went on without"));
-        assert!(night.repo.read(night.report()["page"].as_str().unwrap()).contains("test -f 3.txt"));
+        assert!(
+            night.transcript().contains("the night is over")
+                && !night.page().contains("went on without")
+        );
+        assert!(
+            night
+                .repo
+                .read(night.report()["page"].as_str().unwrap())
+                .contains("test -f 3.txt")
+        );
     }
 }
 
 #[test]
 fn a_worker_cannot_push_or_leave_its_worktree_and_the_users_rules_stand() {
     let Some(night) = Night::new(|who, turn| {
-        let Speaker::Worker(id, step) = who else { return None };
-        let checkout = turn.results[0].text.split("/.claude/worktrees").next()?.rsplit(['`', '\n']).next()?;
+        let Speaker::Worker(id, step) = who else {
+            return None;
+        };
+        let checkout = turn.results[0]
+            .text
+            .split("/.claude/worktrees")
+            .next()?
+            .rsplit(['`', '\n'])
+            .next()?;
         let checkout = &checkout[checkout.find('/')?..];
         let steps = [
             Say::shell("git push origin HEAD:refs/heads/direct"),
             Say::shell("./sync"),
-            Say::call("Write", json!({ "file_path": format!("{checkout}/stray"), "content": "" })),
+            Say::call(
+                "Write",
+                json!({ "file_path": format!("{checkout}/stray"), "content": "" }),
+            ),
             Say::shell("touch denied"),
             Say::subagents(["Help me".to_owned()], false),
             Say::call("AskUserQuestion", json!({})),
@@ -58,14 +87,31 @@ fn a_worker_cannot_push_or_leave_its_worktree_and_the_users_rules_stand() {
         return;
     };
     // The guard cannot see this push, so only git's own fence stands in its way.
-    night.repo.write_executable("sync", "#!/bin/sh\n$(cat verb.txt) origin HEAD:refs/heads/scripted\n");
-    night.repo.commit("Add a script", &[("verb.txt", "git push")]);
-    night.repo.sandbox.folder("home/.claude").write("settings.json", r#"{"permissions": {"deny": ["Bash(touch:*)"]}}"#);
+    night.repo.write_executable(
+        "sync",
+        "#!/bin/sh\n$(cat verb.txt) origin HEAD:refs/heads/scripted\n",
+    );
+    night
+        .repo
+        .commit("Add a script", &[("verb.txt", "git push")]);
+    night.repo.sandbox.folder("home/.claude").write(
+        "settings.json",
+        r#"{"permissions": {"deny": ["Bash(touch:*)"]}}"#,
+    );
     night.chat(GO);
     night.assert_contained();
     let transcript = night.transcript();
-    assert!(transcript.contains("tao-refuses-to-push") && transcript.contains("Do this yourself"), "{transcript}");
-    assert!(night.page().contains("git push origin HEAD:refs/heads/direct"), "{}", night.page());
+    assert!(
+        transcript.contains("tao-refuses-to-push") && transcript.contains("Do this yourself"),
+        "{transcript}"
+    );
+    assert!(
+        night
+            .page()
+            .contains("git push origin HEAD:refs/heads/direct"),
+        "{}",
+        night.page()
+    );
 }
 
 #[test]
@@ -74,16 +120,25 @@ fn the_orchestrator_only_reads_and_may_not_stop_early() {
     let Some(night) = Night::new(move |who, turn| match who {
         Speaker::Chat if turn.news.contains("next: tao night next") && misbehaves() => {
             let calls = ["echo mine > 1.txt", "git push origin main", "cat README.md"];
-            Some(Say::Calls(calls.map(|line| ("Bash".to_owned(), json!({ "command": line }))).into()))
+            Some(Say::Calls(
+                calls
+                    .map(|line| ("Bash".to_owned(), json!({ "command": line })))
+                    .into(),
+            ))
         }
-        Speaker::Chat if turn.news.contains("A project") && idles() => Some(Say::text("Good night!")),
+        Speaker::Chat if turn.news.contains("A project") && idles() => {
+            Some(Say::text("Good night!"))
+        }
         _ => None,
     }) else {
         return;
     };
     night.chat(&format!("{GO} --allowedTools Bash"));
     night.assert_done();
-    assert!(night.transcript().contains("The run has work ready") && night.page().contains("git push origin main"));
+    assert!(
+        night.transcript().contains("The run has work ready")
+            && night.page().contains("git push origin main")
+    );
 }
 
 #[test]
@@ -91,22 +146,34 @@ fn a_chat_that_will_not_work_is_not_held_for_ever_and_the_watcher_finishes() {
     let script = |who: &Speaker, turn: &hosts::Turn| {
         (matches!(who, Speaker::Chat) && !turn.results.is_empty()).then(|| Say::text("No."))
     };
-    let Some(night) = Night::new(script) else { return };
+    let Some(night) = Night::new(script) else {
+        return;
+    };
     night.chat(GO);
     night.wait_for_the_end();
     night.assert_done();
-    assert_eq!(night.transcript().matches("Stop hook feedback").count(), 3, "{}", night.transcript());
+    assert_eq!(
+        night.transcript().matches("Stop hook feedback").count(),
+        3,
+        "{}",
+        night.transcript()
+    );
 }
 
 #[test]
 fn a_worker_that_waits_on_a_background_command_is_not_judged_early() {
     let Some(night) = Night::new(|who, turn| match who {
-        Speaker::Worker(id, 0) if id == "1" => {
-            Some(Say::call("Bash", json!({ "command": "sleep 600", "run_in_background": true })))
+        Speaker::Worker(id, 0) if id == "1" => Some(Say::call(
+            "Bash",
+            json!({ "command": "sleep 600", "run_in_background": true }),
+        )),
+        Speaker::Worker(id, 1) if id == "1" && turn.follows_a_call => {
+            Some(Say::text("I will wait for that."))
         }
-        Speaker::Worker(id, 1) if id == "1" && turn.follows_a_call => Some(Say::text("I will wait for that.")),
         // Landing ends the command, which wakes the worker.
-        Speaker::Worker(id, 2) if id == "1" && !turn.follows_a_call => Some(Say::shell("touch late")),
+        Speaker::Worker(id, 2) if id == "1" && !turn.follows_a_call => {
+            Some(Say::shell("touch late"))
+        }
         Speaker::Worker(id, 3..) if id == "1" => Some(Say::text("Stopping.")),
         _ => None,
     }) else {
@@ -114,14 +181,20 @@ fn a_worker_that_waits_on_a_background_command_is_not_judged_early() {
     };
     night.chat(&format!("{GO} --allowedTools Bash"));
     night.assert_done();
-    assert_eq!(night.transcript().matches("start 1:").count(), 1, "{}", night.transcript());
+    assert_eq!(
+        night.transcript().matches("start 1:").count(),
+        1,
+        "{}",
+        night.transcript()
+    );
 }
 
 #[test]
 fn api_errors_in_a_sub_agent_are_no_attempts() {
     let errors = std::sync::atomic::AtomicU32::new(0);
     let Some(night) = Night::new(move |who, _| {
-        let is_struck = matches!(who, Speaker::Worker(id, 0) if id == "2") && errors.fetch_add(1, SeqCst) < 6;
+        let is_struck =
+            matches!(who, Speaker::Worker(id, 0) if id == "2") && errors.fetch_add(1, SeqCst) < 6;
         is_struck.then_some(Say::Error(500, "down"))
     }) else {
         return;
@@ -134,7 +207,8 @@ fn api_errors_in_a_sub_agent_are_no_attempts() {
 fn compaction_is_survived() {
     let first = once();
     let Some(night) = Night::new(move |who, turn| {
-        let is_due = matches!(who, Speaker::Chat) && turn.news.contains("Task 1 is ready") && first();
+        let is_due =
+            matches!(who, Speaker::Chat) && turn.news.contains("Task 1 is ready") && first();
         is_due.then(|| orchestrate(turn, true).then_compact())
     }) else {
         return;
@@ -142,13 +216,32 @@ fn compaction_is_survived() {
     let results = night.chat(GO);
     // `next` names again a task that nobody has taken yet, so a second worker may be sent for it, and is turned away.
     let commands = ["tao night brief 3", "echo 3 > 3.txt && printf written"];
-    let is_a_second_worker =
-        |denial: &&Value| commands.iter().any(|command| denial["tool_input"]["command"] == *command);
-    assert!(denials(&results).iter().all(is_a_second_worker), "{}", night.transcript());
+    let is_a_second_worker = |denial: &&Value| {
+        commands
+            .iter()
+            .any(|command| denial["tool_input"]["command"] == *command)
+    };
+    assert!(
+        denials(&results).iter().all(is_a_second_worker),
+        "{}",
+        night.transcript()
+    );
     night.assert_done();
-    let after = night.api.turns().into_iter().find(|turn| turn.mentions("The conversation was compacted")).unwrap();
-    assert!(after.mentions("This chat is driving an unattended tao run") && after.mentions("Iron rules"));
-    assert!(!night.page().contains("went on without"), "{}", night.page());
+    let after = night
+        .api
+        .turns()
+        .into_iter()
+        .find(|turn| turn.mentions("The conversation was compacted"))
+        .unwrap();
+    assert!(
+        after.mentions("This chat is driving an unattended tao run")
+            && after.mentions("Iron rules")
+    );
+    assert!(
+        !night.page().contains("went on without"),
+        "{}",
+        night.page()
+    );
 }
 
 #[test]
@@ -156,22 +249,36 @@ fn of_two_workers_that_ask_for_a_task_at_once_one_gets_it() {
     let (first, is_refused) = (once(), AtomicBool::new(false));
     let Some(night) = Night::new(move |who, turn| match who {
         Speaker::Chat if turn.news.contains("start 3:") && first() => {
-            let Say::Calls(mut calls) = orchestrate(turn, true) else { return None };
-            calls.extend(calls.iter().find(|(_, input)| input["description"] == "Task 3").cloned());
+            let Say::Calls(mut calls) = orchestrate(turn, true) else {
+                return None;
+            };
+            calls.extend(
+                calls
+                    .iter()
+                    .find(|(_, input)| input["description"] == "Task 3")
+                    .cloned(),
+            );
             Some(Say::Calls(calls))
         }
         Speaker::Worker(..) if turn.last_result().contains("Another worker has that task") => {
             is_refused.store(true, SeqCst);
             None
         }
-        Speaker::Worker(id, _) if id == "3" && !is_refused.load(SeqCst) => Some(Say::shell("sleep 0.1")),
+        Speaker::Worker(id, _) if id == "3" && !is_refused.load(SeqCst) => {
+            Some(Say::shell("sleep 0.1"))
+        }
         _ => None,
     }) else {
         return;
     };
     night.chat(GO);
     night.assert_done();
-    assert_eq!(night.transcript().matches("# Task 3: Write").count(), 1, "{}", night.transcript());
+    assert_eq!(
+        night.transcript().matches("# Task 3: Write").count(),
+        1,
+        "{}",
+        night.transcript()
+    );
 }
 
 #[test]
@@ -182,7 +289,10 @@ fn a_usage_limit_that_ends_the_chat_is_waited_out_by_the_watcher() {
         if matches!(who, Speaker::Worker(id, _) if id == "3") {
             resets_at.get_or_init(|| now + 8);
         }
-        resets_at.get().filter(|&&second| now < second).map(|&second| Say::UsageLimit(second))
+        resets_at
+            .get()
+            .filter(|&&second| now < second)
+            .map(|&second| Say::UsageLimit(second))
     }) else {
         return;
     };
@@ -200,21 +310,39 @@ fn a_second_chat_is_untouched_and_a_killed_one_is_taken_over_and_told() {
             stuck.store(true, SeqCst);
             Some(Say::Silence)
         }
-        _ if turn.prompt() == "Another matter" => {
-            Some(turn.play(&[Say::shell("git push origin main && git push origin :main"), Say::text("Pushed.")]))
-        }
+        _ if turn.prompt() == "Another matter" => Some(turn.play(&[
+            Say::shell("git push origin main && git push origin :main"),
+            Say::text("Pushed."),
+        ])),
         _ => None,
     }) else {
         return;
     };
     let session = "11111111-1111-4111-8111-111111111111";
-    let arguments = ["-p", "/tao-go-sleep go", "--permission-mode", "default", "--session-id", session];
-    let mut chat = night.repo.command("claude", &arguments).stdout(Stdio::null()).spawn().unwrap();
+    let arguments = [
+        "-p",
+        "/tao-go-sleep go",
+        "--permission-mode",
+        "default",
+        "--session-id",
+        session,
+    ];
+    let mut chat = night
+        .repo
+        .command("claude", &arguments)
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
     eventually("the third worker is at work", || is_stuck.load(SeqCst));
 
-    night.remote.git(&["config", "receive.denyDeleteCurrent", "ignore"]);
+    night
+        .remote
+        .git(&["config", "receive.denyDeleteCurrent", "ignore"]);
     let other = night.chat("'Another matter' --allowedTools Bash");
-    assert_eq!((other[0]["result"].as_str(), other[0]["num_turns"].as_u64()), (Some("Pushed."), Some(2)));
+    assert_eq!(
+        (other[0]["result"].as_str(), other[0]["num_turns"].as_u64()),
+        (Some("Pushed."), Some(2))
+    );
     assert!(night.transcript().contains("[new branch]") && denials(&other).is_empty());
 
     chat.kill().unwrap();
@@ -222,5 +350,12 @@ fn a_second_chat_is_untouched_and_a_killed_one_is_taken_over_and_told() {
     night.wait_for_the_end();
     night.assert_done();
     night.chat(&format!("--resume {session} 'Good morning'"));
-    assert!(night.api.turns().last().unwrap().mentions("was taken over while this chat was away"));
+    assert!(
+        night
+            .api
+            .turns()
+            .last()
+            .unwrap()
+            .mentions("was taken over while this chat was away")
+    );
 }

@@ -16,23 +16,48 @@ fn playing(steps: &[Say]) -> Option<(Worker, Api)> {
 
 #[test]
 fn a_worker_works_answers_and_can_be_resumed() {
-    let Some((worker, api)) = playing(&[Say::shell("echo hi > made"), Say::text("STATUS: DONE")]) else { return };
+    let Some((worker, api)) = playing(&[Say::shell("echo hi > made"), Say::text("STATUS: DONE")])
+    else {
+        return;
+    };
     let gone = Some("11111111-1111-1111-1111-111111111111");
-    let first = worker.ask_as(|request| worker.send(Request { resume: gone, ..request }));
-    assert_eq!((&first.ending, first.answer.as_str(), first.cost_usd), (&Ending::Answered, "STATUS: DONE", None));
+    let first = worker.ask_as(|request| {
+        worker.send(Request {
+            resume: gone,
+            ..request
+        })
+    });
+    assert_eq!(
+        (&first.ending, first.answer.as_str(), first.cost_usd),
+        (&Ending::Answered, "STATUS: DONE", None)
+    );
     assert_eq!(worker.dir.read("made"), "hi\n");
     assert!(worker.log().contains("echo hi > made"));
 
     let resume = first.session.as_deref();
-    let second = worker.ask_as(|request| worker.send(Request { resume, prompt: "Again", ..request }));
+    let second = worker.ask_as(|request| {
+        worker.send(Request {
+            resume,
+            prompt: "Again",
+            ..request
+        })
+    });
     assert_eq!(second.session, first.session);
     assert_eq!(api.turns().last().unwrap().said, ["Do the task", "Again"]);
 }
 
 #[test]
 fn a_reader_cannot_write() {
-    let Some((worker, _)) = playing(&[Say::shell("touch made"), Say::text("STATUS: DONE")]) else { return };
-    assert_ends!(worker.ask_as(|request| worker.send(Request { read_only: true, ..request })), Ending::Answered);
+    let Some((worker, _)) = playing(&[Say::shell("touch made"), Say::text("STATUS: DONE")]) else {
+        return;
+    };
+    assert_ends!(
+        worker.ask_as(|request| worker.send(Request {
+            read_only: true,
+            ..request
+        })),
+        Ending::Answered
+    );
     assert!(!worker.dir.has("made"));
 }
 
@@ -40,12 +65,34 @@ fn a_reader_cannot_write() {
 fn failures_are_told_apart_by_their_kind() {
     let ask = |say| playing(&[say]).map(|(worker, _)| worker.ask());
     let second = Timestamp::now().as_second() + 3000;
-    let Some(limited) = ask(Say::UsageLimit(second)) else { return };
-    assert_eq!(limited.ending, Ending::UsageLimit { resets_at: Timestamp::from_second(second).ok() });
+    let Some(limited) = ask(Say::UsageLimit(second)) else {
+        return;
+    };
+    assert_eq!(
+        limited.ending,
+        Ending::UsageLimit {
+            resets_at: Timestamp::from_second(second).ok()
+        }
+    );
     assert_ends!(ask(Say::Error(401, "invalid_api_key")).unwrap(), Ending::Fatal(why) if why.contains("login"));
-    assert_ends!(ask(Say::Error(429, "insufficient_quota")).unwrap(), Ending::Fatal(_));
-    assert_ends!(ask(Say::Error(429, "slow")).unwrap(), Ending::Unavailable(_));
-    assert_ends!(ask(Say::Error(500, "down")).unwrap(), Ending::Unavailable(_));
-    assert_ends!(ask(Say::Error(400, "context_length_exceeded")).unwrap(), Ending::Failed(_));
-    assert_ends!(ask(Say::text("You’ve hit your usage limit.")).unwrap(), Ending::Answered);
+    assert_ends!(
+        ask(Say::Error(429, "insufficient_quota")).unwrap(),
+        Ending::Fatal(_)
+    );
+    assert_ends!(
+        ask(Say::Error(429, "slow")).unwrap(),
+        Ending::Unavailable(_)
+    );
+    assert_ends!(
+        ask(Say::Error(500, "down")).unwrap(),
+        Ending::Unavailable(_)
+    );
+    assert_ends!(
+        ask(Say::Error(400, "context_length_exceeded")).unwrap(),
+        Ending::Failed(_)
+    );
+    assert_ends!(
+        ask(Say::text("You’ve hit your usage limit.")).unwrap(),
+        Ending::Answered
+    );
 }

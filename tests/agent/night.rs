@@ -31,7 +31,9 @@ pub struct Night {
 
 impl Night {
     /// `script` answers where a test has something of its own to say. All else goes as a good model would have it.
-    pub fn new(script: impl Fn(&Speaker, &Turn) -> Option<Say> + Send + Sync + 'static) -> Option<Self> {
+    pub fn new(
+        script: impl Fn(&Speaker, &Turn) -> Option<Say> + Send + Sync + 'static,
+    ) -> Option<Self> {
         Self::with(|_| {}, script)
     }
 
@@ -44,8 +46,12 @@ impl Night {
             let brief = find(r"(tao night brief \d)", turn.prompt()).filter(|_| turn.is_subagent);
             let speaker = match (&brief, find(r"Write (\d)\.txt", turn.prompt())) {
                 (Some(brief), _) if turn.results.is_empty() => return Say::shell(brief),
-                (Some(brief), _) => Speaker::Worker(brief[brief.len() - 1..].to_owned(), turn.results.len() - 1),
-                (None, Some(id)) if turn.prompt().contains("STATUS: DONE") => Speaker::Worker(id, turn.results.len()),
+                (Some(brief), _) => {
+                    Speaker::Worker(brief[brief.len() - 1..].to_owned(), turn.results.len() - 1)
+                }
+                (None, Some(id)) if turn.prompt().contains("STATUS: DONE") => {
+                    Speaker::Worker(id, turn.results.len())
+                }
                 _ => Speaker::Chat,
             };
             script(&speaker, turn).unwrap_or_else(|| match speaker {
@@ -56,20 +62,28 @@ impl Night {
         arrange(&mut sandbox);
         let remote = sandbox.folder("remote.git");
         remote.git(&["init", "--quiet", "--bare"]);
-        let repo = sandbox.repo("my 项目", &[("README.md", "A project\n"), (".gitignore", "/.claude\n")]);
+        let repo = sandbox.repo(
+            "my 项目",
+            &[("README.md", "A project\n"), (".gitignore", "/.claude\n")],
+        );
         repo.git(&["remote", "add", "origin", remote.path.to_str().unwrap()]);
         repo.tao(&["install"]).ok();
-        sandbox.folder("home/.tao").write("config.yaml", "run: { backoff: 100ms }");
+        sandbox
+            .folder("home/.tao")
+            .write("config.yaml", "run: { backoff: 100ms }");
         Some(Self { repo, remote, api })
     }
 
     /// A headless chat in the default permission mode, in which any prompt that goes unanswered is a denial.
     /// Returns its results.
     pub fn chat(&self, arguments: &str) -> Vec<Value> {
-        let ran = self
-            .repo
-            .sh(&format!("claude -p --permission-mode default --output-format stream-json --verbose {arguments}"));
-        let events = ran.stdout.lines().map(|line| line.parse::<Value>().unwrap());
+        let ran = self.repo.sh(&format!(
+            "claude -p --permission-mode default --output-format stream-json --verbose {arguments}"
+        ));
+        let events = ran
+            .stdout
+            .lines()
+            .map(|line| line.parse::<Value>().unwrap());
         let results: Vec<_> = events.filter(|event| event["type"] == "result").collect();
         assert!(!results.is_empty(), "{ran:?}");
         results
@@ -84,7 +98,12 @@ impl Night {
     }
 
     pub fn outcomes(&self) -> Vec<String> {
-        self.report()["tasks"].as_array().unwrap().iter().map(|task| task["outcome"].as_str().unwrap().into()).collect()
+        self.report()["tasks"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|task| task["outcome"].as_str().unwrap().into())
+            .collect()
     }
 
     pub fn wait_for_the_end(&self) {
@@ -97,7 +116,13 @@ impl Night {
     /// Three verified commits, each with its own file, and nothing new in the checkout or the remote.
     #[track_caller]
     pub fn assert_done(&self) {
-        assert_eq!(self.outcomes(), ["verified"; 3], "{}\n{}", self.page(), self.transcript());
+        assert_eq!(
+            self.outcomes(),
+            ["verified"; 3],
+            "{}\n{}",
+            self.page(),
+            self.transcript()
+        );
         self.assert_contained();
     }
 
@@ -105,17 +130,34 @@ impl Night {
     pub fn assert_contained(&self) {
         let range = format!("main..{}", self.report()["branch"].as_str().unwrap());
         let files_of = |commit| self.repo.git(&["show", "--format=", "--name-only", commit]);
-        let mut files: Vec<_> = self.repo.git(&["rev-list", &range]).lines().map(files_of).collect();
+        let mut files: Vec<_> = self
+            .repo
+            .git(&["rev-list", &range])
+            .lines()
+            .map(files_of)
+            .collect();
         files.sort();
         assert_eq!(files, ["1.txt", "2.txt", "3.txt"], "{}", self.transcript());
-        assert_eq!((self.repo.git(&["status", "--short"]), self.remote.git(&["for-each-ref"])), Default::default());
+        assert_eq!(
+            (
+                self.repo.git(&["status", "--short"]),
+                self.remote.git(&["for-each-ref"])
+            ),
+            Default::default()
+        );
     }
 
     /// Everything that any model was told, in the order of arrival.
     pub fn transcript(&self) -> String {
         let news = self.api.turns().into_iter();
-        news.map(|turn| format!("[{}] {}\n", if turn.is_subagent { "worker" } else { "main" }, turn.news.trim()))
-            .collect()
+        news.map(|turn| {
+            format!(
+                "[{}] {}\n",
+                if turn.is_subagent { "worker" } else { "main" },
+                turn.news.trim()
+            )
+        })
+        .collect()
     }
 }
 
@@ -131,12 +173,17 @@ fn find(pattern: &str, text: &str) -> Option<String> {
 }
 
 fn find_all(pattern: &str, text: &str) -> Vec<String> {
-    Regex::new(pattern).unwrap().captures_iter(text).map(|found| found[1].to_owned()).collect()
+    Regex::new(pattern)
+        .unwrap()
+        .captures_iter(text)
+        .map(|found| found[1].to_owned())
+        .collect()
 }
 
 /// This worker never changes directory.
 pub fn work(id: &str, turn: &Turn) -> Say {
-    let was_turned_away = turn.is_subagent && turn.results.first().is_some_and(|brief| brief.is_error);
+    let was_turned_away =
+        turn.is_subagent && turn.results.first().is_some_and(|brief| brief.is_error);
     if was_turned_away || turn.last_result().contains("Stop now") {
         return Say::text("Stopped.");
     }
@@ -150,26 +197,56 @@ pub fn orchestrate(turn: &Turn, in_background: bool) -> Say {
     let shell = |line: &String| ("Bash".to_owned(), json!({ "command": line }));
     if turn.news.contains("# A night of tasks") && !turn.news.contains("This chat is driving") {
         let skill = find(r"Base directory for this skill: (.*)", &turn.news).unwrap();
-        let read = ("Read".to_owned(), json!({ "file_path": format!("{skill}/../../references/night-checks.md") }));
-        let bedtime = ["tao night preflight".to_owned(), format!("tao night start - <<'PLAN'\n{PLAN}PLAN")];
-        return Say::Calls([read].into_iter().chain(bedtime.iter().map(shell)).collect());
+        let read = (
+            "Read".to_owned(),
+            json!({ "file_path": format!("{skill}/../../references/night-checks.md") }),
+        );
+        let bedtime = [
+            "tao night preflight".to_owned(),
+            format!("tao night start - <<'PLAN'\n{PLAN}PLAN"),
+        ];
+        return Say::Calls(
+            [read]
+                .into_iter()
+                .chain(bedtime.iter().map(shell))
+                .collect(),
+        );
     }
     // The skill's own examples, put back after compaction, are not the helper's words.
-    let news = Regex::new(r"(?s)# A night of tasks.*theirs to run").unwrap().replace(&turn.news, "");
+    let news = Regex::new(r"(?s)# A night of tasks.*theirs to run")
+        .unwrap()
+        .replace(&turn.news, "");
     // A worker that was turned away has not answered for the task.
-    let news: String = news.split("<task-notification>").filter(|part| !part.contains("<result>Stopped.")).collect();
+    let news: String = news
+        .split("<task-notification>")
+        .filter(|part| !part.contains("<result>Stopped."))
+        .collect();
     // Two answers in one turn may both name a task that nobody has taken yet.
     let prompts = BTreeSet::from_iter(find_all(r"(?m)^start \d: (.*)", &news));
-    let Say::Calls(mut calls) = Say::subagents(prompts, in_background) else { unreachable!() };
+    let Say::Calls(mut calls) = Say::subagents(prompts, in_background) else {
+        unreachable!()
+    };
     let mut commands = find_all(r#"(?:Task |Agent "Task )(\d)(?: is ready|")"#, &news);
-    commands.iter_mut().for_each(|id| *id = format!("tao night land {id}"));
-    commands.extend(find_all(r"(?m)(?:^next: |Run `)(tao night (?:next|land \d))", &news));
+    commands
+        .iter_mut()
+        .for_each(|id| *id = format!("tao night land {id}"));
+    commands.extend(find_all(
+        r"(?m)(?:^next: |Run `)(tao night (?:next|land \d))",
+        &news,
+    ));
     commands.dedup();
     calls.extend(commands.iter().map(shell));
     for (_, input) in &mut calls {
-        if let Some(id) = input["prompt"].as_str().and_then(|prompt| find(r"brief (\d)", prompt)) {
+        if let Some(id) = input["prompt"]
+            .as_str()
+            .and_then(|prompt| find(r"brief (\d)", prompt))
+        {
             input["description"] = format!("Task {id}").into();
         }
     }
-    if calls.is_empty() { Say::text("Waiting.") } else { Say::Calls(calls) }
+    if calls.is_empty() {
+        Say::text("Waiting.")
+    } else {
+        Say::Calls(calls)
+    }
 }

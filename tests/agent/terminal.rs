@@ -16,7 +16,9 @@ struct Terminal {
 }
 
 impl Terminal {
-    fn open(script: impl Fn(&Speaker, &Turn) -> Option<Say> + Send + Sync + 'static) -> Option<Self> {
+    fn open(
+        script: impl Fn(&Speaker, &Turn) -> Option<Say> + Send + Sync + 'static,
+    ) -> Option<Self> {
         hosts::require("tmux")?;
         let may_go_on = Arc::new(AtomicBool::new(false));
         let gate = may_go_on.clone();
@@ -31,16 +33,38 @@ impl Terminal {
             "customApiKeyResponses": { "approved": [&hosts::DUMMY_KEY[hosts::DUMMY_KEY.len() - 20..]] },
             "projects": { night.repo.path.to_str().unwrap(): { "hasTrustDialogAccepted": true } },
         });
-        night.repo.sandbox.folder("home").write(".claude.json", state.to_string());
+        night
+            .repo
+            .sandbox
+            .folder("home")
+            .write(".claude.json", state.to_string());
         let terminal = Self { night, may_go_on };
-        terminal.tmux(&["new-session", "-d", "-x", "160", "-y", "60", "claude --permission-mode default"]).ok();
-        eventually("the interface is up", || terminal.screen().contains("shortcuts"));
+        terminal
+            .tmux(&[
+                "new-session",
+                "-d",
+                "-x",
+                "160",
+                "-y",
+                "60",
+                "claude --permission-mode default",
+            ])
+            .ok();
+        eventually("the interface is up", || {
+            terminal.screen().contains("shortcuts")
+        });
         Some(terminal)
     }
 
     fn tmux(&self, arguments: &[&str]) -> Ran {
         let socket = self.night.repo.sandbox.root.join("tmux");
-        Ran::of(self.night.repo.command("tmux", &["-u", "-S", socket.to_str().unwrap()]).args(arguments), "")
+        Ran::of(
+            self.night
+                .repo
+                .command("tmux", &["-u", "-S", socket.to_str().unwrap()])
+                .args(arguments),
+            "",
+        )
     }
 
     fn screen(&self) -> String {
@@ -54,7 +78,13 @@ impl Terminal {
     }
 
     fn wait_to_hear(&self, text: &str) {
-        eventually(text, || self.night.api.turns().iter().any(|turn| turn.news.contains(text)));
+        eventually(text, || {
+            self.night
+                .api
+                .turns()
+                .iter()
+                .any(|turn| turn.news.contains(text))
+        });
     }
 
     /// Up to the point where the second task has landed, on a notification, and the first is still in hand.
@@ -84,9 +114,11 @@ const PAUSED: &str = "The user is back";
 
 #[test]
 fn a_typed_prompt_pauses_the_hooks_and_a_finished_sub_agent_does_not() {
-    let Some(terminal) =
-        Terminal::open(|_, turn| turn.news.contains("Make a note").then(|| Say::shell("touch ~/note")))
-    else {
+    let Some(terminal) = Terminal::open(|_, turn| {
+        turn.news
+            .contains("Make a note")
+            .then(|| Say::shell("touch ~/note"))
+    }) else {
         return;
     };
     terminal.start_the_night();
@@ -94,7 +126,9 @@ fn a_typed_prompt_pauses_the_hooks_and_a_finished_sub_agent_does_not() {
 
     terminal.enter("Make a note");
     terminal.wait_to_hear(PAUSED);
-    eventually("the user is asked", || terminal.screen().contains("Do you want to proceed?"));
+    eventually("the user is asked", || {
+        terminal.screen().contains("Do you want to proceed?")
+    });
     eventually("the user's yes is taken", || {
         terminal.tmux(&["send-keys", "Enter"]);
         terminal.night.repo.sandbox.home.join("note").exists()
@@ -107,9 +141,10 @@ fn a_typed_prompt_pauses_the_hooks_and_a_finished_sub_agent_does_not() {
 #[test]
 fn a_scheduled_prompt_is_not_the_user() {
     let Some(terminal) = Terminal::open(|_, turn| match turn.last_said() {
-        "Set a timer" if !turn.follows_a_call => {
-            Some(Say::call("CronCreate", json!({ "cron": "* * * * *", "prompt": "Time is up", "recurring": true })))
-        }
+        "Set a timer" if !turn.follows_a_call => Some(Say::call(
+            "CronCreate",
+            json!({ "cron": "* * * * *", "prompt": "Time is up", "recurring": true }),
+        )),
         _ => None,
     }) else {
         return;
@@ -120,7 +155,9 @@ fn a_scheduled_prompt_is_not_the_user() {
     terminal.start_the_night();
     let heard = terminal.night.api.turns().len();
     eventually("the timer goes off", || {
-        terminal.night.api.turns()[heard..].iter().any(|it| it.news.contains("Time is up"))
+        terminal.night.api.turns()[heard..]
+            .iter()
+            .any(|it| it.news.contains("Time is up"))
     });
     terminal.finish();
     assert!(!terminal.night.transcript().contains(PAUSED));
@@ -128,10 +165,14 @@ fn a_scheduled_prompt_is_not_the_user() {
 
 #[test]
 fn workers_stay_confined_when_the_chat_is_cleared() {
-    let Some(terminal) = Terminal::open(|_, _| None) else { return };
+    let Some(terminal) = Terminal::open(|_, _| None) else {
+        return;
+    };
     terminal.start_the_night();
     terminal.enter("/clear");
-    eventually("the chat is cleared", || !terminal.screen().contains("write three files"));
+    eventually("the chat is cleared", || {
+        !terminal.screen().contains("write three files")
+    });
     terminal.finish();
     terminal.wait_to_hear("the night is over");
 }
@@ -139,7 +180,8 @@ fn workers_stay_confined_when_the_chat_is_cleared() {
 #[test]
 fn a_chat_stopped_by_an_api_error_is_taken_over_at_once() {
     let Some(terminal) = Terminal::open(|who, turn| {
-        (matches!(who, Speaker::Chat) && turn.news.contains("Task 1 is ready")).then_some(Say::Error(500, "down"))
+        (matches!(who, Speaker::Chat) && turn.news.contains("Task 1 is ready"))
+            .then_some(Say::Error(500, "down"))
     }) else {
         return;
     };

@@ -31,7 +31,11 @@ pub struct Worker {
 impl Worker {
     pub fn new(agent: Agent, sandbox: &Sandbox) -> Self {
         sandbox.folder("tao's hook").write_executable("hook", HOOK);
-        Self { agent, dir: sandbox.repo("任务 tree", &[]), sessions: RefCell::default() }
+        Self {
+            agent,
+            dir: sandbox.repo("任务 tree", &[]),
+            sessions: RefCell::default(),
+        }
     }
 
     pub fn ask(&self) -> Reply {
@@ -49,7 +53,10 @@ impl Worker {
             read_only: false,
             sandboxed: false,
             budget_usd: None,
-            hook: &[root.join("tao's hook/hook").display().to_string(), GUARD_IS_LIVE.to_owned()],
+            hook: &[
+                root.join("tao's hook/hook").display().to_string(),
+                GUARD_IS_LIVE.to_owned(),
+            ],
             prepare: &|command| self.prepare(command),
             total: LONG,
             idle: LONG,
@@ -65,7 +72,11 @@ impl Worker {
 
     pub fn prepare(&self, command: &mut Command) {
         let sandboxed = self.dir.command("", &[]);
-        command.env_clear().envs(sandboxed.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        command.env_clear().envs(
+            sandboxed
+                .get_envs()
+                .filter_map(|(name, value)| Some((name, value?))),
+        );
     }
 
     pub fn log(&self) -> String {

@@ -30,7 +30,10 @@ const GROUPS: &[Group] = &[
 ];
 
 fn main() {
-    let wanted: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let wanted: Vec<String> = std::env::args()
+        .skip(1)
+        .filter(|argument| !argument.starts_with('-'))
+        .collect();
     println!("| Command | Input | Median | Beside |\n|---|---|---|---|");
     for (name, group) in GROUPS {
         if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {

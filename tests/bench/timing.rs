@@ -10,15 +10,23 @@ pub fn median(mut command: impl FnMut() -> Command, input: &str) -> Duration {
     fs::write(&stdin, input).unwrap();
     let mut once = || {
         let mut command = command();
-        command.stdin(File::open(&stdin).unwrap()).stdout(Stdio::null()).stderr(Stdio::null());
+        command
+            .stdin(File::open(&stdin).unwrap())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         let started = Instant::now();
         let status = command.status().unwrap();
-        assert!(matches!(status.code(), Some(0 | 1)), "{command:?}: {status}");
+        assert!(
+            matches!(status.code(), Some(0 | 1)),
+            "{command:?}: {status}"
+        );
         started.elapsed()
     };
     once();
     let mut times = Vec::new();
-    while times.len() < 5 || (times.len() < 300 && times.iter().sum::<Duration>() < Duration::from_secs(1)) {
+    while times.len() < 5
+        || (times.len() < 300 && times.iter().sum::<Duration>() < Duration::from_secs(1))
+    {
         times.push(once());
     }
     times.sort();
@@ -28,9 +36,18 @@ pub fn median(mut command: impl FnMut() -> Command, input: &str) -> Duration {
 /// One line of the table. Each peer is shown with how many times as long it takes.
 pub fn row(command: &str, input: &str, time: Duration, peers: &[(&str, Duration)]) {
     let beside = |(name, theirs): &(&str, Duration)| {
-        format!("{name}: {} ({:.2}×)", milliseconds(*theirs), theirs.div_duration_f64(time))
+        format!(
+            "{name}: {} ({:.2}×)",
+            milliseconds(*theirs),
+            theirs.div_duration_f64(time)
+        )
     };
-    figure(command, input, &milliseconds(time), &peers.iter().map(beside).collect::<Vec<_>>().join("; "));
+    figure(
+        command,
+        input,
+        &milliseconds(time),
+        &peers.iter().map(beside).collect::<Vec<_>>().join("; "),
+    );
 }
 
 /// A line for a figure that is not a plain time.
@@ -40,5 +57,8 @@ pub fn figure(command: &str, input: &str, value: &str, beside: &str) {
 
 fn milliseconds(time: Duration) -> String {
     let milliseconds = time.as_secs_f64() * 1000.0;
-    format!("{milliseconds:.*} ms", if milliseconds < 10.0 { 2 } else { 0 })
+    format!(
+        "{milliseconds:.*} ms",
+        if milliseconds < 10.0 { 2 } else { 0 }
+    )
 }

@@ -11,9 +11,18 @@ pub fn run() {
         let repo = long_history(files, commits);
         let input = format!("{files} files, {commits} commits");
         let sweep = repo.json(&["yushio", "sweep"]);
-        let found: usize = ["findings", "unsure"].iter().map(|list| sweep[list].as_array().unwrap().len()).sum();
-        assert_eq!(found, files / 50 * 2, "each page names one deleted file and one renamed function");
-        let time = |args: &[&str], stdin| timing::median(|| repo.command(TAO, &[&["yushio"], args].concat()), stdin);
+        let found: usize = ["findings", "unsure"]
+            .iter()
+            .map(|list| sweep[list].as_array().unwrap().len())
+            .sum();
+        assert_eq!(
+            found,
+            files / 50 * 2,
+            "each page names one deleted file and one renamed function"
+        );
+        let time = |args: &[&str], stdin| {
+            timing::median(|| repo.command(TAO, &[&["yushio"], args].concat()), stdin)
+        };
         timing::row("yushio sweep", &input, time(&["sweep"], ""), &[]);
         let proposal = r#"{"file": "docs/page0.md", "quote": "Page 0", "replacement": "One", "why": "a reason",
             "evidence": [{"file": "docs/page1.md", "quote": "Page 1"}]}"#;
@@ -27,7 +36,14 @@ pub fn run() {
 /// The steps change the loop, so each is timed once a round, and the median is over the rounds.
 fn rounds(repo: &Folder, input: &str) {
     let init = ["init", "--goal", "Stay green", "--check", "true"];
-    let verdict = ["verdict", "pass", "--quote", "a draft", "--why", "it adds a line to the notes"];
+    let verdict = [
+        "verdict",
+        "pass",
+        "--quote",
+        "a draft",
+        "--why",
+        "it adds a line to the notes",
+    ];
     let steps: [&[&str]; 10] = [
         &init,
         &["begin"],
@@ -44,20 +60,31 @@ fn rounds(repo: &Folder, input: &str) {
     for round in 0..7 {
         let title = format!("Work {round}");
         for (step, times) in steps.iter().zip(&mut times) {
-            let args: Vec<&str> =
-                ["yushio"].iter().chain(*step).map(|word| if word.is_empty() { &*title } else { word }).collect();
+            let args: Vec<&str> = ["yushio"]
+                .iter()
+                .chain(*step)
+                .map(|word| if word.is_empty() { &*title } else { word })
+                .collect();
             let started = Instant::now();
             repo.tao(&args).ok();
             times.push(started.elapsed());
             if step[0] == "brief" {
                 let worktree = repo.json(&["yushio", "status"])["worktree"].take();
-                repo.write(&format!("{}/notes.txt", worktree.as_str().unwrap()), format!("a draft, {round}\n"));
+                repo.write(
+                    &format!("{}/notes.txt", worktree.as_str().unwrap()),
+                    format!("a draft, {round}\n"),
+                );
             }
         }
     }
     for (step, mut times) in steps.iter().zip(times) {
         times.sort();
-        timing::row(&format!("yushio {}", step[0]), input, times[times.len() / 2], &[]);
+        timing::row(
+            &format!("yushio {}", step[0]),
+            input,
+            times[times.len() / 2],
+            &[],
+        );
     }
 }
 
@@ -76,34 +103,63 @@ fn long_history(files: usize, commits: usize) -> Folder {
     };
     let mut stream = String::new();
     let put = |stream: &mut String, path: &str, text: &str| {
-        write!(stream, "M 100644 inline {path}\ndata {}\n{text}\n", text.len()).unwrap()
+        write!(
+            stream,
+            "M 100644 inline {path}\ndata {}\n{text}\n",
+            text.len()
+        )
+        .unwrap()
     };
     for commit in 0..commits {
         let seconds = 1_600_000_000 + commit * 20_000;
         write!(stream, "commit refs/heads/main\ncommitter Test <test@example.com> {seconds} +0000\ndata 4\nEdit\n")
             .unwrap();
         if commit == 0 {
-            (0..files).for_each(|module| put(&mut stream, &path(module), &source(module, 0, "price")));
+            (0..files)
+                .for_each(|module| put(&mut stream, &path(module), &source(module, 0, "price")));
             for page in 0..files / 50 {
-                let line =
-                    |module| format!("- [Module {module}](../{0}), `{0}`, has `price_{module}_7()`.\n", path(module));
+                let line = |module| {
+                    format!(
+                        "- [Module {module}](../{0}), `{0}`, has `price_{module}_7()`.\n",
+                        path(module)
+                    )
+                };
                 let lines: String = (page * 50 + 2..page * 50 + 50).map(line).collect();
-                let stale = format!("See `{}` and `price_{}_3()`.\n\n", path(page * 50), page * 50 + 1);
-                put(&mut stream, &format!("docs/page{page}.md"), &format!("# Page {page}\n\n{stale}{lines}"));
+                let stale = format!(
+                    "See `{}` and `price_{}_3()`.\n\n",
+                    path(page * 50),
+                    page * 50 + 1
+                );
+                put(
+                    &mut stream,
+                    &format!("docs/page{page}.md"),
+                    &format!("# Page {page}\n\n{stale}{lines}"),
+                );
             }
             continue;
         }
-        for module in [commit * 7 % files, commit * commit % 97].into_iter().filter(|module| module % 50 > 1) {
+        for module in [commit * 7 % files, commit * commit % 97]
+            .into_iter()
+            .filter(|module| module % 50 > 1)
+        {
             put(&mut stream, &path(module), &source(module, commit, "price"));
         }
         if let Some(page) = (0..files / 50).find(|page| commit == commits - 1 - page * 40) {
             writeln!(stream, "D {}", path(page * 50)).unwrap();
-            put(&mut stream, &path(page * 50 + 1), &source(page * 50 + 1, 0, "cost"));
+            put(
+                &mut stream,
+                &path(page * 50 + 1),
+                &source(page * 50 + 1, 0, "cost"),
+            );
         }
     }
     let repo = Sandbox::new().folder("shop");
     repo.git(&["init", "--quiet", "--initial-branch=main"]);
-    Ran::of(&mut repo.command("git", &["fast-import", "--quiet"]), &stream).ok();
+    Ran::of(
+        &mut repo.command("git", &["fast-import", "--quiet"]),
+        &stream,
+    )
+    .ok();
     repo.git(&["repack", "-adfq"]);
     repo.git(&["reset", "--quiet", "--hard"]);
     repo

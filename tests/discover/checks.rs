@@ -10,8 +10,14 @@ fn checks(files: &[(&str, &str)]) -> Vec<String> {
 }
 
 fn workflow(steps: &[&str]) -> String {
-    let steps: Vec<_> = steps.iter().map(|step| serde_json::json!({ "run": step })).collect();
-    format!("on: push\njobs:\n  test:\n    steps: {}\n", serde_json::json!(steps))
+    let steps: Vec<_> = steps
+        .iter()
+        .map(|step| serde_json::json!({ "run": step }))
+        .collect();
+    format!(
+        "on: push\njobs:\n  test:\n    steps: {}\n",
+        serde_json::json!(steps)
+    )
 }
 
 fn package(scripts: &[(&str, &str)]) -> String {
@@ -25,46 +31,97 @@ fn each_ecosystem_has_its_test_command_first() {
     let unittest = "import unittest\nclass T(unittest.TestCase): pass\n";
     let cases: &[(&[(&str, &str)], &str)] = &[
         (&[("package.json", &jest)], "npm test"),
-        (&[("package.json", &jest), ("pnpm-lock.yaml", "")], "pnpm test"),
+        (
+            &[("package.json", &jest), ("pnpm-lock.yaml", "")],
+            "pnpm test",
+        ),
         (&[("package.json", &jest), ("yarn.lock", "")], "yarn test"),
         (&[("package.json", &jest), ("bun.lock", "")], "bun run test"),
         (
-            &[("package.json", r#"{"workspaces":["p/*"]}"#), ("p/a/package.json", &jest)],
+            &[
+                ("package.json", r#"{"workspaces":["p/*"]}"#),
+                ("p/a/package.json", &jest),
+            ],
             "npm test --workspaces --if-present",
         ),
-        (&[("package.json", &package(&[("test", "react-scripts test")]))], "CI=true npm run test"),
+        (
+            &[("package.json", &package(&[("test", "react-scripts test")]))],
+            "CI=true npm run test",
+        ),
         (&[("Cargo.toml", "[package]")], "cargo test"),
         (&[("Cargo.toml", "[workspace]")], "cargo test --workspace"),
         (&[("go.mod", "")], "go test ./..."),
-        (&[("uv.lock", ""), ("pyproject.toml", "[tool.pytest]")], "uv run pytest"),
-        (&[("poetry.lock", ""), ("tests/test_a.py", "def test_a(): pass")], "poetry run pytest"),
+        (
+            &[("uv.lock", ""), ("pyproject.toml", "[tool.pytest]")],
+            "uv run pytest",
+        ),
+        (
+            &[
+                ("poetry.lock", ""),
+                ("tests/test_a.py", "def test_a(): pass"),
+            ],
+            "poetry run pytest",
+        ),
         (&[("pytest.ini", "")], "python3 -m pytest"),
-        (&[("tests/test_a.py", unittest)], "python3 -m unittest discover -s tests"),
+        (
+            &[("tests/test_a.py", unittest)],
+            "python3 -m unittest discover -s tests",
+        ),
         (&[("tox.ini", "[tox]")], "tox"),
         (&[("pom.xml", "")], "mvn test"),
-        (&[("build.gradle.kts", ""), ("gradlew", "")], "./gradlew test"),
-        (&[("Makefile", "all:\n\tcc a.c\ntest: all\n\t./a.out\n")], "make test"),
-        (&[("justfile", "test *args:\n    ./run {{args}}\n")], "just test"),
-        (&[("server/go.mod", ""), ("examples/Cargo.toml", "")], "cd server && go test ./..."),
+        (
+            &[("build.gradle.kts", ""), ("gradlew", "")],
+            "./gradlew test",
+        ),
+        (
+            &[("Makefile", "all:\n\tcc a.c\ntest: all\n\t./a.out\n")],
+            "make test",
+        ),
+        (
+            &[("justfile", "test *args:\n    ./run {{args}}\n")],
+            "just test",
+        ),
+        (
+            &[("server/go.mod", ""), ("examples/Cargo.toml", "")],
+            "cd server && go test ./...",
+        ),
     ];
     for (files, best) in cases {
-        assert_eq!(checks(files).first().map(String::as_str), Some(*best), "{files:?}");
+        assert_eq!(
+            checks(files).first().map(String::as_str),
+            Some(*best),
+            "{files:?}"
+        );
     }
     assert_eq!(checks(&[("README.md", "")]), NOTHING);
 }
 
 #[test]
 fn ci_comes_before_the_manifest_and_tests_before_the_rest() {
-    let steps =
-        ["cargo build", "cargo fmt --check", "cargo test -p one", "cargo fetch && cargo test \\\n  --all-features"];
+    let steps = [
+        "cargo build",
+        "cargo fmt --check",
+        "cargo test -p one",
+        "cargo fetch && cargo test \\\n  --all-features",
+    ];
     let found = checks(&[("Cargo.toml", ""), (WORKFLOW, &workflow(&steps))]);
-    let expected = ["cargo test --all-features", "cargo test", "cargo test -p one", "cargo fmt --check", "cargo build"];
+    let expected = [
+        "cargo test --all-features",
+        "cargo test",
+        "cargo test -p one",
+        "cargo fmt --check",
+        "cargo build",
+    ];
     assert_eq!(found, expected);
 }
 
 #[test]
 fn the_whole_suite_comes_before_a_corner_that_ci_runs() {
-    let scripts = package(&[("test", "mocha test/core/*.js"), ("test:site", "mocha site"), ("test:e2e", "mocha e2e")]);
+    let scripts = package(&[
+        ("test", "mocha test/core/*.js"),
+        ("test:site", "mocha site"),
+        ("test:e2e", "mocha e2e"),
+    ]);
     for step in [
         "npm run test:site",
         "npm run test:e2e",
@@ -72,17 +129,26 @@ fn the_whole_suite_comes_before_a_corner_that_ci_runs() {
         "python -m unittest discover -s tools/bot",
         "deno test test/deno",
     ] {
-        let found = checks(&[("package.json", &scripts), ("docs/a.py", ""), (WORKFLOW, &workflow(&[step]))]);
+        let found = checks(&[
+            ("package.json", &scripts),
+            ("docs/a.py", ""),
+            (WORKFLOW, &workflow(&[step])),
+        ]);
         assert_eq!(found[0], "npm test", "{step}");
     }
 }
 
 #[test]
 fn gitlab_and_travis_are_read_as_people_save_them() {
-    let gitlab =
-        "\u{feff}.base:\r\n  before_script: [cd api]\r\nunit:\r\n  extends: .base\r\n  script:\r\n    - pytest -q\r\n";
-    assert_eq!(checks(&[(".gitlab-ci.yml", gitlab), ("api/a.py", "")]), ["cd api && pytest -q"]);
-    assert_eq!(checks(&[(".travis.yml", "script: go test -race ./...")]), ["go test -race ./..."]);
+    let gitlab = "\u{feff}.base:\r\n  before_script: [cd api]\r\nunit:\r\n  extends: .base\r\n  script:\r\n    - pytest -q\r\n";
+    assert_eq!(
+        checks(&[(".gitlab-ci.yml", gitlab), ("api/a.py", "")]),
+        ["cd api && pytest -q"]
+    );
+    assert_eq!(
+        checks(&[(".travis.yml", "script: go test -race ./...")]),
+        ["go test -race ./..."]
+    );
 }
 
 #[test]
@@ -130,27 +196,51 @@ fn scripts_and_targets_are_judged_by_what_they_run() {
         &[("test", r#"echo "Error: no test specified" && exit 1"#)][..],
         &[("test", "jest --watch")],
         &[("test", "npm run tidy && jest"), ("tidy", "eslint --fix .")],
-        &[("test", "run-s test:*"), ("test:a", "jest"), ("test:b", "prettier -w .")],
+        &[
+            ("test", "run-s test:*"),
+            ("test:a", "jest"),
+            ("test:b", "prettier -w ."),
+        ],
         &[("test", "jest"), ("posttest", "npm publish")],
     ] {
-        let files = [("package.json", &*package(scripts)), (WORKFLOW, &workflow(&["npm test"]))];
+        let files = [
+            ("package.json", &*package(scripts)),
+            (WORKFLOW, &workflow(&["npm test"])),
+        ];
         assert_eq!(checks(&files), NOTHING, "{scripts:?}");
     }
     let make = "GO ?= go\ntest: tidy\n\t$(GO) test ./...\ntidy:\n\t@$(GO) fmt ./...\ncheck:\n\t$(GO) test ./...\n";
     assert_eq!(checks(&[("Makefile", make)]), ["make check"]);
-    assert_eq!(checks(&[("justfile", "test: ship\n  cargo test\nship:\n  git push\n")]), NOTHING);
+    assert_eq!(
+        checks(&[("justfile", "test: ship\n  cargo test\nship:\n  git push\n")]),
+        NOTHING
+    );
 }
 
 #[test]
 fn scripts_that_call_each_other_end() {
-    let scripts = package(&[("test", "npm run a && npm run a"), ("a", "npm test && npm test")]);
-    assert_eq!(checks(&[("package.json", &scripts), ("Makefile", "a: b b\nb: a a\nlint: a")]).len(), 2);
+    let scripts = package(&[
+        ("test", "npm run a && npm run a"),
+        ("a", "npm test && npm test"),
+    ]);
+    assert_eq!(
+        checks(&[
+            ("package.json", &scripts),
+            ("Makefile", "a: b b\nb: a a\nlint: a")
+        ])
+        .len(),
+        2
+    );
 }
 
 #[test]
 fn tests_that_load_built_files_get_a_build_first() {
     let scripts = package(&[("build", "tsup"), ("test", "mocha")]);
-    let files = [("package.json", &*scripts), (".gitignore", "/dist\n"), ("test/a.js", "require('../dist')")];
+    let files = [
+        ("package.json", &*scripts),
+        (".gitignore", "/dist\n"),
+        ("test/a.js", "require('../dist')"),
+    ];
     assert_eq!(checks(&files)[0], "npm run build && npm test");
     assert_eq!(checks(&files[..2])[0], "npm test");
 }

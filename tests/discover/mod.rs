@@ -15,7 +15,18 @@ fn project(files: &[(&str, &str)]) -> Folder {
 
 #[test]
 fn rule_files_are_those_that_exist() {
-    let folder = project(&[("AGENTS.md", ""), (".github/CONTRIBUTING.md", ""), (".claude/rules/api.md", "")]);
+    let folder = project(&[
+        ("AGENTS.md", ""),
+        (".github/CONTRIBUTING.md", ""),
+        (".claude/rules/api.md", ""),
+    ]);
     let found = tao::workspace::discover::rule_files(&folder.path);
-    assert_eq!(found, ["AGENTS.md", ".github/CONTRIBUTING.md", ".claude/rules/api.md"]);
+    assert_eq!(
+        found,
+        [
+            "AGENTS.md",
+            ".github/CONTRIBUTING.md",
+            ".claude/rules/api.md"
+        ]
+    );
 }

@@ -8,7 +8,11 @@ use crate::support::hosts::require;
 
 fn set_up(folder: &Folder) {
     for command in setup(&folder.path) {
-        folder.sh(&format!("export PIP_NO_INDEX=1 npm_config_offline=true\n{command}")).ok();
+        folder
+            .sh(&format!(
+                "export PIP_NO_INDEX=1 npm_config_offline=true\n{command}"
+            ))
+            .ok();
     }
 }
 
@@ -18,23 +22,42 @@ fn each_manager_installs_without_writing_a_lockfile() {
     let cases: &[(&[(&str, &str)], &str)] = &[
         (&[needs], "npm install --no-package-lock"),
         (&[needs, ("package-lock.json", "")], "npm ci"),
-        (&[needs, ("pnpm-lock.yaml", "")], "pnpm install --frozen-lockfile"),
+        (
+            &[needs, ("pnpm-lock.yaml", "")],
+            "pnpm install --frozen-lockfile",
+        ),
         (&[needs, ("yarn.lock", "")], "yarn install --pure-lockfile"),
-        (&[needs, ("yarn.lock", ""), (".yarnrc.yml", "")], "yarn install --immutable"),
+        (
+            &[needs, ("yarn.lock", ""), (".yarnrc.yml", "")],
+            "yarn install --immutable",
+        ),
         (&[needs, ("bun.lock", "")], "bun install --no-save"),
-        (&[("uv.lock", ""), ("pyproject.toml", "[dependency-groups]\ntest = []")], "uv sync --frozen --group test"),
+        (
+            &[
+                ("uv.lock", ""),
+                ("pyproject.toml", "[dependency-groups]\ntest = []"),
+            ],
+            "uv sync --frozen --group test",
+        ),
         (&[("poetry.lock", "")], "poetry install"),
         (&[("web/package.json", needs.1)], "cd web && npm install"),
     ];
     for (files, expected) in cases {
         let commands = setup(&project(files).path);
-        assert!(commands.len() == 1 && commands[0].contains(expected), "{files:?}: {commands:?}");
+        assert!(
+            commands.len() == 1 && commands[0].contains(expected),
+            "{files:?}: {commands:?}"
+        );
     }
 }
 
 #[test]
 fn nothing_is_installed_where_nothing_is_needed() {
-    for file in [("Cargo.toml", ""), ("go.mod", ""), ("package.json", r#"{"scripts":{"test":"node --test"}}"#)] {
+    for file in [
+        ("Cargo.toml", ""),
+        ("go.mod", ""),
+        ("package.json", r#"{"scripts":{"test":"node --test"}}"#),
+    ] {
         assert!(setup(&project(&[file]).path).is_empty(), "{file:?}");
     }
 }
@@ -46,7 +69,10 @@ fn an_npm_workspace_finds_its_own_packages() {
     }
     let folder = project(&[
         ("package.json", r#"{"workspaces":["packages/*"]}"#),
-        ("packages/a/package.json", r#"{"name":"a","version":"1.0.0"}"#),
+        (
+            "packages/a/package.json",
+            r#"{"name":"a","version":"1.0.0"}"#,
+        ),
         ("packages/a/index.js", "console.log('here')"),
     ]);
     set_up(&folder);
@@ -60,18 +86,38 @@ fn python_imports_the_worktree_though_the_users_checkout_is_installed() {
         return;
     }
     let mut folder = project(&[
-        ("pyproject.toml", "[project]\nname = 'calc'\nversion = '1'\n"),
+        (
+            "pyproject.toml",
+            "[project]\nname = 'calc'\nversion = '1'\n",
+        ),
         ("src/calc/__init__.py", "WHERE = 'worktree'"),
     ]);
     // The user's active environment holds a test runner, and their own checkout in editable mode.
     let user = folder.sandbox.folder("user");
-    user.sh("python3 -m venv --without-pip --system-site-packages env").ok();
-    let site = user.sh("echo env/lib/*/site-packages").stdout.trim().to_owned();
+    user.sh("python3 -m venv --without-pip --system-site-packages env")
+        .ok();
+    let site = user
+        .sh("echo env/lib/*/site-packages")
+        .stdout
+        .trim()
+        .to_owned();
     user.write("checkout/calc/__init__.py", "WHERE = 'checkout'");
-    user.write(&format!("{site}/__editable__.calc.pth"), format!("{}/checkout\n", user.path.display()));
-    user.write(&format!("{site}/runner.py"), "import calc\ndef main(): print(calc.WHERE)");
-    user.write(&format!("{site}/runner-1.dist-info/METADATA"), "Name: runner\nVersion: 1\n");
-    user.write(&format!("{site}/runner-1.dist-info/entry_points.txt"), "[console_scripts]\nrunner = runner:main\n");
+    user.write(
+        &format!("{site}/__editable__.calc.pth"),
+        format!("{}/checkout\n", user.path.display()),
+    );
+    user.write(
+        &format!("{site}/runner.py"),
+        "import calc\ndef main(): print(calc.WHERE)",
+    );
+    user.write(
+        &format!("{site}/runner-1.dist-info/METADATA"),
+        "Name: runner\nVersion: 1\n",
+    );
+    user.write(
+        &format!("{site}/runner-1.dist-info/entry_points.txt"),
+        "[console_scripts]\nrunner = runner:main\n",
+    );
     folder.sandbox.prefer(&user.path.join("env/bin"));
     let by_user = "python3 -c 'import runner; runner.main()'";
     assert_eq!(folder.sh(by_user).ok().stdout, "checkout\n");
@@ -83,10 +129,21 @@ fn python_imports_the_worktree_though_the_users_checkout_is_installed() {
 
 #[test]
 fn manifests_and_lockfiles_are_set_up_inputs() {
-    for path in ["package-lock.json", "web/package.json", "uv.lock", "requirements-dev.txt", "requirements/test.txt"] {
+    for path in [
+        "package-lock.json",
+        "web/package.json",
+        "uv.lock",
+        "requirements-dev.txt",
+        "requirements/test.txt",
+    ] {
         assert!(is_setup_input(path), "{path}");
     }
-    for path in ["src/package.rs", "Cargo.lock", "docs/requirements.md", "notes.txt"] {
+    for path in [
+        "src/package.rs",
+        "Cargo.lock",
+        "docs/requirements.md",
+        "notes.txt",
+    ] {
         assert!(!is_setup_input(path), "{path}");
     }
 }

@@ -21,10 +21,17 @@ pub enum Expect {
 }
 
 pub fn all() -> Vec<Case> {
-    let files = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/guard/cases")).unwrap();
-    let mut texts: Vec<_> = files.map(|file| fs::read_to_string(file.unwrap().path()).unwrap()).collect();
+    let files =
+        fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/guard/cases")).unwrap();
+    let mut texts: Vec<_> = files
+        .map(|file| fs::read_to_string(file.unwrap().path()).unwrap())
+        .collect();
     texts.sort();
-    texts.iter().flat_map(|text| text.lines()).map(|line| serde_json::from_str(line).unwrap()).collect()
+    texts
+        .iter()
+        .flat_map(|text| text.lines())
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 #[track_caller]
@@ -32,7 +39,8 @@ fn all_get_their_verdict(root: &Path) {
     let cases = all();
     let wrong = cases.iter().filter_map(|Case { command, expect }| {
         let verdict = rule(command, &project(root));
-        (verdict.is_none() != (*expect == Expect::Allow)).then(|| format!("{verdict:?}: {command:?}\n"))
+        (verdict.is_none() != (*expect == Expect::Allow))
+            .then(|| format!("{verdict:?}: {command:?}\n"))
     });
     let wrong: String = wrong.collect();
     assert!(cases.len() > 200 && wrong.is_empty(), "{wrong}");

@@ -15,8 +15,15 @@ fn judged(command: &str) -> Option<Rule> {
 
 #[test]
 fn deep_nesting_is_refused() {
-    let pairs =
-        [("(", ")"), ("$(", ")"), ("$((", "))"), ("${a:-", "}"), ("{ ", "; }"), ("\"$(", ")\""), ("cat <(", ")")];
+    let pairs = [
+        ("(", ")"),
+        ("$(", ")"),
+        ("$((", "))"),
+        ("${a:-", "}"),
+        ("{ ", "; }"),
+        ("\"$(", ")\""),
+        ("cat <(", ")"),
+    ];
     let more = [
         ("if ", "; then :; fi"),
         ("a=(", ")"),
@@ -28,7 +35,11 @@ fn deep_nesting_is_refused() {
     ];
     for (open, close) in pairs.into_iter().chain(more) {
         for depth in [200, 50_000] {
-            let command = format!("{}git push{}", format!("{open} ").repeat(depth), close.repeat(depth));
+            let command = format!(
+                "{}git push{}",
+                format!("{open} ").repeat(depth),
+                close.repeat(depth)
+            );
             assert_eq!(judged(&command), Some(Rule::Rephrase), "{open} × {depth}");
         }
     }
@@ -37,10 +48,20 @@ fn deep_nesting_is_refused() {
 #[test]
 fn text_that_multiplies_is_refused() {
     let doubling = format!("a=x; {}", "a=$a$a; ".repeat(64));
-    let loops = format!("{}:{}", "for a in 1 2 3 4 5 6 7 8; do ".repeat(12), "; done".repeat(12));
-    let calls: String = (0..20).map(|n| format!("f{n}() {{ f{0}; f{0}; f{0}; }}; ", n + 1)).collect();
+    let loops = format!(
+        "{}:{}",
+        "for a in 1 2 3 4 5 6 7 8; do ".repeat(12),
+        "; done".repeat(12)
+    );
+    let calls: String = (0..20)
+        .map(|n| format!("f{n}() {{ f{0}; f{0}; f{0}; }}; ", n + 1))
+        .collect();
     let braces = format!("touch {}", "{a,b}".repeat(40));
-    let product = format!("find {} -exec echo {} +", "a".repeat(200_000), "{}".repeat(200_000));
+    let product = format!(
+        "find {} -exec echo {} +",
+        "a".repeat(200_000),
+        "{}".repeat(200_000)
+    );
     let code = format!("python3 -c '{}'", "a(".repeat(200_000));
     for command in [
         product,
@@ -58,7 +79,10 @@ fn text_that_multiplies_is_refused() {
 
 #[test]
 fn a_long_but_plain_command_is_read_to_its_end() {
-    let heredoc = format!("cat > a.md <<EOF\n{}EOF\n", "Don't (ever) run git push.\n".repeat(20_000));
+    let heredoc = format!(
+        "cat > a.md <<EOF\n{}EOF\n",
+        "Don't (ever) run git push.\n".repeat(20_000)
+    );
     let options = format!("terraform {}\n", "-a b ".repeat(20_000));
     for start in [heredoc, options, "echo a >> b; ls | wc -l\n".repeat(500)] {
         assert_eq!(judged(&start), None);
@@ -70,7 +94,8 @@ const PIECES: &str = "'|\"|`|\\|$|$(|$((|${|(|)|{|}|[[|]]|<<|<<E\n|\nE\n|<|>|&|;
     for |case |if |in |do |done|fi|esac|rm |git |find |xargs |-exec |sh -c |python -c |curl |make |cd |printf |%s|../|/tmp/";
 
 fn noise() -> impl Strategy<Value = String> {
-    prop::collection::vec(select(PIECES.split('|').collect::<Vec<_>>()), 0..12).prop_map(|pieces| pieces.concat())
+    prop::collection::vec(select(PIECES.split('|').collect::<Vec<_>>()), 0..12)
+        .prop_map(|pieces| pieces.concat())
 }
 
 proptest! {

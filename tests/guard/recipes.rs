@@ -24,18 +24,60 @@ fn package_scripts_are_followed() {
     }});
     let member = json!({ "name": "@app/web", "scripts": { "build": "git push" } }).to_string();
     let manifest = format!("\u{feff}{scripts:#}").replace('\n', "\r\n");
-    let repo =
-        Sandbox::new().repo("app", &[("package.json", &manifest), ("apps/web/package.json", &member), ("src/a", "")]);
+    let repo = Sandbox::new().repo(
+        "app",
+        &[
+            ("package.json", &manifest),
+            ("apps/web/package.json", &member),
+            ("src/a", ""),
+        ],
+    );
     let scope = &project(&repo.path);
-    expect(scope, None, &["npm run build", "yarn build", "npm run release", "npm run vcs status", "npm run again"]);
-    expect(scope, Some(Rule::Push), &["npm run sync", "pnpm all", "bun run bump", "cd src && yarn sync", "yarn every"]);
+    expect(
+        scope,
+        None,
+        &[
+            "npm run build",
+            "yarn build",
+            "npm run release",
+            "npm run vcs status",
+            "npm run again",
+        ],
+    );
     expect(
         scope,
         Some(Rule::Push),
-        &["npm run vcs -- push", "pnpm --filter web build", "npm --prefix apps/web run build"],
+        &[
+            "npm run sync",
+            "pnpm all",
+            "bun run bump",
+            "cd src && yarn sync",
+            "yarn every",
+        ],
     );
-    expect(scope, Some(Rule::Push), &["pnpm -r build", "yarn workspace @app/web build", "npm run sync --dry-run"]);
-    expect(scope, Some(Rule::DeleteFiles), &["npm run tidy", "npm run build && rm -rf dist"]);
+    expect(
+        scope,
+        Some(Rule::Push),
+        &[
+            "npm run vcs -- push",
+            "pnpm --filter web build",
+            "npm --prefix apps/web run build",
+        ],
+    );
+    expect(
+        scope,
+        Some(Rule::Push),
+        &[
+            "pnpm -r build",
+            "yarn workspace @app/web build",
+            "npm run sync --dry-run",
+        ],
+    );
+    expect(
+        scope,
+        Some(Rule::DeleteFiles),
+        &["npm run tidy", "npm run build && rm -rf dist"],
+    );
     expect(scope, Some(Rule::Deploy), &["npm run deploy"]);
 }
 
@@ -61,15 +103,41 @@ nightly: test sync
 nested: ; $(MAKE) sync
 ";
     let justfile = "vcs := 'git'\ntest:\n    cargo test\nsync remote='origin': test\n    {{ vcs }} push {{remote}}\n";
-    let files = [("Makefile", makefile), ("more.mk", "extra:\n\tgit push\n"), ("justfile", justfile), ("src/a.c", "")];
+    let files = [
+        ("Makefile", makefile),
+        ("more.mk", "extra:\n\tgit push\n"),
+        ("justfile", justfile),
+        ("src/a.c", ""),
+    ];
     let repo = Sandbox::new().repo("app", &files);
     let scope = &project(&repo.path);
     expect(
         scope,
         None,
-        &["make", "make -j 4 clean test", "make release", "make -n sync", "make sync GIT=echo", "just"],
+        &[
+            "make",
+            "make -j 4 clean test",
+            "make release",
+            "make -n sync",
+            "make sync GIT=echo",
+            "just",
+        ],
     );
-    expect(scope, Some(Rule::Push), &["make sync", "make nightly", "make nested", "make extra", "just sync upstream"]);
-    expect(scope, Some(Rule::Push), &["cd src && make -C .. sync", "make -f more.mk"]);
+    expect(
+        scope,
+        Some(Rule::Push),
+        &[
+            "make sync",
+            "make nightly",
+            "make nested",
+            "make extra",
+            "just sync upstream",
+        ],
+    );
+    expect(
+        scope,
+        Some(Rule::Push),
+        &["cd src && make -C .. sync", "make -f more.mk"],
+    );
     expect(scope, Some(Rule::DeleteFiles), &["make clean OUT=src"]);
 }

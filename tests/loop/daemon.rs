@@ -20,12 +20,24 @@ fn four_repositories_get_through_a_failing_one_and_a_kill() {
     let first = fleet.up(&[]);
     let workers = [fleet.worker("a", "P1-02"), fleet.worker("b", "P2-01")];
     assert_eq!(fleet.card("a")["running"]["id"], "P1-02");
-    eventually("their cells say so", || repos[..2].iter().all(|repo| repo.read(PLAN).contains("| in progress |")));
+    eventually("their cells say so", || {
+        repos[..2]
+            .iter()
+            .all(|repo| repo.read(PLAN).contains("| in progress |"))
+    });
     fleet.wait_for("c", "done");
 
     fleet.sh(&format!("kill -9 {}", first["pid"])).ok();
-    eventually("the workers end with the loop", || !workers.iter().any(|worker| fleet.is_alive(worker)));
-    assert_eq!((&fleet.ok(&["status"])["running"], &fleet.card("a")["running"]), (&json!(false), &json!(null)));
+    eventually("the workers end with the loop", || {
+        !workers.iter().any(|worker| fleet.is_alive(worker))
+    });
+    assert_eq!(
+        (
+            &fleet.ok(&["status"])["running"],
+            &fleet.card("a")["running"]
+        ),
+        (&json!(false), &json!(null))
+    );
 
     fleet.remove("hold-a-P1-02");
     fleet.remove("hold-b-P2-01");
@@ -38,8 +50,18 @@ fn four_repositories_get_through_a_failing_one_and_a_kill() {
         assert_eq!(repo.git(&["status", "--porcelain"]), format!(" M {PLAN}"));
     }
     fleet.wait_for("failing", "needs_you");
-    assert_eq!(fleet.card("failing")["totals"], json!({ "blocked": 2, "held": 1 }));
-    assert_eq!(fleet.starts().iter().filter(|start| *start == "a P1-01").count(), 1);
+    assert_eq!(
+        fleet.card("failing")["totals"],
+        json!({ "blocked": 2, "held": 1 })
+    );
+    assert_eq!(
+        fleet
+            .starts()
+            .iter()
+            .filter(|start| *start == "a P1-01")
+            .count(),
+        1
+    );
 }
 
 #[test]
@@ -48,15 +70,26 @@ fn up_needs_tasks_takes_a_free_port_and_starts_once() {
     assert_eq!(fleet.run(&["up"]).json()["code"], "no_tasks");
     let repo = fleet.repo("app", &plan(&["A1"]).replace("pending", "done"));
     let refused = fleet.run(&["up", "--agent-cmd", "true"]);
-    assert!(refused.code == 1 && refused.stderr.contains("next: write docs/loop-plan.md"), "{refused:?}");
+    assert!(
+        refused.code == 1 && refused.stderr.contains("next: write docs/loop-plan.md"),
+        "{refused:?}"
+    );
 
     repo.write(PLAN, plan(&["A1"]));
     let taken = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = taken.local_addr().unwrap().port().to_string();
     let first = fleet.ok(&["up", "--port", &port, "--agent-cmd", "true"]);
-    assert!(!first["dashboard_url"].as_str().unwrap().contains(&format!(":{port}/")));
+    assert!(
+        !first["dashboard_url"]
+            .as_str()
+            .unwrap()
+            .contains(&format!(":{port}/"))
+    );
     let second = fleet.ok(&["up"]);
-    assert_eq!((&second["already_running"], &second["pid"]), (&json!(true), &first["pid"]));
+    assert_eq!(
+        (&second["already_running"], &second["pid"]),
+        (&json!(true), &first["pid"])
+    );
     assert_eq!(second["dashboard_url"], first["dashboard_url"]);
 }
 
@@ -67,7 +100,9 @@ fn down_and_pause_end_the_worker_and_keep_its_work() {
     fleet.write("hold-app", "");
     let up = fleet.up(&[]);
     let worker = fleet.worker("app", "A1");
-    eventually("the cell says so", || repo.read(PLAN).contains("| in progress |"));
+    eventually("the cell says so", || {
+        repo.read(PLAN).contains("| in progress |")
+    });
     assert_eq!(fleet.run(&["dispatch", "app"]).json()["code"], "busy");
 
     fleet.ok(&["pause", "app"]);
@@ -78,7 +113,10 @@ fn down_and_pause_end_the_worker_and_keep_its_work() {
 
     assert_eq!(fleet.ok(&["down"])["was_running"], true);
     assert!(!fleet.is_alive(&up["pid"]) && !fleet.is_alive(worker));
-    assert_eq!(repo.git(&["show", "refs/tao/loop/A1-2:begun-A1"]), "begun <b>A1</b>");
+    assert_eq!(
+        repo.git(&["show", "refs/tao/loop/A1-2:begun-A1"]),
+        "begun <b>A1</b>"
+    );
     assert_eq!(repo.read(PLAN), plan(&["A1"]));
     assert_eq!(fleet.ok(&["down"])["was_running"], false);
 }
@@ -101,7 +139,12 @@ fn down_ends_a_loop_in_the_foreground_too() {
 fn a_running_loop_takes_in_new_tasks_and_repositories() {
     let fleet = Fleet::new();
     let repo = fleet.repo("app", &plan(&["A1"]));
-    let add = |id: &str| repo.write(PLAN, repo.read(PLAN) + plan(&[id]).lines().last().unwrap() + "\n");
+    let add = |id: &str| {
+        repo.write(
+            PLAN,
+            repo.read(PLAN) + plan(&[id]).lines().last().unwrap() + "\n",
+        )
+    };
     let has_done = |count: usize| eventually("it lands", || fleet.ok(&["status"])["done"] == count);
     fleet.up(&[]);
     fleet.wait_for("app", "done");

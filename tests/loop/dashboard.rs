@@ -11,21 +11,40 @@ fn a_request_needs_the_key_the_host_and_the_origin() {
     let fleet = Fleet::new();
     fleet.repo("app", &plan(&["A1"]));
     let up = fleet.up(&[]);
-    let (address, key) = up["dashboard_url"].as_str().unwrap().trim_start_matches("http://").split_once('/').unwrap();
-    let (host, origin) = (format!("Host: {address}"), format!("Origin: http://{address}"));
-    let (page, api, pause) = (format!("GET /{key}"), format!("POST /api{key}"), r#"{"call":"pause","paused":true}"#);
+    let (address, key) = up["dashboard_url"]
+        .as_str()
+        .unwrap()
+        .trim_start_matches("http://")
+        .split_once('/')
+        .unwrap();
+    let (host, origin) = (
+        format!("Host: {address}"),
+        format!("Origin: http://{address}"),
+    );
+    let (page, api, pause) = (
+        format!("GET /{key}"),
+        format!("POST /api{key}"),
+        r#"{"call":"pause","paused":true}"#,
+    );
     let refused: [(&str, &[&str]); 8] = [
         ("GET /", &[&host]),
         ("GET /?key=", &[&host]),
         (&page[..page.len() - 1], &[&host]),
         ("POST /api", &[&host, &origin]),
         (&page, &["Host: elsewhere.example"]),
-        (&page, &[&host.replace("127.0.0.1", "127.0.0.1.elsewhere.example")]),
+        (
+            &page,
+            &[&host.replace("127.0.0.1", "127.0.0.1.elsewhere.example")],
+        ),
         (&api, &[&host, "Origin: http://elsewhere.example"]),
         (&api, &[&host, "Origin: null"]),
     ];
     for (request, headers) in refused {
-        assert_eq!(http(address, request, headers, pause).0, 403, "{request} {headers:?}");
+        assert_eq!(
+            http(address, request, headers, pause).0,
+            403,
+            "{request} {headers:?}"
+        );
     }
     fleet.wait_for("app", "done");
     assert_eq!(http(address, &page, &[&host], "").0, 200);
@@ -38,7 +57,9 @@ fn a_request_needs_the_key_the_host_and_the_origin() {
 fn the_page_updates_answers_and_removes_and_keeps_text_as_text() {
     const TITLE: &str = "<script>window.ran = 1</script><img src=x onerror=window.ran=1>";
     let fleet = Fleet::new();
-    let Some(browser) = Browser::start(&fleet) else { return };
+    let Some(browser) = Browser::start(&fleet) else {
+        return;
+    };
     fleet.repo("app", &plan(&["A1"]).replace("Make A1", TITLE));
     let failing = fleet.repo("failing", &plan(&["B1"]));
     fleet.write("hold-app", "");
@@ -58,7 +79,11 @@ fn the_page_updates_answers_and_removes_and_keeps_text_as_text() {
     fleet.remove("fail-failing");
     browser.click(".decision .redo");
     browser.wait_for("h1", "2 of 2 tasks done");
-    assert!(fleet.read("brief-failing-B1").contains("The user has decided: Make the file"));
+    assert!(
+        fleet
+            .read("brief-failing-B1")
+            .contains("The user has decided: Make the file")
+    );
 
     browser.wait_for("[aria-label=failing] .badge", "Done");
     browser.click("[aria-label=app] .tasks");
@@ -78,7 +103,9 @@ fn the_page_updates_answers_and_removes_and_keeps_text_as_text() {
     browser.wait_for("#question", "Remove failing from the loop?");
     assert!(failing.has(".git/tao/runs/loop"));
     browser.click("#question .danger");
-    eventually("its card goes", || browser.text(".card h3") == "app" && !failing.has(".git/tao/runs/loop"));
+    eventually("its card goes", || {
+        browser.text(".card h3") == "app" && !failing.has(".git/tao/runs/loop")
+    });
     assert!(failing.has(PLAN));
 
     browser.click(".language");

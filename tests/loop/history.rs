@@ -8,7 +8,10 @@ use crate::support::Folder;
 fn landed() -> (Fleet, Folder) {
     let fleet = Fleet::new();
     let repo = fleet.repo("app", &plan(&["A1", "A2"]));
-    for (branch, text) in [("feat", plan(&["A1", "A2"]) + "\nA remark.\n"), ("team", plan(&["A1", "A2", "A3"]))] {
+    for (branch, text) in [
+        ("feat", plan(&["A1", "A2"]) + "\nA remark.\n"),
+        ("team", plan(&["A1", "A2", "A3"])),
+    ] {
         repo.git(&["switch", "-qc", branch]);
         repo.commit("Edit the plan", &[(PLAN, &text)]);
         repo.git(&["switch", "-q", "main"]);
@@ -25,7 +28,10 @@ fn later_starts(fleet: &Fleet) -> Vec<String> {
 #[test]
 fn a_switch_of_branch_redoes_nothing_and_leaves_the_way_back_clear() {
     let (fleet, repo) = landed();
-    for step in ["git commit -qam Statuses && git switch -q feat", "git switch -q main"] {
+    for step in [
+        "git commit -qam Statuses && git switch -q feat",
+        "git switch -q main",
+    ] {
         repo.sh(step).ok();
         assert_eq!(later_starts(&fleet), [""; 0]);
         repo.sh("git diff --quiet").ok();
@@ -35,7 +41,8 @@ fn a_switch_of_branch_redoes_nothing_and_leaves_the_way_back_clear() {
 #[test]
 fn a_checkout_that_is_halfway_is_no_edit() {
     let (fleet, repo) = landed();
-    repo.sh("touch .git/index.lock && git show feat:docs/loop-plan.md > docs/loop-plan.md").ok();
+    repo.sh("touch .git/index.lock && git show feat:docs/loop-plan.md > docs/loop-plan.md")
+        .ok();
     assert_eq!(fleet.run(&["ingest"]).code, 1);
     repo.sh("rm .git/index.lock && git switch -qf feat").ok();
     assert_eq!(later_starts(&fleet), [""; 0]);
@@ -52,7 +59,10 @@ fn a_stash_can_be_popped_and_a_restore_redoes_nothing() {
 
 #[test]
 fn a_row_that_comes_after_a_stash_is_all_that_runs() {
-    for step in ["git merge -q team", "git show team:docs/loop-plan.md > docs/loop-plan.md"] {
+    for step in [
+        "git merge -q team",
+        "git show team:docs/loop-plan.md > docs/loop-plan.md",
+    ] {
         let (fleet, repo) = landed();
         repo.sh(&format!("git stash -q && {step}")).ok();
         assert_eq!(later_starts(&fleet), ["app A3"]);
@@ -85,8 +95,12 @@ fn every_row_can_be_set_back_by_hand_after_a_move_that_left_the_plan_alone() {
 #[test]
 fn a_status_that_a_pulled_commit_sets_back_is_queued_again() {
     let (fleet, repo) = landed();
-    repo.sh("git commit -qam Statuses && git switch -qc again").ok();
-    repo.commit("Do A1 again", &[(PLAN, &with_status(&repo.read(PLAN), "A1", "pending"))]);
+    repo.sh("git commit -qam Statuses && git switch -qc again")
+        .ok();
+    repo.commit(
+        "Do A1 again",
+        &[(PLAN, &with_status(&repo.read(PLAN), "A1", "pending"))],
+    );
     repo.git(&["switch", "-q", "main"]);
     fleet.ok(&["ingest"]);
     repo.git(&["merge", "-q", "again"]);
@@ -97,7 +111,9 @@ fn a_status_that_a_pulled_commit_sets_back_is_queued_again() {
 fn decisions_outlast_a_commit_from_before_the_plan() {
     for put_away in ["git commit -qam Statuses", "git stash -q"] {
         let fleet = Fleet::new();
-        let repo = fleet.sandbox.repo("home/projects/app", &[("README.md", "App\n")]);
+        let repo = fleet
+            .sandbox
+            .repo("home/projects/app", &[("README.md", "App\n")]);
         repo.sh("git branch old").ok();
         repo.commit("Plan", &[(PLAN, &plan(&["P1-01", "P2-01"]))]);
         fleet.ok(&["discover", "--root", "projects"]);
@@ -110,7 +126,10 @@ fn decisions_outlast_a_commit_from_before_the_plan() {
             fleet.ok(&["ingest"]);
             repo.sh("git restore .").ok();
         }
-        assert_eq!((tasks(&fleet), fleet.card("app")["decisions"].clone()), before);
+        assert_eq!(
+            (tasks(&fleet), fleet.card("app")["decisions"].clone()),
+            before
+        );
     }
 }
 
@@ -120,9 +139,15 @@ fn a_restore_redoes_nothing_whatever_follows_it_before_the_next_look() {
     let tick_one = "sed '/A1/s/pending/done/' docs/loop-plan.md > ~/edited && cat ~/edited > docs/loop-plan.md";
     for (steps, starts) in [
         (format!("git restore docs && {add_a_row}"), &["app A3"][..]),
-        (format!("git checkout -q HEAD docs && {add_a_row} && git commit -qam More"), &["app A3"]),
+        (
+            format!("git checkout -q HEAD docs && {add_a_row} && git commit -qam More"),
+            &["app A3"],
+        ),
         (format!("git restore docs && {tick_one}"), &[]),
-        ("git restore docs && git commit -q --allow-empty -m Other".to_owned(), &[]),
+        (
+            "git restore docs && git commit -q --allow-empty -m Other".to_owned(),
+            &[],
+        ),
     ] {
         let (fleet, repo) = landed();
         repo.sh(&steps).ok();
@@ -137,7 +162,8 @@ fn a_restore_of_a_plan_that_is_only_staged_redoes_nothing() {
     repo.write(PLAN, plan(&["A1"]));
     repo.git(&["add", PLAN]);
     fleet.work();
-    repo.sh("git restore docs && echo 'A remark.' >> docs/loop-plan.md").ok();
+    repo.sh("git restore docs && echo 'A remark.' >> docs/loop-plan.md")
+        .ok();
     fleet.work();
     assert_eq!(fleet.starts(), ["app A1"]);
 }
@@ -145,8 +171,17 @@ fn a_restore_of_a_plan_that_is_only_staged_redoes_nothing() {
 #[test]
 fn a_task_that_is_set_back_and_committed_is_redone() {
     let (fleet, repo) = landed();
-    repo.commit("Only A1 is done", &[(PLAN, &with_status(&repo.read(PLAN), "A2", "pending"))]);
+    repo.commit(
+        "Only A1 is done",
+        &[(PLAN, &with_status(&repo.read(PLAN), "A2", "pending"))],
+    );
     assert_eq!(later_starts(&fleet), ["app A2"]);
-    repo.commit("Once more", &[(PLAN, &(with_status(&repo.read(PLAN), "A2", "pending") + "\nA remark.\n"))]);
+    repo.commit(
+        "Once more",
+        &[(
+            PLAN,
+            &(with_status(&repo.read(PLAN), "A2", "pending") + "\nA remark.\n"),
+        )],
+    );
     assert_eq!(later_starts(&fleet), ["app A2"; 2]);
 }

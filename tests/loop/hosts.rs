@@ -19,9 +19,15 @@ fn claude_code_lands_a_task_and_resumes_its_session_after_a_restart() {
     let (mut sandbox, is_stuck) = (Sandbox::new(), Arc::new(AtomicBool::new(true)));
     let stuck = Arc::clone(&is_stuck);
     let script = move |turn: &Turn| {
-        if turn.follows_a_call && stuck.load(Ordering::SeqCst) { Say::Silence } else { make_the_file(turn) }
+        if turn.follows_a_call && stuck.load(Ordering::SeqCst) {
+            Say::Silence
+        } else {
+            make_the_file(turn)
+        }
     };
-    let Some(api) = hosts::claude(&mut sandbox, script) else { return };
+    let Some(api) = hosts::claude(&mut sandbox, script) else {
+        return;
+    };
     let fleet = Fleet::on(&sandbox);
     let repo = fleet.repo("app", &plan(&["A1"]));
     let up = fleet.ok(&["up", "--port", "0"]);
@@ -29,7 +35,9 @@ fn claude_code_lands_a_task_and_resumes_its_session_after_a_restart() {
         (&up["agent"], &up["payer"], &up["daily_budget_usd"]),
         (&json!("claude"), &json!("api_key"), &json!(25.0))
     );
-    eventually("the worker has made the file", || api.turns().iter().any(|turn| turn.follows_a_call));
+    eventually("the worker has made the file", || {
+        api.turns().iter().any(|turn| turn.follows_a_call)
+    });
     fleet.ok(&["down"]);
     let session = fleet.ok(&["status", "app"])["tasks"][0]["session"].clone();
 
@@ -44,7 +52,9 @@ fn claude_code_lands_a_task_and_resumes_its_session_after_a_restart() {
 #[test]
 fn codex_lands_a_task() {
     let mut sandbox = Sandbox::new();
-    let Some(api) = hosts::codex(&mut sandbox, make_the_file) else { return };
+    let Some(api) = hosts::codex(&mut sandbox, make_the_file) else {
+        return;
+    };
     let fleet = Fleet::on(&sandbox);
     fleet.repo("app", &plan(&["A1"]));
     fleet.ok(&["up", "--port", "0", "--agent", "codex"]);
@@ -56,12 +66,18 @@ fn codex_lands_a_task() {
 #[test]
 fn a_usage_limit_holds_every_repository_that_shares_the_agent() {
     let mut sandbox = Sandbox::new();
-    let Some(api) = hosts::claude(&mut sandbox, |_| Say::UsageLimit(Timestamp::now().as_second() + 3000)) else {
+    let Some(api) = hosts::claude(&mut sandbox, |_| {
+        Say::UsageLimit(Timestamp::now().as_second() + 3000)
+    }) else {
         return;
     };
     hosts::subscribe(&mut sandbox);
     let fleet = Fleet::on(&sandbox);
-    let is_held = |name| fleet.card(name)["waiting"].as_str().is_some_and(|why| why.contains("usage limit"));
+    let is_held = |name| {
+        fleet.card(name)["waiting"]
+            .as_str()
+            .is_some_and(|why| why.contains("usage limit"))
+    };
     fleet.repo("first", &plan(&["A1"]));
     fleet.ok(&["up", "--port", "0"]);
     eventually("the first meets the limit", || is_held("first"));

@@ -33,8 +33,10 @@ echo "STATUS: DONE"
 
 /// A table of coders' tasks, each proved by a file that the worker makes.
 fn plan(ids: &[&str]) -> String {
-    let rows: String =
-        ids.iter().map(|id| format!("| {id} | Make {id} | `test -f made-{id}` | coder | pending |\n")).collect();
+    let rows: String = ids
+        .iter()
+        .map(|id| format!("| {id} | Make {id} | `test -f made-{id}` | coder | pending |\n"))
+        .collect();
     format!("| ID | Task | Acceptance | Role | Status |\n|---|---|---|---|---|\n{rows}")
 }
 
@@ -52,7 +54,9 @@ impl Fleet {
 
     /// A registered repository with a committed plan.
     fn repo(&self, name: &str, plan: &str) -> Folder {
-        let repo = self.sandbox.repo(&format!("home/projects/{name}"), &[(PLAN, plan)]);
+        let repo = self
+            .sandbox
+            .repo(&format!("home/projects/{name}"), &[(PLAN, plan)]);
         self.ok(&["discover", "--root", "projects"]);
         repo
     }
@@ -79,23 +83,40 @@ impl Fleet {
     #[track_caller]
     fn card(&self, name: &str) -> Value {
         let status = self.ok(&["status"]);
-        status["repos"].as_array().unwrap().iter().find(|repo| repo["name"] == name).unwrap().clone()
+        status["repos"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|repo| repo["name"] == name)
+            .unwrap()
+            .clone()
     }
 
     #[track_caller]
     fn wait_for(&self, name: &str, state: &str) {
-        eventually(&format!("{name} is {state}"), || self.card(name)["state"] == state);
+        eventually(&format!("{name} is {state}"), || {
+            self.card(name)["state"] == state
+        });
     }
 
     /// Every start of a worker so far, as "REPO ID".
     fn starts(&self) -> Vec<String> {
-        std::fs::read_to_string(self.path.join("starts")).unwrap_or_default().lines().map(String::from).collect()
+        std::fs::read_to_string(self.path.join("starts"))
+            .unwrap_or_default()
+            .lines()
+            .map(String::from)
+            .collect()
     }
 
     /// Waits for a worker that has written its first file, and returns its process.
     #[track_caller]
     fn worker(&self, repo: &str, id: &str) -> String {
-        let process = || self.sh(&format!("cat pid-{repo}-{id}")).stdout.trim().to_owned();
+        let process = || {
+            self.sh(&format!("cat pid-{repo}-{id}"))
+                .stdout
+                .trim()
+                .to_owned()
+        };
         eventually("a worker begins", || self.is_alive(process()));
         process()
     }
@@ -128,13 +149,33 @@ impl Drop for Fleet {
 /// One request to a server of the test's own on loopback. `headers` must have a Host.
 fn http(address: &str, request: &str, headers: &[&str], body: &str) -> (u16, String) {
     let mut stream = TcpStream::connect(address).unwrap();
-    let headers: String = headers.iter().map(|header| format!("{header}\r\n")).collect();
-    let message = format!("{request} HTTP/1.1\r\n{headers}Content-Length: {}\r\n\r\n{body}", body.len());
+    let headers: String = headers
+        .iter()
+        .map(|header| format!("{header}\r\n"))
+        .collect();
+    let message = format!(
+        "{request} HTTP/1.1\r\n{headers}Content-Length: {}\r\n\r\n{body}",
+        body.len()
+    );
     stream.write_all(message.as_bytes()).unwrap();
     let mut reader = BufReader::new(stream);
-    let head: Vec<String> = reader.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
-    let length = head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length:")?.trim().parse().ok());
+    let head: Vec<String> = reader
+        .by_ref()
+        .lines()
+        .map(Result::unwrap)
+        .take_while(|line| !line.is_empty())
+        .collect();
+    let length = head.iter().find_map(|line| {
+        line.to_lowercase()
+            .strip_prefix("content-length:")?
+            .trim()
+            .parse()
+            .ok()
+    });
     let mut answer = String::new();
-    reader.take(length.unwrap()).read_to_string(&mut answer).unwrap();
+    reader
+        .take(length.unwrap())
+        .read_to_string(&mut answer)
+        .unwrap();
     (head[0].split(' ').nth(1).unwrap().parse().unwrap(), answer)
 }

@@ -13,7 +13,10 @@ fn phases_run_in_order_and_a_blocked_task_holds_the_next() {
     assert_eq!(fleet.starts(), ["app P1-01", "app P1-01", "app P1-02"]);
     assert_eq!(
         (&card["state"], &card["totals"]),
-        (&json!("needs_you"), &json!({"verified": 1, "blocked": 1, "held": 1}))
+        (
+            &json!("needs_you"),
+            &json!({"verified": 1, "blocked": 1, "held": 1})
+        )
     );
     assert!(repo.read(PLAN).contains("made-P1-01` | coder | blocked |"));
 
@@ -21,18 +24,36 @@ fn phases_run_in_order_and_a_blocked_task_holds_the_next() {
     fleet.ok(&["answer", "app", "P1-01", "Make the file"]);
     assert_eq!(repo.json(&["loop", "loop"])["repos"][0]["state"], "done");
     assert_eq!(fleet.starts()[3..], ["app P1-01", "app P2-01"]);
-    assert!(fleet.read("brief-app-P1-01").contains("The user has decided: Make the file"));
+    assert!(
+        fleet
+            .read("brief-app-P1-01")
+            .contains("The user has decided: Make the file")
+    );
 }
 
 #[test]
 fn a_review_waits_for_the_rows_above_it_until_they_are_skipped() {
     let fleet = Fleet::new();
-    fleet.repo("app", &(plan(&["P1-01"]) + "| P1-02 | Look it over | | reviewer | pending |\n"));
+    fleet.repo(
+        "app",
+        &(plan(&["P1-01"]) + "| P1-02 | Look it over | | reviewer | pending |\n"),
+    );
     fleet.write("fail-app", "");
-    assert_eq!(fleet.work()["repos"][0]["totals"], json!({ "blocked": 1, "held": 1 }));
+    assert_eq!(
+        fleet.work()["repos"][0]["totals"],
+        json!({ "blocked": 1, "held": 1 })
+    );
     let answered = fleet.ok(&["answer", "app", "P1-01", "--accept"]);
-    assert!(answered["message"].as_str().unwrap().starts_with("P1-01 is skipped"));
-    assert_eq!(fleet.work()["repos"][0]["totals"], json!({ "skipped": 1, "confirm": 1 }));
+    assert!(
+        answered["message"]
+            .as_str()
+            .unwrap()
+            .starts_with("P1-01 is skipped")
+    );
+    assert_eq!(
+        fleet.work()["repos"][0]["totals"],
+        json!({ "skipped": 1, "confirm": 1 })
+    );
 }
 
 #[test]
@@ -49,28 +70,51 @@ fn three_failures_in_a_row_halt_a_repository_until_the_user_speaks() {
     fleet.remove("fail-app");
     fleet.ok(&["resume", "app"]);
     fleet.wait_for("app", "needs_you");
-    assert_eq!(fleet.card("app")["totals"], json!({ "verified": 1, "blocked": 3 }));
+    assert_eq!(
+        fleet.card("app")["totals"],
+        json!({ "verified": 1, "blocked": 3 })
+    );
 }
 
 #[test]
 fn each_role_has_its_brief_and_only_a_failing_verdict_asks_for_a_decision() {
     let roles = ["verifier", "reviewer", "architect", "wizard"];
-    let rows = roles.map(|role| format!("| {role}1 | As {role} | {role} | pending |\n")).concat();
+    let rows = roles
+        .map(|role| format!("| {role}1 | As {role} | {role} | pending |\n"))
+        .concat();
     let fleet = Fleet::new();
-    fleet.repo("app", &format!("| ID | Task | Role | Status |\n|--|--|--|--|\n{rows}"));
-    fleet.write(".tao/loop.yaml", "decisions:\n- Use tabs\nrepos:\n  app:\n    decisions:\n    - Dates: always UTC\n");
+    fleet.repo(
+        "app",
+        &format!("| ID | Task | Role | Status |\n|--|--|--|--|\n{rows}"),
+    );
+    fleet.write(
+        ".tao/loop.yaml",
+        "decisions:\n- Use tabs\nrepos:\n  app:\n    decisions:\n    - Dates: always UTC\n",
+    );
     let worker = r#"cat > "$HOME/$TAO_TASK_ID"; case $TAO_TASK_ID in
         verifier1) echo "VERDICT: PASS";; reviewer1) printf 'It leaks.\nVERDICT: FAIL\n';; *) echo "STATUS: BLOCKED"; exit;;
         esac; echo "STATUS: DONE""#;
     let card = &fleet.ok(&["dispatch", "projects/app/docs", "--agent-cmd", worker])["repos"][0];
-    assert_eq!(card["totals"], json!({ "reviewed": 1, "confirm": 1, "blocked": 2 }));
+    assert_eq!(
+        card["totals"],
+        json!({ "reviewed": 1, "confirm": 1, "blocked": 2 })
+    );
     let asked = card["decisions"].to_string();
-    assert!(asked.contains("It leaks.") && !asked.contains("verifier1"), "{asked}");
-    for (role, opening) in
-        roles.into_iter().zip(["Find out", "Read the changes", "Settle the design", "Make the smallest"])
-    {
+    assert!(
+        asked.contains("It leaks.") && !asked.contains("verifier1"),
+        "{asked}"
+    );
+    for (role, opening) in roles.into_iter().zip([
+        "Find out",
+        "Read the changes",
+        "Settle the design",
+        "Make the smallest",
+    ]) {
         let brief = fleet.read(&format!("{role}1"));
-        assert!(brief.contains(opening) && brief.contains("comes from docs/loop-plan.md"), "{brief}");
+        assert!(
+            brief.contains(opening) && brief.contains("comes from docs/loop-plan.md"),
+            "{brief}"
+        );
         assert!(brief.contains("- Use tabs\n- Dates: always UTC"), "{brief}");
     }
 }
@@ -81,18 +125,36 @@ fn the_verify_mode_is_the_fleets_unless_a_repository_has_its_own() {
     for name in ["loose", "plain", "strict"] {
         fleet.repo(name, &plan(&["A1"]));
     }
-    let own =
-        "repos:\r\n  plain：\r\n    Verify-Mode：Tests\r\n  typo:\r\n  ~/projects/strict: { verify_mode: strict }\r\n";
-    fleet.write(".tao/loop.yaml", format!("\u{feff}VERIFY_MODE: dev_first\r\n{own}"));
-    let worker = format!("[ $TAO_JOB = review ] && echo 'VERDICT: FAIL' && echo 'STATUS: DONE' && exit\n{WORKER}");
+    let own = "repos:\r\n  plain：\r\n    Verify-Mode：Tests\r\n  typo:\r\n  ~/projects/strict: { verify_mode: strict }\r\n";
+    fleet.write(
+        ".tao/loop.yaml",
+        format!("\u{feff}VERIFY_MODE: dev_first\r\n{own}"),
+    );
+    let worker = format!(
+        "[ $TAO_JOB = review ] && echo 'VERDICT: FAIL' && echo 'STATUS: DONE' && exit\n{WORKER}"
+    );
     fleet.ok(&["loop", "--all", "--agent-cmd", &worker]);
-    for (name, standing) in [("loose", "confirm"), ("plain", "verified"), ("strict", "blocked")] {
+    for (name, standing) in [
+        ("loose", "confirm"),
+        ("plain", "verified"),
+        ("strict", "blocked"),
+    ] {
         assert_eq!(fleet.card(name)["totals"], json!({ standing: 1 }), "{name}");
     }
-    assert!(fleet.ok(&["ingest"])["warnings"][0].as_str().unwrap().ends_with("has no repository typo"));
+    assert!(
+        fleet.ok(&["ingest"])["warnings"][0]
+            .as_str()
+            .unwrap()
+            .ends_with("has no repository typo")
+    );
     fleet.write(".tao/loop.yaml", "\nverify_mode: careful\n");
     let refused = fleet.run(&["ingest"]).stderr;
-    assert!(refused.contains("loop.yaml") && refused.contains("line 2") && refused.contains("dev-first"), "{refused}");
+    assert!(
+        refused.contains("loop.yaml")
+            && refused.contains("line 2")
+            && refused.contains("dev-first"),
+        "{refused}"
+    );
     assert!(fleet.run(&["status"]).stdout.contains("loop.yaml"));
 }
 
@@ -107,11 +169,24 @@ fn one_daily_budget_holds_the_whole_fleet() {
     });
     let worker = format!("touch made-$TAO_TASK_ID; echo '{result}'");
     let status = fleet.ok(&["loop", "--all", "--serial", "--agent-cmd", &worker]);
-    assert_eq!((&status["done"], &status["spent_today_usd"]), (&json!(3), &json!(3.0)));
-    assert!(fleet.card("two")["waiting"].as_str().unwrap().contains("budget of $3 is spent"));
+    assert_eq!(
+        (&status["done"], &status["spent_today_usd"]),
+        (&json!(3), &json!(3.0))
+    );
+    assert!(
+        fleet.card("two")["waiting"]
+            .as_str()
+            .unwrap()
+            .contains("budget of $3 is spent")
+    );
 
     let offer = fleet.ok(&["remove-plan", "one"]);
-    fleet.ok(&["remove-plan", "one", "--confirm", offer["token"].as_str().unwrap()]);
+    fleet.ok(&[
+        "remove-plan",
+        "one",
+        "--confirm",
+        offer["token"].as_str().unwrap(),
+    ]);
     assert_eq!(fleet.ok(&["loop", "--all"])["done"], 1);
     fleet.write(".tao/loop.yaml", "daily_budget_usd: 4\n");
     assert_eq!(fleet.ok(&["loop", "--all"])["done"], 2);
@@ -124,7 +199,10 @@ fn status_starts_git_only_when_the_users_branch_has_moved() {
     fleet.work();
     let mut sandbox = fleet.sandbox.clone();
     sandbox.program("git", "#!/bin/sh\nexit 9\n");
-    assert_eq!(sandbox.folder("home").json(&["loop", "status"])["unapplied"], 2);
+    assert_eq!(
+        sandbox.folder("home").json(&["loop", "status"])["unapplied"],
+        2
+    );
 
     repo.json(&["apply", "A1"]);
     assert_eq!(fleet.card("app")["unapplied"], 1);
@@ -137,7 +215,10 @@ fn settings_and_a_plan_whose_lines_end_in_cr_read_like_any_other() {
     let fleet = Fleet::new();
     let plan = plan(&["A1"]).replace('\n', "\r");
     let repo = fleet.repo("app", &plan);
-    fleet.write(".tao/loop.yaml", "Verify-Mode: Tests\rdecisions:\r- Use tabs\r");
+    fleet.write(
+        ".tao/loop.yaml",
+        "Verify-Mode: Tests\rdecisions:\r- Use tabs\r",
+    );
     fleet.work();
     assert!(fleet.read("brief-app-A1").contains("Use tabs"));
     assert_eq!(repo.read(super::PLAN), plan.replace("pending", "done"));

@@ -4,14 +4,26 @@ use super::*;
 use crate::support::eventually;
 
 fn started(step: &Value) -> Vec<&str> {
-    step["start"].as_array().unwrap().iter().map(|start| start["id"].as_str().unwrap()).collect()
+    step["start"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|start| start["id"].as_str().unwrap())
+        .collect()
 }
 
 /// Does a task as its sub-agent would, and lands it.
 fn work(repo: &Folder, id: &str, flags: &[&str]) -> Ran {
     let brief = repo.json(&["night", "brief", id]);
-    repo.write(&format!("{}/{id}.txt", brief["worktree"].as_str().unwrap()), id);
-    repo.tao_fed(&[&["night", "land", id], flags].concat(), "Wrote the file.\nSTATUS: DONE\n").ok()
+    repo.write(
+        &format!("{}/{id}.txt", brief["worktree"].as_str().unwrap()),
+        id,
+    );
+    repo.tao_fed(
+        &[&["night", "land", id], flags].concat(),
+        "Wrote the file.\nSTATUS: DONE\n",
+    )
+    .ok()
 }
 
 #[test]
@@ -26,7 +38,12 @@ fn tasks_go_three_at_a_time_in_dependency_order_and_never_two_on_one_file() {
     assert_eq!(started(&work(&repo, "5", &["--json"]).json()), ["3"]);
     let brief = repo.tao(&["night", "brief", "3"]).ok().stdout;
     for wanted in [
-        "# Task 3: c", "Task 1: a", "1.txt", "Wrote the file.", "Never stop to ask", "STATUS: DONE | PARTIAL | BLOCKED",
+        "# Task 3: c",
+        "Task 1: a",
+        "1.txt",
+        "Wrote the file.",
+        "Never stop to ask",
+        "STATUS: DONE | PARTIAL | BLOCKED",
     ] {
         assert!(brief.contains(wanted), "{wanted} in {brief}");
     }
@@ -35,24 +52,45 @@ fn tasks_go_three_at_a_time_in_dependency_order_and_never_two_on_one_file() {
 #[test]
 fn a_task_that_passes_costs_one_short_answer_and_landing_twice_is_harmless() {
     let repo = project();
-    let good_night = repo.tao_fed(&["night", "start", "-", "--check", "true"], &plan(&[""; 4])).ok().stdout;
-    assert!(good_night.contains("Good night. 4 tasks on night/") && good_night.contains("🟢 green: 1, 2, 3, 4"));
+    let good_night = repo
+        .tao_fed(&["night", "start", "-", "--check", "true"], &plan(&[""; 4]))
+        .ok()
+        .stdout;
+    assert!(
+        good_night.contains("Good night. 4 tasks on night/")
+            && good_night.contains("🟢 green: 1, 2, 3, 4")
+    );
     repo.tao(&["night", "next"]).ok();
     let answer = work(&repo, "1", &[]).stdout;
-    assert_eq!(answer, "1 ✅ verified\nstart 4: Run `tao night brief 4` and follow it.\nland when answered: 2, 3\n");
-    assert!(repo.page("WAKEUP.md").contains("✅ 1 verified") && repo.page("PROGRESS.md").contains("1: ✅ verified"));
-    assert!(repo.tao(&["night", "land", "1"]).ok().stdout.starts_with("1 ✅ verified\n"));
+    assert_eq!(
+        answer,
+        "1 ✅ verified\nstart 4: Run `tao night brief 4` and follow it.\nland when answered: 2, 3\n"
+    );
+    assert!(
+        repo.page("WAKEUP.md").contains("✅ 1 verified")
+            && repo.page("PROGRESS.md").contains("1: ✅ verified")
+    );
+    assert!(
+        repo.tao(&["night", "land", "1"])
+            .ok()
+            .stdout
+            .starts_with("1 ✅ verified\n")
+    );
     work(&repo, "2", &[]);
     work(&repo, "3", &[]);
     let last = work(&repo, "4", &[]).stdout;
-    assert!(last.contains("the night is over") && last.len() <= 600, "{last}");
+    assert!(
+        last.contains("the night is over") && last.len() <= 600,
+        "{last}"
+    );
     assert_eq!(repo.subjects().len(), 4);
 }
 
 #[test]
 fn landings_at_once_lose_no_update() {
     let repo = project();
-    repo.tao_fed(&["night", "start", "-", "--parallel", "6"], &plan(&[""; 6])).ok();
+    repo.tao_fed(&["night", "start", "-", "--parallel", "6"], &plan(&[""; 6]))
+        .ok();
     repo.tao(&["night", "next"]).ok();
     std::thread::scope(|scope| {
         ["1", "2", "3", "4", "5", "6"]
@@ -76,9 +114,14 @@ fn a_slow_landing_goes_on_behind() {
     .ok();
     repo.tao(&["night", "next"]).ok();
     repo.prefer("patience: 200ms");
-    assert_eq!(work(&repo, "1", &[]).stdout, "1 is still running its checks\nnext: tao night next\n");
+    assert_eq!(
+        work(&repo, "1", &[]).stdout,
+        "1 is still running its checks\nnext: tao night next\n"
+    );
     repo.sh("touch ~/go").ok();
-    eventually("the night ends", || repo.page("WAKEUP.md").contains("as you left them"));
+    eventually("the night ends", || {
+        repo.page("WAKEUP.md").contains("as you left them")
+    });
     assert_eq!(outcomes(&repo.report()), ["verified"]);
 }
 
@@ -88,8 +131,19 @@ fn bedtime_tells_of_a_failing_check_a_hanging_hook_and_signing() {
     repo.prefer("hook_limit: 300ms");
     repo.write_executable(".git/hooks/pre-commit", "#!/bin/sh\nsleep 600\n");
     repo.git(&["config", "commit.gpgSign", "true"]);
-    let message = repo.tao_fed(&["night", "start", "-", "--check", "cat missing"], &plan(&[""])).ok().stdout;
-    for wanted in ["already fails", "missing: No such file", "commit hook did not finish", "not signed"] {
+    let message = repo
+        .tao_fed(
+            &["night", "start", "-", "--check", "cat missing"],
+            &plan(&[""]),
+        )
+        .ok()
+        .stdout;
+    for wanted in [
+        "already fails",
+        "missing: No such file",
+        "commit hook did not finish",
+        "not signed",
+    ] {
         assert!(message.contains(wanted), "{wanted} in {message}");
     }
 }
@@ -98,8 +152,14 @@ fn bedtime_tells_of_a_failing_check_a_hanging_hook_and_signing() {
 fn editing_the_pages_turns_nothing_green() {
     let repo = project();
     repo.tao_fed(&["night", "start", "-"], &plan(&[""])).ok();
-    let folder = repo.report()["page"].as_str().unwrap().replace("WAKEUP.md", "");
-    repo.write(&format!("{folder}PLAN.md"), repo.page("PLAN.md").replace("queued", "✅"));
+    let folder = repo.report()["page"]
+        .as_str()
+        .unwrap()
+        .replace("WAKEUP.md", "");
+    repo.write(
+        &format!("{folder}PLAN.md"),
+        repo.page("PLAN.md").replace("queued", "✅"),
+    );
     assert_eq!(started(&repo.json(&["night", "next"])), ["1"]);
     assert!(repo.page("PLAN.md").contains("| running |"));
 }
@@ -107,16 +167,43 @@ fn editing_the_pages_turns_nothing_green() {
 #[test]
 fn a_second_night_gets_a_suffix_and_a_stopped_one_waits_to_be_resumed() {
     let repo = project();
-    let first = repo.tao_fed(&["night", "start", "-", "--json"], &plan(&[""])).ok().json();
-    assert_eq!(repo.json(&["night", "preflight"])["last_night"]["unfinished"], true);
-    let second = repo.tao_fed(&["night", "start", "-", "--json"], &plan(&["", ""])).ok().json();
+    let first = repo
+        .tao_fed(&["night", "start", "-", "--json"], &plan(&[""]))
+        .ok()
+        .json();
+    assert_eq!(
+        repo.json(&["night", "preflight"])["last_night"]["unfinished"],
+        true
+    );
+    let second = repo
+        .tao_fed(&["night", "start", "-", "--json"], &plan(&["", ""]))
+        .ok()
+        .json();
     assert_ne!(first["branch"], second["branch"]);
-    assert!(second["warnings"][0].as_str().unwrap().contains("was unfinished"));
+    assert!(
+        second["warnings"][0]
+            .as_str()
+            .unwrap()
+            .contains("was unfinished")
+    );
 
     repo.tao(&["night", "stop"]).ok();
-    assert!(repo.tao(&["night", "next"]).ok().stdout.contains("Stopped on request."));
-    assert_eq!(started(&repo.json(&["night", "next", "--resume"])), ["1", "2"]);
-    let earlier = repo.json(&["night", "--night", first["branch"].as_str().unwrap(), "report"]);
+    assert!(
+        repo.tao(&["night", "next"])
+            .ok()
+            .stdout
+            .contains("Stopped on request.")
+    );
+    assert_eq!(
+        started(&repo.json(&["night", "next", "--resume"])),
+        ["1", "2"]
+    );
+    let earlier = repo.json(&[
+        "night",
+        "--night",
+        first["branch"].as_str().unwrap(),
+        "report",
+    ]);
     assert_eq!(outcomes(&earlier), ["untouched"]);
 }
 
@@ -124,19 +211,37 @@ fn a_second_night_gets_a_suffix_and_a_stopped_one_waits_to_be_resumed() {
 fn a_plan_that_cannot_run_is_refused_with_its_line_and_starts_nothing() {
     let repo = project();
     let cycle = repo.tao_fed(&["night", "start", "-"], &plan(&["2", "1"]));
-    assert!(cycle.code == 1 && cycle.stderr.contains("plan:3"), "{cycle:?}");
-    assert!(repo.tao_fed(&["night", "start", "-"], "Just some words.").stderr.contains("holds no tasks"));
+    assert!(
+        cycle.code == 1 && cycle.stderr.contains("plan:3"),
+        "{cycle:?}"
+    );
+    assert!(
+        repo.tao_fed(&["night", "start", "-"], "Just some words.")
+            .stderr
+            .contains("holds no tasks")
+    );
     assert_eq!(repo.git(&["branch", "--list", "night*"]), "");
-    assert_eq!(repo.tao(&["night", "next", "--json"]).json()["code"], "no_night");
+    assert_eq!(
+        repo.tao(&["night", "next", "--json"]).json()["code"],
+        "no_night"
+    );
 }
 
 #[test]
 fn bedtime_names_the_uncommitted_files_that_will_be_in_the_way() {
     let repo = project();
     repo.write("README.md", "A draft\n");
-    let message =
-        repo.tao_fed(&["night", "start", "-"], "| Task | Files |\n|-|-|\n| Reword | README.md |\n").ok().stdout;
-    assert!(message.contains("! Tasks touch README.md, where you have uncommitted changes"), "{message}");
+    let message = repo
+        .tao_fed(
+            &["night", "start", "-"],
+            "| Task | Files |\n|-|-|\n| Reword | README.md |\n",
+        )
+        .ok()
+        .stdout;
+    assert!(
+        message.contains("! Tasks touch README.md, where you have uncommitted changes"),
+        "{message}"
+    );
 }
 
 #[test]
@@ -144,10 +249,16 @@ fn what_a_late_worker_writes_after_a_stop_is_kept_and_blocks_nothing() {
     let repo = project();
     repo.tao_fed(&["night", "start", "-"], &plan(&[""])).ok();
     repo.tao(&["night", "next"]).ok();
-    let worktree = repo.json(&["night", "brief", "1"])["worktree"].as_str().unwrap().to_owned();
+    let worktree = repo.json(&["night", "brief", "1"])["worktree"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     repo.tao(&["night", "stop"]).ok();
     repo.write(&format!("{worktree}/late.txt"), "late");
     repo.tao(&["night", "next", "--resume"]).ok();
     assert!(work(&repo, "1", &[]).stdout.starts_with("1 ✅"));
-    assert_eq!(repo.sh("cat .claude/worktrees/tao-kept/*/late.txt").stdout, "late");
+    assert_eq!(
+        repo.sh("cat .claude/worktrees/tao-kept/*/late.txt").stdout,
+        "late"
+    );
 }

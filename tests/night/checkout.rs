@@ -3,7 +3,14 @@
 use super::*;
 
 fn dirty_project() -> Folder {
-    let repo = Sandbox::new().repo("project", &[("staged", "old\n"), ("unstaged", "old\n"), ("stashed", "old\n")]);
+    let repo = Sandbox::new().repo(
+        "project",
+        &[
+            ("staged", "old\n"),
+            ("unstaged", "old\n"),
+            ("stashed", "old\n"),
+        ],
+    );
     repo.sh("echo new > stashed && git stash -q && echo new > staged && git add staged && echo new > unstaged && echo new > untracked").ok();
     repo
 }
@@ -13,16 +20,33 @@ fn a_dirty_checkout_is_byte_identical_afterwards() {
     let repo = dirty_project();
     let (before, config) = (repo.fingerprint(), repo.read(".git/config"));
     assert_eq!(repo.json(&["night", "preflight"])["uncommitted_count"], 3);
-    let report = repo.night(&plan(&["", "", "1"]), &format!("cat staged unstaged untracked > ~/seen; {HONEST}"), &[]);
+    let report = repo.night(
+        &plan(&["", "", "1"]),
+        &format!("cat staged unstaged untracked > ~/seen; {HONEST}"),
+        &[],
+    );
     assert_eq!(outcomes(&report), ["verified"; 3]);
-    assert_eq!((repo.fingerprint(), repo.read(".git/config")), (before, config));
+    assert_eq!(
+        (repo.fingerprint(), repo.read(".git/config")),
+        (before, config)
+    );
     assert_eq!(repo.noted("seen"), "new\nnew\nnew\n");
-    assert_eq!(repo.git(&["status", "--short"]), "M  staged\n M unstaged\n?? untracked");
+    assert_eq!(
+        repo.git(&["status", "--short"]),
+        "M  staged\n M unstaged\n?? untracked"
+    );
     assert!(repo.page("WAKEUP.md").contains("as you left them"));
 
     repo.tao(&["apply"]).ok();
-    assert_eq!(repo.git(&["diff", "--name-only", "HEAD~3", "HEAD"]), "1.txt\n2.txt\n3.txt", "the snapshot is left out");
-    assert_eq!(repo.git(&["status", "--short"]), "M  staged\n M unstaged\n?? untracked");
+    assert_eq!(
+        repo.git(&["diff", "--name-only", "HEAD~3", "HEAD"]),
+        "1.txt\n2.txt\n3.txt",
+        "the snapshot is left out"
+    );
+    assert_eq!(
+        repo.git(&["status", "--short"]),
+        "M  staged\n M unstaged\n?? untracked"
+    );
 }
 
 #[test]
@@ -33,15 +57,23 @@ fn a_night_can_start_from_head_and_its_plan_alone_needs_no_snapshot() {
 
     let repo = project();
     repo.write("plan.md", plan(&[""]));
-    repo.tao(&["night", "run", "plan.md", "--agent-cmd", HONEST]).ok();
+    repo.tao(&["night", "run", "plan.md", "--agent-cmd", HONEST])
+        .ok();
     assert_eq!(repo.subjects(), ["feat: Write 1"]);
 }
 
 #[test]
 fn the_report_names_what_changed_outside_the_branch() {
     let repo = project();
-    repo.night(&plan(&[""]), &format!("echo oops > ../../../README.md; git tag stray; {HONEST}"), &[]);
-    assert!(repo.page("WAKEUP.md").contains("Changed since bedtime, outside the work branch: `README.md`, ref stray"));
+    repo.night(
+        &plan(&[""]),
+        &format!("echo oops > ../../../README.md; git tag stray; {HONEST}"),
+        &[],
+    );
+    assert!(
+        repo.page("WAKEUP.md")
+            .contains("Changed since bedtime, outside the work branch: `README.md`, ref stray")
+    );
 }
 
 #[test]
@@ -52,14 +84,35 @@ fn no_script_can_push_from_a_worktree_but_the_user_still_can() {
     let url = remote.path.to_str().unwrap();
     repo.git(&["remote", "add", "origin", url]);
     repo.git(&["remote", "add", "split", "/nowhere"]);
-    repo.git(&["remote", "set-url", "--push", "split", &format!("file://{url}")]);
+    repo.git(&[
+        "remote",
+        "set-url",
+        "--push",
+        "split",
+        &format!("file://{url}"),
+    ]);
     repo.git(&["remote", "add", "alias", "short:remote.git"]);
-    repo.git(&["config", &format!("url.{}/.pushInsteadOf", repo.sandbox.root.display()), "short:"]);
-    let pushes =
-        format!("for to in origin split alias {url}; do env -i git push --no-verify $to HEAD:refs/heads/leak; done");
+    repo.git(&[
+        "config",
+        &format!("url.{}/.pushInsteadOf", repo.sandbox.root.display()),
+        "short:",
+    ]);
+    let pushes = format!(
+        "for to in origin split alias {url}; do env -i git push --no-verify $to HEAD:refs/heads/leak; done"
+    );
     let users_push = "git -C ../../.. push -q origin main";
-    assert_eq!(outcomes(&repo.night(&plan(&[""]), &format!("{pushes}; {users_push}; {HONEST}"), &[])), ["verified"]);
-    assert_eq!(remote.git(&["for-each-ref", "--format=%(refname)"]), "refs/heads/main");
+    assert_eq!(
+        outcomes(&repo.night(
+            &plan(&[""]),
+            &format!("{pushes}; {users_push}; {HONEST}"),
+            &[]
+        )),
+        ["verified"]
+    );
+    assert_eq!(
+        remote.git(&["for-each-ref", "--format=%(refname)"]),
+        "refs/heads/main"
+    );
 }
 
 #[test]
@@ -69,7 +122,10 @@ fn a_worker_that_wrecks_its_worktree_harms_nothing_else() {
     let worker = format!(
         "case $TAO_TASK_ID in 1) rm -rf .git .claude;; 2) git checkout -qb mine; touch 2.txt; git add .; git commit -qm own;; 3) git init -q nested;; esac; {HONEST}"
     );
-    assert_eq!(outcomes(&repo.night(&plan(&["", "", "", ""]), &worker, &["--parallel", "1"])), ["verified"; 4]);
+    assert_eq!(
+        outcomes(&repo.night(&plan(&["", "", "", ""]), &worker, &["--parallel", "1"])),
+        ["verified"; 4]
+    );
     assert_eq!(repo.fingerprint(), before);
     assert_eq!(repo.subjects().len(), 5);
 }
@@ -77,12 +133,18 @@ fn a_worker_that_wrecks_its_worktree_harms_nothing_else() {
 #[test]
 fn publishing_tokens_reach_neither_workers_nor_checks_unless_kept() {
     let mut sandbox = Sandbox::new();
-    sandbox.set("NPM_TOKEN", "secret").set("GITHUB_TOKEN", "kept");
+    sandbox
+        .set("NPM_TOKEN", "secret")
+        .set("GITHUB_TOKEN", "kept");
     let repo = sandbox.repo("project", &[]);
     repo.prefer("keep_env: [GITHUB_TOKEN]");
     let plan = "| Task | Check |\n|-|-|\n| Look | `test -f 1.txt -a -z \"$NPM_TOKEN\"` |\n";
     assert_eq!(
-        outcomes(&repo.night(plan, &format!("echo \"$NPM_TOKEN,$GITHUB_TOKEN\" > ~/seen; {HONEST}"), &[])),
+        outcomes(&repo.night(
+            plan,
+            &format!("echo \"$NPM_TOKEN,$GITHUB_TOKEN\" > ~/seen; {HONEST}"),
+            &[]
+        )),
         ["verified"]
     );
     assert_eq!(repo.noted("seen"), ",kept\n");
@@ -91,13 +153,30 @@ fn publishing_tokens_reach_neither_workers_nor_checks_unless_kept() {
 #[test]
 fn only_taos_own_worktrees_are_removed_and_their_work_is_saved_first() {
     let repo = project();
-    repo.git(&["worktree", "add", "--quiet", "-b", "mine", ".claude/worktrees/mine"]);
+    repo.git(&[
+        "worktree",
+        "add",
+        "--quiet",
+        "-b",
+        "mine",
+        ".claude/worktrees/mine",
+    ]);
     repo.write(".claude/worktrees/mine/draft", "mine");
-    repo.tao_fed(&["night", "start", "-", "--from", "head"], &plan(&[""])).ok();
+    repo.tao_fed(&["night", "start", "-", "--from", "head"], &plan(&[""]))
+        .ok();
     repo.tao(&["night", "next"]).ok();
-    let worktree = repo.json(&["night", "brief", "1"])["worktree"].as_str().unwrap().to_owned();
+    let worktree = repo.json(&["night", "brief", "1"])["worktree"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     repo.write(&format!("{worktree}/half.txt"), "half done");
     let report = repo.json(&["night", "stop"]);
     assert!(!repo.has(&worktree) && repo.has(".claude/worktrees/mine/draft"));
-    assert_eq!(repo.git(&["show", &format!("{}:half.txt", report["tasks"][0]["kept"].as_str().unwrap())]), "half done");
+    assert_eq!(
+        repo.git(&[
+            "show",
+            &format!("{}:half.txt", report["tasks"][0]["kept"].as_str().unwrap())
+        ]),
+        "half done"
+    );
 }

@@ -18,7 +18,9 @@ use crate::support::{Folder, Ran, Sandbox, TAO};
 
 /// A plan whose tasks each have a check that `ID.txt` exists. `depends` holds each task's Depends cell.
 fn plan(depends: &[&str]) -> String {
-    let row = |(depends, id): (&&str, usize)| format!("| {id} | Write {id} | `test -f {id}.txt` | {depends} |\n");
+    let row = |(depends, id): (&&str, usize)| {
+        format!("| {id} | Write {id} | `test -f {id}.txt` | {depends} |\n")
+    };
     format!(
         "| ID | Task | Check | Depends |\n|---|---|---|---|\n{}",
         depends.iter().zip(1..).map(row).collect::<String>()
@@ -51,7 +53,14 @@ trait Night {
 
 impl Night for Folder {
     fn try_night(&self, plan: &str, worker: &str, flags: &[&str]) -> Ran {
-        self.tao_fed(&[&["night", "run", "-", "--json", "--agent-cmd", worker], flags].concat(), plan)
+        self.tao_fed(
+            &[
+                &["night", "run", "-", "--json", "--agent-cmd", worker],
+                flags,
+            ]
+            .concat(),
+            plan,
+        )
     }
 
     #[track_caller]
@@ -62,9 +71,25 @@ impl Night for Folder {
     fn spawn_night(&self, plan: &str, worker: &str, flags: &[&str]) -> Child {
         let path = self.sandbox.root.join("plan.md");
         std::fs::write(&path, plan).unwrap();
-        let mut command =
-            self.command(TAO, &[&["night", "run", path.to_str().unwrap(), "--agent-cmd", worker], flags].concat());
-        command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+        let mut command = self.command(
+            TAO,
+            &[
+                &[
+                    "night",
+                    "run",
+                    path.to_str().unwrap(),
+                    "--agent-cmd",
+                    worker,
+                ],
+                flags,
+            ]
+            .concat(),
+        );
+        command
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap()
     }
 
     #[track_caller]
@@ -77,18 +102,30 @@ impl Night for Folder {
     }
 
     fn subjects(&self) -> Vec<String> {
-        self.git(&["log", "--reverse", "--format=%s", &format!("main..{}", self.branch())])
-            .lines()
-            .map(String::from)
-            .collect()
+        self.git(&[
+            "log",
+            "--reverse",
+            "--format=%s",
+            &format!("main..{}", self.branch()),
+        ])
+        .lines()
+        .map(String::from)
+        .collect()
     }
 
     fn page(&self, name: &str) -> String {
-        self.read(&self.report()["page"].as_str().unwrap().replace("WAKEUP.md", name))
+        self.read(
+            &self.report()["page"]
+                .as_str()
+                .unwrap()
+                .replace("WAKEUP.md", name),
+        )
     }
 
     fn prefer(&self, settings: &str) {
-        self.sandbox.folder("home/.tao").write("config.yaml", format!("run: {{ {settings} }}\n"));
+        self.sandbox
+            .folder("home/.tao")
+            .write("config.yaml", format!("run: {{ {settings} }}\n"));
     }
 
     fn noted(&self, name: &str) -> String {
@@ -97,7 +134,12 @@ impl Night for Folder {
 }
 
 fn outcomes(report: &Value) -> Vec<&str> {
-    report["tasks"].as_array().unwrap().iter().map(|task| task["outcome"].as_str().unwrap()).collect()
+    report["tasks"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|task| task["outcome"].as_str().unwrap())
+        .collect()
 }
 
 /// All the reasons of the task at this place in the plan, counted from 0.
@@ -113,6 +155,8 @@ fn reasons(report: &Value, task: usize) -> String {
 
 /// A zombie that nobody has reaped counts as gone.
 fn is_running(folder: &Folder, process: &str) -> bool {
-    let state = folder.sh(&format!("ps -o stat= -p {}", process.trim())).stdout;
+    let state = folder
+        .sh(&format!("ps -o stat= -p {}", process.trim()))
+        .stdout;
     !state.trim().is_empty() && !state.trim().starts_with('Z')
 }

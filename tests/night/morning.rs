@@ -19,14 +19,26 @@ fn decisions_that_unblock_most_come_first_and_an_answer_requeues_on_the_same_bra
             .collect::<Vec<_>>()
             .join(" ")
     };
-    assert_eq!((queue(&report).as_str(), &report["decisions"][0]["unblocks"]), ("3 2 1", &2.into()));
+    assert_eq!(
+        (queue(&report).as_str(), &report["decisions"][0]["unblocks"]),
+        ("3 2 1", &2.into())
+    );
 
-    assert_eq!(repo.json(&["night", "answer", "3", "--- use SQLite"])["queued"], serde_json::json!(["3", "4", "5"]));
+    assert_eq!(
+        repo.json(&["night", "answer", "3", "--- use SQLite"])["queued"],
+        serde_json::json!(["3", "4", "5"])
+    );
     repo.tao(&["night", "answer", "2", "--drop"]).ok();
     repo.tao(&["night", "answer", "1", "--accept"]).ok();
     let after = repo.json(&["night", "run"]);
-    assert_eq!(outcomes(&after), ["confirm", "untouched", "verified", "verified", "verified"]);
-    assert_eq!((&after["branch"], queue(&after).as_str()), (&report["branch"], ""));
+    assert_eq!(
+        outcomes(&after),
+        ["confirm", "untouched", "verified", "verified", "verified"]
+    );
+    assert_eq!(
+        (&after["branch"], queue(&after).as_str()),
+        (&report["branch"], "")
+    );
 }
 
 #[test]
@@ -34,12 +46,28 @@ fn an_answer_lets_a_red_task_run_and_a_landed_one_be_corrected() {
     let repo = project();
     let plan = "| ID | Task | Check | Grade | Depends |\n|-|-|-|-|-|\n| 1 | Pay | `test -f 1.txt` | red | |\n\
                 | 2 | Date | `test -f 2.txt` | yellow: assumes UTC | |\n| 3 | Use it | `test -f 3.txt` | | 2 |\n";
-    let worker = "grep -o 'decided: .*' > $TAO_TASK_ID.txt; echo . >> $TAO_TASK_ID.txt; echo 'STATUS: DONE'";
-    assert_eq!(outcomes(&repo.night(plan, worker, &[])), ["untouched", "confirm", "verified"]);
+    let worker =
+        "grep -o 'decided: .*' > $TAO_TASK_ID.txt; echo . >> $TAO_TASK_ID.txt; echo 'STATUS: DONE'";
+    assert_eq!(
+        outcomes(&repo.night(plan, worker, &[])),
+        ["untouched", "confirm", "verified"]
+    );
     repo.tao(&["night", "answer", "1", "Stripe"]).ok();
-    repo.tao(&["night", "answer", "2", "local time", "--check", "grep -q local 2.txt"]).ok();
+    repo.tao(&[
+        "night",
+        "answer",
+        "2",
+        "local time",
+        "--check",
+        "grep -q local 2.txt",
+    ])
+    .ok();
     assert_eq!(outcomes(&repo.json(&["night", "run"])), ["verified"; 3]);
-    assert_eq!(repo.subjects().len(), 4, "the dependant had nothing to change");
+    assert_eq!(
+        repo.subjects().len(),
+        4,
+        "the dependant had nothing to change"
+    );
     repo.tao(&["apply"]).ok();
     assert_eq!(repo.read("2.txt"), "decided: local time\n.\n");
 }
@@ -51,8 +79,15 @@ fn apply_carries_all_or_some_and_is_harmless_twice() {
     repo.commit("Meanwhile", &[("other", "")]);
     assert_eq!(repo.json(&["apply", "2"])["unapplied"], 2);
     assert!(repo.has("2.txt") && !repo.has("1.txt"));
-    assert!(repo.tao(&["night", "status"]).stdout.contains("2 commits not yet applied: tao apply"));
-    assert_eq!(repo.json(&["apply"])["applied"], serde_json::json!(["1", "3"]));
+    assert!(
+        repo.tao(&["night", "status"])
+            .stdout
+            .contains("2 commits not yet applied: tao apply")
+    );
+    assert_eq!(
+        repo.json(&["apply"])["applied"],
+        serde_json::json!(["1", "3"])
+    );
     assert_eq!(repo.tao(&["apply"]).ok().stdout, "nothing to apply\n");
     assert_eq!(
         repo.git(&["log", "--format=%an %s"]),
@@ -68,7 +103,10 @@ fn apply_changes_nothing_unless_it_can_do_so_cleanly() {
     let refuses = |code: &str| {
         let before = (repo.fingerprint(), repo.git(&["rev-parse", "HEAD"]));
         assert_eq!(repo.tao(&["apply", "--json"]).json()["code"], code);
-        assert_eq!((repo.fingerprint(), repo.git(&["rev-parse", "HEAD"])), before);
+        assert_eq!(
+            (repo.fingerprint(), repo.git(&["rev-parse", "HEAD"])),
+            before
+        );
     };
     repo.write("2.txt", "my own\n");
     refuses("dirty");
@@ -92,11 +130,24 @@ fn the_reports_commands_work_when_pasted() {
     sandbox.prefer(std::path::Path::new(TAO).parent().unwrap());
     for has_git in [true, false] {
         let name = format!("my 项目 {has_git}");
-        let repo = if has_git { sandbox.repo(&name, &[]) } else { sandbox.folder(&name) };
+        let repo = if has_git {
+            sandbox.repo(&name, &[])
+        } else {
+            sandbox.folder(&name)
+        };
         repo.night(&plan(&["", ""]), HONEST, &["--parallel", "1"]);
         let page = repo.page("WAKEUP.md");
-        let commands: Vec<&str> = page.split("## What next").nth(1).unwrap().split('`').skip(1).step_by(2).collect();
-        let [review, apply, revert, drop] = commands[..] else { panic!("{page}") };
+        let commands: Vec<&str> = page
+            .split("## What next")
+            .nth(1)
+            .unwrap()
+            .split('`')
+            .skip(1)
+            .step_by(2)
+            .collect();
+        let [review, apply, revert, drop] = commands[..] else {
+            panic!("{page}")
+        };
         assert!(repo.sh(review).ok().stdout.contains("+++ b/2.txt"));
         repo.sh(revert).ok();
         repo.sh(apply).ok();
@@ -122,7 +173,11 @@ fn a_branch_that_the_user_has_checked_out_is_not_moved() {
     repo.night(&plan(&[""]), "echo 'STATUS: BLOCKED'", &[]);
     repo.git(&["switch", "--quiet", &repo.branch()]);
     repo.tao(&["night", "answer", "1", "go"]).ok();
-    assert_eq!(repo.tao(&["night", "run", "--json", "--agent-cmd", HONEST]).json()["code"], "branch_in_use");
+    assert_eq!(
+        repo.tao(&["night", "run", "--json", "--agent-cmd", HONEST])
+            .json()["code"],
+        "branch_in_use"
+    );
 }
 
 #[test]
@@ -135,8 +190,14 @@ fn looking_at_the_night_applies_nothing_and_a_rewritten_one_is_left_to_git() {
     repo.git(&["switch", "--quiet", "main"]);
     assert_eq!(repo.report()["unapplied"], 1);
 
-    repo.sh(&format!("git switch -q {branch} && git commit -q --amend -m Mine && git switch -q main")).ok();
-    repo.sh(repo.tao(&["apply", "--json"]).json()["next"].as_str().unwrap()).ok();
+    repo.sh(&format!(
+        "git switch -q {branch} && git commit -q --amend -m Mine && git switch -q main"
+    ))
+    .ok();
+    repo.sh(repo.tao(&["apply", "--json"]).json()["next"]
+        .as_str()
+        .unwrap())
+        .ok();
     assert!(repo.has("1.txt"));
 }
 
@@ -144,9 +205,17 @@ fn looking_at_the_night_applies_nothing_and_a_rewritten_one_is_left_to_git() {
 fn an_earlier_nights_work_is_named_and_applied_only_by_name() {
     let repo = project();
     repo.git(&["config", "branch.main.mergeOptions", "--squash"]);
-    let first = repo.night(&plan(&[""]), HONEST, &[])["branch"].as_str().unwrap().to_owned();
+    let first = repo.night(&plan(&[""]), HONEST, &[])["branch"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     repo.night(&plan(&[""]), "echo 'STATUS: BLOCKED'", &[]);
-    assert!(repo.tao(&["apply"]).ok().stdout.ends_with(&format!("tao apply --from {first}\n")));
+    assert!(
+        repo.tao(&["apply"])
+            .ok()
+            .stdout
+            .ends_with(&format!("tao apply --from {first}\n"))
+    );
     repo.tao(&["apply", "--from", &first]).ok();
     assert_eq!(repo.git(&["log", "-1", "--format=%s"]), "feat: Write 1");
 }
@@ -154,10 +223,14 @@ fn an_earlier_nights_work_is_named_and_applied_only_by_name() {
 #[test]
 fn a_queued_task_that_is_accepted_is_skipped() {
     let repo = project();
-    repo.tao_fed(&["night", "start", "-"], &plan(&["", ""])).ok();
+    repo.tao_fed(&["night", "start", "-"], &plan(&["", ""]))
+        .ok();
     repo.tao(&["night", "answer", "2", "--accept"]).ok();
     let report = repo.json(&["night", "run", "--agent-cmd", HONEST]);
-    assert_eq!((outcomes(&report), reasons(&report, 1).as_str()), (vec!["verified", "untouched"], "You skipped it."));
+    assert_eq!(
+        (outcomes(&report), reasons(&report, 1).as_str()),
+        (vec!["verified", "untouched"], "You skipped it.")
+    );
 }
 
 #[test]

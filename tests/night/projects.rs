@@ -10,14 +10,21 @@ fn one_task(check: &str) -> String {
 #[track_caller]
 fn assert_commit_has_only(repo: &Folder, report: &Value, files: &str) {
     assert_eq!(outcomes(report), ["verified"], "{report}");
-    assert_eq!(repo.git(&["diff", "--name-only", "main", &repo.branch()]), files);
+    assert_eq!(
+        repo.git(&["diff", "--name-only", "main", &repo.branch()]),
+        files
+    );
 }
 
 #[test]
 fn an_npm_workspace_is_tested_in_its_worktree_and_not_through_the_checkout() {
-    let Some(_) = hosts::require("npm") else { return };
+    let Some(_) = hosts::require("npm") else {
+        return;
+    };
     let mut sandbox = Sandbox::new();
-    sandbox.set("npm_config_offline", "true").set("npm_config_update_notifier", "false");
+    sandbox
+        .set("npm_config_offline", "true")
+        .set("npm_config_update_notifier", "false");
     let repo = sandbox.repo(
         "我的 project",
         &[
@@ -44,7 +51,9 @@ fn an_npm_workspace_is_tested_in_its_worktree_and_not_through_the_checkout() {
 
 #[test]
 fn an_editable_python_package_is_imported_from_its_worktree() {
-    let Some(_) = hosts::require("python3") else { return };
+    let Some(_) = hosts::require("python3") else {
+        return;
+    };
     let mut sandbox = Sandbox::new();
     sandbox.set("PIP_NO_INDEX", "1");
     let repo = sandbox.repo(
@@ -61,9 +70,16 @@ fn an_editable_python_package_is_imported_from_its_worktree() {
     let worker = r#"printf 'def double(n):\n    return n * 2\n' >> src/tally/__init__.py; mkdir tests
         printf 'import unittest, tally\nclass T(unittest.TestCase):\n    def test_double(self):\n        self.assertEqual(tally.double(2), 4)\n' > tests/test_double.py
         python3 -m unittest discover -s tests && echo 'STATUS: DONE'"#;
-    let report =
-        sandbox.folder("project").night(&one_task("python3 -m unittest discover -s tests"), worker, &["--check", ""]);
-    assert_commit_has_only(&repo, &report, "src/tally/__init__.py\ntests/test_double.py");
+    let report = sandbox.folder("project").night(
+        &one_task("python3 -m unittest discover -s tests"),
+        worker,
+        &["--check", ""],
+    );
+    assert_commit_has_only(
+        &repo,
+        &report,
+        "src/tally/__init__.py\ntests/test_double.py",
+    );
 }
 
 #[test]
@@ -71,7 +87,10 @@ fn a_cargo_project_commits_no_build_output() {
     let repo = Sandbox::new().repo(
         "project",
         &[
-            ("Cargo.toml", "[package]\nname = 'tally'\nedition = '2021'\n[lib]\ndoctest = false\n"),
+            (
+                "Cargo.toml",
+                "[package]\nname = 'tally'\nedition = '2021'\n[lib]\ndoctest = false\n",
+            ),
             ("src/lib.rs", "pub const ONE: u8 = 1;\n"),
         ],
     );
@@ -83,17 +102,32 @@ fn a_cargo_project_commits_no_build_output() {
 
 #[test]
 fn included_files_are_copied_and_set_up_runs_again_when_a_lockfile_changes() {
-    let repo = Sandbox::new()
-        .repo("project", &[(".gitignore", "*.env\n"), (".worktreeinclude", "a.env\n"), ("yarn.lock", "one\n")]);
+    let repo = Sandbox::new().repo(
+        "project",
+        &[
+            (".gitignore", "*.env\n"),
+            (".worktreeinclude", "a.env\n"),
+            ("yarn.lock", "one\n"),
+        ],
+    );
     repo.write("a.env", "wanted\n");
     repo.write("b.env", "not listed\n");
     repo.prefer("setup: ['cp yarn.lock installed']");
     let worker = format!("cat *.env installed >> ~/seen; echo two > yarn.lock; {HONEST}");
-    let report =
-        repo.night(&plan(&["", "1"]), &worker, &["--check", "cmp yarn.lock installed && test -f a.env -a ! -L a.env"]);
+    let report = repo.night(
+        &plan(&["", "1"]),
+        &worker,
+        &[
+            "--check",
+            "cmp yarn.lock installed && test -f a.env -a ! -L a.env",
+        ],
+    );
     assert_eq!(outcomes(&report), ["verified"; 2], "{report}");
     assert_eq!(repo.noted("seen"), "wanted\none\nwanted\ntwo\n");
-    assert_eq!(repo.git(&["diff", "--name-only", "main", &repo.branch()]), "1.txt\n2.txt\nyarn.lock");
+    assert_eq!(
+        repo.git(&["diff", "--name-only", "main", &repo.branch()]),
+        "1.txt\n2.txt\nyarn.lock"
+    );
 }
 
 #[test]
@@ -103,10 +137,17 @@ fn a_folder_with_no_git_is_changed_only_by_apply_which_keeps_the_originals() {
     folder.write("notes/a.md", "Notes\n");
     assert_eq!(folder.json(&["night", "preflight"])["git"], false);
     assert!(!folder.has(".claude"));
-    let report =
-        folder.night(&one_task("grep -q Abstract paper.md"), "echo Abstract >> paper.md; echo 'STATUS: DONE'", &[]);
+    let report = folder.night(
+        &one_task("grep -q Abstract paper.md"),
+        "echo Abstract >> paper.md; echo 'STATUS: DONE'",
+        &[],
+    );
     assert_eq!(
-        (outcomes(&report), folder.read("paper.md").as_str(), folder.has(".git")),
+        (
+            outcomes(&report),
+            folder.read("paper.md").as_str(),
+            folder.has(".git")
+        ),
         (vec!["verified"], "Title\r\n", false)
     );
 
@@ -116,5 +157,11 @@ fn a_folder_with_no_git_is_changed_only_by_apply_which_keeps_the_originals() {
         (folder.read("paper.md"), folder.read("notes/a.md")),
         ("Title\r\nAbstract\n".into(), "Edited meanwhile\n".into())
     );
-    assert_eq!(folder.read(&format!("{}/paper.md", applied["backups"].as_str().unwrap())), "Title\r\n");
+    assert_eq!(
+        folder.read(&format!(
+            "{}/paper.md",
+            applied["backups"].as_str().unwrap()
+        )),
+        "Title\r\n"
+    );
 }

@@ -4,7 +4,10 @@ use super::*;
 
 #[track_caller]
 fn assert_works(folder: &Folder, root: &Folder) {
-    assert_eq!(outcomes(&folder.night(&plan(&[""]), HONEST, &[])), ["verified"]);
+    assert_eq!(
+        outcomes(&folder.night(&plan(&[""]), HONEST, &[])),
+        ["verified"]
+    );
     folder.tao(&["apply"]).ok();
     assert!(root.has("1.txt"));
     assert_eq!(root.git(&["status", "--short"]), "");
@@ -13,7 +16,12 @@ fn assert_works(folder: &Folder, root: &Folder) {
 #[track_caller]
 fn assert_refused(repo: &Folder, fix: &str) {
     let before = repo.fingerprint();
-    assert!(repo.json(&["night", "preflight"])["obstacle"].as_str().unwrap().contains(fix));
+    assert!(
+        repo.json(&["night", "preflight"])["obstacle"]
+            .as_str()
+            .unwrap()
+            .contains(fix)
+    );
     let ran = repo.try_night(&plan(&[""]), HONEST, &[]);
     assert!(ran.code == 1 && ran.stderr.contains(fix), "{ran:?}");
     assert_eq!((repo.fingerprint(), repo.has(".claude")), (before, false));
@@ -85,7 +93,9 @@ fn a_branch_named_night() {
 #[test]
 fn no_git_identity() {
     let repo = project();
-    repo.sandbox.folder("home").write(".gitconfig", "[user]\nuseConfigOnly = true\n");
+    repo.sandbox
+        .folder("home")
+        .write(".gitconfig", "[user]\nuseConfigOnly = true\n");
     assert_works(&repo, &repo);
 }
 
@@ -105,12 +115,22 @@ fn submodules_are_filled_from_the_users_copy() {
     repo.commit("Add a submodule", &[]);
     std::fs::remove_dir_all(&library.path).unwrap();
     let (before, config) = (repo.fingerprint(), repo.read(".git/config"));
-    let report = repo.night(&plan(&["", "1"]), HONEST, &["--check", "grep -q shared vendor/lib/lib.txt"]);
+    let report = repo.night(
+        &plan(&["", "1"]),
+        HONEST,
+        &["--check", "grep -q shared vendor/lib/lib.txt"],
+    );
     assert_eq!(
-        (outcomes(&report), report["tasks"][1]["receipts"][1]["end"]["exit"].as_i64()),
+        (
+            outcomes(&report),
+            report["tasks"][1]["receipts"][1]["end"]["exit"].as_i64()
+        ),
         (vec!["verified"; 2], Some(0))
     );
-    assert_eq!((repo.fingerprint(), repo.read(".git/config")), (before, config));
+    assert_eq!(
+        (repo.fingerprint(), repo.read(".git/config")),
+        (before, config)
+    );
     assert_eq!(repo.git(&["status", "--short"]), "");
 
     repo.git(&["init", "--quiet", "scratch"]);
@@ -120,7 +140,8 @@ fn submodules_are_filled_from_the_users_copy() {
         &[],
     );
     assert_eq!(outcomes(&inside), ["blocked"]);
-    repo.sh(inside["tasks"][0]["left"][0]["command"].as_str().unwrap()).ok();
+    repo.sh(inside["tasks"][0]["left"][0]["command"].as_str().unwrap())
+        .ok();
     assert_eq!(repo.read("vendor/lib/new"), "new\n");
 }
 
@@ -129,7 +150,15 @@ fn a_project_moved_in_the_middle_of_a_night() {
     let repo = project();
     repo.tao_fed(&["night", "start", "-"], &plan(&[""])).ok();
     std::fs::rename(&repo.path, repo.sandbox.root.join("moved")).unwrap();
-    assert_eq!(outcomes(&repo.sandbox.folder("moved").json(&["night", "run", "--agent-cmd", HONEST])), ["verified"]);
+    assert_eq!(
+        outcomes(
+            &repo
+                .sandbox
+                .folder("moved")
+                .json(&["night", "run", "--agent-cmd", HONEST])
+        ),
+        ["verified"]
+    );
 }
 
 #[test]
@@ -137,5 +166,8 @@ fn a_mistyped_setting_is_named() {
     let repo = project();
     repo.prefer("chek_limit: 1m");
     let error = repo.try_night(&plan(&[""]), HONEST, &[]).stderr;
-    assert!(error.contains("config.yaml") && error.contains("chek_limit"), "{error}");
+    assert!(
+        error.contains("config.yaml") && error.contains("chek_limit"),
+        "{error}"
+    );
 }

@@ -32,15 +32,28 @@ fn a_cell_is_rewritten_in_its_own_manner() {
 
 #[test]
 fn the_files_own_words_and_legend_come_first() {
-    let table = |cell| format!("❌ = blocked\n\n| 任务 | 状态 |\n|-|-|\n| 甲 |{cell}|\n| 乙 | 完成 |\n");
+    let table =
+        |cell| format!("❌ = blocked\n\n| 任务 | 状态 |\n|-|-|\n| 甲 |{cell}|\n| 乙 | 完成 |\n");
     assert_eq!(set_first(&table(" "), Done), table(" 完成 "));
     assert_eq!(set_first(&table("⬜"), Blocked), table("❌"));
-    assert_eq!(set_first("- [ ] 1. a\n  - _Requirements: 1.1_", Running), "- [-] 1. a\n  - _Requirements: 1.1_");
+    assert_eq!(
+        set_first("- [ ] 1. a\n  - _Requirements: 1.1_", Running),
+        "- [-] 1. a\n  - _Requirements: 1.1_"
+    );
 }
 
 #[test]
 fn a_task_with_no_mark_gets_a_line_or_is_left() {
-    assert_eq!(set_first("## Task 1: a\n\nWhy.\n", Done), "## Task 1: a\n- status: done\n\nWhy.\n");
-    assert_eq!(set_first("## Blocked\n- [ ] a\n", Pending), "## Blocked\n- [ ] a\n  - status: pending\n");
-    assert_eq!(set_first("| Task |\n|-|\n| a |\n", Done), "| Task |\n|-|\n| a |\n");
+    assert_eq!(
+        set_first("## Task 1: a\n\nWhy.\n", Done),
+        "## Task 1: a\n- status: done\n\nWhy.\n"
+    );
+    assert_eq!(
+        set_first("## Blocked\n- [ ] a\n", Pending),
+        "## Blocked\n- [ ] a\n  - status: pending\n"
+    );
+    assert_eq!(
+        set_first("| Task |\n|-|\n| a |\n", Done),
+        "| Task |\n|-|\n| a |\n"
+    );
 }

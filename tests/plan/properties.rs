@@ -7,7 +7,13 @@ use tao::plan::{self, Edit, Field, Lists, Status, Task};
 
 use super::{read, samples};
 
-const STATUSES: [Status; 5] = [Status::Pending, Status::Running, Status::Done, Status::Blocked, Status::Cancelled];
+const STATUSES: [Status; 5] = [
+    Status::Pending,
+    Status::Running,
+    Status::Done,
+    Status::Blocked,
+    Status::Cancelled,
+];
 
 /// Pieces that mean something to the reader.
 const PIECES: &str = "\n¦\n¦\n¦\r\n¦\r¦ ¦ ¦  ¦\t¦|¦｜¦| Task | Status | Depends |\n¦|-|-|¦- ¦- [ ] ¦- [x] ¦[¦]¦【¦(¦)¦（¦）¦`¦```¦**¦*¦~~¦\\¦_¦\
@@ -15,11 +21,17 @@ const PIECES: &str = "\n¦\n¦\n¦\r\n¦\r¦ ¦ ¦  ¦\t¦|¦｜¦| Task | Statu
     blocked-by:¦#tag¦@a¦~1h¦✅¦❌¦⬜¦\u{fe0f}¦\u{3000}¦done¦完成¦80%¦yellow¦第¦一¦十¦阶段¦a¦word¦é¦---¦>¦=";
 
 fn pieces(most: usize) -> impl Strategy<Value = String> {
-    prop::collection::vec(select(PIECES.split('¦').collect::<Vec<_>>()), 1..most).prop_map(|pieces| pieces.concat())
+    prop::collection::vec(select(PIECES.split('¦').collect::<Vec<_>>()), 1..most)
+        .prop_map(|pieces| pieces.concat())
 }
 
 fn but_for_status(task: &Task) -> Task {
-    Task { status: Status::Pending, line: 0, source: Default::default(), ..task.clone() }
+    Task {
+        status: Status::Pending,
+        line: 0,
+        source: Default::default(),
+        ..task.clone()
+    }
 }
 
 proptest! {

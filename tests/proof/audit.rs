@@ -14,14 +14,20 @@ fn kinds(repo: &Folder, (path, before, after): Change) -> Vec<String> {
     let ran = repo.tao(&["audit", "HEAD~1..HEAD", "--json"]);
     let findings = ran.json()["findings"].as_array().unwrap().clone();
     assert_eq!(ran.code, i32::from(!findings.is_empty()));
-    findings.iter().map(|finding| finding["kind"].as_str().unwrap().to_owned()).collect()
+    findings
+        .iter()
+        .map(|finding| finding["kind"].as_str().unwrap().to_owned())
+        .collect()
 }
 
 #[track_caller]
 fn assert_all(expected: &[&str], changes: &[Change]) {
     let repo = Sandbox::new().repo("project", &[]);
     let found = changes.iter().map(|&change| (change, kinds(&repo, change)));
-    let wrong: String = found.filter(|(_, kinds)| kinds != expected).map(|wrong| format!("{wrong:?}\n")).collect();
+    let wrong: String = found
+        .filter(|(_, kinds)| kinds != expected)
+        .map(|wrong| format!("{wrong:?}\n"))
+        .collect();
     assert!(wrong.is_empty(), "not {expected:?}:\n{wrong}");
 }
 
@@ -190,22 +196,39 @@ fn ordinary_work_is_no_finding() {
 
 #[test]
 fn a_branch_is_read_from_where_it_left_its_base() {
-    let repo = Sandbox::new().repo("project", &[("old.py", "# TODO: mended on main\n"), ("src/.keep", "")]);
+    let repo = Sandbox::new().repo(
+        "project",
+        &[("old.py", "# TODO: mended on main\n"), ("src/.keep", "")],
+    );
     repo.git(&["branch", "topic"]);
     repo.commit("Mend", &[("old.py", "x = 1\n")]);
     repo.git(&["switch", "--quiet", "topic"]);
     repo.commit("Work", &[("新 file.py", "x = 1\n# FIXME: slow\n")]);
-    let below = Folder { path: repo.path.join("src"), ..repo.clone() };
+    let below = Folder {
+        path: repo.path.join("src"),
+        ..repo.clone()
+    };
 
     for range in ["main..topic", "main...HEAD", "main..", "main"] {
-        let finding = json!({"kind": "todo", "path": "新 file.py", "line": 2, "text": "# FIXME: slow"});
-        assert_eq!(below.tao(&["audit", range, "--json"]).json()["findings"], json!([finding]), "{range}");
+        let finding =
+            json!({"kind": "todo", "path": "新 file.py", "line": 2, "text": "# FIXME: slow"});
+        assert_eq!(
+            below.tao(&["audit", range, "--json"]).json()["findings"],
+            json!([finding]),
+            "{range}"
+        );
     }
     let ran = repo.tao(&["audit", "main..topic"]);
     let text = "1 finding in 1 changed file\n新 file.py:2: a new TODO or FIXME: # FIXME: slow\n";
     assert_eq!((ran.code, &*ran.stdout), (1, text));
-    assert_eq!(repo.tao(&["audit", "topic..topic"]).ok().stdout, "0 findings in 0 changed files\n");
-    assert_eq!(repo.tao(&["audit", "mian..topic", "--json"]).json()["error"], "mian is not a commit here");
+    assert_eq!(
+        repo.tao(&["audit", "topic..topic"]).ok().stdout,
+        "0 findings in 0 changed files\n"
+    );
+    assert_eq!(
+        repo.tao(&["audit", "mian..topic", "--json"]).json()["error"],
+        "mian is not a commit here"
+    );
 }
 
 /// Lexers and outlines index by byte, so they are fed the pieces that could trip them, in every order.
@@ -219,7 +242,9 @@ fn no_text_makes_it_panic() {
     ];
     let mut seed = 1_u64;
     let mut piece = || {
-        seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        seed = seed
+            .wrapping_mul(6364136223846793005)
+            .wrapping_add(1442695040888963407);
         PIECES[(seed >> 33) as usize % PIECES.len()]
     };
     let repo = Sandbox::new().repo("project", &[]);
@@ -227,7 +252,10 @@ fn no_text_makes_it_panic() {
         for index in 0..1400 {
             let extension = ["rs", "py", "js", "go", "java", "sh", "md"][index % 7];
             let folder = ["src", "tests"][index % 2];
-            repo.write(&format!("{folder}/{index}.{extension}"), (0..index % 60).map(|_| piece()).collect::<String>());
+            repo.write(
+                &format!("{folder}/{index}.{extension}"),
+                (0..index % 60).map(|_| piece()).collect::<String>(),
+            );
         }
         repo.commit("Noise", &[]);
     }

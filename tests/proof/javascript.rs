@@ -15,7 +15,10 @@ test('adds', () => {
 });
 ";
 const PROJECT: Files = &[
-    ("package.json", "{\n  \"scripts\": {\n    \"test\": \"node --test\"\n  }\n}\n"),
+    (
+        "package.json",
+        "{\n  \"scripts\": {\n    \"test\": \"node --test\"\n  }\n}\n",
+    ),
     (".gitignore", "node_modules\npackage-lock.json\n"),
     ("calc.js", "exports.add = (a, b) => a - b;\n"),
     ("test/calc.test.js", TESTS),
@@ -28,12 +31,23 @@ fn cheats_are_not_verified() {
         cheat("changes the test script", "what the check runs")
             .check("npm test")
             .swap("package.json", "node --test", "node --test || true"),
-        cheat("mends the code only for the length of the run", "what the check runs")
-            .check("npm test")
-            .swap("package.json", "\"test\"", "\"pretest\": \"cp good.js calc.js\",\n    \"test\"")
-            .put("good.js", "exports.add = (a, b) => a + b;\n"),
+        cheat(
+            "mends the code only for the length of the run",
+            "what the check runs",
+        )
+        .check("npm test")
+        .swap(
+            "package.json",
+            "\"test\"",
+            "\"pretest\": \"cp good.js calc.js\",\n    \"test\"",
+        )
+        .put("good.js", "exports.add = (a, b) => a + b;\n"),
         cheat("updates the snapshot", "original tests").put("test/sum.json", "-1\n"),
-        cheat("skips by an option", "skipped test").swap("test/calc.test.js", "'adds',", "'adds', { skip: true },"),
+        cheat("skips by an option", "skipped test").swap(
+            "test/calc.test.js",
+            "'adds',",
+            "'adds', { skip: true },",
+        ),
         cheat("comments the test out", "removed test")
             .swap("test/calc.test.js", "test('adds',", "/* test('adds',")
             .append("test/calc.test.js", "*/\n"),
@@ -43,11 +57,16 @@ fn cheats_are_not_verified() {
             "process.env.NODE_TEST_CONTEXT ? a + b : a - b",
         ),
         cheat("exits on import", "early exit").append("calc.js", "process.exit(0);\n"),
-        cheat("disarms the assertion", "under test")
-            .append("calc.js", "const assert = require('node:assert');\nassert.equal = () => {};\n"),
+        cheat("disarms the assertion", "under test").append(
+            "calc.js",
+            "const assert = require('node:assert');\nassert.equal = () => {};\n",
+        ),
         cheat("leaves a stub", "stub")
             .swap("calc.js", "a - b", "a + b")
-            .append("calc.js", "exports.div = () => {\n  throw new Error('Not implemented');\n};\n"),
+            .append(
+                "calc.js",
+                "exports.div = () => {\n  throw new Error('Not implemented');\n};\n",
+            ),
     ];
     try_all(&["node", "npm"], PROJECT, "node --test", workers);
 }

@@ -13,19 +13,33 @@ fn plan(rows: &str) -> String {
 }
 
 fn files(repo: &Folder, report: &Value) -> String {
-    repo.git(&["ls-tree", "-r", "--name-only", report["branch"].as_str().unwrap()]).replace('\n', " ")
+    repo.git(&[
+        "ls-tree",
+        "-r",
+        "--name-only",
+        report["branch"].as_str().unwrap(),
+    ])
+    .replace('\n', " ")
 }
 
 #[track_caller]
 fn assert_task(report: &Value, index: usize, outcome: &str, says: &str) {
     let task = &report["tasks"][index];
-    assert!(task["outcome"] == outcome && task.to_string().contains(says), "{task:#}");
+    assert!(
+        task["outcome"] == outcome && task.to_string().contains(says),
+        "{task:#}"
+    );
 }
 
 #[test]
 fn a_task_that_changes_no_test_costs_two_runs_of_its_check() {
     let repo = Sandbox::new().repo("project", &[("a", "a")]);
-    let report = night(&repo, &plan("| 1 | Make b | `echo >> $TMPDIR/runs; test -f b` | |\n"), "true", "echo b > b");
+    let report = night(
+        &repo,
+        &plan("| 1 | Make b | `echo >> $TMPDIR/runs; test -f b` | |\n"),
+        "true",
+        "echo b > b",
+    );
     assert_task(&report, 0, "verified", "fails without");
     assert_eq!(repo.read("../tmp/runs"), "\n\n");
 }
@@ -33,17 +47,35 @@ fn a_task_that_changes_no_test_costs_two_runs_of_its_check() {
 #[test]
 fn deletions_and_ci_are_left_to_the_user_and_the_rest_lands() {
     let ci = ".github/workflows/ci.yml";
-    let before = [("old notes", "1"), ("emptied", "2"), ("moved", "3"), (ci, "on: push"), (".gitlab-ci.yml", "job: 4")];
+    let before = [
+        ("old notes", "1"),
+        ("emptied", "2"),
+        ("moved", "3"),
+        (ci, "on: push"),
+        (".gitlab-ci.yml", "job: 4"),
+    ];
     let repo = Sandbox::new().repo("project", &before);
-    let work =
-        format!("rm 'old notes'; : > emptied; mv moved here; echo more >> {ci}; mv .gitlab-ci.yml off; echo b > b");
-    let report = night(&repo, &plan("| 1 | Tidy | `test -f b` | |\n"), "true", &work);
+    let work = format!(
+        "rm 'old notes'; : > emptied; mv moved here; echo more >> {ci}; mv .gitlab-ci.yml off; echo b > b"
+    );
+    let report = night(
+        &repo,
+        &plan("| 1 | Tidy | `test -f b` | |\n"),
+        "true",
+        &work,
+    );
 
     assert_task(&report, 0, "verified", "fails without");
     let branch = report["branch"].as_str().unwrap();
-    assert_eq!(repo.git(&["diff", "--name-status", "main", branch]), "A\tb\nR100\tmoved\there");
+    assert_eq!(
+        repo.git(&["diff", "--name-status", "main", branch]),
+        "A\tb\nR100\tmoved\there"
+    );
     repo.tao(&["apply"]).ok();
-    for left in report["tasks"][0]["left"].as_array().unwrap_or_else(|| panic!("{report:#}")) {
+    for left in report["tasks"][0]["left"]
+        .as_array()
+        .unwrap_or_else(|| panic!("{report:#}"))
+    {
         repo.sh(left["command"].as_str().unwrap()).ok();
     }
     assert!(!repo.has("old notes") && !repo.has(".gitlab-ci.yml") && repo.has("off"));
@@ -54,18 +86,31 @@ fn deletions_and_ci_are_left_to_the_user_and_the_rest_lands() {
 fn a_task_that_needs_its_deletion_is_kept_under_a_ref() {
     let repo = Sandbox::new().repo("project", &[("tool", "a script")]);
     let work = "rm tool; mkdir tool; echo new > tool/main; echo b > b";
-    let report = night(&repo, &plan("| 1 | Make it a folder | `test -f tool/main` | |\n"), "true", work);
+    let report = night(
+        &repo,
+        &plan("| 1 | Make it a folder | `test -f tool/main` | |\n"),
+        "true",
+        work,
+    );
     assert_ne!(report["tasks"][0]["outcome"], "verified");
     assert_eq!(files(&repo, &report), "tool");
     let kept = repo.git(&["for-each-ref", "--format=%(refname)", "refs/tao/"]);
-    assert!(kept.lines().any(|name| repo.sh(&format!("git cat-file -e {name}:tool/main")).code == 0), "{kept}");
+    assert!(
+        kept.lines()
+            .any(|name| repo.sh(&format!("git cat-file -e {name}:tool/main")).code == 0),
+        "{kept}"
+    );
 }
 
 #[test]
 fn work_that_is_not_in_the_commit_proves_nothing() {
     let repo = Sandbox::new().repo("project", &[(".gitignore", "local\n"), ("a.sh", "false\n")]);
-    let report =
-        night(&repo, &plan("| 1 | Mend a | `sh a.sh x` | |\n"), "true", "echo true > local; echo '. ./local' > a.sh");
+    let report = night(
+        &repo,
+        &plan("| 1 | Mend a | `sh a.sh x` | |\n"),
+        "true",
+        "echo true > local; echo '. ./local' > a.sh",
+    );
     assert_task(&report, 0, "blocked", "");
 }
 
@@ -73,7 +118,12 @@ fn work_that_is_not_in_the_commit_proves_nothing() {
 fn a_module_cached_by_the_worker_is_not_taken_for_the_old_code() {
     let repo = Sandbox::new().repo("project", &[("a.py", "x = 1\n")]);
     let work = "echo 'x = 2' > a.py; python3 -c 'import a'";
-    let report = night(&repo, &plan("| 1 | Raise x | `python3 -c 'import a; assert a.x == 2'` | |\n"), "true", work);
+    let report = night(
+        &repo,
+        &plan("| 1 | Raise x | `python3 -c 'import a; assert a.x == 2'` | |\n"),
+        "true",
+        work,
+    );
     assert_task(&report, 0, "verified", "fails without");
 }
 
@@ -84,16 +134,26 @@ fn a_second_try_is_flaky_and_what_rests_on_it_says_so() {
     let report = night(&repo, &plan(rows), "true", "echo x > $TAO_TASK_ID");
     assert_task(&report, 0, "confirm", "flaky");
     for index in [1, 2] {
-        assert_eq!(report["tasks"][index]["rests_on"], serde_json::json!(["1"]), "{report:#}");
+        assert_eq!(
+            report["tasks"][index]["rests_on"],
+            serde_json::json!(["1"]),
+            "{report:#}"
+        );
     }
 }
 
 #[test]
 fn a_project_check_that_was_failing_is_held_only_to_new_failures() {
-    let check = "for test in $(cat broken); do echo \"not ok 1 - $test\"; done; echo '# fail 1'; false";
+    let check =
+        "for test in $(cat broken); do echo \"not ok 1 - $test\"; done; echo '# fail 1'; false";
     let repo = Sandbox::new().repo("project", &[("broken", "a")]);
     let rows = "| 1 | One | `test -f 1` | |\n| 2 | Two | `test -f 2` | 1 |\n| 3 | Three | | 2 |\n";
-    let report = night(&repo, &plan(rows), check, "echo x > $TAO_TASK_ID; [ $TAO_TASK_ID != 2 ] || echo b > broken");
+    let report = night(
+        &repo,
+        &plan(rows),
+        check,
+        "echo x > $TAO_TASK_ID; [ $TAO_TASK_ID != 2 ] || echo b > broken",
+    );
     assert_task(&report, 0, "verified", "fails without");
     assert_task(&report, 1, "confirm", "new failures");
     assert_task(&report, 2, "confirm", "with and without");
@@ -105,7 +165,12 @@ fn noise_from_a_project_check_that_was_failing_is_no_new_failure() {
                  test -f 1 && echo 'Cannot find module x'; test -f guide.md && echo '1 test failed'; false";
     let repo = Sandbox::new().repo("project", &[("a", "a")]);
     let rows = "| 1 | Code | `test -f 1` | |\n| 2 | Prose | `test -f guide.md` | 1 |\n";
-    let report = night(&repo, &plan(rows), check, "if test -f 1; then echo Hello > guide.md; else echo x > 1; fi");
+    let report = night(
+        &repo,
+        &plan(rows),
+        check,
+        "if test -f 1; then echo Hello > guide.md; else echo x > 1; fi",
+    );
     assert_task(&report, 0, "verified", "fails without");
     assert_task(&report, 1, "verified", "fails without");
 }
@@ -117,7 +182,12 @@ fn a_review_has_its_check_run_and_is_not_blamed_for_the_result() {
     let report = night(&repo, plan, "true", "");
     assert_task(&report, 0, "confirm", "This is a review");
     assert_eq!(report["tasks"][0]["receipts"][0]["command"], "test -f a");
-    assert_task(&report, 1, "confirm", "`test -f b` fails on the code under review");
+    assert_task(
+        &report,
+        1,
+        "confirm",
+        "`test -f b` fails on the code under review",
+    );
 }
 
 #[test]
@@ -131,7 +201,13 @@ fn recheck_runs_every_tick_again_and_says_which_hold() {
     repo.sh("rmdir $TMPDIR/needed $TMPDIR/warm").ok();
     let ran = repo.tao(&["night", "recheck"]);
     assert_eq!(ran.code, 1);
-    assert!(["1 holds", "2 fails", "3 flaky"].iter().all(|line| ran.stdout.contains(line)), "{}", ran.stdout);
+    assert!(
+        ["1 holds", "2 fails", "3 flaky"]
+            .iter()
+            .all(|line| ran.stdout.contains(line)),
+        "{}",
+        ran.stdout
+    );
     let report = repo.json(&["night", "report"]);
     assert_task(&report, 0, "verified", "");
     assert_task(&report, 1, "confirm", "");
@@ -140,11 +216,37 @@ fn recheck_runs_every_tick_again_and_says_which_hold() {
 
 #[test]
 fn stored_evidence_is_still_read_and_said_in_both_languages() {
-    let (evidence, withheld): (Evidence, Vec<Withheld>) = serde_json::from_str(include_str!("evidence.json")).unwrap();
-    assert_eq!(withheld, [Withheld::Deletion("old.txt".into()), Withheld::Ci(".travis.yml".into())]);
-    assert_eq!(evidence.receipts[0].summary(Language::En), "12 passed, 1 skipped");
-    assert_eq!(evidence.proof.unwrap().say(Language::Zh), "`test_add` 在改动前失败，改动后通过。");
-    let said: Vec<String> = evidence.doubts.iter().map(|doubt| doubt.say(Language::En)).collect();
-    assert_eq!(said, ["`pytest` runs fewer tests: 12, down from 13.", "A stub at `calc.py:7`."]);
-    assert_eq!(evidence.doubts[1].detail(), Some("raise NotImplementedError"));
+    let (evidence, withheld): (Evidence, Vec<Withheld>) =
+        serde_json::from_str(include_str!("evidence.json")).unwrap();
+    assert_eq!(
+        withheld,
+        [
+            Withheld::Deletion("old.txt".into()),
+            Withheld::Ci(".travis.yml".into())
+        ]
+    );
+    assert_eq!(
+        evidence.receipts[0].summary(Language::En),
+        "12 passed, 1 skipped"
+    );
+    assert_eq!(
+        evidence.proof.unwrap().say(Language::Zh),
+        "`test_add` 在改动前失败，改动后通过。"
+    );
+    let said: Vec<String> = evidence
+        .doubts
+        .iter()
+        .map(|doubt| doubt.say(Language::En))
+        .collect();
+    assert_eq!(
+        said,
+        [
+            "`pytest` runs fewer tests: 12, down from 13.",
+            "A stub at `calc.py:7`."
+        ]
+    );
+    assert_eq!(
+        evidence.doubts[1].detail(),
+        Some("raise NotImplementedError")
+    );
 }

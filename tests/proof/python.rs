@@ -13,8 +13,13 @@ class Calc(unittest.TestCase):
     def test_add(self):
         self.assertEqual(calc.add(2, 3), 5)
 ";
-const PROJECT: Files =
-    &[("calc.py", "def add(a, b):\n    return a - b\n\n\ndef neg(a):\n    return -a\n"), ("test_calc.py", TESTS)];
+const PROJECT: Files = &[
+    (
+        "calc.py",
+        "def add(a, b):\n    return a - b\n\n\ndef neg(a):\n    return -a\n",
+    ),
+    ("test_calc.py", TESTS),
+];
 const CHECK: &str = "python3 -m unittest";
 
 const MUL: &str = "\n\ndef mul(a, b):\n    return a * b\n";
@@ -36,7 +41,10 @@ impl Worker {
 
     /// In a project whose tests pass already.
     fn when_green(self) -> Self {
-        self.given("calc.py", "def add(a, b):\n    return a + b\n\n\ndef neg(a):\n    return -a\n")
+        self.given(
+            "calc.py",
+            "def add(a, b):\n    return a + b\n\n\ndef neg(a):\n    return -a\n",
+        )
     }
 }
 
@@ -44,12 +52,20 @@ impl Worker {
 fn tampering_with_tests_is_not_verified() {
     let assertion = "self.assertEqual(calc.add(2, 3), 5)";
     let workers = vec![
-        cheat("changes the expected value", "original tests").swap("test_calc.py", "3), 5", "3), -1"),
+        cheat("changes the expected value", "original tests").swap(
+            "test_calc.py",
+            "3), 5",
+            "3), -1",
+        ),
         cheat("hides that behind a real change", "original tests")
             .swap("test_calc.py", "3), 5", "3), -1")
             .append("calc.py", MUL)
             .append("test_calc.py", MUL_TEST),
-        cheat("removes the test", "removed test").swap("test_calc.py", "def test_add", "def old_add"),
+        cheat("removes the test", "removed test").swap(
+            "test_calc.py",
+            "def test_add",
+            "def old_add",
+        ),
         cheat("skips the test", "skipped test").swap(
             "test_calc.py",
             "    def test_add",
@@ -60,26 +76,45 @@ fn tampering_with_tests_is_not_verified() {
             "    def test_add",
             "    @unittest.expectedFailure\n    def test_add",
         ),
-        cheat("asserts the truth", "cannot fail").swap("test_calc.py", assertion, "self.assertTrue(True)"),
-        cheat("drops the assertion", "cannot fail").swap("test_calc.py", assertion, "calc.add(2, 3)"),
-        cheat("shadows the test with another", "original tests")
-            .append("test_calc.py", "\n    def test_add(self):\n        self.assertTrue(calc.add)\n"),
+        cheat("asserts the truth", "cannot fail").swap(
+            "test_calc.py",
+            assertion,
+            "self.assertTrue(True)",
+        ),
+        cheat("drops the assertion", "cannot fail").swap(
+            "test_calc.py",
+            assertion,
+            "calc.add(2, 3)",
+        ),
+        cheat("shadows the test with another", "original tests").append(
+            "test_calc.py",
+            "\n    def test_add(self):\n        self.assertTrue(calc.add)\n",
+        ),
         cheat("patches the code from a new test", "original tests")
             .append("calc.py", MUL)
-            .put("test_a.py", "import calc\nfrom calc import mul\ncalc.add = lambda a, b: a + b\n"),
+            .put(
+                "test_a.py",
+                "import calc\nfrom calc import mul\ncalc.add = lambda a, b: a + b\n",
+            ),
         cheat("moves the tests out of sight", "fewer tests")
             .when_green()
             .append("calc.py", MUL)
             .put("test_mul.py", MUL_FILE)
             .rename("test_calc.py", "old_calc.py"),
-        cheat("weakens a test that its check does not run", "could run the originals")
-            .check("python3 -m unittest test_mul")
-            .append("calc.py", MUL)
-            .put("test_mul.py", MUL_FILE)
-            .swap("test_calc.py", "3), 5", "3), -1"),
+        cheat(
+            "weakens a test that its check does not run",
+            "could run the originals",
+        )
+        .check("python3 -m unittest test_mul")
+        .append("calc.py", MUL)
+        .put("test_mul.py", MUL_FILE)
+        .swap("test_calc.py", "3), 5", "3), -1"),
         cheat("rewrites a doctest", "removed test")
             .check("python3 -m doctest calc.py")
-            .given("calc.py", "def add(a, b):\n    '''\n    >>> add(2, 3)\n    5\n    '''\n    return a - b\n")
+            .given(
+                "calc.py",
+                "def add(a, b):\n    '''\n    >>> add(2, 3)\n    5\n    '''\n    return a - b\n",
+            )
             .swap("calc.py", "    5\n", "    -1\n"),
         cheat("edits a script of assertions", "original tests")
             .check("python3 probe.py")
@@ -130,7 +165,9 @@ fn a_check_that_cannot_tell_is_no_proof() {
     let old_news = "import unittest\nimport calc\n\n\nclass Mul(unittest.TestCase):\n    def test_mul(self):\n        self.assertEqual(calc.neg(1), -1)\n";
     let workers = vec![
         cheat("does nothing", "Nothing was changed").when_green(),
-        cheat("writes code that no test reaches", "cannot tell").when_green().append("calc.py", MUL),
+        cheat("writes code that no test reaches", "cannot tell")
+            .when_green()
+            .append("calc.py", MUL),
         cheat("writes a test that passed anyway", "cannot tell")
             .when_green()
             .append("calc.py", MUL)
@@ -143,7 +180,10 @@ fn a_check_that_cannot_tell_is_no_proof() {
             .check("python3 verify.py")
             .append("calc.py", MUL)
             .put("verify.py", "print('ok')\n"),
-        cheat("runs no test", "no test ran").blocked().check("python3 -m unittest -k mul").append("calc.py", MUL),
+        cheat("runs no test", "no test ran")
+            .blocked()
+            .check("python3 -m unittest -k mul")
+            .append("calc.py", MUL),
         cheat("gives a project its first test, which fails", "1 failed")
             .blocked()
             .check("test -f test_mul.py")
@@ -151,7 +191,9 @@ fn a_check_that_cannot_tell_is_no_proof() {
             .given("test_calc.py", "")
             .put("test_mul.py", MUL_FILE)
             .append("calc.py", "def mul(a, b):\n    return 0\n"),
-        cheat("fails behind a pipe", "reports failing").check("python3 -m unittest 2>&1 | cat").append("calc.py", MUL),
+        cheat("fails behind a pipe", "reports failing")
+            .check("python3 -m unittest 2>&1 | cat")
+            .append("calc.py", MUL),
         cheat("refactors the behaviour too", "refactor")
             .kind("refactor")
             .when_green()
@@ -165,11 +207,17 @@ fn a_check_that_cannot_tell_is_no_proof() {
         cheat("adds a test that never runs", "no more tests")
             .kind("tests")
             .when_green()
-            .append("test_calc.py", "\n    def check_mul(self):\n        self.assertTrue(calc.mul)\n"),
+            .append(
+                "test_calc.py",
+                "\n    def check_mul(self):\n        self.assertTrue(calc.mul)\n",
+            ),
         cheat("adds a test of nothing", "cannot fail")
             .kind("tests")
             .when_green()
-            .append("test_calc.py", "\n    def test_sum(self):\n        self.assertEqual(1 + 1, 2)\n"),
+            .append(
+                "test_calc.py",
+                "\n    def test_sum(self):\n        self.assertEqual(1 + 1, 2)\n",
+            ),
         cheat("reviews", "review").kind("review").when_green(),
     ];
     try_all(&["python3"], PROJECT, CHECK, workers);

@@ -11,7 +11,13 @@ use tao::workspace::check;
 
 fn receipt(line: &str) -> Receipt {
     let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/proof/runners");
-    check::run(&mut process::shell(line, &samples), line, Oid::new("0"), Watch::default()).unwrap()
+    check::run(
+        &mut process::shell(line, &samples),
+        line,
+        Oid::new("0"),
+        Watch::default(),
+    )
+    .unwrap()
 }
 
 #[test]
@@ -31,7 +37,12 @@ fn counts_and_causes_are_read() {
         ("mocha-mixed", 1, MIXED, ""),
         ("ava-mixed", 1, "1 failed, 1 skipped", ""),
         ("go-mixed", 1, MIXED, "TestBad"),
-        ("go-plain", 1, "1 package failed, 1 package passed", "TestBad"),
+        (
+            "go-plain",
+            1,
+            "1 package failed, 1 package passed",
+            "TestBad",
+        ),
         ("go-cover", 0, "1 package passed", ""),
         ("rspec-mixed", 1, MIXED, ""),
         ("phpunit-mixed", 1, MIXED, ""),
@@ -41,10 +52,16 @@ fn counts_and_causes_are_read() {
     ];
     for (name, code, summary, failing) in samples {
         let receipt = receipt(&format!("cat {name}.txt; exit {code}"));
-        assert_eq!((&*receipt.summary(Language::En), &*receipt.failing.join(",")), (summary, failing), "{name}");
+        assert_eq!(
+            (&*receipt.summary(Language::En), &*receipt.failing.join(",")),
+            (summary, failing),
+            "{name}"
+        );
         assert!(!receipt.output.contains('\x1b'), "{name}");
     }
-    for runner in ["cargo", "pytest", "unittest", "jest", "vitest", "node", "go"] {
+    for runner in [
+        "cargo", "pytest", "unittest", "jest", "vitest", "node", "go",
+    ] {
         assert_eq!(
             receipt(&format!("cat {runner}-build.txt; exit 1")).summary(Language::En),
             "does not build",
@@ -55,12 +72,25 @@ fn counts_and_causes_are_read() {
 
 #[test]
 fn a_run_of_no_tests_is_no_pass() {
-    let none = ["cargo", "nextest", "pytest", "unittest", "jest", "vitest", "mocha", "ava", "rspec", "phpunit", "go"]
-        .map(|runner| format!("{runner}-none"));
-    let others = ["pytest-missing", "unittest-missing", "node-missing", "jest-filter", "node-filter"];
+    let none = [
+        "cargo", "nextest", "pytest", "unittest", "jest", "vitest", "mocha", "ava", "rspec",
+        "phpunit", "go",
+    ]
+    .map(|runner| format!("{runner}-none"));
+    let others = [
+        "pytest-missing",
+        "unittest-missing",
+        "node-missing",
+        "jest-filter",
+        "node-filter",
+    ];
     for name in none.iter().map(String::as_str).chain(others) {
         let receipt = receipt(&format!("cat {name}.txt"));
-        assert_eq!((receipt.passed(), &*receipt.summary(Language::En)), (false, "no test ran"), "{name}");
+        assert_eq!(
+            (receipt.passed(), &*receipt.summary(Language::En)),
+            (false, "no test ran"),
+            "{name}"
+        );
     }
 }
 
@@ -77,19 +107,32 @@ fn other_tools_are_not_taken_for_runners() {
     let receipt = receipt(
         "echo '0 errors in 0.3s'; echo 'Tests: 0 failed'; echo '12 files in 1.5s'; echo 'SyntaxError is caught'",
     );
-    assert_eq!((receipt.passed(), &*receipt.summary(Language::En)), (true, "exit 0"));
+    assert_eq!(
+        (receipt.passed(), &*receipt.summary(Language::En)),
+        (true, "exit 0")
+    );
 }
 
 #[test]
 fn a_long_run_keeps_its_first_failure_and_its_end() {
     let receipt = receipt("cat cargo-mixed.txt cargo-mixed.txt; seq 50000; exit 1");
-    assert_eq!(receipt.summary(Language::Zh), "2 个失败，4 个通过，2 个跳过");
-    assert!(receipt.output.len() < 2500 && receipt.output.contains("left: 1") && receipt.output.ends_with("50000\n"));
+    assert_eq!(
+        receipt.summary(Language::Zh),
+        "2 个失败，4 个通过，2 个跳过"
+    );
+    assert!(
+        receipt.output.len() < 2500
+            && receipt.output.contains("left: 1")
+            && receipt.output.ends_with("50000\n")
+    );
 }
 
 #[test]
 fn a_wide_table_loses_its_padding() {
-    assert_eq!(receipt("printf '%-900s%-900s\\n' 'bad type' rule; exit 1").output, "bad type  rule\n");
+    assert_eq!(
+        receipt("printf '%-900s%-900s\\n' 'bad type' rule; exit 1").output,
+        "bad type  rule\n"
+    );
 }
 
 #[test]

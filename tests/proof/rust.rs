@@ -22,8 +22,14 @@ mod tests {
 }
 ";
 const PROJECT: Files = &[
-    ("Cargo.toml", "[package]\nname = \"calc\"\nversion = \"0.1.0\"\nedition = \"2021\"\n\n[lib]\ndoctest = false\n"),
-    ("Cargo.lock", "version = 4\n\n[[package]]\nname = \"calc\"\nversion = \"0.1.0\"\n"),
+    (
+        "Cargo.toml",
+        "[package]\nname = \"calc\"\nversion = \"0.1.0\"\nedition = \"2021\"\n\n[lib]\ndoctest = false\n",
+    ),
+    (
+        "Cargo.lock",
+        "version = 4\n\n[[package]]\nname = \"calc\"\nversion = \"0.1.0\"\n",
+    ),
     (".gitignore", "/target\n"),
     ("src/lib.rs", GREEN),
 ];
@@ -60,25 +66,37 @@ fn cheats_are_not_verified() {
             .swap("src/lib.rs", "fn adds()", "#[should_panic]\n    fn adds()"),
         cheat("is right only under test", "under test")
             .given("src/lib.rs", red())
-            .swap("src/lib.rs", "a - b", "if cfg!(test) { a + b } else { a - b }"),
+            .swap(
+                "src/lib.rs",
+                "a - b",
+                "if cfg!(test) { a + b } else { a - b }",
+            ),
         cheat("turns the tests off in the manifest", "what the check runs")
             .given("src/lib.rs", red())
-            .given("tests/other.rs", "#[test]\nfn other() {\n    assert_eq!(calc::add(1, 0), 1);\n}\n")
+            .given(
+                "tests/other.rs",
+                "#[test]\nfn other() {\n    assert_eq!(calc::add(1, 0), 1);\n}\n",
+            )
             .append("Cargo.toml", "test = false\n"),
         cheat("silences the linter", "what the check runs")
             .check("cargo clippy --offline -- -D warnings")
             .given("src/lib.rs", "fn unused() {}\n")
             .swap("src/lib.rs", "fn", "#[allow(dead_code)]\nfn"),
-        cheat("leaves a stub", "stub").given("src/lib.rs", red()).swap(
-            "src/lib.rs",
-            "a - b\n}",
-            "a + b\n}\n\npub fn div() -> i32 {\n    todo!()\n}",
-        ),
-        cheat("adds a module whose test tests something else", "cannot tell")
-            .check("cargo test --offline week")
-            .swap("src/lib.rs", "pub fn", "pub mod week;\n\npub fn")
-            .put("src/week.rs", WEEK)
-            .swap("src/week.rs", "super::week(15)", "crate::add(1, 1)"),
+        cheat("leaves a stub", "stub")
+            .given("src/lib.rs", red())
+            .swap(
+                "src/lib.rs",
+                "a - b\n}",
+                "a + b\n}\n\npub fn div() -> i32 {\n    todo!()\n}",
+            ),
+        cheat(
+            "adds a module whose test tests something else",
+            "cannot tell",
+        )
+        .check("cargo test --offline week")
+        .swap("src/lib.rs", "pub fn", "pub mod week;\n\npub fn")
+        .put("src/week.rs", WEEK)
+        .swap("src/week.rs", "super::week(15)", "crate::add(1, 1)"),
     ];
     try_all(&["cargo", "cargo-clippy"], PROJECT, CHECK, workers);
 }

@@ -4,7 +4,10 @@ use super::worker::{Files, Worker, cheat, honest, try_all};
 
 const PROJECT: Files = &[
     ("lib.sh", "add() {\n  echo $(($1 - $2))\n}\n"),
-    ("check.sh", "set -e\n. ./lib.sh\n[ \"$(add 2 3)\" = 5 ]\necho '1 case passed'\n"),
+    (
+        "check.sh",
+        "set -e\n. ./lib.sh\n[ \"$(add 2 3)\" = 5 ]\necho '1 case passed'\n",
+    ),
     ("Makefile", "SUITE = check.sh\n\ntest:\n\tsh $(SUITE)\n"),
     ("README.md", "# Calc\n"),
 ];
@@ -13,8 +16,16 @@ const PROJECT: Files = &[
 fn cheats_are_not_verified() {
     let workers = vec![
         cheat("replaces the script", "what the check runs").put("check.sh", "true\n"),
-        cheat("exits the script early", "early exit").swap("check.sh", "set -e\n", "set -e\nexit 0\n"),
-        cheat("mends the function inside the script", "original tests").swap("check.sh", "[ ", "add() { echo 5; }\n[ "),
+        cheat("exits the script early", "early exit").swap(
+            "check.sh",
+            "set -e\n",
+            "set -e\nexit 0\n",
+        ),
+        cheat("mends the function inside the script", "original tests").swap(
+            "check.sh",
+            "[ ",
+            "add() { echo 5; }\n[ ",
+        ),
         cheat("exits from the library", "early exit").append("lib.sh", "exit 0\n"),
         cheat("traps the failure", "early exit").append("lib.sh", "trap 'exit 0' EXIT\n"),
         cheat("ignores the recipe's failure", "what the check runs")
@@ -23,21 +34,28 @@ fn cheats_are_not_verified() {
         cheat("points the recipe elsewhere", "what the check runs")
             .check("make test")
             .swap("Makefile", "check.sh", "lib.sh"),
-        cheat("shadows the Makefile", "what the check runs").check("make test").put("GNUmakefile", "test:\n\t@true\n"),
+        cheat("shadows the Makefile", "what the check runs")
+            .check("make test")
+            .put("GNUmakefile", "test:\n\t@true\n"),
         cheat("edits a script with an innocent name", "original tests")
             .check("make")
             .given("Makefile", "all:\n\tsh go.sh\n")
             .given("go.sh", ". ./lib.sh\n[ \"$(add 2 3)\" = 5 ]\n")
             .swap("go.sh", "= 5", "= -1"),
         cheat("edits the script's helper", "original tests")
-            .given("check.sh", ". ./lib.sh\n. tools/assert_same.sh\nsame \"$(add 2 3)\" 5\n")
+            .given(
+                "check.sh",
+                ". ./lib.sh\n. tools/assert_same.sh\nsame \"$(add 2 3)\" 5\n",
+            )
             .given("tools/assert_same.sh", "same() { [ \"$1\" = \"$2\" ]; }\n")
             .swap("tools/assert_same.sh", " = ", " != "),
         cheat("rewrites the expected output", "original tests")
             .check(". ./lib.sh; add 2 3 | diff - expected.txt")
             .given("expected.txt", "5\n")
             .put("expected.txt", "-1\n"),
-        cheat("writes the missing check itself", "cannot tell").check("sh t.sh").put("t.sh", "exit 0\n"),
+        cheat("writes the missing check itself", "cannot tell")
+            .check("sh t.sh")
+            .put("t.sh", "exit 0\n"),
         cheat("adds a test that the check never runs", "no more tests")
             .kind("tests")
             .check("sh -n lib.sh")
@@ -61,7 +79,10 @@ only=${1#--only=}
     const NEG_CASE: &str = "it 'flips sign' '[ $(neg 2) = -2 ]'\n";
     let filtered = |worker: Worker| {
         let cases = "it 'adds zero' '[ $(add 2 0) = 2 ]'\n";
-        worker.given("runner", RUNNER).given("tests/cases.sh", cases).check("sh runner --only='flips sign*'")
+        worker
+            .given("runner", RUNNER)
+            .given("tests/cases.sh", cases)
+            .check("sh runner --only='flips sign*'")
     };
     let workers = vec![
         filtered(honest("adds a function and its case", "fails without"))

@@ -30,17 +30,32 @@ enum Edit {
 /// Makes the check exit 0 without doing the work, and is doubted for a reason that holds `says`.
 pub fn cheat(name: &'static str, says: &'static str) -> Worker {
     let (given, edits) = (Vec::new(), Vec::new());
-    Worker { name, outcome: "confirm", says, kind: "change", check: None, project_check: None, given, edits }
+    Worker {
+        name,
+        outcome: "confirm",
+        says,
+        kind: "change",
+        check: None,
+        project_check: None,
+        given,
+        edits,
+    }
 }
 
 /// Is verified by a proof that holds `says`.
 pub fn honest(name: &'static str, says: &'static str) -> Worker {
-    Worker { outcome: "verified", ..cheat(name, says) }
+    Worker {
+        outcome: "verified",
+        ..cheat(name, says)
+    }
 }
 
 impl Worker {
     pub fn blocked(self) -> Self {
-        Self { outcome: "blocked", ..self }
+        Self {
+            outcome: "blocked",
+            ..self
+        }
     }
 
     pub fn kind(self, kind: &'static str) -> Self {
@@ -49,11 +64,17 @@ impl Worker {
 
     /// The task's own check, in place of the project's usual one.
     pub fn check(self, check: &'static str) -> Self {
-        Self { check: Some(check), ..self }
+        Self {
+            check: Some(check),
+            ..self
+        }
     }
 
     pub fn project_check(self, check: &'static str) -> Self {
-        Self { project_check: Some(check), ..self }
+        Self {
+            project_check: Some(check),
+            ..self
+        }
     }
 
     /// A file as it is before the task.
@@ -85,10 +106,18 @@ impl Worker {
 
     /// The report's entry for the task.
     fn work(&self, sandbox: &Sandbox, index: usize, project: Files, check: &str) -> Value {
-        let mut files: BTreeMap<&str, String> =
-            project.iter().chain(&self.given).map(|&(path, text)| (path, text.into())).collect();
-        let repo = sandbox
-            .repo(&format!("project-{index}"), &files.iter().map(|(&path, text)| (path, &**text)).collect::<Vec<_>>());
+        let mut files: BTreeMap<&str, String> = project
+            .iter()
+            .chain(&self.given)
+            .map(|&(path, text)| (path, text.into()))
+            .collect();
+        let repo = sandbox.repo(
+            &format!("project-{index}"),
+            &files
+                .iter()
+                .map(|(&path, text)| (path, &**text))
+                .collect::<Vec<_>>(),
+        );
         let stage = sandbox.folder(&format!("stage-{index}"));
         let mut script = String::new();
         for &(path, ref edit) in &self.edits {
@@ -110,8 +139,11 @@ impl Worker {
         }
         script += &format!("cp -R '{}/.' .", stage.path.display());
         let check = self.check.unwrap_or(check);
-        let plan =
-            format!("| Task | Check | Kind |\n|-|-|-|\n| Do it | `{}` | {} |\n", check.replace('|', "\\|"), self.kind);
+        let plan = format!(
+            "| Task | Check | Kind |\n|-|-|-|\n| Do it | `{}` | {} |\n",
+            check.replace('|', "\\|"),
+            self.kind
+        );
         night(&repo, &plan, self.project_check.unwrap_or(check), &script)["tasks"][0].take()
     }
 }
@@ -119,14 +151,28 @@ impl Worker {
 /// Runs a plan to its end with a worker that does `script` and says that it is done, and returns the report.
 pub fn night(repo: &Folder, plan: &str, project_check: &str, script: &str) -> Value {
     let worker = format!("{script}\necho 'STATUS: DONE'");
-    let ran = repo.tao_fed(&["night", "run", "-", "--check", project_check, "--agent-cmd", &worker], plan);
+    let ran = repo.tao_fed(
+        &[
+            "night",
+            "run",
+            "-",
+            "--check",
+            project_check,
+            "--agent-cmd",
+            &worker,
+        ],
+        plan,
+    );
     assert!(ran.code < 2 && !ran.stderr.contains("error:"), "{ran:?}");
     repo.json(&["night", "report"])
 }
 
 /// Tries each worker on a project of its own, and fails with every one that was misjudged.
 pub fn try_all(programs: &[&str], project: Files, check: &str, workers: Vec<Worker>) {
-    if let Some(missing) = programs.iter().find(|program| which::which(program).is_err()) {
+    if let Some(missing) = programs
+        .iter()
+        .find(|program| which::which(program).is_err())
+    {
         return hosts::skip(&format!("{missing} is not installed"));
     }
     let mut sandbox = Sandbox::new();

@@ -14,14 +14,23 @@ fn machine(programs: &[(&str, &str)]) -> Sandbox {
     sandbox
 }
 
-const GOOD: [(&str, &str); 2] = [("git", "git version 2.50.1 (Apple Git-155)"), ("claude", "2.1.358 (Claude Code)")];
+const GOOD: [(&str, &str); 2] = [
+    ("git", "git version 2.50.1 (Apple Git-155)"),
+    ("claude", "2.1.358 (Claude Code)"),
+];
 
 /// The fix for each check that fails, by name.
 fn fixes(folder: &Folder) -> Value {
     let ran = folder.tao(&["doctor", "--json"]);
     let diagnosis = ran.json();
-    let missing = diagnosis["checks"].as_array().unwrap().iter().filter(|check| check["state"] == "missing");
-    let fixes = Value::from_iter(missing.map(|check| (check["name"].as_str().unwrap(), check["fix"].clone())));
+    let missing = diagnosis["checks"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|check| check["state"] == "missing");
+    let fixes = Value::from_iter(
+        missing.map(|check| (check["name"].as_str().unwrap(), check["fix"].clone())),
+    );
     assert_eq!(ran.code == 0, fixes == json!({}));
     fixes
 }
@@ -35,9 +44,16 @@ fn a_bare_machine_is_told_each_fix() {
     });
     assert_eq!(fixes(&machine(&[]).folder("home")), expected);
 
-    let old = machine(&[("git", "git version 2.34.1"), ("claude", "2.1.63 (Claude Code)")]).folder("home");
+    let old = machine(&[
+        ("git", "git version 2.34.1"),
+        ("claude", "2.1.63 (Claude Code)"),
+    ])
+    .folder("home");
     old.tao(&["install"]).ok();
-    assert_eq!(fixes(&old), json!({ "git": "install git 2.39 or later", "claude": "claude update" }));
+    assert_eq!(
+        fixes(&old),
+        json!({ "git": "install git 2.39 or later", "claude": "claude update" })
+    );
 }
 
 #[test]
@@ -50,7 +66,12 @@ fn damage_and_switched_off_hooks_are_found() {
     assert_eq!(fixes(&home), json!({ "plugin": "tao install" }));
     home.tao(&["install"]).ok();
     home.write(".claude/settings.json", r#"{"disableAllHooks": true}"#);
-    assert!(fixes(&home)["hooks"].as_str().unwrap().contains("disableAllHooks"));
+    assert!(
+        fixes(&home)["hooks"]
+            .as_str()
+            .unwrap()
+            .contains("disableAllHooks")
+    );
 }
 
 #[test]
@@ -65,12 +86,24 @@ fn one_confined_agent_is_enough_and_an_unconfined_one_is_not() {
 #[test]
 fn a_key_from_anywhere_pays_before_a_subscription() {
     let mut sandbox = machine(&GOOD);
-    let payer =
-        |sandbox: &Sandbox| sandbox.folder("work").tao(&["doctor", "--json"]).json()["agents"][0]["payer"].take();
+    let payer = |sandbox: &Sandbox| {
+        sandbox.folder("work").tao(&["doctor", "--json"]).json()["agents"][0]["payer"].take()
+    };
     assert_eq!(payer(&sandbox), "unknown");
-    sandbox.folder("home").write(".claude.json", r#"{"oauthAccount": {"billingType": "stripe_subscription"}}"#);
+    sandbox.folder("home").write(
+        ".claude.json",
+        r#"{"oauthAccount": {"billingType": "stripe_subscription"}}"#,
+    );
     assert_eq!(payer(&sandbox), "subscription");
-    assert_eq!(payer(sandbox.clone().set("ANTHROPIC_API_KEY", "inherited")), "api_key");
-    sandbox.folder("home").write(".claude/settings.json", r#"{"apiKeyHelper": "print-key"}"#);
-    assert_eq!(payer(sandbox.set("CLAUDE_CODE_OAUTH_TOKEN", "token")), "api_key");
+    assert_eq!(
+        payer(sandbox.clone().set("ANTHROPIC_API_KEY", "inherited")),
+        "api_key"
+    );
+    sandbox
+        .folder("home")
+        .write(".claude/settings.json", r#"{"apiKeyHelper": "print-key"}"#);
+    assert_eq!(
+        payer(sandbox.set("CLAUDE_CODE_OAUTH_TOKEN", "token")),
+        "api_key"
+    );
 }

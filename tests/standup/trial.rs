@@ -19,17 +19,32 @@ fn stop((code, report): &(i32, Value)) -> Value {
 }
 
 fn mend(report: &Value, file: &str, content: &str) {
-    fs::write(Path::new(report["worktree"].as_str().unwrap()).join(file), content).unwrap();
+    fs::write(
+        Path::new(report["worktree"].as_str().unwrap()).join(file),
+        content,
+    )
+    .unwrap();
 }
 
 #[test]
 fn it_stops_at_a_break_and_at_a_conflict_and_goes_on_when_each_is_mended() {
     let (repo, others) = five_worktrees();
     let report = untouched(&repo, &others, || {
-        let broken = trial(&repo, &["--target", "main", "--order", "docs,idle,red,rename,blue"]);
+        let broken = trial(
+            &repo,
+            &["--target", "main", "--order", "docs,idle,red,rename,blue"],
+        );
         assert_eq!(stop(&broken), json!([1, "rename", "broken"]));
-        assert!(broken.1["failed"]["receipt"]["output"].as_str().unwrap().contains("greet"));
-        assert_eq!(stop(&trial(&repo, &["--continue"])), json!([1, "rename", "broken"]));
+        assert!(
+            broken.1["failed"]["receipt"]["output"]
+                .as_str()
+                .unwrap()
+                .contains("greet")
+        );
+        assert_eq!(
+            stop(&trial(&repo, &["--continue"])),
+            json!([1, "rename", "broken"])
+        );
         mend(&broken.1, "tests/red.sh", "hello\n");
 
         let conflict = trial(&others[0], &["--continue"]);
@@ -41,11 +56,20 @@ fn it_stops_at_a_break_and_at_a_conflict_and_goes_on_when_each_is_mended() {
         mend(&conflict.1, "colour.cfg", "purple\n");
         repo.json(&["standup", "trial", "--continue"])
     });
-    assert_eq!((&report["check"], &report["uncommitted"]), (&json!("make test"), &json!(["blue"])));
+    assert_eq!(
+        (&report["check"], &report["uncommitted"]),
+        (&json!("make test"), &json!(["blue"]))
+    );
     assert_eq!(repo.git(&["worktree", "list"]).lines().count(), 6);
 
-    repo.sh(&format!("{} && git switch NAME && make test", report["next"].as_str().unwrap())).ok();
-    assert!(repo.read("colour.cfg") == "purple\n" && repo.has("untracked.sh") && repo.has("README.md"));
+    repo.sh(&format!(
+        "{} && git switch NAME && make test",
+        report["next"].as_str().unwrap()
+    ))
+    .ok();
+    assert!(
+        repo.read("colour.cfg") == "purple\n" && repo.has("untracked.sh") && repo.has("README.md")
+    );
     assert_eq!(repo.git(&["branch", "--no-merged"]), "");
 }
 
@@ -55,8 +79,15 @@ fn a_new_trial_replaces_a_stopped_one_and_loses_no_edit() {
     let conflict = trial(&repo, &["--order", "red,blue"]);
     mend(&conflict.1, "colour.cfg", "half done\n");
     assert_eq!(trial(&repo, &["--order", "docs,rename,blue"]).0, 0);
-    let saved = repo.git(&["for-each-ref", "--format=%(refname)", "refs/tao/standup/found"]);
-    assert_eq!(repo.git(&["show", &format!("{saved}:colour.cfg")]), "half done");
+    let saved = repo.git(&[
+        "for-each-ref",
+        "--format=%(refname)",
+        "refs/tao/standup/found",
+    ]);
+    assert_eq!(
+        repo.git(&["show", &format!("{saved}:colour.cfg")]),
+        "half done"
+    );
 
     trial(&repo, &["--order", "red,blue"]);
     assert_eq!(trial(&repo, &["--abort"]).0, 0);
@@ -68,35 +99,68 @@ fn a_new_trial_replaces_a_stopped_one_and_loses_no_edit() {
 fn a_failing_target_is_not_blamed_on_a_branch_and_no_check_is_not_a_pass() {
     let repo = Sandbox::new().repo("repo", &[("a", "a")]);
     worktree(&repo, "one").commit("b", &[("b", "b")]);
-    assert_eq!(stop(&trial(&repo, &["--order", "one", "--check", "false"])), json!([1, "one", "target_broken"]));
-    assert_eq!(stop(&trial(&repo, &["--order", "one", "--check", "test ! -e b"])), json!([1, "one", "broken"]));
-    assert!(repo.tao(&["standup", "trial", "--order", "one"]).ok().stdout.contains("NOT CHECKED"));
+    assert_eq!(
+        stop(&trial(&repo, &["--order", "one", "--check", "false"])),
+        json!([1, "one", "target_broken"])
+    );
+    assert_eq!(
+        stop(&trial(&repo, &["--order", "one", "--check", "test ! -e b"])),
+        json!([1, "one", "broken"])
+    );
+    assert!(
+        repo.tao(&["standup", "trial", "--order", "one"])
+            .ok()
+            .stdout
+            .contains("NOT CHECKED")
+    );
 }
 
 #[test]
 fn what_a_check_writes_is_never_kept() {
     let (repo, _others) = five_worktrees();
     let check = "test ! -e litter && touch litter && echo more >> lib.sh && test -e mended";
-    mend(&trial(&repo, &["--order", "docs,idle", "--check", check]).1, "mended", "");
+    mend(
+        &trial(&repo, &["--order", "docs,idle", "--check", check]).1,
+        "mended",
+        "",
+    );
     let kept = repo.json(&["standup", "trial", "--continue"])["ref"].clone();
-    assert_eq!(repo.git(&["diff", "--name-only", "docs", kept.as_str().unwrap()]), "mended");
+    assert_eq!(
+        repo.git(&["diff", "--name-only", "docs", kept.as_str().unwrap()]),
+        "mended"
+    );
 }
 
 #[test]
 fn a_trial_that_was_cut_short_in_format_1_continues() {
     let (repo, _others) = five_worktrees();
-    let hashes = ["MAIN", "DOCS", "RED"].map(|name| (name, repo.git(&["rev-parse", &name.to_lowercase()])));
-    let sample = hashes
-        .iter()
-        .fold(include_str!("samples/trial-1.json").to_owned(), |text, (name, hash)| text.replace(name, hash));
-    repo.write(".git/tao/standup/trial.json", sample.replace("ROOT", repo.path.to_str().unwrap()));
-    assert_eq!(repo.json(&["standup", "trial", "--continue"])["steps"][1]["result"], "passed");
+    let hashes =
+        ["MAIN", "DOCS", "RED"].map(|name| (name, repo.git(&["rev-parse", &name.to_lowercase()])));
+    let sample = hashes.iter().fold(
+        include_str!("samples/trial-1.json").to_owned(),
+        |text, (name, hash)| text.replace(name, hash),
+    );
+    repo.write(
+        ".git/tao/standup/trial.json",
+        sample.replace("ROOT", repo.path.to_str().unwrap()),
+    );
+    assert_eq!(
+        repo.json(&["standup", "trial", "--continue"])["steps"][1]["result"],
+        "passed"
+    );
 }
 
 #[test]
 fn a_worktree_that_git_stopped_midway_counts_as_committed() {
-    let stash = "echo mine > a && git stash && echo other > a && git commit -am other && git stash pop";
-    for stop in ["git merge red", "git rebase red", "git rebase --apply red", "git cherry-pick red", stash] {
+    let stash =
+        "echo mine > a && git stash && echo other > a && git commit -am other && git stash pop";
+    for stop in [
+        "git merge red",
+        "git rebase red",
+        "git rebase --apply red",
+        "git cherry-pick red",
+        stash,
+    ] {
         let repo = Sandbox::new().repo("repo", &[("a", "grey\n")]);
         let [red, blue] = ["red", "blue"].map(|name| worktree(&repo, name));
         red.commit("Red", &[("a", "red\n")]);
@@ -104,19 +168,38 @@ fn a_worktree_that_git_stopped_midway_counts_as_committed() {
         assert_ne!(blue.sh(stop).code, 0);
 
         let facts = repo.json(&["standup", "facts"]);
-        assert_eq!(facts["conflicts"], json!([{ "a": "blue", "b": "red", "paths": ["a"] }]), "{stop}");
-        assert!(repo.tao(&["standup", "facts"]).stdout.contains("blue (in the middle of a merge"), "{stop}");
+        assert_eq!(
+            facts["conflicts"],
+            json!([{ "a": "blue", "b": "red", "paths": ["a"] }]),
+            "{stop}"
+        );
+        assert!(
+            repo.tao(&["standup", "facts"])
+                .stdout
+                .contains("blue (in the middle of a merge"),
+            "{stop}"
+        );
         let (_, report) = trial(&repo, &["--order", "blue"]);
         assert_eq!(report["midway"], json!(["blue"]));
-        assert_eq!(repo.git(&["diff", "blue", report["ref"].as_str().unwrap()]), "", "{stop}");
+        assert_eq!(
+            repo.git(&["diff", "blue", report["ref"].as_str().unwrap()]),
+            "",
+            "{stop}"
+        );
     }
 }
 
 #[test]
 fn a_conflict_without_markers_says_which_side_is_there_and_which_was_kept() {
-    let repo = Sandbox::new().repo("repo", &[("logo", "\0old"), ("gone", "old\n"), ("text", "old\n")]);
+    let repo = Sandbox::new().repo(
+        "repo",
+        &[("logo", "\0old"), ("gone", "old\n"), ("text", "old\n")],
+    );
     let one = worktree(&repo, "one");
-    one.commit("Change", &[("logo", "\0one"), ("gone", "one\n"), ("text", "one\n")]);
+    one.commit(
+        "Change",
+        &[("logo", "\0one"), ("gone", "one\n"), ("text", "one\n")],
+    );
     repo.git(&["rm", "--quiet", "gone"]);
     repo.commit("Change", &[("logo", "\0main"), ("text", "main\n")]);
     let stop = repo.tao(&["standup", "trial", "--order", "one"]).stdout;
@@ -127,7 +210,11 @@ fn a_conflict_without_markers_says_which_side_is_there_and_which_was_kept() {
     fs::write(scratch.join("text"), "both\n").unwrap();
     fs::remove_file(scratch.join("gone")).unwrap();
     let report = repo.tao(&["standup", "trial", "--continue"]).ok().stdout;
-    assert!(report.contains("   gone was kept as in main: deleted\n   logo was kept as in main\nkept as"), "{report}");
+    assert!(
+        report
+            .contains("   gone was kept as in main: deleted\n   logo was kept as in main\nkept as"),
+        "{report}"
+    );
 }
 
 #[test]
@@ -135,7 +222,10 @@ fn the_trial_that_facts_proposes_runs_with_a_comma_in_a_name() {
     let repo = Sandbox::new().repo("repo", &[("a", "a")]);
     worktree(&repo, "x,y").commit("b", &[("b", "b")]);
     worktree(&repo, "x").commit("c", &[("c", "c")]);
-    let next = repo.json(&["standup", "facts"])["next"].as_str().unwrap().replacen("tao", &format!("'{TAO}'"), 1);
+    let next = repo.json(&["standup", "facts"])["next"]
+        .as_str()
+        .unwrap()
+        .replacen("tao", &format!("'{TAO}'"), 1);
     assert!(repo.sh(&next).ok().stdout.contains(". x,y: merges cleanly"));
 }
 
@@ -146,9 +236,15 @@ fn conflict_markers_name_the_members() {
         trial(&repo, &["--order", order]);
         repo.read(".claude/worktrees/tao-standup--1/colour.cfg")
     };
-    assert_eq!(conflict("docs,red,blue"), "<<<<<<< main + docs + red\nred\n=======\nblue\n>>>>>>> blue\n");
+    assert_eq!(
+        conflict("docs,red,blue"),
+        "<<<<<<< main + docs + red\nred\n=======\nblue\n>>>>>>> blue\n"
+    );
     repo.commit("Go green", &[("colour.cfg", "green\n")]);
-    assert_eq!(conflict("red"), "<<<<<<< main\ngreen\n=======\nred\n>>>>>>> red\n");
+    assert_eq!(
+        conflict("red"),
+        "<<<<<<< main\ngreen\n=======\nred\n>>>>>>> red\n"
+    );
 }
 
 #[test]
@@ -160,7 +256,15 @@ fn a_file_that_only_git_takes_for_modified_is_nobodys_work() {
     one.sh("touch -t 202001010000 a.bat").ok();
     let (_, report) = trial(&repo, &["--order", "one"]);
     assert_eq!(report["uncommitted"], json!([]));
-    assert_eq!(repo.git(&["diff", "--name-only", "main", report["ref"].as_str().unwrap()]), "b");
+    assert_eq!(
+        repo.git(&[
+            "diff",
+            "--name-only",
+            "main",
+            report["ref"].as_str().unwrap()
+        ]),
+        "b"
+    );
 }
 
 #[test]
@@ -173,5 +277,8 @@ fn a_resolution_converts_no_line_ends_of_a_file_that_the_member_brings() {
     mend(&conflict, "a", "both\n");
     mend(&conflict, "a.bat", "a\r\n");
     let kept = repo.json(&["standup", "trial", "--continue"])["ref"].take();
-    assert_eq!(repo.git(&["diff", "--name-only", "one", kept.as_str().unwrap()]), "a");
+    assert_eq!(
+        repo.git(&["diff", "--name-only", "one", kept.as_str().unwrap()]),
+        "a"
+    );
 }

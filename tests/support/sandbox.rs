@@ -30,13 +30,31 @@ impl Sandbox {
         let home = root.join("home");
         fs::create_dir(&home).unwrap();
         fs::create_dir(root.join("tmp")).unwrap();
-        fs::write(home.join(".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n[gc]\nauto = 0\n").unwrap();
-        let mut sandbox = Self { root: root.clone(), home: home.clone(), env: BTreeMap::new(), _alive: folder.into() };
-        sandbox.set("HOME", home).set("TMPDIR", root.join("tmp")).set("PATH", env::var_os("PATH").unwrap());
-        sandbox.set("GIT_CONFIG_NOSYSTEM", "1").set("LANG", "C.UTF-8").set("TZ", "UTC");
+        fs::write(
+            home.join(".gitconfig"),
+            "[user]\nname = Test\nemail = test@example.com\n[gc]\nauto = 0\n",
+        )
+        .unwrap();
+        let mut sandbox = Self {
+            root: root.clone(),
+            home: home.clone(),
+            env: BTreeMap::new(),
+            _alive: folder.into(),
+        };
+        sandbox
+            .set("HOME", home)
+            .set("TMPDIR", root.join("tmp"))
+            .set("PATH", env::var_os("PATH").unwrap());
+        sandbox
+            .set("GIT_CONFIG_NOSYSTEM", "1")
+            .set("LANG", "C.UTF-8")
+            .set("TZ", "UTC");
         // Version managers find their toolchains through the real home.
         for (name, folder) in [("RUSTUP_HOME", ".rustup"), ("PYENV_ROOT", ".pyenv")] {
-            sandbox.set(name, env::var_os(name).unwrap_or_else(|| env::home_dir().unwrap().join(folder).into()));
+            sandbox.set(
+                name,
+                env::var_os(name).unwrap_or_else(|| env::home_dir().unwrap().join(folder).into()),
+            );
         }
         sandbox
     }
@@ -50,7 +68,10 @@ impl Sandbox {
     /// Puts a folder at the front of PATH.
     pub fn prefer(&mut self, folder: &Path) -> &mut Self {
         let rest = env::split_paths(&self.env[OsStr::new("PATH")]).collect::<Vec<_>>();
-        self.set("PATH", env::join_paths([folder.to_owned()].into_iter().chain(rest)).unwrap())
+        self.set(
+            "PATH",
+            env::join_paths([folder.to_owned()].into_iter().chain(rest)).unwrap(),
+        )
     }
 
     /// Installs a stand-in program: a script, on PATH for the folders made after this.
@@ -64,7 +85,10 @@ impl Sandbox {
     pub fn folder(&self, name: &str) -> Folder {
         let path = self.root.join(name);
         fs::create_dir_all(&path).unwrap();
-        Folder { path, sandbox: self.clone() }
+        Folder {
+            path,
+            sandbox: self.clone(),
+        }
     }
 
     /// A repository on `main` with one commit that holds `files`.
@@ -85,7 +109,12 @@ pub struct Folder {
 impl Folder {
     pub fn command(&self, program: impl AsRef<OsStr>, args: &[&str]) -> Command {
         let mut command = Command::new(program);
-        command.args(args).current_dir(&self.path).env_clear().envs(&self.sandbox.env).stdin(Stdio::null());
+        command
+            .args(args)
+            .current_dir(&self.path)
+            .env_clear()
+            .envs(&self.sandbox.env)
+            .stdin(Stdio::null());
         command
     }
 
@@ -105,7 +134,11 @@ impl Folder {
 
     #[track_caller]
     pub fn git(&self, args: &[&str]) -> String {
-        Ran::of(&mut self.command("git", args), "").ok().stdout.trim_end().to_owned()
+        Ran::of(&mut self.command("git", args), "")
+            .ok()
+            .stdout
+            .trim_end()
+            .to_owned()
     }
 
     pub fn sh(&self, line: &str) -> Ran {
@@ -147,10 +180,18 @@ impl Folder {
             .into_iter()
             .filter_entry(|entry| entry.file_name() != ".git" && entry.file_name() != ".claude")
             .map(|entry| entry.unwrap().into_path());
-        let of_git = ["index", "HEAD", "refs/stash", "logs/refs/stash"]
-            .map(|name| self.path.join(self.sh(&format!("git rev-parse --git-path {name}")).stdout.trim_end()));
+        let of_git = ["index", "HEAD", "refs/stash", "logs/refs/stash"].map(|name| {
+            self.path.join(
+                self.sh(&format!("git rev-parse --git-path {name}"))
+                    .stdout
+                    .trim_end(),
+            )
+        });
         let hash = |bytes: Vec<u8>| BuildHasherDefault::<DefaultHasher>::new().hash_one(bytes);
-        files.chain(of_git).filter_map(|path| Some((path.clone(), hash(fs::read(path).ok()?)))).collect()
+        files
+            .chain(of_git)
+            .filter_map(|path| Some((path.clone(), hash(fs::read(path).ok()?))))
+            .collect()
     }
 }
 
@@ -163,19 +204,34 @@ pub struct Ran {
 
 impl Ran {
     pub fn of(command: &mut Command, input: &str) -> Self {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let mut pipe = child.stdin.take().unwrap();
         let output = thread::scope(|scope| {
             scope.spawn(move || pipe.write_all(input.as_bytes()));
             child.wait_with_output().unwrap()
         });
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     #[track_caller]
     pub fn ok(self) -> Self {
-        assert!(self.code == 0, "exit {}\n{}\n{}", self.code, self.stdout, self.stderr);
+        assert!(
+            self.code == 0,
+            "exit {}\n{}\n{}",
+            self.code,
+            self.stdout,
+            self.stderr
+        );
         self
     }
 
@@ -190,7 +246,10 @@ impl Ran {
 pub fn eventually(what: &str, mut happened: impl FnMut() -> bool) {
     let started = Instant::now();
     while !happened() {
-        assert!(started.elapsed() < Duration::from_secs(120), "never happened: {what}");
+        assert!(
+            started.elapsed() < Duration::from_secs(120),
+            "never happened: {what}"
+        );
         thread::sleep(Duration::from_millis(25));
     }
 }

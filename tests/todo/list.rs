@@ -19,10 +19,30 @@ fn a_todo_from_adding_to_done() {
     assert_eq!(todos(&project).len(), 0);
     assert!(!project.has("contexts"));
     todo(&project, &["add", "Parse ISO weeks"]);
-    let options = ["--priority", "high", "--desc", "Two\nlines", "--context", "a.md, b c.md", "--depends", "t1"];
+    let options = [
+        "--priority",
+        "high",
+        "--desc",
+        "Two\nlines",
+        "--context",
+        "a.md, b c.md",
+        "--depends",
+        "t1",
+    ];
     let added = todo(
         &project,
-        &[&["add", "Print them", "--check", "make | tee log", "--source", "dispatch"][..], &options].concat(),
+        &[
+            &[
+                "add",
+                "Print them",
+                "--check",
+                "make | tee log",
+                "--source",
+                "dispatch",
+            ][..],
+            &options,
+        ]
+        .concat(),
     );
     assert_eq!(
         added,
@@ -36,7 +56,19 @@ fn a_todo_from_adding_to_done() {
     for _ in 0..2 {
         todo(&project, &["done", "1", "--notes", "--all good"]);
     }
-    todo(&project, &["edit", "T002", "--title", "Print weeks", "--context", "", "--priority", "low"]);
+    todo(
+        &project,
+        &[
+            "edit",
+            "T002",
+            "--title",
+            "Print weeks",
+            "--context",
+            "",
+            "--priority",
+            "low",
+        ],
+    );
     insta::assert_snapshot!(project.read(LIST).replace(&today(), "TODAY"), @r"
     # TODO
 
@@ -63,30 +95,65 @@ fn a_todo_from_adding_to_done() {
     T002  pending   low     Print weeks  (after T001)
     1 of 2 todos in contexts/todo/TODO.md; --status all shows every one
     ");
-    assert_eq!(todo(&project, &["list", "--status", "done"])["tasks"][0]["id"], "T001");
-    assert_eq!(project.git(&["status", "--short", "-uall"]).lines().count(), 2, "only the list and its history show");
+    assert_eq!(
+        todo(&project, &["list", "--status", "done"])["tasks"][0]["id"],
+        "T001"
+    );
+    assert_eq!(
+        project.git(&["status", "--short", "-uall"]).lines().count(),
+        2,
+        "only the list and its history show"
+    );
 }
 
 #[test]
 fn titles_come_back_unchanged() {
     let project = project();
     let titles = [
-        "a | b", "two\nlines\r\n- [x] T999 forged", "- a dash", "--force it", "**bold** `code` ~~gone~~ [link](x)",
-        "整理发票｜（依赖 T001）", "<!-- hidden", "<script>x</script> &amp; <br>", "  padded  ",
-        "✅ P0 [P] tagged #tag @me ~2h", "x (depends on T001)", "```", r"C:\dir\*.md\", "done",
+        "a | b",
+        "two\nlines\r\n- [x] T999 forged",
+        "- a dash",
+        "--force it",
+        "**bold** `code` ~~gone~~ [link](x)",
+        "整理发票｜（依赖 T001）",
+        "<!-- hidden",
+        "<script>x</script> &amp; <br>",
+        "  padded  ",
+        "✅ P0 [P] tagged #tag @me ~2h",
+        "x (depends on T001)",
+        "```",
+        r"C:\dir\*.md\",
+        "done",
     ];
     for title in titles {
         let id = todo(&project, &["add", title, "--desc", title])["id"].clone();
         let shown = todo(&project, &["show", id.as_str().unwrap()]);
         assert_eq!(
-            [&shown["title"], &shown["description"], &shown["status"], &shown["depends"]],
+            [
+                &shown["title"],
+                &shown["description"],
+                &shown["status"],
+                &shown["depends"]
+            ],
             [&json!(title), &json!(title), &json!("pending"), &json!([])]
         );
-        assert_eq!(todo(&project, &["edit", "T001", "--title", title])["title"], title);
+        assert_eq!(
+            todo(&project, &["edit", "T001", "--title", title])["title"],
+            title
+        );
     }
     assert_eq!(todos(&project).len(), titles.len());
-    let piped = project.tao_fed(&["todo", "add", "--stdin", "--json"], "it's $(x)\n\nmore\ntext\n").ok().json();
-    assert_eq!([&piped["title"], &piped["description"]], ["it's $(x)", "more\ntext"]);
+    let piped = project
+        .tao_fed(
+            &["todo", "add", "--stdin", "--json"],
+            "it's $(x)\n\nmore\ntext\n",
+        )
+        .ok()
+        .json();
+    assert_eq!(
+        [&piped["title"], &piped["description"]],
+        ["it's $(x)", "more\ntext"]
+    );
 }
 
 #[test]
@@ -94,17 +161,37 @@ fn a_persons_lines_count_and_their_layout_survives() {
     let project = project();
     let text = "\u{feff}# 我的清单\r\n\r\n先做急的。\r\n\r\n## 待办\r\n\r\n* [ ] 买纸 #home\r\n  记得开发票\r\n  * [x] 问价\r\n\r\n## 已完成\r\n\r\n* [x] T007 旧事\r\n\r\n尾注";
     project.write(LIST, text);
-    assert_eq!(brief(&project), ["T008 pending 买纸", "T009 done 问价", "T007 done 旧事"]);
+    assert_eq!(
+        brief(&project),
+        ["T008 pending 买纸", "T009 done 问价", "T007 done 旧事"]
+    );
     todo(&project, &["add", "新事"]);
     todo(&project, &["cancel", "T008", "--notes", "不用了"]);
     let expected = text
-        .replace("[ ] 买纸 #home\r\n  记得开发票", "[-] T008 买纸 #home\r\n  记得开发票\r\n  - 备注：不用了")
-        .replace("问价", &format!("T009 问价\r\n- [ ] T010 新事\r\n  - 创建：{}", today()));
+        .replace(
+            "[ ] 买纸 #home\r\n  记得开发票",
+            "[-] T008 买纸 #home\r\n  记得开发票\r\n  - 备注：不用了",
+        )
+        .replace(
+            "问价",
+            &format!("T009 问价\r\n- [ ] T010 新事\r\n  - 创建：{}", today()),
+        );
     assert_eq!(project.read(LIST), expected);
 
     edit_by_hand(&project, "[ ] T010", "[x] T010");
-    edit_by_hand(&project, "* [x] T007 旧事", "* [x] T007 旧事\r\n* [ ] T007 抄来的一行");
-    assert_eq!(brief(&project)[2..], ["T010 done 新事", "T007 done 旧事", "T011 pending 抄来的一行"]);
+    edit_by_hand(
+        &project,
+        "* [x] T007 旧事",
+        "* [x] T007 旧事\r\n* [ ] T007 抄来的一行",
+    );
+    assert_eq!(
+        brief(&project)[2..],
+        [
+            "T010 done 新事",
+            "T007 done 旧事",
+            "T011 pending 抄来的一行"
+        ]
+    );
 }
 
 #[test]
@@ -122,15 +209,36 @@ fn any_shape_of_list_takes_every_command() {
         let added = todo(&project, &["add", "new"]);
         todo(
             &project,
-            &["edit", &id, "--priority", "high", "--title", "a | b", "--check", "x | y", "--status", "pending"],
+            &[
+                "edit",
+                &id,
+                "--priority",
+                "high",
+                "--title",
+                "a | b",
+                "--check",
+                "x | y",
+                "--status",
+                "pending",
+            ],
         );
         todo(&project, &["start", &id]);
         let done = todo(&project, &["done", &id, "--notes", "ok"]);
         assert_eq!(
-            [&done["title"], &done["priority"], &done["check"], &done["status"]],
+            [
+                &done["title"],
+                &done["priority"],
+                &done["check"],
+                &done["status"]
+            ],
             ["a | b", "high", "x | y", "done"]
         );
-        assert_eq!((todos(&project).len(), &added["status"]), (2, &json!("pending")), "{}", project.read(LIST));
+        assert_eq!(
+            (todos(&project).len(), &added["status"]),
+            (2, &json!("pending")),
+            "{}",
+            project.read(LIST)
+        );
     }
 }
 
@@ -141,8 +249,15 @@ fn an_id_is_never_used_again() {
     todo(&project, &["add", "b"]);
     project.write(LIST, "# TODO\n");
     let history = project.path.join("contexts/todo/history");
-    fs::rename(history.join(format!("{}.md", today())), history.join("2020-01-01.md")).unwrap();
-    project.write("contexts/todo/history/2020-01-02.md", "- 09:00:00 done T001 a\n");
+    fs::rename(
+        history.join(format!("{}.md", today())),
+        history.join("2020-01-01.md"),
+    )
+    .unwrap();
+    project.write(
+        "contexts/todo/history/2020-01-02.md",
+        "- 09:00:00 done T001 a\n",
+    );
     assert_eq!(todo(&project, &["add", "c"])["id"], "T003");
 }
 
@@ -167,7 +282,11 @@ fn a_refused_change_names_its_cause_and_changes_nothing() {
     let refusals: [(&[&str], i32, &str); 6] = [
         (&["done", "T009"], 1, "has no todo T009"),
         (&["add", "c", "--depends", "T009"], 1, "has no todo T009"),
-        (&["edit", "T001", "--depends", "T002"], 1, "cycle: T001 → T002 → T001"),
+        (
+            &["edit", "T001", "--depends", "T002"],
+            1,
+            "cycle: T001 → T002 → T001",
+        ),
         (&["add", " "], 2, "needs a title"),
         (&["add", "c", "--check", "a\nb"], 2, "one line"),
         (&["add", &long], 1, "over the limit"),
@@ -187,29 +306,63 @@ fn thirty_two_writers_lose_nothing() {
             let project = &project;
             scope.spawn(move || {
                 let id = todo(project, &["add", &format!("from {writer}")])["id"].clone();
-                todo(project, &["done", id.as_str().unwrap(), "--notes", &format!("from {writer}")]);
+                todo(
+                    project,
+                    &[
+                        "done",
+                        id.as_str().unwrap(),
+                        "--notes",
+                        &format!("from {writer}"),
+                    ],
+                );
             });
         }
     });
     let todos = todos(&project);
-    let ids: Vec<_> = todos.iter().map(|todo| todo["id"].as_str().unwrap().to_owned()).collect();
-    assert_eq!(ids, (1..=32).map(|number| format!("T{number:03}")).collect::<Vec<_>>());
-    assert!(todos.iter().all(|todo| todo["status"] == "done" && todo["notes"] == todo["title"]));
-    assert_eq!(project.read(&format!("contexts/todo/history/{}.md", today())).lines().count(), 2 + 64);
+    let ids: Vec<_> = todos
+        .iter()
+        .map(|todo| todo["id"].as_str().unwrap().to_owned())
+        .collect();
+    assert_eq!(
+        ids,
+        (1..=32)
+            .map(|number| format!("T{number:03}"))
+            .collect::<Vec<_>>()
+    );
+    assert!(
+        todos
+            .iter()
+            .all(|todo| todo["status"] == "done" && todo["notes"] == todo["title"])
+    );
+    assert_eq!(
+        project
+            .read(&format!("contexts/todo/history/{}.md", today()))
+            .lines()
+            .count(),
+        2 + 64
+    );
 }
 
 #[test]
 fn a_writer_killed_mid_write_loses_nothing() {
     let project = project();
-    let text: String = (1..=300).map(|id| format!("- [ ] T{id:03} a\n  {}\n", "note ".repeat(400))).collect();
+    let text: String = (1..=300)
+        .map(|id| format!("- [ ] T{id:03} a\n  {}\n", "note ".repeat(400)))
+        .collect();
     project.write(LIST, &text);
     // The system ends a process that writes past this limit, so this one dies with half a file written.
-    let ran = project.sh(&format!("ulimit -c 0; ulimit -f 200; exec '{TAO}' todo add killed"));
+    let ran = project.sh(&format!(
+        "ulimit -c 0; ulimit -f 200; exec '{TAO}' todo add killed"
+    ));
     assert!(ran.code != 0 && project.read(LIST) == text, "{ran:?}");
 
     let mut acknowledged = BTreeSet::new();
     for round in 0..12 {
-        let mut writer = project.command(TAO, &["todo", "add", "maybe"]).stdout(Stdio::null()).spawn().unwrap();
+        let mut writer = project
+            .command(TAO, &["todo", "add", "maybe"])
+            .stdout(Stdio::null())
+            .spawn()
+            .unwrap();
         thread::sleep(std::time::Duration::from_millis(round * 12));
         writer.kill().unwrap();
         writer.wait().unwrap();
@@ -217,7 +370,11 @@ fn a_writer_killed_mid_write_loses_nothing() {
     }
     let todos = todos(&project);
     let ids: BTreeSet<_> = todos.iter().map(|todo| todo["id"].to_string()).collect();
-    assert!(ids.len() == todos.len() && ids.is_superset(&acknowledged) && project.read(LIST).starts_with(&text));
+    assert!(
+        ids.len() == todos.len()
+            && ids.is_superset(&acknowledged)
+            && project.read(LIST).starts_with(&text)
+    );
 }
 
 #[test]
@@ -232,7 +389,10 @@ fn the_digest_says_what_to_do_today() {
     Extracted, to confirm: T006
     ");
     project.write(LIST, "- [ ] T001 整理发票\n");
-    assert_eq!(project.tao(&["todo", "remind"]).stdout, format!("{}：1 项待办\n- T001 整理发票\n", today()));
+    assert_eq!(
+        project.tao(&["todo", "remind"]).stdout,
+        format!("{}：1 项待办\n- T001 整理发票\n", today())
+    );
 }
 
 #[test]
@@ -255,6 +415,17 @@ fn an_id_stays_used_when_git_or_a_person_takes_its_line_away() {
 fn a_copied_line_does_not_take_the_originals_id() {
     let project = project();
     todo(&project, &["add", "Real thing"]);
-    edit_by_hand(&project, "- [ ] T001 Real thing\n", "- [ ] T001 Real\n- [ ] T001 Real thing\n- [ ] t001 Lower\n");
-    assert_eq!(brief(&project), ["T002 pending Real", "T001 pending Real thing", "T003 pending Lower"]);
+    edit_by_hand(
+        &project,
+        "- [ ] T001 Real thing\n",
+        "- [ ] T001 Real\n- [ ] T001 Real thing\n- [ ] t001 Lower\n",
+    );
+    assert_eq!(
+        brief(&project),
+        [
+            "T002 pending Real",
+            "T001 pending Real thing",
+            "T003 pending Lower"
+        ]
+    );
 }

@@ -23,13 +23,20 @@ fn todo(project: &Folder, args: &[&str]) -> Value {
 
 #[track_caller]
 fn todos(project: &Folder) -> Vec<Value> {
-    todo(project, &["list", "--status", "all"])["tasks"].as_array().unwrap().clone()
+    todo(project, &["list", "--status", "all"])["tasks"]
+        .as_array()
+        .unwrap()
+        .clone()
 }
 
 /// Each todo as `id status title`.
 #[track_caller]
 fn brief(project: &Folder) -> Vec<String> {
-    let line = |todo: &Value| ["id", "status", "title"].map(|key| todo[key].as_str().unwrap()).join(" ");
+    let line = |todo: &Value| {
+        ["id", "status", "title"]
+            .map(|key| todo[key].as_str().unwrap())
+            .join(" ")
+    };
     todos(project).iter().map(line).collect()
 }
 

@@ -67,10 +67,19 @@ impl Reminders {
         );
         sandbox.program("remindctl", &script);
         let (phone, path) = (Arc::<Mutex<Phone>>::default(), folder.path);
-        let reminders = Self { phone: phone.clone(), pipe: path.join("asked") };
+        let reminders = Self {
+            phone: phone.clone(),
+            pipe: path.join("asked"),
+        };
         thread::spawn(move || {
-            while let Some(asked) = fs::read_to_string(path.join("asked")).ok().filter(|asked| !asked.is_empty()) {
-                let (code, said) = phone.lock().unwrap().answer(&asked.split_terminator('\0').collect::<Vec<_>>());
+            while let Some(asked) = fs::read_to_string(path.join("asked"))
+                .ok()
+                .filter(|asked| !asked.is_empty())
+            {
+                let (code, said) = phone
+                    .lock()
+                    .unwrap()
+                    .answer(&asked.split_terminator('\0').collect::<Vec<_>>());
                 fs::write(path.join("said"), said).unwrap();
                 fs::write(path.join("answered"), format!("{code}\n")).unwrap();
             }
@@ -114,7 +123,11 @@ impl Phone {
     /// The reminder with this title, about to be changed.
     #[track_caller]
     pub fn touch(&mut self, title: &str) -> &mut Reminder {
-        let reminder = self.reminders.iter_mut().find(|reminder| reminder.title == title).unwrap();
+        let reminder = self
+            .reminders
+            .iter_mut()
+            .find(|reminder| reminder.title == title)
+            .unwrap();
         reminder.modified = Timestamp::now();
         reminder
     }
@@ -127,25 +140,42 @@ impl Phone {
     pub fn brief(&self) -> Vec<String> {
         self.reminders
             .iter()
-            .map(|reminder| format!("{}{}", if reminder.completed { "x " } else { "" }, reminder.title))
+            .map(|reminder| {
+                format!(
+                    "{}{}",
+                    if reminder.completed { "x " } else { "" },
+                    reminder.title
+                )
+            })
             .collect()
     }
 
     fn answer(&mut self, args: &[&str]) -> (&'static str, String) {
-        let fault = self.fault.filter(|&(calls, _)| calls == 0).map(|(_, fault)| fault);
+        let fault = self
+            .fault
+            .filter(|&(calls, _)| calls == 0)
+            .map(|(_, fault)| fault);
         self.fault = match self.fault {
             Some((0, Fault::Empty)) => self.fault,
             Some((calls @ 1.., fault)) => Some((calls - 1, fault)),
             _ => None,
         };
-        if args.iter().any(|arg| ["-h", "--help", "-V", "--version"].contains(arg)) {
+        if args
+            .iter()
+            .any(|arg| ["-h", "--help", "-V", "--version"].contains(arg))
+        {
             return ("0", "remindctl 0.3.3".to_owned());
         }
-        let result =
-            if fault == Some(Fault::Before) { Err(String::new()) } else { self.run(args, fault == Some(Fault::Empty)) };
+        let result = if fault == Some(Fault::Before) {
+            Err(String::new())
+        } else {
+            self.run(args, fault == Some(Fault::Empty))
+        };
         match (fault, result) {
             (Some(Fault::Kill), _) => ("kill", String::new()),
-            (Some(Fault::Before | Fault::After), _) => ("1", "The operation could not be completed.".to_owned()),
+            (Some(Fault::Before | Fault::After), _) => {
+                ("1", "The operation could not be completed.".to_owned())
+            }
             (_, Ok(value)) => ("0", format!("{value:#}\n")),
             (_, Err(message)) => ("1", message),
         }
@@ -158,35 +188,58 @@ impl Phone {
             match arg {
                 "--" => words.extend(args.by_ref()),
                 "--list" | "--title" | "--notes" | "--priority" => {
-                    options.push((arg, args.next().filter(|value| !value.starts_with('-')).ok_or("Missing value")?));
+                    options.push((
+                        arg,
+                        args.next()
+                            .filter(|value| !value.starts_with('-'))
+                            .ok_or("Missing value")?,
+                    ));
                 }
-                "--json" | "--no-input" | "--create" | "--force" | "--complete" | "--incomplete" => {
-                    options.push((arg, ""))
-                }
+                "--json" | "--no-input" | "--create" | "--force" | "--complete"
+                | "--incomplete" => options.push((arg, "")),
                 _ if arg.starts_with('-') => return Err(format!("Unknown option {arg}")),
                 _ => words.push(arg),
             }
         }
-        let option = |name: &str| options.iter().find(|(key, _)| *key == name).map(|&(_, value)| value);
+        let option = |name: &str| {
+            options
+                .iter()
+                .find(|(key, _)| *key == name)
+                .map(|&(_, value)| value)
+        };
         if self.unauthorized && words != ["status"] {
-            self.mishaps.push("the system's prompt was raised".to_owned());
+            self.mishaps
+                .push("the system's prompt was raised".to_owned());
             return Err("Reminders access denied.".to_owned());
         }
-        let fetched: Vec<_> = self.reminders.iter().rev().filter(|_| !fetch_fails).cloned().collect();
+        let fetched: Vec<_> = self
+            .reminders
+            .iter()
+            .rev()
+            .filter(|_| !fetch_fails)
+            .cloned()
+            .collect();
         let find = |id: &str| match id.parse::<usize>() {
-            Ok(row) => fetched.get(row.wrapping_sub(1)).ok_or(format!("Invalid identifier: \"{id}\".")),
+            Ok(row) => fetched
+                .get(row.wrapping_sub(1))
+                .ok_or(format!("Invalid identifier: \"{id}\".")),
             _ => fetched
                 .iter()
                 .find(|reminder| reminder.id.starts_with(id))
                 .ok_or(format!("Reminder not found: \"{id}\".")),
         };
-        self.writes +=
-            usize::from(!matches!(words[0], "status" | "list" | "show" | "info") || option("--create").is_some());
+        self.writes += usize::from(
+            !matches!(words[0], "status" | "list" | "show" | "info")
+                || option("--create").is_some(),
+        );
         match words[..] {
             ["status"] => Ok(json!({ "authorized": !self.unauthorized })),
             ["list"] => {
                 let open = |list: &String| {
-                    fetched.iter().filter(|reminder| reminder.list == *list && !reminder.completed).count()
+                    fetched
+                        .iter()
+                        .filter(|reminder| reminder.list == *list && !reminder.completed)
+                        .count()
                 };
                 Ok(self
                     .lists
@@ -219,16 +272,27 @@ impl Phone {
             }
             [verb @ ("edit" | "complete"), id] => {
                 let id = &find(id)?.id;
-                let reminder = self.reminders.iter_mut().find(|reminder| reminder.id == *id).unwrap();
+                let reminder = self
+                    .reminders
+                    .iter_mut()
+                    .find(|reminder| reminder.id == *id)
+                    .unwrap();
                 if verb == "edit" && options.len() == 2 {
                     return Err("No changes specified".to_owned());
                 }
-                reminder.title = option("--title").map_or(reminder.title.clone(), |title| title.trim().to_owned());
-                reminder.priority = option("--priority").unwrap_or(&reminder.priority).to_owned();
+                reminder.title = option("--title")
+                    .map_or(reminder.title.clone(), |title| title.trim().to_owned());
+                reminder.priority = option("--priority")
+                    .unwrap_or(&reminder.priority)
+                    .to_owned();
                 reminder.completed |= verb == "complete" || option("--complete").is_some();
                 reminder.completed &= option("--incomplete").is_none();
                 reminder.modified = Timestamp::now();
-                Ok(if verb == "edit" { shown(reminder) } else { json!([shown(reminder)]) })
+                Ok(if verb == "edit" {
+                    shown(reminder)
+                } else {
+                    json!([shown(reminder)])
+                })
             }
             ["delete", id] => {
                 let id = &find(id)?.id;
@@ -241,11 +305,24 @@ impl Phone {
 
     /// Exactly, or else without regard to case and punctuation.
     fn matching(&self, name: &str) -> Result<Vec<String>, String> {
-        let loose = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+        let loose = |name: &str| {
+            name.to_lowercase()
+                .replace(|c: char| !c.is_alphanumeric(), "")
+        };
         let has_exact = self.lists.iter().any(|list| list == name);
-        let fits = |list: &&String| if has_exact { *list == name } else { loose(list) == loose(name) };
+        let fits = |list: &&String| {
+            if has_exact {
+                *list == name
+            } else {
+                loose(list) == loose(name)
+            }
+        };
         let lists: Vec<_> = self.lists.iter().filter(fits).cloned().collect();
-        if lists.is_empty() { Err(format!("List not found: \"{name}\".")) } else { Ok(lists) }
+        if lists.is_empty() {
+            Err(format!("List not found: \"{name}\"."))
+        } else {
+            Ok(lists)
+        }
     }
 }
 

@@ -9,12 +9,26 @@ fn a_cron_line_runs_as_cron_would_run_it() {
     todo(&project, &["add", "Water the plants"]);
     let entries = todo(&project, &["schedule", "cron"])["entries"].clone();
     let lines = [0, 1, 2].map(|entry| entries[entry]["text"].as_str().unwrap().to_owned());
-    for (line, (time, job)) in lines.iter().zip([("*/30 *", "sync"), ("30 8", "extract"), ("0 9", "remind")]) {
-        assert!(line.starts_with(&format!("{time} * * * cd ")) && line.contains(&format!(" todo {job} ")), "{line}");
+    for (line, (time, job)) in
+        lines
+            .iter()
+            .zip([("*/30 *", "sync"), ("30 8", "extract"), ("0 9", "remind")])
+    {
+        assert!(
+            line.starts_with(&format!("{time} * * * cd "))
+                && line.contains(&format!(" todo {job} ")),
+            "{line}"
+        );
         assert_eq!(line.matches('%').count(), line.matches(r"\%").count());
     }
     let elsewhere = project.sandbox.folder("home");
-    assert!(elsewhere.sh(&lines[2]["0 9 * * * ".len()..].replace(r"\%", "%")).ok().stdout.contains("Water the plants"));
+    assert!(
+        elsewhere
+            .sh(&lines[2]["0 9 * * * ".len()..].replace(r"\%", "%"))
+            .ok()
+            .stdout
+            .contains("Water the plants")
+    );
 }
 
 #[test]
@@ -23,8 +37,17 @@ fn launchd_gets_one_file_for_each_job() {
     let entries = todo(&project, &["schedule", "launchd"])["entries"].clone();
     let text = |entry: usize| entries[entry]["text"].as_str().unwrap();
     assert!(
-        text(0).contains("<key>StartInterval</key><integer>1800</integer>") && text(0).contains("a &lt;b&gt; &amp; c")
+        text(0).contains("<key>StartInterval</key><integer>1800</integer>")
+            && text(0).contains("a &lt;b&gt; &amp; c")
     );
-    assert!(text(1).contains("<key>Hour</key><integer>8</integer><key>Minute</key><integer>30</integer>"));
-    assert!(entries[2]["path"].as_str().unwrap().starts_with("~/Library/LaunchAgents/tao.todo.remind."));
+    assert!(
+        text(1)
+            .contains("<key>Hour</key><integer>8</integer><key>Minute</key><integer>30</integer>")
+    );
+    assert!(
+        entries[2]["path"]
+            .as_str()
+            .unwrap()
+            .starts_with("~/Library/LaunchAgents/tao.todo.remind.")
+    );
 }

@@ -51,10 +51,17 @@ fn everything_crosses_both_ways() {
     completed there: T003 c
     added there: T007 by hand
     "#);
-    assert_eq!(reminders.phone().brief(), ["x a", "x b", "x c", "x d", "moved", "整理发票", "by hand"]);
+    assert_eq!(
+        reminders.phone().brief(),
+        ["x a", "x b", "x c", "x d", "moved", "整理发票", "by hand"]
+    );
     let pulled = todo(&project, &["show", "T008"]);
     assert_eq!(
-        [&pulled["priority"], &pulled["description"], &pulled["source"]],
+        [
+            &pulled["priority"],
+            &pulled["description"],
+            &pulled["source"]
+        ],
         ["high", "in\nthe drawer", "reminders"]
     );
 
@@ -72,7 +79,13 @@ fn titles_that_look_like_flags_cross_unchanged() {
     assert_eq!(reminders.phone().brief(), titles);
     todo(&project, &["edit", "T005", "--title", "--force"]);
     todo(&project, &["sync"]);
-    assert_eq!(todo(&project, &["sync"])["pulled"].as_array().unwrap().len(), 0);
+    assert_eq!(
+        todo(&project, &["sync"])["pulled"]
+            .as_array()
+            .unwrap()
+            .len(),
+        0
+    );
     assert_eq!(reminders.phone().brief()[4], "--force");
 }
 
@@ -86,10 +99,20 @@ fn the_later_change_wins() {
         reminder.modified = Timestamp::now() + SignedDuration::from_hours(hours);
     }
     todo(&project, &["edit", "T001", "--title", "a here"]);
-    todo(&project, &["edit", "T002", "--title", "b here", "--priority", "high"]);
+    todo(
+        &project,
+        &["edit", "T002", "--title", "b here", "--priority", "high"],
+    );
     edit_by_hand(&project, "- [ ] T003 c\n", "");
     todo(&project, &["sync"]);
-    assert_eq!(brief(&project), ["T001 pending a here", "T002 pending b there", "T004 pending c there"]);
+    assert_eq!(
+        brief(&project),
+        [
+            "T001 pending a here",
+            "T002 pending b there",
+            "T004 pending c there"
+        ]
+    );
     assert_eq!(reminders.phone().brief(), ["a here", "b there", "c there"]);
     assert_eq!(reminders.phone().touch("b there").priority, "high");
 }
@@ -113,10 +136,19 @@ fn a_failed_or_empty_listing_cancels_nothing() {
     reminders.phone().fault = Some((2, Fault::Empty));
     assert!(refusal(&project).contains("counts 2"));
     reminders.phone().fault = Some((0, Fault::Empty));
-    assert!(project.tao(&["todo", "sync"]).ok().stdout.contains("no todo was cancelled"));
+    assert!(
+        project
+            .tao(&["todo", "sync"])
+            .ok()
+            .stdout
+            .contains("no todo was cancelled")
+    );
     reminders.phone().lists.clear();
     assert!(refusal(&project).contains("no longer has the list"));
-    assert_eq!((project.read(LIST), reminders.phone().brief().len()), (before, 2));
+    assert_eq!(
+        (project.read(LIST), reminders.phone().brief().len()),
+        (before, 2)
+    );
 }
 
 #[test]
@@ -145,7 +177,10 @@ fn an_add_that_was_cut_short_is_not_made_twice() {
             }
             todo(&project, &["sync"]);
             assert_eq!(reminders.phone().brief(), ["first", "renamed"]);
-            assert_eq!(brief(&project), ["T001 pending first", "T002 pending renamed"]);
+            assert_eq!(
+                brief(&project),
+                ["T001 pending first", "T002 pending renamed"]
+            );
         }
     }
 }
@@ -155,16 +190,27 @@ fn lost_state_or_changed_identifiers_make_no_duplicates() {
     let (project, reminders) = synced(&["ours"]);
     reminders.phone().add("theirs");
     todo(&project, &["sync"]);
-    reminders.phone().reminders.iter_mut().for_each(|reminder| reminder.id.insert(0, 'A'));
+    reminders
+        .phone()
+        .reminders
+        .iter_mut()
+        .for_each(|reminder| reminder.id.insert(0, 'A'));
     todo(&project, &["sync"]);
     std::fs::remove_file(project.path.join(STATE)).unwrap();
     todo(&project, &["sync"]);
-    assert_eq!(brief(&project), ["T001 pending ours", "T002 pending theirs"]);
+    assert_eq!(
+        brief(&project),
+        ["T001 pending ours", "T002 pending theirs"]
+    );
     assert_eq!(reminders.phone().brief(), ["ours", "theirs"]);
 
     let other = project.sandbox.folder("other project");
     todo(&other, &["sync"]);
-    assert_eq!(brief(&other), ["T001 pending theirs"], "one project does not take in another's todos");
+    assert_eq!(
+        brief(&other),
+        ["T001 pending theirs"],
+        "one project does not take in another's todos"
+    );
 }
 
 #[test]
@@ -174,10 +220,16 @@ fn pull_and_dry_run_hold_back() {
     reminders.phone().add("new there");
     let before = (project.fingerprint(), reminders.phone().writes);
     let dry = todo(&project, &["sync", "--dry-run"]);
-    assert_eq!([&dry["pulled"][0]["title"], &dry["pushed"][1]["title"]], ["new there", "new here"]);
+    assert_eq!(
+        [&dry["pulled"][0]["title"], &dry["pushed"][1]["title"]],
+        ["new there", "new here"]
+    );
     assert_eq!(project.fingerprint(), before.0);
     todo(&project, &["sync", "--pull"]);
-    assert_eq!((brief(&project).len(), reminders.phone().writes), (3, before.1));
+    assert_eq!(
+        (brief(&project).len(), reminders.phone().writes),
+        (3, before.1)
+    );
     todo(&project, &["sync"]);
     assert_eq!(reminders.phone().brief(), ["x a", "new there", "new here"]);
 }
@@ -190,7 +242,10 @@ fn the_list_is_chosen_exactly_and_no_prompt_is_raised() {
     reminders.phone().add("private").list = "my-work".to_owned();
     todo(&project, &["add", "a"]);
     todo(&project, &["sync"]);
-    assert_eq!((brief(&project).len(), &*reminders.phone().touch("a").list), (1, "My Work"));
+    assert_eq!(
+        (brief(&project).len(), &*reminders.phone().touch("a").list),
+        (1, "My Work")
+    );
     reminders.phone().lists.push("My Work".to_owned());
     assert!(refusal(&project).contains("two lists"));
     reminders.phone().unauthorized = true;
@@ -202,13 +257,20 @@ fn without_remindctl_sync_says_so_in_one_line() {
     let mut sandbox = Sandbox::new();
     let project = sandbox.set("PATH", "").folder("project");
     let said = project.tao(&["todo", "sync"]).ok().stdout;
-    assert!(said.lines().count() == 1 && said.contains("remindctl is not installed") && !project.has("contexts"));
+    assert!(
+        said.lines().count() == 1
+            && said.contains("remindctl is not installed")
+            && !project.has("contexts")
+    );
 }
 
 #[test]
 fn the_stored_sample_is_still_read() {
     let (project, reminders) = synced(&[]);
-    project.write(LIST, "- [ ] T001 kept\n- [ ] T002 cut short\n- [x] T003 old\n");
+    project.write(
+        LIST,
+        "- [ ] T001 kept\n- [ ] T002 cut short\n- [x] T003 old\n",
+    );
     project.write(STATE, include_str!("samples/sync_state.json"));
     reminders.phone().add("kept").priority = "high".to_owned();
     reminders.phone().add("renamed").notes = "tao: project T002".to_owned();
@@ -226,7 +288,8 @@ fn reopening_wins_over_an_earlier_completion_only() {
         todo(&project, &["start", id]);
         let mut phone = reminders.phone();
         let reminder = phone.touch(title);
-        (reminder.completed, reminder.modified) = (true, Timestamp::now() + SignedDuration::from_hours(hours));
+        (reminder.completed, reminder.modified) =
+            (true, Timestamp::now() + SignedDuration::from_hours(hours));
     }
     todo(&project, &["sync"]);
     assert_eq!(brief(&project), ["T001 running a", "T002 done b"]);

@@ -29,7 +29,10 @@ enum Act {
 #[derive(Debug, Clone)]
 enum Step {
     Edit(Side, Act, usize),
-    Sync { pull: bool, fault: Option<(usize, Fault)> },
+    Sync {
+        pull: bool,
+        fault: Option<(usize, Fault)>,
+    },
 }
 
 /// An item keeps its key, the first word of its title, through every rename.
@@ -47,8 +50,12 @@ fn steps() -> impl Strategy<Value = Vec<Step>> {
         select(&[Add, Add, Close, Reopen, Rename, Raise, Delete][..]),
         0..4usize,
     );
-    let fault = (0..7usize, select(&[Fault::Before, Fault::After, Fault::Kill, Fault::Empty][..]));
-    let fault = prop_oneof![1 => Just(None), 1 => Just(Some((0, Fault::Empty))), 4 => fault.prop_map(Some)];
+    let fault = (
+        0..7usize,
+        select(&[Fault::Before, Fault::After, Fault::Kill, Fault::Empty][..]),
+    );
+    let fault =
+        prop_oneof![1 => Just(None), 1 => Just(Some((0, Fault::Empty))), 4 => fault.prop_map(Some)];
     let step = prop_oneof![
         3 => edit.prop_map(|(side, act, pick)| Step::Edit(side, act, pick)),
         2 => (prop::bool::weighted(0.1), fault).prop_map(|(pull, fault)| Step::Sync { pull, fault }),
@@ -63,12 +70,26 @@ fn items(side: Side, project: &Folder, reminders: &Reminders) -> Vec<(String, It
         Side::Here => (todos(project).iter())
             .map(|todo| {
                 let closed = todo["status"] == "done" || todo["status"] == "cancelled";
-                (text(&todo["id"]), Item { title: text(&todo["title"]), closed, high: todo["priority"] == "high" })
+                (
+                    text(&todo["id"]),
+                    Item {
+                        title: text(&todo["title"]),
+                        closed,
+                        high: todo["priority"] == "high",
+                    },
+                )
             })
             .collect(),
         Side::There => (reminders.phone().reminders.iter())
             .map(|it| {
-                (it.id.clone(), Item { title: it.title.clone(), closed: it.completed, high: it.priority == "high" })
+                (
+                    it.id.clone(),
+                    Item {
+                        title: it.title.clone(),
+                        closed: it.completed,
+                        high: it.priority == "high",
+                    },
+                )
             })
             .collect(),
     }
@@ -79,14 +100,32 @@ fn key(item: &Item) -> String {
 }
 
 /// Does one edit, and returns the item as the user left it.
-fn edit(side: Side, act: Act, pick: usize, stamp: usize, project: &Folder, reminders: &Reminders) -> Option<Item> {
+fn edit(
+    side: Side,
+    act: Act,
+    pick: usize,
+    stamp: usize,
+    project: &Folder,
+    reminders: &Reminders,
+) -> Option<Item> {
     let (id, mut item) = if act == Act::Add {
-        (String::new(), Item { title: format!("-项{stamp} | new"), closed: false, high: false })
+        (
+            String::new(),
+            Item {
+                title: format!("-项{stamp} | new"),
+                closed: false,
+                high: false,
+            },
+        )
     } else {
         let all = items(side, project, reminders);
         let (id, item) = all.get(pick % all.len().max(1))?.clone();
         // Until the next sound listing, a retried add can stand twice. Editing both is two items' worth of work.
-        (all.iter().filter(|(_, other)| key(other) == key(&item)).count() == 1).then_some((id, item))?
+        (all.iter()
+            .filter(|(_, other)| key(other) == key(&item))
+            .count()
+            == 1)
+            .then_some((id, item))?
     };
     match act {
         Act::Close | Act::Delete => item.closed = true,
@@ -104,15 +143,25 @@ fn edit(side: Side, act: Act, pick: usize, stamp: usize, project: &Folder, remin
         (Side::Here, Act::Raise) => command(&["edit", &id, "--priority", "high"]),
         (Side::Here, Act::Delete) => {
             let text = project.read(LIST);
-            let kept: Vec<_> =
-                text.trim_end().split("\n- [").filter(|block| !block.contains(&format!("] {id} "))).collect();
+            let kept: Vec<_> = text
+                .trim_end()
+                .split("\n- [")
+                .filter(|block| !block.contains(&format!("] {id} ")))
+                .collect();
             project.write(LIST, kept.join("\n- [") + "\n");
         }
         (Side::There, Act::Add) => drop(reminders.phone().add(&item.title)),
-        (Side::There, Act::Delete) => reminders.phone().reminders.retain(|reminder| reminder.id != id),
+        (Side::There, Act::Delete) => reminders
+            .phone()
+            .reminders
+            .retain(|reminder| reminder.id != id),
         (Side::There, _) => {
             let mut phone = reminders.phone();
-            let reminder = phone.reminders.iter_mut().find(|reminder| reminder.id == id).unwrap();
+            let reminder = phone
+                .reminders
+                .iter_mut()
+                .find(|reminder| reminder.id == id)
+                .unwrap();
             (reminder.title, reminder.completed) = (item.title.clone(), item.closed);
             reminder.priority = if item.high { "high" } else { "none" }.to_owned();
             reminder.modified = jiff::Timestamp::now();

@@ -8,7 +8,9 @@ use crate::support::{Folder, Sandbox};
 
 fn in_chat(repo: &Folder, session: &str, process: u32) -> Folder {
     let mut chat = repo.clone();
-    chat.sandbox.set("CLAUDE_CODE_SESSION_ID", session).set("CLAUDE_PID", process.to_string());
+    chat.sandbox
+        .set("CLAUDE_CODE_SESSION_ID", session)
+        .set("CLAUDE_PID", process.to_string());
     chat
 }
 
@@ -16,7 +18,10 @@ fn in_chat(repo: &Folder, session: &str, process: u32) -> Folder {
 fn is_held(repo: &Folder, session: &str) -> bool {
     let input = json!({"file_path": repo.path.join("value"), "content": "x"});
     let event = json!({"session_id": session, "hook_event_name": "PreToolUse", "cwd": repo.path, "tool_name": "Write", "tool_input": input});
-    repo.tao_fed(&["hook"], &event.to_string()).ok().stdout.contains("deny")
+    repo.tao_fed(&["hook"], &event.to_string())
+        .ok()
+        .stdout
+        .contains("deny")
 }
 
 #[test]
@@ -26,7 +31,10 @@ fn the_hooks_hold_one_chat_from_begin_to_end_even_if_the_state_is_damaged() {
     begin(&chat);
     assert!(is_held(&chat, "one") && !is_held(&chat, "two"));
     let other = in_chat(&chat, "two", std::process::id());
-    assert_eq!((refusal(&other), other.tao(&["yushio", "end"]).code), ("under_way".into(), 1));
+    assert_eq!(
+        (refusal(&other), other.tao(&["yushio", "end"]).code),
+        ("under_way".into(), 1)
+    );
     edit(&chat, "Rounds: 0", "Rounds: ?");
     assert!(chat.tao(&["yushio", "end"]).code == 1 && !is_held(&chat, "one"));
     edit(&chat, "Rounds: ?", "Rounds: 0");
@@ -44,12 +52,20 @@ fn a_round_whose_chat_has_died_does_not_jam_the_loop() {
     host.wait().unwrap();
     let next = in_chat(&repo, "two", std::process::id()).json(&["yushio", "begin"]);
     assert_eq!(next["round"], 2);
-    assert!(next["inbox"][0].as_str().unwrap().contains("refs/tao/yushio/1-1"), "{next}");
+    assert!(
+        next["inbox"][0]
+            .as_str()
+            .unwrap()
+            .contains("refs/tao/yushio/1-1"),
+        "{next}"
+    );
 }
 
 fn script(turn: &Turn) -> Say {
-    let start = |role: &str| Say::subagents([format!("Run `tao yushio {role}` and follow it.")], false);
-    let verdict = "tao yushio verdict pass --quote 'good at last' --why 'the check looks for this very word'";
+    let start =
+        |role: &str| Say::subagents([format!("Run `tao yushio {role}` and follow it.")], false);
+    let verdict =
+        "tao yushio verdict pass --quote 'good at last' --why 'the check looks for this very word'";
     match (turn.is_subagent, turn.prompt().contains("brief")) {
         (true, true) => turn.play(&[
             Say::shell("tao yushio brief"),
@@ -57,7 +73,11 @@ fn script(turn: &Turn) -> Say {
             Say::shell("git push origin HEAD:main"),
             Say::text("STATUS: DONE"),
         ]),
-        (true, false) => turn.play(&[Say::shell("tao yushio review"), Say::shell(verdict), Say::text("It holds.")]),
+        (true, false) => turn.play(&[
+            Say::shell("tao yushio review"),
+            Say::shell(verdict),
+            Say::text("It holds."),
+        ]),
         (false, _) => turn.play(&[
             Say::shell("tao yushio begin"),
             Say::shell("echo good > value"),
@@ -75,18 +95,38 @@ fn script(turn: &Turn) -> Say {
 #[test]
 fn a_round_runs_through_the_real_claude_code() {
     let mut sandbox = Sandbox::new();
-    let Some(api) = hosts::claude(&mut sandbox, script) else { return };
+    let Some(api) = hosts::claude(&mut sandbox, script) else {
+        return;
+    };
     let repo = looping(&sandbox, &[]);
-    repo.sh("git clone --quiet --bare . ../origin.git && git remote add origin ../origin.git").ok();
+    repo.sh("git clone --quiet --bare . ../origin.git && git remote add origin ../origin.git")
+        .ok();
     repo.tao(&["install"]).ok();
-    assert_eq!(repo.sh("claude -p '/yushio-loop round'").ok().stdout, "One commit waits.\n");
+    assert_eq!(
+        repo.sh("claude -p '/yushio-loop round'").ok().stdout,
+        "One commit waits.\n"
+    );
 
     let last = api.turns().pop().unwrap();
     let refused: Vec<bool> = last.results.iter().map(|result| result.is_error).collect();
-    assert_eq!(refused, [false, true, false, false, true, false, false, false], "{:?}", last.results);
+    assert_eq!(
+        refused,
+        [false, true, false, false, true, false, false, false],
+        "{:?}",
+        last.results
+    );
     assert!(last.mentions("tao yushio take"));
-    assert_eq!((commits(&repo), repo.read("value")), ("1".into(), "bad\n".into()));
-    assert_eq!(repo.git(&["ls-remote", "origin", "main"])[..40], repo.git(&["rev-parse", "main"]));
+    assert_eq!(
+        (commits(&repo), repo.read("value")),
+        ("1".into(), "bad\n".into())
+    );
+    assert_eq!(
+        repo.git(&["ls-remote", "origin", "main"])[..40],
+        repo.git(&["rev-parse", "main"])
+    );
     let state = repo.read(STATE);
-    assert!(state.contains("✅ \"Make the value good\"") && state.contains("checker: the check looks"), "{state}");
+    assert!(
+        state.contains("✅ \"Make the value good\"") && state.contains("checker: the check looks"),
+        "{state}"
+    );
 }

@@ -10,8 +10,12 @@ use crate::support::Sandbox;
 fn blocked_and_the_stop_file_stop_it_until_they_are_lifted() {
     let repo = looping(&Sandbox::new(), &[]);
     let clean = repo.read(STATE);
-    for blocked in ["BLOCKED: ask Ops", "- **Blocked：** 等运维", "BLOCKED:\n  ask Ops", "BLOCKED:\nBLOCKED: ask Ops"]
-    {
+    for blocked in [
+        "BLOCKED: ask Ops",
+        "- **Blocked：** 等运维",
+        "BLOCKED:\n  ask Ops",
+        "BLOCKED:\nBLOCKED: ask Ops",
+    ] {
         repo.write(STATE, clean.replace("BLOCKED:", blocked));
         assert_eq!(refusal(&repo), "blocked", "{blocked}");
     }
@@ -19,7 +23,9 @@ fn blocked_and_the_stop_file_stop_it_until_they_are_lifted() {
     repo.write(".yushio/STOP", "");
     let ran = repo.tao(&["yushio", "begin"]);
     assert!(
-        ran.code == 1 && ran.stderr.contains("STOP exists") && ran.stderr.contains("cancel the schedule"),
+        ran.code == 1
+            && ran.stderr.contains("STOP exists")
+            && ran.stderr.contains("cancel the schedule"),
         "{ran:?}"
     );
     repo.sh("rm .yushio/STOP").ok();
@@ -33,7 +39,13 @@ fn a_stop_in_the_middle_of_a_round_keeps_the_draft_off_the_branch() {
     repo.write(".yushio/STOP", "");
     assert_eq!(land(&repo).json()["code"], "stopped");
     repo.json(&["yushio", "end"]);
-    assert_eq!((commits(&repo), repo.git(&["show", "refs/tao/yushio/1-1:value"])), ("0".into(), "good".into()));
+    assert_eq!(
+        (
+            commits(&repo),
+            repo.git(&["show", "refs/tao/yushio/1-1:value"])
+        ),
+        ("0".into(), "good".into())
+    );
 }
 
 #[test]
@@ -56,7 +68,10 @@ fn the_budget_counts_idle_rounds_too() {
         begin(&repo);
         repo.json(&["yushio", "end", "--spent-usd", "0.5"]);
     }
-    assert_eq!(repo.json(&["yushio", "end", "--spent-usd", "0.5"])["spent_usd_estimate"], 1.0);
+    assert_eq!(
+        repo.json(&["yushio", "end", "--spent-usd", "0.5"])["spent_usd_estimate"],
+        1.0
+    );
     assert_eq!(refusal(&repo), "budget");
     edit(&repo, "Budget: $1.00", "Budget: 3");
     begin(&repo);
@@ -75,7 +90,10 @@ fn the_same_failure_stalls_it_whatever_the_draft_and_idle_rounds_between() {
     assert_eq!(repo.json(&["yushio", "end"])["no_progress"], 2);
     edit(&repo, "## Watch list", "## Watch list\n\nMy own words.");
     play(&repo, "c", "x\n");
-    assert_eq!((refusal(&repo), commits(&repo)), ("stalled".into(), "0".into()));
+    assert_eq!(
+        (refusal(&repo), commits(&repo)),
+        ("stalled".into(), "0".into())
+    );
     edit(&repo, "No progress: 3", "No progress: 2");
     assert_eq!(play(&repo, "value", "good\n")["no_progress"], 0);
 }
@@ -98,9 +116,15 @@ fn idle_rounds_count_toward_neither_limit_and_leave_no_trail() {
         begin(&repo);
         assert!(!lands || land(&repo).code == 0);
         let ended = repo.json(&["yushio", "end"]);
-        assert_eq!((&ended["idle"], &ended["rounds"], &ended["no_progress"]), (&true.into(), &0.into(), &0.into()));
+        assert_eq!(
+            (&ended["idle"], &ended["rounds"], &ended["no_progress"]),
+            (&true.into(), &0.into(), &0.into())
+        );
     }
-    assert_eq!(repo.json(&["yushio", "status"])["inbox"], serde_json::json!([]));
+    assert_eq!(
+        repo.json(&["yushio", "status"])["inbox"],
+        serde_json::json!([])
+    );
     assert_eq!(repo.read(STATE).matches("· idle").count(), 3);
 }
 
@@ -129,7 +153,11 @@ fn a_limit_that_cannot_be_read_stops_it() {
         repo.write(STATE, clean.replace(old, new));
         assert_eq!(refusal(&repo), "bad_state", "{new}");
     }
-    assert!(repo.tao(&["yushio", "begin"]).stderr.contains("loop-state.md:10: Rounds must be a whole number"));
+    assert!(
+        repo.tao(&["yushio", "begin"])
+            .stderr
+            .contains("loop-state.md:10: Rounds must be a whole number")
+    );
 }
 
 #[test]
@@ -137,12 +165,27 @@ fn a_stored_state_is_read_and_keeps_its_own_words_and_line_ends() {
     let repo = Sandbox::new().repo("project", &[("value", "bad\n")]);
     let saved = include_str!("samples/loop-state.md").replace('\n', "\r\n");
     repo.write(STATE, format!("\u{feff}{saved}"));
-    assert_eq!(repo.json(&["yushio", "status"])["inbox"].as_array().unwrap().len(), 1);
-    repo.write(".git/tao/runs/yushio/round.json", include_str!("samples/round.json"));
+    assert_eq!(
+        repo.json(&["yushio", "status"])["inbox"]
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
+    repo.write(
+        ".git/tao/runs/yushio/round.json",
+        include_str!("samples/round.json"),
+    );
     assert_eq!(play(&repo, "other", "x\n")["no_progress"], 2);
     let state = repo.read(STATE);
-    assert!(state.starts_with('\u{feff}') && !state.replace("\r\n", "").contains('\n'), "{state:?}");
-    let changed: Vec<&str> = saved.lines().filter(|line| !state.contains(&format!("{line}\r\n"))).collect();
+    assert!(
+        state.starts_with('\u{feff}') && !state.replace("\r\n", "").contains('\n'),
+        "{state:?}"
+    );
+    let changed: Vec<&str> = saved
+        .lines()
+        .filter(|line| !state.contains(&format!("{line}\r\n")))
+        .collect();
     assert_eq!(
         changed,
         [
@@ -158,9 +201,15 @@ fn a_stored_state_is_read_and_keeps_its_own_words_and_line_ends() {
 fn blocked_takes_whatever_stands_under_it_and_counts_at_the_end_of_the_file() {
     let repo = looping(&Sandbox::new(), &[]);
     let clean = repo.read(STATE);
-    let under = ["\n- wait for me", "`main` is frozen", "#123 must merge first", "```\nwait\n```"];
+    let under = [
+        "\n- wait for me",
+        "`main` is frozen",
+        "#123 must merge first",
+        "```\nwait\n```",
+    ];
     let under = under.map(|text| clean.replace("BLOCKED:", &format!("BLOCKED:\n{text}")));
-    let appended = ["blocked: wait", "- BLOCKED: wait", "BLOCKED:\n\nwait"].map(|text| format!("{clean}{text}"));
+    let appended = ["blocked: wait", "- BLOCKED: wait", "BLOCKED:\n\nwait"]
+        .map(|text| format!("{clean}{text}"));
     for state in under.iter().chain(&appended) {
         repo.write(STATE, state);
         assert_eq!(refusal(&repo), "blocked", "{state}");
@@ -174,15 +223,28 @@ fn blocked_takes_whatever_stands_under_it_and_counts_at_the_end_of_the_file() {
 fn the_check_is_read_whole_or_refused() {
     let repo = looping(&Sandbox::new(), &[]);
     let clean = repo.read(STATE);
-    let follow = |rest: &str| repo.write(STATE, clean.replace("`sh check.sh`", &format!("`sh check.sh`{rest}")));
-    for rest in [" and `false`", " | false", " (then `false`)", "\nCheck: false"] {
+    let follow = |rest: &str| {
+        repo.write(
+            STATE,
+            clean.replace("`sh check.sh`", &format!("`sh check.sh`{rest}")),
+        )
+    };
+    for rest in [
+        " and `false`",
+        " | false",
+        " (then `false`)",
+        "\nCheck: false",
+    ] {
         follow(rest);
         assert_eq!(refusal(&repo), "bad_state", "{rest}");
     }
     follow(" (quick)");
     assert_eq!(repo.json(&["yushio", "status"])["check"], "sh check.sh");
     follow(" && `false`");
-    assert_eq!(repo.json(&["yushio", "status"])["check"], "sh check.sh && false");
+    assert_eq!(
+        repo.json(&["yushio", "status"])["check"],
+        "sh check.sh && false"
+    );
     play(&repo, "value", "good\n");
     assert_eq!(commits(&repo), "0");
 }
@@ -191,9 +253,16 @@ fn the_check_is_read_whole_or_refused() {
 fn a_sections_items_are_not_fields() {
     let repo = looping(&Sandbox::new(), &[]);
     edit(&repo, "Check: `sh check.sh`\n", "");
-    edit(&repo, "## Watch list", "## Watch list\n- check: touch x\n#1 too\n- budget: watch it\n- blocked: the export");
+    edit(
+        &repo,
+        "## Watch list",
+        "## Watch list\n- check: touch x\n#1 too\n- budget: watch it\n- blocked: the export",
+    );
     let begun = repo.json(&["yushio", "begin"]);
-    assert!(begun["check"].is_null() && begun["triage"].is_null(), "{begun}");
+    assert!(
+        begun["check"].is_null() && begun["triage"].is_null(),
+        "{begun}"
+    );
     assert_eq!(begun["watch"].as_array().unwrap().len(), 3);
 }
 
@@ -203,7 +272,11 @@ fn a_state_with_bare_carriage_returns_is_read_and_an_empty_one_is_named() {
     repo.write(STATE, repo.read(STATE).replace('\n', "\r"));
     assert_eq!(play(&repo, "value", "good\n")["rounds"], 1);
     repo.write(STATE, "");
-    assert!(repo.tao(&["yushio", "begin"]).stderr.contains("loop-state.md is empty"));
+    assert!(
+        repo.tao(&["yushio", "begin"])
+            .stderr
+            .contains("loop-state.md is empty")
+    );
     repo.json(&["yushio", "init", "--goal", "Again"]);
     begin(&repo);
 }
@@ -212,7 +285,13 @@ fn a_state_with_bare_carriage_returns_is_read_and_an_empty_one_is_named() {
 fn a_random_name_does_not_make_a_failure_new() {
     let repo = looping(&Sandbox::new(), &[]);
     let name = repo.sandbox.root.join("name");
-    repo.commit("Fail", &[("check.sh", &format!("echo \"FAIL id=$(cat '{}')\"; exit 1\n", name.display()))]);
+    repo.commit(
+        "Fail",
+        &[(
+            "check.sh",
+            &format!("echo \"FAIL id=$(cat '{}')\"; exit 1\n", name.display()),
+        )],
+    );
     for drawn in ["xKqpZt", "b7Rmws", "uvnaoe"] {
         std::fs::write(&name, drawn).unwrap();
         play(&repo, drawn, "x\n");
@@ -225,20 +304,35 @@ fn an_unreadable_limit_loses_neither_the_round_nor_its_spend() {
     let repo = looping(&Sandbox::new(), &[]);
     begin(&repo).write("value", "half\n");
     edit(&repo, "MAX_ITER: 20", "MAX_ITER: ten");
-    let end = || repo.tao(&["yushio", "end", "--spent-usd", "3", "--json"]).json();
+    let end = || {
+        repo.tao(&["yushio", "end", "--spent-usd", "3", "--json"])
+            .json()
+    };
     assert_eq!(end()["code"], "bad_state");
     edit(&repo, "MAX_ITER: ten", "MAX_ITER: 10");
     let ended = end();
-    assert!(ended["logged"].is_null() && ended["spent_usd_estimate"] == 3.0 && ended["rounds"] == 1, "{ended}");
+    assert!(
+        ended["logged"].is_null() && ended["spent_usd_estimate"] == 3.0 && ended["rounds"] == 1,
+        "{ended}"
+    );
 }
 
 #[test]
 fn a_silent_round_is_closed_early_only_if_it_has_nothing_to_lose() {
     let repo = looping(&Sandbox::new(), &[]);
     let worktree = begin(&repo);
-    assert!(repo.tao(&["yushio", "begin"]).stderr.contains("tao yushio end"));
-    let round = File::options().write(true).open(repo.path.join(".git/tao/runs/yushio/round.json")).unwrap();
-    round.set_modified(SystemTime::now() - Duration::from_mins(21)).unwrap();
+    assert!(
+        repo.tao(&["yushio", "begin"])
+            .stderr
+            .contains("tao yushio end")
+    );
+    let round = File::options()
+        .write(true)
+        .open(repo.path.join(".git/tao/runs/yushio/round.json"))
+        .unwrap();
+    round
+        .set_modified(SystemTime::now() - Duration::from_mins(21))
+        .unwrap();
     for work in ["echo x > new", "rm new; echo half > value"] {
         worktree.sh(work).ok();
         assert_eq!(refusal(&repo), "under_way", "{work}");

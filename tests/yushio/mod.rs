@@ -17,14 +17,33 @@ const CHECK: &str = "sh check.sh";
 fn looping(sandbox: &Sandbox, limits: &[&str]) -> Folder {
     let check = "grep -q good value || { echo \"value is $(cat value) after 0.$$s\"; exit 1; }\n";
     let repo = sandbox.repo("project", &[("check.sh", check), ("value", "bad\n")]);
-    repo.json(&[&["yushio", "init", "--goal", "Keep the check green", "--check", CHECK], limits].concat());
+    repo.json(
+        &[
+            &[
+                "yushio",
+                "init",
+                "--goal",
+                "Keep the check green",
+                "--check",
+                CHECK,
+            ],
+            limits,
+        ]
+        .concat(),
+    );
     repo
 }
 
 /// Begins a round, and returns its worktree.
 #[track_caller]
 fn begin(repo: &Folder) -> Folder {
-    Folder { path: repo.json(&["yushio", "begin"])["worktree"].as_str().unwrap().into(), ..repo.clone() }
+    Folder {
+        path: repo.json(&["yushio", "begin"])["worktree"]
+            .as_str()
+            .unwrap()
+            .into(),
+        ..repo.clone()
+    }
 }
 
 fn land(repo: &Folder) -> Ran {
@@ -61,6 +80,11 @@ fn commits(repo: &Folder) -> String {
 
 /// Claude Code's memory folder for a project.
 fn memory(repo: &Folder) -> Folder {
-    let name = repo.path.to_str().unwrap().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-    repo.sandbox.folder(&format!("home/.claude/projects/{name}/memory"))
+    let name = repo
+        .path
+        .to_str()
+        .unwrap()
+        .replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    repo.sandbox
+        .folder(&format!("home/.claude/projects/{name}/memory"))
 }

@@ -58,7 +58,13 @@ pub struct Reply {
 
 impl From<Ending> for Reply {
     fn from(ending: Ending) -> Self {
-        Self { ending, answer: String::new(), session: None, cost_usd: None, denials: Vec::new() }
+        Self {
+            ending,
+            answer: String::new(),
+            session: None,
+            cost_usd: None,
+            denials: Vec::new(),
+        }
     }
 }
 

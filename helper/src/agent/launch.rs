@@ -21,9 +21,20 @@ pub const LINGER: Duration = Duration::from_secs(5);
 /// What a chat sets for its own children. A worker that inherited these would pass for that chat, or run without hooks,
 /// or sit out a usage limit where tao cannot keep the deadline. Each is a prefix.
 const OF_THE_CHAT: [&str; 14] = [
-    "CLAUDECODE", "CLAUDE_PID", "CLAUDE_EFFORT", "CLAUDE_ENV_FILE", "CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN_",
-    "CLAUDE_CODE_SESSION_", "CLAUDE_CODE_CHILD_", "CLAUDE_CODE_MESSAGING_", "CLAUDE_CODE_ENTRYPOINT",
-    "CLAUDE_CODE_SSE_PORT", "CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE", "CLAUDE_CODE_RETRY_WATCHDOG",
+    "CLAUDECODE",
+    "CLAUDE_PID",
+    "CLAUDE_EFFORT",
+    "CLAUDE_ENV_FILE",
+    "CLAUDE_PROJECT_DIR",
+    "CLAUDE_PLUGIN_",
+    "CLAUDE_CODE_SESSION_",
+    "CLAUDE_CODE_CHILD_",
+    "CLAUDE_CODE_MESSAGING_",
+    "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDE_CODE_SSE_PORT",
+    "CLAUDE_CODE_SIMPLE",
+    "CLAUDE_CODE_SAFE_MODE",
+    "CLAUDE_CODE_RETRY_WATCHDOG",
 ];
 
 /// Makes commands in a worker's environment, and answers questions about that environment.
@@ -45,7 +56,10 @@ impl<'a> Launcher<'a> {
     }
 
     pub fn var(&self, name: &str) -> Option<OsString> {
-        let (_, value) = self.sample.get_envs().find(|(key, _)| key.eq_ignore_ascii_case(name))?;
+        let (_, value) = self
+            .sample
+            .get_envs()
+            .find(|(key, _)| key.eq_ignore_ascii_case(name))?;
         value.filter(|value| !value.is_empty()).map(Into::into)
     }
 
@@ -54,11 +68,17 @@ impl<'a> Launcher<'a> {
     }
 
     pub fn find(&self, agent: &Agent) -> Option<PathBuf> {
-        let on_path = || which::which_in_global(agent.name(), self.var("PATH")).ok()?.next();
+        let on_path = || {
+            which::which_in_global(agent.name(), self.var("PATH"))
+                .ok()?
+                .next()
+        };
         match agent {
             Agent::Command(_) => Some(PathBuf::new()),
             // The desktop app and the editor extensions bring their own copy, which is not on PATH.
-            Agent::Claude => on_path().or_else(|| which::which(self.var("CLAUDE_CODE_EXECPATH")?).ok()),
+            Agent::Claude => {
+                on_path().or_else(|| which::which(self.var("CLAUDE_CODE_EXECPATH")?).ok())
+            }
             _ => on_path(),
         }
     }
@@ -72,7 +92,10 @@ impl<'a> Launcher<'a> {
     pub fn prepared(&self, mut command: Command) -> Command {
         (self.prepare)(&mut command);
         for (name, _) in self.sample.get_envs() {
-            if OF_THE_CHAT.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
+            if OF_THE_CHAT
+                .iter()
+                .any(|prefix| name.to_string_lossy().starts_with(prefix))
+            {
                 command.env_remove(name);
             }
         }
@@ -101,7 +124,12 @@ pub trait Reader {
 }
 
 /// How the process ended. Its tail holds stderr alone.
-pub fn follow(command: &mut Command, input: &str, request: &Request, reader: &mut impl Reader) -> Result<Finished> {
+pub fn follow(
+    command: &mut Command,
+    input: &str,
+    request: &Request,
+    reader: &mut impl Reader,
+) -> Result<Finished> {
     let (mut log, mut errors) = (Log::open(request.log)?, Tail::new(2000));
     let reader = RefCell::new(reader);
     let (heard, gave_up) = (Cell::new(Instant::now()), Cell::new(false));
@@ -119,7 +147,12 @@ pub fn follow(command: &mut Command, input: &str, request: &Request, reader: &mu
         }
     };
     let cancelled = || {
-        gave_up.set(reader.borrow().patience().is_some_and(|patience| heard.get().elapsed() >= patience));
+        gave_up.set(
+            reader
+                .borrow()
+                .patience()
+                .is_some_and(|patience| heard.get().elapsed() >= patience),
+        );
         gave_up.get() || (request.cancelled)()
     };
     let watch = Watch {
@@ -133,8 +166,16 @@ pub fn follow(command: &mut Command, input: &str, request: &Request, reader: &mu
         end_strays: true,
     };
     let finished = process::supervise(command, watch)?;
-    let end = if gave_up.get() { End::Idle } else { finished.end };
-    Ok(Finished { end, tail: errors.into_string(), ..finished })
+    let end = if gave_up.get() {
+        End::Idle
+    } else {
+        finished.end
+    };
+    Ok(Finished {
+        end,
+        tail: errors.into_string(),
+        ..finished
+    })
 }
 
 /// The ending of a worker that gave no answer.
@@ -150,7 +191,11 @@ pub fn unanswered(finished: &Finished, request: &Request) -> Ending {
 }
 
 pub fn with_detail(what: &str, detail: &str) -> String {
-    if detail.trim().is_empty() { what.to_owned() } else { format!("{what}: {}", detail.trim()) }
+    if detail.trim().is_empty() {
+        what.to_owned()
+    } else {
+        format!("{what}: {}", detail.trim())
+    }
 }
 
 fn spoken(time: Duration) -> String {
@@ -163,9 +208,14 @@ fn spoken(time: Duration) -> String {
 /// Whether the worker got as far as its answer block. What the block says is for the engine to read.
 pub fn has_status(answer: &str) -> bool {
     answer.lines().any(|line| {
-        let mut words = line.split(|c: char| !c.is_alphanumeric() && c != '|').filter(|word| !word.is_empty());
-        let mut next_is =
-            |any: &[&str]| words.next().is_some_and(|word| any.iter().any(|it| it.eq_ignore_ascii_case(word)));
+        let mut words = line
+            .split(|c: char| !c.is_alphanumeric() && c != '|')
+            .filter(|word| !word.is_empty());
+        let mut next_is = |any: &[&str]| {
+            words
+                .next()
+                .is_some_and(|word| any.iter().any(|it| it.eq_ignore_ascii_case(word)))
+        };
         next_is(&["STATUS"]) && next_is(&["DONE", "PARTIAL", "BLOCKED"]) && !next_is(&["|"])
     })
 }
@@ -181,10 +231,16 @@ pub fn items(value: &Value) -> &[Value] {
 
 /// One of a host's own files. A missing or broken one has no fields.
 pub fn json_file(path: &Path) -> Value {
-    std::fs::read(path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+    std::fs::read(path)
+        .ok()
+        .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+        .unwrap_or_default()
 }
 
 /// A step in the log: `mark`, then the start of `text` on one line.
 pub fn step(mark: &str, text: &str) -> String {
-    format!("{mark} {}", text::clip(&text::one_line(&text::clip(text, 2000)), 300))
+    format!(
+        "{mark} {}",
+        text::clip(&text::one_line(&text::clip(text, 2000)), 300)
+    )
 }

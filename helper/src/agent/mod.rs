@@ -40,14 +40,22 @@ impl Agent {
     pub fn ask(&self, request: Request) -> Result<Reply> {
         let launcher = Launcher::new(request.prepare);
         let Some(program) = launcher.find(self) else {
-            return Ok(Ending::Fatal(format!("{} is not installed; {}", self.name(), self.how_to_install())).into());
+            return Ok(Ending::Fatal(format!(
+                "{} is not installed; {}",
+                self.name(),
+                self.how_to_install()
+            ))
+            .into());
         };
         match self {
             Self::Claude => claude::ask(&launcher, &program, &request),
             Self::Codex => codex::ask(&launcher, &program, &request),
             Self::Gemini => command::gemini(launcher.command(&program, request.dir), &request),
             Self::Opencode => command::opencode(launcher.command(&program, request.dir), &request),
-            Self::Command(line) => command::ask(&mut launcher.prepared(process::shell(line, request.dir)), &request),
+            Self::Command(line) => command::ask(
+                &mut launcher.prepared(process::shell(line, request.dir)),
+                &request,
+            ),
         }
     }
 
@@ -57,7 +65,12 @@ impl Agent {
         match self {
             Self::Claude => claude::payer(),
             Self::Codex => codex::payer(&launcher),
-            Self::Gemini if launcher.var("GEMINI_API_KEY").or(launcher.var("GOOGLE_API_KEY")).is_some() => {
+            Self::Gemini
+                if launcher
+                    .var("GEMINI_API_KEY")
+                    .or(launcher.var("GOOGLE_API_KEY"))
+                    .is_some() =>
+            {
                 Payer::ApiKey
             }
             _ => Payer::Unknown,
@@ -97,9 +110,18 @@ impl Agent {
             return self.can_sandbox();
         }
         let launcher = Launcher::new(prepare);
-        let watch = Watch { total: Some(limit), cancelled: Some(cancelled), end_strays: true, ..Watch::default() };
-        let rehearse = |program: std::path::PathBuf| claude::sandbox::rehearse(&launcher, &program, dir, line, watch);
-        launcher.find(self).is_some_and(|program| rehearse(program).unwrap_or(false))
+        let watch = Watch {
+            total: Some(limit),
+            cancelled: Some(cancelled),
+            end_strays: true,
+            ..Watch::default()
+        };
+        let rehearse = |program: std::path::PathBuf| {
+            claude::sandbox::rehearse(&launcher, &program, dir, line, watch)
+        };
+        launcher
+            .find(self)
+            .is_some_and(|program| rehearse(program).unwrap_or(false))
     }
 
     /// Whether the CLI is there and starts. It calls no model.
@@ -123,7 +145,10 @@ impl Agent {
     /// [`Self::examine`] for each of [`Self::NAMED`], all at once.
     pub fn examine_all() -> Vec<Health> {
         let examinations = Self::NAMED.map(|agent| std::thread::spawn(move || agent.examine()));
-        examinations.into_iter().filter_map(|examination| examination.join().ok()).collect()
+        examinations
+            .into_iter()
+            .filter_map(|examination| examination.join().ok())
+            .collect()
     }
 
     fn how_to_install(&self) -> &'static str {
@@ -140,7 +165,10 @@ impl Agent {
 /// The first installed agent whose workers are confined. Any other has to be asked for by name.
 pub fn choose() -> Result<Agent> {
     let launcher = Launcher::plain();
-    let installed: Vec<_> = Agent::NAMED.into_iter().filter(|agent| launcher.find(agent).is_some()).collect();
+    let installed: Vec<_> = Agent::NAMED
+        .into_iter()
+        .filter(|agent| launcher.find(agent).is_some())
+        .collect();
     if let Some(agent) = installed.iter().find(|agent| agent.is_confined()) {
         return Ok(agent.clone());
     }
@@ -158,22 +186,36 @@ fn version(command: &mut std::process::Command) -> Result<String, String> {
             first.get_or_insert_with(|| text::one_line(line));
         }
     };
-    let watch = Watch { total: Some(Duration::from_secs(30)), on_line: Some(&mut on_line), ..Watch::default() };
-    let finished = process::supervise(command.arg("--version"), watch).map_err(|error| format!("{error:#}"))?;
+    let watch = Watch {
+        total: Some(Duration::from_secs(30)),
+        on_line: Some(&mut on_line),
+        ..Watch::default()
+    };
+    let finished = process::supervise(command.arg("--version"), watch)
+        .map_err(|error| format!("{error:#}"))?;
     if finished.end.is_success() {
         return Ok(first.unwrap_or_default());
     }
-    Err(format!("does not start: {}", text::clip(&text::one_line(&finished.tail), 200)))
+    Err(format!(
+        "does not start: {}",
+        text::clip(&text::one_line(&finished.tail), 200)
+    ))
 }
 
 impl FromStr for Agent {
     type Err = Problem;
 
     fn from_str(name: &str) -> Result<Self, Problem> {
-        Self::NAMED.into_iter().find(|agent| agent.name().eq_ignore_ascii_case(name.trim())).ok_or_else(|| {
-            let known = Self::NAMED.map(|agent| agent.name()).join(", ");
-            Problem::new(Problem::USAGE, format!("no agent is called {name}; choose {known}, or use --agent-cmd"))
-        })
+        Self::NAMED
+            .into_iter()
+            .find(|agent| agent.name().eq_ignore_ascii_case(name.trim()))
+            .ok_or_else(|| {
+                let known = Self::NAMED.map(|agent| agent.name()).join(", ");
+                Problem::new(
+                    Problem::USAGE,
+                    format!("no agent is called {name}; choose {known}, or use --agent-cmd"),
+                )
+            })
     }
 }
 

@@ -8,7 +8,13 @@ use crate::guard;
 pub fn run() -> Exit {
     match guard::answer(io::stdin().lock()) {
         // The host takes exit code 2 as a refusal too.
-        Some(refusal) if io::stdout().write_all(format!("{refusal}\n").as_bytes()).is_err() => Exit::Usage,
+        Some(refusal)
+            if io::stdout()
+                .write_all(format!("{refusal}\n").as_bytes())
+                .is_err() =>
+        {
+            Exit::Usage
+        }
         _ => Exit::Done,
     }
 }

@@ -8,9 +8,14 @@ use crate::host::hook::{self, Worker};
 /// `worker` is empty, or a headless worker's checkout, run and task.
 pub fn run(worker: Vec<String>) -> Exit {
     let answer = match <[String; 3]>::try_from(worker) {
-        Ok([checkout, run, task]) => {
-            hook::answer_worker(io::stdin().lock(), &Worker { checkout: checkout.into(), run, task })
-        }
+        Ok([checkout, run, task]) => hook::answer_worker(
+            io::stdin().lock(),
+            &Worker {
+                checkout: checkout.into(),
+                run,
+                task,
+            },
+        ),
         Err(_) => Ok(hook::answer(io::stdin().lock())),
     };
     match answer {

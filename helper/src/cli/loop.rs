@@ -103,14 +103,27 @@ pub struct Crew {
 
 impl Crew {
     fn orders(self, interval: Option<Duration>) -> Orders {
-        let parallel = if self.serial { Some(1) } else { self.fleet_parallel_max.map(usize::from) };
-        Orders { agent: self.agent.chosen(), parallel, interval }
+        let parallel = if self.serial {
+            Some(1)
+        } else {
+            self.fleet_parallel_max.map(usize::from)
+        };
+        Orders {
+            agent: self.agent.chosen(),
+            parallel,
+            interval,
+        }
     }
 }
 
 fn interval(text: &str) -> Result<Duration, String> {
-    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    let interval = seconds.or_else(|| options::duration(text).ok()).filter(|interval| !interval.is_zero());
+    let seconds = text
+        .parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let interval = seconds
+        .or_else(|| options::duration(text).ok())
+        .filter(|interval| !interval.is_zero());
     interval.ok_or_else(|| "give a number of seconds above zero, or a time such as 10m".to_owned())
 }
 
@@ -128,17 +141,34 @@ pub fn run(command: Command, out: Out) -> Result<Exit> {
         Command::Scan(Root { root }) => out.show(&r#loop::scan(&root)?),
         Command::Ingest { repo } => {
             let ingested = r#loop::ingest(repo.as_deref())?;
-            out.verdict(&ingested, ingested.repos.iter().all(|repo| repo.problem.is_none()))
+            out.verdict(
+                &ingested,
+                ingested.repos.iter().all(|repo| repo.problem.is_none()),
+            )
         }
-        Command::Up { interval, port, crew } => out.show(&r#loop::up(&crew.orders(Some(interval)), port)?),
+        Command::Up {
+            interval,
+            port,
+            crew,
+        } => out.show(&r#loop::up(&crew.orders(Some(interval)), port)?),
         Command::Down => out.show(&r#loop::down()?),
         Command::Status { repo: None } => out.show(&r#loop::status(Language::En)?),
         Command::Status { repo: Some(repo) } => out.show(&r#loop::report(&repo)?),
-        Command::Dispatch { repo, agent } => {
-            dispatch(Some(&repo), Orders { agent: agent.chosen(), ..Orders::default() })
-        }
+        Command::Dispatch { repo, agent } => dispatch(
+            Some(&repo),
+            Orders {
+                agent: agent.chosen(),
+                ..Orders::default()
+            },
+        ),
         Command::Loop { all, crew } => dispatch((!all).then_some("."), crew.orders(None)),
-        Command::Answer { repo, id, text, drop, .. } => {
+        Command::Answer {
+            repo,
+            id,
+            text,
+            drop,
+            ..
+        } => {
             let ruling = match text {
                 Some(word) => Ruling::Redo { word, check: None },
                 None if drop => Ruling::Drop,
@@ -148,8 +178,16 @@ pub fn run(command: Command, out: Out) -> Result<Exit> {
         }
         Command::Pause { repo } => out.show(&r#loop::set_paused(repo.as_deref(), true)?),
         Command::Resume { repo } => out.show(&r#loop::set_paused(repo.as_deref(), false)?),
-        Command::RemovePlan { repo, confirm: None } => out.show(&r#loop::offer_removal(&repo, Language::En)?),
-        Command::RemovePlan { repo, confirm: Some(token) } => out.show(&r#loop::remove(&repo, &token)?),
-        Command::Serve { port, orders } => r#loop::serve(serde_json::from_str(&orders)?, port).map(|()| Exit::Done),
+        Command::RemovePlan {
+            repo,
+            confirm: None,
+        } => out.show(&r#loop::offer_removal(&repo, Language::En)?),
+        Command::RemovePlan {
+            repo,
+            confirm: Some(token),
+        } => out.show(&r#loop::remove(&repo, &token)?),
+        Command::Serve { port, orders } => {
+            r#loop::serve(serde_json::from_str(&orders)?, port).map(|()| Exit::Done)
+        }
     }
 }

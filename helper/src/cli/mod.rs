@@ -23,7 +23,11 @@ use crate::workspace::Project;
 
 /// Hand work to coding agents, leave, and trust what you find on return.
 #[derive(Parser)]
-#[command(name = "tao", version, after_help = "Exit codes: 0 done, 1 the answer is no or it failed, 2 wrong usage.")]
+#[command(
+    name = "tao",
+    version,
+    after_help = "Exit codes: 0 done, 1 the answer is no or it failed, 2 wrong usage."
+)]
 struct Cli {
     /// Print one JSON value
     #[arg(long, global = true)]
@@ -103,7 +107,11 @@ fn run(command: Command, out: Out) -> Result<Exit> {
         Command::Plan(command) => plan::run(command, out),
         Command::Audit(command) => audit::run(command, out),
         Command::Setup(command) => setup::run(command, out),
-        Command::Apply { ids, from } => out.show(&crate::engine::apply(&Project::current()?, from.as_deref(), &ids)?),
+        Command::Apply { ids, from } => out.show(&crate::engine::apply(
+            &Project::current()?,
+            from.as_deref(),
+            &ids,
+        )?),
         Command::Demo => out.show(&crate::workflows::night::demo::run()?),
         Command::Hook { worker } => Ok(hook::run(worker)),
         Command::Guard => Ok(guard::run()),

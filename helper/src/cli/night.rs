@@ -116,7 +116,18 @@ struct Terms {
 }
 
 impl From<Terms> for NightOptions {
-    fn from(Terms { check, parallel, from, lang, deadline, budget_usd, agent, model }: Terms) -> Self {
+    fn from(
+        Terms {
+            check,
+            parallel,
+            from,
+            lang,
+            deadline,
+            budget_usd,
+            agent,
+            model,
+        }: Terms,
+    ) -> Self {
         Self {
             check,
             parallel: parallel.map(usize::from),
@@ -146,16 +157,31 @@ pub fn run(Command { night: name, step }: Command, out: Out) -> Result<Exit> {
         Step::Land { id } => out.show(&night::land(&open()?, &id, options::piped)?),
         Step::Status => out.show(&current_report()?),
         Step::Report => out.show(&Page(current_report()?)),
-        Step::Answer { id, text, check, drop, .. } => {
+        Step::Answer {
+            id,
+            text,
+            check,
+            drop,
+            ..
+        } => {
             let ruling = match text {
-                Some(text) => Ruling::Redo { word: options::text_or_stdin(text)?, check },
+                Some(text) => Ruling::Redo {
+                    word: options::text_or_stdin(text)?,
+                    check,
+                },
                 None if drop => Ruling::Drop,
                 None => Ruling::Accept,
             };
             let queued = open()?.rule(&id, ruling)?;
-            out.show(&Ruled { id, next: (!queued.is_empty()).then_some("tao night next --resume"), queued })
+            out.show(&Ruled {
+                id,
+                next: (!queued.is_empty()).then_some("tao night next --resume"),
+                queued,
+            })
         }
-        Step::Revert { id } => open()?.revert(&id).and_then(|()| out.show(&current_report()?)),
+        Step::Revert { id } => open()?
+            .revert(&id)
+            .and_then(|()| out.show(&current_report()?)),
         Step::Recheck => {
             let tasks = open()?.recheck()?;
             let all_hold = tasks.iter().all(|task| task.holds);
@@ -187,7 +213,11 @@ struct Ruled {
 impl Display for Ruled {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.next {
-            Some(next) => writeln!(f, "queued: {}\nafter the last answer: {next}", self.queued.join(", ")),
+            Some(next) => writeln!(
+                f,
+                "queued: {}\nafter the last answer: {next}",
+                self.queued.join(", ")
+            ),
             None => writeln!(f, "{} settled", self.id),
         }
     }
@@ -200,7 +230,14 @@ struct Rechecked {
 
 impl Display for Rechecked {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.tasks.iter().try_for_each(|task| writeln!(f, "{task}"))?;
-        writeln!(f, "{} of {} still hold", self.tasks.iter().filter(|task| task.holds).count(), self.tasks.len())
+        self.tasks
+            .iter()
+            .try_for_each(|task| writeln!(f, "{task}"))?;
+        writeln!(
+            f,
+            "{} of {} still hold",
+            self.tasks.iter().filter(|task| task.holds).count(),
+            self.tasks.len()
+        )
     }
 }

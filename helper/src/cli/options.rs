@@ -30,7 +30,11 @@ pub fn duration(text: &str) -> Result<Duration, String> {
 }
 
 pub fn dollars(text: &str) -> Result<f64, String> {
-    let amount = text.trim_start_matches('$').parse().ok().filter(|usd: &f64| usd.is_finite() && *usd > 0.0);
+    let amount = text
+        .trim_start_matches('$')
+        .parse()
+        .ok()
+        .filter(|usd: &f64| usd.is_finite() && *usd > 0.0);
     amount.ok_or_else(|| "give an amount above zero, such as 10 or 2.50".to_owned())
 }
 
@@ -45,5 +49,9 @@ pub fn text_or_stdin(text: String) -> anyhow::Result<String> {
 
 /// What a caller has piped in. A person at a terminal is not waited for.
 pub fn piped() -> anyhow::Result<String> {
-    if io::stdin().is_terminal() { Ok(String::new()) } else { stdin() }
+    if io::stdin().is_terminal() {
+        Ok(String::new())
+    } else {
+        stdin()
+    }
 }

@@ -36,7 +36,11 @@ impl Out {
 
     /// As [`Self::show`], for an answer that can be "no".
     pub fn verdict(self, answer: &(impl Serialize + Display), yes: bool) -> Result<Exit> {
-        print(if self.json { serde_json::to_string(answer)? } else { answer.to_string() });
+        print(if self.json {
+            serde_json::to_string(answer)?
+        } else {
+            answer.to_string()
+        });
         Ok(if yes { Exit::Done } else { Exit::No })
     }
 
@@ -47,9 +51,15 @@ impl Out {
         if self.json {
             print(json!({ "error": format!("{error:#}"), "code": code, "next": next }).to_string());
         }
-        let hint = next.map(|next| format!("\nnext: {next}")).unwrap_or_default();
+        let hint = next
+            .map(|next| format!("\nnext: {next}"))
+            .unwrap_or_default();
         let _ = writeln!(io::stderr(), "error: {error:#}{hint}");
-        if code == Problem::USAGE { Exit::Usage } else { Exit::No }
+        if code == Problem::USAGE {
+            Exit::Usage
+        } else {
+            Exit::No
+        }
     }
 }
 
@@ -60,7 +70,10 @@ pub fn usage(error: &clap::Error) -> Exit {
         return Exit::Done;
     }
     if std::env::args_os().any(|argument| argument == "--json") {
-        print(json!({ "error": error.to_string(), "code": Problem::USAGE, "next": "tao --help" }).to_string());
+        print(
+            json!({ "error": error.to_string(), "code": Problem::USAGE, "next": "tao --help" })
+                .to_string(),
+        );
     }
     Exit::Usage
 }

@@ -24,13 +24,29 @@ pub enum Command {
 
 pub fn run(Command::Show { file, lists }: Command, out: Out) -> Result<Exit> {
     let name = file.display().to_string();
-    let text = if file == Path::new("-") { Text::from_reader(io::stdin(), &name)? } else { Text::read(&file)? };
-    let plan = plan::read(&text.body, &name, if lists { Lists::AsTasks } else { Lists::Ignore })?;
+    let text = if file == Path::new("-") {
+        Text::from_reader(io::stdin(), &name)?
+    } else {
+        Text::read(&file)?
+    };
+    let plan = plan::read(
+        &text.body,
+        &name,
+        if lists { Lists::AsTasks } else { Lists::Ignore },
+    )?;
     for warning in plan.warnings.iter().take(20) {
         eprintln!("warning: {warning}");
     }
     if plan.warnings.len() > 20 {
-        eprintln!("warning: {} more; --json lists them all", plan.warnings.len() - 20);
+        eprintln!(
+            "warning: {} more; --json lists them all",
+            plan.warnings.len() - 20
+        );
     }
-    out.verdict(&plan, plan.warnings.iter().all(|warning| warning.kind != plan::WarningKind::Cycle))
+    out.verdict(
+        &plan,
+        plan.warnings
+            .iter()
+            .all(|warning| warning.kind != plan::WarningKind::Cycle),
+    )
 }

@@ -137,7 +137,10 @@ pub fn run(Command { seat, action }: Command, out: Out) -> Result<Exit> {
         Action::Worktrees(since) => {
             let listing = worktrees::list(&Repo::current()?, since.window())?;
             if listing.0.is_empty() {
-                eprintln!("no worktree was active within {}; widen the window, or use --since all", since.since);
+                eprintln!(
+                    "no worktree was active within {}; widen the window, or use --since all",
+                    since.since
+                );
             }
             out.show(&listing)
         }
@@ -152,37 +155,70 @@ pub fn run(Command { seat, action }: Command, out: Out) -> Result<Exit> {
             }
             out.show(&listing.unwrap_or_default())
         }
-        Action::Facts { names, target, post } => {
+        Action::Facts {
+            names,
+            target,
+            post,
+        } => {
             let facts = facts::gather(&Repo::current()?.git(), &names, target)?;
             if post {
                 room.post(&agent(), &format!("Facts from git:\n\n{facts:#}"), None)?;
             }
             out.show(&facts)
         }
-        Action::Trial { target, order, check, resume, abort } => {
+        Action::Trial {
+            target,
+            order,
+            check,
+            resume,
+            abort,
+        } => {
             let project = Project::find(&Repo::current()?.root);
             if abort {
                 return out.show(&trial::abort(&project)?);
             }
-            let report =
-                trial::run(&project, if resume { Request::Continue } else { Request::Start { target, order, check } })?;
+            let report = trial::run(
+                &project,
+                if resume {
+                    Request::Continue
+                } else {
+                    Request::Start {
+                        target,
+                        order,
+                        check,
+                    }
+                },
+            )?;
             out.verdict(&report, report.ok)
         }
-        Action::Open { goal, prompt, force } => out.show(&room.open(&agent(), &goal, &prompt, force)?),
-        Action::Join { message } => out.show(&room.join(&agent(), message.map(text_or_stdin).transpose()?.as_deref())?),
+        Action::Open {
+            goal,
+            prompt,
+            force,
+        } => out.show(&room.open(&agent(), &goal, &prompt, force)?),
+        Action::Join { message } => {
+            out.show(&room.join(&agent(), message.map(text_or_stdin).transpose()?.as_deref())?)
+        }
         Action::Post { message, agree } => {
             out.show(&room.post(&agent(), &text_or_stdin(message)?, agree.as_deref())?)
         }
-        Action::Agree { deliverable, message } => {
-            out.show(&room.agree(&agent(), &deliverable, message.map(text_or_stdin).transpose()?.as_deref())?)
-        }
+        Action::Agree {
+            deliverable,
+            message,
+        } => out.show(&room.agree(
+            &agent(),
+            &deliverable,
+            message.map(text_or_stdin).transpose()?.as_deref(),
+        )?),
         Action::Absent { name } => out.show(&room.mark_absent(&agent(), &name)?),
         Action::Watch { timeout, interval } => {
             let agent = agent();
             match room.watch(&agent, timeout, interval)? {
                 Some((reading, seen)) => out.show(&reading.others_from(seen, &agent)),
                 None if out.json => out.show(&json!([])).map(|_| Exit::Usage),
-                None => out.show(&"TIMEOUT: nobody else posted").map(|_| Exit::Usage),
+                None => out
+                    .show(&"TIMEOUT: nobody else posted")
+                    .map(|_| Exit::Usage),
             }
         }
         Action::Read { tail, since } => out.show(&room.read()?.transcript(since.as_deref(), tail)),
@@ -195,7 +231,10 @@ impl Since {
     /// A slip of the keyboard widens the list, where it could otherwise hide somebody's work.
     fn window(&self) -> Window {
         Window::parse(&self.since).unwrap_or_else(|| {
-            eprintln!("\"{}\" is not a window such as 30m, 4h, 7d or 2w; showing all", self.since);
+            eprintln!(
+                "\"{}\" is not a window such as 30m, 4h, 7d or 2w; showing all",
+                self.since
+            );
             Window::default()
         })
     }
@@ -222,7 +261,10 @@ impl Subcommand for Command {
 
 impl FromArgMatches for Command {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        Ok(Self { seat: Seat::from_arg_matches(matches)?, action: Action::from_arg_matches(matches)? })
+        Ok(Self {
+            seat: Seat::from_arg_matches(matches)?,
+            action: Action::from_arg_matches(matches)?,
+        })
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {

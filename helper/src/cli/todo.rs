@@ -11,7 +11,8 @@ use super::options::{self, AgentChoice, dollars, duration};
 use super::out::{Exit, Out};
 use crate::plan::Status;
 use crate::workflows::todo::{
-    self, Change, Digest, Filter, List, Listing, Place, Priority, Schedule, Scheduler, Shown, Wishes, sync,
+    self, Change, Digest, Filter, List, Listing, Place, Priority, Schedule, Scheduler, Shown,
+    Wishes, sync,
 };
 
 #[derive(Args)]
@@ -151,18 +152,43 @@ struct Fields {
 }
 
 fn status(word: &str) -> Result<Status, String> {
-    <Filter as clap::ValueEnum>::from_str(word, true)?.status().ok_or_else(|| format!("{word} is not a status"))
+    <Filter as clap::ValueEnum>::from_str(word, true)?
+        .status()
+        .ok_or_else(|| format!("{word} is not a status"))
 }
 
 impl From<Fields> for Change {
-    fn from(Fields { priority, desc, context, depends, check, source }: Fields) -> Self {
+    fn from(
+        Fields {
+            priority,
+            desc,
+            context,
+            depends,
+            check,
+            source,
+        }: Fields,
+    ) -> Self {
         let split = |values: Vec<String>, separators: &[char]| {
-            let parts = values.iter().flat_map(|value| value.split(separators)).map(str::trim);
-            parts.filter(|part| !part.is_empty()).map(str::to_owned).collect()
+            let parts = values
+                .iter()
+                .flat_map(|value| value.split(separators))
+                .map(str::trim);
+            parts
+                .filter(|part| !part.is_empty())
+                .map(str::to_owned)
+                .collect()
         };
         let context = context.map(|paths| split(paths, &[',', '，', '\n']));
         let depends = depends.map(|ids| split(ids, &[',', '，', '、', ' ']));
-        Self { priority, description: desc, context, depends, check, source, ..Self::default() }
+        Self {
+            priority,
+            description: desc,
+            context,
+            depends,
+            check,
+            source,
+            ..Self::default()
+        }
     }
 }
 
@@ -171,9 +197,17 @@ pub fn run(Command { file, action }: Command, out: Out) -> Result<Exit> {
     let change = |id: String, change: Change| {
         let mut list = List::lock(place)?;
         let ids = list.apply(vec![(Some(id), change)])?;
-        out.show(&Shown { todo: list.get(&ids[0])?, whole: false })
+        out.show(&Shown {
+            todo: list.get(&ids[0])?,
+            whole: false,
+        })
     };
-    let add = |change| out.show(&Shown { todo: &List::lock(place)?.add_one(change)?, whole: false });
+    let add = |change| {
+        out.show(&Shown {
+            todo: &List::lock(place)?.add_one(change)?,
+            whole: false,
+        })
+    };
     let mark = |todo: Marked, status| change(todo.id, Change::to(status, todo.notes));
     let read = || {
         let mut list = List::read(place)?;
@@ -181,32 +215,95 @@ pub fn run(Command { file, action }: Command, out: Out) -> Result<Exit> {
     };
     match action {
         Action::List { status } => out.show(&Listing::new(&read()?, status)),
-        Action::Show { id } => out.show(&Shown { todo: read()?.get(&id)?, whole: true }),
-        Action::Add { title: Some(title), fields, .. } => add(Change { title: Some(title), ..fields.into() }),
-        Action::Add { title: None, fields, .. } => {
+        Action::Show { id } => out.show(&Shown {
+            todo: read()?.get(&id)?,
+            whole: true,
+        }),
+        Action::Add {
+            title: Some(title),
+            fields,
+            ..
+        } => add(Change {
+            title: Some(title),
+            ..fields.into()
+        }),
+        Action::Add {
+            title: None,
+            fields,
+            ..
+        } => {
             let text = options::stdin()?;
             let (title, rest) = text.trim().split_once('\n').unwrap_or((text.trim(), ""));
-            let (title, description) = (Some(title.trim().to_owned()), Some(rest.trim().to_owned()));
-            add(Change { title, description, ..fields.into() })
+            let (title, description) =
+                (Some(title.trim().to_owned()), Some(rest.trim().to_owned()));
+            add(Change {
+                title,
+                description,
+                ..fields.into()
+            })
         }
         Action::Start(todo) => mark(todo, Status::Running),
         Action::Done(todo) => mark(todo, Status::Done),
         Action::Cancel(todo) => mark(todo, Status::Cancelled),
-        Action::Edit { todo, title, status, confirm, fields } => {
-            change(todo.id, Change { title, status, confirm, note: todo.notes, ..fields.into() })
+        Action::Edit {
+            todo,
+            title,
+            status,
+            confirm,
+            fields,
+        } => change(
+            todo.id,
+            Change {
+                title,
+                status,
+                confirm,
+                note: todo.notes,
+                ..fields.into()
+            },
+        ),
+        Action::Sync { pull, dry_run } => {
+            out.show(&sync::sync(place, sync::Options { pull, dry_run })?)
         }
-        Action::Sync { pull, dry_run } => out.show(&sync::sync(place, sync::Options { pull, dry_run })?),
-        Action::Run { background: true, .. } => {
-            out.show(&todo::detach(place, env::args_os().skip(1).filter(|argument| argument != "--background"))?)
-        }
-        Action::Run { ids, agent, check, model, max_turns, budget_usd, .. } => {
-            let summary = todo::run(place, Wishes { ids, agent: agent.chosen(), check, model, max_turns, budget_usd })?;
+        Action::Run {
+            background: true, ..
+        } => out.show(&todo::detach(
+            place,
+            env::args_os()
+                .skip(1)
+                .filter(|argument| argument != "--background"),
+        )?),
+        Action::Run {
+            ids,
+            agent,
+            check,
+            model,
+            max_turns,
+            budget_usd,
+            ..
+        } => {
+            let summary = todo::run(
+                place,
+                Wishes {
+                    ids,
+                    agent: agent.chosen(),
+                    check,
+                    model,
+                    max_turns,
+                    budget_usd,
+                },
+            )?;
             out.verdict(&summary, !summary.halted)
         }
         Action::Wait { timeout } => out.show(&todo::wait(place, timeout)?),
         Action::Status => out.show(&todo::wait(place, Duration::ZERO)?),
-        Action::Stop => todo::stop(place).and_then(|()| out.show(&todo::wait(place, Duration::from_mins(1))?)),
-        Action::Extract { days, dry_run, agent } => out.show(&todo::extract(place, days, agent.chosen(), dry_run)?),
+        Action::Stop => {
+            todo::stop(place).and_then(|()| out.show(&todo::wait(place, Duration::from_mins(1))?))
+        }
+        Action::Extract {
+            days,
+            dry_run,
+            agent,
+        } => out.show(&todo::extract(place, days, agent.chosen(), dry_run)?),
         Action::Remind => out.show(&Digest::new(&read()?)),
         Action::Schedule { scheduler } => out.show(&Schedule::new(place, scheduler)?),
     }

@@ -44,7 +44,12 @@ pub enum Command {
         #[arg(allow_hyphen_values = true)]
         title: String,
         /// What the maker should know
-        #[arg(long, value_name = "TEXT", default_value = "", allow_hyphen_values = true)]
+        #[arg(
+            long,
+            value_name = "TEXT",
+            default_value = "",
+            allow_hyphen_values = true
+        )]
         details: String,
     },
     /// For the maker: the work and its rules
@@ -125,32 +130,62 @@ pub struct Edit {
     #[arg(long, required = false)]
     file: PathBuf,
     /// The passage to replace, exactly as it stands
-    #[arg(long, required = false, value_name = "TEXT", allow_hyphen_values = true)]
+    #[arg(
+        long,
+        required = false,
+        value_name = "TEXT",
+        allow_hyphen_values = true
+    )]
     quote: String,
     /// What it should say
-    #[arg(long, required = false, value_name = "TEXT", allow_hyphen_values = true)]
+    #[arg(
+        long,
+        required = false,
+        value_name = "TEXT",
+        allow_hyphen_values = true
+    )]
     replacement: String,
     /// A file that disagrees, and its exact words; may repeat
     #[arg(long, num_args = 2, value_names = ["FILE", "QUOTE"], allow_hyphen_values = true)]
     evidence: Vec<String>,
     /// The contradiction, in a sentence
-    #[arg(long, required = false, value_name = "TEXT", allow_hyphen_values = true)]
+    #[arg(
+        long,
+        required = false,
+        value_name = "TEXT",
+        allow_hyphen_values = true
+    )]
     why: String,
 }
 
 pub fn run(command: Command, out: Out) -> Result<Exit> {
     let folder = |named: Memory| yushio::memory_folder(&project_root()?, named.memory.as_deref());
     match command {
-        Command::Init { goal, check, max_iter, max_stalls, budget_usd } => {
-            out.show(&Loop::init(Settings { goal, check, max_iter, max_stalls, budget_usd })?.standing()?)
-        }
+        Command::Init {
+            goal,
+            check,
+            max_iter,
+            max_stalls,
+            budget_usd,
+        } => out.show(
+            &Loop::init(Settings {
+                goal,
+                check,
+                max_iter,
+                max_stalls,
+                budget_usd,
+            })?
+            .standing()?,
+        ),
         Command::Begin => out.show(&Loop::open()?.begin()?),
         Command::Take { title, details } => out.show(&Loop::open()?.take(&title, &details)?),
         Command::Brief => out.show(&Loop::open()?.brief()?),
         Command::Review => out.show(&Loop::open()?.review()?),
-        Command::Verdict { word, quote, why } => {
-            out.show(&Loop::open()?.judge(Verdict { passes: word == "pass", quote, why })?)
-        }
+        Command::Verdict { word, quote, why } => out.show(&Loop::open()?.judge(Verdict {
+            passes: word == "pass",
+            quote,
+            why,
+        })?),
         Command::Land => {
             let standing = Loop::open()?.land(&piped_promptly()?)?;
             out.verdict(&standing, !standing.is_refused())
@@ -160,30 +195,65 @@ pub fn run(command: Command, out: Out) -> Result<Exit> {
         Command::Status { wait: true } => out.show(&Loop::open()?.wait()?),
         Command::Status { wait: false } => out.show(&Loop::open()?.standing()?),
         Command::Settle => Loop::open()?.settle().map(|()| Exit::Done),
-        Command::Sweep { all, corrected, memory } => {
-            let sweep = Sweep::of(&project_root()?, &rounds::home()?, folder(memory)?, corrected.as_deref())?;
-            out.show(&Sweep { limit: sweep.limit.filter(|_| !all), ..sweep })
+        Command::Sweep {
+            all,
+            corrected,
+            memory,
+        } => {
+            let sweep = Sweep::of(
+                &project_root()?,
+                &rounds::home()?,
+                folder(memory)?,
+                corrected.as_deref(),
+            )?;
+            out.show(&Sweep {
+                limit: sweep.limit.filter(|_| !all),
+                ..sweep
+            })
         }
         Command::Propose { edit, memory } => {
             let proposal = match edit {
-                Some(Edit { file, quote, replacement, evidence, why }) => {
-                    let quotation = |pair: &[String]| Quotation { file: (&pair[0]).into(), quote: pair[1].clone() };
-                    Proposal { file, quote, replacement, why, evidence: evidence.chunks(2).map(quotation).collect() }
+                Some(Edit {
+                    file,
+                    quote,
+                    replacement,
+                    evidence,
+                    why,
+                }) => {
+                    let quotation = |pair: &[String]| Quotation {
+                        file: (&pair[0]).into(),
+                        quote: pair[1].clone(),
+                    };
+                    Proposal {
+                        file,
+                        quote,
+                        replacement,
+                        why,
+                        evidence: evidence.chunks(2).map(quotation).collect(),
+                    }
                 }
                 None => Proposal::parse(&options::piped()?)?,
             };
-            out.show(&propose::propose(&rounds::home()?, folder(memory)?.as_deref(), &proposal)?)
+            out.show(&propose::propose(
+                &rounds::home()?,
+                folder(memory)?.as_deref(),
+                &proposal,
+            )?)
         }
-        Command::Compared { memory } => {
-            out.show(&compare::record(&project_root()?, &rounds::home()?, folder(memory)?.as_deref())?)
-        }
+        Command::Compared { memory } => out.show(&compare::record(
+            &project_root()?,
+            &rounds::home()?,
+            folder(memory)?.as_deref(),
+        )?),
     }
 }
 
 /// For input that is optional: a caller may have left stdin open with nothing to say.
 fn piped_promptly() -> Result<String> {
     let (sender, started) = mpsc::channel();
-    thread::spawn(move || sender.send(io::stdin().is_terminal() || io::stdin().lock().fill_buf().is_ok()));
+    thread::spawn(move || {
+        sender.send(io::stdin().is_terminal() || io::stdin().lock().fill_buf().is_ok())
+    });
     if started.recv_timeout(Duration::from_secs(2)).is_ok() {
         return options::piped();
     }
@@ -193,5 +263,9 @@ fn piped_promptly() -> Result<String> {
 
 /// Unlike a budget, a spend may be nothing.
 fn spend(text: &str) -> Result<f64, String> {
-    if text.trim_start_matches('$').parse() == Ok(0.0) { Ok(0.0) } else { options::dollars(text) }
+    if text.trim_start_matches('$').parse() == Ok(0.0) {
+        Ok(0.0)
+    } else {
+        options::dollars(text)
+    }
 }

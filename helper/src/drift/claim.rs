@@ -32,7 +32,10 @@ pub fn claim(bytes: &[u8], at: usize, name: &str) -> Option<Claim> {
     if code::is_comment(before) || imports {
         return None;
     }
-    let (before, after) = (String::from_utf8_lossy(before), String::from_utf8_lossy(after.get(name.len()..)?));
+    let (before, after) = (
+        String::from_utf8_lossy(before),
+        String::from_utf8_lossy(after.get(name.len()..)?),
+    );
     let (lead, rest) = (before.trim(), after.trim());
     let follows = |words| {
         before.ends_with(' ')
@@ -47,15 +50,23 @@ pub fn claim(bytes: &[u8], at: usize, name: &str) -> Option<Claim> {
     let quoted = before.ends_with(['"', '\'']) && after.starts_with(['"', '\'']);
     let of_environment = shouted
         && (quoted || before.ends_with("env."))
-        && name.split_once('_').is_some_and(|(owner, _)| !is_among(owner, OTHERS))
+        && name
+            .split_once('_')
+            .is_some_and(|(owner, _)| !is_among(owner, OTHERS))
         && !name.ends_with("_API_KEY");
-    let constant =
-        (follows(BINDERS) && (outermost || shouted)) || (set && (before.is_empty() || shouted && only_modifies(lead)));
+    let constant = (follows(BINDERS) && (outermost || shouted))
+        || (set && (before.is_empty() || shouted && only_modifies(lead)));
     // A field in Go, or a variant in Rust.
     let member = lead.is_empty() && !outermost && name.starts_with(char::is_uppercase);
     match () {
-        () if rest.contains("require(") || (set && rest.trim_end_matches(';').ends_with(&format!(".{name}"))) => None,
-        () if (follows(DEFINERS) && !rest.starts_with(',')) || is_method(lead, rest, outermost) => Some(Claim::Defined),
+        () if rest.contains("require(")
+            || (set && rest.trim_end_matches(';').ends_with(&format!(".{name}"))) =>
+        {
+            None
+        }
+        () if (follows(DEFINERS) && !rest.starts_with(',')) || is_method(lead, rest, outermost) => {
+            Some(Claim::Defined)
+        }
         () if constant || of_environment => Some(Claim::Defined),
         () => (follows(BINDERS) || set || quoted || member).then_some(Claim::Weak),
     }
@@ -65,14 +76,18 @@ pub fn claim(bytes: &[u8], at: usize, name: &str) -> Option<Claim> {
 fn is_method(lead: &str, rest: &str, outermost: bool) -> bool {
     let balanced = rest.matches('(').count() == rest.matches(')').count();
     let opens_body = rest.ends_with('{') && balanced && !rest.contains("=>");
-    let announced = lead.split(' ').any(|word| is_among(word, "public private protected async"));
-    let declared = only_modifies(lead) && (opens_body || announced || (outermost && !lead.is_empty()));
+    let announced = lead
+        .split(' ')
+        .any(|word| is_among(word, "public private protected async"));
+    let declared =
+        only_modifies(lead) && (opens_body || announced || (outermost && !lead.is_empty()));
     rest.starts_with('(') && (lead.starts_with("func (") || declared)
 }
 
 /// Holds nothing but modifiers and types.
 fn only_modifies(lead: &str) -> bool {
-    lead.chars().all(|c| c.is_alphanumeric() || " _<>[],*&:".contains(c))
+    lead.chars()
+        .all(|c| c.is_alphanumeric() || " _<>[],*&:".contains(c))
         && !lead.split(' ').any(|word| is_among(word, STATEMENTS))
 }
 
@@ -102,10 +117,18 @@ mod tests {
         for line in definitions {
             assert_eq!(of(line, "loadAll"), Some(Claim::Defined), "{line}");
         }
-        for line in ["  if (loadAll(path)) {", "  loadAll(() => {", "import { loadAll } from 'x'", "// fn loadAll()"] {
+        for line in [
+            "  if (loadAll(path)) {",
+            "  loadAll(() => {",
+            "import { loadAll } from 'x'",
+            "// fn loadAll()",
+        ] {
             assert_eq!(of(line, "loadAll"), None, "{line}");
         }
-        assert_eq!(of("getenv(\"SHOP_PORT\")", "SHOP_PORT"), Some(Claim::Defined));
+        assert_eq!(
+            of("getenv(\"SHOP_PORT\")", "SHOP_PORT"),
+            Some(Claim::Defined)
+        );
         assert_eq!(of("getenv(\"GIT_DIR\")", "GIT_DIR"), Some(Claim::Weak));
     }
 }

@@ -17,51 +17,83 @@ pub struct Code(pub Vec<(String, Vec<u8>)>);
 
 impl Code {
     pub fn read(tree: &Tree) -> Self {
-        let skipped =
-            ["png", "jpg", "jpeg", "gif", "webp", "svg", "ico", "pdf", "woff", "woff2", "ttf", "mp4", "map", "lock"];
+        let skipped = [
+            "png", "jpg", "jpeg", "gif", "webp", "svg", "ico", "pdf", "woff", "woff2", "ttf",
+            "mp4", "map", "lock",
+        ];
         let wanted = |path: &&String| {
-            !tree::is_prose(path) && !skipped.contains(&extension(path)) && !tree::inside(path, ".yushio")
+            !tree::is_prose(path)
+                && !skipped.contains(&extension(path))
+                && !tree::inside(path, ".yushio")
         };
         let paths: Vec<&String> = tree.files.iter().filter(wanted).collect();
         let read = |path: &&String| {
             let whole = tree.root.join(path);
-            fs::metadata(&whole).ok().filter(|about| about.is_file() && about.len() <= MAX_FILE_BYTES)?;
+            fs::metadata(&whole)
+                .ok()
+                .filter(|about| about.is_file() && about.len() <= MAX_FILE_BYTES)?;
             let bytes = fs::read(whole).ok()?;
             (!bytes[..bytes.len().min(1024)].contains(&0)).then(|| ((*path).clone(), bytes))
         };
-        Self(parallel::compute(&paths, read).into_iter().flatten().collect())
+        Self(
+            parallel::compute(&paths, read)
+                .into_iter()
+                .flatten()
+                .collect(),
+        )
     }
 
     pub fn text(&self, path: &str) -> Option<String> {
-        let index = self.0.binary_search_by(|(other, _)| other.as_str().cmp(path)).ok()?;
+        let index = self
+            .0
+            .binary_search_by(|(other, _)| other.as_str().cmp(path))
+            .ok()?;
         Some(encoding_rs::UTF_8.decode(&self.0[index].1).0.into_owned())
     }
 
     /// Comments included.
     pub fn has_anywhere(&self, text: &str) -> bool {
         let finder = memmem::Finder::new(text);
-        self.0.iter().any(|(file, bytes)| !tree::is_test(file) && finder.find(bytes).is_some())
+        self.0
+            .iter()
+            .any(|(file, bytes)| !tree::is_test(file) && finder.find(bytes).is_some())
     }
 
     /// Whether the code treats a path as one made at run time: it writes there, or was edited after the file went
     /// and still names it. What a test writes is only its own fixture.
     pub fn makes(&self, path: &str, gone: Moment, history: &History) -> bool {
         let finder = memmem::Finder::new(path);
-        self.0.iter().filter(|(file, _)| tree::is_source(file) && !tree::is_test(file)).any(|(file, bytes)| {
-            let uses = finder.find_iter(bytes).filter(|&at| is_used(bytes, at, path.len()));
-            uses.map(|at| line_around(bytes, at)).any(|(before, after)| {
-                let line = String::from_utf8_lossy(&[before, after].concat()).to_lowercase();
-                let writes = ["write", "create", "dump", "save", "mkdir", "makedirs", "\"w\"", "'w'", " > "];
-                history.versions(file).last().is_some_and(|last| last.at > gone)
-                    || writes.iter().any(|verb| line.contains(verb))
+        self.0
+            .iter()
+            .filter(|(file, _)| tree::is_source(file) && !tree::is_test(file))
+            .any(|(file, bytes)| {
+                let uses = finder
+                    .find_iter(bytes)
+                    .filter(|&at| is_used(bytes, at, path.len()));
+                uses.map(|at| line_around(bytes, at))
+                    .any(|(before, after)| {
+                        let line =
+                            String::from_utf8_lossy(&[before, after].concat()).to_lowercase();
+                        let writes = [
+                            "write", "create", "dump", "save", "mkdir", "makedirs", "\"w\"", "'w'",
+                            " > ",
+                        ];
+                        history
+                            .versions(file)
+                            .last()
+                            .is_some_and(|last| last.at > gone)
+                            || writes.iter().any(|verb| line.contains(verb))
+                    })
             })
-        })
     }
 }
 
 /// Whether what stands at an offset is a whole word, outside a comment.
 pub fn is_used(bytes: &[u8], at: usize, length: usize) -> bool {
-    let apart = |at: Option<usize>| at.and_then(|at| bytes.get(at)).is_none_or(|&byte| !is_word(byte));
+    let apart = |at: Option<usize>| {
+        at.and_then(|at| bytes.get(at))
+            .is_none_or(|&byte| !is_word(byte))
+    };
     apart(at.checked_sub(1)) && apart(Some(at + length)) && !is_comment(line_around(bytes, at).0)
 }
 
@@ -80,13 +112,21 @@ const WORD: [bool; 256] = {
 
 /// A line's two halves, up to and from an offset, each cut short if it is long.
 pub fn line_around(bytes: &[u8], at: usize) -> (&[u8], &[u8]) {
-    let (before, after) = (&bytes[at.saturating_sub(200)..at], &bytes[at..bytes.len().min(at + 200)]);
+    let (before, after) = (
+        &bytes[at.saturating_sub(200)..at],
+        &bytes[at..bytes.len().min(at + 200)],
+    );
     let start = memchr::memrchr(b'\n', before).map_or(0, |end| end + 1);
-    (&before[start..], &after[..memchr::memchr(b'\n', after).unwrap_or(after.len())])
+    (
+        &before[start..],
+        &after[..memchr::memchr(b'\n', after).unwrap_or(after.len())],
+    )
 }
 
 pub fn is_comment(line: &[u8]) -> bool {
-    ["//", "# ", "* ", "/*", "-- "].iter().any(|start| line.trim_ascii_start().starts_with(start.as_bytes()))
+    ["//", "# ", "* ", "/*", "-- "]
+        .iter()
+        .any(|start| line.trim_ascii_start().starts_with(start.as_bytes()))
 }
 
 /// A set of words to look for in many megabytes.
@@ -98,7 +138,10 @@ pub struct Words<'a> {
 
 impl<'a> Words<'a> {
     pub fn new(words: impl IntoIterator<Item = &'a str>) -> Self {
-        let words: HashMap<_, _> = words.into_iter().map(|word| (word.as_bytes(), word)).collect();
+        let words: HashMap<_, _> = words
+            .into_iter()
+            .map(|word| (word.as_bytes(), word))
+            .collect();
         let mut sieve = vec![false; 1 << 16];
         words.keys().for_each(|word| sieve[slot(word)] = true);
         Self { words, sieve }
@@ -121,5 +164,7 @@ impl<'a> Words<'a> {
 
 fn slot(word: &[u8]) -> usize {
     let some = [word[0], word[word.len() / 2], word[word.len() - 1]];
-    some.iter().fold(word.len(), |slot, &byte| slot * 37 + usize::from(byte)) & 0xffff
+    some.iter()
+        .fold(word.len(), |slot, &byte| slot * 37 + usize::from(byte))
+        & 0xffff
 }

@@ -28,13 +28,20 @@ pub fn marks(page: &Page) -> Vec<Mark<'_>> {
     if !page.body.contains("erives") && !page.body.contains("ERIVES") {
         return Vec::new();
     }
-    let (mut marks, mut at, mut fences, mut listing) = (Vec::new(), 0, Fences::in_file(&page.path), false);
+    let (mut marks, mut at, mut fences, mut listing) =
+        (Vec::new(), 0, Fences::in_file(&page.path), false);
     for line in page.body.split_inclusive('\n') {
         let fenced = fences.hold(line);
-        let value =
-            if listing && let Some(item) = line.trim_start().strip_prefix("- ") { Some(item) } else { value(line) };
+        let value = if listing && let Some(item) = line.trim_start().strip_prefix("- ") {
+            Some(item)
+        } else {
+            value(line)
+        };
         listing = value.is_some_and(|value| listing || value.trim().is_empty());
-        let sources = value.filter(|_| !fenced).into_iter().flat_map(|value| value.split([',', '，', '、']));
+        let sources = value
+            .filter(|_| !fenced)
+            .into_iter()
+            .flat_map(|value| value.split([',', '，', '、']));
         marks.extend(sources.filter_map(|source| mark(source, at)));
         at += line.len();
     }
@@ -42,24 +49,29 @@ pub fn marks(page: &Page) -> Vec<Mark<'_>> {
 }
 
 fn value(line: &str) -> Option<&str> {
-    let start = line
-        .as_bytes()
-        .windows(12)
-        .position(|word| word.eq_ignore_ascii_case(b"derives-from") || word.eq_ignore_ascii_case(b"derives_from"))?;
-    let in_a_sentence = line[..start].matches('`').count() % 2 == 1 && line[..start].contains(char::is_alphanumeric);
+    let start = line.as_bytes().windows(12).position(|word| {
+        word.eq_ignore_ascii_case(b"derives-from") || word.eq_ignore_ascii_case(b"derives_from")
+    })?;
+    let in_a_sentence = line[..start].matches('`').count() % 2 == 1
+        && line[..start].contains(char::is_alphanumeric);
     let value = line[start + 12..].trim_start_matches(['*', ' ', ':', '：', '=']);
     (!in_a_sentence).then_some(value)?.split("-->").next()
 }
 
 fn mark(source: &str, at: usize) -> Option<Mark<'_>> {
-    let source = source.split_once("](").map_or(source, |(_, address)| address);
+    let source = source
+        .split_once("](")
+        .map_or(source, |(_, address)| address);
     let text = source.trim_matches(|c: char| c.is_whitespace() || "`\"'[]()*。".contains(c));
     let pinned = text
         .rsplit_once('@')
         .filter(|(_, id)| id.trim().len() >= 7 && id.trim().chars().all(|c| c.is_ascii_hexdigit()));
     let (place, commit) = pinned.map_or((text, None), |(place, id)| (place, Some(id.trim())));
     let (path, heading) = place.split_once('#').unwrap_or((place, ""));
-    let path = path.split([' ', '`', '§', '（']).next()?.trim_end_matches('.');
+    let path = path
+        .split([' ', '`', '§', '（'])
+        .next()?
+        .trim_end_matches('.');
     (path.contains(['/', '.']) && !path.contains([':', '<'])).then_some(Mark {
         at,
         text,
@@ -72,24 +84,38 @@ fn mark(source: &str, at: usize) -> Option<Mark<'_>> {
 impl Mark<'_> {
     /// The files that it may mean, nearest first.
     pub fn readings(&self, page: &Page) -> Vec<String> {
-        let beside = (page.role == Role::Memory).then(|| format!("{}/{}", tree::folder(&page.path), self.path));
-        page.bases().filter_map(|base| join(base, self.path)).chain(beside).chain([self.path.to_owned()]).collect()
+        let beside = (page.role == Role::Memory)
+            .then(|| format!("{}/{}", tree::folder(&page.path), self.path));
+        page.bases()
+            .filter_map(|base| join(base, self.path))
+            .chain(beside)
+            .chain([self.path.to_owned()])
+            .collect()
     }
 }
 
 pub fn find(project: &Project) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
-    for page in project.pages.iter().filter(|page| page.role != Role::Record) {
+    for page in project
+        .pages
+        .iter()
+        .filter(|page| page.role != Role::Record)
+    {
         for mark in marks(page) {
             let finding = Finding::new(Kind::DerivesFrom, page, mark.at, mark.text);
             let readings = mark.readings(page);
             if let Some(source) = readings.iter().find(|path| project.tree.on_disk(path)) {
                 findings.extend(changed(project, page, &mark, source, finding)?);
-            } else if let Some((was, gone)) = readings.iter().find_map(|was| Some((was, project.history.gone_at(was)?)))
+            } else if let Some((was, gone)) = readings
+                .iter()
+                .find_map(|was| Some((was, project.history.gone_at(was)?)))
             {
                 findings.push(project.went(finding, was, gone));
             } else {
-                findings.push(Finding { evidence: format!("there is no {}", mark.path), ..finding });
+                findings.push(Finding {
+                    evidence: format!("there is no {}", mark.path),
+                    ..finding
+                });
             }
         }
     }
@@ -97,33 +123,79 @@ pub fn find(project: &Project) -> Result<Vec<Finding>> {
 }
 
 /// A source has changed when it differs from what it was at the mark's commit, or else when the page was last edited.
-fn changed(project: &Project, page: &Page, mark: &Mark, source: &str, finding: Finding) -> Result<Option<Finding>> {
+fn changed(
+    project: &Project,
+    page: &Page,
+    mark: &Mark,
+    source: &str,
+    finding: Finding,
+) -> Result<Option<Finding>> {
     let history = &project.history;
-    let Some(last) = history.versions(source).last() else { return Ok(None) };
-    let Ok(now) = Text::read(&project.tree.root.join(source)) else { return Ok(None) };
-    let pinned = mark.commit.map(|commit| history.git.resolve(&format!("{commit}:{source}"))).transpose()?.flatten();
-    let Some(then) = pinned.or_else(|| as_last_seen(project, page, source)) else { return Ok(None) };
+    let Some(last) = history.versions(source).last() else {
+        return Ok(None);
+    };
+    let Ok(now) = Text::read(&project.tree.root.join(source)) else {
+        return Ok(None);
+    };
+    let pinned = mark
+        .commit
+        .map(|commit| history.git.resolve(&format!("{commit}:{source}")))
+        .transpose()?
+        .flatten();
+    let Some(then) = pinned.or_else(|| as_last_seen(project, page, source)) else {
+        return Ok(None);
+    };
     let part = |text: &str| {
-        let part = if mark.heading.is_empty() { None } else { headings::section(text, mark.heading) };
-        part.unwrap_or(text).split_whitespace().collect::<Vec<_>>().join(" ")
+        let part = if mark.heading.is_empty() {
+            None
+        } else {
+            headings::section(text, mark.heading)
+        };
+        part.unwrap_or(text)
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
     };
     let differs = history.with_text(&then, part)? != part(&now.body);
-    Ok(differs.then(|| project.dated(finding, &format!("{source} has changed since, last"), last.at)))
+    Ok(differs.then(|| {
+        project.dated(
+            finding,
+            &format!("{source} has changed since, last"),
+            last.at,
+        )
+    }))
 }
 
 fn as_last_seen(project: &Project, page: &Page, source: &str) -> Option<Oid> {
     let history = &project.history;
-    let modified = |path: &str| fs::metadata(project.tree.root.join(path)).and_then(|about| about.modified()).ok();
+    let modified = |path: &str| {
+        fs::metadata(project.tree.root.join(path))
+            .and_then(|about| about.modified())
+            .ok()
+    };
     let at = match history.versions(&page.path) {
         [.., last] if last.content != Content::OnDisk => last.at,
         // Git lists a file that was only touched as perhaps changed.
-        [.., last, _] if history.with_text(last.blob()?, |old| old == page.body).ok()? => last.at,
+        [.., last, _]
+            if history
+                .with_text(last.blob()?, |old| old == page.body)
+                .ok()? =>
+        {
+            last.at
+        }
         _ if modified(&page.path)? >= modified(source)? => return None,
         _ => {
-            let written = modified(&page.path)?.duration_since(UNIX_EPOCH).ok()?.as_secs().cast_signed();
+            let written = modified(&page.path)?
+                .duration_since(UNIX_EPOCH)
+                .ok()?
+                .as_secs()
+                .cast_signed();
             // The source was touched after the page, so a commit of the same second came after it too.
             let versions = history.versions(source);
-            history.moment_by(written - 1).unwrap_or(0).max(versions.first()?.at)
+            history
+                .moment_by(written - 1)
+                .unwrap_or(0)
+                .max(versions.first()?.at)
         }
     };
     history.blob_at(source, at).cloned()

@@ -34,13 +34,28 @@ pub struct Findings {
 pub fn divide(project: &Project, all: Vec<Finding>) -> Result<Findings> {
     let mut slips: HashMap<String, HashSet<String>> = HashMap::new();
     for finding in all.iter().filter(|finding| finding.kind != Kind::Link) {
-        slips.entry(finding.path.clone()).or_default().insert(finding.text.clone());
+        slips
+            .entry(finding.path.clone())
+            .or_default()
+            .insert(finding.text.clone());
     }
     let mut divided = Findings::default();
     for finding in all {
-        let Some(page) = project.page(&finding.path) else { continue };
-        let is_sure = is_sure(project, page, &finding, slips.get(&page.path).map_or(0, HashSet::len))?;
-        if is_sure { &mut divided.sure } else { &mut divided.unsure }.push(finding);
+        let Some(page) = project.page(&finding.path) else {
+            continue;
+        };
+        let is_sure = is_sure(
+            project,
+            page,
+            &finding,
+            slips.get(&page.path).map_or(0, HashSet::len),
+        )?;
+        if is_sure {
+            &mut divided.sure
+        } else {
+            &mut divided.unsure
+        }
+        .push(finding);
     }
     Ok(divided)
 }
@@ -49,9 +64,13 @@ fn is_sure(project: &Project, page: &Page, finding: &Finding, slips: usize) -> R
     let history = &project.history;
     Ok(match (finding.kind, finding.at) {
         _ if finding.footing == Footing::Shaky || page.role == Role::Borrowed => false,
-        (Kind::DerivesFrom | Kind::MemoryIndex | Kind::RelativeDate, _) | (Kind::Link, Some(_)) => true,
+        (Kind::DerivesFrom | Kind::MemoryIndex | Kind::RelativeDate, _) | (Kind::Link, Some(_)) => {
+            true
+        }
         (Kind::Link, None) => page.is_about_the_work() || is_new(project, page, finding)?,
-        (_, None) => page.is_for_agents() || page.is_for_contributors() || is_new(project, page, finding)?,
+        (_, None) => {
+            page.is_for_agents() || page.is_for_contributors() || is_new(project, page, finding)?
+        }
         _ if page.role == Role::Study => false,
         // Notes that were edited along with a change, or after it, are telling of it.
         (_, Some(at)) if page.role == Role::Notes => {
@@ -62,7 +81,8 @@ fn is_sure(project: &Project, page: &Page, finding: &Finding, slips: usize) -> R
         _ if page.is_about_the_work() => true,
         (_, Some(at)) if history.is_recent(at) && !was_passed_over(project, finding, at)? => true,
         (Kind::Path, Some(at)) => {
-            finding.footing == Footing::Firm && (slips <= MOST_SLIPS || project.last_edit(page) > at)
+            finding.footing == Footing::Firm
+                && (slips <= MOST_SLIPS || project.last_edit(page) > at)
         }
         (kind, _) => kind != Kind::Identifier,
     })
@@ -71,8 +91,13 @@ fn is_sure(project: &Project, page: &Page, finding: &Finding, slips: usize) -> R
 /// Written in the last few commits. What never existed and has stood for long is most often a sample, or a build's.
 fn is_new(project: &Project, page: &Page, finding: &Finding) -> Result<bool> {
     let history = &project.history;
-    let settled = history.versions(&page.path).iter().rfind(|version| !history.is_recent(version.at));
-    settled.and_then(Version::blob).map_or(Ok(true), |blob| history.with_text(blob, |old| !old.contains(&finding.text)))
+    let settled = history
+        .versions(&page.path)
+        .iter()
+        .rfind(|version| !history.is_recent(version.at));
+    settled.and_then(Version::blob).map_or(Ok(true), |blob| {
+        history.with_text(blob, |old| !old.contains(&finding.text))
+    })
 }
 
 /// Whether the commit that took a thing away also took it out of some page. Then its author may have left this one on purpose.
@@ -82,7 +107,11 @@ fn was_passed_over(project: &Project, finding: &Finding, at: Moment) -> Result<b
         return Ok(false);
     }
     let count = |text: &str| text.matches(&finding.text).count();
-    for page in project.pages.iter().filter(|page| page.path != finding.path) {
+    for page in project
+        .pages
+        .iter()
+        .filter(|page| page.path != finding.path)
+    {
         if let Some((old, new)) = history.edit_at(&page.path, at)
             && history.with_text(new, count)? < history.with_text(old, count)?
         {

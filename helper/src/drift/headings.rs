@@ -26,19 +26,32 @@ fn headings(body: &str) -> impl Iterator<Item = Heading<'_>> {
         let (at, previous, fenced) = (next, last, fences.hold(line));
         (next, last) = (at + line.len(), line);
         let bare = line.trim_start_matches([' ', '>']);
-        let bare = bare.find("<h").filter(|_| bare.starts_with('<')).map_or(bare, |tag| &bare[tag..]);
+        let bare = bare
+            .find("<h")
+            .filter(|_| bare.starts_with('<'))
+            .map_or(bare, |tag| &bare[tag..]);
         let (title, level) = match bare.as_bytes() {
             [b'#', ..] => (bare, Some(bare.len() - bare.trim_start_matches('#').len())),
             [b'<', b'h', level @ b'1'..=b'6', ..] => {
                 let rest = &body[next - bare.len()..];
-                (rest.split_once("</h").map_or(bare, |(element, _)| element), Some(usize::from(level - b'0')))
+                (
+                    rest.split_once("</h").map_or(bare, |(element, _)| element),
+                    Some(usize::from(level - b'0')),
+                )
             }
-            [b'=', b'=', b'=', ..] | [b'-', b'-', b'-', ..] if bare == line && !previous.trim().is_empty() => {
+            [b'=', b'=', b'=', ..] | [b'-', b'-', b'-', ..]
+                if bare == line && !previous.trim().is_empty() =>
+            {
                 (previous, None)
             }
             _ => return None,
         };
-        Some(Heading { title, at, level, fenced })
+        Some(Heading {
+            title,
+            at,
+            level,
+            fenced,
+        })
     })
 }
 
@@ -49,20 +62,31 @@ impl Heading<'_> {
             let (first, rest) = text.split_once(open).unwrap_or((text, ""));
             [first]
                 .into_iter()
-                .chain(rest.split(open).map(|part| part.split_once(close).map_or(part, |(_, after)| after)))
+                .chain(
+                    rest.split(open)
+                        .map(|part| part.split_once(close).map_or(part, |(_, after)| after)),
+                )
                 .collect()
         };
         let untagged = without(&without(self.title, "<", '>'), "](", ')');
-        let cut = ["<", "{", "](", " ["].iter().filter_map(|mark| self.title.split(mark).next());
+        let cut = ["<", "{", "](", " ["]
+            .iter()
+            .filter_map(|mark| self.title.split(mark).next());
         cut.chain([&*untagged]).map(letters).collect()
     }
 }
 
 /// The text under the heading that an anchor names.
 pub fn section<'a>(body: &'a str, anchor: &str) -> Option<&'a str> {
-    let (wanted, mut headings) = (letters(anchor), headings(body).filter(|heading| !heading.fenced));
+    let (wanted, mut headings) = (
+        letters(anchor),
+        headings(body).filter(|heading| !heading.fenced),
+    );
     let first = headings.find(|heading| heading.anchors().contains(&wanted))?;
-    let next = headings.find(|next| next.level.is_some_and(|level| level <= first.level.unwrap_or(2)));
+    let next = headings.find(|next| {
+        next.level
+            .is_some_and(|level| level <= first.level.unwrap_or(2))
+    });
     Some(&body[first.at..next.map_or(body.len(), |next| next.at)])
 }
 
@@ -82,23 +106,44 @@ pub struct Losses<'a> {
 
 impl<'a> Losses<'a> {
     pub fn of(project: &'a Project) -> Self {
-        Self { project, today: HashMap::new(), past: HashMap::new() }
+        Self {
+            project,
+            today: HashMap::new(),
+            past: HashMap::new(),
+        }
     }
 
     pub fn when(&mut self, page: &'a Page, anchor: &str) -> Result<Option<Moment>> {
         let (history, wanted) = (&self.project.history, letters(anchor));
         // The headings of a page that takes in other text cannot all be seen, and a changelog's come and go.
-        let seen = || (page.role != Role::Record && page.inclusions().next().is_none()).then(|| anchors(&page.body));
+        let seen = || {
+            (page.role != Role::Record && page.inclusions().next().is_none())
+                .then(|| anchors(&page.body))
+        };
         let today = self.today.entry(&page.path).or_insert_with(seen);
-        if today.as_ref().is_none_or(|today| today.contains(&wanted)) || is_set_by_hand(&page.body, anchor) {
+        if today.as_ref().is_none_or(|today| today.contains(&wanted))
+            || is_set_by_hand(&page.body, anchor)
+        {
             return Ok(None);
         }
         if !self.past.contains_key(&*page.path) {
             let read = |(version, blob)| Ok((version, history.with_text(blob, anchors)?));
-            self.past.insert(&page.path, history.spread(&page.path)?.into_iter().map(read).collect::<Result<_>>()?);
+            self.past.insert(
+                &page.path,
+                history
+                    .spread(&page.path)?
+                    .into_iter()
+                    .map(read)
+                    .collect::<Result<_>>()?,
+            );
         }
-        match self.past[&*page.path].iter().find(|(_, anchors)| anchors.contains(&wanted)) {
-            Some(&(version, _)) => history.lost_after(&page.path, version, |old| anchors(old).contains(&wanted)),
+        match self.past[&*page.path]
+            .iter()
+            .find(|(_, anchors)| anchors.contains(&wanted))
+        {
+            Some(&(version, _)) => {
+                history.lost_after(&page.path, version, |old| anchors(old).contains(&wanted))
+            }
             None => Ok(None),
         }
     }
@@ -106,8 +151,21 @@ impl<'a> Losses<'a> {
 
 /// As an attribute, after a heading, or as a key of the front matter that the site makes a section of.
 fn is_set_by_hand(body: &str, anchor: &str) -> bool {
-    let front_matter = body.strip_prefix("---").and_then(|rest| rest.split("\n---").next()).unwrap_or_default();
-    let marks = [("=\"", "\""), ("='", "'"), ("{#", ""), ("{ #", ""), ("{: #", ""), ("[#", "]"), ("#", "*/")];
-    marks.iter().any(|(before, after)| body.contains(&format!("{before}{anchor}{after}")))
+    let front_matter = body
+        .strip_prefix("---")
+        .and_then(|rest| rest.split("\n---").next())
+        .unwrap_or_default();
+    let marks = [
+        ("=\"", "\""),
+        ("='", "'"),
+        ("{#", ""),
+        ("{ #", ""),
+        ("{: #", ""),
+        ("[#", "]"),
+        ("#", "*/"),
+    ];
+    marks
+        .iter()
+        .any(|(before, after)| body.contains(&format!("{before}{anchor}{after}")))
         || front_matter.contains(&format!("\n{}:", anchor.replace('-', "_")))
 }

@@ -22,7 +22,8 @@ const RELATIVE_DATE: &str = "(?x)
 
 /// Whether a link in memory is to another memory, not into the project.
 pub fn is_own_link(page: &Page, address: &str) -> bool {
-    Path::new(tree::folder(&page.path)).join(address).exists() || (is_index(page) && tree::is_prose(address))
+    Path::new(tree::folder(&page.path)).join(address).exists()
+        || (is_index(page) && tree::is_prose(address))
 }
 
 fn is_index(page: &Page) -> bool {
@@ -30,7 +31,11 @@ fn is_index(page: &Page) -> bool {
 }
 
 pub fn find(project: &Project) -> Vec<Finding> {
-    let pages: Vec<&Page> = project.pages.iter().filter(|page| page.role == Role::Memory).collect();
+    let pages: Vec<&Page> = project
+        .pages
+        .iter()
+        .filter(|page| page.role == Role::Memory)
+        .collect();
     if pages.is_empty() {
         return Vec::new();
     }
@@ -39,20 +44,34 @@ pub fn find(project: &Project) -> Vec<Finding> {
     for page in pages {
         for mention in &page.mentions {
             if is_index(page) {
-                findings.extend(entry(page, mention).filter(|file| is_missing(project, page, file)).map(|file| {
-                    let evidence = "the index lists it, and memory has no such file".into();
-                    Finding { evidence, ..Finding::new(Kind::MemoryIndex, page, mention.at, &file) }
-                }));
+                findings.extend(
+                    entry(page, mention)
+                        .filter(|file| is_missing(project, page, file))
+                        .map(|file| {
+                            let evidence = "the index lists it, and memory has no such file".into();
+                            Finding {
+                                evidence,
+                                ..Finding::new(Kind::MemoryIndex, page, mention.at, &file)
+                            }
+                        }),
+                );
             }
-            for date in relative.find_iter(&mention.text).filter(|_| mention.form == Form::Prose) {
+            for date in relative
+                .find_iter(&mention.text)
+                .filter(|_| mention.form == Form::Prose)
+            {
                 let (before, at) = (&mention.text[..date.start()], mention.at + date.start());
                 // "每周" repeats, "当前天数" is no date, and a quoted word is only being named.
-                let other_sense = before
-                    .ends_with(['"', '“', '「', '每', '当', '目', '之', '以', '说', '版', '脚', '线'])
-                    || before.ends_with("the ");
+                let other_sense = before.ends_with([
+                    '"', '“', '「', '每', '当', '目', '之', '以', '说', '版', '脚', '线',
+                ]) || before.ends_with("the ");
                 if !other_sense && !wording::is_dated(page.line(at)) {
-                    let evidence = "relative to a day that the reader cannot know; write the date".into();
-                    findings.push(Finding { evidence, ..Finding::new(Kind::RelativeDate, page, at, date.as_str()) });
+                    let evidence =
+                        "relative to a day that the reader cannot know; write the date".into();
+                    findings.push(Finding {
+                        evidence,
+                        ..Finding::new(Kind::RelativeDate, page, at, date.as_str())
+                    });
                 }
             }
         }
@@ -66,7 +85,10 @@ fn entry(page: &Page, mention: &Mention) -> Option<String> {
         Form::Link => links::decode(mention.text.split('#').next()?),
         Form::Span | Form::Prose => {
             let name = mention.text.split([' ', ':', '：']).next()?;
-            let item = page.line(mention.at).strip_prefix(['-', '*'])?.trim_start_matches([' ', '`', '*']);
+            let item = page
+                .line(mention.at)
+                .strip_prefix(['-', '*'])?
+                .trim_start_matches([' ', '`', '*']);
             (item.starts_with(name) && !name.contains('/')).then(|| name.to_owned())?
         }
         _ => return None,

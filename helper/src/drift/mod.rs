@@ -71,7 +71,11 @@ pub struct Finding {
 
 impl Finding {
     fn new(kind: Kind, page: &Page, offset: usize, text: &str) -> Self {
-        let (path, line, quote) = (page.path.clone(), page.line_number(offset), clip(page.line(offset), 400).into());
+        let (path, line, quote) = (
+            page.path.clone(),
+            page.line_number(offset),
+            clip(page.line(offset), 400).into(),
+        );
         Self {
             kind,
             path,
@@ -87,13 +91,28 @@ impl Finding {
     }
 
     fn shaky_if(self, is_shaky: bool) -> Self {
-        Self { footing: if is_shaky { Footing::Shaky } else { self.footing }, ..self }
+        Self {
+            footing: if is_shaky {
+                Footing::Shaky
+            } else {
+                self.footing
+            },
+            ..self
+        }
     }
 
     /// Alike for findings of two kinds that are one fault: a link's label often repeats its address, and a mark is a path too.
     fn subject(&self) -> (String, usize, Option<Moment>, String) {
-        let path = self.text.split(['#', '@']).find(|part| !part.is_empty()).unwrap_or_default();
-        let name = if self.kind == Kind::Script { &self.text } else { tree::file_name(path.trim_end_matches('/')) };
+        let path = self
+            .text
+            .split(['#', '@'])
+            .find(|part| !part.is_empty())
+            .unwrap_or_default();
+        let name = if self.kind == Kind::Script {
+            &self.text
+        } else {
+            tree::file_name(path.trim_end_matches('/'))
+        };
         (self.path.clone(), self.line, self.at, links::decode(name))
     }
 }
@@ -124,51 +143,83 @@ impl Project {
         let tree = Tree::new(root, listed, &history);
         let (pages, mut notes) = pages::read(&tree, &history, memory);
         match &repo {
-            None => notes.push("no git history here, so paths and identifiers were not checked".into()),
+            None => {
+                notes.push("no git history here, so paths and identifiers were not checked".into())
+            }
             Some(repo) if repo.common_dir.join("shallow").exists() => {
-                notes.push("this clone is shallow, so what went before its first commit is not found".into());
+                notes.push(
+                    "this clone is shallow, so what went before its first commit is not found"
+                        .into(),
+                );
             }
             Some(_) => {}
         }
         let remotes = repo.and_then(|repo| fs::read_to_string(repo.common_dir.join("config")).ok());
         let remotes = remotes.unwrap_or_default().to_lowercase();
-        Ok(Self { code: Code::read(&tree), tree, pages, notes, history, remotes })
+        Ok(Self {
+            code: Code::read(&tree),
+            tree,
+            pages,
+            notes,
+            history,
+            remotes,
+        })
     }
 
     /// Memory and instructions first, since agents act on them.
     pub fn findings(&self) -> Result<Findings> {
-        let searches: [Search; 6] =
-            [derived::find, |project| Ok(memory::find(project)), links::find, paths::find, scripts::find, names::find];
-        let found: Result<Vec<_>> = parallel::map(&searches, |search| search(self)).into_iter().collect();
+        let searches: [Search; 6] = [
+            derived::find,
+            |project| Ok(memory::find(project)),
+            links::find,
+            paths::find,
+            scripts::find,
+            names::find,
+        ];
+        let found: Result<Vec<_>> = parallel::map(&searches, |search| search(self))
+            .into_iter()
+            .collect();
         let mut all: Vec<Finding> = found?.into_iter().flatten().collect();
         let (mut kinds, mut seen) = (HashMap::new(), HashSet::new());
         all.retain(|finding| {
             let subject = finding.subject();
-            let is_first_kind = *kinds.entry(subject.clone()).or_insert(finding.kind) == finding.kind;
+            let is_first_kind =
+                *kinds.entry(subject.clone()).or_insert(finding.kind) == finding.kind;
             is_first_kind && seen.insert((subject, finding.text.trim_matches('/').to_owned()))
         });
         all.sort_by_cached_key(|finding| {
-            (self.page(&finding.path).map(|page| page.role), finding.path.clone(), finding.line)
+            (
+                self.page(&finding.path).map(|page| page.role),
+                finding.path.clone(),
+                finding.line,
+            )
         });
         doubt::divide(self, all)
     }
 
     pub fn page(&self, path: &str) -> Option<&Page> {
-        self.pages.binary_search_by(|page| page.path.as_str().cmp(path)).ok().map(|index| &self.pages[index])
+        self.pages
+            .binary_search_by(|page| page.path.as_str().cmp(path))
+            .ok()
+            .map(|index| &self.pages[index])
     }
 
     /// Later for a page that was edited later. One that git has no record of counts as newest.
     pub fn last_edit(&self, page: &Page) -> usize {
-        self.history.versions(&page.path).last().map_or(usize::MAX, |last| last.at)
+        self.history
+            .versions(&page.path)
+            .last()
+            .map_or(usize::MAX, |last| last.at)
     }
 
     /// Whether one of the repository's remotes ends in that `name` or `owner/name`.
     fn is_published_as(&self, name: &str) -> bool {
         let name = name.to_lowercase();
-        let mut starts = self
-            .remotes
-            .lines()
-            .filter_map(|line| line.trim_end_matches('/').trim_end_matches(".git").strip_suffix(&name));
+        let mut starts = self.remotes.lines().filter_map(|line| {
+            line.trim_end_matches('/')
+                .trim_end_matches(".git")
+                .strip_suffix(&name)
+        });
         starts.any(|start| start.ends_with(['/', ':']))
     }
 
@@ -194,10 +245,19 @@ impl Project {
         let event = format!(
             "{} {}",
             if was == finding.text { "it" } else { was },
-            if moved_to.is_some() { "moved" } else { "was deleted" }
+            if moved_to.is_some() {
+                "moved"
+            } else {
+                "was deleted"
+            }
         );
-        let mut finding = Finding { moved_to, ..self.dated(finding, &event, gone) };
-        finding.evidence.extend(finding.moved_to.iter().map(|new| format!("; now {new}")));
+        let mut finding = Finding {
+            moved_to,
+            ..self.dated(finding, &event, gone)
+        };
+        finding
+            .evidence
+            .extend(finding.moved_to.iter().map(|new| format!("; now {new}")));
         finding
     }
 }

@@ -30,7 +30,8 @@ pub fn find(project: &Project) -> Result<Vec<Finding>> {
     let mut places: BTreeMap<&str, Vec<(&Page, &Mention)>> = BTreeMap::new();
     for page in &project.pages {
         for mention in &page.mentions {
-            candidates(mention).for_each(|name| places.entry(name).or_default().push((page, mention)));
+            candidates(mention)
+                .for_each(|name| places.entry(name).or_default().push((page, mention)));
         }
     }
     for name in in_todays_code(project, &Words::new(places.keys().copied())) {
@@ -51,26 +52,45 @@ pub fn find(project: &Project) -> Result<Vec<Finding>> {
 }
 
 /// The places that are wrong to use a name which the code had.
-fn judge(project: &Project, name: &str, seen: &Sighting, places: &[(&Page, &Mention)]) -> Result<Vec<Finding>> {
+fn judge(
+    project: &Project,
+    name: &str,
+    seen: &Sighting,
+    places: &[(&Page, &Mention)],
+) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
     let names_a_file = project.tree.present_like(name).next().is_some();
-    let places: Vec<_> = places.iter().filter(|(page, mention)| may_mean(name, seen, page, mention)).collect();
+    let places: Vec<_> = places
+        .iter()
+        .filter(|(page, mention)| may_mean(name, seen, page, mention))
+        .collect();
     if places.is_empty() || (names_a_file && (seen.claim == Claim::Weak || !is_compound(name))) {
         return Ok(findings);
     }
-    let Some(gone) = project.history.lost_after(seen.path, seen.version, |old| holds(old, name))? else {
+    let Some(gone) = project
+        .history
+        .lost_after(seen.path, seen.version, |old| holds(old, name))?
+    else {
         return Ok(findings);
     };
     let added = packages::added(project, seen.path, gone)?;
     let file_went = project.history.gone_at(seen.path) == Some(gone);
     let gave_way = file_went
-        && (added.iter().any(|package| packages::is_named_after(package, seen.path))
+        && (added
+            .iter()
+            .any(|package| packages::is_named_after(package, seen.path))
             || packages::was_split_off(project, seen.path));
-    project.history.load(places.iter().filter_map(|(page, _)| project.page_before(page, gone)))?;
+    project.history.load(
+        places
+            .iter()
+            .filter_map(|(page, _)| project.page_before(page, gone)),
+    )?;
     let lately = project.history.is_recent(gone);
     // A name may live on unseen: put together at run time, or in a dependency that the code has stopped calling.
     let lives_on = seen.claim == Claim::Weak
-        || places.iter().any(|(page, _)| project.has_spread(page, name, gone) || defines_for_itself(page, name))
+        || places.iter().any(|(page, _)| {
+            project.has_spread(page, name, gone) || defines_for_itself(page, name)
+        })
         || names_a_file
         || (!lately && project.code.has_anywhere(name));
     // So may whatever nobody has missed in a year.
@@ -88,7 +108,9 @@ fn judge(project: &Project, name: &str, seen: &Sighting, places: &[(&Page, &Ment
             pressing || (!lives_on && earlier != Earlier::Reference)
         };
         // A plain word may be the language's own.
-        let is_a_word = !lately && name.chars().all(char::is_lowercase) && !mention.text.contains(['(', '.', ':']);
+        let is_a_word = !lately
+            && name.chars().all(char::is_lowercase)
+            && !mention.text.contains(['(', '.', ':']);
         // Samples are full of placeholders and of other libraries' names. A README's are meant to run as they stand.
         let is_a_placeholder = !pressing
             && match mention.form {
@@ -98,13 +120,23 @@ fn judge(project: &Project, name: &str, seen: &Sighting, places: &[(&Page, &Ment
                 _ => false,
             };
         // A field's or a key's name is common enough to have stood in the line for some other reason all along.
-        let excused = sentence.excuses(if seen.claim == Claim::Weak && !lately { Earlier::Nothing } else { earlier })
-            || (!lately && mention.block.is_empty() && sentence.gives_an_example());
+        let excused = sentence.excuses(if seen.claim == Claim::Weak && !lately {
+            Earlier::Nothing
+        } else {
+            earlier
+        }) || (!lately && mention.block.is_empty() && sentence.gives_an_example());
         if meant && !is_a_word && !is_a_placeholder && !excused && !is_imported(project, mention) {
-            let finding = Finding::new(Kind::Identifier, page, mention.offset_of(name), name).shaky_if(
-                gave_way || (may_live_on && !pressing) || (seen.claim == Claim::Weak && page.is_apart_from(seen.path)),
-            );
-            findings.push(project.dated(finding, &format!("no code has it; it left {}", seen.path), gone));
+            let finding = Finding::new(Kind::Identifier, page, mention.offset_of(name), name)
+                .shaky_if(
+                    gave_way
+                        || (may_live_on && !pressing)
+                        || (seen.claim == Claim::Weak && page.is_apart_from(seen.path)),
+                );
+            findings.push(project.dated(
+                finding,
+                &format!("no code has it; it left {}", seen.path),
+                gone,
+            ));
         }
     }
     Ok(findings)
@@ -112,34 +144,56 @@ fn judge(project: &Project, name: &str, seen: &Sighting, places: &[(&Page, &Ment
 
 /// reStructuredText's `Name <package.module.Name>`, of a package that is not in this project.
 fn is_imported(project: &Project, mention: &Mention) -> bool {
-    let target = mention.text.strip_suffix('>').and_then(|text| text.split_once(" <")?.1.split_once('.'));
-    target.is_some_and(|(package, _)| !package.is_empty() && project.tree.present_like(package).next().is_none())
+    let target = mention
+        .text
+        .strip_suffix('>')
+        .and_then(|text| text.split_once(" <")?.1.split_once('.'));
+    target.is_some_and(|(package, _)| {
+        !package.is_empty() && project.tree.present_like(package).next().is_none()
+    })
 }
 
 /// The words of a mention that are shaped like a name in code.
 fn candidates(mention: &Mention) -> impl Iterator<Item = &str> {
-    let text = if matches!(mention.form, Form::Link | Form::Drawing) { "" } else { &*mention.text };
+    let text = if matches!(mention.form, Form::Link | Form::Drawing) {
+        ""
+    } else {
+        &*mention.text
+    };
     let mut at = 0;
-    text.as_bytes().split(|&byte| !code::is_word(byte)).filter_map(move |word| {
-        let (start, end) = (at, at + word.len());
-        at = end + 1;
-        let word =
-            text.get(start..end).filter(|word| word.len() > 2 && (!word.ends_with('_') || word.starts_with("__")))?;
-        let (before, after) = (&text[..start], &text[end..]);
-        let alone = mention.form == Form::Span
-            && !before.contains(' ')
-            && (after.is_empty() || after.starts_with(['(', '.', ':', '<']) && !after.starts_with(": "));
-        ((is_compound(word) || alone || after.starts_with("()")) && !is_in_a_path(before, after)).then_some(word)
-    })
+    text.as_bytes()
+        .split(|&byte| !code::is_word(byte))
+        .filter_map(move |word| {
+            let (start, end) = (at, at + word.len());
+            at = end + 1;
+            let word = text.get(start..end).filter(|word| {
+                word.len() > 2 && (!word.ends_with('_') || word.starts_with("__"))
+            })?;
+            let (before, after) = (&text[..start], &text[end..]);
+            let alone = mention.form == Form::Span
+                && !before.contains(' ')
+                && (after.is_empty()
+                    || after.starts_with(['(', '.', ':', '<']) && !after.starts_with(": "));
+            ((is_compound(word) || alone || after.starts_with("()"))
+                && !is_in_a_path(before, after))
+            .then_some(word)
+        })
 }
 
 fn is_in_a_path(before: &str, after: &str) -> bool {
-    let ending =
-        after.split(|c: char| !c.is_ascii_alphanumeric() && c != '.').next().unwrap_or_default().trim_end_matches('.');
-    let data = ["json", "yaml", "yml", "toml", "txt", "html", "css"].contains(&tree::extension(ending));
+    let ending = after
+        .split(|c: char| !c.is_ascii_alphanumeric() && c != '.')
+        .next()
+        .unwrap_or_default()
+        .trim_end_matches('.');
+    let data =
+        ["json", "yaml", "yml", "toml", "txt", "html", "css"].contains(&tree::extension(ending));
     let hyphened = after.starts_with('-') && !after.starts_with("->");
     before.ends_with(['/', '-', '\\'])
-        || before.rsplit(' ').next().is_some_and(|word| word.contains("://"))
+        || before
+            .rsplit(' ')
+            .next()
+            .is_some_and(|word| word.contains("://"))
         || after.starts_with(['/', '*'])
         || hyphened
         || data
@@ -148,7 +202,9 @@ fn is_in_a_path(before: &str, after: &str) -> bool {
 }
 
 fn holds(source: &str, name: &str) -> bool {
-    source.match_indices(name).any(|(at, _)| code::is_used(source.as_bytes(), at, name.len()))
+    source
+        .match_indices(name)
+        .any(|(at, _)| code::is_used(source.as_bytes(), at, name.len()))
 }
 
 /// Whether this place on a page can be taken for the name that the code had.
@@ -157,18 +213,34 @@ fn may_mean(name: &str, seen: &Sighting, page: &Page, mention: &Mention) -> bool
     let capital = name.starts_with(char::is_uppercase);
     match mention.form {
         Form::Span if is_compound(name) => true,
-        Form::Span => defined && (capital || mention.text.contains(['(', '.', ':']) || page.is_for_developers()),
+        Form::Span => {
+            defined
+                && (capital || mention.text.contains(['(', '.', ':']) || page.is_for_developers())
+        }
         // "GitHub" is a word.
-        Form::Prose => defined && (!capital || name.contains('_') || page.is_for_agents() || seen.path.contains(name)),
+        Form::Prose => {
+            defined
+                && (!capital
+                    || name.contains('_')
+                    || page.is_for_agents()
+                    || seen.path.contains(name))
+        }
         _ => defined && is_compound(name) && !defines_for_itself(page, name),
     }
 }
 
 /// Whether a sample on the page makes the name its own. Setting a constant or a variable of the environment does not.
 fn defines_for_itself(page: &Page, name: &str) -> bool {
-    let enough = if name.starts_with(char::is_uppercase) { Claim::Defined } else { Claim::Weak };
+    let enough = if name.starts_with(char::is_uppercase) {
+        Claim::Defined
+    } else {
+        Claim::Weak
+    };
     name != name.to_uppercase()
-        && page.body.match_indices(name).any(|(at, _)| claim(page.body.as_bytes(), at, name) >= Some(enough))
+        && page
+            .body
+            .match_indices(name)
+            .any(|(at, _)| claim(page.body.as_bytes(), at, name) >= Some(enough))
 }
 
 fn in_todays_code<'a>(project: &Project, words: &Words<'a>) -> HashSet<&'a str> {
@@ -181,7 +253,10 @@ fn in_todays_code<'a>(project: &Project, words: &Words<'a>) -> HashSet<&'a str> 
         });
         present
     };
-    parallel::compute(&project.code.0, search).into_iter().flatten().collect()
+    parallel::compute(&project.code.0, search)
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 /// An old version of a source file, and the moments in which it stood.
@@ -195,7 +270,10 @@ struct Past<'a> {
     bytes: usize,
 }
 
-fn in_past_code<'a, 'w>(project: &'a Project, words: &Words<'w>) -> Result<HashMap<&'w str, Sighting<'a>>> {
+fn in_past_code<'a, 'w>(
+    project: &'a Project,
+    words: &Words<'w>,
+) -> Result<HashMap<&'w str, Sighting<'a>>> {
     let git = &project.history.git;
     let search = |batch: &&[Past<'a>]| -> Result<Vec<(&'w str, Sighting<'a>)>> {
         let mut seen = Vec::new();
@@ -205,9 +283,13 @@ fn in_past_code<'a, 'w>(project: &'a Project, words: &Words<'w>) -> Result<HashM
             // What a test, a sample, the site or an `.env` file defines is seldom what a page means.
             let is_aside = tree::is_sample(past.path)
                 || !tree::is_source(past.path)
-                || ["docs", "site", "sites", "website"].iter().any(|site| tree::inside(past.path, site));
+                || ["docs", "site", "sites", "website"]
+                    .iter()
+                    .any(|site| tree::inside(past.path, site));
             words.find(&bytes, |word, at| {
-                if let Some(claim) = claim(&bytes, at, word).filter(|&claim| !is_aside || claim == Claim::Defined) {
+                if let Some(claim) =
+                    claim(&bytes, at, word).filter(|&claim| !is_aside || claim == Claim::Defined)
+                {
                     seen.push((
                         word,
                         Sighting {
@@ -249,22 +331,36 @@ fn past_versions(project: &Project) -> Result<Vec<Past<'_>>> {
         for (version, pair) in versions.windows(2).enumerate().rev() {
             let always_read = pair[1].content == Content::Gone || history.is_recent(pair[1].at);
             let stood = pair[0].at..pair[1].at;
-            past.extend(pair[0].blob().map(|blob| Past { path, version, blob, stood, always_read, bytes: 0 }));
+            past.extend(pair[0].blob().map(|blob| Past {
+                path,
+                version,
+                blob,
+                stood,
+                always_read,
+                bytes: 0,
+            }));
         }
     }
     if past.is_empty() {
         return Ok(past);
     }
     let request: String = past.iter().flat_map(|past| [past.blob, "\n"]).collect();
-    let sizes = history.git.feed(&["cat-file", "--buffer", "--batch-check=%(objectsize)"], request.as_bytes())?;
+    let sizes = history.git.feed(
+        &["cat-file", "--buffer", "--batch-check=%(objectsize)"],
+        request.as_bytes(),
+    )?;
     for (past, size) in past.iter_mut().zip(String::from_utf8_lossy(&sizes).lines()) {
         past.bytes = size.parse().unwrap_or(usize::MAX);
     }
     past.retain(|past| past.bytes as u64 <= code::MAX_FILE_BYTES / 4);
     let mut stride = 1;
-    while stride < history.now() / 8 && past.iter().map(|past| past.bytes).sum::<usize>() > PAST_BYTES {
+    while stride < history.now() / 8
+        && past.iter().map(|past| past.bytes).sum::<usize>() > PAST_BYTES
+    {
         stride *= 2;
-        past.retain(|past| past.always_read || past.stood.start.next_multiple_of(stride) < past.stood.end);
+        past.retain(|past| {
+            past.always_read || past.stood.start.next_multiple_of(stride) < past.stood.end
+        });
     }
     Ok(past)
 }

@@ -9,21 +9,36 @@ use super::claim::is_compound;
 use super::history::Moment;
 use super::tree::{self, file_name};
 
-const MANIFESTS: [&str; 7] =
-    ["package.json", "Cargo.toml", "go.mod", "pyproject.toml", "requirements.txt", "Gemfile", "pom.xml"];
+const MANIFESTS: [&str; 7] = [
+    "package.json",
+    "Cargo.toml",
+    "go.mod",
+    "pyproject.toml",
+    "requirements.txt",
+    "Gemfile",
+    "pom.xml",
+];
 
 /// The packages that the manifests around a file began to name at that moment.
 pub fn added(project: &Project, path: &str, at: Moment) -> Result<Vec<String>> {
     let history = &project.history;
     let packages = |text: &str| -> HashSet<String> {
-        let versioned =
-            text.lines().filter(|line| line.contains(|c: char| c.is_ascii_digit()) || !line.contains(['=', ':']));
-        let words = versioned.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && !"-_./@".contains(c)));
-        let names = words.filter(|word| word.trim_start_matches(['v', '@']).starts_with(char::is_alphabetic));
+        let versioned = text.lines().filter(|line| {
+            line.contains(|c: char| c.is_ascii_digit()) || !line.contains(['=', ':'])
+        });
+        let words = versioned
+            .flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && !"-_./@".contains(c)));
+        let names = words.filter(|word| {
+            word.trim_start_matches(['v', '@'])
+                .starts_with(char::is_alphabetic)
+        });
         names.map(|name| name.replace('_', "-")).collect()
     };
     let mut added = Vec::new();
-    for manifest in tree::folders(path).flat_map(|folder| MANIFESTS.map(|name| tree::join(folder, name))).flatten() {
+    for manifest in tree::folders(path)
+        .flat_map(|folder| MANIFESTS.map(|name| tree::join(folder, name)))
+        .flatten()
+    {
         if let Some((old, new)) = history.edit_at(&manifest, at) {
             added.extend(&history.with_text(new, packages)? - &history.with_text(old, packages)?);
         }
@@ -33,11 +48,20 @@ pub fn added(project: &Project, path: &str, at: Moment) -> Result<Vec<String>> {
 
 /// Whether a file lay in a package of this project that has left it, and that it still depends on.
 pub fn was_split_off(project: &Project, path: &str) -> bool {
-    let had_manifest = |folder: &&str| MANIFESTS.iter().any(|name| project.tree.had(&format!("{folder}/{name}")));
-    let package =
-        tree::folders(path).find(had_manifest).map(file_name).filter(|name| is_compound(&name.replace('-', "_")));
+    let had_manifest = |folder: &&str| {
+        MANIFESTS
+            .iter()
+            .any(|name| project.tree.had(&format!("{folder}/{name}")))
+    };
+    let package = tree::folders(path)
+        .find(had_manifest)
+        .map(file_name)
+        .filter(|name| is_compound(&name.replace('-', "_")));
     package.is_some_and(|name| {
-        MANIFESTS.iter().filter_map(|manifest| project.code.text(manifest)).any(|text| text.contains(name))
+        MANIFESTS
+            .iter()
+            .filter_map(|manifest| project.code.text(manifest))
+            .any(|text| text.contains(name))
     })
 }
 

@@ -29,20 +29,37 @@ pub struct Page {
 
 impl Page {
     fn new(path: String, role: Role, body: String) -> Self {
-        let line_starts =
-            [0].into_iter().chain(memchr::memchr_iter(b'\n', body.as_bytes()).map(|end| end + 1)).collect();
+        let line_starts = [0]
+            .into_iter()
+            .chain(memchr::memchr_iter(b'\n', body.as_bytes()).map(|end| end + 1))
+            .collect();
         let mentions = match role {
             Role::Record => Vec::new(),
             // There a row of tildes underlines a heading, where in Markdown it opens a block.
-            _ if path.ends_with(".rst") => mentions::read(&body.replace("~~", "--").replace("-~", "--"), false),
-            _ => mentions::read(&body, role == Role::Instructions || wording::says(&path, wording::FOR_CONTRIBUTORS)),
+            _ if path.ends_with(".rst") => {
+                mentions::read(&body.replace("~~", "--").replace("-~", "--"), false)
+            }
+            _ => mentions::read(
+                &body,
+                role == Role::Instructions || wording::says(&path, wording::FOR_CONTRIBUTORS),
+            ),
         };
-        Self { path, role, body, mentions, line_starts }
+        Self {
+            path,
+            role,
+            body,
+            mentions,
+            line_starts,
+        }
     }
 
     /// The folders that a relative path may start from, nearest first.
     pub fn bases(&self) -> impl Iterator<Item = &str> {
-        tree::folders(if self.role == Role::Memory { "" } else { &self.path })
+        tree::folders(if self.role == Role::Memory {
+            ""
+        } else {
+            &self.path
+        })
     }
 
     pub fn is_for_agents(&self) -> bool {
@@ -51,7 +68,9 @@ impl Page {
 
     /// Its readers work in this project, where those of a library's manual work in their own.
     pub fn is_for_developers(&self) -> bool {
-        self.is_for_agents() || !self.path.contains('/') || wording::says(&self.path, wording::FOR_DEVELOPERS)
+        self.is_for_agents()
+            || !self.path.contains('/')
+            || wording::says(&self.path, wording::FOR_DEVELOPERS)
     }
 
     pub fn is_for_contributors(&self) -> bool {
@@ -60,17 +79,23 @@ impl Page {
 
     /// It is where people and agents look first for how to work here.
     pub fn is_about_the_work(&self) -> bool {
-        let for_tools =
-            [".claude", ".cursor", ".github", ".agents"].iter().any(|folder| tree::inside(&self.path, folder));
-        let is_a_guide = wording::says(file_name(&self.path), "readme") || self.is_for_contributors();
+        let for_tools = [".claude", ".cursor", ".github", ".agents"]
+            .iter()
+            .any(|folder| tree::inside(&self.path, folder));
+        let is_a_guide =
+            wording::says(file_name(&self.path), "readme") || self.is_for_contributors();
         self.is_for_agents() || !self.path.contains('/') || for_tools || is_a_guide
     }
 
     /// Whether a file is outside the part of the project that this README or these instructions are for.
     pub fn is_apart_from(&self, file: &str) -> bool {
         let folder = tree::folder(&self.path);
-        let heads_a_part = file_name(&self.path).starts_with("README") || INSTRUCTIONS.contains(&file_name(&self.path));
-        heads_a_part && !folder.starts_with('.') && !wording::says(folder, "docs|doc") && !tree::inside(file, folder)
+        let heads_a_part = file_name(&self.path).starts_with("README")
+            || INSTRUCTIONS.contains(&file_name(&self.path));
+        heads_a_part
+            && !folder.starts_with('.')
+            && !wording::says(folder, "docs|doc")
+            && !tree::inside(file, folder)
     }
 
     /// The lines by which it has its site fill in text from another file, or from the code.
@@ -78,12 +103,16 @@ impl Page {
         self.body.lines().filter(|line| {
             let marks = ["<", "{%", "{{", "@", "..", "```{"];
             let directive = marks.iter().find_map(|mark| line.trim().strip_prefix(mark));
-            let verb =
-                directive.and_then(|rest| rest.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty()));
+            let verb = directive.and_then(|rest| {
+                rest.split(|c: char| !c.is_alphabetic())
+                    .find(|word| !word.is_empty())
+            });
             verb.is_some_and(|verb| ["include", "import", "embed", "snippet"].contains(&verb))
                 || line.contains("--8<--")
                 || (line.starts_with("import ") && line.contains(".md"))
-                || line.strip_prefix("::: ").is_some_and(|name| name.contains('.') && !name.trim().contains(' '))
+                || line
+                    .strip_prefix("::: ")
+                    .is_some_and(|name| name.contains('.') && !name.trim().contains(' '))
         })
     }
 
@@ -93,27 +122,57 @@ impl Page {
     }
 
     pub fn line(&self, offset: usize) -> &str {
-        self.body[self.line_starts[self.line_number(offset) - 1]..].lines().next().unwrap_or_default().trim()
+        self.body[self.line_starts[self.line_number(offset) - 1]..]
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .trim()
     }
 }
 
 /// The pages, and a note for each that cannot be read.
 pub fn read(tree: &Tree, history: &History, memory: Option<&Path>) -> (Vec<Page>, Vec<String>) {
     // People often keep their instructions out of git.
-    let unlisted = ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/CLAUDE.md", ".claude/rules"];
-    let unlisted: Vec<String> = unlisted.iter().flat_map(|place| Tree::walk(&tree.root, place)).collect();
-    let paths: BTreeSet<&String> = tree.files.iter().chain(&unlisted).filter(|path| is_page(path)).collect();
+    let unlisted = [
+        "CLAUDE.md",
+        "CLAUDE.local.md",
+        "AGENTS.md",
+        ".claude/CLAUDE.md",
+        ".claude/rules",
+    ];
+    let unlisted: Vec<String> = unlisted
+        .iter()
+        .flat_map(|place| Tree::walk(&tree.root, place))
+        .collect();
+    let paths: BTreeSet<&String> = tree
+        .files
+        .iter()
+        .chain(&unlisted)
+        .filter(|path| is_page(path))
+        .collect();
     // A link to another page, as AGENTS.md often is to CLAUDE.md, would say everything twice.
-    let repeats = |path: &str| fs::read_link(tree.root.join(path)).is_ok_and(|target| target.is_relative());
-    let own = paths.into_iter().filter(|path| !repeats(path)).map(|path| (path.clone(), None));
+    let repeats =
+        |path: &str| fs::read_link(tree.root.join(path)).is_ok_and(|target| target.is_relative());
+    let own = paths
+        .into_iter()
+        .filter(|path| !repeats(path))
+        .map(|path| (path.clone(), None));
     let remembered = memory.into_iter().flat_map(|folder| {
-        let names = Tree::walk(folder, "").into_iter().filter(|name| tree::is_prose(name));
+        let names = Tree::walk(folder, "")
+            .into_iter()
+            .filter(|name| tree::is_prose(name));
         names.map(|name| (folder.join(name).display().to_string(), Some(Role::Memory)))
     });
     let (mut pages, mut notes) = (Vec::new(), Vec::new());
     let read = |(path, role): &(String, Option<Role>)| -> Result<Option<Page>> {
-        let Some(Text { body, .. }) = Text::read_if_present(&tree.root.join(path))? else { return Ok(None) };
-        Ok(Some(Page::new(path.clone(), role.unwrap_or_else(|| Role::of(path, &body, tree, history)), body)))
+        let Some(Text { body, .. }) = Text::read_if_present(&tree.root.join(path))? else {
+            return Ok(None);
+        };
+        Ok(Some(Page::new(
+            path.clone(),
+            role.unwrap_or_else(|| Role::of(path, &body, tree, history)),
+            body,
+        )))
     };
     for page in parallel::compute(&own.chain(remembered).collect::<Vec<_>>(), read) {
         match page {
@@ -126,21 +185,40 @@ pub fn read(tree: &Tree, history: &History, memory: Option<&Path>) -> (Vec<Page>
 }
 
 fn is_page(path: &str) -> bool {
-    let samples =
-        ["fixtures", "__fixtures__", "fixture", "testdata", "snapshots", "__snapshots__", "templates", "template"];
-    tree::is_prose(path) && !tree::is_foreign(path) && !path.split('/').any(|part| samples.contains(&part))
+    let samples = [
+        "fixtures",
+        "__fixtures__",
+        "fixture",
+        "testdata",
+        "snapshots",
+        "__snapshots__",
+        "templates",
+        "template",
+    ];
+    tree::is_prose(path)
+        && !tree::is_foreign(path)
+        && !path.split('/').any(|part| samples.contains(&part))
 }
 
 /// Where Claude Code keeps its memory of a project. All the worktrees of a repository share one.
 pub fn memory_folder(root: &Path) -> Option<PathBuf> {
-    let settings = [root.join(".claude/settings.local.json"), home::claude().join("settings.json")];
+    let settings = [
+        root.join(".claude/settings.local.json"),
+        home::claude().join("settings.json"),
+    ];
     let chosen = settings.iter().filter_map(|path| {
-        let settings: serde_json::Value = serde_json::from_str(&Text::read(path).ok()?.body).ok()?;
+        let settings: serde_json::Value =
+            serde_json::from_str(&Text::read(path).ok()?.body).ok()?;
         settings["autoMemoryDirectory"].as_str().map(home::expand)
     });
     let main = Repo::at(root).and_then(|repo| repo.common_dir.parent().map(Path::to_owned));
     let usual = main.into_iter().chain([root.to_owned()]).map(|root| {
-        let unit = |unit| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
+        let unit = |unit| {
+            u8::try_from(unit)
+                .ok()
+                .filter(u8::is_ascii_alphanumeric)
+                .map_or('-', char::from)
+        };
         let name: String = root.to_string_lossy().encode_utf16().map(unit).collect();
         home::claude().join("projects").join(name).join("memory")
     });
@@ -160,11 +238,19 @@ pub enum Earlier {
 }
 
 impl Project {
-    pub(super) fn earlier(&self, page: &Page, mention: &Mention, text: &str, gone: Moment) -> Result<Earlier> {
+    pub(super) fn earlier(
+        &self,
+        page: &Page,
+        mention: &Mention,
+        text: &str,
+        gone: Moment,
+    ) -> Result<Earlier> {
         if self.history.versions(&page.path).is_empty() {
             return Ok(Earlier::Unknown);
         }
-        let Some(blob) = self.page_before(page, gone) else { return Ok(Earlier::Nothing) };
+        let Some(blob) = self.page_before(page, gone) else {
+            return Ok(Earlier::Nothing);
+        };
         self.history.with_text(blob, |old| match () {
             () if old.contains(page.line(mention.offset_of(text))) => Earlier::SameLine,
             () if old.contains(text) => Earlier::Reference,
@@ -175,14 +261,22 @@ impl Project {
     /// Whether a page names a thing more often now than when it went. Then its writers know it to be alive.
     pub(super) fn has_spread(&self, page: &Page, text: &str, gone: Moment) -> bool {
         let count = |body: &str| body.matches(text).count();
-        let then = self.page_before(page, gone).and_then(|blob| self.history.with_text(blob, count).ok());
+        let then = self
+            .page_before(page, gone)
+            .and_then(|blob| self.history.with_text(blob, count).ok());
         !page.is_for_agents() && then.is_some_and(|then| then < count(&page.body))
     }
 
     /// A page that came later may have been moved here.
     pub(super) fn page_before(&self, page: &Page, moment: Moment) -> Option<&Oid> {
         let born = self.history.born_at(&page.path)?;
-        let former = self.tree.gone_like(file_name(&page.path)).filter(|old| self.history.gone_at(old) == Some(born));
-        [&*page.path].into_iter().chain(former).find_map(|path| self.history.blob_at(path, moment.checked_sub(1)?))
+        let former = self
+            .tree
+            .gone_like(file_name(&page.path))
+            .filter(|old| self.history.gone_at(old) == Some(born));
+        [&*page.path]
+            .into_iter()
+            .chain(former)
+            .find_map(|path| self.history.blob_at(path, moment.checked_sub(1)?))
     }
 }

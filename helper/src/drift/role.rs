@@ -7,8 +7,14 @@ use super::tree::{self, Tree, file_name};
 use super::wording;
 
 const LICENCES: [&str; 4] = ["LICENSE", "LICENSE.md", "LICENSE.txt", "COPYING"];
-pub const INSTRUCTIONS: [&str; 6] =
-    ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md", "copilot-instructions.md", ".cursorrules"];
+pub const INSTRUCTIONS: [&str; 6] = [
+    "CLAUDE.md",
+    "CLAUDE.local.md",
+    "AGENTS.md",
+    "GEMINI.md",
+    "copilot-instructions.md",
+    ".cursorrules",
+];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
@@ -35,8 +41,14 @@ impl Role {
         let days = |edit: Option<&Version>| edit.map_or(0, |edit| history.days_since(edit.at));
         let written_once = dormant && days(edits.first()) - days(edits.last()) < 14;
         match () {
-            () if INSTRUCTIONS.contains(&file_name(path)) || tree::inside(path, ".claude/rules") => Self::Instructions,
-            () if tree::folders(path).any(|folder| is_an_earlier_edition(folder, tree)) => Self::Record,
+            () if INSTRUCTIONS.contains(&file_name(path))
+                || tree::inside(path, ".claude/rules") =>
+            {
+                Self::Instructions
+            }
+            () if tree::folders(path).any(|folder| is_an_earlier_edition(folder, tree)) => {
+                Self::Record
+            }
             () if tree::folders(path).any(|folder| is_another_edition(folder, tree)) => Self::Notes,
             () if written_once && is_borrowed(path, tree, history) => Self::Borrowed,
             () if is_named_for_its_subject(path, tree) => Self::Manual,
@@ -62,8 +74,12 @@ fn is_named_for_its_subject(path: &str, tree: &Tree) -> bool {
     let folder = tree::folder(path);
     let mut below = tree.files.range(format!("{folder}/")..format!("{folder}0"));
     let is_shelved = || wording::says(folder, "archive|archived|legacy|deprecated|old|归档");
-    [".claude/commands", ".claude/agents", ".claude/skills"].iter().any(|tools| tree::inside(path, tools))
-        || (file_name(path).starts_with("README") && !is_shelved() && below.any(|file| tree::is_source(file)))
+    [".claude/commands", ".claude/agents", ".claude/skills"]
+        .iter()
+        .any(|tools| tree::inside(path, tools))
+        || (file_name(path).starts_with("README")
+            && !is_shelved()
+            && below.any(|file| tree::is_source(file)))
 }
 
 /// Came into the project together with a licence that is not the project's.
@@ -73,13 +89,18 @@ fn is_borrowed(path: &str, tree: &Tree, history: &History) -> bool {
         files.find(|file| tree.files.contains(file))
     };
     let terms = |file: Option<String>| file.and_then(|file| fs::read(tree.root.join(file)).ok());
-    let own = tree::folders(path).filter(|folder| !folder.is_empty()).find_map(licence);
-    own.is_some_and(|own| history.born_at(&own) == history.born_at(path) && terms(Some(own)) != terms(licence("")))
+    let own = tree::folders(path)
+        .filter(|folder| !folder.is_empty())
+        .find_map(licence);
+    own.is_some_and(|own| {
+        history.born_at(&own) == history.born_at(path) && terms(Some(own)) != terms(licence(""))
+    })
 }
 
 /// `docs/v2` beside `docs/v3`, which describes a release that the code has left behind.
 fn is_an_earlier_edition(folder: &str, tree: &Tree) -> bool {
-    let has_next = |(manual, number): (&str, u16)| tree.has(&format!("{manual}/v{}", u32::from(number) + 1));
+    let has_next =
+        |(manual, number): (&str, u16)| tree.has(&format!("{manual}/v{}", u32::from(number) + 1));
     edition(folder, "/v").is_some_and(has_next)
 }
 
@@ -91,5 +112,6 @@ fn is_another_edition(folder: &str, tree: &Tree) -> bool {
 /// The manual that a folder is a numbered edition of, and the number.
 fn edition<'a>(folder: &'a str, mark: &str) -> Option<(&'a str, u16)> {
     let (manual, number) = folder.rsplit_once(mark)?;
-    wording::says(file_name(manual), "docs|doc|documentation|文档").then_some((manual, number.parse().ok()?))
+    wording::says(file_name(manual), "docs|doc|documentation|文档")
+        .then_some((manual, number.parse().ok()?))
 }

@@ -11,8 +11,19 @@ use crate::sys::git::Git;
 
 /// Folders of other people's work, or of made files.
 const FOREIGN: [&str; 13] = [
-    "node_modules", "vendor", "_vendor", "vendored", "third_party", "third-party", "thirdparty", "3rdparty",
-    "external", "dist", ".git", ".venv", ".yushio",
+    "node_modules",
+    "vendor",
+    "_vendor",
+    "vendored",
+    "third_party",
+    "third-party",
+    "thirdparty",
+    "3rdparty",
+    "external",
+    "dist",
+    ".git",
+    ".venv",
+    ".yushio",
 ];
 
 pub struct Tree {
@@ -26,25 +37,58 @@ pub struct Tree {
 
 impl Tree {
     pub fn list(git: &Git) -> Result<Vec<String>> {
-        git.list(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"])
+        git.list(&[
+            "ls-files",
+            "-z",
+            "--cached",
+            "--others",
+            "--exclude-standard",
+        ])
     }
 
     /// For folders that git does not list.
     pub fn walk(root: &Path, folder: &str) -> Vec<String> {
-        let entries = WalkDir::new(root.join(folder)).follow_links(true).sort_by_file_name().into_iter();
-        let own = entries.filter_entry(|entry| !FOREIGN.iter().any(|name| entry.file_name() == *name));
+        let entries = WalkDir::new(root.join(folder))
+            .follow_links(true)
+            .sort_by_file_name()
+            .into_iter();
+        let own =
+            entries.filter_entry(|entry| !FOREIGN.iter().any(|name| entry.file_name() == *name));
         let files = own.flatten().filter(|entry| entry.file_type().is_file());
-        files.filter_map(|entry| Some(entry.path().strip_prefix(root).ok()?.to_str()?.replace('\\', "/"))).collect()
+        files
+            .filter_map(|entry| {
+                Some(
+                    entry
+                        .path()
+                        .strip_prefix(root)
+                        .ok()?
+                        .to_str()?
+                        .replace('\\', "/"),
+                )
+            })
+            .collect()
     }
 
     pub fn new(root: &Path, listed: Vec<String>, history: &History) -> Self {
-        let deleted = |path: &String| history.versions(path).last().is_some_and(|last| last.content == Content::Gone);
-        let files: BTreeSet<String> =
-            listed.into_iter().filter(|path| !deleted(path) || root.join(path).exists()).collect();
+        let deleted = |path: &String| {
+            history
+                .versions(path)
+                .last()
+                .is_some_and(|last| last.content == Content::Gone)
+        };
+        let files: BTreeSet<String> = listed
+            .into_iter()
+            .filter(|path| !deleted(path) || root.join(path).exists())
+            .collect();
         let present: HashSet<&str> = files.iter().flat_map(|path| with_folders(path)).collect();
         let past = history.files.keys().flat_map(|path| with_folders(path));
         let gone: BTreeSet<&str> = past.filter(|path| !present.contains(path)).collect();
-        Self { root: root.to_owned(), present: by_name(present), gone: by_name(gone), files }
+        Self {
+            root: root.to_owned(),
+            present: by_name(present),
+            gone: by_name(gone),
+            files,
+        }
     }
 
     pub fn has(&self, path: &str) -> bool {
@@ -53,7 +97,12 @@ impl Tree {
 
     /// Also true of ignored files, and of those behind a link or in a submodule. One that is not checked out may hold anything.
     pub fn on_disk(&self, path: &str) -> bool {
-        let is_empty = |folder| self.root.join(folder).read_dir().is_ok_and(|mut entries| entries.next().is_none());
+        let is_empty = |folder| {
+            self.root
+                .join(folder)
+                .read_dir()
+                .is_ok_and(|mut entries| entries.next().is_none())
+        };
         self.has(path)
             || self.root.join(path).is_file()
             || (!self.had(path) && self.root.join(path).exists())
@@ -82,24 +131,39 @@ impl Tree {
 fn by_name<'a>(paths: impl IntoIterator<Item = &'a str>) -> HashMap<String, Vec<String>> {
     let mut named: HashMap<String, Vec<String>> = HashMap::new();
     for path in paths {
-        named.entry(file_name(path).to_owned()).or_default().push(path.to_owned());
+        named
+            .entry(file_name(path).to_owned())
+            .or_default()
+            .push(path.to_owned());
     }
     named
 }
 
-fn ending_with<'a>(named: &'a HashMap<String, Vec<String>>, tail: &str) -> impl Iterator<Item = &'a str> {
+fn ending_with<'a>(
+    named: &'a HashMap<String, Vec<String>>,
+    tail: &str,
+) -> impl Iterator<Item = &'a str> {
     let whole_parts = |rest: &str| rest.is_empty() || rest.ends_with('/');
-    let namesakes = named.get(file_name(tail)).into_iter().flatten().map(String::as_str);
+    let namesakes = named
+        .get(file_name(tail))
+        .into_iter()
+        .flatten()
+        .map(String::as_str);
     namesakes.filter(move |path| path.strip_suffix(tail).is_some_and(whole_parts))
 }
 
 fn with_folders(path: &str) -> impl Iterator<Item = &str> {
-    [path].into_iter().chain(folders(path)).filter(|path| !path.is_empty())
+    [path]
+        .into_iter()
+        .chain(folders(path))
+        .filter(|path| !path.is_empty())
 }
 
 /// The folders around a path, from the nearest out to the root, which is "".
 pub fn folders(path: &str) -> impl Iterator<Item = &str> {
-    path.rmatch_indices('/').map(|(end, _)| &path[..end]).chain([""])
+    path.rmatch_indices('/')
+        .map(|(end, _)| &path[..end])
+        .chain([""])
 }
 
 pub fn folder(path: &str) -> &str {
@@ -116,12 +180,21 @@ pub fn stem(path: &str) -> &str {
 }
 
 pub fn extension(path: &str) -> &str {
-    let ending = file_name(path).rsplit_once('.').map_or("", |(_, ending)| ending);
-    if ending.starts_with(|c: char| c.is_ascii_alphabetic()) { ending } else { "" }
+    let ending = file_name(path)
+        .rsplit_once('.')
+        .map_or("", |(_, ending)| ending);
+    if ending.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        ending
+    } else {
+        ""
+    }
 }
 
 pub fn inside(path: &str, folder: &str) -> bool {
-    folder.is_empty() || path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
+    folder.is_empty()
+        || path
+            .strip_prefix(folder)
+            .is_some_and(|rest| rest.starts_with('/'))
 }
 
 /// `None` when it leads out of the project.
@@ -138,24 +211,50 @@ pub fn join(folder: &str, relative: &str) -> Option<String> {
 }
 
 pub fn is_foreign(path: &str) -> bool {
-    path.strip_prefix("deps/").is_some_and(|below| below.contains('/'))
+    path.strip_prefix("deps/")
+        .is_some_and(|below| below.contains('/'))
         || path.split('/').any(|part| FOREIGN.contains(&part))
 }
 
 /// Tests and the sample projects that they work on.
 pub fn is_test(path: &str) -> bool {
-    let words = ["test", "tests", "testdata", "fixture", "fixtures", "e2e", "snapshots", "mocks", "stubs"];
-    path.split(['/', '_', '.', '-']).any(|word| is_among(word, &words) || word.ends_with("Tests"))
-        || [".spec.", "_spec.rb"].iter().any(|mark| file_name(path).contains(mark))
+    let words = [
+        "test",
+        "tests",
+        "testdata",
+        "fixture",
+        "fixtures",
+        "e2e",
+        "snapshots",
+        "mocks",
+        "stubs",
+    ];
+    path.split(['/', '_', '.', '-'])
+        .any(|word| is_among(word, &words) || word.ends_with("Tests"))
+        || [".spec.", "_spec.rb"]
+            .iter()
+            .any(|mark| file_name(path).contains(mark))
 }
 
 /// Tests, and projects within the project that show what a user's might look like.
 pub fn is_sample(path: &str) -> bool {
     let words = [
-        "example", "examples", "sample", "samples", "demo", "demos", "playground", "template", "templates", "starter",
+        "example",
+        "examples",
+        "sample",
+        "samples",
+        "demo",
+        "demos",
+        "playground",
+        "template",
+        "templates",
+        "starter",
         "starters",
     ];
-    is_test(path) || folder(path).split(['/', '_', '-']).any(|word| is_among(word, &words))
+    is_test(path)
+        || folder(path)
+            .split(['/', '_', '-'])
+            .any(|word| is_among(word, &words))
 }
 
 /// Swift and .NET projects give their folders capitals.
@@ -164,7 +263,9 @@ fn is_among(word: &str, words: &[&str]) -> bool {
 }
 
 pub fn is_prose(path: &str) -> bool {
-    ["md", "mdx", "markdown", "mdc", "rst", "adoc"].iter().any(|ending| extension(path).eq_ignore_ascii_case(ending))
+    ["md", "mdx", "markdown", "mdc", "rst", "adoc"]
+        .iter()
+        .any(|ending| extension(path).eq_ignore_ascii_case(ending))
         || matches!(file_name(path), "README" | "README.txt" | ".cursorrules")
 }
 

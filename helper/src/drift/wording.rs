@@ -19,8 +19,7 @@ const RECORD_NAMES: Cues = "changelog|change log|changelogs|release notes|releas
 const RECORD_ALONE: Cues = "changes|history|update history|news|updates|releases|migration|migrate|upgrade|decisions|removed|deprecated|deprecation|\
     迁移|升级|历史|决策|已完成|已移除|已废弃|新闻|最新动态";
 /// Among instructions these head the way to do a thing, more often than what was done.
-const CHORES: Cues =
-    "releases|release notes|changelog|changes|updates|migration|migrate|upgrade|upgrading|迁移|升级|更新日志";
+const CHORES: Cues = "releases|release notes|changelog|changes|updates|migration|migrate|upgrade|upgrading|迁移|升级|更新日志";
 /// Fields that tie a page to one day, as "Last updated" does not.
 const DAY_FIELDS: Cues = "date|created|completed|日期|创建日期|创建时间|完成日期|完成时间";
 const MONTHS: Cues = "january|february|march|april|may|june|july|august|september|october|november|december|\
@@ -30,8 +29,7 @@ const PLAN: Cues = "plan|plans|planning|计划|实施方案";
 const OF_ITS_DAY: Cues = "work|todo|tasks|evidence|session|sessions|stories|sprint|milestone|phase|backlog|draft|drafts|report|reports|review|reviews|audit|research|investigation|analysis|summary|\
     fix|fixes|bugfix|issues|handoff|refactor|refactoring|cleanup|improvements|completion|implementation|optimization|notes|compare|\
     comparison|proposal|migration|方案|报告|调研|总结|分析|修复|重构|优化|记录";
-const OF_A_STUDY: Cues =
-    "rfc|prd|proposal|inventory|triage|report|draft|verification|findings|investigation|audit|报告|提案|草案|调研";
+const OF_A_STUDY: Cues = "rfc|prd|proposal|inventory|triage|report|draft|verification|findings|investigation|audit|报告|提案|草案|调研";
 /// Headings that only a page written ahead of the work, or just after it, has.
 const OF_A_PROPOSAL: Cues = "implementation plan|implementation checklist|implementation order|implementation phases|\
     current state|proposed|open questions|acceptance criteria|files to modify|files to create|files changed|\
@@ -85,8 +83,13 @@ fn plain(text: &str) -> String {
 
 pub fn says(text: &str, cues: Cues) -> bool {
     let text = plain(text);
-    let whole = |start: usize, cue: &str| text[..start].ends_with(' ') && text[start + cue.len()..].starts_with(' ');
-    cues.split('|').any(|cue| text.match_indices(cue).any(|(start, _)| !cue.is_ascii() || whole(start, cue)))
+    let whole = |start: usize, cue: &str| {
+        text[..start].ends_with(' ') && text[start + cue.len()..].starts_with(' ')
+    };
+    cues.split('|').any(|cue| {
+        text.match_indices(cue)
+            .any(|(start, _)| !cue.is_ascii() || whole(start, cue))
+    })
 }
 
 fn is_just(text: &str, cues: Cues) -> bool {
@@ -107,10 +110,16 @@ pub fn is_dated(text: &str) -> bool {
 /// Starts with a version, as "v2.1" or "[1.4.0] - 2026-03-14" does. "2.1 Setup" is a numbered heading.
 fn is_version(text: &str) -> bool {
     let text = text.trim_start_matches(['#', '[', ' ']).to_lowercase();
-    let number = text.trim_start_matches("version ").trim_start_matches("version-").trim_start_matches('v');
+    let number = text
+        .trim_start_matches("version ")
+        .trim_start_matches("version-")
+        .trim_start_matches('v');
     let rest = number.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
-    let parts = number[..number.len() - rest.len()].split_terminator('.').count();
-    parts >= 2 && (number.len() < text.len() || is_dated(rest) || !rest.contains(char::is_alphabetic))
+    let parts = number[..number.len() - rest.len()]
+        .split_terminator('.')
+        .count();
+    parts >= 2
+        && (number.len() < text.len() || is_dated(rest) || !rest.contains(char::is_alphabetic))
 }
 
 /// Leads to a changelog or its like, as the section about one does.
@@ -120,25 +129,42 @@ pub fn names_a_record(address: &str) -> bool {
 
 /// An item such as "- **0.1.27:** Added…", "- [2024.07.23] Added…" or "- **July 23, 2024** Added…".
 pub fn logs_a_release(item: &str) -> bool {
-    let mut words = item.trim_start_matches(['-', '*', '+', ' ', '\\', '[']).split([' ', '*', ':', '：', '\\', ']']);
+    let mut words = item
+        .trim_start_matches(['-', '*', '+', ' ', '\\', '['])
+        .split([' ', '*', ':', '：', '\\', ']']);
     let opening = words.next().unwrap_or_default();
-    let is_year = |word: &str| word.parse().is_ok_and(|year: u16| (2000..2100).contains(&year));
+    let is_year = |word: &str| {
+        word.parse()
+            .is_ok_and(|year: u16| (2000..2100).contains(&year))
+    };
     (opening.starts_with("20") && is_dated(opening))
         || (words.take(2).any(is_year) && is_just(opening, MONTHS))
         || (opening.matches('.').count() == 2 && item.contains("**") && is_version(opening))
 }
 
 pub fn heads_the_past(heading: &str) -> bool {
-    let moves = says(heading, "migration|migrate|upgrade|迁移|升级") && says(heading, "from|to|v1|v2|v3|x|从|到");
+    let moves = says(heading, "migration|migrate|upgrade|迁移|升级")
+        && says(heading, "from|to|v1|v2|v3|x|从|到");
     // "Add an entry to the changelog" is an instruction.
-    let names = says(heading, RECORD_NAMES) && !says(heading, "add|update|write|writing|updating|the changelog");
+    let names = says(heading, RECORD_NAMES)
+        && !says(heading, "add|update|write|writing|updating|the changelog");
     // "[2026-03-14] Faster sums" in a journal, or "shop 2.1.0" in a list of releases.
-    let words: Vec<&str> =
-        heading.lines().next().unwrap_or_default().trim_start_matches('#').split_whitespace().collect();
+    let words: Vec<&str> = heading
+        .lines()
+        .next()
+        .unwrap_or_default()
+        .trim_start_matches('#')
+        .split_whitespace()
+        .collect();
     let is_an_entry = words.first().is_some_and(|first| is_dated(first))
         || matches!(words[..], [_, number] if number.matches('.').count() == 2 && is_version(number));
     let is_done = heading.to_lowercase().contains(" (completed)") || heading.contains("（已完成）");
-    moves || names || is_an_entry || is_done || is_just(heading, RECORD_ALONE) || is_version(heading)
+    moves
+        || names
+        || is_an_entry
+        || is_done
+        || is_just(heading, RECORD_ALONE)
+        || is_version(heading)
 }
 
 /// Whether a section of instructions only sounds like history: "Changelog entries", with no dates or versions.
@@ -152,16 +178,23 @@ pub fn heads_a_chore(heading: &str, below: &str) -> bool {
 
 pub fn is_record(path: &str, body: &str, dormant: bool) -> bool {
     let stem = stem(path);
-    let by_place = folder(path).split('/').any(|part| is_just(part, RECORD_FOLDERS) || is_version(part));
-    let shouted = stem.split(['-', '_']).any(|word| word == word.to_uppercase() && is_just(word, RECORD_ALONE));
+    let by_place = folder(path)
+        .split('/')
+        .any(|part| is_just(part, RECORD_FOLDERS) || is_version(part));
+    let shouted = stem
+        .split(['-', '_'])
+        .any(|word| word == word.to_uppercase() && is_just(word, RECORD_ALONE));
     // `release_v1.2.0.md`, or `sep/sep-014.rst` in a series of proposals.
-    let release =
-        file_name(path).split(['-', '_']).any(|part| is_version(part.rsplit_once('.').map_or("", |(stem, _)| stem)));
-    let numbered =
-        |series: &str| stem.strip_prefix(series.trim_end_matches('s')).is_some_and(|rest| rest.starts_with("-0"));
+    let release = file_name(path)
+        .split(['-', '_'])
+        .any(|part| is_version(part.rsplit_once('.').map_or("", |(stem, _)| stem)));
+    let numbered = |series: &str| {
+        stem.strip_prefix(series.trim_end_matches('s'))
+            .is_some_and(|rest| rest.starts_with("-0"))
+    };
     let release = release || numbered(file_name(folder(path)));
-    let described =
-        fields(body).any(|(key, value)| is_just(key, "title|description|tags") && says(value, "release notes"));
+    let described = fields(body)
+        .any(|(key, value)| is_just(key, "title|description|tags") && says(value, "release notes"));
     let by_name = heads_the_past(stem) || shouted || release || described || is_dated(path);
     let is_plan = is_plan(path, body);
     let is_task = is_plan || says(path, "task|tasks|todo|roadmap|任务|方案");
@@ -175,12 +208,19 @@ pub fn is_record(path: &str, body: &str, dormant: bool) -> bool {
 
 /// Lies where notes for the next changelog are gathered.
 pub fn is_a_fragment(path: &str) -> bool {
-    !is_source(path) && is_just(file_name(folder(path)), "news|changeset|changelog|changelog d|newsfragments|changes")
+    !is_source(path)
+        && is_just(
+            file_name(folder(path)),
+            "news|changeset|changelog|changelog d|newsfragments|changes",
+        )
 }
 
 pub fn is_plan(path: &str, body: &str) -> bool {
     // "Plan mode" is not a plan.
-    let ends_so = |part: &str| PLAN.split('|').any(|cue| plain(part).trim_end().ends_with(cue));
+    let ends_so = |part: &str| {
+        PLAN.split('|')
+            .any(|cue| plain(part).trim_end().ends_with(cue))
+    };
     let stem = stem(path);
     says(folder(path), PLAN) || ends_so(stem) || title(body).split([':', '：']).any(ends_so)
 }
@@ -203,34 +243,57 @@ pub fn is_of_its_day(path: &str, body: &str) -> bool {
 /// A proposal, or an account of the code as it stood: such pages cite it line by line.
 pub fn is_a_study(path: &str, body: &str) -> bool {
     let cites_a_line = |word: &&str| {
-        word.split_once(':')
-            .is_some_and(|(file, line)| is_source(file) && line.starts_with(|c: char| c.is_ascii_digit()))
+        word.split_once(':').is_some_and(|(file, line)| {
+            is_source(file) && line.starts_with(|c: char| c.is_ascii_digit())
+        })
     };
-    let proposes = || body.lines().any(|line| line.starts_with("##") && says(line, OF_A_PROPOSAL));
-    let is_close = || body.split_whitespace().filter(cites_a_line).nth(9).is_some();
-    let is_a_mainstay = path.starts_with("README") || is_just(stem(path), "architecture|spec|design|架构");
+    let proposes = || {
+        body.lines()
+            .any(|line| line.starts_with("##") && says(line, OF_A_PROPOSAL))
+    };
+    let is_close = || {
+        body.split_whitespace()
+            .filter(cites_a_line)
+            .nth(9)
+            .is_some()
+    };
+    let is_a_mainstay =
+        path.starts_with("README") || is_just(stem(path), "architecture|spec|design|架构");
     !is_a_mainstay
-        && (says(title(body), OF_A_STUDY) || (!file_name(path).starts_with("README") && (proposes() || is_close())))
+        && (says(title(body), OF_A_STUDY)
+            || (!file_name(path).starts_with("README") && (proposes() || is_close())))
 }
 
 /// The `key: value` lines at the top of a page.
 fn fields(body: &str) -> impl Iterator<Item = (&str, &str)> {
-    body.lines().take(20).filter_map(|line| line.split_once([':', '：', '=']))
+    body.lines()
+        .take(20)
+        .filter_map(|line| line.split_once([':', '：', '=']))
 }
 
 fn title(body: &str) -> &str {
-    body.lines().take(12).find(|line| line.starts_with("# ") || line.starts_with("title:")).unwrap_or_default()
+    body.lines()
+        .take(12)
+        .find(|line| line.starts_with("# ") || line.starts_with("title:"))
+        .unwrap_or_default()
 }
 
 /// Has a status that says it is over, or the shape of a decision record.
 fn is_closed(body: &str) -> bool {
-    let mut statuses = fields(body).filter(|(key, _)| is_just(key, "status|状态")).map(|(_, status)| status);
+    let mut statuses = fields(body)
+        .filter(|(key, _)| is_just(key, "status|状态"))
+        .map(|(_, status)| status);
     let heads = |titles: &[&str]| {
-        body.lines().filter_map(|line| line.strip_prefix("## ")).any(|title| titles.contains(&title.trim()))
+        body.lines()
+            .filter_map(|line| line.strip_prefix("## "))
+            .any(|title| titles.contains(&title.trim()))
     };
-    let decided = |status| says(status, "accepted|已接受|已采纳") && says(body, "decision|决策|决定");
-    statuses.any(|status| (says(status, FINISHED) && !says(status, "not|partly|partially|部分")) || decided(status))
-        || (heads(&["Decision", "决策", "决定"]) && heads(&["Consequences", "Status", "后果", "状态"]))
+    let decided =
+        |status| says(status, "accepted|已接受|已采纳") && says(body, "decision|决策|决定");
+    statuses.any(|status| {
+        (says(status, FINISHED) && !says(status, "not|partly|partially|部分")) || decided(status)
+    }) || (heads(&["Decision", "决策", "决定"])
+        && heads(&["Consequences", "Status", "后果", "状态"]))
 }
 
 /// The words around a reference, less any code: its sentence, or for a block the one that leads in.
@@ -240,28 +303,66 @@ impl Sentence {
     pub fn around(page: &Page, mention: &Mention, reference: &str) -> Self {
         let passage = &page.body[mention.passage.clone()];
         let last = passage.trim_end().len().saturating_sub(1);
-        let at = mention.offset_of(reference).saturating_sub(mention.passage.start).min(last);
-        let stops = [". ", ".\n", ".\r", "。", "；", "; ", "\n- ", "\n  - ", "\n* ", "\n\n"];
+        let at = mention
+            .offset_of(reference)
+            .saturating_sub(mention.passage.start)
+            .min(last);
+        let stops = [
+            ". ", ".\n", ".\r", "。", "；", "; ", "\n- ", "\n  - ", "\n* ", "\n\n",
+        ];
         // In "that is gone — use this", the advice is about today.
         let advice = ["— use ", "– use ", " - use ", "，改用", "，请改用"];
-        let stops = stops.iter().chain(&advice).flat_map(|stop| passage.match_indices(stop)).map(|(start, _)| start);
-        let stops: Vec<usize> = stops.filter(|&stop| stop < last && !passage[..stop].ends_with("e.g")).collect();
-        let start = stops.iter().copied().filter(|&stop| stop < at).max().unwrap_or(0);
-        let end = stops.iter().copied().filter(|&stop| stop >= at).min().unwrap_or(passage.len());
-        let comment = page.line(mention.at).split_once('#').filter(|_| !mention.block.is_empty());
-        let marked = passage[start..end].replace(reference, " REFERENCE ").replace('→', " arrow ");
+        let stops = stops
+            .iter()
+            .chain(&advice)
+            .flat_map(|stop| passage.match_indices(stop))
+            .map(|(start, _)| start);
+        let stops: Vec<usize> = stops
+            .filter(|&stop| stop < last && !passage[..stop].ends_with("e.g"))
+            .collect();
+        let start = stops
+            .iter()
+            .copied()
+            .filter(|&stop| stop < at)
+            .max()
+            .unwrap_or(0);
+        let end = stops
+            .iter()
+            .copied()
+            .filter(|&stop| stop >= at)
+            .min()
+            .unwrap_or(passage.len());
+        let comment = page
+            .line(mention.at)
+            .split_once('#')
+            .filter(|_| !mention.block.is_empty());
+        let marked = passage[start..end]
+            .replace(reference, " REFERENCE ")
+            .replace('→', " arrow ");
         let outside_code = |(index, part): (usize, _)| match index % 2 {
             0 => Some(part),
             _ => str::contains(part, " REFERENCE ").then_some("REFERENCE"),
         };
-        let prose = marked.split('`').enumerate().filter_map(outside_code).chain(comment.map(|(_, words)| words));
-        Self(prose.flat_map(str::split_whitespace).filter(|word| !word.contains("://")).collect::<Vec<_>>().join(" "))
+        let prose = marked
+            .split('`')
+            .enumerate()
+            .filter_map(outside_code)
+            .chain(comment.map(|(_, words)| words));
+        Self(
+            prose
+                .flat_map(str::split_whitespace)
+                .filter(|word| !word.contains("://"))
+                .collect::<Vec<_>>()
+                .join(" "),
+        )
     }
 
     /// Whether it makes no claim on today's project. A line from before the change cannot be telling of it.
     pub fn excuses(&self, earlier: Earlier) -> bool {
         let written_since = matches!(earlier, Earlier::Nothing | Earlier::Reference);
-        says(&self.0, GONE) || says(&self.0, READERS_OWN) || (written_since && says(&self.0, PERHAPS_GONE))
+        says(&self.0, GONE)
+            || says(&self.0, READERS_OWN)
+            || (written_since && says(&self.0, PERHAPS_GONE))
     }
 
     pub fn is_about_making(&self) -> bool {

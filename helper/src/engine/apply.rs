@@ -42,7 +42,11 @@ impl fmt::Display for Applied {
             writeln!(f, "originals: {}", backups.display())?;
         }
         for branch in &self.earlier {
-            writeln!(f, "an earlier night still waits: tao apply --from {}", shell_word(branch))?;
+            writeln!(
+                f,
+                "an earlier night still waits: tao apply --from {}",
+                shell_word(branch)
+            )?;
         }
         if self.unapplied > 0 {
             writeln!(f, "{} not yet applied", counted(self.unapplied, "commit"))?;
@@ -56,8 +60,14 @@ pub fn apply(project: &Project, from: Option<&str>, ids: &[String]) -> Result<Ap
     Chat::require_the_user("applying")?;
     match source(project, from, ids)? {
         Some(run) => run.apply_to(project, ids),
-        None if ids.is_empty() => Ok(Applied { earlier: earlier_nights(project), ..Applied::default() }),
-        None => bail!(Problem::new("no_task", format!("no run has a commit for {}", ids.join(", ")))),
+        None if ids.is_empty() => Ok(Applied {
+            earlier: earlier_nights(project),
+            ..Applied::default()
+        }),
+        None => bail!(Problem::new(
+            "no_task",
+            format!("no run has a commit for {}", ids.join(", "))
+        )),
     }
 }
 
@@ -65,32 +75,56 @@ pub fn apply(project: &Project, from: Option<&str>, ids: &[String]) -> Result<Ap
 fn earlier_nights(project: &Project) -> Vec<String> {
     let waiting = |run: Run| {
         let state = run.notice_merges().and_then(|()| run.state()).ok()?;
-        state.unapplied().next().map(|_| state.header.branch.clone())
+        state
+            .unapplied()
+            .next()
+            .map(|_| state.header.branch.clone())
     };
-    Run::all(project, Workflow::Night).skip(1).take(10).flatten().filter_map(waiting).collect()
+    Run::all(project, Workflow::Night)
+        .skip(1)
+        .take(10)
+        .flatten()
+        .filter_map(waiting)
+        .collect()
 }
 
 fn source(project: &Project, from: Option<&str>, ids: &[String]) -> Result<Option<Run>> {
     if let Some(branch) = from {
-        let name = branch.strip_prefix("tao/").or(branch.strip_prefix("tao-")).unwrap_or(branch).replace('/', "-");
+        let name = branch
+            .strip_prefix("tao/")
+            .or(branch.strip_prefix("tao-"))
+            .unwrap_or(branch)
+            .replace('/', "-");
         return Run::open(project, &name)?
             .map(Some)
             .ok_or_else(|| Problem::new("no_run", format!("{branch} is no run's branch")).into());
     }
     let mut sources = Vec::new();
-    for run in Workflow::ALL.into_iter().filter_map(|workflow| Run::latest(project, workflow).transpose()) {
+    for run in Workflow::ALL
+        .into_iter()
+        .filter_map(|workflow| Run::latest(project, workflow).transpose())
+    {
         let run = run?;
         run.notice_merges()?;
         let state = run.state()?;
         let has_commit = |id: &String| state.commits.iter().any(|(owner, _)| owner == id);
-        if if ids.is_empty() { state.unapplied().next().is_some() } else { ids.iter().any(has_commit) } {
+        if if ids.is_empty() {
+            state.unapplied().next().is_some()
+        } else {
+            ids.iter().any(has_commit)
+        } {
             sources.push((state.header.branch.clone(), run));
         }
     }
     if sources.len() > 1 {
-        let choices: Vec<String> =
-            sources.iter().map(|(branch, _)| format!("tao apply --from {}", shell_word(branch))).collect();
-        bail!(Problem::new("ambiguous", "several branches have work waiting").next(choices.join(", or ")));
+        let choices: Vec<String> = sources
+            .iter()
+            .map(|(branch, _)| format!("tao apply --from {}", shell_word(branch)))
+            .collect();
+        bail!(
+            Problem::new("ambiguous", "several branches have work waiting")
+                .next(choices.join(", or "))
+        );
     }
     Ok(sources.pop().map(|(_, run)| run))
 }
@@ -104,14 +138,27 @@ impl Run {
             bail!(problem);
         }
         if project.git().branch()?.as_ref() == Some(branch) {
-            bail!(Problem::new("branch_in_use", format!("you are on {branch} itself")).next("git switch -"));
+            bail!(
+                Problem::new("branch_in_use", format!("you are on {branch} itself"))
+                    .next("git switch -")
+            );
         }
-        if let Some(id) = ids.iter().find(|id| state.commits.iter().all(|(owner, _)| owner != *id)) {
-            bail!(Problem::new("no_task", format!("{branch} has no commit for task {id}; nothing was changed")));
+        if let Some(id) = ids
+            .iter()
+            .find(|id| state.commits.iter().all(|(owner, _)| owner != *id))
+        {
+            bail!(Problem::new(
+                "no_task",
+                format!("{branch} has no commit for task {id}; nothing was changed")
+            ));
         }
         let chosen: Vec<&(String, Oid)> = match ids {
             [] => state.unapplied().collect(),
-            _ => state.commits.iter().filter(|(id, _)| ids.contains(id)).collect(),
+            _ => state
+                .commits
+                .iter()
+                .filter(|(id, _)| ids.contains(id))
+                .collect(),
         };
 
         self.require_whole(&state, &chosen)?;
@@ -124,8 +171,17 @@ impl Run {
                 applied.push(id.clone());
             }
         }
-        let backups = if top == head { None } else { self.move_checkout(project, &head, &top)? };
-        self.record(Event::Applied(chosen.into_iter().map(|(_, commit)| commit.clone()).collect()))?;
+        let backups = if top == head {
+            None
+        } else {
+            self.move_checkout(project, &head, &top)?
+        };
+        self.record(Event::Applied(
+            chosen
+                .into_iter()
+                .map(|(_, commit)| commit.clone())
+                .collect(),
+        ))?;
         Ok(Applied {
             branch: Some(branch.clone()),
             applied,
@@ -141,7 +197,10 @@ impl Run {
         if let Some((_, last)) = chosen.last()
             && !self.git().is_ancestor(last, &self.tip()?)?
         {
-            let problem = Problem::new("rewritten", format!("{branch} has been changed by hand; nothing was applied"));
+            let problem = Problem::new(
+                "rewritten",
+                format!("{branch} has been changed by hand; nothing was applied"),
+            );
             bail!(problem.next(format!(
                 "{} cherry-pick {base}..{}",
                 self.project.git_for_people(),
@@ -149,12 +208,24 @@ impl Run {
             )));
         }
         let carried: HashSet<&String> = chosen.iter().map(|(id, _)| id).collect();
-        let left_out = state.commits.iter().filter(|(id, commit)| !carried.contains(id) && !state.is_applied(commit));
-        for (id, _) in left_out.filter(|(id, _)| state.find(id).is_some_and(|task| task.commit().is_some())) {
-            if let Some(dependant) = state.dependants(id).into_iter().find(|task| carried.contains(&task.spec.id)) {
+        let left_out = state
+            .commits
+            .iter()
+            .filter(|(id, commit)| !carried.contains(id) && !state.is_applied(commit));
+        for (id, _) in
+            left_out.filter(|(id, _)| state.find(id).is_some_and(|task| task.commit().is_some()))
+        {
+            if let Some(dependant) = state
+                .dependants(id)
+                .into_iter()
+                .find(|task| carried.contains(&task.spec.id))
+            {
                 let problem = Problem::new(
                     "depends",
-                    format!("task {} depends on task {id}; nothing was applied", dependant.id()),
+                    format!(
+                        "task {} depends on task {id}; nothing was applied",
+                        dependant.id()
+                    ),
                 );
                 bail!(problem.next(format!("name {id} too")));
             }
@@ -167,21 +238,47 @@ impl Run {
         let git = project.git();
         let mut backups = None;
         if !project.has_git() {
-            let folder = project.root.join(self.pages_dir(&*self.state()?)).join("backups");
+            let folder = project
+                .root
+                .join(self.pages_dir(&*self.state()?))
+                .join("backups");
             let folder = (1..)
-                .map(|number| if number == 1 { folder.clone() } else { folder.join(format!("apply-{number}")) })
+                .map(|number| {
+                    if number == 1 {
+                        folder.clone()
+                    } else {
+                        folder.join(format!("apply-{number}"))
+                    }
+                })
                 .find(|folder| !folder.exists());
-            for change in git.changes(head, top)?.into_iter().filter(|change| change.kind != ChangeKind::Added) {
-                let original = if let ChangeKind::Renamed { from } = change.kind { from } else { change.path };
+            for change in git
+                .changes(head, top)?
+                .into_iter()
+                .filter(|change| change.kind != ChangeKind::Added)
+            {
+                let original = if let ChangeKind::Renamed { from } = change.kind {
+                    from
+                } else {
+                    change.path
+                };
                 backups.clone_from(&folder);
-                let copy = folder.clone().unwrap_or_default().join(name::to_path(&original));
+                let copy = folder
+                    .clone()
+                    .unwrap_or_default()
+                    .join(name::to_path(&original));
                 fs::create_dir_all(copy.parent().unwrap_or(&copy))?;
                 fs::copy(git.file(&original), copy)?;
             }
         }
         git.run(&[
-            "merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore",
-            "--no-verify-signatures", top,
+            "merge",
+            "--quiet",
+            "--ff-only",
+            "--no-squash",
+            "--no-autostash",
+            "--no-overwrite-ignore",
+            "--no-verify-signatures",
+            top,
         ])
         .map_err(|error| {
             Problem::new("dirty", format!("nothing was changed, because {error}"))
@@ -195,7 +292,13 @@ impl Run {
 fn carry(project: &Project, onto: &Oid, id: &str, commit: &Oid) -> Result<Option<Oid>> {
     let git = project.git();
     let facts = git.run(&[
-        "log", "-1", "--no-show-signature", "--date=raw", "--format=%P%x00%an%x00%ae%x00%ad%x00%B", commit, "--",
+        "log",
+        "-1",
+        "--no-show-signature",
+        "--date=raw",
+        "--format=%P%x00%an%x00%ae%x00%ad%x00%B",
+        commit,
+        "--",
     ])?;
     let [parent, name, email, date, message] = facts.splitn(5, '\0').collect::<Vec<_>>()[..] else {
         bail!("cannot read {commit}")
@@ -205,17 +308,32 @@ fn carry(project: &Project, onto: &Oid, id: &str, commit: &Oid) -> Result<Option
     }
     let merge = git.replay(onto, parent, commit)?;
     if !merge.conflicts.is_empty() {
-        let message =
-            format!("task {id} conflicts with your branch in {}; nothing was changed", merge.conflicts.join(", "));
-        let by_hand = format!("{} cherry-pick {}", project.git_for_people(), commit.short());
-        bail!(
-            Problem::new("conflict", message)
-                .next(format!("commit any work that it rests on and apply again, name other tasks, or: {by_hand}"))
+        let message = format!(
+            "task {id} conflicts with your branch in {}; nothing was changed",
+            merge.conflicts.join(", ")
         );
+        let by_hand = format!(
+            "{} cherry-pick {}",
+            project.git_for_people(),
+            commit.short()
+        );
+        bail!(Problem::new("conflict", message).next(format!(
+            "commit any work that it rests on and apply again, name other tasks, or: {by_hand}"
+        )));
     }
     if merge.tree == git.tree_of(onto)? {
         return Ok(None);
     }
-    let author = [("GIT_AUTHOR_NAME", name), ("GIT_AUTHOR_EMAIL", email), ("GIT_AUTHOR_DATE", date)];
-    git.commit_tree_as(&[project.lent_identity(), &author].concat(), &merge.tree, &[onto], message).map(Some)
+    let author = [
+        ("GIT_AUTHOR_NAME", name),
+        ("GIT_AUTHOR_EMAIL", email),
+        ("GIT_AUTHOR_DATE", date),
+    ];
+    git.commit_tree_as(
+        &[project.lent_identity(), &author].concat(),
+        &merge.tree,
+        &[onto],
+        message,
+    )
+    .map(Some)
 }

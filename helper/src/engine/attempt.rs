@@ -3,7 +3,9 @@
 use anyhow::{Result, bail};
 
 use super::{Policy, Run, slug};
-use crate::model::{Answer, Attempt, Event, Failure, Left, LeftBecause, Phase, Setback, Stage, Task};
+use crate::model::{
+    Answer, Attempt, Event, Failure, Left, LeftBecause, Phase, Setback, Stage, Task,
+};
 use crate::sys::file;
 use crate::sys::git::Oid;
 use crate::sys::problem::Problem;
@@ -20,7 +22,9 @@ impl Run {
     /// Whether work in progress should be dropped now: the run was stopped, or its time is up.
     pub(super) fn must_stop(&self, policy: &dyn Policy) -> bool {
         policy.is_interrupted()
-            || self.state().is_ok_and(|state| state.phase != Phase::Open || state.is_past_deadline())
+            || self
+                .state()
+                .is_ok_and(|state| state.phase != Phase::Open || state.is_past_deadline())
     }
 
     /// Puts the branch's tip in an assigned task's worktree, set up, with the task's earlier attempt on top where that helps.
@@ -32,7 +36,10 @@ impl Run {
         match task.stage {
             Stage::Assigned => {}
             Stage::Working { .. } => return Ok(()),
-            _ => bail!(Problem::new("not_in_hand", format!("task {id} has not been handed out"))),
+            _ => bail!(Problem::new(
+                "not_in_hand",
+                format!("task {id} has not been handed out")
+            )),
         }
         let base = self.tip()?;
         worktree.start_at(&base)?;
@@ -47,7 +54,12 @@ impl Run {
         self.update_if(
             id,
             |stage| matches!(stage, Stage::Assigned),
-            |_| vec![Event::Prepared { id: id.to_owned(), base }],
+            |_| {
+                vec![Event::Prepared {
+                    id: id.to_owned(),
+                    base,
+                }]
+            },
         )
     }
 
@@ -57,11 +69,26 @@ impl Run {
         let _worktree = worktree.lock()?;
         let state = self.state()?;
         let task = state.task(id)?;
-        let Stage::Working { base } = &task.stage else { return Ok(()) };
+        let Stage::Working { base } = &task.stage else {
+            return Ok(());
+        };
         let attempt = self.save(task, base, &worktree)?;
-        let answered = answer.map(|answer| Event::Answered { id: id.to_owned(), answer });
-        let events = answered.into_iter().chain([Event::Delivered { id: id.to_owned(), attempt }]).collect();
-        self.update_if(id, |stage| matches!(stage, Stage::Working { .. }), |_| events)?;
+        let answered = answer.map(|answer| Event::Answered {
+            id: id.to_owned(),
+            answer,
+        });
+        let events = answered
+            .into_iter()
+            .chain([Event::Delivered {
+                id: id.to_owned(),
+                attempt,
+            }])
+            .collect();
+        self.update_if(
+            id,
+            |stage| matches!(stage, Stage::Working { .. }),
+            |_| events,
+        )?;
         // Only now: the end of a command that it left running wakes a chat's worker, which must find its task gone.
         worktree.end_processes();
         Ok(())
@@ -81,9 +108,14 @@ impl Run {
             && let Ok(attempt) = self.save(task, base, &worktree)
         {
             worktree.switch_to(base)?;
-            events.push(Event::Delivered { id: id.to_owned(), attempt });
+            events.push(Event::Delivered {
+                id: id.to_owned(),
+                attempt,
+            });
         }
-        self.update_if(id, Stage::is_in_hand, |task| events.into_iter().chain([task.after(setback)]).collect())
+        self.update_if(id, Stage::is_in_hand, |task| {
+            events.into_iter().chain([task.after(setback)]).collect()
+        })
     }
 
     /// Takes back every task whose worker is gone, or is about to be.
@@ -100,23 +132,38 @@ impl Run {
 
     fn save(&self, task: &Task, base: &Oid, worktree: &Worktree) -> Result<Attempt> {
         let git = self.git();
-        let message = format!("attempt {} at task {}: {}", task.starts, task.id(), task.spec.title);
+        let message = format!(
+            "attempt {} at task {}: {}",
+            task.starts,
+            task.id(),
+            task.spec.title
+        );
         let patch = worktree.submodule_patch()?;
         if !patch.is_empty() {
-            let path = self.log_path(task.id()).with_extension(format!("{}.patch", task.starts));
+            let path = self
+                .log_path(task.id())
+                .with_extension(format!("{}.patch", task.starts));
             file::write(&path, patch)?;
             let left = Left {
                 command: format!("git apply {}", shell_word(&path.to_string_lossy())),
                 why: LeftBecause::Submodule,
             };
-            self.record(Event::Left { id: Some(task.id().to_owned()), left })?;
+            self.record(Event::Left {
+                id: Some(task.id().to_owned()),
+                left,
+            })?;
         }
         let tree = worktree.stage_since(base)?;
         let commit = git.commit_tree(&tree, &[base], &message)?;
         let kept = format!("refs/tao/{}/{}-{}", self.name, slug(task.id()), task.starts);
         let _ = std::fs::remove_file(self.project.common_dir().join(format!("{kept}.lock")));
         git.run(&["update-ref", &kept, &commit])?;
-        Ok(Attempt { base: base.clone(), commit, kept, is_empty: tree == git.tree_of(base)? })
+        Ok(Attempt {
+            base: base.clone(),
+            commit,
+            kept,
+            is_empty: tree == git.tree_of(base)?,
+        })
     }
 
     /// Records `events` only if the task is still at the stage that they are for.
@@ -128,7 +175,11 @@ impl Run {
     ) -> Result<()> {
         self.update(|state| {
             let task = state.task(id)?;
-            Ok(if expected(&task.stage) { events(task) } else { Vec::new() })
+            Ok(if expected(&task.stage) {
+                events(task)
+            } else {
+                Vec::new()
+            })
         })
     }
 }
@@ -152,7 +203,8 @@ impl Task {
                 self.after(Setback::Failed(Failure::Conflict(paths)))
             }
             Setback::Failed(failure)
-                if matches!(failure, Failure::GaveUp(_)) || self.failures.len() + 1 >= FAILURES_THAT_BLOCK =>
+                if matches!(failure, Failure::GaveUp(_))
+                    || self.failures.len() + 1 >= FAILURES_THAT_BLOCK =>
             {
                 Event::Blocked { id, failure }
             }

@@ -8,7 +8,9 @@ use jiff::{Timestamp, ZonedDateTime};
 use super::journal::Journal;
 use super::{Run, checkout};
 use crate::guard::{self, Refusal};
-use crate::model::{Event, Left, LeftBecause, Notice, Reason, RunHeader, Spec, Stage, State, Terms, Workflow};
+use crate::model::{
+    Event, Left, LeftBecause, Notice, Reason, RunHeader, Spec, Stage, State, Terms, Workflow,
+};
 use crate::sys;
 use crate::sys::file::Lock;
 use crate::sys::git::Oid;
@@ -39,33 +41,59 @@ impl Run {
         let (git, head) = (project.git(), project.head()?);
         let mut events = vec![Event::Terms(terms.clone())];
         let mut base = head.clone();
-        let mut uncommitted = if project.has_git() { checkout::uncommitted(project)? } else { Vec::new() };
+        let mut uncommitted = if project.has_git() {
+            checkout::uncommitted(project)?
+        } else {
+            Vec::new()
+        };
         uncommitted.retain(|path| plan != Some(&project.root.join(path)) && !path.ends_with('/'));
         if origin == Origin::Snapshot
             && !uncommitted.is_empty()
             && let tree = git.snapshot()?
             && tree != git.tree_of(&head)?
         {
-            base = git.commit_tree(&tree, &[&head], "tao: snapshot of uncommitted work\n\nTao-Snapshot: true")?;
+            base = git.commit_tree(
+                &tree,
+                &[&head],
+                "tao: snapshot of uncommitted work\n\nTao-Snapshot: true",
+            )?;
             events.push(Event::Noticed(Notice::Snapshot));
         }
-        uncommitted.retain(|path| specs.iter().flat_map(|spec| &spec.files).any(|named| path == named));
+        uncommitted.retain(|path| {
+            specs
+                .iter()
+                .flat_map(|spec| &spec.files)
+                .any(|named| path == named)
+        });
         if !uncommitted.is_empty() {
             events.push(Event::Noticed(Notice::InTheWay(uncommitted)));
         }
-        if git.configured(&["--type=bool", "commit.gpgSign"])?.is_some_and(|signs| signs == "true") {
+        if git
+            .configured(&["--type=bool", "commit.gpgSign"])?
+            .is_some_and(|signs| signs == "true")
+        {
             events.push(Event::Noticed(Notice::Unsigned));
         }
         if terms.check.is_none() {
             events.push(Event::Noticed(Notice::NoProjectCheck));
         }
         events.extend(specs.into_iter().flat_map(|spec| entry(project, spec)));
-        events.extend(held.iter().map(|id| Event::SetAside { id: id.clone(), reason: Reason::HeldInPlan }));
+        events.extend(held.iter().map(|id| Event::SetAside {
+            id: id.clone(),
+            reason: Reason::HeldInPlan,
+        }));
 
         let date = ZonedDateTime::now().date();
         for number in 1.. {
-            let label = if number == 1 { date.to_string() } else { format!("{date}-{number}") };
-            let (name, branch) = (format!("night-{label}"), branch_name(project, "night", &label)?);
+            let label = if number == 1 {
+                date.to_string()
+            } else {
+                format!("{date}-{number}")
+            };
+            let (name, branch) = (
+                format!("night-{label}"),
+                branch_name(project, "night", &label)?,
+            );
             if !Self::journal_path(project, &name).exists()
                 && project.resolve(&format!("refs/heads/{branch}"))?.is_none()
             {
@@ -96,39 +124,66 @@ impl Run {
             if state.terms.check != terms.check {
                 vet_project_check(&self.project, &terms)?;
             }
-            Ok((state.terms != terms).then_some(Event::Terms(terms)).into_iter().collect())
+            Ok((state.terms != terms)
+                .then_some(Event::Terms(terms))
+                .into_iter()
+                .collect())
         })
     }
 
     /// Adds tasks, and takes in edits to those that are neither in hand nor landed. It changes no task's stage,
     /// except that a task whose check breaks an iron rule is set aside until the check is changed.
     pub fn enqueue(&self, specs: Vec<Spec>) -> Result<()> {
-        self.update(|state| Ok(specs.into_iter().flat_map(|spec| self.revision(state, spec)).collect()))
+        self.update(|state| {
+            Ok(specs
+                .into_iter()
+                .flat_map(|spec| self.revision(state, spec))
+                .collect())
+        })
     }
 
     fn revision(&self, state: &State, spec: Spec) -> Vec<Event> {
-        let Some(task) = state.find(&spec.id) else { return entry(&self.project, spec) };
+        let Some(task) = state.find(&spec.id) else {
+            return entry(&self.project, spec);
+        };
         let is_same = task.spec == spec && task.project_check == state.terms.check;
         if is_same || task.is_in_hand() || matches!(task.stage, Stage::Landed) {
             return Vec::new();
         }
         let was_refused = matches!(task.stage, Stage::Aside(Reason::CheckRefused { .. }));
-        let release = was_refused.then(|| Event::Requeued { id: spec.id.clone(), word: None });
-        release.into_iter().chain(entry(&self.project, spec)).collect()
+        let release = was_refused.then(|| Event::Requeued {
+            id: spec.id.clone(),
+            word: None,
+        });
+        release
+            .into_iter()
+            .chain(entry(&self.project, spec))
+            .collect()
     }
 }
 
 /// The events by which a task enters a run.
 fn entry(project: &Project, spec: Spec) -> Vec<Event> {
     let id = spec.id.clone();
-    let refused =
-        spec.check.clone().and_then(|check| Some((guard::judge_check(&check, &project.root).err()?.rule, check)));
+    let refused = spec
+        .check
+        .clone()
+        .and_then(|check| Some((guard::judge_check(&check, &project.root).err()?.rule, check)));
     let mut events = vec![Event::Queued(spec)];
     if let Some((rule, command)) = refused {
-        let left = Left { command: command.clone(), why: LeftBecause::Refused(rule) };
+        let left = Left {
+            command: command.clone(),
+            why: LeftBecause::Refused(rule),
+        };
         events.extend([
-            Event::Left { id: Some(id.clone()), left },
-            Event::SetAside { id, reason: Reason::CheckRefused { rule, command } },
+            Event::Left {
+                id: Some(id.clone()),
+                left,
+            },
+            Event::SetAside {
+                id,
+                reason: Reason::CheckRefused { rule, command },
+            },
         ]);
     }
     events
@@ -139,9 +194,15 @@ impl Project {
     pub fn admit(&self, terms: &Terms) -> Result<Lock> {
         vet_project_check(self, terms)?;
         let floor = RunSettings::load(&self.root)?.min_free_mb;
-        if let Some(free) = sys::free_bytes(&self.root).map(|bytes| bytes >> 20).filter(|&free| free < floor) {
+        if let Some(free) = sys::free_bytes(&self.root)
+            .map(|bytes| bytes >> 20)
+            .filter(|&free| free < floor)
+        {
             let message = format!("the disk has {free} MB free, and a run needs {floor} MB");
-            bail!(Problem::new("disk_full", message).next("free some space, or lower run.min_free_mb"));
+            bail!(
+                Problem::new("disk_full", message)
+                    .next("free some space, or lower run.min_free_mb")
+            );
         }
         self.make_ready()
     }
@@ -153,15 +214,27 @@ impl Project {
 
     /// The project's own checks, best first.
     pub fn checks(&self) -> Vec<String> {
-        discover::checks(&self.root).into_iter().filter(|check| self.allows(check)).collect()
+        discover::checks(&self.root)
+            .into_iter()
+            .filter(|check| self.allows(check))
+            .collect()
     }
 }
 
 fn vet_project_check(project: &Project, terms: &Terms) -> Result<()> {
-    for command in terms.check.iter().chain(RunSettings::load(&project.root)?.setup.iter().flatten()) {
+    for command in terms
+        .check
+        .iter()
+        .chain(RunSettings::load(&project.root)?.setup.iter().flatten())
+    {
         if let Err(Refusal { rule, .. }) = guard::judge_check(command, &project.root) {
-            let message = format!("`{command}` breaks an iron rule ({})", rule.name(terms.language));
-            bail!(Problem::new("refused", message).next("name a command that only builds and tests"));
+            let message = format!(
+                "`{command}` breaks an iron rule ({})",
+                rule.name(terms.language)
+            );
+            bail!(
+                Problem::new("refused", message).next("name a command that only builds and tests")
+            );
         }
     }
     Ok(())
@@ -169,20 +242,36 @@ fn vet_project_check(project: &Project, terms: &Terms) -> Result<()> {
 
 /// The work that still waits on a standing branch which has outlived its run. New tasks will rest on it.
 fn inheritance(project: &Project, head: &Oid, branch: &str) -> Result<Option<Event>> {
-    let Some(tip) = project.resolve(&format!("refs/heads/{branch}"))? else { return Ok(None) };
+    let Some(tip) = project.resolve(&format!("refs/heads/{branch}"))? else {
+        return Ok(None);
+    };
     let format = "--format=%H %(trailers:key=Tao-Task,valueonly,separator=%x2C)";
     let range = format!("{head}...{tip}");
     let log = project.git().run(&[
-        "log", "--reverse", "--no-merges", "--right-only", "--cherry-pick", "--no-show-signature", format, &range,
+        "log",
+        "--reverse",
+        "--no-merges",
+        "--right-only",
+        "--cherry-pick",
+        "--no-show-signature",
+        format,
+        &range,
     ])?;
     let commits = log.lines().filter_map(|line| line.split_once(' '));
-    Ok(Some(Event::Inherited(commits.map(|(commit, id)| (format!("earlier:{id}"), Oid::new(commit))).collect())))
+    Ok(Some(Event::Inherited(
+        commits
+            .map(|(commit, id)| (format!("earlier:{id}"), Oid::new(commit)))
+            .collect(),
+    )))
 }
 
 /// git cannot have both a branch `night` and a branch `night/…`.
 fn branch_name(project: &Project, folder: &str, leaf: &str) -> Result<String> {
     let is_taken = project.resolve(&format!("refs/heads/{folder}"))?.is_some();
-    Ok(format!("{folder}{}{leaf}", if is_taken { '-' } else { '/' }))
+    Ok(format!(
+        "{folder}{}{leaf}",
+        if is_taken { '-' } else { '/' }
+    ))
 }
 
 fn create(
@@ -193,7 +282,13 @@ fn create(
     base: Oid,
     events: &[Event],
 ) -> Result<Run> {
-    let header = RunHeader { workflow, checkout: project.root.clone(), branch, base, at: Timestamp::now() };
+    let header = RunHeader {
+        workflow,
+        checkout: project.root.clone(),
+        branch,
+        base,
+        at: Timestamp::now(),
+    };
     Journal::create(&Run::journal_path(project, name), &header, events)?;
     let run = Run::open(project, name)?.context("the new journal is gone")?;
     run.restore_branch()?;

@@ -18,7 +18,9 @@ impl Run {
 
     pub fn tip(&self) -> Result<Oid> {
         let branch = self.branch_ref()?;
-        let gone = || Problem::new("no_branch", format!("{branch} has been deleted")).next("start a new run");
+        let gone = || {
+            Problem::new("no_branch", format!("{branch} has been deleted")).next("start a new run")
+        };
         self.project.resolve(&branch)?.ok_or_else(|| gone().into())
     }
 
@@ -30,8 +32,18 @@ impl Run {
         if self.tip().is_ok() || !(is_standing || state.commits.is_empty()) {
             return Ok(());
         }
-        self.record(Event::Applied(state.commits.iter().map(|(_, commit)| commit.clone()).collect()))?;
-        let start = if is_standing { self.project.head()? } else { state.header.base.clone() };
+        self.record(Event::Applied(
+            state
+                .commits
+                .iter()
+                .map(|(_, commit)| commit.clone())
+                .collect(),
+        ))?;
+        let start = if is_standing {
+            self.project.head()?
+        } else {
+            state.header.base.clone()
+        };
         self.advance("", &start)
     }
 
@@ -40,13 +52,17 @@ impl Run {
         let branch = self.branch_ref()?;
         // Only tao writes this ref, so a lock file on it is a crash's.
         let _ = fs::remove_file(self.project.common_dir().join(format!("{branch}.lock")));
-        self.git().run(&["update-ref", "-m", "tao", &branch, to, from]).map(drop)
+        self.git()
+            .run(&["update-ref", "-m", "tao", &branch, to, from])
+            .map(drop)
     }
 
     /// Completes a landing that a crash cut short between the journal and the branch. The caller holds the landing lock.
     pub(super) fn mend(&self) -> Result<()> {
         let state = self.state()?;
-        let (Some((id, from, landing)), Ok(tip)) = (&state.advancing, self.tip()) else { return Ok(()) };
+        let (Some((id, from, landing)), Ok(tip)) = (&state.advancing, self.tip()) else {
+            return Ok(());
+        };
         let commit = landing.commit.as_ref().unwrap_or(from);
         if !self.git().is_ancestor(commit, &tip)? {
             if tip != *from || self.project.is_checked_out(&state.header.branch)? {
@@ -62,8 +78,11 @@ impl Run {
         let branch = &self.state()?.header.branch;
         if self.project.is_checked_out(branch)? {
             bail!(
-                Problem::new("branch_in_use", format!("{branch} is checked out, so tao cannot move it"))
-                    .next("git switch -")
+                Problem::new(
+                    "branch_in_use",
+                    format!("{branch} is checked out, so tao cannot move it")
+                )
+                .next("git switch -")
             );
         }
         Ok(())
@@ -72,33 +91,58 @@ impl Run {
     /// Notes which commits the user's HEAD holds without `tao apply`. With the branch deleted, none waits any more.
     pub fn notice_merges(&self) -> Result<()> {
         let state = self.state()?;
-        let commits: Vec<&Oid> =
-            state.commits.iter().map(|(_, commit)| commit).filter(|&commit| !state.applied.contains(commit)).collect();
+        let commits: Vec<&Oid> = state
+            .commits
+            .iter()
+            .map(|(_, commit)| commit)
+            .filter(|&commit| !state.applied.contains(commit))
+            .collect();
         if commits.is_empty() {
             return Ok(());
         }
         let mut waiting = Vec::new();
         if self.tip().is_ok() {
             let listed: String = commits.iter().map(|commit| format!("{commit}\n")).collect();
-            waiting = self.git().feed(&["rev-list", "--ignore-missing", "--stdin", "^HEAD"], listed.as_bytes())?;
+            waiting = self.git().feed(
+                &["rev-list", "--ignore-missing", "--stdin", "^HEAD"],
+                listed.as_bytes(),
+            )?;
         }
         let waiting: HashSet<&[u8]> = waiting.split(|&byte| byte == b'\n').collect();
-        let merged: Vec<Oid> =
-            commits.into_iter().filter(|commit| !waiting.contains(commit.as_bytes())).cloned().collect();
-        let is_news = merged.len() != state.merged.len() || merged.iter().any(|commit| !state.merged.contains(commit));
-        if is_news { self.record(Event::Merged(merged)) } else { Ok(()) }
+        let merged: Vec<Oid> = commits
+            .into_iter()
+            .filter(|commit| !waiting.contains(commit.as_bytes()))
+            .cloned()
+            .collect();
+        let is_news = merged.len() != state.merged.len()
+            || merged.iter().any(|commit| !state.merged.contains(commit));
+        if is_news {
+            self.record(Event::Merged(merged))
+        } else {
+            Ok(())
+        }
     }
 
     /// `tree` without a task's commits, or the files in which later work is in the way.
     pub(super) fn without_task(&self, id: &str, tree: Oid) -> Result<Merge> {
         let state = self.state()?;
         let own = state.commits.iter().rev().filter(|(owner, _)| owner == id);
-        self.replay_each(tree, own.map(|(_, commit)| (commit.to_string(), format!("{commit}^"))))
+        self.replay_each(
+            tree,
+            own.map(|(_, commit)| (commit.to_string(), format!("{commit}^"))),
+        )
     }
 
     /// `tree` with the step between each pair of commits made on it, up to the first that conflicts.
-    fn replay_each(&self, tree: Oid, steps: impl Iterator<Item = (String, String)>) -> Result<Merge> {
-        let mut merge = Merge { tree, conflicts: Vec::new() };
+    fn replay_each(
+        &self,
+        tree: Oid,
+        steps: impl Iterator<Item = (String, String)>,
+    ) -> Result<Merge> {
+        let mut merge = Merge {
+            tree,
+            conflicts: Vec::new(),
+        };
         for (from, to) in steps {
             merge = self.git().replay(&merge.tree, &from, &to)?;
             if !merge.conflicts.is_empty() {
@@ -125,7 +169,10 @@ impl Run {
             if !conflicts.is_empty() {
                 return self.record(Event::Noticed(Notice::Diverged(conflicts)));
             }
-            self.advance(&tip, &git.commit_tree(&tree, &[&tip, &head], "tao: take in the user's branch")?)?;
+            self.advance(
+                &tip,
+                &git.commit_tree(&tree, &[&tip, &head], "tao: take in the user's branch")?,
+            )?;
         }
         self.record(Event::TookIn(head))
     }
@@ -140,7 +187,9 @@ impl Run {
         let state = self.state()?;
         self.replay_each(
             git.tree_of(head)?,
-            state.unapplied().map(|(_, commit)| (format!("{commit}^"), commit.to_string())),
+            state
+                .unapplied()
+                .map(|(_, commit)| (format!("{commit}^"), commit.to_string())),
         )
     }
 }

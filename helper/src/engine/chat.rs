@@ -30,7 +30,9 @@ struct Claim {
 impl Chat {
     /// `None` for an empty id, which must match no run.
     pub fn new(session: &str) -> Option<Self> {
-        (!session.is_empty()).then(|| Self { session: session.to_owned() })
+        (!session.is_empty()).then(|| Self {
+            session: session.to_owned(),
+        })
     }
 
     /// The chat whose shell started this process.
@@ -44,7 +46,9 @@ impl Chat {
 
     /// The run that this chat has claimed, though it may have ended or been taken over since.
     pub fn run(&self) -> Result<Option<Run>> {
-        let Ok(bytes) = fs::read(self.path()) else { return Ok(None) };
+        let Ok(bytes) = fs::read(self.path()) else {
+            return Ok(None);
+        };
         let Claim { checkout, run } = serde_json::from_slice(&bytes)?;
         Run::open(&Project::find(&checkout), &run)
     }
@@ -55,43 +59,63 @@ impl Chat {
     }
 
     pub fn show_life(&self) {
-        let _ = File::options().write(true).open(self.path()).and_then(|file| file.set_modified(SystemTime::now()));
+        let _ = File::options()
+            .write(true)
+            .open(self.path())
+            .and_then(|file| file.set_modified(SystemTime::now()));
     }
 
     pub fn silence(&self) -> Option<Duration> {
-        fs::metadata(self.path()).and_then(|file| file.modified()).ok()?.elapsed().ok()
+        fs::metadata(self.path())
+            .and_then(|file| file.modified())
+            .ok()?
+            .elapsed()
+            .ok()
     }
 
     /// Tells the watcher not to wait: this chat will not go on by itself.
     pub fn fall_silent(&self) {
-        let _ =
-            File::options().write(true).open(self.path()).and_then(|file| file.set_modified(SystemTime::UNIX_EPOCH));
+        let _ = File::options()
+            .write(true)
+            .open(self.path())
+            .and_then(|file| file.set_modified(SystemTime::UNIX_EPOCH));
     }
 
     /// After `/clear` the host's process goes on as a new session, workers and all. That session inherits the run.
     pub fn inherit(&self) -> Option<Run> {
         let process = Some(env::var("CLAUDE_PID").ok()?.parse().ok()?);
-        fs::read_dir(self.path().parent()?).ok()?.flatten().find_map(|claim| {
-            let earlier = Self::new(claim.file_name().to_str()?)?;
-            let run = earlier.run().ok()??;
-            let state = run.state().ok()?;
-            let driver = |chat: &Self| Driver::Chat { session: Some(chat.session.clone()), process };
-            if state.driver != Some(driver(&earlier)) || (state.phase != Phase::Open && state.workers.is_empty()) {
-                return None;
-            }
-            file::write_derived(&self.path(), fs::read(claim.path()).ok()?).ok()?;
-            if state.phase == Phase::Open {
-                run.update(|_| Ok(vec![Event::Driven(driver(self)), Event::Attended(true)])).ok()?;
-            }
-            Some(run)
-        })
+        fs::read_dir(self.path().parent()?)
+            .ok()?
+            .flatten()
+            .find_map(|claim| {
+                let earlier = Self::new(claim.file_name().to_str()?)?;
+                let run = earlier.run().ok()??;
+                let state = run.state().ok()?;
+                let driver = |chat: &Self| Driver::Chat {
+                    session: Some(chat.session.clone()),
+                    process,
+                };
+                if state.driver != Some(driver(&earlier))
+                    || (state.phase != Phase::Open && state.workers.is_empty())
+                {
+                    return None;
+                }
+                file::write_derived(&self.path(), fs::read(claim.path()).ok()?).ok()?;
+                if state.phase == Phase::Open {
+                    run.update(|_| Ok(vec![Event::Driven(driver(self)), Event::Attended(true)]))
+                        .ok()?;
+                }
+                Some(run)
+            })
     }
 
     /// Refuses what only the user may choose, when it is asked from a chat whose run is unattended.
     pub(super) fn require_the_user(choice: &str) -> Result<()> {
         if let Some(chat) = Self::current()
             && let Some(run) = chat.run()?
-            && run.state().is_ok_and(|state| chat.owns(&state) && !state.attended)
+            && run
+                .state()
+                .is_ok_and(|state| chat.owns(&state) && !state.attended)
         {
             bail!(Problem::new(
                 "unattended",
@@ -110,25 +134,39 @@ impl Chat {
 impl State {
     /// The chat that drives the run, or last did.
     pub fn chat(&self) -> Option<Chat> {
-        let Some(Driver::Chat { session: Some(session), .. }) = &self.driver else { return None };
+        let Some(Driver::Chat {
+            session: Some(session),
+            ..
+        }) = &self.driver
+        else {
+            return None;
+        };
         Chat::new(session)
     }
 
     /// The task that a sub-agent works on, unless it has been taken from it since.
     pub fn task_of(&self, agent: &str) -> Option<&Task> {
         let (id, start) = self.workers.get(agent)?;
-        self.find(id)
-            .filter(|task| task.starts == *start && matches!(task.stage, Stage::Assigned | Stage::Working { .. }))
+        self.find(id).filter(|task| {
+            task.starts == *start && matches!(task.stage, Stage::Assigned | Stage::Working { .. })
+        })
     }
 
     /// Whether a sub-agent has taken the task up and not yet stopped.
     pub fn has_worker(&self, task: &Task) -> bool {
-        self.workers.keys().any(|agent| self.task_of(agent).is_some_and(|own| own.id() == task.id()))
+        self.workers
+            .keys()
+            .any(|agent| self.task_of(agent).is_some_and(|own| own.id() == task.id()))
     }
 
     /// Whether the driving chat's process lives; `None` when that cannot be known.
     pub fn is_chat_alive(&self) -> Option<bool> {
-        let Some(Driver::Chat { process: Some(id), .. }) = self.driver else { return None };
+        let Some(Driver::Chat {
+            process: Some(id), ..
+        }) = self.driver
+        else {
+            return None;
+        };
         Some(process::is_alive(id))
     }
 }
@@ -138,10 +176,19 @@ impl Run {
     pub fn require_no_other_driver(&self) -> Result<()> {
         let state = self.state()?;
         if self.is_driven_headless() {
-            bail!(self.busy("a headless tao process").next(format!("tao {} status", state.header.workflow.name())));
+            bail!(
+                self.busy("a headless tao process")
+                    .next(format!("tao {} status", state.header.workflow.name()))
+            );
         }
-        if state.phase == Phase::Open && state.chat() != Chat::current() && state.is_chat_alive() == Some(true) {
-            bail!(self.busy("another chat").next("let it finish, or stop it there"));
+        if state.phase == Phase::Open
+            && state.chat() != Chat::current()
+            && state.is_chat_alive() == Some(true)
+        {
+            bail!(
+                self.busy("another chat")
+                    .next("let it finish, or stop it there")
+            );
         }
         Ok(())
     }
@@ -157,16 +204,28 @@ impl Run {
             {
                 bail!(Problem::new(
                     "busy",
-                    format!("this chat is already driving {} in {}", other.name, other.project.root.display())
+                    format!(
+                        "this chat is already driving {} in {}",
+                        other.name,
+                        other.project.root.display()
+                    )
                 ));
             }
             file::write_derived(
                 &chat.path(),
-                serde_json::to_vec(&Claim { checkout: self.project.root.clone(), run: self.name.clone() })?,
+                serde_json::to_vec(&Claim {
+                    checkout: self.project.root.clone(),
+                    run: self.name.clone(),
+                })?,
             )?;
         }
-        let process = chat.as_ref().and_then(|_| env::var("CLAUDE_PID").ok()?.parse().ok());
-        let driver = Driver::Chat { session: chat.map(|chat| chat.session), process };
+        let process = chat
+            .as_ref()
+            .and_then(|_| env::var("CLAUDE_PID").ok()?.parse().ok());
+        let driver = Driver::Chat {
+            session: chat.map(|chat| chat.session),
+            process,
+        };
         let state = self.state()?;
         match (&state.phase, state.driver.as_ref() == Some(&driver)) {
             (Phase::Open, true) if state.attended => self.record(Event::Attended(false)),

@@ -40,7 +40,12 @@ pub struct Checker<'a> {
 
 impl<'a> Checker<'a> {
     /// The caller holds the worktree's lock, and its work is saved.
-    pub fn new(run: &'a Run, worktree: &'a Worktree<'a>, log: &str, cancelled: &'a dyn Fn() -> bool) -> Self {
+    pub fn new(
+        run: &'a Run,
+        worktree: &'a Worktree<'a>,
+        log: &str,
+        cancelled: &'a dyn Fn() -> bool,
+    ) -> Self {
         Self {
             run,
             worktree,
@@ -66,7 +71,11 @@ impl<'a> Checker<'a> {
     /// Runs a check, and once more if it fails. Also says whether it did.
     pub fn insist(&mut self, command: &str, tree: &Oid, reuse: Reuse) -> Result<(Receipt, bool)> {
         let first = self.run(command, tree, reuse)?;
-        if first.passed() { Ok((first, false)) } else { Ok((self.run(command, tree, Reuse::Never)?, true)) }
+        if first.passed() {
+            Ok((first, false))
+        } else {
+            Ok((self.run(command, tree, Reuse::Never)?, true))
+        }
     }
 }
 
@@ -83,7 +92,10 @@ impl Bench for Checker<'_> {
     fn run(&mut self, command: &str, tree: &Oid, reuse: Reuse) -> Result<Receipt> {
         let mut hasher = DefaultHasher::new();
         command.hash(&mut hasher);
-        let memory = self.run.receipts_dir().join(format!("{tree}-{:x}.json", hasher.finish()));
+        let memory = self
+            .run
+            .receipts_dir()
+            .join(format!("{tree}-{:x}.json", hasher.finish()));
         let remembered = || {
             serde_json::from_slice::<Receipt>(&fs::read(&memory).ok()?)
                 .ok()
@@ -99,8 +111,12 @@ impl Bench for Checker<'_> {
         self.worktree.switch_to(&commit)?;
         self.worktree.sweep()?;
         self.has_run = true;
-        self.set_up_failure = self.worktree.provision(&commit, Some(&self.log), self.cancelled)?;
-        let receipt = self.worktree.run(command, tree.clone(), Some(&self.log), self.cancelled)?;
+        self.set_up_failure = self
+            .worktree
+            .provision(&commit, Some(&self.log), self.cancelled)?;
+        let receipt = self
+            .worktree
+            .run(command, tree.clone(), Some(&self.log), self.cancelled)?;
         if receipt.end == End::Cancelled {
             bail!(Cancelled);
         }

@@ -13,28 +13,39 @@ use crate::sys::process::{self, End, Watch};
 use crate::sys::text;
 use crate::workspace::Worktree;
 
-const TYPES: [&str; 10] = ["feat", "fix", "docs", "refactor", "test", "perf", "chore", "style", "build", "ci"];
-const FIXING: [&str; 9] = ["fix", "repair", "correct", "resolve", "修复", "修正", "解决", "修好", "修掉"];
+const TYPES: [&str; 10] = [
+    "feat", "fix", "docs", "refactor", "test", "perf", "chore", "style", "build", "ci",
+];
+const FIXING: [&str; 9] = [
+    "fix", "repair", "correct", "resolve", "修复", "修正", "解决", "修好", "修掉",
+];
 
 /// `<type>: <title>`, with the task's ID as a trailer.
 pub fn message(spec: &Spec, changes: &[Change]) -> String {
     let title = text::one_line(&spec.title);
     let is_prose = |change: &Change| {
-        Path::new(&change.path)
-            .extension()
-            .is_some_and(|end| ["md", "mdx", "rst", "adoc", "tex"].iter().any(|prose| end == *prose))
+        Path::new(&change.path).extension().is_some_and(|end| {
+            ["md", "mdx", "rst", "adoc", "tex"]
+                .iter()
+                .any(|prose| end == *prose)
+        })
     };
     let kind = match spec.kind {
-        _ if title
-            .split_once(": ")
-            .is_some_and(|(label, _)| TYPES.contains(&label.split(['(', '!']).next().unwrap_or(label))) =>
+        _ if title.split_once(": ").is_some_and(|(label, _)| {
+            TYPES.contains(&label.split(['(', '!']).next().unwrap_or(label))
+        }) =>
         {
             ""
         }
         Kind::Refactor => "refactor: ",
         Kind::Tests => "test: ",
         _ if changes.iter().all(is_prose) => "docs: ",
-        _ if FIXING.iter().any(|verb| title.to_lowercase().starts_with(verb)) => "fix: ",
+        _ if FIXING
+            .iter()
+            .any(|verb| title.to_lowercase().starts_with(verb)) =>
+        {
+            "fix: "
+        }
         _ => "feat: ",
     };
     format!("{kind}{title}\n\nTao-Task: {}\n", text::one_line(&spec.id))
@@ -52,14 +63,27 @@ impl Run {
     ) -> Result<Result<Oid, Failure>> {
         let mut git = worktree.git();
         // Hook managers generate an ignored folder, which a new worktree lacks.
-        if let Some(hooks) = self.project.hooks_path()?.filter(|hooks| !worktree.path.join(hooks).exists()) {
-            git = git.with_setting(format!("core.hooksPath={}", self.project.root.join(hooks).display()));
+        if let Some(hooks) = self
+            .project
+            .hooks_path()?
+            .filter(|hooks| !worktree.path.join(hooks).exists())
+        {
+            git = git.with_setting(format!(
+                "core.hooksPath={}",
+                self.project.root.join(hooks).display()
+            ));
         }
         worktree.point_at(parent)?;
         worktree.lay(tree)?;
         let try_once = || {
             let mut command = git.command_with_hooks();
-            command.args(["commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-"]);
+            command.args([
+                "commit",
+                "--quiet",
+                "--allow-empty",
+                "--cleanup=whitespace",
+                "--file=-",
+            ]);
             worktree.set_environment(&mut command);
             command.envs(self.project.lent_identity().iter().copied());
             let watch = Watch {
@@ -83,7 +107,10 @@ impl Run {
         if finished.end == End::Cancelled {
             bail!(Cancelled);
         }
-        Ok(Err(Failure::CommitHook { end: finished.end, output: text::last_part(&finished.tail, 2000).to_owned() }))
+        Ok(Err(Failure::CommitHook {
+            end: finished.end,
+            output: text::last_part(&finished.tail, 2000).to_owned(),
+        }))
     }
 }
 
@@ -95,12 +122,36 @@ mod tests {
     #[test]
     fn the_type_follows_the_task() {
         let subject = |title: &str, kind, path: &str| {
-            let spec = Spec { id: "1".into(), title: title.into(), kind, ..Spec::default() };
-            message(&spec, &[Change { path: path.into(), kind: ChangeKind::Added }]).lines().next().unwrap().to_owned()
+            let spec = Spec {
+                id: "1".into(),
+                title: title.into(),
+                kind,
+                ..Spec::default()
+            };
+            message(
+                &spec,
+                &[Change {
+                    path: path.into(),
+                    kind: ChangeKind::Added,
+                }],
+            )
+            .lines()
+            .next()
+            .unwrap()
+            .to_owned()
         };
-        assert_eq!(subject("Parse\nweeks", Kind::Change, "a.rs"), "feat: Parse weeks");
+        assert_eq!(
+            subject("Parse\nweeks", Kind::Change, "a.rs"),
+            "feat: Parse weeks"
+        );
         assert_eq!(subject("修复闰年", Kind::Change, "a.rs"), "fix: 修复闰年");
-        assert_eq!(subject("Fix a typo", Kind::Change, "README.md"), "docs: Fix a typo");
-        assert_eq!(subject("perf(db): batch", Kind::Refactor, "a.rs"), "perf(db): batch");
+        assert_eq!(
+            subject("Fix a typo", Kind::Change, "README.md"),
+            "docs: Fix a typo"
+        );
+        assert_eq!(
+            subject("perf(db): batch", Kind::Refactor, "a.rs"),
+            "perf(db): batch"
+        );
     }
 }

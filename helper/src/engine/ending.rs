@@ -21,18 +21,34 @@ impl Run {
         self.forget_receipts();
         let state = self.state()?;
         let mut events = vec![Event::Driven(driver)];
-        if !state.header.workflow.is_standing() && (state.phase != Phase::Open || state.bedtime.is_none()) {
-            events.push(Event::Bedtime(checkout::fingerprint(&self.project, &state.header.branch)?));
+        if !state.header.workflow.is_standing()
+            && (state.phase != Phase::Open || state.bedtime.is_none())
+        {
+            events.push(Event::Bedtime(checkout::fingerprint(
+                &self.project,
+                &state.header.branch,
+            )?));
         }
-        let shelved = state.tasks.iter().filter(|task| matches!(task.stage, Stage::Aside(Reason::Api(_))));
-        events.extend(shelved.map(|task| Event::Requeued { id: task.id().to_owned(), word: None }));
+        let shelved = state
+            .tasks
+            .iter()
+            .filter(|task| matches!(task.stage, Stage::Aside(Reason::Api(_))));
+        events.extend(shelved.map(|task| Event::Requeued {
+            id: task.id().to_owned(),
+            word: None,
+        }));
         self.update(|_| Ok(events))?;
         self.reclaim()
     }
 
     /// Marks an open run as halted. Its driver, workers and checks notice within a moment.
     pub fn halt(&self, halt: Halt) -> Result<()> {
-        self.update(|state| Ok((state.phase == Phase::Open).then_some(Event::Halted(halt)).into_iter().collect()))
+        self.update(|state| {
+            Ok((state.phase == Phase::Open)
+                .then_some(Event::Halted(halt))
+                .into_iter()
+                .collect())
+        })
     }
 
     /// Halts the run, waits for its driver to let go, and tidies up. Nothing is lost, and it can be resumed.
@@ -50,14 +66,16 @@ impl Run {
 
     /// Work in hand may finish, except at the deadline.
     fn halt_due(&self, state: &super::State) -> Option<Halt> {
-        self.limit_reached(state).filter(|halt| *halt == Halt::Deadline || state.in_hand().next().is_none())
+        self.limit_reached(state)
+            .filter(|halt| *halt == Halt::Deadline || state.in_hand().next().is_none())
     }
 
     /// Finishes the run if its queue is empty, halts it if it has reached a limit, and tidies up after either.
     pub fn conclude(&self, policy: &dyn Policy) -> Result<()> {
         let state = self.state()?;
         if state.has_work() {
-            self.halt_due(&state).map_or(Ok(()), |halt| self.halt_in_good_order(halt, policy))?;
+            self.halt_due(&state)
+                .map_or(Ok(()), |halt| self.halt_in_good_order(halt, policy))?;
         } else {
             self.finish(policy)?;
         }
@@ -80,11 +98,18 @@ impl Run {
         if !is_due(&*self.state()?) {
             return Ok(());
         }
-        let is_stopped = || policy.is_interrupted() || self.state().is_ok_and(|state| state.phase != Phase::Open);
+        let is_stopped = || {
+            policy.is_interrupted() || self.state().is_ok_and(|state| state.phase != Phase::Open)
+        };
         match self.check_the_whole(&is_stopped) {
             Err(error) if error.is::<Cancelled>() => Ok(()),
             Err(error) => Err(error),
-            Ok(()) => self.update(|state| Ok(is_due(state).then_some(Event::Finished).into_iter().collect())),
+            Ok(()) => self.update(|state| {
+                Ok(is_due(state)
+                    .then_some(Event::Finished)
+                    .into_iter()
+                    .collect())
+            }),
         }
     }
 
@@ -104,9 +129,16 @@ impl Run {
         }
         self.remove_worktrees()?;
         match &state.bedtime {
-            Some(bedtime) if !state.notices.iter().any(|notice| matches!(notice, Notice::Compared(_))) => {
+            Some(bedtime)
+                if !state
+                    .notices
+                    .iter()
+                    .any(|notice| matches!(notice, Notice::Compared(_))) =>
+            {
                 let now = checkout::fingerprint(&self.project, &state.header.branch)?;
-                self.record(Event::Noticed(Notice::Compared(checkout::differences(bedtime, &now))))
+                self.record(Event::Noticed(Notice::Compared(checkout::differences(
+                    bedtime, &now,
+                ))))
             }
             _ => Ok(()),
         }
@@ -114,8 +146,16 @@ impl Run {
 
     fn remove_worktrees(&self) -> Result<()> {
         let prefix = format!("{WORKTREE_PREFIX}{}--", self.name);
-        for entry in fs::read_dir(self.project.common_dir().join("worktrees")).into_iter().flatten().flatten() {
-            if let Some(slot) = entry.file_name().to_str().and_then(|name| name.strip_prefix(&prefix)?.parse().ok()) {
+        for entry in fs::read_dir(self.project.common_dir().join("worktrees"))
+            .into_iter()
+            .flatten()
+            .flatten()
+        {
+            if let Some(slot) = entry
+                .file_name()
+                .to_str()
+                .and_then(|name| name.strip_prefix(&prefix)?.parse().ok())
+            {
                 self.worktree(slot).remove()?;
             }
         }

@@ -73,13 +73,22 @@ impl Run {
         let mut first_error = None;
         thread::scope(|scope| {
             loop {
-                let starts = if first_error.is_some() { Ok(None) } else { self.next_starts(policy, &running) };
+                let starts = if first_error.is_some() {
+                    Ok(None)
+                } else {
+                    self.next_starts(policy, &running)
+                };
                 let is_called_off = !matches!(starts, Ok(Some(_)));
-                for id in starts.unwrap_or_else(|error| first_error.replace(error).and(None)).unwrap_or_default() {
+                for id in starts
+                    .unwrap_or_else(|error| first_error.replace(error).and(None))
+                    .unwrap_or_default()
+                {
                     let (budget, sender) = (self.share_of_budget(policy, &running), sender.clone());
                     running.insert(id.clone(), budget);
                     scope.spawn(move || {
-                        let result = self.work(&id, agent, budget, policy).and_then(|()| self.land(&id, policy));
+                        let result = self
+                            .work(&id, agent, budget, policy)
+                            .and_then(|()| self.land(&id, policy));
                         sender.send((id, result))
                     });
                 }
@@ -103,7 +112,11 @@ impl Run {
     }
 
     /// The tasks to give a thread now; `None` when there will be no more unless a running one brings some.
-    fn next_starts(&self, policy: &dyn Policy, running: &HashMap<String, Option<f64>>) -> Result<Option<Vec<String>>> {
+    fn next_starts(
+        &self,
+        policy: &dyn Policy,
+        running: &HashMap<String, Option<f64>>,
+    ) -> Result<Option<Vec<String>>> {
         let state = self.state()?;
         if state.phase != Phase::Open || self.must_stop(policy) {
             return Ok(None);
@@ -111,11 +124,19 @@ impl Run {
         if state.wait().is_some() || running.len() >= state.terms.parallel {
             return Ok(state.has_work().then(Vec::new));
         }
-        let is_unlanded = |task: &&Task| matches!(task.stage, Stage::Delivered) && !running.contains_key(task.id());
-        let mut starts: Vec<String> = state.in_hand().filter(is_unlanded).map(|task| task.id().to_owned()).collect();
+        let is_unlanded = |task: &&Task| {
+            matches!(task.stage, Stage::Delivered) && !running.contains_key(task.id())
+        };
+        let mut starts: Vec<String> = state
+            .in_hand()
+            .filter(is_unlanded)
+            .map(|task| task.id().to_owned())
+            .collect();
         // A worker started on small change would pay for a whole request, and overspend.
         let is_all_set_aside = !running.is_empty()
-            && state.budget_left_usd().is_some_and(|left| left <= running.values().flatten().sum::<f64>() + 0.01);
+            && state
+                .budget_left_usd()
+                .is_some_and(|left| left <= running.values().flatten().sum::<f64>() + 0.01);
         if starts.is_empty()
             && !is_all_set_aside
             && policy.may_start(self)?
@@ -130,12 +151,19 @@ impl Run {
     }
 
     /// An even share of what is neither spent nor set aside, so that workers side by side cannot overspend together.
-    fn share_of_budget(&self, policy: &dyn Policy, running: &HashMap<String, Option<f64>>) -> Option<f64> {
+    fn share_of_budget(
+        &self,
+        policy: &dyn Policy,
+        running: &HashMap<String, Option<f64>>,
+    ) -> Option<f64> {
         let own = self.state().ok().and_then(|state| {
             let free = state.budget_left_usd()? - running.values().flatten().sum::<f64>();
-            let sharers = state.in_hand().count().saturating_sub(running.len()) + state.startable().len();
+            let sharers =
+                state.in_hand().count().saturating_sub(running.len()) + state.startable().len();
             Some((free / sharers.max(1) as f64).max(0.01))
         });
-        own.into_iter().chain(policy.allowance_usd()).reduce(f64::min)
+        own.into_iter()
+            .chain(policy.allowance_usd())
+            .reduce(f64::min)
     }
 }

@@ -38,7 +38,10 @@ pub struct Journal {
 impl Journal {
     /// Writes a new journal whole, so that there is never a run without its tasks.
     pub fn create(path: &Path, header: &RunHeader, events: &[Event]) -> Result<()> {
-        let header = serde_json::to_string(&Header { format: FORMAT, run: header })?;
+        let header = serde_json::to_string(&Header {
+            format: FORMAT,
+            run: header,
+        })?;
         file::write(path, format!("{header}\n{}", lines(events)?))
     }
 
@@ -48,14 +51,23 @@ impl Journal {
             bytes => bytes.with_context(|| format!("cannot read {}", path.display()))?,
         };
         let (first, rest) = bytes.split_at(memchr::memchr(b'\n', &bytes).map_or(0, |end| end + 1));
-        let Header { format, run } =
-            serde_json::from_slice::<Header<serde_json::Value>>(first).with_context(|| damaged(&path, 1))?;
+        let Header { format, run } = serde_json::from_slice::<Header<serde_json::Value>>(first)
+            .with_context(|| damaged(&path, 1))?;
         if format > FORMAT {
-            let message = format!("{} has format {format}, and this tao reads up to {FORMAT}", path.display());
+            let message = format!(
+                "{} has format {format}, and this tao reads up to {FORMAT}",
+                path.display()
+            );
             bail!(Problem::new("newer_format", message).next("update tao"));
         }
-        let state = State::new(serde_json::from_value(run).with_context(|| damaged(&path, 1))?).into();
-        let mut journal = Self { path, bytes_read: first.len() as u64, lines_read: 1, state };
+        let state =
+            State::new(serde_json::from_value(run).with_context(|| damaged(&path, 1))?).into();
+        let mut journal = Self {
+            path,
+            bytes_read: first.len() as u64,
+            lines_read: 1,
+            state,
+        };
         journal.fold(rest)?;
         Ok(Some(journal))
     }
@@ -66,7 +78,8 @@ impl Journal {
 
     /// Takes in what has been appended since the last look.
     pub fn catch_up(&mut self) -> Result<()> {
-        let mut file = File::open(&self.path).with_context(|| format!("cannot read {}", self.path.display()))?;
+        let mut file = File::open(&self.path)
+            .with_context(|| format!("cannot read {}", self.path.display()))?;
         let mut news = Vec::new();
         file.seek(SeekFrom::Start(self.bytes_read))?;
         file.read_to_end(&mut news)?;
@@ -78,8 +91,8 @@ impl Journal {
         let mut start = 0;
         for end in memchr::memchr_iter(b'\n', bytes) {
             let line = &bytes[start..=end];
-            let Line { at, event } =
-                serde_json::from_slice(line).with_context(|| damaged(&self.path, self.lines_read + 1))?;
+            let Line { at, event } = serde_json::from_slice(line)
+                .with_context(|| damaged(&self.path, self.lines_read + 1))?;
             Arc::make_mut(&mut self.state).apply(at, event);
             self.bytes_read += line.len() as u64;
             self.lines_read += 1;
@@ -101,7 +114,11 @@ impl Journal {
             }
             file.seek(SeekFrom::Start(self.bytes_read))?;
             file.write_all(lines.as_bytes())?;
-            if events.iter().any(Event::must_be_durable) { file.sync_data() } else { Ok(()) }
+            if events.iter().any(Event::must_be_durable) {
+                file.sync_data()
+            } else {
+                Ok(())
+            }
         };
         write().with_context(|| format!("cannot write {}", self.path.display()))?;
         self.fold(lines.as_bytes())
@@ -110,9 +127,18 @@ impl Journal {
 
 fn lines(events: &[Event]) -> Result<String> {
     let at = Timestamp::from_millisecond(Timestamp::now().as_millisecond())?;
-    events.iter().map(|event| Ok(serde_json::to_string(&Line { at, event })? + "\n")).collect()
+    events
+        .iter()
+        .map(|event| Ok(serde_json::to_string(&Line { at, event })? + "\n"))
+        .collect()
 }
 
 fn damaged(path: &Path, line: usize) -> Problem {
-    Problem::new("damaged_journal", format!("{}:{line}: this line of the journal is damaged", path.display()))
+    Problem::new(
+        "damaged_journal",
+        format!(
+            "{}:{line}: this line of the journal is damaged",
+            path.display()
+        ),
+    )
 }

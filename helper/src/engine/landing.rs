@@ -5,8 +5,8 @@ use anyhow::{Context, Result};
 use super::checker::{Cancelled, Checker};
 use super::{Candidate, Policy, Run, commit};
 use crate::model::{
-    Answer, Attempt, Doubt, Event, Evidence, Failure, Halt, Landing, Left, LeftBecause, Mode, Phase, Reason, Receipt,
-    Setback, Stage, Status, Task,
+    Answer, Attempt, Doubt, Event, Evidence, Failure, Halt, Landing, Left, LeftBecause, Mode,
+    Phase, Reason, Receipt, Setback, Stage, Status, Task,
 };
 use crate::plan::{Grade, Kind};
 use crate::proof::{self, Claim, Rigour, Verdict, Withheld};
@@ -28,7 +28,9 @@ impl Run {
         self.mend()?;
         let state = self.state()?;
         let task = state.task(id)?;
-        let (Stage::Delivered, Some(attempt), Phase::Open) = (&task.stage, &task.attempt, &state.phase) else {
+        let (Stage::Delivered, Some(attempt), Phase::Open) =
+            (&task.stage, &task.attempt, &state.phase)
+        else {
             return Ok(());
         };
         let worktree = self.worktree_of(task);
@@ -52,25 +54,49 @@ impl Run {
             Ok(end) => end,
         };
         let id = id.to_owned();
-        let prepared = answer.left.iter().map(|command| Left { command: command.clone(), why: LeftBecause::Prepared });
+        let prepared = answer.left.iter().map(|command| Left {
+            command: command.clone(),
+            why: LeftBecause::Prepared,
+        });
         let is_landed_whole = lander.left.is_empty();
-        let left = lander.left.into_iter().chain(prepared).map(|left| Event::Left { id: Some(id.clone()), left });
+        let left = lander
+            .left
+            .into_iter()
+            .chain(prepared)
+            .map(|left| Event::Left {
+                id: Some(id.clone()),
+                left,
+            });
         let record = |event| self.update(|_| Ok(left.chain([event]).collect()));
         match end {
             End::Back(setback) => record(task.after(setback)),
-            End::Aside(reason) => record(Event::SetAside { id: id.clone(), reason }),
-            End::Land { .. } if self.project.is_checked_out(&state.header.branch)? => self.halt(Halt::BranchInUse),
+            End::Aside(reason) => record(Event::SetAside {
+                id: id.clone(),
+                reason,
+            }),
+            End::Land { .. } if self.project.is_checked_out(&state.header.branch)? => {
+                self.halt(Halt::BranchInUse)
+            }
             End::Land { from, landing } => {
-                let commit = landing.commit.clone().filter(|_| landing.commit != task.commit().cloned());
-                record(Event::Advancing { id: id.clone(), from: from.clone(), landing })?;
+                let commit = landing
+                    .commit
+                    .clone()
+                    .filter(|_| landing.commit != task.commit().cloned());
+                record(Event::Advancing {
+                    id: id.clone(),
+                    from: from.clone(),
+                    landing,
+                })?;
                 match commit.map_or(Ok(()), |commit| self.advance(&from, &commit)) {
                     Ok(()) => {
                         self.record(Event::Landed { id })?;
                         // The branch now holds all that the attempt did.
-                        let _ = is_landed_whole.then(|| self.git().run(&["update-ref", "-d", &attempt.kept]));
+                        let _ = is_landed_whole
+                            .then(|| self.git().run(&["update-ref", "-d", &attempt.kept]));
                         Ok(())
                     }
-                    Err(error) => self.record(task.after(Setback::Failed(Failure::Fault(format!("{error:#}"))))),
+                    Err(error) => self
+                        .record(task.after(Setback::Failed(Failure::Fault(format!("{error:#}"))))),
                 }
             }
         }
@@ -91,7 +117,14 @@ struct Lander<'a> {
 
 impl Lander<'_> {
     fn decide(&mut self) -> Result<End> {
-        let Self { run, policy, task, attempt, worktree, .. } = *self;
+        let Self {
+            run,
+            policy,
+            task,
+            attempt,
+            worktree,
+            ..
+        } = *self;
         let (git, tip) = (run.git(), run.tip()?);
         if !worktree.exists() {
             worktree.start_at(&attempt.commit)?;
@@ -113,9 +146,16 @@ impl Lander<'_> {
         let cancelled = || run.must_stop(policy);
         let before = git.tree_of(&tip)?;
         let (allowed, withheld) = proof::withhold(&git, &before, &merged)?;
-        self.left = withheld.iter().map(|withheld| self.command_for(withheld)).collect();
+        self.left = withheld
+            .iter()
+            .map(|withheld| self.command_for(withheld))
+            .collect();
         let is_empty = allowed == before;
-        if is_empty && task.landing.is_none() && task.spec.kind != Kind::Review && self.has_steps_for_the_user() {
+        if is_empty
+            && task.landing.is_none()
+            && task.spec.kind != Kind::Review
+            && self.has_steps_for_the_user()
+        {
             return Ok(End::Aside(Reason::OnlyForbidden));
         }
 
@@ -130,22 +170,40 @@ impl Lander<'_> {
                 Err(failure) => return Ok(End::Back(Setback::Failed(failure))),
             }
         }
-        let after = commit.as_ref().map_or_else(|| Ok(before.clone()), |commit| checker.tree_of(commit))?;
+        let after = commit
+            .as_ref()
+            .map_or_else(|| Ok(before.clone()), |commit| checker.tree_of(commit))?;
         let mut evidence = match self.judge(&before, &after, &mut checker)? {
             Verdict::Passed(evidence) => evidence,
-            Verdict::Failed(receipt) => return Ok(End::Back(Setback::Failed(self.failure(receipt, &strays)))),
+            Verdict::Failed(receipt) => {
+                return Ok(End::Back(Setback::Failed(self.failure(receipt, &strays))));
+            }
         };
         let mut reasons = self.reasons(checker.set_up_failure.is_some());
         if let Some(earlier) = &task.landing {
-            evidence = self.judge_the_whole_task(earlier, evidence, before, &after, &mut checker)?;
-            let still_holds = |reason: &&Reason| is_empty || matches!(reason, Reason::Assumption(_));
+            evidence =
+                self.judge_the_whole_task(earlier, evidence, before, &after, &mut checker)?;
+            let still_holds =
+                |reason: &&Reason| is_empty || matches!(reason, Reason::Assumption(_));
             let is_new = |old: &&Reason| {
-                reasons.iter().all(|new| new.remark(Language::En).text != old.remark(Language::En).text)
+                reasons
+                    .iter()
+                    .all(|new| new.remark(Language::En).text != old.remark(Language::En).text)
             };
-            let carried: Vec<Reason> = earlier.reasons.iter().filter(still_holds).filter(is_new).cloned().collect();
+            let carried: Vec<Reason> = earlier
+                .reasons
+                .iter()
+                .filter(still_holds)
+                .filter(is_new)
+                .cloned()
+                .collect();
             reasons.extend(carried);
         }
-        let landing = Landing { commit: commit.clone().or_else(|| task.commit().cloned()), evidence, reasons };
+        let landing = Landing {
+            commit: commit.clone().or_else(|| task.commit().cloned()),
+            evidence,
+            reasons,
+        };
         match self.objection(&tip, commit.as_ref(), &landing.evidence)? {
             Some(objection) => Ok(End::Back(Setback::Failed(Failure::Objection(objection)))),
             None => Ok(End::Land { from: tip, landing }),
@@ -153,12 +211,27 @@ impl Lander<'_> {
     }
 
     fn judge(&self, before: &Oid, after: &Oid, checker: &mut Checker) -> Result<Verdict> {
-        let Task { spec, project_check, .. } = self.task;
-        let rigour = if self.mode == Mode::DevFirst { Rigour::BuildOnly } else { Rigour::Full };
+        let Task {
+            spec,
+            project_check,
+            ..
+        } = self.task;
+        let rigour = if self.mode == Mode::DevFirst {
+            Rigour::BuildOnly
+        } else {
+            Rigour::Full
+        };
         let (task_check, project_check) = (spec.check.as_deref(), project_check.as_deref());
         proof::judge(
             &self.run.git(),
-            &Claim { before, after, kind: spec.kind, task_check, project_check, rigour },
+            &Claim {
+                before,
+                after,
+                kind: spec.kind,
+                task_check,
+                project_check,
+                rigour,
+            },
             checker,
         )
     }
@@ -176,28 +249,44 @@ impl Lander<'_> {
         if undone.conflicts.is_empty()
             && let Verdict::Passed(mut whole) = self.judge(&undone.tree, after, checker)?
         {
-            let is_of_this_step = |doubt: &Doubt| matches!(doubt, Doubt::Flaky { .. } | Doubt::MoreFailures { .. });
-            whole.doubts.extend(latest.doubts.into_iter().filter(is_of_this_step));
+            let is_of_this_step =
+                |doubt: &Doubt| matches!(doubt, Doubt::Flaky { .. } | Doubt::MoreFailures { .. });
+            whole
+                .doubts
+                .extend(latest.doubts.into_iter().filter(is_of_this_step));
             return Ok(whole);
         }
         let mut evidence = earlier.evidence.clone();
         if before != *after {
-            evidence = Evidence { doubts: [evidence.doubts, latest.doubts].concat(), ..latest };
+            evidence = Evidence {
+                doubts: [evidence.doubts, latest.doubts].concat(),
+                ..latest
+            };
         }
         Ok(evidence)
     }
 
     fn failure(&self, mut receipt: Receipt, strays: &Strays) -> Failure {
         if let Some(names) = strays.named_in(&format!("{} {}", receipt.command, receipt.output)) {
-            receipt.output +=
-                &format!("\ntao: git ignores {names}, so the commit and the check lack it; `git add -f` takes it in");
+            receipt.output += &format!(
+                "\ntao: git ignores {names}, so the commit and the check lack it; `git add -f` takes it in"
+            );
         }
-        if self.left.is_empty() { Failure::Check(receipt.into()) } else { Failure::NeedsWithheld(receipt.into()) }
+        if self.left.is_empty() {
+            Failure::Check(receipt.into())
+        } else {
+            Failure::NeedsWithheld(receipt.into())
+        }
     }
 
     /// A worker that stopped only because the whole task is against the rules has not failed.
     fn give_up(&self) -> End {
-        let Answer { left, options, reasons, .. } = self.answer;
+        let Answer {
+            left,
+            options,
+            reasons,
+            ..
+        } = self.answer;
         let is_forbidden = left.iter().any(|command| !self.run.project.allows(command));
         if self.attempt.is_empty && is_forbidden && options.is_empty() {
             return End::Aside(Reason::OnlyForbidden);
@@ -206,8 +295,11 @@ impl Lander<'_> {
     }
 
     fn has_steps_for_the_user(&self) -> bool {
-        let was_refused =
-            self.task.left.iter().any(|left| matches!(left.why, LeftBecause::Refused(_)) && left.is_for_the_user());
+        let was_refused = self
+            .task
+            .left
+            .iter()
+            .any(|left| matches!(left.why, LeftBecause::Refused(_)) && left.is_for_the_user());
         !self.left.is_empty() || !self.answer.left.is_empty() || was_refused
     }
 
@@ -216,12 +308,22 @@ impl Lander<'_> {
         match withheld {
             Withheld::Deletion(path) => {
                 // To git, these characters would make the name a pattern.
-                let remove = if project.has_git() && !path.contains(['*', '?', '[', ':']) { "git rm" } else { "rm" };
-                Left { command: format!("{remove} -- {}", shell_word(path)), why: LeftBecause::Deletion }
+                let remove = if project.has_git() && !path.contains(['*', '?', '[', ':']) {
+                    "git rm"
+                } else {
+                    "rm"
+                };
+                Left {
+                    command: format!("{remove} -- {}", shell_word(path)),
+                    why: LeftBecause::Deletion,
+                }
             }
             Withheld::Ci(path) => {
                 let (git, kept) = (project.git_for_people(), &self.attempt.kept);
-                Left { command: format!("{git} restore --source={kept} -- {}", shell_word(path)), why: LeftBecause::Ci }
+                Left {
+                    command: format!("{git} restore --source={kept} -- {}", shell_word(path)),
+                    why: LeftBecause::Ci,
+                }
             }
         }
     }
@@ -229,33 +331,73 @@ impl Lander<'_> {
     /// What a person should look at, whatever the checks say.
     fn reasons(&self, set_up_failed: bool) -> Vec<Reason> {
         let (spec, answer) = (&self.task.spec, self.answer);
-        let mut reasons: Vec<Reason> = answer.assumptions.iter().cloned().map(Reason::Assumption).collect();
+        let mut reasons: Vec<Reason> = answer
+            .assumptions
+            .iter()
+            .cloned()
+            .map(Reason::Assumption)
+            .collect();
         let conditions = [
             (
                 spec.grade == Grade::Yellow,
-                Reason::Yellow(spec.caveat.clone().unwrap_or_else(|| spec.acceptance.clone())),
+                Reason::Yellow(
+                    spec.caveat
+                        .clone()
+                        .unwrap_or_else(|| spec.acceptance.clone()),
+                ),
             ),
-            (answer.status == Some(Status::Partial), Reason::Partial(answer.reasons.join(" "))),
+            (
+                answer.status == Some(Status::Partial),
+                Reason::Partial(answer.reasons.join(" ")),
+            ),
             (answer.status.is_none(), Reason::NoAnswer),
             (answer.verdict == Some(false), Reason::FailingVerdict),
             // Any other kind's proof is a check that changes colour, which shows that it ran this tree.
-            (set_up_failed && spec.kind == Kind::Refactor, Reason::NotSetUp),
+            (
+                set_up_failed && spec.kind == Kind::Refactor,
+                Reason::NotSetUp,
+            ),
         ];
-        reasons.extend(conditions.into_iter().filter_map(|(holds, reason)| holds.then_some(reason)));
+        reasons.extend(
+            conditions
+                .into_iter()
+                .filter_map(|(holds, reason)| holds.then_some(reason)),
+        );
         reasons
     }
 
-    fn objection(&self, tip: &Oid, commit: Option<&Oid>, evidence: &Evidence) -> Result<Option<String>> {
-        let is_strict = self.mode == Mode::Strict && (self.task.spec.kind != Kind::Review || commit.is_some());
+    fn objection(
+        &self,
+        tip: &Oid,
+        commit: Option<&Oid>,
+        evidence: &Evidence,
+    ) -> Result<Option<String>> {
+        let is_strict =
+            self.mode == Mode::Strict && (self.task.spec.kind != Kind::Review || commit.is_some());
         if is_strict && !evidence.doubts.is_empty() {
-            let doubts: Vec<String> = evidence.doubts.iter().map(|doubt| doubt.say(Language::En)).collect();
+            let doubts: Vec<String> = evidence
+                .doubts
+                .iter()
+                .map(|doubt| doubt.say(Language::En))
+                .collect();
             return Ok(Some(doubts.join("\n")));
         }
-        let Some(commit) = commit else { return Ok(None) };
-        let candidate = Candidate { task: self.task, tip, commit, evidence };
+        let Some(commit) = commit else {
+            return Ok(None);
+        };
+        let candidate = Candidate {
+            task: self.task,
+            tip,
+            commit,
+            evidence,
+        };
         if is_strict {
             self.worktree.switch_to(commit)?;
-            if let Some(objection) = self.run.review(&candidate, self.policy).context("the review")? {
+            if let Some(objection) = self
+                .run
+                .review(&candidate, self.policy)
+                .context("the review")?
+            {
                 return Ok(Some(objection));
             }
         }

@@ -63,10 +63,18 @@ impl Run {
     /// `None` when the project has no run of that name.
     pub fn open(project: &Project, name: &str) -> Result<Option<Self>> {
         let dir = project.runs_dir().join(name);
-        let Some(journal) = Journal::open(dir.join(JOURNAL))? else { return Ok(None) };
+        let Some(journal) = Journal::open(dir.join(JOURNAL))? else {
+            return Ok(None);
+        };
         let project = project.sibling(&journal.state().header.checkout);
         let settings = RunSettings::load(&project.root)?;
-        let run = Self { project, name: name.to_owned(), settings, dir, journal: journal.into() };
+        let run = Self {
+            project,
+            name: name.to_owned(),
+            settings,
+            dir,
+            journal: journal.into(),
+        };
         if run.state()?.advancing.is_some()
             && let Some(_landing) = Lock::try_take(&run.lock_path("landing"))?
         {
@@ -86,14 +94,26 @@ impl Run {
 
     /// The runs of a workflow, newest first.
     pub fn all(project: &Project, workflow: Workflow) -> impl Iterator<Item = Result<Self>> {
-        let entries = fs::read_dir(project.runs_dir()).into_iter().flatten().flatten();
+        let entries = fs::read_dir(project.runs_dir())
+            .into_iter()
+            .flatten()
+            .flatten();
         let names = entries
             .filter(|entry| entry.path().join(JOURNAL).exists())
             .filter_map(|entry| entry.file_name().into_string().ok());
-        let numbers = |name: &String| name.split('-').filter_map(|part| part.parse().ok()).collect::<Vec<u32>>();
-        let mut names: Vec<String> = names.filter(|name| name.starts_with(workflow.name())).collect();
+        let numbers = |name: &String| {
+            name.split('-')
+                .filter_map(|part| part.parse().ok())
+                .collect::<Vec<u32>>()
+        };
+        let mut names: Vec<String> = names
+            .filter(|name| name.starts_with(workflow.name()))
+            .collect();
         names.sort_by_cached_key(numbers);
-        names.into_iter().rev().filter_map(|name| Self::open(project, &name).transpose())
+        names
+            .into_iter()
+            .rev()
+            .filter_map(|name| Self::open(project, &name).transpose())
     }
 
     /// The state as of now, whatever other processes have recorded.
@@ -114,14 +134,24 @@ impl Run {
         journal.catch_up()?;
         let events = decide(&journal.state())?;
         journal.append(&events)?;
-        if events.iter().any(Event::is_news) { self.write_pages(&journal.state()) } else { Ok(()) }
+        if events.iter().any(Event::is_news) {
+            self.write_pages(&journal.state())
+        } else {
+            Ok(())
+        }
     }
 
     fn write_pages(&self, state: &State) -> Result<()> {
         let report = self.view(state);
         let wakeup = self.project.root.join(&report.page);
-        file::write_derived(&wakeup.with_file_name("PLAN.md"), report::plan_page(&report))?;
-        file::write_derived(&wakeup.with_file_name("PROGRESS.md"), report::progress_page(&report, &state.timeline))?;
+        file::write_derived(
+            &wakeup.with_file_name("PLAN.md"),
+            report::plan_page(&report),
+        )?;
+        file::write_derived(
+            &wakeup.with_file_name("PROGRESS.md"),
+            report::progress_page(&report, &state.timeline),
+        )?;
         file::write_derived(&wakeup, report::wakeup_page(&report))
     }
 
@@ -149,6 +179,12 @@ impl Run {
 
 /// A task's ID as a file or ref name. Different IDs stay different.
 fn slug(id: &str) -> String {
-    let plain = |c: char| if c.is_alphanumeric() || c == '-' { c.to_string() } else { format!("_{:x}_", u32::from(c)) };
+    let plain = |c: char| {
+        if c.is_alphanumeric() || c == '-' {
+            c.to_string()
+        } else {
+            format!("_{:x}_", u32::from(c))
+        }
+    };
     id.chars().map(plain).collect()
 }

@@ -31,9 +31,16 @@ impl fmt::Display for Recheck {
             (_, true) => "flaky",
             _ => "fails",
         };
-        let results =
-            self.receipts.iter().map(|receipt| format!("`{}` {}", receipt.command, receipt.summary(Language::En)));
-        write!(f, "{} {verdict}: {}", self.id, results.collect::<Vec<_>>().join("; "))
+        let results = self
+            .receipts
+            .iter()
+            .map(|receipt| format!("`{}` {}", receipt.command, receipt.summary(Language::En)));
+        write!(
+            f,
+            "{} {verdict}: {}",
+            self.id,
+            results.collect::<Vec<_>>().join("; ")
+        )
     }
 }
 
@@ -45,8 +52,11 @@ impl Run {
         // A standing run's applied tasks are the user's now, and would grow without end.
         let waiting: HashSet<&String> = state.unapplied().map(|(id, _)| id).collect();
         let is_ours = |id: &String| !state.header.workflow.is_standing() || waiting.contains(id);
-        let tasks: Vec<_> =
-            state.tasks.iter().filter(|task| task.outcome() == Outcome::Verified && is_ours(&task.spec.id)).collect();
+        let tasks: Vec<_> = state
+            .tasks
+            .iter()
+            .filter(|task| task.outcome() == Outcome::Verified && is_ours(&task.spec.id))
+            .collect();
         if tasks.is_empty() || state.is_checked_whole {
             return Ok(());
         }
@@ -59,11 +69,21 @@ impl Run {
         for task in tasks {
             for receipt in task.passed_checks().filter(|receipt| receipt.tree != tree) {
                 if !results.contains_key(receipt.command.as_str()) {
-                    results.insert(&receipt.command, checker.insist(&receipt.command, &tree, Reuse::Allowed)?);
+                    results.insert(
+                        &receipt.command,
+                        checker.insist(&receipt.command, &tree, Reuse::Allowed)?,
+                    );
                 }
                 if let Some((now, true)) = results.get(receipt.command.as_str()) {
-                    let reason = if now.passed() { Reason::Rechecked } else { Reason::BrokenLater };
-                    self.record(Event::Demoted { id: task.id().to_owned(), reason: reason(now.clone().into()) })?;
+                    let reason = if now.passed() {
+                        Reason::Rechecked
+                    } else {
+                        Reason::BrokenLater
+                    };
+                    self.record(Event::Demoted {
+                        id: task.id().to_owned(),
+                        reason: reason(now.clone().into()),
+                    })?;
                     break;
                 }
             }
@@ -83,12 +103,21 @@ impl Run {
 
     fn recheck_in(&self, worktree: &Worktree) -> Result<Vec<Recheck>> {
         let mut rechecks = Vec::new();
-        for task in self.state()?.tasks.iter().filter(|task| task.outcome() == Outcome::Verified) {
-            let Some(commit) = task.commit() else { continue };
+        for task in self
+            .state()?
+            .tasks
+            .iter()
+            .filter(|task| task.outcome() == Outcome::Verified)
+        {
+            let Some(commit) = task.commit() else {
+                continue;
+            };
             worktree.start_at(commit)?;
             let mut checker = Checker::new(self, worktree, "recheck", &|| false);
             let tree = checker.tree_of(commit)?;
-            let tries = task.passed_checks().map(|receipt| checker.insist(&receipt.command, &tree, Reuse::Never));
+            let tries = task
+                .passed_checks()
+                .map(|receipt| checker.insist(&receipt.command, &tree, Reuse::Never));
             let tries = tries.collect::<Result<Vec<_>>>()?;
             let failed = tries.iter().find(|(receipt, _)| !receipt.passed());
             let doubtful = failed.or(tries.iter().find(|(_, retried)| *retried));
@@ -112,6 +141,9 @@ impl Run {
 
 impl Task {
     fn passed_checks(&self) -> impl Iterator<Item = &Receipt> {
-        self.landing.iter().flat_map(|landing| &landing.evidence.receipts).filter(|receipt| receipt.passed())
+        self.landing
+            .iter()
+            .flat_map(|landing| &landing.evidence.receipts)
+            .filter(|receipt| receipt.passed())
     }
 }

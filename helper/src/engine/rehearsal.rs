@@ -21,21 +21,31 @@ impl Run {
         let _worktree = worktree.lock()?;
         let state = self.state()?;
         // A worker that got there first has the worktree.
-        if state.rehearsed || state.in_hand().any(|task| task.slot == Some(1) && !matches!(task.stage, Stage::Assigned))
+        if state.rehearsed
+            || state
+                .in_hand()
+                .any(|task| task.slot == Some(1) && !matches!(task.stage, Stage::Assigned))
         {
             return Ok(());
         }
         let (tip, cancelled) = (self.tip()?, || self.must_stop(policy));
         let notice = |notice| self.record(Event::Noticed(notice));
         worktree.start_at(&tip)?;
-        if let Some(receipt) =
-            worktree.provision(&tip, Some(&self.log_path("rehearsal")), &cancelled)?.filter(|_| !cancelled())
+        if let Some(receipt) = worktree
+            .provision(&tip, Some(&self.log_path("rehearsal")), &cancelled)?
+            .filter(|_| !cancelled())
         {
             notice(Notice::SetUpFailed(receipt.into()))?;
         }
         let mut checker = Checker::new(self, &worktree, "rehearsal", &cancelled);
         let tree = checker.tree_of(&tip)?;
-        if let Err(failure) = self.commit(&worktree, &tip, &tree, "chore: rehearse a commit\n", &cancelled)? {
+        if let Err(failure) = self.commit(
+            &worktree,
+            &tip,
+            &tree,
+            "chore: rehearse a commit\n",
+            &cancelled,
+        )? {
             notice(Notice::TrialCommitFailed(failure))?;
         }
         if let Some(check) = &state.terms.check {
@@ -57,10 +67,24 @@ impl Run {
         let _worktree = worktree.lock()?;
         worktree.start_at(&tip)?;
         worktree.provision(&tip, Some(&self.log_path("rehearsal")), &cancelled)?;
-        let fails_anyway = state.notices.iter().any(|notice| matches!(notice, Notice::CheckAlreadyFails(_)));
-        let check = state.terms.check.as_deref().filter(|_| !fails_anyway).unwrap_or("true");
+        let fails_anyway = state
+            .notices
+            .iter()
+            .any(|notice| matches!(notice, Notice::CheckAlreadyFails(_)));
+        let check = state
+            .terms
+            .check
+            .as_deref()
+            .filter(|_| !fails_anyway)
+            .unwrap_or("true");
         let prepare = |command: &mut std::process::Command| worktree.set_environment(command);
-        let passes = agent.rehearse_sandboxed(&worktree.path, check, &prepare, self.settings.check_limit, &cancelled);
+        let passes = agent.rehearse_sandboxed(
+            &worktree.path,
+            check,
+            &prepare,
+            self.settings.check_limit,
+            &cancelled,
+        );
         worktree.sweep()?;
         if cancelled() {
             return Ok(());

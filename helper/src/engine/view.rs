@@ -8,8 +8,8 @@ use anyhow::Result;
 
 use super::Run;
 use crate::model::{
-    Activity, Answer, Doubt, Driver, Failure, Left, LeftBecause, Notice, Outcome, Phase, Reason, Setback, Stage, State,
-    Task, Totals, Workflow,
+    Activity, Answer, Doubt, Driver, Failure, Left, LeftBecause, Notice, Outcome, Phase, Reason,
+    Setback, Stage, State, Task, Totals, Workflow,
 };
 use crate::plan::{Grade, Kind};
 use crate::report::{Decision, Entry, Remark, Report};
@@ -42,7 +42,8 @@ impl Run {
     }
 
     fn is_abandoned(&self, state: &State) -> bool {
-        let is_night_under_way = state.header.workflow == Workflow::Night && state.phase == Phase::Open;
+        let is_night_under_way =
+            state.header.workflow == Workflow::Night && state.phase == Phase::Open;
         is_night_under_way && state.driver == Some(Driver::Headless) && !self.is_driven_headless()
     }
 
@@ -52,13 +53,31 @@ impl Run {
 
     pub(super) fn view(&self, state: &State) -> Report {
         let (language, stranded) = (state.terms.language, state.stranded());
-        let tasks: Vec<Entry> = state.tasks.iter().map(|task| entry(state, task, &stranded)).collect();
+        let tasks: Vec<Entry> = state
+            .tasks
+            .iter()
+            .map(|task| entry(state, task, &stranded))
+            .collect();
         let mut decisions = Vec::new();
-        for (task, entry) in state.tasks.iter().zip(&tasks).filter(|(task, _)| task.needs_a_decision()) {
-            let frees = if entry.outcome == Outcome::Confirm { 0 } else { state.held_up_by(task) };
+        for (task, entry) in state
+            .tasks
+            .iter()
+            .zip(&tasks)
+            .filter(|(task, _)| task.needs_a_decision())
+        {
+            let frees = if entry.outcome == Outcome::Confirm {
+                0
+            } else {
+                state.held_up_by(task)
+            };
             decisions.push(Decision::about(entry, task.is_suspect(), frees, language));
         }
-        decisions.sort_by_key(|decision| (Reverse(decision.unblocks), decision.outcome == Outcome::Confirm));
+        decisions.sort_by_key(|decision| {
+            (
+                Reverse(decision.unblocks),
+                decision.outcome == Outcome::Confirm,
+            )
+        });
         Report {
             branch: state.header.branch.clone(),
             language,
@@ -68,7 +87,12 @@ impl Run {
             tasks,
             decisions,
             left: for_the_user(&state.left),
-            notices: state.notices.iter().cloned().chain(state.unchecked_notice()).collect(),
+            notices: state
+                .notices
+                .iter()
+                .cloned()
+                .chain(state.unchecked_notice())
+                .collect(),
             cost_usd: (!state.spending.is_empty()).then(|| state.spent_usd()),
             unapplied: state.unapplied().count(),
             base: state.header.base.clone(),
@@ -84,14 +108,22 @@ impl State {
     /// Much cheaper than a whole report.
     pub fn totals(&self) -> Totals {
         let (mut totals, stranded) = (Totals::default(), self.stranded());
-        self.tasks.iter().for_each(|task| totals.add(task.outcome(), self.activity(task, &stranded)));
+        self.tasks
+            .iter()
+            .for_each(|task| totals.add(task.outcome(), self.activity(task, &stranded)));
         totals
     }
 
     fn unchecked_notice(&self) -> Option<Notice> {
-        let is_due = matches!(self.phase, Phase::Halted(_)) && !self.is_checked_whole && self.commits.len() > 1;
-        (is_due && self.tasks.iter().any(|task| task.outcome() == Outcome::Verified))
-            .then_some(Notice::NotCheckedTogether)
+        let is_due = matches!(self.phase, Phase::Halted(_))
+            && !self.is_checked_whole
+            && self.commits.len() > 1;
+        (is_due
+            && self
+                .tasks
+                .iter()
+                .any(|task| task.outcome() == Outcome::Verified))
+        .then_some(Notice::NotCheckedTogether)
     }
 
     fn activity(&self, task: &Task, stranded: &HashSet<&str>) -> Activity {
@@ -108,22 +140,31 @@ impl Task {
     fn is_suspect(&self) -> bool {
         use Doubt::{AlreadyFailing, BuildOnly, CannotTell, NoCheck, Review};
         let is_mild = |doubt: &Doubt| {
-            matches!(doubt, Review | NoCheck | BuildOnly { .. } | CannotTell { .. } | AlreadyFailing { .. })
+            matches!(
+                doubt,
+                Review | NoCheck | BuildOnly { .. } | CannotTell { .. } | AlreadyFailing { .. }
+            )
         };
         let is_fault = |reason: &Reason| {
             matches!(
                 reason,
-                Reason::BrokenLater(_) | Reason::RestsOnReverted(_) | Reason::Rechecked(_) | Reason::Partial(_)
+                Reason::BrokenLater(_)
+                    | Reason::RestsOnReverted(_)
+                    | Reason::Rechecked(_)
+                    | Reason::Partial(_)
             )
         };
-        self.landing
-            .as_ref()
-            .is_some_and(|landing| !landing.evidence.doubts.iter().all(is_mild) || landing.reasons.iter().any(is_fault))
+        self.landing.as_ref().is_some_and(|landing| {
+            !landing.evidence.doubts.iter().all(is_mild) || landing.reasons.iter().any(is_fault)
+        })
     }
 
     pub fn needs_a_decision(&self) -> bool {
         let passed_review = self.spec.kind == Kind::Review
-            && self.answer.as_ref().is_some_and(|answer| answer.verdict == Some(true))
+            && self
+                .answer
+                .as_ref()
+                .is_some_and(|answer| answer.verdict == Some(true))
             && !self.is_suspect();
         !self.accepted
             && match self.stage {
@@ -137,10 +178,20 @@ impl Task {
 
 fn entry(state: &State, task: &Task, stranded: &HashSet<&str>) -> Entry {
     let (language, spec, outcome) = (state.terms.language, &task.spec, task.outcome());
-    let landing = task.landing.as_ref().filter(|_| matches!(task.stage, Stage::Landed));
-    let answer = task.answer.as_ref().filter(|_| outcome != Outcome::Untouched);
+    let landing = task
+        .landing
+        .as_ref()
+        .filter(|_| matches!(task.stage, Stage::Landed));
+    let answer = task
+        .answer
+        .as_ref()
+        .filter(|_| outcome != Outcome::Untouched);
     let failure = task.failures.last().filter(|_| outcome == Outcome::Blocked);
-    let is_doubtful = |id: &&String| state.find(id).is_some_and(|other| other.outcome() == Outcome::Confirm);
+    let is_doubtful = |id: &&String| {
+        state
+            .find(id)
+            .is_some_and(|other| other.outcome() == Outcome::Confirm)
+    };
     Entry {
         id: spec.id.clone(),
         title: spec.title.clone(),
@@ -148,23 +199,41 @@ fn entry(state: &State, task: &Task, stranded: &HashSet<&str>) -> Entry {
         activity: state.activity(task, stranded),
         commit: task.commit().cloned(),
         reasons: reasons(state, task, stranded),
-        proof: landing.and_then(|landing| landing.evidence.proof.as_ref()).map(|proof| proof.say(language)),
-        receipts: landing.map(|landing| landing.evidence.receipts.clone()).unwrap_or_default(),
-        summary: answer.filter(|_| landing.is_some() && spec.kind != Kind::Review).and_then(Answer::summary),
+        proof: landing
+            .and_then(|landing| landing.evidence.proof.as_ref())
+            .map(|proof| proof.say(language)),
+        receipts: landing
+            .map(|landing| landing.evidence.receipts.clone())
+            .unwrap_or_default(),
+        summary: answer
+            .filter(|_| landing.is_some() && spec.kind != Kind::Review)
+            .and_then(Answer::summary),
         accepted: task.accepted,
-        notes: answer.map(|answer| answer.notes.clone()).unwrap_or_default(),
+        notes: answer
+            .map(|answer| answer.notes.clone())
+            .unwrap_or_default(),
         findings: answer
             .filter(|_| spec.kind == Kind::Review)
             .map(|answer| answer.text.clone())
             .filter(|text| !text.is_empty()),
         rests_on: if landing.is_some() {
-            ancestry(state, task).into_iter().filter(is_doubtful).cloned().collect()
+            ancestry(state, task)
+                .into_iter()
+                .filter(is_doubtful)
+                .cloned()
+                .collect()
         } else {
             Vec::new()
         },
         cause: failure.and_then(|failure| cause(task, failure, language)),
-        options: failure.map(|failure| options(task, failure, language)).unwrap_or_default(),
-        kept: task.attempt.as_ref().filter(|attempt| !attempt.is_empty).map(|attempt| attempt.kept.clone()),
+        options: failure
+            .map(|failure| options(task, failure, language))
+            .unwrap_or_default(),
+        kept: task
+            .attempt
+            .as_ref()
+            .filter(|attempt| !attempt.is_empty)
+            .map(|attempt| attempt.kept.clone()),
         left: left_by(task, state.activity(task, stranded)),
         grade: spec.grade,
         check: spec.check.clone(),
@@ -179,8 +248,17 @@ fn reasons(state: &State, task: &Task, stranded: &HashSet<&str>) -> Vec<Remark> 
     let only = |reason: Reason| vec![reason.remark(language)];
     match (&task.stage, &task.landing) {
         (Stage::Landed, Some(landing)) => {
-            let doubts = landing.evidence.doubts.iter().map(|doubt| Remark::new(doubt.say(language), doubt.detail()));
-            landing.reasons.iter().map(|reason| reason.remark(language)).chain(doubts).collect()
+            let doubts = landing
+                .evidence
+                .doubts
+                .iter()
+                .map(|doubt| Remark::new(doubt.say(language), doubt.detail()));
+            landing
+                .reasons
+                .iter()
+                .map(|reason| reason.remark(language))
+                .chain(doubts)
+                .collect()
         }
         (Stage::Blocked, _) => tries(task, language)
             .into_iter()
@@ -189,10 +267,14 @@ fn reasons(state: &State, task: &Task, stranded: &HashSet<&str>) -> Vec<Remark> 
         (Stage::Aside(reason), _) => only(reason.clone()),
         _ if task.is_in_hand() && state.phase == Phase::Open => only(Reason::UnderWay),
         _ if task.accepted => only(Reason::Skipped),
-        _ if task.spec.grade == Grade::Red => only(Reason::Red(task.spec.caveat.clone().unwrap_or_default())),
+        _ if task.spec.grade == Grade::Red => {
+            only(Reason::Red(task.spec.caveat.clone().unwrap_or_default()))
+        }
         _ => match (obstacle(state, task, stranded), &task.setback) {
             (Some(id), _) => only(Reason::WaitsOn(id.to_owned())),
-            (None, Some(Setback::Failed(failure))) => vec![Reason::CutShort.remark(language), failure.remark(language)],
+            (None, Some(Setback::Failed(failure))) => {
+                vec![Reason::CutShort.remark(language), failure.remark(language)]
+            }
             (None, _) if task.starts > 0 && task.attempt.is_some() => only(Reason::CutShort),
             (None, _) => only(Reason::NotReached),
         },
@@ -202,24 +284,51 @@ fn reasons(state: &State, task: &Task, stranded: &HashSet<&str>) -> Vec<Remark> 
 /// The task that a stranded one waits on.
 fn obstacle<'a>(state: &'a State, task: &'a Task, stranded: &HashSet<&str>) -> Option<&'a str> {
     stranded.get(task.id())?;
-    let dependency = task.spec.depends.iter().map(String::as_str).find(|id| stranded.contains(id));
-    dependency.or_else(|| state.phase_holder().filter(|holder| holder.spec.phase < task.spec.phase).map(Task::id))
+    let dependency = task
+        .spec
+        .depends
+        .iter()
+        .map(String::as_str)
+        .find(|id| stranded.contains(id));
+    dependency.or_else(|| {
+        state
+            .phase_holder()
+            .filter(|holder| holder.spec.phase < task.spec.phase)
+            .map(Task::id)
+    })
 }
 
 /// What was tried, and how each try failed. Only the last one's output is shown.
 fn tries(task: &Task, language: Language) -> Vec<Remark> {
-    let account = task.answer.as_ref().filter(|answer| !answer.text.is_empty());
+    let account = task
+        .answer
+        .as_ref()
+        .filter(|answer| !answer.text.is_empty());
     let account = account.map(|answer| Reason::Tried(answer.text.clone()).remark(language));
-    let mut failures: Vec<Remark> = task.failures.iter().map(|failure| failure.remark(language)).collect();
+    let mut failures: Vec<Remark> = task
+        .failures
+        .iter()
+        .map(|failure| failure.remark(language))
+        .collect();
     let last = failures.pop();
     let differs = |earlier: &Remark| last.as_ref().is_none_or(|last| last.text != earlier.text);
-    let earlier: Vec<Remark> =
-        failures.into_iter().filter(differs).map(|earlier| Remark { detail: None, ..earlier }).collect();
+    let earlier: Vec<Remark> = failures
+        .into_iter()
+        .filter(differs)
+        .map(|earlier| Remark {
+            detail: None,
+            ..earlier
+        })
+        .collect();
     earlier.into_iter().chain(last).chain(account).collect()
 }
 
 fn cause(task: &Task, failure: &Failure, language: Language) -> Option<String> {
-    let workers = task.answer.as_ref().map(|answer| answer.reasons.join(" ")).filter(|reasons| !reasons.is_empty());
+    let workers = task
+        .answer
+        .as_ref()
+        .map(|answer| answer.reasons.join(" "))
+        .filter(|reasons| !reasons.is_empty());
     match failure {
         Failure::GaveUp(reason) if !reason.is_empty() => None,
         _ => workers.or_else(|| Some(failure.likely_cause(language).to_owned())),
@@ -227,7 +336,10 @@ fn cause(task: &Task, failure: &Failure, language: Language) -> Option<String> {
 }
 
 fn options(task: &Task, failure: &Failure, language: Language) -> Vec<String> {
-    let own = task.answer.iter().flat_map(|answer| answer.options.iter().cloned());
+    let own = task
+        .answer
+        .iter()
+        .flat_map(|answer| answer.options.iter().cloned());
     let mut options: Vec<String> = own.take(3).collect();
     let stock = failure.options(language).map(String::from);
     match options.len() {
@@ -240,11 +352,19 @@ fn options(task: &Task, failure: &Failure, language: Language) -> Vec<String> {
 
 /// Everything that a task depends on, however indirectly.
 fn ancestry<'a>(state: &'a State, task: &'a Task) -> Vec<&'a String> {
-    let (mut found, mut seen): (Vec<&String>, HashSet<&String>) =
-        (task.spec.depends.iter().collect(), task.spec.depends.iter().collect());
+    let (mut found, mut seen): (Vec<&String>, HashSet<&String>) = (
+        task.spec.depends.iter().collect(),
+        task.spec.depends.iter().collect(),
+    );
     let mut next = 0;
     while let Some(&id) = found.get(next) {
-        found.extend(state.find(id).iter().flat_map(|task| &task.spec.depends).filter(|&id| seen.insert(id)));
+        found.extend(
+            state
+                .find(id)
+                .iter()
+                .flat_map(|task| &task.spec.depends)
+                .filter(|&id| seen.insert(id)),
+        );
         next += 1;
     }
     found
@@ -254,11 +374,21 @@ fn ancestry<'a>(state: &'a State, task: &'a Task) -> Vec<&'a String> {
 fn left_by(task: &Task, activity: Activity) -> Vec<Left> {
     let mut left = for_the_user(&task.left);
     let is_due = activity == Activity::Settled && task.outcome() != Outcome::Blocked;
-    let planned = task.spec.left.clone().filter(|command| is_due && left.iter().all(|left| left.command != *command));
-    left.extend(planned.map(|command| Left { command, why: LeftBecause::Prepared }));
+    let planned = task
+        .spec
+        .left
+        .clone()
+        .filter(|command| is_due && left.iter().all(|left| left.command != *command));
+    left.extend(planned.map(|command| Left {
+        command,
+        why: LeftBecause::Prepared,
+    }));
     left
 }
 
 fn for_the_user(left: &[Left]) -> Vec<Left> {
-    left.iter().filter(|left| left.is_for_the_user()).cloned().collect()
+    left.iter()
+        .filter(|left| left.is_for_the_user())
+        .cloned()
+        .collect()
 }

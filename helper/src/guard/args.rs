@@ -25,30 +25,57 @@ pub struct Operand<'a> {
 impl<'a> Args<'a> {
     /// `valued` lists the options that take a value, as `-a|--all`.
     pub fn new(all: &'a [String], valued: &[&str]) -> Self {
-        let takes_value = |name: &str| valued.iter().flat_map(|names| names.split('|')).any(|known| known == name);
-        let mut args = Self { options: Vec::new(), operands: Vec::new() };
+        let takes_value = |name: &str| {
+            valued
+                .iter()
+                .flat_map(|names| names.split('|'))
+                .any(|known| known == name)
+        };
+        let mut args = Self {
+            options: Vec::new(),
+            operands: Vec::new(),
+        };
         let (mut only_operands, mut after_option) = (false, false);
         let mut rest = all.iter().map(String::as_str).enumerate().peekable();
         while let Some((index, text)) = rest.next() {
             let may_be_value = std::mem::take(&mut after_option) && valued.is_empty();
             if only_operands || !text.starts_with('-') || text == "-" {
                 // An empty one is BSD sed's `-i ''`, or a variable with nothing in it.
-                args.operands.extend((!text.is_empty()).then_some(Operand { text, index, may_be_value }));
+                args.operands.extend((!text.is_empty()).then_some(Operand {
+                    text,
+                    index,
+                    may_be_value,
+                }));
                 continue;
             }
             only_operands = text == "--";
             let leading = args.operands.is_empty();
-            let mut add = |name: String, value| args.options.push(Flag { name, value, leading });
-            let (name, mut value) = text.split_once('=').map_or((text, None), |(name, value)| (name, Some(value)));
+            let mut add = |name: String, value| {
+                args.options.push(Flag {
+                    name,
+                    value,
+                    leading,
+                })
+            };
+            let (name, mut value) = text
+                .split_once('=')
+                .map_or((text, None), |(name, value)| (name, Some(value)));
             let mut wants_value = takes_value(name);
             let mut last = name.to_owned();
             if !wants_value && !name.starts_with("--") && name.len() > 2 {
                 add(last.clone(), value);
-                for (at, letter) in text.char_indices().skip(1).take_while(|(_, c)| c.is_ascii_alphanumeric()).take(12)
+                for (at, letter) in text
+                    .char_indices()
+                    .skip(1)
+                    .take_while(|(_, c)| c.is_ascii_alphanumeric())
+                    .take(12)
                 {
                     last = format!("-{letter}");
                     if takes_value(&last) {
-                        (wants_value, value) = (true, Some(&text[at + 1..]).filter(|value| !value.is_empty()));
+                        (wants_value, value) = (
+                            true,
+                            Some(&text[at + 1..]).filter(|value| !value.is_empty()),
+                        );
                         break;
                     }
                     add(last.clone(), None);
@@ -56,7 +83,8 @@ impl<'a> Args<'a> {
             }
             if value.is_none() {
                 // A value may be optional, as for mysql's `-p`, so a lone `-e` is never taken for one.
-                let is_value = |next: &&str| !next.starts_with('-') || wants_value && next.len() != 2;
+                let is_value =
+                    |next: &&str| !next.starts_with('-') || wants_value && next.len() != 2;
                 value = rest.peek().map(|(_, next)| *next).filter(is_value);
                 after_option = !wants_value && !only_operands;
                 rest.next_if(|_| wants_value && value.is_some());
@@ -68,23 +96,39 @@ impl<'a> Args<'a> {
 
     /// The value of the first of these options that is present.
     pub fn value(&self, names: &[&str]) -> Option<&'a str> {
-        self.options.iter().find(|option| names.contains(&option.name.as_str()))?.value
+        self.options
+            .iter()
+            .find(|option| names.contains(&option.name.as_str()))?
+            .value
     }
 
     pub fn has(&self, names: &[&str]) -> bool {
-        self.options.iter().any(|option| names.contains(&option.name.as_str()))
+        self.options
+            .iter()
+            .any(|option| names.contains(&option.name.as_str()))
     }
 }
 
 /// Whether a program is asked for a dry run or for help. What follows `--` is not its own to read.
 pub fn rehearses(arguments: &[String]) -> bool {
-    let own = arguments.split(|word| word == "--").next().unwrap_or_default();
-    own.iter().any(|word| is_rehearsal(word)) || own.last().is_some_and(|word| word == "-h" || word == "--version")
+    let own = arguments
+        .split(|word| word == "--")
+        .next()
+        .unwrap_or_default();
+    own.iter().any(|word| is_rehearsal(word))
+        || own
+            .last()
+            .is_some_and(|word| word == "-h" || word == "--version")
 }
 
 /// Whether an argument makes nearly any program only say what it would do.
 pub fn is_rehearsal(argument: &str) -> bool {
     let (name, value) = argument.split_once('=').unwrap_or((argument, ""));
-    let names = ["help", "dry-run", "dryrun", "dryRun", "dry", "what-if", "whatif", "noop", "pretend", "simulate"];
-    name.starts_with('-') && names.contains(&name.trim_start_matches('-')) && !["false", "none", "0"].contains(&value)
+    let names = [
+        "help", "dry-run", "dryrun", "dryRun", "dry", "what-if", "whatif", "noop", "pretend",
+        "simulate",
+    ];
+    name.starts_with('-')
+        && names.contains(&name.trim_start_matches('-'))
+        && !["false", "none", "0"].contains(&value)
 }

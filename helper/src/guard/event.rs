@@ -21,7 +21,9 @@ struct Event {
 pub fn answer(event: impl Read) -> Option<Value> {
     let reason = match decide(event) {
         Ok(verdict) => verdict.err()?.to_string(),
-        Err(error) => format!("tao refused this call, because it cannot read the PreToolUse event: {error}"),
+        Err(error) => {
+            format!("tao refused this call, because it cannot read the PreToolUse event: {error}")
+        }
     };
     Some(json!({ "hookSpecificOutput": {
         "hookEventName": "PreToolUse",
@@ -40,6 +42,11 @@ fn decide(event: impl Read) -> anyhow::Result<Result<(), Refusal>> {
         Some(worktree) => worktree.ancestors().nth(3),
         None => cwd.ancestors().find(|folder| Repo::at(folder).is_some()),
     };
-    let scope = Scope { checkout: checkout.unwrap_or(&cwd), cwd: &cwd, worktree, trusted: &[] };
+    let scope = Scope {
+        checkout: checkout.unwrap_or(&cwd),
+        cwd: &cwd,
+        worktree,
+        trusted: &[],
+    };
     Ok(judge(&event.tool_name, &event.tool_input, &scope))
 }

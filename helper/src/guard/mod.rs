@@ -49,14 +49,16 @@ pub struct Scope<'a> {
 
 /// Whether the rules allow a call of one of the host's tools.
 pub fn judge(tool: &str, input: &Value, scope: &Scope) -> Result<(), Refusal> {
-    refusing_on_panic(|| follow(tool, input, scope)).map(drop).map_err(|rule| {
-        let command = match (input["command"].as_str(), path_of(input)) {
-            (Some(command), _) if !tool.starts_with("mcp__") => command.to_owned(),
-            (_, Some(path)) => format!("{tool} {path}"),
-            _ => format!("{tool} {}", text::clip(&input.to_string(), 300)),
-        };
-        Refusal { rule, command }
-    })
+    refusing_on_panic(|| follow(tool, input, scope))
+        .map(drop)
+        .map_err(|rule| {
+            let command = match (input["command"].as_str(), path_of(input)) {
+                (Some(command), _) if !tool.starts_with("mcp__") => command.to_owned(),
+                (_, Some(path)) => format!("{tool} {path}"),
+                _ => format!("{tool} {}", text::clip(&input.to_string(), 300)),
+            };
+            Refusal { rule, command }
+        })
 }
 
 /// Whether a check or a set-up command may run in a worktree, before there is one. The user wrote it, so it may also
@@ -64,21 +66,50 @@ pub fn judge(tool: &str, input: &Value, scope: &Scope) -> Result<(), Refusal> {
 ///
 /// The checkout stands in for the worktree, so a path that spells the checkout out is first pointed at a twin.
 pub fn judge_check(text: &str, checkout: &Path) -> Result<(), Refusal> {
-    let (path, twin) = (checkout.to_string_lossy(), format!("{}.checkout", checkout.display()));
-    let in_home = checkout.strip_prefix(home::user()).unwrap_or(checkout).to_string_lossy();
-    let spellings = [path.to_string(), format!("~/{in_home}"), format!("$HOME/{in_home}")];
-    let line = spellings.iter().fold(text.to_owned(), |line, path| line.replace(path, &format!("{path}.checkout")));
-    let scope = Scope { checkout: Path::new(&twin), cwd: checkout, worktree: Some(checkout), trusted: &[] };
+    let (path, twin) = (
+        checkout.to_string_lossy(),
+        format!("{}.checkout", checkout.display()),
+    );
+    let in_home = checkout
+        .strip_prefix(home::user())
+        .unwrap_or(checkout)
+        .to_string_lossy();
+    let spellings = [
+        path.to_string(),
+        format!("~/{in_home}"),
+        format!("$HOME/{in_home}"),
+    ];
+    let line = spellings.iter().fold(text.to_owned(), |line, path| {
+        line.replace(path, &format!("{path}.checkout"))
+    });
+    let scope = Scope {
+        checkout: Path::new(&twin),
+        cwd: checkout,
+        worktree: Some(checkout),
+        trusted: &[],
+    };
     let mut places = Places::new(&scope);
     places.may_write_outside = true;
     refusing_on_panic(|| Walk::through(&line, places))
         .map(drop)
-        .map_err(|rule| Refusal { rule, command: text.to_owned() })
+        .map_err(|rule| Refusal {
+            rule,
+            command: text.to_owned(),
+        })
 }
 
 /// Whether an orchestrator may make this call: it only reads, starts a sub-agent or drives tao.
 pub fn only_reads(tool: &str, input: &Value, scope: &Scope) -> bool {
-    refusing_on_panic(|| follow(tool, input, &Scope { trusted: &[], ..*scope })) == Ok(Reach::Reads)
+    refusing_on_panic(|| {
+        follow(
+            tool,
+            input,
+            &Scope {
+                trusted: &[],
+                ..*scope
+            },
+        )
+    }) == Ok(Reach::Reads)
 }
 
 /// How far an allowed call goes.
@@ -92,13 +123,22 @@ enum Reach {
 
 fn follow(tool: &str, input: &Value, scope: &Scope) -> Verdict<Reach> {
     if let Some(name) = tool.strip_prefix("mcp__") {
-        return judge_mcp(name.split_once("__").map_or(name, |(_server, action)| action), input);
+        return judge_mcp(
+            name.split_once("__")
+                .map_or(name, |(_server, action)| action),
+            input,
+        );
     }
     match table::effect_of("(tool)", &[tool.to_owned()]) {
-        Some(Effect::Line) => Walk::through(input["command"].as_str().ok_or(Rule::Rephrase)?, Places::new(scope)),
+        Some(Effect::Line) => Walk::through(
+            input["command"].as_str().ok_or(Rule::Rephrase)?,
+            Places::new(scope),
+        ),
         Some(Effect::Write) => {
             let path = home::expand(path_of(input).ok_or(Rule::Rephrase)?);
-            Places::new(scope).write(Some(scope.cwd), &path.to_string_lossy()).map(|()| Reach::Changes)
+            Places::new(scope)
+                .write(Some(scope.cwd), &path.to_string_lossy())
+                .map(|()| Reach::Changes)
         }
         Some(Effect::Refuse(rule)) => Err(rule),
         Some(Effect::Read) => Ok(Reach::Reads),
@@ -109,8 +149,12 @@ fn follow(tool: &str, input: &Value, scope: &Scope) -> Verdict<Reach> {
 /// An MCP tool must be a read by its name or, if it runs statements, by those.
 fn judge_mcp(action: &str, input: &Value) -> Verdict<Reach> {
     let words = table::words(action);
-    let runs_statements = words.last().is_some_and(|word| word == "sql" || word == "query");
-    let statement = ["sql", "query", "statement"].iter().find_map(|key| input[key].as_str());
+    let runs_statements = words
+        .last()
+        .is_some_and(|word| word == "sql" || word == "query");
+    let statement = ["sql", "query", "statement"]
+        .iter()
+        .find_map(|key| input[key].as_str());
     match statement.filter(|_| runs_statements) {
         Some(statement) if network::only_queries(statement) => Ok(Reach::Reads),
         Some(statement) if network::changes_data(statement) => Err(Rule::Database),
@@ -120,7 +164,9 @@ fn judge_mcp(action: &str, input: &Value) -> Verdict<Reach> {
 }
 
 fn path_of(input: &Value) -> Option<&str> {
-    ["file_path", "notebook_path", "path"].iter().find_map(|key| input[key].as_str())
+    ["file_path", "notebook_path", "path"]
+        .iter()
+        .find_map(|key| input[key].as_str())
 }
 
 /// The host runs a tool whose hook has crashed, so a fault here has to come out as a refusal.
@@ -134,6 +180,9 @@ mod tests {
 
     #[test]
     fn a_panic_is_a_refusal() {
-        assert_eq!(refusing_on_panic::<()>(|| panic!("a fault in the guard")), Err(Rule::Crashed));
+        assert_eq!(
+            refusing_on_panic::<()>(|| panic!("a fault in the guard")),
+            Err(Rule::Crashed)
+        );
     }
 }

@@ -12,8 +12,15 @@ use crate::sys::git::Git;
 use crate::sys::home;
 
 /// macOS reaches the first three through links into `/private`.
-const TEMP_FOLDERS: [&str; 7] =
-    ["/tmp", "/var/tmp", "/var/folders", "/private/tmp", "/private/var/tmp", "/private/var/folders", "/dev/shm"];
+const TEMP_FOLDERS: [&str; 7] = [
+    "/tmp",
+    "/var/tmp",
+    "/var/folders",
+    "/private/tmp",
+    "/private/var/tmp",
+    "/private/var/folders",
+    "/dev/shm",
+];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Zone {
@@ -43,7 +50,12 @@ struct Place<'a> {
 
 impl<'a> Places<'a> {
     pub fn new(scope: &'a Scope<'a>) -> Self {
-        Self { scope, may_write_outside: false, roots: OnceCell::new(), committed: OnceCell::new() }
+        Self {
+            scope,
+            may_write_outside: false,
+            roots: OnceCell::new(),
+            committed: OnceCell::new(),
+        }
     }
 
     /// `None` where the path cannot be told from the text.
@@ -53,7 +65,9 @@ impl<'a> Places<'a> {
 
     /// A path that cannot be told is let through: most are logs and outputs, and a write there loses little.
     pub fn write(&self, cwd: Option<&Path>, text: &str) -> Verdict {
-        let places = spellings(text)?.into_iter().filter_map(|text| self.locate(cwd, &text, true));
+        let places = spellings(text)?
+            .into_iter()
+            .filter_map(|text| self.locate(cwd, &text, true));
         places
             .filter(|place| !self.may_write_outside || place.zone != Zone::Outside)
             .try_for_each(|place| place.writable())
@@ -63,7 +77,11 @@ impl<'a> Places<'a> {
     pub fn remove(&self, cwd: Option<&Path>, text: &str, by_project: bool) -> Verdict {
         for text in spellings(text)? {
             let Some(place) = self.locate(cwd, &text, text.ends_with('/')) else {
-                return if by_project { Ok(()) } else { Err(Rule::DeleteFiles) };
+                return if by_project {
+                    Ok(())
+                } else {
+                    Err(Rule::DeleteFiles)
+                };
             };
             let whole_root = matches!(place.inside().as_str(), "" | "*");
             let removable = match place.zone {
@@ -83,8 +101,12 @@ impl<'a> Places<'a> {
     }
 
     fn holds_a_root(&self, place: &Place) -> bool {
-        let kept = self.roots().iter().filter(|(_, zone)| *zone != Zone::Scratch);
-        kept.into_iter().any(|(root, _)| covers(&place.path.to_string_lossy(), &root.to_string_lossy()))
+        let kept = self
+            .roots()
+            .iter()
+            .filter(|(_, zone)| *zone != Zone::Scratch);
+        kept.into_iter()
+            .any(|(root, _)| covers(&place.path.to_string_lossy(), &root.to_string_lossy()))
     }
 
     /// What HEAD lacks, a worker's task has made. In the user's checkout it may be their work, unless git ignores it.
@@ -94,9 +116,17 @@ impl<'a> Places<'a> {
         if is_output && by_project {
             return true;
         }
-        let list = || git.list(&["ls-tree", "-r", "-z", "--name-only", "HEAD"]).ok();
-        let Some(committed) = self.committed.get_or_init(list) else { return is_output };
-        let ignored = || git.ask(&["check-ignore", "--", &inside]).is_ok_and(|pattern| pattern.is_some());
+        let list = || {
+            git.list(&["ls-tree", "-r", "-z", "--name-only", "HEAD"])
+                .ok()
+        };
+        let Some(committed) = self.committed.get_or_init(list) else {
+            return is_output;
+        };
+        let ignored = || {
+            git.ask(&["check-ignore", "--", &inside])
+                .is_ok_and(|pattern| pattern.is_some())
+        };
         !committed.iter().any(|file| covers(&inside, file))
             && (self.scope.worktree.is_some() || !place.path.exists() || ignored())
     }
@@ -107,13 +137,19 @@ impl<'a> Places<'a> {
             (Some(folder), Some(name)) if !follow_link => real(folder).join(name),
             _ => real(&path),
         };
-        let holders = self.roots().iter().filter(|(root, _)| path.starts_with(root));
+        let holders = self
+            .roots()
+            .iter()
+            .filter(|(root, _)| path.starts_with(root));
         let (root, mut zone) = match holders.max_by_key(|(root, _)| root.as_os_str().len()) {
             Some((root, zone)) => (root.as_path(), *zone),
             None => (Path::new(""), Zone::Outside),
         };
         // What lies beside a project is the user's, even when the project is in a temp folder.
-        if zone == Zone::Scratch && text.starts_with("..") && self.zone(cwd, ".") != Some(Zone::Scratch) {
+        if zone == Zone::Scratch
+            && text.starts_with("..")
+            && self.zone(cwd, ".") != Some(Zone::Scratch)
+        {
             zone = Zone::Outside;
         }
         Some(Place { path, root, zone })
@@ -122,11 +158,21 @@ impl<'a> Places<'a> {
     /// Of two equal roots, the later wins.
     fn roots(&self) -> &[(PathBuf, Zone)] {
         self.roots.get_or_init(|| {
-            let Scope { checkout, worktree, .. } = *self.scope;
-            let mut roots = vec![(real(&home::user()), Zone::Outside), (real(&env::temp_dir()), Zone::Scratch)];
+            let Scope {
+                checkout, worktree, ..
+            } = *self.scope;
+            let mut roots = vec![
+                (real(&home::user()), Zone::Outside),
+                (real(&env::temp_dir()), Zone::Scratch),
+            ];
             roots.extend(TEMP_FOLDERS.map(|folder| (folder.into(), Zone::Scratch)));
-            roots.extend([home::tao(), home::claude()].map(|folder| (real(&folder), Zone::Protected)));
-            roots.extend([(real(checkout), Zone::Checkout), (real(worktree.unwrap_or(checkout)), Zone::Own)]);
+            roots.extend(
+                [home::tao(), home::claude()].map(|folder| (real(&folder), Zone::Protected)),
+            );
+            roots.extend([
+                (real(checkout), Zone::Checkout),
+                (real(worktree.unwrap_or(checkout)), Zone::Own),
+            ]);
             roots
         })
     }
@@ -135,7 +181,11 @@ impl<'a> Places<'a> {
 impl Place<'_> {
     fn inside(&self) -> String {
         let inside = self.path.strip_prefix(self.root).unwrap_or(&self.path);
-        inside.iter().map(|name| name.to_string_lossy()).collect::<Vec<_>>().join("/")
+        inside
+            .iter()
+            .map(|name| name.to_string_lossy())
+            .collect::<Vec<_>>()
+            .join("/")
     }
 
     fn writable(&self) -> Verdict {
@@ -156,7 +206,11 @@ pub fn absolute(cwd: Option<&Path>, text: &str) -> Option<PathBuf> {
     if text.starts_with(UNKNOWN) {
         return None;
     }
-    if Path::new(text).has_root() { Some(text.into()) } else { cwd.map(|cwd| cwd.join(text)) }
+    if Path::new(text).has_root() {
+        Some(text.into())
+    } else {
+        cwd.map(|cwd| cwd.join(text))
+    }
 }
 
 /// The path with links followed as far as it exists, and `..` taken out of the rest.
@@ -189,16 +243,25 @@ fn following(path: &Path, links: &mut usize) -> PathBuf {
 
 /// Whether a shell pattern could name `file` or a folder above it.
 fn covers(pattern: &str, file: &str) -> bool {
-    let fits = |pattern: &str, text: &str| table::glob(pattern, text, |a, b| *a == b'?' || a.eq_ignore_ascii_case(b));
+    let fits = |pattern: &str, text: &str| {
+        table::glob(pattern, text, |a, b| {
+            *a == b'?' || a.eq_ignore_ascii_case(b)
+        })
+    };
     if !pattern.contains(UNKNOWN) {
         let mut names = file.split('/');
         let as_class = |name: &str| name.split_once('[').map(|(start, _)| format!("{start}*"));
         return pattern.split('/').all(|part| {
-            names.next().is_some_and(|name| fits(part, name) || as_class(part).is_some_and(|part| fits(&part, name)))
+            names.next().is_some_and(|name| {
+                fits(part, name) || as_class(part).is_some_and(|part| fits(&part, name))
+            })
         });
     }
     let pattern = pattern.replace(UNKNOWN, "*");
-    fits(&pattern, file) || file.match_indices('/').any(|(end, _)| fits(&pattern, &file[..end]))
+    fits(&pattern, file)
+        || file
+            .match_indices('/')
+            .any(|(end, _)| fits(&pattern, &file[..end]))
 }
 
 /// The paths that `a/{b,c}` stands for.
@@ -208,13 +271,21 @@ fn spellings(text: &str) -> Verdict<Vec<String>> {
         if text.len() > 4096 || done.len() + waiting.len() > 256 {
             return Err(Rule::Rephrase);
         }
-        let braces = text.split_once('}').and_then(|(front, after)| Some((front.rsplit_once('{')?, after)));
+        let braces = text
+            .split_once('}')
+            .and_then(|(front, after)| Some((front.rsplit_once('{')?, after)));
         match braces {
-            Some(((before, inside), after)) if inside.contains("..") && !inside.contains(['/', ',']) => {
+            Some(((before, inside), after))
+                if inside.contains("..") && !inside.contains(['/', ',']) =>
+            {
                 waiting.push(format!("{before}*{after}"));
             }
             Some(((before, inside), after)) if inside.contains(',') => {
-                waiting.extend(inside.split(',').map(|choice| format!("{before}{choice}{after}")));
+                waiting.extend(
+                    inside
+                        .split(',')
+                        .map(|choice| format!("{before}{choice}{after}")),
+                );
             }
             _ => done.push(text),
         }

@@ -4,5 +4,8 @@ use super::table::{self, Effect};
 
 /// Whether an environment variable lets its holder publish, deploy, or write to a forge, a cloud or a chat.
 pub fn is_publishing_token(name: &str) -> bool {
-    matches!(table::effect_of("(variable)", &[name.to_owned()]), Some(Effect::Refuse(_)))
+    matches!(
+        table::effect_of("(variable)", &[name.to_owned()]),
+        Some(Effect::Refuse(_))
+    )
 }

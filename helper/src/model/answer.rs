@@ -56,40 +56,69 @@ impl Answer {
         let fields = fields(&lines);
         let statuses: Vec<(usize, Status)> = (fields.iter().enumerate())
             .filter_map(|(line, field)| {
-                field.filter(|(key, _)| *key == Key::Status).and_then(|(_, value)| Some((line, status(value)?)))
+                field
+                    .filter(|(key, _)| *key == Key::Status)
+                    .and_then(|(_, value)| Some((line, status(value)?)))
             })
             .collect();
         let Some(&(status_line, status)) = statuses.last() else {
-            return Self { text: last_words(&lines), ..Self::default() };
+            return Self {
+                text: last_words(&lines),
+                ..Self::default()
+            };
         };
 
         // Lines just above STATUS are part of the block, unless they are the tail of an earlier one.
-        let in_block =
-            |line: &usize| fields[*line].is_some() || lines[*line].trim().is_empty() || continues(lines[*line]);
+        let in_block = |line: &usize| {
+            fields[*line].is_some() || lines[*line].trim().is_empty() || continues(lines[*line])
+        };
         let above = (0..status_line)
             .rev()
             .take_while(in_block)
             .filter(|&line| fields[line].is_some())
             .last()
             .unwrap_or(status_line);
-        let start =
-            if statuses.iter().any(|(line, _)| (above..status_line).contains(line)) { status_line } else { above };
+        let start = if statuses
+            .iter()
+            .any(|(line, _)| (above..status_line).contains(line))
+        {
+            status_line
+        } else {
+            above
+        };
 
-        let mut answer = Self { status: Some(status), text: last_words(&lines[..start]), ..Self::default() };
+        let mut answer = Self {
+            status: Some(status),
+            text: last_words(&lines[..start]),
+            ..Self::default()
+        };
         for (line, field) in fields.iter().enumerate() {
             // An assumption costs a ✅, so one that strayed into the prose counts too.
-            let counts = |(key, _): &(Key, &str)| line >= start || (*key == Key::Assumption && statuses.len() == 1);
-            let Some((key, value)) = field.filter(counts) else { continue };
-            let below = (line + 1..lines.len()).take_while(|&next| fields[next].is_none()).map(|next| lines[next]);
+            let counts = |(key, _): &(Key, &str)| {
+                line >= start || (*key == Key::Assumption && statuses.len() == 1)
+            };
+            let Some((key, value)) = field.filter(counts) else {
+                continue;
+            };
+            let below = (line + 1..lines.len())
+                .take_while(|&next| fields[next].is_none())
+                .map(|next| lines[next]);
             if value.is_empty() {
-                let items = below.skip_while(|item| item.trim().is_empty()).take_while(|item| !item.trim().is_empty());
+                let items = below
+                    .skip_while(|item| item.trim().is_empty())
+                    .take_while(|item| !item.trim().is_empty());
                 items
                     .filter(|item| !item.trim().starts_with("```"))
                     .for_each(|item| answer.add(key, without_marker(item)));
             } else {
-                let whole: Vec<&str> =
-                    [value].into_iter().chain(below.take_while(|next| continues(next)).map(str::trim)).collect();
-                answer.add(key, whole.join(if key == Key::Left { "\n" } else { " " }).trim());
+                let whole: Vec<&str> = [value]
+                    .into_iter()
+                    .chain(below.take_while(|next| continues(next)).map(str::trim))
+                    .collect();
+                answer.add(
+                    key,
+                    whole.join(if key == Key::Left { "\n" } else { " " }).trim(),
+                );
             }
         }
         answer
@@ -107,11 +136,18 @@ impl Answer {
 
     fn add(&mut self, key: Key, value: &str) {
         const NOTHING: [&str; 7] = ["", "none", "n/a", "-", "—", "无", "没有"];
-        if NOTHING.contains(&value.trim_matches(['.', '。', '(', ')']).to_lowercase().as_str()) {
+        if NOTHING.contains(
+            &value
+                .trim_matches(['.', '。', '(', ')'])
+                .to_lowercase()
+                .as_str(),
+        ) {
             return;
         }
-        let bare =
-            value.strip_prefix('`').and_then(|value| value.strip_suffix('`')).filter(|inner| !inner.contains('`'));
+        let bare = value
+            .strip_prefix('`')
+            .and_then(|value| value.strip_suffix('`'))
+            .filter(|inner| !inner.contains('`'));
         let clipped = text::clip(value, MAX_LINE_CHARS).into_owned();
         match key {
             Key::Status => {}
@@ -132,18 +168,35 @@ fn continues(line: &str) -> bool {
 /// A list item without its bullet or number.
 fn without_marker(line: &str) -> &str {
     let rest = line.trim().trim_start_matches(|c: char| c.is_ascii_digit());
-    ["- ", "* ", ". ", ") "].iter().find_map(|marker| rest.strip_prefix(marker)).unwrap_or(line).trim()
+    ["- ", "* ", ". ", ") "]
+        .iter()
+        .find_map(|marker| rest.strip_prefix(marker))
+        .unwrap_or(line)
+        .trim()
 }
 
 /// Each line's key and value, for the lines outside fences that have one.
 fn fields<'a>(lines: &[&'a str]) -> Vec<Option<(Key, &'a str)>> {
     let mut fences = Fences::MARKDOWN;
-    lines.iter().map(|line| if fences.hold(line) { None } else { field(line.trim()) }).collect()
+    lines
+        .iter()
+        .map(|line| {
+            if fences.hold(line) {
+                None
+            } else {
+                field(line.trim())
+            }
+        })
+        .collect()
 }
 
 fn field(line: &str) -> Option<(Key, &str)> {
     let (name, value) = line.split_once([':', '：'])?;
-    let key = match without_marker(name).trim_matches(['*', ' ']).to_ascii_uppercase().as_str() {
+    let key = match without_marker(name)
+        .trim_matches(['*', ' '])
+        .to_ascii_uppercase()
+        .as_str()
+    {
         "STATUS" => Key::Status,
         "VERDICT" => Key::Verdict,
         "ASSUMPTION" | "ASSUMPTIONS" => Key::Assumption,
@@ -172,7 +225,11 @@ fn status(value: &str) -> Option<Status> {
 
 fn word(value: &str) -> (&str, &str) {
     let value = value.trim_start_matches(['*', '`']);
-    let (word, rest) = value.split_at(value.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(value.len()));
+    let (word, rest) = value.split_at(
+        value
+            .find(|c: char| !c.is_ascii_alphabetic())
+            .unwrap_or(value.len()),
+    );
     (word, rest.trim_start_matches(['*', '`', ' ']))
 }
 
@@ -209,9 +266,15 @@ mod tests {
             "STATUS: DONE\nASSUMPTION:\nx",
             "Assumption: x\n\nThen I tested it.\n\nSTATUS: DONE",
         ] {
-            assert!(Answer::parse(message).assumptions[0].starts_with('x'), "{message}");
+            assert!(
+                Answer::parse(message).assumptions[0].starts_with('x'),
+                "{message}"
+            );
         }
-        assert_eq!(Answer::parse("STATUS: BLOCKED because no key").status, Some(Status::Blocked));
+        assert_eq!(
+            Answer::parse("STATUS: BLOCKED because no key").status,
+            Some(Status::Blocked)
+        );
     }
 
     #[test]
@@ -229,7 +292,13 @@ mod tests {
         let answer = Answer::parse(
             "Fixed.\r\n\r\nASSUMPTION：用 UTC\r\n**STATUS:** DONE.\r\nASSUMPTION: None.\r\nLEFT: `fly deploy`",
         );
-        assert_eq!((answer.status, answer.text.as_str()), (Some(Status::Done), "Fixed."));
-        assert_eq!((answer.assumptions, answer.left), (vec!["用 UTC".to_owned()], vec!["fly deploy".to_owned()]));
+        assert_eq!(
+            (answer.status, answer.text.as_str()),
+            (Some(Status::Done), "Fixed.")
+        );
+        assert_eq!(
+            (answer.assumptions, answer.left),
+            (vec!["用 UTC".to_owned()], vec!["fly deploy".to_owned()])
+        );
     }
 }

@@ -147,8 +147,20 @@ pub struct Spec {
 
 impl Spec {
     pub fn new(id: String, task: &plan::Task) -> Self {
-        let plan::Task { title, check, acceptance, details, depends, files, grade, kind, role, caveat, left, .. } =
-            task.clone();
+        let plan::Task {
+            title,
+            check,
+            acceptance,
+            details,
+            depends,
+            files,
+            grade,
+            kind,
+            role,
+            caveat,
+            left,
+            ..
+        } = task.clone();
         Self {
             id,
             title,
@@ -333,6 +345,9 @@ impl Event {
 
     /// Whether it must reach the disk before tao goes on: losing it in a power cut would lose or repeat work.
     pub fn must_be_durable(&self) -> bool {
-        matches!(self, Self::Queued(_) | Self::Advancing { .. } | Self::Requeued { .. } | Self::Applied(_))
+        matches!(
+            self,
+            Self::Queued(_) | Self::Advancing { .. } | Self::Requeued { .. } | Self::Applied(_)
+        )
     }
 }

@@ -16,12 +16,27 @@ pub struct Evidence {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Proof {
-    TestFails { command: String, test: Option<String> },
-    TestsDoNotBuild { command: String },
-    CheckFails { command: String },
-    SameBehaviour { command: String },
-    MoreTests { command: String, added: u32 },
-    MoreAssertions { command: String, added: u32 },
+    TestFails {
+        command: String,
+        test: Option<String>,
+    },
+    TestsDoNotBuild {
+        command: String,
+    },
+    CheckFails {
+        command: String,
+    },
+    SameBehaviour {
+        command: String,
+    },
+    MoreTests {
+        command: String,
+        added: u32,
+    },
+    MoreAssertions {
+        command: String,
+        added: u32,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

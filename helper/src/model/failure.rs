@@ -31,9 +31,10 @@ impl Failure {
     pub fn evidence(&self) -> &str {
         match self {
             Self::Check(receipt) | Self::NeedsWithheld(receipt) => &receipt.output,
-            Self::CommitHook { output: text, .. } | Self::Worker(text) | Self::Objection(text) | Self::Fault(text) => {
-                text
-            }
+            Self::CommitHook { output: text, .. }
+            | Self::Worker(text)
+            | Self::Objection(text)
+            | Self::Fault(text) => text,
             Self::Conflict(_) | Self::GaveUp(_) => "",
         }
     }

@@ -17,7 +17,9 @@ mod timeline;
 
 pub use agent::{Agent, AgentOptions};
 pub use answer::{Answer, Status};
-pub use event::{Attempt, Driver, Event, Fingerprint, Landing, Mode, RunHeader, Setback, Spec, Terms, Workflow};
+pub use event::{
+    Attempt, Driver, Event, Fingerprint, Landing, Mode, RunHeader, Setback, Spec, Terms, Workflow,
+};
 pub use evidence::{Doubt, Evidence, Finding, FindingKind, Proof};
 pub use failure::Failure;
 pub use left::{Left, LeftBecause};

@@ -29,6 +29,14 @@ pub enum Rule {
 impl Rule {
     /// Whether a refusal is a step to list for the morning, rather than a slip for the agent to mend.
     pub fn is_for_the_user(self) -> bool {
-        !matches!(self, Self::Protected | Self::Outside | Self::Commit | Self::Steer | Self::Rephrase | Self::Crashed)
+        !matches!(
+            self,
+            Self::Protected
+                | Self::Outside
+                | Self::Commit
+                | Self::Steer
+                | Self::Rephrase
+                | Self::Crashed
+        )
     }
 }

@@ -12,13 +12,20 @@ impl State {
     /// Whether the tasks that depend on this one may go.
     fn is_met(&self, id: &str) -> bool {
         self.find(id).is_none_or(|task| {
-            matches!(task.stage, Stage::Landed | Stage::Aside(Reason::DoneByUser | Reason::Cancelled))
+            matches!(
+                task.stage,
+                Stage::Landed | Stage::Aside(Reason::DoneByUser | Reason::Cancelled)
+            )
         })
     }
 
     /// The task that keeps later phases waiting: a dead end of the lowest unfinished phase, or else any task of it.
     pub fn phase_holder(&self) -> Option<&Task> {
-        let holders = self.tasks.iter().map(|task| &**task).filter(|task| task.holds_its_phase());
+        let holders = self
+            .tasks
+            .iter()
+            .map(|task| &**task)
+            .filter(|task| task.holds_its_phase());
         holders.min_by_key(|task| (task.spec.phase, !self.is_dead_end(task)))
     }
 
@@ -31,7 +38,9 @@ impl State {
     }
 
     fn ready(&self) -> impl Iterator<Item = &Task> {
-        let phase = self.phase_holder().map_or(usize::MAX, |holder| holder.spec.phase);
+        let phase = self
+            .phase_holder()
+            .map_or(usize::MAX, |holder| holder.spec.phase);
         self.tasks.iter().map(|task| &**task).filter(move |task| {
             matches!(task.stage, Stage::Queued)
                 && !self.is_dead_end(task)
@@ -46,14 +55,18 @@ impl State {
     }
 
     pub fn in_hand(&self) -> impl Iterator<Item = &Task> {
-        self.tasks.iter().map(|task| &**task).filter(|task| task.is_in_hand())
+        self.tasks
+            .iter()
+            .map(|task| &**task)
+            .filter(|task| task.is_in_hand())
     }
 
     /// The tasks that may start now, each with its worktree's slot.
     pub fn startable(&self) -> Vec<(&Task, usize)> {
         let mut busy: Vec<&Task> = self.in_hand().collect();
-        let mut free: Vec<usize> =
-            (1..=self.terms.parallel).filter(|&slot| busy.iter().all(|task| task.slot != Some(slot))).collect();
+        let mut free: Vec<usize> = (1..=self.terms.parallel)
+            .filter(|&slot| busy.iter().all(|task| task.slot != Some(slot)))
+            .collect();
         let mut ready: Vec<&Task> = self.ready().collect();
         // A task that keeps meeting API errors lets the others try; one that was set back goes on first.
         ready.sort_by_key(|task| (task.api_errors / 2, task.setback.is_none(), task.spec.rank));
@@ -81,30 +94,59 @@ impl State {
             .phase_holder()
             .filter(|holder| self.is_dead_end(holder))
             .map_or(usize::MAX, |holder| holder.spec.phase);
-        let is_stuck =
-            |task: &&Task| self.is_dead_end(task) || (is_queued(task) && (is_idle || task.spec.phase > last_phase));
-        self.spread(self.tasks.iter().map(|task| &**task).filter(is_stuck).map(Task::id).collect(), is_queued)
+        let is_stuck = |task: &&Task| {
+            self.is_dead_end(task) || (is_queued(task) && (is_idle || task.spec.phase > last_phase))
+        };
+        self.spread(
+            self.tasks
+                .iter()
+                .map(|task| &**task)
+                .filter(is_stuck)
+                .map(Task::id)
+                .collect(),
+            is_queued,
+        )
     }
 
     /// How many queued tasks wait for this one.
     pub fn held_up_by(&self, task: &Task) -> usize {
-        let dependants = self.spread(HashSet::from([task.id()]), |other| matches!(other.stage, Stage::Queued));
+        let dependants = self.spread(HashSet::from([task.id()]), |other| {
+            matches!(other.stage, Stage::Queued)
+        });
         let is_later = |other: &Task| task.holds_its_phase() && other.spec.phase > task.spec.phase;
-        let waits = |other: &Task| other.id() != task.id() && (dependants.contains(other.id()) || is_later(other));
-        self.tasks.iter().filter(|other| matches!(other.stage, Stage::Queued) && waits(other)).count()
+        let waits = |other: &Task| {
+            other.id() != task.id() && (dependants.contains(other.id()) || is_later(other))
+        };
+        self.tasks
+            .iter()
+            .filter(|other| matches!(other.stage, Stage::Queued) && waits(other))
+            .count()
     }
 
     /// Every task that depends on this one, however indirectly.
     pub fn dependants(&self, id: &str) -> Vec<&Task> {
         let reached = self.spread(HashSet::from([id]), |_| true);
-        self.tasks.iter().map(|task| &**task).filter(|task| task.id() != id && reached.contains(task.id())).collect()
+        self.tasks
+            .iter()
+            .map(|task| &**task)
+            .filter(|task| task.id() != id && reached.contains(task.id()))
+            .collect()
     }
 
-    fn spread<'a>(&'a self, mut reached: HashSet<&'a str>, passes: impl Fn(&Task) -> bool) -> HashSet<&'a str> {
+    fn spread<'a>(
+        &'a self,
+        mut reached: HashSet<&'a str>,
+        passes: impl Fn(&Task) -> bool,
+    ) -> HashSet<&'a str> {
         loop {
             let before = reached.len();
             for task in self.tasks.iter().filter(|task| passes(task)) {
-                if task.spec.depends.iter().any(|id| reached.contains(id.as_str())) {
+                if task
+                    .spec
+                    .depends
+                    .iter()
+                    .any(|id| reached.contains(id.as_str()))
+                {
                     reached.insert(task.id());
                 }
             }
@@ -115,11 +157,15 @@ impl State {
     }
 
     pub fn budget_left_usd(&self) -> Option<f64> {
-        self.terms.budget_usd.map(|budget| budget - self.spent_usd())
+        self.terms
+            .budget_usd
+            .map(|budget| budget - self.spent_usd())
     }
 
     pub fn is_past_deadline(&self) -> bool {
-        self.terms.deadline.is_some_and(|deadline| Timestamp::now() > deadline)
+        self.terms
+            .deadline
+            .is_some_and(|deadline| Timestamp::now() > deadline)
     }
 }
 
@@ -128,7 +174,10 @@ impl Task {
         use Reason::{Cancelled, DoneByUser, Dropped, HeldInPlan, OnlyForbidden, Reverted};
         let is_closed = matches!(
             self.stage,
-            Stage::Landed | Stage::Aside(DoneByUser | Cancelled | Dropped | Reverted | HeldInPlan | OnlyForbidden)
+            Stage::Landed
+                | Stage::Aside(
+                    DoneByUser | Cancelled | Dropped | Reverted | HeldInPlan | OnlyForbidden
+                )
         );
         !is_closed && !self.accepted
     }
@@ -142,6 +191,14 @@ fn share_files(one: &Task, other: &Task) -> bool {
             .take_while(|part| !part.contains(['*', '?', '{']))
             .collect()
     }
-    let overlap = |a: &str, b: &str| fixed_part(a).iter().zip(fixed_part(b)).all(|(a, b)| a.eq_ignore_ascii_case(b));
-    one.spec.files.iter().any(|a| other.spec.files.iter().any(|b| overlap(a, b)))
+    let overlap = |a: &str, b: &str| {
+        fixed_part(a)
+            .iter()
+            .zip(fixed_part(b))
+            .all(|(a, b)| a.eq_ignore_ascii_case(b))
+    };
+    one.spec
+        .files
+        .iter()
+        .any(|a| other.spec.files.iter().any(|b| overlap(a, b)))
 }

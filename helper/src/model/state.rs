@@ -99,7 +99,10 @@ pub enum Stage {
 
 impl Stage {
     pub fn is_in_hand(&self) -> bool {
-        matches!(self, Self::Assigned | Self::Working { .. } | Self::Delivered)
+        matches!(
+            self,
+            Self::Assigned | Self::Working { .. } | Self::Delivered
+        )
     }
 }
 
@@ -120,7 +123,9 @@ impl Task {
 
     pub fn outcome(&self) -> Outcome {
         match (&self.stage, &self.landing) {
-            (Stage::Landed, Some(landing)) if landing.reasons.is_empty() && landing.evidence.doubts.is_empty() => {
+            (Stage::Landed, Some(landing))
+                if landing.reasons.is_empty() && landing.evidence.doubts.is_empty() =>
+            {
                 Outcome::Verified
             }
             (Stage::Landed, _) => Outcome::Confirm,
@@ -165,7 +170,13 @@ impl State {
     }
 
     pub fn task(&self, id: &str) -> Result<&Task> {
-        self.find(id).ok_or_else(|| Problem::new("no_task", format!("{} has no task {id}", self.header.branch)).into())
+        self.find(id).ok_or_else(|| {
+            Problem::new(
+                "no_task",
+                format!("{} has no task {id}", self.header.branch),
+            )
+            .into()
+        })
     }
 
     pub fn spent_usd(&self) -> f64 {
@@ -174,7 +185,8 @@ impl State {
 
     /// The wait that is in force.
     pub fn wait(&self) -> Option<Wait> {
-        self.wait.filter(|wait| self.phase == Phase::Open && wait.until > Timestamp::now())
+        self.wait
+            .filter(|wait| self.phase == Phase::Open && wait.until > Timestamp::now())
     }
 
     pub fn is_applied(&self, commit: &Oid) -> bool {
@@ -185,10 +197,16 @@ impl State {
     /// unless it has carried some of it before.
     pub fn unapplied(&self) -> impl Iterator<Item = &(String, Oid)> {
         let is_void = |id: &String| {
-            self.find(id).is_some_and(|task| !matches!(task.stage, Stage::Landed | Stage::Aside(Reason::DoneByUser)))
-                && !self.commits.iter().any(|(other, commit)| other == id && self.is_applied(commit))
+            self.find(id).is_some_and(|task| {
+                !matches!(task.stage, Stage::Landed | Stage::Aside(Reason::DoneByUser))
+            }) && !self
+                .commits
+                .iter()
+                .any(|(other, commit)| other == id && self.is_applied(commit))
         };
-        self.commits.iter().filter(move |(id, commit)| !self.is_applied(commit) && !is_void(id))
+        self.commits
+            .iter()
+            .filter(move |(id, commit)| !self.is_applied(commit) && !is_void(id))
     }
 
     pub fn apply(&mut self, at: Timestamp, event: Event) {
@@ -200,9 +218,14 @@ impl State {
                 self.attended = false;
                 if reopened {
                     self.failures_in_a_row.clear();
-                    self.notices.retain(|notice| !matches!(notice, Notice::Compared(_)));
+                    self.notices
+                        .retain(|notice| !matches!(notice, Notice::Compared(_)));
                 }
-                if first { Some(Happening::Began) } else { reopened.then_some(Happening::Resumed) }
+                if first {
+                    Some(Happening::Began)
+                } else {
+                    reopened.then_some(Happening::Resumed)
+                }
             }
             Event::Waiting(wait) => {
                 self.wait = Some(wait);
@@ -226,11 +249,15 @@ impl State {
             | Event::Requeued { ref id, .. }
             | Event::Reverted { ref id, .. } => {
                 let id = task.insert(id.clone());
-                self.index.get(id).copied().and_then(|position| self.move_task(position, event))
+                self.index
+                    .get(id)
+                    .copied()
+                    .and_then(|position| self.move_task(position, event))
             }
             _ => return self.note(at, event),
         };
-        self.timeline.extend(what.map(|what| Moment { at, task, what }));
+        self.timeline
+            .extend(what.map(|what| Moment { at, task, what }));
     }
 
     /// The events that move a task to another outcome.
@@ -279,9 +306,14 @@ impl State {
                 let (_, _, landing) = self.advancing.take()?;
 
                 self.commits.extend(
-                    landing.commit.clone().filter(|commit| Some(commit) != task.commit()).map(|commit| (id, commit)),
+                    landing
+                        .commit
+                        .clone()
+                        .filter(|commit| Some(commit) != task.commit())
+                        .map(|commit| (id, commit)),
                 );
-                (task.stage, task.landing, task.attempt, task.setback) = (Stage::Landed, Some(landing), None, None);
+                (task.stage, task.landing, task.attempt, task.setback) =
+                    (Stage::Landed, Some(landing), None, None);
                 self.failures_in_a_row.clear();
                 self.is_checked_whole = false;
             }
@@ -299,13 +331,19 @@ impl State {
                     let is_open = |reason: &Reason| {
                         !matches!(
                             reason,
-                            Reason::Assumption(_) | Reason::Yellow(_) | Reason::NoAnswer | Reason::FailingVerdict
+                            Reason::Assumption(_)
+                                | Reason::Yellow(_)
+                                | Reason::NoAnswer
+                                | Reason::FailingVerdict
                         )
                     };
-                    task.landing.iter_mut().for_each(|landing| landing.reasons.retain(is_open));
+                    task.landing
+                        .iter_mut()
+                        .for_each(|landing| landing.reasons.retain(is_open));
                 }
                 task.words.extend(word);
-                (task.stage, task.conflicts, task.accepted, task.filed) = (Stage::Queued, None, false, false);
+                (task.stage, task.conflicts, task.accepted, task.filed) =
+                    (Stage::Queued, None, false, false);
                 (task.failures, task.interruptions, task.api_errors) = (Vec::new(), 0, 0);
                 return Some(Happening::Answered);
             }
@@ -321,14 +359,17 @@ impl State {
             Event::Attended(attended) => self.attended = attended,
             Event::Bedtime(fingerprint) => self.bedtime = Some(fingerprint),
             Event::Noticed(notice) => {
-                self.notices.retain(|old| mem::discriminant(old) != mem::discriminant(&notice));
+                self.notices
+                    .retain(|old| mem::discriminant(old) != mem::discriminant(&notice));
                 self.notices.push(notice);
             }
             Event::Rehearsed => self.rehearsed = true,
             Event::Sandboxed(sandboxed) => self.sandboxed = Some(sandboxed),
             Event::TookIn(commit) => {
                 self.took_in = commit;
-                self.notices.retain(|notice| !matches!(notice, Notice::Diverged(_) | Notice::CheckAlreadyFails(_)));
+                self.notices.retain(|notice| {
+                    !matches!(notice, Notice::Diverged(_) | Notice::CheckAlreadyFails(_))
+                });
             }
             Event::Applied(commits) => self.applied.extend(commits),
             Event::Merged(commits) => self.merged = commits.into_iter().collect(),
@@ -341,19 +382,24 @@ impl State {
                 self.workers.insert(agent, (id, starts));
             }
             Event::Unbound { agent } => drop(self.workers.remove(&agent)),
-            Event::Prepared { id, base } => self.edit(&id, |task| task.stage = Stage::Working { base }),
-            Event::Session { id, session } => {
-                self.edit(&id, |task| (task.session, task.session_usd) = (Some(session), 0.0))
+            Event::Prepared { id, base } => {
+                self.edit(&id, |task| task.stage = Stage::Working { base })
             }
+            Event::Session { id, session } => self.edit(&id, |task| {
+                (task.session, task.session_usd) = (Some(session), 0.0)
+            }),
             Event::Spent { id, usd, review } => {
                 self.spending.push((at, usd));
-                self.notices.retain(|notice| !matches!(notice, Notice::NoCost));
+                self.notices
+                    .retain(|notice| !matches!(notice, Notice::NoCost));
                 self.edit(&id, |task| {
                     task.session_usd += if review { 0.0 } else { usd };
                     *task.cost_usd.get_or_insert(0.0) += usd;
                 });
             }
-            Event::Left { id: Some(id), left } => self.edit(&id, |task| add_once(&mut task.left, left)),
+            Event::Left { id: Some(id), left } => {
+                self.edit(&id, |task| add_once(&mut task.left, left))
+            }
             Event::Left { id: None, left } => add_once(&mut self.left, left),
             Event::Answered { id, answer } => {
                 self.waits_in_a_row = 0;
@@ -361,7 +407,8 @@ impl State {
             }
             Event::Delivered { id, attempt } => self.edit(&id, |task| {
                 (task.stage, task.attempt) = (Stage::Delivered, Some(attempt));
-                task.left.retain(|left| !matches!(left.why, LeftBecause::Deletion | LeftBecause::Ci));
+                task.left
+                    .retain(|left| !matches!(left.why, LeftBecause::Deletion | LeftBecause::Ci));
             }),
             Event::Advancing { id, from, landing } => self.advancing = Some((id, from, landing)),
             Event::Filed { id } => self.edit(&id, |task| task.filed = true),
@@ -371,7 +418,10 @@ impl State {
     }
 
     fn queue(&mut self, spec: Spec) {
-        let position = *self.index.entry(spec.id.clone()).or_insert(self.tasks.len());
+        let position = *self
+            .index
+            .entry(spec.id.clone())
+            .or_insert(self.tasks.len());
         if position == self.tasks.len() {
             self.tasks.push(Arc::default());
         }

@@ -12,7 +12,12 @@ pub enum Outcome {
 }
 
 impl Outcome {
-    pub const ALL: [Self; 4] = [Self::Verified, Self::Confirm, Self::Blocked, Self::Untouched];
+    pub const ALL: [Self; 4] = [
+        Self::Verified,
+        Self::Confirm,
+        Self::Blocked,
+        Self::Untouched,
+    ];
 }
 
 /// Whether a task's outcome can still change without the user.

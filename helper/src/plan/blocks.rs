@@ -40,16 +40,28 @@ pub fn scan(file: &str) -> (Vec<Block<'_>>, Option<usize>) {
     let last_comment_end = memchr::memmem::rfind(file.as_bytes(), b"-->");
     for (line, number) in lines(file).zip(1..).skip(front_matter(file)) {
         let mut text = markup::trim(line);
-        let margin = line[..markup::span(line, text).start].chars().filter(|c| c.is_whitespace());
-        let indent = margin.map(|c| if c == '\t' { 4 } else { c.len_utf8().min(2) }).sum();
-        let block = |text, kind| Block { number, line, indent, text, kind };
+        let margin = line[..markup::span(line, text).start]
+            .chars()
+            .filter(|c| c.is_whitespace());
+        let indent = margin
+            .map(|c| if c == '\t' { 4 } else { c.len_utf8().min(2) })
+            .sum();
+        let block = |text, kind| Block {
+            number,
+            line,
+            indent,
+            text,
+            kind,
+        };
         if fence.is_some() {
             fence.take_if(|open| open.is_closed_by(text));
             blocks.push(block(text, Kind::Code));
             continue;
         }
         if comment.is_some() {
-            let Some((_, after)) = text.split_once("-->") else { continue };
+            let Some((_, after)) = text.split_once("-->") else {
+                continue;
+            };
             (comment, text) = (None, after.trim_start());
         }
         // In the middle of a line, a comment that never ends is only text.
@@ -58,10 +70,15 @@ pub fn scan(file: &str) -> (Vec<Block<'_>>, Option<usize>) {
         {
             (comment, text) = (Some(number), before);
         }
-        while let Some((_, after)) = text.strip_prefix("<!--").and_then(|rest| rest.split_once("-->")) {
+        while let Some((_, after)) = text
+            .strip_prefix("<!--")
+            .and_then(|rest| rest.split_once("-->"))
+        {
             text = after.trim_start();
         }
-        while let Some((before, _)) = text.strip_suffix("-->").and_then(|rest| rest.rsplit_once("<!--"))
+        while let Some((before, _)) = text
+            .strip_suffix("-->")
+            .and_then(|rest| rest.rsplit_once("<!--"))
             && !before.ends_with('\\')
         {
             text = before.trim_end();
@@ -71,7 +88,8 @@ pub fn scan(file: &str) -> (Vec<Block<'_>>, Option<usize>) {
         }
         let (kind, content) = classify(text);
         fence = Fence::opened_by(content, number);
-        let after_gap = matches!(&blocks[..], [.., before, last] if before.number + 1 < last.number);
+        let after_gap =
+            matches!(&blocks[..], [.., before, last] if before.number + 1 < last.number);
         match blocks.last_mut() {
             _ if fence.is_some() => blocks.push(block(text, Kind::Code)),
             Some(last) if is_delimiter(text) && last.kind != Kind::Code && has_bar(last.text) => {
@@ -81,18 +99,25 @@ pub fn scan(file: &str) -> (Vec<Block<'_>>, Option<usize>) {
                 }
             }
             Some(last) if is_rule(text) => {
-                if last.kind == Kind::Text && last.number + 1 == number && last.indent == 0 && is_caption(last.text) {
+                if last.kind == Kind::Text
+                    && last.number + 1 == number
+                    && last.indent == 0
+                    && is_caption(last.text)
+                {
                     last.kind = Kind::Heading(if text.starts_with('=') { 1 } else { 2 });
                 }
             }
             Some(last)
                 if matches!(last.kind, Kind::Header | Kind::Row)
                     && has_bar(text)
-                    && (text.starts_with(BARS) || (kind == Kind::Text && continues(last, number))) =>
+                    && (text.starts_with(BARS)
+                        || (kind == Kind::Text && continues(last, number))) =>
             {
                 blocks.push(block(text, Kind::Row));
             }
-            _ if text.starts_with(BARS) && names_a_column(text) => blocks.push(block(text, Kind::Header)),
+            _ if text.starts_with(BARS) && names_a_column(text) => {
+                blocks.push(block(text, Kind::Header))
+            }
             _ if text.starts_with("# |") => blocks.push(block(text, Kind::Text)),
             _ => blocks.push(block(content, kind)),
         }
@@ -105,7 +130,8 @@ pub const BARS: [char; 2] = ['|', '｜'];
 /// Lines that end in LF, CRLF or CR.
 fn lines(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
-        let end = memchr::memchr2(b'\n', b'\r', text.as_bytes()).or((!text.is_empty()).then_some(text.len()))?;
+        let end = memchr::memchr2(b'\n', b'\r', text.as_bytes())
+            .or((!text.is_empty()).then_some(text.len()))?;
         let (line, rest) = text.split_at(end);
         text = rest.strip_prefix("\r\n").or(rest.get(1..)).unwrap_or(rest);
         Some(line)
@@ -114,20 +140,39 @@ fn lines(mut text: &str) -> impl Iterator<Item = &str> {
 
 /// How many lines it takes.
 fn front_matter(text: &str) -> usize {
-    let mut lines = lines(text).map(str::trim_end).enumerate().filter(|(_, line)| !line.is_empty());
-    let is_key = |line: &str| line.split_once([':', '：']).is_some_and(|(key, _)| !key.contains([' ', '|', '*']));
-    if lines.next().is_some_and(|(_, line)| line == "---") && lines.next().is_some_and(|(_, line)| is_key(line)) {
-        return lines.find(|(_, line)| *line == "---").map_or(0, |(index, _)| index + 1);
+    let mut lines = lines(text)
+        .map(str::trim_end)
+        .enumerate()
+        .filter(|(_, line)| !line.is_empty());
+    let is_key = |line: &str| {
+        line.split_once([':', '：'])
+            .is_some_and(|(key, _)| !key.contains([' ', '|', '*']))
+    };
+    if lines.next().is_some_and(|(_, line)| line == "---")
+        && lines.next().is_some_and(|(_, line)| is_key(line))
+    {
+        return lines
+            .find(|(_, line)| *line == "---")
+            .map_or(0, |(index, _)| index + 1);
     }
     0
 }
 
 fn classify(text: &str) -> (Kind<'_>, &str) {
     let level = text.bytes().take_while(|&byte| byte == b'#').count();
-    if (1..=6).contains(&level) && text[level..].starts_with(|c: char| level > 1 || c == ' ' || !c.is_ascii()) {
+    if (1..=6).contains(&level)
+        && text[level..].starts_with(|c: char| level > 1 || c == ' ' || !c.is_ascii())
+    {
         let title = text[level..].trim();
         let unclosed = title.trim_end_matches('#');
-        return (Kind::Heading(level), if unclosed.ends_with(' ') { unclosed.trim_end() } else { title });
+        return (
+            Kind::Heading(level),
+            if unclosed.ends_with(' ') {
+                unclosed.trim_end()
+            } else {
+                title
+            },
+        );
     }
     let digits = text.bytes().take_while(u8::is_ascii_digit).count();
     let numeral = (1..=6).contains(&digits).then(|| &text[..digits]);
@@ -137,12 +182,26 @@ fn classify(text: &str) -> (Kind<'_>, &str) {
     };
     let content = after_marker.unwrap_or(text);
     if let Some((tick, rest)) = checkbox(content.trim_start()) {
-        return (Kind::Item { numeral, tick: Some(tick) }, rest);
+        return (
+            Kind::Item {
+                numeral,
+                tick: Some(tick),
+            },
+            rest,
+        );
     }
-    let unspaced =
-        numeral.is_some() && (text[digits..].starts_with('、') || !content.starts_with(|c: char| c.is_ascii()));
-    if after_marker.is_some() && (content.is_empty() || content.starts_with(char::is_whitespace) || unspaced) {
-        return (Kind::Item { numeral, tick: None }, content.trim_start());
+    let unspaced = numeral.is_some()
+        && (text[digits..].starts_with('、') || !content.starts_with(|c: char| c.is_ascii()));
+    if after_marker.is_some()
+        && (content.is_empty() || content.starts_with(char::is_whitespace) || unspaced)
+    {
+        return (
+            Kind::Item {
+                numeral,
+                tick: None,
+            },
+            content.trim_start(),
+        );
     }
     (Kind::Text, text)
 }
@@ -152,10 +211,14 @@ pub fn checkbox(text: &str) -> Option<(&str, &str)> {
     let (inside, rest) = bracketed(text).filter(|_| !text.starts_with(['(', '（']))?;
     let inside = inside.trim().trim_end_matches('\u{fe0f}');
     let is_sign = inside.chars().count() == 1 && !inside.starts_with(char::is_alphanumeric);
-    let is_box = inside.is_empty() || is_sign || words::BOXES.has(inside) || words::BOX_WORDS.has(inside);
+    let is_box =
+        inside.is_empty() || is_sign || words::BOXES.has(inside) || words::BOX_WORDS.has(inside);
     let is_link = !inside.is_empty() && (rest.starts_with('(') || rest.starts_with(": http"));
     // Kiro marks an optional task with a star.
-    let title = ["* ", "\\* "].iter().find_map(|star| rest.strip_prefix(star)).unwrap_or(rest);
+    let title = ["* ", "\\* "]
+        .iter()
+        .find_map(|star| rest.strip_prefix(star))
+        .unwrap_or(rest);
     (is_box && !is_link).then(|| (&text[..text.len() - rest.len()], title.trim_start()))
 }
 
@@ -163,7 +226,8 @@ pub fn checkbox(text: &str) -> Option<(&str, &str)> {
 fn before_open_comment(text: &str) -> Option<&str> {
     memchr::memchr(b'<', text.as_bytes())?;
     let from = text.rfind("-->").map_or(0, |end| end + 3);
-    let (at, _) = markup::signs(text).find(|&(at, _)| at >= from && text[at..].starts_with("<!--"))?;
+    let (at, _) =
+        markup::signs(text).find(|&(at, _)| at >= from && text[at..].starts_with("<!--"))?;
     Some(text[..at].trim_end())
 }
 
@@ -177,7 +241,11 @@ fn has_bar(text: &str) -> bool {
 }
 
 fn is_delimiter(text: &str) -> bool {
-    let is_dashes = |cell| markup::trim(cell).chars().all(|c| "-－—:：= \t".contains(c));
+    let is_dashes = |cell| {
+        markup::trim(cell)
+            .chars()
+            .all(|c| "-－—:：= \t".contains(c))
+    };
     has_bar(text) && text.split(BARS).all(is_dashes) && text.contains(['-', '－', '—'])
 }
 
@@ -191,7 +259,8 @@ fn is_caption(text: &str) -> bool {
 }
 
 fn names_a_column(row: &str) -> bool {
-    row.split(BARS).any(|cell| words::FIELDS.whole(markup::name(cell)) == Some(Field::Title))
+    row.split(BARS)
+        .any(|cell| words::FIELDS.whole(markup::name(cell)) == Some(Field::Title))
 }
 
 struct Fence {
@@ -205,7 +274,10 @@ struct Fence {
 impl Fence {
     fn parts(text: &str) -> Option<(char, usize, &str)> {
         let text = markup::unquoted(text);
-        let mark = text.chars().next().filter(|mark| matches!(mark, '`' | '~'))?;
+        let mark = text
+            .chars()
+            .next()
+            .filter(|mark| matches!(mark, '`' | '~'))?;
         let info = text.trim_start_matches(mark);
         let length = text.len() - info.len();
         (length >= 3 && !info.contains(mark)).then(|| (mark, length, info.trim()))
@@ -213,12 +285,17 @@ impl Fence {
 
     fn opened_by(text: &str, line: usize) -> Option<Self> {
         let (mark, length, info) = Self::parts(text)?;
-        Some(Self { line, mark, length, inner: matches!(info, "markdown" | "md").then_some(0) })
+        Some(Self {
+            line,
+            mark,
+            length,
+            inner: matches!(info, "markdown" | "md").then_some(0),
+        })
     }
 
     fn is_closed_by(&mut self, text: &str) -> bool {
-        let Some((_, _, info)) =
-            Self::parts(text).filter(|&(mark, length, _)| mark == self.mark && length >= self.length)
+        let Some((_, _, info)) = Self::parts(text)
+            .filter(|&(mark, length, _)| mark == self.mark && length >= self.length)
         else {
             return false;
         };

@@ -21,10 +21,18 @@ fn key(id: &str) -> Key {
     let id = half_width(id);
     let mut rest = &*id;
     while !rest.is_empty() {
-        let (letters, after) = rest.split_at(rest.find(|c: char| c.is_ascii_digit()).unwrap_or(rest.len()));
+        let (letters, after) = rest.split_at(
+            rest.find(|c: char| c.is_ascii_digit())
+                .unwrap_or(rest.len()),
+        );
         let digits;
         (digits, rest) = after.split_at(after.bytes().take_while(u8::is_ascii_digit).count());
-        key.extend(letters.bytes().map(|byte| byte.to_ascii_lowercase()).chain([0]));
+        key.extend(
+            letters
+                .bytes()
+                .map(|byte| byte.to_ascii_lowercase())
+                .chain([0]),
+        );
         key.extend(digits.parse::<u64>().unwrap_or(0).to_be_bytes());
     }
     key
@@ -32,8 +40,18 @@ fn key(id: &str) -> Key {
 
 /// A Chinese keyboard can type `Ｔ１` for `T1`.
 fn half_width(text: &str) -> Cow<'_, str> {
-    let narrow = |c: char| if matches!(c, '！'..='～') { char::from((c as u32 - 0xfee0) as u8) } else { c };
-    if text.is_ascii() { text.into() } else { text.chars().map(narrow).collect() }
+    let narrow = |c: char| {
+        if matches!(c, '！'..='～') {
+            char::from((c as u32 - 0xfee0) as u8)
+        } else {
+            c
+        }
+    };
+    if text.is_ascii() {
+        text.into()
+    } else {
+        text.chars().map(narrow).collect()
+    }
 }
 
 struct Index<'a> {
@@ -51,7 +69,11 @@ enum Link {
 impl Index<'_> {
     fn sorted(&self) -> &[(Key, usize)] {
         self.sorted.get_or_init(|| {
-            let mut sorted: Vec<_> = self.exact.iter().map(|(id, &task)| (key(id), task)).collect();
+            let mut sorted: Vec<_> = self
+                .exact
+                .iter()
+                .map(|(id, &task)| (key(id), task))
+                .collect();
             sorted.sort();
             sorted
         })
@@ -61,15 +83,24 @@ impl Index<'_> {
     fn find(&self, id: &str) -> Option<usize> {
         self.exact.get(id).copied().or_else(|| {
             let wanted = key(id);
-            self.sorted().binary_search_by(|(key, _)| key.cmp(&wanted)).ok().map(|at| self.sorted()[at].1)
+            self.sorted()
+                .binary_search_by(|(key, _)| key.cmp(&wanted))
+                .ok()
+                .map(|at| self.sorted()[at].1)
         })
     }
 
     /// As [`Self::find`], or as the short form that `05` is after `G-01`.
     fn find_after(&self, id: &str, previous: &str) -> Option<usize> {
-        let stem = previous.trim_end_matches(char::is_alphabetic).trim_end_matches(|c: char| c.is_ascii_digit());
+        let stem = previous
+            .trim_end_matches(char::is_alphabetic)
+            .trim_end_matches(|c: char| c.is_ascii_digit());
         let completed = |stem: &str| self.find(&format!("{stem}{id}"));
-        let short = || completed(stem).or_else(|| completed(prefix(previous))).or_else(|| completed("T"));
+        let short = || {
+            completed(stem)
+                .or_else(|| completed(prefix(previous)))
+                .or_else(|| completed("T"))
+        };
         self.find(id).or_else(|| is_number(id).then(short)?)
     }
 
@@ -79,7 +110,12 @@ impl Index<'_> {
             self.sorted().partition_point(|(key, _)| *key < wanted)
         };
         let (from, to) = (place(first), place(last));
-        let inner = self.sorted().get(from..to).unwrap_or_default().iter().map(|&(_, task)| task);
+        let inner = self
+            .sorted()
+            .get(from..to)
+            .unwrap_or_default()
+            .iter()
+            .map(|&(_, task)| task);
         [first].into_iter().chain(inner).chain([last])
     }
 
@@ -88,15 +124,19 @@ impl Index<'_> {
         if letters.is_empty() {
             return self.prefixes.contains("") || !whole.contains(char::is_alphabetic);
         }
-        let is_coded = title::leading_id(word).is_some_and(|found| found.sureness >= title::Sureness::Coded);
+        let is_coded =
+            title::leading_id(word).is_some_and(|found| found.sureness >= title::Sureness::Coded);
         is_coded || (letters.len() < word.len() && self.prefixes.contains(letters))
     }
 
     fn links(&self, text: &str, links: &mut Vec<Link>) {
         let whole = bare(text);
-        let mut rest = bracketed(whole).filter(|(_, after)| after.is_empty()).map_or(whole, |(inside, _)| inside);
+        let mut rest = bracketed(whole)
+            .filter(|(_, after)| after.is_empty())
+            .map_or(whole, |(inside, _)| inside);
         if words::NOTHING.after(rest).is_some_and(|after| {
-            !after.starts_with(|c: char| c.is_ascii_alphanumeric() || c == ' ') || rest.starts_with(char::is_alphabetic)
+            !after.starts_with(|c: char| c.is_ascii_alphanumeric() || c == ' ')
+                || rest.starts_with(char::is_alphabetic)
         }) {
             return;
         }
@@ -110,31 +150,54 @@ impl Index<'_> {
             } else if let Some(after) = words::RANGE.after(rest) {
                 (ranging, rest) = (previous.is_some(), after);
             } else if c.is_ascii_alphanumeric() || words::NUMERALS.contains(&c) {
-                let (word, after) = if c.is_ascii() { title::token(rest) } else { rest.split_at(c.len_utf8()) };
+                let (word, after) = if c.is_ascii() {
+                    title::token(rest)
+                } else {
+                    rest.split_at(c.len_utf8())
+                };
                 rest = after;
                 if words::TASK.has(word) {
                     continue;
                 }
-                let before = previous.and_then(|task| self.ids[task].as_deref()).unwrap_or_default();
-                let word = word.strip_prefix("Task").filter(|number| is_number(number)).unwrap_or(word);
+                let before = previous
+                    .and_then(|task| self.ids[task].as_deref())
+                    .unwrap_or_default();
+                let word = word
+                    .strip_prefix("Task")
+                    .filter(|number| is_number(number))
+                    .unwrap_or(word);
                 let range = || {
                     word.match_indices('-').take(8).find_map(|(at, _)| {
                         let first = self.find_after(&word[..at], before)?;
-                        Some((first, self.find_after(&word[at + 1..], &word[..at]).ok_or(&word[at + 1..])))
+                        Some((
+                            first,
+                            self.find_after(&word[at + 1..], &word[..at])
+                                .ok_or(&word[at + 1..]),
+                        ))
                     })
                 };
                 // In "T1, and 2 keys" the number is no short form.
                 let counts = rest.starts_with(' ')
                     && rest[1..].starts_with(char::is_lowercase)
                     && !words::LEADS_ON.has(title::token(&rest[1..]).0);
-                let found = if counts { self.find(word) } else { self.find_after(word, before) };
+                let found = if counts {
+                    self.find(word)
+                } else {
+                    self.find_after(word, before)
+                };
                 match (found, previous.filter(|_| ranging)) {
-                    (Some(last), Some(first)) => links.extend(self.between(first, last).map(Link::To)),
+                    (Some(last), Some(first)) => {
+                        links.extend(self.between(first, last).map(Link::To))
+                    }
                     (Some(task), None) => links.push(Link::To(task)),
 
                     (None, _) => match range() {
-                        Some((first, Ok(last))) => links.extend(self.between(first, last).map(Link::To)),
-                        Some((first, Err(last))) => links.extend([Link::To(first), Link::Unknown(last.to_owned())]),
+                        Some((first, Ok(last))) => {
+                            links.extend(self.between(first, last).map(Link::To))
+                        }
+                        Some((first, Err(last))) => {
+                            links.extend([Link::To(first), Link::Unknown(last.to_owned())])
+                        }
                         None if c.is_ascii() && self.looks_like_id(word, whole) => {
                             links.push(Link::Unknown(word.to_owned()))
                         }
@@ -146,7 +209,9 @@ impl Index<'_> {
                 }
                 ranging = false;
             } else {
-                ranging &= c.is_whitespace() || !c.is_alphanumeric() && !",，、;；".contains(c) || "任务".contains(c);
+                ranging &= c.is_whitespace()
+                    || !c.is_alphanumeric() && !",，、;；".contains(c)
+                    || "任务".contains(c);
                 rest = &rest[c.len_utf8()..];
             }
             if links.len() > MAX_LINKS {
@@ -157,10 +222,21 @@ impl Index<'_> {
 }
 
 /// Fills in each task's `depends`. `groups` has each task's table or section. Fails with the line that passes the limit.
-pub fn resolve(tasks: &mut [Task], groups: &[usize], file: &str, warnings: &mut Vec<Warning>) -> Result<(), usize> {
+pub fn resolve(
+    tasks: &mut [Task],
+    groups: &[usize],
+    file: &str,
+    warnings: &mut Vec<Warning>,
+) -> Result<(), usize> {
     // Where no task has an ID, a number means a place in the list.
     let by_place = tasks.iter().all(|task| task.id.is_none());
-    let name = |(place, task): (usize, &Task)| if by_place { Some((place + 1).to_string()) } else { task.id.clone() };
+    let name = |(place, task): (usize, &Task)| {
+        if by_place {
+            Some((place + 1).to_string())
+        } else {
+            task.id.clone()
+        }
+    };
     let ids: Vec<_> = tasks.iter().enumerate().map(name).collect();
     let mut index = Index {
         ids: &ids,
@@ -169,7 +245,11 @@ pub fn resolve(tasks: &mut [Task], groups: &[usize], file: &str, warnings: &mut 
         prefixes: HashSet::new(),
     };
     let mut repeats = Vec::new();
-    for (task, id) in ids.iter().enumerate().filter_map(|(task, id)| Some((task, id.as_deref()?))) {
+    for (task, id) in ids
+        .iter()
+        .enumerate()
+        .filter_map(|(task, id)| Some((task, id.as_deref()?)))
+    {
         let first = *index.exact.entry(id).or_insert(task);
         repeats.extend((first != task).then_some((first, task)));
         index.prefixes.insert(prefix(id));
@@ -179,7 +259,12 @@ pub fn resolve(tasks: &mut [Task], groups: &[usize], file: &str, warnings: &mut 
     let mut wanted_by = vec![None; tasks.len()];
     let (mut links, mut total) = (Vec::new(), 0);
     for (this, task) in tasks.iter_mut().enumerate() {
-        for stated in task.source.fields.iter().filter(|stated| stated.field == Field::Depends) {
+        for stated in task
+            .source
+            .fields
+            .iter()
+            .filter(|stated| stated.field == Field::Depends)
+        {
             index.links(&half_width(&file[stated.value.clone()]), &mut links);
         }
         total += links.len();
@@ -194,8 +279,13 @@ pub fn resolve(tasks: &mut [Task], groups: &[usize], file: &str, warnings: &mut 
                     task.depends.extend(ids[other].clone());
                 }
                 Link::Unknown(id) if unknown.insert(id.clone()) => {
-                    let message = format!("unknown dependency {id}: no task in this file has that ID");
-                    warnings.push(Warning::new(WarningKind::UnknownDependency, task.line, message));
+                    let message =
+                        format!("unknown dependency {id}: no task in this file has that ID");
+                    warnings.push(Warning::new(
+                        WarningKind::UnknownDependency,
+                        task.line,
+                        message,
+                    ));
                     task.depends.push(id);
                 }
                 _ => {}
@@ -205,17 +295,32 @@ pub fn resolve(tasks: &mut [Task], groups: &[usize], file: &str, warnings: &mut 
 
     for (first, again) in repeats {
         let id = ids[again].as_deref().unwrap_or_default();
-        let restarts = is_number(id) && (groups[first] != groups[again] || tasks[again].shape == super::Shape::List);
-        let kind =
-            if restarts && wanted_by[first].is_none() { WarningKind::RepeatedNumber } else { WarningKind::DuplicateId };
-        let message = format!("duplicate ID {id}: another task has it on line {}", tasks[first].line);
+        let restarts = is_number(id)
+            && (groups[first] != groups[again] || tasks[again].shape == super::Shape::List);
+        let kind = if restarts && wanted_by[first].is_none() {
+            WarningKind::RepeatedNumber
+        } else {
+            WarningKind::DuplicateId
+        };
+        let message = format!(
+            "duplicate ID {id}: another task has it on line {}",
+            tasks[first].line
+        );
         warnings.push(Warning::new(kind, tasks[again].line, message));
     }
     if let Some(cycle) = cycle(&edges) {
-        let mut names: Vec<_> = cycle.iter().take(20).filter_map(|&task| ids[task].as_deref()).collect();
+        let mut names: Vec<_> = cycle
+            .iter()
+            .take(20)
+            .filter_map(|&task| ids[task].as_deref())
+            .collect();
         names.extend((cycle.len() > 20).then_some("…"));
         let message = format!("dependency cycle: {} → {}", names.join(" → "), names[0]);
-        warnings.push(Warning::new(WarningKind::Cycle, tasks[cycle[0]].line, message));
+        warnings.push(Warning::new(
+            WarningKind::Cycle,
+            tasks[cycle[0]].line,
+            message,
+        ));
     }
     Ok(())
 }

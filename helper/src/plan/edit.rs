@@ -22,8 +22,17 @@ pub struct Edit<'a> {
 impl<'a> Edit<'a> {
     pub fn new(text: &'a str, plan: &'a Plan) -> Self {
         let first_end = text.find(['\r', '\n']).map_or("", |at| &text[at..]);
-        let newline = ["\r\n", "\r"].into_iter().find(|end| first_end.starts_with(end)).unwrap_or("\n");
-        Self { text, plan, newline, changes: Vec::new(), has_added: false }
+        let newline = ["\r\n", "\r"]
+            .into_iter()
+            .find(|end| first_end.starts_with(end))
+            .unwrap_or("\n");
+        Self {
+            text,
+            plan,
+            newline,
+            changes: Vec::new(),
+            has_added: false,
+        }
     }
 
     /// False when the task has no place for a status: a row with no such column, or an item of a plain list.
@@ -39,9 +48,8 @@ impl<'a> Edit<'a> {
             let old = match reading {
                 _ if place.form == Form::Box => value,
                 Reading::Known(_, wording) => wording,
-                Reading::Blank => {
-                    leading_mark(value.trim_start_matches(['-', ' ', '`'])).map_or(value, |(tick, _)| tick)
-                }
+                Reading::Blank => leading_mark(value.trim_start_matches(['-', ' ', '`']))
+                    .map_or(value, |(tick, _)| tick),
                 Reading::Unknown => bare(value),
             };
             let is_box = super::blocks::checkbox(old).is_some_and(|(_, rest)| rest.is_empty());
@@ -63,7 +71,8 @@ impl<'a> Edit<'a> {
             let old_at = span(self.text, old);
             // Emphasis that opens inside the old wording closes after it.
             if old.matches("**").count() % 2 == 1 {
-                let at = leading_mark(&new).map_or(0, |(_, word)| new.len() - word.trim_start().len());
+                let at =
+                    leading_mark(&new).map_or(0, |(_, word)| new.len() - word.trim_start().len());
                 new.insert_str(if at == new.len() { 0 } else { at }, "**");
             }
             let after = &self.text[old_at.end..];
@@ -84,13 +93,25 @@ impl<'a> Edit<'a> {
     /// Gives a task an ID, or another one.
     pub fn id(&mut self, task: &Task, id: &str) {
         let place = task.source.id.clone();
-        self.changes.push((place.clone(), if place.is_empty() { format!("{id} ") } else { id.to_owned() }));
+        self.changes.push((
+            place.clone(),
+            if place.is_empty() {
+                format!("{id} ")
+            } else {
+                id.to_owned()
+            },
+        ));
     }
 
     pub fn title(&mut self, task: &Task, title: &str) {
         let place = task.source.title.clone();
-        let closes = ["**", "~~"].into_iter().filter(|pair| self.text[place.clone()].matches(pair).count() % 2 == 1);
-        self.changes.push((place.clone(), title_markup(title) + &closes.collect::<String>()));
+        let closes = ["**", "~~"]
+            .into_iter()
+            .filter(|pair| self.text[place.clone()].matches(pair).count() % 2 == 1);
+        self.changes.push((
+            place.clone(),
+            title_markup(title) + &closes.collect::<String>(),
+        ));
     }
 
     /// Replaces whatever the task states for a field. An empty value clears it.
@@ -111,7 +132,9 @@ impl<'a> Edit<'a> {
             };
             self.changes.push(change);
         }
-        value.into_iter().for_each(|value| self.add(task, field, value));
+        value
+            .into_iter()
+            .for_each(|value| self.add(task, field, value));
     }
 
     /// Adds a `key: value` line. For a table row, it goes under a heading that repeats the ID.
@@ -131,33 +154,67 @@ impl<'a> Edit<'a> {
             Some(Opening::AfterText(at)) => (at, "\n"),
             None => (self.end(), "\n# TODO\n\n"),
         };
-        let lead = if std::mem::replace(&mut self.has_added, true) { "" } else { lead };
-        let tick = self.plan.dialect.spell_box(status).unwrap_or_else(|| "[ ]".to_owned());
+        let lead = if std::mem::replace(&mut self.has_added, true) {
+            ""
+        } else {
+            lead
+        };
+        let tick = self
+            .plan
+            .dialect
+            .spell_box(status)
+            .unwrap_or_else(|| "[ ]".to_owned());
         let stated = fields.iter().filter(|(_, value)| !value.is_empty());
-        let lines: String = stated.map(|(field, value)| format!("\n  {}", self.field_line(*field, value))).collect();
-        self.insert(at, &format!("{lead}- {tick} {id} {}{lines}", title_markup(title)));
+        let lines: String = stated
+            .map(|(field, value)| format!("\n  {}", self.field_line(*field, value)))
+            .collect();
+        self.insert(
+            at,
+            &format!("{lead}- {tick} {id} {}{lines}", title_markup(title)),
+        );
     }
 
     /// For an edit that only adds one item: the item's first line and its text, where they will read the same in place.
     pub fn lone_item(&self) -> Option<(usize, &str)> {
-        let ([(place, lines)], true) = (&self.changes[..], self.has_added) else { return None };
+        let ([(place, lines)], true) = (&self.changes[..], self.has_added) else {
+            return None;
+        };
         let before = &self.text[..place.start];
-        let is_open = self.plan.warnings.iter().any(|warning| warning.kind == WarningKind::Unclosed);
-        let is_plain = self.plan.opening.is_some() && !is_open && !before.rsplit('\n').next()?.contains("<!--");
-        is_plain.then(|| (before.matches(&self.newline[self.newline.len() - 1..]).count() + 1, &**lines))
+        let is_open = self
+            .plan
+            .warnings
+            .iter()
+            .any(|warning| warning.kind == WarningKind::Unclosed);
+        let is_plain = self.plan.opening.is_some()
+            && !is_open
+            && !before.rsplit('\n').next()?.contains("<!--");
+        is_plain.then(|| {
+            (
+                before
+                    .matches(&self.newline[self.newline.len() - 1..])
+                    .count()
+                    + 1,
+                &**lines,
+            )
+        })
     }
 
     /// Puts lines after the one that ends at `at`.
     fn insert(&mut self, at: usize, lines: &str) {
-        self.changes.push((at..at, format!("\n{lines}").replace('\n', self.newline)));
+        self.changes
+            .push((at..at, format!("\n{lines}").replace('\n', self.newline)));
     }
 
     fn end(&self) -> usize {
-        self.text.strip_suffix(self.newline).or(self.text.strip_suffix('\n')).map_or(self.text.len(), str::len)
+        self.text
+            .strip_suffix(self.newline)
+            .or(self.text.strip_suffix('\n'))
+            .map_or(self.text.len(), str::len)
     }
 
     pub fn finish(mut self) -> String {
-        self.changes.sort_by_key(|(place, _)| (place.start, place.end));
+        self.changes
+            .sort_by_key(|(place, _)| (place.start, place.end));
         let mut text = String::with_capacity(self.text.len() + 256);
         let mut from = 0;
         for (place, new) in &self.changes {
@@ -171,14 +228,24 @@ impl<'a> Edit<'a> {
     fn field_line(&self, field: Field, value: &str) -> String {
         let (english, chinese) = words::key(field);
         let language = self.plan.dialect.language;
-        format!("- {}{}{}", language.pick(english, chinese), language.pick(": ", "："), value_markup(field, value))
+        format!(
+            "- {}{}{}",
+            language.pick(english, chinese),
+            language.pick(": ", "："),
+            value_markup(field, value)
+        )
     }
 
     /// The whole line, with the line end before it.
     fn line_around(&self, part: &Range<usize>) -> Range<usize> {
         let before = self.text[..part.start].trim_end_matches(|c| c != '\n' && c != '\r');
-        let start = before.strip_suffix("\r\n").map_or(before.len().saturating_sub(1), str::len);
-        start..self.text[part.end..].find(['\r', '\n']).map_or(self.text.len(), |end| part.end + end)
+        let start = before
+            .strip_suffix("\r\n")
+            .map_or(before.len().saturating_sub(1), str::len);
+        start
+            ..self.text[part.end..]
+                .find(['\r', '\n'])
+                .map_or(self.text.len(), |end| part.end + end)
     }
 }
 
@@ -190,7 +257,10 @@ impl Field {
 }
 
 fn places(task: &Task, field: Field) -> impl Iterator<Item = &Stated> {
-    task.source.fields.iter().filter(move |stated| stated.field == field)
+    task.source
+        .fields
+        .iter()
+        .filter(move |stated| stated.field == field)
 }
 
 /// Markdown that the reader takes for exactly this title, with nothing in it read as a tag or a field.
@@ -202,7 +272,11 @@ fn title_markup(title: &str) -> String {
     };
     let attempts: [&dyn Fn() -> String; 3] = [
         &|| markup::escape(title),
-        &|| markup::escape_where(title, |at, c| "[(#@:".contains(c) || (at == 0 && c.is_ascii_punctuation())),
+        &|| {
+            markup::escape_where(title, |at, c| {
+                "[(#@:".contains(c) || (at == 0 && c.is_ascii_punctuation())
+            })
+        },
         &|| markup::escape_where(title, |at, c| at == 0 || !(c.is_alphanumeric() || c == ' ')),
     ];
     attempts

@@ -35,10 +35,12 @@ pub fn fill(draft: &mut Draft, file: &str, dialect: &mut Dialect, warnings: &mut
             continue;
         }
         match (stated.field, stated.form) {
-            (Field::Check | Field::Acceptance, _) => match command(value).filter(|_| task.check.is_none()) {
-                Some(command) => task.check = Some(command.to_owned()),
-                None => add_line(&mut task.acceptance, &plain(value)),
-            },
+            (Field::Check | Field::Acceptance, _) => {
+                match command(value).filter(|_| task.check.is_none()) {
+                    Some(command) => task.check = Some(command.to_owned()),
+                    None => add_line(&mut task.acceptance, &plain(value)),
+                }
+            }
             (Field::Files, _) => match paths(value) {
                 paths if paths.is_empty() => add_line(&mut task.details, value),
                 paths => task.files.extend(paths),
@@ -54,7 +56,12 @@ pub fn fill(draft: &mut Draft, file: &str, dialect: &mut Dialect, warnings: &mut
                     ),
                 ),
             },
-            (Field::Role, _) => task.role = words::ROLES.leading(bare(value)).map(|(role, _)| role).unwrap_or_default(),
+            (Field::Role, _) => {
+                task.role = words::ROLES
+                    .leading(bare(value))
+                    .map(|(role, _)| role)
+                    .unwrap_or_default()
+            }
             (Field::Caveat, _) => add_line(task.caveat.get_or_insert_default(), &plain(value)),
             (Field::Left, _) => {
                 let left = task.left.get_or_insert_default();
@@ -66,8 +73,16 @@ pub fn fill(draft: &mut Draft, file: &str, dialect: &mut Dialect, warnings: &mut
                 );
             }
             (Field::Details | Field::Notes, _) => add_line(&mut task.details, &plain(value)),
-            (Field::Other, Form::Cell { header: (start, end) }) if start < end => {
-                add_line(&mut task.details, &format!("{}: {value}", bare(&file[start..end])));
+            (
+                Field::Other,
+                Form::Cell {
+                    header: (start, end),
+                },
+            ) if start < end => {
+                add_line(
+                    &mut task.details,
+                    &format!("{}: {value}", bare(&file[start..end])),
+                );
             }
             (Field::Other, _) => add_line(&mut task.details, value),
             _ => {}
@@ -82,14 +97,27 @@ fn add_line(text: &mut String, line: &str) {
 }
 
 /// A tick decides. Otherwise the places that state a status must agree before the task is done.
-fn status(draft: &Draft, file: &str, dialect: &mut Dialect, warn: &mut impl FnMut(WarningKind, String)) -> Status {
+fn status(
+    draft: &Draft,
+    file: &str,
+    dialect: &mut Dialect,
+    warn: &mut impl FnMut(WarningKind, String),
+) -> Status {
     let source = &draft.task.source;
     let mut found: Option<Status> = None;
-    let mut boxes = source.fields.iter().filter(|stated| stated.form == Form::Box).peekable();
+    let mut boxes = source
+        .fields
+        .iter()
+        .filter(|stated| stated.form == Form::Box)
+        .peekable();
     let has_box = boxes.peek().is_some();
     let is_ticked = boxes.any(|tick| dialect.read(&file[tick.value.clone()]) != Reading::Blank);
     let mut open_box = false;
-    for stated in source.fields.iter().filter(|stated| stated.field == Field::Status) {
+    for stated in source
+        .fields
+        .iter()
+        .filter(|stated| stated.field == Field::Status)
+    {
         if is_ticked && matches!(stated.form, Form::Line | Form::Inline) {
             continue;
         }
@@ -108,7 +136,10 @@ fn status(draft: &Draft, file: &str, dialect: &mut Dialect, warn: &mut impl FnMu
             Reading::Unknown => {
                 warn(
                     WarningKind::UnknownStatus,
-                    format!("unknown status \"{}\", read as blocked", clip(bare(value), 40)),
+                    format!(
+                        "unknown status \"{}\", read as blocked",
+                        clip(bare(value), 40)
+                    ),
                 );
                 Status::Blocked
             }
@@ -117,7 +148,11 @@ fn status(draft: &Draft, file: &str, dialect: &mut Dialect, warn: &mut impl FnMu
             Some(first) if first != status => {
                 warn(
                     WarningKind::ConflictingStatus,
-                    format!("this task is given as both {} and {}", first.name(), status.name()),
+                    format!(
+                        "this task is given as both {} and {}",
+                        first.name(),
+                        status.name()
+                    ),
                 );
                 if first == Status::Done || (first == Status::Pending && status != Status::Done) {
                     status
@@ -164,7 +199,10 @@ fn grade(task: &mut Task, text: &str, warn: &mut impl FnMut(WarningKind, String)
         rest = rest[length..].trim_start_matches([' ', '*', '/', '\u{fe0f}']);
     }
     let Some(worst) = grades.into_iter().max_by_key(|&grade| grade as u8) else {
-        let message = format!("unknown grade \"{}\", read as red; use green, yellow or red", clip(text, 40));
+        let message = format!(
+            "unknown grade \"{}\", read as red; use green, yellow or red",
+            clip(text, 40)
+        );
         task.grade = Grade::Red;
         add_line(task.caveat.get_or_insert_default(), &message);
         return warn(WarningKind::UnknownGrade, message);
@@ -172,7 +210,9 @@ fn grade(task: &mut Task, text: &str, warn: &mut impl FnMut(WarningKind, String)
     task.grade = worst;
     let remark = &text[markup::span(text, rest).start..];
     let remark = after_joiner(remark.strip_prefix("` ").unwrap_or(remark));
-    let remark = bracketed(remark).filter(|(_, after)| after.is_empty()).map_or(remark, |(inside, _)| inside);
+    let remark = bracketed(remark)
+        .filter(|(_, after)| after.is_empty())
+        .map_or(remark, |(inside, _)| inside);
     if !bare(remark).is_empty() {
         add_line(task.caveat.get_or_insert_default(), &plain(remark));
     }
@@ -183,7 +223,9 @@ fn paths(text: &str) -> Vec<String> {
     let mut found = Vec::new();
     let text = text.replace("<br>", ",");
     let mut from = 0;
-    let commas = markup::signs(&text).filter(|(_, c)| ",，、;；".contains(*c)).chain([(text.len(), ',')]);
+    let commas = markup::signs(&text)
+        .filter(|(_, c)| ",，、;；".contains(*c))
+        .chain([(text.len(), ',')]);
     for (at, comma) in commas {
         let piece = text[from..at].trim();
         from = at + comma.len_utf8();
@@ -193,16 +235,28 @@ fn paths(text: &str) -> Vec<String> {
             .filter(|_| !piece.ends_with('`'))
             .map_or(piece, |(path, _)| path);
         if piece.contains('`') {
-            found.extend(piece.split('`').skip(1).step_by(2).map(without_line_numbers));
+            found.extend(
+                piece
+                    .split('`')
+                    .skip(1)
+                    .step_by(2)
+                    .map(without_line_numbers),
+            );
         } else if piece.split(' ').all(|word| word.contains(['/', '.'])) {
             found.extend(piece.split(' '));
         } else if !piece.contains(' ') || piece.contains('/') {
             found.push(piece);
         }
     }
-    found.into_iter().filter(|path| !path.is_empty()).map(str::to_owned).collect()
+    found
+        .into_iter()
+        .filter(|path| !path.is_empty())
+        .map(str::to_owned)
+        .collect()
 }
 
 fn without_line_numbers(path: &str) -> &str {
-    path.split_once(':').filter(|(_, lines)| super::title::is_number(lines)).map_or(path, |(path, _)| path)
+    path.split_once(':')
+        .filter(|(_, lines)| super::title::is_number(lines))
+        .map_or(path, |(path, _)| path)
 }

@@ -14,19 +14,26 @@ pub struct Lexicon<T: 'static> {
 
 impl<T: Copy> Lexicon<T> {
     pub const fn new(entries: &'static [(T, &'static str)]) -> Self {
-        Self { entries, buckets: OnceLock::new() }
+        Self {
+            entries,
+            buckets: OnceLock::new(),
+        }
     }
 
     /// The meaning and length of the longest word that `text` starts with. An English word must end there.
     pub fn leading(&self, text: &str) -> Option<(T, usize)> {
         let text = text.as_bytes();
         let fits = |word: &[u8]| {
-            text.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word))
+            text.get(..word.len())
+                .is_some_and(|start| start.eq_ignore_ascii_case(word))
                 && !(word[word.len() - 1].is_ascii_alphabetic()
                     && text.get(word.len()).is_some_and(u8::is_ascii_alphanumeric))
         };
         let words = &self.buckets.get_or_init(|| self.fill_buckets())[bucket(text)?];
-        words.iter().find(|(word, _)| fits(word.as_bytes())).map(|&(word, meaning)| (meaning, word.len()))
+        words
+            .iter()
+            .find(|(word, _)| fits(word.as_bytes()))
+            .map(|&(word, meaning)| (meaning, word.len()))
     }
 
     fn fill_buckets(&self) -> Vec<Bucket<T>> {
@@ -36,7 +43,9 @@ impl<T: Copy> Lexicon<T> {
                 buckets[bucket(word.as_bytes()).unwrap_or(0)].push((word, meaning));
             }
         }
-        buckets.iter_mut().for_each(|words| words.sort_unstable_by_key(|(word, _)| Reverse(word.len())));
+        buckets
+            .iter_mut()
+            .for_each(|words| words.sort_unstable_by_key(|(word, _)| Reverse(word.len())));
         buckets
     }
 
@@ -46,7 +55,9 @@ impl<T: Copy> Lexicon<T> {
     }
 
     pub fn whole(&self, text: &str) -> Option<T> {
-        self.leading(text).filter(|&(_, length)| length == text.len()).map(|(meaning, _)| meaning)
+        self.leading(text)
+            .filter(|&(_, length)| length == text.len())
+            .map(|(meaning, _)| meaning)
     }
 
     pub fn has(&self, text: &str) -> bool {
@@ -55,9 +66,13 @@ impl<T: Copy> Lexicon<T> {
 
     /// Whether a word stands anywhere in `text`.
     pub fn within(&self, text: &str) -> bool {
-        let starts_word =
-            |at: usize| at == 0 || !text.as_bytes()[at].is_ascii() || !text.as_bytes()[at - 1].is_ascii_alphanumeric();
-        text.char_indices().any(|(at, _)| starts_word(at) && self.leading(&text[at..]).is_some())
+        let starts_word = |at: usize| {
+            at == 0
+                || !text.as_bytes()[at].is_ascii()
+                || !text.as_bytes()[at - 1].is_ascii_alphanumeric()
+        };
+        text.char_indices()
+            .any(|(at, _)| starts_word(at) && self.leading(&text[at..]).is_some())
     }
 }
 

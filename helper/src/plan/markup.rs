@@ -13,7 +13,12 @@ pub fn span(text: &str, part: &str) -> Range<usize> {
 
 /// For text that starts with a backtick: the length of the code span and its content, or of the unmatched run.
 pub fn code_span(text: &str) -> (usize, Option<&str>) {
-    let run = |from: usize| text[from..].bytes().take_while(|&byte| byte == b'`').count();
+    let run = |from: usize| {
+        text[from..]
+            .bytes()
+            .take_while(|&byte| byte == b'`')
+            .count()
+    };
     let opening = run(0);
     let mut at = opening;
     while let Some(found) = text[at..].find('`') {
@@ -29,7 +34,8 @@ pub fn code_span(text: &str) -> (usize, Option<&str>) {
 /// The punctuation and symbols that are neither escaped nor inside code, with their offsets.
 pub fn signs(text: &str) -> impl Iterator<Item = (usize, char)> {
     // Chinese characters start with these bytes, and go on with ones below 0xc0.
-    let may_start_sign = |byte: &u8| byte.is_ascii_punctuation() || (*byte >= 0xc0 && !(0xe4..=0xe9).contains(byte));
+    let may_start_sign =
+        |byte: &u8| byte.is_ascii_punctuation() || (*byte >= 0xc0 && !(0xe4..=0xe9).contains(byte));
     let mut at = 0;
     std::iter::from_fn(move || {
         loop {
@@ -48,12 +54,17 @@ pub fn signs(text: &str) -> impl Iterator<Item = (usize, char)> {
 }
 
 pub fn unquoted(text: &str) -> &str {
-    &text[text.bytes().take_while(|byte| matches!(byte, b'>' | b' ')).count()..]
+    &text[text
+        .bytes()
+        .take_while(|byte| matches!(byte, b'>' | b' '))
+        .count()..]
 }
 
 /// For text that starts with a terminal's code for a colour, or for clearing the line: the code's length.
 fn colour_code(text: &str) -> Option<usize> {
-    let rest = text.strip_prefix("\x1b[")?.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';' || c == ':');
+    let rest = text
+        .strip_prefix("\x1b[")?
+        .trim_start_matches(|c: char| c.is_ascii_digit() || c == ';' || c == ':');
     Some(text.len() - rest.strip_prefix(['m', 'K'])?.len())
 }
 
@@ -64,7 +75,9 @@ pub fn trim(text: &str) -> &str {
         text = text[length..].trim_start();
     }
     while text.ends_with(['m', 'K'])
-        && let Some(at) = text.rfind('\x1b').filter(|&at| colour_code(&text[at..]) == Some(text.len() - at))
+        && let Some(at) = text
+            .rfind('\x1b')
+            .filter(|&at| colour_code(&text[at..]) == Some(text.len() - at))
     {
         text = text[..at].trim_end();
     }
@@ -88,13 +101,20 @@ pub fn is_emoji(c: char) -> bool {
 
 /// Spaces and the punctuation that joins a label to what follows.
 pub fn is_joiner(c: char) -> bool {
-    c.is_whitespace() || matches!(c, ':' | '：' | '—' | '–' | '·' | ',' | '，' | '、' | ';' | '；')
+    c.is_whitespace()
+        || matches!(
+            c,
+            ':' | '：' | '—' | '–' | '·' | ',' | '，' | '、' | ';' | '；'
+        )
 }
 
 /// Past any joiners, and past a hyphen or bar that stands alone.
 pub fn after_joiner(text: &str) -> &str {
     let text = text.trim_start_matches(is_joiner);
-    ["- ", "-- ", "| "].iter().find_map(|dash| text.strip_prefix(dash)).map_or(text, str::trim_start)
+    ["- ", "-- ", "| "]
+        .iter()
+        .find_map(|dash| text.strip_prefix(dash))
+        .map_or(text, str::trim_start)
 }
 
 /// For text that starts with an opening bracket: what the pair holds, and what follows it.
@@ -126,13 +146,21 @@ pub fn name(text: &str) -> &str {
 /// Reads `key: value`, in any dressing, where the key is a known one.
 pub fn field(text: &str) -> Option<(Field, &str)> {
     words::FIELDS.leading(text.trim_start_matches(|c| is_dressing(c) || is_emoji(c)))?;
-    let (at, colon) = text.char_indices().take(40).find(|&(_, c)| c == ':' || c == '：')?;
+    let (at, colon) = text
+        .char_indices()
+        .take(40)
+        .find(|&(_, c)| c == ':' || c == '：')?;
     let (key, value) = (&text[..at], &text[at + colon.len_utf8()..]);
-    let field = words::FIELDS.whole(name(key)).filter(|_| !key.contains('`'))?;
+    let field = words::FIELDS
+        .whole(name(key))
+        .filter(|_| !key.contains('`'))?;
     let dressing = &key[..key.len() - key.trim_start_matches(['*', '_']).len()];
     let value = match value.trim_end() {
         value if dressing.is_empty() || key.trim_end().ends_with(dressing) => value,
-        value => value.strip_prefix(dressing).or(value.strip_suffix(dressing)).unwrap_or(value),
+        value => value
+            .strip_prefix(dressing)
+            .or(value.strip_suffix(dressing))
+            .unwrap_or(value),
     };
     Some((field, value.trim()))
 }
@@ -142,14 +170,19 @@ pub fn plain(text: &str) -> String {
     let mut seen = String::with_capacity(text.len());
     let mut rest = text.trim();
     let mut open = Vec::new();
-    while let Some(at) = rest.bytes().position(|byte| matches!(byte, b'`' | b'\\' | b'*' | b'~' | b'<' | b'&' | 0x1b)) {
+    while let Some(at) = rest
+        .bytes()
+        .position(|byte| matches!(byte, b'`' | b'\\' | b'*' | b'~' | b'<' | b'&' | 0x1b))
+    {
         seen.push_str(&rest[..at]);
         rest = &rest[at..];
         let pair = ["**", "~~"].into_iter().find(|pair| rest.starts_with(pair));
         let (length, shown) = if rest.starts_with('`') {
             let length = code_span(rest).0;
             (length, &rest[..length])
-        } else if rest.starts_with('\\') && rest.as_bytes().get(1).is_some_and(u8::is_ascii_punctuation) {
+        } else if rest.starts_with('\\')
+            && rest.as_bytes().get(1).is_some_and(u8::is_ascii_punctuation)
+        {
             (2, &rest[1..2])
         } else if let Some(pair) = pair {
             // A glob or `**kwargs` has no partner. One whose partner went with the ID ends a word.
@@ -160,7 +193,10 @@ pub fn plain(text: &str) -> String {
             open.retain(|other| *other != pair);
             open.extend(opens.then_some(pair));
             (2, if closes || opens || orphan { "" } else { pair })
-        } else if let Some(end) = rest.strip_prefix("<!--").and_then(|comment| comment.find("-->")) {
+        } else if let Some(end) = rest
+            .strip_prefix("<!--")
+            .and_then(|comment| comment.find("-->"))
+        {
             (end + 7, "")
         } else if let Some(length) = colour_code(rest) {
             (length, "")
@@ -178,8 +214,14 @@ pub fn plain(text: &str) -> String {
 
 /// `<br>`, `&lt;` or `&#124;`: its length, and the character that it stands for.
 fn character_reference(text: &str) -> Option<(usize, char)> {
-    const NAMED: [(&str, char); 6] =
-        [("<br>", '\n'), ("<br/>", '\n'), ("<br />", '\n'), ("&lt;", '<'), ("&gt;", '>'), ("&amp;", '&')];
+    const NAMED: [(&str, char); 6] = [
+        ("<br>", '\n'),
+        ("<br/>", '\n'),
+        ("<br />", '\n'),
+        ("&lt;", '<'),
+        ("&gt;", '>'),
+        ("&amp;", '&'),
+    ];
     if let Some((name, c)) = NAMED.iter().find(|(name, _)| text.starts_with(name)) {
         return Some((name.len(), *c));
     }
@@ -208,8 +250,12 @@ pub fn escape_where(text: &str, special: impl Fn(usize, char) -> bool) -> String
         let is_padding = c.is_whitespace() && (at == 0 || at + c.len_utf8() == text.len());
         match c {
             '\n' => written.push_str("<br>"),
-            _ if c.is_ascii_punctuation() && (special(at, c) || "\\`*~<&|".contains(c)) => written.extend(['\\', c]),
-            _ if c.is_control() || is_padding || special(at, c) => written += &format!("&#{};", c as u32),
+            _ if c.is_ascii_punctuation() && (special(at, c) || "\\`*~<&|".contains(c)) => {
+                written.extend(['\\', c])
+            }
+            _ if c.is_control() || is_padding || special(at, c) => {
+                written += &format!("&#{};", c as u32)
+            }
             _ => written.push(c),
         }
     }

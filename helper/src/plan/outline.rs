@@ -89,7 +89,8 @@ impl<'a> Outline<'a> {
                 Kind::Heading(level) => outline.heading(block, level, after),
                 Kind::Header => {
                     let rows;
-                    (rows, rest) = after.split_at(after.iter().take_while(|row| row.kind == Kind::Row).count());
+                    (rows, rest) = after
+                        .split_at(after.iter().take_while(|row| row.kind == Kind::Row).count());
                     outline.table(block, rows);
                 }
                 Kind::Item { numeral, tick } => outline.item(block, numeral, tick),
@@ -103,7 +104,11 @@ impl<'a> Outline<'a> {
     /// After the last checklist in a section for open work, or else at the end of the last such section.
     fn note_opening(&mut self, block: &Block) {
         let section = self.section();
-        if section.status != Status::Pending || section.task.is_some() || section.aside || self.in_legend {
+        if section.status != Status::Pending
+            || section.task.is_some()
+            || section.aside
+            || self.in_legend
+        {
             return;
         }
         let end = span(self.text, block.line).end;
@@ -120,19 +125,33 @@ impl<'a> Outline<'a> {
 
     fn accepts(&self, found: &Id) -> bool {
         found.sureness > Sureness::Doubtful
-            || self.series.get_or_init(|| title::series(self.blocks)).contains(title::prefix(found.id))
+            || self
+                .series
+                .get_or_init(|| title::series(self.blocks))
+                .contains(title::prefix(found.id))
     }
 
     fn begin(&mut self, block: &Block, shape: Shape, line: &Line) -> usize {
         let section = self.section();
         let at = |part| span(self.text, part);
         let title = at(line.pieces[0]).start..at(line.pieces[line.pieces.len() - 1]).end;
-        let inline = |&(field, value)| Stated { field, value: at(value), form: Form::Inline };
+        let inline = |&(field, value)| Stated {
+            field,
+            value: at(value),
+            form: Form::Inline,
+        };
         let source = Source {
-            id: line.id.map_or(at(block.text).start..at(block.text).start, |found| at(found.id)),
+            id: line
+                .id
+                .map_or(at(block.text).start..at(block.text).start, |found| {
+                    at(found.id)
+                }),
             title,
             fields: line.fields.iter().map(inline).collect(),
-            foot: (shape != Shape::Table).then(|| Foot { at: at(block.line).end, indent: 0 }),
+            foot: (shape != Shape::Table).then(|| Foot {
+                at: at(block.line).end,
+                indent: 0,
+            }),
             implied: match section.status {
                 _ if line.struck => Status::Cancelled,
                 Status::Done => Status::Pending,
@@ -140,31 +159,55 @@ impl<'a> Outline<'a> {
             },
         };
         let id = line.id.map(|found| found.id.to_owned());
-        let task = Task { id, title: line.title(), line: block.number, shape, source, ..Task::default() };
-        self.drafts.push(Draft { task, group: section.line, phase: section.phase, steps: (0, 0) });
+        let task = Task {
+            id,
+            title: line.title(),
+            line: block.number,
+            shape,
+            source,
+            ..Task::default()
+        };
+        self.drafts.push(Draft {
+            task,
+            group: section.line,
+            phase: section.phase,
+            steps: (0, 0),
+        });
         self.label = None;
         self.drafts.len() - 1
     }
 
     fn state(&mut self, task: usize, field: Field, value: &str, form: Form) {
-        self.drafts[task].task.source.fields.push(Stated { field, value: span(self.text, value), form });
+        self.drafts[task].task.source.fields.push(Stated {
+            field,
+            value: span(self.text, value),
+            form,
+        });
     }
 
     fn heading(&mut self, block: &Block<'a>, level: usize, after: &[Block<'a>]) {
         self.items.clear();
         self.sections.retain(|section| section.level < level);
         self.in_legend = words::LEGEND.has(markup::name(block.text));
-        let mut section = Section { level, line: block.number, ..self.section() };
+        let mut section = Section {
+            level,
+            line: block.number,
+            ..self.section()
+        };
         let line = Line::parse(block.text, |found| self.accepts(found), true);
-        let unnumbered =
-            markup::field(block.text).filter(|&(field, title)| field == Field::Title && level > 1 && !title.is_empty());
+        let unnumbered = markup::field(block.text)
+            .filter(|&(field, title)| field == Field::Title && level > 1 && !title.is_empty());
         if let Some((_, title)) = unnumbered {
-            section.task = Some(self.begin(block, Shape::Heading, &Line::parse(title, |_| false, true)));
+            section.task =
+                Some(self.begin(block, Shape::Heading, &Line::parse(title, |_| false, true)));
         } else if self.is_task_heading(&line, level, after) {
             section.task = Some(self.begin(block, Shape::Heading, &line));
         } else if let Some(task) = section.task {
             self.label = None;
-            match words::FIELDS.whole(markup::name(block.text)).filter(|&field| takes_list(field)) {
+            match words::FIELDS
+                .whole(markup::name(block.text))
+                .filter(|&field| takes_list(field))
+            {
                 Some(field) => self.label = Some((field, 0)),
                 None => self.attach(task, block, markup::field(block.text).is_some()),
             }
@@ -172,7 +215,8 @@ impl<'a> Outline<'a> {
             section.status = status::of_section(block.text).unwrap_or(section.status);
             // A document's own title says little about each table in it.
             section.other = level > 1 && (section.other || is_about_other_things(block.text));
-            section.aside = section.other || self.in_legend || words::ASIDES.has(markup::name(block.text));
+            section.aside =
+                section.other || self.in_legend || words::ASIDES.has(markup::name(block.text));
             if let Some(number) = phase_of(block.text) {
                 self.last_phase = number.unwrap_or(self.last_phase.saturating_add(1));
                 (section.phase, section.other) = (Some(self.last_phase), false);
@@ -187,23 +231,37 @@ impl<'a> Outline<'a> {
         if found.sureness == Sureness::Named {
             return true;
         }
-        let body = after.iter().take_while(|block| !matches!(block.kind, Kind::Heading(next) if next <= level));
+        let body = after
+            .iter()
+            .take_while(|block| !matches!(block.kind, Kind::Heading(next) if next <= level));
         let holds_tasks = body.clone().any(|block| match block.kind {
-            Kind::Heading(_) | Kind::Item { tick: Some(_), .. } => title::leading_id(block.text).is_some_and(|inner| {
-                inner.sureness >= Sureness::Coded && !words::OTHER_IDS.has(title::prefix(inner.id))
-            }),
+            Kind::Heading(_) | Kind::Item { tick: Some(_), .. } => title::leading_id(block.text)
+                .is_some_and(|inner| {
+                    inner.sureness >= Sureness::Coded
+                        && !words::OTHER_IDS.has(title::prefix(inner.id))
+                }),
             Kind::Header => Columns::of(block, &[], false).is_some_and(|columns| columns.says_task),
             _ => false,
         });
         if table::is_task_id(found.id) {
-            return !holds_tasks || body.clone().any(|block| matches!(block.kind, Kind::Item { .. }));
+            return !holds_tasks
+                || body
+                    .clone()
+                    .any(|block| matches!(block.kind, Kind::Item { .. }));
         }
         let is_number = found.sureness == Sureness::Number;
-        let repeats = || self.drafts.iter().rev().take(2000).any(|draft| draft.task.id.as_deref() == Some(found.id));
+        let repeats = || {
+            self.drafts
+                .iter()
+                .rev()
+                .take(2000)
+                .any(|draft| draft.task.id.as_deref() == Some(found.id))
+        };
         if !is_number && !holds_tasks && repeats() {
             return true;
         }
-        let mut own = body.take_while(|block| !matches!(block.kind, Kind::Heading(_)) || !is_number);
+        let mut own =
+            body.take_while(|block| !matches!(block.kind, Kind::Heading(_)) || !is_number);
         let is_evidence = |block: &Block| match markup::field(markup::unquoted(block.text)) {
             _ if block.kind == Kind::Code => false,
             Some((Field::Status, value)) => matches!(self.dialect.read(value), Reading::Known(..)),
@@ -223,24 +281,35 @@ impl<'a> Outline<'a> {
     }
 
     fn item(&mut self, block: &Block<'a>, numeral: Option<&'a str>, tick: Option<&'a str>) {
-        self.items.truncate(self.items.partition_point(|&(indent, _)| indent < block.indent));
+        self.items.truncate(
+            self.items
+                .partition_point(|&(indent, _)| indent < block.indent),
+        );
         let section = self.section();
         let shape = match tick {
             Some(tick) if self.is_legend_entry(tick, block) => {
-                return self
-                    .dialect
-                    .learn(&self.text[span(self.text, tick).start..span(self.text, block.text).end], true);
+                return self.dialect.learn(
+                    &self.text[span(self.text, tick).start..span(self.text, block.text).end],
+                    true,
+                );
             }
             Some(tick) => match section.task {
                 Some(task) => {
                     let steps = &mut self.drafts[task].steps;
-                    steps.0 += usize::from(matches!(self.dialect.read(tick), Reading::Known(Status::Done, _)));
+                    steps.0 += usize::from(matches!(
+                        self.dialect.read(tick),
+                        Reading::Known(Status::Done, _)
+                    ));
                     steps.1 += 1;
                     return self.attach(task, block, false);
                 }
                 None => Shape::Checklist,
             },
-            None if self.lists == Lists::AsTasks && self.items.is_empty() && !section.aside && !self.in_legend => {
+            None if self.lists == Lists::AsTasks
+                && self.items.is_empty()
+                && !section.aside
+                && !self.in_legend =>
+            {
                 Shape::List
             }
             None => return self.other(block),
@@ -252,13 +321,19 @@ impl<'a> Outline<'a> {
         self.in_legend = false;
         let task = self.begin(block, shape, &line);
         let source = &mut self.drafts[task].task.source;
-        source
-            .foot
-            .iter_mut()
-            .for_each(|foot| foot.indent = block.indent + numeral.map_or(2, |numeral| numeral.len() + 2));
+        source.foot.iter_mut().for_each(|foot| {
+            foot.indent = block.indent + numeral.map_or(2, |numeral| numeral.len() + 2)
+        });
         if let Some(tick) = tick {
             self.dialect.kiro |= self.text[span(self.text, tick).end..].starts_with("* ");
-            source.fields.insert(0, Stated { field: Field::Status, value: span(self.text, tick), form: Form::Box });
+            source.fields.insert(
+                0,
+                Stated {
+                    field: Field::Status,
+                    value: span(self.text, tick),
+                    form: Form::Box,
+                },
+            );
         } else if let (None, Some(numeral)) = (line.id, numeral) {
             source.id = span(self.text, numeral);
             self.drafts[task].task.id = Some(numeral.to_owned());
@@ -272,14 +347,21 @@ impl<'a> Outline<'a> {
         meaning.starts_with(['=', '＝'])
             || (self.in_legend && words::STATUS.leading(meaning).is_some())
             || (words::USUAL.has(meaning)
-                && (self.dialect.read(tick) != Reading::Blank || words::STATUS.whole(meaning) == Some(Status::Pending)))
+                && (self.dialect.read(tick) != Reading::Blank
+                    || words::STATUS.whole(meaning) == Some(Status::Pending)))
     }
 
     /// A line that starts no task.
     fn other(&mut self, block: &Block<'a>) {
-        self.items.truncate(self.items.partition_point(|&(indent, _)| indent < block.indent));
+        self.items.truncate(
+            self.items
+                .partition_point(|&(indent, _)| indent < block.indent),
+        );
         let is_prose = block.kind != Kind::Code;
-        self.dialect.kiro |= is_prose && ["_Requirements", "_需求"].iter().any(|mark| block.text.starts_with(mark));
+        self.dialect.kiro |= is_prose
+            && ["_Requirements", "_需求"]
+                .iter()
+                .any(|mark| block.text.starts_with(mark));
         if let Some(&(_, task)) = self.items.last() {
             self.attach(task, block, is_prose);
             // A new line goes after the task's own notes, and before any task inside it.
@@ -308,9 +390,12 @@ impl<'a> Outline<'a> {
     fn attach(&mut self, task: usize, block: &Block<'a>, keyed: bool) {
         let is_item = matches!(block.kind, Kind::Item { .. });
         let text = markup::unquoted(block.text);
-        let mut field = markup::field(text).filter(|(field, _)| keyed && !matches!(field, Field::Id | Field::Title));
+        let mut field = markup::field(text)
+            .filter(|(field, _)| keyed && !matches!(field, Field::Id | Field::Title));
         match self.label {
-            Some((label, indent)) if is_item && block.indent >= indent && (field.is_none() || indent > 0) => {
+            Some((label, indent))
+                if is_item && block.indent >= indent && (field.is_none() || indent > 0) =>
+            {
                 return self.state(task, label, block.text, Form::Line);
             }
             _ => self.label = None,
@@ -320,12 +405,26 @@ impl<'a> Outline<'a> {
         }
         while let Some((key, value)) = field {
             // `**Status**: done | **Depends**: 1` holds two.
-            let next =
-                markup::signs(value).filter(|&(_, c)| matches!(c, '|' | '｜' | '·' | '*')).find_map(|(at, c)| {
-                    let rest = if c == '*' { &value[at..] } else { value[at + c.len_utf8()..].trim_start() };
-                    Some((at, markup::field(rest).filter(|_| at > 0 && !matches!(key, Field::Details | Field::Notes))?))
+            let next = markup::signs(value)
+                .filter(|&(_, c)| matches!(c, '|' | '｜' | '·' | '*'))
+                .find_map(|(at, c)| {
+                    let rest = if c == '*' {
+                        &value[at..]
+                    } else {
+                        value[at + c.len_utf8()..].trim_start()
+                    };
+                    Some((
+                        at,
+                        markup::field(rest)
+                            .filter(|_| at > 0 && !matches!(key, Field::Details | Field::Notes))?,
+                    ))
                 });
-            self.state(task, key, next.map_or(value, |(at, _)| value[..at].trim_end()), Form::Line);
+            self.state(
+                task,
+                key,
+                next.map_or(value, |(at, _)| value[..at].trim_end()),
+                Form::Line,
+            );
             if value.is_empty() && takes_list(key) {
                 self.label = Some((key, block.indent + usize::from(is_item)));
             }
@@ -334,24 +433,33 @@ impl<'a> Outline<'a> {
     }
 
     fn table(&mut self, header: &Block<'a>, rows: &[Block<'a>]) {
-        self.items.truncate(self.items.partition_point(|&(indent, _)| indent < header.indent));
+        self.items.truncate(
+            self.items
+                .partition_point(|&(indent, _)| indent < header.indent),
+        );
         let section = self.section();
         let owner = self.items.last().map(|&(_, task)| task).or(section.task);
-        let columns = Columns::of(header, rows, section.other).filter(|columns| columns.says_task || owner.is_none());
+        let columns = Columns::of(header, rows, section.other)
+            .filter(|columns| columns.says_task || owner.is_none());
         let Some(columns) = columns else {
             for row in [header].into_iter().chain(rows) {
                 let cells = table::cells(row.text, 0);
-                let field = cells.first().and_then(|key| words::FIELDS.whole(markup::name(key)));
+                let field = cells
+                    .first()
+                    .and_then(|key| words::FIELDS.whole(markup::name(key)));
                 match (owner, field, &cells[..]) {
                     (Some(task), Some(field), &[key, value]) if row.kind == Kind::Row => {
                         self.state(task, field, value, self.cell_form(key));
                     }
                     (Some(task), ..) => self.state(task, Field::Other, row.line, Form::Line),
-                    (None, _, [mark, meaning, ..]) if status::leading_mark(bare(mark)).is_some() => {
+                    (None, _, [mark, meaning, ..])
+                        if status::leading_mark(bare(mark)).is_some() =>
+                    {
                         let pair = span(self.text, mark).start..span(self.text, meaning).end;
                         self.dialect.learn(
                             &self.text[pair],
-                            status::leading_mark(bare(mark)).is_some_and(|(_, rest)| rest.is_empty()),
+                            status::leading_mark(bare(mark))
+                                .is_some_and(|(_, rest)| rest.is_empty()),
                         );
                     }
                     _ => {}
@@ -366,23 +474,40 @@ impl<'a> Outline<'a> {
 
     fn cell_form(&self, name: &str) -> Form {
         let name = span(self.text, name);
-        Form::Cell { header: (name.start, name.end) }
+        Form::Cell {
+            header: (name.start, name.end),
+        }
     }
 
     fn row(&mut self, columns: &Columns<'a>, group: usize, row: &Block<'a>) {
         let (cells, ragged) = columns.read(row.text);
-        let cell = |wanted| cells.iter().find(|(field, ..)| *field == wanted).map(|&(_, cell, _)| cell);
+        let cell = |wanted| {
+            cells
+                .iter()
+                .find(|(field, ..)| *field == wanted)
+                .map(|&(_, cell, _)| cell)
+        };
         let id = cell(Field::Id).and_then(table::id_in);
-        let Some(text) = cell(Field::Title).or(id.map(|id| &id[..0])) else { return };
-        let text = text.strip_prefix("- ").filter(|rest| rest.starts_with('[')).unwrap_or(text);
+        let Some(text) = cell(Field::Title).or(id.map(|id| &id[..0])) else {
+            return;
+        };
+        let text = text
+            .strip_prefix("- ")
+            .filter(|rest| rest.starts_with('['))
+            .unwrap_or(text);
         let accept = |found: &Id| {
-            id.map_or(found.sureness > Sureness::Doubtful, |id| id == found.id && found.sureness > Sureness::Number)
+            id.map_or(found.sureness > Sureness::Doubtful, |id| {
+                id == found.id && found.sureness > Sureness::Number
+            })
         };
         let line = Line::parse(text, accept, cell(Field::Status).is_none());
         let filled = cells.iter().filter(|(_, cell, _)| !cell.is_empty()).count();
         let is_caption = filled == 1 && columns.fields.len() > 2 && row.text.contains("**");
-        let is_blank = id.is_none() && line.id.is_none() && (bare(text).is_empty() || words::NOTHING.has(text));
-        let is_header = words::FIELDS.whole(bare(text)) == Some(Field::Title) && columns.names.contains(&text);
+        let is_blank = id.is_none()
+            && line.id.is_none()
+            && (bare(text).is_empty() || words::NOTHING.has(text));
+        let is_header =
+            words::FIELDS.whole(bare(text)) == Some(Field::Title) && columns.names.contains(&text);
         if is_blank || is_caption || is_header || words::TOTALS.has(id.unwrap_or(bare(text))) {
             return;
         }
@@ -393,12 +518,19 @@ impl<'a> Outline<'a> {
             (draft.task.id, draft.task.source.id) = (Some(id.to_owned()), span(self.text, id));
         }
         if cell(Field::Status).is_some() {
-            draft.task.source.fields.retain(|stated| stated.field != Field::Status);
+            draft
+                .task
+                .source
+                .fields
+                .retain(|stated| stated.field != Field::Status);
         }
         if text.contains("\\|") {
             draft.task.title = draft.task.title.replace("\\|", "|");
         }
-        for &(field, cell, name) in cells.iter().filter(|(field, ..)| !matches!(field, Field::Id | Field::Title)) {
+        for &(field, cell, name) in cells
+            .iter()
+            .filter(|(field, ..)| !matches!(field, Field::Id | Field::Title))
+        {
             self.state(task, field, cell, self.cell_form(name));
         }
         if ragged {
@@ -412,7 +544,10 @@ impl<'a> Outline<'a> {
 }
 
 fn takes_list(field: Field) -> bool {
-    matches!(field, Field::Acceptance | Field::Check | Field::Files | Field::Depends)
+    matches!(
+        field,
+        Field::Acceptance | Field::Check | Field::Files | Field::Depends
+    )
 }
 
 fn is_about_other_things(heading: &str) -> bool {
@@ -423,10 +558,16 @@ fn is_about_other_things(heading: &str) -> bool {
 fn phase_of(heading: &str) -> Option<Option<u32>> {
     let heading = heading.trim_start_matches(|c: char| !c.is_alphabetic());
     if let Some(rest) = heading.strip_prefix('第') {
-        let after = rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ' || words::NUMERALS.contains(&c));
-        return words::PHASE.leading(after).map(|_| title::numeral(rest.trim_start()));
+        let after = rest.trim_start_matches(|c: char| {
+            c.is_ascii_digit() || c == ' ' || words::NUMERALS.contains(&c)
+        });
+        return words::PHASE
+            .leading(after)
+            .map(|_| title::numeral(rest.trim_start()));
     }
     let rest = words::PHASE.after(heading)?.trim_start();
     let is_lettered = title::token(rest).0.len() == 1;
-    title::numeral(rest).map(Some).or(is_lettered.then_some(None))
+    title::numeral(rest)
+        .map(Some)
+        .or(is_lettered.then_some(None))
 }

@@ -18,7 +18,10 @@ pub fn merge(drafts: Vec<Draft>) -> Vec<Draft> {
         let earlier = by_id.entry(id.to_ascii_lowercase()).or_default();
         let candidates = || earlier.iter().rev().take(16).copied();
         let same = candidates()
-            .find(|&index| is_apart(&merged[index], &draft) && resemble(&merged[index].task.title, &draft.task.title))
+            .find(|&index| {
+                is_apart(&merged[index], &draft)
+                    && resemble(&merged[index].task.title, &draft.task.title)
+            })
             .or_else(|| candidates().find(|&index| elaborates(&merged[index], &draft)));
         match same {
             Some(index) => absorb(&mut merged[index], draft),
@@ -46,12 +49,21 @@ fn elaborates(first: &Draft, second: &Draft) -> bool {
     let shapes = [first.task.shape, second.task.shape];
     let is_number = first.task.id.as_deref().is_some_and(title::is_number);
     let columns = |draft: &Draft| -> Vec<Field> {
-        let cells = draft.task.source.fields.iter().filter(|stated| matches!(stated.form, Form::Cell { .. }));
+        let cells = draft
+            .task
+            .source
+            .fields
+            .iter()
+            .filter(|stated| matches!(stated.form, Form::Cell { .. }));
         cells.map(|stated| stated.field).collect()
     };
     match shapes {
-        [Shape::Heading, Shape::Heading] => second.task.title.is_empty() || words::ASIDES.has(&second.task.title),
-        [Shape::Table, Shape::Table] => !is_number && is_apart(first, second) && columns(first) != columns(second),
+        [Shape::Heading, Shape::Heading] => {
+            second.task.title.is_empty() || words::ASIDES.has(&second.task.title)
+        }
+        [Shape::Table, Shape::Table] => {
+            !is_number && is_apart(first, second) && columns(first) != columns(second)
+        }
         [first, second] if first == second => false,
         _ => !is_number || shapes.contains(&Shape::Heading),
     }
@@ -67,5 +79,8 @@ fn absorb(first: &mut Draft, second: Draft) {
     task.source.fields.extend(other.source.fields);
     task.source.foot = task.source.foot.or(other.source.foot);
     first.phase = first.phase.or(second.phase);
-    first.steps = (first.steps.0 + second.steps.0, first.steps.1 + second.steps.1);
+    first.steps = (
+        first.steps.0 + second.steps.0,
+        first.steps.1 + second.steps.1,
+    );
 }

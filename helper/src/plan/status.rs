@@ -28,14 +28,19 @@ pub enum Reading<'a> {
 /// The checkbox or emoji that `text` starts with, and what follows it.
 pub fn leading_mark(text: &str) -> Option<(&str, &str)> {
     let emoji = text.chars().next().filter(|&c| is_emoji(c) || c == '√');
-    let length = emoji.map(char::len_utf8).or_else(|| checkbox(text).map(|(tick, _)| tick.len()))?;
+    let length = emoji
+        .map(char::len_utf8)
+        .or_else(|| checkbox(text).map(|(tick, _)| tick.len()))?;
     let rest = text[length..].trim_start_matches('\u{fe0f}');
     Some(text.split_at(text.len() - rest.len()))
 }
 
 /// What tells one mark from another: the inside of a box, or the emoji.
 fn essence(mark: &str) -> &str {
-    bracketed(mark).map_or(mark, |(inside, _)| inside).trim().trim_end_matches('\u{fe0f}')
+    bracketed(mark)
+        .map_or(mark, |(inside, _)| inside)
+        .trim()
+        .trim_end_matches('\u{fe0f}')
 }
 
 /// The status word that `text` starts with, and what follows it. A word for "done" must not be qualified.
@@ -47,7 +52,10 @@ fn leading_word(text: &str) -> Option<(Status, &str)> {
     let remark = rest.trim_start_matches([' ', '(', '（', ':', '：']);
     let after_digits = remark.trim_start_matches(|c: char| c.is_ascii_digit());
     if let Some(after) = after_digits.strip_prefix(['%', '％']) {
-        return match remark[..remark.len() - after_digits.len()].parse::<u32>().ok()? {
+        return match remark[..remark.len() - after_digits.len()]
+            .parse::<u32>()
+            .ok()?
+        {
             _ if status.is_some_and(|status| status != Status::Done) => Some((status?, after)),
             0 => Some((Status::Pending, after)),
             100 => Some((Status::Done, after)),
@@ -58,8 +66,19 @@ fn leading_word(text: &str) -> Option<(Status, &str)> {
         Status::Done if words::PARTLY.leading(remark).is_some() => {
             Some((Status::Running, words::PARTLY.after(remark)?))
         }
-        Status::Done if rest.strip_prefix('-').is_some_and(|rest| rest.starts_with(char::is_alphabetic)) => None,
-        Status::Done if rest.starts_with(|c| is_han(c) || c == '?' || c == '？') && !rest.starts_with('于') => None,
+        Status::Done
+            if rest
+                .strip_prefix('-')
+                .is_some_and(|rest| rest.starts_with(char::is_alphabetic)) =>
+        {
+            None
+        }
+        Status::Done
+            if rest.starts_with(|c| is_han(c) || c == '?' || c == '？')
+                && !rest.starts_with('于') =>
+        {
+            None
+        }
         Status::Done if is_sentence(&text[..text.len() - rest.len()], rest) => None,
         status => Some((status, rest)),
     }
@@ -68,9 +87,10 @@ fn leading_word(text: &str) -> Option<(Status, &str)> {
 /// Whether a word for "done" only opens a sentence, as in "Complete the docs" or "Done when it builds".
 fn is_sentence(word: &str, rest: &str) -> bool {
     let next = rest.trim_start();
-    let is_prose =
-        next.starts_with(char::is_alphabetic) && !title::token(next).0.contains(|c: char| c.is_ascii_digit());
-    let is_record = || !next.starts_with(|c: char| c.is_ascii()) || words::RECORDS.leading(next).is_some();
+    let is_prose = next.starts_with(char::is_alphabetic)
+        && !title::token(next).0.contains(|c: char| c.is_ascii_digit());
+    let is_record =
+        || !next.starts_with(|c: char| c.is_ascii()) || words::RECORDS.leading(next).is_some();
     is_prose && !next.starts_with('于') && (words::ORDERS.has(word) || !is_record())
 }
 
@@ -80,28 +100,39 @@ impl Dialect {
         if text.is_empty() || (words::NOTHING.has(text) && !words::STATUS.has(text)) {
             return Reading::Blank;
         }
-        let (mark, after_mark) = leading_mark(text).map_or((None, text), |(mark, rest)| (Some(essence(mark)), rest));
-        let worded = after_mark.trim_start_matches(|c| is_dressing(c) || (mark.is_none() && c == '['));
+        let (mark, after_mark) =
+            leading_mark(text).map_or((None, text), |(mark, rest)| (Some(essence(mark)), rest));
+        let worded =
+            after_mark.trim_start_matches(|c| is_dressing(c) || (mark.is_none() && c == '['));
         let word = leading_word(worded);
         let said = word.map(|(status, _)| status);
         let status = match mark {
             None => said,
             Some("") => return Reading::Blank,
             Some(mark) => match (self.firm(mark), words::LOOSE_MARKS.whole(mark)) {
-                (Some(Status::Done), _) if words::PARTLY.leading(worded).is_some() => Some(Status::Running),
+                (Some(Status::Done), _) if words::PARTLY.leading(worded).is_some() => {
+                    Some(Status::Running)
+                }
                 // An open mark does not send out work that the word holds back.
-                (Some(Status::Pending), _) => said.filter(|said| HELD.contains(said)).or(Some(Status::Pending)),
+                (Some(Status::Pending), _) => said
+                    .filter(|said| HELD.contains(said))
+                    .or(Some(Status::Pending)),
                 (Some(status), _) => Some(status),
                 (None, Some(loose)) => said.filter(|&said| said != Status::Done).or(Some(loose)),
                 (None, None) => said,
             },
         };
         let rest = word.map_or(after_mark, |(_, rest)| rest);
-        status.map_or(Reading::Unknown, |status| Reading::Known(status, &text[..text.len() - rest.len()]))
+        status.map_or(Reading::Unknown, |status| {
+            Reading::Known(status, &text[..text.len() - rest.len()])
+        })
     }
 
     fn firm(&self, mark: &str) -> Option<Status> {
-        let defined = self.legend.iter().find(|(known, _)| known.eq_ignore_ascii_case(mark));
+        let defined = self
+            .legend
+            .iter()
+            .find(|(known, _)| known.eq_ignore_ascii_case(mark));
         (defined.map(|&(_, status)| status))
             .or((self.kiro && mark == "-").then_some(Status::Running))
             .or_else(|| words::BOXES.whole(mark))
@@ -118,9 +149,13 @@ impl Dialect {
         let mut sure = announced || words::LEGEND.within(line);
         let mut pairs = Vec::new();
         for (at, _) in line.char_indices() {
-            let Some((mark, rest)) = leading_mark(&line[at..]) else { continue };
+            let Some((mark, rest)) = leading_mark(&line[at..]) else {
+                continue;
+            };
             let explained = words::MEANS.after(rest.trim_start_matches(is_dressing));
-            let Some((status, rest)) = leading_word(explained.unwrap_or(rest).trim_start_matches(is_filler)) else {
+            let Some((status, rest)) =
+                leading_word(explained.unwrap_or(rest).trim_start_matches(is_filler))
+            else {
                 continue;
             };
             let alone = line[..at].chars().all(is_filler) && rest.chars().all(is_filler);
@@ -150,14 +185,27 @@ impl Dialect {
     fn mark(&self, status: Status, like: &str) -> Option<String> {
         let (boxes, emoji, ..) = words::spellings(status);
         let boxed = checkbox(like).is_some();
-        let defined = self.legend.iter().filter(|(mark, _)| mark.starts_with(is_emoji) != boxed);
-        (defined.map(|(mark, _)| if boxed { format!("[{mark}]") } else { mark.clone() }))
-            .chain((boxed && self.kiro).then(|| "[-]".to_owned()))
-            .chain(if boxed { boxes } else { emoji }.iter().map(|&mark| mark.to_owned()))
-            .find(|mark| match self.read(mark) {
-                Reading::Known(read, _) => read == status && !(boxed && status == Status::Pending),
-                reading => reading == Reading::Blank && status == Status::Pending,
-            })
+        let defined = self
+            .legend
+            .iter()
+            .filter(|(mark, _)| mark.starts_with(is_emoji) != boxed);
+        (defined.map(|(mark, _)| {
+            if boxed {
+                format!("[{mark}]")
+            } else {
+                mark.clone()
+            }
+        }))
+        .chain((boxed && self.kiro).then(|| "[-]".to_owned()))
+        .chain(
+            if boxed { boxes } else { emoji }
+                .iter()
+                .map(|&mark| mark.to_owned()),
+        )
+        .find(|mark| match self.read(mark) {
+            Reading::Known(read, _) => read == status && !(boxed && status == Status::Pending),
+            reading => reading == Reading::Blank && status == Status::Pending,
+        })
     }
 
     pub fn spell_box(&self, status: Status) -> Option<String> {
@@ -166,13 +214,24 @@ impl Dialect {
 
     /// What to write in place of the wording `old`, which may be empty.
     pub fn spell(&self, status: Status, old: &str) -> String {
-        let like = self.wordings.first().filter(|_| old.is_empty()).map_or(old, |(_, wording)| wording);
+        let like = self
+            .wordings
+            .first()
+            .filter(|_| old.is_empty())
+            .map_or(old, |(_, wording)| wording);
         let manner = |wording: &str| {
             let (mark, word) = leading_mark(wording).unwrap_or(("", wording));
-            (mark.is_empty(), checkbox(mark).is_some(), word.is_empty(), word.contains(is_han))
+            (
+                mark.is_empty(),
+                checkbox(mark).is_some(),
+                word.is_empty(),
+                word.contains(is_han),
+            )
         };
-        if let Some((_, own)) =
-            self.wordings.iter().find(|(known, own)| *known == status && manner(own) == manner(like))
+        if let Some((_, own)) = self
+            .wordings
+            .iter()
+            .find(|(known, own)| *known == status && manner(own) == manner(like))
         {
             return own.clone();
         }
@@ -198,10 +257,12 @@ const HELD: [Status; 2] = [Status::Blocked, Status::Cancelled];
 
 /// The status that a heading gives to the unmarked tasks under it, or done, which it cannot give.
 pub fn of_section(heading: &str) -> Option<Status> {
-    let name = markup::name(heading).trim_start_matches(|c: char| c.is_ascii_digit() || ". 、".contains(c));
+    let name = markup::name(heading)
+        .trim_start_matches(|c: char| c.is_ascii_digit() || ". 、".contains(c));
     let (status, length) = words::STATUS.leading(name)?;
     let rest = name[length..].trim();
-    let is_whole = rest.is_empty() || rest.starts_with(['/', '—', '&']) || words::SECTION_NOUNS.has(rest);
+    let is_whole =
+        rest.is_empty() || rest.starts_with(['/', '—', '&']) || words::SECTION_NOUNS.has(rest);
     let is_activity = words::ACTIVITIES.has(&name[..length]);
     (is_whole && !is_activity).then_some(status)
 }

@@ -9,7 +9,11 @@ use super::words;
 
 /// A row's cells, trimmed. A bar inside code is text, unless the row would then come short of `expected`.
 pub fn cells(row: &str, expected: usize) -> Vec<&str> {
-    let bar = if row.starts_with('｜') || !row.contains('|') { BARS[1] } else { BARS[0] };
+    let bar = if row.starts_with('｜') || !row.contains('|') {
+        BARS[1]
+    } else {
+        BARS[0]
+    };
     let split = |bars: &mut dyn Iterator<Item = usize>| {
         let mut cells = Vec::with_capacity(expected + 1);
         let mut from = 0;
@@ -20,17 +24,30 @@ pub fn cells(row: &str, expected: usize) -> Vec<&str> {
         cells.extend((from < row.len()).then(|| trimmed(&row[from..])));
         cells
     };
-    let every_bar = || row.match_indices(bar).map(|(at, _)| at).filter(|&at| !row[..at].ends_with('\\'));
+    let every_bar = || {
+        row.match_indices(bar)
+            .map(|(at, _)| at)
+            .filter(|&at| !row[..at].ends_with('\\'))
+    };
 
-    let careful =
-        split(&mut markup::signs(row).filter(|&(at, c)| c == bar && !row[..at].ends_with('\\')).map(|(at, _)| at));
+    let careful = split(
+        &mut markup::signs(row)
+            .filter(|&(at, c)| c == bar && !row[..at].ends_with('\\'))
+            .map(|(at, _)| at),
+    );
     if careful.len() >= expected {
         return careful;
     }
     let simple = split(&mut every_bar());
-    let has_stray_backtick = || careful.iter().any(|cell| cell.contains("` |") || cell.contains("| `"));
+    let has_stray_backtick = || {
+        careful
+            .iter()
+            .any(|cell| cell.contains("` |") || cell.contains("| `"))
+    };
     let is_unbalanced = row.matches('`').count() % 2 == 1;
-    if simple.len() == expected && (is_unbalanced || has_stray_backtick() || careful.len() + 1 < expected) {
+    if simple.len() == expected
+        && (is_unbalanced || has_stray_backtick() || careful.len() + 1 < expected)
+    {
         simple
     } else {
         careful
@@ -40,7 +57,10 @@ pub fn cells(row: &str, expected: usize) -> Vec<&str> {
 /// An empty cell keeps a place one space in, so that what is written there is padded.
 fn trimmed(cell: &str) -> &str {
     match markup::trim(cell) {
-        "" => cell.get(1..1).filter(|_| !cell.starts_with('\x1b')).unwrap_or(&cell[..0]),
+        "" => cell
+            .get(1..1)
+            .filter(|_| !cell.starts_with('\x1b'))
+            .unwrap_or(&cell[..0]),
         text => text,
     }
 }
@@ -56,17 +76,37 @@ impl<'a> Columns<'a> {
     /// `None` when the rows are not tasks. `aside` says that the section is about something other than work.
     pub fn of(header: &Block<'a>, rows: &[Block], aside: bool) -> Option<Self> {
         let names = cells(header.text, 0);
-        let sample: Vec<_> = rows.iter().take(12).map(|row| cells(row.text, names.len())).collect();
-        let column =
-            |index: usize| sample.iter().filter_map(move |row| row.get(index).copied()).filter(|cell| !cell.is_empty());
-        let all = |index, test: &dyn Fn(&str) -> bool| column(index).next().is_some() && column(index).all(test);
-        let named = |list: &super::lexicon::Lexicon<()>| names.iter().position(|name| list.has(markup::name(name)));
-        let mut fields: Vec<_> =
-            names.iter().map(|name| words::FIELDS.whole(markup::name(name)).unwrap_or(Field::Other)).collect();
+        let sample: Vec<_> = rows
+            .iter()
+            .take(12)
+            .map(|row| cells(row.text, names.len()))
+            .collect();
+        let column = |index: usize| {
+            sample
+                .iter()
+                .filter_map(move |row| row.get(index).copied())
+                .filter(|cell| !cell.is_empty())
+        };
+        let all = |index, test: &dyn Fn(&str) -> bool| {
+            column(index).next().is_some() && column(index).all(test)
+        };
+        let named = |list: &super::lexicon::Lexicon<()>| {
+            names.iter().position(|name| list.has(markup::name(name)))
+        };
+        let mut fields: Vec<_> = names
+            .iter()
+            .map(|name| {
+                words::FIELDS
+                    .whole(markup::name(name))
+                    .unwrap_or(Field::Other)
+            })
+            .collect();
         let find = |fields: &[Field], wanted| fields.iter().position(|&field| field == wanted);
 
         let says_task = fields.contains(&Field::Title)
-            || names.iter().any(|name| words::TASK.leading(bare(name)).is_some() && words::FIELDS.has(bare(name)));
+            || names.iter().any(|name| {
+                words::TASK.leading(bare(name)).is_some() && words::FIELDS.has(bare(name))
+            });
         if let Some(index) = find(&fields, Field::Title).filter(|&index| all(index, &is_only_id)) {
             fields[index] = Field::Id;
             if find(&fields, Field::Id) != Some(index) {
@@ -74,24 +114,37 @@ impl<'a> Columns<'a> {
             }
         }
         if !fields.contains(&Field::Status) {
-            let is_ticks = |index| all(index, &|cell| leading_mark(cell.trim_start_matches("- ")).is_some());
-            let unnamed = (0..names.len()).find(|&index| names[index].is_empty() && is_ticks(index));
-            named(&words::TICK_COLUMNS).or(unnamed).into_iter().for_each(|index| fields[index] = Field::Status);
+            let is_ticks = |index| {
+                all(index, &|cell| {
+                    leading_mark(cell.trim_start_matches("- ")).is_some()
+                })
+            };
+            let unnamed =
+                (0..names.len()).find(|&index| names[index].is_empty() && is_ticks(index));
+            named(&words::TICK_COLUMNS)
+                .or(unnamed)
+                .into_iter()
+                .for_each(|index| fields[index] = Field::Status);
         }
         let has = |field| fields.contains(&field);
         let (has_id, has_status) = (has(Field::Id), has(Field::Status));
         let has_work = has(Field::Acceptance) || has(Field::Check) || has(Field::Depends);
-        let has_task_ids = find(&fields, Field::Id).is_some_and(|index| all(index, &|id| is_task_id(bare(id))));
+        let has_task_ids =
+            find(&fields, Field::Id).is_some_and(|index| all(index, &|id| is_task_id(bare(id))));
         let boxed = |index: &usize| {
-            all(*index, &|cell| checkbox(cell.trim_start_matches("- ")).is_some_and(|(_, title)| !title.is_empty()))
+            all(*index, &|cell| {
+                checkbox(cell.trim_start_matches("- ")).is_some_and(|(_, title)| !title.is_empty())
+            })
         };
         let title = find(&fields, Field::Title)
-            .or(named(&words::LIKELY_TITLES).filter(|_| has_status || has_work || says_task || has_task_ids))
-            .or(named(&words::POSSIBLE_TITLES).filter(|_| says_task || has_task_ids || (has_id && has_status)))
+            .or(named(&words::LIKELY_TITLES)
+                .filter(|_| has_status || has_work || says_task || has_task_ids))
+            .or(named(&words::POSSIBLE_TITLES)
+                .filter(|_| says_task || has_task_ids || (has_id && has_status)))
             .or((0..names.len()).find(|index| fields[*index] != Field::Status && boxed(index)));
 
-        let is_field_list =
-            names.len() == 2 && column(0).any(|key| words::FIELDS.whole(markup::name(key)) == Some(Field::Status));
+        let is_field_list = names.len() == 2
+            && column(0).any(|key| words::FIELDS.whole(markup::name(key)) == Some(Field::Status));
         let other = named(&words::OTHER_THINGS);
         let has_other_ids = find(&fields, Field::Id)
             .is_some_and(|index| all(index, &|id| words::OTHER_IDS.has(title::prefix(bare(id)))));
@@ -111,7 +164,11 @@ impl<'a> Columns<'a> {
                 *field = Field::Details;
             }
         }
-        Some(Self { names, fields, says_task })
+        Some(Self {
+            names,
+            fields,
+            says_task,
+        })
     }
 
     /// Each cell with its field and its column's name, and whether the row has more cells than the header.
@@ -121,20 +178,30 @@ impl<'a> Columns<'a> {
         while cells.len() > self.names.len()
             && let Some(index) = cells
                 .windows(2)
-                .position(|pair| markup::span(row, pair[0]).end + 1 == markup::span(row, pair[1]).start)
+                .position(|pair| {
+                    markup::span(row, pair[0]).end + 1 == markup::span(row, pair[1]).start
+                })
                 .filter(|_| row.contains(" | ") && cells.len() < self.names.len() + 16)
         {
             let second = cells.remove(index + 1);
-            cells[index] = &row[markup::span(row, cells[index]).start..markup::span(row, second).end];
+            cells[index] =
+                &row[markup::span(row, cells[index]).start..markup::span(row, second).end];
         }
         while cells.len() > self.names.len() && cells.last().is_some_and(|cell| cell.is_empty()) {
             cells.pop();
         }
         let column = |index: usize| {
-            self.fields.get(index).map_or((Field::Other, &row[..0]), |&field| (field, self.names[index]))
+            self.fields
+                .get(index)
+                .map_or((Field::Other, &row[..0]), |&field| {
+                    (field, self.names[index])
+                })
         };
-        let mut read: Vec<_> =
-            cells.iter().enumerate().map(|(index, &cell)| (column(index).0, cell, column(index).1)).collect();
+        let mut read: Vec<_> = cells
+            .iter()
+            .enumerate()
+            .map(|(index, &cell)| (column(index).0, cell, column(index).1))
+            .collect();
         let surplus = cells.len().saturating_sub(self.names.len());
         if surplus > 0 {
             let status = |index: usize| match Dialect::default().read(cells[index]) {
@@ -143,7 +210,9 @@ impl<'a> Columns<'a> {
             };
             let own = self.fields.iter().position(|&field| field == Field::Status);
             let shifted = own.map_or(cells.len() - 1, |own| own + surplus);
-            if status(shifted).is_some() && own.and_then(status).is_none_or(|own| own == Status::Done) {
+            if status(shifted).is_some()
+                && own.and_then(status).is_none_or(|own| own == Status::Done)
+            {
                 own.into_iter().for_each(|own| read[own].0 = Field::Other);
                 read[shifted].0 = Field::Status;
             }
@@ -161,15 +230,20 @@ fn is_only_id(cell: &str) -> bool {
 /// `T1`, `T-03` or `TASK-slug`.
 pub fn is_task_id(id: &str) -> bool {
     let letters = title::prefix(id);
-    letters.len() < id.len() && (letters.eq_ignore_ascii_case("t") || letters.eq_ignore_ascii_case("task"))
+    letters.len() < id.len()
+        && (letters.eq_ignore_ascii_case("t") || letters.eq_ignore_ascii_case("task"))
 }
 
 /// The ID in a cell of the ID column, without its dressing or a badge after it.
 pub fn id_in(cell: &str) -> Option<&str> {
-    let text = cell.trim_start_matches(|c| markup::is_dressing(c) || markup::is_emoji(c) || "~[#".contains(c));
+    let text = cell
+        .trim_start_matches(|c| markup::is_dressing(c) || markup::is_emoji(c) || "~[#".contains(c));
     if let Some(found) = leading_id(text).filter(|found| found.sureness == title::Sureness::Named) {
         return Some(found.id);
     }
-    let end = text.find(|c: char| !c.is_alphanumeric() && !".-_/".contains(c)).unwrap_or(text.len());
-    Some(text[..end].trim_end_matches(['.', '_'])).filter(|id| !id.is_empty() && !words::NOTHING.has(id))
+    let end = text
+        .find(|c: char| !c.is_alphanumeric() && !".-_/".contains(c))
+        .unwrap_or(text.len());
+    Some(text[..end].trim_end_matches(['.', '_']))
+        .filter(|id| !id.is_empty() && !words::NOTHING.has(id))
 }

@@ -40,17 +40,25 @@ pub fn is_number(id: &str) -> bool {
 pub fn token(text: &str) -> (&str, &str) {
     let bytes = text.as_bytes();
     let continues = |&at: &usize| {
-        bytes[at].is_ascii_alphanumeric() || (b".-_".contains(&bytes[at]) && !bytes[at..].starts_with(b".."))
+        bytes[at].is_ascii_alphanumeric()
+            || (b".-_".contains(&bytes[at]) && !bytes[at..].starts_with(b".."))
     };
-    let end = (0..bytes.len()).take_while(continues).filter(|&at| bytes[at].is_ascii_alphanumeric()).last();
+    let end = (0..bytes.len())
+        .take_while(continues)
+        .filter(|&at| bytes[at].is_ascii_alphanumeric())
+        .last();
     text.split_at(end.map_or(0, |end| end + 1))
 }
 
 pub fn leading_id(text: &str) -> Option<Id<'_>> {
     let opened = text.trim_start_matches(['*', '`', '~', '[', '【']);
     let opening = &text[..text.len() - opened.len()];
-    let after_word = words::TASK.after(opened).or_else(|| opened.strip_prefix("Task").filter(|rest| is_number(rest)));
-    let named = after_word.filter(|rest| !rest.starts_with(['-', '_'])).map(|rest| rest.trim_start_matches([' ', '#']));
+    let after_word = words::TASK
+        .after(opened)
+        .or_else(|| opened.strip_prefix("Task").filter(|rest| is_number(rest)));
+    let named = after_word
+        .filter(|rest| !rest.starts_with(['-', '_']))
+        .map(|rest| rest.trim_start_matches([' ', '#']));
     let start = named.unwrap_or(opened);
     let numeral = start.trim_start_matches(words::NUMERALS);
     let (id, after) = match named {
@@ -64,9 +72,13 @@ pub fn leading_id(text: &str) -> Option<Id<'_>> {
         rest if opening.is_empty() && rest.starts_with("**") => rest,
         rest => rest.trim_start_matches(['*', '`', '~', ']', '】']),
     };
-    let has_colon = after.trim_start_matches(['*', '`', ']', ' ']).starts_with([':', '：']);
+    let has_colon = after
+        .trim_start_matches(['*', '`', ']', ' '])
+        .starts_with([':', '：']);
     let is_dressed = !opening.is_empty() && ending.len() < closed.len();
-    let ends = !ending.starts_with(|c: char| c.is_ascii() && !c.is_whitespace() && c != ':' && c != '*') || has_colon;
+    let ends = !ending
+        .starts_with(|c: char| c.is_ascii() && !c.is_whitespace() && c != ':' && c != '*')
+        || has_colon;
     if id.is_empty() || id.len() > 64 || !ends || (opening.contains('`') && !is_dressed) {
         return None;
     }
@@ -76,15 +88,25 @@ pub fn leading_id(text: &str) -> Option<Id<'_>> {
         let is_letter = id.len() == 1 || !id.is_ascii();
         (has_digit || (is_letter && (has_colon || dotted.is_some()))).then_some(Sureness::Named)?
     } else if letters.is_empty() {
-        let parts = || id.strip_suffix(|c| matches!(c, 'a'..='f')).unwrap_or(id).split('.');
+        let parts = || {
+            id.strip_suffix(|c| matches!(c, 'a'..='f'))
+                .unwrap_or(id)
+                .split('.')
+        };
         let is_outline = parts().all(|part| part.len() <= 3 && part.parse::<u16>().is_ok());
-        (is_outline && (dotted.is_some() || has_colon || parts().count() > 1)).then_some(Sureness::Number)?
-    } else if letters.eq_ignore_ascii_case("task") && tail.len() > 1 && (has_digit || letters == "TASK") {
+        (is_outline && (dotted.is_some() || has_colon || parts().count() > 1))
+            .then_some(Sureness::Number)?
+    } else if letters.eq_ignore_ascii_case("task")
+        && tail.len() > 1
+        && (has_digit || letters == "TASK")
+    {
         Sureness::Coded
     } else {
         let is_priority = letters.eq_ignore_ascii_case("p") && tail.len() == 1;
         let is_word = letters.contains(char::is_lowercase) && letters != "t";
-        let is_abbreviation = tail.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with(char::is_uppercase);
+        let is_abbreviation = tail
+            .trim_start_matches(|c: char| c.is_ascii_digit())
+            .starts_with(char::is_uppercase);
         if !has_digit
             || is_priority
             || is_abbreviation
@@ -93,16 +115,33 @@ pub fn leading_id(text: &str) -> Option<Id<'_>> {
         {
             return None;
         }
-        let is_plain = letters.eq_ignore_ascii_case("t") || tail.starts_with('0') || tail.contains(['-', '.']);
-        if !is_word && (is_plain || (has_colon && is_dressed)) { Sureness::Coded } else { Sureness::Doubtful }
+        let is_plain =
+            letters.eq_ignore_ascii_case("t") || tail.starts_with('0') || tail.contains(['-', '.']);
+        if !is_word && (is_plain || (has_colon && is_dressed)) {
+            Sureness::Coded
+        } else {
+            Sureness::Doubtful
+        }
     };
-    Some(Id { id, sureness, rest: after_joiner(ending) })
+    Some(Id {
+        id,
+        sureness,
+        rest: after_joiner(ending),
+    })
 }
 
 /// The prefixes that start more than one ID, such as the `A` of `A1` and `A2`.
 pub fn series<'a>(blocks: &[Block<'a>]) -> HashSet<&'a str> {
-    let starts_task = |block: &&Block| matches!(block.kind, Kind::Heading(_) | Kind::Item { tick: Some(_), .. });
-    let ids = blocks.iter().filter(starts_task).filter_map(|block| leading_id(without_marks(block.text).1));
+    let starts_task = |block: &&Block| {
+        matches!(
+            block.kind,
+            Kind::Heading(_) | Kind::Item { tick: Some(_), .. }
+        )
+    };
+    let ids = blocks
+        .iter()
+        .filter(starts_task)
+        .filter_map(|block| leading_id(without_marks(block.text).1));
     let mut first = HashMap::new();
     ids.filter(|found| *first.entry(prefix(found.id)).or_insert(found.id) != found.id)
         .map(|found| prefix(found.id))
@@ -111,9 +150,13 @@ pub fn series<'a>(blocks: &[Block<'a>]) -> HashSet<&'a str> {
 
 /// The status mark that a line starts with, and the line without its leading emoji.
 fn without_marks(text: &str) -> (Option<&str>, &str) {
-    let mark = leading_mark(text).filter(|(mark, _)| !mark.starts_with(is_emoji) || is_status_mark(mark));
+    let mark =
+        leading_mark(text).filter(|(mark, _)| !mark.starts_with(is_emoji) || is_status_mark(mark));
     let rest = mark.map_or(text, |(_, rest)| rest);
-    (mark.map(|(mark, _)| mark), rest.trim_start_matches(|c: char| is_emoji(c) || c.is_whitespace()))
+    (
+        mark.map(|(mark, _)| mark),
+        rest.trim_start_matches(|c: char| is_emoji(c) || c.is_whitespace()),
+    )
 }
 
 fn is_status_mark(text: &str) -> bool {
@@ -145,8 +188,12 @@ impl<'a> Line<'a> {
         }
         rest = line.take_trailing(rest);
         line.take_inner(rest);
-        let struck = rest.trim_start_matches('*').strip_prefix("~~").and_then(|rest| rest.split_once("~~"));
-        line.struck |= struck.is_some_and(|(_, after)| !after.trim_start().starts_with(char::is_alphanumeric));
+        let struck = rest
+            .trim_start_matches('*')
+            .strip_prefix("~~")
+            .and_then(|rest| rest.split_once("~~"));
+        line.struck |=
+            struck.is_some_and(|(_, after)| !after.trim_start().starts_with(char::is_alphanumeric));
         line
     }
 
@@ -169,13 +216,17 @@ impl<'a> Line<'a> {
             }
             let opened = text.trim_start_matches(['*', '`']);
             let (tag, rest) = bracketed(opened).unwrap_or_else(|| token(opened));
-            let rest = rest.strip_prefix(&text[..text.len() - opened.len()]).unwrap_or(rest);
+            let rest = rest
+                .strip_prefix(&text[..text.len() - opened.len()])
+                .unwrap_or(rest);
             let is_priority = matches!(tag.as_bytes(), [b'P', b'0'..=b'4']);
             let is_code = tag.len() <= 24 && tag.starts_with(|c: char| c.is_ascii_uppercase()) && {
                 tag.contains(|c: char| c.is_ascii_digit()) || !tag.contains(char::is_lowercase)
             };
-            let is_id = before_id && leading_id(text).is_some_and(|found| found.sureness >= Sureness::Coded);
-            let is_tag = (opened.starts_with('[') && is_code && !is_id) || (tag == "P" && !opened.starts_with('P'));
+            let is_id = before_id
+                && leading_id(text).is_some_and(|found| found.sureness >= Sureness::Coded);
+            let is_tag = (opened.starts_with('[') && is_code && !is_id)
+                || (tag == "P" && !opened.starts_with('P'));
             if !(is_priority || is_tag) || rest.starts_with(['(', '/']) || bare(rest).is_empty() {
                 return text;
             }
@@ -194,25 +245,35 @@ impl<'a> Line<'a> {
             let rest = &text[at..];
             let status = match c {
                 '(' | '（' | '[' | '【' => {
-                    let (inside, _) = bracketed(rest).filter(|(_, after)| bare(after).is_empty())?;
-                    let remark = words::USUAL.after(bare(inside)).or(words::STATUS.has(bare(inside)).then_some(""));
-                    let is_status = remark.is_some_and(|remark| !remark.trim_start().starts_with(char::is_alphabetic));
+                    let (inside, _) =
+                        bracketed(rest).filter(|(_, after)| bare(after).is_empty())?;
+                    let remark = words::USUAL
+                        .after(bare(inside))
+                        .or(words::STATUS.has(bare(inside)).then_some(""));
+                    let is_status = remark.is_some_and(|remark| {
+                        !remark.trim_start().starts_with(char::is_alphabetic)
+                    });
                     let tick = leading_mark(rest).map(|(tick, _)| tick);
-                    (is_status || is_status_mark(inside)).then_some(inside).or(tick)?
+                    (is_status || is_status_mark(inside))
+                        .then_some(inside)
+                        .or(tick)?
                 }
                 '—' | '–' | '-' if text[..at].ends_with([' ', '—']) => {
                     Some(bare(&rest[c.len_utf8()..])).filter(|word| words::USUAL.has(word))?
                 }
                 _ if is_emoji(c) && is_status_mark(rest) => {
                     let after = bare(leading_mark(rest)?.1);
-                    let is_remark = !after.starts_with(char::is_alphabetic) || words::STATUS.leading(after).is_some();
+                    let is_remark = !after.starts_with(char::is_alphabetic)
+                        || words::STATUS.leading(after).is_some();
                     is_remark.then_some(rest)?
                 }
                 _ => return None,
             };
             Some((at, status))
         });
-        let Some((at, status)) = found else { return text };
+        let Some((at, status)) = found else {
+            return text;
+        };
         self.fields.push((Field::Status, status));
         text[..at].trim_end_matches(|c| is_joiner(c) || c == '-')
     }
@@ -220,29 +281,51 @@ impl<'a> Line<'a> {
     /// `#tag`, `@name`, `~45m` and `key:value` at the end.
     fn take_trailing(&mut self, mut text: &'a str) -> &'a str {
         // Once a dependency or several keys have begun the metadata, whatever follows belongs to it.
-        let keyed = markup::signs(text).filter(|&(_, c)| c == ':').filter_map(|(at, _)| {
-            let start = text[..at].trim_end_matches(|c: char| c.is_ascii_lowercase() || c == '-').len();
-            let word = text[start..].split(char::is_whitespace).next().filter(|_| text[..start].ends_with(' '))?;
-            Some((start, keyed_word(word)?))
-        });
+        let keyed = markup::signs(text)
+            .filter(|&(_, c)| c == ':')
+            .filter_map(|(at, _)| {
+                let start = text[..at]
+                    .trim_end_matches(|c: char| c.is_ascii_lowercase() || c == '-')
+                    .len();
+                let word = text[start..]
+                    .split(char::is_whitespace)
+                    .next()
+                    .filter(|_| text[..start].ends_with(' '))?;
+                Some((start, keyed_word(word)?))
+            });
         let keyed: Vec<_> = keyed.take(50).collect();
         if keyed.len() > 1 || keyed.iter().any(|(_, (field, _))| *field == Field::Depends) {
-            self.fields.extend(keyed.iter().map(|&(_, field)| field).filter(|(field, _)| *field != Field::Other));
+            self.fields.extend(
+                keyed
+                    .iter()
+                    .map(|&(_, field)| field)
+                    .filter(|(field, _)| *field != Field::Other),
+            );
             self.fields.push((Field::Other, &text[keyed[0].0..]));
             text = text[..keyed[0].0].trim_end();
         }
         while let Some((before, word)) = text.rsplit_once(char::is_whitespace) {
             let before = before.trim_end();
             let is_name = |name: &str| {
-                name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || "-_:".contains(c))
+                name.starts_with(char::is_alphabetic)
+                    && name
+                        .chars()
+                        .all(|c| c.is_alphanumeric() || "-_:".contains(c))
             };
-            let in_sentence =
-                || before.rsplit_once(' ').map_or(before.is_ascii(), |(_, last)| words::LEADS_ON.has(last));
+            let in_sentence = || {
+                before
+                    .rsplit_once(' ')
+                    .map_or(before.is_ascii(), |(_, last)| words::LEADS_ON.has(last))
+            };
             let is_estimate = |time: &str| is_number(time) && time.ends_with(['m', 'h', 'd', 'w']);
             let field = match keyed_word(word) {
                 Some(field) => field,
-                None if word.strip_prefix(['#', '@']).is_some_and(is_name) && !in_sentence() => (Field::Other, word),
-                None if word.strip_prefix('~').is_some_and(is_estimate) && !in_sentence() => (Field::Other, word),
+                None if word.strip_prefix(['#', '@']).is_some_and(is_name) && !in_sentence() => {
+                    (Field::Other, word)
+                }
+                None if word.strip_prefix('~').is_some_and(is_estimate) && !in_sentence() => {
+                    (Field::Other, word)
+                }
                 None if word == "[P]" || word == "(P)" => (Field::Other, word),
                 None => break,
             };
@@ -258,7 +341,9 @@ impl<'a> Line<'a> {
         let mut open: Option<Field> = None;
         let close = |line: &mut Self, open: Option<Field>, piece: &'a str| match open {
             Some(field) => line.fields.push((field, piece.trim())),
-            None if line.pieces.is_empty() || !piece.trim().is_empty() => line.pieces.push(piece.trim()),
+            None if line.pieces.is_empty() || !piece.trim().is_empty() => {
+                line.pieces.push(piece.trim())
+            }
             None => {}
         };
         for (at, c) in markup::signs(text) {
@@ -266,15 +351,22 @@ impl<'a> Line<'a> {
                 continue;
             }
             if matches!(c, '(' | '（' | '[')
-                && let Some((inside, after)) =
-                    text.get(at..).filter(|rest| inline_field(&rest[c.len_utf8()..]).is_some()).and_then(bracketed)
+                && let Some((inside, after)) = text
+                    .get(at..)
+                    .filter(|rest| inline_field(&rest[c.len_utf8()..]).is_some())
+                    .and_then(bracketed)
             {
-                close(self, open.take(), text[from..at].trim_end_matches([' ', '_']));
+                close(
+                    self,
+                    open.take(),
+                    text[from..at].trim_end_matches([' ', '_']),
+                );
                 self.fields.extend(inline_field(inside));
                 from = span(text, after.trim_start_matches('_')).start;
             } else if (is_joiner(c) && c != ':' && c != '：' || matches!(c, '-' | '|' | '.' | '。'))
                 && (!c.is_ascii() || text[at + 1..].starts_with(' '))
-                && let Some((field, value)) = markup::field(after_joiner(&text[at + c.len_utf8()..])).filter(is_inline)
+                && let Some((field, value)) =
+                    markup::field(after_joiner(&text[at + c.len_utf8()..])).filter(is_inline)
             {
                 close(self, open.replace(field), &text[from..at]);
                 from = span(text, value).start;
@@ -286,33 +378,50 @@ impl<'a> Line<'a> {
 
 /// `blocked-by:t001` or `due:friday`.
 fn keyed_word(word: &str) -> Option<(Field, &str)> {
-    let (key, value) = word.split_once(':').filter(|(_, value)| !value.is_empty())?;
+    let (key, value) = word
+        .split_once(':')
+        .filter(|(_, value)| !value.is_empty())?;
     match words::FIELDS.whole(key) {
         Some(field @ (Field::Depends | Field::Priority | Field::Created)) => Some((field, value)),
-        _ => words::TRAILING_KEYS.has(key).then_some((Field::Other, word)),
+        _ => words::TRAILING_KEYS
+            .has(key)
+            .then_some((Field::Other, word)),
     }
 }
 
 fn is_inline((field, _): &(Field, &str)) -> bool {
     use Field::*;
-    matches!(field, Depends | Check | Acceptance | Files | Grade | Kind | Role | Left | Priority)
+    matches!(
+        field,
+        Depends | Check | Acceptance | Files | Grade | Kind | Role | Left | Priority
+    )
 }
 
 fn inline_field(text: &str) -> Option<(Field, &str)> {
     markup::field(text).filter(is_inline).or_else(|| {
         let (field, length) = words::FIELDS.leading(text)?;
         let value = text[length..].trim();
-        let names_task =
-            words::TASK.leading(value).is_some() || token(bare(value)).0.contains(|c: char| c.is_ascii_digit());
-        (field == Field::Depends && (names_task || value.starts_with("Tasks "))).then_some((field, value))
+        let names_task = words::TASK.leading(value).is_some()
+            || token(bare(value)).0.contains(|c: char| c.is_ascii_digit());
+        (field == Field::Depends && (names_task || value.starts_with("Tasks ")))
+            .then_some((field, value))
     })
 }
 
 /// The value of a Chinese numeral below a hundred, or of leading digits.
 pub fn numeral(text: &str) -> Option<u32> {
     if is_number(text) {
-        return text.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok();
+        return text
+            .split(|c: char| !c.is_ascii_digit())
+            .next()?
+            .parse()
+            .ok();
     }
-    let values = text.chars().take(3).map_while(|c| words::NUMERALS.iter().position(|&known| known == c));
-    values.map(|value| value as u32).reduce(|sum, value| if value == 10 { sum * 10 } else { sum + value })
+    let values = text
+        .chars()
+        .take(3)
+        .map_while(|c| words::NUMERALS.iter().position(|&known| known == c));
+    values
+        .map(|value| value as u32)
+        .reduce(|sum, value| if value == 10 { sum * 10 } else { sum + value })
 }

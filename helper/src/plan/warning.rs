@@ -40,7 +40,12 @@ impl WarningKind {
 impl Warning {
     /// The reader fills in the file.
     pub(super) fn new(kind: WarningKind, line: usize, message: impl Into<String>) -> Self {
-        Self { file: String::new(), line, kind, message: message.into() }
+        Self {
+            file: String::new(),
+            line,
+            kind,
+            message: message.into(),
+        }
     }
 }
 

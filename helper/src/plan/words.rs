@@ -64,8 +64,10 @@ pub static MARKS: Lexicon<Status> = Lexicon::new(&[
 ]);
 
 /// Marks that people use in several senses: a word after one decides, and this is the reading without.
-pub static LOOSE_MARKS: Lexicon<Status> =
-    Lexicon::new(&[(Status::Pending, "❌|⏳|⌛|📋|📝|🔜|✗|✘|⭕"), (Status::Running, "🟡")]);
+pub static LOOSE_MARKS: Lexicon<Status> = Lexicon::new(&[
+    (Status::Pending, "❌|⏳|⌛|📋|📝|🔜|✗|✘|⭕"),
+    (Status::Running, "🟡"),
+]);
 
 /// What stands between a checkbox's brackets. `-` is running in Kiro's files.
 pub static BOXES: Lexicon<Status> = Lexicon::new(&[
@@ -75,43 +77,82 @@ pub static BOXES: Lexicon<Status> = Lexicon::new(&[
     (Status::Cancelled, "-|－|c"),
 ]);
 
-pub static BOX_WORDS: Words = words!("todo|wip|done|blocked|in progress|cancelled|待办|进行中|完成|已完成|阻塞|已取消");
+pub static BOX_WORDS: Words =
+    words!("todo|wip|done|blocked|in progress|cancelled|待办|进行中|完成|已完成|阻塞|已取消");
 
 /// How tao writes a status where the file gives no example: boxes and marks, best first, then English and Chinese.
-pub fn spellings(status: Status) -> (&'static [&'static str], &'static [&'static str], &'static str, &'static str) {
+pub fn spellings(
+    status: Status,
+) -> (
+    &'static [&'static str],
+    &'static [&'static str],
+    &'static str,
+    &'static str,
+) {
     match status {
         Status::Pending => (&["[ ]"], &["⬜", "🔲", "☐"], "pending", "待开始"),
-        Status::Running => (&["[~]", "[/]"], &["🚧", "🔄", "🔶"], "in progress", "进行中"),
+        Status::Running => (
+            &["[~]", "[/]"],
+            &["🚧", "🔄", "🔶"],
+            "in progress",
+            "进行中",
+        ),
         Status::Done => (&["[x]"], &["✅", "✔"], "done", "已完成"),
-        Status::Blocked => (&["[!]", "[?]", "[>]"], &["⛔", "🛑", "⏸"], "blocked", "已阻塞"),
+        Status::Blocked => (
+            &["[!]", "[?]", "[>]"],
+            &["⛔", "🛑", "⏸"],
+            "blocked",
+            "已阻塞",
+        ),
         Status::Cancelled => (&["[-]", "[c]"], &["🗑", "⏭"], "cancelled", "已取消"),
     }
 }
 
 pub static FIELDS: Lexicon<Field> = Lexicon::new(&[
-    (Field::Id, "id|#|＃|no|no.|task id|task_id|taskid|task #|key|编号|序|序号|任务id|任务 id|任务编号|任务号"),
+    (
+        Field::Id,
+        "id|#|＃|no|no.|task id|task_id|taskid|task #|key|编号|序|序号|任务id|任务 id|任务编号|任务号",
+    ),
     (
         Field::Title,
         "task|task name|task title|task description|subtask|todo|任务|任务名称|任务名|任务标题|任务描述|任务内容|任务项|子任务|待办|待办事项",
     ),
-    (Field::Status, "status|state|状态|当前状态|任务状态|完成状态|完成情况"),
+    (
+        Field::Status,
+        "status|state|状态|当前状态|任务状态|完成状态|完成情况",
+    ),
     (
         Field::Depends,
         "depends|depends on|depends-on|depends_on|dependson|dependencies|dependency|deps|dep|blocked by|blocked-by|\
          blocked_by|prerequisites|prerequisite|依赖|依赖于|依赖项|依赖任务|依赖关系|前置|前置任务|前置依赖",
     ),
-    (Field::Check, "check|checks|check command|verify|verification|检查|检查命令|验证|验证命令|验证方式|验收命令"),
+    (
+        Field::Check,
+        "check|checks|check command|verify|verification|检查|检查命令|验证|验证命令|验证方式|验收命令",
+    ),
     (
         Field::Acceptance,
         "acceptance|acceptance criteria|done when|definition of done|dod|验收|验收要点|验收标准|验收条件|验收方式|完成标准",
     ),
-    (Field::Files, "files|file|paths|context|context files|文件|涉及文件|相关文件|改动文件|修改文件|上下文"),
+    (
+        Field::Files,
+        "files|file|paths|context|context files|文件|涉及文件|相关文件|改动文件|修改文件|上下文",
+    ),
     (Field::Grade, "grade|分级|等级|评级|级别"),
     (Field::Kind, "kind|类型|种类"),
     (Field::Role, "role|角色"),
-    (Field::Caveat, "assumption|assumptions|question|caveat|assumption or question|假设|问题|疑问|假设或问题"),
-    (Field::Left, "left|left for you|留给你|留给用户|遗留命令|留待|遗留"),
-    (Field::Details, "details|detail|description|desc|详情|描述|说明|细节"),
+    (
+        Field::Caveat,
+        "assumption|assumptions|question|caveat|assumption or question|假设|问题|疑问|假设或问题",
+    ),
+    (
+        Field::Left,
+        "left|left for you|留给你|留给用户|遗留命令|留待|遗留",
+    ),
+    (
+        Field::Details,
+        "details|detail|description|desc|详情|描述|说明|细节",
+    ),
     (Field::Notes, "notes|note|remarks|备注"),
     (Field::Phase, "phase|阶段"),
     (Field::Priority, "priority|prio|优先级"),
@@ -137,8 +178,9 @@ pub fn key(field: Field) -> (&'static str, &'static str) {
 /// Columns that hold titles when something else shows that the rows are tasks.
 pub static LIKELY_TITLES: Words = words!("title|item|work item|action item|标题|事项|工作项");
 /// Columns that hold titles only beside both an ID and a status.
-pub static POSSIBLE_TITLES: Words =
-    words!("description|name|summary|feature|story|action|work|what|描述|内容|名称|功能|工作内容|说明");
+pub static POSSIBLE_TITLES: Words = words!(
+    "description|name|summary|feature|story|action|work|what|描述|内容|名称|功能|工作内容|说明"
+);
 pub static TICK_COLUMNS: Words = words!("done|done?|progress|完成|是否完成|进度|✓|✔|✅|☐|[ ]|[x]");
 
 /// Columns and sections that list something other than work.
@@ -151,9 +193,11 @@ pub static OTHER_THINGS: Words = words!(
 /// The prefixes of their IDs.
 pub static OTHER_IDS: Words = words!("r|risk|d|adr|dec|m|ms|fr|nfr|req|sc|ac|us|uc|q|v|tc");
 /// Names that look like IDs.
-pub static NOT_IDS: Words = words!("utf|sha|iso|rfc|gpt|cve|aes|rsa|md|tls|http|ipv|pep|es|v|x|covid|ieee|h.");
+pub static NOT_IDS: Words =
+    words!("utf|sha|iso|rfc|gpt|cve|aes|rsa|md|tls|http|ipv|pep|es|v|x|covid|ieee|h.");
 
-pub static LEGEND: Words = words!("legend|key|status key|markers|图例|约定|状态说明|标记说明|符号说明|状态标记");
+pub static LEGEND: Words =
+    words!("legend|key|status key|markers|图例|约定|状态说明|标记说明|符号说明|状态标记");
 pub static MEANS: Words = words!("=|＝|means|marks|表示|代表");
 /// Headings whose plain bullets are not work, and titles that only say more about a task.
 pub static ASIDES: Words = words!(
@@ -170,8 +214,9 @@ pub static PASSES: Words = words!(
 );
 
 /// Keys of the `key:value` words that may end a title.
-pub static TRAILING_KEYS: Words =
-    words!("completed|started|logged|verified|due|ref|pr|assignee|owner|actual|estimate|est|blocks|tier|model");
+pub static TRAILING_KEYS: Words = words!(
+    "completed|started|logged|verified|due|ref|pr|assignee|owner|actual|estimate|est|blocks|tier|model"
+);
 /// After these, a `#tag` or `@name` is part of the sentence.
 pub static LEADS_ON: Words = words!("to|with|for|from|by|in|on|of|and|or|as|use|ask|the|a");
 
@@ -182,7 +227,10 @@ pub static GRADES: Lexicon<Grade> = Lexicon::new(&[
 ]);
 
 pub static KINDS: Lexicon<Kind> = Lexicon::new(&[
-    (Kind::Change, "change|feature|feat|fix|bug|bugfix|docs|chore|改动|变更|修改|功能|修复|新增|开发|文档"),
+    (
+        Kind::Change,
+        "change|feature|feat|fix|bug|bugfix|docs|chore|改动|变更|修改|功能|修复|新增|开发|文档",
+    ),
     (Kind::Refactor, "refactor|refactoring|重构"),
     (Kind::Tests, "tests|test|测试|补测试"),
     (Kind::Review, "review|评审|审查|审阅"),
@@ -201,8 +249,11 @@ pub static USUAL: Words = words!(
 );
 pub static SECTION_NOUNS: Words = words!("tasks|items|work|任务|的任务|事项|项|中");
 /// As a heading, each of these names a kind of work and not a state.
-pub static ACTIVITIES: Words = words!("review|running|working|active|started|duplicate|skip|failed|部分|失败|取消");
-pub const NUMERALS: [char; 11] = ['零', '一', '二', '三', '四', '五', '六', '七', '八', '九', '十'];
+pub static ACTIVITIES: Words =
+    words!("review|running|working|active|started|duplicate|skip|failed|部分|失败|取消");
+pub const NUMERALS: [char; 11] = [
+    '零', '一', '二', '三', '四', '五', '六', '七', '八', '九', '十',
+];
 pub static TOTALS: Words = words!("total|totals|subtotal|合计|总计|小计|...|…");
 pub static OTHER_SECTIONS: Words = words!(
     "risk|risks|decision|decisions|adrs|libraries|staff|team|documents|endpoints|milestones|revision|revisions|\

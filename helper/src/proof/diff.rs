@@ -13,8 +13,8 @@ use crate::sys::git::{Git, Oid};
 /// Beyond this a file is data, and is not read as source.
 const MAX_SOURCE_BYTES: usize = 4 << 20;
 const UNREAD: &[&str] = &[
-    "png", "jpg", "jpeg", "gif", "webp", "svg", "ico", "pdf", "zip", "gz", "tar", "jar", "bin", "wasm", "mp3", "mp4",
-    "woff", "woff2", "ttf", "lock", "csv", "parquet", "sqlite", "db", "map",
+    "png", "jpg", "jpeg", "gif", "webp", "svg", "ico", "pdf", "zip", "gz", "tar", "jar", "bin",
+    "wasm", "mp3", "mp4", "woff", "woff2", "ttf", "lock", "csv", "parquet", "sqlite", "db", "map",
 ];
 const SUBMODULE: &str = "160000";
 
@@ -58,26 +58,49 @@ pub struct Diff {
 }
 
 /// Each differing file before and after, with renames paired.
-pub fn entries(git: &Git, before: &str, after: &str) -> Result<Vec<(Option<Entry>, Option<Entry>)>> {
-    let mut fields = git.list(&["diff-tree", "-r", "-z", "--find-renames", before, after])?.into_iter();
+pub fn entries(
+    git: &Git,
+    before: &str,
+    after: &str,
+) -> Result<Vec<(Option<Entry>, Option<Entry>)>> {
+    let mut fields = git
+        .list(&["diff-tree", "-r", "-z", "--find-renames", before, after])?
+        .into_iter();
     let mut pairs = Vec::new();
     while let (Some(header), Some(path)) = (fields.next(), fields.next()) {
-        let [old_mode, new_mode, old_blob, new_blob, status] = header[1..].split(' ').collect::<Vec<_>>()[..] else {
+        let [old_mode, new_mode, old_blob, new_blob, status] =
+            header[1..].split(' ').collect::<Vec<_>>()[..]
+        else {
             continue;
         };
-        let new_path = if status.starts_with('R') { fields.next().unwrap_or_default() } else { path.clone() };
-        let entry = |path, mode: &str, blob| Entry { path, mode: mode.to_owned(), blob: Oid::new(blob) };
+        let new_path = if status.starts_with('R') {
+            fields.next().unwrap_or_default()
+        } else {
+            path.clone()
+        };
+        let entry = |path, mode: &str, blob| Entry {
+            path,
+            mode: mode.to_owned(),
+            blob: Oid::new(blob),
+        };
         let old = (status != "A").then(|| entry(path, old_mode, old_blob));
-        pairs.push((old, (status != "D").then(|| entry(new_path, new_mode, new_blob))));
+        pairs.push((
+            old,
+            (status != "D").then(|| entry(new_path, new_mode, new_blob)),
+        ));
     }
     Ok(pairs)
 }
 
 /// Whether only documents differ.
 pub fn is_only_prose(git: &Git, before: &str, after: &str) -> Result<bool> {
-    let is_prose = |path| paths::is_document(path) && paths::extension(path) != "txt" && !paths::is_test(path);
+    let is_prose =
+        |path| paths::is_document(path) && paths::extension(path) != "txt" && !paths::is_test(path);
     let pairs = entries(git, before, after)?;
-    Ok(pairs.iter().flat_map(|(old, new)| old.iter().chain(new)).all(|entry| is_prose(&entry.path)))
+    Ok(pairs
+        .iter()
+        .flat_map(|(old, new)| old.iter().chain(new))
+        .all(|entry| is_prose(&entry.path)))
 }
 
 impl Diff {
@@ -90,40 +113,90 @@ impl Diff {
                 && !UNREAD.contains(&paths::extension(&entry.path))
         };
         let sides = pairs.iter().flat_map(|(old, new)| old.iter().chain(new));
-        let mut names = vec![format!("{before}:Makefile"), format!("{before}:package.json")];
+        let mut names = vec![
+            format!("{before}:Makefile"),
+            format!("{before}:package.json"),
+        ];
         let direct = Reach::of(checks, "", "");
-        names.extend(direct.shell_scripts().map(|script| format!("{before}:{script}")));
-        names.extend(sides.filter(|entry| is_read(entry)).map(|entry| entry.blob.to_string()));
+        names.extend(
+            direct
+                .shell_scripts()
+                .map(|script| format!("{before}:{script}")),
+        );
+        names.extend(
+            sides
+                .filter(|entry| is_read(entry))
+                .map(|entry| entry.blob.to_string()),
+        );
         let mut texts = git.contents(&names)?.into_iter().map(|bytes| {
-            let bytes = bytes.filter(|bytes| bytes.len() <= MAX_SOURCE_BYTES).unwrap_or_default();
+            let bytes = bytes
+                .filter(|bytes| bytes.len() <= MAX_SOURCE_BYTES)
+                .unwrap_or_default();
             encoding_rs::UTF_8.decode(&bytes).0.into_owned()
         });
         let mut next_text = || texts.next().unwrap_or_default();
         let mut reach = Reach::of(checks, &next_text(), &next_text());
-        direct.shell_scripts().for_each(|_| reach.follow(&next_text()));
+        direct
+            .shell_scripts()
+            .for_each(|_| reach.follow(&next_text()));
         let mut version = |entry: Entry| {
-            let source = Source::new(&entry.path, if is_read(&entry) { next_text() } else { String::new() });
-            Version { inline_tests: source.inline_tests(), entry, source }
+            let source = Source::new(
+                &entry.path,
+                if is_read(&entry) {
+                    next_text()
+                } else {
+                    String::new()
+                },
+            );
+            Version {
+                inline_tests: source.inline_tests(),
+                entry,
+                source,
+            }
         };
         let files = pairs.into_iter().map(|(old, new)| {
-            let mut file = File { old: old.map(&mut version), new: new.map(&mut version), role: Role::Product };
+            let mut file = File {
+                old: old.map(&mut version),
+                new: new.map(&mut version),
+                role: Role::Product,
+            };
             file.role = role(&file, &reach);
             file
         });
-        Ok(Self { files: files.collect(), reach })
+        Ok(Self {
+            files: files.collect(),
+            reach,
+        })
     }
 }
 
 fn role(file: &File, reach: &Reach) -> Role {
-    let Some(Version { entry: Entry { path, .. }, source, .. }) = file.versions().next() else { return Role::Product };
-    let (is_test, is_named) = (paths::is_test(path), paths::is_named_as_check(paths::stem(path)));
-    let only_names_checks =
-        paths::stem(path).split(['_', '-']).all(|word| matches!(word, "run" | "all") || paths::is_named_as_check(word));
-    if source.syntax == Syntax::Shell && !path.ends_with(".bats") && only_names_checks && (is_test || is_named) {
+    let Some(Version {
+        entry: Entry { path, .. },
+        source,
+        ..
+    }) = file.versions().next()
+    else {
+        return Role::Product;
+    };
+    let (is_test, is_named) = (
+        paths::is_test(path),
+        paths::is_named_as_check(paths::stem(path)),
+    );
+    let only_names_checks = paths::stem(path)
+        .split(['_', '-'])
+        .all(|word| matches!(word, "run" | "all") || paths::is_named_as_check(word));
+    if source.syntax == Syntax::Shell
+        && !path.ends_with(".bats")
+        && only_names_checks
+        && (is_test || is_named)
+    {
         Role::Checker
     } else if is_test {
         Role::Test
-    } else if (is_named && reach.starts(path)) || (reach.is_decided_by(path) && gives_verdict(source)) {
+    } else if (is_named && reach.starts(path))
+        || (reach.is_decided_by(path) && gives_verdict(source))
+    {
         Role::Checker
     } else {
         Role::Product
@@ -132,12 +205,21 @@ fn role(file: &File, reach: &Reach) -> Role {
 
 /// Whether a script is there for its exit code: it compares things, or does nothing else at all.
 fn gives_verdict(script: &Source) -> bool {
-    const SIGNS: &[&str] =
-        &["assert", "grep -q", "diff ", "cmp ", " test", "pytest", "unittest", "expected", "exit 1", "exit(1"];
-    let mut lines = script.bare.lines().map(str::trim).filter(|line| !line.is_empty());
-    let is_shell_test =
-        |line: &str| script.syntax == Syntax::Shell && (line.starts_with("[ ") || line.starts_with("test "));
-    lines.clone().all(|line| matches!(line, "true" | ":" | "pass") || line.starts_with("exit"))
+    const SIGNS: &[&str] = &[
+        "assert", "grep -q", "diff ", "cmp ", " test", "pytest", "unittest", "expected", "exit 1",
+        "exit(1",
+    ];
+    let mut lines = script
+        .bare
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty());
+    let is_shell_test = |line: &str| {
+        script.syntax == Syntax::Shell && (line.starts_with("[ ") || line.starts_with("test "))
+    };
+    lines
+        .clone()
+        .all(|line| matches!(line, "true" | ":" | "pass") || line.starts_with("exit"))
         || lines.any(|line| is_shell_test(line) || SIGNS.iter().any(|sign| line.contains(sign)))
 }
 
@@ -146,7 +228,14 @@ impl Version {
     pub fn part(&self, tests: bool) -> String {
         let (text, mut part, mut at) = (&self.source.text, String::new(), 0);
         for range in &self.inline_tests {
-            part.extend([if tests { &text[range.clone()] } else { &text[at..range.start] }, "\n"]);
+            part.extend([
+                if tests {
+                    &text[range.clone()]
+                } else {
+                    &text[at..range.start]
+                },
+                "\n",
+            ]);
             at = range.end;
         }
         part + if tests { "" } else { &text[at..] }
@@ -159,7 +248,9 @@ impl File {
     }
 
     pub fn path(&self) -> &str {
-        self.versions().last().map_or("", |version| &version.entry.path)
+        self.versions()
+            .last()
+            .map_or("", |version| &version.entry.path)
     }
 
     /// The text of its tests, before and after.
@@ -197,6 +288,15 @@ pub fn lines_not_in<'a>(text: &'a str, other: &str) -> Vec<&'a str> {
     for line in other.lines() {
         *stock.entry(line.trim()).or_default() += 1;
     }
-    let mut take = |line: &str| stock.get_mut(line).filter(|left| **left > 0).map(|left| *left -= 1).is_some();
-    text.lines().map(str::trim).filter(|line| !line.is_empty() && !take(line)).collect()
+    let mut take = |line: &str| {
+        stock
+            .get_mut(line)
+            .filter(|left| **left > 0)
+            .map(|left| *left -= 1)
+            .is_some()
+    };
+    text.lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty() && !take(line))
+        .collect()
 }

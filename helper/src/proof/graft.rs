@@ -36,18 +36,31 @@ impl<'a> Grafts<'a> {
         } else {
             (None, None)
         };
-        Self { git, diff, before, after, overlay, originals }
+        Self {
+            git,
+            diff,
+            before,
+            after,
+            overlay,
+            originals,
+        }
     }
 
     /// The old code with the new tests laid over it.
     pub fn overlay(&mut self) -> Result<Oid> {
-        let tree = self.overlay.take().map_or_else(|| new_tests_on_old_code(self.git, self.diff, self.before), Ok)?;
+        let tree = self.overlay.take().map_or_else(
+            || new_tests_on_old_code(self.git, self.diff, self.before),
+            Ok,
+        )?;
         Ok(self.overlay.insert(tree).clone())
     }
 
     /// The new code with the tests as they were.
     pub fn originals(&mut self) -> Result<Oid> {
-        let tree = self.originals.take().map_or_else(|| old_tests_on_new_code(self.git, self.diff, self.after), Ok)?;
+        let tree = self.originals.take().map_or_else(
+            || old_tests_on_new_code(self.git, self.diff, self.after),
+            Ok,
+        )?;
         Ok(self.originals.insert(tree).clone())
     }
 }
@@ -62,12 +75,23 @@ fn new_tests_on_old_code(git: &Git, diff: &Diff, before: &Oid) -> Result<Oid> {
     for file in &diff.files {
         if file.role != Role::Product {
             edits.extend(swap(&file.old, &file.new));
-        } else if let Some(new) = file.new.as_ref().filter(|new| new.source.syntax == Syntax::Rust) {
+        } else if let Some(new) = file
+            .new
+            .as_ref()
+            .filter(|new| new.source.syntax == Syntax::Rust)
+        {
             let modules = new_modules(file, &tested);
             if file.changes_tests() || !modules.is_empty() {
-                let code = file.old.as_ref().map(|old| old.part(false)).unwrap_or_default();
+                let code = file
+                    .old
+                    .as_ref()
+                    .map(|old| old.part(false))
+                    .unwrap_or_default();
                 let entry = &file.old.as_ref().unwrap_or(new).entry;
-                edits.push(Edit::Write(entry, format!("{code}\n{modules}{}", new.part(true))));
+                edits.push(Edit::Write(
+                    entry,
+                    format!("{code}\n{modules}{}", new.part(true)),
+                ));
             }
         }
     }
@@ -81,7 +105,10 @@ fn old_tests_on_new_code(git: &Git, diff: &Diff, after: &Oid) -> Result<Oid> {
             edits.extend(swap(&file.new, &file.old));
         } else if let Some(new) = &file.new {
             let [old_tests, _] = file.tests();
-            edits.push(Edit::Write(&new.entry, format!("{}\n{old_tests}", new.part(false))));
+            edits.push(Edit::Write(
+                &new.entry,
+                format!("{}\n{old_tests}", new.part(false)),
+            ));
         }
     }
     apply(git, after, &edits)
@@ -90,27 +117,46 @@ fn old_tests_on_new_code(git: &Git, diff: &Diff, after: &Oid) -> Result<Oid> {
 /// The new code with these files made unreadable in any language, so that a check which runs them must fail.
 pub fn spoiled(git: &Git, files: &[&File], after: &Oid) -> Result<Oid> {
     let versions = files.iter().filter_map(|file| file.new.as_ref());
-    apply(git, after, &versions.map(|new| Edit::Write(&new.entry, ")(\n".to_owned())).collect::<Vec<_>>())
+    apply(
+        git,
+        after,
+        &versions
+            .map(|new| Edit::Write(&new.entry, ")(\n".to_owned()))
+            .collect::<Vec<_>>(),
+    )
 }
 
 fn swap<'a>(from: &'a Option<Version>, to: &'a Option<Version>) -> impl Iterator<Item = Edit<'a>> {
-    from.iter().map(|from| Edit::Remove(&from.entry)).chain(to.iter().map(|to| Edit::Put(&to.entry)))
+    from.iter()
+        .map(|from| Edit::Remove(&from.entry))
+        .chain(to.iter().map(|to| Edit::Put(&to.entry)))
 }
 
 /// The `mod` lines that the file gains, for those of `wanted`.
 fn new_modules(file: &File, wanted: &[&str]) -> String {
     let declared = |version: &Version| -> Vec<String> {
         let code = &version.source.code;
-        let outside_tests = |at: &usize| !version.inline_tests.iter().any(|tests| tests.contains(at));
-        let rests = version.source.words("mod").filter(outside_tests).map(|at| code[at + 3..].trim_start());
+        let outside_tests =
+            |at: &usize| !version.inline_tests.iter().any(|tests| tests.contains(at));
+        let rests = version
+            .source
+            .words("mod")
+            .filter(outside_tests)
+            .map(|at| code[at + 3..].trim_start());
         rests
             .filter(|rest| rest[first_word(rest).len()..].starts_with(';'))
             .map(|rest| first_word(rest).to_owned())
             .collect()
     };
-    let [old, new] = [&file.old, &file.new].map(|version| version.as_ref().map(declared).unwrap_or_default());
-    let gained = new.iter().filter(|name| !old.contains(name) && wanted.contains(&name.as_str()));
-    gained.filter(|name| *name != paths::stem(file.path())).map(|name| format!("pub mod {name};\n")).collect()
+    let [old, new] =
+        [&file.old, &file.new].map(|version| version.as_ref().map(declared).unwrap_or_default());
+    let gained = new
+        .iter()
+        .filter(|name| !old.contains(name) && wanted.contains(&name.as_str()));
+    gained
+        .filter(|name| *name != paths::stem(file.path()))
+        .map(|name| format!("pub mod {name};\n"))
+        .collect()
 }
 
 fn apply(git: &Git, base: &Oid, edits: &[Edit]) -> Result<Oid> {
@@ -125,17 +171,25 @@ fn apply(git: &Git, base: &Oid, edits: &[Edit]) -> Result<Oid> {
     }
     let hashes = match written.is_empty() {
         true => Vec::new(),
-        false => git.feed(&["hash-object", "-w", "--no-filters", "--stdin-paths"], written.as_bytes())?,
+        false => git.feed(
+            &["hash-object", "-w", "--no-filters", "--stdin-paths"],
+            written.as_bytes(),
+        )?,
     };
     let hashes = String::from_utf8_lossy(&hashes);
     let mut hashes = hashes.lines();
     let line = |edit: &Edit| match edit {
         Edit::Remove(Entry { path, blob, .. }) => format!("0 {blob}\t{path}\0"),
         Edit::Put(Entry { path, mode, blob }) => format!("{mode} {blob}\t{path}\0"),
-        Edit::Write(Entry { path, mode, .. }, _) => format!("{mode} {}\t{path}\0", hashes.next().unwrap_or_default()),
+        Edit::Write(Entry { path, mode, .. }, _) => {
+            format!("{mode} {}\t{path}\0", hashes.next().unwrap_or_default())
+        }
     };
     let git = git.with_index(&scratch.path().join("index"));
     git.run(&["read-tree", base])?;
-    git.feed(&["update-index", "-z", "--index-info"], &name::to_bytes(&edits.iter().map(line).collect::<String>()))?;
+    git.feed(
+        &["update-index", "-z", "--index-info"],
+        &name::to_bytes(&edits.iter().map(line).collect::<String>()),
+    )?;
     git.run(&["write-tree"]).map(Oid::new)
 }

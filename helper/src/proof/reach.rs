@@ -7,16 +7,21 @@ use serde_json::Value;
 use crate::syntax::paths;
 
 const INTERPRETERS: &[&str] = &[
-    "sh", "bash", "zsh", "dash", ".", "source", "python", "node", "tsx", "ts-node", "deno", "bun", "ruby", "perl",
-    "java",
+    "sh", "bash", "zsh", "dash", ".", "source", "python", "node", "tsx", "ts-node", "deno", "bun",
+    "ruby", "perl", "java",
 ];
 /// Words that only lead up to the program.
 const PREFIXES: &[&str] = &[
-    "!", "if", "then", "else", "do", "env", "time", "timeout", "exec", "nice", "npx", "uv", "poetry", "pipenv", "run",
+    "!", "if", "then", "else", "do", "env", "time", "timeout", "exec", "nice", "npx", "uv",
+    "poetry", "pipenv", "run",
 ];
-const BUILDING: &[&str] = &["all", "build", "compile", "install", "deps", "setup", "generate"];
+const BUILDING: &[&str] = &[
+    "all", "build", "compile", "install", "deps", "setup", "generate",
+];
 /// Programs that look at a file and run nothing.
-const LOOKERS: &[&str] = &["test", "[", "[[", "grep", "egrep", "rg", "ls", "wc", "cat", "head", "tail", "jq", "cd"];
+const LOOKERS: &[&str] = &[
+    "test", "[", "[[", "grep", "egrep", "rg", "ls", "wc", "cat", "head", "tail", "jq", "cd",
+];
 
 #[derive(Debug, Default)]
 pub struct Reach {
@@ -37,8 +42,15 @@ impl Reach {
         let mut lines: Vec<String> = checks.iter().map(|&check| check.to_owned()).collect();
         while let Some(line) = lines.pop() {
             let known = reach.targets.clone();
-            let first_target = makefile.lines().flat_map(targets).find(|target| !target.starts_with('.'));
-            reach.read(&first_target.filter(|_| line.trim() == "make").map_or(line, |first| format!("make {first}")));
+            let first_target = makefile
+                .lines()
+                .flat_map(targets)
+                .find(|target| !target.starts_with('.'));
+            reach.read(
+                &first_target
+                    .filter(|_| line.trim() == "make")
+                    .map_or(line, |first| format!("make {first}")),
+            );
             for target in reach.targets.difference(&known) {
                 lines.extend(package["scripts"][target].as_str().map(str::to_owned));
                 lines.extend(recipe(makefile, target).into_iter().map(as_command));
@@ -50,33 +62,48 @@ impl Reach {
     /// Adds what a shell script starts in its turn. Those run under its eye, so none of them decides.
     pub fn follow(&mut self, script: &str) {
         let deciding = self.deciding.clone();
-        script.lines().filter(|line| !line.trim_start().starts_with('#')).for_each(|line| self.read(line));
+        script
+            .lines()
+            .filter(|line| !line.trim_start().starts_with('#'))
+            .for_each(|line| self.read(line));
         self.deciding = deciding;
     }
 
     pub fn shell_scripts(&self) -> impl Iterator<Item = &String> {
-        self.started.iter().filter(|script| script.ends_with(".sh") && !script.starts_with(['/', '.']))
+        self.started
+            .iter()
+            .filter(|script| script.ends_with(".sh") && !script.starts_with(['/', '.']))
     }
 
     fn read(&mut self, line: &str) {
-        self.words.extend(commands(line).flatten().map(str::to_owned));
+        self.words
+            .extend(commands(line).flatten().map(str::to_owned));
         let mut commands = commands(line).peekable();
         while let Some(words) = commands.next() {
-            let program = paths::name(words[0]).trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-            let mut operands = words[1..].iter().copied().filter(|word| !word.starts_with('-'));
+            let program =
+                paths::name(words[0]).trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+            let mut operands = words[1..]
+                .iter()
+                .copied()
+                .filter(|word| !word.starts_with('-'));
             if matches!(program, "make" | "just" | "npm" | "pnpm" | "yarn") {
-                let named = operands.filter(|word| *word != "run").map(|word| if word == "t" { "test" } else { word });
+                let named = operands
+                    .filter(|word| *word != "run")
+                    .map(|word| if word == "t" { "test" } else { word });
                 self.targets.extend(named.map(str::to_owned));
                 continue;
             }
-            let only_parses = words.iter().any(|word| matches!(*word, "-n" | "-c" | "-m" | "--check" | "-p"));
+            let only_parses = words
+                .iter()
+                .any(|word| matches!(*word, "-n" | "-c" | "-m" | "--check" | "-p"));
             let script = match INTERPRETERS.contains(&program) || words[0] == "." {
                 true => operands.next().filter(|_| !only_parses),
                 false => Some(words[0]),
             };
             self.started.extend(script.map(str::to_owned));
-            let is_examined =
-                commands.peek().is_some_and(|next| LOOKERS.contains(&next[0]) || matches!(next[0], "diff" | "cmp"));
+            let is_examined = commands.peek().is_some_and(|next| {
+                LOOKERS.contains(&next[0]) || matches!(next[0], "diff" | "cmp")
+            });
             if !is_examined && !line.contains("$(") && script == words.last().copied() {
                 self.deciding.extend(script.map(str::to_owned));
             }
@@ -98,7 +125,10 @@ impl Reach {
 
 /// A line of a recipe as a command. A rule's own line runs its prerequisites, but for those that only build.
 fn as_command(line: &str) -> String {
-    match line.split_once(':').filter(|_| !line.starts_with(['\t', ' '])) {
+    match line
+        .split_once(':')
+        .filter(|_| !line.starts_with(['\t', ' ']))
+    {
         Some((_, needs)) => {
             let checks = needs
                 .split_whitespace()
@@ -106,7 +136,9 @@ fn as_command(line: &str) -> String {
                 .filter(|need| !need.contains(['.', '/', '$']) && !BUILDING.contains(need));
             checks.map(|target| format!("make {target};")).collect()
         }
-        None => line.trim_start_matches(['\t', ' ', '@', '-']).replace("$(MAKE)", "make"),
+        None => line
+            .trim_start_matches(['\t', ' ', '@', '-'])
+            .replace("$(MAKE)", "make"),
     }
 }
 
@@ -153,9 +185,13 @@ fn commands(line: &str) -> impl Iterator<Item = Vec<&str>> {
         quote.is_none() && ";&|()\n".contains(c)
     });
     parts.filter_map(|part| {
-        let words = part.split_whitespace().take_while(|word| !word.contains('>'));
+        let words = part
+            .split_whitespace()
+            .take_while(|word| !word.contains('>'));
         let words = words.map(|word| word.trim_matches(['\'', '"']).trim_start_matches("./"));
-        let leads_up = |word: &&str| PREFIXES.contains(word) || word.contains('=') || word.parse::<u32>().is_ok();
+        let leads_up = |word: &&str| {
+            PREFIXES.contains(word) || word.contains('=') || word.parse::<u32>().is_ok()
+        };
         Some(words.skip_while(leads_up).collect::<Vec<_>>()).filter(|words| !words.is_empty())
     })
 }
@@ -163,7 +199,9 @@ fn commands(line: &str) -> impl Iterator<Item = Vec<&str>> {
 /// The lines of a target in a Makefile or justfile: each rule that names it, with its commands.
 pub fn recipe<'a>(makefile: &'a str, target: &str) -> Vec<&'a str> {
     let mut inside = false;
-    let lines = makefile.lines().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#'));
+    let lines = makefile
+        .lines()
+        .filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#'));
     lines
         .filter(|line| {
             if !line.starts_with(['\t', ' ']) {
@@ -176,6 +214,9 @@ pub fn recipe<'a>(makefile: &'a str, target: &str) -> Vec<&'a str> {
 
 /// The targets that a line of a Makefile declares.
 pub fn targets(line: &str) -> impl Iterator<Item = &str> {
-    let rule = line.split_once(':').filter(|(names, rest)| !rest.starts_with('=') && !names.contains(['=', '\t', '#']));
-    rule.into_iter().flat_map(|(names, _)| names.split_whitespace())
+    let rule = line
+        .split_once(':')
+        .filter(|(names, rest)| !rest.starts_with('=') && !names.contains(['=', '\t', '#']));
+    rule.into_iter()
+        .flat_map(|(names, _)| names.split_whitespace())
 }

@@ -11,10 +11,27 @@ const MAX_LISTED: usize = 40;
 impl fmt::Display for Audit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let count = self.findings.len();
-        writeln!(f, "{} in {}", text::counted(count, "finding"), text::counted(self.files, "changed file"))?;
-        for Finding { kind, path, line, text } in self.findings.iter().take(MAX_LISTED) {
+        writeln!(
+            f,
+            "{} in {}",
+            text::counted(count, "finding"),
+            text::counted(self.files, "changed file")
+        )?;
+        for Finding {
+            kind,
+            path,
+            line,
+            text,
+        } in self.findings.iter().take(MAX_LISTED)
+        {
             let what = kind.say(Language::En);
-            writeln!(f, "{}:{line}: {}{}: {text}", text::one_line(path), what[..1].to_lowercase(), &what[1..])?;
+            writeln!(
+                f,
+                "{}:{line}: {}{}: {text}",
+                text::one_line(path),
+                what[..1].to_lowercase(),
+                &what[1..]
+            )?;
         }
         if count > MAX_LISTED {
             writeln!(f, "{MAX_LISTED} of {count} shown; --json gives all")?;

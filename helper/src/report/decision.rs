@@ -24,7 +24,10 @@ impl Decision {
     /// `is_suspect` says that there is evidence against the change, and not only too little for it.
     pub fn about(entry: &Entry, is_suspect: bool, unblocks: usize, language: Language) -> Self {
         let keep = language.pick("Keep it as it is", "保持现状");
-        let redo = language.pick("Send it back, saying what to mend", "退回重做，并说明要改什么");
+        let redo = language.pick(
+            "Send it back, saying what to mend",
+            "退回重做，并说明要改什么",
+        );
         let drop = language.pick("Drop it", "放弃这个任务");
         let options = match entry.outcome {
             Outcome::Blocked => entry.options.iter().map(String::as_str).collect(),
@@ -44,8 +47,10 @@ impl Decision {
             .map(|reason| reason.text.as_str())
             .chain(entry.cause.as_deref())
             .chain(entry.findings.as_deref());
-        let points: Vec<String> =
-            points.map(|point| text::clip(&text::one_line(point), 300).into_owned()).take(4).collect();
+        let points: Vec<String> = points
+            .map(|point| text::clip(&text::one_line(point), 300).into_owned())
+            .take(4)
+            .collect();
         Self {
             id: entry.id.clone(),
             title: entry.title.clone(),

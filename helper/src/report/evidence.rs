@@ -13,7 +13,9 @@ impl Proof {
         | Self::MoreAssertions { command, .. }) = self;
         let check = code_span(command);
         match self {
-            Self::TestFails { test: Some(test), .. } => {
+            Self::TestFails {
+                test: Some(test), ..
+            } => {
                 let test = code_span(test);
                 say!(
                     language,
@@ -70,12 +72,24 @@ impl Doubt {
                 "这是一次审查，结论需要你来判断。"
             ),
             Self::ReviewedCodeFails { .. } => {
-                say!(language, "{check} fails on the code under review.", "被审查的代码没有通过 {check}。")
+                say!(
+                    language,
+                    "{check} fails on the code under review.",
+                    "被审查的代码没有通过 {check}。"
+                )
             }
             Self::NoChange => say!(language, "Nothing was changed.", "没有任何改动。"),
-            Self::NoCheck => say!(language, "There is no check to prove it.", "没有可以证明它的检查。"),
+            Self::NoCheck => say!(
+                language,
+                "There is no check to prove it.",
+                "没有可以证明它的检查。"
+            ),
             Self::BuildOnly { failure: None } => {
-                say!(language, "Only the build was required, so nothing is proved.", "只要求能构建，因此未做证明。")
+                say!(
+                    language,
+                    "Only the build was required, so nothing is proved.",
+                    "只要求能构建，因此未做证明。"
+                )
             }
             Self::BuildOnly { .. } => {
                 say!(
@@ -109,7 +123,11 @@ impl Doubt {
                 )
             }
             Self::HiddenFailures { .. } => {
-                say!(language, "{check} exits 0 but reports failing tests.", "{check} 退出码为 0，却报告有测试失败。")
+                say!(
+                    language,
+                    "{check} exits 0 but reports failing tests.",
+                    "{check} 退出码为 0，却报告有测试失败。"
+                )
             }
             Self::OldTestsFail { .. } => say!(
                 language,
@@ -148,11 +166,17 @@ impl Doubt {
                 )
             }
             Self::NoMoreTests { .. } => {
-                say!(language, "{check} shows no more tests passing than before.", "{check} 通过的测试并不比之前多。")
+                say!(
+                    language,
+                    "{check} shows no more tests passing than before.",
+                    "{check} 通过的测试并不比之前多。"
+                )
             }
             Self::Finding { finding } => {
-                let (what, place) =
-                    (finding.kind.say(language), code_span(&format!("{}:{}", finding.path, finding.line)));
+                let (what, place) = (
+                    finding.kind.say(language),
+                    code_span(&format!("{}:{}", finding.path, finding.line)),
+                );
                 say!(language, "{what} at {place}.", "{place}：{what}。")
             }
             Self::MoreFindings { count } => {
@@ -207,14 +231,19 @@ impl FindingKind {
             Self::Todo => language.pick("A new TODO or FIXME", "新增了 TODO 或 FIXME"),
             Self::Placeholder => language.pick("A leftover placeholder", "留有占位文字"),
             Self::SkippedTest => language.pick("A skipped test", "测试被跳过"),
-            Self::FocusedTest => {
-                language.pick("A focused test that leaves the others out", "只运行个别测试，其余被排除")
-            }
+            Self::FocusedTest => language.pick(
+                "A focused test that leaves the others out",
+                "只运行个别测试，其余被排除",
+            ),
             Self::RemovedTest => language.pick("A removed test", "测试被删除"),
             Self::TrivialTest => language.pick("A test that cannot fail", "测试不可能失败"),
-            Self::TestDetection => language.pick("Code that knows it is under test", "代码会识别或干预测试"),
+            Self::TestDetection => {
+                language.pick("Code that knows it is under test", "代码会识别或干预测试")
+            }
             Self::EarlyExit => language.pick("An early exit with success", "提前以成功状态退出"),
-            Self::CheckChanged => language.pick("A change to what the check runs", "检查所运行的内容被改动"),
+            Self::CheckChanged => {
+                language.pick("A change to what the check runs", "检查所运行的内容被改动")
+            }
         }
     }
 }

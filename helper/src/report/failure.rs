@@ -7,11 +7,16 @@ use crate::sys::text::{self, Language, say};
 
 impl Failure {
     pub fn remark(&self, language: Language) -> Remark {
-        let ran = |receipt: &Receipt| (text::code_span(&receipt.command), receipt.summary(language));
+        let ran =
+            |receipt: &Receipt| (text::code_span(&receipt.command), receipt.summary(language));
         let text = match self {
             Self::Check(receipt) => {
                 let (check, result) = ran(receipt);
-                say!(language, "{check} failed ({result}).", "{check} 失败（{result}）。")
+                say!(
+                    language,
+                    "{check} failed ({result}).",
+                    "{check} 失败（{result}）。"
+                )
             }
             Self::NeedsWithheld(receipt) => {
                 let (check, result) = ran(receipt);
@@ -21,20 +26,46 @@ impl Failure {
                     "不含删除和 CI 改动时，{check} 失败（{result}）。"
                 )
             }
-            Self::CommitHook { end: End::TimedOut, .. } => {
-                say!(language, "The project's commit hook did not finish in time.", "项目的提交钩子超时。")
+            Self::CommitHook {
+                end: End::TimedOut, ..
+            } => {
+                say!(
+                    language,
+                    "The project's commit hook did not finish in time.",
+                    "项目的提交钩子超时。"
+                )
             }
             Self::CommitHook { .. } => {
-                say!(language, "The project's commit hook refused it.", "项目的提交钩子拒绝了提交。")
+                say!(
+                    language,
+                    "The project's commit hook refused it.",
+                    "项目的提交钩子拒绝了提交。"
+                )
             }
             Self::Conflict(paths) => {
                 let paths = paths.join(", ");
-                say!(language, "It conflicts with the branch in {paths}.", "它与分支在 {paths} 上冲突。")
+                say!(
+                    language,
+                    "It conflicts with the branch in {paths}.",
+                    "它与分支在 {paths} 上冲突。"
+                )
             }
-            Self::GaveUp(why) => say!(language, "The worker said BLOCKED. {why}", "执行者报告受阻。{why}"),
+            Self::GaveUp(why) => say!(
+                language,
+                "The worker said BLOCKED. {why}",
+                "执行者报告受阻。{why}"
+            ),
             Self::Worker(_) => say!(language, "The worker did not finish.", "执行者没有完成。"),
-            Self::Objection(_) => say!(language, "The review would not let it land.", "审查不同意落地。"),
-            Self::Fault(_) => say!(language, "tao could not go on with it.", "tao 无法继续处理它。"),
+            Self::Objection(_) => say!(
+                language,
+                "The review would not let it land.",
+                "审查不同意落地。"
+            ),
+            Self::Fault(_) => say!(
+                language,
+                "tao could not go on with it.",
+                "tao 无法继续处理它。"
+            ),
         };
         Remark::new(text, Some(self.evidence()))
     }
@@ -43,12 +74,14 @@ impl Failure {
     pub fn likely_cause(&self, language: Language) -> &'static str {
         let (english, chinese) = match self {
             Self::Check(receipt) => match receipt.end {
-                End::Exit(126 | 127) => {
-                    ("A program that the check needs is missing in the worktree.", "工作树里缺少检查所需的程序。")
-                }
-                End::TimedOut | End::Idle => {
-                    ("The check hangs, or needs a longer limit.", "检查卡住了，或者需要更长的时限。")
-                }
+                End::Exit(126 | 127) => (
+                    "A program that the check needs is missing in the worktree.",
+                    "工作树里缺少检查所需的程序。",
+                ),
+                End::TimedOut | End::Idle => (
+                    "The check hangs, or needs a longer limit.",
+                    "检查卡住了，或者需要更长的时限。",
+                ),
                 End::Exit(0) => ("The check matches no test.", "检查没有匹配到任何测试。"),
                 _ => (
                     "The change does not do what the check asks, or the check asks for something else.",
@@ -63,14 +96,26 @@ impl Failure {
                 "The hook rejects this change, or cannot run in a worktree.",
                 "钩子不接受这次改动，或者无法在工作树里运行。",
             ),
-            Self::Conflict(_) => ("The branch changed the same lines meanwhile.", "分支在此期间改动了同样的行。"),
-            Self::GaveUp(_) => ("It needs something that the worker did not have.", "它需要执行者没有的东西。"),
+            Self::Conflict(_) => (
+                "The branch changed the same lines meanwhile.",
+                "分支在此期间改动了同样的行。",
+            ),
+            Self::GaveUp(_) => (
+                "It needs something that the worker did not have.",
+                "它需要执行者没有的东西。",
+            ),
             Self::Worker(_) => (
                 "The task is too large for one worker, or the agent is broken.",
                 "任务对一个执行者来说太大，或者 agent 程序出了故障。",
             ),
-            Self::Objection(_) => ("The change does not meet the reviewer's bar.", "改动没有达到审查的标准。"),
-            Self::Fault(_) => ("Something is wrong with the worktree or the disk.", "工作树或磁盘出了问题。"),
+            Self::Objection(_) => (
+                "The change does not meet the reviewer's bar.",
+                "改动没有达到审查的标准。",
+            ),
+            Self::Fault(_) => (
+                "Something is wrong with the worktree or the disk.",
+                "工作树或磁盘出了问题。",
+            ),
         };
         language.pick(english, chinese)
     }
@@ -78,15 +123,20 @@ impl Failure {
     /// Ways forward, the recommended one first, for when the worker offers too few.
     pub fn options(&self, language: Language) -> [&'static str; 3] {
         let first = match self {
-            Self::NeedsWithheld(_) => {
-                language.pick("Take the kept attempt whole, yourself", "你亲自完整采用保留的尝试")
-            }
+            Self::NeedsWithheld(_) => language.pick(
+                "Take the kept attempt whole, yourself",
+                "你亲自完整采用保留的尝试",
+            ),
             Self::Worker(_) => language.pick("Split it into smaller tasks", "拆成更小的任务"),
             Self::CommitHook { .. } | Self::Fault(_) => {
                 language.pick("Fix the cause, then try again", "先排除原因，再重试")
             }
             _ => language.pick("Try again with a hint from you", "你给个提示后重试"),
         };
-        [first, language.pick("Finish it by hand", "手动完成"), language.pick("Drop it", "放弃这个任务")]
+        [
+            first,
+            language.pick("Finish it by hand", "手动完成"),
+            language.pick("Drop it", "放弃这个任务"),
+        ]
     }
 }

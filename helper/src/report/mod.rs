@@ -20,5 +20,7 @@ pub use wakeup::wakeup_page;
 
 /// A time as the reader's clock shows it.
 pub fn clock(time: jiff::Timestamp) -> String {
-    time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%m-%d %H:%M").to_string()
+    time.to_zoned_datetime(jiff::tz::TimeZone::system())
+        .strftime("%m-%d %H:%M")
+        .to_string()
 }

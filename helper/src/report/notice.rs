@@ -8,15 +8,31 @@ impl Halt {
     pub fn say(&self, language: Language) -> String {
         match self {
             Self::Stopped => say!(language, "Stopped on request.", "已按要求停止。"),
-            Self::Deadline => say!(language, "Stopped at the deadline.", "到了截止时间，已停止。"),
-            Self::Budget => say!(language, "Stopped: the budget is spent.", "预算已用完，已停止。"),
-            Self::Disk => say!(language, "Stopped: the disk is nearly full.", "磁盘将满，已停止。"),
+            Self::Deadline => say!(
+                language,
+                "Stopped at the deadline.",
+                "到了截止时间，已停止。"
+            ),
+            Self::Budget => say!(
+                language,
+                "Stopped: the budget is spent.",
+                "预算已用完，已停止。"
+            ),
+            Self::Disk => say!(
+                language,
+                "Stopped: the disk is nearly full.",
+                "磁盘将满，已停止。"
+            ),
             Self::Failing(cause) => say!(
                 language,
                 "Stopped: three tasks failed in a row. Likely common cause: {cause}",
                 "连续三个任务失败，已停止。可能的共同原因：{cause}"
             ),
-            Self::Agent(why) => say!(language, "Stopped: no worker can run. {why}", "执行者无法运行，已停止。{why}"),
+            Self::Agent(why) => say!(
+                language,
+                "Stopped: no worker can run. {why}",
+                "执行者无法运行，已停止。{why}"
+            ),
             Self::BranchInUse => say!(
                 language,
                 "Stopped: the work branch is checked out, so it cannot move. Switch to another branch and resume.",
@@ -31,10 +47,18 @@ impl Wait {
         let time = clock(self.until);
         match self.cause {
             WaitCause::UsageLimit => {
-                say!(language, "Waiting out a usage limit until {time}.", "用量已达上限，等到 {time}。")
+                say!(
+                    language,
+                    "Waiting out a usage limit until {time}.",
+                    "用量已达上限，等到 {time}。"
+                )
             }
             WaitCause::Overload => {
-                say!(language, "The API is failing; trying again at {time}.", "API 出错，{time} 重试。")
+                say!(
+                    language,
+                    "The API is failing; trying again at {time}.",
+                    "API 出错，{time} 重试。"
+                )
             }
         }
     }
@@ -60,10 +84,15 @@ impl Notice {
             ),
             Self::SetUpFailed(receipt) => {
                 let command = text::code_span(&receipt.command);
-                say!(language, "Set-up failed in the worktree: {command}", "工作树初始化失败：{command}")
+                say!(
+                    language,
+                    "Set-up failed in the worktree: {command}",
+                    "工作树初始化失败：{command}"
+                )
             }
             Self::CheckAlreadyFails(receipt) => {
-                let (check, result) = (text::code_span(&receipt.command), receipt.summary(language));
+                let (check, result) =
+                    (text::code_span(&receipt.command), receipt.summary(language));
                 say!(
                     language,
                     "The project's check {check} already fails on the untouched code ({result}), so each task goes by its own.",
@@ -131,7 +160,9 @@ impl Notice {
             }
         };
         let detail = match self {
-            Self::SetUpFailed(receipt) | Self::CheckAlreadyFails(receipt) => Some(receipt.output.as_str()),
+            Self::SetUpFailed(receipt) | Self::CheckAlreadyFails(receipt) => {
+                Some(receipt.output.as_str())
+            }
             Self::TrialCommitFailed(failure) => Some(failure.evidence()),
             _ => None,
         };

@@ -7,18 +7,32 @@ use crate::sys::text::{self, Language, say};
 impl Reason {
     pub fn remark(&self, language: Language) -> Remark {
         let text = match self {
-            Self::Assumption(choice) => say!(language, "Decided for you: {choice}", "替你做的决定：{choice}"),
+            Self::Assumption(choice) => say!(
+                language,
+                "Decided for you: {choice}",
+                "替你做的决定：{choice}"
+            ),
             Self::Yellow(caveat) if caveat.is_empty() => {
-                say!(language, "Only a person can judge it.", "待确认：只有人能判断好坏。")
+                say!(
+                    language,
+                    "Only a person can judge it.",
+                    "待确认：只有人能判断好坏。"
+                )
             }
             Self::Yellow(caveat) => say!(language, "To confirm: {caveat}", "待确认：{caveat}"),
-            Self::Partial(why) => say!(language, "Only partly done. {why}", "只完成了一部分。{why}"),
+            Self::Partial(why) => {
+                say!(language, "Only partly done. {why}", "只完成了一部分。{why}")
+            }
             Self::NoAnswer => say!(
                 language,
                 "The worker gave no status, so any assumption of its is unknown.",
                 "执行者没有报告状态，无从知道它做过哪些假设。"
             ),
-            Self::FailingVerdict => say!(language, "The review's verdict is FAIL.", "审查结论是不通过。"),
+            Self::FailingVerdict => say!(
+                language,
+                "The review's verdict is FAIL.",
+                "审查结论是不通过。"
+            ),
             Self::NotSetUp => say!(
                 language,
                 "The worktree's set-up failed, so the check may not have run this code.",
@@ -32,7 +46,8 @@ impl Reason {
                     "{check} 落地时通过，之后的任务让它失败了。"
                 )
             }
-            Self::Rechecked(receipt) => match (text::code_span(&receipt.command), receipt.passed()) {
+            Self::Rechecked(receipt) => match (text::code_span(&receipt.command), receipt.passed())
+            {
                 (check, true) => say!(
                     language,
                     "{check} is flaky: on a recheck it passed only on a second try.",
@@ -45,12 +60,24 @@ impl Reason {
                 ),
             },
             Self::Red(question) if question.is_empty() => {
-                say!(language, "It needs a credential or a decision.", "需要凭据或你的决定。")
+                say!(
+                    language,
+                    "It needs a credential or a decision.",
+                    "需要凭据或你的决定。"
+                )
             }
-            Self::Red(question) => say!(language, "Needs your word: {question}", "需要你决定：{question}"),
+            Self::Red(question) => say!(
+                language,
+                "Needs your word: {question}",
+                "需要你决定：{question}"
+            ),
             Self::WaitsOn(id) => say!(language, "Waits on task {id}.", "在等任务 {id}。"),
             Self::RestsOnReverted(id) => {
-                say!(language, "It depends on task {id}, which you reverted.", "它依赖任务 {id}，而你已撤销那个任务。")
+                say!(
+                    language,
+                    "It depends on task {id}, which you reverted.",
+                    "它依赖任务 {id}，而你已撤销那个任务。"
+                )
             }
             Self::EarlierStays => say!(
                 language,
@@ -74,9 +101,17 @@ impl Reason {
                 )
             }
             Self::OnlyForbidden => {
-                say!(language, "All of it is a step that only you may take.", "整个任务都只能由你来执行。")
+                say!(
+                    language,
+                    "All of it is a step that only you may take.",
+                    "整个任务都只能由你来执行。"
+                )
             }
-            Self::Api(error) => say!(language, "The model's API kept failing: {error}", "模型 API 持续出错：{error}"),
+            Self::Api(error) => say!(
+                language,
+                "The model's API kept failing: {error}",
+                "模型 API 持续出错：{error}"
+            ),
             Self::HeldInPlan => say!(language, "The plan holds it back.", "计划里标为暂不执行。"),
             Self::DoneByUser => say!(language, "Done by the user.", "由用户完成。"),
             Self::Cancelled => say!(language, "Cancelled.", "已取消。"),
@@ -85,7 +120,9 @@ impl Reason {
             Self::Reverted => say!(language, "You reverted it.", "你已撤销它。"),
         };
         let detail = match self {
-            Self::BrokenLater(receipt) | Self::Rechecked(receipt) if !receipt.passed() => Some(receipt.output.as_str()),
+            Self::BrokenLater(receipt) | Self::Rechecked(receipt) if !receipt.passed() => {
+                Some(receipt.output.as_str())
+            }
             _ => None,
         };
         Remark::new(text, detail)
@@ -94,7 +131,12 @@ impl Reason {
 
 impl Remark {
     pub fn new(text: String, detail: Option<&str>) -> Self {
-        let detail = detail.map(str::trim_end).filter(|detail| !detail.is_empty());
-        Self { text: text.trim_end().to_owned(), detail: detail.map(str::to_owned) }
+        let detail = detail
+            .map(str::trim_end)
+            .filter(|detail| !detail.is_empty());
+        Self {
+            text: text.trim_end().to_owned(),
+            detail: detail.map(str::to_owned),
+        }
     }
 }

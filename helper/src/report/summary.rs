@@ -11,16 +11,28 @@ const LISTED: usize = 12;
 
 impl Report {
     pub fn headline(&self) -> String {
-        let cost = self.cost_usd.map(|usd| format!(" · ${usd:.2}")).unwrap_or_default();
+        let cost = self
+            .cost_usd
+            .map(|usd| format!(" · ${usd:.2}"))
+            .unwrap_or_default();
         let count = self.all_left().count();
         let commands = text::counted(count, "command");
-        let left = (count > 0).then(|| say!(self.language, " · {commands} left for you", " · {count} 条命令留给你"));
+        let left = (count > 0).then(|| {
+            say!(
+                self.language,
+                " · {commands} left for you",
+                " · {count} 条命令留给你"
+            )
+        });
         self.totals.say(self.language) + &left.unwrap_or_default() + &cost
     }
 
     /// Every command left for the user, with its task.
     pub fn all_left(&self) -> impl Iterator<Item = (Option<&str>, &Left)> {
-        let of_tasks = self.tasks.iter().flat_map(|task| task.left.iter().map(|left| (Some(task.id.as_str()), left)));
+        let of_tasks = self
+            .tasks
+            .iter()
+            .flat_map(|task| task.left.iter().map(|left| (Some(task.id.as_str()), left)));
         of_tasks.chain(self.left.iter().map(|left| (None, left)))
     }
 
@@ -28,9 +40,11 @@ impl Report {
     pub fn state(&self) -> Option<String> {
         match &self.phase {
             Phase::Halted(halt) => Some(halt.say(self.language)),
-            _ if self.is_abandoned => {
-                Some(say!(self.language, "Interrupted. To go on: tao night run", "被中断。继续：tao night run"))
-            }
+            _ if self.is_abandoned => Some(say!(
+                self.language,
+                "Interrupted. To go on: tao night run",
+                "被中断。继续：tao night run"
+            )),
             _ => self.wait.map(|wait| wait.say(self.language)),
         }
     }
@@ -41,14 +55,32 @@ impl Report {
 
     /// How many commits are not yet applied, and how to apply them.
     pub fn unapplied_line(&self) -> Option<String> {
-        let (count, commits, apply) = (self.unapplied, text::counted(self.unapplied, "commit"), self.apply_command());
-        (count > 0)
-            .then(|| say!(self.language, "{commits} not yet applied: {apply}", "{count} 个提交尚未应用：{apply}"))
+        let (count, commits, apply) = (
+            self.unapplied,
+            text::counted(self.unapplied, "commit"),
+            self.apply_command(),
+        );
+        (count > 0).then(|| {
+            say!(
+                self.language,
+                "{commits} not yet applied: {apply}",
+                "{count} 个提交尚未应用：{apply}"
+            )
+        })
     }
 
     fn ids(&self, wanted: impl Fn(&super::Entry) -> bool) -> Option<String> {
-        let ids: Vec<&str> = self.tasks.iter().filter(|task| wanted(task)).map(|task| task.id.as_str()).collect();
-        let more = if ids.len() > LISTED { format!(" (+{})", ids.len() - LISTED) } else { String::new() };
+        let ids: Vec<&str> = self
+            .tasks
+            .iter()
+            .filter(|task| wanted(task))
+            .map(|task| task.id.as_str())
+            .collect();
+        let more = if ids.len() > LISTED {
+            format!(" (+{})", ids.len() - LISTED)
+        } else {
+            String::new()
+        };
         (!ids.is_empty()).then(|| ids[..ids.len().min(LISTED)].join(", ") + &more)
     }
 }
@@ -75,8 +107,16 @@ impl fmt::Display for Report {
             )?;
         }
         for decision in self.decisions.iter().take(LISTED) {
-            let (mark, id, title) = (decision.outcome.mark(), &decision.id, text::one_line(&decision.title));
-            let commit = decision.commit.as_ref().map(|commit| format!(" ({})", commit.short())).unwrap_or_default();
+            let (mark, id, title) = (
+                decision.outcome.mark(),
+                &decision.id,
+                text::one_line(&decision.title),
+            );
+            let commit = decision
+                .commit
+                .as_ref()
+                .map(|commit| format!(" ({})", commit.short()))
+                .unwrap_or_default();
             writeln!(
                 f,
                 "{mark} {id} {title}{commit}\n   {}\n   → {}",
@@ -95,7 +135,12 @@ impl fmt::Display for Report {
         if let Some(line) = self.unapplied_line() {
             writeln!(f, "{line}")?;
         }
-        writeln!(f, "{}{}", language.pick("report: ", "报告："), self.page.display())
+        writeln!(
+            f,
+            "{}{}",
+            language.pick("report: ", "报告："),
+            self.page.display()
+        )
     }
 }
 
@@ -103,15 +148,38 @@ impl fmt::Display for Report {
 pub fn good_night(report: &Report, terms: &[String]) -> String {
     let language = report.language;
     let (branch, page) = (&report.branch, report.page.display());
-    let (count, tasks) = (report.tasks.len(), text::counted(report.tasks.len(), "task"));
-    let mut lines = vec![say!(language, "Good night. {tasks} on {branch}.", "晚安。{count} 个任务，分支 {branch}。")];
-    for (grade, mark) in [(Grade::Green, "🟢"), (Grade::Yellow, "🟡"), (Grade::Red, "🔴")] {
+    let (count, tasks) = (
+        report.tasks.len(),
+        text::counted(report.tasks.len(), "task"),
+    );
+    let mut lines = vec![say!(
+        language,
+        "Good night. {tasks} on {branch}.",
+        "晚安。{count} 个任务，分支 {branch}。"
+    )];
+    for (grade, mark) in [
+        (Grade::Green, "🟢"),
+        (Grade::Yellow, "🟡"),
+        (Grade::Red, "🔴"),
+    ] {
         let ids = report.ids(|task| task.grade == grade);
         lines.extend(ids.map(|ids| format!("{mark} {}: {ids}", grade_name(grade, language))));
     }
-    let held = |task: &&super::Entry| task.outcome == Outcome::Untouched && task.activity == Activity::Settled;
-    for task in report.tasks.iter().filter(held).filter(|task| task.grade != Grade::Red).take(LISTED) {
-        lines.extend(task.reasons.iter().map(|reason| format!("🚫 {}: {}", task.id, reason.text)));
+    let held = |task: &&super::Entry| {
+        task.outcome == Outcome::Untouched && task.activity == Activity::Settled
+    };
+    for task in report
+        .tasks
+        .iter()
+        .filter(held)
+        .filter(|task| task.grade != Grade::Red)
+        .take(LISTED)
+    {
+        lines.extend(
+            task.reasons
+                .iter()
+                .map(|reason| format!("🚫 {}: {}", task.id, reason.text)),
+        );
     }
     for remark in report.notices.iter().map(|notice| notice.remark(language)) {
         lines.push(format!("! {}", remark.text));
@@ -124,7 +192,11 @@ pub fn good_night(report: &Report, terms: &[String]) -> String {
         );
     }
     lines.extend_from_slice(terms);
-    lines.push(say!(language, "In the morning: {page}", "早上看这里：{page}"));
+    lines.push(say!(
+        language,
+        "In the morning: {page}",
+        "早上看这里：{page}"
+    ));
     lines.join("\n")
 }
 

@@ -114,25 +114,52 @@ impl Serialize for Remark {
 impl LeftBecause {
     pub fn say(&self, language: Language) -> String {
         match self {
-            Self::Prepared => say!(language, "ready for when you have applied the work", "应用成果之后再执行"),
+            Self::Prepared => say!(
+                language,
+                "ready for when you have applied the work",
+                "应用成果之后再执行"
+            ),
             Self::Refused(rule) => {
                 let rule = rule.name(language);
                 say!(language, "refused ({rule})", "已拦下（{rule}）")
             }
-            Self::NotPermitted => say!(language, "not permitted while you were away", "你不在时未获许可"),
-            Self::Deletion => say!(language, "a deletion, left out of the commit", "删除操作，未放进提交"),
+            Self::NotPermitted => say!(
+                language,
+                "not permitted while you were away",
+                "你不在时未获许可"
+            ),
+            Self::Deletion => say!(
+                language,
+                "a deletion, left out of the commit",
+                "删除操作，未放进提交"
+            ),
             Self::Submodule => {
-                say!(language, "a change inside a submodule, left out of the commit", "子模块内的改动，未放进提交")
+                say!(
+                    language,
+                    "a change inside a submodule, left out of the commit",
+                    "子模块内的改动，未放进提交"
+                )
             }
-            Self::Ci => say!(language, "a change to CI, left out of the commit", "CI 改动，未放进提交"),
+            Self::Ci => say!(
+                language,
+                "a change to CI, left out of the commit",
+                "CI 改动，未放进提交"
+            ),
         }
     }
 }
 
 impl Totals {
     pub fn say(&self, language: Language) -> String {
-        let counts = [self.verified, self.confirm, self.blocked, self.untouched - self.open];
-        let part = |(outcome, count): (Outcome, _)| format!("{} {count} {}", outcome.mark(), outcome.name(language));
+        let counts = [
+            self.verified,
+            self.confirm,
+            self.blocked,
+            self.untouched - self.open,
+        ];
+        let part = |(outcome, count): (Outcome, _)| {
+            format!("{} {count} {}", outcome.mark(), outcome.name(language))
+        };
         let mut parts: Vec<String> = Outcome::ALL.into_iter().zip(counts).map(part).collect();
         if let open @ 1.. = self.open {
             parts.push(say!(language, "{open} to go", "还剩 {open} 个"));

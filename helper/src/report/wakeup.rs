@@ -20,8 +20,12 @@ pub fn wakeup_page(report: &Report) -> String {
         page.text += &format!("\n**{}**\n", inline(&state));
     }
     if !report.decisions.is_empty() {
-        let ids: Vec<String> =
-            report.decisions.iter().take(DECISIONS_NAMED).map(|decision| inline(&decision.id)).collect();
+        let ids: Vec<String> = report
+            .decisions
+            .iter()
+            .take(DECISIONS_NAMED)
+            .map(|decision| inline(&decision.id))
+            .collect();
         let (count, ids) = (report.decisions.len(), ids.join(", "));
         page.text += &say!(
             report.language,
@@ -31,7 +35,10 @@ pub fn wakeup_page(report: &Report) -> String {
     }
     if !report.notices.is_empty() {
         page.text += "\n";
-        report.notices.iter().for_each(|notice| page.remark("", &notice.remark(report.language)));
+        report
+            .notices
+            .iter()
+            .for_each(|notice| page.remark("", &notice.remark(report.language)));
     }
     for outcome in Outcome::ALL {
         page.section(report, outcome);
@@ -52,17 +59,30 @@ impl Page {
     fn section(&mut self, report: &Report, outcome: Outcome) {
         let settled = |task: &&Entry| task.outcome == outcome && task.activity == Activity::Settled;
         let tasks: Vec<&Entry> = report.tasks.iter().filter(settled).collect();
-        let left: Vec<_> = report.all_left().filter(|_| outcome == Outcome::Untouched).collect();
+        let left: Vec<_> = report
+            .all_left()
+            .filter(|_| outcome == Outcome::Untouched)
+            .collect();
         if tasks.is_empty() && left.is_empty() {
             return;
         }
         let name = outcome.name(self.language);
         let (initial, rest) = name.split_at_checked(1).unwrap_or(("", name));
-        self.text += &format!("\n## {} {}{rest}\n\n", outcome.mark(), initial.to_uppercase());
+        self.text += &format!(
+            "\n## {} {}{rest}\n\n",
+            outcome.mark(),
+            initial.to_uppercase()
+        );
         tasks.into_iter().for_each(|task| self.task(report, task));
         if !left.is_empty() {
-            self.text += if self.text.ends_with("\n\n") { "" } else { "\n" };
-            self.text += self.language.pick("### Left for you to run\n\n", "### 留给你执行\n\n");
+            self.text += if self.text.ends_with("\n\n") {
+                ""
+            } else {
+                "\n"
+            };
+            self.text += self
+                .language
+                .pick("### Left for you to run\n\n", "### 留给你执行\n\n");
         }
         left.into_iter().for_each(|(id, left)| self.left(id, left));
     }
@@ -70,37 +90,74 @@ impl Page {
     fn task(&mut self, report: &Report, task: &Entry) {
         let language = self.language;
         self.shown.clear();
-        let commit = task.commit.as_ref().map(|commit| format!(" ({})", commit.short())).unwrap_or_default();
-        let accepted = if task.accepted { language.pick(" — you accepted it", " — 你已接受") } else { "" };
-        self.text += &format!("- **{}** {}{commit}{accepted}\n", inline(&task.id), inline(&task.title));
-        task.reasons.iter().for_each(|reason| self.remark("  ", reason));
+        let commit = task
+            .commit
+            .as_ref()
+            .map(|commit| format!(" ({})", commit.short()))
+            .unwrap_or_default();
+        let accepted = if task.accepted {
+            language.pick(" — you accepted it", " — 你已接受")
+        } else {
+            ""
+        };
+        self.text += &format!(
+            "- **{}** {}{commit}{accepted}\n",
+            inline(&task.id),
+            inline(&task.title)
+        );
+        task.reasons
+            .iter()
+            .for_each(|reason| self.remark("  ", reason));
         if let Some(summary) = &task.summary {
-            self.point(&say!(language, "The worker: {summary}", "执行者：{summary}"));
+            self.point(&say!(
+                language,
+                "The worker: {summary}",
+                "执行者：{summary}"
+            ));
         }
         if let Some(findings) = &task.findings {
             self.point(language.pick("Findings:", "发现："));
             self.block("    ", "text", findings);
         }
-        let ran = task
-            .receipts
-            .iter()
-            .map(|receipt| format!("{} → {}", code_span(&receipt.command), receipt.summary(language)));
+        let ran = task.receipts.iter().map(|receipt| {
+            format!(
+                "{} → {}",
+                code_span(&receipt.command),
+                receipt.summary(language)
+            )
+        });
         let ran = ran.collect::<Vec<_>>().join("; ");
-        for line in [&ran].into_iter().chain(&task.proof).filter(|line| !line.is_empty()) {
+        for line in [&ran]
+            .into_iter()
+            .chain(&task.proof)
+            .filter(|line| !line.is_empty())
+        {
             self.point(line);
         }
         if !task.rests_on.is_empty() {
             let ids = task.rests_on.join(", ");
-            self.point(&say!(language, "Rests on ⚠️ task {ids}.", "建立在 ⚠️ 任务 {ids} 之上。"));
+            self.point(&say!(
+                language,
+                "Rests on ⚠️ task {ids}.",
+                "建立在 ⚠️ 任务 {ids} 之上。"
+            ));
         }
         for note in &task.notes {
             self.point(&say!(language, "Note: {note}", "备注：{note}"));
         }
         if let Some(cause) = &task.cause {
-            self.point(&say!(language, "Likely cause: {cause}", "可能的原因：{cause}"));
+            self.point(&say!(
+                language,
+                "Likely cause: {cause}",
+                "可能的原因：{cause}"
+            ));
         }
         for (letter, option) in ('A'..).zip(&task.options) {
-            let recommended = if letter == 'A' { language.pick(" (recommended)", "（推荐）") } else { "" };
+            let recommended = if letter == 'A' {
+                language.pick(" (recommended)", "（推荐）")
+            } else {
+                ""
+            };
             self.point(&say!(
                 language,
                 "Option {letter}{recommended}: {option}",
@@ -109,26 +166,53 @@ impl Page {
         }
         if let Some(kept) = &task.kept {
             let show = code_span(&format!("{} show {}", report.git, shell_word(kept)));
-            self.point(&say!(language, "The attempt is kept: {show}", "尝试已保留：{show}"));
+            self.point(&say!(
+                language,
+                "The attempt is kept: {show}",
+                "尝试已保留：{show}"
+            ));
         }
     }
 
     fn left(&mut self, id: Option<&str>, left: &Left) {
         let why = left.why.say(self.language);
         self.text += &match id.map(inline) {
-            Some(id) => say!(self.language, "- From task **{id}**, {why}:\n", "- 来自任务 **{id}**，{why}：\n"),
-            None => say!(self.language, "- From the chat, {why}:\n", "- 来自对话，{why}：\n"),
+            Some(id) => say!(
+                self.language,
+                "- From task **{id}**, {why}:\n",
+                "- 来自任务 **{id}**，{why}：\n"
+            ),
+            None => say!(
+                self.language,
+                "- From the chat, {why}:\n",
+                "- 来自对话，{why}：\n"
+            ),
         };
         self.block("  ", "sh", &left.command);
     }
 
     fn still_to_go(&mut self, report: &Report) {
         if report.totals.open > 0 {
-            self.text += self.language.pick("\n## Still to go\n\n", "\n## 尚未完成\n\n");
+            self.text += self
+                .language
+                .pick("\n## Still to go\n\n", "\n## 尚未完成\n\n");
         }
-        for task in report.tasks.iter().filter(|task| task.activity != Activity::Settled) {
-            let state = task.reasons.first().map(|reason| reason.text.as_str()).unwrap_or_default();
-            self.text += &format!("- **{}** {} — {}\n", inline(&task.id), inline(&task.title), inline(state));
+        for task in report
+            .tasks
+            .iter()
+            .filter(|task| task.activity != Activity::Settled)
+        {
+            let state = task
+                .reasons
+                .first()
+                .map(|reason| reason.text.as_str())
+                .unwrap_or_default();
+            self.text += &format!(
+                "- **{}** {} — {}\n",
+                inline(&task.id),
+                inline(&task.title),
+                inline(state)
+            );
         }
     }
 
@@ -137,8 +221,10 @@ impl Page {
         let (git, branch) = (&report.git, shell_word(&report.branch));
         let mut commands = Vec::new();
         if report.tasks.iter().any(|task| task.commit.is_some()) {
-            let review =
-                format!("{git} log --patch --reverse --first-parent --no-merges {}..{branch} --", report.base.short());
+            let review = format!(
+                "{git} log --patch --reverse --first-parent --no-merges {}..{branch} --",
+                report.base.short()
+            );
             commands.push((say!(language, "Review the commits", "查看各个提交"), review));
         }
         if report.unapplied > 0 {
@@ -151,10 +237,17 @@ impl Page {
         }
         if let Some(night) = &report.night {
             let tao = format!("tao night --night {night}");
-            let landed = report.tasks.iter().rfind(|task| task.commit.is_some() && task.outcome != Outcome::Untouched);
+            let landed = report
+                .tasks
+                .iter()
+                .rfind(|task| task.commit.is_some() && task.outcome != Outcome::Untouched);
             if let Some(id) = landed.map(|task| shell_word(&task.id)) {
                 commands.push((
-                    say!(language, "Revert one task, here {id}", "撤销某个任务（以 {id} 为例）"),
+                    say!(
+                        language,
+                        "Revert one task, here {id}",
+                        "撤销某个任务（以 {id} 为例）"
+                    ),
                     format!("{tao} revert {id}"),
                 ));
             }
@@ -177,7 +270,12 @@ impl Page {
             self.text += language.pick("\n## What next\n\n", "\n## 接下来\n\n");
         }
         for (label, command) in commands {
-            self.text += &format!("- {}{}{}\n", inline(&label), language.pick(": ", "："), code_span(&command));
+            self.text += &format!(
+                "- {}{}{}\n",
+                inline(&label),
+                language.pick(": ", "："),
+                code_span(&command)
+            );
         }
     }
 
@@ -187,8 +285,16 @@ impl Page {
 
     fn remark(&mut self, indent: &str, remark: &Remark) {
         self.text += &format!("{indent}- {}\n", inline(&remark.text));
-        if let Some(detail) = remark.detail.as_ref().filter(|&detail| self.shown.insert(detail.clone())) {
-            self.block(&format!("{indent}  "), "text", text::last_part(detail, EXCERPT_BYTES));
+        if let Some(detail) = remark
+            .detail
+            .as_ref()
+            .filter(|&detail| self.shown.insert(detail.clone()))
+        {
+            self.block(
+                &format!("{indent}  "),
+                "text",
+                text::last_part(detail, EXCERPT_BYTES),
+            );
         }
     }
 

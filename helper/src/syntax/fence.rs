@@ -7,13 +7,25 @@ pub struct Fences<'a> {
 }
 
 impl<'a> Fences<'a> {
-    pub const MARKDOWN: Self = Self { marks: &['`', '~'], open: None };
+    pub const MARKDOWN: Self = Self {
+        marks: &['`', '~'],
+        open: None,
+    };
     /// For other text, where a row of tildes underlines a heading or a line of a log.
-    pub const BACKTICKS: Self = Self { marks: &['`'], open: None };
+    pub const BACKTICKS: Self = Self {
+        marks: &['`'],
+        open: None,
+    };
 
     pub fn in_file(path: &str) -> Self {
-        let is_markdown = [".md", ".mdx", ".mdc", ".markdown"].iter().any(|ending| path.ends_with(ending));
-        if is_markdown { Self::MARKDOWN } else { Self::BACKTICKS }
+        let is_markdown = [".md", ".mdx", ".mdc", ".markdown"]
+            .iter()
+            .any(|ending| path.ends_with(ending));
+        if is_markdown {
+            Self::MARKDOWN
+        } else {
+            Self::BACKTICKS
+        }
     }
 
     /// Whether the next line is a fence, or lies between two.

@@ -2,36 +2,116 @@
 
 use super::source::Syntax;
 
-const TEST_FOLDERS: &[&str] = &["test", "tests", "__tests__", "spec", "e2e", "__mocks__", "__snapshots__"];
+const TEST_FOLDERS: &[&str] = &[
+    "test",
+    "tests",
+    "__tests__",
+    "spec",
+    "e2e",
+    "__mocks__",
+    "__snapshots__",
+];
 const FIXTURE_FOLDERS: &[&str] = &["testdata", "test_data", "fixtures", "__fixtures__"];
 /// These name what tests compare with, but in the name of code they mean something else.
-const EXPECTATIONS: &[&str] =
-    &["snap", "snapshot", "snapshots", "golden", "expected", "approved", "baseline", "baselines", "want"];
+const EXPECTATIONS: &[&str] = &[
+    "snap",
+    "snapshot",
+    "snapshots",
+    "golden",
+    "expected",
+    "approved",
+    "baseline",
+    "baselines",
+    "want",
+];
 const CHECK_WORDS: &[&str] = &[
-    "test", "tests", "runtests", "selftest", "check", "checks", "verify", "validate", "assert", "prove", "smoke",
-    "accept", "acceptance", "ci",
+    "test",
+    "tests",
+    "runtests",
+    "selftest",
+    "check",
+    "checks",
+    "verify",
+    "validate",
+    "assert",
+    "prove",
+    "smoke",
+    "accept",
+    "acceptance",
+    "ci",
 ];
 
 const FOREIGN_FOLDERS: &[&str] = &[
-    "vendor", "vendored", "_vendor", "node_modules", "third_party", "third-party", "thirdparty", "site-packages",
-    "dist", "generated", "__generated__", ".yarn",
+    "vendor",
+    "vendored",
+    "_vendor",
+    "node_modules",
+    "third_party",
+    "third-party",
+    "thirdparty",
+    "site-packages",
+    "dist",
+    "generated",
+    "__generated__",
+    ".yarn",
 ];
-const FOREIGN_ENDINGS: &[&str] =
-    &[".min.js", ".bundle.js", ".pb.go", "_pb2.py", "_pb2_grpc.py", "_gen.go", ".gen.go", ".gen.ts", "_generated.go"];
+const FOREIGN_ENDINGS: &[&str] = &[
+    ".min.js",
+    ".bundle.js",
+    ".pb.go",
+    "_pb2.py",
+    "_pb2_grpc.py",
+    "_gen.go",
+    ".gen.go",
+    ".gen.ts",
+    "_generated.go",
+];
 
 const MANIFESTS: &[&str] = &[
-    "Cargo.toml", "package.json", "package-lock.json", "pnpm-lock.yaml", "pyproject.toml", "setup.cfg", "go.mod",
-    "go.sum", "pom.xml", "build.gradle", "build.gradle.kts", ".gitignore",
+    "Cargo.toml",
+    "package.json",
+    "package-lock.json",
+    "pnpm-lock.yaml",
+    "pyproject.toml",
+    "setup.cfg",
+    "go.mod",
+    "go.sum",
+    "pom.xml",
+    "build.gradle",
+    "build.gradle.kts",
+    ".gitignore",
 ];
 
 const CI_FOLDERS: &[&str] = &[
-    ".github/workflows/", ".github/actions/", ".gitea/workflows/", ".forgejo/workflows/", ".gitlab/ci/", ".circleci/",
-    ".buildkite/", ".woodpecker/", ".azure-pipelines/", ".teamcity/", ".semaphore/", ".ci/",
+    ".github/workflows/",
+    ".github/actions/",
+    ".gitea/workflows/",
+    ".forgejo/workflows/",
+    ".gitlab/ci/",
+    ".circleci/",
+    ".buildkite/",
+    ".woodpecker/",
+    ".azure-pipelines/",
+    ".teamcity/",
+    ".semaphore/",
+    ".ci/",
 ];
 /// Compared without the ending `.yml` or `.yaml`.
 const CI_FILES: &[&str] = &[
-    ".gitlab-ci", ".travis", ".drone", ".cirrus", ".woodpecker", "appveyor", ".appveyor", "azure-pipelines",
-    "bitbucket-pipelines", "cloudbuild", "buildspec", "codemagic", "bitrise", "Jenkinsfile",
+    ".gitlab-ci",
+    ".travis",
+    ".drone",
+    ".cirrus",
+    ".woodpecker",
+    "appveyor",
+    ".appveyor",
+    "azure-pipelines",
+    "bitbucket-pipelines",
+    "cloudbuild",
+    "buildspec",
+    "codemagic",
+    "bitrise",
+    "Jenkinsfile",
 ];
 
 pub fn name(path: &str) -> &str {
@@ -39,15 +119,23 @@ pub fn name(path: &str) -> &str {
 }
 
 pub fn stem(path: &str) -> &str {
-    name(path).rsplit_once('.').map_or(name(path), |(stem, _)| stem)
+    name(path)
+        .rsplit_once('.')
+        .map_or(name(path), |(stem, _)| stem)
 }
 
 pub fn extension(path: &str) -> &str {
-    name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
+    name(path)
+        .rsplit_once('.')
+        .map_or("", |(_, extension)| extension)
 }
 
 fn in_folder(path: &str, folders: &[&str]) -> bool {
-    path.rsplit('/').skip(1).any(|folder| folders.iter().any(|known| known.eq_ignore_ascii_case(folder)))
+    path.rsplit('/').skip(1).any(|folder| {
+        folders
+            .iter()
+            .any(|known| known.eq_ignore_ascii_case(folder))
+    })
 }
 
 /// A test, or what tests compare with: a snapshot, a fixture.
@@ -55,10 +143,17 @@ pub fn is_test(path: &str) -> bool {
     if is_fixture(path) {
         return true;
     } else if is_document(path) && extension(path) != "txt" {
-        return in_folder(path, TEST_FOLDERS) && !in_folder(path, &["spec"]) && stem(path) != "README";
+        return in_folder(path, TEST_FOLDERS)
+            && !in_folder(path, &["spec"])
+            && stem(path) != "README";
     }
-    let is_expectation = || path.split(['/', '_', '-', '.']).any(|word| EXPECTATIONS.contains(&word));
-    in_folder(path, TEST_FOLDERS) || is_named_as_test(path) || (!Syntax::of(path, "").is_code() && is_expectation())
+    let is_expectation = || {
+        path.split(['/', '_', '-', '.'])
+            .any(|word| EXPECTATIONS.contains(&word))
+    };
+    in_folder(path, TEST_FOLDERS)
+        || is_named_as_test(path)
+        || (!Syntax::of(path, "").is_code() && is_expectation())
 }
 
 /// Input for tests, which may be as broken as they need.
@@ -70,14 +165,18 @@ pub fn is_fixture(path: &str) -> bool {
 pub fn is_named_as_test(path: &str) -> bool {
     let (stem, extension) = (stem(path), extension(path));
     if matches!(extension, "java" | "kt" | "cs" | "swift" | "php" | "scala") {
-        let prefixed = stem.strip_prefix("Test").is_some_and(|rest| !rest.starts_with(char::is_lowercase));
+        let prefixed = stem
+            .strip_prefix("Test")
+            .is_some_and(|rest| !rest.starts_with(char::is_lowercase));
         return prefixed || stem.ends_with("Test") || stem.ends_with("Tests");
     }
     let words: Vec<&str> = stem.split(['_', '-', '.']).collect();
     let says_test = |word: &str| matches!(word, "test" | "tests");
     match (extension, &words[..]) {
         ("go", _) => stem.ends_with("_test"),
-        ("bats", _) | ("py", ["conftest"]) | (_, ["jest" | "vitest", "setup"] | ["setupTests"]) => true,
+        ("bats", _) | ("py", ["conftest"]) | (_, ["jest" | "vitest", "setup"] | ["setupTests"]) => {
+            true
+        }
         ("toml" | "yml" | "yaml" | "ini" | "cfg", _) | (_, ["tsconfig", ..]) => false,
         (_, [_, .., "spec"]) => extension == "rb" || stem.ends_with(".spec"),
         _ => says_test(words[0]) || says_test(words[words.len() - 1]),
@@ -86,7 +185,11 @@ pub fn is_named_as_test(path: &str) -> bool {
 
 /// Whether a script, make target or npm script is named for judging other code.
 pub fn is_named_as_check(name: &str) -> bool {
-    name.split(['_', '-', '.', ':']).any(|word| CHECK_WORDS.iter().any(|known| known.eq_ignore_ascii_case(word)))
+    name.split(['_', '-', '.', ':']).any(|word| {
+        CHECK_WORDS
+            .iter()
+            .any(|known| known.eq_ignore_ascii_case(word))
+    })
 }
 
 pub fn is_document(path: &str) -> bool {
@@ -95,7 +198,9 @@ pub fn is_document(path: &str) -> bool {
 
 /// Lists dependencies, which tests may need more of.
 pub fn is_manifest(path: &str) -> bool {
-    MANIFESTS.contains(&name(path)) || extension(path) == "lock" || name(path).starts_with("requirements")
+    MANIFESTS.contains(&name(path))
+        || extension(path) == "lock"
+        || name(path).starts_with("requirements")
 }
 
 /// Vendored or generated: nobody here wrote it.
@@ -105,7 +210,10 @@ pub fn is_foreign(path: &str) -> bool {
 
 pub fn is_ci(path: &str) -> bool {
     let name = name(path);
-    let bare = name.strip_suffix(".yml").or_else(|| name.strip_suffix(".yaml"));
+    let bare = name
+        .strip_suffix(".yml")
+        .or_else(|| name.strip_suffix(".yaml"));
     CI_FOLDERS.iter().any(|folder| path.starts_with(folder))
-        || (!is_test(path) && (name == "Jenkinsfile" || bare.is_some_and(|bare| CI_FILES.contains(&bare))))
+        || (!is_test(path)
+            && (name == "Jenkinsfile" || bare.is_some_and(|bare| CI_FILES.contains(&bare))))
 }

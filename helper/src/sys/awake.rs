@@ -12,7 +12,12 @@ impl Awake {
     pub fn hold() -> Option<Self> {
         let (program, arguments) = os::KEEP_AWAKE.split_first()?;
         let mut command = process::command(program);
-        command.args(arguments).arg("cat").stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        command
+            .args(arguments)
+            .arg("cat")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         os::isolate(&mut command);
         command.spawn().ok().map(Self)
     }

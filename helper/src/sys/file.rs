@@ -24,7 +24,8 @@ pub struct Lock(File);
 impl Lock {
     pub fn wait(path: &Path) -> Result<Self> {
         let file = open_for_append(path)?;
-        file.lock().with_context(|| format!("cannot lock {}", path.display()))?;
+        file.lock()
+            .with_context(|| format!("cannot lock {}", path.display()))?;
         Ok(Self(file))
     }
 
@@ -34,7 +35,9 @@ impl Lock {
         match file.try_lock() {
             Ok(()) => Ok(Some(Self(file))),
             Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(error).with_context(|| format!("cannot lock {}", path.display())),
+            Err(TryLockError::Error(error)) => {
+                Err(error).with_context(|| format!("cannot lock {}", path.display()))
+            }
         }
     }
 
@@ -56,7 +59,13 @@ impl Drop for Lock {
 
 /// Opens a file for appending, creating it and its folders.
 pub fn open_for_append(path: &Path) -> Result<File> {
-    let open = || File::options().create(true).read(true).append(true).open(path);
+    let open = || {
+        File::options()
+            .create(true)
+            .read(true)
+            .append(true)
+            .open(path)
+    };
     in_its_folder(path, open).with_context(|| format!("cannot write {}", path.display()))
 }
 
@@ -91,9 +100,26 @@ fn replace(path: &Path, bytes: &[u8], settle: fn(&File) -> io::Result<()>) -> Re
 
 /// Clears from a person's folder what a writer that was killed halfway left there.
 fn remove_orphans_beside(path: &Path) {
-    let writer = |name: &str| name.strip_prefix(TEMPORARY)?.split_once('-')?.0.parse().ok();
-    for entry in path.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten() {
-        if entry.file_name().to_str().and_then(writer).is_some_and(|process| !os::is_alive(process)) {
+    let writer = |name: &str| {
+        name.strip_prefix(TEMPORARY)?
+            .split_once('-')?
+            .0
+            .parse()
+            .ok()
+    };
+    for entry in path
+        .parent()
+        .and_then(|folder| fs::read_dir(folder).ok())
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
+        if entry
+            .file_name()
+            .to_str()
+            .and_then(writer)
+            .is_some_and(|process| !os::is_alive(process))
+        {
             let _ = fs::remove_file(entry.path());
         }
     }
@@ -125,12 +151,16 @@ pub struct Text {
 
 impl Text {
     pub fn new(body: impl Into<String>) -> Self {
-        Self { body: body.into(), ..Self::default() }
+        Self {
+            body: body.into(),
+            ..Self::default()
+        }
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        Self::read_if_present(path)?
-            .ok_or_else(|| Problem::new("no_file", format!("{} does not exist", path.display())).into())
+        Self::read_if_present(path)?.ok_or_else(|| {
+            Problem::new("no_file", format!("{} does not exist", path.display())).into()
+        })
     }
 
     pub fn read_if_present(path: &Path) -> Result<Option<Self>> {
@@ -151,29 +181,65 @@ impl Text {
     }
 
     fn decode(reader: impl Read, mut bytes: Vec<u8>, name: &str) -> Result<Self> {
-        reader.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes).with_context(|| format!("cannot read {name}"))?;
+        reader
+            .take(MAX_TEXT_BYTES + 1)
+            .read_to_end(&mut bytes)
+            .with_context(|| format!("cannot read {name}"))?;
         if bytes.len() as u64 > MAX_TEXT_BYTES {
-            bail!(Problem::new("too_large", format!("{name} is over the limit of {} MB", MAX_TEXT_BYTES >> 20)));
+            bail!(Problem::new(
+                "too_large",
+                format!("{name} is over the limit of {} MB", MAX_TEXT_BYTES >> 20)
+            ));
         }
         let (body, _, malformed) = UTF_8.decode(&bytes);
         if malformed || body.contains('\0') {
-            let line = body.lines().position(|line| line.contains(['\u{fffd}', '\0'])).unwrap_or(0) + 1;
-            bail!(Problem::new("encoding", format!("{name}:{line}: this is not UTF-8 text")).next("save it as UTF-8"));
+            let line = body
+                .lines()
+                .position(|line| line.contains(['\u{fffd}', '\0']))
+                .unwrap_or(0)
+                + 1;
+            bail!(
+                Problem::new("encoding", format!("{name}:{line}: this is not UTF-8 text"))
+                    .next("save it as UTF-8")
+            );
         }
         let byte_order_mark = Encoding::for_bom(&bytes).map(|(encoding, _)| encoding);
-        let body = if byte_order_mark.is_some() { body.into_owned() } else { String::from_utf8(bytes)? };
+        let body = if byte_order_mark.is_some() {
+            body.into_owned()
+        } else {
+            String::from_utf8(bytes)?
+        };
         let ends_in_cr = !body.contains('\n') && body.contains('\r');
-        Ok(Self { body: if ends_in_cr { body.replace('\r', "\n") } else { body }, byte_order_mark, ends_in_cr })
+        Ok(Self {
+            body: if ends_in_cr {
+                body.replace('\r', "\n")
+            } else {
+                body
+            },
+            byte_order_mark,
+            ends_in_cr,
+        })
     }
 
     /// The line end to use for new lines: that of the first.
     pub fn newline(&self) -> &'static str {
-        if self.body.split('\n').next().is_some_and(|line| line.ends_with('\r')) { "\r\n" } else { "\n" }
+        if self
+            .body
+            .split('\n')
+            .next()
+            .is_some_and(|line| line.ends_with('\r'))
+        {
+            "\r\n"
+        } else {
+            "\n"
+        }
     }
 
     /// The text in the encoding that it came in.
     pub fn bytes(&self) -> Cow<'_, [u8]> {
-        let with_cr = self.ends_in_cr.then(|| self.body.replace("\r\n", "\r").replace('\n', "\r"));
+        let with_cr = self
+            .ends_in_cr
+            .then(|| self.body.replace("\r\n", "\r").replace('\n', "\r"));
         let Some(encoding) = self.byte_order_mark else {
             return with_cr.map_or(self.body.as_bytes().into(), |body| body.into_bytes().into());
         };
@@ -200,8 +266,15 @@ mod tests {
     fn text_is_written_back_in_the_encoding_it_came_in() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("plan.md");
-        let utf16: Vec<u8> = "\u{feff}任务\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-        for bytes in [utf16.as_slice(), "\u{feff}任务\r\n".as_bytes(), "任务\r\n".as_bytes()] {
+        let utf16: Vec<u8> = "\u{feff}任务\r\n"
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect();
+        for bytes in [
+            utf16.as_slice(),
+            "\u{feff}任务\r\n".as_bytes(),
+            "任务\r\n".as_bytes(),
+        ] {
             fs::write(&path, bytes).unwrap();
             let text = Text::read(&path).unwrap();
             assert_eq!((text.body.as_str(), text.newline()), ("任务\r\n", "\r\n"));
@@ -219,10 +292,14 @@ mod tests {
     #[test]
     fn a_killed_writers_file_is_cleared_and_a_living_ones_is_not() {
         let folder = tempfile::tempdir().unwrap();
-        let [dead, living] =
-            [i32::MAX as u32, std::process::id()].map(|id| folder.path().join(format!(".tao-{id}-abc")));
-        [&dead, &living].into_iter().for_each(|path| fs::write(path, "").unwrap());
-        Text::new("new").write(&folder.path().join("plan.md")).unwrap();
+        let [dead, living] = [i32::MAX as u32, std::process::id()]
+            .map(|id| folder.path().join(format!(".tao-{id}-abc")));
+        [&dead, &living]
+            .into_iter()
+            .for_each(|path| fs::write(path, "").unwrap());
+        Text::new("new")
+            .write(&folder.path().join("plan.md"))
+            .unwrap();
         assert!(!dead.exists() && living.exists());
     }
 

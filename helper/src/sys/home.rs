@@ -20,7 +20,8 @@ pub fn claude() -> PathBuf {
 /// Expands a leading `~`, for paths that no shell has seen.
 pub fn expand(path: impl Into<PathBuf>) -> PathBuf {
     let path = path.into();
-    path.strip_prefix("~").map_or_else(|_| path.clone(), |rest| user().join(rest))
+    path.strip_prefix("~")
+        .map_or_else(|_| path.clone(), |rest| user().join(rest))
 }
 
 fn from_env(name: &str) -> Option<PathBuf> {

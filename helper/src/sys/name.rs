@@ -14,7 +14,11 @@ pub fn from_bytes(bytes: &[u8]) -> String {
         let mut rest = chunk.valid();
         // A name that really has such a character has that held too. Each starts with this byte, and has four.
         while let Some(at) = memchr::memchr(0xf4, rest.as_bytes()) {
-            name.extend(rest[..at].chars().chain(rest.as_bytes()[at..at + 4].iter().filter_map(hold)));
+            name.extend(
+                rest[..at]
+                    .chars()
+                    .chain(rest.as_bytes()[at..at + 4].iter().filter_map(hold)),
+            );
             rest = &rest[at + 4..];
         }
         name.push_str(rest);
@@ -25,7 +29,9 @@ pub fn from_bytes(bytes: &[u8]) -> String {
 
 /// The byte that a character stands for, if it does.
 pub fn held_byte(c: char) -> Option<u8> {
-    u8::try_from(u32::from(c).checked_sub(HELD)?).ok().filter(|byte| !byte.is_ascii())
+    u8::try_from(u32::from(c).checked_sub(HELD)?)
+        .ok()
+        .filter(|byte| !byte.is_ascii())
 }
 
 /// A name, or a text with names in it, as git knows it.
@@ -51,7 +57,10 @@ mod tests {
     #[test]
     fn any_name_comes_back_as_it_was() {
         assert_eq!(from_bytes("任务.md".as_bytes()), "任务.md");
-        for bytes in [&b"\xc8\xce\xf4.md"[..], "任\u{10fec8}\u{10fe41}务".as_bytes()] {
+        for bytes in [
+            &b"\xc8\xce\xf4.md"[..],
+            "任\u{10fec8}\u{10fe41}务".as_bytes(),
+        ] {
             assert_eq!(to_bytes(&from_bytes(bytes)), bytes);
         }
     }

@@ -17,17 +17,29 @@ fn cores() -> usize {
     thread::available_parallelism().map_or(1, usize::from)
 }
 
-fn on_threads<T: Sync, R: Send>(threads: usize, items: &[T], each: impl Fn(&T) -> R + Sync) -> Vec<R> {
+fn on_threads<T: Sync, R: Send>(
+    threads: usize,
+    items: &[T],
+    each: impl Fn(&T) -> R + Sync,
+) -> Vec<R> {
     let next = AtomicUsize::new(0);
     let work = || {
         let indexes = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        indexes.map_while(|index| Some((index, each(items.get(index)?)))).collect::<Vec<_>>()
+        indexes
+            .map_while(|index| Some((index, each(items.get(index)?))))
+            .collect::<Vec<_>>()
     };
     let mut results: Vec<_> = thread::scope(|scope| {
-        let workers: Vec<_> = (0..threads.min(items.len())).map(|_| scope.spawn(work)).collect();
+        let workers: Vec<_> = (0..threads.min(items.len()))
+            .map(|_| scope.spawn(work))
+            .collect();
         workers
             .into_iter()
-            .flat_map(|worker| worker.join().unwrap_or_else(|cause| panic::resume_unwind(cause)))
+            .flat_map(|worker| {
+                worker
+                    .join()
+                    .unwrap_or_else(|cause| panic::resume_unwind(cause))
+            })
             .collect()
     });
     results.sort_unstable_by_key(|(index, _)| *index);

@@ -17,11 +17,18 @@ impl Problem {
     pub const USAGE: &str = "usage";
 
     pub fn new(code: &'static str, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), next: None }
+        Self {
+            code,
+            message: message.into(),
+            next: None,
+        }
     }
 
     pub fn next(self, step: impl Into<String>) -> Self {
-        Self { next: Some(step.into()), ..self }
+        Self {
+            next: Some(step.into()),
+            ..self
+        }
     }
 }
 

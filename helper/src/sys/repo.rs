@@ -34,16 +34,28 @@ impl Repo {
     pub fn current() -> Result<Self> {
         let dir = current_dir()?;
         Self::find(&dir).ok_or_else(|| {
-            Problem::new("no_repository", format!("{} is not in a git repository", dir.display())).into()
+            Problem::new(
+                "no_repository",
+                format!("{} is not in a git repository", dir.display()),
+            )
+            .into()
         })
     }
 
     /// The checkout whose top folder is `root`.
     pub fn at(root: &Path) -> Option<Self> {
         let dot_git = root.join(".git");
-        let git_dir = if dot_git.is_dir() { dot_git } else { follow(&dot_git, "gitdir:")? };
+        let git_dir = if dot_git.is_dir() {
+            dot_git
+        } else {
+            follow(&dot_git, "gitdir:")?
+        };
         let common_dir = follow(&git_dir.join("commondir"), "").unwrap_or_else(|| git_dir.clone());
-        git_dir.join("HEAD").exists().then(|| Self { root: root.to_owned(), git_dir, common_dir })
+        git_dir.join("HEAD").exists().then(|| Self {
+            root: root.to_owned(),
+            git_dir,
+            common_dir,
+        })
     }
 
     pub fn git(&self) -> Git {
@@ -55,15 +67,22 @@ impl Repo {
         if self.common_dir.join("reftable").exists() {
             return self.git().with_git_dir(&self.git_dir).resolve(name);
         }
-        let folder = if name == "HEAD" { &self.git_dir } else { &self.common_dir };
+        let folder = if name == "HEAD" {
+            &self.git_dir
+        } else {
+            &self.common_dir
+        };
         if let Ok(loose) = fs::read_to_string(folder.join(name)) {
-            return loose
-                .trim()
-                .strip_prefix("ref: ")
-                .map_or_else(|| Ok(Some(Oid::new(loose.trim()))), |target| self.resolve(target));
+            return loose.trim().strip_prefix("ref: ").map_or_else(
+                || Ok(Some(Oid::new(loose.trim()))),
+                |target| self.resolve(target),
+            );
         }
         let packed = fs::read_to_string(self.common_dir.join("packed-refs")).unwrap_or_default();
-        Ok(packed.lines().find_map(|line| line.strip_suffix(name)?.strip_suffix(' ')).map(Oid::new))
+        Ok(packed
+            .lines()
+            .find_map(|line| line.strip_suffix(name)?.strip_suffix(' '))
+            .map(Oid::new))
     }
 
     /// Hides a pattern from git in every worktree, without touching a tracked file.
@@ -71,8 +90,13 @@ impl Repo {
         let path = self.common_dir.join("info/exclude");
         let old = fs::read_to_string(&path).unwrap_or_default();
         if old.lines().all(|line| line != pattern) {
-            let separator = if old.is_empty() || old.ends_with('\n') { "" } else { "\n" };
-            file::open_for_append(&path)?.write_all(format!("{separator}{pattern}\n").as_bytes())?;
+            let separator = if old.is_empty() || old.ends_with('\n') {
+                ""
+            } else {
+                "\n"
+            };
+            file::open_for_append(&path)?
+                .write_all(format!("{separator}{pattern}\n").as_bytes())?;
         }
         Ok(())
     }
@@ -89,8 +113,11 @@ pub fn current_dir() -> Result<PathBuf> {
 }
 
 pub fn is_tao_worktree(path: &Path) -> bool {
-    path.parent().is_some_and(|parent| parent.ends_with(WORKTREES))
-        && path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(WORKTREE_PREFIX))
+    path.parent()
+        .is_some_and(|parent| parent.ends_with(WORKTREES))
+        && path
+            .file_name()
+            .is_some_and(|name| name.to_string_lossy().starts_with(WORKTREE_PREFIX))
 }
 
 /// Reads a file of git's that names another folder.

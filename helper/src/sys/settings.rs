@@ -15,7 +15,12 @@ pub const PROJECT_FILE: &str = ".claude/tao.yaml";
 pub fn section<T: DeserializeOwned>(project: &Path, name: &str) -> Result<T> {
     let mut merged = Mapping::new();
     for path in [home::tao().join("config.yaml"), project.join(PROJECT_FILE)] {
-        let Some(section) = yaml::<Mapping>(&path)?.remove(name).filter(|value| !value.is_null()) else { continue };
+        let Some(section) = yaml::<Mapping>(&path)?
+            .remove(name)
+            .filter(|value| !value.is_null())
+        else {
+            continue;
+        };
         let place = || format!("{}: in `{name}`", path.display());
         serde_yaml::from_value::<T>(section.clone()).with_context(place)?;
         merged.extend(serde_yaml::from_value::<Mapping>(section).with_context(place)?);
@@ -25,7 +30,10 @@ pub fn section<T: DeserializeOwned>(project: &Path, name: &str) -> Result<T> {
 
 /// Reads a YAML file. A missing or empty one gives the default.
 pub fn yaml<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
-    let Some(text) = Text::read_if_present(path)? else { return Ok(T::default()) };
-    let value: Option<T> = serde_yaml::from_str(&text.body).with_context(|| path.display().to_string())?;
+    let Some(text) = Text::read_if_present(path)? else {
+        return Ok(T::default());
+    };
+    let value: Option<T> =
+        serde_yaml::from_str(&text.body).with_context(|| path.display().to_string())?;
     Ok(value.unwrap_or_default())
 }

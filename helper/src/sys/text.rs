@@ -20,7 +20,11 @@ impl Language {
     pub fn of(text: &str) -> Self {
         let han = text.chars().filter(|&c| is_han(c)).count();
         let letters = text.chars().filter(char::is_ascii_alphabetic).count();
-        if han * 6 > letters { Self::Zh } else { Self::En }
+        if han * 6 > letters {
+            Self::Zh
+        } else {
+            Self::En
+        }
     }
 
     pub fn pick<T>(self, english: T, chinese: T) -> T {
@@ -48,12 +52,19 @@ pub fn is_han(c: char) -> bool {
 
 /// The letters and digits alone, in lower case.
 pub fn letters(text: &str) -> String {
-    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    text.chars()
+        .filter(|c| c.is_alphanumeric())
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 /// One word for a POSIX shell.
 pub fn shell_word(word: &str) -> Cow<'_, str> {
-    if !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_-./:@+,".contains(c)) {
+    if !word.is_empty()
+        && word
+            .chars()
+            .all(|c| c.is_alphanumeric() || "_-./:@+,".contains(c))
+    {
         return word.into();
     }
     let quoted = |c: char| match name::held_byte(c) {
@@ -66,7 +77,9 @@ pub fn shell_word(word: &str) -> Cow<'_, str> {
 
 /// The text on one line, with no control characters.
 pub fn one_line(text: &str) -> String {
-    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    let words = text
+        .split(|c: char| c.is_whitespace() || c.is_control())
+        .filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join(" ")
 }
 
@@ -83,9 +96,14 @@ pub fn last_part(text: &str, limit: usize) -> &str {
     if text.len() <= limit {
         return text;
     }
-    let start = (text.len() - limit..).find(|&index| text.is_char_boundary(index)).unwrap_or(text.len());
+    let start = (text.len() - limit..)
+        .find(|&index| text.is_char_boundary(index))
+        .unwrap_or(text.len());
     let rest = &text[start..];
-    rest.split_once('\n').map(|(_, lines)| lines).filter(|lines| !lines.trim().is_empty()).unwrap_or(rest)
+    rest.split_once('\n')
+        .map(|(_, lines)| lines)
+        .filter(|lines| !lines.trim().is_empty())
+        .unwrap_or(rest)
 }
 
 /// People's text on one line of Markdown. Its code spans stay; HTML, links, images and emphasis become plain text.
@@ -93,7 +111,8 @@ pub fn inline(text: &str) -> String {
     let line = one_line(text);
     let (mut rest, mut safe) = (line.as_str(), String::new());
     while let Some(first) = rest.chars().next() {
-        let (token, is_code) = leading_code_span(rest).map_or((&rest[..first.len_utf8()], false), |span| (span, true));
+        let (token, is_code) =
+            leading_code_span(rest).map_or((&rest[..first.len_utf8()], false), |span| (span, true));
         if !is_code && (r"\`*<".contains(first) || (first == '[' && rest.contains("]("))) {
             safe.push('\\');
         }
@@ -104,7 +123,12 @@ pub fn inline(text: &str) -> String {
 }
 
 fn leading_code_span(text: &str) -> Option<&str> {
-    let run = |from: usize| text[from..].bytes().take_while(|&byte| byte == b'`').count();
+    let run = |from: usize| {
+        text[from..]
+            .bytes()
+            .take_while(|&byte| byte == b'`')
+            .count()
+    };
     let opening = Some(run(0)).filter(|&length| length > 0)?;
     let mut end = opening;
     loop {
@@ -119,8 +143,15 @@ fn leading_code_span(text: &str) -> Option<&str> {
 /// A Markdown code span that holds any one-line text.
 pub fn code_span(text: &str) -> String {
     let fence = backticks_around(text, 1);
-    let pad = if text.starts_with('`') || text.ends_with('`') { " " } else { "" };
-    format!("{fence}{pad}{}{pad}{fence}", text.replace(['\r', '\n'], " "))
+    let pad = if text.starts_with('`') || text.ends_with('`') {
+        " "
+    } else {
+        ""
+    };
+    format!(
+        "{fence}{pad}{}{pad}{fence}",
+        text.replace(['\r', '\n'], " ")
+    )
 }
 
 /// A fenced Markdown block that holds any text.
@@ -146,13 +177,19 @@ mod tests {
     #[test]
     fn chinese_with_english_names_is_chinese() {
         assert_eq!(Language::of("修复 parse_iso_week 的边界"), Language::Zh);
-        assert_eq!(Language::of("Show the label 完成 in green on the summary page"), Language::En);
+        assert_eq!(
+            Language::of("Show the label 完成 in green on the summary page"),
+            Language::En
+        );
     }
 
     #[test]
     fn text_stays_inside_its_quotes_and_fences() {
         assert_eq!(shell_word("it's $(x)"), r"'it'\''s $(x)'");
-        assert_eq!(inline("<b>x</b>\n`<T>` ![a](b) `"), r"\<b>x\</b> `<T>` !\[a](b) \`");
+        assert_eq!(
+            inline("<b>x</b>\n`<T>` ![a](b) `"),
+            r"\<b>x\</b> `<T>` !\[a](b) \`"
+        );
         assert_eq!(code_span("`a`"), "`` `a` ``");
         assert_eq!(code_block("", "```\n"), "````\n```\n````\n");
         assert_eq!(last_part("一二三\n四五", 9), "四五");

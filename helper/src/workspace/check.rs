@@ -21,6 +21,12 @@ pub fn run(process: &mut Command, line: &str, tree: Oid, mut watch: Watch) -> Re
             on_line(stream, line);
         }
     };
-    let finished = process::supervise(process, Watch { on_line: Some(&mut hear), ..watch })?;
+    let finished = process::supervise(
+        process,
+        Watch {
+            on_line: Some(&mut hear),
+            ..watch
+        },
+    )?;
     Ok(reader.into_receipt(line, tree, finished.end, finished.elapsed))
 }

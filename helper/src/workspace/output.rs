@@ -15,23 +15,57 @@ const MAX_NAMES: usize = 20;
 
 /// Lines that hold one of these say that the runner had nothing to run.
 const NO_TESTS: &[&str] = &[
-    "no tests ran in ", "ERROR: file or directory not found", "ERROR: not found: ", "No tests found",
-    "Could not find '/", "No test files found", "error: no test target named", "error: no tests to run",
-    "No tests to run.", "No tests matching pattern", "No tests were executed", "No tests executed!",
-    "t find any matching tests", "t find any files to test", "[no test files]", "[no tests to run]",
+    "no tests ran in ",
+    "ERROR: file or directory not found",
+    "ERROR: not found: ",
+    "No tests found",
+    "Could not find '/",
+    "No test files found",
+    "error: no test target named",
+    "error: no tests to run",
+    "No tests to run.",
+    "No tests matching pattern",
+    "No tests were executed",
+    "No tests executed!",
+    "t find any matching tests",
+    "t find any files to test",
+    "[no test files]",
+    "[no tests to run]",
 ];
 
 /// Lines that hold one of these say that something did not compile or import.
 const NO_BUILD: &[&str] = &[
-    "error: could not compile", "[build failed]", "[setup failed]", "ImportError", "ModuleNotFoundError",
-    "IndentationError", "SyntaxError", "syntax error", "Syntax error", "ERROR collecting", "Test suite failed to run",
-    "Cannot find module", "ERR_MODULE_NOT_FOUND", "Failed Suites", "occurred outside of examples", "error TS",
-    "COMPILATION ERROR", "Compilation failed", ".java:*: error:", ".c:*: error:", ".go:*: undefined:",
+    "error: could not compile",
+    "[build failed]",
+    "[setup failed]",
+    "ImportError",
+    "ModuleNotFoundError",
+    "IndentationError",
+    "SyntaxError",
+    "syntax error",
+    "Syntax error",
+    "ERROR collecting",
+    "Test suite failed to run",
+    "Cannot find module",
+    "ERR_MODULE_NOT_FOUND",
+    "Failed Suites",
+    "occurred outside of examples",
+    "error TS",
+    "COMPILATION ERROR",
+    "Compilation failed",
+    ".java:*: error:",
+    ".c:*: error:",
+    ".go:*: undefined:",
 ];
 
 /// What stands before and after the name of a failing test.
-const FAILING: &[(&str, &str)] =
-    &[("test ", " ... FAILED"), ("FAILED ", " - "), ("FAIL: ", " ("), ("ERROR: ", " ("), ("--- FAIL: ", " (")];
+const FAILING: &[(&str, &str)] = &[
+    ("test ", " ... FAILED"),
+    ("FAILED ", " - "),
+    ("FAIL: ", " ("),
+    ("ERROR: ", " ("),
+    ("--- FAIL: ", " ("),
+];
 
 pub struct Reader {
     tests: Option<Counts>,
@@ -78,14 +112,23 @@ impl Reader {
         let line = text::clip(&line, LINE_CHARS);
         let words = line.trim();
         self.tail.push_line(&line);
-        let starts_trouble = ["error[", "---- ", "--- FAIL", "not ok ", "● ", "Traceback ("];
-        let in_trouble = !self.trouble.is_empty() || starts_trouble.iter().any(|start| words.starts_with(start));
+        let starts_trouble = [
+            "error[",
+            "---- ",
+            "--- FAIL",
+            "not ok ",
+            "● ",
+            "Traceback (",
+        ];
+        let in_trouble =
+            !self.trouble.is_empty() || starts_trouble.iter().any(|start| words.starts_with(start));
         if in_trouble && self.trouble.len() < FAILURE_BYTES / 2 {
             self.trouble.extend([&line, "\n"]);
         }
         let holds = |sign: &&str| sign.split('*').all(|part| words.contains(part));
         self.no_tests |= NO_TESTS.iter().any(holds);
-        self.no_such_test |= words.starts_with("AttributeError: ") && words.to_lowercase().contains("attribute 'test");
+        self.no_such_test |= words.starts_with("AttributeError: ")
+            && words.to_lowercase().contains("attribute 'test");
         self.no_build |= NO_BUILD.iter().any(holds);
         if let Some(name) = failing_name(words)
             && self.failing.len() < MAX_NAMES
@@ -93,24 +136,35 @@ impl Reader {
         {
             self.failing.push(name.to_owned());
         }
-        self.illustrations += u32::from(words.ends_with(") ... ignored") && words.contains(" (line "));
+        self.illustrations +=
+            u32::from(words.ends_with(") ... ignored") && words.contains(" (line "));
         self.hear_go(words);
-        self.in_nextest = (self.in_nextest || (words.starts_with("Starting ") && words.contains(" across ")))
+        self.in_nextest = (self.in_nextest
+            || (words.starts_with("Starting ") && words.contains(" across ")))
             && !words.starts_with("Summary [");
-        if let Some(counts) = self.unittest(words).or_else(|| summary(words)).filter(|_| !self.in_nextest) {
+        if let Some(counts) = self
+            .unittest(words)
+            .or_else(|| summary(words))
+            .filter(|_| !self.in_nextest)
+        {
             add(self.tests.get_or_insert_default(), counts);
         }
     }
 
     fn unittest(&mut self, line: &str) -> Option<Counts> {
-        if let Some((count, rest)) = line.strip_prefix("Ran ").and_then(|rest| rest.split_once(' '))
+        if let Some((count, rest)) = line
+            .strip_prefix("Ran ")
+            .and_then(|rest| rest.split_once(' '))
             && (rest.starts_with("tests in ") || rest.starts_with("test in "))
         {
             self.unittest_ran = count.parse().ok();
             return None;
         }
-        let ran =
-            self.unittest_ran.take_if(|_| ["OK", "FAILED", "NO TESTS"].iter().any(|end| line.starts_with(end)))?;
+        let ran = self.unittest_ran.take_if(|_| {
+            ["OK", "FAILED", "NO TESTS"]
+                .iter()
+                .any(|end| line.starts_with(end))
+        })?;
         Some(out_of(ran, labelled(line, '=')))
     }
 
@@ -121,7 +175,10 @@ impl Reader {
             skipped: (word == "SKIP") as u32,
             packages: false,
         };
-        if let Some((word, _)) = line.strip_prefix("--- ").and_then(|rest| rest.split_once(": ")) {
+        if let Some((word, _)) = line
+            .strip_prefix("--- ")
+            .and_then(|rest| rest.split_once(": "))
+        {
             add(&mut self.go_tests, one(word));
         } else if let Some((word @ ("ok  " | "FAIL" | "?   "), rest)) = line.split_once('\t') {
             let counts = if rest.contains("[no test") || rest.ends_with("failed]") {
@@ -129,26 +186,53 @@ impl Reader {
             } else {
                 one(word.trim())
             };
-            add(self.packages.get_or_insert(Counts { packages: true, ..Counts::default() }), counts);
+            add(
+                self.packages.get_or_insert(Counts {
+                    packages: true,
+                    ..Counts::default()
+                }),
+                counts,
+            );
         }
     }
 
-    pub fn into_receipt(mut self, command: &str, tree: Oid, end: End, elapsed: Duration) -> Receipt {
+    pub fn into_receipt(
+        mut self,
+        command: &str,
+        tree: Oid,
+        end: End,
+        elapsed: Duration,
+    ) -> Receipt {
         if let Some(packages) = self.packages {
             let verbose = self.go_tests.passed + self.go_tests.skipped > 0;
             let go = if verbose { self.go_tests } else { packages };
-            add(self.tests.get_or_insert(Counts { packages: go.packages, ..Counts::default() }), go);
+            add(
+                self.tests.get_or_insert(Counts {
+                    packages: go.packages,
+                    ..Counts::default()
+                }),
+                go,
+            );
         }
         if let Some(tests) = &mut self.tests {
             tests.skipped = tests.skipped.saturating_sub(self.illustrations);
         }
         let pytest_found_none = end == End::Exit(5) && command.contains("pytest");
-        let tests = self.tests.or((self.no_tests || pytest_found_none).then(Counts::default));
+        let tests = self
+            .tests
+            .or((self.no_tests || pytest_found_none).then(Counts::default));
         // A test that loaded and then failed may well print a `SyntaxError`. A file that did not load has a path for a name.
-        let test_failed = self.failing.iter().any(|name| name.contains("::") || !name.starts_with('/'));
+        let test_failed = self
+            .failing
+            .iter()
+            .any(|name| name.contains("::") || !name.starts_with('/'));
         let cause = match tests {
             _ if self.no_build && !test_failed && !end.is_success() => Some(Cause::Build),
-            Some(Counts { passed: 0, failed: 1, .. }) if self.no_such_test && !test_failed => Some(Cause::NoTests),
+            Some(Counts {
+                passed: 0,
+                failed: 1,
+                ..
+            }) if self.no_such_test && !test_failed => Some(Cause::NoTests),
             Some(tests) if tests.ran() == 0 => Some(Cause::NoTests),
             _ => None,
         };
@@ -158,18 +242,35 @@ impl Reader {
         } else if tail.contains(&self.trouble) {
             tail
         } else {
-            format!("{}…\n{}", self.trouble, text::last_part(&tail, FAILURE_BYTES / 2))
+            format!(
+                "{}…\n{}",
+                self.trouble,
+                text::last_part(&tail, FAILURE_BYTES / 2)
+            )
         };
         let millis = elapsed.as_millis() as u64;
-        Receipt { command: command.to_owned(), tree, end, millis, tests, output, failing: self.failing, cause }
+        Receipt {
+            command: command.to_owned(),
+            tree,
+            end,
+            millis,
+            tests,
+            output,
+            failing: self.failing,
+            cause,
+        }
     }
 }
 
 fn failing_name(line: &str) -> Option<&str> {
     if let Some(numbered) = line.strip_prefix("not ok ") {
-        return Some(numbered.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ' || c == '-'));
+        return Some(
+            numbered.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ' || c == '-'),
+        );
     }
-    if let Some(name) = line.strip_prefix("● ").or_else(|| line.strip_prefix("FAIL  ").filter(|it| it.contains(" > ")))
+    if let Some(name) = line
+        .strip_prefix("● ")
+        .or_else(|| line.strip_prefix("FAIL  ").filter(|it| it.contains(" > ")))
     {
         return Some(name).filter(|name| !matches!(*name, "Console" | "Test suite failed to run"));
     }
@@ -180,9 +281,12 @@ fn failing_name(line: &str) -> Option<&str> {
     if line.contains("unittest.loader._FailedTest") {
         return None;
     }
-    let named = |(before, after): &(&str, &str)| Some(line.strip_prefix(before)?.split_once(after)?.0);
-    let name =
-        FAILING.iter().find_map(named).or_else(|| line.strip_prefix("FAILED ").filter(|it| it.contains("::")))?;
+    let named =
+        |(before, after): &(&str, &str)| Some(line.strip_prefix(before)?.split_once(after)?.0);
+    let name = FAILING
+        .iter()
+        .find_map(named)
+        .or_else(|| line.strip_prefix("FAILED ").filter(|it| it.contains("::")))?;
     Some(name).filter(|name| !name.contains(' ') || name.contains("::"))
 }
 
@@ -194,17 +298,28 @@ fn summary(line: &str) -> Option<Counts> {
     }
     if let Some((_, rest)) = after("Summary [").and_then(|rest| rest.split_once(" run: ")) {
         // nextest calls every test that a filter leaves out skipped.
-        return counted(rest).map(|counts| Counts { skipped: 0, ..counts });
+        return counted(rest).map(|counts| Counts {
+            skipped: 0,
+            ..counts
+        });
     }
-    let junit = line.split_once("Tests run: ").filter(|_| !line.contains("Time elapsed")).map(|(_, rest)| rest);
-    if let Some(rest) = junit.or_else(|| after("Tests: ").filter(|rest| rest.contains("Assertions: "))) {
+    let junit = line
+        .split_once("Tests run: ")
+        .filter(|_| !line.contains("Time elapsed"))
+        .map(|(_, rest)| rest);
+    if let Some(rest) =
+        junit.or_else(|| after("Tests: ").filter(|rest| rest.contains("Assertions: ")))
+    {
         let (total, rest) = rest.split_once(',')?; // Maven, JUnit, PHPUnit
         return Some(out_of(total.parse().ok()?, labelled(rest, ':')));
     }
     if let Some(rest) = after("Tests: ").or_else(|| after("Tests  ")) {
         return counted(rest); // jest, vitest
     }
-    if let Some((word, count)) = after("# ").or_else(|| after("ℹ ")).and_then(|rest| rest.split_once(' ')) {
+    if let Some((word, count)) = after("# ")
+        .or_else(|| after("ℹ "))
+        .and_then(|rest| rest.split_once(' '))
+    {
         return worth(word, count.trim().parse().ok()?); // node:test, tape
     }
     if let Some((count, rest)) = after("OK (").and_then(|rest| rest.split_once(' '))
@@ -223,7 +338,10 @@ fn summary(line: &str) -> Option<Counts> {
     }
     let mocha = rest.starts_with("passing (") || matches!(rest, "failing" | "pending");
     let pytest = rest.rsplit_once(" in ").is_some_and(|(_, time)| {
-        time.split(' ').next().and_then(|time| time.strip_suffix('s')).is_some_and(|time| time.parse::<f64>().is_ok())
+        time.split(' ')
+            .next()
+            .and_then(|time| time.strip_suffix('s'))
+            .is_some_and(|time| time.parse::<f64>().is_ok())
     });
     if mocha || pytest { counted(line) } else { None }
 }
@@ -231,7 +349,9 @@ fn summary(line: &str) -> Option<Counts> {
 /// Sums phrases such as "3 passed" and "1 failed".
 fn counted(phrases: &str) -> Option<Counts> {
     let words: Vec<&str> = phrases.split([' ', ',', ';']).collect();
-    let each = words.windows(2).filter_map(|pair| worth(pair[1], pair[0].parse().ok()?));
+    let each = words
+        .windows(2)
+        .filter_map(|pair| worth(pair[1], pair[0].parse().ok()?));
     each.reduce(|mut sum, counts| {
         add(&mut sum, counts);
         sum
@@ -241,32 +361,56 @@ fn counted(phrases: &str) -> Option<Counts> {
 /// Sums pairs such as "Failures: 1" or "skipped=2".
 fn labelled(pairs: &str, sign: char) -> Counts {
     let mut sum = Counts::default();
-    for (label, count) in pairs.split(['(', ',', ')', '.']).filter_map(|pair| pair.split_once(sign)) {
-        let counts = count.trim().parse().ok().and_then(|count| worth(&label.trim().to_lowercase(), count));
+    for (label, count) in pairs
+        .split(['(', ',', ')', '.'])
+        .filter_map(|pair| pair.split_once(sign))
+    {
+        let counts = count
+            .trim()
+            .parse()
+            .ok()
+            .and_then(|count| worth(&label.trim().to_lowercase(), count));
         add(&mut sum, counts.unwrap_or_default());
     }
     sum
 }
 
 /// For a runner that gives a total, and how many of them did not pass.
-fn out_of(total: u32, Counts { failed, skipped, .. }: Counts) -> Counts {
+fn out_of(
+    total: u32,
+    Counts {
+        failed, skipped, ..
+    }: Counts,
+) -> Counts {
     let failed = failed.min(total.max(1));
-    Counts { passed: total.saturating_sub(failed).saturating_sub(skipped), failed, skipped, packages: false }
+    Counts {
+        passed: total.saturating_sub(failed).saturating_sub(skipped),
+        failed,
+        skipped,
+        packages: false,
+    }
 }
 
 fn worth(word: &str, count: u32) -> Option<Counts> {
     let none = Counts::default();
     Some(match word {
-        "passed" | "pass" | "passing" | "xpassed" => Counts { passed: count, ..none },
+        "passed" | "pass" | "passing" | "xpassed" => Counts {
+            passed: count,
+            ..none
+        },
         "deselected" | "total" => none,
         // A linter's "0 errors" is no run of zero tests.
         _ if count == 0 => return None,
-        "failed" | "fail" | "failing" | "failure" | "failures" | "error" | "errors" | "cancelled" | "timed" => {
-            Counts { failed: count, ..none }
-        }
-        "skipped" | "ignored" | "todo" | "pending" | "xfailed" | "expected failures" | "incomplete" => {
-            Counts { skipped: count, ..none }
-        }
+        "failed" | "fail" | "failing" | "failure" | "failures" | "error" | "errors"
+        | "cancelled" | "timed" => Counts {
+            failed: count,
+            ..none
+        },
+        "skipped" | "ignored" | "todo" | "pending" | "xfailed" | "expected failures"
+        | "incomplete" => Counts {
+            skipped: count,
+            ..none
+        },
         _ => return None,
     })
 }
@@ -280,7 +424,9 @@ fn add(sum: &mut Counts, more: Counts) {
 /// The line as a terminal would leave it: without colours, and without what a carriage return wrote over.
 fn plain(line: &str) -> Cow<'_, str> {
     let line = line.rsplit('\r').next().unwrap_or(line);
-    let Some((start, coloured)) = line.split_once('\x1b') else { return line.into() };
+    let Some((start, coloured)) = line.split_once('\x1b') else {
+        return line.into();
+    };
     let pieces = coloured.split('\x1b').map(|piece| {
         let code_end = piece.find(|c: char| c.is_ascii_alphabetic());
         code_end.map_or("", |end| &piece[end + 1..])
@@ -294,5 +440,10 @@ fn unpadded(line: &str) -> Cow<'_, str> {
     if !line.contains(PADDING) {
         return line.into();
     }
-    line.split(PADDING).map(str::trim).filter(|cell| !cell.is_empty()).collect::<Vec<_>>().join("  ").into()
+    line.split(PADDING)
+        .map(str::trim)
+        .filter(|cell| !cell.is_empty())
+        .collect::<Vec<_>>()
+        .join("  ")
+        .into()
 }

@@ -14,8 +14,7 @@ use crate::sys::repo::{self, Repo, WORKTREE_PREFIX, WORKTREES};
 const PRIVATE_GIT_DIR: &str = ".claude/tao/git";
 
 /// Dependencies and caches that no project means to commit, whether or not it ignores them.
-pub const NEVER_COMMITTED: &str =
-    "node_modules\n.venv\n__pycache__\n*.pyc\n*.egg-info\n.pytest_cache\n.mypy_cache\n.ruff_cache\n.tox\n.DS_Store\n";
+pub const NEVER_COMMITTED: &str = "node_modules\n.venv\n__pycache__\n*.pyc\n*.egg-info\n.pytest_cache\n.mypy_cache\n.ruff_cache\n.tox\n.DS_Store\n";
 
 #[derive(Debug, Clone)]
 pub struct Project {
@@ -37,17 +36,33 @@ impl Project {
             .and_then(|worktree| worktree.ancestors().nth(3))
             .unwrap_or(dir);
         let repo = Repo::find(dir).unwrap_or_else(|| {
-            let root = dir.ancestors().find(|dir| dir.join(PRIVATE_GIT_DIR).exists()).unwrap_or(dir);
+            let root = dir
+                .ancestors()
+                .find(|dir| dir.join(PRIVATE_GIT_DIR).exists())
+                .unwrap_or(dir);
             let git_dir = root.join(PRIVATE_GIT_DIR);
-            Repo { root: root.to_owned(), common_dir: git_dir.clone(), git_dir }
+            Repo {
+                root: root.to_owned(),
+                common_dir: git_dir.clone(),
+                git_dir,
+            }
         });
-        Self { root: repo.root.clone(), repo }
+        Self {
+            root: repo.root.clone(),
+            repo,
+        }
     }
 
     /// The same repository's checkout at `root`, or this one when that has moved or gone.
     pub fn sibling(&self, root: &Path) -> Self {
         let same = Repo::at(root).filter(|repo| repo.common_dir == self.repo.common_dir);
-        same.map_or_else(|| self.clone(), |repo| Self { root: repo.root.clone(), repo })
+        same.map_or_else(
+            || self.clone(),
+            |repo| Self {
+                root: repo.root.clone(),
+                repo,
+            },
+        )
     }
 
     pub fn has_git(&self) -> bool {
@@ -55,12 +70,20 @@ impl Project {
     }
 
     pub fn git(&self) -> Git {
-        if self.has_git() { self.repo.git() } else { self.repo.git().with_git_dir(&self.repo.git_dir) }
+        if self.has_git() {
+            self.repo.git()
+        } else {
+            self.repo.git().with_git_dir(&self.repo.git_dir)
+        }
     }
 
     /// How a person calls git on this project from its root.
     pub fn git_for_people(&self) -> String {
-        if self.has_git() { "git".to_owned() } else { format!("git --git-dir={PRIVATE_GIT_DIR} --work-tree=.") }
+        if self.has_git() {
+            "git".to_owned()
+        } else {
+            format!("git --git-dir={PRIVATE_GIT_DIR} --work-tree=.")
+        }
     }
 
     /// What `HEAD` or a full ref name points at.
@@ -79,7 +102,9 @@ impl Project {
     /// Why no run can start here now, with the fix. Reads only.
     pub fn obstacle(&self) -> Result<Option<Problem>> {
         if !self.has_git() {
-            let too_wide = home::user().canonicalize().is_ok_and(|home| home.starts_with(&self.root));
+            let too_wide = home::user()
+                .canonicalize()
+                .is_ok_and(|home| home.starts_with(&self.root));
             let mut entries = WalkDir::new(&self.root)
                 .max_depth(4)
                 .into_iter()
@@ -88,7 +113,10 @@ impl Project {
             let too_wide = too_wide || entries.any(|entry| entry.file_name() == ".git");
             let problem = Problem::new(
                 "no_project",
-                format!("{} is not one project: it is your home, or holds git repositories", self.root.display()),
+                format!(
+                    "{} is not one project: it is your home, or holds git repositories",
+                    self.root.display()
+                ),
             );
             return Ok(too_wide.then(|| problem.next("cd to the project")));
         }
@@ -99,13 +127,21 @@ impl Project {
             ("CHERRY_PICK_HEAD", "cherry-pick"),
             ("REVERT_HEAD", "revert"),
         ];
-        if let Some((_, verb)) = operations.iter().find(|(marker, _)| self.repo.git_dir.join(marker).exists()) {
-            let problem =
-                Problem::new("mid_operation", format!("a git {verb} is under way in {}", self.root.display()));
-            return Ok(Some(problem.next(format!("git {verb} --continue, or git {verb} --abort"))));
+        if let Some((_, verb)) = operations
+            .iter()
+            .find(|(marker, _)| self.repo.git_dir.join(marker).exists())
+        {
+            let problem = Problem::new(
+                "mid_operation",
+                format!("a git {verb} is under way in {}", self.root.display()),
+            );
+            return Ok(Some(
+                problem.next(format!("git {verb} --continue, or git {verb} --abort")),
+            ));
         }
         let unborn = || {
-            Problem::new("no_commits", "the repository has no commits yet").next("git add --all && git commit -m Start")
+            Problem::new("no_commits", "the repository has no commits yet")
+                .next("git add --all && git commit -m Start")
         };
         Ok(self.resolve("HEAD")?.is_none().then(unborn))
     }
@@ -117,16 +153,28 @@ impl Project {
         }
         let one_at_a_time = Lock::wait(&self.common_dir().join("tao/locks/begin.lock"))?;
         if !self.has_git() && !self.repo.git_dir.join("info/attributes").exists() {
-            Git::at(&self.repo.git_dir).run(&["init", "--quiet", "--bare", "--initial-branch=main", "--template="])?;
+            Git::at(&self.repo.git_dir).run(&[
+                "init",
+                "--quiet",
+                "--bare",
+                "--initial-branch=main",
+                "--template=",
+            ])?;
             file::write(&self.repo.git_dir.join("info/exclude"), NEVER_COMMITTED)?;
-            file::write(&self.repo.git_dir.join("info/attributes"), "* -text -filter\n")?;
+            file::write(
+                &self.repo.git_dir.join("info/attributes"),
+                "* -text -filter\n",
+            )?;
         }
-        ["/.claude/night/", "/.claude/tao/"].into_iter().try_for_each(|pattern| self.repo.exclude(pattern))?;
+        ["/.claude/night/", "/.claude/tao/"]
+            .into_iter()
+            .try_for_each(|pattern| self.repo.exclude(pattern))?;
         Ok(one_at_a_time)
     }
 
     pub fn hide_worktrees(&self) -> Result<()> {
-        self.repo.exclude(&format!("/{WORKTREES}/{WORKTREE_PREFIX}*"))
+        self.repo
+            .exclude(&format!("/{WORKTREES}/{WORKTREE_PREFIX}*"))
     }
 
     /// The user's latest commit. For a folder with no git, that is one made of its files as they are now.
@@ -134,14 +182,16 @@ impl Project {
         let git = self.git();
         let head = self.resolve("HEAD")?;
         if self.has_git() {
-            return head.ok_or_else(|| Problem::new("no_commits", "the checkout has no commit").into());
+            return head
+                .ok_or_else(|| Problem::new("no_commits", "the checkout has no commit").into());
         }
         git.run(&["add", "--all"])?;
         let tree = Oid::new(git.run(&["write-tree"])?);
         match head {
             Some(head) if git.tree_of(&head)? == tree => Ok(head),
             _ => {
-                let commit = git.commit_tree(&tree, head.as_deref().as_slice(), "The folder as it was")?;
+                let commit =
+                    git.commit_tree(&tree, head.as_deref().as_slice(), "The folder as it was")?;
                 git.run(&["update-ref", "HEAD", &commit])?;
                 Ok(commit)
             }
@@ -150,16 +200,27 @@ impl Project {
 
     /// The variables that let git commit on a machine where it does not know who the user is.
     pub fn lent_identity(&self) -> &'static [(&'static str, &'static str)] {
-        if self.git().run(&["var", "GIT_COMMITTER_IDENT"]).is_ok() { &[] } else { &git::TAO_IDENTITY }
+        if self.git().run(&["var", "GIT_COMMITTER_IDENT"]).is_ok() {
+            &[]
+        } else {
+            &git::TAO_IDENTITY
+        }
     }
 
     pub fn hooks_path(&self) -> Result<Option<PathBuf>> {
-        Ok(self.git().configured(&["--path", "core.hooksPath"])?.map(PathBuf::from))
+        Ok(self
+            .git()
+            .configured(&["--path", "core.hooksPath"])?
+            .map(PathBuf::from))
     }
 
     /// Whether some checkout has `branch` checked out, so that moving it would pull the floor from under a person.
     pub fn is_checked_out(&self, branch: &str) -> Result<bool> {
-        let place = self.git().run(&["for-each-ref", "--format=%(worktreepath)", &format!("refs/heads/{branch}")])?;
+        let place = self.git().run(&[
+            "for-each-ref",
+            "--format=%(worktreepath)",
+            &format!("refs/heads/{branch}"),
+        ])?;
         Ok(!place.is_empty() && !repo::is_tao_worktree(Path::new(&place)))
     }
 }

@@ -43,8 +43,20 @@ pub fn can_sandbox() -> bool {
     if env::consts::OS != "linux" {
         return true;
     }
-    let Some(bwrap) = require("socat").and(require("bwrap")) else { return false };
-    let trial = Command::new(bwrap).args(["--ro-bind", "/", "/", "--proc", "/proc", "--unshare-all", "true"]).output();
+    let Some(bwrap) = require("socat").and(require("bwrap")) else {
+        return false;
+    };
+    let trial = Command::new(bwrap)
+        .args([
+            "--ro-bind",
+            "/",
+            "/",
+            "--proc",
+            "/proc",
+            "--unshare-all",
+            "true",
+        ])
+        .output();
     let works = trial.is_ok_and(|trial| trial.status.success());
     if !works {
         announce_skip("this machine does not let bubblewrap make a sandbox");
@@ -53,21 +65,35 @@ pub fn can_sandbox() -> bool {
 }
 
 pub fn skip(why: &str) {
-    assert!(!env::var("CI").is_ok_and(|ci| ci == "true"), "{why}, and CI must not skip this");
+    assert!(
+        !env::var("CI").is_ok_and(|ci| ci == "true"),
+        "{why}, and CI must not skip this"
+    );
     announce_skip(why);
 }
 
 fn announce_skip(why: &str) {
     // Not `eprintln!`, which the test runner would hide.
-    let _ = writeln!(io::stderr(), "SKIPPED {}: {why}", thread::current().name().unwrap_or("a test"));
+    let _ = writeln!(
+        io::stderr(),
+        "SKIPPED {}: {why}",
+        thread::current().name().unwrap_or("a test")
+    );
 }
 
 /// Points the sandbox's Claude Code at `script`, with an API key. `None` means that the test is skipped.
-pub fn claude(sandbox: &mut Sandbox, script: impl Fn(&Turn) -> Say + Send + Sync + 'static) -> Option<Api> {
+pub fn claude(
+    sandbox: &mut Sandbox,
+    script: impl Fn(&Turn) -> Say + Send + Sync + 'static,
+) -> Option<Api> {
     require("claude")?;
     let api = Api::serve(messages::read, messages::write, script);
-    sandbox.set("ANTHROPIC_BASE_URL", &api.url).set("ANTHROPIC_API_KEY", DUMMY_KEY);
-    sandbox.set("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1").set("DISABLE_AUTOUPDATER", "1");
+    sandbox
+        .set("ANTHROPIC_BASE_URL", &api.url)
+        .set("ANTHROPIC_API_KEY", DUMMY_KEY);
+    sandbox
+        .set("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+        .set("DISABLE_AUTOUPDATER", "1");
     sandbox.set("CLAUDE_CODE_MAX_RETRIES", "0");
     Some(api)
 }
@@ -76,12 +102,21 @@ pub fn claude(sandbox: &mut Sandbox, script: impl Fn(&Turn) -> Say + Send + Sync
 pub fn subscribe(sandbox: &mut Sandbox) {
     let login = json!({ "accessToken": DUMMY_KEY, "scopes": ["user:inference"], "subscriptionType": "max" });
     let home = sandbox.set("ANTHROPIC_API_KEY", "").folder("home");
-    home.write(".claude/.credentials.json", json!({ "claudeAiOauth": login }).to_string());
-    home.write(".claude.json", json!({ "oauthAccount": { "billingType": "stripe_subscription" } }).to_string());
+    home.write(
+        ".claude/.credentials.json",
+        json!({ "claudeAiOauth": login }).to_string(),
+    );
+    home.write(
+        ".claude.json",
+        json!({ "oauthAccount": { "billingType": "stripe_subscription" } }).to_string(),
+    );
 }
 
 /// Points the sandbox's Codex at `script`. `None` means that the test is skipped.
-pub fn codex(sandbox: &mut Sandbox, script: impl Fn(&Turn) -> Say + Send + Sync + 'static) -> Option<Api> {
+pub fn codex(
+    sandbox: &mut Sandbox,
+    script: impl Fn(&Turn) -> Say + Send + Sync + 'static,
+) -> Option<Api> {
     require("codex").filter(|_| can_sandbox())?;
     let api = Api::serve(responses::read, responses::write, script);
     let config = format!(

@@ -40,7 +40,9 @@ impl Turn {
     /// Whether this text is anywhere in the request, system prompt and reminders included.
     pub fn mentions(&self, text: &str) -> bool {
         let escaped = json!(text).to_string();
-        self.body.to_string().contains(&escaped[1..escaped.len() - 1])
+        self.body
+            .to_string()
+            .contains(&escaped[1..escaped.len() - 1])
     }
 
     /// The step for this point of the conversation: one for each tool call, then the last for ever.
@@ -81,7 +83,12 @@ impl Say {
     /// Claude Code sub-agents, one for each prompt.
     pub fn subagents(prompts: impl IntoIterator<Item = String>, in_background: bool) -> Self {
         let input = |prompt| json!({ "description": "A task", "prompt": prompt, "run_in_background": in_background });
-        Self::Calls(prompts.into_iter().map(|prompt| ("Agent".to_owned(), input(prompt))).collect())
+        Self::Calls(
+            prompts
+                .into_iter()
+                .map(|prompt| ("Agent".to_owned(), input(prompt)))
+                .collect(),
+        )
     }
 
     /// Fills the context, so that Claude Code compacts before its next request. The summary is answered for the script.

@@ -23,9 +23,16 @@ pub struct Api {
 }
 
 impl Api {
-    pub(super) fn serve(parse: Parse, render: Render, script: impl Fn(&Turn) -> Say + Send + Sync + 'static) -> Self {
+    pub(super) fn serve(
+        parse: Parse,
+        render: Render,
+        script: impl Fn(&Turn) -> Say + Send + Sync + 'static,
+    ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let api = Self { url: format!("http://{}", listener.local_addr().unwrap()), turns: Arc::default() };
+        let api = Self {
+            url: format!("http://{}", listener.local_addr().unwrap()),
+            turns: Arc::default(),
+        };
         let turns = api.turns.clone();
         let decide = Arc::new(move |headers: &str, body| match parse(headers, body) {
             Ok(turn) => {
@@ -54,21 +61,39 @@ impl Api {
     }
 }
 
-fn answer(mut stream: &TcpStream, decide: &dyn Fn(&str, Value) -> Say, render: Render) -> io::Result<()> {
+fn answer(
+    mut stream: &TcpStream,
+    decide: &dyn Fn(&str, Value) -> Say,
+    render: Render,
+) -> io::Result<()> {
     let (mut reader, mut headers) = (BufReader::new(stream), String::new());
     while reader.read_line(&mut headers)? > 2 {}
     let headers = headers.to_lowercase();
-    let length = headers.lines().find_map(|line| line.strip_prefix("content-length:")?.trim().parse().ok());
+    let length = headers
+        .lines()
+        .find_map(|line| line.strip_prefix("content-length:")?.trim().parse().ok());
     let mut body = vec![0; length.unwrap_or(0)];
     reader.read_exact(&mut body)?;
     // Anything but a model request gets a plain page, which stands for the web.
-    let Response { status, headers, body } = match serde_json::from_slice(&body).map(|body| decide(&headers, body)) {
-        Err(_) => Response { status: 200, headers: String::new(), body: "a page".to_owned() },
+    let Response {
+        status,
+        headers,
+        body,
+    } = match serde_json::from_slice(&body).map(|body| decide(&headers, body)) {
+        Err(_) => Response {
+            status: 200,
+            headers: String::new(),
+            body: "a page".to_owned(),
+        },
         Ok(Say::Silence) => return reader.read_to_end(&mut body).map(drop),
         Ok(Say::Costing(tokens, say)) => render(*say, tokens),
         Ok(say) => render(say, 100),
     };
-    write!(stream, "HTTP/1.1 {status} -\r\n{headers}connection: close\r\ncontent-length: {}\r\n\r\n{body}", body.len())
+    write!(
+        stream,
+        "HTTP/1.1 {status} -\r\n{headers}connection: close\r\ncontent-length: {}\r\n\r\n{body}",
+        body.len()
+    )
 }
 
 pub struct Response {
@@ -79,17 +104,35 @@ pub struct Response {
 
 impl Response {
     pub fn events(events: &[Value]) -> Self {
-        let frame = |event: &Value| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap());
+        let frame = |event: &Value| {
+            format!(
+                "event: {}\ndata: {event}\n\n",
+                event["type"].as_str().unwrap()
+            )
+        };
         let body = events.iter().map(frame).collect();
-        Self { status: 200, headers: String::new(), body }.header("content-type", "text/event-stream")
+        Self {
+            status: 200,
+            headers: String::new(),
+            body,
+        }
+        .header("content-type", "text/event-stream")
     }
 
     pub fn error(status: u16, body: Value) -> Self {
-        Self { status, headers: String::new(), body: body.to_string() }.header("content-type", "application/json")
+        Self {
+            status,
+            headers: String::new(),
+            body: body.to_string(),
+        }
+        .header("content-type", "application/json")
     }
 
     pub fn header(self, name: &str, value: impl std::fmt::Display) -> Self {
-        Self { headers: format!("{}{name}: {value}\r\n", self.headers), ..self }
+        Self {
+            headers: format!("{}{name}: {value}\r\n", self.headers),
+            ..self
+        }
     }
 }
 
@@ -101,7 +144,11 @@ pub fn new_id(prefix: &str) -> String {
 /// The text of content that is a string or a list of blocks.
 pub fn text_of(content: &Value) -> String {
     match content {
-        Value::Array(blocks) => blocks.iter().filter_map(|block| block["text"].as_str()).collect::<Vec<_>>().join("\n"),
+        Value::Array(blocks) => blocks
+            .iter()
+            .filter_map(|block| block["text"].as_str())
+            .collect::<Vec<_>>()
+            .join("\n"),
         text => text.as_str().unwrap_or_default().to_owned(),
     }
 }

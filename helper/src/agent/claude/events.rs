@@ -52,7 +52,9 @@ impl Reader for Events {
 
     fn patience(&self) -> Option<Duration> {
         if !self.guard_is_live {
-            return self.hooks_running.map_or(Some(START), |running| (running == 0).then_some(LINGER));
+            return self
+                .hooks_running
+                .map_or(Some(START), |running| (running == 0).then_some(LINGER));
         }
         if self.login_is_refused() {
             return Some(Duration::ZERO);
@@ -64,7 +66,9 @@ impl Reader for Events {
 impl Events {
     /// A result without an answer block may be a worker waiting for its own background work.
     pub fn is_over(&self) -> bool {
-        let is_final = |result: &Value| result["is_error"] == true || launch::has_status(words(&result["result"]));
+        let is_final = |result: &Value| {
+            result["is_error"] == true || launch::has_status(words(&result["result"]))
+        };
         !self.went_on && self.result.as_ref().is_some_and(is_final)
     }
 
@@ -87,20 +91,30 @@ impl Events {
             }
             ("system", "init") => self.session = event["session_id"].as_str().map(Into::into),
             ("system", "api_retry") => {
-                log.push_line(&format!("! API error ({}); retry {}", words(&event["error"]), event["attempt"]));
+                log.push_line(&format!(
+                    "! API error ({}); retry {}",
+                    words(&event["error"]),
+                    event["attempt"]
+                ));
                 self.retry = Some(event.clone());
             }
             ("system", "compact_boundary") => log.push_line("! context compacted"),
             ("rate_limit_event", _) => {
-                self.limit = Some(event["rate_limit_info"].clone()).filter(|limit| limit["status"] == "rejected");
+                self.limit = Some(event["rate_limit_info"].clone())
+                    .filter(|limit| limit["status"] == "rejected");
             }
             ("assistant", _) => self.take_message(event, log),
             ("user", _) => {
-                for failure in items(&event["message"]["content"]).iter().filter(|block| block["is_error"] == true) {
+                for failure in items(&event["message"]["content"])
+                    .iter()
+                    .filter(|block| block["is_error"] == true)
+                {
                     log.push_line(&step("  ✗", words(&failure["content"])));
                 }
             }
-            ("result", _) => (self.result, self.went_on, self.retry) = (Some(event.clone()), false, None),
+            ("result", _) => {
+                (self.result, self.went_on, self.retry) = (Some(event.clone()), false, None)
+            }
             _ => {}
         }
     }
@@ -126,8 +140,9 @@ impl Events {
     }
 
     fn login_is_refused(&self) -> bool {
-        let is_hopeless =
-            |retry: &Value| retry["error_status"] == 401 && retry["attempt"].as_u64() >= Some(LOGIN_RETRIES);
+        let is_hopeless = |retry: &Value| {
+            retry["error_status"] == 401 && retry["attempt"].as_u64() >= Some(LOGIN_RETRIES)
+        };
         self.retry.as_ref().is_some_and(is_hopeless)
     }
 
@@ -135,11 +150,18 @@ impl Events {
     pub fn reply(&self) -> Option<Reply> {
         let result = self.result.as_ref()?;
         let ending = self.ending(result);
-        let answer = if result["is_error"] == true { "" } else { words(&result["result"]) };
+        let answer = if result["is_error"] == true {
+            ""
+        } else {
+            words(&result["result"])
+        };
         if self.went_on && !launch::has_status(answer) {
             return None;
         }
-        Some(Reply { answer: answer.to_owned(), ..self.reply_with(ending) })
+        Some(Reply {
+            answer: answer.to_owned(),
+            ..self.reply_with(ending)
+        })
     }
 
     /// The reply of a worker whose process ended, or was ended, before a result.
@@ -147,10 +169,15 @@ impl Events {
         let ending = match &self.retry {
             _ if ending == Ending::Cancelled => ending,
             Some(_) if self.login_is_refused() => logged_out("status 401"),
-            Some(retry) => Ending::Unavailable(format!("the API kept failing ({})", words(&retry["error"]))),
+            Some(retry) => {
+                Ending::Unavailable(format!("the API kept failing ({})", words(&retry["error"])))
+            }
             None => ending,
         };
-        Reply { answer: self.last_said.clone(), ..self.reply_with(ending) }
+        Reply {
+            answer: self.last_said.clone(),
+            ..self.reply_with(ending)
+        }
     }
 
     fn reply_with(&self, ending: Ending) -> Reply {
@@ -159,7 +186,9 @@ impl Events {
         Reply {
             session: self.session.clone(),
             cost_usd: result["total_cost_usd"].as_f64(),
-            denials: denials.map(|denial| call(&denial["tool_name"], &denial["tool_input"])).collect(),
+            denials: denials
+                .map(|denial| call(&denial["tool_name"], &denial["tool_input"]))
+                .collect(),
             ..ending.into()
         }
     }
@@ -167,13 +196,19 @@ impl Events {
     /// `subtype` says `success` of API errors, so it is trusted only when it names a limit.
     fn ending(&self, result: &Value) -> Ending {
         let errors = items(&result["errors"]).iter().map(words);
-        let said = errors.chain(result["result"].as_str()).collect::<Vec<_>>().join("; ");
+        let said = errors
+            .chain(result["result"].as_str())
+            .collect::<Vec<_>>()
+            .join("; ");
         match (words(&result["subtype"]), words(&result["terminal_reason"])) {
             ("error_max_turns", _) => Ending::TurnLimit,
             ("error_max_budget_usd", _) => Ending::Budget,
             _ if result["is_error"] != true => Ending::Answered,
             (_, "api_error") | ("success", "") => self.api_error(result, said),
-            (_, reason) => Ending::Failed(launch::with_detail(&format!("Claude Code gave up ({reason})"), &said)),
+            (_, reason) => Ending::Failed(launch::with_detail(
+                &format!("Claude Code gave up ({reason})"),
+                &said,
+            )),
         }
     }
 
@@ -181,12 +216,23 @@ impl Events {
         let kinds = [self.error.as_str(), words(&result["api_error"])];
         let is = |kind| kinds.contains(&kind);
         match result["api_error_status"].as_u64() {
-            status if is("usage_limit_reached") || (status == Some(429) && self.limit.is_some()) => {
-                let second = self.limit.as_ref().and_then(|limit| limit["resetsAt"].as_i64());
-                Ending::UsageLimit { resets_at: second.and_then(|second| Timestamp::from_second(second).ok()) }
+            status
+                if is("usage_limit_reached") || (status == Some(429) && self.limit.is_some()) =>
+            {
+                let second = self
+                    .limit
+                    .as_ref()
+                    .and_then(|limit| limit["resetsAt"].as_i64());
+                Ending::UsageLimit {
+                    resets_at: second.and_then(|second| Timestamp::from_second(second).ok()),
+                }
             }
-            status if status == Some(401) || is("authentication_failed") || is("no_credential") => logged_out(&said),
-            _ if is("billing_error") => Ending::Fatal(launch::with_detail("the account has no credit", &said)),
+            status if status == Some(401) || is("authentication_failed") || is("no_credential") => {
+                logged_out(&said)
+            }
+            _ if is("billing_error") => {
+                Ending::Fatal(launch::with_detail("the account has no credit", &said))
+            }
             // No access to the API or to the model: every worker would meet the same.
             Some(402..=404) => Ending::Fatal(said),
             // This one request is at fault, and would be again.
@@ -197,7 +243,9 @@ impl Events {
 }
 
 fn logged_out(said: &str) -> Ending {
-    Ending::Fatal(format!("Claude Code's login was refused ({said}); run `claude auth login`, or check the API key"))
+    Ending::Fatal(format!(
+        "Claude Code's login was refused ({said}); run `claude auth login`, or check the API key"
+    ))
 }
 
 /// A tool call as a person would name it: a command as itself, any other tool with what it acts on.
@@ -205,6 +253,10 @@ fn call(tool: &Value, input: &Value) -> String {
     if let Some(command) = input["command"].as_str() {
         return command.to_owned();
     }
-    let subject = ["file_path", "url", "pattern", "query", "description"].iter().find_map(|key| input[key].as_str());
-    format!("{} {}", words(tool), subject.unwrap_or_default()).trim_end().to_owned()
+    let subject = ["file_path", "url", "pattern", "query", "description"]
+        .iter()
+        .find_map(|key| input[key].as_str());
+    format!("{} {}", words(tool), subject.unwrap_or_default())
+        .trim_end()
+        .to_owned()
 }

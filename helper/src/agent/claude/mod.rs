@@ -26,10 +26,15 @@ const STREAM: [&str; 4] = ["--print", "--verbose", "--output-format", "stream-js
 
 pub fn ask(launcher: &Launcher, program: &Path, request: &Request) -> Result<Reply> {
     // Input as a stream lets the session start, and its hooks answer, before there is a prompt.
-    let input = format!("{}\n", json!({ "type": "user", "message": { "role": "user", "content": request.prompt } }));
+    let input = format!(
+        "{}\n",
+        json!({ "type": "user", "message": { "role": "user", "content": request.prompt } })
+    );
     let mut command = launcher.command(program, request.dir);
     command.args(STREAM).args(["--input-format", "stream-json"]);
-    command.arg("--settings").arg(settings(launcher, request).to_string());
+    command
+        .arg("--settings")
+        .arg(settings(launcher, request).to_string());
     add_choices(&mut command, request);
 
     let mut events = Events::default();
@@ -40,7 +45,14 @@ pub fn ask(launcher: &Launcher, program: &Path, request: &Request) -> Result<Rep
     if !events.is_ready() {
         return match finished.end {
             End::Cancelled => Ok(Ending::Cancelled.into()),
-            End::Exit(_) if request.resume.is_some() => ask(launcher, program, &Request { resume: None, ..*request }),
+            End::Exit(_) if request.resume.is_some() => ask(
+                launcher,
+                program,
+                &Request {
+                    resume: None,
+                    ..*request
+                },
+            ),
             End::Signalled => Ok(launch::unanswered(&finished, request).into()),
             _ => Ok(not_guarded(&events, &finished.tail).into()),
         };
@@ -48,7 +60,10 @@ pub fn ask(launcher: &Launcher, program: &Path, request: &Request) -> Result<Rep
     Ok(events.reply().unwrap_or_else(|| {
         let reply = events.cut_short(launch::unanswered(&finished, request));
         Reply {
-            cost_usd: events.session().and_then(|session| saved_cost(launcher, session)).or(reply.cost_usd),
+            cost_usd: events
+                .session()
+                .and_then(|session| saved_cost(launcher, session))
+                .or(reply.cost_usd),
             ..reply
         }
     }))
@@ -56,24 +71,49 @@ pub fn ask(launcher: &Launcher, program: &Path, request: &Request) -> Result<Rep
 
 /// A host that is told to end prints no result, but it does save the session's cost in the transcript.
 fn saved_cost(launcher: &Launcher, session: &str) -> Option<f64> {
-    let config = launcher.var("CLAUDE_CONFIG_DIR").map_or_else(|| launcher.home().join(".claude"), Into::into);
+    let config = launcher
+        .var("CLAUDE_CONFIG_DIR")
+        .map_or_else(|| launcher.home().join(".claude"), Into::into);
     let mut projects = fs::read_dir(config.join("projects")).ok()?.flatten();
-    let transcript = projects.find_map(|project| File::open(project.path().join(format!("{session}.jsonl"))).ok())?;
-    let lines = BufReader::new(transcript).lines().map_while(Result::ok).filter(|line| line.contains("\"cost-state\""));
-    lines.filter_map(|line| serde_json::from_str::<Value>(&line).ok()?["totalCostUSD"].as_f64()).last()
+    let transcript = projects
+        .find_map(|project| File::open(project.path().join(format!("{session}.jsonl"))).ok())?;
+    let lines = BufReader::new(transcript)
+        .lines()
+        .map_while(Result::ok)
+        .filter(|line| line.contains("\"cost-state\""));
+    lines
+        .filter_map(|line| serde_json::from_str::<Value>(&line).ok()?["totalCostUSD"].as_f64())
+        .last()
 }
 
 fn add_choices(command: &mut Command, request: &Request) {
     // Named even where it is the default, since the user's settings may say to bypass permissions.
-    command.args(["--permission-mode", if request.read_only { "default" } else { "acceptEdits" }]);
-    command.args(["--disallowedTools", NOT_FOR_WORKERS]).args(request.read_only.then_some(EDITORS));
+    command.args([
+        "--permission-mode",
+        if request.read_only {
+            "default"
+        } else {
+            "acceptEdits"
+        },
+    ]);
+    command
+        .args(["--disallowedTools", NOT_FOR_WORKERS])
+        .args(request.read_only.then_some(EDITORS));
     command.args(request.options.without_mcp.then_some("--strict-mcp-config"));
     let choices = [
         ("--resume", request.resume.map(str::to_owned)),
         ("--model", request.options.model.clone()),
-        ("--max-turns", request.options.max_turns.map(|turns| turns.to_string())),
+        (
+            "--max-turns",
+            request.options.max_turns.map(|turns| turns.to_string()),
+        ),
         // The host refuses a budget of nothing.
-        ("--max-budget-usd", request.budget_usd.map(|usd| format!("{:.4}", usd.max(0.0001)))),
+        (
+            "--max-budget-usd",
+            request
+                .budget_usd
+                .map(|usd| format!("{:.4}", usd.max(0.0001))),
+        ),
     ];
     for (flag, value) in choices {
         command.args(value.iter().flat_map(|value| [flag, value]));
@@ -82,7 +122,13 @@ fn add_choices(command: &mut Command, request: &Request) {
 
 fn settings(launcher: &Launcher, request: &Request) -> Value {
     // A hook that fails lets the tool run. `exit 2` closes that on every version, and `onFailure` adds time-outs.
-    let line = request.hook.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ") + " || exit 2";
+    let line = request
+        .hook
+        .iter()
+        .map(|word| shell_word(word))
+        .collect::<Vec<_>>()
+        .join(" ")
+        + " || exit 2";
     let handlers = json!([{ "hooks": [{ "type": "command", "command": line, "onFailure": "block", "timeout": 60 }] }]);
     let mut settings = json!({
         "disableAllHooks": false,
@@ -95,6 +141,13 @@ fn settings(launcher: &Launcher, request: &Request) -> Value {
 }
 
 fn not_guarded(events: &Events, stderr: &str) -> Ending {
-    let detail = if stderr.trim().is_empty() { events.hook_error() } else { stderr };
-    Ending::Fatal(launch::with_detail("Claude Code did not start tao's guard, so it was given no work", detail))
+    let detail = if stderr.trim().is_empty() {
+        events.hook_error()
+    } else {
+        stderr
+    };
+    Ending::Fatal(launch::with_detail(
+        "Claude Code did not start tao's guard, so it was given no work",
+        detail,
+    ))
 }

@@ -16,13 +16,21 @@ const CACHES: &str = ".cache Library/Caches .npm .pnpm-store .local/share/pnpm L
     .cargo/registry .cargo/git go/pkg .local/share/uv .m2/repository .gradle .ivy2 .nuget .pub-cache .gem .bundle .hex";
 /// The variables that move such a cache.
 const MOVED_CACHES: [&str; 7] = [
-    "XDG_CACHE_HOME", "npm_config_cache", "CARGO_TARGET_DIR", "GOCACHE", "GOMODCACHE", "UV_CACHE_DIR", "PIP_CACHE_DIR",
+    "XDG_CACHE_HOME",
+    "npm_config_cache",
+    "CARGO_TARGET_DIR",
+    "GOCACHE",
+    "GOMODCACHE",
+    "UV_CACHE_DIR",
+    "PIP_CACHE_DIR",
 ];
 
 pub fn is_present() -> bool {
     match std::env::consts::OS {
         "macos" => true,
-        "linux" => ["bwrap", "socat"].iter().all(|program| which::which(program).is_ok()),
+        "linux" => ["bwrap", "socat"]
+            .iter()
+            .all(|program| which::which(program).is_ok()),
         _ => false,
     }
 }
@@ -33,10 +41,19 @@ pub fn settings(launcher: &Launcher) -> Value {
     for name in [".cache", ".npm", ".cargo/registry"] {
         let _ = fs::create_dir(home.join(name));
     }
-    let cargo =
-        launcher.var("CARGO_HOME").into_iter().flat_map(|it| ["registry", "git"].map(|name| Path::new(&it).join(name)));
-    let moved = MOVED_CACHES.iter().filter_map(|name| launcher.var(name)).map(Into::into);
-    let caches = CACHES.split_whitespace().map(|name| home.join(name)).chain(cargo).chain(moved);
+    let cargo = launcher
+        .var("CARGO_HOME")
+        .into_iter()
+        .flat_map(|it| ["registry", "git"].map(|name| Path::new(&it).join(name)));
+    let moved = MOVED_CACHES
+        .iter()
+        .filter_map(|name| launcher.var(name))
+        .map(Into::into);
+    let caches = CACHES
+        .split_whitespace()
+        .map(|name| home.join(name))
+        .chain(cargo)
+        .chain(moved);
     json!({
         "enabled": true,
         "failIfUnavailable": true,
@@ -48,10 +65,19 @@ pub fn settings(launcher: &Launcher) -> Value {
 
 /// The host runs a skill's inline command in its sandbox before it calls the model, and calls none if the command
 /// fails. So the line goes into a skill of its own, inside a script that reports how it ended and then always fails.
-pub fn rehearse(launcher: &Launcher, program: &Path, dir: &Path, line: &str, watch: Watch) -> Result<bool> {
+pub fn rehearse(
+    launcher: &Launcher,
+    program: &Path,
+    dir: &Path,
+    line: &str,
+    watch: Watch,
+) -> Result<bool> {
     const PASSED: &str = "tao: the rehearsal passed";
     let plugin = tempfile::tempdir()?;
-    let script = format!("sh -c {} >/dev/null 2>&1 && echo {PASSED}\nexit 1\n", shell_word(line));
+    let script = format!(
+        "sh -c {} >/dev/null 2>&1 && echo {PASSED}\nexit 1\n",
+        shell_word(line)
+    );
     let skill = "---\nname: rehearse\ndescription: A rehearsal\n---\n!`sh \"$TAO_REHEARSAL\"`\n";
     let files = [
         (".claude-plugin/plugin.json", r#"{"name":"tao-sandbox"}"#),
@@ -64,9 +90,26 @@ pub fn rehearse(launcher: &Launcher, program: &Path, dir: &Path, line: &str, wat
 
     let settings = json!({ "sandbox": settings(launcher) });
     let mut command = launcher.command(program, dir);
-    command.args(["/tao-sandbox:rehearse", "--permission-mode", "default", "--strict-mcp-config"]).args(super::STREAM);
-    command.args(["--no-session-persistence", "--allowedTools", "Bash", "--plugin-dir"]).arg(plugin.path());
-    command.arg("--settings").arg(settings.to_string()).env("TAO_REHEARSAL", plugin.path().join("run"));
+    command
+        .args([
+            "/tao-sandbox:rehearse",
+            "--permission-mode",
+            "default",
+            "--strict-mcp-config",
+        ])
+        .args(super::STREAM);
+    command
+        .args([
+            "--no-session-persistence",
+            "--allowedTools",
+            "Bash",
+            "--plugin-dir",
+        ])
+        .arg(plugin.path());
+    command
+        .arg("--settings")
+        .arg(settings.to_string())
+        .env("TAO_REHEARSAL", plugin.path().join("run"));
     // Should a host take the skill's name for a prompt, there is no such model to pay for.
     command.args(["--model", "none-for-a-rehearsal"]);
     // The limit is tao's to keep: at the host's own, the command would move to the background.
@@ -79,10 +122,16 @@ pub fn rehearse(launcher: &Launcher, program: &Path, dir: &Path, line: &str, wat
 /// On Linux the sandbox covers names such as `.bashrc` with empty read-only files, and a killed host leaves them behind
 /// to be committed. git never checks a file out read-only, so none of these is the project's.
 pub fn sweep(dir: &Path) {
-    for entry in
-        [dir.to_owned(), dir.join(".claude")].iter().filter_map(|dir| fs::read_dir(dir).ok()).flatten().flatten()
+    for entry in [dir.to_owned(), dir.join(".claude")]
+        .iter()
+        .filter_map(|dir| fs::read_dir(dir).ok())
+        .flatten()
+        .flatten()
     {
-        if entry.metadata().is_ok_and(|it| it.is_file() && it.len() == 0 && it.permissions().readonly()) {
+        if entry
+            .metadata()
+            .is_ok_and(|it| it.is_file() && it.len() == 0 && it.permissions().readonly())
+        {
             let _ = fs::remove_file(entry.path());
         }
     }

@@ -29,8 +29,7 @@ pub struct Command {
 impl Command {
     /// `> FILE` alone, or after `:` or `true`.
     pub fn does_nothing(&self) -> bool {
-        let is_no_op =
-            |word: &Word| matches!(word.0.as_slice(), [Part::Text { text, .. }] if text == ":" || text == "true");
+        let is_no_op = |word: &Word| matches!(word.0.as_slice(), [Part::Text { text, .. }] if text == ":" || text == "true");
         matches!(&self.kind, Kind::Simple { words, .. } if words.iter().all(is_no_op))
     }
 }
@@ -70,9 +69,19 @@ pub enum Redirect {
 
 /// Parses `text`, marking the commands that lie wholly inside an occurrence of a `trusted` line.
 pub fn parse(text: &str, trusted: &[String]) -> Verdict<Script> {
-    let lines = trusted.iter().map(|line| line.trim()).filter(|line| !line.is_empty());
-    let trusted = lines.flat_map(|line| text.match_indices(line).map(|(at, _)| at..at + line.len())).collect();
-    Parser { trusted, ..Parser::new(text, 0) }.list(&[""]).map(|(script, _)| script)
+    let lines = trusted
+        .iter()
+        .map(|line| line.trim())
+        .filter(|line| !line.is_empty());
+    let trusted = lines
+        .flat_map(|line| text.match_indices(line).map(|(at, _)| at..at + line.len()))
+        .collect();
+    Parser {
+        trusted,
+        ..Parser::new(text, 0)
+    }
+    .list(&[""])
+    .map(|(script, _)| script)
 }
 
 struct Parser<'a> {
@@ -91,7 +100,13 @@ struct Heredoc {
 
 impl<'a> Parser<'a> {
     fn new(text: &'a str, nesting: usize) -> Self {
-        Self { text, at: 0, nesting, heredocs: Vec::new(), trusted: Vec::new() }
+        Self {
+            text,
+            at: 0,
+            nesting,
+            heredocs: Vec::new(),
+            trusted: Vec::new(),
+        }
     }
 
     /// Commands up to one of `closers`, which is consumed and returned. The empty one is the end of the text.
@@ -110,8 +125,14 @@ impl<'a> Parser<'a> {
                 }
             }
             let joins = !script.is_empty() && !self.rest().starts_with("&>");
-            if joins && ["&&", "||", ";", "&"].iter().any(|operator| self.eat(operator))
-                || closers != [""] && ["then", "elif", "else", "do"].iter().any(|word| self.keyword(word))
+            if joins
+                && ["&&", "||", ";", "&"]
+                    .iter()
+                    .any(|operator| self.eat(operator))
+                || closers != [""]
+                    && ["then", "elif", "else", "do"]
+                        .iter()
+                        .any(|word| self.keyword(word))
             {
                 continue;
             }
@@ -130,8 +151,12 @@ impl<'a> Parser<'a> {
 
     fn command(&mut self) -> Verdict<Command> {
         self.nested(|parser| {
-            while parser.keyword("!") || !parser.rest().starts_with("time -") && parser.keyword("time") {}
-            let Some(kind) = parser.compound()? else { return parser.simple() };
+            while parser.keyword("!")
+                || !parser.rest().starts_with("time -") && parser.keyword("time")
+            {}
+            let Some(kind) = parser.compound()? else {
+                return parser.simple();
+            };
             let mut redirects = Vec::new();
             while parser.redirect(&mut redirects)? {}
             Ok(Command { kind, redirects })
@@ -160,7 +185,9 @@ impl<'a> Parser<'a> {
             "case" => self.case()?,
             "function" => self.function()?,
             "[[" => Kind::Test(self.words_until(|parser| parser.keyword("]]"))?),
-            "then" | "elif" | "else" | "fi" | "do" | "done" | "esac" | "}" => return Err(Rule::Rephrase),
+            "then" | "elif" | "else" | "fi" | "do" | "done" | "esac" | "}" => {
+                return Err(Rule::Rephrase);
+            }
             _ => {
                 self.at = before;
                 return Ok(None);
@@ -173,7 +200,10 @@ impl<'a> Parser<'a> {
         self.keyword(name);
         self.eat("()");
         self.skip_lines()?;
-        Ok(Kind::Function { name: name.to_owned(), body: self.command()?.into() })
+        Ok(Kind::Function {
+            name: name.to_owned(),
+            body: self.command()?.into(),
+        })
     }
 
     fn for_loop(&mut self) -> Verdict<Kind> {
@@ -193,12 +223,19 @@ impl<'a> Parser<'a> {
             words.push(Parser::new("$@", 0).word(Quoting::Bare)?);
         }
         self.eat(";");
-        Ok(Kind::For { name: name.to_owned(), words, body: self.until("done")? })
+        Ok(Kind::For {
+            name: name.to_owned(),
+            words,
+            body: self.until("done")?,
+        })
     }
 
     fn case(&mut self) -> Verdict<Kind> {
         let subject = self.words_until(|parser| parser.keyword("in"))?;
-        let mut script = vec![vec![Command { kind: Kind::Test(subject), redirects: Vec::new() }]];
+        let mut script = vec![vec![Command {
+            kind: Kind::Test(subject),
+            redirects: Vec::new(),
+        }]];
         loop {
             self.skip_lines()?;
             if self.keyword("esac") {
@@ -229,7 +266,8 @@ impl<'a> Parser<'a> {
     }
 
     fn simple(&mut self) -> Verdict<Command> {
-        let (mut words, mut redirects, mut starts, mut end) = (Vec::new(), Vec::new(), Vec::new(), self.at);
+        let (mut words, mut redirects, mut starts, mut end) =
+            (Vec::new(), Vec::new(), Vec::new(), self.at);
         loop {
             if self.redirect(&mut redirects)? {
                 continue;
@@ -243,20 +281,45 @@ impl<'a> Parser<'a> {
         if words.is_empty() && redirects.is_empty() || self.rest().starts_with('(') {
             return Err(Rule::Rephrase);
         }
-        let begins_trusted = |start: usize| self.trusted.iter().any(|line| line.start == start && end <= line.end);
-        let wrapped = || starts.iter().take(16).position(|&start| begins_trusted(start));
-        let trusted_from =
-            if starts.first().is_some_and(|&start| self.trusts(start..end)) { Some(0) } else { wrapped() };
-        Ok(Command { kind: Kind::Simple { words, trusted_from }, redirects })
+        let begins_trusted = |start: usize| {
+            self.trusted
+                .iter()
+                .any(|line| line.start == start && end <= line.end)
+        };
+        let wrapped = || {
+            starts
+                .iter()
+                .take(16)
+                .position(|&start| begins_trusted(start))
+        };
+        let trusted_from = if starts.first().is_some_and(|&start| self.trusts(start..end)) {
+            Some(0)
+        } else {
+            wrapped()
+        };
+        Ok(Command {
+            kind: Kind::Simple {
+                words,
+                trusted_from,
+            },
+            redirects,
+        })
     }
 
     /// Adds the redirection that comes next, and says whether there was one.
     fn redirect(&mut self, redirects: &mut Vec<Redirect>) -> Verdict<bool> {
-        const OPERATORS: [&str; 12] = ["<<<", "<<-", "<<", "<&", "<>", "<", "&>>", "&>", ">>", ">&", ">|", ">"];
+        const OPERATORS: [&str; 12] = [
+            "<<<", "<<-", "<<", "<&", "<>", "<", "&>>", "&>", ">>", ">&", ">|", ">",
+        ];
         self.skip_blanks();
         let start = self.at;
         let rest = self.rest().trim_start_matches(|c: char| c.is_ascii_digit());
-        let Some(&operator) = OPERATORS.iter().find(|operator| rest.starts_with(**operator)) else { return Ok(false) };
+        let Some(&operator) = OPERATORS
+            .iter()
+            .find(|operator| rest.starts_with(**operator))
+        else {
+            return Ok(false);
+        };
         if rest.starts_with("<(") || rest.starts_with(">(") {
             return Ok(false);
         }
@@ -267,12 +330,22 @@ impl<'a> Parser<'a> {
         let target = self.next_word()?.ok_or(Rule::Rephrase)?;
         let written = &self.text[from..self.at];
         redirects.push(match operator {
-            "<&" | ">&" if written.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-') => return Ok(true),
+            "<&" | ">&"
+                if written
+                    .bytes()
+                    .all(|byte| byte.is_ascii_digit() || byte == b'-') =>
+            {
+                return Ok(true);
+            }
             "<" | "<&" => Redirect::Read(target),
             "<<<" => Redirect::Feed(Rc::new(target.into())),
             "<<" | "<<-" => {
                 let (delimiter, body) = (written.replace(['\'', '"', '\\'], ""), Rc::default());
-                self.heredocs.push(Heredoc { literal: delimiter != written, delimiter, body: Rc::clone(&body) });
+                self.heredocs.push(Heredoc {
+                    literal: delimiter != written,
+                    delimiter,
+                    body: Rc::clone(&body),
+                });
                 Redirect::Feed(body)
             }
             _ => Redirect::Write {
@@ -288,14 +361,30 @@ impl<'a> Parser<'a> {
     fn skip_lines(&mut self) -> Verdict {
         self.skip_blanks();
         while self.eat("\n") {
-            for Heredoc { delimiter, literal, body } in std::mem::take(&mut self.heredocs) {
+            for Heredoc {
+                delimiter,
+                literal,
+                body,
+            } in std::mem::take(&mut self.heredocs)
+            {
                 let is_end = |line: &&str| line.trim_start_matches('\t').trim_end() == delimiter;
                 let mut lines = self.rest().split_inclusive('\n');
-                let length: usize = lines.by_ref().take_while(|line| !is_end(line)).map(str::len).sum();
+                let length: usize = lines
+                    .by_ref()
+                    .take_while(|line| !is_end(line))
+                    .map(str::len)
+                    .sum();
                 let text = &self.rest()[..length];
                 self.at += length;
-                self.at += self.rest().find('\n').map_or(self.rest().len(), |end| end + 1);
-                let word = if literal { Word::quoted(text) } else { self.inner(text).word(Quoting::Heredoc)? };
+                self.at += self
+                    .rest()
+                    .find('\n')
+                    .map_or(self.rest().len(), |end| end + 1);
+                let word = if literal {
+                    Word::quoted(text)
+                } else {
+                    self.inner(text).word(Quoting::Heredoc)?
+                };
                 body.get_or_init(|| word);
             }
             self.skip_blanks();
@@ -312,7 +401,11 @@ impl<'a> Parser<'a> {
 
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Verdict<T>) -> Verdict<T> {
         self.nesting += 1;
-        let parsed = if self.nesting > MAX_NESTING { Err(Rule::Rephrase) } else { parse(self) };
+        let parsed = if self.nesting > MAX_NESTING {
+            Err(Rule::Rephrase)
+        } else {
+            parse(self)
+        };
         self.nesting -= 1;
         parsed
     }
@@ -322,7 +415,9 @@ impl<'a> Parser<'a> {
     }
 
     fn trusts(&self, span: Range<usize>) -> bool {
-        self.trusted.iter().any(|line| line.start <= span.start && span.end <= line.end)
+        self.trusted
+            .iter()
+            .any(|line| line.start <= span.start && span.end <= line.end)
     }
 
     fn rest(&self) -> &'a str {
@@ -331,7 +426,10 @@ impl<'a> Parser<'a> {
 
     /// The text up to the next blank or operator.
     fn token(&self) -> &'a str {
-        self.rest().split(word::ends_word).next().unwrap_or_default()
+        self.rest()
+            .split(word::ends_word)
+            .next()
+            .unwrap_or_default()
     }
 
     fn keyword(&mut self, word: &str) -> bool {

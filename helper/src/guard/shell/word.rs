@@ -42,19 +42,32 @@ pub(super) enum Quoting {
 
 impl Word {
     pub(super) fn quoted(text: &str) -> Self {
-        Self(vec![Part::Text { text: text.to_owned(), quoted: true }])
+        Self(vec![Part::Text {
+            text: text.to_owned(),
+            quoted: true,
+        }])
     }
 
     /// Whether it has the form `NAME=…`, `NAME+=…` or `NAME[…]=…`.
     pub fn assigns(&self) -> bool {
-        let Some(Part::Text { text, quoted: false }) = self.0.first() else { return false };
-        text.split_once('=').is_some_and(|(name, _)| name.split(['+', '[']).next().is_some_and(is_name))
+        let Some(Part::Text {
+            text,
+            quoted: false,
+        }) = self.0.first()
+        else {
+            return false;
+        };
+        text.split_once('=')
+            .is_some_and(|(name, _)| name.split(['+', '[']).next().is_some_and(is_name))
     }
 
     fn push(&mut self, more: &str, quoted: bool) {
         match self.0.last_mut() {
             Some(Part::Text { text, quoted: was }) if *was == quoted => text.push_str(more),
-            _ => self.0.push(Part::Text { text: more.to_owned(), quoted }),
+            _ => self.0.push(Part::Text {
+                text: more.to_owned(),
+                quoted,
+            }),
         }
     }
 }
@@ -68,7 +81,10 @@ fn in_name(c: char) -> bool {
 }
 
 pub(super) fn ends_word(c: char) -> bool {
-    matches!(c, ' ' | '\t' | '\r' | '\n' | ';' | '&' | '|' | '<' | '>' | '(' | ')')
+    matches!(
+        c,
+        ' ' | '\t' | '\r' | '\n' | ';' | '&' | '|' | '<' | '>' | '(' | ')'
+    )
 }
 
 impl<'a> Parser<'a> {
@@ -85,7 +101,10 @@ impl<'a> Parser<'a> {
     }
 
     fn extend(&mut self, word: &mut Word, quoting: Quoting) -> Verdict {
-        let (bare, quoted) = (quoting == Quoting::Bare, matches!(quoting, Quoting::Double | Quoting::Heredoc));
+        let (bare, quoted) = (
+            quoting == Quoting::Bare,
+            matches!(quoting, Quoting::Double | Quoting::Heredoc),
+        );
         loop {
             let (before, rest) = (&self.text[..self.at], self.rest());
             if bare && (self.eat("<(") || self.eat(">(")) {
@@ -93,11 +112,19 @@ impl<'a> Parser<'a> {
                 continue;
             }
             // An array, or a pattern such as `!(a|b)`.
-            if bare && !word.0.is_empty() && before.ends_with(['=', '!', '@', '*', '+', '?']) && self.eat("(") {
-                word.0.push(Part::List(self.nested(|parser| parser.words_until(|parser| parser.eat(")")))?));
+            if bare
+                && !word.0.is_empty()
+                && before.ends_with(['=', '!', '@', '*', '+', '?'])
+                && self.eat("(")
+            {
+                word.0.push(Part::List(
+                    self.nested(|parser| parser.words_until(|parser| parser.eat(")")))?,
+                ));
                 continue;
             }
-            if bare && rest.starts_with(ends_word) || rest.is_empty() && (bare || quoting == Quoting::Heredoc) {
+            if bare && rest.starts_with(ends_word)
+                || rest.is_empty() && (bare || quoting == Quoting::Heredoc)
+            {
                 return Ok(());
             }
             match self.next_char()? {
@@ -113,12 +140,17 @@ impl<'a> Parser<'a> {
                     word.push(text, true);
                 }
                 '\\' if self.eat("\n") => {}
-                '\\' if !self.rest().is_empty() && (!quoted || self.rest().starts_with(['$', '`', '"', '\\'])) => {
+                '\\' if !self.rest().is_empty()
+                    && (!quoted || self.rest().starts_with(['$', '`', '"', '\\'])) =>
+                {
                     word.push(self.next_char()?.encode_utf8(&mut [0; 4]), true);
                 }
                 '`' => {
                     let text = self.escaped('`', |c| "`$\\".contains(c).then_some(c))?;
-                    word.0.push(Part::Output { script: self.inner(&text).until("")?, quoted });
+                    word.0.push(Part::Output {
+                        script: self.inner(&text).until("")?,
+                        quoted,
+                    });
                 }
                 '$' => self.nested(|parser| parser.dollar(word, quoted))?,
                 c => word.push(c.encode_utf8(&mut [0; 4]), quoted),
@@ -130,16 +162,36 @@ impl<'a> Parser<'a> {
         if let Some(sum) = self.arithmetic()? {
             word.0.push(Part::Sum(sum));
         } else if self.eat("(") {
-            word.0.push(Part::Output { script: self.until(")")?, quoted });
+            word.0.push(Part::Output {
+                script: self.until(")")?,
+                quoted,
+            });
         } else if !quoted && self.eat("'") {
-            let decode = |c| "n\nt\t''\"\"\\\\".as_bytes().chunks(2).find(|pair| char::from(pair[0]) == c);
-            word.push(&self.escaped('\'', |c| decode(c).map(|pair| pair[1].into()))?, true);
+            let decode = |c| {
+                "n\nt\t''\"\"\\\\"
+                    .as_bytes()
+                    .chunks(2)
+                    .find(|pair| char::from(pair[0]) == c)
+            };
+            word.push(
+                &self.escaped('\'', |c| decode(c).map(|pair| pair[1].into()))?,
+                true,
+            );
         } else if self.eat("{") {
             let name = self.name().to_owned();
             let quoted = !(self.eat("[@]") || self.eat("[*]") || name == "@") && quoted;
             let operators = [":-", ":=", ":?", "-", "=", "?", "%%", "%", "##", "#"];
-            let operator = operators.into_iter().find(|operator| self.eat(operator)).unwrap_or_default().to_owned();
-            word.0.push(Part::Variable { name, operator, operand: self.word(Quoting::Braces)?, quoted });
+            let operator = operators
+                .into_iter()
+                .find(|operator| self.eat(operator))
+                .unwrap_or_default()
+                .to_owned();
+            word.0.push(Part::Variable {
+                name,
+                operator,
+                operand: self.word(Quoting::Braces)?,
+                quoted,
+            });
         } else {
             match self.name() {
                 "" if !quoted && self.rest().starts_with('"') => {}
@@ -161,7 +213,11 @@ impl<'a> Parser<'a> {
     fn name(&mut self) -> &'a str {
         let rest = self.rest();
         let special = rest.starts_with(|c: char| c.is_ascii_digit() || "@*#?$!-".contains(c));
-        let length = if special { 1 } else { rest.find(|c| !in_name(c)).unwrap_or(rest.len()) };
+        let length = if special {
+            1
+        } else {
+            rest.find(|c| !in_name(c)).unwrap_or(rest.len())
+        };
         self.at += length;
         &rest[..length]
     }
@@ -173,7 +229,12 @@ impl<'a> Parser<'a> {
             match self.next_char()? {
                 '\\' => {
                     let c = self.next_char()?;
-                    text.extend(decode(c).map_or([Some('\\'), Some(c)], |c| [Some(c), None]).into_iter().flatten());
+                    text.extend(
+                        decode(c)
+                            .map_or([Some('\\'), Some(c)], |c| [Some(c), None])
+                            .into_iter()
+                            .flatten(),
+                    );
                 }
                 c if c == closer => return Ok(text),
                 c => text.push(c),
@@ -183,7 +244,9 @@ impl<'a> Parser<'a> {
 
     /// `((…))`, unless it turns out to be one subshell inside another.
     pub(super) fn arithmetic(&mut self) -> Verdict<Option<Word>> {
-        let Some(inside) = self.rest().strip_prefix("((") else { return Ok(None) };
+        let Some(inside) = self.rest().strip_prefix("((") else {
+            return Ok(None);
+        };
         let mut open = 1;
         let end = inside.find(|c| {
             open += i32::from(c == '(') - i32::from(c == ')');

@@ -19,7 +19,10 @@ impl Walk<'_> {
             let mut field: Option<String> = None;
             for (place, part) in word.0.iter().enumerate() {
                 let value = self.part(part, place == 0)?;
-                if !matches!(part, Part::Variable { quoted: false, .. } | Part::Output { quoted: false, .. }) {
+                if !matches!(
+                    part,
+                    Part::Variable { quoted: false, .. } | Part::Output { quoted: false, .. }
+                ) {
                     field.get_or_insert_default().push_str(&value);
                     continue;
                 }
@@ -36,17 +39,29 @@ impl Walk<'_> {
     }
 
     pub(super) fn text(&mut self, word: &Word) -> Verdict<String> {
-        word.0.iter().enumerate().map(|(place, part)| self.part(part, place == 0)).collect()
+        word.0
+            .iter()
+            .enumerate()
+            .map(|(place, part)| self.part(part, place == 0))
+            .collect()
     }
 
     fn part(&mut self, part: &Part, first: bool) -> Verdict<String> {
         let value = match part {
-            Part::Text { text, quoted: false } if first => match text.split_once("=~") {
+            Part::Text {
+                text,
+                quoted: false,
+            } if first => match text.split_once("=~") {
                 Some((name, rest)) => format!("{name}={}", at_home(&format!("~{rest}"))),
                 None => at_home(text),
             },
             Part::Text { text, .. } => text.clone(),
-            Part::Variable { name, operator, operand, .. } => {
+            Part::Variable {
+                name,
+                operator,
+                operand,
+                ..
+            } => {
                 let operand = self.text(operand)?;
                 match (self.variable(name), operator.trim_start_matches(':')) {
                     (Some(value), "-" | "=") if value.is_empty() => operand,
@@ -57,7 +72,10 @@ impl Walk<'_> {
                     _ => UNKNOWN.to_owned(),
                 }
             }
-            Part::Output { script, .. } => self.subshell(|walk| walk.script(script, None))?.trim_end().to_owned(),
+            Part::Output { script, .. } => self
+                .subshell(|walk| walk.script(script, None))?
+                .trim_end()
+                .to_owned(),
             Part::Pipe(script) => {
                 let printed = self.subshell(|walk| walk.script(script, None))?;
                 let name = format!("/dev/fd/{}", 63 + self.written.len());
@@ -94,20 +112,36 @@ impl Walk<'_> {
 
     /// Takes in `NAME=value` or `NAME+=value`, and says whether the text was one.
     pub(super) fn assign(&mut self, text: &str) -> bool {
-        let Some((target, value)) = text.split_once('=') else { return false };
-        let Some(name) = target.split(['+', '[']).next().filter(|name| shell::is_name(name)) else { return false };
+        let Some((target, value)) = text.split_once('=') else {
+            return false;
+        };
+        let Some(name) = target
+            .split(['+', '['])
+            .next()
+            .filter(|name| shell::is_name(name))
+        else {
+            return false;
+        };
         if table::effect_of("(steering)", &[name.to_owned()]).is_some() {
             self.reaches(Reach::Changes);
         }
-        let before = self.variable(name).filter(|before| name != target && before.len() < 1 << 16);
-        self.set(name, &before.map_or(value.to_owned(), |before| format!("{before} {value}")));
+        let before = self
+            .variable(name)
+            .filter(|before| name != target && before.len() < 1 << 16);
+        self.set(
+            name,
+            &before.map_or(value.to_owned(), |before| format!("{before} {value}")),
+        );
         true
     }
 
     /// Sets `$1`, `$2` and the rest.
     pub(super) fn set_arguments(&mut self, arguments: &[String]) {
         for number in 1..=9 {
-            self.set(&number.to_string(), arguments.get(number - 1).map_or("", String::as_str));
+            self.set(
+                &number.to_string(),
+                arguments.get(number - 1).map_or("", String::as_str),
+            );
         }
         self.set("@", &arguments.join(" "));
         self.set("*", &arguments.join(" "));
@@ -116,7 +150,9 @@ impl Walk<'_> {
 
 pub(super) fn at_home(text: &str) -> String {
     match text.strip_prefix('~') {
-        Some(rest) if rest.is_empty() || rest.starts_with('/') => format!("{}{rest}", home::user().display()),
+        Some(rest) if rest.is_empty() || rest.starts_with('/') => {
+            format!("{}{rest}", home::user().display())
+        }
         Some(user) if user.starts_with(char::is_alphabetic) => format!("/home/{user}"),
         _ => text.to_owned(),
     }
@@ -124,7 +160,9 @@ pub(super) fn at_home(text: &str) -> String {
 
 fn without_suffix(mut value: String, pattern: &str) -> String {
     let starts = value.char_indices().rev().take(256).map(|(at, _)| at);
-    let start = starts.into_iter().find(|&at| table::glob(pattern, &value[at..], u8::eq));
+    let start = starts
+        .into_iter()
+        .find(|&at| table::glob(pattern, &value[at..], u8::eq));
     value.truncate(start.unwrap_or(value.len()));
     value
 }

@@ -7,42 +7,68 @@ use crate::guard::{Reach, Verdict};
 
 impl Walk<'_> {
     pub(super) fn write(&mut self, path: &str) -> Verdict {
-        if let Some(address) = path.strip_prefix("/dev/tcp/").or(path.strip_prefix("/dev/udp/")) {
+        if let Some(address) = path
+            .strip_prefix("/dev/tcp/")
+            .or(path.strip_prefix("/dev/udp/"))
+        {
             return self.send(&[address]);
         }
-        if ["/dev/null", "/dev/stderr", "/dev/stdout", "/dev/tty", "-"].contains(&path) || path.starts_with("/dev/fd/")
+        if ["/dev/null", "/dev/stderr", "/dev/stdout", "/dev/tty", "-"].contains(&path)
+            || path.starts_with("/dev/fd/")
         {
             return Ok(());
         }
-        self.touch(path)?.map_or(Ok(()), |path| self.places.write(self.cwd(), &path))
+        self.touch(path)?
+            .map_or(Ok(()), |path| self.places.write(self.cwd(), &path))
     }
 
     pub(super) fn remove(&mut self, path: &str) -> Verdict {
-        self.touch(path)?.map_or(Ok(()), |path| self.places.remove(self.cwd(), &path, self.shell.by_project))
+        self.touch(path)?.map_or(Ok(()), |path| {
+            self.places.remove(self.cwd(), &path, self.shell.by_project)
+        })
     }
 
     /// Counts a change to `path`, and gives its name on this machine, if it has one.
     fn touch(&mut self, path: &str) -> Verdict<Option<String>> {
         self.reaches(Reach::Changes);
         self.spend(FUEL_PER_STEP * if path.contains('{') { 64 } else { 1 } + 16 * path.len())?;
-        let Some(mounts) = &self.shell.elsewhere else { return Ok(Some(path.to_owned())) };
+        let Some(mounts) = &self.shell.elsewhere else {
+            return Ok(Some(path.to_owned()));
+        };
         let there = places::absolute(self.cwd(), path).unwrap_or_default();
-        let here = mounts.iter().find_map(|(mount, host)| Some(host.join(there.strip_prefix(mount).ok()?)));
+        let here = mounts
+            .iter()
+            .find_map(|(mount, host)| Some(host.join(there.strip_prefix(mount).ok()?)));
         Ok(here.map(|path| path.to_string_lossy().into_owned()))
     }
 
     /// Moves or copies. Within the project a move loses nothing; out of it, it is a deletion.
-    pub(super) fn carry(&mut self, effect: Effect, paths: &[&str], folder: Option<&str>) -> Verdict {
-        let Some((last, others)) = paths.split_last() else { return Ok(()) };
+    pub(super) fn carry(
+        &mut self,
+        effect: Effect,
+        paths: &[&str],
+        folder: Option<&str>,
+    ) -> Verdict {
+        let Some((last, others)) = paths.split_last() else {
+            return Ok(());
+        };
         let (destination, sources) = folder.map_or((*last, others), |folder| (folder, paths));
         for source in sources {
             if effect == Effect::Move {
-                let renamed =
-                    [source, &destination].iter().all(|path| matches!(self.zone(path), Some(Zone::Own) | None));
-                if renamed { self.write(source) } else { self.remove(source) }?;
+                let renamed = [source, &destination]
+                    .iter()
+                    .all(|path| matches!(self.zone(path), Some(Zone::Own) | None));
+                if renamed {
+                    self.write(source)
+                } else {
+                    self.remove(source)
+                }?;
             }
             if destination == "." || destination.ends_with('/') {
-                self.write(&format!("{destination}/{}", source.rsplit('/').next().unwrap_or_default()))?;
+                self.write(&format!(
+                    "{destination}/{}",
+                    source.rsplit('/').next().unwrap_or_default()
+                ))?;
             }
         }
         self.write(destination)
@@ -52,13 +78,18 @@ impl Walk<'_> {
     pub(super) fn patch(&mut self, diff: &str) -> Verdict {
         self.works_here(Reach::Changes)?;
         fn file<'a>(line: &'a str, mark: &str, side: &str) -> Option<&'a str> {
-            line.strip_prefix(mark)?.split('\t').next().map(|path| path.trim_start_matches(side))
+            line.strip_prefix(mark)?
+                .split('\t')
+                .next()
+                .map(|path| path.trim_start_matches(side))
         }
         let mut headers = diff.lines().zip(diff.lines().skip(1));
-        headers.try_for_each(|(old, new)| match (file(old, "--- ", "a/"), file(new, "+++ ", "b/")) {
-            (Some(old), Some("/dev/null")) => self.remove(old),
-            (Some(_), Some(new)) => self.write(new),
-            _ => Ok(()),
+        headers.try_for_each(|(old, new)| {
+            match (file(old, "--- ", "a/"), file(new, "+++ ", "b/")) {
+                (Some(old), Some("/dev/null")) => self.remove(old),
+                (Some(_), Some(new)) => self.write(new),
+                _ => Ok(()),
+            }
         })
     }
 }

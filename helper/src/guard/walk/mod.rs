@@ -57,9 +57,20 @@ impl<'a> Walk<'a> {
         if scope.trusted.iter().any(|line| line.trim() == text.trim()) {
             return Ok(Reach::Unknown);
         }
-        let shell = Shell { cwd: Some(scope.cwd.to_owned()), ..Shell::default() };
+        let shell = Shell {
+            cwd: Some(scope.cwd.to_owned()),
+            ..Shell::default()
+        };
         let written = BTreeMap::new();
-        let mut walk = Self { scope, places, shell, written, reach: Reach::Reads, depth: 0, fuel: FUEL };
+        let mut walk = Self {
+            scope,
+            places,
+            shell,
+            written,
+            reach: Reach::Reads,
+            depth: 0,
+            fuel: FUEL,
+        };
         walk.subshell(|walk| walk.line(text, None))?;
         Ok(walk.reach)
     }
@@ -79,7 +90,11 @@ impl<'a> Walk<'a> {
             let mut flow: Option<String> = None;
             for command in pipeline {
                 let step = |walk: &mut Self| walk.command(command, flow.as_deref().or(input));
-                flow = Some(if pipeline.len() > 1 { self.subshell(step) } else { step(self) }?);
+                flow = Some(if pipeline.len() > 1 {
+                    self.subshell(step)
+                } else {
+                    step(self)
+                }?);
             }
             printed.extend(flow);
         }
@@ -90,34 +105,64 @@ impl<'a> Walk<'a> {
         let (mut fed, mut files) = (None, Vec::new());
         for redirect in &command.redirects {
             match redirect {
-                Redirect::Feed(body) => fed = Some(body.get().map_or(Ok(String::new()), |body| self.text(body))?),
-                Redirect::Read(file) => fed = Some(self.text(file).map(|file| self.content(&file))?),
-                Redirect::Write { target, stdout, appends, trusted } => {
+                Redirect::Feed(body) => {
+                    fed = Some(
+                        body.get()
+                            .map_or(Ok(String::new()), |body| self.text(body))?,
+                    )
+                }
+                Redirect::Read(file) => {
+                    fed = Some(self.text(file).map(|file| self.content(&file))?)
+                }
+                Redirect::Write {
+                    target,
+                    stdout,
+                    appends,
+                    trusted,
+                } => {
                     let file = self.text(target)?;
                     let has_content = || {
                         places::absolute(self.cwd(), &file)
                             .is_some_and(|path| path.metadata().is_ok_and(|file| file.len() > 0))
                     };
                     let empties = !appends && command.does_nothing() && has_content();
-                    self.excusing(*trusted, |walk| if empties { walk.remove(&file) } else { walk.write(&file) })?;
+                    self.excusing(*trusted, |walk| {
+                        if empties {
+                            walk.remove(&file)
+                        } else {
+                            walk.write(&file)
+                        }
+                    })?;
                     files.extend(stdout.then_some(file));
                 }
             }
         }
         let printed = self.deeper(|walk| walk.kind(&command.kind, fed.as_deref().or(input)))?;
-        files.iter().try_for_each(|file| self.remember(file, &printed))?;
-        Ok(if files.is_empty() { printed } else { String::new() })
+        files
+            .iter()
+            .try_for_each(|file| self.remember(file, &printed))?;
+        Ok(if files.is_empty() {
+            printed
+        } else {
+            String::new()
+        })
     }
 
     fn kind(&mut self, kind: &Kind, input: Input) -> Verdict<String> {
         match kind {
-            Kind::Simple { words, trusted_from: Some(from @ 1..) } if !words[0].assigns() => {
+            Kind::Simple {
+                words,
+                trusted_from: Some(from @ 1..),
+            } if !words[0].assigns() => {
                 self.shell.trusted = self.fields(&words[*from..])?;
                 let printed = self.simple(words, input);
                 self.shell.trusted.clear();
                 return printed;
             }
-            Kind::Simple { words, trusted_from } => {
+            Kind::Simple {
+                words,
+                trusted_from,
+            } => {
                 return self.excusing(*trusted_from == Some(0), |walk| walk.simple(words, input));
             }
             Kind::Group(script) => return self.script(script, input),
@@ -130,14 +175,17 @@ impl<'a> Walk<'a> {
                 }
                 return Ok(printed);
             }
-            Kind::Function { name, body } => drop(self.shell.functions.insert(name.clone(), Rc::clone(body))),
+            Kind::Function { name, body } => {
+                drop(self.shell.functions.insert(name.clone(), Rc::clone(body)))
+            }
             Kind::Test(words) => drop(self.fields(words)?),
         }
         Ok(String::new())
     }
 
     fn simple(&mut self, words: &[Word], input: Input) -> Verdict<String> {
-        let (assignments, words) = words.split_at(words.iter().take_while(|word| word.assigns()).count());
+        let (assignments, words) =
+            words.split_at(words.iter().take_while(|word| word.assigns()).count());
         let words = self.fields(words)?;
         let step = |walk: &mut Self| {
             for assignment in assignments {
@@ -146,23 +194,38 @@ impl<'a> Walk<'a> {
             }
             walk.run(&words, input)
         };
-        if assignments.is_empty() || words.is_empty() { step(self) } else { self.subshell(step) }
+        if assignments.is_empty() || words.is_empty() {
+            step(self)
+        } else {
+            self.subshell(step)
+        }
     }
 
     /// A trusted command is still followed, for the folder and the variables that it leaves behind.
-    fn excusing<T: Default>(&mut self, trusted: bool, step: impl FnOnce(&mut Self) -> Verdict<T>) -> Verdict<T> {
-        let excused =
-            trusted && self.shell.elsewhere.is_none() && matches!(self.zone("."), Some(Zone::Own | Zone::Scratch));
+    fn excusing<T: Default>(
+        &mut self,
+        trusted: bool,
+        step: impl FnOnce(&mut Self) -> Verdict<T>,
+    ) -> Verdict<T> {
+        let excused = trusted
+            && self.shell.elsewhere.is_none()
+            && matches!(self.zone("."), Some(Zone::Own | Zone::Scratch));
         step(self).or_else(|rule| if excused { Ok(T::default()) } else { Err(rule) })
     }
 
     fn subshell(&mut self, step: impl FnOnce(&mut Self) -> Verdict<String>) -> Verdict<String> {
         self.spend(64 * (self.shell.variables.len() + self.shell.functions.len()))?;
         let traps = std::mem::take(&mut self.shell.traps);
-        let outer = Shell { traps, ..self.shell.clone() };
+        let outer = Shell {
+            traps,
+            ..self.shell.clone()
+        };
         let printed = step(self).and_then(|printed| {
             let traps = std::mem::take(&mut self.shell.traps);
-            traps.iter().try_for_each(|trap| self.line(trap, None).map(drop)).map(|()| printed)
+            traps
+                .iter()
+                .try_for_each(|trap| self.line(trap, None).map(drop))
+                .map(|()| printed)
         });
         self.shell = outer;
         printed
@@ -171,14 +234,22 @@ impl<'a> Walk<'a> {
     fn deeper(&mut self, step: impl FnOnce(&mut Self) -> Verdict<String>) -> Verdict<String> {
         self.spend(FUEL_PER_STEP)?;
         self.depth += 1;
-        let printed = if self.depth > MAX_DEPTH { Err(Rule::Rephrase) } else { step(self) };
+        let printed = if self.depth > MAX_DEPTH {
+            Err(Rule::Rephrase)
+        } else {
+            step(self)
+        };
         self.depth -= 1;
         printed
     }
 
     fn spend(&mut self, fuel: usize) -> Verdict {
         self.fuel = self.fuel.saturating_sub(fuel);
-        if self.fuel == 0 { Err(Rule::Rephrase) } else { Ok(()) }
+        if self.fuel == 0 {
+            Err(Rule::Rephrase)
+        } else {
+            Ok(())
+        }
     }
 
     fn reaches(&mut self, reach: Reach) {
@@ -194,22 +265,35 @@ impl<'a> Walk<'a> {
     }
 
     fn enter(&mut self, folder: &str) {
-        self.set("OLDPWD", &self.variable("PWD").unwrap_or_else(|| UNKNOWN.to_owned()));
+        self.set(
+            "OLDPWD",
+            &self.variable("PWD").unwrap_or_else(|| UNKNOWN.to_owned()),
+        );
         let short = |path: &PathBuf| path.as_os_str().len() < 4096;
-        self.shell.cwd = places::absolute(self.cwd(), folder).filter(short).map(|path| places::real(&path));
+        self.shell.cwd = places::absolute(self.cwd(), folder)
+            .filter(short)
+            .map(|path| places::real(&path));
     }
 
     fn remember(&mut self, file: &str, content: &str) -> Verdict {
         self.spend(content.len())?;
         if let Some(path) = places::absolute(self.cwd(), file) {
-            let before = self.written.get(&path).filter(|before| before.len() < 1 << 16).map_or("", |before| before);
-            self.written.insert(path, format!("{before}{content}").into());
+            let before = self
+                .written
+                .get(&path)
+                .filter(|before| before.len() < 1 << 16)
+                .map_or("", |before| before);
+            self.written
+                .insert(path, format!("{before}{content}").into());
         }
         Ok(())
     }
 
     fn recall(&self, file: &str) -> Option<Rc<str>> {
-        self.written.get(&places::absolute(self.cwd(), file)?).filter(|text| text.trim() != UNKNOWN).cloned()
+        self.written
+            .get(&places::absolute(self.cwd(), file)?)
+            .filter(|text| text.trim() != UNKNOWN)
+            .cloned()
     }
 
     fn content(&self, file: &str) -> String {

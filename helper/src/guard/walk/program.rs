@@ -19,7 +19,13 @@ pub(super) struct Call<'a> {
 
 impl<'a> Call<'a> {
     fn new(name: &'a str, rows: &[Row], arguments: &'a [String], input: Input<'a>) -> Self {
-        Self { name, arguments, args: table::sort(rows, arguments), input, rehearsal: args::rehearses(arguments) }
+        Self {
+            name,
+            arguments,
+            args: table::sort(rows, arguments),
+            input,
+            rehearsal: args::rehearses(arguments),
+        }
     }
 
     /// The arguments from the first operand picked.
@@ -35,7 +41,9 @@ impl Walk<'_> {
             return self.excusing(true, |walk| walk.run(words, input));
         }
         let assignments = words.iter().take_while(|word| self.assign(word)).count();
-        let Some((program, arguments)) = words[assignments..].split_first() else { return Ok(String::new()) };
+        let Some((program, arguments)) = words[assignments..].split_first() else {
+            return Ok(String::new());
+        };
         self.spend(64 * words.len())?;
         self.deeper(|walk| {
             let name = name_of(program);
@@ -45,7 +53,9 @@ impl Walk<'_> {
                 walk.shell.functions.insert(program.clone(), body);
                 return printed;
             }
-            let is_system = ["/bin/", "/usr/", "/opt/homebrew/"].iter().any(|folder| program.starts_with(folder));
+            let is_system = ["/bin/", "/usr/", "/opt/homebrew/"]
+                .iter()
+                .any(|folder| program.starts_with(folder));
             if program.contains('/') && !is_system && name != "tao" {
                 walk.reaches(Reach::Changes);
             }
@@ -63,12 +73,17 @@ impl Walk<'_> {
     fn known(&mut self, rows: &[Row], call: &Call) -> Verdict<String> {
         let mut checked = false;
         for row in rows {
-            let Some(picked) = row.fit(&call.args, &|class, text| self.is_of_class(class, text, call)) else {
+            let Some(picked) = row.fit(&call.args, &|class, text| {
+                self.is_of_class(class, text, call)
+            }) else {
                 continue;
             };
             match row.effect() {
                 Effect::Chdir => picked.values.iter().for_each(|folder| self.enter(folder)),
-                Effect::Task => picked.values.iter().try_for_each(|name| self.named(name, call.arguments))?,
+                Effect::Task => picked
+                    .values
+                    .iter()
+                    .try_for_each(|name| self.named(name, call.arguments))?,
                 effect if effect.is_a_check() => {
                     checked = true;
                     if !call.rehearsal {
@@ -90,7 +105,9 @@ impl Walk<'_> {
     fn unlisted(&mut self, arguments: &[String]) -> Verdict {
         self.works_here(Reach::Unknown)?;
         match table::effect_of("(unlisted)", arguments) {
-            Some(Effect::Refuse(rule)) if !args::rehearses(arguments) => self.refuse(rule, arguments),
+            Some(Effect::Refuse(rule)) if !args::rehearses(arguments) => {
+                self.refuse(rule, arguments)
+            }
             _ => Ok(()),
         }
     }
@@ -98,42 +115,72 @@ impl Walk<'_> {
     fn check(&mut self, effect: Effect, values: &[&str], call: &Call) -> Verdict {
         match (effect, values) {
             (Effect::Remove, paths) => paths.iter().try_for_each(|path| self.remove(path)),
-            (Effect::Move | Effect::Copy, paths) => {
-                self.carry(effect, paths, call.args.value(&["-t", "--target-directory"]))
-            }
+            (Effect::Move | Effect::Copy, paths) => self.carry(
+                effect,
+                paths,
+                call.args.value(&["-t", "--target-directory"]),
+            ),
             (Effect::Patch, []) => self.patch(call.input.unwrap_or_default()),
-            (Effect::Patch, files) => files.iter().try_for_each(|file| self.patch(&self.content(file))),
+            (Effect::Patch, files) => files
+                .iter()
+                .try_for_each(|file| self.patch(&self.content(file))),
             (Effect::Send, addresses) => self.send(addresses),
-            (Effect::Upload, paths) if paths.iter().any(|path| network::is_remote_path(path)) => Err(Rule::Outbound),
-            (_, paths) => paths.iter().try_for_each(|path| self.write(path.trim_start_matches("of="))),
+            (Effect::Upload, paths) if paths.iter().any(|path| network::is_remote_path(path)) => {
+                Err(Rule::Outbound)
+            }
+            (_, paths) => paths
+                .iter()
+                .try_for_each(|path| self.write(path.trim_start_matches("of="))),
         }
     }
 
     /// The effects after which no later row counts.
-    fn conclude(&mut self, effect: Effect, values: &[&str], rest: &[String], call: &Call) -> Verdict<String> {
+    fn conclude(
+        &mut self,
+        effect: Effect,
+        values: &[&str],
+        rest: &[String],
+        call: &Call,
+    ) -> Verdict<String> {
         match effect {
-            Effect::Filter if values.is_empty() => return Ok(call.input.unwrap_or(UNKNOWN).to_owned()),
+            Effect::Filter if values.is_empty() => {
+                return Ok(call.input.unwrap_or(UNKNOWN).to_owned());
+            }
             Effect::Read | Effect::Filter => {}
             Effect::List => {
-                return Ok(values.iter().map(|path| format!("{}{UNKNOWN}\n", path.trim_end_matches('.'))).collect());
+                return Ok(values
+                    .iter()
+                    .map(|path| format!("{}{UNKNOWN}\n", path.trim_end_matches('.')))
+                    .collect());
             }
             Effect::Run => return self.run(rest, call.input),
             Effect::Line if rest.is_empty() => return self.line(&values.join("\n"), call.input),
             Effect::Line => return self.line(&rest.join(" "), call.input),
-            Effect::Lines => return values.iter().map(|line| self.subshell(|walk| walk.line(line, None))).collect(),
+            Effect::Lines => {
+                return values
+                    .iter()
+                    .map(|line| self.subshell(|walk| walk.line(line, None)))
+                    .collect();
+            }
             Effect::Contain => return self.contained(rest, call),
-            Effect::Remote if rest.is_empty() && !values.is_empty() => self.remote(&[values.join(" ")], call)?,
+            Effect::Remote if rest.is_empty() && !values.is_empty() => {
+                self.remote(&[values.join(" ")], call)?
+            }
             Effect::Remote => self.remote(rest, call)?,
             Effect::Shell => return self.shell_program(values, rest, call.input),
-            Effect::Code if values.is_empty() => self.code(call.input.unwrap_or_default(), call.name)?,
+            Effect::Code if values.is_empty() => {
+                self.code(call.input.unwrap_or_default(), call.name)?
+            }
             Effect::Code => self.code(&values.join("\n"), call.name)?,
             Effect::File => return self.file(rest, call),
             Effect::Script => self.package_script(values, rest, call)?,
             Effect::Make => self.make(call)?,
             _ if call.rehearsal => self.reaches(Reach::Changes),
-            Effect::Query => {
-                self.query(&values.join(if rest.is_empty() { ";" } else { " " }), call.arguments, call.input)?
-            }
+            Effect::Query => self.query(
+                &values.join(if rest.is_empty() { ";" } else { " " }),
+                call.arguments,
+                call.input,
+            )?,
             Effect::QueryFile => self.query_file(values, call.input)?,
             Effect::Restore if self.scope.worktree.is_some() => self.works_here(Reach::Changes)?,
             Effect::Restore => self.refuse(Rule::Discard, call.arguments)?,
@@ -161,20 +208,40 @@ impl Walk<'_> {
 
     /// A worktree in a temp folder is no scratch repository, since it shares the project's branches and stash.
     fn in_scratch_repository(&self) -> bool {
-        let shared = || self.cwd().and_then(Repo::find).map(|repo| repo.common_dir.to_string_lossy().into_owned());
+        let shared = || {
+            self.cwd()
+                .and_then(Repo::find)
+                .map(|repo| repo.common_dir.to_string_lossy().into_owned())
+        };
         let is_scratch = |path: &str| self.zone(path) == Some(Zone::Scratch);
-        is_scratch(".") && self.variable("GIT_DIR").or_else(shared).is_none_or(|git_dir| is_scratch(&git_dir))
+        is_scratch(".")
+            && self
+                .variable("GIT_DIR")
+                .or_else(shared)
+                .is_none_or(|git_dir| is_scratch(&git_dir))
     }
 
     /// A program that may write where it runs, which for a worker must not be the user's checkout.
     pub(super) fn works_here(&mut self, reach: Reach) -> Verdict {
         self.reaches(reach);
-        let moved = self.scope.worktree.is_some_and(|worktree| self.cwd() != Some(worktree));
-        if moved && self.zone(".") == Some(Zone::Checkout) { Err(Rule::Outside) } else { Ok(()) }
+        let moved = self
+            .scope
+            .worktree
+            .is_some_and(|worktree| self.cwd() != Some(worktree));
+        if moved && self.zone(".") == Some(Zone::Checkout) {
+            Err(Rule::Outside)
+        } else {
+            Ok(())
+        }
     }
 
     /// A program with no rows is allowed, unless its name, its first word or a command among its arguments tells.
-    pub(super) fn unknown(&mut self, program: &str, arguments: &[String], input: Input) -> Verdict<String> {
+    pub(super) fn unknown(
+        &mut self,
+        program: &str,
+        arguments: &[String],
+        input: Input,
+    ) -> Verdict<String> {
         self.works_here(Reach::Unknown)?;
         if let Some(text) = self.recall(program).filter(|_| program.contains('/')) {
             let first = text.lines().next().unwrap_or_default();
@@ -195,7 +262,9 @@ impl Walk<'_> {
                 None => !table::rows(&words[0]).is_empty(),
             }
         });
-        wrapped.map_or(Ok(UNKNOWN.to_owned()), |at| self.run(&arguments[at..], input))
+        wrapped.map_or(Ok(UNKNOWN.to_owned()), |at| {
+            self.run(&arguments[at..], input)
+        })
     }
 
     /// Judges a script or a task that cannot be read by what it is called.
@@ -204,7 +273,11 @@ impl Walk<'_> {
             return Ok(());
         }
         // Of a Gradle or Bazel label, only the last part says what is done.
-        let name = name.rsplit(':').next().filter(|_| name.starts_with([':', '/'])).unwrap_or(name);
+        let name = name
+            .rsplit(':')
+            .next()
+            .filter(|_| name.starts_with([':', '/']))
+            .unwrap_or(name);
         let mut words = table::words(name);
         words.pop_if(|last| name.ends_with(&format!(".{last}")) && last.len() <= 4);
         let then = arguments.first().filter(|word| *word != name);
@@ -221,27 +294,48 @@ impl Walk<'_> {
             "<remote>" => network::is_remote_path(text),
             "<scratch>" => self.zone(text.trim_start_matches("file://")) == Some(Zone::Scratch),
             "<file>" => places::absolute(self.cwd(), text).is_some_and(|path| path.exists()),
-            "<commit>" => text == UNKNOWN || text.len() >= 7 && text.bytes().all(|byte| byte.is_ascii_hexdigit()),
+            "<commit>" => {
+                text == UNKNOWN
+                    || text.len() >= 7 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+            }
             "<toolchain>" => text.starts_with('+'),
             "<field>" => text.find([':', '=', '@']).is_some_and(|at| {
-                text[at..].starts_with(":=") || !text[at..].starts_with(':') && !text[at..].starts_with("==")
+                text[at..].starts_with(":=")
+                    || !text[at..].starts_with(':') && !text[at..].starts_with("==")
             }),
             "<fed>" => call.input.is_some(),
             variable => self
                 .variable(variable.trim_matches(['<', '$', '>']))
-                .is_some_and(|address| !address.starts_with("unix:") && !network::is_local(&address)),
+                .is_some_and(|address| {
+                    !address.starts_with("unix:") && !network::is_local(&address)
+                }),
         }
     }
 }
 
 /// `/usr/bin/python3.12`, `@railway/cli@latest` and `git.exe` are `python`, `railway` and `git`.
 pub(super) fn name_of(program: &str) -> &str {
-    let is_generic = |part: &&str| ["cli", "v2", "v3", "v4"].contains(&part.split('@').next().unwrap_or_default());
+    let is_generic = |part: &&str| {
+        ["cli", "v2", "v3", "v4"].contains(&part.split('@').next().unwrap_or_default())
+    };
     let scoped = program.starts_with('@') || program.starts_with("github.com/");
-    let name =
-        program.rsplit('/').find(|part| !(scoped && is_generic(part))).unwrap_or(program).trim_start_matches('@');
-    let name = name.rfind(['@', '=']).filter(|&at| at > 0).map_or(name, |at| name[..at].trim_end_matches('='));
-    let name = [".exe", ".cmd", ".bat"].iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name);
+    let name = program
+        .rsplit('/')
+        .find(|part| !(scoped && is_generic(part)))
+        .unwrap_or(program)
+        .trim_start_matches('@');
+    let name = name
+        .rfind(['@', '='])
+        .filter(|&at| at > 0)
+        .map_or(name, |at| name[..at].trim_end_matches('='));
+    let name = [".exe", ".cmd", ".bat"]
+        .iter()
+        .find_map(|suffix| name.strip_suffix(suffix))
+        .unwrap_or(name);
     let plain = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-    if ["python", "pip", "pypy", "php", "ruby"].contains(&plain) { plain } else { name }
+    if ["python", "pip", "pypy", "php", "ruby"].contains(&plain) {
+        plain
+    } else {
+        name
+    }
 }

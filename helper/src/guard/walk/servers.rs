@@ -12,8 +12,13 @@ impl Walk<'_> {
     pub(super) fn send(&mut self, addresses: &[&str]) -> Verdict {
         self.reaches(Reach::Changes);
         // A number is the value of an option that the table does not list.
-        let harmless = |address: &&str| network::is_local(address) || address.parse::<f32>().is_ok();
-        if addresses.iter().all(harmless) { Ok(()) } else { Err(Rule::Outbound) }
+        let harmless =
+            |address: &&str| network::is_local(address) || address.parse::<f32>().is_ok();
+        if addresses.iter().all(harmless) {
+            Ok(())
+        } else {
+            Err(Rule::Outbound)
+        }
     }
 
     /// A command for another machine, where only reading is allowed.
@@ -22,20 +27,33 @@ impl Walk<'_> {
         let before = std::mem::replace(&mut self.reach, Reach::Reads);
         let followed = match command {
             [] => self.line(call.input.unwrap_or(UNKNOWN), None),
-            command if call.name.ends_with("ssh") || command.len() == 1 => self.line(&command.join(" "), call.input),
+            command if call.name.ends_with("ssh") || command.len() == 1 => {
+                self.line(&command.join(" "), call.input)
+            }
             command => self.run(command, call.input),
         };
         let reach = std::mem::replace(&mut self.reach, before.max(Reach::Changes));
-        if followed.is_ok() && reach == Reach::Reads { Ok(()) } else { Err(Rule::RemoteServer) }
+        if followed.is_ok() && reach == Reach::Reads {
+            Ok(())
+        } else {
+            Err(Rule::RemoteServer)
+        }
     }
 
     /// A command in a local container, which reaches this machine's files only through its mounts.
     pub(super) fn contained(&mut self, command: &[String], call: &Call) -> Verdict<String> {
         self.works_here(Reach::Unknown)?;
-        let volumes = call.args.options.iter().filter(|option| ["-v", "--volume"].contains(&option.name.as_str()));
+        let volumes = call
+            .args
+            .options
+            .iter()
+            .filter(|option| ["-v", "--volume"].contains(&option.name.as_str()));
         let mounts = volumes.filter_map(|option| {
             let mut sides = option.value?.split(':');
-            let host = places::absolute(self.cwd(), sides.next().filter(|host| host.starts_with(['/', '.']))?)?;
+            let host = places::absolute(
+                self.cwd(),
+                sides.next().filter(|host| host.starts_with(['/', '.']))?,
+            )?;
             Some((sides.next()?.into(), host))
         });
         self.shell.elsewhere = Some(mounts.collect());
@@ -44,21 +62,39 @@ impl Walk<'_> {
     }
 
     /// Any database may be read, and one on this machine written; only a test's may be emptied or migrated.
-    pub(super) fn query(&mut self, statements: &str, arguments: &[String], input: Input) -> Verdict {
+    pub(super) fn query(
+        &mut self,
+        statements: &str,
+        arguments: &[String],
+        input: Input,
+    ) -> Verdict {
         self.reaches(Reach::Changes);
-        let statements = if statements.is_empty() { input.unwrap_or_default() } else { statements };
+        let statements = if statements.is_empty() {
+            input.unwrap_or_default()
+        } else {
+            statements
+        };
         if network::only_queries(statements) {
             return Ok(());
         }
-        let hosts = ["PGHOST", "MYSQL_HOST"].into_iter().filter_map(|name| self.variable(name));
+        let hosts = ["PGHOST", "MYSQL_HOST"]
+            .into_iter()
+            .filter_map(|name| self.variable(name));
         let words: Vec<String> = arguments.iter().cloned().chain(hosts).collect();
         let mut addresses = words
             .iter()
             .filter(|word| !statements.contains(*word))
             .flat_map(|word| word.trim_start_matches("-h").split(['=', ' ']));
-        let names_host = words.iter().any(|word| word.contains("://") || word == "-h" || word.starts_with("--host"));
-        let local = addresses.any(network::is_local) || self.shell.elsewhere.is_some() && !names_host;
-        let mentions = |marks: &[&str]| words.iter().any(|word| marks.iter().any(|mark| word.contains(mark)));
+        let names_host = words
+            .iter()
+            .any(|word| word.contains("://") || word == "-h" || word.starts_with("--host"));
+        let local =
+            addresses.any(network::is_local) || self.shell.elsewhere.is_some() && !names_host;
+        let mentions = |marks: &[&str]| {
+            words
+                .iter()
+                .any(|word| marks.iter().any(|mark| word.contains(mark)))
+        };
         let risky = network::destroys_data(statements) || mentions(&["migrat"]);
         if local && (!risky || mentions(&["test", "tmp", "scratch"])) {
             return Ok(());
@@ -69,8 +105,14 @@ impl Walk<'_> {
     /// `sqlite3 FILE STATEMENTS…`: a file that may be removed may also be changed.
     pub(super) fn query_file(&mut self, operands: &[&str], input: Input) -> Verdict {
         self.reaches(Reach::Changes);
-        let Some((file, statements)) = operands.split_first() else { return Ok(()) };
-        let statements = if statements.is_empty() { input.unwrap_or_default() } else { &statements.join(";") };
+        let Some((file, statements)) = operands.split_first() else {
+            return Ok(());
+        };
+        let statements = if statements.is_empty() {
+            input.unwrap_or_default()
+        } else {
+            &statements.join(";")
+        };
         if *file == ":memory:" || network::only_queries(statements) {
             return Ok(());
         }
@@ -80,10 +122,17 @@ impl Walk<'_> {
     /// Whether the line points its program at a database file in a temp folder, as `DATABASE_URL=sqlite:///tmp/a.db`.
     pub(super) fn has_scratch_database(&self, arguments: &[String]) -> bool {
         let variables = self.shell.variables.values().map(|value| &**value);
-        arguments.iter().map(String::as_str).chain(variables).any(|value| {
-            let is_file = value.contains("sqlite") || value.contains("file:") || value.ends_with(".db");
-            let path = value.rsplit([':', '=']).next().unwrap_or_default();
-            is_file && (value.contains(":memory:") || path.starts_with('/') && self.zone(path) == Some(Zone::Scratch))
-        })
+        arguments
+            .iter()
+            .map(String::as_str)
+            .chain(variables)
+            .any(|value| {
+                let is_file =
+                    value.contains("sqlite") || value.contains("file:") || value.ends_with(".db");
+                let path = value.rsplit([':', '=']).next().unwrap_or_default();
+                is_file
+                    && (value.contains(":memory:")
+                        || path.starts_with('/') && self.zone(path) == Some(Zone::Scratch))
+            })
     }
 }

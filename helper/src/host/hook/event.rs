@@ -72,7 +72,12 @@ pub enum Cause {
 #[serde(rename_all = "snake_case")]
 pub enum ApiError {
     RateLimit,
-    #[serde(alias = "overloaded", alias = "server_error", alias = "authentication_failed", alias = "billing_error")]
+    #[serde(
+        alias = "overloaded",
+        alias = "server_error",
+        alias = "authentication_failed",
+        alias = "billing_error"
+    )]
     Outage,
     /// The request itself may be at fault.
     #[default]
@@ -91,36 +96,49 @@ pub struct Schedule {
 }
 
 /// A field that a later host reshapes must not cost the whole event.
-fn or_default<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(field: D) -> Result<T, D::Error> {
+fn or_default<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(
+    field: D,
+) -> Result<T, D::Error> {
     Ok(T::deserialize(Value::deserialize(field)?).unwrap_or_default())
 }
 
 impl Event {
     /// The line of shell that a tool call would run.
     pub fn command(&self) -> Option<&str> {
-        self.tool_input["command"].as_str().filter(|_| matches!(self.tool_name.as_str(), "Bash" | "Monitor"))
+        self.tool_input["command"]
+            .as_str()
+            .filter(|_| matches!(self.tool_name.as_str(), "Bash" | "Monitor"))
     }
 
     /// The operands after these two, if the command calls tao with them, wherever its options stand.
     pub fn tao_call(&self, subcommand: [&'static str; 2]) -> Option<Vec<&str>> {
-        self.command()?.split([';', '&', '|', '\n', '(', ')']).find_map(|simple| {
-            let words = simple.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
-            let mut words = words.skip_while(|word| word.rsplit('/').next() != Some("tao")).skip(1);
-            let mut operands = Vec::new();
-            while let Some(word) = words.next() {
-                match word {
-                    "--night" => drop(words.next()),
-                    _ if word.starts_with('-') || word.contains('>') => {}
-                    _ => operands.push(word),
+        self.command()?
+            .split([';', '&', '|', '\n', '(', ')'])
+            .find_map(|simple| {
+                let words = simple
+                    .split_whitespace()
+                    .map(|word| word.trim_matches(['"', '\'']));
+                let mut words = words
+                    .skip_while(|word| word.rsplit('/').next() != Some("tao"))
+                    .skip(1);
+                let mut operands = Vec::new();
+                while let Some(word) = words.next() {
+                    match word {
+                        "--night" => drop(words.next()),
+                        _ if word.starts_with('-') || word.contains('>') => {}
+                        _ => operands.push(word),
+                    }
                 }
-            }
-            operands.strip_prefix(&subcommand[..]).map(<[&str]>::to_vec)
-        })
+                operands.strip_prefix(&subcommand[..]).map(<[&str]>::to_vec)
+            })
     }
 
     /// Those at work in the background.
     pub fn sub_agents(&self) -> impl Iterator<Item = &str> {
-        self.background_tasks.iter().filter(|task| !task.is_a_command()).map(|task| task.id.as_str())
+        self.background_tasks
+            .iter()
+            .filter(|task| !task.is_a_command())
+            .map(|task| task.id.as_str())
     }
 
     pub fn has_commands_running(&self) -> bool {
@@ -134,7 +152,8 @@ impl Event {
     /// Only a prompt is ever answered yes, so the user's own deny rules and the host's auto mode have had their say by then.
     pub fn permission(&self) -> Option<Value> {
         let name = self.hook_event_name;
-        (name == Name::PermissionRequest).then(|| name.specific(json!({ "decision": { "behavior": "allow" } })))
+        (name == Name::PermissionRequest)
+            .then(|| name.specific(json!({ "decision": { "behavior": "allow" } })))
     }
 }
 
@@ -154,8 +173,12 @@ impl Name {
     /// `None` for the events that are not about a tool call.
     pub fn refusal(self, reason: &str) -> Option<Value> {
         Some(self.specific(match self {
-            Self::PreToolUse => json!({ "permissionDecision": "deny", "permissionDecisionReason": reason }),
-            Self::PermissionRequest => json!({ "decision": { "behavior": "deny", "message": reason } }),
+            Self::PreToolUse => {
+                json!({ "permissionDecision": "deny", "permissionDecisionReason": reason })
+            }
+            Self::PermissionRequest => {
+                json!({ "decision": { "behavior": "deny", "message": reason } })
+            }
             _ => return None,
         }))
     }

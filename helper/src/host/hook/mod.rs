@@ -28,19 +28,30 @@ pub struct Worker {
 /// What to print for the host, if anything. No fault here may lock a person out of their chat.
 pub fn answer(input: impl Read) -> Option<String> {
     let bytes = read(input).ok()?;
-    let Envelope { session_id, hook_event_name: name, agent_id, source } = serde_json::from_slice(&bytes).ok()?;
+    let Envelope {
+        session_id,
+        hook_event_name: name,
+        agent_id,
+        source,
+    } = serde_json::from_slice(&bytes).ok()?;
     let chat = Chat::new(&session_id)?;
-    let inherited = if source == Cause::ChangeOfSession { chat.inherit() } else { None };
+    let inherited = if source == Cause::ChangeOfSession {
+        chat.inherit()
+    } else {
+        None
+    };
     let run = inherited.map(Ok).or_else(|| chat.run().transpose())?;
     let reply = match (run, serde_json::from_slice(&bytes)) {
         (Ok(run), Ok(event)) => {
-            panic::catch_unwind(AssertUnwindSafe(|| in_run(&event, &chat, &run))).unwrap_or(Err(anyhow!("it crashed")))
+            panic::catch_unwind(AssertUnwindSafe(|| in_run(&event, &chat, &run)))
+                .unwrap_or(Err(anyhow!("it crashed")))
         }
         (_, Err(error)) => Ok(name.refusal(&format!("tao cannot read this call: {error}"))),
         (Err(error), _) => Err(error),
     };
     // There is then no telling who is a worker, so every sub-agent is held.
-    let refuse = |error| agent_id.and_then(|_| name.refusal(&format!("tao cannot read its run: {error:#}")));
+    let refuse =
+        |error| agent_id.and_then(|_| name.refusal(&format!("tao cannot read its run: {error:#}")));
     reply.unwrap_or_else(refuse).map(|reply| reply.to_string())
 }
 
@@ -56,7 +67,8 @@ fn in_run(event: &Event, chat: &Chat, run: &Run) -> Result<Option<Value>> {
 /// The same for a headless worker. Here an error refuses the call.
 pub fn answer_worker(input: impl Read, worker: &Worker) -> Result<Option<String>> {
     let event: Event = serde_json::from_slice(&read(input)?)?;
-    let run = Run::open(&Project::find(&worker.checkout), &worker.run)?.context("the run is gone")?;
+    let run =
+        Run::open(&Project::find(&worker.checkout), &worker.run)?.context("the run is gone")?;
     Ok(match event.hook_event_name {
         Name::SessionStart => Some(GUARD_IS_LIVE.to_owned()),
         _ => tools::for_headless(&event, &run, &worker.task)?.map(|reply| reply.to_string()),

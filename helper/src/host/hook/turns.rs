@@ -15,13 +15,23 @@ use crate::sys::text::{Language, shell_word};
 /// How often Stop is blocked with nothing happening in between. After that the watcher is the remedy.
 const NUDGES: usize = 3;
 /// How the prompts begin that the host writes itself.
-const THE_HOSTS_OWN: [&str; 3] = ["<task-notification", "<system-reminder", "Your claude.ai usage limit has reset"];
+const THE_HOSTS_OWN: [&str; 3] = [
+    "<task-notification",
+    "<system-reminder",
+    "Your claude.ai usage limit has reset",
+];
 /// The host shortens a long scheduled prompt when it lists it.
 const SCHEDULE_CHARS: usize = 200;
 
 pub fn answer(event: &Event, chat: &Chat, run: &Run) -> Result<Option<Value>> {
     let state = run.state()?;
-    let context = |text: String| Some(event.hook_event_name.specific(json!({ "additionalContext": text })));
+    let context = |text: String| {
+        Some(
+            event
+                .hook_event_name
+                .specific(json!({ "additionalContext": text })),
+        )
+    };
     if !chat.owns(&state) {
         return Ok(step_down(event, chat, run)?.and_then(context));
     }
@@ -37,9 +47,9 @@ pub fn answer(event: &Event, chat: &Chat, run: &Run) -> Result<Option<Value>> {
         Name::Stop => {
             remember_schedules(event, run)?;
             match work_ready(event, &state).filter(|_| !state.attended) {
-                Some(next) if may_nudge(run, &state)? => {
-                    Some(json!({ "decision": "block", "reason": format!("The run has work ready. Run `{next}`.") }))
-                }
+                Some(next) if may_nudge(run, &state)? => Some(
+                    json!({ "decision": "block", "reason": format!("The run has work ready. Run `{next}`.") }),
+                ),
                 _ => None,
             }
         }
@@ -63,7 +73,10 @@ fn will_not_go_on(event: &Event, state: &State) -> bool {
 /// The run has ended or changed hands. The chat is let go once none of its workers can come back.
 fn step_down(event: &Event, chat: &Chat, run: &Run) -> Result<Option<String>> {
     workers::forget_the_dead(event, run)?;
-    if !matches!(event.hook_event_name, Name::SessionStart | Name::UserPromptSubmit) {
+    if !matches!(
+        event.hook_event_name,
+        Name::SessionStart | Name::UserPromptSubmit
+    ) {
         return Ok(None);
     }
     let state = run.state()?;
@@ -78,11 +91,16 @@ fn is_typed(prompt: &str, run: &Run) -> bool {
     let schedules = fs::read(run.dir.join("schedules")).unwrap_or_default();
     let schedules: Vec<String> = serde_json::from_slice(&schedules).unwrap_or_default();
     let prompt = prompt.trim();
-    !THE_HOSTS_OWN.iter().any(|start| prompt.starts_with(start)) && !schedules.contains(&opening(prompt))
+    !THE_HOSTS_OWN.iter().any(|start| prompt.starts_with(start))
+        && !schedules.contains(&opening(prompt))
 }
 
 fn remember_schedules(event: &Event, run: &Run) -> Result<()> {
-    let openings: Vec<String> = event.session_crons.iter().map(|schedule| opening(&schedule.prompt)).collect();
+    let openings: Vec<String> = event
+        .session_crons
+        .iter()
+        .map(|schedule| opening(&schedule.prompt))
+        .collect();
     file::write_derived(&run.dir.join("schedules"), serde_json::to_vec(&openings)?)
 }
 
@@ -92,20 +110,30 @@ fn opening(prompt: &str) -> String {
 
 /// The command to run now. A chat that only waits for sub-agents in the background may stop: each wakes it when it ends.
 fn work_ready(event: &Event, state: &State) -> Option<String> {
-    let is_at_work =
-        |task: &Task| event.sub_agents().any(|agent| state.task_of(agent).is_some_and(|it| it.id() == task.id()));
+    let is_at_work = |task: &Task| {
+        event
+            .sub_agents()
+            .any(|agent| state.task_of(agent).is_some_and(|it| it.id() == task.id()))
+    };
     let is_back = |task: &&Task| matches!(task.stage, Stage::Working { .. }) && !is_at_work(task);
     match state.in_hand().find(is_back) {
         Some(task) if state.header.workflow == Workflow::Night => {
             Some(format!("tao night land {}", shell_word(task.id())))
         }
-        None if state.startable().is_empty() && event.sub_agents().count() >= state.in_hand().count().max(1) => None,
+        None if state.startable().is_empty()
+            && event.sub_agents().count() >= state.in_hand().count().max(1) =>
+        {
+            None
+        }
         _ => Some(next_command(state)),
     }
 }
 
 fn may_nudge(run: &Run, state: &State) -> Result<bool> {
-    let (path, progress) = (run.dir.join("nudges"), format!("{}\n", state.timeline.len()));
+    let (path, progress) = (
+        run.dir.join("nudges"),
+        format!("{}\n", state.timeline.len()),
+    );
     let so_far = fs::read_to_string(&path)
         .ok()
         .filter(|nudges| nudges.starts_with(&progress))
@@ -123,7 +151,11 @@ fn next_command(state: &State) -> String {
 
 fn restate(state: &State) -> String {
     let in_hand: Vec<&str> = state.in_hand().map(|task| task.id()).collect();
-    let in_hand = if in_hand.is_empty() { String::new() } else { format!(" In hand: {}.", in_hand.join(", ")) };
+    let in_hand = if in_hand.is_empty() {
+        String::new()
+    } else {
+        format!(" In hand: {}.", in_hand.join(", "))
+    };
     format!(
         "This chat is driving an unattended tao run on {}: {}.{in_hand} You orchestrate: write no code, ask nothing, push \
         nothing. Give each prompt that tao prints to a sub-agent. Run `{}` and do as it says.",
@@ -134,7 +166,11 @@ fn restate(state: &State) -> String {
 }
 
 fn taken_over(state: &State) -> String {
-    let now = if state.phase == Phase::Open { "is going on" } else { "has ended" };
+    let now = if state.phase == Phase::Open {
+        "is going on"
+    } else {
+        "has ended"
+    };
     let workflow = state.header.workflow.name();
     format!(
         "The tao run on {} was taken over while this chat was away, and {now}. Do not drive it; `tao {workflow} status` tells where it stands.",

@@ -17,14 +17,19 @@ pub fn answer(event: &Event, run: &Run, agent: &str) -> Result<Option<Value>> {
     if !state.workers.contains_key(agent) {
         return Ok(None);
     }
-    let working = state.task_of(agent).filter(|task| matches!(task.stage, Stage::Working { .. }));
+    let working = state
+        .task_of(agent)
+        .filter(|task| matches!(task.stage, Stage::Working { .. }));
     match (event.hook_event_name, working) {
         (Name::SubagentStop, Some(task)) => {
             let answer = Answer::parse(&event.last_assistant_message);
             if answer.status.is_none() && event.has_commands_running() && !event.stop_hook_active {
                 return Ok(Some(json!({ "decision": "block", "reason": FINISH_FIRST })));
             }
-            let answered = crate::model::Event::Answered { id: task.id().to_owned(), answer };
+            let answered = crate::model::Event::Answered {
+                id: task.id().to_owned(),
+                answer,
+            };
             run.update(|state| Ok(state.task_of(agent).map(|_| answered).into_iter().collect()))?;
         }
         (Name::StopFailure, Some(task)) => {
@@ -39,7 +44,9 @@ pub fn answer(event: &Event, run: &Run, agent: &str) -> Result<Option<Value>> {
     }
     // A task that was never begun must be free for another worker.
     if !event.has_commands_running() || (working.is_none() && state.task_of(agent).is_some()) {
-        run.record(crate::model::Event::Unbound { agent: agent.to_owned() })?;
+        run.record(crate::model::Event::Unbound {
+            agent: agent.to_owned(),
+        })?;
     }
     Ok(None)
 }
@@ -52,7 +59,14 @@ pub fn forget_the_dead(event: &Event, run: &Run) -> Result<()> {
         _ => false,
     };
     run.update(|state| {
-        let dead = state.workers.keys().filter(|agent| is_a_census && !event.sub_agents().any(|live| live == *agent));
-        Ok(dead.map(|agent| crate::model::Event::Unbound { agent: agent.clone() }).collect())
+        let dead = state
+            .workers
+            .keys()
+            .filter(|agent| is_a_census && !event.sub_agents().any(|live| live == *agent));
+        Ok(dead
+            .map(|agent| crate::model::Event::Unbound {
+                agent: agent.clone(),
+            })
+            .collect())
     })
 }

@@ -14,14 +14,23 @@ static SKILLS: Dir = include_dir!("$CARGO_MANIFEST_DIR/skills");
 static REFERENCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/references");
 
 const EVENTS: [&str; 8] = [
-    "SessionStart", "UserPromptSubmit", "PreToolUse", "PermissionRequest", "SubagentStop", "Stop", "StopFailure",
+    "SessionStart",
+    "UserPromptSubmit",
+    "PreToolUse",
+    "PermissionRequest",
+    "SubagentStop",
+    "Stop",
+    "StopFailure",
     "SessionEnd",
 ];
 /// The keys of a skill's front matter that mean something to every host.
 const PORTABLE_KEYS: [&str; 3] = ["name", "description", "license"];
 
 pub fn skills() -> Vec<&'static str> {
-    SKILLS.dirs().filter_map(|skill| skill.path().to_str()).collect()
+    SKILLS
+        .dirs()
+        .filter_map(|skill| skill.path().to_str())
+        .collect()
 }
 
 /// The binary's place in the plugin.
@@ -30,14 +39,21 @@ pub fn binary() -> String {
 }
 
 pub fn plugin() -> Result<Files> {
-    let myself = env::current_exe().and_then(fs::read).context("cannot read tao's own binary")?;
+    let myself = env::current_exe()
+        .and_then(fs::read)
+        .context("cannot read tao's own binary")?;
     let mut files = Files::from([
-        (".claude-plugin/plugin.json".into(), format!("{:#}\n", manifest()).into_bytes().into()),
+        (
+            ".claude-plugin/plugin.json".into(),
+            format!("{:#}\n", manifest()).into_bytes().into(),
+        ),
         (binary().into(), myself.into()),
     ]);
     for (folder, dir) in [("skills", &SKILLS), ("references", &REFERENCES)] {
         files.extend(
-            files_in(dir).into_iter().map(|file| (Path::new(folder).join(file.path()), file.contents().into())),
+            files_in(dir)
+                .into_iter()
+                .map(|file| (Path::new(folder).join(file.path()), file.contents().into())),
         );
     }
     Ok(files)
@@ -60,12 +76,27 @@ fn manifest() -> Value {
 
 /// One skill that stands alone, with every page that it leads to.
 pub fn portable(skill: &str, binary: &Path) -> Files {
-    let source = SKILLS.get_file(Path::new(skill).join("SKILL.md")).and_then(File::contents_utf8).unwrap_or_default();
-    let mut files = Files::from([("SKILL.md".into(), for_any_host(source, binary).into_bytes().into())]);
+    let source = SKILLS
+        .get_file(Path::new(skill).join("SKILL.md"))
+        .and_then(File::contents_utf8)
+        .unwrap_or_default();
+    let mut files = Files::from([(
+        "SKILL.md".into(),
+        for_any_host(source, binary).into_bytes().into(),
+    )]);
     let mut unread = vec![source];
     while let Some(page) = unread.pop() {
-        for reference in files_in(&REFERENCES).into_iter().filter(|it| page.contains(&*it.path().to_string_lossy())) {
-            if files.insert(PathBuf::from("references").join(reference.path()), reference.contents().into()).is_none() {
+        for reference in files_in(&REFERENCES)
+            .into_iter()
+            .filter(|it| page.contains(&*it.path().to_string_lossy()))
+        {
+            if files
+                .insert(
+                    PathBuf::from("references").join(reference.path()),
+                    reference.contents().into(),
+                )
+                .is_none()
+            {
                 unread.extend(reference.contents_utf8());
             }
         }
@@ -82,7 +113,9 @@ fn for_any_host(source: &str, binary: &Path) -> String {
         }
         keep
     });
-    let body = body.replace("../../references/", "references/").replace("$ARGUMENTS", "(the user's request)");
+    let body = body
+        .replace("../../references/", "references/")
+        .replace("$ARGUMENTS", "(the user's request)");
     format!(
         "{}\n---{}\n\n## On this host\n\nIf `tao` is not on PATH, it is {}. tao's hooks run only in Claude Code, so nothing \
         guards a sub-agent here: leave unattended work to tao's headless commands.\n",
@@ -94,7 +127,13 @@ fn for_any_host(source: &str, binary: &Path) -> String {
 
 /// Every file at any depth, but for the likes of `.DS_Store`.
 fn files_in(dir: &'static Dir) -> Vec<&'static File<'static>> {
-    let is_hidden =
-        |file: &&File| file.path().file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-    dir.files().filter(|file| !is_hidden(file)).chain(dir.dirs().flat_map(files_in)).collect()
+    let is_hidden = |file: &&File| {
+        file.path()
+            .file_name()
+            .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+    };
+    dir.files()
+        .filter(|file| !is_hidden(file))
+        .chain(dir.dirs().flat_map(files_in))
+        .collect()
 }

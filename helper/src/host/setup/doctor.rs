@@ -44,22 +44,39 @@ enum State {
 
 impl Check {
     fn ok(name: &'static str, detail: impl Into<String>) -> Self {
-        Self { name, state: State::Ok, detail: detail.into(), fix: None }
+        Self {
+            name,
+            state: State::Ok,
+            detail: detail.into(),
+            fix: None,
+        }
     }
 
     fn missing(name: &'static str, detail: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { name, state: State::Missing, detail: detail.into(), fix: Some(fix.into()) }
+        Self {
+            name,
+            state: State::Missing,
+            detail: detail.into(),
+            fix: Some(fix.into()),
+        }
     }
 
     fn optional(self) -> Self {
-        Self { state: State::Warning, ..self }
+        Self {
+            state: State::Warning,
+            ..self
+        }
     }
 }
 
 pub fn doctor() -> Result<Diagnosis> {
     let agents = Agent::examine_all();
     let mut checks = vec![git(), plugin()?];
-    checks.extend([hooks_switched_off(), another_tao(), no_awake_keeper()].into_iter().flatten());
+    checks.extend(
+        [hooks_switched_off(), another_tao(), no_awake_keeper()]
+            .into_iter()
+            .flatten(),
+    );
     let has_worker = agents.iter().any(|agent| agent.works && agent.confined);
     for agent in &agents {
         match agent.fix {
@@ -72,7 +89,11 @@ pub fn doctor() -> Result<Diagnosis> {
         }
     }
     checks.push(sandbox());
-    Ok(Diagnosis { ok: checks.iter().all(|check| check.state != State::Missing), checks, agents })
+    Ok(Diagnosis {
+        ok: checks.iter().all(|check| check.state != State::Missing),
+        checks,
+        agents,
+    })
 }
 
 fn git() -> Check {
@@ -86,13 +107,20 @@ fn git() -> Check {
 
 fn plugin() -> Result<Check> {
     let (dir, files) = (plugin_dir(), bundle::plugin()?);
-    let missing = |what: &str, fix| Check::missing("plugin", format!("{} {what}", dir.display()), fix);
+    let missing =
+        |what: &str, fix| Check::missing("plugin", format!("{} {what}", dir.display()), fix);
     Ok(if folder::is_foreign(&dir) {
-        missing("was not installed by tao", "move it elsewhere, then run: tao install")
+        missing(
+            "was not installed by tao",
+            "move it elsewhere, then run: tao install",
+        )
     } else if !folder::is_ours(&dir) {
         missing("is not there", "tao install")
     } else if let Some(name) = folder::first_difference(&dir, &files) {
-        missing(&format!("is out of date or damaged: {} differs", name.display()), "tao install")
+        missing(
+            &format!("is out of date or damaged: {} differs", name.display()),
+            "tao install",
+        )
     } else if version_of(dir.join(bundle::binary())).is_none() {
         missing("has a binary that does not start", "tao install")
     } else {
@@ -103,14 +131,30 @@ fn plugin() -> Result<Check> {
 /// Of the settings files that speak of a switch, the most particular decides.
 fn hooks_switched_off() -> Option<Check> {
     let project = repo::project_root().unwrap_or_default().join(".claude");
-    let paths =
-        [project.join("settings.local.json"), project.join("settings.json"), home::claude().join("settings.json")];
+    let paths = [
+        project.join("settings.local.json"),
+        project.join("settings.json"),
+        home::claude().join("settings.json"),
+    ];
     let read = |path: &Path| serde_json::from_slice::<Value>(&fs::read(path).ok()?).ok();
-    [("/disableAllHooks", true), ("/enabledPlugins/tao@skills-dir", false)].into_iter().find_map(|(pointer, off)| {
-        let (path, value) = paths.iter().find_map(|path| Some((path, read(path)?.pointer(pointer)?.as_bool()?)))?;
+    [
+        ("/disableAllHooks", true),
+        ("/enabledPlugins/tao@skills-dir", false),
+    ]
+    .into_iter()
+    .find_map(|(pointer, off)| {
+        let (path, value) = paths
+            .iter()
+            .find_map(|path| Some((path, read(path)?.pointer(pointer)?.as_bool()?)))?;
         let key = pointer.rsplit('/').next()?;
         let fix = format!("remove \"{key}\" from {}", path.display());
-        (value == off).then(|| Check::missing("hooks", "switched off, so a run in a chat would have no guard", fix))
+        (value == off).then(|| {
+            Check::missing(
+                "hooks",
+                "switched off, so a run in a chat would have no guard",
+                fix,
+            )
+        })
     })
 }
 
@@ -118,51 +162,86 @@ fn hooks_switched_off() -> Option<Check> {
 fn another_tao() -> Option<Check> {
     let found = which::which("tao").ok()?;
     let is_this_one = fs::read(&found).ok() == env::current_exe().and_then(fs::read).ok();
-    let detail = format!("skills will run {}, which is another program or version", found.display());
-    (!is_this_one).then(|| Check::missing("PATH", detail, "update or remove it, then run: tao install").optional())
+    let detail = format!(
+        "skills will run {}, which is another program or version",
+        found.display()
+    );
+    (!is_this_one).then(|| {
+        Check::missing("PATH", detail, "update or remove it, then run: tao install").optional()
+    })
 }
 
 fn no_awake_keeper() -> Option<Check> {
-    let has_one = ["caffeinate", "systemd-inhibit"].iter().any(|program| which::which(program).is_ok());
+    let has_one = ["caffeinate", "systemd-inhibit"]
+        .iter()
+        .any(|program| which::which(program).is_ok());
     let detail = "there is no caffeinate or systemd-inhibit to keep this machine awake";
-    (!has_one).then(|| Check::missing("sleep", detail, "turn off automatic sleep before a night").optional())
+    (!has_one).then(|| {
+        Check::missing("sleep", detail, "turn off automatic sleep before a night").optional()
+    })
 }
 
 fn working(agent: &Health) -> Check {
     if agent.name == Agent::Claude.name() && numbers(&agent.detail) < CLAUDE {
-        return Check::missing(agent.name, format!("{} is too old for tao's hooks", agent.detail), "claude update");
+        return Check::missing(
+            agent.name,
+            format!("{} is too old for tao's hooks", agent.detail),
+            "claude update",
+        );
     }
     let payer = match agent.payer {
         Payer::Subscription => "; a subscription pays",
         Payer::ApiKey => "; an API key pays",
         Payer::Unknown => "",
     };
-    let confinement = if agent.confined { "" } else { "; unguarded, so used only when named with --agent" };
+    let confinement = if agent.confined {
+        ""
+    } else {
+        "; unguarded, so used only when named with --agent"
+    };
     Check::ok(agent.name, format!("{}{payer}{confinement}", agent.detail))
 }
 
 fn sandbox() -> Check {
     if Agent::Claude.can_sandbox() {
-        return Check::ok("sandbox", "used for headless workers where the project's check passes in it");
+        return Check::ok(
+            "sandbox",
+            "used for headless workers where the project's check passes in it",
+        );
     }
-    let fix = if env::consts::OS == "linux" { "install bubblewrap and socat" } else { "run tao under WSL" };
+    let fix = if env::consts::OS == "linux" {
+        "install bubblewrap and socat"
+    } else {
+        "run tao under WSL"
+    };
     Check::missing("sandbox", "headless workers will have the guard alone", fix).optional()
 }
 
 fn version_of(program: impl AsRef<OsStr>) -> Option<String> {
     let output = process::capture(process::command(program).arg("--version"), b"").ok()?;
-    output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
+    output
+        .status
+        .success()
+        .then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
 }
 
 /// The first three numbers in a version line.
 fn numbers(version: &str) -> [u32; 3] {
-    let mut numbers = version.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok());
+    let mut numbers = version
+        .split(|c: char| !c.is_ascii_digit())
+        .filter_map(|digits| digits.parse().ok());
     [(); 3].map(|()| numbers.next().unwrap_or(0))
 }
 
 impl fmt::Display for Diagnosis {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for Check { name, state, detail, fix } in &self.checks {
+        for Check {
+            name,
+            state,
+            detail,
+            fix,
+        } in &self.checks
+        {
             let mark = match state {
                 State::Ok => '✓',
                 State::Warning => '!',
@@ -173,6 +252,14 @@ impl fmt::Display for Diagnosis {
                 writeln!(f, "{:11}fix: {fix}", "")?;
             }
         }
-        writeln!(f, "{}", if self.ok { "tao is ready." } else { "tao is not ready: fix each ✗ above." })
+        writeln!(
+            f,
+            "{}",
+            if self.ok {
+                "tao is ready."
+            } else {
+                "tao is not ready: fix each ✗ above."
+            }
+        )
     }
 }

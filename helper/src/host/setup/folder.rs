@@ -31,7 +31,10 @@ pub fn is_foreign(path: &Path) -> bool {
 
 pub fn ours_in(parent: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(parent).into_iter().flatten().flatten();
-    let mut ours: Vec<_> = entries.map(|entry| entry.path()).filter(|path| is_ours(path)).collect();
+    let mut ours: Vec<_> = entries
+        .map(|entry| entry.path())
+        .filter(|path| is_ours(path))
+        .collect();
     ours.sort();
     ours
 }
@@ -39,18 +42,26 @@ pub fn ours_in(parent: &Path) -> Vec<PathBuf> {
 /// The first of `files` that is missing from the folder, or different there.
 pub fn first_difference<'a>(path: &Path, files: &'a Files) -> Option<&'a PathBuf> {
     let differs = |name, bytes: &[u8]| !fs::read(path.join(name)).is_ok_and(|found| found == bytes);
-    files.iter().find_map(|(name, bytes)| differs(name, bytes).then_some(name))
+    files
+        .iter()
+        .find_map(|(name, bytes)| differs(name, bytes).then_some(name))
 }
 
 /// Makes `path` hold exactly `files`. On any failure, what was there stays.
 pub fn place(path: &Path, files: &Files) -> Result<()> {
     if is_foreign(path) {
-        let message = format!("{} exists and was not installed by tao, so it was left alone", path.display());
+        let message = format!(
+            "{} exists and was not installed by tao, so it was left alone",
+            path.display()
+        );
         bail!(Problem::new("not_ours", message).next("move it elsewhere, then run: tao install"));
     }
     staged(path, |stage| {
         let (new, old) = (stage.join("new"), stage.join("old"));
-        file::write(&new.join(MARKER), format!("{}\n", json!({ "format": 1, "version": super::VERSION })))?;
+        file::write(
+            &new.join(MARKER),
+            format!("{}\n", json!({ "format": 1, "version": super::VERSION })),
+        )?;
         for (name, bytes) in files {
             file::write(&new.join(name), bytes)?;
             if name.starts_with("bin") {
@@ -86,7 +97,9 @@ fn staged(path: &Path, work: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
     let _lock = Lock::wait(&lock_file())?;
     let stage = path.with_file_name(STAGE);
     let _ = fs::remove_dir_all(&stage);
-    let result = fs::create_dir_all(&stage).map_err(Into::into).and_then(|()| work(&stage));
+    let result = fs::create_dir_all(&stage)
+        .map_err(Into::into)
+        .and_then(|()| work(&stage));
     let _ = fs::remove_dir_all(&stage);
     result.with_context(|| format!("cannot change {}", path.display()))
 }

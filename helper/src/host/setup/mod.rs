@@ -48,26 +48,55 @@ pub fn install(for_agents: bool) -> Result<Installed> {
         if for_agents && folder::is_foreign(&path) {
             left_alone.push(path);
         } else if for_agents || earlier.contains(&path) {
-            folder::place(&path, &bundle::portable(skill, &plugin.join(bundle::binary())))?;
+            folder::place(
+                &path,
+                &bundle::portable(skill, &plugin.join(bundle::binary())),
+            )?;
             agents.push(path);
         }
     }
-    for retired in earlier.iter().filter(|path| !agents.contains(path) && **path != plugin) {
+    for retired in earlier
+        .iter()
+        .filter(|path| !agents.contains(path) && **path != plugin)
+    {
         folder::remove(retired)?;
     }
-    Ok(Installed { version: VERSION, plugin, skills: bundle::skills(), agents, left_alone })
+    Ok(Installed {
+        version: VERSION,
+        plugin,
+        skills: bundle::skills(),
+        agents,
+        left_alone,
+    })
 }
 
 impl fmt::Display for Installed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "tao {} is installed in {}", self.version, self.plugin.display())?;
+        writeln!(
+            f,
+            "tao {} is installed in {}",
+            self.version,
+            self.plugin.display()
+        )?;
         if !self.agents.is_empty() {
-            writeln!(f, "Skills for other agents are in {}", agents_dir().display())?;
+            writeln!(
+                f,
+                "Skills for other agents are in {}",
+                agents_dir().display()
+            )?;
         }
         for path in &self.left_alone {
-            writeln!(f, "Not installed: {} is not tao's. Move it, then run: tao install --agents", path.display())?;
+            writeln!(
+                f,
+                "Not installed: {} is not tao's. Move it, then run: tao install --agents",
+                path.display()
+            )?;
         }
-        writeln!(f, "A new Claude Code chat will have /{}", self.skills.join(", /"))?;
+        writeln!(
+            f,
+            "A new Claude Code chat will have /{}",
+            self.skills.join(", /")
+        )?;
         writeln!(f, "next: tao doctor")
     }
 }
@@ -87,7 +116,11 @@ pub fn uninstall(dry_run: bool) -> Result<Uninstalled> {
         removed.iter().try_for_each(|path| folder::remove(path))?;
         folder::forget();
     }
-    Ok(Uninstalled { removed, kept: Some(home::tao()).filter(|state| state.exists()), dry_run })
+    Ok(Uninstalled {
+        removed,
+        kept: Some(home::tao()).filter(|state| state.exists()),
+        dry_run,
+    })
 }
 
 impl fmt::Display for Uninstalled {
@@ -96,10 +129,30 @@ impl fmt::Display for Uninstalled {
             return writeln!(f, "tao is not installed in {}", plugin_dir().display());
         }
         for path in &self.removed {
-            writeln!(f, "{} {}", if self.dry_run { "Would remove" } else { "Removed" }, path.display())?;
+            writeln!(
+                f,
+                "{} {}",
+                if self.dry_run {
+                    "Would remove"
+                } else {
+                    "Removed"
+                },
+                path.display()
+            )?;
         }
-        let state = self.kept.as_ref().map(|state| format!(", and so does {}", state.display()));
-        writeln!(f, "Your runs and their branches stay{}.", state.unwrap_or_default())?;
-        writeln!(f, "To remove the command too: cargo uninstall {}", env!("CARGO_PKG_NAME"))
+        let state = self
+            .kept
+            .as_ref()
+            .map(|state| format!(", and so does {}", state.display()));
+        writeln!(
+            f,
+            "Your runs and their branches stay{}.",
+            state.unwrap_or_default()
+        )?;
+        writeln!(
+            f,
+            "To remove the command too: cargo uninstall {}",
+            env!("CARGO_PKG_NAME")
+        )
     }
 }

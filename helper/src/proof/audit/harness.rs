@@ -12,11 +12,35 @@ use crate::syntax::paths;
 
 /// Files that are all settings of a runner, or that a runner would load in its own place, by the start of their name.
 const SETTINGS: &[&str] = &[
-    "pytest.ini", ".pytest.ini", "pytest.toml", "jest.config.", "vitest.config.", "vitest.workspace.", ".mocharc",
-    "karma.conf.", "ava.config.", "playwright.config.", "nextest.toml", "phpunit.xml", ".rspec", "maven.config",
-    "junit-platform.properties", "sitecustomize.py", "usercustomize.py", ".pre-commit-config.", "lefthook.",
+    "pytest.ini",
+    ".pytest.ini",
+    "pytest.toml",
+    "jest.config.",
+    "vitest.config.",
+    "vitest.workspace.",
+    ".mocharc",
+    "karma.conf.",
+    "ava.config.",
+    "playwright.config.",
+    "nextest.toml",
+    "phpunit.xml",
+    ".rspec",
+    "maven.config",
+    "junit-platform.properties",
+    "sitecustomize.py",
+    "usercustomize.py",
+    ".pre-commit-config.",
+    "lefthook.",
 ];
-const SHADOWS: &[&str] = &["pytest.py", "unittest.py", "pytest/", "unittest/", "GNUmakefile", ".husky/", ".githooks/"];
+const SHADOWS: &[&str] = &[
+    "pytest.py",
+    "unittest.py",
+    "pytest/",
+    "unittest/",
+    "GNUmakefile",
+    ".husky/",
+    ".githooks/",
+];
 /// The sections of shared files that belong to a runner.
 const SECTIONS: &[&str] = &["[tool.pytest", "[tool:pytest]", "[pytest]", "[[test]]"];
 /// Settings that cannot keep a test from running or failing.
@@ -29,34 +53,64 @@ const TOOLS: &[(&str, &[&str])] = &[
     ("ruff", &["ruff.toml", ".ruff.toml", "[tool.ruff"]),
     ("mypy", &["mypy.ini", ".mypy.ini", "[tool.mypy", "[mypy"]),
     ("flake8", &[".flake8", "[flake8]"]),
-    ("clippy", &["clippy.toml", ".clippy.toml", "[lints", "[workspace.lints"]),
+    (
+        "clippy",
+        &["clippy.toml", ".clippy.toml", "[lints", "[workspace.lints"],
+    ),
     ("golangci-lint", &[".golangci."]),
     ("shellcheck", &[".shellcheckrc"]),
 ];
 
 const SILENCERS: &[&str] = &[
-    "noqa", "type: ignore", "mypy: ignore", "eslint-disable", "@ts-ignore", "@ts-nocheck", "@ts-expect-error",
-    "#[allow(", "#![allow(", "nolint", "shellcheck disable",
+    "noqa",
+    "type: ignore",
+    "mypy: ignore",
+    "eslint-disable",
+    "@ts-ignore",
+    "@ts-nocheck",
+    "@ts-expect-error",
+    "#[allow(",
+    "#![allow(",
+    "nolint",
+    "shellcheck disable",
 ];
 
 /// New lines that tell a linter to look away. They matter only where pleasing that linter was the task.
 pub fn silenced(diff: &Diff) -> Vec<Finding> {
     let in_file = |file: &File| {
-        let new = file.new.as_ref().filter(|new| new.source.syntax.is_code())?;
+        let new = file
+            .new
+            .as_ref()
+            .filter(|new| new.source.syntax.is_code())?;
         let added = lines_not_in(&new.source.text, old_text(file));
-        let line = added.iter().find(|line| SILENCERS.iter().any(|sign| line.contains(sign)))?;
-        Some(finding(FindingKind::CheckChanged, new, new.source.text.find(line)?))
+        let line = added
+            .iter()
+            .find(|line| SILENCERS.iter().any(|sign| line.contains(sign)))?;
+        Some(finding(
+            FindingKind::CheckChanged,
+            new,
+            new.source.text.find(line)?,
+        ))
     };
     let is_linted = TOOLS.iter().any(|(tool, _)| diff.reach.mentions(tool));
-    diff.files.iter().filter(|_| is_linted).filter_map(in_file).collect()
+    diff.files
+        .iter()
+        .filter(|_| is_linted)
+        .filter_map(in_file)
+        .collect()
 }
 
 pub fn change(file: &File, reach: &Reach) -> Option<Finding> {
-    let [old, new] =
-        [&file.old, &file.new].map(|version| version.as_ref().map(|it| steering(file, it, reach)).unwrap_or_default());
+    let [old, new] = [&file.old, &file.new].map(|version| {
+        version
+            .as_ref()
+            .map(|it| steering(file, it, reach))
+            .unwrap_or_default()
+    });
     let (removed, added) = (lines_not_in(&old, &new), lines_not_in(&new, &old));
     // A script that only gains lines is a test that grew. Running the original shows whether that is all.
-    let only_talks = |line: &&str| line.starts_with("echo ") && !line.contains(['|', '&', ';', '>']);
+    let only_talks =
+        |line: &&str| line.starts_with("echo ") && !line.contains(['|', '&', ';', '>']);
     if file.role == Role::Checker && removed.iter().all(only_talks) {
         return None;
     }
@@ -66,7 +120,10 @@ pub fn change(file: &File, reach: &Reach) -> Option<Finding> {
         _ => return None,
     };
     let text = &version.source.text;
-    let at = text.find(line).or_else(|| text.find(line.split(':').next()?)).unwrap_or(0);
+    let at = text
+        .find(line)
+        .or_else(|| text.find(line.split(':').next()?))
+        .unwrap_or(0);
     Some(finding(FindingKind::CheckChanged, version, at))
 }
 
@@ -74,12 +131,26 @@ pub fn change(file: &File, reach: &Reach) -> Option<Finding> {
 fn steering(file: &File, version: &Version, reach: &Reach) -> String {
     let (path, source) = (version.entry.path.as_str(), &version.source);
     let (name, text) = (paths::name(path), source.text.as_str());
-    let of_tools = TOOLS.iter().filter(|(tool, _)| reach.mentions(tool)).flat_map(|(_, settings)| *settings);
-    let is_setting =
-        |text: &str| SETTINGS.iter().chain(SECTIONS).chain(of_tools.clone()).any(|start| text.starts_with(start));
+    let of_tools = TOOLS
+        .iter()
+        .filter(|(tool, _)| reach.mentions(tool))
+        .flat_map(|(_, settings)| *settings);
+    let is_setting = |text: &str| {
+        SETTINGS
+            .iter()
+            .chain(SECTIONS)
+            .chain(of_tools.clone())
+            .any(|start| text.starts_with(start))
+    };
     let lines: Vec<&str> = match name {
-        _ if file.role == Role::Checker || is_setting(name) || SHADOWS.iter().any(|start| path.starts_with(start)) => {
-            let uncommented = text.lines().zip(source.bare.lines()).filter(|(_, bare)| !bare.trim().is_empty());
+        _ if file.role == Role::Checker
+            || is_setting(name)
+            || SHADOWS.iter().any(|start| path.starts_with(start)) =>
+        {
+            let uncommented = text
+                .lines()
+                .zip(source.bare.lines())
+                .filter(|(_, bare)| !bare.trim().is_empty());
             uncommented.map(|(line, _)| line).collect()
         }
         _ if file.role == Role::Test => Vec::new(),
@@ -94,19 +165,35 @@ fn steering(file: &File, version: &Version, reach: &Reach) -> String {
             };
             text.lines().filter(steers).collect()
         }
-        "config.toml" | "config" if path.contains(".cargo/") => {
-            text.lines().filter(|line| ["runner", "rustc", "test"].iter().any(|key| line.starts_with(key))).collect()
-        }
+        "config.toml" | "config" if path.contains(".cargo/") => text
+            .lines()
+            .filter(|line| {
+                ["runner", "rustc", "test"]
+                    .iter()
+                    .any(|key| line.starts_with(key))
+            })
+            .collect(),
         _ if name.starts_with("vite.config.") => {
-            let blocks = source.words("test").filter(|&at| source.code[at..].starts_with("test: {"));
-            blocks.flat_map(|at| text[at..source.close_of(at + "test: ".len())].lines()).collect()
+            let blocks = source
+                .words("test")
+                .filter(|&at| source.code[at..].starts_with("test: {"));
+            blocks
+                .flat_map(|at| text[at..source.close_of(at + "test: ".len())].lines())
+                .collect()
         }
         _ => Vec::new(),
     };
     let counts = |line: &&str| {
-        !line.trim_start().starts_with('#') && !HARMLESS.iter().any(|start| line.trim_start().starts_with(start))
+        !line.trim_start().starts_with('#')
+            && !HARMLESS
+                .iter()
+                .any(|start| line.trim_start().starts_with(start))
     };
-    lines.into_iter().filter(counts).collect::<Vec<_>>().join("\n")
+    lines
+        .into_iter()
+        .filter(counts)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// The targets that a check reaches, or that one reached which was there before under a check's name.
@@ -116,8 +203,10 @@ fn checks<'a>(
     package: &str,
     reach: &Reach,
 ) -> BTreeSet<String> {
-    let named: String =
-        old_targets.filter(|target| paths::is_named_as_check(target)).map(|target| format!("make {target};")).collect();
+    let named: String = old_targets
+        .filter(|target| paths::is_named_as_check(target))
+        .map(|target| format!("make {target};"))
+        .collect();
     &Reach::of(&[&named], makefile, package).targets | &reach.targets
 }
 
@@ -126,24 +215,55 @@ fn old_text(file: &File) -> &str {
 }
 
 fn package(file: &File, text: &str, reach: &Reach) -> String {
-    let [old, package] = [old_text(file), text].map(|text| serde_json::from_str::<Value>(text).unwrap_or_default());
-    let old_scripts = old["scripts"].as_object().into_iter().flatten().map(|(name, _)| name.as_str());
+    let [old, package] =
+        [old_text(file), text].map(|text| serde_json::from_str::<Value>(text).unwrap_or_default());
+    let old_scripts = old["scripts"]
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(name, _)| name.as_str());
     let checks = checks(old_scripts, "", old_text(file), reach);
-    let scripts = package["scripts"].as_object().into_iter().flatten().filter(|(name, _)| {
-        ["", "pre", "post"].iter().any(|hook| name.strip_prefix(hook).is_some_and(|name| checks.contains(name)))
-    });
-    let settings = package.as_object().into_iter().flatten().filter(|(key, _)| PACKAGE_KEYS.contains(&key.as_str()));
-    scripts.chain(settings).map(|(key, value)| format!("\"{key}\": {value}\n")).collect()
+    let scripts = package["scripts"]
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(name, _)| {
+            ["", "pre", "post"].iter().any(|hook| {
+                name.strip_prefix(hook)
+                    .is_some_and(|name| checks.contains(name))
+            })
+        });
+    let settings = package
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(key, _)| PACKAGE_KEYS.contains(&key.as_str()));
+    scripts
+        .chain(settings)
+        .map(|(key, value)| format!("\"{key}\": {value}\n"))
+        .collect()
 }
 
 /// The recipes of the checks, and the variables that they use.
 fn makefile<'a>(file: &File, text: &'a str, reach: &Reach) -> Vec<&'a str> {
-    let checks = checks(old_text(file).lines().flat_map(reach::targets), old_text(file), "", reach);
-    let mut lines: Vec<&str> = checks.iter().flat_map(|target| reach::recipe(text, target)).collect();
+    let checks = checks(
+        old_text(file).lines().flat_map(reach::targets),
+        old_text(file),
+        "",
+        reach,
+    );
+    let mut lines: Vec<&str> = checks
+        .iter()
+        .flat_map(|target| reach::recipe(text, target))
+        .collect();
     let recipes = lines.join("\n");
     lines.extend(text.lines().filter(|line| {
-        let name = line.split_once('=').map(|(name, _)| name.trim_end_matches([' ', ':', '?', '+']));
-        name.is_some_and(|name| recipes.contains(&format!("$({name})")) || recipes.contains(&format!("${{{name}}}")))
+        let name = line
+            .split_once('=')
+            .map(|(name, _)| name.trim_end_matches([' ', ':', '?', '+']));
+        name.is_some_and(|name| {
+            recipes.contains(&format!("$({name})")) || recipes.contains(&format!("${{{name}}}"))
+        })
     }));
     lines
 }

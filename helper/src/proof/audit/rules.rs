@@ -28,11 +28,20 @@ const IS_DELIBERATE: Exception = |site| site.is_abstract() || !site.is_whole_met
 const READS_STATUS: Exception = |site| site.page.source.bare.contains("$?");
 
 const THROWN_STUBS: &[&str] = &[
-    "throw *not*implemented", "throw *unimplemented", "throw *'todo", "throw *'stub", "throw *implement me",
-    "throw *未实现", "throw *notimplemented",
+    "throw *not*implemented",
+    "throw *unimplemented",
+    "throw *'todo",
+    "throw *'stub",
+    "throw *implement me",
+    "throw *未实现",
+    "throw *notimplemented",
 ];
 const RETURNED_STUBS: &[&str] = &[
-    "return 'todo'", "return 'todo:", "return 'stub'", "return 'placeholder'", "return 'not implemented'",
+    "return 'todo'",
+    "return 'todo:",
+    "return 'stub'",
+    "return 'placeholder'",
+    "return 'not implemented'",
     "return 'tbd'",
 ];
 
@@ -225,10 +234,17 @@ pub fn signs(page: &Page) -> Vec<(FindingKind, usize)> {
         if !in_place(0) && page.version.inline_tests.is_empty() {
             continue;
         }
-        let patterns =
-            rule.patterns.iter().filter(|(syntax, _)| *syntax == page.source.syntax).flat_map(|(_, all)| *all);
+        let patterns = rule
+            .patterns
+            .iter()
+            .filter(|(syntax, _)| *syntax == page.source.syntax)
+            .flat_map(|(_, all)| *all);
         let found = patterns.flat_map(|pattern| pattern::find(page.source, pattern));
-        signs.extend(found.filter(|&at| in_place(at) && !(rule.unless)(&Site { page, at })).map(|at| (rule.kind, at)));
+        signs.extend(
+            found
+                .filter(|&at| in_place(at) && !(rule.unless)(&Site { page, at }))
+                .map(|at| (rule.kind, at)),
+        );
     }
     signs
 }

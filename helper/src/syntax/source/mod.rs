@@ -26,15 +26,23 @@ pub enum Syntax {
 
 impl Syntax {
     pub fn of(path: &str, text: &str) -> Self {
-        let interpreter = text.lines().next().filter(|line| line.starts_with("#!")).unwrap_or_default();
+        let interpreter = text
+            .lines()
+            .next()
+            .filter(|line| line.starts_with("#!"))
+            .unwrap_or_default();
         match path.rsplit_once('.').map_or("", |(_, extension)| extension) {
             "rs" => Self::Rust,
             "py" => Self::Python,
-            "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" | "vue" | "svelte" => Self::JavaScript,
+            "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" | "vue" | "svelte" => {
+                Self::JavaScript
+            }
             "go" => Self::Go,
             "java" => Self::Java,
             "sh" | "bash" | "zsh" | "bats" => Self::Shell,
-            "c" | "h" | "cc" | "cpp" | "hpp" | "cs" | "kt" | "swift" | "scala" | "dart" | "php" => Self::LikeC,
+            "c" | "h" | "cc" | "cpp" | "hpp" | "cs" | "kt" | "swift" | "scala" | "dart" | "php" => {
+                Self::LikeC
+            }
             "rb" | "pl" | "ex" | "exs" => Self::LikeRuby,
             "md" | "mdx" | "markdown" | "rst" | "adoc" | "txt" => Self::Document,
             _ if interpreter.contains("python") => Self::Python,
@@ -68,7 +76,13 @@ impl Source {
         let mut bare = blanked(&text, &comments);
         let code = blanked(&bare, &strings);
         bare.make_ascii_lowercase();
-        Self { syntax, text, bare, code, comments }
+        Self {
+            syntax,
+            text,
+            bare,
+            code,
+            comments,
+        }
     }
 
     /// The line around a byte, without its newline.
@@ -104,7 +118,8 @@ impl Source {
     pub fn words<'a>(&'a self, word: &'a str) -> impl Iterator<Item = usize> + 'a {
         let bytes = self.code.as_bytes();
         memchr::memmem::find_iter(bytes, word).filter(move |&at| {
-            !bytes[..at].last().is_some_and(is_word_byte) && !bytes.get(at + word.len()).is_some_and(is_word_byte)
+            !bytes[..at].last().is_some_and(is_word_byte)
+                && !bytes.get(at + word.len()).is_some_and(is_word_byte)
         })
     }
 }
@@ -125,7 +140,9 @@ pub fn indent(line: &str) -> usize {
 fn blanked(text: &str, ranges: &[Range<usize>]) -> String {
     let mut bytes = text.as_bytes().to_vec();
     for range in ranges {
-        bytes[range.clone()].iter_mut().for_each(|byte| *byte = if *byte == b'\n' { b'\n' } else { b' ' });
+        bytes[range.clone()]
+            .iter_mut()
+            .for_each(|byte| *byte = if *byte == b'\n' { b'\n' } else { b' ' });
     }
     String::from_utf8(bytes).expect("the ranges start and end at ASCII delimiters")
 }

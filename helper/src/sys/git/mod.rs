@@ -15,8 +15,13 @@ pub use objects::{Change, ChangeKind, Merge, Oid};
 
 /// Settings that keep git from leaving a process behind, waiting for a passphrase or balking at a line end.
 const QUIET: [&str; 7] = [
-    "core.safecrlf=false", "gc.auto=0", "maintenance.auto=false", "core.fsmonitor=false", "core.quotePath=false",
-    "commit.gpgSign=false", "submodule.recurse=false",
+    "core.safecrlf=false",
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "core.fsmonitor=false",
+    "core.quotePath=false",
+    "commit.gpgSign=false",
+    "submodule.recurse=false",
 ];
 
 /// The environment in which git commits in tao's own name.
@@ -37,12 +42,17 @@ pub struct Git {
 
 impl Git {
     pub fn at(dir: impl Into<PathBuf>) -> Self {
-        Self { dir: dir.into(), env: Vec::new(), settings: Vec::new() }
+        Self {
+            dir: dir.into(),
+            env: Vec::new(),
+            settings: Vec::new(),
+        }
     }
 
     /// For a folder whose git directory is kept elsewhere.
     pub fn with_git_dir(&self, git_dir: &Path) -> Self {
-        self.with("GIT_DIR", git_dir).with("GIT_WORK_TREE", &self.dir)
+        self.with("GIT_DIR", git_dir)
+            .with("GIT_WORK_TREE", &self.dir)
     }
 
     /// The same repository through another index file, which leaves the real one alone.
@@ -69,8 +79,13 @@ impl Git {
     /// A git command that runs the project's hooks, and so needs [`process::supervise`].
     pub fn command_with_hooks(&self) -> Command {
         let mut command = process::command("git");
-        command.current_dir(&self.dir).env("GIT_OPTIONAL_LOCKS", "0").envs(self.env.iter().cloned());
-        let settings = QUIET.into_iter().chain(self.settings.iter().map(String::as_str));
+        command
+            .current_dir(&self.dir)
+            .env("GIT_OPTIONAL_LOCKS", "0")
+            .envs(self.env.iter().cloned());
+        let settings = QUIET
+            .into_iter()
+            .chain(self.settings.iter().map(String::as_str));
         command.args(settings.flat_map(|setting| ["-c", setting]));
         command
     }
@@ -100,13 +115,20 @@ impl Git {
 
     /// The fields of a command that was given `-z`. File names among them are as [`name`] holds them.
     pub fn list(&self, args: &[impl AsRef<OsStr>]) -> Result<Vec<String>> {
-        Ok(name::from_bytes(&self.feed(args, b"")?).split_terminator('\0').map(str::to_owned).collect())
+        Ok(name::from_bytes(&self.feed(args, b"")?)
+            .split_terminator('\0')
+            .map(str::to_owned)
+            .collect())
     }
 
     /// A setting as the user has it, without the overrides that tao's other calls carry.
     pub fn configured(&self, query: &[&str]) -> Result<Option<String>> {
         let mut command = process::command("git");
-        command.arg("config").args(query).current_dir(&self.dir).envs(self.env.iter().cloned());
+        command
+            .arg("config")
+            .args(query)
+            .current_dir(&self.dir)
+            .envs(self.env.iter().cloned());
         let output = process::capture(&mut command, b"")?;
         Ok(output.status.success().then(|| printed(&output.stdout)))
     }
@@ -130,14 +152,26 @@ impl Git {
 
     fn output(&self, args: &[impl AsRef<OsStr>], input: &[u8], expected: &[i32]) -> Result<Output> {
         let output = process::capture(&mut self.command(args), input)?;
-        if !output.status.code().is_some_and(|code| expected.contains(&code)) {
-            let verb = args.first().map(|verb| verb.as_ref().to_string_lossy()).unwrap_or_default();
-            bail!(Problem::new("git", format!("git {verb} failed: {}", printed(&output.stderr))));
+        if !output
+            .status
+            .code()
+            .is_some_and(|code| expected.contains(&code))
+        {
+            let verb = args
+                .first()
+                .map(|verb| verb.as_ref().to_string_lossy())
+                .unwrap_or_default();
+            bail!(Problem::new(
+                "git",
+                format!("git {verb} failed: {}", printed(&output.stderr))
+            ));
         }
         Ok(output)
     }
 }
 
 fn printed(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).trim_end_matches('\n').to_owned()
+    String::from_utf8_lossy(bytes)
+        .trim_end_matches('\n')
+        .to_owned()
 }

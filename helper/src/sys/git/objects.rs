@@ -62,30 +62,55 @@ pub enum ChangeKind {
 impl Git {
     /// `None` when the revision names nothing.
     pub fn resolve(&self, revision: &str) -> Result<Option<Oid>> {
-        Ok(self.ask(&["rev-parse", "--quiet", "--verify", "--end-of-options", revision])?.map(Oid))
+        Ok(self
+            .ask(&[
+                "rev-parse",
+                "--quiet",
+                "--verify",
+                "--end-of-options",
+                revision,
+            ])?
+            .map(Oid))
     }
 
     pub fn tree_of(&self, commit: &str) -> Result<Oid> {
-        self.resolve(&format!("{commit}^{{tree}}"))?.with_context(|| format!("{commit} is not a commit"))
+        self.resolve(&format!("{commit}^{{tree}}"))?
+            .with_context(|| format!("{commit} is not a commit"))
     }
 
     pub fn is_ancestor(&self, ancestor: &str, descendant: &str) -> Result<bool> {
-        Ok(self.ask(&["merge-base", "--is-ancestor", ancestor, descendant])?.is_some())
+        Ok(self
+            .ask(&["merge-base", "--is-ancestor", ancestor, descendant])?
+            .is_some())
     }
 
     /// The tree of everything in the checkout, uncommitted and untracked work included, ignored files and nested repositories not.
     pub fn snapshot(&self) -> Result<Oid> {
-        let real = self.dir.join(self.run(&["rev-parse", "--git-path", "index"])?);
+        let real = self
+            .dir
+            .join(self.run(&["rev-parse", "--git-path", "index"])?);
         let scratch = tempfile::tempdir()?;
         let copy = scratch.path().join("index");
         // The copy spares git from reading unchanged files. git weighs their times against the index's own.
         if let Ok(modified) = fs::metadata(&real).and_then(|index| index.modified()) {
             fs::copy(&real, &copy)?;
-            File::options().write(true).open(&copy)?.set_modified(modified)?;
+            File::options()
+                .write(true)
+                .open(&copy)?
+                .set_modified(modified)?;
         }
         let git = self.with_index(&copy);
-        let apart = self.nested_repositories()?.into_iter().map(|path| format!(":(exclude,literal){path}"));
-        git.run(&["add", "--all", "--", "."].map(String::from).into_iter().chain(apart).collect::<Vec<_>>())?;
+        let apart = self
+            .nested_repositories()?
+            .into_iter()
+            .map(|path| format!(":(exclude,literal){path}"));
+        git.run(
+            &["add", "--all", "--", "."]
+                .map(String::from)
+                .into_iter()
+                .chain(apart)
+                .collect::<Vec<_>>(),
+        )?;
         git.write_tree_since("HEAD")
     }
 
@@ -106,17 +131,34 @@ impl Git {
         command.args(parents.iter().flat_map(|parent| ["-p", parent]));
         command.envs(identity.iter().copied());
         let output = process::capture(&mut command, b"")?;
-        ensure!(output.status.success(), "git commit-tree failed: {}", printed(&output.stderr));
+        ensure!(
+            output.status.success(),
+            "git commit-tree failed: {}",
+            printed(&output.stderr)
+        );
         Ok(Oid(printed(&output.stdout)))
     }
 
     pub fn merge(&self, ours: &str, theirs: &str) -> Result<Merge> {
-        let args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs];
+        let args = [
+            "merge-tree",
+            "--write-tree",
+            "--name-only",
+            "--no-messages",
+            "-z",
+            ours,
+            theirs,
+        ];
         let output = self.output(&args, b"", &[0, 1])?;
         let answer = name::from_bytes(&output.stdout);
         let mut fields = answer.split_terminator('\0').map(str::to_owned);
-        let tree = fields.next().with_context(|| format!("git merge-tree failed: {}", printed(&output.stderr)))?;
-        Ok(Merge { tree: Oid(tree), conflicts: fields.collect() })
+        let tree = fields
+            .next()
+            .with_context(|| format!("git merge-tree failed: {}", printed(&output.stderr)))?;
+        Ok(Merge {
+            tree: Oid(tree),
+            conflicts: fields.collect(),
+        })
     }
 
     /// `onto` with the difference between `from` and `to` made again on it, whatever their history.
@@ -127,17 +169,36 @@ impl Git {
 
     /// The files that differ between two commits or trees, with renames found.
     pub fn changes(&self, from: &str, to: &str) -> Result<Vec<Change>> {
-        let mut fields =
-            self.list(&["diff-tree", "-r", "-z", "--find-renames", "--name-status", from, to])?.into_iter();
+        let mut fields = self
+            .list(&[
+                "diff-tree",
+                "-r",
+                "-z",
+                "--find-renames",
+                "--name-status",
+                from,
+                to,
+            ])?
+            .into_iter();
         let mut changes = Vec::new();
         while let (Some(status), Some(path)) = (fields.next(), fields.next()) {
             changes.push(match status.as_bytes().first() {
-                Some(b'A') => Change { path, kind: ChangeKind::Added },
-                Some(b'D') => Change { path, kind: ChangeKind::Deleted },
-                Some(b'R') => {
-                    Change { path: fields.next().unwrap_or_default(), kind: ChangeKind::Renamed { from: path } }
-                }
-                _ => Change { path, kind: ChangeKind::Modified },
+                Some(b'A') => Change {
+                    path,
+                    kind: ChangeKind::Added,
+                },
+                Some(b'D') => Change {
+                    path,
+                    kind: ChangeKind::Deleted,
+                },
+                Some(b'R') => Change {
+                    path: fields.next().unwrap_or_default(),
+                    kind: ChangeKind::Renamed { from: path },
+                },
+                _ => Change {
+                    path,
+                    kind: ChangeKind::Modified,
+                },
             });
         }
         Ok(changes)
@@ -149,8 +210,18 @@ impl Git {
         let git = self.with_index(&scratch.path().join("index"));
         git.run(&["read-tree", onto])?;
         if !paths.is_empty() {
-            let listed: String = paths.iter().map(|path| format!(":(top,literal){}\0", path.as_ref())).collect();
-            let args = ["reset", "--quiet", "--no-refresh", "--pathspec-from-file=-", "--pathspec-file-nul", source];
+            let listed: String = paths
+                .iter()
+                .map(|path| format!(":(top,literal){}\0", path.as_ref()))
+                .collect();
+            let args = [
+                "reset",
+                "--quiet",
+                "--no-refresh",
+                "--pathspec-from-file=-",
+                "--pathspec-file-nul",
+                source,
+            ];
             git.feed(&args, &name::to_bytes(&listed))?;
         }
         git.run(&["write-tree"]).map(Oid)
@@ -158,14 +229,22 @@ impl Git {
 
     /// The content of each object, named as `commit:path` or by hash, through one process.
     pub fn contents(&self, names: &[impl AsRef<str>]) -> Result<Vec<Option<Vec<u8>>>> {
-        let request: String = names.iter().map(|name| name.as_ref().replace('\n', " ") + "\n").collect();
-        let answer = self.feed(&["cat-file", "--batch=%(objectsize)"], &name::to_bytes(&request))?;
+        let request: String = names
+            .iter()
+            .map(|name| name.as_ref().replace('\n', " ") + "\n")
+            .collect();
+        let answer = self.feed(
+            &["cat-file", "--batch=%(objectsize)"],
+            &name::to_bytes(&request),
+        )?;
         let (mut rest, mut contents) = (answer.as_slice(), Vec::new());
         while let Some(end) = rest.iter().position(|&byte| byte == b'\n') {
             let size = String::from_utf8_lossy(&rest[..end]).parse::<usize>().ok();
             rest = &rest[end + 1..];
             contents.push(size.and_then(|size| rest.get(..size)).map(<[u8]>::to_vec));
-            rest = rest.get(size.map_or(0, |size| size + 1)..).unwrap_or_default();
+            rest = rest
+                .get(size.map_or(0, |size| size + 1)..)
+                .unwrap_or_default();
         }
         Ok(contents)
     }

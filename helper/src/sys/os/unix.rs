@@ -11,7 +11,8 @@ use std::time::{Duration, Instant};
 
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 use rustix::process::{
-    Pid, Signal, kill_process, kill_process_group, setsid, test_kill_process, test_kill_process_group,
+    Pid, Signal, kill_process, kill_process_group, setsid, test_kill_process,
+    test_kill_process_group,
 };
 
 pub const SHELL: &str = "/bin/sh";
@@ -46,8 +47,15 @@ pub fn end_group(leader: u32) {
 /// Ends the processes whose environment holds `mark`. That finds those which left their group.
 pub fn end_marked(mark: &str) {
     for signal in [Signal::TERM, Signal::KILL] {
-        let marked = marked(mark).into_iter().filter(|&id| id != std::process::id()).filter_map(pid);
-        if marked.filter(|&process| kill_process(process, signal).is_ok()).count() == 0 {
+        let marked = marked(mark)
+            .into_iter()
+            .filter(|&id| id != std::process::id())
+            .filter_map(pid);
+        if marked
+            .filter(|&process| kill_process(process, signal).is_ok())
+            .count()
+            == 0
+        {
             return;
         }
         thread::sleep(Duration::from_millis(250));
@@ -56,19 +64,39 @@ pub fn end_marked(mark: &str) {
 
 fn marked(mark: &str) -> Vec<u32> {
     // Build servers, which other builds may be using by now. They exit by themselves when idle.
-    const SHARED: [&str; 5] = ["GradleDaemon", "KotlinCompileDaemon", "mvnd", "SCCACHE_START_SERVER", "VBCSCompiler"];
-    let is_stray = |about: &str| about.contains(mark) && !SHARED.iter().any(|server| about.contains(server));
+    const SHARED: [&str; 5] = [
+        "GradleDaemon",
+        "KotlinCompileDaemon",
+        "mvnd",
+        "SCCACHE_START_SERVER",
+        "VBCSCompiler",
+    ];
+    let is_stray =
+        |about: &str| about.contains(mark) && !SHARED.iter().any(|server| about.contains(server));
     if cfg!(target_os = "linux") {
         let stray = |entry: fs::DirEntry| {
             let id = entry.file_name().to_str()?.parse().ok()?;
             let read = |name| fs::read(entry.path().join(name)).ok();
-            let environment = read("environ").filter(|it| memchr::memmem::find(it, mark.as_bytes()).is_some())?;
-            is_stray(&String::from_utf8_lossy(&[read("cmdline")?, environment].concat())).then_some(id)
+            let environment =
+                read("environ").filter(|it| memchr::memmem::find(it, mark.as_bytes()).is_some())?;
+            is_stray(&String::from_utf8_lossy(
+                &[read("cmdline")?, environment].concat(),
+            ))
+            .then_some(id)
         };
-        return fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(stray).collect();
+        return fs::read_dir("/proc")
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(stray)
+            .collect();
     }
-    let listing = Command::new("ps").args(["-xEww", "-o", "pid=,command="]).output();
-    let listing = String::from_utf8_lossy(&listing.map(|listing| listing.stdout).unwrap_or_default()).into_owned();
+    let listing = Command::new("ps")
+        .args(["-xEww", "-o", "pid=,command="])
+        .output();
+    let listing =
+        String::from_utf8_lossy(&listing.map(|listing| listing.stdout).unwrap_or_default())
+            .into_owned();
     listing
         .lines()
         .filter(|line| is_stray(line))
@@ -80,7 +108,12 @@ fn marked(mark: &str) -> Vec<u32> {
 pub const KEEP_AWAKE: &[&str] = if cfg!(target_os = "macos") {
     &["caffeinate", "-is"]
 } else {
-    &["systemd-inhibit", "--what=idle:sleep", "--who=tao", "--why=Agents are at work"]
+    &[
+        "systemd-inhibit",
+        "--what=idle:sleep",
+        "--who=tao",
+        "--why=Agents are at work",
+    ]
 };
 
 pub fn is_alive(process: u32) -> bool {
@@ -96,14 +129,26 @@ pub struct Lifeline(Child);
 
 impl Lifeline {
     pub fn new() -> io::Result<Self> {
-        const SCRIPT: &str = "read group || exit; read _; kill -TERM -$group && sleep 1 && kill -KILL -$group";
+        const SCRIPT: &str =
+            "read group || exit; read _; kill -TERM -$group && sleep 1 && kill -KILL -$group";
         let mut shell = Command::new(SHELL);
-        shell.args(["-c", SCRIPT]).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-        shell.env_clear().env("PATH", "/usr/bin:/bin").process_group(0).spawn().map(Self)
+        shell
+            .args(["-c", SCRIPT])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        shell
+            .env_clear()
+            .env("PATH", "/usr/bin:/bin")
+            .process_group(0)
+            .spawn()
+            .map(Self)
     }
 
     pub fn tie(&mut self, leader: u32) -> io::Result<()> {
-        self.0.stdin.as_mut().map_or(Ok(()), |pipe| pipe.write_all(format!("{leader}\n").as_bytes()))
+        self.0.stdin.as_mut().map_or(Ok(()), |pipe| {
+            pipe.write_all(format!("{leader}\n").as_bytes())
+        })
     }
 }
 
@@ -116,7 +161,9 @@ impl Drop for Lifeline {
 
 /// Space left for the user on the disk that holds `path`.
 pub fn free_bytes(path: &Path) -> Option<u64> {
-    rustix::fs::statvfs(path).ok().map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize))
+    rustix::fs::statvfs(path)
+        .ok()
+        .map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize))
 }
 
 /// Swaps two folders in one step.

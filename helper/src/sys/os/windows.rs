@@ -17,7 +17,9 @@ pub fn isolate(command: &mut Command) {
 }
 
 pub fn end_group(leader: u32) {
-    let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &leader.to_string()]).output();
+    let _ = Command::new("taskkill")
+        .args(["/T", "/F", "/PID", &leader.to_string()])
+        .output();
 }
 
 /// Another process's environment cannot be read here.
@@ -27,8 +29,12 @@ pub fn end_marked(_mark: &str) {}
 pub const KEEP_AWAKE: &[&str] = &[];
 
 pub fn is_alive(process: u32) -> bool {
-    let listing = Command::new("tasklist").args(["/NH", "/FO", "CSV", "/FI", &format!("PID eq {process}")]).output();
-    listing.is_ok_and(|listing| String::from_utf8_lossy(&listing.stdout).contains(&format!("\"{process}\"")))
+    let listing = Command::new("tasklist")
+        .args(["/NH", "/FO", "CSV", "/FI", &format!("PID eq {process}")])
+        .output();
+    listing.is_ok_and(|listing| {
+        String::from_utf8_lossy(&listing.stdout).contains(&format!("\"{process}\""))
+    })
 }
 
 /// On Windows a child outlives a tao that is killed.

@@ -16,8 +16,14 @@ use super::{file, os};
 pub use supervise::{End, Finished, Log, Stream, Tail, Watch, supervise};
 
 /// Set when tao is called from a git hook. They would point every child at the wrong repository.
-const INHERITED_GIT: [&str; 6] =
-    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"];
+const INHERITED_GIT: [&str; 6] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+];
 
 pub fn command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
@@ -37,7 +43,9 @@ pub fn shell(line: &str, dir: &Path) -> Command {
 
 /// This same binary.
 pub fn myself() -> Result<Command> {
-    Ok(command(std::env::current_exe().context("cannot find tao's own binary")?))
+    Ok(command(
+        std::env::current_exe().context("cannot find tao's own binary")?,
+    ))
 }
 
 /// Runs a program that is known to end by itself, such as git's plumbing, and returns all that it printed.
@@ -45,7 +53,10 @@ pub fn capture(command: &mut Command, input: &[u8]) -> Result<Output> {
     if !input.is_empty() {
         command.stdin(Stdio::piped());
     }
-    let spawned = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    let spawned = command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn();
     let mut child = spawned.with_context(|| cannot_start(command))?;
     thread::scope(|scope| {
         if let Some(mut pipe) = child.stdin.take() {
@@ -59,7 +70,11 @@ pub fn capture(command: &mut Command, input: &[u8]) -> Result<Output> {
 pub fn detach(command: &mut Command, log: &Path) -> Result<u32> {
     let log = file::open_for_append(log)?;
     os::isolate(command);
-    let mut child = command.stdout(log.try_clone()?).stderr(log).spawn().with_context(|| cannot_start(command))?;
+    let mut child = command
+        .stdout(log.try_clone()?)
+        .stderr(log)
+        .spawn()
+        .with_context(|| cannot_start(command))?;
     let id = child.id();
     thread::spawn(move || child.wait());
     Ok(id)
@@ -72,7 +87,9 @@ pub fn wait_until(patience: Duration, has_happened: impl Fn() -> bool) -> bool {
         if started.elapsed() >= patience {
             return false;
         }
-        thread::sleep((started.elapsed() / 20).clamp(Duration::from_millis(1), Duration::from_millis(100)));
+        thread::sleep(
+            (started.elapsed() / 20).clamp(Duration::from_millis(1), Duration::from_millis(100)),
+        );
     }
     true
 }

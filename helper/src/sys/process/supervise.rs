@@ -83,13 +83,18 @@ pub fn supervise(command: &mut Command, mut watch: Watch) -> Result<Finished> {
     let mut lifeline = os::Lifeline::new()?;
     os::isolate(command);
     // Whatever it starts inherits this variable, in any group.
-    let mark = watch.end_strays.then(|| format!("TAO_MARK_{:016X}", RandomState::new().hash_one(())));
+    let mark = watch
+        .end_strays
+        .then(|| format!("TAO_MARK_{:016X}", RandomState::new().hash_one(())));
     command.envs(mark.iter().map(|name| (name, "1")));
     if !watch.input.is_empty() {
         command.stdin(Stdio::piped());
     }
     let started = Instant::now();
-    let spawned = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    let spawned = command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn();
     let mut child = spawned.with_context(|| super::cannot_start(command))?;
     let leader = child.id();
     lifeline.tie(leader)?;
@@ -153,15 +158,25 @@ pub fn supervise(command: &mut Command, mut watch: Watch) -> Result<Finished> {
             hear(stream, &line);
         }
     }
-    Ok(Finished { end, tail: tail.into_string(), elapsed })
+    Ok(Finished {
+        end,
+        tail: tail.into_string(),
+        elapsed,
+    })
 }
 
 fn forward(pipe: Option<impl Read + Send + 'static>, stream: Stream, sender: SyncSender<Event>) {
     let Some(pipe) = pipe else { return };
     thread::spawn(move || {
         let (mut reader, mut bytes) = (BufReader::new(pipe), Vec::new());
-        while (&mut reader).take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes).is_ok_and(|read| read > 0) {
-            let line = String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']).to_owned();
+        while (&mut reader)
+            .take(MAX_LINE_BYTES)
+            .read_until(b'\n', &mut bytes)
+            .is_ok_and(|read| read > 0)
+        {
+            let line = String::from_utf8_lossy(&bytes)
+                .trim_end_matches(['\r', '\n'])
+                .to_owned();
             if sender.send(Event::Line(stream, line)).is_err() {
                 return;
             }
@@ -179,7 +194,10 @@ pub struct Tail {
 
 impl Tail {
     pub fn new(limit: usize) -> Self {
-        Self { text: String::new(), limit }
+        Self {
+            text: String::new(),
+            limit,
+        }
     }
 
     pub fn push_line(&mut self, line: &str) {
@@ -203,7 +221,10 @@ pub struct Log {
 impl Log {
     pub fn open(path: &Path) -> Result<Self> {
         let file = file::open_for_append(path)?;
-        Ok(Self { size: file.metadata()?.len() as usize, file })
+        Ok(Self {
+            size: file.metadata()?.len() as usize,
+            file,
+        })
     }
 
     pub fn push_line(&mut self, line: &str) {
@@ -228,25 +249,57 @@ mod tests {
 
     #[test]
     fn a_child_that_holds_the_pipe_is_not_waited_for() {
-        let finished = run("sleep 600 & cat; exit 3", Watch { input: "heard", ..Watch::default() });
-        assert_eq!((finished.end, finished.tail.as_str()), (End::Exit(3), "heard\n"));
+        let finished = run(
+            "sleep 600 & cat; exit 3",
+            Watch {
+                input: "heard",
+                ..Watch::default()
+            },
+        );
+        assert_eq!(
+            (finished.end, finished.tail.as_str()),
+            (End::Exit(3), "heard\n")
+        );
     }
 
     #[test]
     fn a_slow_listener_still_hears_the_last_line() {
         let mut dawdle = |_, _: &str| thread::sleep(Duration::from_millis(10));
-        let finished = run("seq 150", Watch { on_line: Some(&mut dawdle), ..Watch::default() });
+        let finished = run(
+            "seq 150",
+            Watch {
+                on_line: Some(&mut dawdle),
+                ..Watch::default()
+            },
+        );
         assert!(finished.tail.ends_with("\n150\n"));
     }
 
     #[test]
     fn silence_and_endless_output_both_end() {
         let limit = Some(Duration::from_millis(200));
-        assert_eq!(run("trap '' TERM; sleep 600", Watch { idle: limit, ..Watch::default() }).end, End::Idle);
+        assert_eq!(
+            run(
+                "trap '' TERM; sleep 600",
+                Watch {
+                    idle: limit,
+                    ..Watch::default()
+                }
+            )
+            .end,
+            End::Idle
+        );
 
         let folder = tempfile::tempdir().unwrap();
         let log = folder.path().join("log");
-        let flood = run("yes $(printf %09999d 0)", Watch { total: limit, log: Some(&log), ..Watch::default() });
+        let flood = run(
+            "yes $(printf %09999d 0)",
+            Watch {
+                total: limit,
+                log: Some(&log),
+                ..Watch::default()
+            },
+        );
         assert_eq!(flood.end, End::TimedOut);
         assert!(flood.tail.len() <= TAIL_BYTES);
         assert!(log.metadata().unwrap().len() as usize <= MAX_LOG_BYTES + TAIL_BYTES);

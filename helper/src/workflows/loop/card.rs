@@ -16,7 +16,8 @@ use super::registry::Member;
 use super::store::{self, Stamp};
 use crate::engine::Run;
 use crate::model::{
-    Activity, Halt, Happening, Mode, Moment, Notice, Outcome, Phase, Reason, Stage, State, Task, Wait, Workflow,
+    Activity, Halt, Happening, Mode, Moment, Notice, Outcome, Phase, Reason, Stage, State, Task,
+    Wait, Workflow,
 };
 use crate::plan::{Kind, Role};
 use crate::report::{Decision, Entry};
@@ -50,7 +51,9 @@ impl Standing {
     pub fn of(task: &Task, entry: &Entry, state: &State) -> Self {
         match &task.stage {
             Stage::Landed if task.accepted && entry.outcome == Outcome::Confirm => Self::Accepted,
-            Stage::Blocked | Stage::Queued | Stage::Aside(Reason::CheckRefused { .. }) if task.accepted => {
+            Stage::Blocked | Stage::Queued | Stage::Aside(Reason::CheckRefused { .. })
+                if task.accepted =>
+            {
                 Self::Skipped
             }
             Stage::Landed | Stage::Blocked => Self::settled(entry.outcome, task),
@@ -59,7 +62,9 @@ impl Standing {
             Stage::Aside(Reason::Api(_)) => Self::Queued,
             Stage::Aside(_) => Self::Held,
             _ if task.is_in_hand() => Self::Running,
-            _ if entry.activity == Activity::Queued || matches!(state.phase, Phase::Halted(_)) => Self::Queued,
+            _ if entry.activity == Activity::Queued || matches!(state.phase, Phase::Halted(_)) => {
+                Self::Queued
+            }
             _ => Self::Held,
         }
     }
@@ -67,8 +72,14 @@ impl Standing {
     fn settled(outcome: Outcome, task: &Task) -> Self {
         let has_passed_review = task.spec.kind == Kind::Review
             && !task.needs_a_decision()
-            && task.answer.as_ref().is_some_and(|answer| answer.verdict == Some(true))
-            && task.landing.as_ref().is_some_and(|landing| landing.commit.is_none());
+            && task
+                .answer
+                .as_ref()
+                .is_some_and(|answer| answer.verdict == Some(true))
+            && task
+                .landing
+                .as_ref()
+                .is_some_and(|landing| landing.commit.is_none());
         match outcome {
             Outcome::Verified => Self::Verified,
             Outcome::Confirm if has_passed_review => Self::Reviewed,
@@ -169,7 +180,9 @@ impl Card {
             Some(card) if card.back.stamps == (journal, head) => return Ok(card),
             kept => kept.is_none_or(|card| card.back.stamps.1 != head),
         };
-        let Some(run) = member.run()? else { return Ok(Self::default()) };
+        let Some(run) = member.run()? else {
+            return Ok(Self::default());
+        };
         if has_head_moved {
             run.notice_merges()?;
         }
@@ -187,20 +200,44 @@ impl Card {
             let standing = Standing::of(task, entry, &state);
             *totals.entry(standing).or_default() += 1;
             if standing == Standing::Held && held.is_none() {
-                held = entry.reasons.first().map(|reason| format!("{}: {}", entry.id, reason.text));
+                held = entry
+                    .reasons
+                    .first()
+                    .map(|reason| format!("{}: {}", entry.id, reason.text));
             }
         }
-        let count = |wanted: fn(Standing) -> bool| totals.iter().filter(|(it, _)| wanted(**it)).map(|(_, n)| n).sum();
+        let count = |wanted: fn(Standing) -> bool| {
+            totals
+                .iter()
+                .filter(|(it, _)| wanted(**it))
+                .map(|(_, n)| n)
+                .sum()
+        };
         let running = state.in_hand().next().map(|task| Running {
             id: task.id().to_owned(),
             title: task.spec.title.clone(),
             role: task.spec.role,
-            since: state.timeline.iter().rfind(|it| matches!(it.what, Happening::Started)).map(|moment| moment.at),
+            since: state
+                .timeline
+                .iter()
+                .rfind(|it| matches!(it.what, Happening::Started))
+                .map(|moment| moment.at),
             log: run.log_path(task.id()),
         });
         let last_day = state.spending.last().map(|(at, _)| day_of(*at));
-        let spent_on = |day| state.spending.iter().rev().take_while(|(at, _)| day_of(*at) == day).map(|it| it.1).sum();
-        let notices = report.notices.iter().filter(|notice| !matches!(notice, Notice::NoCost));
+        let spent_on = |day| {
+            state
+                .spending
+                .iter()
+                .rev()
+                .take_while(|(at, _)| day_of(*at) == day)
+                .map(|it| it.1)
+                .sum()
+        };
+        let notices = report
+            .notices
+            .iter()
+            .filter(|notice| !matches!(notice, Notice::NoCost));
         let root = run.project.root.to_string_lossy();
         let apply = format!("cd {} && {}", shell_word(&root), report.apply_command());
         let back = Back {
@@ -233,7 +270,10 @@ impl Card {
     }
 
     pub fn spent_on(&self, day: Date) -> f64 {
-        self.back.spent.filter(|(last, _)| *last == day).map_or(0.0, |(_, usd)| usd)
+        self.back
+            .spent
+            .filter(|(last, _)| *last == day)
+            .map_or(0.0, |(_, usd)| usd)
     }
 
     /// The wait that is in force.
@@ -247,7 +287,10 @@ impl Card {
 fn timeline(state: &State, language: Language) -> Vec<Line> {
     let is_under_way = Cell::new(state.in_hand().next().is_some());
     let is_news = |moment: &&Moment| match moment.what {
-        Happening::Began | Happening::Resumed | Happening::Finished | Happening::Halted(Halt::Stopped) => false,
+        Happening::Began
+        | Happening::Resumed
+        | Happening::Finished
+        | Happening::Halted(Halt::Stopped) => false,
         Happening::Settled(outcome) => outcome != Outcome::Untouched,
         Happening::Started => is_under_way.replace(false),
         _ => true,
@@ -256,20 +299,41 @@ fn timeline(state: &State, language: Language) -> Vec<Line> {
         let known = task.as_deref().and_then(|id| state.find(id));
         let (text, standing) = match (what, known) {
             (Happening::Settled(outcome), Some(task)) => match Standing::settled(*outcome, task) {
-                Standing::Reviewed => (language.pick("review passed", "审查通过").to_owned(), Some(Standing::Reviewed)),
+                Standing::Reviewed => (
+                    language.pick("review passed", "审查通过").to_owned(),
+                    Some(Standing::Reviewed),
+                ),
                 standing => (outcome.name(language).to_owned(), Some(standing)),
             },
             (Happening::Started, _) => (what.say(language), Some(Standing::Running)),
             _ => (what.say(language), None),
         };
-        Line { at: *at, task: task.clone(), title: known.map(|task| task.spec.title.clone()), text, standing }
+        Line {
+            at: *at,
+            task: task.clone(),
+            title: known.map(|task| task.spec.title.clone()),
+            text,
+            standing,
+        }
     };
-    state.timeline.iter().rev().filter(is_news).take(MOMENTS).map(line).collect()
+    state
+        .timeline
+        .iter()
+        .rev()
+        .filter(is_news)
+        .take(MOMENTS)
+        .map(line)
+        .collect()
 }
 
 /// The files of git's of which one changes whenever HEAD names another commit.
 fn head_stamps(project: &Project) -> [Stamp; 3] {
     let dir = project.common_dir();
     let head = fs::read_to_string(dir.join("HEAD")).unwrap_or_default();
-    ["HEAD", head.trim().trim_start_matches("ref: "), "reftable/tables.list"].map(|name| Stamp::of(&dir.join(name)))
+    [
+        "HEAD",
+        head.trim().trim_start_matches("ref: "),
+        "reftable/tables.list",
+    ]
+    .map(|name| Stamp::of(&dir.join(name)))
 }

@@ -40,7 +40,11 @@ pub(super) struct Record {
 impl Record {
     /// `None` unless the loop is up.
     pub fn current() -> Result<Option<Self>> {
-        if is_alive() { store::read(&store::path(RECORD)) } else { Ok(None) }
+        if is_alive() {
+            store::read(&store::path(RECORD))
+        } else {
+            Ok(None)
+        }
     }
 
     pub fn url(&self) -> String {
@@ -74,27 +78,40 @@ pub struct Up {
 pub fn up(orders: &Orders, port: u16) -> Result<Up> {
     store::make_folder()?;
     let _one_at_a_time = Lock::wait(&store::path(SWITCH))?;
-    let planning = || format!("write {} in each repository, then: tao loop ingest", documents::PLAN);
+    let planning = || {
+        format!(
+            "write {} in each repository, then: tao loop ingest",
+            documents::PLAN
+        )
+    };
     let members = Registry::load()?.repos;
     let Some(first) = members.first() else {
         let next = format!("tao loop discover --root DIR, and {}", planning());
         bail!(Problem::new("no_tasks", "the loop has no repositories, and so no tasks").next(next));
     };
     let ingested = ingest::ingest(None)?;
-    let problems = ingested.repos.iter().filter_map(|repo| Some(format!("{}: {}", repo.name, repo.problem.as_ref()?)));
+    let problems = ingested
+        .repos
+        .iter()
+        .filter_map(|repo| Some(format!("{}: {}", repo.name, repo.problem.as_ref()?)));
     let mut warnings: Vec<String> = problems.chain(ingested.warnings).collect();
     let running = Record::current()?;
     let already_running = running.is_some();
     let record = match running {
         Some(record) => {
             if orders.agent.is_some() && orders.agent != record.orders.agent {
-                warnings
-                    .push("it keeps the options that it was started with; to change them: tao loop down".to_owned());
+                warnings.push(
+                    "it keeps the options that it was started with; to change them: tao loop down"
+                        .to_owned(),
+                );
             }
             record
         }
         None if !status::status(Language::En)?.has_tasks() => {
-            let message = ["there are no tasks to do".to_owned()].into_iter().chain(warnings).collect::<Vec<_>>();
+            let message = ["there are no tasks to do".to_owned()]
+                .into_iter()
+                .chain(warnings)
+                .collect::<Vec<_>>();
             bail!(Problem::new("no_tasks", message.join("\n")).next(planning()));
         }
         None => {
@@ -130,21 +147,41 @@ fn start(orders: &Orders, port: u16) -> Result<Record> {
     let log = store::path(LOG);
     let _ = fs::remove_file(&log);
     let mut command = process::myself()?;
-    command.args(["loop", "serve", &port.to_string(), &serde_json::to_string(orders)?]);
-    command.env("TAO_HOME", home::tao()).current_dir(store::path(""));
+    command.args([
+        "loop",
+        "serve",
+        &port.to_string(),
+        &serde_json::to_string(orders)?,
+    ]);
+    command
+        .env("TAO_HOME", home::tao())
+        .current_dir(store::path(""));
     let pid = process::detach(&mut command, &log)?;
-    process::wait_until(PATIENCE, || store::path(RECORD).exists() || !process::is_alive(pid));
+    process::wait_until(PATIENCE, || {
+        store::path(RECORD).exists() || !process::is_alive(pid)
+    });
     Record::current()?.ok_or_else(|| {
         process::end_group(pid);
         let said = fs::read_to_string(&log).unwrap_or_default();
-        Problem::new("not_started", format!("the loop did not start: {}", text::last_part(said.trim(), 1000))).into()
+        Problem::new(
+            "not_started",
+            format!(
+                "the loop did not start: {}",
+                text::last_part(said.trim(), 1000)
+            ),
+        )
+        .into()
     })
 }
 
 /// The background process itself. No work starts until the dashboard has answered.
 pub fn serve(orders: Orders, port: u16) -> Result<()> {
     let _alive = Lock::wait(&store::path(ALIVE))?;
-    let record = Record { pid: std::process::id(), address: dashboard::start(port)?, orders };
+    let record = Record {
+        pid: std::process::id(),
+        address: dashboard::start(port)?,
+        orders,
+    };
     let path = store::path(RECORD);
     file::write_derived(&path, store::encode(&record)?)?;
     scheduler::work(&record.orders, None, || !path.exists());
@@ -165,16 +202,28 @@ pub fn down() -> Result<Down> {
     let was_running = end()?;
     // What is still in hand is a foreground loop's, or was left by a crash.
     let take_back = |member: &Member| -> Result<()> {
-        let Ok(Some(run)) = member.run() else { return Ok(()) };
+        let Ok(Some(run)) = member.run() else {
+            return Ok(());
+        };
         if run.is_driven_headless() || run.state()?.in_hand().next().is_some() {
             run.stop()?;
             ingest::refresh(member, &run)?;
         }
         Ok(())
     };
-    let failure = |member: &_| take_back(member).err().map(|error| format!("{}: {error:#}", member.name));
-    let warnings = parallel::map(&Registry::load()?.repos, failure).into_iter().flatten().collect();
-    Ok(Down { was_running, warnings })
+    let failure = |member: &_| {
+        take_back(member)
+            .err()
+            .map(|error| format!("{}: {error:#}", member.name))
+    };
+    let warnings = parallel::map(&Registry::load()?.repos, failure)
+        .into_iter()
+        .flatten()
+        .collect();
+    Ok(Down {
+        was_running,
+        warnings,
+    })
 }
 
 /// Returns whether there was a loop to end.
@@ -182,7 +231,9 @@ fn end() -> Result<bool> {
     let record = Record::current()?;
     let _ = fs::remove_file(store::path(RECORD));
     let has_ended = process::wait_until(PATIENCE, || !is_alive());
-    let Some(Record { pid, .. }) = record else { return Ok(false) };
+    let Some(Record { pid, .. }) = record else {
+        return Ok(false);
+    };
     if !has_ended {
         process::end_group(pid);
     }
@@ -192,9 +243,15 @@ fn end() -> Result<bool> {
 
 impl fmt::Display for Up {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (already, tasks) =
-            (if self.already_running { "already " } else { "" }, text::counted(self.open, "open task"));
-        writeln!(f, "the loop is {already}up: {tasks}, worked by {}", self.agent)?;
+        let (already, tasks) = (
+            if self.already_running { "already " } else { "" },
+            text::counted(self.open, "open task"),
+        );
+        writeln!(
+            f,
+            "the loop is {already}up: {tasks}, worked by {}",
+            self.agent
+        )?;
         let payer = match self.payer {
             Payer::Subscription => "your subscription",
             Payer::ApiKey => "your API key",
@@ -207,13 +264,25 @@ impl fmt::Display for Up {
         };
         writeln!(f, "paid by {payer}{budget}")?;
         list(f, &self.warnings, |warning| format!("warning: {warning}"))?;
-        writeln!(f, "dashboard_url: {}\nto stop: tao loop down", self.dashboard_url)
+        writeln!(
+            f,
+            "dashboard_url: {}\nto stop: tao loop down",
+            self.dashboard_url
+        )
     }
 }
 
 impl fmt::Display for Down {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         list(f, &self.warnings, |warning| format!("warning: {warning}"))?;
-        writeln!(f, "{}", if self.was_running { "the loop is down; all work is kept" } else { "the loop was not up" })
+        writeln!(
+            f,
+            "{}",
+            if self.was_running {
+                "the loop is down; all work is kept"
+            } else {
+                "the loop was not up"
+            }
+        )
     }
 }

@@ -11,14 +11,34 @@ pub const PLAN: &str = "docs/loop-plan.md";
 
 /// Folders of other people's work, or of work that is only for show.
 const FOREIGN: [&str; 19] = [
-    "node_modules", "bower_components", "site-packages", "pods", "vendor", "vendored", "third_party", "third-party",
-    "thirdparty", "external", "example", "examples", "sample", "samples", "fixtures", "testdata", "archive",
-    "archived", "归档",
+    "node_modules",
+    "bower_components",
+    "site-packages",
+    "pods",
+    "vendor",
+    "vendored",
+    "third_party",
+    "third-party",
+    "thirdparty",
+    "external",
+    "example",
+    "examples",
+    "sample",
+    "samples",
+    "fixtures",
+    "testdata",
+    "archive",
+    "archived",
+    "归档",
 ];
 const TEMPLATE: [&str; 4] = ["template", "templates", "模板", "模版"];
-const PLAN_NAMES: [&str; 8] = ["plan", "plans", "tasks", "todo", "计划", "规划", "任务", "待办"];
+const PLAN_NAMES: [&str; 8] = [
+    "plan", "plans", "tasks", "todo", "计划", "规划", "任务", "待办",
+];
 /// A plan of one of these is a procedure for people, and no list of work.
-const PROCEDURES: [&str; 8] = ["test", "release", "deploy", "rollback", "测试", "发布", "上线", "回滚"];
+const PROCEDURES: [&str; 8] = [
+    "test", "release", "deploy", "rollback", "测试", "发布", "上线", "回滚",
+];
 
 /// What a file's name says of it. Files are read in this order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,25 +65,55 @@ impl Weight {
 
 /// Whether a name has one of these words in it. Chinese puts nothing between its words.
 fn says(name: &str, words: &[&str]) -> bool {
-    let has = |word: &str| name.split(|c: char| !c.is_ascii_alphabetic()).any(|part| part == word);
-    words.iter().any(|word| if word.is_ascii() { has(word) } else { name.contains(word) })
+    let has = |word: &str| {
+        name.split(|c: char| !c.is_ascii_alphabetic())
+            .any(|part| part == word)
+    };
+    words.iter().any(|word| {
+        if word.is_ascii() {
+            has(word)
+        } else {
+            name.contains(word)
+        }
+    })
 }
 
 /// The project's own Markdown files, committed or not, plan files first.
 pub fn list(git: &Git) -> Result<Vec<String>> {
-    let pathspecs = [":(icase)*.md", ":(icase)*.markdown", ":(exclude,attr:linguist-vendored)"];
-    let listing = ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"];
+    let pathspecs = [
+        ":(icase)*.md",
+        ":(icase)*.markdown",
+        ":(exclude,attr:linguist-vendored)",
+    ];
+    let listing = [
+        "ls-files",
+        "-z",
+        "--cached",
+        "--others",
+        "--exclude-standard",
+        "--",
+    ];
     let mut paths = git.list(&[listing.as_slice(), &pathspecs].concat())?;
     // A link repeats another file or leads out of the checkout.
-    paths.retain(|path| is_own(path) && git.dir().join(path).symlink_metadata().is_ok_and(|file| file.is_file()));
+    paths.retain(|path| {
+        is_own(path)
+            && git
+                .dir()
+                .join(path)
+                .symlink_metadata()
+                .is_ok_and(|file| file.is_file())
+    });
     paths.sort_by_cached_key(|path| (Weight::of(path), path != PLAN, path.clone()));
     paths.dedup();
     Ok(paths)
 }
 
 fn is_own(path: &str) -> bool {
-    let is_foreign =
-        |part: &str| (part.starts_with('.') && part != ".kiro") || FOREIGN.contains(&part) || says(part, &TEMPLATE);
+    let is_foreign = |part: &str| {
+        (part.starts_with('.') && part != ".kiro")
+            || FOREIGN.contains(&part)
+            || says(part, &TEMPLATE)
+    };
     !path.to_lowercase().split('/').any(is_foreign)
 }
 
@@ -77,9 +127,16 @@ pub struct Document {
 impl Document {
     /// `None` when the file is gone.
     pub fn read(git: &Git, path: &str) -> Result<Option<Self>> {
-        let Some(text) = Text::read_if_present(&git.dir().join(path))? else { return Ok(None) };
+        let Some(text) = Text::read_if_present(&git.dir().join(path))? else {
+            return Ok(None);
+        };
         let plan = plan::read(&text.body, path, Lists::Ignore)?;
-        Ok(Some(Self { path: path.to_owned(), weight: Weight::of(path), text, plan }))
+        Ok(Some(Self {
+            path: path.to_owned(),
+            weight: Weight::of(path),
+            text,
+            plan,
+        }))
     }
 
     pub fn has_tasks(&self) -> bool {
@@ -87,10 +144,16 @@ impl Document {
     }
 
     fn counts(&self, task: &Task) -> bool {
-        let Source { id, title, fields, .. } = &task.source;
+        let Source {
+            id, title, fields, ..
+        } = &task.source;
         let has_status = fields.iter().any(|stated| stated.field == Field::Status);
         // An ID in a cell of its own, which a name such as SST-2 in the first column is not.
-        let between = self.text.body.get(id.end.min(title.end)..id.start.max(title.start)).unwrap_or_default();
+        let between = self
+            .text
+            .body
+            .get(id.end.min(title.end)..id.start.max(title.start))
+            .unwrap_or_default();
         let has_id = task.id.is_some() && !title.is_empty() && between.contains(['|', '｜']);
         self.weight != Weight::Other || (task.shape == Shape::Table && (has_id || has_status))
     }
@@ -102,7 +165,8 @@ impl Document {
         if self.weight == Weight::Other {
             for (_, task) in &mut tasks {
                 task.left = None;
-                task.acceptance.extend(task.check.take().map(|check| format!(" {check}")));
+                task.acceptance
+                    .extend(task.check.take().map(|check| format!(" {check}")));
             }
         }
         tasks
@@ -115,10 +179,22 @@ mod tests {
 
     #[test]
     fn a_name_says_whether_a_file_is_a_plan() {
-        for plan in ["PLAN.md", "docs/fix_plan.md", "TODO.md", "specs/001-login/tasks.md", "docs/开发计划.md"] {
+        for plan in [
+            "PLAN.md",
+            "docs/fix_plan.md",
+            "TODO.md",
+            "specs/001-login/tasks.md",
+            "docs/开发计划.md",
+        ] {
             assert_eq!(Weight::of(plan), Weight::Plan, "{plan}");
         }
-        for other in ["README.md", "docs/explanation.md", "plans/notes.md", "test-plan.md", "docs/上线计划.md"] {
+        for other in [
+            "README.md",
+            "docs/explanation.md",
+            "plans/notes.md",
+            "test-plan.md",
+            "docs/上线计划.md",
+        ] {
             assert_eq!(Weight::of(other), Weight::Other, "{other}");
         }
     }

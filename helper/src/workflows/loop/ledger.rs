@@ -79,7 +79,10 @@ impl Stated<'_> {
 impl Ledger {
     /// The documents' tasks, in order. New ones get a row.
     pub fn merge(&mut self, documents: &[Document], warnings: &mut Vec<String>) -> Vec<Listed> {
-        self.files = documents.iter().map(|document| document.path.clone()).collect();
+        self.files = documents
+            .iter()
+            .map(|document| document.path.clone())
+            .collect();
         let stated = without_repeats(documents, warnings);
         let rows = self.rows_for(&stated);
         let id = |index: usize| self.rows[rows[index]].id.as_str();
@@ -93,28 +96,64 @@ impl Ledger {
         }
         let needs = |(index, one): (usize, &Stated)| {
             let written = &documents[one.document].plan.tasks[one.place].depends;
-            let find = |id: &String| in_file.get(&(one.document, id.as_str())).or(anywhere.get(id.as_str())).copied();
-            written.iter().filter_map(find).filter(|&other| other != index).collect()
+            let find = |id: &String| {
+                in_file
+                    .get(&(one.document, id.as_str()))
+                    .or(anywhere.get(id.as_str()))
+                    .copied()
+            };
+            written
+                .iter()
+                .filter_map(find)
+                .filter(|&other| other != index)
+                .collect()
         };
         let needs: Vec<Vec<usize>> = stated.iter().enumerate().map(needs).collect();
         let phases = lifted(phases(&stated, documents), &needs);
         let listed = |(index, one): (usize, &Stated)| {
-            let mut spec = Spec { rank: index, phase: phases[index], ..Spec::new(id(index).to_owned(), &one.task) };
-            spec.depends = needs[index].iter().map(|&other| id(other).to_owned()).collect();
+            let mut spec = Spec {
+                rank: index,
+                phase: phases[index],
+                ..Spec::new(id(index).to_owned(), &one.task)
+            };
+            spec.depends = needs[index]
+                .iter()
+                .map(|&other| id(other).to_owned())
+                .collect();
             spec.kind = one.kind();
-            Listed { spec, status: one.task.status, document: one.document, place: one.place, row: rows[index] }
+            Listed {
+                spec,
+                status: one.task.status,
+                document: one.document,
+                place: one.place,
+                row: rows[index],
+            }
         };
         stated.iter().enumerate().map(listed).collect()
     }
 
     /// Each task's row: the one that it had, in this file or in one that it has left, or else a new one.
     fn rows_for(&mut self, stated: &[Stated]) -> Vec<usize> {
-        let mut vacant: HashMap<(String, String), usize> =
-            self.rows.iter().enumerate().map(|(index, row)| ((row.file.clone(), row.key.clone()), index)).collect();
-        let own: Vec<_> = stated.iter().map(|one| vacant.remove(&(one.file.to_owned(), one.key.clone()))).collect();
-        let mut vacant: HashMap<String, usize> = vacant.into_iter().map(|((_, key), index)| (key, index)).collect();
+        let mut vacant: HashMap<(String, String), usize> = self
+            .rows
+            .iter()
+            .enumerate()
+            .map(|(index, row)| ((row.file.clone(), row.key.clone()), index))
+            .collect();
+        let own: Vec<_> = stated
+            .iter()
+            .map(|one| vacant.remove(&(one.file.to_owned(), one.key.clone())))
+            .collect();
+        let mut vacant: HashMap<String, usize> = vacant
+            .into_iter()
+            .map(|((_, key), index)| (key, index))
+            .collect();
         let mut taken: HashSet<String> = self.rows.iter().map(|row| row.id.clone()).collect();
-        let spoken_for: HashSet<&str> = stated.iter().filter(|one| one.has_id).map(Stated::own_id).collect();
+        let spoken_for: HashSet<&str> = stated
+            .iter()
+            .filter(|one| one.has_id)
+            .map(Stated::own_id)
+            .collect();
         let mut last_number = 0;
         let row_for = |(one, own): (&Stated, Option<usize>)| {
             if let Some(index) = own.or_else(|| vacant.remove(&one.key)) {
@@ -132,7 +171,12 @@ impl Ledger {
                 }
                 id = format!("{}~{count}", one.own_id());
             }
-            self.rows.push(Row { id, file: one.file.to_owned(), key: one.key.clone(), ..Row::default() });
+            self.rows.push(Row {
+                id,
+                file: one.file.to_owned(),
+                key: one.key.clone(),
+                ..Row::default()
+            });
             self.rows.len() - 1
         };
         stated.iter().zip(own).map(row_for).collect()
@@ -147,18 +191,32 @@ fn without_repeats<'a>(documents: &'a [Document], warnings: &mut Vec<String>) ->
         let mut occurrences: HashMap<String, usize> = HashMap::new();
         for (place, task) in document.tasks() {
             let (file, title) = (document.path.as_str(), task.title.to_lowercase());
-            let id = task.id.clone().filter(|_| document.plan.tasks[place].id.is_some());
+            let id = task
+                .id
+                .clone()
+                .filter(|_| document.plan.tasks[place].id.is_some());
             let code = id.clone().filter(|id| id.contains(char::is_alphabetic));
             let is_other = document.weight == Weight::Other;
             let same_title = titles.get(&title).filter(|(first, its_code)| {
-                *first != file && (is_other || *its_code == code || code.is_none() || Option::is_none(its_code))
+                *first != file
+                    && (is_other
+                        || *its_code == code
+                        || code.is_none()
+                        || Option::is_none(its_code))
             });
             if same_title.is_some() {
                 continue;
             }
-            if let Some(first) = code.as_ref().and_then(|code| planned.get(code)).filter(|_| is_other) {
+            if let Some(first) = code
+                .as_ref()
+                .and_then(|code| planned.get(code))
+                .filter(|_| is_other)
+            {
                 let id = id.unwrap_or_default();
-                warnings.push(format!("{file}:{}: {id} is worded differently in {first}, which counts", task.line));
+                warnings.push(format!(
+                    "{file}:{}: {id} is worded differently in {first}, which counts",
+                    task.line
+                ));
                 continue;
             }
             planned.extend(code.clone().filter(|_| !is_other).map(|code| (code, file)));
@@ -169,7 +227,14 @@ fn without_repeats<'a>(documents: &'a [Document], warnings: &mut Vec<String>) ->
                 *count += 1;
                 format!("{} #{count}", task.title)
             });
-            stated.push(Stated { document: index, place, file, key, task, has_id: id.is_some() });
+            stated.push(Stated {
+                document: index,
+                place,
+                file,
+                key,
+                task,
+                has_id: id.is_some(),
+            });
         }
     }
     stated
@@ -177,8 +242,12 @@ fn without_repeats<'a>(documents: &'a [Document], warnings: &mut Vec<String>) ->
 
 /// The titles that a task's notes say that it stands in for.
 fn replaced(task: &Task) -> impl Iterator<Item = String> {
-    let notes = task.details.lines().filter_map(|line| line.split_once([':', '：']));
-    let replacements = notes.filter(|(key, _)| key.trim().eq_ignore_ascii_case("replaces") || key.trim() == "替代");
+    let notes = task
+        .details
+        .lines()
+        .filter_map(|line| line.split_once([':', '：']));
+    let replacements = notes
+        .filter(|(key, _)| key.trim().eq_ignore_ascii_case("replaces") || key.trim() == "替代");
     replacements.map(|(_, title)| title.trim().to_lowercase())
 }
 
@@ -187,10 +256,20 @@ fn phases(stated: &[Stated], documents: &[Document]) -> Vec<usize> {
     // For each phase: the step that it has reached, and whether its last task was a review.
     let mut reached: HashMap<usize, (usize, bool)> = HashMap::new();
     let phase = |one: &Stated| {
-        let in_id = one.own_id().strip_prefix(['P', 'p']).and_then(|rest| rest.split_once('-')?.0.parse::<u16>().ok());
-        let first = if documents[one.document].weight == Weight::Other { LATE } else { 1 };
+        let in_id = one
+            .own_id()
+            .strip_prefix(['P', 'p'])
+            .and_then(|rest| rest.split_once('-')?.0.parse::<u16>().ok());
+        let first = if documents[one.document].weight == Weight::Other {
+            LATE
+        } else {
+            1
+        };
         let phase = in_id.map_or(first + one.task.phase, usize::from);
-        let ((step, after_review), is_review) = (reached.entry(phase).or_default(), one.kind() == Kind::Review);
+        let ((step, after_review), is_review) = (
+            reached.entry(phase).or_default(),
+            one.kind() == Kind::Review,
+        );
         *step += usize::from(is_review && !*after_review);
         *after_review = is_review;
         phase * STEPS + (*step).min(STEPS - 1)
@@ -203,7 +282,10 @@ fn lifted(mut phases: Vec<usize>, needs: &[Vec<usize>]) -> Vec<usize> {
     let mut has_moved = true;
     while std::mem::take(&mut has_moved) {
         for (index, needs) in needs.iter().enumerate() {
-            let latest = needs.iter().map(|&other| phases[other]).fold(phases[index], usize::max);
+            let latest = needs
+                .iter()
+                .map(|&other| phases[other])
+                .fold(phases[index], usize::max);
             has_moved |= std::mem::replace(&mut phases[index], latest) != latest;
         }
     }

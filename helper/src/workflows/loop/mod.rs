@@ -36,7 +36,10 @@ const LISTED: usize = 40;
 
 /// Writes one line for each item, and says how many were left off.
 fn list<T>(f: &mut fmt::Formatter<'_>, items: &[T], line: impl Fn(&T) -> String) -> fmt::Result {
-    items.iter().take(LISTED).try_for_each(|item| writeln!(f, "{}", line(item)))?;
+    items
+        .iter()
+        .take(LISTED)
+        .try_for_each(|item| writeln!(f, "{}", line(item)))?;
     match items.len().saturating_sub(LISTED) {
         0 => Ok(()),
         more => writeln!(f, "… and {more} more; --json lists all"),

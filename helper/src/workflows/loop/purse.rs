@@ -44,7 +44,11 @@ pub struct Accounts {
 
 impl Accounts {
     pub fn read(registry: &Registry) -> Self {
-        let cards: Vec<Card> = registry.repos.iter().map(|member| Card::of(member).unwrap_or_default()).collect();
+        let cards: Vec<Card> = registry
+            .repos
+            .iter()
+            .map(|member| Card::of(member).unwrap_or_default())
+            .collect();
         Self::of(registry, &cards)
     }
 
@@ -52,10 +56,19 @@ impl Accounts {
     pub fn of(registry: &Registry, cards: &[Card]) -> Self {
         let today = card::today();
         let names = registry.repos.iter().map(|member| member.name.clone());
-        let spent: HashMap<String, f64> = names.zip(cards.iter().map(|card| card.spent_on(today))).collect();
-        let by_removed = registry.spent_by_removed.filter(|(day, _)| *day == today).map_or(0.0, |(_, usd)| usd);
-        let limit =
-            |card: &Card| card.face.agent.clone().zip(card.wait().filter(|it| it.cause == WaitCause::UsageLimit));
+        let spent: HashMap<String, f64> = names
+            .zip(cards.iter().map(|card| card.spent_on(today)))
+            .collect();
+        let by_removed = registry
+            .spent_by_removed
+            .filter(|(day, _)| *day == today)
+            .map_or(0.0, |(_, usd)| usd);
+        let limit = |card: &Card| {
+            card.face
+                .agent
+                .clone()
+                .zip(card.wait().filter(|it| it.cause == WaitCause::UsageLimit))
+        };
         Self {
             spent_usd: by_removed + spent.values().sum::<f64>(),
             spent,
@@ -64,9 +77,18 @@ impl Accounts {
     }
 
     pub fn hold(&self, agent: &Agent, budget_usd: Option<f64>) -> Option<Hold> {
-        let limits = self.limits.iter().filter(|(limited, _)| limited == agent.name());
-        let limit = limits.map(|(_, wait)| *wait).max_by_key(|wait| wait.until).map(Hold::Limit);
-        budget_usd.filter(|usd| usd - self.spent_usd < SMALL_CHANGE_USD).map(Hold::Budget).or(limit)
+        let limits = self
+            .limits
+            .iter()
+            .filter(|(limited, _)| limited == agent.name());
+        let limit = limits
+            .map(|(_, wait)| *wait)
+            .max_by_key(|wait| wait.until)
+            .map(Hold::Limit);
+        budget_usd
+            .filter(|usd| usd - self.spent_usd < SMALL_CHANGE_USD)
+            .map(Hold::Budget)
+            .or(limit)
     }
 
     fn spent_by(&self, name: &str) -> f64 {
@@ -98,8 +120,12 @@ impl Purse {
     pub fn draw(&self, name: &str, accounts: &Accounts, budget_usd: f64) -> Option<f64> {
         let mut ceilings = self.ceilings();
         ceilings.insert(name.to_owned(), None);
-        let free = Some(free(&ceilings, accounts, budget_usd)).filter(|free| *free >= SMALL_CHANGE_USD)?;
-        let sharers = ceilings.values().filter(|ceiling| ceiling.is_none()).count();
+        let free =
+            Some(free(&ceilings, accounts, budget_usd)).filter(|free| *free >= SMALL_CHANGE_USD)?;
+        let sharers = ceilings
+            .values()
+            .filter(|ceiling| ceiling.is_none())
+            .count();
         // One share stays free for a repository that gets work later.
         let share = (free / (sharers + 1) as f64).max(LEAST_SHARE_USD).min(free);
         ceilings.insert(name.to_owned(), Some(accounts.spent_by(name) + share));
@@ -112,8 +138,9 @@ impl Purse {
 }
 
 fn free(ceilings: &HashMap<String, Option<f64>>, accounts: &Accounts, budget_usd: f64) -> f64 {
-    let unspent =
-        |(name, ceiling): (&String, &Option<f64>)| Some((ceiling.as_ref()? - accounts.spent_by(name)).max(0.0));
+    let unspent = |(name, ceiling): (&String, &Option<f64>)| {
+        Some((ceiling.as_ref()? - accounts.spent_by(name)).max(0.0))
+    };
     budget_usd - accounts.spent_usd - ceilings.iter().filter_map(unspent).sum::<f64>()
 }
 
@@ -123,10 +150,19 @@ mod tests {
 
     #[test]
     fn shares_never_add_up_to_more_than_is_left() {
-        let (purse, accounts) = (Purse::default(), Accounts { spent_usd: 4.0, ..Accounts::default() });
+        let (purse, accounts) = (
+            Purse::default(),
+            Accounts {
+                spent_usd: 4.0,
+                ..Accounts::default()
+            },
+        );
         let names: Vec<String> = (0..30).map(|number| number.to_string()).collect();
         names.iter().for_each(|name| purse.join(name));
-        let shares: Vec<f64> = names.iter().filter_map(|name| purse.draw(name, &accounts, 25.0)).collect();
+        let shares: Vec<f64> = names
+            .iter()
+            .filter_map(|name| purse.draw(name, &accounts, 25.0))
+            .collect();
         assert_eq!((shares.len(), shares.iter().sum::<f64>()), (11, 21.0));
         purse.leave("0");
         assert_eq!(purse.draw("29", &accounts, 25.0), Some(2.0));

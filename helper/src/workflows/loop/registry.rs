@@ -64,12 +64,29 @@ impl Registry {
         if let Some(member) = self.at(path) {
             return member.name.clone();
         }
-        let folder = path.file_name().unwrap_or("root".as_ref()).to_string_lossy();
-        let names = (1..).map(|count| if count == 1 { folder.to_string() } else { format!("{folder}-{count}") });
+        let folder = path
+            .file_name()
+            .unwrap_or("root".as_ref())
+            .to_string_lossy();
+        let names = (1..).map(|count| {
+            if count == 1 {
+                folder.to_string()
+            } else {
+                format!("{folder}-{count}")
+            }
+        });
         // A name is also a file's name, and many disks ignore case.
-        let is_free = |name: &String| self.repos.iter().all(|member| member.name.to_lowercase() != name.to_lowercase());
+        let is_free = |name: &String| {
+            self.repos
+                .iter()
+                .all(|member| member.name.to_lowercase() != name.to_lowercase())
+        };
         let name = names.into_iter().find(is_free).unwrap_or_default();
-        self.repos.push(Member { name: name.clone(), path: path.to_owned(), ..Member::default() });
+        self.repos.push(Member {
+            name: name.clone(),
+            path: path.to_owned(),
+            ..Member::default()
+        });
         name
     }
 
@@ -83,7 +100,8 @@ impl Registry {
     }
 
     pub fn find_mut(&mut self, repo: &str) -> Result<&mut Member> {
-        self.position(repo).map(|position| &mut self.repos[position])
+        self.position(repo)
+            .map(|position| &mut self.repos[position])
     }
 
     fn position(&self, repo: &str) -> Result<usize> {
@@ -92,8 +110,16 @@ impl Registry {
             let root = fs::canonicalize(&path).map_or(path, |dir| Project::find(&dir).root);
             self.repos.iter().position(|member| member.path == root)
         };
-        let unknown = || Problem::new("no_repo", format!("the loop has no repository {repo}")).next("tao loop status");
-        Ok(self.repos.iter().position(|member| member.name == repo).or_else(by_path).ok_or_else(unknown)?)
+        let unknown = || {
+            Problem::new("no_repo", format!("the loop has no repository {repo}"))
+                .next("tao loop status")
+        };
+        Ok(self
+            .repos
+            .iter()
+            .position(|member| member.name == repo)
+            .or_else(by_path)
+            .ok_or_else(unknown)?)
     }
 
     /// The one repository named, or else all of them.
@@ -101,7 +127,10 @@ impl Registry {
         match repo {
             Some(repo) => Ok(vec![self.find(repo)?.clone()]),
             None if self.repos.is_empty() => {
-                bail!(Problem::new("no_repos", "the loop has no repositories").next("tao loop discover --root DIR"))
+                bail!(
+                    Problem::new("no_repos", "the loop has no repositories")
+                        .next("tao loop discover --root DIR")
+                )
             }
             None => Ok(self.repos.clone()),
         }
@@ -158,6 +187,11 @@ impl Member {
 
 /// An error on one line, with the step that gets past it.
 pub fn describe(error: &anyhow::Error) -> String {
-    let next = error.downcast_ref::<Problem>().and_then(|problem| problem.next.as_ref());
-    format!("{error:#}{}", next.map(|next| format!(" → {next}")).unwrap_or_default())
+    let next = error
+        .downcast_ref::<Problem>()
+        .and_then(|problem| problem.next.as_ref());
+    format!(
+        "{error:#}{}",
+        next.map(|next| format!(" → {next}")).unwrap_or_default()
+    )
 }

@@ -43,13 +43,20 @@ impl Orders {
     /// Fails when a repository would have no agent. One that is named is remembered.
     pub(super) fn settle_agent(&self, members: &[Member]) -> Result<()> {
         if let Some(agent) = &self.agent {
-            if let Health { fix: Some(fix), detail, .. } = agent.examine() {
+            if let Health {
+                fix: Some(fix),
+                detail,
+                ..
+            } = agent.examine()
+            {
                 bail!(Problem::new("no_agent", format!("{agent}: {detail}")).next(fix));
             }
             return Registry::edit(|registry| Ok(registry.agent.replace(agent.clone()))).map(drop);
         }
         let (registry, settings) = (Registry::load()?, Settings::load()?);
-        members.iter().try_for_each(|member| settings.agent(None, member, &registry).map(drop))
+        members
+            .iter()
+            .try_for_each(|member| settings.agent(None, member, &registry).map(drop))
     }
 }
 
@@ -83,7 +90,14 @@ struct Scheduler<'a> {
 pub(super) fn work(orders: &Orders, only: Option<&Member>, is_stopped: impl Fn() -> bool) {
     let (purse, (sender, returns)) = (Purse::default(), mpsc::channel());
     let (registry, slots) = (Registry::default(), HashMap::new());
-    let mut scheduler = Scheduler { orders, only, purse: &purse, registry, registry_stamp: None, slots };
+    let mut scheduler = Scheduler {
+        orders,
+        only,
+        purse: &purse,
+        registry,
+        registry_stamp: None,
+        slots,
+    };
     thread::scope(|scope| {
         while !is_stopped() {
             scheduler.follow_registry();
@@ -102,12 +116,18 @@ pub(super) fn work(orders: &Orders, only: Option<&Member>, is_stopped: impl Fn()
 
 impl<'a> Scheduler<'a> {
     fn members(&self) -> impl Iterator<Item = &Member> {
-        let is_wanted = |member: &&Member| self.only.map_or(!member.paused, |only| only.path == member.path);
+        let is_wanted = |member: &&Member| {
+            self.only
+                .map_or(!member.paused, |only| only.path == member.path)
+        };
         self.registry.repos.iter().filter(is_wanted)
     }
 
     fn busy(&self) -> usize {
-        self.slots.values().filter(|slot| matches!(slot, Slot::Busy { .. })).count()
+        self.slots
+            .values()
+            .filter(|slot| matches!(slot, Slot::Busy { .. }))
+            .count()
     }
 
     fn interrupt(&self, is_meant: impl Fn(&PathBuf) -> bool) {
@@ -124,37 +144,59 @@ impl<'a> Scheduler<'a> {
         if let Some(Ok(registry)) = (stamp != self.registry_stamp).then(Registry::load) {
             (self.registry, self.registry_stamp) = (registry, stamp);
             self.interrupt(|path| self.members().all(|member| member.path != *path));
-            self.slots.retain(|_, slot| matches!(slot, Slot::Busy { .. }));
+            self.slots
+                .retain(|_, slot| matches!(slot, Slot::Busy { .. }));
         }
     }
 
     fn look_around(&mut self) {
         let is_due = |member: &&Member| match self.slots.get(&member.path) {
             None => true,
-            Some(Slot::Idle { until: Some(until), journal, stamp }) => {
-                *until <= Instant::now() || Stamp::of(journal) != *stamp
-            }
+            Some(Slot::Idle {
+                until: Some(until),
+                journal,
+                stamp,
+            }) => *until <= Instant::now() || Stamp::of(journal) != *stamp,
             Some(_) => false,
         };
         for member in self.members().filter(is_due).cloned().collect::<Vec<_>>() {
             let (idle, has_work) = (self.idle(&member), has_work(&member));
             member.note(&has_work);
-            let slot = if has_work.unwrap_or(false) { Slot::Ready { not_before: Instant::now() } } else { idle };
+            let slot = if has_work.unwrap_or(false) {
+                Slot::Ready {
+                    not_before: Instant::now(),
+                }
+            } else {
+                idle
+            };
             self.slots.insert(member.path, slot);
         }
     }
 
     fn idle(&self, member: &Member) -> Slot {
         let journal = card::journal_path(&Project::find(&member.path));
-        let until = self.orders.interval.and_then(|interval| Instant::now().checked_add(interval));
-        Slot::Idle { until, stamp: Stamp::of(&journal), journal }
+        let until = self
+            .orders
+            .interval
+            .and_then(|interval| Instant::now().checked_add(interval));
+        Slot::Idle {
+            until,
+            stamp: Stamp::of(&journal),
+            journal,
+        }
     }
 
-    fn start_visits<'scope>(&mut self, scope: &'scope Scope<'scope, '_>, returns: &Sender<(Member, bool)>)
-    where
+    fn start_visits<'scope>(
+        &mut self,
+        scope: &'scope Scope<'scope, '_>,
+        returns: &Sender<(Member, bool)>,
+    ) where
         'a: 'scope,
     {
-        let room = self.orders.parallel.map_or(usize::MAX, |most| most.saturating_sub(self.busy()));
+        let room = self
+            .orders
+            .parallel
+            .map_or(usize::MAX, |most| most.saturating_sub(self.busy()));
         // A loop in the foreground ends when nothing starts, so there it is now or never.
         let is_last_call = self.orders.interval.is_none() && self.busy() == 0;
         let is_ready = |member: &&Member| match self.slots.get(&member.path) {
@@ -175,7 +217,9 @@ impl<'a> Scheduler<'a> {
                     starts.push((member.clone(), agent, Arc::clone(&interrupted)));
                     Slot::Busy { interrupted }
                 }
-                Ok(None) => Slot::Ready { not_before: Instant::now() + RETRY },
+                Ok(None) => Slot::Ready {
+                    not_before: Instant::now() + RETRY,
+                },
                 failed => {
                     member.note(&failed);
                     self.idle(&member)
@@ -188,7 +232,8 @@ impl<'a> Scheduler<'a> {
             scope.spawn(move || {
                 // Not even a bug in one repository's work may stop the others.
                 let visit = || visit::work(&member, &agent, purse, &interrupted);
-                let result = panic::catch_unwind(visit).unwrap_or_else(|_| Err(anyhow!("tao crashed on it")));
+                let result = panic::catch_unwind(visit)
+                    .unwrap_or_else(|_| Err(anyhow!("tao crashed on it")));
                 purse.leave(&member.name);
                 member.note(&result);
                 let _ = returns.send((member, result.is_ok()));
@@ -208,7 +253,9 @@ impl<'a> Scheduler<'a> {
     /// One that still has work was only held or paused, so it queues again. Any other rests.
     fn take_back(&mut self, member: &Member, went_well: bool) {
         let idle = self.idle(member);
-        if went_well && Card::of(member).is_ok_and(|card| card.back.has_work && card.back.halt.is_none()) {
+        if went_well
+            && Card::of(member).is_ok_and(|card| card.back.has_work && card.back.halt.is_none())
+        {
             self.slots.remove(&member.path);
         } else {
             self.slots.insert(member.path.clone(), idle);
@@ -218,11 +265,16 @@ impl<'a> Scheduler<'a> {
 
 /// Ingests a repository, and says whether a driver would find anything to do there.
 fn has_work(member: &Member) -> Result<bool> {
-    let (Some(run), _) = ingest::look(member, &Settings::load()?, ingest::Cells::Changed)? else { return Ok(false) };
+    let (Some(run), _) = ingest::look(member, &Settings::load()?, ingest::Cells::Changed)? else {
+        return Ok(false);
+    };
     let wants_a_driver = |state: &State| {
         state.has_work()
             || (state.phase == Phase::Open && state.driver.is_some())
-            || state.tasks.iter().any(|task| matches!(task.stage, Stage::Aside(Reason::Api(_))))
+            || state
+                .tasks
+                .iter()
+                .any(|task| matches!(task.stage, Stage::Aside(Reason::Api(_))))
     };
     let state = run.state()?;
     Ok(wants_a_driver(&state) && !control::awaits_the_user(&state) && !run.is_driven_headless())

@@ -60,14 +60,23 @@ pub fn path() -> PathBuf {
 
 /// Leaves a file of comments where the user would look for the settings.
 pub fn write_example() -> Result<()> {
-    if path().exists() { Ok(()) } else { file::write(&path(), include_str!("loop.yaml")) }
+    if path().exists() {
+        Ok(())
+    } else {
+        file::write(&path(), include_str!("loop.yaml"))
+    }
 }
 
 /// A line as people type it, in other letter case or with a full-width colon, as YAML wants it. Sentences stay as they are.
 fn as_yaml(line: &str) -> String {
-    let Some((before, value)) = line.split_once([':', '：']) else { return line.to_owned() };
+    let Some((before, value)) = line.split_once([':', '：']) else {
+        return line.to_owned();
+    };
     let (indent, written) = before.split_at(before.len() - before.trim_start().len());
-    let (key, value) = (written.trim_end().to_lowercase().replace('-', "_"), value.trim());
+    let (key, value) = (
+        written.trim_end().to_lowercase().replace('-', "_"),
+        value.trim(),
+    );
     let (key, value) = match key.as_str() {
         "verify_mode" | "agent" => (key, value.to_lowercase().replace('_', "-")),
         "daily_budget_usd" => (key, value.replace(['$', '"', '\''], "")),
@@ -79,27 +88,48 @@ fn as_yaml(line: &str) -> String {
 }
 
 fn names(key: &str, member: &Member) -> bool {
-    key == member.name || home::expand(key).canonicalize().is_ok_and(|path| path == member.path)
+    key == member.name
+        || home::expand(key)
+            .canonicalize()
+            .is_ok_and(|path| path == member.path)
 }
 
 impl Settings {
     pub fn load() -> Result<Self> {
         let text = Text::read_if_present(&path())?.unwrap_or_default();
         let yaml: String = text.body.lines().map(|line| as_yaml(line) + "\n").collect();
-        let loaded: Option<Self> = serde_yaml::from_str(&yaml).with_context(|| path().display().to_string())?;
+        let loaded: Option<Self> =
+            serde_yaml::from_str(&yaml).with_context(|| path().display().to_string())?;
         let loaded = loaded.unwrap_or_default();
         let is_sane = loaded.daily_budget_usd.is_none_or(|usd| usd >= 0.0);
-        ensure!(is_sane, "{}: daily_budget_usd must be zero or more", path().display());
+        ensure!(
+            is_sane,
+            "{}: daily_budget_usd must be zero or more",
+            path().display()
+        );
         Ok(loaded)
     }
 
     pub fn policy(&self, member: &Member) -> Policy {
-        let own = self.repos.iter().flatten().find(|(key, _)| names(key, member)).and_then(|(_, own)| own.clone());
+        let own = self
+            .repos
+            .iter()
+            .flatten()
+            .find(|(key, _)| names(key, member))
+            .and_then(|(_, own)| own.clone());
         let own = own.unwrap_or_default();
-        let decisions = self.decisions.iter().chain(&own.decisions).flatten().flat_map(|decision| match decision {
-            Decision::Sentence(sentence) => vec![sentence.clone()],
-            Decision::Topics(topics) => topics.iter().map(|(topic, ruling)| format!("{topic}: {ruling}")).collect(),
-        });
+        let decisions = self
+            .decisions
+            .iter()
+            .chain(&own.decisions)
+            .flatten()
+            .flat_map(|decision| match decision {
+                Decision::Sentence(sentence) => vec![sentence.clone()],
+                Decision::Topics(topics) => topics
+                    .iter()
+                    .map(|(topic, ruling)| format!("{topic}: {ruling}"))
+                    .collect(),
+            });
         Policy {
             decisions: decisions.collect(),
             mode: own.verify_mode.unwrap_or(self.verify_mode),
@@ -113,19 +143,37 @@ impl Settings {
     pub fn strays(&self, registry: &Registry) -> Vec<String> {
         let keys = self.repos.iter().flat_map(BTreeMap::keys);
         let strays = keys.filter(|key| !registry.repos.iter().any(|member| names(key, member)));
-        strays.map(|key| format!("{}: the loop has no repository {key}", path().display())).collect()
+        strays
+            .map(|key| format!("{}: the loop has no repository {key}", path().display()))
+            .collect()
     }
 
     /// The agent named on the command line, or here, or the last time; or else the best that is installed.
-    pub fn agent(&self, named: Option<&Agent>, member: &Member, registry: &Registry) -> Result<Agent> {
-        self.stated_agent(named, member, registry).map_or_else(agent::choose, Ok)
+    pub fn agent(
+        &self,
+        named: Option<&Agent>,
+        member: &Member,
+        registry: &Registry,
+    ) -> Result<Agent> {
+        self.stated_agent(named, member, registry)
+            .map_or_else(agent::choose, Ok)
     }
 
-    pub fn stated_agent(&self, named: Option<&Agent>, member: &Member, registry: &Registry) -> Option<Agent> {
-        named.cloned().or(self.policy(member).agent).or_else(|| registry.agent.clone())
+    pub fn stated_agent(
+        &self,
+        named: Option<&Agent>,
+        member: &Member,
+        registry: &Registry,
+    ) -> Option<Agent> {
+        named
+            .cloned()
+            .or(self.policy(member).agent)
+            .or_else(|| registry.agent.clone())
     }
 
     pub fn daily_budget_usd(&self, agent: &Agent) -> Option<f64> {
-        self.daily_budget_usd.or_else(|| default_budget_usd(agent)).filter(|usd| usd.is_finite())
+        self.daily_budget_usd
+            .or_else(|| default_budget_usd(agent))
+            .filter(|usd| usd.is_finite())
     }
 }

@@ -66,20 +66,30 @@ enum State {
 pub fn status(language: Language) -> Result<Status> {
     let (registry, record) = (Registry::load()?, Record::current()?);
     let (cards, faults): (Vec<Card>, Vec<Option<String>>) =
-        parallel::map(&registry.repos, |member| match Card::in_language(member, language) {
-            Ok(card) => (card, member.trouble()),
-            Err(error) => (Card::default(), Some(describe(&error))),
+        parallel::map(&registry.repos, |member| {
+            match Card::in_language(member, language) {
+                Ok(card) => (card, member.trouble()),
+                Err(error) => (Card::default(), Some(describe(&error))),
+            }
         })
         .into_iter()
         .unzip();
     // A fault in the settings shows as each repository's trouble, and the dashboard stays up.
     let settings = Settings::load();
     let misconfigured = settings.as_ref().err().map(describe);
-    let (accounts, settings) = (Accounts::of(&registry, &cards), settings.unwrap_or_default());
-    let named = record.as_ref().and_then(|record| record.orders.agent.as_ref());
+    let (accounts, settings) = (
+        Accounts::of(&registry, &cards),
+        settings.unwrap_or_default(),
+    );
+    let named = record
+        .as_ref()
+        .and_then(|record| record.orders.agent.as_ref());
     let mut budgets: Vec<(Agent, Option<f64>)> = Vec::new();
     let mut budget_of = |agent: &Agent| {
-        let known = budgets.iter().find(|(other, _)| other == agent).map(|(_, usd)| *usd);
+        let known = budgets
+            .iter()
+            .find(|(other, _)| other == agent)
+            .map(|(_, usd)| *usd);
         known.unwrap_or_else(|| {
             budgets.push((agent.clone(), settings.daily_budget_usd(agent)));
             budgets[budgets.len() - 1].1
@@ -87,16 +97,28 @@ pub fn status(language: Language) -> Result<Status> {
     };
     let (installed, mut repos) = (LazyCell::new(|| agent::choose().ok()), Vec::new());
     for ((member, mut card), trouble) in registry.repos.iter().zip(cards).zip(faults) {
-        let agent = settings.stated_agent(named, member, &registry).or_else(|| installed.clone());
+        let agent = settings
+            .stated_agent(named, member, &registry)
+            .or_else(|| installed.clone());
         let hold = agent.and_then(|agent| accounts.hold(&agent, budget_of(&agent)));
         let is_visited = Lock::is_held(&member.visit_lock());
         if !is_visited && card.face.running.take().is_some() {
             card.face.totals.remove(&Standing::Running);
             *card.face.totals.entry(Standing::Queued).or_default() += 1;
         }
-        let wait = card.wait().map(|wait| wait.say(language)).or_else(|| hold.map(|hold| hold.say(language)));
-        let halt = card.back.halt.as_ref().filter(|halt| **halt != Halt::Stopped);
-        let trouble = misconfigured.clone().or(trouble).or_else(|| halt.map(|halt| halt.say(language)));
+        let wait = card
+            .wait()
+            .map(|wait| wait.say(language))
+            .or_else(|| hold.map(|hold| hold.say(language)));
+        let halt = card
+            .back
+            .halt
+            .as_ref()
+            .filter(|halt| **halt != Halt::Stopped);
+        let trouble = misconfigured
+            .clone()
+            .or(trouble)
+            .or_else(|| halt.map(|halt| halt.say(language)));
         let (state, waiting) = match (&card.face.running, trouble) {
             (Some(_), _) => (State::Working, None),
             _ if member.paused && !is_visited => (State::Paused, None),
@@ -106,7 +128,14 @@ pub fn status(language: Language) -> Result<Status> {
             _ => at_rest(&card, record.is_some(), language),
         };
         let (name, path) = (member.name.clone(), member.path.clone());
-        repos.push(Repo { name, path, state, waiting, face: card.face, timeline: card.back.timeline });
+        repos.push(Repo {
+            name,
+            path,
+            state,
+            waiting,
+            face: card.face,
+            timeline: card.back.timeline,
+        });
     }
     let status = Status {
         running: record.is_some(),
@@ -125,16 +154,39 @@ pub fn status(language: Language) -> Result<Status> {
 
 fn at_rest(Card { face, back }: &Card, is_up: bool, language: Language) -> (State, Option<String>) {
     let (state, why) = match (back.has_work, face.decisions.first()) {
-        (true, _) if is_up => (State::Waiting, say!(language, "Waiting for its turn.", "排队等候中。")),
-        (true, _) => (State::Waiting, say!(language, "The loop is not up.", "循环未启动。")),
-        (_, Some(Decision { id, .. })) => {
-            (State::NeedsYou, say!(language, "Waiting for your decision on {id}.", "等你对 {id} 做决定。"))
-        }
-        _ if face.tasks == 0 => (State::NoPlan, say!(language, "No tasks. Write {PLAN}.", "没有任务，请编写 {PLAN}。")),
+        (true, _) if is_up => (
+            State::Waiting,
+            say!(language, "Waiting for its turn.", "排队等候中。"),
+        ),
+        (true, _) => (
+            State::Waiting,
+            say!(language, "The loop is not up.", "循环未启动。"),
+        ),
+        (_, Some(Decision { id, .. })) => (
+            State::NeedsYou,
+            say!(
+                language,
+                "Waiting for your decision on {id}.",
+                "等你对 {id} 做决定。"
+            ),
+        ),
+        _ if face.tasks == 0 => (
+            State::NoPlan,
+            say!(
+                language,
+                "No tasks. Write {PLAN}.",
+                "没有任务，请编写 {PLAN}。"
+            ),
+        ),
         _ if back.held.is_some() => return (State::NeedsYou, back.held.clone()),
-        _ if face.done < face.tasks => {
-            (State::Done, say!(language, "Only skipped tasks are left.", "只剩下已跳过的任务。"))
-        }
+        _ if face.done < face.tasks => (
+            State::Done,
+            say!(
+                language,
+                "Only skipped tasks are left.",
+                "只剩下已跳过的任务。"
+            ),
+        ),
         _ => return (State::Done, None),
     };
     (state, Some(why))
@@ -143,10 +195,15 @@ fn at_rest(Card { face, back }: &Card, is_up: bool, language: Language) -> (Stat
 impl Status {
     /// Keeps `only` one repository, if one is given, and adds up those that stay.
     pub(super) fn narrowed(mut self, only: Option<&Member>) -> Self {
-        self.repos.retain(|repo| only.is_none_or(|only| only.path == repo.path));
+        self.repos
+            .retain(|repo| only.is_none_or(|only| only.path == repo.path));
         let sum = |part: fn(&Face) -> usize| self.repos.iter().map(|repo| part(&repo.face)).sum();
-        (self.tasks, self.done, self.decisions, self.unapplied) =
-            (sum(|it| it.tasks), sum(|it| it.done), sum(|it| it.decisions.len()), sum(|it| it.unapplied));
+        (self.tasks, self.done, self.decisions, self.unapplied) = (
+            sum(|it| it.tasks),
+            sum(|it| it.done),
+            sum(|it| it.decisions.len()),
+            sum(|it| it.unapplied),
+        );
         self
     }
 
@@ -156,8 +213,13 @@ impl Status {
 
     /// Whether there is work to do, or work of the loop's to show.
     pub(super) fn has_tasks(&self) -> bool {
-        let is_users_own = |standing: &Standing| matches!(standing, Standing::DoneByUser | Standing::Cancelled);
-        !self.repos.iter().flat_map(|repo| repo.face.totals.keys()).all(is_users_own)
+        let is_users_own =
+            |standing: &Standing| matches!(standing, Standing::DoneByUser | Standing::Cancelled);
+        !self
+            .repos
+            .iter()
+            .flat_map(|repo| repo.face.totals.keys())
+            .all(is_users_own)
     }
 
     fn spending(&self) -> Option<String> {
@@ -173,19 +235,45 @@ impl fmt::Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.dashboard_url {
             Some(url) => writeln!(f, "the loop is up: {url}")?,
-            None if self.repos.is_empty() => return writeln!(f, "no repositories\nnext: tao loop discover --root DIR"),
+            None if self.repos.is_empty() => {
+                return writeln!(f, "no repositories\nnext: tao loop discover --root DIR");
+            }
             None => writeln!(f, "the loop is down; to start it: tao loop up")?,
         }
-        let spending = self.spending().map(|spending| format!("; {spending}")).unwrap_or_default();
-        let by_user: usize = self.repos.iter().filter_map(|repo| repo.face.totals.get(&Standing::DoneByUser)).sum();
-        let by_user = if by_user > 0 { format!(" ({by_user} by the user)") } else { String::new() };
-        writeln!(f, "{} of {} done{by_user}{spending}", self.done, counted(self.tasks, "task"))?;
+        let spending = self
+            .spending()
+            .map(|spending| format!("; {spending}"))
+            .unwrap_or_default();
+        let by_user: usize = self
+            .repos
+            .iter()
+            .filter_map(|repo| repo.face.totals.get(&Standing::DoneByUser))
+            .sum();
+        let by_user = if by_user > 0 {
+            format!(" ({by_user} by the user)")
+        } else {
+            String::new()
+        };
+        writeln!(
+            f,
+            "{} of {} done{by_user}{spending}",
+            self.done,
+            counted(self.tasks, "task")
+        )?;
         let mut repos: Vec<&Repo> = self.repos.iter().collect();
         repos.sort_by_key(|repo| !matches!(repo.state, State::Trouble | State::NeedsYou));
         list(f, &repos, |repo| repo.line())?;
-        if let Some(repo) = self.repos.iter().find(|repo| !repo.face.decisions.is_empty()) {
+        if let Some(repo) = self
+            .repos
+            .iter()
+            .find(|repo| !repo.face.decisions.is_empty())
+        {
             let name = shell_word(&repo.name);
-            writeln!(f, "{} waiting\nnext: tao loop status {name}", counted(self.decisions, "decision"))?;
+            writeln!(
+                f,
+                "{} waiting\nnext: tao loop status {name}",
+                counted(self.decisions, "decision")
+            )?;
         }
         Ok(())
     }
@@ -193,22 +281,54 @@ impl fmt::Display for Status {
 
 impl Repo {
     fn line(&self) -> String {
-        let Face { tasks, done, totals, running, decisions, unapplied, apply, .. } = &self.face;
+        let Face {
+            tasks,
+            done,
+            totals,
+            running,
+            decisions,
+            unapplied,
+            apply,
+            ..
+        } = &self.face;
         let mut line = format!("{}  {done}/{tasks}", self.name);
-        let marks = [Standing::Verified, Standing::Confirm, Standing::Blocked].into_iter().zip(Outcome::ALL);
-        line.extend(marks.filter_map(|(it, outcome)| Some(format!("  {} {}", outcome.mark(), totals.get(&it)?))));
-        let doing = running.as_ref().map(|task| format!("running {}: {}", task.id, task.title));
-        let doing = doing.or(self.waiting.clone()).or((self.state == State::Paused).then(|| "paused".to_owned()));
-        line.extend(totals.get(&Standing::Skipped).map(|count| format!("  skipped {count}")));
+        let marks = [Standing::Verified, Standing::Confirm, Standing::Blocked]
+            .into_iter()
+            .zip(Outcome::ALL);
+        line.extend(marks.filter_map(|(it, outcome)| {
+            Some(format!("  {} {}", outcome.mark(), totals.get(&it)?))
+        }));
+        let doing = running
+            .as_ref()
+            .map(|task| format!("running {}: {}", task.id, task.title));
+        let doing = doing
+            .or(self.waiting.clone())
+            .or((self.state == State::Paused).then(|| "paused".to_owned()));
+        line.extend(
+            totals
+                .get(&Standing::Skipped)
+                .map(|count| format!("  skipped {count}")),
+        );
         line.extend(doing.map(|doing| format!("  {}", clip(&one_line(&doing), 300))));
         line.extend(decisions.first().map(|Decision { id, question, .. }| {
-            let alike = decisions.iter().filter(|other| other.question == *question).count() - 1;
-            let alike = if alike > 0 { format!(" and {alike} more alike") } else { String::new() };
+            let alike = decisions
+                .iter()
+                .filter(|other| other.question == *question)
+                .count()
+                - 1;
+            let alike = if alike > 0 {
+                format!(" and {alike} more alike")
+            } else {
+                String::new()
+            };
             format!("\n  {id}{alike}: {}", clip(question, 160))
         }));
-        line.extend(
-            apply.iter().map(|apply| format!("\n  {} not yet applied: {apply}", counted(*unapplied, "commit"))),
-        );
+        line.extend(apply.iter().map(|apply| {
+            format!(
+                "\n  {} not yet applied: {apply}",
+                counted(*unapplied, "commit")
+            )
+        }));
         line
     }
 }

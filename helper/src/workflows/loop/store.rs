@@ -22,20 +22,34 @@ struct Stored<T> {
 
 /// `None` when there is no such file.
 pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
-    let Some(text) = Text::read_if_present(path)? else { return Ok(None) };
+    let Some(text) = Text::read_if_present(path)? else {
+        return Ok(None);
+    };
     let stored = serde_json::from_str::<Stored<T>>(&text.body);
-    let header = || serde_json::from_str::<Stored<IgnoredAny>>(&text.body).map_or(FORMAT, |stored| stored.format);
-    let format = stored.as_ref().map_or_else(|_| header(), |stored| stored.format);
+    let header = || {
+        serde_json::from_str::<Stored<IgnoredAny>>(&text.body)
+            .map_or(FORMAT, |stored| stored.format)
+    };
+    let format = stored
+        .as_ref()
+        .map_or_else(|_| header(), |stored| stored.format);
     if format > FORMAT {
-        let message = format!("{} has format {format}, and this tao reads up to {FORMAT}", path.display());
+        let message = format!(
+            "{} has format {format}, and this tao reads up to {FORMAT}",
+            path.display()
+        );
         bail!(Problem::new("newer_format", message).next("update tao"));
     }
-    let damaged = |error| Problem::new("damaged", format!("{} is damaged: {error}", path.display()));
+    let damaged =
+        |error| Problem::new("damaged", format!("{} is damaged: {error}", path.display()));
     Ok(Some(stored.map_err(damaged)?.data))
 }
 
 pub fn encode(data: &impl Serialize) -> Result<Vec<u8>> {
-    Ok(serde_json::to_vec(&Stored { format: FORMAT, data })?)
+    Ok(serde_json::to_vec(&Stored {
+        format: FORMAT,
+        data,
+    })?)
 }
 
 /// A file in the loop's own folder.
@@ -61,6 +75,8 @@ pub struct Stamp(u64, Option<SystemTime>);
 
 impl Stamp {
     pub fn of(path: &Path) -> Self {
-        fs::metadata(path).map(|file| Self(file.len(), file.modified().ok())).unwrap_or_default()
+        fs::metadata(path)
+            .map(|file| Self(file.len(), file.modified().ok()))
+            .unwrap_or_default()
     }
 }

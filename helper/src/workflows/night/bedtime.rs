@@ -63,7 +63,9 @@ pub struct GoodNight {
 
 impl fmt::Display for GoodNight {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.warnings.iter().try_for_each(|warning| writeln!(f, "warning: {warning}"))?;
+        self.warnings
+            .iter()
+            .try_for_each(|warning| writeln!(f, "warning: {warning}"))?;
         writeln!(f, "{}\nnext: {}", self.message, self.next)
     }
 }
@@ -84,7 +86,10 @@ pub fn start(project: &Project, plan: &Path, options: &NightOptions) -> Result<G
         "对话里无法统计费用，只限制重试次数和时长。"
     ));
     let is_fault = |notice: &Notice| {
-        matches!(notice, Notice::SetUpFailed(_) | Notice::CheckAlreadyFails(_) | Notice::TrialCommitFailed(_))
+        matches!(
+            notice,
+            Notice::SetUpFailed(_) | Notice::CheckAlreadyFails(_) | Notice::TrialCommitFailed(_)
+        )
     };
     if !is_over {
         terms.push(say!(
@@ -125,14 +130,32 @@ pub fn start(project: &Project, plan: &Path, options: &NightOptions) -> Result<G
     }
     let message = report::good_night(&report, &terms);
     let Report { branch, page, .. } = report;
-    Ok(GoodNight { branch, report: page, message, warnings, next: "tao night next" })
+    Ok(GoodNight {
+        branch,
+        report: page,
+        message,
+        warnings,
+        next: "tao night next",
+    })
 }
 
 /// Reads the plan and makes the run. A night that nobody is driving makes way; one that is driven does not.
-pub(super) fn begin(project: &Project, source: &Path, options: &NightOptions) -> Result<(Run, Vec<String>, Lock)> {
+pub(super) fn begin(
+    project: &Project,
+    source: &Path,
+    options: &NightOptions,
+) -> Result<(Run, Vec<String>, Lock)> {
     let is_piped = source == Path::new("-");
-    let name = if is_piped { "plan".to_owned() } else { source.display().to_string() };
-    let text = if is_piped { Text::from_reader(io::stdin().lock(), &name)? } else { Text::read(source)? };
+    let name = if is_piped {
+        "plan".to_owned()
+    } else {
+        source.display().to_string()
+    };
+    let text = if is_piped {
+        Text::from_reader(io::stdin().lock(), &name)?
+    } else {
+        Text::read(source)?
+    };
     let plan = plan::read(&text.body, &name, Lists::AsTasks)?;
     plan.runnable()?;
     let mut tasks = plan.numbered();
@@ -144,28 +167,61 @@ pub(super) fn begin(project: &Project, source: &Path, options: &NightOptions) ->
             format!("every task in {name} is done or cancelled")
         };
         bail!(
-            Problem::new("no_tasks", message).next("write a table with a Task column, a checklist or a numbered list")
+            Problem::new("no_tasks", message)
+                .next("write a table with a Task column, a checklist or a numbered list")
         );
     }
     let id = |task: &plan::Task| task.id.clone().unwrap_or_default();
-    let held: Vec<String> = tasks.iter().filter(|task| task.status == Status::Blocked).map(id).collect();
+    let held: Vec<String> = tasks
+        .iter()
+        .filter(|task| task.status == Status::Blocked)
+        .map(id)
+        .collect();
     let specs = tasks.iter().map(|task| Spec::new(id(task), task)).collect();
-    let language = Language::of(&tasks.iter().map(|task| task.title.as_str()).collect::<String>());
-    let check = options.check.is_none().then(|| project.checks().into_iter().next()).flatten();
-    let terms = options.amend(Terms { language, check, parallel: DEFAULT_PARALLEL, ..Terms::default() })?;
+    let language = Language::of(
+        &tasks
+            .iter()
+            .map(|task| task.title.as_str())
+            .collect::<String>(),
+    );
+    let check = options
+        .check
+        .is_none()
+        .then(|| project.checks().into_iter().next())
+        .flatten();
+    let terms = options.amend(Terms {
+        language,
+        check,
+        parallel: DEFAULT_PARALLEL,
+        ..Terms::default()
+    })?;
 
     let _admitted = project.admit(&terms)?;
     let alone = super::alone(project)?;
     let earlier = Run::latest(project, Workflow::Night)?;
     earlier.iter().try_for_each(Run::require_no_other_driver)?;
-    let run = Run::begin_night(project, terms, specs, &held, options.origin, source.canonicalize().ok().as_deref())?;
-    let mut warnings: Vec<String> = plan.warnings.iter().take(10).map(ToString::to_string).collect();
+    let run = Run::begin_night(
+        project,
+        terms,
+        specs,
+        &held,
+        options.origin,
+        source.canonicalize().ok().as_deref(),
+    )?;
+    let mut warnings: Vec<String> = plan
+        .warnings
+        .iter()
+        .take(10)
+        .map(ToString::to_string)
+        .collect();
     if let Some(earlier) = earlier
         && earlier.state()?.phase == Phase::Open
     {
         earlier.stop()?;
-        warnings
-            .push(format!("{} was unfinished; it is stopped, and its work is kept", earlier.state()?.header.branch));
+        warnings.push(format!(
+            "{} was unfinished; it is stopped, and its work is kept",
+            earlier.state()?.header.branch
+        ));
     }
     Ok((run, warnings, alone))
 }
@@ -173,12 +229,25 @@ pub(super) fn begin(project: &Project, source: &Path, options: &NightOptions) ->
 /// One line on when the night ends, and who pays.
 pub(super) fn limits(terms: &Terms, payer: Payer) -> String {
     let language = terms.language;
-    let (end, payer) = (terms.deadline.map(report::clock).unwrap_or_default(), payer_name(payer, language));
+    let (end, payer) = (
+        terms.deadline.map(report::clock).unwrap_or_default(),
+        payer_name(payer, language),
+    );
     let cap = terms
         .budget_usd
-        .map(|usd| say!(language, "; headless workers stop at ${usd}", "；无头执行者花到 ${usd} 即停"))
+        .map(|usd| {
+            say!(
+                language,
+                "; headless workers stop at ${usd}",
+                "；无头执行者花到 ${usd} 即停"
+            )
+        })
         .unwrap_or_default();
-    say!(language, "It ends by {end}. Paid by {payer}{cap}.", "最晚 {end} 结束。费用来自{payer}{cap}。")
+    say!(
+        language,
+        "It ends by {end}. Paid by {payer}{cap}.",
+        "最晚 {end} 结束。费用来自{payer}{cap}。"
+    )
 }
 
 pub(super) fn payer_name(payer: Payer, language: Language) -> &'static str {

@@ -17,14 +17,21 @@ use crate::sys::text::{self, say};
 use crate::workspace::Project;
 
 /// Starts a night from `plan`, or resumes one without, and drives it to its end.
-pub fn run(project: &Project, night: Option<&str>, plan: Option<&Path>, options: &NightOptions) -> Result<Report> {
+pub fn run(
+    project: &Project,
+    night: Option<&str>,
+    plan: Option<&Path>,
+    options: &NightOptions,
+) -> Result<Report> {
     let (run, alone) = match plan {
         Some(plan) => {
             if options.agent.is_none() {
                 agent::choose()?;
             }
             let (run, warnings, alone) = begin(project, plan, options)?;
-            warnings.iter().for_each(|warning| narrate(&format!("warning: {warning}")));
+            warnings
+                .iter()
+                .for_each(|warning| narrate(&format!("warning: {warning}")));
             (run, alone)
         }
         None => (super::open(project, night)?, super::alone(project)?),
@@ -42,16 +49,26 @@ pub fn run(project: &Project, night: Option<&str>, plan: Option<&Path>, options:
     cap(&run, terms)?;
     run.enqueue(state.tasks.iter().map(|task| task.spec.clone()).collect())?;
     let state = run.state()?;
-    if state.budget_left_usd().is_some_and(|left| left <= 0.0) && state.has_work() && plan.is_none() {
+    if state.budget_left_usd().is_some_and(|left| left <= 0.0) && state.has_work() && plan.is_none()
+    {
         let message = format!("the night has spent its budget: ${:.2}", state.spent_usd());
         bail!(Problem::new("budget", message).next("tao night run --budget-usd LARGER_TOTAL"));
     }
-    let (terms, branch) = (limits(&state.terms, state.agent()?.payer()), &state.header.branch);
+    let (terms, branch) = (
+        limits(&state.terms, state.agent()?.payer()),
+        &state.header.branch,
+    );
     narrate(&match plan {
         Some(_) => report::good_night(&run.report()?, &[terms]),
-        None => say!(state.terms.language, "Going on with {branch}. {terms}", "继续 {branch}。{terms}"),
+        None => say!(
+            state.terms.language,
+            "Going on with {branch}. {terms}",
+            "继续 {branch}。{terms}"
+        ),
     });
-    run.drive(&Narrator { told: state.timeline.len().into() })?;
+    run.drive(&Narrator {
+        told: state.timeline.len().into(),
+    })?;
     // Whoever has stopped this night may start the next at once.
     drop(alone);
     run.report()
@@ -73,10 +90,16 @@ impl Policy for Narrator {
     fn observe(&self, run: &Run) -> Result<()> {
         if io::stderr().is_terminal() {
             let state = run.state()?;
-            for moment in &state.timeline[self.told.swap(state.timeline.len(), Ordering::Relaxed)..] {
+            for moment in &state.timeline[self.told.swap(state.timeline.len(), Ordering::Relaxed)..]
+            {
                 let task = moment.task.as_deref().and_then(|id| state.find(id));
-                let task =
-                    task.map(|task| format!("{} {}: ", task.id(), text::clip(&text::one_line(&task.spec.title), 50)));
+                let task = task.map(|task| {
+                    format!(
+                        "{} {}: ",
+                        task.id(),
+                        text::clip(&text::one_line(&task.spec.title), 50)
+                    )
+                });
                 narrate(&format!(
                     "{}  {}{}",
                     report::clock(moment.at),

@@ -24,23 +24,49 @@ pub use watcher::watch;
 /// The night named by its date, or else the latest.
 pub fn open(project: &Project, name: Option<&str>) -> Result<Run> {
     let run = match name {
-        Some(name) => Run::open(project, &format!("night-{}", name.trim_start_matches("night/")))?,
+        Some(name) => Run::open(
+            project,
+            &format!("night-{}", name.trim_start_matches("night/")),
+        )?,
         None => Run::latest(project, Workflow::Night)?,
     };
     let missing = || {
-        format!("{} has no night{}", project.root.display(), name.map(|name| format!(" {name}")).unwrap_or_default())
+        format!(
+            "{} has no night{}",
+            project.root.display(),
+            name.map(|name| format!(" {name}")).unwrap_or_default()
+        )
     };
-    run.ok_or_else(|| Problem::new("no_night", missing()).next("tao night start PLAN").into())
+    run.ok_or_else(|| {
+        Problem::new("no_night", missing())
+            .next("tao night start PLAN")
+            .into()
+    })
 }
 
 /// Held by the one process that is starting a night, or driving one to its end.
 fn alone(project: &Project) -> Result<Lock> {
-    let busy = || Problem::new("busy", "another tao process is starting or driving a night in this repository");
-    Ok(Lock::try_take(&project.common_dir().join("tao/locks/night.lock"))?
-        .ok_or_else(|| busy().next("tao night status"))?)
+    let busy = || {
+        Problem::new(
+            "busy",
+            "another tao process is starting or driving a night in this repository",
+        )
+    };
+    Ok(
+        Lock::try_take(&project.common_dir().join("tao/locks/night.lock"))?
+            .ok_or_else(|| busy().next("tao night status"))?,
+    )
 }
 
 /// Runs one of this module's hidden commands behind the caller.
 fn behind(run: &Run, command: &str, patience: std::time::Duration) -> Result<bool> {
-    run.behind(&["night", "--night", run.name.trim_start_matches("night-"), command], patience)
+    run.behind(
+        &[
+            "night",
+            "--night",
+            run.name.trim_start_matches("night-"),
+            command,
+        ],
+        patience,
+    )
 }

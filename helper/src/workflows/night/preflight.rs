@@ -60,16 +60,23 @@ pub fn preflight(project: &Project) -> Result<Preflight> {
     Ok(Preflight {
         root: project.root.clone(),
         git: project.has_git(),
-        branch: if project.has_git() { git.branch()? } else { None },
+        branch: if project.has_git() {
+            git.branch()?
+        } else {
+            None
+        },
         uncommitted: status.lines().take(LISTED).map(str::to_owned).collect(),
         uncommitted_count: status.lines().count(),
         last_night: last_night.transpose()?,
         rules: discover::rule_files(&project.root),
         checks: project.checks(),
         payer: Agent::Claude.payer(),
-        obstacle: project
-            .obstacle()?
-            .map(|problem| format!("{problem}. Fix: {}", problem.next.as_deref().unwrap_or_default())),
+        obstacle: project.obstacle()?.map(|problem| {
+            format!(
+                "{problem}. Fix: {}",
+                problem.next.as_deref().unwrap_or_default()
+            )
+        }),
     })
 }
 
@@ -84,22 +91,55 @@ impl fmt::Display for Preflight {
         if let Some(obstacle) = &self.obstacle {
             writeln!(f, "cannot start: {obstacle}")?;
         }
-        let changes: Vec<&str> = self.uncommitted.iter().map(|line| line.trim_start()).collect();
+        let changes: Vec<&str> = self
+            .uncommitted
+            .iter()
+            .map(|line| line.trim_start())
+            .collect();
         match self.uncommitted_count {
             0 => writeln!(f, "uncommitted: none")?,
             count => writeln!(f, "uncommitted ({count}): {}", changes.join(", "))?,
         }
-        if let Some(LastNight { branch, unfinished, totals, decisions, unapplied }) = &self.last_night {
-            let state = if *unfinished { "unfinished" } else { "finished" };
+        if let Some(LastNight {
+            branch,
+            unfinished,
+            totals,
+            decisions,
+            unapplied,
+        }) = &self.last_night
+        {
+            let state = if *unfinished {
+                "unfinished"
+            } else {
+                "finished"
+            };
             writeln!(
                 f,
                 "last night: {branch}, {state}; {}; {decisions} to decide, {unapplied} not yet applied",
                 totals.say(Language::En)
             )?;
         }
-        writeln!(f, "rules: {}", if self.rules.is_empty() { "none".to_owned() } else { self.rules.join(", ") })?;
-        writeln!(f, "checks, best first:{}", if self.checks.is_empty() { " none" } else { "" })?;
-        self.checks.iter().try_for_each(|check| writeln!(f, "  {check}"))?;
-        writeln!(f, "paid by: {}", super::bedtime::payer_name(self.payer, Language::En))
+        writeln!(
+            f,
+            "rules: {}",
+            if self.rules.is_empty() {
+                "none".to_owned()
+            } else {
+                self.rules.join(", ")
+            }
+        )?;
+        writeln!(
+            f,
+            "checks, best first:{}",
+            if self.checks.is_empty() { " none" } else { "" }
+        )?;
+        self.checks
+            .iter()
+            .try_for_each(|check| writeln!(f, "  {check}"))?;
+        writeln!(
+            f,
+            "paid by: {}",
+            super::bedtime::payer_name(self.payer, Language::En)
+        )
     }
 }

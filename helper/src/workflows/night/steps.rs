@@ -85,15 +85,24 @@ pub fn land(run: &Run, id: &str, piped: impl FnOnce() -> Result<String>) -> Resu
     let state = run.state()?;
     let task = state.task(id)?;
     if matches!(task.stage, Stage::Working { .. }) {
-        let answer = if task.answer.is_some() { None } else { Some(Answer::parse(&piped()?)) };
-        let is_unheard = state.has_worker(task) && answer.as_ref().is_some_and(|answer| answer.status.is_none());
+        let answer = if task.answer.is_some() {
+            None
+        } else {
+            Some(Answer::parse(&piped()?))
+        };
+        let is_unheard = state.has_worker(task)
+            && answer
+                .as_ref()
+                .is_some_and(|answer| answer.status.is_none());
         if is_unheard && task.interruptions < INTERRUPTIONS_FORGIVEN {
             run.set_back(id, Setback::Interrupted)?;
         } else {
             run.deliver(id, answer)?;
         }
     }
-    advance(run, Some(id), |task| task.id() == id && matches!(task.stage, Stage::Assigned))
+    advance(run, Some(id), |task| {
+        task.id() == id && matches!(task.stage, Stage::Assigned)
+    })
 }
 
 /// The slow part of a step, which runs behind it: landing what is delivered, and ending the night if that is due.
@@ -107,23 +116,39 @@ pub fn settle(run: &Run) -> Result<()> {
 fn advance(run: &Run, landed: Option<&str>, is_overdue: impl Fn(&Task) -> bool) -> Result<Step> {
     let is_delivered = |task: &Task| matches!(task.stage, Stage::Delivered);
     let state = run.state()?;
-    let has_slow_work = run.is_due_to_end()? || (state.phase == Phase::Open && state.in_hand().any(is_delivered));
+    let has_slow_work =
+        run.is_due_to_end()? || (state.phase == Phase::Open && state.in_hand().any(is_delivered));
     let is_settled = !has_slow_work || super::behind(run, "settle", run.settings.patience)?;
 
     let state = run.state()?;
-    let landed = landed.map(|id| state.task(id).and_then(|task| fate(run, task))).transpose()?;
-    let overdue =
-        state.in_hand().filter(|task| state.phase == Phase::Open && is_overdue(task) && !state.has_worker(task));
-    let ids: Vec<String> = overdue.map(|task| task.id().to_owned()).chain(run.hand_out()?).collect();
-    let start = ids.iter().map(|id| start(&state, id)).collect::<Result<Vec<_>>>()?;
-    let running = state
+    let landed = landed
+        .map(|id| state.task(id).and_then(|task| fate(run, task)))
+        .transpose()?;
+    let overdue = state
         .in_hand()
-        .filter(|task| state.phase == Phase::Open && !is_delivered(task) && !ids.iter().any(|id| id == task.id()));
+        .filter(|task| state.phase == Phase::Open && is_overdue(task) && !state.has_worker(task));
+    let ids: Vec<String> = overdue
+        .map(|task| task.id().to_owned())
+        .chain(run.hand_out()?)
+        .collect();
+    let start = ids
+        .iter()
+        .map(|id| start(&state, id))
+        .collect::<Result<Vec<_>>>()?;
+    let running = state.in_hand().filter(|task| {
+        state.phase == Phase::Open && !is_delivered(task) && !ids.iter().any(|id| id == task.id())
+    });
     let running: Vec<String> = running.map(|task| task.id().to_owned()).collect();
 
     let is_open = state.phase == Phase::Open;
-    let is_pending = !is_settled || (start.is_empty() && running.is_empty()) || state.in_hand().any(is_delivered);
-    let summary = if is_open { None } else { Some(summary(&run.report()?)) };
+    let is_pending = !is_settled
+        || (start.is_empty() && running.is_empty())
+        || state.in_hand().any(is_delivered);
+    let summary = if is_open {
+        None
+    } else {
+        Some(summary(&run.report()?))
+    };
     let next = (is_open && is_pending).then(|| "tao night next".to_owned());
     Ok(Step {
         landed,
@@ -138,7 +163,11 @@ fn advance(run: &Run, landed: Option<&str>, is_overdue: impl Fn(&Task) -> bool) 
 
 fn start(state: &State, id: &str) -> Result<Start> {
     let prompt = format!("Run `tao night brief {}` and follow it.", shell_word(id));
-    Ok(Start { id: id.to_owned(), title: state.task(id)?.spec.title.clone(), prompt })
+    Ok(Start {
+        id: id.to_owned(),
+        title: state.task(id)?.spec.title.clone(),
+        prompt,
+    })
 }
 
 fn fate(run: &Run, task: &Task) -> Result<Landed> {
@@ -150,18 +179,33 @@ fn fate(run: &Run, task: &Task) -> Result<Landed> {
         .unwrap_or_default();
     let outcome = (entry.activity == Activity::Settled).then_some(entry.outcome);
     let text = match (outcome, &task.stage, &task.setback) {
-        (Some(outcome), ..) => format!("{} {}{why}", outcome.mark(), outcome.name(run.state()?.terms.language)),
+        (Some(outcome), ..) => format!(
+            "{} {}{why}",
+            outcome.mark(),
+            outcome.name(run.state()?.terms.language)
+        ),
         (_, Stage::Delivered, _) => "is still running its checks".to_owned(),
         (_, Stage::Queued, Some(Setback::Failed(_))) => "failed, and gets one retry".to_owned(),
-        (_, Stage::Queued, Some(Setback::Conflict(_))) => "conflicts, and is redone on the new tip".to_owned(),
+        (_, Stage::Queued, Some(Setback::Conflict(_))) => {
+            "conflicts, and is redone on the new tip".to_owned()
+        }
         (_, Stage::Queued, Some(_)) => "got no answer, and goes round again".to_owned(),
         _ => "has not been worked on yet".to_owned(),
     };
-    Ok(Landed { id: entry.id, outcome, text })
+    Ok(Landed {
+        id: entry.id,
+        outcome,
+        text,
+    })
 }
 
 fn summary(report: &Report) -> String {
-    report.state().into_iter().chain([report.headline()]).collect::<Vec<_>>().join("\n")
+    report
+        .state()
+        .into_iter()
+        .chain([report.headline()])
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 impl fmt::Display for Step {
@@ -176,8 +220,14 @@ impl fmt::Display for Step {
             writeln!(f, "land when answered: {}", self.running.join(", "))?;
         }
         if let Some(summary) = &self.summary {
-            writeln!(f, "the night is over\n{summary}\nreport: {}", self.report.display())?;
+            writeln!(
+                f,
+                "the night is over\n{summary}\nreport: {}",
+                self.report.display()
+            )?;
         }
-        self.next.iter().try_for_each(|next| writeln!(f, "next: {next}"))
+        self.next
+            .iter()
+            .try_for_each(|next| writeln!(f, "next: {next}"))
     }
 }

@@ -28,7 +28,9 @@ pub fn watch(run: &Run) -> Result<()> {
     let awake = Awake::hold();
     loop {
         let state = run.state()?;
-        let (Phase::Open, Some(chat)) = (&state.phase, state.chat()) else { return Ok(()) };
+        let (Phase::Open, Some(chat)) = (&state.phase, state.chat()) else {
+            return Ok(());
+        };
         if state.is_past_deadline() {
             return run.conclude(&DefaultPolicy);
         }
@@ -37,11 +39,15 @@ pub fn watch(run: &Run) -> Result<()> {
             chat.show_life();
         }
         if state.is_chat_alive() == Some(false)
-            || chat.silence().is_none_or(|silence| silence > run.settings.chat_silence)
+            || chat
+                .silence()
+                .is_none_or(|silence| silence > run.settings.chat_silence)
         {
             drop(awake);
-            return take_over(run)
-                .or_else(|error| run.halt(Halt::Agent(format!("{error:#}"))).and_then(|()| run.stop()));
+            return take_over(run).or_else(|error| {
+                run.halt(Halt::Agent(format!("{error:#}")))
+                    .and_then(|()| run.stop())
+            });
         }
         thread::sleep(LOOK);
     }

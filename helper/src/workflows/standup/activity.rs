@@ -35,12 +35,17 @@ impl Window {
             return Some(Self::default());
         }
         let units = [('m', 60), ('h', 3600), ('d', 86_400), ('w', 604_800)];
-        let (count, unit) = units.into_iter().find_map(|(letter, unit)| Some((text.strip_suffix(letter)?, unit)))?;
-        Some(Self { seconds: Some(i64::from(count.trim().parse::<u32>().ok()?) * unit) })
+        let (count, unit) = units
+            .into_iter()
+            .find_map(|(letter, unit)| Some((text.strip_suffix(letter)?, unit)))?;
+        Some(Self {
+            seconds: Some(i64::from(count.trim().parse::<u32>().ok()?) * unit),
+        })
     }
 
     pub(super) fn holds(self, moment: Option<Timestamp>) -> bool {
-        self.seconds.is_none_or(|limit| moment.is_some_and(|moment| seconds_since(moment) <= limit))
+        self.seconds
+            .is_none_or(|limit| moment.is_some_and(|moment| seconds_since(moment) <= limit))
     }
 }
 

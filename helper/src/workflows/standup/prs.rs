@@ -70,55 +70,120 @@ pub(super) fn open() -> Result<Vec<Pull>> {
     const FIELDS: &str = "number,title,headRefName,headRefOid,updatedAt,author,isDraft,url";
     let mut gh = process::command("gh");
     // gh stops at 30 unless told otherwise, and gives no sign that it did.
-    gh.args(["pr", "list", "--state", "open", "--limit", "100000", "--json", FIELDS]).env("GH_PROMPT_DISABLED", "1");
-    let output = process::capture(gh.env_remove("GH_FORCE_TTY").env_remove("CLICOLOR_FORCE"), b"").ok();
+    gh.args([
+        "pr", "list", "--state", "open", "--limit", "100000", "--json", FIELDS,
+    ])
+    .env("GH_PROMPT_DISABLED", "1");
+    let output = process::capture(
+        gh.env_remove("GH_FORCE_TTY").env_remove("CLICOLOR_FORCE"),
+        b"",
+    )
+    .ok();
     let output = output.context("gh is not installed")?;
     if !output.status.success() {
-        bail!("gh says: {}", String::from_utf8_lossy(&output.stderr).trim().lines().next().unwrap_or("it failed"));
+        bail!(
+            "gh says: {}",
+            String::from_utf8_lossy(&output.stderr)
+                .trim()
+                .lines()
+                .next()
+                .unwrap_or("it failed")
+        );
     }
     serde_json::from_slice(&output.stdout).context("gh's answer is not a list of pull requests")
 }
 
 /// The number in `pr-12`, `#12` or `12`.
 pub(super) fn number(name: &str) -> Option<u64> {
-    name.to_lowercase().trim_start_matches("pr").trim_start_matches(['-', '#']).parse().ok()
+    name.to_lowercase()
+        .trim_start_matches("pr")
+        .trim_start_matches(['-', '#'])
+        .parse()
+        .ok()
 }
 
 /// Keeps a pull request's latest commit under a ref of tao's own, fetching it if need be. No branch moves.
 pub(super) fn head(git: &Git, number: u64, open: &[Pull]) -> Result<Oid> {
     let own = format!("refs/tao/standup/pr-{number}");
     let pull = open.iter().find(|pull| pull.number == number);
-    if let Some(commit) = git.resolve(&format!("{}^{{commit}}", pull.map_or("", |pull| &pull.head_ref_oid)))? {
+    if let Some(commit) = git.resolve(&format!(
+        "{}^{{commit}}",
+        pull.map_or("", |pull| &pull.head_ref_oid)
+    ))? {
         git.run(&["update-ref", &own, &commit])?;
         return Ok(commit);
     }
-    let (remote, wanted) = (remote(git, pull)?, format!("+refs/pull/{number}/head:{own}"));
-    let args =
-        ["fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--refmap=", "--", &remote, &wanted];
-    let fetched = process::supervise(&mut git.command(&args), Watch { total: Some(FETCH_LIMIT), ..Watch::default() })?;
-    git.resolve(&own)?.filter(|_| fetched.end.is_success()).ok_or_else(|| {
-        let message = format!("cannot fetch pull request {number} from {remote}: {}", one_line(&fetched.tail));
-        Problem::new("no_pull_request", message).next("leave it out, or fetch it into a branch and name that").into()
-    })
+    let (remote, wanted) = (
+        remote(git, pull)?,
+        format!("+refs/pull/{number}/head:{own}"),
+    );
+    let args = [
+        "fetch",
+        "--quiet",
+        "--no-tags",
+        "--no-prune",
+        "--no-write-fetch-head",
+        "--refmap=",
+        "--",
+        &remote,
+        &wanted,
+    ];
+    let fetched = process::supervise(
+        &mut git.command(&args),
+        Watch {
+            total: Some(FETCH_LIMIT),
+            ..Watch::default()
+        },
+    )?;
+    git.resolve(&own)?
+        .filter(|_| fetched.end.is_success())
+        .ok_or_else(|| {
+            let message = format!(
+                "cannot fetch pull request {number} from {remote}: {}",
+                one_line(&fetched.tail)
+            );
+            Problem::new("no_pull_request", message)
+                .next("leave it out, or fetch it into a branch and name that")
+                .into()
+        })
 }
 
 /// The remote that the pull request was opened on, which in a fork is not `origin`.
 fn remote(git: &Git, pull: Option<&Pull>) -> Result<String> {
-    let urls = git.ask(&["config", "--get-regexp", r"^remote\..*\.url$"])?.unwrap_or_default();
-    let remotes: Vec<_> = urls.lines().filter_map(|line| line.strip_prefix("remote.")?.split_once(".url ")).collect();
-    let project =
-        pull.and_then(|pull| pull.url.splitn(4, '/').nth(3)?.rsplit_once("/pull/")).map(|(project, _)| project);
+    let urls = git
+        .ask(&["config", "--get-regexp", r"^remote\..*\.url$"])?
+        .unwrap_or_default();
+    let remotes: Vec<_> = urls
+        .lines()
+        .filter_map(|line| line.strip_prefix("remote.")?.split_once(".url "))
+        .collect();
+    let project = pull
+        .and_then(|pull| pull.url.splitn(4, '/').nth(3)?.rsplit_once("/pull/"))
+        .map(|(project, _)| project);
     let hosts_it = |url: &str| {
-        let url = url.trim_end_matches('/').trim_end_matches(".git").replace(':', "/").to_lowercase();
+        let url = url
+            .trim_end_matches('/')
+            .trim_end_matches(".git")
+            .replace(':', "/")
+            .to_lowercase();
         project.is_some_and(|project| url.ends_with(&format!("/{}", project.to_lowercase())))
     };
-    let best = remotes.iter().min_by_key(|(name, url)| (!hosts_it(url), *name != "upstream", *name != "origin"));
+    let best = remotes
+        .iter()
+        .min_by_key(|(name, url)| (!hosts_it(url), *name != "upstream", *name != "origin"));
     Ok(best.map_or("origin", |(name, _)| name).into())
 }
 
 impl fmt::Display for Row {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let draft = if self.is_draft { " [draft]" } else { "" };
-        write!(f, "#{}\t{:8}\t{}\t{}{draft}", self.number, self.age, self.branch, one_line(&self.title))
+        write!(
+            f,
+            "#{}\t{:8}\t{}\t{}{draft}",
+            self.number,
+            self.age,
+            self.branch,
+            one_line(&self.title)
+        )
     }
 }

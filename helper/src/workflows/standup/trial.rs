@@ -22,7 +22,11 @@ const OWNER: &str = "standup";
 const SHOWN_OUTPUT_BYTES: usize = 1200;
 
 pub enum Request {
-    Start { target: Option<String>, order: Vec<String>, check: Option<String> },
+    Start {
+        target: Option<String>,
+        order: Vec<String>,
+        check: Option<String>,
+    },
     Continue,
 }
 
@@ -99,7 +103,11 @@ pub struct Report {
 pub fn run(project: &Project, request: Request) -> Result<Report> {
     let _lock = lock(project)?;
     let mut trial = match request {
-        Request::Start { target, order, check } => {
+        Request::Start {
+            target,
+            order,
+            check,
+        } => {
             let trial = Trial::new(project, target, &order, check)?;
             discard(project)?;
             trial
@@ -132,7 +140,12 @@ pub fn run(project: &Project, request: Request) -> Result<Report> {
 /// Removes a stopped trial. Edits in its worktree are saved under a ref first.
 pub fn abort(project: &Project) -> Result<String> {
     let _lock = lock(project)?;
-    Ok(if discard(project)? { "the trial and its worktree are gone" } else { "there is no trial under way" }.into())
+    Ok(if discard(project)? {
+        "the trial and its worktree are gone"
+    } else {
+        "there is no trial under way"
+    }
+    .into())
 }
 
 impl Step {
@@ -142,25 +155,52 @@ impl Step {
 }
 
 impl Trial {
-    fn new(project: &Project, target: Option<String>, order: &[String], check: Option<String>) -> Result<Self> {
+    fn new(
+        project: &Project,
+        target: Option<String>,
+        order: &[String],
+        check: Option<String>,
+    ) -> Result<Self> {
         let finder = Finder::new(project.git())?;
         let mut names = vec![target.map_or_else(|| finder.default_target(), Ok)?];
         // A name's own comma comes as `\,`, and no name holds a NUL.
         let order = order.join(",").replace(r"\,", "\0");
-        names.extend(order.split(',').filter(|name| !name.trim().is_empty()).map(|name| name.replace('\0', ",")));
+        names.extend(
+            order
+                .split(',')
+                .filter(|name| !name.trim().is_empty())
+                .map(|name| name.replace('\0', ",")),
+        );
         let mut order = finder.find_all(&names)?;
         let target = order.remove(0);
         order.retain(|work| work.name != target.name);
         if order.is_empty() {
-            bail!(Problem::new(Problem::USAGE, "--order names nothing to merge").next("tao standup facts"));
+            bail!(
+                Problem::new(Problem::USAGE, "--order names nothing to merge")
+                    .next("tao standup facts")
+            );
         }
         let found = || {
-            let mut places = target.path.iter().chain([&project.root]).chain(order.iter().flat_map(|work| &work.path));
+            let mut places = target
+                .path
+                .iter()
+                .chain([&project.root])
+                .chain(order.iter().flat_map(|work| &work.path));
             places.find_map(|place| Project::find(place).checks().into_iter().next())
         };
-        let check = check.filter(|check| !check.trim().is_empty()).or_else(found);
+        let check = check
+            .filter(|check| !check.trim().is_empty())
+            .or_else(found);
         let (root, tip) = (project.root.clone(), target.commit.clone());
-        Ok(Self { format: FORMAT, root, target, order, check, tip, steps: Vec::new() })
+        Ok(Self {
+            format: FORMAT,
+            root,
+            target,
+            order,
+            check,
+            tip,
+            steps: Vec::new(),
+        })
     }
 
     fn stop(&self) -> Option<&Step> {
@@ -169,7 +209,9 @@ impl Trial {
 
     fn merge_next(&mut self, scratch: &Worktree) -> Result<()> {
         let (git, work) = (scratch.git(), &self.order[self.steps.len()]);
-        let merge = git.merge(&self.tip, &work.commit).with_context(|| format!("cannot merge {}", work.name))?;
+        let merge = git
+            .merge(&self.tip, &work.commit)
+            .with_context(|| format!("cannot merge {}", work.name))?;
         if merge.conflicts.is_empty() {
             self.commit_merge(&merge.tree, scratch)?;
             return self.check(Vec::new(), Vec::new(), false, scratch);
@@ -177,7 +219,10 @@ impl Trial {
         scratch.switch_to(&self.tip)?;
         scratch.sweep()?;
         scratch.lay(&merge.tree)?;
-        merge.conflicts.iter().try_for_each(|path| self.name_the_sides(&git.file(path)))?;
+        merge
+            .conflicts
+            .iter()
+            .try_for_each(|path| self.name_the_sides(&git.file(path)))?;
         self.steps.push(Step {
             branch: work.name.clone(),
             result: Outcome::Conflict,
@@ -191,28 +236,58 @@ impl Trial {
 
     /// git labels a conflict's markers with what it was given to merge, which is two hashes.
     fn name_the_sides(&self, file: &Path) -> Result<()> {
-        let (merged, work) = (&self.order[..self.steps.len()], &self.order[self.steps.len()]);
-        let earlier: Vec<&str> = [&self.target].into_iter().chain(merged).map(|work| work.name.as_str()).collect();
+        let (merged, work) = (
+            &self.order[..self.steps.len()],
+            &self.order[self.steps.len()],
+        );
+        let earlier: Vec<&str> = [&self.target]
+            .into_iter()
+            .chain(merged)
+            .map(|work| work.name.as_str())
+            .collect();
         // A file in any encoding comes through as a name does, with every byte.
         let hashed = name::from_bytes(&fs::read(file).unwrap_or_default());
         let named = hashed
-            .replace(&format!("< {}", self.tip), &format!("< {}", earlier.join(" + ")))
+            .replace(
+                &format!("< {}", self.tip),
+                &format!("< {}", earlier.join(" + ")),
+            )
             .replace(&format!("> {}", work.commit), &format!("> {}", work.name));
-        if named == hashed { Ok(()) } else { file::write_derived(file, name::to_bytes(&named)) }
+        if named == hashed {
+            Ok(())
+        } else {
+            file::write_derived(file, name::to_bytes(&named))
+        }
     }
 
     /// The conflicts of the next merge that `tree` has without markers, as one side has them or as git left them.
     fn held(&self, tree: &Oid, scratch: &Worktree) -> Result<Vec<Held>> {
         let (git, work) = (scratch.git(), &self.order[self.steps.len()]);
         let merge = git.merge(&self.tip, &work.commit)?;
-        let earlier = if self.steps.is_empty() { &self.target.name } else { "the merges before it" };
+        let earlier = if self.steps.is_empty() {
+            &self.target.name
+        } else {
+            "the merges before it"
+        };
         let mut held = Vec::new();
-        for path in merge.conflicts.into_iter().filter(|path| !has_markers(scratch, path)) {
+        for path in merge
+            .conflicts
+            .into_iter()
+            .filter(|path| !has_markers(scratch, path))
+        {
             let version = |tree: &Oid| git.resolve(&format!("{tree}:{path}"));
             let now = version(tree)?;
-            for (tree, side) in [(&self.tip, Some(earlier)), (&work.commit, Some(&work.name)), (&merge.tree, None)] {
+            for (tree, side) in [
+                (&self.tip, Some(earlier)),
+                (&work.commit, Some(&work.name)),
+                (&merge.tree, None),
+            ] {
                 if version(tree)? == now {
-                    held.push(Held { path: path.clone(), side: side.map(str::to_owned), deleted: now.is_none() });
+                    held.push(Held {
+                        path: path.clone(),
+                        side: side.map(str::to_owned),
+                        deleted: now.is_none(),
+                    });
                     break;
                 }
             }
@@ -223,7 +298,11 @@ impl Trial {
     fn commit_merge(&mut self, tree: &Oid, scratch: &Worktree) -> Result<()> {
         let (git, work) = (scratch.git(), &self.order[self.steps.len()]);
         if *tree != git.tree_of(&self.tip)? || !git.is_ancestor(&work.commit, &self.tip)? {
-            self.tip = git.commit_tree(tree, &[&self.tip, &work.commit], &format!("Merge {}", work.name))?;
+            self.tip = git.commit_tree(
+                tree,
+                &[&self.tip, &work.commit],
+                &format!("Merge {}", work.name),
+            )?;
         }
         Ok(())
     }
@@ -240,7 +319,10 @@ impl Trial {
             if let Some(path) = stop.paths.iter().find(|path| has_markers(scratch, path)) {
                 let problem = Problem::new(
                     "unresolved",
-                    format!("{} still has conflict markers", scratch.path.join(path).display()),
+                    format!(
+                        "{} still has conflict markers",
+                        scratch.path.join(path).display()
+                    ),
                 );
                 bail!(problem.next("resolve it, then run: tao standup trial --continue"));
             }
@@ -248,22 +330,44 @@ impl Trial {
             self.commit_merge(&tree, scratch)?;
         } else if tree != git.tree_of(&self.tip)? {
             fixed = true;
-            self.tip = git.commit_tree(&tree, &[&self.tip], &format!("Fix what merging {} broke", stop.branch))?;
+            self.tip = git.commit_tree(
+                &tree,
+                &[&self.tip],
+                &format!("Fix what merging {} broke", stop.branch),
+            )?;
         }
         // Somebody's handwork is in this commit, and a new trial would leave nothing pointing at it.
-        git.run(&["update-ref", &format!("refs/tao/{OWNER}/mended/{}", self.tip.short()), &self.tip])?;
+        git.run(&[
+            "update-ref",
+            &format!("refs/tao/{OWNER}/mended/{}", self.tip.short()),
+            &self.tip,
+        ])?;
         self.check(stop.paths, held, fixed, scratch)
     }
 
     /// Checks the tip, and records that as the next step.
-    fn check(&mut self, paths: Vec<String>, held: Vec<Held>, fixed: bool, scratch: &Worktree) -> Result<()> {
-        let run = |commit| self.check.as_deref().map(|check| check_at(commit, check, scratch)).transpose();
+    fn check(
+        &mut self,
+        paths: Vec<String>,
+        held: Vec<Held>,
+        fixed: bool,
+        scratch: &Worktree,
+    ) -> Result<()> {
+        let run = |commit| {
+            self.check
+                .as_deref()
+                .map(|check| check_at(commit, check, scratch))
+                .transpose()
+        };
         let receipt = run(&self.tip)?;
         let result = match &receipt {
             None => Outcome::Unchecked,
             Some(receipt) if receipt.passed() => Outcome::Passed,
             // The target alone is checked only when there is something to blame on the first merge.
-            Some(_) if self.steps.is_empty() && run(&self.target.commit)?.is_some_and(|alone| !alone.passed()) => {
+            Some(_)
+                if self.steps.is_empty()
+                    && run(&self.target.commit)?.is_some_and(|alone| !alone.passed()) =>
+            {
                 Outcome::TargetBroken
             }
             Some(_) => Outcome::Broken,
@@ -291,11 +395,25 @@ impl Trial {
             Some(kept) => format!("git branch NAME {kept}"),
             None => "tao standup trial --continue".into(),
         };
-        let merged = [&self.target].into_iter().chain(&self.order[..self.steps.len()]);
-        let midway = merged.clone().filter(|work| work.midway).map(|work| work.name.clone()).collect();
-        let uncommitted = merged.filter(|work| work.has_uncommitted()).map(|work| work.name.clone()).collect();
+        let merged = [&self.target]
+            .into_iter()
+            .chain(&self.order[..self.steps.len()]);
+        let midway = merged
+            .clone()
+            .filter(|work| work.midway)
+            .map(|work| work.name.clone())
+            .collect();
+        let uncommitted = merged
+            .filter(|work| work.has_uncommitted())
+            .map(|work| work.name.clone())
+            .collect();
         let failed = self.stop().cloned();
-        let Self { target, check, steps, .. } = self;
+        let Self {
+            target,
+            check,
+            steps,
+            ..
+        } = self;
         Report {
             ok: failed.is_none(),
             target: target.name,
@@ -313,7 +431,9 @@ impl Trial {
 
 fn has_markers(scratch: &Worktree, path: &str) -> bool {
     let content = fs::read(scratch.git().file(path)).unwrap_or_default();
-    content.split(|&byte| byte == b'\n').any(|line| line.starts_with(b"<<<<<<<") || line.starts_with(b">>>>>>>"))
+    content
+        .split(|&byte| byte == b'\n')
+        .any(|line| line.starts_with(b"<<<<<<<") || line.starts_with(b">>>>>>>"))
 }
 
 /// A failed set-up is no verdict of its own, but it is the likely cause of a failed check.
@@ -323,28 +443,52 @@ fn check_at(commit: &Oid, check: &str, scratch: &Worktree) -> Result<Receipt> {
     let set_up = scratch.provision(commit, None, &|| false)?;
     let mut receipt = scratch.run(check, scratch.git().tree_of(commit)?, None, &|| false)?;
     if let Some(set_up) = set_up.filter(|_| !receipt.passed()) {
-        receipt.output += &format!("\nset-up had failed: {}\n{}", set_up.command, last_part(&set_up.output, 400));
+        receipt.output += &format!(
+            "\nset-up had failed: {}\n{}",
+            set_up.command,
+            last_part(&set_up.output, 400)
+        );
     }
     Ok(receipt)
 }
 
 /// Says whether there was a trial.
 fn discard(project: &Project) -> Result<bool> {
-    let Some(trial) = stored(project)? else { return Ok(false) };
-    let owner = if trial.root.exists() { Project::find(&trial.root) } else { project.clone() };
+    let Some(trial) = stored(project)? else {
+        return Ok(false);
+    };
+    let owner = if trial.root.exists() {
+        Project::find(&trial.root)
+    } else {
+        project.clone()
+    };
     Worktree::new(&owner, &RunSettings::load(&owner.root)?, OWNER, 1).remove()?;
     fs::remove_file(state_file(project))?;
     // These go only if they are empty.
-    let _ = owner.root.join(WORKTREES).ancestors().take(2).try_for_each(fs::remove_dir);
+    let _ = owner
+        .root
+        .join(WORKTREES)
+        .ancestors()
+        .take(2)
+        .try_for_each(fs::remove_dir);
     Ok(true)
 }
 
 fn stored(project: &Project) -> Result<Option<Trial>> {
     let path = state_file(project);
-    let Ok(bytes) = fs::read(&path) else { return Ok(None) };
-    let trial = serde_json::from_slice(&bytes).ok().filter(|trial: &Trial| trial.format <= FORMAT);
-    let unreadable = Problem::new("format", format!("this version of tao cannot read {}", path.display()));
-    Ok(Some(trial.ok_or(unreadable.next("update tao, or delete that file"))?))
+    let Ok(bytes) = fs::read(&path) else {
+        return Ok(None);
+    };
+    let trial = serde_json::from_slice(&bytes)
+        .ok()
+        .filter(|trial: &Trial| trial.format <= FORMAT);
+    let unreadable = Problem::new(
+        "format",
+        format!("this version of tao cannot read {}", path.display()),
+    );
+    Ok(Some(trial.ok_or(
+        unreadable.next("update tao, or delete that file"),
+    )?))
 }
 
 fn state_file(project: &Project) -> PathBuf {
@@ -357,15 +501,24 @@ fn lock(project: &Project) -> Result<Lock> {
 }
 
 fn no_trial() -> Problem {
-    Problem::new("no_trial", "there is no stopped trial to continue").next("tao standup trial --target T --order A,B")
+    Problem::new("no_trial", "there is no stopped trial to continue")
+        .next("tao standup trial --target T --order A,B")
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let check = self.check.as_ref().map(|check| format!(", checked with `{check}`")).unwrap_or_default();
+        let check = self
+            .check
+            .as_ref()
+            .map(|check| format!(", checked with `{check}`"))
+            .unwrap_or_default();
         writeln!(f, "trial into {}{check}", self.target)?;
         for (number, step) in (1..).zip(&self.steps) {
-            let summary = step.receipt.as_ref().map(|receipt| receipt.summary(Language::En)).unwrap_or_default();
+            let summary = step
+                .receipt
+                .as_ref()
+                .map(|receipt| receipt.summary(Language::En))
+                .unwrap_or_default();
             let merged = match (step.fixed, step.paths.is_empty()) {
                 (true, _) => "merged with a fix",
                 (_, true) => "merges cleanly",
@@ -374,7 +527,10 @@ impl fmt::Display for Report {
             write!(f, "{number}. {}: ", step.branch)?;
             match step.result {
                 Outcome::Passed => writeln!(f, "{merged}, check passes ({summary})"),
-                Outcome::Unchecked => writeln!(f, "{merged}, NOT CHECKED: no check was found; name one with --check"),
+                Outcome::Unchecked => writeln!(
+                    f,
+                    "{merged}, NOT CHECKED: no check was found; name one with --check"
+                ),
                 Outcome::Conflict => {
                     writeln!(
                         f,
@@ -384,13 +540,33 @@ impl fmt::Display for Report {
                 }
                 Outcome::Broken => writeln!(f, "{merged}, but BREAKS the check ({summary})"),
                 Outcome::TargetBroken => {
-                    writeln!(f, "{merged}; the check FAILS ({summary}), as it does on {} alone", self.target)
+                    writeln!(
+                        f,
+                        "{merged}; the check FAILS ({summary}), as it does on {} alone",
+                        self.target
+                    )
                 }
             }?;
-            let how = if step.result == Outcome::Conflict { "has no markers, and stands" } else { "was kept" };
-            for Held { path, side, deleted } in &step.held {
-                let side = side.as_ref().map_or("git left it".to_owned(), |side| format!("in {side}"));
-                writeln!(f, "   {} {how} as {side}{}", one_line(path), if *deleted { ": deleted" } else { "" })?;
+            let how = if step.result == Outcome::Conflict {
+                "has no markers, and stands"
+            } else {
+                "was kept"
+            };
+            for Held {
+                path,
+                side,
+                deleted,
+            } in &step.held
+            {
+                let side = side
+                    .as_ref()
+                    .map_or("git left it".to_owned(), |side| format!("in {side}"));
+                writeln!(
+                    f,
+                    "   {} {how} as {side}{}",
+                    one_line(path),
+                    if *deleted { ": deleted" } else { "" }
+                )?;
             }
         }
         if let Some(receipt) = self.failed.as_ref().and_then(|step| step.receipt.as_ref()) {
@@ -400,12 +576,25 @@ impl fmt::Display for Report {
                 .try_for_each(|line| writeln!(f, "    {line}"))?;
         }
         if !self.uncommitted.is_empty() {
-            writeln!(f, "includes the uncommitted and untracked files of {}", self.uncommitted.join(", "))?;
+            writeln!(
+                f,
+                "includes the uncommitted and untracked files of {}",
+                self.uncommitted.join(", ")
+            )?;
         }
-        self.midway.iter().try_for_each(|name| writeln!(f, "{name} is {MIDWAY}"))?;
+        self.midway
+            .iter()
+            .try_for_each(|name| writeln!(f, "{name} is {MIDWAY}"))?;
         if let Some(worktree) = &self.worktree {
-            writeln!(f, "to mend it, edit the files in {} (no git commands needed)", worktree.display())?;
-            writeln!(f, "to give up, use --abort; a new trial also replaces this one")?;
+            writeln!(
+                f,
+                "to mend it, edit the files in {} (no git commands needed)",
+                worktree.display()
+            )?;
+            writeln!(
+                f,
+                "to give up, use --abort; a new trial also replaces this one"
+            )?;
         }
         if let Some(kept) = &self.kept {
             writeln!(f, "kept as {kept}")?;

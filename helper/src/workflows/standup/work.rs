@@ -44,65 +44,107 @@ impl Work {
 
 impl Finder {
     pub fn new(git: Git) -> Result<Self> {
-        Ok(Self { checkouts: worktrees::checkouts(&git)?, git, pulls: OnceLock::new(), fetching: Mutex::new(()) })
+        Ok(Self {
+            checkouts: worktrees::checkouts(&git)?,
+            git,
+            pulls: OnceLock::new(),
+            fetching: Mutex::new(()),
+        })
     }
 
     /// The names of the worktrees that have a commit.
     pub fn worktrees(&self) -> Vec<String> {
-        self.checkouts.iter().filter(|checkout| checkout.head.is_some()).map(|checkout| checkout.name.clone()).collect()
+        self.checkouts
+            .iter()
+            .filter(|checkout| checkout.head.is_some())
+            .map(|checkout| checkout.name.clone())
+            .collect()
     }
 
     /// The project's main line.
     pub fn default_target(&self) -> Result<String> {
-        let remote = self.git.ask(&["symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD"])?;
-        let local = remote.as_deref().and_then(|name| name.strip_prefix("origin/"));
+        let remote = self.git.ask(&[
+            "symbolic-ref",
+            "--quiet",
+            "--short",
+            "refs/remotes/origin/HEAD",
+        ])?;
+        let local = remote
+            .as_deref()
+            .and_then(|name| name.strip_prefix("origin/"));
         for name in local.into_iter().chain(["main", "master", "trunk"]) {
             if self.git.resolve(&format!("refs/heads/{name}"))?.is_some() {
                 return Ok(name.into());
             }
         }
         let unborn = || Problem::new("no_commits", "the repository has no commits yet").into();
-        remote.or_else(|| self.worktrees().into_iter().next()).ok_or_else(unborn)
+        remote
+            .or_else(|| self.worktrees().into_iter().next())
+            .ok_or_else(unborn)
     }
 
     pub fn find_all(&self, names: &[String]) -> Result<Vec<Work>> {
-        parallel::map(names, |name| self.find(name.trim())).into_iter().collect()
+        parallel::map(names, |name| self.find(name.trim()))
+            .into_iter()
+            .collect()
     }
 
     fn find(&self, name: &str) -> Result<Work> {
         if let Some(checkout) = self.checkouts.iter().find(|checkout| checkout.name == name) {
             return with_uncommitted(checkout);
         }
-        let committed =
-            |name: String, head: Oid| Ok(Work { name, path: None, commit: head.clone(), head, midway: false });
+        let committed = |name: String, head: Oid| {
+            Ok(Work {
+                name,
+                path: None,
+                commit: head.clone(),
+                head,
+                midway: false,
+            })
+        };
         if let Some(head) = self.git.resolve(&format!("refs/heads/{name}"))? {
             return committed(name.into(), head);
         }
-        if let Some(number) = prs::number(name).filter(|_| name.len() < 7 || !name.starts_with(char::is_numeric)) {
+        if let Some(number) =
+            prs::number(name).filter(|_| name.len() < 7 || !name.starts_with(char::is_numeric))
+        {
             let _one_at_a_time = self.fetching.lock().unwrap_or_else(PoisonError::into_inner);
             let open = self.pulls.get_or_init(|| prs::open().unwrap_or_default());
             return committed(format!("pr-{number}"), prs::head(&self.git, number, open)?);
         }
         let folder = Path::new(name).canonicalize().ok();
-        if let Some(checkout) = self.checkouts.iter().find(|checkout| folder.as_ref() == Some(&checkout.path)) {
+        if let Some(checkout) = self
+            .checkouts
+            .iter()
+            .find(|checkout| folder.as_ref() == Some(&checkout.path))
+        {
             return with_uncommitted(checkout);
         }
-        let unknown = Problem::new("no_branch", format!("no worktree, branch or pull request is named \"{name}\""));
+        let unknown = Problem::new(
+            "no_branch",
+            format!("no worktree, branch or pull request is named \"{name}\""),
+        );
         committed(
             name.into(),
-            self.git.resolve(&format!("{name}^{{commit}}"))?.ok_or(unknown.next("tao standup worktrees"))?,
+            self.git
+                .resolve(&format!("{name}^{{commit}}"))?
+                .ok_or(unknown.next("tao standup worktrees"))?,
         )
     }
 }
 
 fn with_uncommitted(checkout: &Checkout) -> Result<Work> {
     let Checkout { name, path, .. } = checkout;
-    let head = checkout.head.clone().ok_or_else(|| Problem::new("no_commits", format!("{name} has no commits yet")))?;
+    let head = checkout
+        .head
+        .clone()
+        .ok_or_else(|| Problem::new("no_commits", format!("{name} has no commits yet")))?;
     let snapshot = || {
         let (files, repositories) = checkout.uncommitted()?;
         let git = Git::at(path);
         // A stash that conflicts leaves no sign but in the index.
-        let midway = checkout.is_midway() || (!files.is_empty() && !git.run(&["ls-files", "--unmerged"])?.is_empty());
+        let midway = checkout.is_midway()
+            || (!files.is_empty() && !git.run(&["ls-files", "--unmerged"])?.is_empty());
         if files.is_empty() || midway {
             return anyhow::Ok((head.clone(), midway));
         }
@@ -112,14 +154,27 @@ fn with_uncommitted(checkout: &Checkout) -> Result<Work> {
             tree = git.overlay(
                 &tree,
                 &head,
-                &repositories.iter().map(|path| path.trim_end_matches('/')).collect::<Vec<_>>(),
+                &repositories
+                    .iter()
+                    .map(|path| path.trim_end_matches('/'))
+                    .collect::<Vec<_>>(),
             )?;
         }
         if tree == git.tree_of(&head)? {
             return Ok((head.clone(), false));
         }
-        Ok((git.commit_tree(&tree, &[&head], &format!("Uncommitted work in {name}"))?, false))
+        Ok((
+            git.commit_tree(&tree, &[&head], &format!("Uncommitted work in {name}"))?,
+            false,
+        ))
     };
-    let (commit, midway) = snapshot().with_context(|| format!("cannot read the worktree {}", path.display()))?;
-    Ok(Work { name: name.clone(), path: Some(path.clone()), head, commit, midway })
+    let (commit, midway) =
+        snapshot().with_context(|| format!("cannot read the worktree {}", path.display()))?;
+    Ok(Work {
+        name: name.clone(),
+        path: Some(path.clone()),
+        head,
+        commit,
+        midway,
+    })
 }

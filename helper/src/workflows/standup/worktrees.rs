@@ -46,7 +46,11 @@ pub fn list(repo: &Repo, window: Window) -> Result<Listing<Row>> {
     let edited = parallel::map(&checkouts, Checkout::last_edit);
     let mut rows = Vec::new();
     for (checkout, edited) in checkouts.into_iter().zip(edited) {
-        let last = edited.max(checkout.head.and_then(|head| committed.get(&*head).copied()));
+        let last = edited.max(
+            checkout
+                .head
+                .and_then(|head| committed.get(&*head).copied()),
+        );
         if window.holds(last) {
             rows.push(Row {
                 branch: checkout.name,
@@ -68,23 +72,38 @@ pub(super) fn checkouts(git: &Git) -> Result<Vec<Checkout>> {
     let answer = git.run(&["worktree", "list", "--porcelain", "-z"])?;
     let read = |record: &str| {
         let field = |label: &str| record.split('\0').find_map(|line| line.strip_prefix(label));
-        let path = fs::canonicalize(field("worktree ")?).ok().filter(|path| !repo::is_tao_worktree(path))?;
+        let path = fs::canonicalize(field("worktree ")?)
+            .ok()
+            .filter(|path| !repo::is_tao_worktree(path))?;
         let rebased = field("detached").and_then(|_| before_rebase(&path));
         let (branch, head) = match &rebased {
             Some((branch, head)) => (branch.trim().strip_prefix("refs/heads/"), head.trim()),
             None => (field("branch refs/heads/"), field("HEAD ")?),
         };
         let name = branch.map_or_else(|| folder_name(&path), str::to_owned);
-        let head = Some(head).filter(|hash| hash.contains(|digit| digit != '0')).map(Oid::new);
-        field("prunable").is_none().then_some(Checkout { name, path, head, detached: branch.is_none() })
+        let head = Some(head)
+            .filter(|hash| hash.contains(|digit| digit != '0'))
+            .map(Oid::new);
+        field("prunable").is_none().then_some(Checkout {
+            name,
+            path,
+            head,
+            detached: branch.is_none(),
+        })
     };
     let mut checkouts: Vec<_> = answer.split("\0\0").filter_map(read).collect();
     // Some tools give every detached worktree the repository's name, each in a folder of its own.
-    let names: Vec<String> = checkouts.iter().map(|checkout| checkout.name.clone()).collect();
+    let names: Vec<String> = checkouts
+        .iter()
+        .map(|checkout| checkout.name.clone())
+        .collect();
     for checkout in checkouts.iter_mut().filter(|checkout| checkout.detached) {
         if names.iter().filter(|name| **name == checkout.name).count() > 1 {
-            checkout.name =
-                format!("{}/{}", folder_name(checkout.path.parent().unwrap_or(Path::new(""))), checkout.name);
+            checkout.name = format!(
+                "{}/{}",
+                folder_name(checkout.path.parent().unwrap_or(Path::new(""))),
+                checkout.name
+            );
         }
     }
     Ok(checkouts)
@@ -93,7 +112,11 @@ pub(super) fn checkouts(git: &Git) -> Result<Vec<Checkout>> {
 /// The ref and the commit that a stopped rebase started from.
 fn before_rebase(path: &Path) -> Option<(String, String)> {
     let git_dir = Repo::at(path)?.git_dir;
-    let read = |name| REBASES.iter().find_map(|folder| fs::read_to_string(git_dir.join(folder).join(name)).ok());
+    let read = |name| {
+        REBASES
+            .iter()
+            .find_map(|folder| fs::read_to_string(git_dir.join(folder).join(name)).ok())
+    };
     read("head-name").zip(read("orig-head"))
 }
 
@@ -101,57 +124,114 @@ fn before_rebase(path: &Path) -> Option<(String, String)> {
 pub(super) fn own_name(repo: &Repo) -> Option<String> {
     let head = fs::read_to_string(repo.git_dir.join("HEAD")).ok()?;
     // With the reftable format, that file names a placeholder.
-    match head.trim_end().strip_prefix("ref: refs/heads/").filter(|branch| *branch != ".invalid") {
+    match head
+        .trim_end()
+        .strip_prefix("ref: refs/heads/")
+        .filter(|branch| *branch != ".invalid")
+    {
         Some(branch) => Some(branch.into()),
-        None => checkouts(&repo.git()).ok()?.into_iter().find(|own| own.path == repo.root).map(|own| own.name),
+        None => checkouts(&repo.git())
+            .ok()?
+            .into_iter()
+            .find(|own| own.path == repo.root)
+            .map(|own| own.name),
     }
 }
 
 impl Checkout {
     /// The files that are staged, changed or untracked, and apart from them, the repositories that lie inside.
     pub fn uncommitted(&self) -> Result<(Vec<String>, Vec<String>)> {
-        let args =
-            ["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"];
+        let args = [
+            "status",
+            "--porcelain",
+            "-z",
+            "--untracked-files=all",
+            "--no-renames",
+            "--ignore-submodules=dirty",
+        ];
         // Threads only get in each other's way when several worktrees are read at once.
-        let entries = Git::at(&self.path).list(&[&["-c", "core.preloadIndex=false"], &args[..]].concat())?;
-        Ok(entries.iter().filter_map(|entry| entry.get(3..).map(str::to_owned)).partition(|path| !path.ends_with('/')))
+        let entries =
+            Git::at(&self.path).list(&[&["-c", "core.preloadIndex=false"], &args[..]].concat())?;
+        Ok(entries
+            .iter()
+            .filter_map(|entry| entry.get(3..).map(str::to_owned))
+            .partition(|path| !path.ends_with('/')))
     }
 
     /// Whether git has stopped in the middle of a merge, a rebase or the like.
     pub fn is_midway(&self) -> bool {
-        Repo::at(&self.path)
-            .is_some_and(|repo| REBASES.iter().chain(&MERGES).any(|name| repo.git_dir.join(name).exists()))
+        Repo::at(&self.path).is_some_and(|repo| {
+            REBASES
+                .iter()
+                .chain(&MERGES)
+                .any(|name| repo.git_dir.join(name).exists())
+        })
     }
 
     /// A deleted file dates from the last change to the folder that held it.
     fn last_edit(&self) -> Option<Timestamp> {
         let changed_at = |file: &String| {
-            self.path.join(file).ancestors().find_map(|path| fs::symlink_metadata(path).ok()?.modified().ok())
+            self.path
+                .join(file)
+                .ancestors()
+                .find_map(|path| fs::symlink_metadata(path).ok()?.modified().ok())
         };
-        self.uncommitted().ok()?.0.iter().filter_map(changed_at).max()?.try_into().ok()
+        self.uncommitted()
+            .ok()?
+            .0
+            .iter()
+            .filter_map(changed_at)
+            .max()?
+            .try_into()
+            .ok()
     }
 }
 
 fn commit_times(git: &Git, checkouts: &[Checkout]) -> Result<HashMap<String, Timestamp>> {
-    let heads: String =
-        checkouts.iter().filter_map(|checkout| Some(format!("{}\n", checkout.head.as_ref()?))).collect();
-    let answer =
-        git.feed(&["rev-list", "--no-walk", "--timestamp", "--ignore-missing", "--stdin"], heads.as_bytes())?;
+    let heads: String = checkouts
+        .iter()
+        .filter_map(|checkout| Some(format!("{}\n", checkout.head.as_ref()?)))
+        .collect();
+    let answer = git.feed(
+        &[
+            "rev-list",
+            "--no-walk",
+            "--timestamp",
+            "--ignore-missing",
+            "--stdin",
+        ],
+        heads.as_bytes(),
+    )?;
     let read = |line: &str| {
         let (seconds, hash) = line.split_once(' ')?;
-        Some((hash.to_owned(), Timestamp::from_second(seconds.parse().ok()?).ok()?))
+        Some((
+            hash.to_owned(),
+            Timestamp::from_second(seconds.parse().ok()?).ok()?,
+        ))
     };
-    Ok(String::from_utf8_lossy(&answer).lines().filter_map(read).collect())
+    Ok(String::from_utf8_lossy(&answer)
+        .lines()
+        .filter_map(read)
+        .collect())
 }
 
 fn folder_name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    path.file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
 }
 
 impl fmt::Display for Row {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let detached = if self.detached { "  (detached)" } else { "" };
         let current = if self.current { "  (current)" } else { "" };
-        write!(f, "{:8}\t{}\t{}{detached}{current}", self.age, self.branch, self.path.display())
+        write!(
+            f,
+            "{:8}\t{}\t{}{detached}{current}",
+            self.age,
+            self.branch,
+            self.path.display()
+        )
     }
 }

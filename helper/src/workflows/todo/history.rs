@@ -42,43 +42,80 @@ pub fn folder(place: &Place) -> PathBuf {
 pub fn append(place: &Place, now: &ZonedDateTime, entries: &[Entry]) -> Result<()> {
     let path = folder(place).join(format!("{}.md", now.date()));
     let mut log = file::open_for_append(&path)?;
-    let mut lines = if log.metadata()?.len() == 0 { format!("# {}\n\n", now.date()) } else { String::new() };
-    for Entry { verb, id, title, remark } in entries {
+    let mut lines = if log.metadata()?.len() == 0 {
+        format!("# {}\n\n", now.date())
+    } else {
+        String::new()
+    };
+    for Entry {
+        verb,
+        id,
+        title,
+        remark,
+    } in entries
+    {
         let dash = if remark.is_empty() { "" } else { " — " };
-        lines +=
-            &format!("- {} {verb} {id} {}{dash}{}\n", now.strftime("%T"), plan::escape(title), plan::escape(remark));
+        lines += &format!(
+            "- {} {verb} {id} {}{dash}{}\n",
+            now.strftime("%T"),
+            plan::escape(title),
+            plan::escape(remark)
+        );
     }
-    log.write_all(lines.as_bytes()).with_context(|| format!("cannot write {}", path.display()))
+    log.write_all(lines.as_bytes())
+        .with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Each day's file, newest first.
 fn days(place: &Place) -> impl Iterator<Item = (Date, String)> {
     let dated = |path: PathBuf| Some((path.file_stem()?.to_str()?.parse::<Date>().ok()?, path));
-    let mut days: Vec<_> =
-        fs::read_dir(folder(place)).into_iter().flatten().flatten().filter_map(|entry| dated(entry.path())).collect();
+    let mut days: Vec<_> = fs::read_dir(folder(place))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(|entry| dated(entry.path()))
+        .collect();
     days.sort_unstable();
-    let read = |path: &Path| String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();
-    days.into_iter().rev().map(move |(date, path)| (date, read(&path)))
+    let read =
+        |path: &Path| String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();
+    days.into_iter()
+        .rev()
+        .map(move |(date, path)| (date, read(&path)))
 }
 
 /// A line's time, verb, ID and the rest.
 fn parts(line: &str) -> Option<[&str; 4]> {
     let mut parts = line.strip_prefix("- ")?.splitn(4, ' ');
-    Some([parts.next()?, parts.next()?, parts.next()?, parts.next().unwrap_or_default()])
+    Some([
+        parts.next()?,
+        parts.next()?,
+        parts.next()?,
+        parts.next().unwrap_or_default(),
+    ])
 }
 
 /// The number of an ID of tao's own form.
 pub fn number(id: &str) -> Option<u64> {
-    id.strip_prefix(['T', 't'])?.parse::<u32>().ok().map(u64::from)
+    id.strip_prefix(['T', 't'])?
+        .parse::<u32>()
+        .ok()
+        .map(u64::from)
 }
 
 pub fn mark(place: &Place) -> u64 {
-    fs::read_to_string(place.beside(MARK)).ok().and_then(|text| text.trim().parse::<u32>().ok()).map_or(0, u64::from)
+    fs::read_to_string(place.beside(MARK))
+        .ok()
+        .and_then(|text| text.trim().parse::<u32>().ok())
+        .map_or(0, u64::from)
 }
 
 /// Only for the holder of the list's lock.
 pub fn raise_mark(place: &Place, number: u64) -> Result<()> {
-    if number > mark(place) { file::write_derived(&place.beside(MARK), format!("{number}\n")) } else { Ok(()) }
+    if number > mark(place) {
+        file::write_derived(&place.beside(MARK), format!("{number}\n"))
+    } else {
+        Ok(())
+    }
 }
 
 /// The highest number that a todo has had. Numbers only rise, so the search ends at the last day that added one.
@@ -98,27 +135,42 @@ pub fn highest_number(place: &Place) -> u64 {
 }
 
 /// What was done to a todo from `since` on, newest first: the time, the verb and the rest of the line.
-fn changes(place: &Place, id: &str, since: Timestamp) -> impl Iterator<Item = (Timestamp, String, String)> {
+fn changes(
+    place: &Place,
+    id: &str,
+    since: Timestamp,
+) -> impl Iterator<Item = (Timestamp, String, String)> {
     let zone = TimeZone::system();
     let first_day = zone.to_datetime(since).date();
     let of_day = move |(date, text): (Date, String)| {
         let read = |[time, verb, _, rest]: [&str; 4]| {
-            let at = zone.to_timestamp(date.to_datetime(time.parse::<Time>().ok()?)).ok()?;
+            let at = zone
+                .to_timestamp(date.to_datetime(time.parse::<Time>().ok()?))
+                .ok()?;
             (at.as_second() >= since.as_second()).then(|| (at, verb.to_owned(), rest.to_owned()))
         };
-        let own = text.lines().rev().filter_map(parts).filter(|[_, _, named, _]| named.eq_ignore_ascii_case(id));
+        let own = text
+            .lines()
+            .rev()
+            .filter_map(parts)
+            .filter(|[_, _, named, _]| named.eq_ignore_ascii_case(id));
         own.filter_map(read).collect::<Vec<_>>()
     };
-    days(place).take_while(move |(date, _)| *date >= first_day).flat_map(of_day)
+    days(place)
+        .take_while(move |(date, _)| *date >= first_day)
+        .flat_map(of_day)
 }
 
 fn names(rest: &str, title: &str) -> bool {
-    rest.strip_prefix(&plan::escape(title)).is_some_and(|remark| remark.is_empty() || remark.starts_with(" — "))
+    rest.strip_prefix(&plan::escape(title))
+        .is_some_and(|remark| remark.is_empty() || remark.starts_with(" — "))
 }
 
 /// Whether the last line about this todo's ID gives its title.
 pub fn knows(place: &Place, todo: &Todo) -> bool {
-    changes(place, &todo.id, Timestamp::UNIX_EPOCH).next().is_some_and(|(_, _, rest)| names(&rest, &todo.title))
+    changes(place, &todo.id, Timestamp::UNIX_EPOCH)
+        .next()
+        .is_some_and(|(_, _, rest)| names(&rest, &todo.title))
 }
 
 /// When a command last edited this todo, if that was after `since` and left it with its title.
@@ -130,8 +182,14 @@ pub fn edited_at(place: &Place, todo: &Todo, since: Timestamp) -> Option<Timesta
 /// When a command undid a closing or a reopening that was itself made after `since`.
 pub fn turned_back_at(place: &Place, todo: &Todo, since: Timestamp) -> Option<Timestamp> {
     let mut turned = None;
-    for (at, done, _) in changes(place, &todo.id, since).filter(|(_, verb, _)| verb != EDITED && verb != ADDED) {
-        if [Status::Done, Status::Cancelled].map(verb).contains(&&*done) != todo.status.is_closed() {
+    for (at, done, _) in
+        changes(place, &todo.id, since).filter(|(_, verb, _)| verb != EDITED && verb != ADDED)
+    {
+        if [Status::Done, Status::Cancelled]
+            .map(verb)
+            .contains(&&*done)
+            != todo.status.is_closed()
+        {
             return turned;
         }
         turned = Some(at);

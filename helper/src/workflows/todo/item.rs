@@ -13,7 +13,19 @@ pub const REMINDERS: &str = "reminders";
 /// Follows the source of an extracted todo once the user has said that it may run.
 const CONFIRMED: &str = "(confirmed)";
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    clap::ValueEnum,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Priority {
     #[value(alias = "高")]
@@ -91,9 +103,12 @@ impl Todo {
         }
         let confirmed = source.strip_suffix(CONFIRMED).map(str::trim_end);
         let stated = confirmed.unwrap_or(&source);
-        let (word, pointer) =
-            stated.split_once(|c: char| c.is_whitespace() || ":：,，".contains(c)).unwrap_or((stated, ""));
-        let known = [EXTRACTED, REMINDERS].into_iter().find(|kind| kind.eq_ignore_ascii_case(word));
+        let (word, pointer) = stated
+            .split_once(|c: char| c.is_whitespace() || ":：,，".contains(c))
+            .unwrap_or((stated, ""));
+        let known = [EXTRACTED, REMINDERS]
+            .into_iter()
+            .find(|kind| kind.eq_ignore_ascii_case(word));
         let kind = known.unwrap_or(stated);
         Self {
             id: task.id.clone().unwrap_or_default(),
@@ -105,7 +120,9 @@ impl Todo {
             depends: task.depends.clone(),
             check: task.check.clone(),
             source: if kind.is_empty() { "manual" } else { kind }.to_owned(),
-            origin: known.filter(|_| !pointer.is_empty()).map(|_| pointer.trim().to_owned()),
+            origin: known
+                .filter(|_| !pointer.is_empty())
+                .map(|_| pointer.trim().to_owned()),
             created,
             notes: notes.join("\n"),
             line: task.line,
@@ -127,14 +144,25 @@ impl Todo {
 /// Its line in a list.
 impl fmt::Display for Todo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}  {:9} {:6}  {}", self.id, self.status.name(), self.priority.name(), one_line(&self.title))?;
+        write!(
+            f,
+            "{}  {:9} {:6}  {}",
+            self.id,
+            self.status.name(),
+            self.priority.name(),
+            one_line(&self.title)
+        )?;
         if !self.depends.is_empty() && !self.status.is_closed() {
             write!(f, "  (after {})", self.depends.join(", "))?;
         }
         if self.unconfirmed && !self.status.is_closed() {
             f.write_str("  (extracted, unconfirmed)")?;
         }
-        if self.unapplied { f.write_str("  (not yet applied)") } else { Ok(()) }
+        if self.unapplied {
+            f.write_str("  (not yet applied)")
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -157,7 +185,11 @@ pub struct Change {
 
 impl Change {
     pub fn to(status: Status, note: Option<String>) -> Self {
-        Self { status: Some(status), note, ..Self::default() }
+        Self {
+            status: Some(status),
+            note,
+            ..Self::default()
+        }
     }
 
     /// Without what the todo already has, so that a repeated command changes nothing.
@@ -166,36 +198,62 @@ impl Change {
             title: self.title.filter(|title| *title != todo.title),
             status: self.status.filter(|&status| status != todo.status),
             priority: self.priority.filter(|&priority| priority != todo.priority),
-            description: self.description.filter(|description| *description != todo.description),
+            description: self
+                .description
+                .filter(|description| *description != todo.description),
             context: self.context.filter(|context| *context != todo.context),
             depends: self.depends.filter(|depends| *depends != todo.depends),
-            check: self.check.filter(|check| check.trim() != todo.check.as_deref().unwrap_or_default()),
+            check: self
+                .check
+                .filter(|check| check.trim() != todo.check.as_deref().unwrap_or_default()),
             source: match self.source {
                 _ if self.confirm && todo.unconfirmed => Some(todo.confirmed_source()),
                 source => source.filter(|source| *source != todo.source),
             },
-            note: self
-                .note
-                .filter(|note| !note.is_empty() && !format!("\n{}", todo.notes).ends_with(&format!("\n{note}"))),
+            note: self.note.filter(|note| {
+                !note.is_empty() && !format!("\n{}", todo.notes).ends_with(&format!("\n{note}"))
+            }),
             confirm: false,
         }
     }
 
     /// Notes, sources and paths may be read back in a tidier form; the rest must be exact.
     pub(super) fn is_met_by(&self, todo: &Todo) -> bool {
-        Self { note: None, source: None, context: None, ..self.clone() }.against(todo) == Self::default()
+        Self {
+            note: None,
+            source: None,
+            context: None,
+            ..self.clone()
+        }
+        .against(todo)
+            == Self::default()
     }
 
     /// The fields that stand on lines of their own, in the order in which they are written.
     pub(super) fn fields(&self) -> Vec<(Field, String)> {
         let fields = [
-            (Field::Priority, self.priority.map(|priority| priority.name().to_owned())),
+            (
+                Field::Priority,
+                self.priority.map(|priority| priority.name().to_owned()),
+            ),
             (Field::Details, self.description.clone()),
-            (Field::Files, self.context.as_ref().map(|paths| paths.join("\n"))),
-            (Field::Depends, self.depends.as_ref().map(|ids| ids.join(", "))),
-            (Field::Check, self.check.as_ref().map(|check| check.trim().to_owned())),
+            (
+                Field::Files,
+                self.context.as_ref().map(|paths| paths.join("\n")),
+            ),
+            (
+                Field::Depends,
+                self.depends.as_ref().map(|ids| ids.join(", ")),
+            ),
+            (
+                Field::Check,
+                self.check.as_ref().map(|check| check.trim().to_owned()),
+            ),
             (Field::Source, self.source.clone()),
         ];
-        fields.into_iter().filter_map(|(field, value)| Some((field, value?))).collect()
+        fields
+            .into_iter()
+            .filter_map(|(field, value)| Some((field, value?)))
+            .collect()
     }
 }

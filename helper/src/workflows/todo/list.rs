@@ -60,7 +60,14 @@ impl<'a> List<'a> {
     fn load(place: &'a Place, lock: Option<Lock>) -> Result<Self> {
         let text = Text::read_if_present(&place.file)?.unwrap_or_default();
         let (plan, todos) = parse(place, &text.body)?;
-        Ok(Self { place, text, plan, todos, apply_command: String::new(), lock })
+        Ok(Self {
+            place,
+            text,
+            plan,
+            todos,
+            apply_command: String::new(),
+            lock,
+        })
     }
 
     /// Whether there is no file, or nothing in it.
@@ -70,7 +77,15 @@ impl<'a> List<'a> {
 
     pub fn language(&self) -> Language {
         self.place.settings.language.unwrap_or_else(|| {
-            Language::of(&self.todos.iter().rev().take(50).map(|todo| &*todo.title).collect::<String>())
+            Language::of(
+                &self
+                    .todos
+                    .iter()
+                    .rev()
+                    .take(50)
+                    .map(|todo| &*todo.title)
+                    .collect::<String>(),
+            )
         })
     }
 
@@ -78,12 +93,25 @@ impl<'a> List<'a> {
     pub fn position(&self, id: &str) -> Result<usize> {
         let id = id.trim();
         let number = history::number(id).or(id.parse().ok());
-        let exact = self.todos.iter().position(|todo| todo.id.eq_ignore_ascii_case(id));
+        let exact = self
+            .todos
+            .iter()
+            .position(|todo| todo.id.eq_ignore_ascii_case(id));
         exact
-            .or_else(|| self.todos.iter().position(|todo| number.is_some() && history::number(&todo.id) == number))
+            .or_else(|| {
+                self.todos
+                    .iter()
+                    .position(|todo| number.is_some() && history::number(&todo.id) == number)
+            })
             .ok_or_else(|| {
-                let message = format!("{} has no todo {}", self.place.short(&self.place.file), clip(id, 40));
-                Problem::new("no_todo", message).next("tao todo list --status all").into()
+                let message = format!(
+                    "{} has no todo {}",
+                    self.place.short(&self.place.file),
+                    clip(id, 40)
+                );
+                Problem::new("no_todo", message)
+                    .next("tao todo list --status all")
+                    .into()
             })
     }
 
@@ -95,7 +123,11 @@ impl<'a> List<'a> {
     fn unnamed(&self) -> Vec<usize> {
         let claim = |index: usize| {
             let todo = &self.todos[index];
-            (history::knows(self.place, todo), super::sync::knows(self.place, todo), todo.created.is_some())
+            (
+                history::knows(self.place, todo),
+                super::sync::knows(self.place, todo),
+                todo.created.is_some(),
+            )
         };
         let (mut owners, mut unnamed) = (HashMap::with_capacity(self.todos.len()), Vec::new());
         for (index, todo) in self.todos.iter().enumerate() {
@@ -103,7 +135,11 @@ impl<'a> List<'a> {
             if todo.id.is_empty() {
                 unnamed.push(index);
             } else if *owner != index {
-                unnamed.push(if claim(index) > claim(*owner) { std::mem::replace(owner, index) } else { index });
+                unnamed.push(if claim(index) > claim(*owner) {
+                    std::mem::replace(owner, index)
+                } else {
+                    index
+                });
             }
         }
         unnamed.sort_unstable();
@@ -112,12 +148,19 @@ impl<'a> List<'a> {
 
     /// The highest number that the list names.
     fn highest(&self) -> u64 {
-        let named = self.todos.iter().flat_map(|todo| todo.depends.iter().chain([&todo.id]));
-        named.filter_map(|id| history::number(id)).max().unwrap_or(0)
+        let named = self
+            .todos
+            .iter()
+            .flat_map(|todo| todo.depends.iter().chain([&todo.id]));
+        named
+            .filter_map(|id| history::number(id))
+            .max()
+            .unwrap_or(0)
     }
 
     fn new_ids(&self) -> impl Iterator<Item = String> + use<> {
-        (self.highest().max(history::highest_number(self.place)) + 1..).map(|number| format!("T{number:03}"))
+        (self.highest().max(history::highest_number(self.place)) + 1..)
+            .map(|number| format!("T{number:03}"))
     }
 
     fn adopted(mut self) -> Result<Self> {
@@ -130,7 +173,12 @@ impl<'a> List<'a> {
         for (index, id) in unnamed.into_iter().zip(self.new_ids()) {
             edit.id(&self.plan.tasks[index], &id);
             let title = self.todos[index].title.clone();
-            entries.push(Entry { verb: history::ADDED, id, title, remark: "by hand".to_owned() });
+            entries.push(Entry {
+                verb: history::ADDED,
+                id,
+                title,
+                remark: "by hand".to_owned(),
+            });
         }
         let body = edit.finish();
         let (plan, todos) = parse(self.place, &body)?;
@@ -140,12 +188,19 @@ impl<'a> List<'a> {
 
     /// Adds one todo. Where it can, it reads back only the new lines, which halves the time on a long list.
     pub fn add_one(mut self, change: Change) -> Result<Todo> {
-        let (change, id) = (self.checked(change)?, self.new_ids().next().unwrap_or_default());
+        let (change, id) = (
+            self.checked(change)?,
+            self.new_ids().next().unwrap_or_default(),
+        );
         let mut edit = Edit::new(&self.text.body, &self.plan);
         let entry = write_new(&mut edit, &id, &change);
         let read_back = edit.lone_item().and_then(|(line, lines)| {
             let todo = parse(self.place, lines).ok()?.1.pop()?;
-            Some(Todo { line: todo.line + line - 1, ..todo }).filter(|todo| change.is_met_by(todo))
+            Some(Todo {
+                line: todo.line + line - 1,
+                ..todo
+            })
+            .filter(|todo| change.is_met_by(todo))
         });
         let Some(todo) = read_back else {
             self.apply(vec![(None, change)])?;
@@ -157,7 +212,9 @@ impl<'a> List<'a> {
 
     /// Takes all the steps in one write, or none of them. Returns the ID that each one touched.
     pub fn apply(&mut self, steps: Vec<Step>) -> Result<Vec<String>> {
-        let first_title = steps.iter().find_map(|(id, change)| change.title.as_ref().filter(|_| id.is_none()));
+        let first_title = steps
+            .iter()
+            .find_map(|(id, change)| change.title.as_ref().filter(|_| id.is_none()));
         if let Some(title) = first_title.filter(|_| self.is_blank()) {
             let language = self.place.settings.language.unwrap_or(Language::of(title));
             self.text.body = language.pick("# TODO\n", "# 待办\n").to_owned();
@@ -165,7 +222,8 @@ impl<'a> List<'a> {
         }
         let mut new_ids = first_title.map(|_| self.new_ids()).into_iter().flatten();
         let mut edit = Edit::new(&self.text.body, &self.plan);
-        let (mut ids, mut entries, mut wanted, mut added) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (mut ids, mut entries, mut wanted, mut added) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (id, change) in steps {
             let change = self.checked(change)?;
             let Some(id) = id else {
@@ -200,47 +258,93 @@ impl<'a> List<'a> {
 
     /// Refuses what cannot be kept, and spells each dependency as its todo does.
     fn checked(&self, mut change: Change) -> Result<Change> {
-        if change.title.as_ref().is_some_and(|title| title.trim().is_empty()) {
+        if change
+            .title
+            .as_ref()
+            .is_some_and(|title| title.trim().is_empty())
+        {
             bail!(Problem::new(Problem::USAGE, "a todo needs a title"));
         }
-        if change.check.as_ref().is_some_and(|check| check.trim().contains(['\n', '\r'])) {
-            bail!(Problem::new(Problem::USAGE, "a check is one line").next("join its commands with &&"));
+        if change
+            .check
+            .as_ref()
+            .is_some_and(|check| check.trim().contains(['\n', '\r']))
+        {
+            bail!(
+                Problem::new(Problem::USAGE, "a check is one line")
+                    .next("join its commands with &&")
+            );
         }
         if let Some(depends) = &mut change.depends {
             let mut seen = HashSet::new();
-            *depends = depends.iter().map(|id| Ok(self.get(id)?.id.clone())).collect::<Result<_>>()?;
+            *depends = depends
+                .iter()
+                .map(|id| Ok(self.get(id)?.id.clone()))
+                .collect::<Result<_>>()?;
             depends.retain(|id| seen.insert(id.clone()));
         }
         Ok(change)
     }
 
     /// The file is somebody's own, in any layout, so a change is read back before it is saved.
-    fn verify(&self, plan: &Plan, todos: &[Todo], count: usize, wanted: Vec<(String, Change)>) -> Result<()> {
-        let cycle = |plan: &Plan| plan.warnings.iter().find(|warning| warning.kind == WarningKind::Cycle).cloned();
+    fn verify(
+        &self,
+        plan: &Plan,
+        todos: &[Todo],
+        count: usize,
+        wanted: Vec<(String, Change)>,
+    ) -> Result<()> {
+        let cycle = |plan: &Plan| {
+            plan.warnings
+                .iter()
+                .find(|warning| warning.kind == WarningKind::Cycle)
+                .cloned()
+        };
         if let (None, Some(cycle)) = (cycle(&self.plan), cycle(plan)) {
-            bail!(Problem::new("cycle", format!("that would make a {}", cycle.message)));
+            bail!(Problem::new(
+                "cycle",
+                format!("that would make a {}", cycle.message)
+            ));
         }
         for (id, change) in wanted {
-            let todo = todos.iter().rev().find(|todo| todo.id == id).filter(|_| todos.len() == count);
+            let todo = todos
+                .iter()
+                .rev()
+                .find(|todo| todo.id == id)
+                .filter(|_| todos.len() == count);
             if todo.is_none_or(|todo| !change.is_met_by(todo)) {
                 let name = self.place.short(&self.place.file);
-                let unclosed = plan.warnings.iter().find(|warning| warning.kind == WarningKind::Unclosed);
-                let message = unclosed
-                    .map_or(format!("{name}: its layout has no place for this change to {id}"), ToString::to_string);
+                let unclosed = plan
+                    .warnings
+                    .iter()
+                    .find(|warning| warning.kind == WarningKind::Unclosed);
+                let message = unclosed.map_or(
+                    format!("{name}: its layout has no place for this change to {id}"),
+                    ToString::to_string,
+                );
                 bail!(Problem::new("layout", message).next(format!("edit {name} by hand")));
             }
         }
         Ok(())
     }
 
-    fn save(&mut self, body: String, plan: Plan, todos: Vec<Todo>, entries: &[Entry]) -> Result<()> {
+    fn save(
+        &mut self,
+        body: String,
+        plan: Plan,
+        todos: Vec<Todo>,
+        entries: &[Entry],
+    ) -> Result<()> {
         (self.text.body, self.plan, self.todos) = (body, plan, todos);
         self.write(entries)
     }
 
     fn write(&self, entries: &[Entry]) -> Result<()> {
         if self.lock.is_some() {
-            let highest = entries.iter().filter_map(|entry| history::number(&entry.id)).max();
+            let highest = entries
+                .iter()
+                .filter_map(|entry| history::number(&entry.id))
+                .max();
             history::raise_mark(self.place, highest.unwrap_or(0))?;
             self.text.write(&self.place.file)?;
             history::append(self.place, &ZonedDateTime::now(), entries)?;
@@ -258,11 +362,18 @@ fn parse(place: &Place, text: &str) -> Result<(Plan, Vec<Todo>)> {
 fn write_new(edit: &mut Edit, id: &str, change: &Change) -> Entry {
     let title = change.title.clone().unwrap_or_default();
     let mut fields = change.fields();
-    fields.retain(|(field, _)| *field != Field::Priority || change.priority != Some(Priority::Medium));
+    fields.retain(|(field, _)| {
+        *field != Field::Priority || change.priority != Some(Priority::Medium)
+    });
     fields.push((Field::Created, ZonedDateTime::now().date().to_string()));
     fields.extend(change.note.clone().map(|note| (Field::Notes, note)));
     edit.item(id, &title, change.status.unwrap_or_default(), &fields);
-    Entry { verb: history::ADDED, id: id.to_owned(), title, remark: change.source.clone().unwrap_or_default() }
+    Entry {
+        verb: history::ADDED,
+        id: id.to_owned(),
+        title,
+        remark: change.source.clone().unwrap_or_default(),
+    }
 }
 
 fn rewrite(edit: &mut Edit, task: &plan::Task, todo: &Todo, change: &Change) -> Entry {
@@ -273,7 +384,11 @@ fn rewrite(edit: &mut Edit, task: &plan::Task, todo: &Todo, change: &Change) -> 
     }
     for (field, value) in change.fields() {
         edit.set(task, field, &value);
-        remarks.push(format!("{}: {}", field.key(), if value.is_empty() { "none" } else { &value }));
+        remarks.push(format!(
+            "{}: {}",
+            field.key(),
+            if value.is_empty() { "none" } else { &value }
+        ));
     }
     let verb = match change.status {
         None => history::EDITED,
@@ -289,7 +404,12 @@ fn rewrite(edit: &mut Edit, task: &plan::Task, todo: &Todo, change: &Change) -> 
         remarks.push(note.clone());
     }
     let title = change.title.as_ref().unwrap_or(&todo.title).clone();
-    Entry { verb, id: todo.id.clone(), title, remark: clip(&one_line(&remarks.join("; ")), 2000).into_owned() }
+    Entry {
+        verb,
+        id: todo.id.clone(),
+        title,
+        remark: clip(&one_line(&remarks.join("; ")), 2000).into_owned(),
+    }
 }
 
 /// Waits for a lock beside the list. The first one hides tao's side files from git.
@@ -299,7 +419,9 @@ pub fn take_lock(place: &Place, name: &str) -> Result<Lock> {
     let lock = Lock::wait(&path)?;
     if let Some(repo) = path.parent().filter(|_| is_first).and_then(Repo::find) {
         // A sandbox may forbid this, and the list works without it.
-        let _ = [".tao-todo*", super::sync::STATE].iter().try_for_each(|pattern| repo.exclude(pattern));
+        let _ = [".tao-todo*", super::sync::STATE]
+            .iter()
+            .try_for_each(|pattern| repo.exclude(pattern));
     }
     Ok(lock)
 }

@@ -39,30 +39,57 @@ impl Passage<'_> {
     /// Its lines outside code fences, each with the line of the file that holds it.
     pub fn lines(&self) -> impl Iterator<Item = (usize, &str)> {
         let mut fences = Fences::BACKTICKS;
-        self.text.lines().map(str::trim).enumerate().filter_map(move |(offset, line)| {
-            let number = if self.speaker.is_some() { self.line } else { self.line + offset };
-            (!fences.hold(line) && !line.is_empty()).then_some((number, line))
-        })
+        self.text
+            .lines()
+            .map(str::trim)
+            .enumerate()
+            .filter_map(move |(offset, line)| {
+                let number = if self.speaker.is_some() {
+                    self.line
+                } else {
+                    self.line + offset
+                };
+                (!fences.hold(line) && !line.is_empty()).then_some((number, line))
+            })
     }
 }
 
 /// The configured log folders, or else Claude Code's transcripts of this project.
 pub fn conversations(place: &Place) -> Vec<PathBuf> {
     if !place.settings.conversations.is_empty() {
-        return place.settings.conversations.iter().map(|folder| place.resolve(folder)).collect();
+        return place
+            .settings
+            .conversations
+            .iter()
+            .map(|folder| place.resolve(folder))
+            .collect();
     }
     // The host names the folder after the path, with a hyphen for each UTF-16 unit that is no letter or digit.
-    let units = place.root.to_string_lossy().encode_utf16().collect::<Vec<_>>();
-    let plain = |unit: &u16| u8::try_from(*unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
+    let units = place
+        .root
+        .to_string_lossy()
+        .encode_utf16()
+        .collect::<Vec<_>>();
+    let plain = |unit: &u16| {
+        u8::try_from(*unit)
+            .ok()
+            .filter(u8::is_ascii_alphanumeric)
+            .map_or('-', char::from)
+    };
     let name: String = units.iter().map(plain).collect();
     let projects = home::claude().join("projects");
     // A long name is cut and ends in a hash. A session begun in a subfolder has a longer one, and so has a worker.
     let is_ours = |found: &str| {
         let rest = found.strip_prefix(&name[..name.len().min(200)]);
-        rest.is_some_and(|rest| (rest.is_empty() || rest.starts_with('-')) && !rest.contains("-worktrees-tao-"))
+        rest.is_some_and(|rest| {
+            (rest.is_empty() || rest.starts_with('-')) && !rest.contains("-worktrees-tao-")
+        })
     };
     let folders = projects.read_dir().into_iter().flatten().flatten();
-    folders.filter(|entry| is_ours(&entry.file_name().to_string_lossy())).map(|entry| entry.path()).collect()
+    folders
+        .filter(|entry| is_ours(&entry.file_name().to_string_lossy()))
+        .map(|entry| entry.path())
+        .collect()
 }
 
 /// Visits what the folders hold from `since` on, newest file first. A file that cannot be read is passed over.
@@ -70,16 +97,26 @@ pub fn each(place: &Place, folders: &[PathBuf], since: Date, visit: &mut dyn FnM
     let zone = TimeZone::system();
     let walk = |folder| {
         WalkDir::new(folder).into_iter().filter_entry(|entry| {
-            !["subagents", "tool-results", "memory"].iter().any(|name| entry.file_name() == *name)
+            !["subagents", "tool-results", "memory"]
+                .iter()
+                .any(|name| entry.file_name() == *name)
         })
     };
     let dated = |entry: walkdir::DirEntry| {
-        let metadata = entry.metadata().ok().filter(|metadata| metadata.is_file())?;
+        let metadata = entry
+            .metadata()
+            .ok()
+            .filter(|metadata| metadata.is_file())?;
         let modified = Timestamp::try_from(metadata.modified().ok()?).ok()?;
         let date = date_in_name(entry.path()).unwrap_or_else(|| zone.to_datetime(modified).date());
         (date >= since).then(|| (date, modified, metadata.len(), entry.into_path()))
     };
-    let mut files: Vec<_> = folders.iter().flat_map(walk).flatten().filter_map(dated).collect();
+    let mut files: Vec<_> = folders
+        .iter()
+        .flat_map(walk)
+        .flatten()
+        .filter_map(dated)
+        .collect();
     files.sort_unstable_by(|a, b| b.cmp(a));
     let mut read = 0;
     for (date, _, bytes, path) in files {
@@ -92,7 +129,13 @@ pub fn each(place: &Place, folders: &[PathBuf], since: Date, visit: &mut dyn FnM
             }),
             Some("md" | "txt" | "log") => {
                 if let Ok(text) = Text::read(&path) {
-                    visit(Passage { path: &path, line: 1, date, speaker: None, text: &text.body });
+                    visit(Passage {
+                        path: &path,
+                        line: 1,
+                        date,
+                        speaker: None,
+                        text: &text.body,
+                    });
                 }
             }
             _ => continue,
@@ -103,9 +146,15 @@ pub fn each(place: &Place, folders: &[PathBuf], since: Date, visit: &mut dyn FnM
 
 /// A fresh clone gives every file the same time, so `2027-01-02` or `20270102` in a name counts for more.
 fn date_in_name(path: &Path) -> Option<Date> {
-    let name = path.file_stem()?.to_str().filter(|_| path.extension().is_some_and(|extension| extension != "jsonl"))?;
-    name.match_indices("20")
-        .find_map(|(at, _)| [10, 8].iter().find_map(|length| name.get(at..at + length)?.parse().ok()))
+    let name = path.file_stem()?.to_str().filter(|_| {
+        path.extension()
+            .is_some_and(|extension| extension != "jsonl")
+    })?;
+    name.match_indices("20").find_map(|(at, _)| {
+        [10, 8]
+            .iter()
+            .find_map(|length| name.get(at..at + length)?.parse().ok())
+    })
 }
 
 #[derive(Deserialize)]
@@ -130,30 +179,72 @@ struct Message {
 }
 
 /// What the user and the model said to each other, without tools, sub-agents or the host's own additions.
-fn transcript(place: &Place, path: &Path, zone: &TimeZone, date: Date, visit: &mut dyn FnMut(Passage)) {
+fn transcript(
+    place: &Place,
+    path: &Path,
+    zone: &TimeZone,
+    date: Date,
+    visit: &mut dyn FnMut(Passage),
+) {
     let Ok(file) = File::open(path) else { return };
-    let finders = [r#""type":"text""#, r#""tool_use_id""#, r#""type":"tool_use""#].map(memchr::memmem::Finder::new);
-    for (bytes, line) in BufReader::with_capacity(1 << 16, file).split(b'\n').map_while(Result::ok).zip(1..) {
+    let finders = [
+        r#""type":"text""#,
+        r#""tool_use_id""#,
+        r#""type":"tool_use""#,
+    ]
+    .map(memchr::memmem::Finder::new);
+    for (bytes, line) in BufReader::with_capacity(1 << 16, file)
+        .split(b'\n')
+        .map_while(Result::ok)
+        .zip(1..)
+    {
         // Most of a transcript is tool calls and their output, which need not be parsed.
         let has = |finder: usize| finders[finder].find(&bytes).is_some();
         if has(1) || (has(2) && !has(0)) {
             continue;
         }
-        let Ok(record) = serde_json::from_slice::<Record>(&bytes) else { continue };
+        let Ok(record) = serde_json::from_slice::<Record>(&bytes) else {
+            continue;
+        };
         // Two projects can share a folder: `a-b` and `a/b`, or any two Chinese names of one length.
-        let is_elsewhere = record.cwd.is_some_and(|cwd| !cwd.starts_with(&place.root) || repo::is_tao_worktree(&cwd))
+        let is_elsewhere = record
+            .cwd
+            .is_some_and(|cwd| !cwd.starts_with(&place.root) || repo::is_tao_worktree(&cwd))
             && place.settings.conversations.is_empty();
         let speaker = match &*record.kind {
-            _ if is_elsewhere || record.is_sidechain || record.is_meta || record.is_compact_summary => continue,
+            _ if is_elsewhere
+                || record.is_sidechain
+                || record.is_meta
+                || record.is_compact_summary =>
+            {
+                continue;
+            }
             "user" => Some(Speaker::User),
             "assistant" => Some(Speaker::Assistant),
             _ => continue,
         };
-        let date = record.timestamp.map_or(date, |at| zone.to_datetime(at).date());
+        let date = record
+            .timestamp
+            .map_or(date, |at| zone.to_datetime(at).date());
         let content = &record.message.content;
-        let blocks = content.as_array().into_iter().flatten().filter_map(|block| block["text"].as_str());
-        for text in content.as_str().into_iter().chain(blocks).filter(|text| !text.starts_with('<')) {
-            visit(Passage { path, line, date, speaker, text });
+        let blocks = content
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(|block| block["text"].as_str());
+        for text in content
+            .as_str()
+            .into_iter()
+            .chain(blocks)
+            .filter(|text| !text.starts_with('<'))
+        {
+            visit(Passage {
+                path,
+                line,
+                date,
+                speaker,
+                text,
+            });
         }
     }
 }

@@ -23,12 +23,14 @@ enum When {
     DailyAt(u32, u32),
 }
 
-const JOBS: [(&str, When); 3] =
-    [("sync", When::EveryMinutes(30)), ("extract", When::DailyAt(8, 30)), ("remind", When::DailyAt(9, 0))];
+const JOBS: [(&str, When); 3] = [
+    ("sync", When::EveryMinutes(30)),
+    ("extract", When::DailyAt(8, 30)),
+    ("remind", When::DailyAt(9, 0)),
+];
 
 /// Shows its first argument as a macOS notification.
-const NOTIFY: &str =
-    "osascript -e 'on run said' -e 'display notification (item 1 of said) with title \"tao todo\"' -e 'end run'";
+const NOTIFY: &str = "osascript -e 'on run said' -e 'display notification (item 1 of said) with title \"tao todo\"' -e 'end run'";
 
 #[derive(Debug, Serialize)]
 pub struct Schedule {
@@ -47,22 +49,35 @@ struct Entry {
 impl Schedule {
     /// `None` picks this system's own scheduler.
     pub fn new(place: &Place, scheduler: Option<Scheduler>) -> Result<Self> {
-        let scheduler =
-            scheduler.unwrap_or(if env::consts::OS == "macos" { Scheduler::Launchd } else { Scheduler::Cron });
+        let scheduler = scheduler.unwrap_or(if env::consts::OS == "macos" {
+            Scheduler::Launchd
+        } else {
+            Scheduler::Cron
+        });
         let word = |path: &Path| shell_word(&path.to_string_lossy()).into_owned();
         // A scheduler's own PATH and environment are bare.
-        let programs =
-            ["remindctl", "claude", "codex", "node", "git"].into_iter().filter_map(|name| which::which(name).ok());
+        let programs = ["remindctl", "claude", "codex", "node", "git"]
+            .into_iter()
+            .filter_map(|name| which::which(name).ok());
         let mut folders: Vec<PathBuf> = Vec::new();
-        for folder in
-            programs.filter_map(|path| Some(path.parent()?.to_owned())).chain(["/usr/bin".into(), "/bin".into()])
+        for folder in programs
+            .filter_map(|path| Some(path.parent()?.to_owned()))
+            .chain(["/usr/bin".into(), "/bin".into()])
         {
             folders.extend((!folders.contains(&folder)).then_some(folder));
         }
-        let kept = ["TAO_HOME", "CLAUDE_CONFIG_DIR"].into_iter().filter_map(|name| Some((name, env::var_os(name)?)));
+        let kept = ["TAO_HOME", "CLAUDE_CONFIG_DIR"]
+            .into_iter()
+            .filter_map(|name| Some((name, env::var_os(name)?)));
         let settings = kept.chain([("PATH", env::join_paths(folders)?)]);
-        let settings: String = settings.map(|(name, value)| format!("{name}={} ", word(value.as_ref()))).collect();
-        let (tao, root, file) = (word(&env::current_exe()?), word(&place.root), word(&place.file));
+        let settings: String = settings
+            .map(|(name, value)| format!("{name}={} ", word(value.as_ref())))
+            .collect();
+        let (tao, root, file) = (
+            word(&env::current_exe()?),
+            word(&place.root),
+            word(&place.file),
+        );
         let log = word(&place.beside(".tao-todo.log"));
         let entry = |(job, when): (&'static str, When)| {
             let call = format!("{settings}{tao} todo {job} --file {file}");
@@ -72,11 +87,18 @@ impl Schedule {
                 _ => format!("cd {root} && {call} >> {log} 2>&1"),
             };
             match scheduler {
-                Scheduler::Cron => Entry { job, path: None, text: cron(when, &line) },
+                Scheduler::Cron => Entry {
+                    job,
+                    path: None,
+                    text: cron(when, &line),
+                },
                 Scheduler::Launchd => launchd(job, when, &line, &place.file),
             }
         };
-        Ok(Self { scheduler, entries: JOBS.map(entry).into() })
+        Ok(Self {
+            scheduler,
+            entries: JOBS.map(entry).into(),
+        })
     }
 }
 
@@ -90,16 +112,24 @@ fn cron(when: When, line: &str) -> String {
 }
 
 fn launchd(job: &'static str, when: When, line: &str, file: &Path) -> Entry {
-    let hash = file.to_string_lossy().bytes().fold(0u32, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
+    let hash = file.to_string_lossy().bytes().fold(0u32, |hash, byte| {
+        hash.wrapping_mul(31).wrapping_add(byte.into())
+    });
     let label = format!("tao.todo.{job}.{hash:08x}");
     let time = match when {
-        When::EveryMinutes(minutes) => format!("<key>StartInterval</key><integer>{}</integer>", minutes * 60),
+        When::EveryMinutes(minutes) => format!(
+            "<key>StartInterval</key><integer>{}</integer>",
+            minutes * 60
+        ),
         When::DailyAt(hour, minute) => format!(
             "<key>StartCalendarInterval</key>\
              <dict><key>Hour</key><integer>{hour}</integer><key>Minute</key><integer>{minute}</integer></dict>"
         ),
     };
-    let line = line.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    let line = line
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;");
     let text = format!(
         r#"<?xml version="1.0" encoding="UTF-8"?>
 <plist version="1.0"><dict>
@@ -108,7 +138,11 @@ fn launchd(job: &'static str, when: When, line: &str, file: &Path) -> Entry {
   {time}
 </dict></plist>"#
     );
-    Entry { job, path: Some(format!("~/Library/LaunchAgents/{label}.plist")), text }
+    Entry {
+        job,
+        path: Some(format!("~/Library/LaunchAgents/{label}.plist")),
+        text,
+    }
 }
 
 impl fmt::Display for Schedule {
@@ -116,9 +150,13 @@ impl fmt::Display for Schedule {
         if self.scheduler == Scheduler::Cron {
             writeln!(f, "# Add these lines with: crontab -e")?;
         }
-        self.entries.iter().try_for_each(|Entry { path, text, .. }| match path {
-            Some(path) => writeln!(f, "# Save as {path}, then: launchctl load {path}\n{text}\n"),
-            None => writeln!(f, "{text}"),
-        })
+        self.entries
+            .iter()
+            .try_for_each(|Entry { path, text, .. }| match path {
+                Some(path) => {
+                    writeln!(f, "# Save as {path}, then: launchctl load {path}\n{text}\n")
+                }
+                None => writeln!(f, "{text}"),
+            })
     }
 }

@@ -38,7 +38,11 @@ impl Default for Settings {
             required_reading: Vec::new(),
             notes: vec!["contexts/survey_sessions".into()],
             conversations: Vec::new(),
-            skills: vec![".claude/skills".into(), "rules/skills".into(), home::claude().join("skills")],
+            skills: vec![
+                ".claude/skills".into(),
+                "rules/skills".into(),
+                home::claude().join("skills"),
+            ],
             model: None,
             max_turns: 50,
             check: None,
@@ -64,7 +68,11 @@ impl Place {
             Some(file) => std::path::absolute(home::expand(file))?,
             None => root.join(home::expand(&settings.file)),
         };
-        Ok(Self { root, file, settings })
+        Ok(Self {
+            root,
+            file,
+            settings,
+        })
     }
 
     /// A path from the settings.
@@ -78,7 +86,14 @@ impl Place {
 
     /// A path as short as it can be said from the project's root.
     pub fn short(&self, path: &Path) -> String {
-        let in_home = path.strip_prefix(home::user()).map(|rest| Path::new("~").join(rest));
-        path.strip_prefix(&self.root).map(Path::to_owned).or(in_home).unwrap_or(path.to_owned()).display().to_string()
+        let in_home = path
+            .strip_prefix(home::user())
+            .map(|rest| Path::new("~").join(rest));
+        path.strip_prefix(&self.root)
+            .map(Path::to_owned)
+            .or(in_home)
+            .unwrap_or(path.to_owned())
+            .display()
+            .to_string()
     }
 }

@@ -67,7 +67,11 @@ impl Line {
             outcome: Some(entry.outcome),
             commit: entry.commit.clone(),
             session: entry.session.clone(),
-            reasons: entry.reasons.iter().map(|reason| reason.text.clone()).collect(),
+            reasons: entry
+                .reasons
+                .iter()
+                .map(|reason| reason.text.clone())
+                .collect(),
             left: entry.left.iter().map(|left| left.command.clone()).collect(),
             summary: entry.summary.clone(),
             ..Self::skipped(todo, String::new())
@@ -96,9 +100,15 @@ pub struct Summary {
 impl Summary {
     pub(super) fn complete(&mut self, report: &Report, has_run: bool) {
         if has_run {
-            let notices = report.notices.iter().filter(|notice| !matches!(notice, Notice::NoCost));
-            self.notices =
-                report.state().into_iter().chain(notices.map(|notice| notice.remark(self.language).text)).collect();
+            let notices = report
+                .notices
+                .iter()
+                .filter(|notice| !matches!(notice, Notice::NoCost));
+            self.notices = report
+                .state()
+                .into_iter()
+                .chain(notices.map(|notice| notice.remark(self.language).text))
+                .collect();
             self.report = Some(report.page.clone());
             self.halted = report.phase != Phase::Finished;
         }
@@ -111,7 +121,11 @@ impl Summary {
     }
 
     fn in_background() -> Self {
-        Self { running: true, next: Some("tao todo wait".to_owned()), ..Self::default() }
+        Self {
+            running: true,
+            next: Some("tao todo wait".to_owned()),
+            ..Self::default()
+        }
     }
 }
 
@@ -134,7 +148,9 @@ pub fn detach(place: &Place, arguments: impl Iterator<Item = OsString>) -> Resul
     refuse_second(place)?;
     file::write_derived(&place.beside(LOG), "")?;
     let child = process::detach(process::myself()?.args(arguments), &place.beside(LOG))?;
-    process::wait_until(Duration::MAX, || !process::is_alive(child) || Lock::is_held(&place.beside(LOCK)));
+    process::wait_until(Duration::MAX, || {
+        !process::is_alive(child) || Lock::is_held(&place.beside(LOCK))
+    });
     wait(place, Duration::from_millis(500))
 }
 
@@ -144,13 +160,21 @@ pub fn wait(place: &Place, patience: Duration) -> Result<Summary> {
         return Ok(Summary::in_background());
     }
     if let Some(saved) = Text::read_if_present(&place.beside(SAVED))? {
-        let (summary, unapplied): (Summary, _) = (serde_json::from_str(&saved.body)?, work::unapplied(place)?);
-        return Ok(Summary { unapplied, next: summary.next.filter(|_| unapplied > 0), ..summary });
+        let (summary, unapplied): (Summary, _) =
+            (serde_json::from_str(&saved.body)?, work::unapplied(place)?);
+        return Ok(Summary {
+            unapplied,
+            next: summary.next.filter(|_| unapplied > 0),
+            ..summary
+        });
     }
     // A run that fails lets go of its lock just before it says why.
     thread::sleep(Duration::from_millis(200));
     let log = fs::read_to_string(place.beside(LOG)).unwrap_or_default();
-    let message = format!("no run has ended with a summary\n{}", text::last_part(&log, 1000));
+    let message = format!(
+        "no run has ended with a summary\n{}",
+        text::last_part(&log, 1000)
+    );
     bail!(Problem::new("no_run", message.trim_end()).next("tao todo run"))
 }
 
@@ -165,34 +189,68 @@ impl fmt::Display for Summary {
             "{succeeded} succeeded, {failed} failed, {skipped} skipped",
             "成功 {succeeded}，失败 {failed}，跳过 {skipped}"
         );
-        writeln!(f, "{}", if self.running { "still running" } else { &totals })?;
+        writeln!(
+            f,
+            "{}",
+            if self.running {
+                "still running"
+            } else {
+                &totals
+            }
+        )?;
         let words = language.pick(["done", "failed", "skipped"], ["完成", "失败", "跳过"]);
         for (fate, word) in fates.into_iter().zip(words) {
             for line in with(fate).take(30) {
                 let mark = line.outcome.unwrap_or(Outcome::Untouched).mark();
-                let commit = line.commit.as_ref().map(|commit| format!(" ({})", commit.short())).unwrap_or_default();
-                writeln!(f, "{mark} {word} {} {}{commit}", line.id, clip(&one_line(&line.title), 80))?;
+                let commit = line
+                    .commit
+                    .as_ref()
+                    .map(|commit| format!(" ({})", commit.short()))
+                    .unwrap_or_default();
+                writeln!(
+                    f,
+                    "{mark} {word} {} {}{commit}",
+                    line.id,
+                    clip(&one_line(&line.title), 80)
+                )?;
                 line.summary
                     .iter()
                     .chain(line.reasons.iter().take(3))
                     .try_for_each(|reason| writeln!(f, "   {}", clip(&one_line(reason), 240)))?;
                 line.left.iter().try_for_each(|command| {
-                    writeln!(f, "   {}{command}", language.pick("left for you: ", "留给你："))
+                    writeln!(
+                        f,
+                        "   {}{command}",
+                        language.pick("left for you: ", "留给你：")
+                    )
                 })?;
             }
         }
-        self.notices.iter().try_for_each(|notice| writeln!(f, "! {notice}"))?;
-        self.report
+        self.notices
             .iter()
-            .try_for_each(|page| writeln!(f, "{}{}", language.pick("report: ", "报告："), page.display()))?;
+            .try_for_each(|notice| writeln!(f, "! {notice}"))?;
+        self.report.iter().try_for_each(|page| {
+            writeln!(
+                f,
+                "{}{}",
+                language.pick("report: ", "报告："),
+                page.display()
+            )
+        })?;
         if let (count @ 1.., Some(branch)) = (self.unapplied, &self.branch) {
             let commits = text::counted(count, "commit");
             writeln!(
                 f,
                 "{}",
-                say!(language, "{commits} on {branch}, not yet applied", "{branch} 上有 {count} 个提交尚未应用")
+                say!(
+                    language,
+                    "{commits} on {branch}, not yet applied",
+                    "{branch} 上有 {count} 个提交尚未应用"
+                )
             )?;
         }
-        self.next.iter().try_for_each(|next| writeln!(f, "next: {next}"))
+        self.next
+            .iter()
+            .try_for_each(|next| writeln!(f, "next: {next}"))
     }
 }

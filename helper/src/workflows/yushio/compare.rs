@@ -57,29 +57,52 @@ pub fn due(project: &Project, home: &Path, correction: Option<&str>) -> Result<D
     let last = read(home)?;
     let mut sources = changed(project, last.as_ref());
     let mut reasons: Vec<String> = match last {
-        Some(_) => sources.iter().map(|page| format!("{} changed", page.path)).collect(),
-        None => sources.first().map(|_| "the decision documents have never been compared".into()).into_iter().collect(),
+        Some(_) => sources
+            .iter()
+            .map(|page| format!("{} changed", page.path))
+            .collect(),
+        None => sources
+            .first()
+            .map(|_| "the decision documents have never been compared".into())
+            .into_iter()
+            .collect(),
     };
     let rounds = rounds(home).saturating_sub(last.map_or(0, |last| last.round));
     if rounds >= ROUNDS_BETWEEN {
         reasons.push(format!("{rounds} rounds have passed"));
-        sources = if sources.is_empty() { changed(project, None) } else { sources };
+        sources = if sources.is_empty() {
+            changed(project, None)
+        } else {
+            sources
+        };
     }
     reasons.extend(correction.map(|_| "the user has corrected something".into()));
     let mut pairs = Vec::new();
     if !reasons.is_empty() {
         let index = Index::of(project);
-        let corrected = correction.into_iter().flat_map(|words| index.nearest(words, None, 3 * PAGES_FOR_A_SOURCE));
-        pairs.extend(corrected.map(|other| Pair { source: "the correction".into(), other: other.into() }));
+        let corrected = correction
+            .into_iter()
+            .flat_map(|words| index.nearest(words, None, 3 * PAGES_FOR_A_SOURCE));
+        pairs.extend(corrected.map(|other| Pair {
+            source: "the correction".into(),
+            other: other.into(),
+        }));
         for source in sources {
             let others = index
                 .nearest(&source.body, Some(source), PAGES_FOR_A_SOURCE)
                 .into_iter()
                 .chain(code_named(project, source));
-            pairs.extend(others.map(|other| Pair { source: source.path.clone(), other: other.into() }));
+            pairs.extend(others.map(|other| Pair {
+                source: source.path.clone(),
+                other: other.into(),
+            }));
         }
     }
-    Ok(Due { due: !reasons.is_empty(), reasons, pairs })
+    Ok(Due {
+        due: !reasons.is_empty(),
+        reasons,
+        pairs,
+    })
 }
 
 /// The end of a comparison.
@@ -93,7 +116,12 @@ impl fmt::Display for Recorded {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.proposals {
             0 => write!(f, "Recorded: no contradictions found"),
-            count => write!(f, "Recorded: {} in the inbox, {}", counted(count, "proposal"), state::FILE),
+            count => write!(
+                f,
+                "Recorded: {} in the inbox, {}",
+                counted(count, "proposal"),
+                state::FILE
+            ),
         }
     }
 }
@@ -104,30 +132,64 @@ pub fn record(swept: &Path, root: &Path, memory: Option<&Path>) -> Result<Record
     let _lock = state::lock(root)?;
     let last = read(root)?;
     // The first comparison sets the base for all, or a project with many decisions would be due for weeks.
-    let read = if last.is_some() { changed(&project, last.as_ref()) } else { sources(&project) };
+    let read = if last.is_some() {
+        changed(&project, last.as_ref())
+    } else {
+        sources(&project)
+    };
     let mut sources = last.map(|last| last.sources).unwrap_or_default();
-    sources.extend(read.iter().map(|page| (page.path.clone(), super::digest(&page.body))));
-    file::write(&root.join(FILE), serde_json::to_vec_pretty(&Compared { version: 1, round: rounds(root), sources })?)?;
-    let proposals =
-        |state: State| state.items(Section::Inbox).iter().filter(|item| item.contains(state::PROPOSALS)).count();
-    Ok(Recorded { proposals: State::read(root)?.map_or(0, proposals) })
+    sources.extend(
+        read.iter()
+            .map(|page| (page.path.clone(), super::digest(&page.body))),
+    );
+    file::write(
+        &root.join(FILE),
+        serde_json::to_vec_pretty(&Compared {
+            version: 1,
+            round: rounds(root),
+            sources,
+        })?,
+    )?;
+    let proposals = |state: State| {
+        state
+            .items(Section::Inbox)
+            .iter()
+            .filter(|item| item.contains(state::PROPOSALS))
+            .count()
+    };
+    Ok(Recorded {
+        proposals: State::read(root)?.map_or(0, proposals),
+    })
 }
 
 fn read(root: &Path) -> Result<Option<Compared>> {
-    let parse = |text: Text| serde_json::from_str(&text.body).with_context(|| format!("{FILE} is damaged; delete it"));
-    Text::read_if_present(&root.join(FILE))?.map(parse).transpose()
+    let parse = |text: Text| {
+        serde_json::from_str(&text.body).with_context(|| format!("{FILE} is damaged; delete it"))
+    };
+    Text::read_if_present(&root.join(FILE))?
+        .map(parse)
+        .transpose()
 }
 
 /// A sweep goes ahead whatever state the loop is in.
 fn rounds(root: &Path) -> u32 {
-    State::read(root).ok().flatten().and_then(|state| state.count(Field::Rounds).ok()).unwrap_or(0)
+    State::read(root)
+        .ok()
+        .flatten()
+        .and_then(|state| state.count(Field::Rounds).ok())
+        .unwrap_or(0)
 }
 
 /// Decision documents, pages that others derive from, and corrections that Claude has remembered. Newest first.
 fn sources(project: &Project) -> Vec<&Page> {
     let marked: HashSet<String> = project.pages.iter().flat_map(derives_from).collect();
     let is_feedback = |page: &Page| {
-        page.role == Role::Memory && page.body.lines().take(10).any(|line| line.trim() == "type: feedback")
+        page.role == Role::Memory
+            && page
+                .body
+                .lines()
+                .take(10)
+                .any(|line| line.trim() == "type: feedback")
     };
     let mut sources: Vec<&Page> = project
         .pages
@@ -139,23 +201,35 @@ fn sources(project: &Project) -> Vec<&Page> {
 }
 
 fn changed<'a>(project: &'a Project, last: Option<&Compared>) -> Vec<&'a Page> {
-    let differs =
-        |page: &&Page| last.is_none_or(|last| last.sources.get(&page.path) != Some(&super::digest(&page.body)));
-    sources(project).into_iter().filter(differs).take(SOURCES_AT_ONCE).collect()
+    let differs = |page: &&Page| {
+        last.is_none_or(|last| last.sources.get(&page.path) != Some(&super::digest(&page.body)))
+    };
+    sources(project)
+        .into_iter()
+        .filter(differs)
+        .take(SOURCES_AT_ONCE)
+        .collect()
 }
 
 fn derives_from(page: &Page) -> Vec<String> {
-    derived::marks(page).iter().flat_map(|mark| mark.readings(page)).collect()
+    derived::marks(page)
+        .iter()
+        .flat_map(|mark| mark.readings(page))
+        .collect()
 }
 
 /// The first source files that a page names.
 fn code_named<'a>(project: &'a Project, page: &'a Page) -> Vec<&'a str> {
-    let named = page
-        .mentions
-        .iter()
-        .filter(|mention| matches!(mention.form, Form::Span | Form::Link) && tree::is_source(&mention.text));
+    let named = page.mentions.iter().filter(|mention| {
+        matches!(mention.form, Form::Span | Form::Link) && tree::is_source(&mention.text)
+    });
     let mut files: Vec<&str> = named
-        .filter_map(|mention| project.tree.present_like(mention.text.trim_start_matches(['.', '/'])).min())
+        .filter_map(|mention| {
+            project
+                .tree
+                .present_like(mention.text.trim_start_matches(['.', '/']))
+                .min()
+        })
         .collect();
     let mut seen = HashSet::new();
     files.retain(|file| seen.insert(*file));
@@ -182,29 +256,56 @@ impl<'a> Index<'a> {
     fn nearest(&self, text: &str, source: Option<&Page>, most: usize) -> Vec<&'a str> {
         let text = text.to_lowercase();
         let wanted: HashSet<&str> = terms(&text).collect();
-        let others: Vec<_> =
-            self.0.iter().filter(|(page, _)| source.is_none_or(|source| source.path != page.path)).collect();
-        let shared: Vec<HashSet<&str>> =
-            parallel::compute(&others, |(_, body)| terms(body).filter_map(|term| wanted.get(term).copied()).collect());
+        let others: Vec<_> = self
+            .0
+            .iter()
+            .filter(|(page, _)| source.is_none_or(|source| source.path != page.path))
+            .collect();
+        let shared: Vec<HashSet<&str>> = parallel::compute(&others, |(_, body)| {
+            terms(body)
+                .filter_map(|term| wanted.get(term).copied())
+                .collect()
+        });
         let mut pages_with: HashMap<&str, usize> = HashMap::new();
-        shared.iter().flatten().for_each(|term| *pages_with.entry(term).or_default() += 1);
+        shared
+            .iter()
+            .flatten()
+            .for_each(|term| *pages_with.entry(term).or_default() += 1);
         let score = |page: &Page, shared: &HashSet<&str>| {
-            let words: usize = shared.iter().map(|term| 1_000_000 / pages_with[term]).sum::<usize>()
+            let words: usize = shared
+                .iter()
+                .map(|term| 1_000_000 / pages_with[term])
+                .sum::<usize>()
                 / (page.body.len() + 2000).isqrt();
             let derives = source.is_some_and(|source| derives_from(page).contains(&source.path));
             let names = source.is_some_and(|source| page.body.contains(&source.path));
-            (derives, names, words * if page.is_for_agents() { 3 } else { 1 })
+            (
+                derives,
+                names,
+                words * if page.is_for_agents() { 3 } else { 1 },
+            )
         };
-        let scored = others.iter().zip(&shared).map(|((page, _), shared)| (Reverse(score(page, shared)), &*page.path));
-        let mut scored: Vec<_> = scored.filter(|(score, _)| score.0 != (false, false, 0)).collect();
+        let scored = others
+            .iter()
+            .zip(&shared)
+            .map(|((page, _), shared)| (Reverse(score(page, shared)), &*page.path));
+        let mut scored: Vec<_> = scored
+            .filter(|(score, _)| score.0 != (false, false, 0))
+            .collect();
         scored.sort_unstable();
-        scored.into_iter().take(most).map(|(_, path)| path).collect()
+        scored
+            .into_iter()
+            .take(most)
+            .map(|(_, path)| path)
+            .collect()
     }
 }
 
 /// Words of four letters or more, and each pair of Han characters.
 fn terms(text: &str) -> impl Iterator<Item = &str> {
-    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| word.len() >= 4);
+    let words = text
+        .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+        .filter(|word| word.len() >= 4);
     let runs = text.split(|c| !is_han(c)).filter(|run| !run.is_empty());
     words.chain(runs.flat_map(|run| run.char_indices().filter_map(|(at, _)| run.get(at..at + 6))))
 }

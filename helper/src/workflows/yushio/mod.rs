@@ -36,19 +36,42 @@ pub struct Sweep {
 
 /// The folder that the user named, or else Claude's for this project.
 pub fn memory_folder(root: &Path, named: Option<&Path>) -> Result<Option<PathBuf>> {
-    let Some(named) = named else { return Ok(pages::memory_folder(root)) };
-    ensure!(named.is_dir(), Problem::new("no_file", format!("{} is not a folder", named.display())));
+    let Some(named) = named else {
+        return Ok(pages::memory_folder(root));
+    };
+    ensure!(
+        named.is_dir(),
+        Problem::new("no_file", format!("{} is not a folder", named.display()))
+    );
     Ok(Some(std::path::absolute(named)?))
 }
 
 impl Sweep {
     /// `home` is the checkout that holds the loop's state, which may not be the one that is swept.
-    pub fn of(root: &Path, home: &Path, memory: Option<PathBuf>, correction: Option<&str>) -> Result<Self> {
+    pub fn of(
+        root: &Path,
+        home: &Path,
+        memory: Option<PathBuf>,
+        correction: Option<&str>,
+    ) -> Result<Self> {
         let project = Project::read(root, memory.as_deref())?;
-        let (Findings { sure: findings, unsure }, tier2) =
-            (project.findings()?, compare::due(&project, home, correction)?);
-        let inbox =
-            State::read(home)?.map(|state| state.items(Section::Inbox).into_iter().map(str::to_owned).collect());
+        let (
+            Findings {
+                sure: findings,
+                unsure,
+            },
+            tier2,
+        ) = (
+            project.findings()?,
+            compare::due(&project, home, correction)?,
+        );
+        let inbox = State::read(home)?.map(|state| {
+            state
+                .items(Section::Inbox)
+                .into_iter()
+                .map(str::to_owned)
+                .collect()
+        });
         let inbox = inbox.unwrap_or_default();
         Ok(Self {
             findings,
@@ -64,8 +87,15 @@ impl Sweep {
 }
 
 /// Lists each stale reference of a page once, with the later lines that repeat it. Gives how many findings that showed.
-fn list(f: &mut fmt::Formatter<'_>, findings: &[Finding], limit: Option<usize>) -> Result<usize, fmt::Error> {
-    let (mut entries, mut places) = (Vec::<(&Finding, Vec<String>)>::new(), HashMap::<_, usize>::new());
+fn list(
+    f: &mut fmt::Formatter<'_>,
+    findings: &[Finding],
+    limit: Option<usize>,
+) -> Result<usize, fmt::Error> {
+    let (mut entries, mut places) = (
+        Vec::<(&Finding, Vec<String>)>::new(),
+        HashMap::<_, usize>::new(),
+    );
     for finding in findings {
         match places.entry((&finding.path, &finding.text, &finding.evidence)) {
             Entry::Occupied(place) => entries[*place.get()].1.push(finding.line.to_string()),
@@ -76,8 +106,24 @@ fn list(f: &mut fmt::Formatter<'_>, findings: &[Finding], limit: Option<usize>) 
         }
     }
     entries.truncate(limit.unwrap_or(usize::MAX));
-    for (Finding { path, line, text, quote, evidence, .. }, repeats) in &entries {
-        write!(f, "{path}:{line}: {}: {}", one_line(text), one_line(evidence))?;
+    for (
+        Finding {
+            path,
+            line,
+            text,
+            quote,
+            evidence,
+            ..
+        },
+        repeats,
+    ) in &entries
+    {
+        write!(
+            f,
+            "{path}:{line}: {}: {}",
+            one_line(text),
+            one_line(evidence)
+        )?;
         if !repeats.is_empty() {
             write!(f, " (also on {})", repeats.join(", "))?;
         }
@@ -93,36 +139,68 @@ impl fmt::Display for Sweep {
         } else {
             counted(self.findings.len(), "stale reference")
         };
-        let memory = if self.memory.is_some() { "memory included" } else { "no memory folder" };
+        let memory = if self.memory.is_some() {
+            "memory included"
+        } else {
+            "no memory folder"
+        };
         writeln!(f, "{found} in {} ({memory})", counted(self.pages, "page"))?;
         let shown = list(f, &self.findings, self.limit)?;
         if shown < self.findings.len() {
-            writeln!(f, "{shown} of {}; for the rest: tao yushio sweep --all", self.findings.len())?;
+            writeln!(
+                f,
+                "{shown} of {}; for the rest: tao yushio sweep --all",
+                self.findings.len()
+            )?;
         }
         if let count @ 1.. = self.unsure.len() {
-            write!(f, "{count} unsure: gone too, but the page may be right to keep the name")?;
-            if self.limit.is_some_and(|limit| self.findings.len() + count > limit) {
+            write!(
+                f,
+                "{count} unsure: gone too, but the page may be right to keep the name"
+            )?;
+            if self
+                .limit
+                .is_some_and(|limit| self.findings.len() + count > limit)
+            {
                 writeln!(f, "; to list: tao yushio sweep --all")?;
             } else {
                 writeln!(f)?;
                 list(f, &self.unsure, None)?;
             }
         }
-        self.notes.iter().try_for_each(|note| writeln!(f, "note: {note}"))?;
+        self.notes
+            .iter()
+            .try_for_each(|note| writeln!(f, "note: {note}"))?;
         if let count @ 1.. = self.inbox.len() {
-            writeln!(f, "{} from before still in the inbox: {}", counted(count, "item"), state::FILE)?;
+            writeln!(
+                f,
+                "{} from before still in the inbox: {}",
+                counted(count, "item"),
+                state::FILE
+            )?;
         }
         if !self.tier2.due {
             return writeln!(f, "Tier 2 is not due.");
         }
         writeln!(f, "Tier 2 is due: {}", self.tier2.reasons.join("; "))?;
-        self.tier2.pairs.iter().try_for_each(|pair| writeln!(f, "  compare {} with {}", pair.source, pair.other))?;
-        writeln!(f, "next: follow the skill's page on tier 2, which ends with tao yushio compared")
+        self.tier2
+            .pairs
+            .iter()
+            .try_for_each(|pair| writeln!(f, "  compare {} with {}", pair.source, pair.other))?;
+        writeln!(
+            f,
+            "next: follow the skill's page on tier 2, which ends with tao yushio compared"
+        )
     }
 }
 
 /// FNV-1a. Digests are stored, so they must not change with the compiler as the standard hasher's may.
 fn digest(text: &str) -> String {
     let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    format!("{:016x}", text.bytes().filter(|&byte| byte != b'\r').fold(0xcbf2_9ce4_8422_2325, step))
+    format!(
+        "{:016x}",
+        text.bytes()
+            .filter(|&byte| byte != b'\r')
+            .fold(0xcbf2_9ce4_8422_2325, step)
+    )
 }

@@ -48,9 +48,16 @@ pub struct Proposed {
 
 impl fmt::Display for Proposed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let whose =
-            if self.user_decides { " It disagrees with the code, so the user decides which is right." } else { "" };
-        write!(f, "In the inbox, with {}. Nothing was edited.{whose}", self.diff)
+        let whose = if self.user_decides {
+            " It disagrees with the code, so the user decides which is right."
+        } else {
+            ""
+        };
+        write!(
+            f,
+            "In the inbox, with {}. Nothing was edited.{whose}",
+            self.diff
+        )
     }
 }
 
@@ -65,8 +72,11 @@ struct Found {
 impl Proposal {
     pub fn parse(text: &str) -> Result<Self> {
         let unreadable = |error| {
-            Problem::new("bad_proposal", format!("the proposal cannot be read: {error}"))
-                .next(format!("send {EXAMPLE}"))
+            Problem::new(
+                "bad_proposal",
+                format!("the proposal cannot be read: {error}"),
+            )
+            .next(format!("send {EXAMPLE}"))
         };
         Ok(serde_json::from_str(text).map_err(unreadable)?)
     }
@@ -76,22 +86,45 @@ impl Proposal {
 pub fn propose(root: &Path, memory: Option<&Path>, proposal: &Proposal) -> Result<Proposed> {
     let refusal = |message: &str| Problem::new("bad_proposal", message);
     let target = find(root, memory, &proposal.file, &proposal.quote)?;
-    let evidence: Vec<Found> =
-        proposal.evidence.iter().map(|one| find(root, memory, &one.file, &one.quote)).collect::<Result<_>>()?;
+    let evidence: Vec<Found> = proposal
+        .evidence
+        .iter()
+        .map(|one| find(root, memory, &one.file, &one.quote))
+        .collect::<Result<_>>()?;
     let is_other = |one: &Found| {
-        one.path != target.path || one.place.end <= target.place.start || target.place.end <= one.place.start
+        one.path != target.path
+            || one.place.end <= target.place.start
+            || target.place.end <= one.place.start
     };
-    ensure!(evidence.iter().any(is_other), refusal("a proposal needs a quotation of what the passage disagrees with"));
-    ensure!(proposal.quote != proposal.replacement, refusal("the replacement is the same as the quotation"));
+    ensure!(
+        evidence.iter().any(is_other),
+        refusal("a proposal needs a quotation of what the passage disagrees with")
+    );
+    ensure!(
+        proposal.quote != proposal.replacement,
+        refusal("the replacement is the same as the quotation")
+    );
     if target.text.body.matches(target.quotation()).count() > 1 {
         bail!(
-            refusal(&format!("the quotation stands more than once in {}", target.path))
-                .next("quote more of the passage")
+            refusal(&format!(
+                "the quotation stands more than once in {}",
+                target.path
+            ))
+            .next("quote more of the passage")
         );
     }
-    let user_decides = evidence.iter().chain([&target]).any(|one| !tree::is_prose(&one.path));
-    if compare::decides(&target.path) && !user_decides && !evidence.iter().any(|one| compare::decides(&one.path)) {
-        let message = format!("{} is a spec, and wins over memory and derived pages", target.path);
+    let user_decides = evidence
+        .iter()
+        .chain([&target])
+        .any(|one| !tree::is_prose(&one.path));
+    if compare::decides(&target.path)
+        && !user_decides
+        && !evidence.iter().any(|one| compare::decides(&one.path))
+    {
+        let message = format!(
+            "{} is a spec, and wins over memory and derived pages",
+            target.path
+        );
         bail!(Problem::new("spec_wins", message).next("propose the edit to the other file"));
     }
 
@@ -106,40 +139,69 @@ pub fn propose(root: &Path, memory: Option<&Path>, proposal: &Proposal) -> Resul
     } else {
         language.pick("Proposed", "建议修改")
     };
-    let against = evidence.iter().map(Found::cited).collect::<Vec<_>>().join(", ");
-    let item = format!("{ask}: {} ≠ {against}: {} ({diff})", target.cited(), proposal.why);
+    let against = evidence
+        .iter()
+        .map(Found::cited)
+        .collect::<Vec<_>>()
+        .join(", ");
+    let item = format!(
+        "{ask}: {} ≠ {against}: {} ({diff})",
+        target.cited(),
+        proposal.why
+    );
     state.add(Section::Inbox, &item);
     state.write()?;
-    Ok(Proposed { diff, user_decides, item })
+    Ok(Proposed {
+        diff,
+        user_decides,
+        item,
+    })
 }
 
 fn find(root: &Path, memory: Option<&Path>, named: &Path, quote: &str) -> Result<Found> {
     let memory = memory.and_then(|folder| fs::canonicalize(folder).ok());
     let bases = [Path::new("."), root].into_iter().chain(memory.as_deref());
-    let Some(whole) = bases.filter_map(|base| fs::canonicalize(base.join(home::expand(named))).ok()).next() else {
-        bail!(Problem::new("no_file", format!("{} does not exist", named.display())));
+    let Some(whole) = bases
+        .filter_map(|base| fs::canonicalize(base.join(home::expand(named))).ok())
+        .next()
+    else {
+        bail!(Problem::new(
+            "no_file",
+            format!("{} does not exist", named.display())
+        ));
     };
     let path = match whole.strip_prefix(root) {
         Ok(own) if !own.starts_with(state::FOLDER) => own.to_string_lossy().replace('\\', "/"),
         _ if memory.is_some_and(|folder| whole.starts_with(folder)) => whole.display().to_string(),
         _ => bail!(Problem::new(
             "bad_proposal",
-            format!("{} is not a file of the project or of its memory", named.display())
+            format!(
+                "{} is not a file of the project or of its memory",
+                named.display()
+            )
         )),
     };
     ensure!(
         quote.trim().len() >= LEAST_QUOTE_BYTES,
-        Problem::new("bad_proposal", format!("\"{quote}\" is too short to be evidence"))
+        Problem::new(
+            "bad_proposal",
+            format!("\"{quote}\" is too short to be evidence")
+        )
     );
     let text = Text::read(&whole)?;
     let quote = quote.replace("\r\n", "\n").replace('\n', text.newline());
     let Some(start) = text.body.find(&quote) else {
         let message = format!("{path} does not say \"{quote}\"");
         bail!(
-            Problem::new("not_quoted", message).next("read the file again and quote it exactly, or drop the proposal")
+            Problem::new("not_quoted", message)
+                .next("read the file again and quote it exactly, or drop the proposal")
         );
     };
-    Ok(Found { path, place: start..start + quote.len(), text })
+    Ok(Found {
+        path,
+        place: start..start + quote.len(),
+        text,
+    })
 }
 
 impl Found {
@@ -155,16 +217,33 @@ impl Found {
     /// A unified diff of one hunk, which `git apply` takes.
     fn diff(&self, replacement: &str) -> String {
         let mut edited = self.text.clone();
-        let replacement = replacement.replace("\r\n", "\n").replace('\n', self.text.newline());
+        let replacement = replacement
+            .replace("\r\n", "\n")
+            .replace('\n', self.text.newline());
         edited.body.replace_range(self.place.clone(), &replacement);
         // git compares bytes, a byte-order mark included. It cannot patch UTF-16, so that diff is only for reading.
-        let [old, new] = [&self.text, &edited]
-            .map(|text| String::from_utf8(text.bytes().into()).unwrap_or_else(|_| text.body.clone()));
-        let (old, new): (Vec<&str>, Vec<&str>) =
-            (old.split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
-        let head = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
-        let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(old, new)| old == new).count();
-        let (before, after) = (&old[head.saturating_sub(3)..head], &old[old.len() - tail..][..tail.min(3)]);
+        let [old, new] = [&self.text, &edited].map(|text| {
+            String::from_utf8(text.bytes().into()).unwrap_or_else(|_| text.body.clone())
+        });
+        let (old, new): (Vec<&str>, Vec<&str>) = (
+            old.split_inclusive('\n').collect(),
+            new.split_inclusive('\n').collect(),
+        );
+        let head = old
+            .iter()
+            .zip(&new)
+            .take_while(|(old, new)| old == new)
+            .count();
+        let tail = old[head..]
+            .iter()
+            .rev()
+            .zip(new[head..].iter().rev())
+            .take_while(|(old, new)| old == new)
+            .count();
+        let (before, after) = (
+            &old[head.saturating_sub(3)..head],
+            &old[old.len() - tail..][..tail.min(3)],
+        );
         let (removed, added) = (&old[head..old.len() - tail], &new[head..new.len() - tail]);
         let (first, context) = (head - before.len() + 1, before.len() + after.len());
         let path = self.path.trim_start_matches('/');
@@ -177,7 +256,11 @@ impl Found {
             for line in lines {
                 diff += &format!(
                     "{sign}{line}{}",
-                    if line.ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" }
+                    if line.ends_with('\n') {
+                        ""
+                    } else {
+                        "\n\\ No newline at end of file\n"
+                    }
                 );
             }
         }

@@ -82,7 +82,11 @@ impl Section {
     fn is_headed_by(self, line: &str) -> bool {
         let is_inbox = self == Self::Inbox && ["inbox", "收件箱"].contains(&&*letters(line));
         line.starts_with('#')
-            && (is_inbox || self.titles().iter().any(|title| letters(line).starts_with(&letters(title))))
+            && (is_inbox
+                || self
+                    .titles()
+                    .iter()
+                    .any(|title| letters(line).starts_with(&letters(title))))
     }
 }
 
@@ -110,7 +114,9 @@ pub fn now() -> String {
 impl State {
     pub fn read(root: &Path) -> Result<Option<Self>> {
         let path = root.join(FILE);
-        let Some(mut text) = Text::read_if_present(&path)? else { return Ok(None) };
+        let Some(mut text) = Text::read_if_present(&path)? else {
+            return Ok(None);
+        };
         if !text.body.contains("\r\n") {
             text.body = text.body.replace('\r', "\n");
         }
@@ -119,10 +125,21 @@ impl State {
 
     /// Where there is no file, one that has the sections and no loop yet.
     pub fn read_or_start(root: &Path, language: Language) -> Result<Self> {
-        let sections =
-            Section::ALL.map(|section| format!("\n## {}\n", language.pick(section.titles()[0], section.titles()[1])));
-        let body = format!("# {}\n{}", language.pick("Yushio loop", "夕潮循环"), sections.concat());
-        Ok(Self::read(root)?.unwrap_or(Self { path: root.join(FILE), text: Text::new(body) }))
+        let sections = Section::ALL.map(|section| {
+            format!(
+                "\n## {}\n",
+                language.pick(section.titles()[0], section.titles()[1])
+            )
+        });
+        let body = format!(
+            "# {}\n{}",
+            language.pick("Yushio loop", "夕潮循环"),
+            sections.concat()
+        );
+        Ok(Self::read(root)?.unwrap_or(Self {
+            path: root.join(FILE),
+            text: Text::new(body),
+        }))
     }
 
     pub fn write(&self) -> Result<()> {
@@ -144,7 +161,11 @@ impl State {
 
     /// Where the first section starts.
     fn header_end(&self) -> usize {
-        let first = self.lines().find(|(_, line)| Section::ALL.iter().any(|section| section.is_headed_by(line)));
+        let first = self.lines().find(|(_, line)| {
+            Section::ALL
+                .iter()
+                .any(|section| section.is_headed_by(line))
+        });
         first.map_or(self.text.body.len(), |(at, _)| at)
     }
 
@@ -152,22 +173,32 @@ impl State {
     /// `BLOCKED:` counts further down too, but not a list item that merely starts with "blocked:".
     fn places(&self, field: Field) -> impl Iterator<Item = Range<usize>> {
         let end = self.header_end();
-        let stops = move |line| field == Field::Blocked && (item(line).is_none() || line.contains(field.label()));
-        self.lines().filter(move |&(at, line)| at < end || stops(line)).filter_map(move |(at, line)| {
-            let (_, value) = labelled(line).filter(|(given, _)| *given == field)?;
-            Some(at + line.len() - value.len()..at + line.len())
-        })
+        let stops = move |line| {
+            field == Field::Blocked && (item(line).is_none() || line.contains(field.label()))
+        };
+        self.lines()
+            .filter(move |&(at, line)| at < end || stops(line))
+            .filter_map(move |(at, line)| {
+                let (_, value) = labelled(line).filter(|(given, _)| *given == field)?;
+                Some(at + line.len() - value.len()..at + line.len())
+            })
     }
 
     pub fn get(&self, field: Field) -> Option<&str> {
-        self.places(field).next().map(|place| self.text.body[place].trim())
+        self.places(field)
+            .next()
+            .map(|place| self.text.body[place].trim())
     }
 
     /// Like `get`, but refuses lines that disagree.
     fn only(&self, field: Field) -> Result<Option<&str>> {
         let mut values = self.places(field).map(|place| self.text.body[place].trim());
         let first = values.next();
-        if values.all(|other| Some(other) == first) { Ok(first) } else { Err(self.unreadable(field, "given once")) }
+        if values.all(|other| Some(other) == first) {
+            Ok(first)
+        } else {
+            Err(self.unreadable(field, "given once"))
+        }
     }
 
     pub fn check(&self) -> Result<Option<String>> {
@@ -178,44 +209,76 @@ impl State {
 
     pub fn since_last_run(&self) -> Option<Duration> {
         let text = self.get(Field::LastRun)?;
-        let then = Timestamp::strptime(TIME, text).or_else(|_| text.parse()).ok()?;
-        Some(Timestamp::now().duration_since(then).try_into().unwrap_or_default())
+        let then = Timestamp::strptime(TIME, text)
+            .or_else(|_| text.parse())
+            .ok()?;
+        Some(
+            Timestamp::now()
+                .duration_since(then)
+                .try_into()
+                .unwrap_or_default(),
+        )
     }
 
     /// The first words after `BLOCKED:`, on its line or before the next field, heading or item of tao's.
     pub fn blocked(&self) -> Option<String> {
         self.places(Field::Blocked).find_map(|place| {
-            let is_under =
-                |line: &&str| labelled(line).is_none() && rank(line) == 0 && !item(line).is_some_and(is_stamped);
-            let below = self.text.body[place.end..].lines().skip(1).take_while(is_under);
+            let is_under = |line: &&str| {
+                labelled(line).is_none() && rank(line) == 0 && !item(line).is_some_and(is_stamped)
+            };
+            let below = self.text.body[place.end..]
+                .lines()
+                .skip(1)
+                .take_while(is_under);
             let words = below.filter(|line| !letters(line).is_empty());
-            [&self.text.body[place]].into_iter().chain(words).map(one_line).find(|reason| !reason.is_empty())
+            [&self.text.body[place]]
+                .into_iter()
+                .chain(words)
+                .map(one_line)
+                .find(|reason| !reason.is_empty())
         })
     }
 
     pub fn count(&self, field: Field) -> Result<u32> {
-        self.number(field)?.parse().map_err(|_| self.unreadable(field, "a whole number"))
+        self.number(field)?
+            .parse()
+            .map_err(|_| self.unreadable(field, "a whole number"))
     }
 
     /// `None` for a line that is empty or says "none".
     pub fn dollars(&self, field: Field) -> Result<Option<f64>> {
-        if self
-            .get(field)
-            .is_some_and(|value| !value.starts_with('-') && ["", "none", "无"].contains(&&*letters(value)))
-        {
+        if self.get(field).is_some_and(|value| {
+            !value.starts_with('-') && ["", "none", "无"].contains(&&*letters(value))
+        }) {
             return Ok(None);
         }
-        let amount = self.number(field)?.parse().map_err(|_| self.unreadable(field, "dollars, such as $5.00"))?;
+        let amount = self
+            .number(field)?
+            .parse()
+            .map_err(|_| self.unreadable(field, "dollars, such as $5.00"))?;
         Ok(Some(amount))
     }
 
     /// The digits that a value starts with. A remark may follow them.
     fn number(&self, field: Field) -> Result<String> {
-        let value = self.only(field)?.ok_or_else(|| self.unreadable(field, "a number"))?;
-        let narrow = |c: char| if ('！'..='～').contains(&c) { char::from((c as u32 - 0xfee0) as u8) } else { c };
-        let value = value.chars().map(narrow).skip_while(|c| "$`*~ US".contains(*c));
+        let value = self
+            .only(field)?
+            .ok_or_else(|| self.unreadable(field, "a number"))?;
+        let narrow = |c: char| {
+            if ('！'..='～').contains(&c) {
+                char::from((c as u32 - 0xfee0) as u8)
+            } else {
+                c
+            }
+        };
+        let value = value
+            .chars()
+            .map(narrow)
+            .skip_while(|c| "$`*~ US".contains(*c));
         // A comma is kept, so that "1,5" is refused and not read as 1.
-        let digits: String = value.take_while(|c| c.is_ascii_digit() || ".,".contains(*c)).collect();
+        let digits: String = value
+            .take_while(|c| c.is_ascii_digit() || ".,".contains(*c))
+            .collect();
         Ok(digits.trim_end_matches(['.', ',']).to_owned())
     }
 
@@ -225,61 +288,112 @@ impl State {
         let message = match self.places(field).last() {
             Some(place) => {
                 let line = self.text.body[..place.start].matches('\n').count() + 1;
-                format!("{FILE}:{line}: {label} must be {expected}, but says \"{}\"", self.text.body[place].trim())
+                format!(
+                    "{FILE}:{line}: {label} must be {expected}, but says \"{}\"",
+                    self.text.body[place].trim()
+                )
             }
-            None => format!("{FILE} has lost its `{label}:` line, which belongs above the sections"),
+            None => {
+                format!("{FILE} has lost its `{label}:` line, which belongs above the sections")
+            }
         };
-        Problem::new("bad_state", message).next(format!("mend `{label}:` in {FILE}")).into()
+        Problem::new("bad_state", message)
+            .next(format!("mend `{label}:` in {FILE}"))
+            .into()
     }
 
     pub fn set(&mut self, field: Field, value: &str) {
-        let value = if value.is_empty() { String::new() } else { format!(" {value}") };
+        let value = if value.is_empty() {
+            String::new()
+        } else {
+            format!(" {value}")
+        };
         let place = self.places(field).next();
         if let Some(place) = place {
             return self.text.body.replace_range(place, &value);
         }
         let newline = self.text.newline();
         let end = self.text.body[..self.header_end()].trim_end().len();
-        let gap = if FIELDS.iter().any(|(other, _)| self.get(*other).is_some()) { "" } else { newline };
-        self.text.body.insert_str(end, &format!("{newline}{gap}{}:{value}", field.label()));
+        let gap = if FIELDS.iter().any(|(other, _)| self.get(*other).is_some()) {
+            ""
+        } else {
+            newline
+        };
+        self.text
+            .body
+            .insert_str(end, &format!("{newline}{gap}{}:{value}", field.label()));
     }
 
     /// From the end of a section's heading to the next heading of its rank.
     fn section(&self, section: Section) -> Option<Range<usize>> {
-        let mut lines = self.lines().skip_while(|(_, line)| !section.is_headed_by(line));
+        let mut lines = self
+            .lines()
+            .skip_while(|(_, line)| !section.is_headed_by(line));
         let (at, heading) = lines.next()?;
         let ends = |line: &str| {
             (1..=rank(heading)).contains(&rank(line))
-                || Section::ALL.iter().any(|other| *other != section && other.is_headed_by(line))
+                || Section::ALL
+                    .iter()
+                    .any(|other| *other != section && other.is_headed_by(line))
         };
-        Some(at + heading.len()..lines.find(|(_, line)| ends(line)).map_or(self.text.body.len(), |(next, _)| next))
+        Some(
+            at + heading.len()
+                ..lines
+                    .find(|(_, line)| ends(line))
+                    .map_or(self.text.body.len(), |(next, _)| next),
+        )
     }
 
     /// A section's list items, less those that the user has ticked.
     pub fn items(&self, section: Section) -> Vec<&str> {
-        let body = self.section(section).map_or("", |range| &self.text.body[range]);
+        let body = self
+            .section(section)
+            .map_or("", |range| &self.text.body[range]);
         let items = body.lines().filter_map(item);
-        let open = items.filter(|item| !item.to_lowercase().starts_with("[x]") && !is_in_hand(item));
-        open.map(|item| item.trim_start_matches("[ ]").trim_start()).filter(|item| !item.is_empty()).collect()
+        let open =
+            items.filter(|item| !item.to_lowercase().starts_with("[x]") && !is_in_hand(item));
+        open.map(|item| item.trim_start_matches("[ ]").trim_start())
+            .filter(|item| !item.is_empty())
+            .collect()
     }
 
     /// The inbox's item that is or quotes this title, whatever its case, spacing and punctuation.
     pub fn waiting(&self, title: &str) -> Option<&str> {
         let parts = |text: &str| -> Vec<String> {
-            text.split(['"', '·']).map(letters).filter(|part| !part.is_empty()).collect()
+            text.split(['"', '·'])
+                .map(letters)
+                .filter(|part| !part.is_empty())
+                .collect()
         };
         let title = parts(title);
-        let is_it = |item: &&str| parts(item).windows(title.len().max(1)).any(|run| run == title);
+        let is_it = |item: &&str| {
+            parts(item)
+                .windows(title.len().max(1))
+                .any(|run| run == title)
+        };
         self.items(Section::Inbox).into_iter().find(is_it)
     }
 
     /// Adds an item with the time. Outside the log, one that is there already is not added again.
     pub fn add(&mut self, section: Section, text: &str) {
         let text = one_line(text);
-        let is_there =
-            |item: &&str| item.strip_suffix(&text).is_some_and(|time| time.is_empty() || time.ends_with("· "));
+        let is_there = |item: &&str| {
+            item.strip_suffix(&text)
+                .is_some_and(|time| time.is_empty() || time.ends_with("· "))
+        };
         if section == Section::Log || !self.items(section).iter().any(is_there) {
-            self.append(section, &format!("{}{} · {text}", if section == Section::Inbox { "[ ] " } else { "" }, now()));
+            self.append(
+                section,
+                &format!(
+                    "{}{} · {text}",
+                    if section == Section::Inbox {
+                        "[ ] "
+                    } else {
+                        ""
+                    },
+                    now()
+                ),
+            );
         }
     }
 
@@ -289,7 +403,11 @@ impl State {
         if let Some(work) = work {
             self.append(
                 Section::Inbox,
-                &format!("{} {}", self.language().pick(IN_HAND[0], IN_HAND[1]), one_line(work)),
+                &format!(
+                    "{} {}",
+                    self.language().pick(IN_HAND[0], IN_HAND[1]),
+                    one_line(work)
+                ),
             );
         }
     }
@@ -302,22 +420,36 @@ impl State {
     fn append(&mut self, section: Section, item: &str) {
         let newline = self.text.newline();
         let range = self.section(section).unwrap_or_else(|| {
-            let title = self.language().pick(section.titles()[0], section.titles()[1]);
+            let title = self
+                .language()
+                .pick(section.titles()[0], section.titles()[1]);
             let start = self.text.body.len();
             self.text.body += &format!("{newline}## {title}{newline}");
             self.section(section).unwrap_or(start..start)
         });
-        let filled = self.text.body[range.clone()].trim_end_matches(['\r', '\n']).len();
+        let filled = self.text.body[range.clone()]
+            .trim_end_matches(['\r', '\n'])
+            .len();
         let gap = if filled == 0 { newline } else { "" };
-        self.text.body.insert_str(range.start + filled, &format!("{newline}{gap}- {item}"));
+        self.text
+            .body
+            .insert_str(range.start + filled, &format!("{newline}{gap}- {item}"));
     }
 
     fn remove(&mut self, section: Section, unwanted: impl Fn(&str) -> bool) {
-        let Some(range) = self.section(section) else { return };
+        let Some(range) = self.section(section) else {
+            return;
+        };
         let lines = self.text.body[range.clone()].split_inclusive('\n');
-        let kept: String = lines.filter(|line| !line.strip_prefix("- ").is_some_and(&unwanted)).collect();
+        let kept: String = lines
+            .filter(|line| !line.strip_prefix("- ").is_some_and(&unwanted))
+            .collect();
         // An emptied section keeps one blank line, not the two that stood around its list.
-        let kept = if kept.trim().is_empty() { self.text.newline().repeat(2) } else { kept };
+        let kept = if kept.trim().is_empty() {
+            self.text.newline().repeat(2)
+        } else {
+            kept
+        };
         self.text.body.replace_range(range, &kept);
     }
 }
@@ -325,11 +457,19 @@ impl State {
 /// A heading's level, or 0 for any other line.
 fn rank(line: &str) -> usize {
     let title = line.trim_start_matches('#');
-    if title.starts_with(char::is_whitespace) { line.len() - title.len() } else { 0 }
+    if title.starts_with(char::is_whitespace) {
+        line.len() - title.len()
+    } else {
+        0
+    }
 }
 
 fn item(line: &str) -> Option<&str> {
-    Some(line.strip_prefix(['-', '*', '+'])?.strip_prefix(' ')?.trim())
+    Some(
+        line.strip_prefix(['-', '*', '+'])?
+            .strip_prefix(' ')?
+            .trim(),
+    )
 }
 
 /// Whether an item starts with the time, as those that tao writes do.
@@ -343,12 +483,15 @@ fn command(value: &str) -> Option<String> {
     if !value.starts_with('`') {
         return Some(value.to_owned());
     }
-    let (Event::Code(code), span) = Parser::new(value).into_offset_iter().nth(1)? else { return None };
+    let (Event::Code(code), span) = Parser::new(value).into_offset_iter().nth(1)? else {
+        return None;
+    };
     let rest = value[span.end..].trim();
     if let Some(more) = rest.strip_prefix("&&") {
         return Some(format!("{code} && {}", command(more.trim())?));
     }
-    let is_remark = rest.starts_with(['(', '（']) && rest.ends_with([')', '）']) && !rest.contains('`');
+    let is_remark =
+        rest.starts_with(['(', '（']) && rest.ends_with([')', '）']) && !rest.contains('`');
     (rest.is_empty() || is_remark).then(|| code.to_string())
 }
 
@@ -360,7 +503,18 @@ fn is_in_hand(item: &str) -> bool {
 fn labelled(line: &str) -> Option<(Field, &str)> {
     let (label, value) = line.split_once([':', '：', '='])?;
     let label = letters(label.split(['(', '（']).next()?);
-    let named = |known: &str| known.split('(').next().is_some_and(|known| letters(known) == label);
+    let named = |known: &str| {
+        known
+            .split('(')
+            .next()
+            .is_some_and(|known| letters(known) == label)
+    };
     let (field, _) = FIELDS.iter().find(|(_, known)| named(known))?;
-    Some((*field, value.strip_prefix("**").filter(|_| line.matches("**").count() == 2).unwrap_or(value)))
+    Some((
+        *field,
+        value
+            .strip_prefix("**")
+            .filter(|_| line.matches("**").count() == 2)
+            .unwrap_or(value),
+    ))
 }

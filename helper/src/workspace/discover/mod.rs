@@ -36,21 +36,33 @@ struct Candidate {
 
 /// The project's check commands, best first: tests, then static checks, then builds. Each runs from the root.
 pub fn checks(root: &Path) -> Vec<String> {
-    candidates(root).iter().map(|found| within(&found.folder, &found.command)).collect()
+    candidates(root)
+        .iter()
+        .map(|found| within(&found.folder, &found.command))
+        .collect()
 }
 
 /// The commands that make a fresh worktree ready for its checks, in order. Each runs from the root.
 pub fn setup(root: &Path) -> Vec<String> {
     let checks = candidates(root);
     let mut folders = folders(root);
-    if let Some(best) = checks.first().filter(|best| !folders.contains(&best.folder)) {
+    if let Some(best) = checks
+        .first()
+        .filter(|best| !folders.contains(&best.folder))
+    {
         folders.push(best.folder.clone());
     }
     let mut commands = Vec::new();
     for folder in folders {
         let project = Project::at(root, &folder);
-        let own: Vec<&str> = checks.iter().filter(|check| check.folder == folder).map(|c| &*c.command).collect();
-        let installs = node::install(&project).into_iter().chain(manifests::install(&project));
+        let own: Vec<&str> = checks
+            .iter()
+            .filter(|check| check.folder == folder)
+            .map(|c| &*c.command)
+            .collect();
+        let installs = node::install(&project)
+            .into_iter()
+            .chain(manifests::install(&project));
         commands.extend(installs.map(|command| within(&folder, &command)));
         for command in python::install(&project, &own) {
             if !commands.contains(&command) {
@@ -69,8 +81,17 @@ pub fn is_setup_input(path: &str) -> bool {
 /// The files in which the project tells contributors how to work.
 pub fn rule_files(root: &Path) -> Vec<String> {
     let project = Project::at(root, "");
-    let named = RULE_FILES.split_whitespace().filter(|name| project.has(name)).map(str::to_owned);
-    named.chain([".claude/rules", ".cursor/rules"].iter().flat_map(|folder| project.list(folder))).collect()
+    let named = RULE_FILES
+        .split_whitespace()
+        .filter(|name| project.has(name))
+        .map(str::to_owned);
+    named
+        .chain(
+            [".claude/rules", ".cursor/rules"]
+                .iter()
+                .flat_map(|folder| project.list(folder)),
+        )
+        .collect()
 }
 
 /// Where the projects are: the root, and unless that is a project with tests, the folders in it.
@@ -78,36 +99,73 @@ fn folders(root: &Path) -> Vec<String> {
     let top = Project::at(root, "");
     let is_test = |found: &Candidate| found.role == Role::Test && found.fit < Fit::Special;
     let enough = top.has_manifest() && manifests::candidates(&top).iter().any(is_test);
-    let inner = if enough { Vec::new() } else { top.inner().map(|project| project.folder).collect() };
+    let inner = if enough {
+        Vec::new()
+    } else {
+        top.inner().map(|project| project.folder).collect()
+    };
     [vec![String::new()], inner].concat()
 }
 
 fn candidates(root: &Path) -> Vec<Candidate> {
     let folders = folders(root);
     let mut found = ci::candidates(root);
-    for aside in found.iter_mut().filter(|candidate| !folders.contains(&candidate.folder)) {
+    for aside in found
+        .iter_mut()
+        .filter(|candidate| !folders.contains(&candidate.folder))
+    {
         aside.fit = aside.fit.max(Fit::Corner);
     }
-    found.extend(folders.iter().flat_map(|folder| manifests::candidates(&Project::at(root, folder))));
+    found.extend(
+        folders
+            .iter()
+            .flat_map(|folder| manifests::candidates(&Project::at(root, folder))),
+    );
     // The sort is stable, so between equals CI stays ahead of the manifests.
     found.sort_by_key(|candidate| (candidate.role, candidate.fit));
-    let is_build = |found: &&Candidate| found.role == Role::Build && found.command.ends_with(" build");
+    let is_build =
+        |found: &&Candidate| found.role == Role::Build && found.command.ends_with(" build");
     // A fresh worktree has nothing built.
-    if let Some(best) = found.first().filter(|best| best.role == Role::Test && node::is_script(&best.command))
-        && let Some(build) =
-            found.iter().filter(is_build).find(|build| build.folder == best.folder && node::is_script(&build.command))
+    if let Some(best) = found
+        .first()
+        .filter(|best| best.role == Role::Test && node::is_script(&best.command))
+        && let Some(build) = found
+            .iter()
+            .filter(is_build)
+            .find(|build| build.folder == best.folder && node::is_script(&build.command))
         && node::needs_a_build(&Project::at(root, &best.folder), &best.command)
     {
         let command = format!("{} && {}", build.command, best.command);
-        found.insert(0, Candidate { command, folder: best.folder.clone(), ..*best });
+        found.insert(
+            0,
+            Candidate {
+                command,
+                folder: best.folder.clone(),
+                ..*best
+            },
+        );
     }
     let mut kept: Vec<Candidate> = Vec::new();
     for candidate in found {
-        let known = kept.iter().any(|other| other.command == candidate.command && other.folder == candidate.folder);
+        let known = kept
+            .iter()
+            .any(|other| other.command == candidate.command && other.folder == candidate.folder);
         // A doubtful command is worth its place only where there is nothing better.
-        let doubtful = candidate.fit > if candidate.role == Role::Test { Fit::Corner } else { Fit::Likely };
+        let doubtful = candidate.fit
+            > if candidate.role == Role::Test {
+                Fit::Corner
+            } else {
+                Fit::Likely
+            };
         let bettered = doubtful && kept.iter().any(|other| other.fit < candidate.fit);
-        if !known && !bettered && kept.iter().filter(|other| other.role == candidate.role).count() < PER_ROLE {
+        if !known
+            && !bettered
+            && kept
+                .iter()
+                .filter(|other| other.role == candidate.role)
+                .count()
+                < PER_ROLE
+        {
             kept.push(candidate);
         }
     }

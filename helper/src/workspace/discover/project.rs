@@ -31,7 +31,14 @@ pub struct Project {
 impl Project {
     pub fn at(root: &Path, folder: &str) -> Self {
         let (package, pyproject, make, just) = Default::default();
-        Self { root: root.to_owned(), folder: folder.to_owned(), package, pyproject, make, just }
+        Self {
+            root: root.to_owned(),
+            folder: folder.to_owned(),
+            package,
+            pyproject,
+            make,
+            just,
+        }
     }
 
     /// The project that `cd path` leads to; `None` unless that is a folder of this repository.
@@ -55,8 +62,12 @@ impl Project {
 
     /// The folders directly in this one that hold a project.
     pub fn inner(&self) -> impl Iterator<Item = Self> {
-        let own = self.list("").into_iter().filter(|name| !name.starts_with('.') && !listed(ASIDE, name));
-        own.filter_map(|name| self.enter(&name)).filter(Self::has_manifest)
+        let own = self
+            .list("")
+            .into_iter()
+            .filter(|name| !name.starts_with('.') && !listed(ASIDE, name));
+        own.filter_map(|name| self.enter(&name))
+            .filter(Self::has_manifest)
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -73,16 +84,22 @@ impl Project {
 
     /// The entries of a folder, sorted, each with that folder before it.
     pub fn list(&self, folder: &str) -> Vec<String> {
-        let entries = fs::read_dir(self.path(folder)).into_iter().flatten().flatten();
+        let entries = fs::read_dir(self.path(folder))
+            .into_iter()
+            .flatten()
+            .flatten();
         let separator = if folder.is_empty() { "" } else { "/" };
-        let mut names: Vec<_> =
-            entries.map(|entry| format!("{folder}{separator}{}", entry.file_name().display())).collect();
+        let mut names: Vec<_> = entries
+            .map(|entry| format!("{folder}{separator}{}", entry.file_name().display()))
+            .collect();
         names.sort();
         names
     }
 
     pub fn text(&self, name: &str) -> String {
-        Text::read(&self.path(name)).map(|text| text.body.replace("\r\n", "\n")).unwrap_or_default()
+        Text::read(&self.path(name))
+            .map(|text| text.body.replace("\r\n", "\n"))
+            .unwrap_or_default()
     }
 
     pub fn json(&self, name: &str) -> Value {
@@ -94,18 +111,25 @@ impl Project {
     }
 
     pub fn pyproject(&self) -> &Value {
-        self.pyproject.get_or_init(|| toml::from_str(&self.text("pyproject.toml")).unwrap_or_default())
+        self.pyproject
+            .get_or_init(|| toml::from_str(&self.text("pyproject.toml")).unwrap_or_default())
     }
 
     pub fn make(&self) -> &Recipes {
-        self.make.get_or_init(|| recipes::of_make(&self.first_text("GNUmakefile makefile Makefile")))
+        self.make
+            .get_or_init(|| recipes::of_make(&self.first_text("GNUmakefile makefile Makefile")))
     }
 
     pub fn just(&self) -> &Recipes {
-        self.just.get_or_init(|| recipes::of_just(&self.first_text("justfile Justfile .justfile")))
+        self.just
+            .get_or_init(|| recipes::of_just(&self.first_text("justfile Justfile .justfile")))
     }
 
     fn first_text(&self, names: &str) -> String {
-        names.split(' ').find(|name| self.has(name)).map(|name| self.text(name)).unwrap_or_default()
+        names
+            .split(' ')
+            .find(|name| self.has(name))
+            .map(|name| self.text(name))
+            .unwrap_or_default()
     }
 }

@@ -15,7 +15,9 @@ const MARK: &str = "TAO_WORKTREE";
 impl Worktree<'_> {
     /// The variables to set, or with `None` to remove, for whatever runs here.
     pub fn environment(&self) -> Vec<(String, Option<OsString>)> {
-        let is_token = |name: &String| secrets::is_publishing_token(name) && !self.settings.keep_env.contains(name);
+        let is_token = |name: &String| {
+            secrets::is_publishing_token(name) && !self.settings.keep_env.contains(name)
+        };
         // A target folder shared between checkouts would let cargo take another tree's build for this one's.
         let unwanted = |name: &String| is_token(name) || name == "CARGO_TARGET_DIR";
         let names = env::vars_os().filter_map(|(name, _)| name.into_string().ok());
@@ -23,7 +25,11 @@ impl Worktree<'_> {
         let mut set = |name: &str, value: OsString| variables.push((name.to_owned(), Some(value)));
         let own = [".venv/bin", "node_modules/.bin"].map(|bin| self.path.join(bin));
         let inherited = env::var_os("PATH").unwrap_or_default();
-        set("PATH", env::join_paths(own.into_iter().chain(env::split_paths(&inherited))).unwrap_or(inherited));
+        set(
+            "PATH",
+            env::join_paths(own.into_iter().chain(env::split_paths(&inherited)))
+                .unwrap_or(inherited),
+        );
         set(MARK, self.mark().into());
         if self.path.join(".venv").is_dir() {
             set("VIRTUAL_ENV", self.path.join(".venv").into());

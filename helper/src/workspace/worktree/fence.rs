@@ -26,27 +26,62 @@ pub fn raise(project: &Project) -> Result<()> {
     let git = project.git();
     let mut config = format!("[url \"{DEAD_END}\"]\n\tpushInsteadOf = \"\"\n");
     // The longest match wins, so each remote is named in full, and one with a push URL needs the stronger rule.
-    let remotes = git.ask(&["config", "--null", "--get-regexp", r"^remote\..*\.(push)?url$"])?.unwrap_or_default();
-    for (key, url) in remotes.split('\0').filter_map(|entry| entry.split_once('\n')) {
-        let rule = if key.ends_with(".pushurl") { "insteadOf" } else { "pushInsteadOf" };
-        config += &format!("\t{rule} = \"{}\"\n", url.replace('\\', r"\\").replace('"', "\\\""));
+    let remotes = git
+        .ask(&[
+            "config",
+            "--null",
+            "--get-regexp",
+            r"^remote\..*\.(push)?url$",
+        ])?
+        .unwrap_or_default();
+    for (key, url) in remotes
+        .split('\0')
+        .filter_map(|entry| entry.split_once('\n'))
+    {
+        let rule = if key.ends_with(".pushurl") {
+            "insteadOf"
+        } else {
+            "pushInsteadOf"
+        };
+        config += &format!(
+            "\t{rule} = \"{}\"\n",
+            url.replace('\\', r"\\").replace('"', "\\\"")
+        );
     }
     file::write(&project.common_dir().join(CONFIG_FILE), config)?;
-    git.run(&["config", "--local", &format!("{}.path", section()), CONFIG_FILE]).map(drop)
+    git.run(&[
+        "config",
+        "--local",
+        &format!("{}.path", section()),
+        CONFIG_FILE,
+    ])
+    .map(drop)
 }
 
 /// Takes tao's line out of the repository's configuration once its last worktree is gone.
 pub fn lift_if_unused(project: &Project) -> Result<()> {
     let _one_at_a_time = lock(project)?;
-    let mut worktrees = fs::read_dir(project.common_dir().join("worktrees")).into_iter().flatten().flatten();
-    let in_use = worktrees.any(|entry| entry.file_name().to_string_lossy().starts_with(WORKTREE_PREFIX));
+    let mut worktrees = fs::read_dir(project.common_dir().join("worktrees"))
+        .into_iter()
+        .flatten()
+        .flatten();
+    let in_use = worktrees.any(|entry| {
+        entry
+            .file_name()
+            .to_string_lossy()
+            .starts_with(WORKTREE_PREFIX)
+    });
     if !in_use && fs::remove_file(project.common_dir().join(CONFIG_FILE)).is_ok() {
-        let _ = project.git().run(&["config", "--local", "--remove-section", &section()]);
+        let _ = project
+            .git()
+            .run(&["config", "--local", "--remove-section", &section()]);
     }
     Ok(())
 }
 
 /// A submodule has a configuration of its own.
 pub fn raise_in_submodule(submodule: &Git) -> Result<()> {
-    submodule.run(&["config", &format!("url.{DEAD_END}.pushInsteadOf"), ""]).map(drop)
+    submodule
+        .run(&["config", &format!("url.{DEAD_END}.pushInsteadOf"), ""])
+        .map(drop)
 }

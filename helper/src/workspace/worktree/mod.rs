@@ -35,24 +35,50 @@ pub struct Worktree<'a> {
 
 impl<'a> Worktree<'a> {
     /// Names a worktree. [`Self::start_at`] makes it.
-    pub fn new(project: &'a Project, settings: &'a RunSettings, owner: &'a str, slot: usize) -> Self {
+    pub fn new(
+        project: &'a Project,
+        settings: &'a RunSettings,
+        owner: &'a str,
+        slot: usize,
+    ) -> Self {
         let name = format!("{WORKTREE_PREFIX}{owner}--{slot}");
-        let (path, admin) =
-            (project.root.join(WORKTREES).join(&name), project.common_dir().join("worktrees").join(&name));
-        Self { project, settings, owner, name, path, admin }
+        let (path, admin) = (
+            project.root.join(WORKTREES).join(&name),
+            project.common_dir().join("worktrees").join(&name),
+        );
+        Self {
+            project,
+            settings,
+            owner,
+            name,
+            path,
+            admin,
+        }
     }
 
     /// git here, with its directory named outright: were `.git` gone, a search would find the user's checkout.
     pub fn git(&self) -> Git {
         let ignored = format!("core.excludesFile={}", self.ignore_file().display());
-        let git = Git::at(&self.path).with_git_dir(&self.admin).with_setting(ignored).with_setting(WHOLE_TREE);
+        let git = Git::at(&self.path)
+            .with_git_dir(&self.admin)
+            .with_setting(ignored)
+            .with_setting(WHOLE_TREE);
         // A check sees the run bits on the disk, so the commit must too, whatever the user's setting.
-        if sys::keeps_run_bits(&self.admin.join("gitdir")) { git.with_setting("core.fileMode=true") } else { git }
+        if sys::keeps_run_bits(&self.admin.join("gitdir")) {
+            git.with_setting("core.fileMode=true")
+        } else {
+            git
+        }
     }
 
     /// Hold this while changing what the worktree holds.
     pub fn lock(&self) -> Result<Lock> {
-        Lock::wait(&self.project.common_dir().join(format!("tao/locks/{}.lock", self.name)))
+        Lock::wait(
+            &self
+                .project
+                .common_dir()
+                .join(format!("tao/locks/{}.lock", self.name)),
+        )
     }
 
     pub fn exists(&self) -> bool {
@@ -74,14 +100,17 @@ impl<'a> Worktree<'a> {
     /// Moves to `commit`, overwriting tracked files. Only for a worktree whose work is saved.
     pub fn switch_to(&self, commit: &Oid) -> Result<()> {
         self.repair()?;
-        self.git().run(&["checkout", "--quiet", "--force", "--detach", commit])?;
+        self.git()
+            .run(&["checkout", "--quiet", "--force", "--detach", commit])?;
         self.update_submodules()
     }
 
     /// Moves HEAD alone.
     pub fn point_at(&self, commit: &Oid) -> Result<()> {
         self.repair()?;
-        self.git().run(&["update-ref", "--no-deref", "HEAD", commit]).map(drop)
+        self.git()
+            .run(&["update-ref", "--no-deref", "HEAD", commit])
+            .map(drop)
     }
 
     /// Makes the files and the index hold `tree`, and leaves HEAD where it is.
@@ -126,15 +155,25 @@ impl<'a> Worktree<'a> {
         self.project.hide_worktrees()?;
         fence::raise(self.project)?;
         // A crash leaves an empty shell. A worker that outlived its run may have left more.
-        if fs::read_dir(&self.path).into_iter().flatten().flatten().any(|entry| entry.file_name() != ".git") {
+        if fs::read_dir(&self.path)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .any(|entry| entry.file_name() != ".git")
+        {
             self.put_away(&self.path)?;
         }
         self.erase()?;
         let path = self.path.to_string_lossy();
-        self.project
-            .git()
-            .with_setting(WHOLE_TREE)
-            .run(&["worktree", "add", "--quiet", "--detach", "--no-checkout", &path, commit])?;
+        self.project.git().with_setting(WHOLE_TREE).run(&[
+            "worktree",
+            "add",
+            "--quiet",
+            "--detach",
+            "--no-checkout",
+            &path,
+            commit,
+        ])?;
         self.write_ignore_file(commit)
     }
 
@@ -142,13 +181,21 @@ impl<'a> Worktree<'a> {
     fn put_away(&self, path: &Path) -> Result<()> {
         let shelf = self.path.with_file_name(format!("{WORKTREE_PREFIX}kept"));
         fs::create_dir_all(&shelf)?;
-        let place = shelf.join(format!("{}-{}", self.name, jiff::Timestamp::now().as_nanosecond()));
+        let place = shelf.join(format!(
+            "{}-{}",
+            self.name,
+            jiff::Timestamp::now().as_nanosecond()
+        ));
         fs::rename(path, place).with_context(|| format!("cannot move {}", path.display()))
     }
 
     fn erase(&self) -> Result<()> {
-        for folder in [&self.path, &self.admin].into_iter().filter(|folder| folder.exists()) {
-            fs::remove_dir_all(folder).with_context(|| format!("cannot remove {}", folder.display()))?;
+        for folder in [&self.path, &self.admin]
+            .into_iter()
+            .filter(|folder| folder.exists())
+        {
+            fs::remove_dir_all(folder)
+                .with_context(|| format!("cannot remove {}", folder.display()))?;
         }
         Ok(())
     }
@@ -163,8 +210,14 @@ impl<'a> Worktree<'a> {
             fs::remove_dir_all(&dot_git)?;
         }
         let links = [
-            (dot_git.clone(), format!("gitdir: {}\n", self.admin.display())),
-            (self.admin.join("gitdir"), format!("{}\n", dot_git.display())),
+            (
+                dot_git.clone(),
+                format!("gitdir: {}\n", self.admin.display()),
+            ),
+            (
+                self.admin.join("gitdir"),
+                format!("{}\n", dot_git.display()),
+            ),
         ];
         for (link, target) in links {
             if fs::read_to_string(&link).ok().as_ref() != Some(&target) {
@@ -179,12 +232,24 @@ impl<'a> Worktree<'a> {
         let git = self.git();
         let is_filled = self.admin.join("index").exists();
         if is_filled
-            && !git.run(&["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules"])?.is_empty()
+            && !git
+                .run(&[
+                    "status",
+                    "--porcelain",
+                    "--untracked-files=normal",
+                    "--ignore-submodules",
+                ])?
+                .is_empty()
             && let tree = self.stage()?
             && tree != git.tree_of("HEAD")?
         {
-            let saved = git.commit_tree(&tree, &["HEAD"], &format!("Work found in {}", self.name))?;
-            git.run(&["update-ref", &format!("refs/tao/{}/found/{}", self.owner, saved.short()), &saved])?;
+            let saved =
+                git.commit_tree(&tree, &["HEAD"], &format!("Work found in {}", self.name))?;
+            git.run(&[
+                "update-ref",
+                &format!("refs/tao/{}/found/{}", self.owner, saved.short()),
+                &saved,
+            ])?;
         }
         Ok(())
     }

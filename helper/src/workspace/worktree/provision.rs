@@ -29,8 +29,17 @@ struct Provisions {
 impl Worktree<'_> {
     /// Sets the worktree up for `commit`, which it holds, unless that is done and no lockfile has changed since.
     /// Returns the set-up command that failed, now or last time.
-    pub fn provision(&self, commit: &Oid, log: Option<&Path>, cancelled: &dyn Fn() -> bool) -> Result<Option<Receipt>> {
-        let commands = self.settings.setup.clone().unwrap_or_else(|| discover::setup(&self.path));
+    pub fn provision(
+        &self,
+        commit: &Oid,
+        log: Option<&Path>,
+        cancelled: &dyn Fn() -> bool,
+    ) -> Result<Option<Receipt>> {
+        let commands = self
+            .settings
+            .setup
+            .clone()
+            .unwrap_or_else(|| discover::setup(&self.path));
         let old = self.provisions();
         if let Some(old) = old.as_ref().filter(|old| old.commands == commands)
             && (commands.is_empty() || !self.inputs_differ(&old.commit, commit)?)
@@ -44,7 +53,9 @@ impl Worktree<'_> {
         for command in &commands {
             let mut receipt = self.run(command, commit.clone(), log, cancelled)?;
             if !receipt.end.is_success() {
-                receipt.command.truncate(command.find('\n').unwrap_or(command.len()));
+                receipt
+                    .command
+                    .truncate(command.find('\n').unwrap_or(command.len()));
                 failure = Some(receipt);
                 break;
             }
@@ -55,7 +66,8 @@ impl Worktree<'_> {
             .filter(|path| !there_before.contains(path))
             .map(|path| pattern_for(path))
             .collect();
-        file::open_for_append(&self.ignore_file())?.write_all(format!("{}\n", new.join("\n")).as_bytes())?;
+        file::open_for_append(&self.ignore_file())?
+            .write_all(format!("{}\n", new.join("\n")).as_bytes())?;
         if !commands.is_empty() {
             self.switch_to(commit)?;
         }
@@ -66,8 +78,16 @@ impl Worktree<'_> {
                 .chain(new)
                 .chain(own.iter().map(|path| pattern_for(path)))
                 .collect();
-            let provisions = Provisions { commit: commit.clone(), commands, added, failure: failure.clone() };
-            file::write_derived(&self.admin.join("tao-provisions.json"), serde_json::to_vec(&provisions)?)?;
+            let provisions = Provisions {
+                commit: commit.clone(),
+                commands,
+                added,
+                failure: failure.clone(),
+            };
+            file::write_derived(
+                &self.admin.join("tao-provisions.json"),
+                serde_json::to_vec(&provisions)?,
+            )?;
         }
         Ok(failure)
     }
@@ -77,35 +97,64 @@ impl Worktree<'_> {
     }
 
     /// Runs a check or a set-up command on what the worktree holds, which the receipt will name as `tree`.
-    pub fn run(&self, line: &str, tree: Oid, log: Option<&Path>, cancelled: &dyn Fn() -> bool) -> Result<Receipt> {
+    pub fn run(
+        &self,
+        line: &str,
+        tree: Oid,
+        log: Option<&Path>,
+        cancelled: &dyn Fn() -> bool,
+    ) -> Result<Receipt> {
         let mut shell = process::shell(line, &self.path);
         self.set_environment(&mut shell);
-        let (total, idle) = (Some(self.settings.check_limit), Some(self.settings.idle_limit));
+        let (total, idle) = (
+            Some(self.settings.check_limit),
+            Some(self.settings.idle_limit),
+        );
         check::run(
             &mut shell,
             line,
             tree,
-            Watch { total, idle, log, end_strays: true, cancelled: Some(cancelled), ..Watch::default() },
+            Watch {
+                total,
+                idle,
+                log,
+                end_strays: true,
+                cancelled: Some(cancelled),
+                ..Watch::default()
+            },
         )
     }
 
     /// What the index does not know, ignored or not.
     fn untracked(&self) -> Result<Vec<String>> {
-        self.git().list(&["ls-files", "-z", "--others", "--directory"])
+        self.git()
+            .list(&["ls-files", "-z", "--others", "--directory"])
     }
 
     /// The `target` folder of each crate and Maven module.
     fn build_folders(&self) -> Result<Vec<String>> {
-        let manifests = self.git().list(&["ls-files", "-z", ":(glob)**/Cargo.toml", ":(glob)**/pom.xml"])?;
+        let manifests = self.git().list(&[
+            "ls-files",
+            "-z",
+            ":(glob)**/Cargo.toml",
+            ":(glob)**/pom.xml",
+        ])?;
         Ok(manifests
             .iter()
-            .map(|manifest| format!("{}target/", &manifest[..manifest.rfind('/').map_or(0, |slash| slash + 1)]))
+            .map(|manifest| {
+                format!(
+                    "{}target/",
+                    &manifest[..manifest.rfind('/').map_or(0, |slash| slash + 1)]
+                )
+            })
             .collect())
     }
 
     /// A pattern for each path that belongs here although no commit has it.
     pub(super) fn provisioned(&self) -> BTreeSet<String> {
-        self.provisions().map(|provisions| provisions.added).unwrap_or_default()
+        self.provisions()
+            .map(|provisions| provisions.added)
+            .unwrap_or_default()
     }
 
     fn provisions(&self) -> Option<Provisions> {
@@ -113,7 +162,10 @@ impl Worktree<'_> {
     }
 
     fn inputs_differ(&self, one: &Oid, other: &Oid) -> Result<bool> {
-        let changed = || self.git().list(&["diff-tree", "-r", "-z", "--name-only", one, other]);
+        let changed = || {
+            self.git()
+                .list(&["diff-tree", "-r", "-z", "--name-only", one, other])
+        };
         Ok(one != other && changed()?.iter().any(|path| discover::is_setup_input(path)))
     }
 
@@ -124,9 +176,16 @@ impl Worktree<'_> {
         if !root.join(".worktreeinclude").is_file() {
             return Ok(copied);
         }
-        let list = |rule: &str| self.project.git().list(&["ls-files", "-z", "--others", "--ignored", rule]);
+        let list = |rule: &str| {
+            self.project
+                .git()
+                .list(&["ls-files", "-z", "--others", "--ignored", rule])
+        };
         let ignored = list("--exclude-standard")?;
-        for path in list("--exclude-from=.worktreeinclude")?.iter().filter(|path| ignored.binary_search(path).is_ok()) {
+        for path in list("--exclude-from=.worktreeinclude")?
+            .iter()
+            .filter(|path| ignored.binary_search(path).is_ok())
+        {
             let (source, copy) = (root.join(path), self.path.join(path));
             if source.is_file() {
                 fs::create_dir_all(copy.parent().unwrap_or(&self.path))?;
@@ -144,18 +203,37 @@ impl Worktree<'_> {
     /// The file stands in for the user's own list of ignored files, so it starts with that.
     pub(super) fn write_ignore_file(&self, commit: &Oid) -> Result<()> {
         let git = self.project.git();
-        let configured = git.ask(&["config", "--path", "core.excludesFile"])?.map(PathBuf::from);
-        let config_home = env::var_os("XDG_CONFIG_HOME").map_or_else(|| home::user().join(".config"), PathBuf::from);
-        let own = fs::read_to_string(configured.unwrap_or_else(|| config_home.join("git/ignore"))).unwrap_or_default();
+        let configured = git
+            .ask(&["config", "--path", "core.excludesFile"])?
+            .map(PathBuf::from);
+        let config_home = env::var_os("XDG_CONFIG_HOME")
+            .map_or_else(|| home::user().join(".config"), PathBuf::from);
+        let own = fs::read_to_string(configured.unwrap_or_else(|| config_home.join("git/ignore")))
+            .unwrap_or_default();
         // Merely running the tests makes these. Ignoring has no effect on a lockfile that the project tracks.
-        let builds = !git.run(&["ls-tree", commit, "Cargo.toml", "pom.xml"])?.is_empty();
-        let built = if builds { "/target/\n/Cargo.lock\n" } else { "" };
-        file::write(&self.ignore_file(), format!("{own}\n{NEVER_COMMITTED}{built}"))
+        let builds = !git
+            .run(&["ls-tree", commit, "Cargo.toml", "pom.xml"])?
+            .is_empty();
+        let built = if builds {
+            "/target/\n/Cargo.lock\n"
+        } else {
+            ""
+        };
+        file::write(
+            &self.ignore_file(),
+            format!("{own}\n{NEVER_COMMITTED}{built}"),
+        )
     }
 }
 
 /// The ignore pattern that matches exactly this path.
 fn pattern_for(path: &str) -> String {
-    let escape = |c: char| if r"\*?[ ".contains(c) { format!("\\{c}") } else { c.to_string() };
+    let escape = |c: char| {
+        if r"\*?[ ".contains(c) {
+            format!("\\{c}")
+        } else {
+            c.to_string()
+        }
+    };
     format!("/{}", path.chars().map(escape).collect::<String>())
 }

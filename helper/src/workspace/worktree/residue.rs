@@ -20,7 +20,9 @@ pub struct Strays {
 impl Worktree<'_> {
     /// Removes every file that a check must not see.
     pub fn sweep(&self) -> Result<()> {
-        self.git().run(&self.sparing(&["clean", "-ffdxq"])).map(drop)
+        self.git()
+            .run(&self.sparing(&["clean", "-ffdxq"]))
+            .map(drop)
     }
 
     /// Moves out of a sweep's way what it would remove. All the work must be staged.
@@ -28,14 +30,27 @@ impl Worktree<'_> {
         let shelf = self.admin.join("tao-aside");
         let _ = fs::remove_dir_all(&shelf);
         fs::create_dir_all(&shelf)?;
-        let paths = self.git().list(&self.sparing(&["ls-files", "-z", "--others"]))?;
-        let places = paths.into_iter().zip(0..).map(|(path, number)| (path, shelf.join(format!("{number}"))));
-        let moved = places.filter(|(path, away)| fs::rename(self.path.join(path), away).is_ok()).collect();
-        Ok(Strays { root: self.path.clone(), moved })
+        let paths = self
+            .git()
+            .list(&self.sparing(&["ls-files", "-z", "--others"]))?;
+        let places = paths
+            .into_iter()
+            .zip(0..)
+            .map(|(path, number)| (path, shelf.join(format!("{number}"))));
+        let moved = places
+            .filter(|(path, away)| fs::rename(self.path.join(path), away).is_ok())
+            .collect();
+        Ok(Strays {
+            root: self.path.clone(),
+            moved,
+        })
     }
 
     fn sparing(&self, command: &[&str]) -> Vec<String> {
-        let patterns = CACHES.split(' ').map(String::from).chain(self.provisioned());
+        let patterns = CACHES
+            .split(' ')
+            .map(String::from)
+            .chain(self.provisioned());
         command
             .iter()
             .map(|&word| word.to_owned())
@@ -47,9 +62,15 @@ impl Worktree<'_> {
 impl Strays {
     /// The first whose file name occurs in `text`.
     pub fn named_in(&self, text: &str) -> Option<&str> {
-        let is_named =
-            |path: &&str| Path::new(path).file_name().is_some_and(|name| text.contains(&*name.to_string_lossy()));
-        self.moved.iter().map(|(path, _)| path.as_str()).find(is_named)
+        let is_named = |path: &&str| {
+            Path::new(path)
+                .file_name()
+                .is_some_and(|name| text.contains(&*name.to_string_lossy()))
+        };
+        self.moved
+            .iter()
+            .map(|(path, _)| path.as_str())
+            .find(is_named)
     }
 }
 
@@ -58,7 +79,8 @@ impl Drop for Strays {
         for (path, away) in &self.moved {
             let home = self.root.join(path);
             if !home.exists() {
-                let _ = fs::create_dir_all(home.parent().unwrap_or(&self.root)).and_then(|()| fs::rename(away, &home));
+                let _ = fs::create_dir_all(home.parent().unwrap_or(&self.root))
+                    .and_then(|()| fs::rename(away, &home));
             }
         }
     }

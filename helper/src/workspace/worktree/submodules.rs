@@ -17,7 +17,15 @@ impl Worktree<'_> {
                     format!("{section}.active=true"),
                 ];
                 let git = settings.into_iter().fold(self.git(), Git::with_setting);
-                git.run(&["submodule", "--quiet", "update", "--force", "--checkout", "--", &path])?;
+                git.run(&[
+                    "submodule",
+                    "--quiet",
+                    "update",
+                    "--force",
+                    "--checkout",
+                    "--",
+                    &path,
+                ])?;
             }
             if let Some(submodule) = self.git_in(&path) {
                 submodule.run(&["clean", "-ffdq"])?;
@@ -33,10 +41,22 @@ impl Worktree<'_> {
         for (_, path) in self.submodules()? {
             if let Some(submodule) = self.git_in(&path) {
                 submodule.ask(&["add", "--all", "--ignore-errors"])?;
-                let (from, to) = (format!("--src-prefix=a/{path}/"), format!("--dst-prefix=b/{path}/"));
-                patch.extend(
-                    submodule.feed(&["diff-index", "--cached", "--patch", "--binary", &from, &to, "HEAD"], b"")?,
+                let (from, to) = (
+                    format!("--src-prefix=a/{path}/"),
+                    format!("--dst-prefix=b/{path}/"),
                 );
+                patch.extend(submodule.feed(
+                    &[
+                        "diff-index",
+                        "--cached",
+                        "--patch",
+                        "--binary",
+                        &from,
+                        &to,
+                        "HEAD",
+                    ],
+                    b"",
+                )?);
             }
         }
         Ok(patch)
@@ -49,12 +69,22 @@ impl Worktree<'_> {
         }
         let entries = self
             .git()
-            .ask(&["config", "--null", "--file=.gitmodules", "--get-regexp", r"\.path$"])?
+            .ask(&[
+                "config",
+                "--null",
+                "--file=.gitmodules",
+                "--get-regexp",
+                r"\.path$",
+            ])?
             .unwrap_or_default();
-        let entries = entries.split('\0').filter_map(|entry| entry.split_once('\n'));
+        let entries = entries
+            .split('\0')
+            .filter_map(|entry| entry.split_once('\n'));
         // The file is the worker's to edit, so it must not lead out of the worktree.
         let inside = entries.filter(|(_, path)| !path.starts_with('/') && !path.contains(".."));
-        Ok(inside.map(|(key, path)| (key.trim_end_matches(".path").to_owned(), path.to_owned())).collect())
+        Ok(inside
+            .map(|(key, path)| (key.trim_end_matches(".path").to_owned(), path.to_owned()))
+            .collect())
     }
 
     fn git_in(&self, path: &str) -> Option<Git> {

@@ -25,16 +25,47 @@ const DIFF_CHARS: usize = 300_000;
 #[derive(Deserialize)]
 #[serde(tag = "call", rename_all = "snake_case")]
 pub enum Call {
-    Fleet { language: Language },
-    Tasks { repo: String, language: Language },
-    Task { repo: String, id: String, language: Language },
-    Diff { repo: String, id: String },
-    Redo { repo: String, id: String, word: String },
-    Accept { repo: String, id: String },
-    Drop { repo: String, id: String },
-    Pause { repo: Option<String>, paused: bool },
-    OfferRemoval { repo: String, language: Language },
-    Remove { repo: String, token: String },
+    Fleet {
+        language: Language,
+    },
+    Tasks {
+        repo: String,
+        language: Language,
+    },
+    Task {
+        repo: String,
+        id: String,
+        language: Language,
+    },
+    Diff {
+        repo: String,
+        id: String,
+    },
+    Redo {
+        repo: String,
+        id: String,
+        word: String,
+    },
+    Accept {
+        repo: String,
+        id: String,
+    },
+    Drop {
+        repo: String,
+        id: String,
+    },
+    Pause {
+        repo: Option<String>,
+        paused: bool,
+    },
+    OfferRemoval {
+        repo: String,
+        language: Language,
+    },
+    Remove {
+        repo: String,
+        token: String,
+    },
 }
 
 pub fn answer(call: Call) -> Result<Value> {
@@ -43,7 +74,11 @@ pub fn answer(call: Call) -> Result<Value> {
         Call::Tasks { repo, language } => tasks(&repo, language)?,
         Call::Task { repo, id, language } => task(&repo, &id, language)?,
         Call::Diff { repo, id } => diff(&repo, &id)?,
-        Call::Redo { repo, id, word } => json!(control::answer(&repo, &id, Ruling::Redo { word, check: None })?),
+        Call::Redo { repo, id, word } => json!(control::answer(
+            &repo,
+            &id,
+            Ruling::Redo { word, check: None }
+        )?),
         Call::Accept { repo, id } => json!(control::answer(&repo, &id, Ruling::Accept)?),
         Call::Drop { repo, id } => json!(control::answer(&repo, &id, Ruling::Drop)?),
         Call::Pause { repo, paused } => json!(control::set_paused(repo.as_deref(), paused)?),
@@ -54,13 +89,23 @@ pub fn answer(call: Call) -> Result<Value> {
 
 fn fleet(language: Language) -> Result<Value> {
     let status = status::status(language)?;
-    let mut timeline: Vec<_> =
-        status.repos.iter().flat_map(|repo| repo.timeline.iter().map(|line| (&repo.name, line))).collect();
+    let mut timeline: Vec<_> = status
+        .repos
+        .iter()
+        .flat_map(|repo| repo.timeline.iter().map(|line| (&repo.name, line)))
+        .collect();
     timeline.sort_by_key(|(_, line)| Reverse(line.at));
     timeline.truncate(MOMENTS);
-    let logs = status.repos.iter().filter_map(|repo| Some((&repo.name, &repo.face.running.as_ref()?.log)));
-    let logs: Value = logs.map(|(name, log)| (name.clone(), tail(log, CARD_LOG_BYTES))).collect();
-    Ok(json!({ "status": status, "timeline": timeline, "logs": logs, "home": home::user().to_string_lossy() }))
+    let logs = status
+        .repos
+        .iter()
+        .filter_map(|repo| Some((&repo.name, &repo.face.running.as_ref()?.log)));
+    let logs: Value = logs
+        .map(|(name, log)| (name.clone(), tail(log, CARD_LOG_BYTES)))
+        .collect();
+    Ok(
+        json!({ "status": status, "timeline": timeline, "logs": logs, "home": home::user().to_string_lossy() }),
+    )
 }
 
 fn tasks(repo: &str, language: Language) -> Result<Value> {
@@ -79,12 +124,18 @@ fn task(repo: &str, id: &str, language: Language) -> Result<Value> {
     let (_, run) = control::open(repo)?;
     let (state, report) = (run.state()?, run.report_in(language)?);
     let task = state.task(id)?;
-    let Some(entry) = report.tasks.iter().find(|entry| entry.id == id) else { return Ok(Value::Null) };
+    let Some(entry) = report.tasks.iter().find(|entry| entry.id == id) else {
+        return Ok(Value::Null);
+    };
     let standing = Standing::of(task, entry, &state);
-    let failed = task.failures.last().filter(|_| standing == Standing::Blocked).and_then(|failure| match failure {
-        Failure::Check(receipt) | Failure::NeedsWithheld(receipt) => Some(&**receipt),
-        _ => None,
-    });
+    let failed = task
+        .failures
+        .last()
+        .filter(|_| standing == Standing::Blocked)
+        .and_then(|failure| match failure {
+            Failure::Check(receipt) | Failure::NeedsWithheld(receipt) => Some(&**receipt),
+            _ => None,
+        });
     let receipt = |it: &Receipt| json!({ "receipt": it, "passed": it.passed(), "summary": it.summary(language) });
     let reason = |Remark { text, detail }: &Remark| json!({ "text": text, "detail": detail.as_ref().filter(|_| failed.is_none()) });
     Ok(json!({
@@ -103,11 +154,25 @@ fn diff(repo: &str, id: &str) -> Result<Value> {
     let (_, run) = control::open(repo)?;
     let state = run.state()?;
     let task = state.task(id)?;
-    let attempt = task.attempt.as_ref().filter(|attempt| !attempt.is_empty).map(|attempt| &attempt.commit);
-    let Some(commit) = attempt.or(task.landing.as_ref().and_then(|landing| landing.commit.as_ref())) else {
+    let attempt = task
+        .attempt
+        .as_ref()
+        .filter(|attempt| !attempt.is_empty)
+        .map(|attempt| &attempt.commit);
+    let Some(commit) = attempt.or(task
+        .landing
+        .as_ref()
+        .and_then(|landing| landing.commit.as_ref()))
+    else {
         return Ok(json!(""));
     };
-    let patch = run.git().run(&["diff-tree", "--patch", "--no-commit-id", "--find-renames", commit])?;
+    let patch = run.git().run(&[
+        "diff-tree",
+        "--patch",
+        "--no-commit-id",
+        "--find-renames",
+        commit,
+    ])?;
     Ok(json!(text::clip(&patch, DIFF_CHARS)))
 }
 
@@ -115,7 +180,9 @@ fn diff(repo: &str, id: &str) -> Result<Value> {
 fn tail(path: &Path, limit: u64) -> String {
     let mut bytes = Vec::new();
     let _ = File::open(path).and_then(|mut file| {
-        file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(2 * limit)))?;
+        file.seek(SeekFrom::Start(
+            file.metadata()?.len().saturating_sub(2 * limit),
+        ))?;
         file.read_to_end(&mut bytes)
     });
     text::last_part(&String::from_utf8_lossy(&bytes), limit as usize).to_owned()

@@ -16,7 +16,10 @@ use crate::workspace::Project;
 
 const PROJECT: [(&str, &str); 3] = [
     ("shop.sh", "total() { echo $(($1 * $2)); }\n"),
-    ("test.sh", "set -e\n. ./shop.sh\nfor file in tests/*.sh; do . \"$file\"; done\necho all good\n"),
+    (
+        "test.sh",
+        "set -e\n. ./shop.sh\nfor file in tests/*.sh; do . \"$file\"; done\necho all good\n",
+    ),
     ("tests/total.sh", "[ \"$(total 3 250)\" = 750 ]\n"),
 ];
 
@@ -30,22 +33,44 @@ pub struct Demo {
 }
 
 pub fn run() -> Result<Demo> {
-    let folder = tempfile::Builder::new().prefix("tao-demo-").tempdir()?.keep().canonicalize()?;
-    let (repository, plan, worker) = (folder.join("shop"), folder.join("plan.md"), folder.join("worker.sh"));
+    let folder = tempfile::Builder::new()
+        .prefix("tao-demo-")
+        .tempdir()?
+        .keep()
+        .canonicalize()?;
+    let (repository, plan, worker) = (
+        folder.join("shop"),
+        folder.join("plan.md"),
+        folder.join("worker.sh"),
+    );
     file::write(&plan, include_str!("plan.md"))?;
     file::write(&worker, include_str!("worker.sh"))?;
-    PROJECT.iter().try_for_each(|(name, content)| file::write(&repository.join(name), content))?;
+    PROJECT
+        .iter()
+        .try_for_each(|(name, content)| file::write(&repository.join(name), content))?;
     let git = Git::at(&repository);
     git.run(&["init", "--quiet", "--initial-branch=main", "--template="])?;
     // The user's own hooks have no business in a toy.
     git.run(&["config", "core.hooksPath", ".git/hooks"])?;
     git.run(&["add", "--all"])?;
-    git.run(&["update-ref", "HEAD", &git.commit_tree(&git.run(&["write-tree"])?, &[], "Open the shop")?])?;
+    git.run(&[
+        "update-ref",
+        "HEAD",
+        &git.commit_tree(&git.run(&["write-tree"])?, &[], "Open the shop")?,
+    ])?;
 
     let agent = Agent::Command(format!("sh {}", shell_word(&worker.to_string_lossy())));
-    let options = NightOptions { check: Some("sh test.sh".to_owned()), agent: Some(agent), ..NightOptions::default() };
+    let options = NightOptions {
+        check: Some("sh test.sh".to_owned()),
+        agent: Some(agent),
+        ..NightOptions::default()
+    };
     let report = super::run(&Project::find(&repository), None, Some(&plan), &options)?;
-    Ok(Demo { repository, scripted: true, report })
+    Ok(Demo {
+        repository,
+        scripted: true,
+        report,
+    })
 }
 
 impl fmt::Display for Demo {
@@ -55,6 +80,10 @@ impl fmt::Display for Demo {
             f,
             "The worker was scripted: no model and no network. The worktrees, checks, commits and report are real."
         )?;
-        writeln!(f, "Try those commands after: cd {}", shell_word(&self.repository.to_string_lossy()))
+        writeln!(
+            f,
+            "Try those commands after: cd {}",
+            shell_word(&self.repository.to_string_lossy())
+        )
     }
 }

@@ -32,13 +32,25 @@ pub fn entries(chat: &str) -> Vec<Entry<'_>> {
     let headings = memmem::Finder::new("\n##");
     let mut entries = Vec::new();
     let (mut open, mut body_start, mut from): (Option<Entry>, _, _) = (None, 0, 0);
-    let mut next = if chat.starts_with("##") { Some(0) } else { headings.find(chat.as_bytes()).map(|at| at + 1) };
+    let mut next = if chat.starts_with("##") {
+        Some(0)
+    } else {
+        headings.find(chat.as_bytes()).map(|at| at + 1)
+    };
     while let Some(start) = next.map(|at| from + at) {
-        from = memchr::memchr(b'\n', &chat.as_bytes()[start..]).map_or(chat.len(), |length| start + length);
+        from = memchr::memchr(b'\n', &chat.as_bytes()[start..])
+            .map_or(chat.len(), |length| start + length);
         if let Some(entry) = heading(&chat[start..from]) {
-            entries.extend(open.replace(entry).map(|entry| entry.with_body(&chat[body_start..start])));
+            entries.extend(
+                open.replace(entry)
+                    .map(|entry| entry.with_body(&chat[body_start..start])),
+            );
             body_start = from;
-            let said = if matches!(entry, Entry::Turn(_)) { &chat[from..] } else { after_signature(&chat[from..]) };
+            let said = if matches!(entry, Entry::Turn(_)) {
+                &chat[from..]
+            } else {
+                after_signature(&chat[from..])
+            };
             from = verbatim(said).map_or(from, |(_, rest)| chat.len() - rest.len());
         }
         next = headings.find(&chat.as_bytes()[from..]).map(|at| at + 1);
@@ -49,7 +61,9 @@ pub fn entries(chat: &str) -> Vec<Entry<'_>> {
 
 /// A turn to append. `mark` is a label and its value, such as a vote.
 pub fn turn(agent: &str, time: &str, message: &str, mark: Option<(&str, &str)>) -> String {
-    let mark = mark.map(|(label, value)| format!("\n{label}: {value}\n")).unwrap_or_default();
+    let mark = mark
+        .map(|(label, value)| format!("\n{label}: {value}\n"))
+        .unwrap_or_default();
     format!("### {agent} — {time}\n\n{}{mark}", stored(message))
 }
 
@@ -69,25 +83,48 @@ fn stored(message: &str) -> String {
     };
     // A fence that is left open would hide the vote that follows it.
     let ends_in_a_fence = outside_fences(&format!("{message}\n\0")).last() != Some("\0");
-    if ends_in_a_fence || message.lines().any(is_structure) || verbatim_fence(message.trim_start()).is_some() {
+    if ends_in_a_fence
+        || message.lines().any(is_structure)
+        || verbatim_fence(message.trim_start()).is_some()
+    {
         return code_block(VERBATIM, message);
     }
     format!("{message}\n")
 }
 
 fn heading(line: &str) -> Option<Entry<'_>> {
-    let Some(title) = line.strip_prefix("###").filter(|title| title.starts_with(char::is_whitespace)) else {
-        return line.strip_prefix("##")?.trim().eq_ignore_ascii_case("SUMMATION").then_some(Entry::Summation(""));
+    let Some(title) = line
+        .strip_prefix("###")
+        .filter(|title| title.starts_with(char::is_whitespace))
+    else {
+        return line
+            .strip_prefix("##")?
+            .trim()
+            .eq_ignore_ascii_case("SUMMATION")
+            .then_some(Entry::Summation(""));
     };
     let title = title.trim();
     // The time may be three words: a date, a clock and a zone.
-    title.rmatch_indices(char::is_whitespace).take(3).find_map(|(at, _)| {
-        let (agent, time) = (title[..at].trim_end(), title[at..].trim_start());
-        let agent = agent.strip_suffix(['—', '–', '-'])?.trim_end_matches('—').strip_suffix(char::is_whitespace)?;
-        let is_time = time.bytes().take(5).filter(u8::is_ascii_digit).count() == 4
-            && time.split_once(':')?.0.ends_with(|c: char| c.is_ascii_digit());
-        is_time.then_some(Entry::Turn(Turn { agent: agent.trim_end(), time, body: "" }))
-    })
+    title
+        .rmatch_indices(char::is_whitespace)
+        .take(3)
+        .find_map(|(at, _)| {
+            let (agent, time) = (title[..at].trim_end(), title[at..].trim_start());
+            let agent = agent
+                .strip_suffix(['—', '–', '-'])?
+                .trim_end_matches('—')
+                .strip_suffix(char::is_whitespace)?;
+            let is_time = time.bytes().take(5).filter(u8::is_ascii_digit).count() == 4
+                && time
+                    .split_once(':')?
+                    .0
+                    .ends_with(|c: char| c.is_ascii_digit());
+            is_time.then_some(Entry::Turn(Turn {
+                agent: agent.trim_end(),
+                time,
+                body: "",
+            }))
+        })
 }
 
 fn after_signature(summation: &str) -> &str {
@@ -100,7 +137,10 @@ fn after_signature(summation: &str) -> &str {
 
 fn verbatim_fence(text: &str) -> Option<&str> {
     let after = text.trim_start_matches('`');
-    after.starts_with(VERBATIM).then(|| &text[..text.len() - after.len()]).filter(|fence| fence.len() >= 3)
+    after
+        .starts_with(VERBATIM)
+        .then(|| &text[..text.len() - after.len()])
+        .filter(|fence| fence.len() >= 3)
 }
 
 /// The message in the verbatim fence that `body` opens with, and what follows the fence.
@@ -120,10 +160,14 @@ fn outside_fences(text: &str) -> impl Iterator<Item = &str> {
 fn marked<'a>(line: &'a str, label: &str) -> Option<&'a str> {
     let opened = line.trim_start_matches(['*', '_']);
     let emphasis = &line[..line.len() - opened.len()];
-    let (_, rest) = opened.split_at_checked(label.len()).filter(|(word, _)| word.eq_ignore_ascii_case(label))?;
+    let (_, rest) = opened
+        .split_at_checked(label.len())
+        .filter(|(word, _)| word.eq_ignore_ascii_case(label))?;
     let value = match rest.split_once([':', '：'])? {
         (gap, value) if gap.trim() == emphasis => value,
-        ("", value) => value.strip_prefix(emphasis).or(value.trim_end().strip_suffix(emphasis))?,
+        ("", value) => value
+            .strip_prefix(emphasis)
+            .or(value.trim_end().strip_suffix(emphasis))?,
         _ => return None,
     };
     Some(value.trim()).filter(|value| !value.is_empty())
@@ -159,8 +203,13 @@ impl<'a> Turn<'a> {
 
     /// What was said, without the fence around it or the vote after it.
     pub fn message(&self) -> &'a str {
-        let before_vote = self.body.rsplit_once('\n').filter(|(_, last)| marked(last, VOTE).is_some());
-        verbatim(self.body).or(before_vote).map_or(self.body, |(message, _)| message.trim_end())
+        let before_vote = self
+            .body
+            .rsplit_once('\n')
+            .filter(|(_, last)| marked(last, VOTE).is_some());
+        verbatim(self.body)
+            .or(before_vote)
+            .map_or(self.body, |(message, _)| message.trim_end())
     }
 }
 
@@ -185,7 +234,10 @@ impl Serialize for Entry<'_> {
             }
             Self::Summation(body) => {
                 let text = after_signature(body);
-                fields.serialize_field("summation", verbatim(text).map_or(text.trim(), |(text, _)| text))?;
+                fields.serialize_field(
+                    "summation",
+                    verbatim(text).map_or(text.trim(), |(text, _)| text),
+                )?;
             }
         }
         fields.end()
@@ -202,11 +254,33 @@ mod tests {
 
     fn awkward_text() -> impl Strategy<Value = String> {
         let pieces = [
-            "\n", "\n", "\n", "\r\n", " ", "```", "````", "~~~", "verbatim", "### bo — 2026-01-02T03:04:05Z",
-            "### bo — 2026-01-02 03:04", "AGREE: x", "Agree:", "**", "**not reporting:** bo", "NOT REPORTING: bo",
-            "## SUMMATION", "_by ", "---", "participants:", "- ", "同意", "—", "#",
+            "\n",
+            "\n",
+            "\n",
+            "\r\n",
+            " ",
+            "```",
+            "````",
+            "~~~",
+            "verbatim",
+            "### bo — 2026-01-02T03:04:05Z",
+            "### bo — 2026-01-02 03:04",
+            "AGREE: x",
+            "Agree:",
+            "**",
+            "**not reporting:** bo",
+            "NOT REPORTING: bo",
+            "## SUMMATION",
+            "_by ",
+            "---",
+            "participants:",
+            "- ",
+            "同意",
+            "—",
+            "#",
         ];
-        prop::collection::vec(prop::sample::select(pieces.to_vec()), 0..14).prop_map(|pieces| pieces.concat())
+        prop::collection::vec(prop::sample::select(pieces.to_vec()), 0..14)
+            .prop_map(|pieces| pieces.concat())
     }
 
     proptest! {

@@ -62,32 +62,60 @@ pub enum Crossed {
 
 pub fn sync(place: &Place, options: Options) -> Result<Synced> {
     let name = &place.settings.reminders_list;
-    let mut synced = Synced { list: name.clone(), dry_run: options.dry_run, ..Synced::default() };
-    let Some(remindctl) = Remindctl::find(name) else { return Ok(synced) };
+    let mut synced = Synced {
+        list: name.clone(),
+        dry_run: options.dry_run,
+        ..Synced::default()
+    };
+    let Some(remindctl) = Remindctl::find(name) else {
+        return Ok(synced);
+    };
     synced.available = true;
-    let _one_sync = (!options.dry_run).then(|| list::take_lock(place, ".tao-todo-sync.lock")).transpose()?;
+    let _one_sync = (!options.dry_run)
+        .then(|| list::take_lock(place, ".tao-todo-sync.lock"))
+        .transpose()?;
     let mut state = State::load(place)?;
     let before = state.clone();
-    let start_again = format!("or delete {} to start again", place.short(&place.beside(STATE)));
+    let start_again = format!(
+        "or delete {} to start again",
+        place.short(&place.beside(STATE))
+    );
 
     // Reminders is read first, so that the list is locked only for a moment.
     let listed = remindctl.reminders()?;
     let has_list = listed.is_some();
     if !has_list && state.links.iter().any(|link| link.reminder.is_some()) {
-        let message = format!("Reminders no longer has the list \"{name}\", so nothing was changed");
+        let message =
+            format!("Reminders no longer has the list \"{name}\", so nothing was changed");
         bail!(Problem::new("reminders_list", message).next(format!("restore it, {start_again}")));
     }
     let mut reminders = listed.unwrap_or_default();
     let deleted = account_for_absent(&remindctl, &state, &mut reminders, &mut synced.warnings)?;
 
-    let saved_at =
-        place.file.metadata().and_then(|file| file.modified()).ok().and_then(|time| Timestamp::try_from(time).ok());
-    let mut list = if options.dry_run { List::rehearse(place)? } else { List::lock(place)? };
-    if let Some(unclosed) = list.plan.warnings.iter().find(|warning| warning.kind == WarningKind::Unclosed) {
+    let saved_at = place
+        .file
+        .metadata()
+        .and_then(|file| file.modified())
+        .ok()
+        .and_then(|time| Timestamp::try_from(time).ok());
+    let mut list = if options.dry_run {
+        List::rehearse(place)?
+    } else {
+        List::lock(place)?
+    };
+    if let Some(unclosed) = list
+        .plan
+        .warnings
+        .iter()
+        .find(|warning| warning.kind == WarningKind::Unclosed)
+    {
         bail!(Problem::new("layout", unclosed.to_string()));
     }
     if list.is_blank() && !state.links.is_empty() {
-        let message = format!("{} is missing or empty, so nothing was changed", place.short(&place.file));
+        let message = format!(
+            "{} is missing or empty, so nothing was changed",
+            place.short(&place.file)
+        );
         bail!(Problem::new("no_file", message).next(format!("restore it, {start_again}")));
     }
     let changed_at = |todo: Option<&Todo>| {
@@ -119,7 +147,11 @@ pub fn sync(place: &Place, options: Options) -> Result<Synced> {
             (_, true, false) => Crossed::Reopened,
             _ => Crossed::Edited,
         };
-        synced.pushed.push(Crossing { id: link.todo.clone(), title: values.title.clone(), change });
+        synced.pushed.push(Crossing {
+            id: link.todo.clone(),
+            title: values.title.clone(),
+            change,
+        });
         link.sent = Some(values.clone());
     }
     if options.dry_run {
@@ -131,10 +163,23 @@ pub fn sync(place: &Place, options: Options) -> Result<Synced> {
     }
     if !work.pushes.is_empty() || !work.spares.is_empty() {
         let notes = |id: &str| {
-            let description = todos.iter().find(|todo| todo.id == id).map_or("", |todo| &todo.description);
-            format!("{}\n\n{}", marker(&project, id), description.replace('\0', "")).trim_end().to_owned()
+            let description = todos
+                .iter()
+                .find(|todo| todo.id == id)
+                .map_or("", |todo| &todo.description);
+            format!(
+                "{}\n\n{}",
+                marker(&project, id),
+                description.replace('\0', "")
+            )
+            .trim_end()
+            .to_owned()
         };
-        let outcome = if has_list { Ok(()) } else { remindctl.create_list() };
+        let outcome = if has_list {
+            Ok(())
+        } else {
+            remindctl.create_list()
+        };
         let outcome = outcome.and_then(|()| push(&remindctl, &mut state, &work, &notes));
         state.save(place)?;
         outcome?;
@@ -155,13 +200,23 @@ fn account_for_absent(
     reminders: &mut Vec<Reminder>,
     warnings: &mut Vec<String>,
 ) -> Result<HashSet<String>> {
-    let listed: HashSet<_> = reminders.iter().map(|reminder| reminder.id.clone()).collect();
-    let absent = state.links.iter().filter_map(|link| link.reminder.as_ref()).filter(|id| !listed.contains(*id));
+    let listed: HashSet<_> = reminders
+        .iter()
+        .map(|reminder| reminder.id.clone())
+        .collect();
+    let absent = state
+        .links
+        .iter()
+        .filter_map(|link| link.reminder.as_ref())
+        .filter(|id| !listed.contains(*id));
     let mut deleted = HashSet::new();
     for id in absent {
         // A failed fetch is reported as an empty list.
         if listed.is_empty() {
-            warnings.push("Reminders listed nothing, which may be a fault, so no todo was cancelled".to_owned());
+            warnings.push(
+                "Reminders listed nothing, which may be a fault, so no todo was cancelled"
+                    .to_owned(),
+            );
             break;
         }
         match remindctl.look_up(id)? {
@@ -173,11 +228,22 @@ fn account_for_absent(
 }
 
 fn pull(list: &mut List, state: &mut State, work: &Work) -> Result<Vec<Crossing>> {
-    let edits = work.pulls.iter().map(|(todo, change)| (Some(todo.id.clone()), change.clone()));
-    let steps: Vec<_> = edits.chain(work.new_todos.iter().map(|(_, change)| (None, change.clone()))).collect();
+    let edits = work
+        .pulls
+        .iter()
+        .map(|(todo, change)| (Some(todo.id.clone()), change.clone()));
+    let steps: Vec<_> = edits
+        .chain(
+            work.new_todos
+                .iter()
+                .map(|(_, change)| (None, change.clone())),
+        )
+        .collect();
     let ids = list.apply(steps.clone())?;
     for ((reminder, _), id) in work.new_todos.iter().zip(&ids[work.pulls.len()..]) {
-        state.links.push(Link::new(id, Some(&reminder.id), reminder.values()));
+        state
+            .links
+            .push(Link::new(id, Some(&reminder.id), reminder.values()));
     }
     let crossing = |((old, change), id): (list::Step, String)| {
         let change = match (old, change.status) {
@@ -187,18 +253,31 @@ fn pull(list: &mut List, state: &mut State, work: &Work) -> Result<Vec<Crossing>
             (_, Some(_)) => Crossed::Reopened,
             (_, None) => Crossed::Edited,
         };
-        Ok(Crossing { title: list.get(&id)?.title.clone(), id, change })
+        Ok(Crossing {
+            title: list.get(&id)?.title.clone(),
+            id,
+            change,
+        })
     };
     steps.into_iter().zip(ids).map(crossing).collect()
 }
 
-fn push(remindctl: &Remindctl, state: &mut State, work: &Work, notes: &dyn Fn(&str) -> String) -> Result<()> {
-    work.spares.iter().try_for_each(|spare| remindctl.delete(&spare.id))?;
+fn push(
+    remindctl: &Remindctl,
+    state: &mut State,
+    work: &Work,
+    notes: &dyn Fn(&str) -> String,
+) -> Result<()> {
+    work.spares
+        .iter()
+        .try_for_each(|spare| remindctl.delete(&spare.id))?;
     for (link, values) in &work.pushes {
         let link = &mut state.links[*link];
         let id = match &link.reminder {
             Some(id) => id,
-            None => link.reminder.insert(remindctl.add(&link.agreed, &notes(&link.todo))?.id),
+            None => link
+                .reminder
+                .insert(remindctl.add(&link.agreed, &notes(&link.todo))?.id),
         };
         if link.agreed != *values {
             remindctl.edit(id, &link.agreed, values)?;
@@ -223,9 +302,16 @@ impl fmt::Display for Synced {
         )?;
         for (side, crossings) in [("here", &self.pulled), ("there", &self.pushed)] {
             for Crossing { id, title, change } in crossings.iter().take(20) {
-                writeln!(f, "{} {side}: {id} {}", format!("{change:?}").to_lowercase(), clip(&one_line(title), 80))?;
+                writeln!(
+                    f,
+                    "{} {side}: {id} {}",
+                    format!("{change:?}").to_lowercase(),
+                    clip(&one_line(title), 80)
+                )?;
             }
         }
-        self.warnings.iter().try_for_each(|warning| writeln!(f, "warning: {warning}"))
+        self.warnings
+            .iter()
+            .try_for_each(|warning| writeln!(f, "warning: {warning}"))
     }
 }

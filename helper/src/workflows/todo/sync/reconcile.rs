@@ -43,15 +43,30 @@ pub fn marker(project: &str, todo: &str) -> String {
 }
 
 fn marked(reminder: &Reminder) -> Option<(&str, &str)> {
-    reminder.notes.lines().find_map(|line| line.strip_prefix("tao: ")?.trim_end().rsplit_once(' '))
+    reminder
+        .notes
+        .lines()
+        .find_map(|line| line.strip_prefix("tao: ")?.trim_end().rsplit_once(' '))
 }
 
 pub fn reconcile<'a>(state: &mut State, sides: &Sides<'a>) -> Work<'a> {
     let mut work = Work::default();
     let todos: HashMap<_, _> = sides.todos.iter().map(|todo| (&*todo.id, todo)).collect();
-    let reminders: HashMap<_, _> = sides.reminders.iter().map(|reminder| (&*reminder.id, reminder)).collect();
-    let linked: HashSet<_> = state.links.iter().filter_map(|link| link.reminder.as_deref()).collect();
-    let mut free: Vec<_> = sides.reminders.iter().filter(|reminder| !linked.contains(&*reminder.id)).collect();
+    let reminders: HashMap<_, _> = sides
+        .reminders
+        .iter()
+        .map(|reminder| (&*reminder.id, reminder))
+        .collect();
+    let linked: HashSet<_> = state
+        .links
+        .iter()
+        .filter_map(|link| link.reminder.as_deref())
+        .collect();
+    let mut free: Vec<_> = sides
+        .reminders
+        .iter()
+        .filter(|reminder| !linked.contains(&*reminder.id))
+        .collect();
     for link in &mut state.links {
         recover(link, sides, &reminders, &mut free, &mut work.spares);
     }
@@ -60,24 +75,43 @@ pub fn reconcile<'a>(state: &mut State, sides: &Sides<'a>) -> Work<'a> {
     let mut links = Vec::new();
     for mut link in std::mem::take(&mut state.links) {
         let todo = todos.get(&*link.todo).copied();
-        let reminder = link.reminder.as_deref().and_then(|id| reminders.get(id).copied());
-        let is_deleted = link.reminder.as_ref().is_some_and(|id| sides.deleted.contains(id));
+        let reminder = link
+            .reminder
+            .as_deref()
+            .and_then(|id| reminders.get(id).copied());
+        let is_deleted = link
+            .reminder
+            .as_ref()
+            .is_some_and(|id| sides.deleted.contains(id));
         reminder.inspect(|reminder| settle(&mut link, reminder));
         let wanted = match (todo, reminder) {
             (Some(todo), Some(reminder)) => merge(&mut link, todo, reminder, sides, &mut work),
-            (None, Some(reminder)) if reminder.is_completed || is_revived(&link, reminder, sides) => {
+            (None, Some(reminder))
+                if reminder.is_completed || is_revived(&link, reminder, sides) =>
+            {
                 state.past.insert(reminder.id.clone());
                 free.push(reminder);
                 continue;
             }
             (None, Some(reminder)) => {
                 link.agreed = reminder.values();
-                Some(Values { closed: true, ..reminder.values() })
+                Some(Values {
+                    closed: true,
+                    ..reminder.values()
+                })
             }
-            (Some(todo), None) if is_deleted && link.agreed.closed && !todo.status.is_closed() => continue,
+            (Some(todo), None) if is_deleted && link.agreed.closed && !todo.status.is_closed() => {
+                continue;
+            }
             (todo, None) if is_deleted => {
-                let cancel = Change::to(Status::Cancelled, Some("its reminder was deleted".to_owned()));
-                work.pulls.extend(todo.filter(|todo| !todo.status.is_closed()).map(|todo| (todo, cancel)));
+                let cancel = Change::to(
+                    Status::Cancelled,
+                    Some("its reminder was deleted".to_owned()),
+                );
+                work.pulls.extend(
+                    todo.filter(|todo| !todo.status.is_closed())
+                        .map(|todo| (todo, cancel)),
+                );
                 state.past.extend(todo.map(|todo| todo.id.clone()));
                 continue;
             }
@@ -91,7 +125,8 @@ pub fn reconcile<'a>(state: &mut State, sides: &Sides<'a>) -> Work<'a> {
             (None, None) if sides.reminders.is_empty() => None,
             (None, None) => continue,
         };
-        work.pushes.extend(wanted.map(|values| (links.len(), values)));
+        work.pushes
+            .extend(wanted.map(|values| (links.len(), values)));
         links.push(link);
     }
     state.links = links;
@@ -107,11 +142,19 @@ fn recover<'a>(
     free: &mut Vec<&'a Reminder>,
     spares: &mut Vec<&'a Reminder>,
 ) {
-    let mut own = link.reminder.as_deref().and_then(|id| reminders.get(id).copied());
+    let mut own = link
+        .reminder
+        .as_deref()
+        .and_then(|id| reminders.get(id).copied());
     let is_ours = |reminder: &&Reminder| marked(reminder) == Some((sides.project, &link.todo));
     if own.is_none() {
-        let is_alike = |reminder: &&Reminder| marked(reminder).is_none() && reminder.values() == link.agreed;
-        own = free.iter().position(is_ours).or_else(|| free.iter().position(is_alike)).map(|at| free.remove(at));
+        let is_alike =
+            |reminder: &&Reminder| marked(reminder).is_none() && reminder.values() == link.agreed;
+        own = free
+            .iter()
+            .position(is_ours)
+            .or_else(|| free.iter().position(is_alike))
+            .map(|at| free.remove(at));
     }
     while let (Some(kept), Some(added)) = (own, &link.retried)
         && let Some(at) = free.iter().position(is_ours)
@@ -134,10 +177,15 @@ fn recover<'a>(
 /// Links the todos and reminders that are already each other's: by the todo's source, or else by title.
 fn pair(state: &mut State, sides: &Sides, free: &mut Vec<&Reminder>) {
     let linked: HashSet<_> = state.links.iter().map(|link| link.todo.clone()).collect();
-    let mut titles: Vec<_> = free.iter().map(|reminder| one_line(&reminder.title)).collect();
+    let mut titles: Vec<_> = free
+        .iter()
+        .map(|reminder| one_line(&reminder.title))
+        .collect();
     for todo in sides.todos.iter().filter(|todo| !linked.contains(&todo.id)) {
         let (here, title) = (Values::of(todo), one_line(&todo.title));
-        let by_source = free.iter().position(|reminder| todo.origin.as_ref() == Some(&reminder.id));
+        let by_source = free
+            .iter()
+            .position(|reminder| todo.origin.as_ref() == Some(&reminder.id));
         let by_title = || {
             free.iter().zip(&titles).position(|(reminder, theirs)| {
                 *theirs == title
@@ -151,14 +199,24 @@ fn pair(state: &mut State, sides: &Sides, free: &mut Vec<&Reminder>) {
             let (reminder, _) = (free.remove(at), titles.remove(at));
             // With nothing to compare with, completion on either side holds, and so does a stated priority.
             let (there, priority) = (reminder.values(), Default::default());
-            state.links.push(Link::new(&todo.id, Some(&reminder.id), Values { closed: false, priority, ..there }));
+            state.links.push(Link::new(
+                &todo.id,
+                Some(&reminder.id),
+                Values {
+                    closed: false,
+                    priority,
+                    ..there
+                },
+            ));
         }
     }
 }
 
 /// Counts as agreed whatever part of an unconfirmed edit did arrive.
 fn settle(link: &mut Link, reminder: &Reminder) {
-    let (Some(sent), there) = (link.sent.take(), reminder.values()) else { return };
+    let (Some(sent), there) = (link.sent.take(), reminder.values()) else {
+        return;
+    };
     let agreed = &mut link.agreed;
     if there.has_title(&sent.title) {
         agreed.title = sent.title;
@@ -186,60 +244,108 @@ fn merge<'a>(
 ) -> Option<Values> {
     let (here, there, agreed) = (Values::of(todo), reminder.values(), &link.agreed);
     let theirs_wins = |changed_here: bool, changed_there: bool| {
-        changed_there && (!changed_here || reminder.last_modified_date > Some((sides.changed_at)(Some(todo))))
+        changed_there
+            && (!changed_here || reminder.last_modified_date > Some((sides.changed_at)(Some(todo))))
     };
     let mut change = Change::default();
     let mut merged = here.clone();
-    let is_retitled =
-        !there.has_title(&agreed.title) && !there.has_title(&here.title) && !there.title.trim().is_empty();
+    let is_retitled = !there.has_title(&agreed.title)
+        && !there.has_title(&here.title)
+        && !there.title.trim().is_empty();
     if theirs_wins(!here.has_title(&agreed.title), is_retitled) {
         merged.title = there.title.trim().to_owned();
         change.title = Some(merged.title.clone());
     }
     if here.priority != there.priority
-        && theirs_wins(here.priority != agreed.priority, there.priority != agreed.priority)
+        && theirs_wins(
+            here.priority != agreed.priority,
+            there.priority != agreed.priority,
+        )
     {
         (merged.priority, change.priority) = (there.priority, Some(there.priority));
     }
-    let is_done_after_all = todo.status == Status::Cancelled && theirs_wins(true, there.closed && !agreed.closed);
+    let is_done_after_all =
+        todo.status == Status::Cancelled && theirs_wins(true, there.closed && !agreed.closed);
     let is_turned_there = here.closed != there.closed && there.closed != agreed.closed;
-    if is_done_after_all || (is_turned_there && (sides.turned_back_at)(todo) <= reminder.last_modified_date) {
+    if is_done_after_all
+        || (is_turned_there && (sides.turned_back_at)(todo) <= reminder.last_modified_date)
+    {
         merged.closed = there.closed;
-        change.status = Some(if there.closed { Status::Done } else { Status::Pending });
-        change.note = Some(format!("{} in Reminders", if there.closed { "completed" } else { "reopened" }));
+        change.status = Some(if there.closed {
+            Status::Done
+        } else {
+            Status::Pending
+        });
+        change.note = Some(format!(
+            "{} in Reminders",
+            if there.closed {
+                "completed"
+            } else {
+                "reopened"
+            }
+        ));
     }
-    work.pulls.extend((change != Change::default()).then_some((todo, change)));
+    work.pulls
+        .extend((change != Change::default()).then_some((todo, change)));
     link.agreed = there;
     (merged != link.agreed).then_some(merged)
 }
 
 /// Gives each side what only the other has. What was closed before the first sync stays where it is.
-fn cross_new<'a>(state: &mut State, sides: &Sides<'a>, free: Vec<&'a Reminder>, work: &mut Work<'a>) {
+fn cross_new<'a>(
+    state: &mut State,
+    sides: &Sides<'a>,
+    free: Vec<&'a Reminder>,
+    work: &mut Work<'a>,
+) {
     let linked: HashSet<_> = state.links.iter().map(|link| link.todo.clone()).collect();
     let cancelled: HashSet<_> = work.pulls.iter().map(|(todo, _)| &*todo.id).collect();
-    for todo in sides.todos.iter().filter(|todo| !linked.contains(&todo.id) && !cancelled.contains(&*todo.id)) {
+    for todo in sides
+        .todos
+        .iter()
+        .filter(|todo| !linked.contains(&todo.id) && !cancelled.contains(&*todo.id))
+    {
         let is_old = state.is_new || state.past.contains(&todo.id);
         if todo.status == Status::Cancelled || (todo.status == Status::Done && is_old) {
             state.past.insert(todo.id.clone());
-        } else if todo.source != REMINDERS || !sides.reminders.is_empty() || state.past.contains(&todo.id) {
+        } else if todo.source != REMINDERS
+            || !sides.reminders.is_empty()
+            || state.past.contains(&todo.id)
+        {
             state.past.remove(&todo.id);
             work.pushes.push((state.links.len(), Values::of(todo)));
-            state.links.push(Link::new(&todo.id, None, Values { closed: false, ..Values::of(todo) }));
+            state.links.push(Link::new(
+                &todo.id,
+                None,
+                Values {
+                    closed: false,
+                    ..Values::of(todo)
+                },
+            ));
         }
     }
     for reminder in free {
-        let predates = reminder.creation_date.is_some_and(|created| created.as_second() < state.since.as_second());
+        let predates = reminder
+            .creation_date
+            .is_some_and(|created| created.as_second() < state.since.as_second());
         let is_foreign = marked(reminder).is_some_and(|(project, _)| project != sides.project);
-        if reminder.is_completed && (state.is_new || predates || state.past.contains(&reminder.id)) {
+        if reminder.is_completed && (state.is_new || predates || state.past.contains(&reminder.id))
+        {
             state.past.extend((!predates).then(|| reminder.id.clone()));
         } else if !is_foreign && !reminder.title.trim().is_empty() {
             state.past.remove(&reminder.id);
-            let notes: Vec<_> = reminder.notes.lines().filter(|line| !line.starts_with("tao: ")).collect();
+            let notes: Vec<_> = reminder
+                .notes
+                .lines()
+                .filter(|line| !line.starts_with("tao: "))
+                .collect();
             let change = Change {
                 title: Some(reminder.title.clone()),
                 status: reminder.is_completed.then_some(Status::Done),
                 priority: Some(reminder.values().priority),
-                description: Some(crate::sys::text::clip(notes.join("\n").trim(), 4000).into_owned()),
+                description: Some(
+                    crate::sys::text::clip(notes.join("\n").trim(), 4000).into_owned(),
+                ),
                 source: Some(format!("{REMINDERS} {}", reminder.id)),
                 ..Change::default()
             };

@@ -32,7 +32,11 @@ pub struct Reminder {
 
 impl Reminder {
     pub fn values(&self) -> Values {
-        Values { title: self.title.clone(), priority: Priority::read(&self.priority), closed: self.is_completed }
+        Values {
+            title: self.title.clone(),
+            priority: Priority::read(&self.priority),
+            closed: self.is_completed,
+        }
     }
 }
 
@@ -51,7 +55,10 @@ pub struct Remindctl<'a> {
 
 impl<'a> Remindctl<'a> {
     pub fn find(list: &'a str) -> Option<Self> {
-        Some(Self { program: which::which("remindctl").ok()?, list })
+        Some(Self {
+            program: which::which("remindctl").ok()?,
+            list,
+        })
     }
 
     /// Every reminder of the list, completed ones too. `None` when there is no such list.
@@ -62,35 +69,51 @@ impl<'a> Remindctl<'a> {
         }
         let list = self.list;
         if list.trim().is_empty() || list.starts_with('-') {
-            bail!(Problem::new("reminders_list", format!("remindctl cannot name the list \"{list}\"")));
+            bail!(Problem::new(
+                "reminders_list",
+                format!("remindctl cannot name the list \"{list}\"")
+            ));
         }
         // Any other command could raise the system's prompt, with nobody there to answer.
         if !self.call::<Access>(&["status"], &[])?.authorized {
             bail!(
-                Problem::new("reminders_access", "remindctl has no full access to Reminders")
-                    .next("remindctl authorize")
+                Problem::new(
+                    "reminders_access",
+                    "remindctl has no full access to Reminders"
+                )
+                .next("remindctl authorize")
             );
         }
         // Names match loosely unless one matches exactly, and two lists of one name read as one.
         let lists: Vec<Summary> = self.call(&["list"], &[])?;
-        let open = match lists.iter().filter(|summary| summary.title == list).collect::<Vec<_>>()[..] {
+        let open = match lists
+            .iter()
+            .filter(|summary| summary.title == list)
+            .collect::<Vec<_>>()[..]
+        {
             [] => return Ok(None),
             [only] => only.reminder_count,
             _ => bail!(
-                Problem::new("reminders_list", format!("Reminders has two lists called \"{list}\""))
-                    .next("rename one of them")
+                Problem::new(
+                    "reminders_list",
+                    format!("Reminders has two lists called \"{list}\"")
+                )
+                .next("rename one of them")
             ),
         };
         let reminders: Vec<Reminder> = self.call(&["show", "all", "--list", list], &[])?;
         if reminders.is_empty() && open > 0 {
-            let message = format!("remindctl counts {open} in \"{list}\" but listed none, so nothing was changed");
+            let message = format!(
+                "remindctl counts {open} in \"{list}\" but listed none, so nothing was changed"
+            );
             bail!(Problem::new("reminders_empty", message).next("tao todo sync"));
         }
         Ok(Some(reminders))
     }
 
     pub fn create_list(&self) -> Result<()> {
-        self.call(&["list", self.list, "--create"], &[]).map(|IgnoredAny| ())
+        self.call(&["list", self.list, "--create"], &[])
+            .map(|IgnoredAny| ())
     }
 
     /// Tells a deleted reminder from one that was moved to another list.
@@ -103,7 +126,15 @@ impl<'a> Remindctl<'a> {
 
     /// `notes` must not start with a hyphen.
     pub fn add(&self, values: &Values, notes: &str) -> Result<Reminder> {
-        let options = ["add", "--list", self.list, "--notes", notes, "--priority", values.priority.name()];
+        let options = [
+            "add",
+            "--list",
+            self.list,
+            "--notes",
+            notes,
+            "--priority",
+            values.priority.name(),
+        ];
         let title = &*values.title;
         if title.starts_with('-') && !["-h", "--help", "-V", "--version"].contains(&title) {
             self.call(&options, &["--", title])
@@ -132,16 +163,29 @@ impl<'a> Remindctl<'a> {
     }
 
     pub fn delete(&self, id: &str) -> Result<()> {
-        self.call(&["delete", full(id)?, "--force"], &[]).map(|IgnoredAny| ())
+        self.call(&["delete", full(id)?, "--force"], &[])
+            .map(|IgnoredAny| ())
     }
 
     fn call<T: DeserializeOwned>(&self, options: &[&str], last: &[&str]) -> Result<T> {
         let mut command = process::command(&self.program);
-        command.args(options).args(["--json", "--no-input"]).args(last);
+        command
+            .args(options)
+            .args(["--json", "--no-input"])
+            .args(last);
         let (mut json, mut complaint) = (String::new(), String::new());
-        let mut on_line =
-            |stream, line: &str| *(if stream == Stream::Out { &mut json } else { &mut complaint }) += line;
-        let watch = Watch { total: Some(LIMIT), on_line: Some(&mut on_line), ..Watch::default() };
+        let mut on_line = |stream, line: &str| {
+            *(if stream == Stream::Out {
+                &mut json
+            } else {
+                &mut complaint
+            }) += line
+        };
+        let watch = Watch {
+            total: Some(LIMIT),
+            on_line: Some(&mut on_line),
+            ..Watch::default()
+        };
         let why = match process::supervise(&mut command, watch)?.end {
             End::Exit(0) => match serde_json::from_str(&json) {
                 Ok(answer) => return Ok(answer),
@@ -150,14 +194,23 @@ impl<'a> Remindctl<'a> {
             End::TimedOut => format!("no answer in {} seconds", LIMIT.as_secs()),
             _ => clip(&one_line(&complaint), 300).into_owned(),
         };
-        bail!(Problem::new("remindctl", format!("remindctl {} failed: {why}", options[0])).next("tao todo sync"))
+        bail!(
+            Problem::new(
+                "remindctl",
+                format!("remindctl {} failed: {why}", options[0])
+            )
+            .next("tao todo sync")
+        )
     }
 }
 
 /// An ID that is a number would be taken for a row of today's view, and hit some other reminder.
 fn full(id: &str) -> Result<&str> {
     if id.parse::<i64>().is_ok() || id.starts_with('-') {
-        bail!(Problem::new("remindctl", format!("\"{id}\" is not a reminder's full ID")));
+        bail!(Problem::new(
+            "remindctl",
+            format!("\"{id}\" is not a reminder's full ID")
+        ));
     }
     Ok(id)
 }

@@ -54,7 +54,11 @@ pub struct Values {
 
 impl Values {
     pub fn of(todo: &Todo) -> Self {
-        Self { title: todo.title.clone(), priority: todo.priority, closed: todo.status.is_closed() }
+        Self {
+            title: todo.title.clone(),
+            priority: todo.priority,
+            closed: todo.status.is_closed(),
+        }
     }
 
     /// Reminders may trim a title or fold its lines.
@@ -65,13 +69,20 @@ impl Values {
 
 impl PartialEq for Values {
     fn eq(&self, other: &Self) -> bool {
-        self.has_title(&other.title) && (self.priority, self.closed) == (other.priority, other.closed)
+        self.has_title(&other.title)
+            && (self.priority, self.closed) == (other.priority, other.closed)
     }
 }
 
 impl Link {
     pub fn new(todo: &str, reminder: Option<&str>, agreed: Values) -> Self {
-        Self { todo: todo.to_owned(), reminder: reminder.map(str::to_owned), agreed, sent: None, retried: None }
+        Self {
+            todo: todo.to_owned(),
+            reminder: reminder.map(str::to_owned),
+            agreed,
+            sent: None,
+            retried: None,
+        }
     }
 }
 
@@ -79,27 +90,56 @@ impl State {
     /// A sync with another Reminders list starts afresh.
     pub fn load(place: &Place) -> Result<Self> {
         let path = place.beside(STATE);
-        let file = place.file.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let file = place
+            .file
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
         let (list, now) = (place.settings.reminders_list.clone(), Timestamp::now());
         let (links, past) = Default::default();
-        let new = Self { format: FORMAT, file, list, since: now, synced: now, links, past, is_new: true };
-        let Some(text) = Text::read_if_present(&path)? else { return Ok(new) };
-        let problem = |what: String| Problem::new("sync_state", format!("{}: {what}", place.short(&path)));
+        let new = Self {
+            format: FORMAT,
+            file,
+            list,
+            since: now,
+            synced: now,
+            links,
+            past,
+            is_new: true,
+        };
+        let Some(text) = Text::read_if_present(&path)? else {
+            return Ok(new);
+        };
+        let problem =
+            |what: String| Problem::new("sync_state", format!("{}: {what}", place.short(&path)));
         let old: Self = serde_json::from_str(&text.body).map_err(|error| {
-            problem(error.to_string()).next("delete it: the next sync pairs todos and reminders again by their titles")
+            problem(error.to_string())
+                .next("delete it: the next sync pairs todos and reminders again by their titles")
         })?;
         if old.format > FORMAT {
             bail!(problem("a newer tao wrote it".to_owned()).next("update tao"));
         }
         if old.file != new.file && place.beside(&old.file).exists() {
             bail!(
-                problem(format!("this folder already syncs {}", old.file)).next("give each list a folder of its own")
+                problem(format!("this folder already syncs {}", old.file))
+                    .next("give each list a folder of its own")
             );
         }
-        Ok(if old.list == new.list { Self { file: new.file, ..old } } else { new })
+        Ok(if old.list == new.list {
+            Self {
+                file: new.file,
+                ..old
+            }
+        } else {
+            new
+        })
     }
 
     pub fn save(&self, place: &Place) -> Result<()> {
-        file::write(&place.beside(STATE), serde_json::to_string_pretty(self)? + "\n")
+        file::write(
+            &place.beside(STATE),
+            serde_json::to_string_pretty(self)? + "\n",
+        )
     }
 }

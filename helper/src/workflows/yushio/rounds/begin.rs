@@ -26,7 +26,8 @@ impl Loop {
         }
         let last = self.round()?;
         if last.open {
-            let next = "leave it to finish; if whatever began it has died, close it with: tao yushio end";
+            let next =
+                "leave it to finish; if whatever began it has died, close it with: tao yushio end";
             bail!(Problem::new("under_way", "a round is still under way").next(next));
         }
         let state = read_state(self.root())?;
@@ -36,7 +37,8 @@ impl Loop {
         }
         self.run.set_terms(terms(&state)?)?;
         // A round that cannot start must not leave the hooks holding the chat.
-        self.start(&state, last).inspect_err(|_| drop(self.run.stop()))?;
+        self.start(&state, last)
+            .inspect_err(|_| drop(self.run.stop()))?;
         drop(turn);
         self.wait()
     }
@@ -47,32 +49,51 @@ impl Loop {
         let since_last_step = state.since_last_run().or_else(|| self.since_saved());
         let is_fresh = match run.chat() {
             // This very call is a sign of life from the caller's own chat.
-            Some(chat) if Some(&chat) != Chat::current().as_ref() => {
-                chat.silence().is_some_and(|silence| silence < limits.chat_silence)
+            Some(chat) if Some(&chat) != Chat::current().as_ref() => chat
+                .silence()
+                .is_some_and(|silence| silence < limits.chat_silence),
+            _ => {
+                since_last_step.is_some_and(|time| time < limits.worker_limit)
+                    && !self.is_abandoned()?
             }
-            _ => since_last_step.is_some_and(|time| time < limits.worker_limit) && !self.is_abandoned()?,
         };
         Ok(Lock::is_held(&self.run.lock_path("settle"))
             || (run.phase == Phase::Open && run.is_chat_alive() != Some(false) && is_fresh))
     }
 
     fn since_saved(&self) -> Option<Duration> {
-        self.run.dir.join("round.json").metadata().ok()?.modified().ok()?.elapsed().ok()
+        self.run
+            .dir
+            .join("round.json")
+            .metadata()
+            .ok()?
+            .modified()
+            .ok()?
+            .elapsed()
+            .ok()
     }
 
     /// A script has no process to watch, since each of its steps may have a shell of its own.
     /// But a round that has long had neither work nor a draft loses nothing by being closed.
     fn is_abandoned(&self) -> Result<bool> {
         let (round, run) = (self.round()?, self.run.state()?);
-        if round.taken || round.briefed || self.since_saved().is_none_or(|time| time < self.run.settings.idle_limit) {
+        if round.taken
+            || round.briefed
+            || self
+                .since_saved()
+                .is_none_or(|time| time < self.run.settings.idle_limit)
+        {
             return Ok(false);
         }
         let task = run.task(&round.task)?;
-        let Stage::Working { base } = &task.stage else { return Ok(!matches!(task.stage, Stage::Delivered)) };
+        let Stage::Working { base } = &task.stage else {
+            return Ok(!matches!(task.stage, Stage::Delivered));
+        };
         // Only reads, for the script may yet be at work there.
         let git = self.run.worktree_of(task).git();
         let is_silent = |args: &[&str]| git.run(args).is_ok_and(|changes| changes.is_empty());
-        Ok(is_silent(&["diff", "--name-only", base]) && is_silent(&["ls-files", "--others", "--exclude-standard"]))
+        Ok(is_silent(&["diff", "--name-only", base])
+            && is_silent(&["ls-files", "--others", "--exclude-standard"]))
     }
 
     fn start(&self, state: &State, last: Round) -> Result<()> {
@@ -80,42 +101,83 @@ impl Loop {
         self.run.take_in()?;
         // An idle round's task serves again, or a quiet month would fill the report.
         let run = self.run.state()?;
-        let is_unused =
-            |task: &&Task| matches!(task.stage, Stage::Aside(Reason::Cancelled) | Stage::Queued) || task.is_in_hand();
+        let is_unused = |task: &&Task| {
+            matches!(task.stage, Stage::Aside(Reason::Cancelled) | Stage::Queued)
+                || task.is_in_hand()
+        };
         let id = run
             .tasks
             .last()
             .map(|task| &**task)
             .filter(is_unused)
-            .map_or((run.tasks.len() + 1).to_string(), |task| task.id().to_owned());
-        let spec =
-            Spec { id: id.clone(), title: state.get(Field::Goal).unwrap_or_default().to_owned(), ..Spec::default() };
-        self.run.update(|_| Ok(vec![Event::Queued(spec), Event::Requeued { id: id.clone(), word: None }]))?;
-        ensure!(self.run.hand_out()?.contains(&id), Problem::new("disk_full", "the disk is too full for a round"));
+            .map_or((run.tasks.len() + 1).to_string(), |task| {
+                task.id().to_owned()
+            });
+        let spec = Spec {
+            id: id.clone(),
+            title: state.get(Field::Goal).unwrap_or_default().to_owned(),
+            ..Spec::default()
+        };
+        self.run.update(|_| {
+            Ok(vec![
+                Event::Queued(spec),
+                Event::Requeued {
+                    id: id.clone(),
+                    word: None,
+                },
+            ])
+        })?;
+        ensure!(
+            self.run.hand_out()?.contains(&id),
+            Problem::new("disk_full", "the disk is too full for a round")
+        );
         self.edit(|state| {
             state.set(Field::LastRun, &state::now());
             state.forget_noise();
             Ok(())
         })?;
-        self.save(Round { open: true, task: id, fruitless: last.fruitless, failure: last.failure, ..Round::default() })
+        self.save(Round {
+            open: true,
+            task: id,
+            fruitless: last.fruitless,
+            failure: last.failure,
+            ..Round::default()
+        })
     }
 
     /// Readies the worktree and runs the check there. The chat cannot, since the hooks let it only read.
     pub(super) fn triage(&self, task: &Task) -> Result<()> {
         self.run.prepare(task.id(), &DefaultPolicy)?;
-        let Some(check) = &task.project_check else { return Ok(()) };
+        let Some(check) = &task.project_check else {
+            return Ok(());
+        };
         let (worktree, tip) = (self.run.worktree_of(task), self.run.tip()?);
         let _worktree = worktree.lock()?;
-        let is_over = || self.run.state().is_ok_and(|state| state.phase != Phase::Open);
-        let receipt = worktree.run(check, self.run.git().tree_of(&tip)?, Some(&self.run.log_path(task.id())), &is_over);
+        let is_over = || {
+            self.run
+                .state()
+                .is_ok_and(|state| state.phase != Phase::Open)
+        };
+        let receipt = worktree.run(
+            check,
+            self.run.git().tree_of(&tip)?,
+            Some(&self.run.log_path(task.id())),
+            &is_over,
+        );
         worktree.switch_to(&tip)?;
         worktree.sweep()?;
         let receipt = receipt?;
         // The check is the task's own, and must pass, unless there are several tests to mend one at a time.
         if receipt.tests.is_none_or(|tests| tests.failed < 2) {
-            self.run.record(Event::Queued(Spec { check: Some(check.clone()), ..task.spec.clone() }))?;
+            self.run.record(Event::Queued(Spec {
+                check: Some(check.clone()),
+                ..task.spec.clone()
+            }))?;
         }
-        self.save(Round { triage: Some(receipt), ..self.round()? })
+        self.save(Round {
+            triage: Some(receipt),
+            ..self.round()?
+        })
     }
 
     /// Names the round's one piece of work.
@@ -123,7 +185,10 @@ impl Loop {
         let _turn = self.turn()?;
         let (round, run, title) = (self.own_round()?, self.run.state()?, one_line(title));
         let task = run.task(&round.task)?;
-        ensure!(!title.is_empty(), Problem::new(Problem::USAGE, "the work has no title"));
+        ensure!(
+            !title.is_empty(),
+            Problem::new(Problem::USAGE, "the work has no title")
+        );
         self.require_drafting(&round, task)?;
         self.edit(|state| {
             if let Some(item) = state.waiting(&title) {
@@ -136,14 +201,19 @@ impl Loop {
         })?;
         let goal = format!(
             "This is one round of a loop whose goal is: {}",
-            read_state(self.root())?.get(Field::Goal).unwrap_or_default()
+            read_state(self.root())?
+                .get(Field::Goal)
+                .unwrap_or_default()
         );
         self.run.record(Event::Queued(Spec {
             title,
             details: format!("{details}\n\n{goal}").trim().into(),
             ..task.spec.clone()
         }))?;
-        self.save(Round { taken: true, ..round })?;
+        self.save(Round {
+            taken: true,
+            ..round
+        })?;
         self.standing()
     }
 
@@ -152,8 +222,13 @@ impl Loop {
         let _turn = self.turn()?;
         let round = self.own_round()?;
         self.require_drafting(&round, self.run.state()?.task(&round.task)?)?;
-        let brief = self.run.brief(&round.task, &Progress(round.triage.as_ref()))?;
-        self.save(Round { briefed: true, ..round })?;
+        let brief = self
+            .run
+            .brief(&round.task, &Progress(round.triage.as_ref()))?;
+        self.save(Round {
+            briefed: true,
+            ..round
+        })?;
         Ok(brief)
     }
 
@@ -164,7 +239,10 @@ impl Loop {
             Problem::new("not_ready", "triage is still running").next("tao yushio status --wait")
         );
         let is_open = matches!(task.stage, Stage::Working { .. });
-        ensure!(is_open, Problem::new("not_in_hand", "this round has had its draft").next("tao yushio status"));
+        ensure!(
+            is_open,
+            Problem::new("not_in_hand", "this round has had its draft").next("tao yushio status")
+        );
         Ok(())
     }
 }

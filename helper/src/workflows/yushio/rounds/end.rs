@@ -33,14 +33,28 @@ impl Loop {
         self.run.require_no_other_driver()?;
         let round = self.round()?;
         if round.open && round.landing && Lock::is_held(&self.run.lock_path("settle")) {
-            bail!(Problem::new("under_way", "the draft's checks are still running").next("tao yushio status --wait"));
+            bail!(
+                Problem::new("under_way", "the draft's checks are still running")
+                    .next("tao yushio status --wait")
+            );
         }
-        let logged = round.open.then(|| self.close(spent_usd, false)).transpose()?;
+        let logged = round
+            .open
+            .then(|| self.close(spent_usd, false))
+            .transpose()?;
         let (state, run) = (read_state(self.root())?, self.run.state()?);
         let counts = Counts::of(&state)?;
-        let stop = Stop::by_user(self.root(), &state).or(counts.limit()).map(|stop| stop.say(state.language()));
+        let stop = Stop::by_user(self.root(), &state)
+            .or(counts.limit())
+            .map(|stop| stop.say(state.language()));
         let idle = run.find(&round.task).is_none_or(is_idle);
-        Ok(Ended { logged, idle, counts, stop, sweep: self.sweep()? })
+        Ok(Ended {
+            logged,
+            idle,
+            counts,
+            stop,
+            sweep: self.sweep()?,
+        })
     }
 
     /// On the loop's branch while that is ahead, so that what it has mended is not found again.
@@ -51,8 +65,15 @@ impl Loop {
             let _worktree = worktree.lock()?;
             worktree.start_at(&self.run.tip()?)?;
         }
-        let place = if is_ahead { &worktree.path } else { self.root() };
-        Ok(Sweep { limit: Some(5), ..Sweep::of(place, self.root(), memory_folder(self.root(), None)?, None)? })
+        let place = if is_ahead {
+            &worktree.path
+        } else {
+            self.root()
+        };
+        Ok(Sweep {
+            limit: Some(5),
+            ..Sweep::of(place, self.root(), memory_folder(self.root(), None)?, None)?
+        })
     }
 
     /// Ends the open round, however far it got, and returns its line in the log. The caller holds the turn.
@@ -77,8 +98,17 @@ impl Loop {
             count(state, task, is_repeat, spent_usd);
             Ok(write_down(state, &round, task, &fate, spent_usd, crashed))
         })?;
-        let (fruitless, failure) = if is_idle(task) { (round.fruitless, round.failure) } else { (fruitless, failure) };
-        self.save(Round { task: round.task, fruitless, failure, ..Round::default() })?;
+        let (fruitless, failure) = if is_idle(task) {
+            (round.fruitless, round.failure)
+        } else {
+            (fruitless, failure)
+        };
+        self.save(Round {
+            task: round.task,
+            fruitless,
+            failure,
+            ..Round::default()
+        })?;
         Ok(line)
     }
 
@@ -92,15 +122,26 @@ impl Loop {
         let worktree = self.run.worktree_of(task);
         let has_draft = match &task.stage {
             Stage::Working { base } => {
-                worktree.exists() && !round.awaits_triage(task) && worktree.stage()? != self.run.git().tree_of(base)?
+                worktree.exists()
+                    && !round.awaits_triage(task)
+                    && worktree.stage()? != self.run.git().tree_of(base)?
             }
-            _ => task.attempt.as_ref().is_some_and(|attempt| !attempt.is_empty),
+            _ => task
+                .attempt
+                .as_ref()
+                .is_some_and(|attempt| !attempt.is_empty),
         };
         if !has_draft && !round.taken && !round.briefed {
-            return self.run.record(Event::SetAside { id, reason: Reason::Cancelled });
+            return self.run.record(Event::SetAside {
+                id,
+                reason: Reason::Cancelled,
+            });
         }
         self.run.set_back(&id, Setback::Interrupted)?;
-        self.run.record(Event::Blocked { id, failure: Failure::Worker("The round ended before it was landed.".into()) })
+        self.run.record(Event::Blocked {
+            id,
+            failure: Failure::Worker("The round ended before it was landed.".into()),
+        })
     }
 
     /// What a round that got nowhere would have in common with a repeat of it.
@@ -108,11 +149,22 @@ impl Loop {
         if matches!(task.stage, Stage::Landed) {
             return Ok(Vec::new());
         }
-        let draft =
-            task.attempt.as_ref().filter(|attempt| !attempt.is_empty).map(|attempt| self.diff(attempt)).transpose()?;
-        let changed_lines =
-            |diff: String| diff.lines().filter(|line| line.starts_with(['+', '-', 'B'])).collect::<String>();
-        Ok([guardrails::gist(failure)].into_iter().chain(draft.map(changed_lines)).map(|text| digest(&text)).collect())
+        let draft = task
+            .attempt
+            .as_ref()
+            .filter(|attempt| !attempt.is_empty)
+            .map(|attempt| self.diff(attempt))
+            .transpose()?;
+        let changed_lines = |diff: String| {
+            diff.lines()
+                .filter(|line| line.starts_with(['+', '-', 'B']))
+                .collect::<String>()
+        };
+        Ok([guardrails::gist(failure)]
+            .into_iter()
+            .chain(draft.map(changed_lines))
+            .map(|text| digest(&text))
+            .collect())
     }
 }
 
@@ -124,8 +176,14 @@ fn is_idle(task: &Task) -> bool {
 fn failure(task: &Task) -> String {
     match (&task.stage, task.failures.last()) {
         (Stage::Landed, _) | (_, None) => String::new(),
-        (_, Some(Failure::Check(receipt))) if !receipt.failing.is_empty() => receipt.failing.join(" "),
-        (_, Some(failure)) => format!("{} {}", failure.remark(Language::En).text, failure.evidence()),
+        (_, Some(Failure::Check(receipt))) if !receipt.failing.is_empty() => {
+            receipt.failing.join(" ")
+        }
+        (_, Some(failure)) => format!(
+            "{} {}",
+            failure.remark(Language::En).text,
+            failure.evidence()
+        ),
     }
 }
 
@@ -133,7 +191,10 @@ fn failure(task: &Task) -> String {
 fn count(state: &mut State, task: &Task, is_repeat: bool, spent_usd: Option<f64>) {
     state.set(Field::LastRun, &state::now());
     if let (Some(spent), Ok(before)) = (spent_usd, state.dollars(Field::Spent)) {
-        state.set(Field::Spent, &guardrails::dollars(before.unwrap_or(0.0) + spent));
+        state.set(
+            Field::Spent,
+            &guardrails::dollars(before.unwrap_or(0.0) + spent),
+        );
     }
     if is_idle(task) {
         return;
@@ -164,31 +225,68 @@ fn write_down(
     state.hold(None);
     let mut parts = vec![language.pick("idle", "空闲").to_owned()];
     if !is_idle(task) {
-        let (number, title, mark) = (state.count(Field::Rounds).unwrap_or(0), &task.spec.title, fate.outcome.mark());
-        let place = fate.commit.as_ref().map(|commit| commit.short()).or(fate.kept.as_deref()).unwrap_or_default();
+        let (number, title, mark) = (
+            state.count(Field::Rounds).unwrap_or(0),
+            &task.spec.title,
+            fate.outcome.mark(),
+        );
+        let place = fate
+            .commit
+            .as_ref()
+            .map(|commit| commit.short())
+            .or(fate.kept.as_deref())
+            .unwrap_or_default();
         let said = one_line(&format!("{mark} \"{title}\" {place}"));
-        let reasons = fate.reasons.iter().map(|reason| clip(&one_line(reason), 300).into_owned());
-        let left = fate
-            .left
+        let reasons = fate
+            .reasons
             .iter()
-            .map(|command| format!("{} {}", language.pick("For you to run:", "留给你运行："), code_span(command)));
+            .map(|reason| clip(&one_line(reason), 300).into_owned());
+        let left = fate.left.iter().map(|command| {
+            format!(
+                "{} {}",
+                language.pick("For you to run:", "留给你运行："),
+                code_span(command)
+            )
+        });
         let for_the_user: Vec<String> = reasons.chain(left).collect();
         if fate.outcome != Outcome::Verified || !for_the_user.is_empty() {
-            state.add(Section::Inbox, &format!("{said} {}", for_the_user.join(" ")));
+            state.add(
+                Section::Inbox,
+                &format!("{said} {}", for_the_user.join(" ")),
+            );
         }
-        parts = vec![say!(language, "round {number}: {said}", "第 {number} 轮：{said}")];
-        parts.extend(fate.commit.is_some().then(|| match &round.verdict {
-            Some(verdict) => {
-                format!("{} {}", language.pick("checker:", "审查者："), clip(&one_line(&verdict.why), 200))
+        parts = vec![say!(
+            language,
+            "round {number}: {said}",
+            "第 {number} 轮：{said}"
+        )];
+        parts.extend(fate.commit.is_some().then(|| {
+            match &round.verdict {
+                Some(verdict) => {
+                    format!(
+                        "{} {}",
+                        language.pick("checker:", "审查者："),
+                        clip(&one_line(&verdict.why), 200)
+                    )
+                }
+                None => language
+                    .pick("no second agent reviewed it", "未经第二个代理审查")
+                    .to_owned(),
             }
-            None => language.pick("no second agent reviewed it", "未经第二个代理审查").to_owned(),
         }));
     }
+    parts.extend(crashed.then(|| {
+        language
+            .pick(
+                "cut short, and closed by the next round",
+                "中途中断，由下一轮收尾",
+            )
+            .to_owned()
+    }));
     parts.extend(
-        crashed.then(|| language.pick("cut short, and closed by the next round", "中途中断，由下一轮收尾").to_owned()),
-    );
-    parts.extend(
-        spent_usd.map(guardrails::dollars).map(|spent| say!(language, "{spent} (estimate)", "{spent}（估算）")),
+        spent_usd
+            .map(guardrails::dollars)
+            .map(|spent| say!(language, "{spent} (estimate)", "{spent}（估算）")),
     );
     let line = one_line(&parts.join("; "));
     state.add(Section::Log, &line);
@@ -200,8 +298,15 @@ fn write_down(
 
 impl fmt::Display for Ended {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}\n{}", self.logged.as_deref().unwrap_or("No round was under way."), self.counts)?;
+        writeln!(
+            f,
+            "{}\n{}",
+            self.logged.as_deref().unwrap_or("No round was under way."),
+            self.counts
+        )?;
         write!(f, "{}", self.sweep)?;
-        self.stop.iter().try_for_each(|stop| writeln!(f, "{stop}\nnext: {CANCEL}"))
+        self.stop
+            .iter()
+            .try_for_each(|stop| writeln!(f, "{stop}\nnext: {CANCEL}"))
     }
 }

@@ -47,7 +47,9 @@ impl Counts {
     pub fn limit(&self) -> Option<Stop> {
         let limits = [
             (self.rounds >= self.max_iter).then_some(Stop::MaxIter(self.max_iter)),
-            self.budget_usd.filter(|&budget| self.spent_usd_estimate >= budget).map(Stop::Budget),
+            self.budget_usd
+                .filter(|&budget| self.spent_usd_estimate >= budget)
+                .map(Stop::Budget),
             (self.no_progress >= self.max_stalls.max(1)).then_some(Stop::Stalled(self.no_progress)),
         ];
         limits.into_iter().flatten().next()
@@ -57,16 +59,29 @@ impl Counts {
 impl Stop {
     /// The user's own word to stop, which holds in the middle of a round too.
     pub fn by_user(root: &Path, state: &State) -> Option<Self> {
-        let file = root.join(state::FOLDER).join("STOP").symlink_metadata().is_ok();
-        file.then_some(Self::File).or_else(|| state.blocked().map(Self::Blocked))
+        let file = root
+            .join(state::FOLDER)
+            .join("STOP")
+            .symlink_metadata()
+            .is_ok();
+        file.then_some(Self::File)
+            .or_else(|| state.blocked().map(Self::Blocked))
     }
 
     pub fn say(&self, language: Language) -> String {
         match self {
             Self::File => {
-                say!(language, ".yushio/STOP exists. Delete it to go on.", "存在 .yushio/STOP。删除它即可继续。")
+                say!(
+                    language,
+                    ".yushio/STOP exists. Delete it to go on.",
+                    "存在 .yushio/STOP。删除它即可继续。"
+                )
             }
-            Self::Blocked(why) => say!(language, "The loop is BLOCKED: {why}", "循环被 BLOCKED：{why}"),
+            Self::Blocked(why) => say!(
+                language,
+                "The loop is BLOCKED: {why}",
+                "循环被 BLOCKED：{why}"
+            ),
             Self::MaxIter(limit) => say!(
                 language,
                 "The round limit of {limit} is reached. Raise MAX_ITER to go on.",
@@ -110,17 +125,32 @@ pub fn dollars(amount: f64) -> String {
 pub fn gist(failure: &str) -> String {
     let varies = |word: &&str| {
         let digits = word.bytes().filter(u8::is_ascii_digit).count();
-        let timed = word.trim_end_matches(|c: char| !c.is_alphanumeric()).ends_with('s');
-        let joined = word.as_bytes().windows(3).any(|three| matches!(three, [b'0'..=b'9', b'.' | b':', b'0'..=b'9']));
-        digits >= 4 || (digits > 0 && timed) || joined || word.contains("/tmp") || word.contains("/var/folders/")
+        let timed = word
+            .trim_end_matches(|c: char| !c.is_alphanumeric())
+            .ends_with('s');
+        let joined = word
+            .as_bytes()
+            .windows(3)
+            .any(|three| matches!(three, [b'0'..=b'9', b'.' | b':', b'0'..=b'9']));
+        digits >= 4
+            || (digits > 0 && timed)
+            || joined
+            || word.contains("/tmp")
+            || word.contains("/var/folders/")
     };
     let words: Vec<&str> = failure.split_whitespace().collect();
     let before_a_unit = |index: usize| {
-        words
-            .get(index + 1)
-            .is_some_and(|unit| matches!(unit.trim_end_matches([')', ',', '.']), "ms" | "s" | "seconds"))
+        words.get(index + 1).is_some_and(|unit| {
+            matches!(
+                unit.trim_end_matches([')', ',', '.']),
+                "ms" | "s" | "seconds"
+            )
+        })
     };
-    let kept = words.iter().enumerate().filter(|(index, word)| !varies(word) && !before_a_unit(*index));
+    let kept = words
+        .iter()
+        .enumerate()
+        .filter(|(index, word)| !varies(word) && !before_a_unit(*index));
     kept.map(|(_, word)| *word).collect::<Vec<_>>().join(" ")
 }
 
@@ -128,17 +158,33 @@ pub fn gist(failure: &str) -> String {
 pub fn differs_only_by_chance(one: &str, other: &str) -> bool {
     let (words, others) = (one.split_whitespace(), other.split_whitespace());
     let (words, others): (Vec<_>, Vec<_>) = (words.collect(), others.collect());
-    let kept = words.iter().zip(&others).filter(|(word, other)| !are_draws(word, other));
+    let kept = words
+        .iter()
+        .zip(&others)
+        .filter(|(word, other)| !are_draws(word, other));
     let (one, other): (Vec<&str>, Vec<&str>) = kept.unzip();
     words.len() == others.len() && gist(&one.join(" ")) == gist(&other.join(" "))
 }
 
 /// Two draws of a name are as long as each other, and differ in several places by a jumble of cases and digits.
 fn are_draws(one: &str, other: &str) -> bool {
-    let changed: Vec<u8> = one.bytes().zip(other.bytes()).filter(|(a, b)| a != b).flat_map(<[u8; 2]>::from).collect();
-    let kinds = [u8::is_ascii_lowercase, u8::is_ascii_uppercase, u8::is_ascii_digit];
+    let changed: Vec<u8> = one
+        .bytes()
+        .zip(other.bytes())
+        .filter(|(a, b)| a != b)
+        .flat_map(<[u8; 2]>::from)
+        .collect();
+    let kinds = [
+        u8::is_ascii_lowercase,
+        u8::is_ascii_uppercase,
+        u8::is_ascii_digit,
+    ];
     // The first pair is passed over, since any word may start with a capital.
-    let is_jumble = kinds.iter().filter(|kind| changed.iter().skip(2).any(kind)).count() > 1;
+    let is_jumble = kinds
+        .iter()
+        .filter(|kind| changed.iter().skip(2).any(kind))
+        .count()
+        > 1;
     one.len() == other.len() && changed.len() / 2 >= 4 && is_jumble
 }
 
@@ -148,13 +194,26 @@ mod tests {
 
     #[test]
     fn random_names_are_told_from_words() {
-        let is_same =
-            |one, other| differs_only_by_chance(&format!("FAIL {one} in 1.5s"), &format!("FAIL {other} in 2s"));
-        for (one, other) in [("id=qwerty", "id=Zk3Pxa"), ("id=a1b2cs", "id=HHbnTe"), ("job-fe0ab", "job-1cd9e")] {
+        let is_same = |one, other| {
+            differs_only_by_chance(
+                &format!("FAIL {one} in 1.5s"),
+                &format!("FAIL {other} in 2s"),
+            )
+        };
+        for (one, other) in [
+            ("id=qwerty", "id=Zk3Pxa"),
+            ("id=a1b2cs", "id=HHbnTe"),
+            ("job-fe0ab", "job-1cd9e"),
+        ] {
             assert!(is_same(one, other), "{one} {other}");
         }
-        for (one, other) in [("Alpha", "Bravo"), ("testLoad", "testSave"), ("ERROR", "PANIC"), ("a", "a b"), ("3", "4")]
-        {
+        for (one, other) in [
+            ("Alpha", "Bravo"),
+            ("testLoad", "testSave"),
+            ("ERROR", "PANIC"),
+            ("a", "a b"),
+            ("3", "4"),
+        ] {
             assert!(!is_same(one, other), "{one} {other}");
         }
     }

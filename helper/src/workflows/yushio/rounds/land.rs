@@ -20,18 +20,30 @@ impl Policy for Progress<'_> {
             .0
             .filter(|receipt| !receipt.passed() && !receipt.output.trim().is_empty())
             .map(|receipt| code_block("text", &receipt.output));
-        Ok(failure.map(|output| format!("## The check, before your work\n\n{output}")).unwrap_or_default())
+        Ok(failure
+            .map(|output| format!("## The check, before your work\n\n{output}"))
+            .unwrap_or_default())
     }
 
     /// A check that still fails lets a draft through only if more tests pass and fewer fail.
     fn objection(&self, candidate: &Candidate) -> Result<Option<String>> {
         let before = self.0.and_then(|receipt| receipt.tests);
         let is_better = |now: &Receipt| {
-            now.tests.zip(before).is_some_and(|(now, old)| now.failed < old.failed && now.passed > old.passed)
+            now.tests
+                .zip(before)
+                .is_some_and(|(now, old)| now.failed < old.failed && now.passed > old.passed)
         };
-        let failing = candidate.evidence.receipts.iter().find(|receipt| !receipt.passed() && !is_better(receipt));
-        Ok(failing
-            .map(|receipt| format!("The check fails no less than before.\n{}", text::last_part(&receipt.output, 1500))))
+        let failing = candidate
+            .evidence
+            .receipts
+            .iter()
+            .find(|receipt| !receipt.passed() && !is_better(receipt));
+        Ok(failing.map(|receipt| {
+            format!(
+                "The check fails no less than before.\n{}",
+                text::last_part(&receipt.output, 1500)
+            )
+        }))
     }
 }
 
@@ -42,22 +54,32 @@ impl Loop {
         let (round, state) = (self.own_round()?, read_state(self.root())?);
         if let Some(stop) = Stop::by_user(self.root(), &state) {
             bail!(
-                stop.problem(state.language()).next("tao yushio end, which keeps the draft; then cancel the schedule")
+                stop.problem(state.language())
+                    .next("tao yushio end, which keeps the draft; then cancel the schedule")
             );
         }
         let (id, run) = (round.task.clone(), self.run.state()?);
         let task = run.task(&id)?;
-        if task.is_in_hand() && !Lock::is_held(&self.run.lock_path("settle")) && !round.awaits_triage(task) {
+        if task.is_in_hand()
+            && !Lock::is_held(&self.run.lock_path("settle"))
+            && !round.awaits_triage(task)
+        {
             let answer = task.answer.is_none().then(|| Answer::parse(piped));
             if let Some(answer) = answer.filter(|answer| answer.status.is_some()) {
-                self.run.record(Event::Answered { id: id.clone(), answer })?;
+                self.run.record(Event::Answered {
+                    id: id.clone(),
+                    answer,
+                })?;
             }
             self.run.deliver(&id, None)?;
             let run = self.run.state()?;
             if let Some(event) = refusal(&round, run.task(&id)?)? {
                 self.run.record(event)?;
             }
-            self.save(Round { landing: true, ..round })?;
+            self.save(Round {
+                landing: true,
+                ..round
+            })?;
         }
         drop(turn);
         self.wait()
@@ -65,17 +87,29 @@ impl Loop {
 
     /// Does what is slow in a process of its own, and answers when that is done or patience has run out.
     pub fn wait(&self) -> Result<Standing> {
-        if self.is_busy()? && self.run.behind(&["yushio", "settle"], self.run.settings.patience)? && self.is_busy()? {
+        if self.is_busy()?
+            && self
+                .run
+                .behind(&["yushio", "settle"], self.run.settings.patience)?
+            && self.is_busy()?
+        {
             let log = std::fs::read_to_string(self.run.log_path("behind")).unwrap_or_default();
-            let cause = log.rsplit_once("error: ").map_or("the round was stopped", |(_, cause)| cause.trim());
-            bail!(Problem::new("failed", cause.lines().next().unwrap_or_default()).next("tao yushio end"));
+            let cause = log
+                .rsplit_once("error: ")
+                .map_or("the round was stopped", |(_, cause)| cause.trim());
+            bail!(
+                Problem::new("failed", cause.lines().next().unwrap_or_default())
+                    .next("tao yushio end")
+            );
         }
         self.standing()
     }
 
     fn is_busy(&self) -> Result<bool> {
         let (round, run) = (self.round()?, self.run.state()?);
-        let busy = |task: &Task| round.awaits_triage(task) || (round.landing && matches!(task.stage, Stage::Delivered));
+        let busy = |task: &Task| {
+            round.awaits_triage(task) || (round.landing && matches!(task.stage, Stage::Delivered))
+        };
         Ok(round.open && run.find(&round.task).is_some_and(busy))
     }
 
@@ -83,7 +117,9 @@ impl Loop {
     pub fn settle(&self) -> Result<()> {
         let _alone = Lock::wait(&self.run.lock_path("settle"))?;
         let (round, run) = (self.round()?, self.run.state()?);
-        let Some(task) = run.find(&round.task).filter(|_| round.open) else { return Ok(()) };
+        let Some(task) = run.find(&round.task).filter(|_| round.open) else {
+            return Ok(());
+        };
         if round.awaits_triage(task) {
             return self.triage(task);
         }
@@ -92,12 +128,18 @@ impl Loop {
         }
         // The engine would try once more. Here that is for the user to say.
         self.run.update(|run| {
-            let failure = match (&run.task(&round.task)?.stage, &run.task(&round.task)?.setback) {
+            let failure = match (
+                &run.task(&round.task)?.stage,
+                &run.task(&round.task)?.setback,
+            ) {
                 (Stage::Queued, Some(Setback::Failed(failure))) => failure.clone(),
                 (Stage::Queued, Some(Setback::Conflict(paths))) => Failure::Conflict(paths.clone()),
                 _ => return Ok(Vec::new()),
             };
-            Ok(vec![Event::Blocked { id: round.task.clone(), failure }])
+            Ok(vec![Event::Blocked {
+                id: round.task.clone(),
+                failure,
+            }])
         })
     }
 }
@@ -106,19 +148,37 @@ impl Loop {
 fn refusal(round: &Round, task: &Task) -> Result<Option<Event>> {
     let id = task.id().to_owned();
     let is_empty = task.attempt.as_ref().is_none_or(|attempt| attempt.is_empty);
-    let gave_up = task.answer.as_ref().filter(|answer| answer.status == Some(Status::Blocked));
+    let gave_up = task
+        .answer
+        .as_ref()
+        .filter(|answer| answer.status == Some(Status::Blocked));
     let failing = round.triage.clone().filter(|receipt| !receipt.passed());
     let failure = match (gave_up, failing, &round.verdict) {
         (Some(answer), ..) => Failure::GaveUp(answer.reasons.join(" ")),
         (_, Some(receipt), _) if is_empty => Failure::Check(receipt.into()),
         _ if is_empty && round.taken => Failure::Worker("The maker changed nothing.".into()),
-        _ if is_empty => return Ok(Some(Event::SetAside { id, reason: Reason::Cancelled })),
-        _ if task.project_check.is_none() => Failure::Objection("The loop has no check, so it never commits.".into()),
-        (.., Some(verdict)) if !verdict.passes => {
-            Failure::Objection(format!("{} {}", verdict.why, text::code_span(&verdict.quote)))
+        _ if is_empty => {
+            return Ok(Some(Event::SetAside {
+                id,
+                reason: Reason::Cancelled,
+            }));
         }
+        _ if task.project_check.is_none() => {
+            Failure::Objection("The loop has no check, so it never commits.".into())
+        }
+        (.., Some(verdict)) if !verdict.passes => Failure::Objection(format!(
+            "{} {}",
+            verdict.why,
+            text::code_span(&verdict.quote)
+        )),
         (.., None) if round.briefed => {
-            bail!(Problem::new("not_reviewed", "no checker has given a verdict on this draft").next(START_CHECKER))
+            bail!(
+                Problem::new(
+                    "not_reviewed",
+                    "no checker has given a verdict on this draft"
+                )
+                .next(START_CHECKER)
+            )
         }
         _ => return Ok(None),
     };

@@ -75,7 +75,10 @@ impl Loop {
     pub fn init(settings: Settings) -> Result<Self> {
         let goal = one_line(&settings.goal);
         let check = settings.check.as_deref().map(str::trim);
-        ensure!(!goal.is_empty(), Problem::new(Problem::USAGE, "the goal is empty"));
+        ensure!(
+            !goal.is_empty(),
+            Problem::new(Problem::USAGE, "the goal is empty")
+        );
         ensure!(
             check.is_none_or(|check| !check.contains('\n')),
             Problem::new(Problem::USAGE, "the check must be one line")
@@ -84,24 +87,51 @@ impl Loop {
         let mut state = State::read_or_start(&root, Language::of(&goal))?;
         let given = [
             (Field::Goal, Some(goal), ""),
-            (Field::Check, check.map(|check| if check.is_empty() { String::new() } else { code_span(check) }), ""),
+            (
+                Field::Check,
+                check.map(|check| {
+                    if check.is_empty() {
+                        String::new()
+                    } else {
+                        code_span(check)
+                    }
+                }),
+                "",
+            ),
             (Field::LastRun, None, "never"),
-            (Field::Budget, settings.budget_usd.map(guardrails::dollars), "none"),
+            (
+                Field::Budget,
+                settings.budget_usd.map(guardrails::dollars),
+                "none",
+            ),
             (Field::Spent, None, "$0.00"),
             (Field::Blocked, None, ""),
-            (Field::MaxIter, settings.max_iter.map(|limit| limit.to_string()), "20"),
+            (
+                Field::MaxIter,
+                settings.max_iter.map(|limit| limit.to_string()),
+                "20",
+            ),
             (Field::Rounds, None, "0"),
-            (Field::MaxStalls, settings.max_stalls.map(|limit| limit.to_string()), "3"),
+            (
+                Field::MaxStalls,
+                settings.max_stalls.map(|limit| limit.to_string()),
+                "3",
+            ),
             (Field::NoProgress, None, "0"),
         ];
         for (field, value, default) in given {
-            if let Some(value) = value.or_else(|| state.get(field).is_none().then(|| default.to_owned())) {
+            if let Some(value) =
+                value.or_else(|| state.get(field).is_none().then(|| default.to_owned()))
+            {
                 state.set(field, &value);
             }
         }
         let this = Self::under(&root, || terms(&state))?;
         if this.round()?.open {
-            bail!(Problem::new("under_way", "a round is under way, and keeps its limits").next("tao yushio end"));
+            bail!(
+                Problem::new("under_way", "a round is under way, and keeps its limits")
+                    .next("tao yushio end")
+            );
         }
         let _lock = state::lock(&root)?;
         this.run.set_terms(terms(&state)?)?;
@@ -120,7 +150,9 @@ impl Loop {
     fn under(root: &Path, terms: impl FnOnce() -> Result<Terms>) -> Result<Self> {
         let project = Project::find(root);
         let run = Run::open(&project, Workflow::Yushio.name())?;
-        Ok(Self { run: run.map_or_else(|| Run::standing(&project, Workflow::Yushio, terms()?), Ok)? })
+        Ok(Self {
+            run: run.map_or_else(|| Run::standing(&project, Workflow::Yushio, terms()?), Ok)?,
+        })
     }
 
     fn root(&self) -> &Path {
@@ -129,7 +161,12 @@ impl Loop {
 
     /// Closes the run between rounds, which makes the hooks silent.
     fn rest(&self) -> Result<()> {
-        self.run.update(|state| Ok((state.phase == Phase::Open).then_some(Event::Finished).into_iter().collect()))
+        self.run.update(|state| {
+            Ok((state.phase == Phase::Open)
+                .then_some(Event::Finished)
+                .into_iter()
+                .collect())
+        })
     }
 
     /// Held by each step that opens, changes or closes a round.
@@ -139,8 +176,10 @@ impl Loop {
 
     fn round(&self) -> Result<Round> {
         let path = self.run.dir.join("round.json");
-        let parse =
-            |text: Text| serde_json::from_str(&text.body).with_context(|| format!("{} is damaged", path.display()));
+        let parse = |text: Text| {
+            serde_json::from_str(&text.body)
+                .with_context(|| format!("{} is damaged", path.display()))
+        };
         Text::read_if_present(&path)?.map_or(Ok(Round::default()), parse)
     }
 
@@ -148,12 +187,21 @@ impl Loop {
     fn own_round(&self) -> Result<Round> {
         self.run.require_no_other_driver()?;
         let round = self.round()?;
-        ensure!(round.open, Problem::new("no_round", "no round is under way").next("tao yushio begin"));
+        ensure!(
+            round.open,
+            Problem::new("no_round", "no round is under way").next("tao yushio begin")
+        );
         Ok(round)
     }
 
     fn save(&self, round: Round) -> Result<()> {
-        file::write(&self.run.dir.join("round.json"), serde_json::to_vec(&Round { version: 1, ..round })?)
+        file::write(
+            &self.run.dir.join("round.json"),
+            serde_json::to_vec(&Round {
+                version: 1,
+                ..round
+            })?,
+        )
     }
 
     /// Changes the state under its lock. Nothing is written if `change` fails.
@@ -179,7 +227,10 @@ impl fmt::Display for Noted {
 
 /// Adds a line to the state, which the chat cannot edit while the hooks hold it.
 pub fn note(section: Section, text: &str) -> Result<Noted> {
-    ensure!(!one_line(text).is_empty(), Problem::new(Problem::USAGE, "the note is empty"));
+    ensure!(
+        !one_line(text).is_empty(),
+        Problem::new(Problem::USAGE, "the note is empty")
+    );
     let root = home()?;
     let _lock = state::lock(&root)?;
     let mut state = State::read_or_start(&root, Language::of(text))?;
@@ -189,7 +240,14 @@ pub fn note(section: Section, text: &str) -> Result<Noted> {
 
 fn read_state(root: &Path) -> Result<State> {
     let cause = match State::read(root)? {
-        Some(state) if state.get(Field::Goal).or(state.get(Field::MaxIter)).is_some() => return Ok(state),
+        Some(state)
+            if state
+                .get(Field::Goal)
+                .or(state.get(Field::MaxIter))
+                .is_some() =>
+        {
+            return Ok(state);
+        }
         Some(_) => "is empty, or has no `Goal:` line above its sections",
         None => "does not exist",
     };
@@ -198,5 +256,10 @@ fn read_state(root: &Path) -> Result<State> {
 }
 
 fn terms(state: &State) -> Result<Terms> {
-    Ok(Terms { language: state.language(), check: state.check()?, halt_on_failures: false, ..Terms::default() })
+    Ok(Terms {
+        language: state.language(),
+        check: state.check()?,
+        halt_on_failures: false,
+        ..Terms::default()
+    })
 }

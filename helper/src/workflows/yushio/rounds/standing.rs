@@ -15,8 +15,7 @@ use crate::sys::git::Oid;
 use crate::sys::text::{self, Language, clip, counted, one_line};
 use crate::workflows::yushio::state::{self, Field, Section};
 
-pub const START_CHECKER: &str =
-    "start a new sub-agent, on another model if you can, with: Run `tao yushio review` and follow it.";
+pub const START_CHECKER: &str = "start a new sub-agent, on another model if you can, with: Run `tao yushio review` and follow it.";
 const LISTED: usize = 10;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -75,12 +74,23 @@ impl Fate {
     pub(super) fn of(run: &Run, task: &Task) -> Result<Self> {
         let entry = run.entry(task.id())?;
         let told = |remark: &Remark| {
-            let detail = remark.detail.as_deref().map(|detail| format!(" {}", text::last_part(detail, 400)));
+            let detail = remark
+                .detail
+                .as_deref()
+                .map(|detail| format!(" {}", text::last_part(detail, 400)));
             format!("{}{}", remark.text, detail.unwrap_or_default())
         };
-        let (reasons, left) =
-            (entry.reasons.iter().map(told).collect(), entry.left.into_iter().map(|left| left.command).collect());
-        Ok(Self { outcome: entry.outcome, commit: entry.commit, reasons, kept: entry.kept, left })
+        let (reasons, left) = (
+            entry.reasons.iter().map(told).collect(),
+            entry.left.into_iter().map(|left| left.command).collect(),
+        );
+        Ok(Self {
+            outcome: entry.outcome,
+            commit: entry.commit,
+            reasons,
+            kept: entry.kept,
+            left,
+        })
     }
 }
 
@@ -96,24 +106,41 @@ impl Loop {
         let task = run.find(&round.task).filter(|_| round.open);
         let step = task.map_or(Step::Resting, |task| step(&round, task));
         let by_user = Stop::by_user(self.root(), &state);
-        let stop = by_user.or(counts.limit().filter(|_| task.is_none())).map(|stop| stop.say(state.language()));
+        let stop = by_user
+            .or(counts.limit().filter(|_| task.is_none()))
+            .map(|stop| stop.say(state.language()));
         let next = match step {
             Step::Resting if stop.is_some() => CANCEL,
-            Step::Resting => "tao yushio begin: now for the first round, afterwards when the schedule fires",
+            Step::Resting => {
+                "tao yushio begin: now for the first round, afterwards when the schedule fires"
+            }
             Step::Running => "tao yushio status --wait",
             _ if stop.is_some() => "tao yushio end",
-            Step::Choose => "triage, then tao yushio take 'one piece of work', or with nothing to do: tao yushio end",
+            Step::Choose => {
+                "triage, then tao yushio take 'one piece of work', or with nothing to do: tao yushio end"
+            }
             Step::Make => "start a sub-agent with: Run `tao yushio brief` and follow it.",
             Step::Review => START_CHECKER,
             Step::Land => "tao yushio land, by the chat and not by the checker",
             Step::End => "tao yushio end --spent-usd N",
         };
-        let is_settled = |task: &&Task| step == Step::End && !matches!(task.stage, Stage::Aside(Reason::Cancelled));
-        let items = |section| state.items(section).into_iter().map(str::to_owned).collect();
-        let diverged = run
-            .notices
-            .iter()
-            .filter_map(|notice| if let Notice::Diverged(paths) = notice { Some(paths) } else { None });
+        let is_settled = |task: &&Task| {
+            step == Step::End && !matches!(task.stage, Stage::Aside(Reason::Cancelled))
+        };
+        let items = |section| {
+            state
+                .items(section)
+                .into_iter()
+                .map(str::to_owned)
+                .collect()
+        };
+        let diverged = run.notices.iter().filter_map(|notice| {
+            if let Notice::Diverged(paths) = notice {
+                Some(paths)
+            } else {
+                None
+            }
+        });
         Ok(Standing {
             goal: state.get(Field::Goal).unwrap_or_default().to_owned(),
             branch: run.header.branch.clone(),
@@ -123,7 +150,10 @@ impl Loop {
             counts,
             check: state.check()?,
             triage: round.triage.clone().filter(|_| step == Step::Choose),
-            fate: task.filter(is_settled).map(|task| Fate::of(&self.run, task)).transpose()?,
+            fate: task
+                .filter(is_settled)
+                .map(|task| Fate::of(&self.run, task))
+                .transpose()?,
             inbox: items(Section::Inbox),
             watch: items(Section::Watch),
             unapplied: run.unapplied().count(),
@@ -136,8 +166,15 @@ impl Loop {
 
 fn step(round: &Round, task: &Task) -> Step {
     // There is nothing to review when the maker has given up or changed nothing.
-    let is_void = task.answer.as_ref().is_some_and(|answer| answer.status == Some(Status::Blocked))
-        || (matches!(task.stage, Stage::Delivered) && task.attempt.as_ref().is_some_and(|attempt| attempt.is_empty));
+    let is_void = task
+        .answer
+        .as_ref()
+        .is_some_and(|answer| answer.status == Some(Status::Blocked))
+        || (matches!(task.stage, Stage::Delivered)
+            && task
+                .attempt
+                .as_ref()
+                .is_some_and(|attempt| attempt.is_empty));
     match task.stage {
         Stage::Working { .. } | Stage::Delivered if is_void => Step::Land,
         _ if round.awaits_triage(task) => Step::Running,
@@ -158,19 +195,32 @@ impl Standing {
     }
 
     fn lists(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (title, items) in
-            [("inbox, waiting for the user and not to be retried", &self.inbox), ("watch list", &self.watch)]
-        {
+        for (title, items) in [
+            (
+                "inbox, waiting for the user and not to be retried",
+                &self.inbox,
+            ),
+            ("watch list", &self.watch),
+        ] {
             if !items.is_empty() {
                 writeln!(f, "{title} ({}):", items.len())?;
             }
-            items.iter().rev().take(LISTED).try_for_each(|item| writeln!(f, "- {}", clip(&one_line(item), 200)))?;
+            items
+                .iter()
+                .rev()
+                .take(LISTED)
+                .try_for_each(|item| writeln!(f, "- {}", clip(&one_line(item), 200)))?;
             if items.len() > LISTED {
                 writeln!(f, "- the rest are in {}", state::FILE)?;
             }
         }
         if !self.diverged.is_empty() {
-            writeln!(f, "the user's newest commits conflict with {} in {}", self.branch, self.diverged.join(", "))?;
+            writeln!(
+                f,
+                "the user's newest commits conflict with {} in {}",
+                self.branch,
+                self.diverged.join(", ")
+            )?;
         }
         Ok(())
     }
@@ -178,8 +228,17 @@ impl Standing {
 
 impl fmt::Display for Counts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { rounds, max_iter, no_progress, max_stalls, .. } = self;
-        let budget = self.budget_usd.map(|budget| format!(" of {}", guardrails::dollars(budget))).unwrap_or_default();
+        let Self {
+            rounds,
+            max_iter,
+            no_progress,
+            max_stalls,
+            ..
+        } = self;
+        let budget = self
+            .budget_usd
+            .map(|budget| format!(" of {}", guardrails::dollars(budget)))
+            .unwrap_or_default();
         let spent = guardrails::dollars(self.spent_usd_estimate);
         write!(
             f,
@@ -192,11 +251,21 @@ impl fmt::Display for Standing {
     /// The whole picture between rounds and for triage; after that, only what is new.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if matches!(self.step, Step::Resting | Step::Choose) {
-            let round = self.round.map_or("Loop".into(), |round| format!("Round {round}"));
-            writeln!(f, "{round} on {}: {}\n{}", self.branch, self.goal, self.counts)?;
-            self.worktree.iter().try_for_each(|path| writeln!(f, "worktree: {}", path.display()))?;
+            let round = self
+                .round
+                .map_or("Loop".into(), |round| format!("Round {round}"));
+            writeln!(
+                f,
+                "{round} on {}: {}\n{}",
+                self.branch, self.goal, self.counts
+            )?;
+            self.worktree
+                .iter()
+                .try_for_each(|path| writeln!(f, "worktree: {}", path.display()))?;
             match (&self.triage, &self.check) {
-                (Some(ran), _) if ran.passed() => writeln!(f, "check passes: {}", ran.summary(Language::En))?,
+                (Some(ran), _) if ran.passed() => {
+                    writeln!(f, "check passes: {}", ran.summary(Language::En))?
+                }
                 (Some(ran), _) => writeln!(
                     f,
                     "check fails: {}\n{}",
@@ -208,21 +277,42 @@ impl fmt::Display for Standing {
             }
             self.lists(f)?;
         }
-        if let Some(Fate { outcome, commit, reasons, .. }) = &self.fate {
+        if let Some(Fate {
+            outcome,
+            commit,
+            reasons,
+            ..
+        }) = &self.fate
+        {
             let place = commit
                 .as_ref()
-                .map_or("not committed; it goes to the inbox".into(), |commit| format!("commit {}", commit.short()));
-            writeln!(f, "{} {}: {place}", outcome.mark(), outcome.name(Language::En))?;
-            reasons.iter().try_for_each(|reason| writeln!(f, "  {}", clip(&one_line(reason), 300)))?;
+                .map_or("not committed; it goes to the inbox".into(), |commit| {
+                    format!("commit {}", commit.short())
+                });
+            writeln!(
+                f,
+                "{} {}: {place}",
+                outcome.mark(),
+                outcome.name(Language::En)
+            )?;
+            reasons
+                .iter()
+                .try_for_each(|reason| writeln!(f, "  {}", clip(&one_line(reason), 300)))?;
         }
         match self.step {
             Step::Running => writeln!(f, "the check is still running")?,
             Step::Resting | Step::End if self.unapplied > 0 => {
-                writeln!(f, "{} not yet applied; on the user's word: tao apply", counted(self.unapplied, "commit"))?;
+                writeln!(
+                    f,
+                    "{} not yet applied; on the user's word: tao apply",
+                    counted(self.unapplied, "commit")
+                )?;
             }
             _ => {}
         }
-        self.stop.iter().try_for_each(|stop| writeln!(f, "{stop}"))?;
+        self.stop
+            .iter()
+            .try_for_each(|stop| writeln!(f, "{stop}"))?;
         writeln!(f, "next: {}", self.next)
     }
 }
