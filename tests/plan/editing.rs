@@ -1,10 +1,10 @@
 //! Setting a status in place.
 
-use tao::plan::Status::{self, *};
+use tao::plan::PlanStatus::{self, *};
 
 use super::read;
 
-fn set_first(text: &str, status: Status) -> String {
+fn set_first(text: &str, status: PlanStatus) -> String {
     let plan = read(text);
     plan.set_statuses(text, [(&plan.tasks[0], status)])
 }

@@ -1,10 +1,10 @@
 //! What a plan says of a task beyond its title and status.
 
-use tao::plan::{Grade, Kind, Role, Shape, Task, WarningKind};
+use tao::plan::{Grade, PlanTask, Shape, TaskKind, WarningKind, WorkerRole};
 
 use super::read;
 
-fn with(column: &str, cell: &str) -> Task {
+fn with(column: &str, cell: &str) -> PlanTask {
     read(&format!("| Task | {column} |\n|-|-|\n| a | {cell} |"))
         .tasks
         .remove(0)
@@ -116,7 +116,7 @@ fn the_same_fields_in_every_shape() {
         let task = read(&text).tasks.remove(0);
         assert_eq!(
             (task.shape, task.kind, task.role),
-            (shape, Kind::Refactor, Role::Reviewer)
+            (shape, TaskKind::Refactor, WorkerRole::Reviewer)
         );
         assert_eq!(task.files, ["src/a.rs", "docs/b c.md"]);
         let texts = [task.check, task.caveat, task.left, Some(task.details)].map(Option::unwrap);

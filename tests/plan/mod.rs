@@ -42,7 +42,7 @@ fn read(text: &str) -> Plan {
 
 /// Each task as `id|title|status`, with `|depends` if it has any.
 fn brief(plan: &Plan) -> Vec<String> {
-    let line = |task: &plan::Task| {
+    let line = |task: &plan::PlanTask| {
         let depends = if task.depends.is_empty() {
             String::new()
         } else {
@@ -231,7 +231,7 @@ fn terminal_colours_change_nothing_and_stay_in_the_file() {
             let text = clean.replace(part, &format!("{on}{part}{off}"));
             assert_eq!(shown(&text), shown(clean), "{text:?}");
             let plan = read(&text);
-            let edited = plan.set_statuses(&text, [(&plan.tasks[1], plan::Status::Done)]);
+            let edited = plan.set_statuses(&text, [(&plan.tasks[1], plan::PlanStatus::Done)]);
             assert_eq!(edited, text.replace("pending", "done"));
         }
     }

@@ -3,16 +3,16 @@
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};
-use tao::plan::{self, Edit, Field, Lists, Status, Task};
+use tao::plan::{self, Lists, PlanEdit, PlanStatus, PlanTask, TaskField};
 
 use super::{read, samples};
 
-const STATUSES: [Status; 5] = [
-    Status::Pending,
-    Status::Running,
-    Status::Done,
-    Status::Blocked,
-    Status::Cancelled,
+const STATUSES: [PlanStatus; 5] = [
+    PlanStatus::Pending,
+    PlanStatus::Running,
+    PlanStatus::Done,
+    PlanStatus::Blocked,
+    PlanStatus::Cancelled,
 ];
 
 /// Pieces that mean something to the reader.
@@ -25,9 +25,9 @@ fn pieces(most: usize) -> impl Strategy<Value = String> {
         .prop_map(|pieces| pieces.concat())
 }
 
-fn but_for_status(task: &Task) -> Task {
-    Task {
-        status: Status::Pending,
+fn but_for_status(task: &PlanTask) -> PlanTask {
+    PlanTask {
+        status: PlanStatus::Pending,
         line: 0,
         source: Default::default(),
         ..task.clone()
@@ -58,7 +58,7 @@ proptest! {
             let before = read(&text);
             let picks: std::collections::BTreeMap<_, _> =
                 picks.iter().filter(|_| !before.tasks.is_empty()).map(|(task, status)| (task.index(before.tasks.len()), *status)).collect();
-            let mut edit = Edit::new(&text, &before);
+            let mut edit = PlanEdit::new(&text, &before);
             let mut wanted: Vec<_> = before.tasks.iter().map(|task| task.status).collect();
             for (&task, &status) in &picks {
                 if edit.status(&before.tasks[task], status) {
@@ -70,7 +70,7 @@ proptest! {
             prop_assert_eq!(after.tasks.iter().map(|task| task.status).collect::<Vec<_>>(), wanted, "{}", edited);
             prop_assert!(before.tasks.iter().map(but_for_status).eq(after.tasks.iter().map(but_for_status)), "{}", edited);
             let stated = picks.keys().flat_map(|&task| &before.tasks[task].source.fields);
-            let places = stated.filter(|stated| stated.field == Field::Status);
+            let places = stated.filter(|stated| stated.field == TaskField::Status);
             let touched: Vec<_> = places.map(|stated| text[..stated.value.start].matches('\n').count()).collect();
             let mut others = text.split('\n').enumerate().filter(|(number, _)| !touched.contains(number));
             let mut lines = edited.split('\n');
@@ -84,13 +84,13 @@ proptest! {
     fn what_tao_writes_comes_back_unchanged(title in pieces(8), details in pieces(8)) {
         prop_assume!(!title.trim().is_empty());
         let (text, plan) = ("# TODO\n", read("# TODO\n"));
-        let mut edit = Edit::new(text, &plan);
-        edit.item("T001", &title, Status::Pending, &[(Field::Details, format!("x{details}"))]);
-        edit.item("T002", "next", Status::Pending, &[]);
+        let mut edit = PlanEdit::new(text, &plan);
+        edit.item("T001", &title, PlanStatus::Pending, &[(TaskField::Details, format!("x{details}"))]);
+        edit.item("T002", "next", PlanStatus::Pending, &[]);
         let text = edit.finish();
         let tasks = read(&text).tasks;
         prop_assert_eq!(tasks.len(), 2, "{}", text);
-        let plain = Task { id: Some("T001".into()), title, details: format!("x{details}"), shape: plan::Shape::Checklist, ..Task::default() };
-        prop_assert_eq!((but_for_status(&tasks[0]), tasks[0].status), (plain, Status::Pending), "{}", text);
+        let plain = PlanTask { id: Some("T001".into()), title, details: format!("x{details}"), shape: plan::Shape::Checklist, ..PlanTask::default() };
+        prop_assert_eq!((but_for_status(&tasks[0]), tasks[0].status), (plain, PlanStatus::Pending), "{}", text);
     }
 }

@@ -9,7 +9,7 @@ use clap::{Args, Subcommand};
 
 use super::options::{self, AgentChoice, dollars, duration};
 use super::out::{Exit, Out};
-use crate::plan::Status;
+use crate::plan::PlanStatus;
 use crate::workflows::todo::{
     self, Change, Digest, Filter, List, Listing, Place, Priority, Schedule, Scheduler, Shown,
     Wishes, sync,
@@ -56,7 +56,7 @@ enum Action {
         #[arg(long, allow_hyphen_values = true)]
         title: Option<String>,
         #[arg(long, value_parser = status, value_name = "pending|running|done|blocked|cancelled")]
-        status: Option<Status>,
+        status: Option<PlanStatus>,
         /// Let an extracted todo run
         #[arg(long)]
         confirm: bool,
@@ -151,7 +151,7 @@ struct Fields {
     source: Option<String>,
 }
 
-fn status(word: &str) -> Result<Status, String> {
+fn status(word: &str) -> Result<PlanStatus, String> {
     <Filter as clap::ValueEnum>::from_str(word, true)?
         .status()
         .ok_or_else(|| format!("{word} is not a status"))
@@ -242,9 +242,9 @@ pub fn run(Command { file, action }: Command, out: Out) -> Result<Exit> {
                 ..fields.into()
             })
         }
-        Action::Start(todo) => mark(todo, Status::Running),
-        Action::Done(todo) => mark(todo, Status::Done),
-        Action::Cancel(todo) => mark(todo, Status::Cancelled),
+        Action::Start(todo) => mark(todo, PlanStatus::Running),
+        Action::Done(todo) => mark(todo, PlanStatus::Done),
+        Action::Cancel(todo) => mark(todo, PlanStatus::Cancelled),
         Action::Edit {
             todo,
             title,

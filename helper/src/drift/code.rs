@@ -5,7 +5,7 @@ use std::fs;
 
 use memchr::memmem;
 
-use super::history::{History, Moment};
+use super::history::{CommitIndex, FileHistory};
 use super::tree::{self, Tree, extension};
 use crate::sys::parallel;
 
@@ -61,7 +61,7 @@ impl Code {
 
     /// Whether the code treats a path as one made at run time: it writes there, or was edited after the file went
     /// and still names it. What a test writes is only its own fixture.
-    pub fn makes(&self, path: &str, gone: Moment, history: &History) -> bool {
+    pub fn makes(&self, path: &str, gone: CommitIndex, history: &FileHistory) -> bool {
         let finder = memmem::Finder::new(path);
         self.0
             .iter()

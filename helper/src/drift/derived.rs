@@ -6,16 +6,16 @@ use std::time::UNIX_EPOCH;
 use anyhow::Result;
 
 use super::history::Content;
-use super::pages::Page;
-use super::role::Role;
+use super::pages::DocPage;
+use super::role::PageRole;
 use super::tree::{self, join};
-use super::{Finding, Kind, Project, headings};
+use super::{ReferenceKind, StaleReference, SweptProject, headings};
 use crate::syntax::fence::Fences;
 use crate::sys::file::Text;
 use crate::sys::git::Oid;
 
 /// `path`, then perhaps `#heading`, then perhaps `@commit`.
-pub struct Mark<'a> {
+pub struct SourceMark<'a> {
     pub at: usize,
     pub text: &'a str,
     pub path: &'a str,
@@ -23,7 +23,7 @@ pub struct Mark<'a> {
     commit: Option<&'a str>,
 }
 
-pub fn marks(page: &Page) -> Vec<Mark<'_>> {
+pub fn marks(page: &DocPage) -> Vec<SourceMark<'_>> {
     // Few pages have any, and this is far quicker than reading their lines.
     if !page.body.contains("erives") && !page.body.contains("ERIVES") {
         return Vec::new();
@@ -58,7 +58,7 @@ fn value(line: &str) -> Option<&str> {
     (!in_a_sentence).then_some(value)?.split("-->").next()
 }
 
-fn mark(source: &str, at: usize) -> Option<Mark<'_>> {
+fn mark(source: &str, at: usize) -> Option<SourceMark<'_>> {
     let source = source
         .split_once("](")
         .map_or(source, |(_, address)| address);
@@ -72,7 +72,7 @@ fn mark(source: &str, at: usize) -> Option<Mark<'_>> {
         .split([' ', '`', '§', '（'])
         .next()?
         .trim_end_matches('.');
-    (path.contains(['/', '.']) && !path.contains([':', '<'])).then_some(Mark {
+    (path.contains(['/', '.']) && !path.contains([':', '<'])).then_some(SourceMark {
         at,
         text,
         path,
@@ -81,10 +81,10 @@ fn mark(source: &str, at: usize) -> Option<Mark<'_>> {
     })
 }
 
-impl Mark<'_> {
+impl SourceMark<'_> {
     /// The files that it may mean, nearest first.
-    pub fn readings(&self, page: &Page) -> Vec<String> {
-        let beside = (page.role == Role::Memory)
+    pub fn readings(&self, page: &DocPage) -> Vec<String> {
+        let beside = (page.role == PageRole::Memory)
             .then(|| format!("{}/{}", tree::folder(&page.path), self.path));
         page.bases()
             .filter_map(|base| join(base, self.path))
@@ -94,15 +94,15 @@ impl Mark<'_> {
     }
 }
 
-pub fn find(project: &Project) -> Result<Vec<Finding>> {
+pub fn find(project: &SweptProject) -> Result<Vec<StaleReference>> {
     let mut findings = Vec::new();
     for page in project
         .pages
         .iter()
-        .filter(|page| page.role != Role::Record)
+        .filter(|page| page.role != PageRole::Record)
     {
         for mark in marks(page) {
-            let finding = Finding::new(Kind::DerivesFrom, page, mark.at, mark.text);
+            let finding = StaleReference::new(ReferenceKind::DerivesFrom, page, mark.at, mark.text);
             let readings = mark.readings(page);
             if let Some(source) = readings.iter().find(|path| project.tree.on_disk(path)) {
                 findings.extend(changed(project, page, &mark, source, finding)?);
@@ -112,7 +112,7 @@ pub fn find(project: &Project) -> Result<Vec<Finding>> {
             {
                 findings.push(project.went(finding, was, gone));
             } else {
-                findings.push(Finding {
+                findings.push(StaleReference {
                     evidence: format!("there is no {}", mark.path),
                     ..finding
                 });
@@ -124,12 +124,12 @@ pub fn find(project: &Project) -> Result<Vec<Finding>> {
 
 /// A source has changed when it differs from what it was at the mark's commit, or else when the page was last edited.
 fn changed(
-    project: &Project,
-    page: &Page,
-    mark: &Mark,
+    project: &SweptProject,
+    page: &DocPage,
+    mark: &SourceMark,
     source: &str,
-    finding: Finding,
-) -> Result<Option<Finding>> {
+    finding: StaleReference,
+) -> Result<Option<StaleReference>> {
     let history = &project.history;
     let Some(last) = history.versions(source).last() else {
         return Ok(None);
@@ -166,7 +166,7 @@ fn changed(
     }))
 }
 
-fn as_last_seen(project: &Project, page: &Page, source: &str) -> Option<Oid> {
+fn as_last_seen(project: &SweptProject, page: &DocPage, source: &str) -> Option<Oid> {
     let history = &project.history;
     let modified = |path: &str| {
         fs::metadata(project.tree.root.join(path))

@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
-use super::Project;
-use super::history::Moment;
-use super::pages::Page;
-use super::role::Role;
+use super::SweptProject;
+use super::history::CommitIndex;
+use super::pages::DocPage;
+use super::role::PageRole;
 use crate::syntax::fence::Fences;
 use crate::sys::text::letters;
 
@@ -98,14 +98,14 @@ fn anchors(body: &str) -> HashSet<String> {
 
 /// Finds the headings that pages have lost, and reads each page's past once.
 pub struct Losses<'a> {
-    project: &'a Project,
+    project: &'a SweptProject,
     today: HashMap<&'a str, Option<HashSet<String>>>,
     /// Newest first, with the version's number.
     past: HashMap<&'a str, Vec<(usize, HashSet<String>)>>,
 }
 
 impl<'a> Losses<'a> {
-    pub fn of(project: &'a Project) -> Self {
+    pub fn of(project: &'a SweptProject) -> Self {
         Self {
             project,
             today: HashMap::new(),
@@ -113,11 +113,11 @@ impl<'a> Losses<'a> {
         }
     }
 
-    pub fn when(&mut self, page: &'a Page, anchor: &str) -> Result<Option<Moment>> {
+    pub fn when(&mut self, page: &'a DocPage, anchor: &str) -> Result<Option<CommitIndex>> {
         let (history, wanted) = (&self.project.history, letters(anchor));
         // The headings of a page that takes in other text cannot all be seen, and a changelog's come and go.
         let seen = || {
-            (page.role != Role::Record && page.inclusions().next().is_none())
+            (page.role != PageRole::Record && page.inclusions().next().is_none())
                 .then(|| anchors(&page.body))
         };
         let today = self.today.entry(&page.path).or_insert_with(seen);

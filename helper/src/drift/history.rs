@@ -10,7 +10,7 @@ use crate::sys::git::{Change, ChangeKind, Git, Oid};
 use crate::sys::text::clip;
 
 /// A place in the line of commits, from 0. The one after the last commit is the working tree.
-pub type Moment = usize;
+pub type CommitIndex = usize;
 
 const UNPOISONED: &str = "a panic ends the sweep";
 
@@ -29,12 +29,12 @@ pub enum Content {
 }
 
 #[derive(Debug, Clone)]
-pub struct Version {
-    pub at: Moment,
+pub struct FileVersion {
+    pub at: CommitIndex,
     pub content: Content,
 }
 
-impl Version {
+impl FileVersion {
     pub fn blob(&self) -> Option<&Oid> {
         if let Content::Blob(blob) = &self.content {
             Some(blob)
@@ -44,16 +44,16 @@ impl Version {
     }
 }
 
-pub struct History {
+pub struct FileHistory {
     pub git: Git,
     /// Oldest first.
-    pub files: BTreeMap<String, Vec<Version>>,
+    pub files: BTreeMap<String, Vec<FileVersion>>,
     commits: Vec<Commit>,
     texts: Mutex<HashMap<Oid, String>>,
-    renames: Mutex<HashMap<Moment, Vec<Change>>>,
+    renames: Mutex<HashMap<CommitIndex, Vec<Change>>>,
 }
 
-impl History {
+impl FileHistory {
     pub fn empty(git: Git) -> Self {
         let (texts, renames) = Default::default();
         Self {
@@ -109,7 +109,7 @@ impl History {
                 ("D  " | " D " | "MD ", path) => (Content::Gone, path),
                 (_, path) => (Content::OnDisk, path),
             };
-            let version = Version {
+            let version = FileVersion {
                 at: self.now(),
                 content,
             };
@@ -131,7 +131,7 @@ impl History {
                     } else {
                         Content::Blob(Oid::new(blob))
                     };
-                    let version = Version {
+                    let version = FileVersion {
                         at: self.now() - 1,
                         content,
                     };
@@ -151,12 +151,12 @@ impl History {
     }
 
     /// The working tree's moment.
-    pub fn now(&self) -> Moment {
+    pub fn now(&self) -> CommitIndex {
         self.commits.len()
     }
 
     /// Among the last ten commits, or the last hundred if they took under two days.
-    pub fn is_recent(&self, at: Moment) -> bool {
+    pub fn is_recent(&self, at: CommitIndex) -> bool {
         self.now() - at <= if self.days_since(at) < 2 { 100 } else { 10 }
     }
 
@@ -166,26 +166,26 @@ impl History {
     }
 
     /// Up to the last commit, so that the answer does not depend on the day of asking.
-    pub fn days_since(&self, at: Moment) -> i64 {
+    pub fn days_since(&self, at: CommitIndex) -> i64 {
         self.commits
             .last()
             .zip(self.commits.get(at))
             .map_or(0, |(last, then)| (last.seconds - then.seconds) / 86_400)
     }
 
-    pub fn commit(&self, at: Moment) -> Option<&Oid> {
+    pub fn commit(&self, at: CommitIndex) -> Option<&Oid> {
         self.commits.get(at).map(|commit| &commit.id)
     }
 
     /// The last commit made by then.
-    pub fn moment_by(&self, seconds: i64) -> Option<Moment> {
+    pub fn moment_by(&self, seconds: i64) -> Option<CommitIndex> {
         self.commits
             .iter()
             .rposition(|commit| commit.seconds <= seconds)
     }
 
     /// `in 1a2b3c4d "Subject"`, to end a sentence of evidence.
-    pub fn when(&self, at: Moment) -> String {
+    pub fn when(&self, at: CommitIndex) -> String {
         self.commits
             .get(at)
             .map_or("in the working tree, not yet committed".into(), |commit| {
@@ -193,7 +193,7 @@ impl History {
             })
     }
 
-    pub fn versions(&self, path: &str) -> &[Version] {
+    pub fn versions(&self, path: &str) -> &[FileVersion] {
         self.files.get(path).map_or(&[], Vec::as_slice)
     }
 
@@ -201,7 +201,7 @@ impl History {
     fn members<'a>(
         &'a self,
         path: &'a str,
-    ) -> impl Iterator<Item = (&'a String, &'a Vec<Version>)> {
+    ) -> impl Iterator<Item = (&'a String, &'a Vec<FileVersion>)> {
         self.files
             .get_key_value(path)
             .into_iter()
@@ -209,12 +209,12 @@ impl History {
     }
 
     /// When a file first came.
-    pub fn born_at(&self, path: &str) -> Option<Moment> {
+    pub fn born_at(&self, path: &str) -> Option<CommitIndex> {
         self.versions(path).first().map(|first| first.at)
     }
 
     /// When a file was deleted, or a folder lost its last file.
-    pub fn gone_at(&self, path: &str) -> Option<Moment> {
+    pub fn gone_at(&self, path: &str) -> Option<CommitIndex> {
         let ends = self
             .members(path)
             .filter_map(|(_, versions)| versions.last());
@@ -230,7 +230,7 @@ impl History {
             .is_some_and(|last| Some(last.at) == self.gone_at(path))
     }
 
-    pub fn blob_at(&self, path: &str, at: Moment) -> Option<&Oid> {
+    pub fn blob_at(&self, path: &str, at: CommitIndex) -> Option<&Oid> {
         self.versions(path)
             .iter()
             .rfind(|version| version.at <= at)?
@@ -238,7 +238,7 @@ impl History {
     }
 
     /// A file before and after the commit at that moment, if the commit edited it.
-    pub fn edit_at(&self, path: &str, at: Moment) -> Option<(&Oid, &Oid)> {
+    pub fn edit_at(&self, path: &str, at: CommitIndex) -> Option<(&Oid, &Oid)> {
         let pair = self
             .versions(path)
             .windows(2)
@@ -280,7 +280,7 @@ impl History {
         path: &str,
         from: usize,
         has: impl Fn(&str) -> bool,
-    ) -> Result<Option<Moment>> {
+    ) -> Result<Option<CommitIndex>> {
         let versions = self.versions(path);
         let (mut had, mut lacks) = (from, versions.len());
         while lacks - had > 1 {
@@ -314,7 +314,7 @@ impl History {
     }
 
     /// When a file last lost something that one of its [`Self::spread`] of versions had.
-    pub fn lost(&self, path: &str, has: impl Fn(&str) -> bool) -> Result<Option<Moment>> {
+    pub fn lost(&self, path: &str, has: impl Fn(&str) -> bool) -> Result<Option<CommitIndex>> {
         for (index, blob) in self.spread(path)? {
             if self.with_text(blob, &has)? {
                 return self.lost_after(path, index, has);
@@ -324,8 +324,8 @@ impl History {
     }
 
     /// What took the place of a file or folder that went at that moment.
-    pub fn renamed(&self, path: &str, at: Moment) -> Option<String> {
-        let went = |versions: &[Version]| versions.last().is_some_and(|last| last.at == at);
+    pub fn renamed(&self, path: &str, at: CommitIndex) -> Option<String> {
+        let went = |versions: &[FileVersion]| versions.last().is_some_and(|last| last.at == at);
         let members: Vec<&String> = self
             .members(path)
             .filter(|(_, versions)| went(versions))
@@ -377,7 +377,7 @@ impl History {
         })
     }
 
-    fn changes_at(&self, at: Moment) -> Result<Vec<Change>> {
+    fn changes_at(&self, at: CommitIndex) -> Result<Vec<Change>> {
         let Some(before) = at.checked_sub(1).and_then(|before| self.commit(before)) else {
             return Ok(Vec::new());
         };

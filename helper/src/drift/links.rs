@@ -3,22 +3,22 @@
 use anyhow::Result;
 
 use super::headings::Losses;
-use super::history::Moment;
-use super::mentions::{Form, Mention};
-use super::pages::Page;
-use super::role::Role;
+use super::history::CommitIndex;
+use super::mentions::{Mention, MentionForm};
+use super::pages::DocPage;
+use super::phrasing::{self, Sentence};
+use super::role::PageRole;
 use super::tree::{self, extension, join};
-use super::wording::{self, Sentence};
-use super::{Finding, Kind, Project, memory, paths};
+use super::{ReferenceKind, StaleReference, SweptProject, memory, paths};
 use crate::sys::text::counted;
 
-pub fn find(project: &Project) -> Result<Vec<Finding>> {
+pub fn find(project: &SweptProject) -> Result<Vec<StaleReference>> {
     let (mut broken, mut losses) = (Vec::new(), Losses::of(project));
     for page in &project.pages {
         for link in page
             .mentions
             .iter()
-            .filter(|mention| mention.form == Form::Link)
+            .filter(|mention| mention.form == MentionForm::Link)
         {
             broken.extend(check(project, &mut losses, page, link)?);
         }
@@ -35,19 +35,19 @@ pub fn find(project: &Project) -> Result<Vec<Finding>> {
 
 /// A broken link's target, and the finding.
 fn check<'a>(
-    project: &'a Project,
+    project: &'a SweptProject,
     losses: &mut Losses<'a>,
-    page: &Page,
+    page: &DocPage,
     link: &Mention,
-) -> Result<Option<(String, Finding)>> {
+) -> Result<Option<(String, StaleReference)>> {
     let (address, anchor) = link.text.split_once('#').unwrap_or((&link.text, ""));
     let Some(address) = local(project, address) else {
         return Ok(None);
     };
-    if page.role == Role::Memory && memory::is_own_link(page, &address) {
+    if page.role == PageRole::Memory && memory::is_own_link(page, &address) {
         return Ok(None);
     }
-    let finding = || Finding::new(Kind::Link, page, link.at, &link.text);
+    let finding = || StaleReference::new(ReferenceKind::Link, page, link.at, &link.text);
     let readings = readings(page, &address);
     let found = readings
         .iter()
@@ -71,7 +71,7 @@ fn check<'a>(
             let evidence = format!("{target} has only {}", counted(lines, "line"));
             return Ok(Some((
                 target.clone(),
-                Finding {
+                StaleReference {
                     evidence,
                     ..finding()
                 },
@@ -94,7 +94,7 @@ fn check<'a>(
     Ok(target.map(|target| {
         (
             target.clone(),
-            Finding {
+            StaleReference {
                 evidence: format!("there is no {target}"),
                 ..finding()
             },
@@ -103,7 +103,7 @@ fn check<'a>(
 }
 
 /// The length of a file that ends before the line of an anchor such as `L238` or `L238-L250`.
-fn falls_short(project: &Project, file: &str, anchor: &str) -> Option<usize> {
+fn falls_short(project: &SweptProject, file: &str, anchor: &str) -> Option<usize> {
     let line: usize = anchor
         .strip_prefix('L')?
         .split(['-', 'C'])
@@ -120,7 +120,7 @@ fn falls_short(project: &Project, file: &str, anchor: &str) -> Option<usize> {
 }
 
 /// The path that an address gives, if it is in this project. A web address of its main branch is.
-fn local(project: &Project, address: &str) -> Option<String> {
+fn local(project: &SweptProject, address: &str) -> Option<String> {
     let address = decode(address.split('?').next()?).replace('\\', "/");
     if let Some((_, web)) = address.split_once("://") {
         let parts: Vec<&str> = web.splitn(6, '/').collect();
@@ -161,7 +161,7 @@ pub fn decode(text: &str) -> String {
 }
 
 /// The files that an address may mean, the likeliest first. A site drops endings and has a root of its own.
-fn readings(page: &Page, address: &str) -> Vec<String> {
+fn readings(page: &DocPage, address: &str) -> Vec<String> {
     if address.is_empty() {
         return vec![page.path.clone()];
     }
@@ -206,7 +206,7 @@ fn readings(page: &Page, address: &str) -> Vec<String> {
 }
 
 /// Elixir's ExDoc finds a page by its name alone.
-fn is_found_by_name(project: &Project, address: &str) -> bool {
+fn is_found_by_name(project: &SweptProject, address: &str) -> bool {
     let name = tree::file_name(address);
     project.tree.has("mix.exs")
         && extension(name) == "md"
@@ -216,15 +216,15 @@ fn is_found_by_name(project: &Project, address: &str) -> bool {
 
 /// What an address once led to, and when that went.
 fn former<'a>(
-    project: &Project,
+    project: &SweptProject,
     address: &str,
     readings: &'a [String],
     found: Option<&String>,
-) -> Option<(&'a String, Moment)> {
+) -> Option<(&'a String, CommitIndex)> {
     let is_file = |path: &String| project.history.was_a_file(path);
     // A site may serve a page from any folder, and drops the number that orders it.
     let name = tree::file_name(address.trim_end_matches('/'));
-    let is_served = |page: &Page| {
+    let is_served = |page: &DocPage| {
         let stem = tree::stem(&page.path);
         stem.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-') == name && stem != name
     };
@@ -262,7 +262,7 @@ fn former<'a>(
 }
 
 /// With no history to go by, only a plain relative link to a page or a source file is surely broken.
-fn must_be_a_file(project: &Project, page: &Page, link: &Mention, address: &str) -> bool {
+fn must_be_a_file(project: &SweptProject, page: &DocPage, link: &Mention, address: &str) -> bool {
     let shallow = page.bases().count() <= 2;
     let plain = tree::is_prose(address)
         || tree::is_source(address)
@@ -291,8 +291,8 @@ fn must_be_a_file(project: &Project, page: &Page, link: &Mention, address: &str)
     let within = target.is_some_and(|target| {
         page.bases().count() == 1 || page.is_for_agents() || project.tree.has(tree::folder(&target))
     });
-    let promised = wording::says(page.line(link.at), wording::UNWRITTEN)
-        && !wording::says(address, wording::UNWRITTEN);
+    let promised = phrasing::says(page.line(link.at), phrasing::UNWRITTEN)
+        && !phrasing::says(address, phrasing::UNWRITTEN);
     plain
         && within
         && !address.starts_with('/')
@@ -303,7 +303,7 @@ fn must_be_a_file(project: &Project, page: &Page, link: &Mention, address: &str)
         && !provided()
 }
 
-fn takes_in(host: &Page, guest: &Page) -> bool {
+fn takes_in(host: &DocPage, guest: &DocPage) -> bool {
     host.path != guest.path
         && host
             .inclusions()

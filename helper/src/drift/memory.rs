@@ -4,11 +4,11 @@ use std::path::Path;
 
 use regex::Regex;
 
-use super::mentions::{Form, Mention};
-use super::pages::Page;
-use super::role::Role;
+use super::mentions::{Mention, MentionForm};
+use super::pages::DocPage;
+use super::role::PageRole;
 use super::tree::{self, file_name};
-use super::{Finding, Kind, Project, links, wording};
+use super::{ReferenceKind, StaleReference, SweptProject, links, phrasing};
 use crate::sys::home;
 
 const RELATIVE_DATE: &str = "(?x)
@@ -21,20 +21,20 @@ const RELATIVE_DATE: &str = "(?x)
     | [0-9一两二三四五六七八九十几半]+\\ ?个?(?:天|周|星期|月|年)[之以]?前 | 前几天 | 过几天";
 
 /// Whether a link in memory is to another memory, not into the project.
-pub fn is_own_link(page: &Page, address: &str) -> bool {
+pub fn is_own_link(page: &DocPage, address: &str) -> bool {
     Path::new(tree::folder(&page.path)).join(address).exists()
         || (is_index(page) && tree::is_prose(address))
 }
 
-fn is_index(page: &Page) -> bool {
+fn is_index(page: &DocPage) -> bool {
     file_name(&page.path).eq_ignore_ascii_case("MEMORY.md")
 }
 
-pub fn find(project: &Project) -> Vec<Finding> {
-    let pages: Vec<&Page> = project
+pub fn find(project: &SweptProject) -> Vec<StaleReference> {
+    let pages: Vec<&DocPage> = project
         .pages
         .iter()
-        .filter(|page| page.role == Role::Memory)
+        .filter(|page| page.role == PageRole::Memory)
         .collect();
     if pages.is_empty() {
         return Vec::new();
@@ -49,28 +49,33 @@ pub fn find(project: &Project) -> Vec<Finding> {
                         .filter(|file| is_missing(project, page, file))
                         .map(|file| {
                             let evidence = "the index lists it, and memory has no such file".into();
-                            Finding {
+                            StaleReference {
                                 evidence,
-                                ..Finding::new(Kind::MemoryIndex, page, mention.at, &file)
+                                ..StaleReference::new(
+                                    ReferenceKind::MemoryIndex,
+                                    page,
+                                    mention.at,
+                                    &file,
+                                )
                             }
                         }),
                 );
             }
             for date in relative
                 .find_iter(&mention.text)
-                .filter(|_| mention.form == Form::Prose)
+                .filter(|_| mention.form == MentionForm::Prose)
             {
                 let (before, at) = (&mention.text[..date.start()], mention.at + date.start());
                 // "每周" repeats, "当前天数" is no date, and a quoted word is only being named.
                 let other_sense = before.ends_with([
                     '"', '“', '「', '每', '当', '目', '之', '以', '说', '版', '脚', '线',
                 ]) || before.ends_with("the ");
-                if !other_sense && !wording::is_dated(page.line(at)) {
+                if !other_sense && !phrasing::is_dated(page.line(at)) {
                     let evidence =
                         "relative to a day that the reader cannot know; write the date".into();
-                    findings.push(Finding {
+                    findings.push(StaleReference {
                         evidence,
-                        ..Finding::new(Kind::RelativeDate, page, at, date.as_str())
+                        ..StaleReference::new(ReferenceKind::RelativeDate, page, at, date.as_str())
                     });
                 }
             }
@@ -80,10 +85,10 @@ pub fn find(project: &Project) -> Vec<Finding> {
 }
 
 /// The file that a piece of the index lists: by a link, or by its name at the head of an item.
-fn entry(page: &Page, mention: &Mention) -> Option<String> {
+fn entry(page: &DocPage, mention: &Mention) -> Option<String> {
     let name = match mention.form {
-        Form::Link => links::decode(mention.text.split('#').next()?),
-        Form::Span | Form::Prose => {
+        MentionForm::Link => links::decode(mention.text.split('#').next()?),
+        MentionForm::Span | MentionForm::Prose => {
             let name = mention.text.split([' ', ':', '：']).next()?;
             let item = page
                 .line(mention.at)
@@ -96,7 +101,7 @@ fn entry(page: &Page, mention: &Mention) -> Option<String> {
     (tree::is_prose(&name) && !name.contains(':')).then_some(name)
 }
 
-fn is_missing(project: &Project, index: &Page, file: &str) -> bool {
+fn is_missing(project: &SweptProject, index: &DocPage, file: &str) -> bool {
     let beside = Path::new(tree::folder(&index.path)).join(home::expand(file));
     !beside.exists() && !project.tree.on_disk(file)
 }

@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, LinkType, Options, Parser, Tag};
 
-use super::{tree, wording};
+use super::{phrasing, tree};
 
 /// What people call a block of commands.
 const SHELLS: &str =
     "sh bash zsh fish shell console terminal text txt plaintext powershell pwsh cmd make makefile";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Form {
+pub enum MentionForm {
     Link,
     Span,
     Prose,
@@ -25,7 +25,7 @@ pub enum Form {
 
 #[derive(Debug, Clone)]
 pub struct Mention {
-    pub form: Form,
+    pub form: MentionForm,
     pub text: String,
     /// Where it starts in the page.
     pub at: usize,
@@ -49,13 +49,13 @@ pub fn read(body: &str, instructs: bool) -> Vec<Mention> {
         if let Event::Start(Tag::Heading { level, .. }) = event
             && past.is_none_or(|since| level <= since)
         {
-            let is_chore = instructs && wording::heads_a_chore(source, &body[range.end..]);
-            past = (wording::heads_the_past(source) && !is_chore).then_some(level);
+            let is_chore = instructs && phrasing::heads_a_chore(source, &body[range.end..]);
+            past = (phrasing::heads_the_past(source) && !is_chore).then_some(level);
         }
         let leads_on = past.is_some()
             && match &event {
-                Event::Start(Tag::Link { dest_url, .. }) => wording::names_a_record(dest_url),
-                Event::Code(code) => tree::is_prose(code) && wording::names_a_record(code),
+                Event::Start(Tag::Link { dest_url, .. }) => phrasing::names_a_record(dest_url),
+                Event::Code(code) => tree::is_prose(code) && phrasing::names_a_record(code),
                 _ => false,
             };
         if (past.is_some() && !leads_on) || range.start < skip_to {
@@ -76,7 +76,7 @@ pub fn read(body: &str, instructs: bool) -> Vec<Mention> {
         };
         match event {
             Event::Start(Tag::Item)
-                if is_ticked(source) || (!instructs && wording::logs_a_release(source)) =>
+                if is_ticked(source) || (!instructs && phrasing::logs_a_release(source)) =>
             {
                 skip_to = range.end
             }
@@ -105,7 +105,11 @@ pub fn read(body: &str, instructs: bool) -> Vec<Mention> {
                     .rfind(&*dest_url)
                     .map(|start| range.start + start)
                     .or_else(defined);
-                found.push(piece(Form::Link, &dest_url, at.unwrap_or(range.start)));
+                found.push(piece(
+                    MentionForm::Link,
+                    &dest_url,
+                    at.unwrap_or(range.start),
+                ));
                 // The label of a link to the web names something there, which on a main branch may be this project.
                 let on_main =
                     dest_url.contains("/blob/main/") || dest_url.contains("/blob/master/");
@@ -133,7 +137,7 @@ pub fn read(body: &str, instructs: bool) -> Vec<Mention> {
                 if [":ref:", ":doc:"]
                     .iter()
                     .any(|role| body[..range.start].ends_with(role)) => {}
-            Event::Code(code) => found.push(piece(Form::Span, &code, range.start)),
+            Event::Code(code) => found.push(piece(MentionForm::Span, &code, range.start)),
             // Documentation sites read Markdown inside their own tags.
             Event::Html(_)
                 if is_marked_up(source)
@@ -153,18 +157,19 @@ pub fn read(body: &str, instructs: bool) -> Vec<Mention> {
                     found.extend(
                         source[start..]
                             .split_once('"')
-                            .map(|(url, _)| piece(Form::Link, url, range.start + start)),
+                            .map(|(url, _)| piece(MentionForm::Link, url, range.start + start)),
                     );
                 }
             }
             Event::Text(_) => match found.last_mut() {
                 // The parser breaks text at each `_` or `[` that might have been markup.
                 Some(last)
-                    if last.form == Form::Prose && last.at + last.text.len() == range.start =>
+                    if last.form == MentionForm::Prose
+                        && last.at + last.text.len() == range.start =>
                 {
                     last.text += source
                 }
-                _ => found.push(piece(Form::Prose, source, range.start)),
+                _ => found.push(piece(MentionForm::Prose, source, range.start)),
             },
             _ => {}
         }
@@ -208,17 +213,17 @@ fn block(
             || source.contains("└─")
             || source.contains("|--") && source.contains("`--") =>
         {
-            Form::Drawing
+            MentionForm::Drawing
         }
         language if language.is_empty() || SHELLS.split(' ').any(|shell| shell == language) => {
-            Form::Shell
+            MentionForm::Shell
         }
-        _ => Form::Sample,
+        _ => MentionForm::Sample,
     };
     let (mut found, mut at, mut parents) = (Vec::new(), range.start, Vec::new());
     let (mut has_run, mut goes_on) = (false, false);
     for line in source.split_inclusive('\n') {
-        let text = if form == Form::Drawing {
+        let text = if form == MentionForm::Drawing {
             drawn_path(line, &mut parents)
         } else {
             line.trim_end().to_owned()
@@ -227,7 +232,7 @@ fn block(
         let has_prompt = ["$ ", "> ", "❯ "]
             .iter()
             .any(|prompt| line[indent..].starts_with(prompt));
-        let is_printed = form != Form::Sample && has_run && !has_prompt && !goes_on;
+        let is_printed = form != MentionForm::Sample && has_run && !has_prompt && !goes_on;
         (has_run, goes_on) = (has_run || has_prompt, line.trim_end().ends_with('\\'));
         if kind.is_indented() && is_marked_up(line) {
             // Documentation sites indent prose too, inside notes and tabs.
@@ -296,7 +301,7 @@ impl Mention {
 
     /// Where a part of the text stands in the page, near enough to give its line.
     pub fn offset_of(&self, part: &str) -> usize {
-        if self.form == Form::Prose {
+        if self.form == MentionForm::Prose {
             self.at + self.text.find(part).unwrap_or(0)
         } else {
             self.at

@@ -16,10 +16,10 @@ mod names;
 mod packages;
 pub mod pages;
 mod paths;
+pub mod phrasing;
 pub mod role;
 mod scripts;
 pub mod tree;
-pub mod wording;
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
@@ -33,15 +33,15 @@ use crate::sys::parallel;
 use crate::sys::repo::Repo;
 use crate::sys::text::clip;
 use code::Code;
-pub use doubt::Findings;
 use doubt::Footing;
-use history::{History, Moment};
-use pages::Page;
+pub use doubt::StaleReferences;
+use history::{CommitIndex, FileHistory};
+use pages::DocPage;
 use tree::Tree;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Kind {
+pub enum ReferenceKind {
     DerivesFrom,
     MemoryIndex,
     Link,
@@ -52,8 +52,8 @@ pub enum Kind {
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Finding {
-    pub kind: Kind,
+pub struct StaleReference {
+    pub kind: ReferenceKind,
     pub path: String,
     pub line: usize,
     /// The stale reference, as the page has it.
@@ -64,13 +64,13 @@ pub struct Finding {
     pub commit: Option<Oid>,
     pub moved_to: Option<String>,
     #[serde(skip)]
-    at: Option<Moment>,
+    at: Option<CommitIndex>,
     #[serde(skip)]
     footing: Footing,
 }
 
-impl Finding {
-    fn new(kind: Kind, page: &Page, offset: usize, text: &str) -> Self {
+impl StaleReference {
+    fn new(kind: ReferenceKind, page: &DocPage, offset: usize, text: &str) -> Self {
         let (path, line, quote) = (
             page.path.clone(),
             page.line_number(offset),
@@ -102,13 +102,13 @@ impl Finding {
     }
 
     /// Alike for findings of two kinds that are one fault: a link's label often repeats its address, and a mark is a path too.
-    fn subject(&self) -> (String, usize, Option<Moment>, String) {
+    fn subject(&self) -> (String, usize, Option<CommitIndex>, String) {
         let path = self
             .text
             .split(['#', '@'])
             .find(|part| !part.is_empty())
             .unwrap_or_default();
-        let name = if self.kind == Kind::Script {
+        let name = if self.kind == ReferenceKind::Script {
             &self.text
         } else {
             tree::file_name(path.trim_end_matches('/'))
@@ -118,27 +118,27 @@ impl Finding {
 }
 
 /// For one kind of finding.
-type Search = fn(&Project) -> Result<Vec<Finding>>;
+type Search = fn(&SweptProject) -> Result<Vec<StaleReference>>;
 
 /// A project as the sweep sees it.
-pub struct Project {
+pub struct SweptProject {
     pub tree: Tree,
     /// In the order of their paths.
-    pub pages: Vec<Page>,
+    pub pages: Vec<DocPage>,
     /// What the sweep could not see.
     pub notes: Vec<String>,
-    history: History,
+    history: FileHistory,
     code: Code,
     /// The repository's configuration in lower case, which holds its addresses.
     remotes: String,
 }
 
-impl Project {
+impl SweptProject {
     pub fn read(root: &Path, memory: Option<&Path>) -> Result<Self> {
         let (git, repo) = (Git::at(root), Repo::at(root));
         let (listed, history) = match repo {
-            Some(_) => (Tree::list(&git)?, History::read(git)?),
-            None => (Tree::walk(root, ""), History::empty(git)),
+            Some(_) => (Tree::list(&git)?, FileHistory::read(git)?),
+            None => (Tree::walk(root, ""), FileHistory::empty(git)),
         };
         let tree = Tree::new(root, listed, &history);
         let (pages, mut notes) = pages::read(&tree, &history, memory);
@@ -167,7 +167,7 @@ impl Project {
     }
 
     /// Memory and instructions first, since agents act on them.
-    pub fn findings(&self) -> Result<Findings> {
+    pub fn findings(&self) -> Result<StaleReferences> {
         let searches: [Search; 6] = [
             derived::find,
             |project| Ok(memory::find(project)),
@@ -179,7 +179,7 @@ impl Project {
         let found: Result<Vec<_>> = parallel::map(&searches, |search| search(self))
             .into_iter()
             .collect();
-        let mut all: Vec<Finding> = found?.into_iter().flatten().collect();
+        let mut all: Vec<StaleReference> = found?.into_iter().flatten().collect();
         let (mut kinds, mut seen) = (HashMap::new(), HashSet::new());
         all.retain(|finding| {
             let subject = finding.subject();
@@ -197,7 +197,7 @@ impl Project {
         doubt::divide(self, all)
     }
 
-    pub fn page(&self, path: &str) -> Option<&Page> {
+    pub fn page(&self, path: &str) -> Option<&DocPage> {
         self.pages
             .binary_search_by(|page| page.path.as_str().cmp(path))
             .ok()
@@ -205,7 +205,7 @@ impl Project {
     }
 
     /// Later for a page that was edited later. One that git has no record of counts as newest.
-    pub fn last_edit(&self, page: &Page) -> usize {
+    pub fn last_edit(&self, page: &DocPage) -> usize {
         self.history
             .versions(&page.path)
             .last()
@@ -224,8 +224,8 @@ impl Project {
     }
 
     /// Completes a finding with what happened, and in which commit.
-    fn dated(&self, finding: Finding, event: &str, at: Moment) -> Finding {
-        Finding {
+    fn dated(&self, finding: StaleReference, event: &str, at: CommitIndex) -> StaleReference {
+        StaleReference {
             evidence: format!("{event} {}", self.history.when(at)),
             commit: self.history.commit(at).cloned(),
             at: Some(at),
@@ -234,7 +234,7 @@ impl Project {
     }
 
     /// Completes a finding with the commit that took a path away, and where it is now.
-    fn went(&self, finding: Finding, was: &str, gone: Moment) -> Finding {
+    fn went(&self, finding: StaleReference, was: &str, gone: CommitIndex) -> StaleReference {
         let mut moved_to = self.history.renamed(was, gone);
         let mut since = gone;
         while let Some(path) = moved_to.clone().filter(|path| !self.tree.has(path)) {
@@ -251,7 +251,7 @@ impl Project {
                 "was deleted"
             }
         );
-        let mut finding = Finding {
+        let mut finding = StaleReference {
             moved_to,
             ..self.dated(finding, &event, gone)
         };

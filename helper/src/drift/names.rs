@@ -6,12 +6,12 @@ use anyhow::Result;
 
 use super::claim::{Claim, claim, is_compound};
 use super::code::{self, Words};
-use super::history::{Content, Moment};
-use super::mentions::{Form, Mention};
-use super::pages::{Earlier, Page};
+use super::history::{CommitIndex, Content};
+use super::mentions::{Mention, MentionForm};
+use super::pages::{DocPage, Earlier};
+use super::phrasing::Sentence;
 use super::tree::{self, file_name};
-use super::wording::Sentence;
-use super::{Finding, Kind, Project, packages};
+use super::{ReferenceKind, StaleReference, SweptProject, packages};
 use crate::sys::parallel;
 
 /// How much old code is read. A history with more is read at evenly spaced commits.
@@ -21,13 +21,13 @@ const PAST_BYTES: usize = 96 << 20;
 #[derive(Clone, Copy)]
 struct Sighting<'a> {
     claim: Claim,
-    at: Moment,
+    at: CommitIndex,
     path: &'a str,
     version: usize,
 }
 
-pub fn find(project: &Project) -> Result<Vec<Finding>> {
-    let mut places: BTreeMap<&str, Vec<(&Page, &Mention)>> = BTreeMap::new();
+pub fn find(project: &SweptProject) -> Result<Vec<StaleReference>> {
+    let mut places: BTreeMap<&str, Vec<(&DocPage, &Mention)>> = BTreeMap::new();
     for page in &project.pages {
         for mention in &page.mentions {
             candidates(mention)
@@ -53,11 +53,11 @@ pub fn find(project: &Project) -> Result<Vec<Finding>> {
 
 /// The places that are wrong to use a name which the code had.
 fn judge(
-    project: &Project,
+    project: &SweptProject,
     name: &str,
     seen: &Sighting,
-    places: &[(&Page, &Mention)],
-) -> Result<Vec<Finding>> {
+    places: &[(&DocPage, &Mention)],
+) -> Result<Vec<StaleReference>> {
     let mut findings = Vec::new();
     let names_a_file = project.tree.present_like(name).next().is_some();
     let places: Vec<_> = places
@@ -101,7 +101,8 @@ fn judge(
         let earlier = project.earlier(page, mention, name, gone)?;
         let sentence = Sentence::around(page, mention, name);
         let pressing = lately || page.is_for_agents();
-        let plain = seen.claim == Claim::Defined && mention.form == Form::Span && is_compound(name);
+        let plain =
+            seen.claim == Claim::Defined && mention.form == MentionForm::Span && is_compound(name);
         let meant = if earlier == Earlier::Nothing {
             pressing && plain && !sentence.suggests()
         } else {
@@ -114,9 +115,11 @@ fn judge(
         // Samples are full of placeholders and of other libraries' names. A README's are meant to run as they stand.
         let is_a_placeholder = !pressing
             && match mention.form {
-                Form::Sample => !file_name(&page.path).starts_with("README"),
+                MentionForm::Sample => !file_name(&page.path).starts_with("README"),
                 // What a program once printed.
-                Form::Shell => !page.is_for_developers() && !mention.text.contains(['(', '=', '$']),
+                MentionForm::Shell => {
+                    !page.is_for_developers() && !mention.text.contains(['(', '=', '$'])
+                }
                 _ => false,
             };
         // A field's or a key's name is common enough to have stood in the line for some other reason all along.
@@ -126,12 +129,17 @@ fn judge(
             earlier
         }) || (!lately && mention.block.is_empty() && sentence.gives_an_example());
         if meant && !is_a_word && !is_a_placeholder && !excused && !is_imported(project, mention) {
-            let finding = Finding::new(Kind::Identifier, page, mention.offset_of(name), name)
-                .shaky_if(
-                    gave_way
-                        || (may_live_on && !pressing)
-                        || (seen.claim == Claim::Weak && page.is_apart_from(seen.path)),
-                );
+            let finding = StaleReference::new(
+                ReferenceKind::Identifier,
+                page,
+                mention.offset_of(name),
+                name,
+            )
+            .shaky_if(
+                gave_way
+                    || (may_live_on && !pressing)
+                    || (seen.claim == Claim::Weak && page.is_apart_from(seen.path)),
+            );
             findings.push(project.dated(
                 finding,
                 &format!("no code has it; it left {}", seen.path),
@@ -143,7 +151,7 @@ fn judge(
 }
 
 /// reStructuredText's `Name <package.module.Name>`, of a package that is not in this project.
-fn is_imported(project: &Project, mention: &Mention) -> bool {
+fn is_imported(project: &SweptProject, mention: &Mention) -> bool {
     let target = mention
         .text
         .strip_suffix('>')
@@ -155,7 +163,7 @@ fn is_imported(project: &Project, mention: &Mention) -> bool {
 
 /// The words of a mention that are shaped like a name in code.
 fn candidates(mention: &Mention) -> impl Iterator<Item = &str> {
-    let text = if matches!(mention.form, Form::Link | Form::Drawing) {
+    let text = if matches!(mention.form, MentionForm::Link | MentionForm::Drawing) {
         ""
     } else {
         &*mention.text
@@ -170,7 +178,7 @@ fn candidates(mention: &Mention) -> impl Iterator<Item = &str> {
                 word.len() > 2 && (!word.ends_with('_') || word.starts_with("__"))
             })?;
             let (before, after) = (&text[..start], &text[end..]);
-            let alone = mention.form == Form::Span
+            let alone = mention.form == MentionForm::Span
                 && !before.contains(' ')
                 && (after.is_empty()
                     || after.starts_with(['(', '.', ':', '<']) && !after.starts_with(": "));
@@ -208,17 +216,17 @@ fn holds(source: &str, name: &str) -> bool {
 }
 
 /// Whether this place on a page can be taken for the name that the code had.
-fn may_mean(name: &str, seen: &Sighting, page: &Page, mention: &Mention) -> bool {
+fn may_mean(name: &str, seen: &Sighting, page: &DocPage, mention: &Mention) -> bool {
     let defined = seen.claim == Claim::Defined;
     let capital = name.starts_with(char::is_uppercase);
     match mention.form {
-        Form::Span if is_compound(name) => true,
-        Form::Span => {
+        MentionForm::Span if is_compound(name) => true,
+        MentionForm::Span => {
             defined
                 && (capital || mention.text.contains(['(', '.', ':']) || page.is_for_developers())
         }
         // "GitHub" is a word.
-        Form::Prose => {
+        MentionForm::Prose => {
             defined
                 && (!capital
                     || name.contains('_')
@@ -230,7 +238,7 @@ fn may_mean(name: &str, seen: &Sighting, page: &Page, mention: &Mention) -> bool
 }
 
 /// Whether a sample on the page makes the name its own. Setting a constant or a variable of the environment does not.
-fn defines_for_itself(page: &Page, name: &str) -> bool {
+fn defines_for_itself(page: &DocPage, name: &str) -> bool {
     let enough = if name.starts_with(char::is_uppercase) {
         Claim::Defined
     } else {
@@ -243,7 +251,7 @@ fn defines_for_itself(page: &Page, name: &str) -> bool {
             .any(|(at, _)| claim(page.body.as_bytes(), at, name) >= Some(enough))
 }
 
-fn in_todays_code<'a>(project: &Project, words: &Words<'a>) -> HashSet<&'a str> {
+fn in_todays_code<'a>(project: &SweptProject, words: &Words<'a>) -> HashSet<&'a str> {
     let search = |(_, bytes): &(String, Vec<u8>)| {
         let mut present = HashSet::new();
         words.find(bytes, |word, at| {
@@ -264,14 +272,14 @@ struct Past<'a> {
     path: &'a str,
     version: usize,
     blob: &'a str,
-    stood: std::ops::Range<Moment>,
+    stood: std::ops::Range<CommitIndex>,
     /// A deleted file's last version, or one that went lately.
     always_read: bool,
     bytes: usize,
 }
 
 fn in_past_code<'a, 'w>(
-    project: &'a Project,
+    project: &'a SweptProject,
     words: &Words<'w>,
 ) -> Result<HashMap<&'w str, Sighting<'a>>> {
     let git = &project.history.git;
@@ -319,7 +327,7 @@ fn in_past_code<'a, 'w>(
 }
 
 /// The versions of source files that have been replaced, thinned to [`PAST_BYTES`].
-fn past_versions(project: &Project) -> Result<Vec<Past<'_>>> {
+fn past_versions(project: &SweptProject) -> Result<Vec<Past<'_>>> {
     let history = &project.history;
     let mut past = Vec::new();
     let own = |path: &str| {

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
-use super::Project;
+use super::SweptProject;
 use super::claim::is_compound;
-use super::history::Moment;
+use super::history::CommitIndex;
 use super::tree::{self, file_name};
 
 const MANIFESTS: [&str; 7] = [
@@ -20,7 +20,7 @@ const MANIFESTS: [&str; 7] = [
 ];
 
 /// The packages that the manifests around a file began to name at that moment.
-pub fn added(project: &Project, path: &str, at: Moment) -> Result<Vec<String>> {
+pub fn added(project: &SweptProject, path: &str, at: CommitIndex) -> Result<Vec<String>> {
     let history = &project.history;
     let packages = |text: &str| -> HashSet<String> {
         let versioned = text.lines().filter(|line| {
@@ -47,7 +47,7 @@ pub fn added(project: &Project, path: &str, at: Moment) -> Result<Vec<String>> {
 }
 
 /// Whether a file lay in a package of this project that has left it, and that it still depends on.
-pub fn was_split_off(project: &Project, path: &str) -> bool {
+pub fn was_split_off(project: &SweptProject, path: &str) -> bool {
     let had_manifest = |folder: &&str| {
         MANIFESTS
             .iter()

@@ -6,42 +6,42 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::history::{History, Moment};
+use super::history::{CommitIndex, FileHistory};
 use super::mentions::{self, Mention};
-use super::role::{INSTRUCTIONS, Role};
+use super::role::{INSTRUCTIONS, PageRole};
 use super::tree::{self, Tree, file_name};
-use super::{Project, wording};
+use super::{SweptProject, phrasing};
 use crate::sys::file::Text;
 use crate::sys::git::Oid;
 use crate::sys::home;
 use crate::sys::parallel;
 use crate::sys::repo::Repo;
 
-pub struct Page {
+pub struct DocPage {
     /// From the project's root; absolute for memory.
     pub path: String,
-    pub role: Role,
+    pub role: PageRole,
     pub body: String,
     /// Those that speak of today.
     pub mentions: Vec<Mention>,
     line_starts: Vec<usize>,
 }
 
-impl Page {
-    fn new(path: String, role: Role, body: String) -> Self {
+impl DocPage {
+    fn new(path: String, role: PageRole, body: String) -> Self {
         let line_starts = [0]
             .into_iter()
             .chain(memchr::memchr_iter(b'\n', body.as_bytes()).map(|end| end + 1))
             .collect();
         let mentions = match role {
-            Role::Record => Vec::new(),
+            PageRole::Record => Vec::new(),
             // There a row of tildes underlines a heading, where in Markdown it opens a block.
             _ if path.ends_with(".rst") => {
                 mentions::read(&body.replace("~~", "--").replace("-~", "--"), false)
             }
             _ => mentions::read(
                 &body,
-                role == Role::Instructions || wording::says(&path, wording::FOR_CONTRIBUTORS),
+                role == PageRole::Instructions || phrasing::says(&path, phrasing::FOR_CONTRIBUTORS),
             ),
         };
         Self {
@@ -55,7 +55,7 @@ impl Page {
 
     /// The folders that a relative path may start from, nearest first.
     pub fn bases(&self) -> impl Iterator<Item = &str> {
-        tree::folders(if self.role == Role::Memory {
+        tree::folders(if self.role == PageRole::Memory {
             ""
         } else {
             &self.path
@@ -63,18 +63,18 @@ impl Page {
     }
 
     pub fn is_for_agents(&self) -> bool {
-        matches!(self.role, Role::Memory | Role::Instructions)
+        matches!(self.role, PageRole::Memory | PageRole::Instructions)
     }
 
     /// Its readers work in this project, where those of a library's manual work in their own.
     pub fn is_for_developers(&self) -> bool {
         self.is_for_agents()
             || !self.path.contains('/')
-            || wording::says(&self.path, wording::FOR_DEVELOPERS)
+            || phrasing::says(&self.path, phrasing::FOR_DEVELOPERS)
     }
 
     pub fn is_for_contributors(&self) -> bool {
-        wording::says(file_name(&self.path), wording::FOR_CONTRIBUTORS)
+        phrasing::says(file_name(&self.path), phrasing::FOR_CONTRIBUTORS)
     }
 
     /// It is where people and agents look first for how to work here.
@@ -83,7 +83,7 @@ impl Page {
             .iter()
             .any(|folder| tree::inside(&self.path, folder));
         let is_a_guide =
-            wording::says(file_name(&self.path), "readme") || self.is_for_contributors();
+            phrasing::says(file_name(&self.path), "readme") || self.is_for_contributors();
         self.is_for_agents() || !self.path.contains('/') || for_tools || is_a_guide
     }
 
@@ -94,7 +94,7 @@ impl Page {
             || INSTRUCTIONS.contains(&file_name(&self.path));
         heads_a_part
             && !folder.starts_with('.')
-            && !wording::says(folder, "docs|doc")
+            && !phrasing::says(folder, "docs|doc")
             && !tree::inside(file, folder)
     }
 
@@ -131,7 +131,11 @@ impl Page {
 }
 
 /// The pages, and a note for each that cannot be read.
-pub fn read(tree: &Tree, history: &History, memory: Option<&Path>) -> (Vec<Page>, Vec<String>) {
+pub fn read(
+    tree: &Tree,
+    history: &FileHistory,
+    memory: Option<&Path>,
+) -> (Vec<DocPage>, Vec<String>) {
     // People often keep their instructions out of git.
     let unlisted = [
         "CLAUDE.md",
@@ -161,16 +165,21 @@ pub fn read(tree: &Tree, history: &History, memory: Option<&Path>) -> (Vec<Page>
         let names = Tree::walk(folder, "")
             .into_iter()
             .filter(|name| tree::is_prose(name));
-        names.map(|name| (folder.join(name).display().to_string(), Some(Role::Memory)))
+        names.map(|name| {
+            (
+                folder.join(name).display().to_string(),
+                Some(PageRole::Memory),
+            )
+        })
     });
     let (mut pages, mut notes) = (Vec::new(), Vec::new());
-    let read = |(path, role): &(String, Option<Role>)| -> Result<Option<Page>> {
+    let read = |(path, role): &(String, Option<PageRole>)| -> Result<Option<DocPage>> {
         let Some(Text { body, .. }) = Text::read_if_present(&tree.root.join(path))? else {
             return Ok(None);
         };
-        Ok(Some(Page::new(
+        Ok(Some(DocPage::new(
             path.clone(),
-            role.unwrap_or_else(|| Role::of(path, &body, tree, history)),
+            role.unwrap_or_else(|| PageRole::of(path, &body, tree, history)),
             body,
         )))
     };
@@ -237,13 +246,13 @@ pub enum Earlier {
     SameLine,
 }
 
-impl Project {
+impl SweptProject {
     pub(super) fn earlier(
         &self,
-        page: &Page,
+        page: &DocPage,
         mention: &Mention,
         text: &str,
-        gone: Moment,
+        gone: CommitIndex,
     ) -> Result<Earlier> {
         if self.history.versions(&page.path).is_empty() {
             return Ok(Earlier::Unknown);
@@ -259,7 +268,7 @@ impl Project {
     }
 
     /// Whether a page names a thing more often now than when it went. Then its writers know it to be alive.
-    pub(super) fn has_spread(&self, page: &Page, text: &str, gone: Moment) -> bool {
+    pub(super) fn has_spread(&self, page: &DocPage, text: &str, gone: CommitIndex) -> bool {
         let count = |body: &str| body.matches(text).count();
         let then = self
             .page_before(page, gone)
@@ -268,7 +277,7 @@ impl Project {
     }
 
     /// A page that came later may have been moved here.
-    pub(super) fn page_before(&self, page: &Page, moment: Moment) -> Option<&Oid> {
+    pub(super) fn page_before(&self, page: &DocPage, moment: CommitIndex) -> Option<&Oid> {
         let born = self.history.born_at(&page.path)?;
         let former = self
             .tree

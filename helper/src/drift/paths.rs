@@ -5,12 +5,12 @@ use std::collections::HashSet;
 use anyhow::Result;
 
 use super::doubt::Footing;
-use super::history::{Content, Moment};
-use super::mentions::{Form, Mention};
-use super::pages::{Earlier, Page};
+use super::history::{CommitIndex, Content};
+use super::mentions::{Mention, MentionForm};
+use super::pages::{DocPage, Earlier};
+use super::phrasing::{self, Sentence};
 use super::tree::{self, file_name, join};
-use super::wording::{self, Sentence};
-use super::{Finding, Kind, Project};
+use super::{ReferenceKind, StaleReference, SweptProject};
 use crate::sys::process;
 use crate::sys::text::is_han;
 
@@ -22,16 +22,16 @@ const EVERYONES: &str = "package.json package-lock.json yarn.lock pnpm-lock.yaml
 
 /// A reference that names nothing today, and what it once named.
 struct Suspect<'a> {
-    page: &'a Page,
+    page: &'a DocPage,
     mention: &'a Mention,
     text: &'a str,
     was: String,
-    gone: Moment,
+    gone: CommitIndex,
     /// It gives the whole way from the page or a folder around it, not just the last parts.
     whole: bool,
 }
 
-pub fn find(project: &Project) -> Result<Vec<Finding>> {
+pub fn find(project: &SweptProject) -> Result<Vec<StaleReference>> {
     let mut suspects = Vec::new();
     for page in &project.pages {
         for mention in &page.mentions {
@@ -65,7 +65,7 @@ pub fn find(project: &Project) -> Result<Vec<Finding>> {
                 ..
             } = suspect;
             let finding = project.went(
-                Finding::new(Kind::Path, page, mention.offset_of(text), text),
+                StaleReference::new(ReferenceKind::Path, page, mention.offset_of(text), text),
                 was,
                 *gone,
             );
@@ -84,13 +84,14 @@ pub fn find(project: &Project) -> Result<Vec<Finding>> {
                     && end.contains(['/', '.'])
                     && page.line(mention.offset_of(text)).contains(end)
             };
-            let same_name = |new: &String| file_name(new) == *text && mention.form != Form::Shell;
+            let same_name =
+                |new: &String| file_name(new) == *text && mention.form != MentionForm::Shell;
             if !finding
                 .moved_to
                 .as_ref()
                 .is_some_and(|new| tells(new) || same_name(new))
             {
-                findings.push(Finding {
+                findings.push(StaleReference {
                     footing: suspect.footing(),
                     ..finding
                 });
@@ -105,10 +106,12 @@ pub fn find(project: &Project) -> Result<Vec<Finding>> {
 fn candidates(mention: &Mention) -> Vec<&str> {
     let text = mention.text.trim();
     match mention.form {
-        Form::Link => return Vec::new(),
-        Form::Drawing => return vec![text],
+        MentionForm::Link => return Vec::new(),
+        MentionForm::Drawing => return vec![text],
         _ if !text.contains(['/', '.', '\\']) && !text.ends_with("file") => return Vec::new(),
-        Form::Span | Form::Shell | Form::Sample if is_import(text) => return Vec::new(),
+        MentionForm::Span | MentionForm::Shell | MentionForm::Sample if is_import(text) => {
+            return Vec::new();
+        }
         _ => {}
     }
     let apart = |c: char| !c.is_alphanumeric() && !"/\\._-~$@*{}<>+%:".contains(c);
@@ -123,7 +126,7 @@ fn candidates(mention: &Mention) -> Vec<&str> {
     for word in words
         .clone()
         .into_iter()
-        .filter(|word| !word.is_ascii() && mention.form != Form::Span)
+        .filter(|word| !word.is_ascii() && mention.form != MentionForm::Span)
     {
         words.push(word.trim_matches(is_han));
         words.extend(
@@ -131,7 +134,7 @@ fn candidates(mention: &Mention) -> Vec<&str> {
                 .filter(|part| !part.starts_with(['/', '.']) && !part.ends_with('/')),
         );
     }
-    if mention.form == Form::Span && text.contains([' ', '[', '(']) {
+    if mention.form == MentionForm::Span && text.contains([' ', '[', '(']) {
         words.push(text);
     }
     let words = words.into_iter().filter_map(|word| word.split(':').next());
@@ -141,7 +144,7 @@ fn candidates(mention: &Mention) -> Vec<&str> {
     let words = words.map(|word| word.trim_start_matches('@').trim_end_matches(['.', '*']));
     let shaped = |word: &&str| {
         word.contains(['/', '.', '\\'])
-            || (mention.form == Form::Span && word.len() > 4 && word.ends_with("file"))
+            || (mention.form == MentionForm::Span && word.len() > 4 && word.ends_with("file"))
     };
     words
         .filter(shaped)
@@ -159,8 +162,8 @@ fn is_import(line: &str) -> bool {
 }
 
 fn suspect<'a>(
-    project: &Project,
-    page: &'a Page,
+    project: &SweptProject,
+    page: &'a DocPage,
     mention: &'a Mention,
     text: &'a str,
 ) -> Option<Suspect<'a>> {
@@ -185,7 +188,7 @@ fn suspect<'a>(
     };
     let below_top = tail
         .split_once('/')
-        .filter(|(top, _)| mention.form == Form::Drawing && !is_known(top));
+        .filter(|(top, _)| mention.form == MentionForm::Drawing && !is_known(top));
     let spellings = [path].into_iter().chain(below_top.map(|(_, rest)| rest));
     let readings: Vec<String> = spellings
         .flat_map(|path| page.bases().filter_map(move |base| join(base, path)))
@@ -200,8 +203,8 @@ fn suspect<'a>(
     };
     // The last parts of a path that is there will do, unless they were once the whole way to another.
     let led_there = |was: &String| match mention.form {
-        Form::Drawing => false,
-        Form::Shell => true,
+        MentionForm::Drawing => false,
+        MentionForm::Shell => true,
         _ => {
             path.trim_end_matches('/').contains('/')
                 || (is_beside(was)
@@ -228,7 +231,7 @@ fn suspect<'a>(
 
     let was = whole.clone().or_else(|| by_tail().map(str::to_owned))?;
     let gone = gone_at(&was)?;
-    let text = if mention.form == Form::Drawing {
+    let text = if mention.form == MentionForm::Drawing {
         drawn_name(page, mention)
     } else {
         text
@@ -244,7 +247,7 @@ fn suspect<'a>(
 }
 
 /// As much of an entry's path as stands on its own line.
-fn drawn_name<'a>(page: &Page, mention: &'a Mention) -> &'a str {
+fn drawn_name<'a>(page: &DocPage, mention: &'a Mention) -> &'a str {
     let mut tails = [0]
         .into_iter()
         .chain(mention.text.match_indices('/').map(|(at, _)| at + 1))
@@ -257,7 +260,7 @@ fn drawn_name<'a>(page: &Page, mention: &'a Mention) -> &'a str {
 impl Suspect<'_> {
     /// The path as it is written, or as a drawing builds it up.
     fn written(&self) -> &str {
-        let written = if self.mention.form == Form::Drawing {
+        let written = if self.mention.form == MentionForm::Drawing {
             &self.mention.text
         } else {
             self.text
@@ -297,7 +300,7 @@ impl Suspect<'_> {
         let writes = |pair: &[&str]| {
             ["-o", "--output", ">"].contains(&pair[0]) && file_name(pair[1]) == file_name(self.text)
         };
-        self.mention.form == Form::Shell
+        self.mention.form == MentionForm::Shell
             && (words.windows(2).any(writes)
                 || self
                     .mention
@@ -316,17 +319,19 @@ impl Suspect<'_> {
             ["mkdir", "tee", ">"].contains(&verb)
                 && path.trim_start_matches("./").trim_matches('/') == self.written()
         };
-        line.form == Form::Shell && words().zip(words().skip(1)).any(makes)
+        line.form == MentionForm::Shell && words().zip(words().skip(1)).any(makes)
     }
 
     /// What a drawing shows in a folder that has gone is no further fault.
     fn is_drawn_inside(&self, folder: &Self) -> bool {
         let same_drawing =
             self.page.path == folder.page.path && self.mention.block == folder.mention.block;
-        self.mention.form == Form::Drawing && same_drawing && tree::inside(&self.was, &folder.was)
+        self.mention.form == MentionForm::Drawing
+            && same_drawing
+            && tree::inside(&self.was, &folder.was)
     }
 
-    fn is_stale(&self, project: &Project) -> Result<bool> {
+    fn is_stale(&self, project: &SweptProject) -> Result<bool> {
         let &Self {
             page,
             mention,
@@ -381,17 +386,17 @@ impl Suspect<'_> {
     }
 
     /// A note for the next changelog or its like, which each change adds and each release takes away.
-    fn comes_and_goes(&self, project: &Project) -> bool {
+    fn comes_and_goes(&self, project: &SweptProject) -> bool {
         let deletions = project
             .history
             .versions(&self.was)
             .iter()
             .filter(|version| version.content == Content::Gone);
-        wording::is_a_fragment(&self.was) || deletions.count() > 3
+        phrasing::is_a_fragment(&self.was) || deletions.count() > 3
     }
 
     /// A short name that the page had before the project had any such file is not that file's.
-    fn came_first(&self, project: &Project) -> Result<bool> {
+    fn came_first(&self, project: &SweptProject) -> Result<bool> {
         let history = &project.history;
         let namesakes = project.tree.gone_like(file_name(&self.was));
         let born = namesakes.filter_map(|path| history.born_at(path)).min();
@@ -406,7 +411,7 @@ impl Suspect<'_> {
     }
 
     /// A program that was once committed by mistake, and that each reader builds.
-    fn was_built(&self, project: &Project) -> bool {
+    fn was_built(&self, project: &SweptProject) -> bool {
         let history = &project.history;
         let program =
             ["", "exe"].contains(&tree::extension(&self.was)) && !history.is_recent(self.gone);
@@ -421,12 +426,12 @@ impl Suspect<'_> {
     }
 
     /// Not `before/after`, a route or a value in a sample.
-    fn reads_as_a_path(&self, project: &Project, was_true: bool) -> bool {
+    fn reads_as_a_path(&self, project: &SweptProject, was_true: bool) -> bool {
         let is_file = project.history.was_a_file(&self.was);
         let marked = is_file || self.text.ends_with('/');
         match self.mention.form {
             form if self.text.starts_with('/') && !is_file => {
-                self.is_specific() && form == Form::Span && was_true
+                self.is_specific() && form == MentionForm::Span && was_true
             }
             // An import path holds when a folder becomes one file.
             _ if !marked
@@ -439,13 +444,13 @@ impl Suspect<'_> {
             {
                 false
             }
-            Form::Prose if !marked => {
+            MentionForm::Prose if !marked => {
                 self.is_specific()
                     && (self.parts() > 2 || was_true && project.tree.has(tree::folder(&self.was)))
             }
-            Form::Sample => self.is_specific() && was_true && self.page.is_for_developers(),
+            MentionForm::Sample => self.is_specific() && was_true && self.page.is_for_developers(),
             // A user's manual shows what programs print, with whatever files were at hand.
-            Form::Shell
+            MentionForm::Shell
                 if !self.page.is_for_developers() && !project.history.is_recent(self.gone) =>
             {
                 let program = self
@@ -460,13 +465,13 @@ impl Suspect<'_> {
                 (runs.contains(&program) || program.starts_with("./"))
                     && (marked || self.parts() > 1)
             }
-            Form::Drawing => draws_this_project(project, self.page, self.mention),
+            MentionForm::Drawing => draws_this_project(project, self.page, self.mention),
             _ => marked || self.parts() > 1,
         }
     }
 
     /// A framework lays itself out as its users do. Its sample projects show which folders those are.
-    fn is_a_convention(&self, project: &Project) -> bool {
+    fn is_a_convention(&self, project: &SweptProject) -> bool {
         let is_shared = |path: &str| {
             project
                 .tree
@@ -482,7 +487,7 @@ impl Suspect<'_> {
     }
 
     /// Not a namesake in the reader's own project, or in another.
-    fn is_ours(&self, project: &Project, was_true: bool) -> bool {
+    fn is_ours(&self, project: &SweptProject, was_true: bool) -> bool {
         let (name, written) = (file_name(&self.was), self.written());
         let (for_developers, lately) = (
             self.page.is_for_developers(),
@@ -529,7 +534,7 @@ impl Suspect<'_> {
 }
 
 /// Whether most of a drawing's entries are, or once were, in this project.
-fn draws_this_project(project: &Project, page: &Page, entry: &Mention) -> bool {
+fn draws_this_project(project: &SweptProject, page: &DocPage, entry: &Mention) -> bool {
     let entries: Vec<&str> = page
         .mentions
         .iter()
@@ -558,7 +563,7 @@ fn draws_this_project(project: &Project, page: &Page, entry: &Mention) -> bool {
 
 /// Those of the paths that git is told to ignore: they are made on each machine.
 pub fn ignored<'a>(
-    project: &Project,
+    project: &SweptProject,
     paths: impl Iterator<Item = &'a str>,
 ) -> Result<HashSet<String>> {
     let as_folder = |path: &str| {

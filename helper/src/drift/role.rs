@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use super::history::{History, Version};
+use super::history::{FileHistory, FileVersion};
+use super::phrasing;
 use super::tree::{self, Tree, file_name};
-use super::wording;
 
 const LICENCES: [&str; 4] = ["LICENSE", "LICENSE.md", "LICENSE.txt", "COPYING"];
 pub const INSTRUCTIONS: [&str; 6] = [
@@ -17,7 +17,7 @@ pub const INSTRUCTIONS: [&str; 6] = [
 ];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Role {
+pub enum PageRole {
     /// Claude's memory of the project, which lives outside it.
     Memory,
     /// CLAUDE.md and its like, which speak of this project and of today.
@@ -33,12 +33,12 @@ pub enum Role {
     Record,
 }
 
-impl Role {
-    pub(super) fn of(path: &str, body: &str, tree: &Tree, history: &History) -> Self {
+impl PageRole {
+    pub(super) fn of(path: &str, body: &str, tree: &Tree, history: &FileHistory) -> Self {
         let edits = history.versions(path);
         // Few plans are ever marked as finished. One that nobody has touched lately is taken to be.
         let dormant = edits.last().is_some_and(|last| !history.is_recent(last.at));
-        let days = |edit: Option<&Version>| edit.map_or(0, |edit| history.days_since(edit.at));
+        let days = |edit: Option<&FileVersion>| edit.map_or(0, |edit| history.days_since(edit.at));
         let written_once = dormant && days(edits.first()) - days(edits.last()) < 14;
         match () {
             () if INSTRUCTIONS.contains(&file_name(path))
@@ -52,18 +52,18 @@ impl Role {
             () if tree::folders(path).any(|folder| is_another_edition(folder, tree)) => Self::Notes,
             () if written_once && is_borrowed(path, tree, history) => Self::Borrowed,
             () if is_named_for_its_subject(path, tree) => Self::Manual,
-            () if wording::is_record(path, body, dormant) => Self::Record,
-            () if !history.is_young() && wording::is_a_study(path, body) => {
+            () if phrasing::is_record(path, body, dormant) => Self::Record,
+            () if !history.is_young() && phrasing::is_a_study(path, body) => {
                 if written_once {
                     Self::Study
                 } else {
                     Self::Notes
                 }
             }
-            () if wording::is_plan(path, body) => Self::Notes,
-            () if !history.is_young() && wording::is_of_its_day(path, body) => Self::Notes,
-            () if written_once && wording::is_one_works(path) => Self::Notes,
-            () if dormant && !wording::is_in_the_manual(path) => Self::Notes,
+            () if phrasing::is_plan(path, body) => Self::Notes,
+            () if !history.is_young() && phrasing::is_of_its_day(path, body) => Self::Notes,
+            () if written_once && phrasing::is_one_works(path) => Self::Notes,
+            () if dormant && !phrasing::is_in_the_manual(path) => Self::Notes,
             () => Self::Manual,
         }
     }
@@ -73,7 +73,7 @@ impl Role {
 fn is_named_for_its_subject(path: &str, tree: &Tree) -> bool {
     let folder = tree::folder(path);
     let mut below = tree.files.range(format!("{folder}/")..format!("{folder}0"));
-    let is_shelved = || wording::says(folder, "archive|archived|legacy|deprecated|old|归档");
+    let is_shelved = || phrasing::says(folder, "archive|archived|legacy|deprecated|old|归档");
     [".claude/commands", ".claude/agents", ".claude/skills"]
         .iter()
         .any(|tools| tree::inside(path, tools))
@@ -83,7 +83,7 @@ fn is_named_for_its_subject(path: &str, tree: &Tree) -> bool {
 }
 
 /// Came into the project together with a licence that is not the project's.
-fn is_borrowed(path: &str, tree: &Tree, history: &History) -> bool {
+fn is_borrowed(path: &str, tree: &Tree, history: &FileHistory) -> bool {
     let licence = |folder: &str| {
         let mut files = LICENCES.iter().filter_map(|name| tree::join(folder, name));
         files.find(|file| tree.files.contains(file))
@@ -112,6 +112,6 @@ fn is_another_edition(folder: &str, tree: &Tree) -> bool {
 /// The manual that a folder is a numbered edition of, and the number.
 fn edition<'a>(folder: &'a str, mark: &str) -> Option<(&'a str, u16)> {
     let (manual, number) = folder.rsplit_once(mark)?;
-    wording::says(file_name(manual), "docs|doc|documentation|文档")
+    phrasing::says(file_name(manual), "docs|doc|documentation|文档")
         .then_some((manual, number.parse().ok()?))
 }

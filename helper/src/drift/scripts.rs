@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 
-use super::mentions::{Form, Mention};
-use super::pages::{Earlier, Page};
+use super::mentions::{Mention, MentionForm};
+use super::pages::{DocPage, Earlier};
+use super::phrasing::Sentence;
 use super::tree::{self, Tree, extension, file_name, join};
-use super::wording::Sentence;
-use super::{Finding, Kind, Project};
+use super::{ReferenceKind, StaleReference, SweptProject};
 
 /// What the package managers do by themselves.
 const BUILT_IN: &str = "install add remove update upgrade publish link pack audit init create version x exec dlx deploy setup";
@@ -116,7 +116,7 @@ impl Manifest<'_> {
     }
 }
 
-pub fn find(project: &Project) -> Result<Vec<Finding>> {
+pub fn find(project: &SweptProject) -> Result<Vec<StaleReference>> {
     let manifest = |path| {
         let (runner, text) = (
             Runner::of(path).or_else(|| Runner::including(path))?,
@@ -137,11 +137,12 @@ pub fn find(project: &Project) -> Result<Vec<Finding>> {
         .collect();
     let mut findings = Vec::new();
     for page in &project.pages {
-        for mention in page
-            .mentions
-            .iter()
-            .filter(|mention| matches!(mention.form, Form::Span | Form::Shell | Form::Prose))
-        {
+        for mention in page.mentions.iter().filter(|mention| {
+            matches!(
+                mention.form,
+                MentionForm::Span | MentionForm::Shell | MentionForm::Prose
+            )
+        }) {
             for call in calls(mention) {
                 let manifests: Vec<&Manifest> = manifests
                     .iter()
@@ -156,7 +157,7 @@ pub fn find(project: &Project) -> Result<Vec<Finding>> {
 
 fn calls(mention: &Mention) -> Vec<Call<'_>> {
     let text = mention.text.split(" #").next().unwrap_or_default();
-    let in_prose = mention.form == Form::Prose;
+    let in_prose = mention.form == MentionForm::Prose;
     let starts_a_command = |start: &usize| {
         let lead = text[..*start].trim_end();
         let after_setting = lead
@@ -240,7 +241,7 @@ fn call(line: &str, in_prose: bool) -> Vec<Call<'_>> {
 }
 
 /// Whether this section of the page last had its reader clone a repository with another name.
-fn follows_another_clone(project: &Project, page: &Page, mention: &Mention) -> bool {
+fn follows_another_clone(project: &SweptProject, page: &DocPage, mention: &Mention) -> bool {
     let Some((_, rest)) = page.body[..mention.at].rsplit_once("git clone ") else {
         return false;
     };
@@ -265,7 +266,7 @@ fn follows_another_clone(project: &Project, page: &Page, mention: &Mention) -> b
 }
 
 /// Whether the page has told its reader to go to a folder, or to work from there.
-fn is_pointed_to(page: &Page, mention: &Mention, folder: &str) -> bool {
+fn is_pointed_to(page: &DocPage, mention: &Mention, folder: &str) -> bool {
     let before = &page.body[..mention.at];
     let places = ["cd ", "from `", "inside `"]
         .iter()
@@ -284,12 +285,12 @@ fn argument(text: &str) -> &str {
 }
 
 fn check(
-    project: &Project,
+    project: &SweptProject,
     manifests: &[&Manifest],
-    page: &Page,
+    page: &DocPage,
     mention: &Mention,
     call: &Call,
-) -> Result<Option<Finding>> {
+) -> Result<Option<StaleReference>> {
     let main_in = |folder: &str| {
         manifests
             .iter()
@@ -351,7 +352,12 @@ fn check(
         return Ok(None);
     }
 
-    let finding = Finding::new(Kind::Script, page, mention.offset_of(call.text), call.text);
+    let finding = StaleReference::new(
+        ReferenceKind::Script,
+        page,
+        mention.offset_of(call.text),
+        call.text,
+    );
     let sentence = Sentence::around(page, mention, call.text);
     let deleted = page
         .bases()
@@ -413,7 +419,7 @@ fn check(
     let stale =
         ours && missing && !sentence.excuses(Earlier::Nothing) && !sentence.gives_an_example();
     let nearest = around.first().filter(|_| stale);
-    Ok(nearest.map(|manifest| Finding {
+    Ok(nearest.map(|manifest| StaleReference {
         evidence: format!("{} has no `{}`", manifest.path, call.name),
         ..finding.shaky_if(!is_for_here)
     }))

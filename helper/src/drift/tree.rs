@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use walkdir::WalkDir;
 
-use super::history::{Content, History};
+use super::history::{Content, FileHistory};
 use crate::sys::git::Git;
 
 /// Folders of other people's work, or of made files.
@@ -69,7 +69,7 @@ impl Tree {
             .collect()
     }
 
-    pub fn new(root: &Path, listed: Vec<String>, history: &History) -> Self {
+    pub fn new(root: &Path, listed: Vec<String>, history: &FileHistory) -> Self {
         let deleted = |path: &String| {
             history
                 .versions(path)

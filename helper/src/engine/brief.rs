@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::{Policy, Run};
 use crate::model::{Notice, Setback, Spec, State, Task};
-use crate::plan::Kind;
+use crate::plan::TaskKind;
 use crate::sys::text::{self, Language, code_block, code_span};
 use crate::workspace::discover;
 
@@ -129,10 +129,10 @@ impl Run {
             )
         }));
         facts.extend(match spec.kind {
-            Kind::Change => None,
-            Kind::Refactor => Some("This is a refactor: keep behaviour the same, and add or change no test.".to_owned()),
-            Kind::Tests => Some("This task adds tests: change no other code.".to_owned()),
-            Kind::Review => Some("This is a review: change no file. Your findings are the result; put `VERDICT: PASS` or `VERDICT: FAIL` above STATUS.".to_owned()),
+            TaskKind::Change => None,
+            TaskKind::Refactor => Some("This is a refactor: keep behaviour the same, and add or change no test.".to_owned()),
+            TaskKind::Tests => Some("This task adds tests: change no other code.".to_owned()),
+            TaskKind::Review => Some("This is a review: change no file. Your findings are the result; put `VERDICT: PASS` or `VERDICT: FAIL` above STATUS.".to_owned()),
         });
         if let Some(failure) = self.worktree_of(task).set_up_failure() {
             facts.push(format!(
@@ -172,7 +172,7 @@ impl Run {
                     .chain(&answer.assumptions)
                     .chain(&answer.notes)
             });
-            let limit = if earlier.spec.kind == Kind::Review {
+            let limit = if earlier.spec.kind == TaskKind::Review {
                 4000
             } else {
                 500

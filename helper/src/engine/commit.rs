@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use super::Run;
 use super::checker::Cancelled;
 use crate::model::{Failure, Spec};
-use crate::plan::Kind;
+use crate::plan::TaskKind;
 use crate::sys::git::{Change, Oid};
 use crate::sys::process::{self, End, Watch};
 use crate::sys::text;
@@ -37,8 +37,8 @@ pub fn message(spec: &Spec, changes: &[Change]) -> String {
         {
             ""
         }
-        Kind::Refactor => "refactor: ",
-        Kind::Tests => "test: ",
+        TaskKind::Refactor => "refactor: ",
+        TaskKind::Tests => "test: ",
         _ if changes.iter().all(is_prose) => "docs: ",
         _ if FIXING
             .iter()
@@ -141,16 +141,19 @@ mod tests {
             .to_owned()
         };
         assert_eq!(
-            subject("Parse\nweeks", Kind::Change, "a.rs"),
+            subject("Parse\nweeks", TaskKind::Change, "a.rs"),
             "feat: Parse weeks"
         );
-        assert_eq!(subject("修复闰年", Kind::Change, "a.rs"), "fix: 修复闰年");
         assert_eq!(
-            subject("Fix a typo", Kind::Change, "README.md"),
+            subject("修复闰年", TaskKind::Change, "a.rs"),
+            "fix: 修复闰年"
+        );
+        assert_eq!(
+            subject("Fix a typo", TaskKind::Change, "README.md"),
             "docs: Fix a typo"
         );
         assert_eq!(
-            subject("perf(db): batch", Kind::Refactor, "a.rs"),
+            subject("perf(db): batch", TaskKind::Refactor, "a.rs"),
             "perf(db): batch"
         );
     }

@@ -8,7 +8,7 @@ use crate::model::{
     Answer, Attempt, Doubt, Event, Evidence, Failure, Halt, Landing, Left, LeftBecause, Mode,
     Phase, Reason, Receipt, Setback, Stage, Status, Task,
 };
-use crate::plan::{Grade, Kind};
+use crate::plan::{Grade, TaskKind};
 use crate::proof::{self, Claim, Rigour, Verdict, Withheld};
 use crate::sys::file::Lock;
 use crate::sys::git::Oid;
@@ -153,7 +153,7 @@ impl Lander<'_> {
         let is_empty = allowed == before;
         if is_empty
             && task.landing.is_none()
-            && task.spec.kind != Kind::Review
+            && task.spec.kind != TaskKind::Review
             && self.has_steps_for_the_user()
         {
             return Ok(End::Aside(Reason::OnlyForbidden));
@@ -354,7 +354,7 @@ impl Lander<'_> {
             (answer.verdict == Some(false), Reason::FailingVerdict),
             // Any other kind's proof is a check that changes colour, which shows that it ran this tree.
             (
-                set_up_failed && spec.kind == Kind::Refactor,
+                set_up_failed && spec.kind == TaskKind::Refactor,
                 Reason::NotSetUp,
             ),
         ];
@@ -372,8 +372,8 @@ impl Lander<'_> {
         commit: Option<&Oid>,
         evidence: &Evidence,
     ) -> Result<Option<String>> {
-        let is_strict =
-            self.mode == Mode::Strict && (self.task.spec.kind != Kind::Review || commit.is_some());
+        let is_strict = self.mode == Mode::Strict
+            && (self.task.spec.kind != TaskKind::Review || commit.is_some());
         if is_strict && !evidence.doubts.is_empty() {
             let doubts: Vec<String> = evidence
                 .doubts

@@ -11,7 +11,7 @@ use crate::model::{
     Activity, Answer, Doubt, Driver, Failure, Left, LeftBecause, Notice, Outcome, Phase, Reason,
     Setback, Stage, State, Task, Totals, Workflow,
 };
-use crate::plan::{Grade, Kind};
+use crate::plan::{Grade, TaskKind};
 use crate::report::{Decision, Entry, Remark, Report};
 use crate::sys::text::Language;
 
@@ -160,7 +160,7 @@ impl Task {
     }
 
     pub fn needs_a_decision(&self) -> bool {
-        let passed_review = self.spec.kind == Kind::Review
+        let passed_review = self.spec.kind == TaskKind::Review
             && self
                 .answer
                 .as_ref()
@@ -206,14 +206,14 @@ fn entry(state: &State, task: &Task, stranded: &HashSet<&str>) -> Entry {
             .map(|landing| landing.evidence.receipts.clone())
             .unwrap_or_default(),
         summary: answer
-            .filter(|_| landing.is_some() && spec.kind != Kind::Review)
+            .filter(|_| landing.is_some() && spec.kind != TaskKind::Review)
             .and_then(Answer::summary),
         accepted: task.accepted,
         notes: answer
             .map(|answer| answer.notes.clone())
             .unwrap_or_default(),
         findings: answer
-            .filter(|_| spec.kind == Kind::Review)
+            .filter(|_| spec.kind == TaskKind::Review)
             .map(|answer| answer.text.clone())
             .filter(|text| !text.is_empty()),
         rests_on: if landing.is_some() {

@@ -13,7 +13,7 @@ use super::failure::Failure;
 use super::left::Left;
 use super::notice::{Halt, Notice, Wait};
 use super::reason::Reason;
-use crate::plan::{self, Grade, Kind, Role};
+use crate::plan::{self, Grade, TaskKind, WorkerRole};
 use crate::sys::git::Oid;
 use crate::sys::text::Language;
 
@@ -133,8 +133,8 @@ pub struct Spec {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<String>,
     pub grade: Grade,
-    pub kind: Kind,
-    pub role: Role,
+    pub kind: TaskKind,
+    pub role: WorkerRole,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub caveat: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -146,8 +146,8 @@ pub struct Spec {
 }
 
 impl Spec {
-    pub fn new(id: String, task: &plan::Task) -> Self {
-        let plan::Task {
+    pub fn new(id: String, task: &plan::PlanTask) -> Self {
+        let plan::PlanTask {
             title,
             check,
             acceptance,

@@ -3,7 +3,7 @@
 //! This is looser than GitHub's Markdown, which drops cells, tables and checkboxes that their authors can see.
 
 use super::markup::{self, bracketed};
-use super::task::Field;
+use super::task::TaskField;
 use super::words;
 
 #[derive(Debug, Clone, Copy)]
@@ -15,11 +15,11 @@ pub struct Block<'a> {
     pub indent: usize,
     /// What follows the line's markers.
     pub text: &'a str,
-    pub kind: Kind<'a>,
+    pub kind: BlockKind<'a>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Kind<'a> {
+pub enum BlockKind<'a> {
     Heading(usize),
     /// `tick` is its checkbox, with the brackets.
     Item {
@@ -55,7 +55,7 @@ pub fn scan(file: &str) -> (Vec<Block<'_>>, Option<usize>) {
         };
         if fence.is_some() {
             fence.take_if(|open| open.is_closed_by(text));
-            blocks.push(block(text, Kind::Code));
+            blocks.push(block(text, BlockKind::Code));
             continue;
         }
         if comment.is_some() {
@@ -91,34 +91,36 @@ pub fn scan(file: &str) -> (Vec<Block<'_>>, Option<usize>) {
         let after_gap =
             matches!(&blocks[..], [.., before, last] if before.number + 1 < last.number);
         match blocks.last_mut() {
-            _ if fence.is_some() => blocks.push(block(text, Kind::Code)),
-            Some(last) if is_delimiter(text) && last.kind != Kind::Code && has_bar(last.text) => {
+            _ if fence.is_some() => blocks.push(block(text, BlockKind::Code)),
+            Some(last)
+                if is_delimiter(text) && last.kind != BlockKind::Code && has_bar(last.text) =>
+            {
                 // Between two rows it is only a rule.
-                if last.kind != Kind::Row || names_a_column(last.text) || after_gap {
-                    last.kind = Kind::Header;
+                if last.kind != BlockKind::Row || names_a_column(last.text) || after_gap {
+                    last.kind = BlockKind::Header;
                 }
             }
             Some(last) if is_rule(text) => {
-                if last.kind == Kind::Text
+                if last.kind == BlockKind::Text
                     && last.number + 1 == number
                     && last.indent == 0
                     && is_caption(last.text)
                 {
-                    last.kind = Kind::Heading(if text.starts_with('=') { 1 } else { 2 });
+                    last.kind = BlockKind::Heading(if text.starts_with('=') { 1 } else { 2 });
                 }
             }
             Some(last)
-                if matches!(last.kind, Kind::Header | Kind::Row)
+                if matches!(last.kind, BlockKind::Header | BlockKind::Row)
                     && has_bar(text)
                     && (text.starts_with(BARS)
-                        || (kind == Kind::Text && continues(last, number))) =>
+                        || (kind == BlockKind::Text && continues(last, number))) =>
             {
-                blocks.push(block(text, Kind::Row));
+                blocks.push(block(text, BlockKind::Row));
             }
             _ if text.starts_with(BARS) && names_a_column(text) => {
-                blocks.push(block(text, Kind::Header))
+                blocks.push(block(text, BlockKind::Header))
             }
-            _ if text.starts_with("# |") => blocks.push(block(text, Kind::Text)),
+            _ if text.starts_with("# |") => blocks.push(block(text, BlockKind::Text)),
             _ => blocks.push(block(content, kind)),
         }
     }
@@ -158,7 +160,7 @@ fn front_matter(text: &str) -> usize {
     0
 }
 
-fn classify(text: &str) -> (Kind<'_>, &str) {
+fn classify(text: &str) -> (BlockKind<'_>, &str) {
     let level = text.bytes().take_while(|&byte| byte == b'#').count();
     if (1..=6).contains(&level)
         && text[level..].starts_with(|c: char| level > 1 || c == ' ' || !c.is_ascii())
@@ -166,7 +168,7 @@ fn classify(text: &str) -> (Kind<'_>, &str) {
         let title = text[level..].trim();
         let unclosed = title.trim_end_matches('#');
         return (
-            Kind::Heading(level),
+            BlockKind::Heading(level),
             if unclosed.ends_with(' ') {
                 unclosed.trim_end()
             } else {
@@ -183,7 +185,7 @@ fn classify(text: &str) -> (Kind<'_>, &str) {
     let content = after_marker.unwrap_or(text);
     if let Some((tick, rest)) = checkbox(content.trim_start()) {
         return (
-            Kind::Item {
+            BlockKind::Item {
                 numeral,
                 tick: Some(tick),
             },
@@ -196,14 +198,14 @@ fn classify(text: &str) -> (Kind<'_>, &str) {
         && (content.is_empty() || content.starts_with(char::is_whitespace) || unspaced)
     {
         return (
-            Kind::Item {
+            BlockKind::Item {
                 numeral,
                 tick: None,
             },
             content.trim_start(),
         );
     }
-    (Kind::Text, text)
+    (BlockKind::Text, text)
 }
 
 /// The checkbox that `text` starts with, and what follows it.
@@ -233,7 +235,7 @@ fn before_open_comment(text: &str) -> Option<&str> {
 
 /// Whether line `number` comes straight after this row, or after this header's delimiter.
 fn continues(row: &Block, number: usize) -> bool {
-    number == row.number + 1 + usize::from(row.kind == Kind::Header)
+    number == row.number + 1 + usize::from(row.kind == BlockKind::Header)
 }
 
 fn has_bar(text: &str) -> bool {
@@ -260,7 +262,7 @@ fn is_caption(text: &str) -> bool {
 
 fn names_a_column(row: &str) -> bool {
     row.split(BARS)
-        .any(|cell| words::FIELDS.whole(markup::name(cell)) == Some(Field::Title))
+        .any(|cell| words::FIELDS.whole(markup::name(cell)) == Some(TaskField::Title))
 }
 
 struct Fence {

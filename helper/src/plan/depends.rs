@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
 use super::markup::{bare, bracketed};
-use super::task::{Field, Task};
+use super::task::{PlanTask, TaskField};
 use super::title::{self, is_number, prefix};
 use super::warning::{Warning, WarningKind};
 use super::words;
@@ -223,14 +223,14 @@ impl Index<'_> {
 
 /// Fills in each task's `depends`. `groups` has each task's table or section. Fails with the line that passes the limit.
 pub fn resolve(
-    tasks: &mut [Task],
+    tasks: &mut [PlanTask],
     groups: &[usize],
     file: &str,
     warnings: &mut Vec<Warning>,
 ) -> Result<(), usize> {
     // Where no task has an ID, a number means a place in the list.
     let by_place = tasks.iter().all(|task| task.id.is_none());
-    let name = |(place, task): (usize, &Task)| {
+    let name = |(place, task): (usize, &PlanTask)| {
         if by_place {
             Some((place + 1).to_string())
         } else {
@@ -263,7 +263,7 @@ pub fn resolve(
             .source
             .fields
             .iter()
-            .filter(|stated| stated.field == Field::Depends)
+            .filter(|stated| stated.field == TaskField::Depends)
         {
             index.links(&half_width(&file[stated.value.clone()]), &mut links);
         }

@@ -5,13 +5,13 @@ use std::ops::Range;
 use super::markup::{self, bare, span};
 use super::outline::Opening;
 use super::status::{Reading, leading_mark};
-use super::task::{Field, Form, Shape, Stated, Status, Task};
+use super::task::{FieldForm, FieldSpan, PlanStatus, PlanTask, Shape, TaskField};
 use super::title::Line;
 use super::{Plan, WarningKind, words};
 use crate::sys::text::code_span;
 
 /// Changes to the text that a plan was read from, applied together by [`Self::finish`].
-pub struct Edit<'a> {
+pub struct PlanEdit<'a> {
     text: &'a str,
     plan: &'a Plan,
     newline: &'static str,
@@ -19,7 +19,7 @@ pub struct Edit<'a> {
     has_added: bool,
 }
 
-impl<'a> Edit<'a> {
+impl<'a> PlanEdit<'a> {
     pub fn new(text: &'a str, plan: &'a Plan) -> Self {
         let first_end = text.find(['\r', '\n']).map_or("", |at| &text[at..]);
         let newline = ["\r\n", "\r"]
@@ -36,17 +36,17 @@ impl<'a> Edit<'a> {
     }
 
     /// False when the task has no place for a status: a row with no such column, or an item of a plain list.
-    pub fn status(&mut self, task: &Task, status: Status) -> bool {
+    pub fn status(&mut self, task: &PlanTask, status: PlanStatus) -> bool {
         if task.status == status {
             return true;
         }
         let dialect = &self.plan.dialect;
         let mut stated = false;
-        for place in places(task, Field::Status) {
+        for place in places(task, TaskField::Status) {
             let value = &self.text[place.value.clone()];
             let reading = dialect.read(value);
             let old = match reading {
-                _ if place.form == Form::Box => value,
+                _ if place.form == FieldForm::Box => value,
                 Reading::Known(_, wording) => wording,
                 Reading::Blank => leading_mark(value.trim_start_matches(['-', ' ', '`']))
                     .map_or(value, |(tick, _)| tick),
@@ -57,14 +57,14 @@ impl<'a> Edit<'a> {
                 // An empty box would take its section's status.
                 Some(_)
                     if is_box
-                        && place.form != Form::Box
-                        && status == Status::Pending
+                        && place.form != FieldForm::Box
+                        && status == PlanStatus::Pending
                         && task.source.implied != status =>
                 {
                     dialect.spell(status, "x")
                 }
                 Some(tick) if is_box => tick,
-                None if place.form == Form::Box => "[ ]".to_owned(),
+                None if place.form == FieldForm::Box => "[ ]".to_owned(),
                 _ => dialect.spell(status, if words::NOTHING.has(old) { "" } else { old }),
             };
             stated |= dialect.read(&new) != Reading::Blank || status == task.source.implied;
@@ -84,14 +84,14 @@ impl<'a> Edit<'a> {
             self.changes.push((old_at, new));
         }
         if !stated && task.shape != Shape::List && task.source.foot.is_some() {
-            self.add(task, Field::Status, &dialect.spell(status, "x"));
+            self.add(task, TaskField::Status, &dialect.spell(status, "x"));
             stated = true;
         }
         stated
     }
 
     /// Gives a task an ID, or another one.
-    pub fn id(&mut self, task: &Task, id: &str) {
+    pub fn id(&mut self, task: &PlanTask, id: &str) {
         let place = task.source.id.clone();
         self.changes.push((
             place.clone(),
@@ -103,7 +103,7 @@ impl<'a> Edit<'a> {
         ));
     }
 
-    pub fn title(&mut self, task: &Task, title: &str) {
+    pub fn title(&mut self, task: &PlanTask, title: &str) {
         let place = task.source.title.clone();
         let closes = ["**", "~~"]
             .into_iter()
@@ -115,19 +115,19 @@ impl<'a> Edit<'a> {
     }
 
     /// Replaces whatever the task states for a field. An empty value clears it.
-    pub fn set(&mut self, task: &Task, field: Field, value: &str) {
+    pub fn set(&mut self, task: &PlanTask, field: TaskField, value: &str) {
         let mut value = Some(value).filter(|value| !value.is_empty());
         for place in places(task, field) {
             let written = value.take().map(|value| value_markup(field, value));
             let change = match (written, place.form) {
-                (Some(written), Form::Cell { .. }) if field == Field::Check => {
+                (Some(written), FieldForm::Cell { .. }) if field == TaskField::Check => {
                     (place.value.clone(), written.replace('|', "\\|"))
                 }
-                (Some(written), Form::Inline) if field == Field::Depends => {
+                (Some(written), FieldForm::Inline) if field == TaskField::Depends => {
                     (place.value.clone(), written.replace(' ', ""))
                 }
                 (Some(written), _) => (place.value.clone(), written),
-                (None, Form::Line) => (self.line_around(&place.value), String::new()),
+                (None, FieldForm::Line) => (self.line_around(&place.value), String::new()),
                 (None, _) => (place.value.clone(), "-".to_owned()),
             };
             self.changes.push(change);
@@ -138,7 +138,7 @@ impl<'a> Edit<'a> {
     }
 
     /// Adds a `key: value` line. For a table row, it goes under a heading that repeats the ID.
-    pub fn add(&mut self, task: &Task, field: Field, value: &str) {
+    pub fn add(&mut self, task: &PlanTask, field: TaskField, value: &str) {
         let line = self.field_line(field, value);
         match (task.source.foot, &task.id) {
             (Some(foot), _) => self.insert(foot.at, &(" ".repeat(foot.indent) + &line)),
@@ -148,7 +148,13 @@ impl<'a> Edit<'a> {
     }
 
     /// Adds a checklist item where the file keeps its open work.
-    pub fn item(&mut self, id: &str, title: &str, status: Status, fields: &[(Field, String)]) {
+    pub fn item(
+        &mut self,
+        id: &str,
+        title: &str,
+        status: PlanStatus,
+        fields: &[(TaskField, String)],
+    ) {
         let (at, lead) = match self.plan.opening {
             Some(Opening::AfterItem(at)) => (at, ""),
             Some(Opening::AfterText(at)) => (at, "\n"),
@@ -225,7 +231,7 @@ impl<'a> Edit<'a> {
         text + &self.text[from..]
     }
 
-    fn field_line(&self, field: Field, value: &str) -> String {
+    fn field_line(&self, field: TaskField, value: &str) -> String {
         let (english, chinese) = words::key(field);
         let language = self.plan.dialect.language;
         format!(
@@ -249,14 +255,14 @@ impl<'a> Edit<'a> {
     }
 }
 
-impl Field {
+impl TaskField {
     /// Its name in a `key: value` line.
     pub fn key(self) -> &'static str {
         words::key(self).0
     }
 }
 
-fn places(task: &Task, field: Field) -> impl Iterator<Item = &Stated> {
+fn places(task: &PlanTask, field: TaskField) -> impl Iterator<Item = &FieldSpan> {
     task.source
         .fields
         .iter()
@@ -286,10 +292,10 @@ fn title_markup(title: &str) -> String {
         .unwrap_or_else(|| markup::escape_where(title, |_, _| true))
 }
 
-fn value_markup(field: Field, value: &str) -> String {
+fn value_markup(field: TaskField, value: &str) -> String {
     match field {
-        Field::Check => code_span(value),
-        Field::Files => value.lines().map(code_span).collect::<Vec<_>>().join(", "),
+        TaskField::Check => code_span(value),
+        TaskField::Files => value.lines().map(code_span).collect::<Vec<_>>().join(", "),
         _ => markup::escape(value),
     }
 }

@@ -5,16 +5,16 @@ use std::borrow::Cow;
 use super::markup::{self, after_joiner, bare, bracketed, plain};
 use super::outline::Draft;
 use super::status::{Dialect, Reading};
-use super::task::{Field, Form, Grade, Stated, Status, Task};
+use super::task::{FieldForm, FieldSpan, Grade, PlanStatus, PlanTask, TaskField};
 use super::warning::{Warning, WarningKind};
 use super::words;
 use crate::sys::text::clip;
 
-impl Stated {
+impl FieldSpan {
     /// The value as written. In a table, `\|` stands for a bar, even in code.
     pub fn text<'a>(&self, file: &'a str) -> Cow<'a, str> {
         let value = &file[self.value.clone()];
-        if matches!(self.form, Form::Cell { .. }) && value.contains("\\|") {
+        if matches!(self.form, FieldForm::Cell { .. }) && value.contains("\\|") {
             value.replace("\\|", "|").into()
         } else {
             value.into()
@@ -30,23 +30,23 @@ pub fn fill(draft: &mut Draft, file: &str, dialect: &mut Dialect, warnings: &mut
     let fields = std::mem::take(&mut task.source.fields);
     for stated in &fields {
         let value = &*stated.text(file);
-        let is_free_text = stated.field == Field::Other && stated.form == Form::Line;
+        let is_free_text = stated.field == TaskField::Other && stated.form == FieldForm::Line;
         if !is_free_text && (value.is_empty() || words::NOTHING.has(value)) {
             continue;
         }
         match (stated.field, stated.form) {
-            (Field::Check | Field::Acceptance, _) => {
+            (TaskField::Check | TaskField::Acceptance, _) => {
                 match command(value).filter(|_| task.check.is_none()) {
                     Some(command) => task.check = Some(command.to_owned()),
                     None => add_line(&mut task.acceptance, &plain(value)),
                 }
             }
-            (Field::Files, _) => match paths(value) {
+            (TaskField::Files, _) => match paths(value) {
                 paths if paths.is_empty() => add_line(&mut task.details, value),
                 paths => task.files.extend(paths),
             },
-            (Field::Grade, _) => grade(task, value, &mut warn),
-            (Field::Kind, _) => match words::KINDS.leading(bare(value)) {
+            (TaskField::Grade, _) => grade(task, value, &mut warn),
+            (TaskField::Kind, _) => match words::KINDS.leading(bare(value)) {
                 Some((kind, _)) => task.kind = kind,
                 None => warn(
                     WarningKind::UnknownKind,
@@ -56,14 +56,14 @@ pub fn fill(draft: &mut Draft, file: &str, dialect: &mut Dialect, warnings: &mut
                     ),
                 ),
             },
-            (Field::Role, _) => {
+            (TaskField::Role, _) => {
                 task.role = words::ROLES
                     .leading(bare(value))
                     .map(|(role, _)| role)
                     .unwrap_or_default()
             }
-            (Field::Caveat, _) => add_line(task.caveat.get_or_insert_default(), &plain(value)),
-            (Field::Left, _) => {
+            (TaskField::Caveat, _) => add_line(task.caveat.get_or_insert_default(), &plain(value)),
+            (TaskField::Left, _) => {
                 let left = task.left.get_or_insert_default();
                 add_line(
                     left,
@@ -72,10 +72,12 @@ pub fn fill(draft: &mut Draft, file: &str, dialect: &mut Dialect, warnings: &mut
                         .map_or(value, |(_, code, _)| code),
                 );
             }
-            (Field::Details | Field::Notes, _) => add_line(&mut task.details, &plain(value)),
+            (TaskField::Details | TaskField::Notes, _) => {
+                add_line(&mut task.details, &plain(value))
+            }
             (
-                Field::Other,
-                Form::Cell {
+                TaskField::Other,
+                FieldForm::Cell {
                     header: (start, end),
                 },
             ) if start < end => {
@@ -84,7 +86,7 @@ pub fn fill(draft: &mut Draft, file: &str, dialect: &mut Dialect, warnings: &mut
                     &format!("{}: {value}", bare(&file[start..end])),
                 );
             }
-            (Field::Other, _) => add_line(&mut task.details, value),
+            (TaskField::Other, _) => add_line(&mut task.details, value),
             _ => {}
         }
     }
@@ -102,13 +104,13 @@ fn status(
     file: &str,
     dialect: &mut Dialect,
     warn: &mut impl FnMut(WarningKind, String),
-) -> Status {
+) -> PlanStatus {
     let source = &draft.task.source;
-    let mut found: Option<Status> = None;
+    let mut found: Option<PlanStatus> = None;
     let mut boxes = source
         .fields
         .iter()
-        .filter(|stated| stated.form == Form::Box)
+        .filter(|stated| stated.form == FieldForm::Box)
         .peekable();
     let has_box = boxes.peek().is_some();
     let is_ticked = boxes.any(|tick| dialect.read(&file[tick.value.clone()]) != Reading::Blank);
@@ -116,9 +118,9 @@ fn status(
     for stated in source
         .fields
         .iter()
-        .filter(|stated| stated.field == Field::Status)
+        .filter(|stated| stated.field == TaskField::Status)
     {
-        if is_ticked && matches!(stated.form, Form::Line | Form::Inline) {
+        if is_ticked && matches!(stated.form, FieldForm::Line | FieldForm::Inline) {
             continue;
         }
         let value = &file[stated.value.clone()];
@@ -128,7 +130,7 @@ fn status(
                 continue;
             }
             Reading::Known(status, wording) => {
-                if stated.form != Form::Box {
+                if stated.form != FieldForm::Box {
                     dialect.note_wording(status, wording);
                 }
                 status
@@ -141,7 +143,7 @@ fn status(
                         clip(bare(value), 40)
                     ),
                 );
-                Status::Blocked
+                PlanStatus::Blocked
             }
         };
         found = Some(match found {
@@ -154,7 +156,9 @@ fn status(
                         status.name()
                     ),
                 );
-                if first == Status::Done || (first == Status::Pending && status != Status::Done) {
+                if first == PlanStatus::Done
+                    || (first == PlanStatus::Pending && status != PlanStatus::Done)
+                {
                     status
                 } else {
                     first
@@ -165,9 +169,9 @@ fn status(
     }
     let (ticked, steps) = draft.steps;
     match found {
-        Some(Status::Done) if open_box => source.implied,
+        Some(PlanStatus::Done) if open_box => source.implied,
         Some(status) => status,
-        None if steps > 0 && ticked == steps && !has_box && !open_box => Status::Done,
+        None if steps > 0 && ticked == steps && !has_box && !open_box => PlanStatus::Done,
         None => source.implied,
     }
 }
@@ -191,7 +195,7 @@ fn command(text: &str) -> Option<&str> {
 }
 
 /// A remark after the grade is the caveat. An unknown word makes the task red.
-fn grade(task: &mut Task, text: &str, warn: &mut impl FnMut(WarningKind, String)) {
+fn grade(task: &mut PlanTask, text: &str, warn: &mut impl FnMut(WarningKind, String)) {
     let mut rest = bare(text);
     let mut grades = Vec::new();
     while let Some((grade, length)) = words::GRADES.leading(rest).filter(|_| grades.len() < 2) {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::task::Field;
+use super::task::TaskField;
 use super::words;
 
 /// Where `part`, a slice of `text`, stands in it.
@@ -144,7 +144,7 @@ pub fn name(text: &str) -> &str {
 }
 
 /// Reads `key: value`, in any dressing, where the key is a known one.
-pub fn field(text: &str) -> Option<(Field, &str)> {
+pub fn field(text: &str) -> Option<(TaskField, &str)> {
     words::FIELDS.leading(text.trim_start_matches(|c| is_dressing(c) || is_emoji(c)))?;
     let (at, colon) = text
         .char_indices()

@@ -26,10 +26,13 @@ use serde::Serialize;
 
 use crate::sys::problem::Problem;
 use crate::sys::text::{Language, counted, one_line};
-pub use edit::Edit;
+pub use edit::PlanEdit;
 pub use markup::{escape, plain};
 use outline::{Draft, Outline};
-pub use task::{Field, Foot, Form, Grade, Kind, Role, Shape, Source, Stated, Status, Task};
+pub use task::{
+    FieldForm, FieldSpan, Foot, Grade, PlanStatus, PlanTask, Shape, TaskField, TaskKind, TaskSpans,
+    WorkerRole,
+};
 pub use warning::{Warning, WarningKind};
 
 pub const MAX_TASKS: usize = 100_000;
@@ -47,7 +50,7 @@ pub enum Lists {
 
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Plan {
-    pub tasks: Vec<Task>,
+    pub tasks: Vec<PlanTask>,
     pub warnings: Vec<Warning>,
     #[serde(skip)]
     dialect: status::Dialect,
@@ -63,7 +66,10 @@ pub fn read(text: &str, name: &str, lists: Lists) -> Result<Plan> {
     // Long prose is an embedded picture or the like, and says nothing of tasks.
     blocks.retain(|block| {
         block.line.len() <= MAX_LINE
-            || !matches!(block.kind, blocks::Kind::Text | blocks::Kind::Code)
+            || !matches!(
+                block.kind,
+                blocks::BlockKind::Text | blocks::BlockKind::Code
+            )
     });
     for block in &blocks {
         if block.line.len() > MAX_LINE {
@@ -71,7 +77,8 @@ pub fn read(text: &str, name: &str, lists: Lists) -> Result<Plan> {
                 block.number,
                 format!("this line is over the limit of {} KB", MAX_LINE >> 10)
             ));
-        } else if block.indent > MAX_INDENT && matches!(block.kind, blocks::Kind::Item { .. }) {
+        } else if block.indent > MAX_INDENT && matches!(block.kind, blocks::BlockKind::Item { .. })
+        {
             bail!(too_large(
                 block.number,
                 format!("this item is nested past the limit of {MAX_INDENT} columns")
@@ -151,7 +158,7 @@ fn restore_quantity(drafts: &mut [Draft], text: &str) {
     let (Some(task), None) = (numbered.next(), numbered.next()) else {
         return;
     };
-    let Source { id, title, .. } = &mut task.source;
+    let TaskSpans { id, title, .. } = &mut task.source;
     let is_bare = text
         .get(id.end..title.start)
         .is_some_and(|gap| gap.trim().is_empty())
@@ -185,7 +192,7 @@ fn number_phases(drafts: &mut [Draft], text: &str) {
             .source
             .fields
             .iter()
-            .find(|stated| stated.field == Field::Phase);
+            .find(|stated| stated.field == TaskField::Phase);
         let in_column = stated.map(|stated| {
             text[stated.value.clone()]
                 .trim_start_matches(|c: char| !c.is_ascii_digit() && !words::NUMERALS.contains(&c))
@@ -227,7 +234,7 @@ impl Plan {
     /// The tasks as a run needs them: each with an ID of its own, and depending only on each other.
     ///
     /// A task with no ID gets its place in the plan. An ID that is taken gets a suffix, as in `1-2`.
-    pub fn numbered(&self) -> Vec<Task> {
+    pub fn numbered(&self) -> Vec<PlanTask> {
         let stated: HashSet<_> = self
             .tasks
             .iter()
@@ -258,9 +265,9 @@ impl Plan {
     pub fn set_statuses<'a>(
         &self,
         text: &str,
-        changes: impl IntoIterator<Item = (&'a Task, Status)>,
+        changes: impl IntoIterator<Item = (&'a PlanTask, PlanStatus)>,
     ) -> String {
-        let mut edit = Edit::new(text, self);
+        let mut edit = PlanEdit::new(text, self);
         for (task, status) in changes {
             edit.status(task, status);
         }
@@ -270,7 +277,7 @@ impl Plan {
 
 impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let id = |task: &'_ Task| task.id.clone().unwrap_or_else(|| "-".to_owned());
+        let id = |task: &'_ PlanTask| task.id.clone().unwrap_or_else(|| "-".to_owned());
         let width = self
             .tasks
             .iter()
@@ -294,7 +301,7 @@ impl fmt::Display for Plan {
         let done = self
             .tasks
             .iter()
-            .filter(|task| task.status == Status::Done)
+            .filter(|task| task.status == PlanStatus::Done)
             .count();
         writeln!(f, "{}, {done} done", counted(self.tasks.len(), "task"))
     }

@@ -3,11 +3,11 @@
 use std::cell::OnceCell;
 use std::collections::HashSet;
 
-use super::blocks::{Block, Kind};
+use super::blocks::{Block, BlockKind};
 use super::markup::{self, after_joiner, bare, span};
 use super::status::{self, Dialect, Reading};
 use super::table::{self, Columns};
-use super::task::{Field, Foot, Form, Shape, Source, Stated, Status, Task};
+use super::task::{FieldForm, FieldSpan, Foot, PlanStatus, PlanTask, Shape, TaskField, TaskSpans};
 use super::title::{self, Id, Line, Sureness};
 use super::warning::{Warning, WarningKind};
 use super::{Lists, words};
@@ -15,7 +15,7 @@ use super::{Lists, words};
 /// One place where the file speaks of a task. Its fields are located but not yet read.
 #[derive(Default)]
 pub struct Draft {
-    pub task: Task,
+    pub task: PlanTask,
     /// The line of the table header or heading that it stands under.
     pub group: usize,
     /// The number of the phase heading that it stands under.
@@ -35,7 +35,7 @@ pub enum Opening {
 struct Section {
     level: usize,
     line: usize,
-    status: Status,
+    status: PlanStatus,
     phase: Option<u32>,
     /// It lists risks, decisions or the like.
     other: bool,
@@ -55,7 +55,7 @@ pub struct Outline<'a> {
     /// The open list items that are tasks, by indent.
     items: Vec<(usize, usize)>,
     /// A key with no value on its line, and the least indent of the bullets that give it one.
-    label: Option<(Field, usize)>,
+    label: Option<(TaskField, usize)>,
     in_legend: bool,
     last_phase: u32,
     pub opening: Option<Opening>,
@@ -86,15 +86,19 @@ impl<'a> Outline<'a> {
         while let [block, after @ ..] = rest {
             rest = after;
             match block.kind {
-                Kind::Heading(level) => outline.heading(block, level, after),
-                Kind::Header => {
+                BlockKind::Heading(level) => outline.heading(block, level, after),
+                BlockKind::Header => {
                     let rows;
-                    (rows, rest) = after
-                        .split_at(after.iter().take_while(|row| row.kind == Kind::Row).count());
+                    (rows, rest) = after.split_at(
+                        after
+                            .iter()
+                            .take_while(|row| row.kind == BlockKind::Row)
+                            .count(),
+                    );
                     outline.table(block, rows);
                 }
-                Kind::Item { numeral, tick } => outline.item(block, numeral, tick),
-                Kind::Row | Kind::Code | Kind::Text => outline.other(block),
+                BlockKind::Item { numeral, tick } => outline.item(block, numeral, tick),
+                BlockKind::Row | BlockKind::Code | BlockKind::Text => outline.other(block),
             }
             outline.note_opening(&blocks[blocks.len() - rest.len() - 1]);
         }
@@ -104,7 +108,7 @@ impl<'a> Outline<'a> {
     /// After the last checklist in a section for open work, or else at the end of the last such section.
     fn note_opening(&mut self, block: &Block) {
         let section = self.section();
-        if section.status != Status::Pending
+        if section.status != PlanStatus::Pending
             || section.task.is_some()
             || section.aside
             || self.in_legend
@@ -135,12 +139,12 @@ impl<'a> Outline<'a> {
         let section = self.section();
         let at = |part| span(self.text, part);
         let title = at(line.pieces[0]).start..at(line.pieces[line.pieces.len() - 1]).end;
-        let inline = |&(field, value)| Stated {
+        let inline = |&(field, value)| FieldSpan {
             field,
             value: at(value),
-            form: Form::Inline,
+            form: FieldForm::Inline,
         };
-        let source = Source {
+        let source = TaskSpans {
             id: line
                 .id
                 .map_or(at(block.text).start..at(block.text).start, |found| {
@@ -153,19 +157,19 @@ impl<'a> Outline<'a> {
                 indent: 0,
             }),
             implied: match section.status {
-                _ if line.struck => Status::Cancelled,
-                Status::Done => Status::Pending,
+                _ if line.struck => PlanStatus::Cancelled,
+                PlanStatus::Done => PlanStatus::Pending,
                 status => status,
             },
         };
         let id = line.id.map(|found| found.id.to_owned());
-        let task = Task {
+        let task = PlanTask {
             id,
             title: line.title(),
             line: block.number,
             shape,
             source,
-            ..Task::default()
+            ..PlanTask::default()
         };
         self.drafts.push(Draft {
             task,
@@ -177,8 +181,8 @@ impl<'a> Outline<'a> {
         self.drafts.len() - 1
     }
 
-    fn state(&mut self, task: usize, field: Field, value: &str, form: Form) {
-        self.drafts[task].task.source.fields.push(Stated {
+    fn state(&mut self, task: usize, field: TaskField, value: &str, form: FieldForm) {
+        self.drafts[task].task.source.fields.push(FieldSpan {
             field,
             value: span(self.text, value),
             form,
@@ -196,7 +200,7 @@ impl<'a> Outline<'a> {
         };
         let line = Line::parse(block.text, |found| self.accepts(found), true);
         let unnumbered = markup::field(block.text)
-            .filter(|&(field, title)| field == Field::Title && level > 1 && !title.is_empty());
+            .filter(|&(field, title)| field == TaskField::Title && level > 1 && !title.is_empty());
         if let Some((_, title)) = unnumbered {
             section.task =
                 Some(self.begin(block, Shape::Heading, &Line::parse(title, |_| false, true)));
@@ -233,21 +237,24 @@ impl<'a> Outline<'a> {
         }
         let body = after
             .iter()
-            .take_while(|block| !matches!(block.kind, Kind::Heading(next) if next <= level));
+            .take_while(|block| !matches!(block.kind, BlockKind::Heading(next) if next <= level));
         let holds_tasks = body.clone().any(|block| match block.kind {
-            Kind::Heading(_) | Kind::Item { tick: Some(_), .. } => title::leading_id(block.text)
-                .is_some_and(|inner| {
+            BlockKind::Heading(_) | BlockKind::Item { tick: Some(_), .. } => {
+                title::leading_id(block.text).is_some_and(|inner| {
                     inner.sureness >= Sureness::Coded
                         && !words::OTHER_IDS.has(title::prefix(inner.id))
-                }),
-            Kind::Header => Columns::of(block, &[], false).is_some_and(|columns| columns.says_task),
+                })
+            }
+            BlockKind::Header => {
+                Columns::of(block, &[], false).is_some_and(|columns| columns.says_task)
+            }
             _ => false,
         });
         if table::is_task_id(found.id) {
             return !holds_tasks
                 || body
                     .clone()
-                    .any(|block| matches!(block.kind, Kind::Item { .. }));
+                    .any(|block| matches!(block.kind, BlockKind::Item { .. }));
         }
         let is_number = found.sureness == Sureness::Number;
         let repeats = || {
@@ -261,20 +268,26 @@ impl<'a> Outline<'a> {
             return true;
         }
         let mut own =
-            body.take_while(|block| !matches!(block.kind, Kind::Heading(_)) || !is_number);
+            body.take_while(|block| !matches!(block.kind, BlockKind::Heading(_)) || !is_number);
         let is_evidence = |block: &Block| match markup::field(markup::unquoted(block.text)) {
-            _ if block.kind == Kind::Code => false,
-            Some((Field::Status, value)) => matches!(self.dialect.read(value), Reading::Known(..)),
-            Some((Field::Depends | Field::Acceptance | Field::Check, _)) => !is_number,
-            _ => !is_number && matches!(block.kind, Kind::Item { tick: Some(_), .. }),
+            _ if block.kind == BlockKind::Code => false,
+            Some((TaskField::Status, value)) => {
+                matches!(self.dialect.read(value), Reading::Known(..))
+            }
+            Some((TaskField::Depends | TaskField::Acceptance | TaskField::Check, _)) => !is_number,
+            _ => !is_number && matches!(block.kind, BlockKind::Item { tick: Some(_), .. }),
         };
-        let is_marked = !is_number && line.fields.iter().any(|(field, _)| *field == Field::Status);
+        let is_marked = !is_number
+            && line
+                .fields
+                .iter()
+                .any(|(field, _)| *field == TaskField::Status);
         let is_other = self.section().other || words::OTHER_IDS.has(title::prefix(found.id));
         let has_steps = || {
             after
                 .iter()
-                .take_while(|block| !matches!(block.kind, Kind::Heading(_)))
-                .any(|block| matches!(block.kind, Kind::Item { tick: Some(_), .. }))
+                .take_while(|block| !matches!(block.kind, BlockKind::Heading(_)))
+                .any(|block| matches!(block.kind, BlockKind::Item { tick: Some(_), .. }))
         };
         !(holds_tasks || is_other || self.section().task.is_some() || (is_number && has_steps()))
             && (is_marked || own.any(is_evidence))
@@ -298,7 +311,7 @@ impl<'a> Outline<'a> {
                     let steps = &mut self.drafts[task].steps;
                     steps.0 += usize::from(matches!(
                         self.dialect.read(tick),
-                        Reading::Known(Status::Done, _)
+                        Reading::Known(PlanStatus::Done, _)
                     ));
                     steps.1 += 1;
                     return self.attach(task, block, false);
@@ -328,10 +341,10 @@ impl<'a> Outline<'a> {
             self.dialect.kiro |= self.text[span(self.text, tick).end..].starts_with("* ");
             source.fields.insert(
                 0,
-                Stated {
-                    field: Field::Status,
+                FieldSpan {
+                    field: TaskField::Status,
                     value: span(self.text, tick),
-                    form: Form::Box,
+                    form: FieldForm::Box,
                 },
             );
         } else if let (None, Some(numeral)) = (line.id, numeral) {
@@ -348,7 +361,7 @@ impl<'a> Outline<'a> {
             || (self.in_legend && words::STATUS.leading(meaning).is_some())
             || (words::USUAL.has(meaning)
                 && (self.dialect.read(tick) != Reading::Blank
-                    || words::STATUS.whole(meaning) == Some(Status::Pending)))
+                    || words::STATUS.whole(meaning) == Some(PlanStatus::Pending)))
     }
 
     /// A line that starts no task.
@@ -357,7 +370,7 @@ impl<'a> Outline<'a> {
             self.items
                 .partition_point(|&(indent, _)| indent < block.indent),
         );
-        let is_prose = block.kind != Kind::Code;
+        let is_prose = block.kind != BlockKind::Code;
         self.dialect.kiro |= is_prose
             && ["_Requirements", "_需求"]
                 .iter()
@@ -379,7 +392,7 @@ impl<'a> Outline<'a> {
                 self.dialect.learn(block.text, true);
             }
         } else if is_prose {
-            if block.kind == Kind::Text {
+            if block.kind == BlockKind::Text {
                 self.in_legend = block.text.len() < 40 && words::LEGEND.within(block.text);
             }
             self.dialect.learn(block.text, self.in_legend);
@@ -388,20 +401,20 @@ impl<'a> Outline<'a> {
 
     /// Gives a line to a task: as its fields if `keyed` and it has any, and as a detail if not.
     fn attach(&mut self, task: usize, block: &Block<'a>, keyed: bool) {
-        let is_item = matches!(block.kind, Kind::Item { .. });
+        let is_item = matches!(block.kind, BlockKind::Item { .. });
         let text = markup::unquoted(block.text);
         let mut field = markup::field(text)
-            .filter(|(field, _)| keyed && !matches!(field, Field::Id | Field::Title));
+            .filter(|(field, _)| keyed && !matches!(field, TaskField::Id | TaskField::Title));
         match self.label {
             Some((label, indent))
                 if is_item && block.indent >= indent && (field.is_none() || indent > 0) =>
             {
-                return self.state(task, label, block.text, Form::Line);
+                return self.state(task, label, block.text, FieldForm::Line);
             }
             _ => self.label = None,
         }
         if field.is_none() {
-            return self.state(task, Field::Other, block.line, Form::Line);
+            return self.state(task, TaskField::Other, block.line, FieldForm::Line);
         }
         while let Some((key, value)) = field {
             // `**Status**: done | **Depends**: 1` holds two.
@@ -415,15 +428,16 @@ impl<'a> Outline<'a> {
                     };
                     Some((
                         at,
-                        markup::field(rest)
-                            .filter(|_| at > 0 && !matches!(key, Field::Details | Field::Notes))?,
+                        markup::field(rest).filter(|_| {
+                            at > 0 && !matches!(key, TaskField::Details | TaskField::Notes)
+                        })?,
                     ))
                 });
             self.state(
                 task,
                 key,
                 next.map_or(value, |(at, _)| value[..at].trim_end()),
-                Form::Line,
+                FieldForm::Line,
             );
             if value.is_empty() && takes_list(key) {
                 self.label = Some((key, block.indent + usize::from(is_item)));
@@ -448,10 +462,12 @@ impl<'a> Outline<'a> {
                     .first()
                     .and_then(|key| words::FIELDS.whole(markup::name(key)));
                 match (owner, field, &cells[..]) {
-                    (Some(task), Some(field), &[key, value]) if row.kind == Kind::Row => {
+                    (Some(task), Some(field), &[key, value]) if row.kind == BlockKind::Row => {
                         self.state(task, field, value, self.cell_form(key));
                     }
-                    (Some(task), ..) => self.state(task, Field::Other, row.line, Form::Line),
+                    (Some(task), ..) => {
+                        self.state(task, TaskField::Other, row.line, FieldForm::Line)
+                    }
                     (None, _, [mark, meaning, ..])
                         if status::leading_mark(bare(mark)).is_some() =>
                     {
@@ -472,9 +488,9 @@ impl<'a> Outline<'a> {
         }
     }
 
-    fn cell_form(&self, name: &str) -> Form {
+    fn cell_form(&self, name: &str) -> FieldForm {
         let name = span(self.text, name);
-        Form::Cell {
+        FieldForm::Cell {
             header: (name.start, name.end),
         }
     }
@@ -487,8 +503,8 @@ impl<'a> Outline<'a> {
                 .find(|(field, ..)| *field == wanted)
                 .map(|&(_, cell, _)| cell)
         };
-        let id = cell(Field::Id).and_then(table::id_in);
-        let Some(text) = cell(Field::Title).or(id.map(|id| &id[..0])) else {
+        let id = cell(TaskField::Id).and_then(table::id_in);
+        let Some(text) = cell(TaskField::Title).or(id.map(|id| &id[..0])) else {
             return;
         };
         let text = text
@@ -500,14 +516,14 @@ impl<'a> Outline<'a> {
                 id == found.id && found.sureness > Sureness::Number
             })
         };
-        let line = Line::parse(text, accept, cell(Field::Status).is_none());
+        let line = Line::parse(text, accept, cell(TaskField::Status).is_none());
         let filled = cells.iter().filter(|(_, cell, _)| !cell.is_empty()).count();
         let is_caption = filled == 1 && columns.fields.len() > 2 && row.text.contains("**");
         let is_blank = id.is_none()
             && line.id.is_none()
             && (bare(text).is_empty() || words::NOTHING.has(text));
-        let is_header =
-            words::FIELDS.whole(bare(text)) == Some(Field::Title) && columns.names.contains(&text);
+        let is_header = words::FIELDS.whole(bare(text)) == Some(TaskField::Title)
+            && columns.names.contains(&text);
         if is_blank || is_caption || is_header || words::TOTALS.has(id.unwrap_or(bare(text))) {
             return;
         }
@@ -517,19 +533,19 @@ impl<'a> Outline<'a> {
         if let Some(id) = id {
             (draft.task.id, draft.task.source.id) = (Some(id.to_owned()), span(self.text, id));
         }
-        if cell(Field::Status).is_some() {
+        if cell(TaskField::Status).is_some() {
             draft
                 .task
                 .source
                 .fields
-                .retain(|stated| stated.field != Field::Status);
+                .retain(|stated| stated.field != TaskField::Status);
         }
         if text.contains("\\|") {
             draft.task.title = draft.task.title.replace("\\|", "|");
         }
         for &(field, cell, name) in cells
             .iter()
-            .filter(|(field, ..)| !matches!(field, Field::Id | Field::Title))
+            .filter(|(field, ..)| !matches!(field, TaskField::Id | TaskField::Title))
         {
             self.state(task, field, cell, self.cell_form(name));
         }
@@ -543,10 +559,10 @@ impl<'a> Outline<'a> {
     }
 }
 
-fn takes_list(field: Field) -> bool {
+fn takes_list(field: TaskField) -> bool {
     matches!(
         field,
-        Field::Acceptance | Field::Check | Field::Files | Field::Depends
+        TaskField::Acceptance | TaskField::Check | TaskField::Files | TaskField::Depends
     )
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::outline::Draft;
-use super::task::{Field, Form, Shape};
+use super::task::{FieldForm, Shape, TaskField};
 use super::{title, words};
 
 /// Folds details and summaries into the task that they repeat. A summary row that repeats nothing is dropped.
@@ -48,13 +48,13 @@ fn resemble(first: &str, second: &str) -> bool {
 fn elaborates(first: &Draft, second: &Draft) -> bool {
     let shapes = [first.task.shape, second.task.shape];
     let is_number = first.task.id.as_deref().is_some_and(title::is_number);
-    let columns = |draft: &Draft| -> Vec<Field> {
+    let columns = |draft: &Draft| -> Vec<TaskField> {
         let cells = draft
             .task
             .source
             .fields
             .iter()
-            .filter(|stated| matches!(stated.form, Form::Cell { .. }));
+            .filter(|stated| matches!(stated.form, FieldForm::Cell { .. }));
         cells.map(|stated| stated.field).collect()
     };
     match shapes {

@@ -2,17 +2,17 @@
 
 use super::blocks::checkbox;
 use super::markup::{self, bare, bracketed, is_dressing, is_emoji};
-use super::task::Status;
+use super::task::PlanStatus;
 use super::{title, words};
 use crate::sys::text::{Language, is_han};
 
 /// What one file means by its marks.
 #[derive(Debug, Clone, Default)]
 pub struct Dialect {
-    legend: Vec<(String, Status)>,
+    legend: Vec<(String, PlanStatus)>,
     pub kiro: bool,
     /// The first wording that the file uses for each status in a cell or field.
-    wordings: Vec<(Status, String)>,
+    wordings: Vec<(PlanStatus, String)>,
     pub language: Language,
 }
 
@@ -21,7 +21,7 @@ pub enum Reading<'a> {
     /// Nothing, a dash or an empty box.
     Blank,
     /// With the mark and word that say so, less any remark.
-    Known(Status, &'a str),
+    Known(PlanStatus, &'a str),
     Unknown,
 }
 
@@ -44,7 +44,7 @@ fn essence(mark: &str) -> &str {
 }
 
 /// The status word that `text` starts with, and what follows it. A word for "done" must not be qualified.
-fn leading_word(text: &str) -> Option<(Status, &str)> {
+fn leading_word(text: &str) -> Option<(PlanStatus, &str)> {
     let (status, rest) = match words::STATUS.leading(text) {
         Some((status, length)) => (Some(status), &text[length..]),
         None => (None, text),
@@ -56,30 +56,30 @@ fn leading_word(text: &str) -> Option<(Status, &str)> {
             .parse::<u32>()
             .ok()?
         {
-            _ if status.is_some_and(|status| status != Status::Done) => Some((status?, after)),
-            0 => Some((Status::Pending, after)),
-            100 => Some((Status::Done, after)),
-            _ => Some((Status::Running, after)),
+            _ if status.is_some_and(|status| status != PlanStatus::Done) => Some((status?, after)),
+            0 => Some((PlanStatus::Pending, after)),
+            100 => Some((PlanStatus::Done, after)),
+            _ => Some((PlanStatus::Running, after)),
         };
     }
     match status? {
-        Status::Done if words::PARTLY.leading(remark).is_some() => {
-            Some((Status::Running, words::PARTLY.after(remark)?))
+        PlanStatus::Done if words::PARTLY.leading(remark).is_some() => {
+            Some((PlanStatus::Running, words::PARTLY.after(remark)?))
         }
-        Status::Done
+        PlanStatus::Done
             if rest
                 .strip_prefix('-')
                 .is_some_and(|rest| rest.starts_with(char::is_alphabetic)) =>
         {
             None
         }
-        Status::Done
+        PlanStatus::Done
             if rest.starts_with(|c| is_han(c) || c == '?' || c == '？')
                 && !rest.starts_with('于') =>
         {
             None
         }
-        Status::Done if is_sentence(&text[..text.len() - rest.len()], rest) => None,
+        PlanStatus::Done if is_sentence(&text[..text.len() - rest.len()], rest) => None,
         status => Some((status, rest)),
     }
 }
@@ -110,15 +110,17 @@ impl Dialect {
             None => said,
             Some("") => return Reading::Blank,
             Some(mark) => match (self.firm(mark), words::LOOSE_MARKS.whole(mark)) {
-                (Some(Status::Done), _) if words::PARTLY.leading(worded).is_some() => {
-                    Some(Status::Running)
+                (Some(PlanStatus::Done), _) if words::PARTLY.leading(worded).is_some() => {
+                    Some(PlanStatus::Running)
                 }
                 // An open mark does not send out work that the word holds back.
-                (Some(Status::Pending), _) => said
+                (Some(PlanStatus::Pending), _) => said
                     .filter(|said| HELD.contains(said))
-                    .or(Some(Status::Pending)),
+                    .or(Some(PlanStatus::Pending)),
                 (Some(status), _) => Some(status),
-                (None, Some(loose)) => said.filter(|&said| said != Status::Done).or(Some(loose)),
+                (None, Some(loose)) => said
+                    .filter(|&said| said != PlanStatus::Done)
+                    .or(Some(loose)),
                 (None, None) => said,
             },
         };
@@ -128,13 +130,13 @@ impl Dialect {
         })
     }
 
-    fn firm(&self, mark: &str) -> Option<Status> {
+    fn firm(&self, mark: &str) -> Option<PlanStatus> {
         let defined = self
             .legend
             .iter()
             .find(|(known, _)| known.eq_ignore_ascii_case(mark));
         (defined.map(|&(_, status)| status))
-            .or((self.kiro && mark == "-").then_some(Status::Running))
+            .or((self.kiro && mark == "-").then_some(PlanStatus::Running))
             .or_else(|| words::BOXES.whole(mark))
             .or_else(|| words::MARKS.whole(mark))
             .or_else(|| words::STATUS.whole(mark))
@@ -171,7 +173,7 @@ impl Dialect {
         }
     }
 
-    pub fn note_wording(&mut self, status: Status, wording: &str) {
+    pub fn note_wording(&mut self, status: PlanStatus, wording: &str) {
         let is_plain = || {
             let word = leading_mark(wording).map_or(wording, |(_, rest)| rest.trim_start());
             word.is_empty() || words::USUAL.has(word)
@@ -182,7 +184,7 @@ impl Dialect {
     }
 
     /// The box or emoji for a status, in the manner of `like`.
-    fn mark(&self, status: Status, like: &str) -> Option<String> {
+    fn mark(&self, status: PlanStatus, like: &str) -> Option<String> {
         let (boxes, emoji, ..) = words::spellings(status);
         let boxed = checkbox(like).is_some();
         let defined = self
@@ -203,17 +205,17 @@ impl Dialect {
                 .map(|&mark| mark.to_owned()),
         )
         .find(|mark| match self.read(mark) {
-            Reading::Known(read, _) => read == status && !(boxed && status == Status::Pending),
-            reading => reading == Reading::Blank && status == Status::Pending,
+            Reading::Known(read, _) => read == status && !(boxed && status == PlanStatus::Pending),
+            reading => reading == Reading::Blank && status == PlanStatus::Pending,
         })
     }
 
-    pub fn spell_box(&self, status: Status) -> Option<String> {
+    pub fn spell_box(&self, status: PlanStatus) -> Option<String> {
         self.mark(status, "[ ]")
     }
 
     /// What to write in place of the wording `old`, which may be empty.
-    pub fn spell(&self, status: Status, old: &str) -> String {
+    pub fn spell(&self, status: PlanStatus, old: &str) -> String {
         let like = self
             .wordings
             .first()
@@ -253,10 +255,10 @@ impl Dialect {
     }
 }
 
-const HELD: [Status; 2] = [Status::Blocked, Status::Cancelled];
+const HELD: [PlanStatus; 2] = [PlanStatus::Blocked, PlanStatus::Cancelled];
 
 /// The status that a heading gives to the unmarked tasks under it, or done, which it cannot give.
-pub fn of_section(heading: &str) -> Option<Status> {
+pub fn of_section(heading: &str) -> Option<PlanStatus> {
     let name = markup::name(heading)
         .trim_start_matches(|c: char| c.is_ascii_digit() || ". 、".contains(c));
     let (status, length) = words::STATUS.leading(name)?;

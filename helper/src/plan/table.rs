@@ -3,7 +3,7 @@
 use super::blocks::{BARS, Block, checkbox};
 use super::markup::{self, bare};
 use super::status::{Dialect, Reading, leading_mark};
-use super::task::{Field, Status};
+use super::task::{PlanStatus, TaskField};
 use super::title::{self, leading_id};
 use super::words;
 
@@ -67,7 +67,7 @@ fn trimmed(cell: &str) -> &str {
 
 pub struct Columns<'a> {
     pub names: Vec<&'a str>,
-    pub fields: Vec<Field>,
+    pub fields: Vec<TaskField>,
     /// A column is called Task, or the like.
     pub says_task: bool,
 }
@@ -98,22 +98,24 @@ impl<'a> Columns<'a> {
             .map(|name| {
                 words::FIELDS
                     .whole(markup::name(name))
-                    .unwrap_or(Field::Other)
+                    .unwrap_or(TaskField::Other)
             })
             .collect();
-        let find = |fields: &[Field], wanted| fields.iter().position(|&field| field == wanted);
+        let find = |fields: &[TaskField], wanted| fields.iter().position(|&field| field == wanted);
 
-        let says_task = fields.contains(&Field::Title)
+        let says_task = fields.contains(&TaskField::Title)
             || names.iter().any(|name| {
                 words::TASK.leading(bare(name)).is_some() && words::FIELDS.has(bare(name))
             });
-        if let Some(index) = find(&fields, Field::Title).filter(|&index| all(index, &is_only_id)) {
-            fields[index] = Field::Id;
-            if find(&fields, Field::Id) != Some(index) {
+        if let Some(index) =
+            find(&fields, TaskField::Title).filter(|&index| all(index, &is_only_id))
+        {
+            fields[index] = TaskField::Id;
+            if find(&fields, TaskField::Id) != Some(index) {
                 return None;
             }
         }
-        if !fields.contains(&Field::Status) {
+        if !fields.contains(&TaskField::Status) {
             let is_ticks = |index| {
                 all(index, &|cell| {
                     leading_mark(cell.trim_start_matches("- ")).is_some()
@@ -124,29 +126,31 @@ impl<'a> Columns<'a> {
             named(&words::TICK_COLUMNS)
                 .or(unnamed)
                 .into_iter()
-                .for_each(|index| fields[index] = Field::Status);
+                .for_each(|index| fields[index] = TaskField::Status);
         }
         let has = |field| fields.contains(&field);
-        let (has_id, has_status) = (has(Field::Id), has(Field::Status));
-        let has_work = has(Field::Acceptance) || has(Field::Check) || has(Field::Depends);
-        let has_task_ids =
-            find(&fields, Field::Id).is_some_and(|index| all(index, &|id| is_task_id(bare(id))));
+        let (has_id, has_status) = (has(TaskField::Id), has(TaskField::Status));
+        let has_work =
+            has(TaskField::Acceptance) || has(TaskField::Check) || has(TaskField::Depends);
+        let has_task_ids = find(&fields, TaskField::Id)
+            .is_some_and(|index| all(index, &|id| is_task_id(bare(id))));
         let boxed = |index: &usize| {
             all(*index, &|cell| {
                 checkbox(cell.trim_start_matches("- ")).is_some_and(|(_, title)| !title.is_empty())
             })
         };
-        let title = find(&fields, Field::Title)
+        let title = find(&fields, TaskField::Title)
             .or(named(&words::LIKELY_TITLES)
                 .filter(|_| has_status || has_work || says_task || has_task_ids))
             .or(named(&words::POSSIBLE_TITLES)
                 .filter(|_| says_task || has_task_ids || (has_id && has_status)))
-            .or((0..names.len()).find(|index| fields[*index] != Field::Status && boxed(index)));
+            .or((0..names.len()).find(|index| fields[*index] != TaskField::Status && boxed(index)));
 
         let is_field_list = names.len() == 2
-            && column(0).any(|key| words::FIELDS.whole(markup::name(key)) == Some(Field::Status));
+            && column(0)
+                .any(|key| words::FIELDS.whole(markup::name(key)) == Some(TaskField::Status));
         let other = named(&words::OTHER_THINGS);
-        let has_other_ids = find(&fields, Field::Id)
+        let has_other_ids = find(&fields, TaskField::Id)
             .is_some_and(|index| all(index, &|id| words::OTHER_IDS.has(title::prefix(bare(id)))));
         let is_other = match other {
             _ if has_task_ids => false,
@@ -159,9 +163,9 @@ impl<'a> Columns<'a> {
         }
         for (index, field) in fields.iter_mut().enumerate() {
             if Some(index) == title {
-                *field = Field::Title;
-            } else if *field == Field::Title {
-                *field = Field::Details;
+                *field = TaskField::Title;
+            } else if *field == TaskField::Title {
+                *field = TaskField::Details;
             }
         }
         Some(Self {
@@ -172,7 +176,7 @@ impl<'a> Columns<'a> {
     }
 
     /// Each cell with its field and its column's name, and whether the row has more cells than the header.
-    pub fn read(&self, row: &'a str) -> (Vec<(Field, &'a str, &'a str)>, bool) {
+    pub fn read(&self, row: &'a str) -> (Vec<(TaskField, &'a str, &'a str)>, bool) {
         let mut cells = cells(row, self.names.len());
         // A bar with no space on either side is part of a word, as in `m|ft`.
         while cells.len() > self.names.len()
@@ -193,7 +197,7 @@ impl<'a> Columns<'a> {
         let column = |index: usize| {
             self.fields
                 .get(index)
-                .map_or((Field::Other, &row[..0]), |&field| {
+                .map_or((TaskField::Other, &row[..0]), |&field| {
                     (field, self.names[index])
                 })
         };
@@ -208,13 +212,19 @@ impl<'a> Columns<'a> {
                 Reading::Known(status, _) => Some(status),
                 _ => None,
             };
-            let own = self.fields.iter().position(|&field| field == Field::Status);
+            let own = self
+                .fields
+                .iter()
+                .position(|&field| field == TaskField::Status);
             let shifted = own.map_or(cells.len() - 1, |own| own + surplus);
             if status(shifted).is_some()
-                && own.and_then(status).is_none_or(|own| own == Status::Done)
+                && own
+                    .and_then(status)
+                    .is_none_or(|own| own == PlanStatus::Done)
             {
-                own.into_iter().for_each(|own| read[own].0 = Field::Other);
-                read[shifted].0 = Field::Status;
+                own.into_iter()
+                    .for_each(|own| read[own].0 = TaskField::Other);
+                read[shifted].0 = TaskField::Status;
             }
         }
         (read, surplus > 0)

@@ -5,10 +5,10 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
-pub struct Task {
+pub struct PlanTask {
     pub id: Option<String>,
     pub title: String,
-    pub status: Status,
+    pub status: PlanStatus,
     /// As the file gives them, so one may name no task here. [`super::Plan::numbered`] leaves those out.
     pub depends: Vec<String>,
     /// Counted from 1.
@@ -26,8 +26,8 @@ pub struct Task {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<String>,
     pub grade: Grade,
-    pub kind: Kind,
-    pub role: Role,
+    pub kind: TaskKind,
+    pub role: WorkerRole,
     /// The assumption that a yellow task goes on, or the question that holds a red one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub caveat: Option<String>,
@@ -38,7 +38,7 @@ pub struct Task {
     pub phase: usize,
     pub shape: Shape,
     #[serde(skip)]
-    pub source: Source,
+    pub source: TaskSpans,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
@@ -53,15 +53,15 @@ pub enum Shape {
 
 /// Where the parts of a task stand in the text, in bytes.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Source {
+pub struct TaskSpans {
     /// Empty, at the place for one, when the task has no ID.
     pub id: Range<usize>,
     pub title: Range<usize>,
-    pub fields: Vec<Stated>,
+    pub fields: Vec<FieldSpan>,
     /// Where a new `key: value` line goes. A table row has no such place.
     pub foot: Option<Foot>,
     /// The status that it has when it states none: its section's, or that of a struck title.
-    pub implied: Status,
+    pub implied: PlanStatus,
 }
 
 /// The end of the line that a new one follows, and the new line's indent.
@@ -73,14 +73,14 @@ pub struct Foot {
 
 /// One thing that the file says of a task.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Stated {
-    pub field: Field,
+pub struct FieldSpan {
+    pub field: TaskField,
     pub value: Range<usize>,
-    pub form: Form,
+    pub form: FieldForm,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Form {
+pub enum FieldForm {
     /// A table cell, with its column's name at these bytes.
     Cell { header: (usize, usize) },
     /// The value of a `key: value` line, or free text.
@@ -93,7 +93,7 @@ pub enum Form {
 
 /// What a column or a `key: value` line holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Field {
+pub enum TaskField {
     Id,
     Title,
     Status,
@@ -118,7 +118,7 @@ pub enum Field {
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Status {
+pub enum PlanStatus {
     #[default]
     Pending,
     Running,
@@ -127,7 +127,7 @@ pub enum Status {
     Cancelled,
 }
 
-impl Status {
+impl PlanStatus {
     pub fn name(self) -> &'static str {
         match self {
             Self::Pending => "pending",
@@ -158,7 +158,7 @@ pub enum Grade {
 /// Decides what counts as proof.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum TaskKind {
     #[default]
     Change,
     Refactor,
@@ -169,7 +169,7 @@ pub enum Kind {
 /// Decides which brief the worker gets.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Role {
+pub enum WorkerRole {
     Architect,
     #[default]
     Coder,

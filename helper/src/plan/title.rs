@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::blocks::{Block, Kind};
+use super::blocks::{Block, BlockKind};
 use super::markup::{self, after_joiner, bare, bracketed, is_emoji, is_joiner, span};
 use super::status::leading_mark;
-use super::task::Field;
+use super::task::TaskField;
 use super::words;
 
 /// How plainly the start of a line is an ID.
@@ -135,7 +135,7 @@ pub fn series<'a>(blocks: &[Block<'a>]) -> HashSet<&'a str> {
     let starts_task = |block: &&Block| {
         matches!(
             block.kind,
-            Kind::Heading(_) | Kind::Item { tick: Some(_), .. }
+            BlockKind::Heading(_) | BlockKind::Item { tick: Some(_), .. }
         )
     };
     let ids = blocks
@@ -169,7 +169,7 @@ pub struct Line<'a> {
     pub id: Option<Id<'a>>,
     /// The title's text, around any metadata in its middle. Never empty, though its one piece may be.
     pub pieces: Vec<&'a str>,
-    pub fields: Vec<(Field, &'a str)>,
+    pub fields: Vec<(TaskField, &'a str)>,
     pub struck: bool,
 }
 
@@ -210,7 +210,7 @@ impl<'a> Line<'a> {
     fn take_tags(&mut self, mut text: &'a str, before_id: bool) -> &'a str {
         loop {
             if let (Some(mark), rest) = without_marks(text) {
-                self.fields.push((Field::Status, mark));
+                self.fields.push((TaskField::Status, mark));
                 text = rest;
                 continue;
             }
@@ -231,9 +231,9 @@ impl<'a> Line<'a> {
                 return text;
             }
             if is_priority {
-                self.fields.push((Field::Priority, tag));
+                self.fields.push((TaskField::Priority, tag));
             } else if words::STATUS.has(tag) && !words::ACTIVITIES.has(tag) {
-                self.fields.push((Field::Status, tag));
+                self.fields.push((TaskField::Status, tag));
             }
             text = after_joiner(rest);
         }
@@ -274,7 +274,7 @@ impl<'a> Line<'a> {
         let Some((at, status)) = found else {
             return text;
         };
-        self.fields.push((Field::Status, status));
+        self.fields.push((TaskField::Status, status));
         text[..at].trim_end_matches(|c| is_joiner(c) || c == '-')
     }
 
@@ -294,14 +294,18 @@ impl<'a> Line<'a> {
                 Some((start, keyed_word(word)?))
             });
         let keyed: Vec<_> = keyed.take(50).collect();
-        if keyed.len() > 1 || keyed.iter().any(|(_, (field, _))| *field == Field::Depends) {
+        if keyed.len() > 1
+            || keyed
+                .iter()
+                .any(|(_, (field, _))| *field == TaskField::Depends)
+        {
             self.fields.extend(
                 keyed
                     .iter()
                     .map(|&(_, field)| field)
-                    .filter(|(field, _)| *field != Field::Other),
+                    .filter(|(field, _)| *field != TaskField::Other),
             );
-            self.fields.push((Field::Other, &text[keyed[0].0..]));
+            self.fields.push((TaskField::Other, &text[keyed[0].0..]));
             text = text[..keyed[0].0].trim_end();
         }
         while let Some((before, word)) = text.rsplit_once(char::is_whitespace) {
@@ -321,12 +325,12 @@ impl<'a> Line<'a> {
             let field = match keyed_word(word) {
                 Some(field) => field,
                 None if word.strip_prefix(['#', '@']).is_some_and(is_name) && !in_sentence() => {
-                    (Field::Other, word)
+                    (TaskField::Other, word)
                 }
                 None if word.strip_prefix('~').is_some_and(is_estimate) && !in_sentence() => {
-                    (Field::Other, word)
+                    (TaskField::Other, word)
                 }
-                None if word == "[P]" || word == "(P)" => (Field::Other, word),
+                None if word == "[P]" || word == "(P)" => (TaskField::Other, word),
                 None => break,
             };
             self.fields.push(field);
@@ -338,8 +342,8 @@ impl<'a> Line<'a> {
     /// `(depends on T001)` or `(check: …)` anywhere, and `— key: value` to the end.
     fn take_inner(&mut self, text: &'a str) {
         let mut from = 0;
-        let mut open: Option<Field> = None;
-        let close = |line: &mut Self, open: Option<Field>, piece: &'a str| match open {
+        let mut open: Option<TaskField> = None;
+        let close = |line: &mut Self, open: Option<TaskField>, piece: &'a str| match open {
             Some(field) => line.fields.push((field, piece.trim())),
             None if line.pieces.is_empty() || !piece.trim().is_empty() => {
                 line.pieces.push(piece.trim())
@@ -377,33 +381,35 @@ impl<'a> Line<'a> {
 }
 
 /// `blocked-by:t001` or `due:friday`.
-fn keyed_word(word: &str) -> Option<(Field, &str)> {
+fn keyed_word(word: &str) -> Option<(TaskField, &str)> {
     let (key, value) = word
         .split_once(':')
         .filter(|(_, value)| !value.is_empty())?;
     match words::FIELDS.whole(key) {
-        Some(field @ (Field::Depends | Field::Priority | Field::Created)) => Some((field, value)),
+        Some(field @ (TaskField::Depends | TaskField::Priority | TaskField::Created)) => {
+            Some((field, value))
+        }
         _ => words::TRAILING_KEYS
             .has(key)
-            .then_some((Field::Other, word)),
+            .then_some((TaskField::Other, word)),
     }
 }
 
-fn is_inline((field, _): &(Field, &str)) -> bool {
-    use Field::*;
+fn is_inline((field, _): &(TaskField, &str)) -> bool {
+    use TaskField::*;
     matches!(
         field,
         Depends | Check | Acceptance | Files | Grade | Kind | Role | Left | Priority
     )
 }
 
-fn inline_field(text: &str) -> Option<(Field, &str)> {
+fn inline_field(text: &str) -> Option<(TaskField, &str)> {
     markup::field(text).filter(is_inline).or_else(|| {
         let (field, length) = words::FIELDS.leading(text)?;
         let value = text[length..].trim();
         let names_task = words::TASK.leading(value).is_some()
             || token(bare(value)).0.contains(|c: char| c.is_ascii_digit());
-        (field == Field::Depends && (names_task || value.starts_with("Tasks ")))
+        (field == TaskField::Depends && (names_task || value.starts_with("Tasks ")))
             .then_some((field, value))
     })
 }

@@ -1,7 +1,7 @@
 //! The vocabulary of plans, in English and Chinese.
 
 use super::lexicon::Lexicon;
-use super::task::{Field, Grade, Kind, Role, Status};
+use super::task::{Grade, PlanStatus, TaskField, TaskKind, WorkerRole};
 
 type Words = Lexicon<()>;
 
@@ -11,33 +11,33 @@ macro_rules! words {
     };
 }
 
-pub static STATUS: Lexicon<Status> = Lexicon::new(&[
+pub static STATUS: Lexicon<PlanStatus> = Lexicon::new(&[
     (
-        Status::Done,
+        PlanStatus::Done,
         "done|complete|completed|finished|implemented|merged|shipped|fixed|resolved|closed|verified|landed|passed|\
          已完成|完成|已经完成|全部完成|做完|已做完|已做|已实现|已合入|已合并|已修复|已解决|已上线|已交付|已验收|已验证|已关闭|已完结",
     ),
     (
-        Status::Pending,
+        PlanStatus::Pending,
         "pending|todo|to do|to-do|tbd|ready|open|new|planned|queued|backlog|next|not started|not_started|not-started|\
          notstarted|unstarted|not done|not yet|not complete|not completed|not implemented|incomplete|\
          待开始|未开始|未完成|待完成|待做|待办|待处理|待开发|待实现|待执行|待实施|待启动|待修复|未实现|未做|没做|还没做|未启动|\
          尚未开始|计划中|规划中|已计划|就绪",
     ),
     (
-        Status::Running,
+        PlanStatus::Running,
         "running|in progress|in_progress|in-progress|inprogress|wip|doing|started|active|ongoing|underway|working|\
          partial|partially|partly|mostly|进行中|正在|开发中|处理中|执行中|实施中|测试中|已开始|在做|部分|基本完成",
     ),
     (
-        Status::Blocked,
+        PlanStatus::Blocked,
         "blocked|stuck|failed|defer|deferred|postponed|paused|parked|on hold|on-hold|hold|waiting|awaiting|later|\
          someday|review|in review|in_review|in-review|needs review|pending review|pending approval|ready for review|\
          已阻塞|阻塞|被阻塞|受阻|卡住|失败|暂缓|暂停|已暂停|搁置|延期|已延期|推迟|延后|挂起|等待|待review|待 review|待评审|\
          待审核|待确认|待验收|待定|待决策",
     ),
     (
-        Status::Cancelled,
+        PlanStatus::Cancelled,
         "cancelled|canceled|wontfix|won't fix|won't do|wont do|superseded|declined|dropped|abandoned|rejected|\
          obsolete|removed|skipped|skip|duplicate|n/a|not needed|not planned|\
          已取消|取消|已废弃|废弃|作废|已放弃|放弃|不做|已跳过|跳过|已拒绝|已移除",
@@ -55,26 +55,26 @@ pub static RECORDS: Words = words!(
      january|february|march|april|june|july|august|september|october|november|december"
 );
 
-pub static MARKS: Lexicon<Status> = Lexicon::new(&[
-    (Status::Done, "✅|✔|✓|☑|☒|√"),
-    (Status::Pending, "⬜|🔲|☐|□|◻|⚪|○"),
-    (Status::Running, "🚧|🔄|🔶|🔨|🏗|▶"),
-    (Status::Blocked, "⛔|🚫|🛑|⏸|🔒"),
-    (Status::Cancelled, "🗑|⏭"),
+pub static MARKS: Lexicon<PlanStatus> = Lexicon::new(&[
+    (PlanStatus::Done, "✅|✔|✓|☑|☒|√"),
+    (PlanStatus::Pending, "⬜|🔲|☐|□|◻|⚪|○"),
+    (PlanStatus::Running, "🚧|🔄|🔶|🔨|🏗|▶"),
+    (PlanStatus::Blocked, "⛔|🚫|🛑|⏸|🔒"),
+    (PlanStatus::Cancelled, "🗑|⏭"),
 ]);
 
 /// Marks that people use in several senses: a word after one decides, and this is the reading without.
-pub static LOOSE_MARKS: Lexicon<Status> = Lexicon::new(&[
-    (Status::Pending, "❌|⏳|⌛|📋|📝|🔜|✗|✘|⭕"),
-    (Status::Running, "🟡"),
+pub static LOOSE_MARKS: Lexicon<PlanStatus> = Lexicon::new(&[
+    (PlanStatus::Pending, "❌|⏳|⌛|📋|📝|🔜|✗|✘|⭕"),
+    (PlanStatus::Running, "🟡"),
 ]);
 
 /// What stands between a checkbox's brackets. `-` is running in Kiro's files.
-pub static BOXES: Lexicon<Status> = Lexicon::new(&[
-    (Status::Done, "x|ｘ|×"),
-    (Status::Running, "~|～|/"),
-    (Status::Blocked, "!|！|?|？|>"),
-    (Status::Cancelled, "-|－|c"),
+pub static BOXES: Lexicon<PlanStatus> = Lexicon::new(&[
+    (PlanStatus::Done, "x|ｘ|×"),
+    (PlanStatus::Running, "~|～|/"),
+    (PlanStatus::Blocked, "!|！|?|？|>"),
+    (PlanStatus::Cancelled, "-|－|c"),
 ]);
 
 pub static BOX_WORDS: Words =
@@ -82,7 +82,7 @@ pub static BOX_WORDS: Words =
 
 /// How tao writes a status where the file gives no example: boxes and marks, best first, then English and Chinese.
 pub fn spellings(
-    status: Status,
+    status: PlanStatus,
 ) -> (
     &'static [&'static str],
     &'static [&'static str],
@@ -90,87 +90,87 @@ pub fn spellings(
     &'static str,
 ) {
     match status {
-        Status::Pending => (&["[ ]"], &["⬜", "🔲", "☐"], "pending", "待开始"),
-        Status::Running => (
+        PlanStatus::Pending => (&["[ ]"], &["⬜", "🔲", "☐"], "pending", "待开始"),
+        PlanStatus::Running => (
             &["[~]", "[/]"],
             &["🚧", "🔄", "🔶"],
             "in progress",
             "进行中",
         ),
-        Status::Done => (&["[x]"], &["✅", "✔"], "done", "已完成"),
-        Status::Blocked => (
+        PlanStatus::Done => (&["[x]"], &["✅", "✔"], "done", "已完成"),
+        PlanStatus::Blocked => (
             &["[!]", "[?]", "[>]"],
             &["⛔", "🛑", "⏸"],
             "blocked",
             "已阻塞",
         ),
-        Status::Cancelled => (&["[-]", "[c]"], &["🗑", "⏭"], "cancelled", "已取消"),
+        PlanStatus::Cancelled => (&["[-]", "[c]"], &["🗑", "⏭"], "cancelled", "已取消"),
     }
 }
 
-pub static FIELDS: Lexicon<Field> = Lexicon::new(&[
+pub static FIELDS: Lexicon<TaskField> = Lexicon::new(&[
     (
-        Field::Id,
+        TaskField::Id,
         "id|#|＃|no|no.|task id|task_id|taskid|task #|key|编号|序|序号|任务id|任务 id|任务编号|任务号",
     ),
     (
-        Field::Title,
+        TaskField::Title,
         "task|task name|task title|task description|subtask|todo|任务|任务名称|任务名|任务标题|任务描述|任务内容|任务项|子任务|待办|待办事项",
     ),
     (
-        Field::Status,
+        TaskField::Status,
         "status|state|状态|当前状态|任务状态|完成状态|完成情况",
     ),
     (
-        Field::Depends,
+        TaskField::Depends,
         "depends|depends on|depends-on|depends_on|dependson|dependencies|dependency|deps|dep|blocked by|blocked-by|\
          blocked_by|prerequisites|prerequisite|依赖|依赖于|依赖项|依赖任务|依赖关系|前置|前置任务|前置依赖",
     ),
     (
-        Field::Check,
+        TaskField::Check,
         "check|checks|check command|verify|verification|检查|检查命令|验证|验证命令|验证方式|验收命令",
     ),
     (
-        Field::Acceptance,
+        TaskField::Acceptance,
         "acceptance|acceptance criteria|done when|definition of done|dod|验收|验收要点|验收标准|验收条件|验收方式|完成标准",
     ),
     (
-        Field::Files,
+        TaskField::Files,
         "files|file|paths|context|context files|文件|涉及文件|相关文件|改动文件|修改文件|上下文",
     ),
-    (Field::Grade, "grade|分级|等级|评级|级别"),
-    (Field::Kind, "kind|类型|种类"),
-    (Field::Role, "role|角色"),
+    (TaskField::Grade, "grade|分级|等级|评级|级别"),
+    (TaskField::Kind, "kind|类型|种类"),
+    (TaskField::Role, "role|角色"),
     (
-        Field::Caveat,
+        TaskField::Caveat,
         "assumption|assumptions|question|caveat|assumption or question|假设|问题|疑问|假设或问题",
     ),
     (
-        Field::Left,
+        TaskField::Left,
         "left|left for you|留给你|留给用户|遗留命令|留待|遗留",
     ),
     (
-        Field::Details,
+        TaskField::Details,
         "details|detail|description|desc|详情|描述|说明|细节",
     ),
-    (Field::Notes, "notes|note|remarks|备注"),
-    (Field::Phase, "phase|阶段"),
-    (Field::Priority, "priority|prio|优先级"),
-    (Field::Source, "source|来源"),
-    (Field::Created, "created|创建|创建时间|创建于"),
+    (TaskField::Notes, "notes|note|remarks|备注"),
+    (TaskField::Phase, "phase|阶段"),
+    (TaskField::Priority, "priority|prio|优先级"),
+    (TaskField::Source, "source|来源"),
+    (TaskField::Created, "created|创建|创建时间|创建于"),
 ]);
 
 /// The key that tao writes for a field, in English and Chinese.
-pub fn key(field: Field) -> (&'static str, &'static str) {
+pub fn key(field: TaskField) -> (&'static str, &'static str) {
     match field {
-        Field::Status => ("status", "状态"),
-        Field::Depends => ("depends", "依赖"),
-        Field::Check => ("check", "检查"),
-        Field::Files => ("context", "相关文件"),
-        Field::Details => ("description", "描述"),
-        Field::Priority => ("priority", "优先级"),
-        Field::Source => ("source", "来源"),
-        Field::Created => ("created", "创建"),
+        TaskField::Status => ("status", "状态"),
+        TaskField::Depends => ("depends", "依赖"),
+        TaskField::Check => ("check", "检查"),
+        TaskField::Files => ("context", "相关文件"),
+        TaskField::Details => ("description", "描述"),
+        TaskField::Priority => ("priority", "优先级"),
+        TaskField::Source => ("source", "来源"),
+        TaskField::Created => ("created", "创建"),
         _ => ("note", "备注"),
     }
 }
@@ -226,20 +226,20 @@ pub static GRADES: Lexicon<Grade> = Lexicon::new(&[
     (Grade::Red, "red|红|红色|红灯|🔴"),
 ]);
 
-pub static KINDS: Lexicon<Kind> = Lexicon::new(&[
+pub static KINDS: Lexicon<TaskKind> = Lexicon::new(&[
     (
-        Kind::Change,
+        TaskKind::Change,
         "change|feature|feat|fix|bug|bugfix|docs|chore|改动|变更|修改|功能|修复|新增|开发|文档",
     ),
-    (Kind::Refactor, "refactor|refactoring|重构"),
-    (Kind::Tests, "tests|test|测试|补测试"),
-    (Kind::Review, "review|评审|审查|审阅"),
+    (TaskKind::Refactor, "refactor|refactoring|重构"),
+    (TaskKind::Tests, "tests|test|测试|补测试"),
+    (TaskKind::Review, "review|评审|审查|审阅"),
 ]);
 
-pub static ROLES: Lexicon<Role> = Lexicon::new(&[
-    (Role::Architect, "architect|架构"),
-    (Role::Verifier, "verifier|验证"),
-    (Role::Reviewer, "reviewer|评审|审查"),
+pub static ROLES: Lexicon<WorkerRole> = Lexicon::new(&[
+    (WorkerRole::Architect, "architect|架构"),
+    (WorkerRole::Verifier, "verifier|验证"),
+    (WorkerRole::Reviewer, "reviewer|评审|审查"),
 ]);
 
 /// Status words that are plain enough to write again for another task.

@@ -14,7 +14,7 @@ use super::diff::{self, Diff, File, lines_not_in};
 use super::graft::{self, Grafts};
 use super::{audit, reach};
 use crate::model::{Cause, Doubt, Evidence, Proof, Receipt};
-use crate::plan::Kind;
+use crate::plan::TaskKind;
 use crate::syntax::paths;
 use crate::sys::git::{Git, Oid};
 use crate::sys::process::End;
@@ -47,7 +47,7 @@ pub enum Rigour {
 pub struct Claim<'a> {
     pub before: &'a Oid,
     pub after: &'a Oid,
-    pub kind: Kind,
+    pub kind: TaskKind,
     pub task_check: Option<&'a str>,
     pub project_check: Option<&'a str>,
     pub rigour: Rigour,
@@ -84,7 +84,7 @@ pub fn judge(git: &Git, claim: &Claim, bench: &mut dyn Bench) -> Result<Verdict>
         }
     }
     if is_empty {
-        trial.doubt(if claim.kind == Kind::Review {
+        trial.doubt(if claim.kind == TaskKind::Review {
             Doubt::Review
         } else {
             Doubt::NoChange
@@ -139,7 +139,7 @@ impl Trial<'_> {
             Rigour::Full => !receipt.passed(),
             Rigour::BuildOnly => receipt.cause == Some(Cause::Build),
         };
-        if self.claim.kind == Kind::Review && before == after {
+        if self.claim.kind == TaskKind::Review && before == after {
             // The failure is what the review found, and no fault of the reviewer's.
             self.evidence
                 .doubts
@@ -196,7 +196,7 @@ impl Trial<'_> {
             .find(|receipt| !receipt.passed())
             .map(|receipt| receipt.output.clone());
         match receipts.first() {
-            _ if self.claim.kind == Kind::Review => self.doubt(Doubt::Review),
+            _ if self.claim.kind == TaskKind::Review => self.doubt(Doubt::Review),
             None => self.doubt(Doubt::NoCheck),
             _ if self.claim.rigour == Rigour::BuildOnly => self.doubt(Doubt::BuildOnly { failure }),
             Some(Receipt {
@@ -257,8 +257,8 @@ impl Trial<'_> {
 
             if self.evidence.proof.is_none() && new.passed() {
                 self.evidence.proof = match kind {
-                    Kind::Tests => self.more_tests(&old, new, diff)?,
-                    Kind::Refactor if old.passed() => Some(Proof::SameBehaviour {
+                    TaskKind::Tests => self.more_tests(&old, new, diff)?,
+                    TaskKind::Refactor if old.passed() => Some(Proof::SameBehaviour {
                         command: check.to_owned(),
                     }),
                     _ if is_mended || reach::only_looks(check) => compare::red_to_green(&old, new),
@@ -273,7 +273,7 @@ impl Trial<'_> {
             self.evidence.proof = None;
         } else if self.evidence.proof.is_none() && of_tests.is_none() {
             let command = receipts[0].command.clone();
-            self.doubt(if kind == Kind::Tests {
+            self.doubt(if kind == TaskKind::Tests {
                 Doubt::NoMoreTests { command }
             } else {
                 Doubt::CannotTell { command }
@@ -343,15 +343,15 @@ fn old_tests_doubt(
 }
 
 /// A refactor may not touch the tests, nor a task of tests the code.
-fn kind_doubt(kind: Kind, diff: &Diff) -> Option<Doubt> {
+fn kind_doubt(kind: TaskKind, diff: &Diff) -> Option<Doubt> {
     diff.files.iter().find_map(|file| {
         let path = file.path().to_owned();
         match kind {
-            Kind::Refactor if file.changes_tests() => Some(Doubt::RefactorChangesTests {
+            TaskKind::Refactor if file.changes_tests() => Some(Doubt::RefactorChangesTests {
                 path,
                 detail: test_changes(diff),
             }),
-            Kind::Tests
+            TaskKind::Tests
                 if file.changes_product()
                     && !paths::is_document(&path)
                     && !paths::is_manifest(&path) =>

@@ -19,7 +19,7 @@ use crate::model::{
     Activity, Halt, Happening, Mode, Moment, Notice, Outcome, Phase, Reason, Stage, State, Task,
     Wait, Workflow,
 };
-use crate::plan::{Kind, Role};
+use crate::plan::{TaskKind, WorkerRole};
 use crate::report::{Decision, Entry};
 use crate::sys::file;
 use crate::sys::text::{Language, shell_word};
@@ -70,7 +70,7 @@ impl Standing {
     }
 
     fn settled(outcome: Outcome, task: &Task) -> Self {
-        let has_passed_review = task.spec.kind == Kind::Review
+        let has_passed_review = task.spec.kind == TaskKind::Review
             && !task.needs_a_decision()
             && task
                 .answer
@@ -140,7 +140,7 @@ pub struct Back {
 pub struct Running {
     pub id: String,
     pub title: String,
-    pub role: Role,
+    pub role: WorkerRole,
     pub since: Option<Timestamp>,
     pub log: PathBuf,
 }

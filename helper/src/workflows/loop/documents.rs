@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::plan::{self, Field, Lists, Plan, Shape, Source, Task};
+use crate::plan::{self, Lists, Plan, PlanTask, Shape, TaskField, TaskSpans};
 use crate::sys::file::Text;
 use crate::sys::git::Git;
 
@@ -143,11 +143,13 @@ impl Document {
         self.plan.tasks.iter().any(|task| self.counts(task))
     }
 
-    fn counts(&self, task: &Task) -> bool {
-        let Source {
+    fn counts(&self, task: &PlanTask) -> bool {
+        let TaskSpans {
             id, title, fields, ..
         } = &task.source;
-        let has_status = fields.iter().any(|stated| stated.field == Field::Status);
+        let has_status = fields
+            .iter()
+            .any(|stated| stated.field == TaskField::Status);
         // An ID in a cell of its own, which a name such as SST-2 in the first column is not.
         let between = self
             .text
@@ -159,7 +161,7 @@ impl Document {
     }
 
     /// The tasks that count, numbered, each with its place in the plan.
-    pub fn tasks(&self) -> Vec<(usize, Task)> {
+    pub fn tasks(&self) -> Vec<(usize, PlanTask)> {
         let mut tasks: Vec<_> = self.plan.numbered().into_iter().enumerate().collect();
         tasks.retain(|(_, task)| self.counts(task));
         if self.weight == Weight::Other {

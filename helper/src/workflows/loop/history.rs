@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 
 use super::documents::Document;
 use super::ledger::Ledger;
-use crate::plan::{self, Lists, Status, Task};
+use crate::plan::{self, Lists, PlanStatus, PlanTask};
 use crate::sys::file::Text;
 use crate::sys::git::Git;
 use crate::sys::problem::Problem;
@@ -101,7 +101,7 @@ impl History {
             );
             bail!(problem.next("let git finish, then: tao loop ingest"));
         }
-        let agrees = |version: &HashMap<String, Status>, place: usize| {
+        let agrees = |version: &HashMap<String, PlanStatus>, place: usize| {
             version
                 .get(name(&plan.tasks[place]))
                 .map(|status| *status == plan.tasks[place].status)
@@ -198,7 +198,7 @@ impl History {
             || (self.has_moved() && versions.iter().any(|version| *version != versions[0])))
     }
 
-    fn statuses(&self, blob: &str, path: &str) -> Result<HashMap<String, Status>> {
+    fn statuses(&self, blob: &str, path: &str) -> Result<HashMap<String, PlanStatus>> {
         let bytes = self
             .git
             .contents(&[blob])?
@@ -222,6 +222,6 @@ fn entry<'a>(listing: &'a str, path: &str) -> Option<(&'a str, Vec<&'a str>)> {
     Some((before.rsplit(' ').nth(1)?, after.lines().take(2).collect()))
 }
 
-fn name(task: &Task) -> &str {
+fn name(task: &PlanTask) -> &str {
     task.id.as_deref().unwrap_or(&task.title)
 }

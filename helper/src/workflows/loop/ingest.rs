@@ -17,7 +17,7 @@ use super::settings::Settings;
 use super::{list, store};
 use crate::engine::Run;
 use crate::model::{AgentOptions, Event, Reason, Spec, Stage, Task, Terms, Workflow};
-use crate::plan::{self, Lists, Status};
+use crate::plan::{self, Lists, PlanStatus};
 use crate::sys::file::{self, Lock, Text};
 use crate::sys::git::Git;
 use crate::sys::parallel;
@@ -232,7 +232,7 @@ fn reconcile(
     let postponed = take_edits(run, documents, &listed, &mut ledger)?;
 
     let state = run.state()?;
-    let mut stale: Vec<(&Listed, Status)> = Vec::new();
+    let mut stale: Vec<(&Listed, PlanStatus)> = Vec::new();
     for task in listed.iter().filter(|task| !postponed.contains(&task.row)) {
         let row = &mut ledger.rows[task.row];
         (row.seen, row.is_gone) = (task.status, false);
@@ -241,9 +241,10 @@ fn reconcile(
         };
         let status = status_of(known);
         // The user's "in progress", or their word for a task that is closed either way, is as good as tao's.
-        let is_as_good =
-            (task.status == Status::Running && status == Status::Pending && known.starts == 0)
-                || (task.status.is_closed() && status.is_closed());
+        let is_as_good = (task.status == PlanStatus::Running
+            && status == PlanStatus::Pending
+            && known.starts == 0)
+            || (task.status.is_closed() && status.is_closed());
         if status == task.status || is_as_good {
             row.told = Some(status);
         } else if cells == Cells::All || row.told != Some(status) {
@@ -255,7 +256,8 @@ fn reconcile(
     if ledger != old {
         file::write(&ledger_path(run), store::encode(&ledger)?)?;
     }
-    let is_open = |task: &Task| matches!(status_of(task), Status::Pending | Status::Running);
+    let is_open =
+        |task: &Task| matches!(status_of(task), PlanStatus::Pending | PlanStatus::Running);
     intake.tasks = listed.len();
     intake.open = listed
         .iter()
@@ -266,13 +268,15 @@ fn reconcile(
 }
 
 /// What a task's cell should say.
-fn status_of(task: &Task) -> Status {
+fn status_of(task: &Task) -> PlanStatus {
     match &task.stage {
-        Stage::Queued | Stage::Aside(Reason::Api(_)) => Status::Pending,
-        Stage::Assigned | Stage::Working { .. } | Stage::Delivered => Status::Running,
-        Stage::Landed | Stage::Aside(Reason::DoneByUser) => Status::Done,
-        Stage::Aside(Reason::Cancelled | Reason::Dropped | Reason::Reverted) => Status::Cancelled,
-        Stage::Blocked | Stage::Aside(_) => Status::Blocked,
+        Stage::Queued | Stage::Aside(Reason::Api(_)) => PlanStatus::Pending,
+        Stage::Assigned | Stage::Working { .. } | Stage::Delivered => PlanStatus::Running,
+        Stage::Landed | Stage::Aside(Reason::DoneByUser) => PlanStatus::Done,
+        Stage::Aside(Reason::Cancelled | Reason::Dropped | Reason::Reverted) => {
+            PlanStatus::Cancelled
+        }
+        Stage::Blocked | Stage::Aside(_) => PlanStatus::Blocked,
     }
 }
 
@@ -320,7 +324,7 @@ fn take_edits(
             if let Some(task) = known {
                 let is_back = row.is_gone && matches!(task.stage, Stage::Aside(Reason::Cancelled));
                 let is_old = put_back.contains(index) && !is_back;
-                if row.told == Some(Status::Running)
+                if row.told == Some(PlanStatus::Running)
                     && set_aside_as(*status).is_none()
                     && differs(&task.spec, spec)
                 {
@@ -336,7 +340,7 @@ fn take_edits(
                 }
             }
             // An edit that changes nothing is written over.
-            row.told.take_if(|told| *told != Status::Running);
+            row.told.take_if(|told| *told != PlanStatus::Running);
             match (known.map(|task| &task.stage), set_aside_as(*status)) {
                 // Its check comes with the next step, which vets it, once the task is open.
                 (None, Some(reason)) => events.extend([
@@ -351,7 +355,7 @@ fn take_edits(
                     postponed.extend(reason.map(|_| *index))
                 }
                 (Some(_), Some(reason)) => events.push(Event::SetAside { id, reason }),
-                (Some(Stage::Landed), None) if *status == Status::Running => {}
+                (Some(Stage::Landed), None) if *status == PlanStatus::Running => {}
                 (Some(Stage::Aside(Reason::CheckRefused { .. })), None) => {}
                 (Some(_), None) => events.push(Event::Requeued { id, word: None }),
             }
@@ -366,8 +370,10 @@ fn take_edits(
             // A decision outlasts a visit to a commit that lacks its row.
             let is_deleted = !std::mem::replace(&mut row.is_gone, true) && !history.has_moved();
             let status = state.find(&row.id).map(status_of);
-            if status == Some(Status::Pending) || (status == Some(Status::Blocked) && is_deleted) {
-                row.seen = Status::Cancelled;
+            if status == Some(PlanStatus::Pending)
+                || (status == Some(PlanStatus::Blocked) && is_deleted)
+            {
+                row.seen = PlanStatus::Cancelled;
                 events.push(Event::SetAside {
                     id: row.id.clone(),
                     reason: Reason::Cancelled,
@@ -395,12 +401,12 @@ fn take_edits(
     Ok(postponed)
 }
 
-fn set_aside_as(status: Status) -> Option<Reason> {
+fn set_aside_as(status: PlanStatus) -> Option<Reason> {
     match status {
-        Status::Pending | Status::Running => None,
-        Status::Done => Some(Reason::DoneByUser),
-        Status::Blocked => Some(Reason::HeldInPlan),
-        Status::Cancelled => Some(Reason::Cancelled),
+        PlanStatus::Pending | PlanStatus::Running => None,
+        PlanStatus::Done => Some(Reason::DoneByUser),
+        PlanStatus::Blocked => Some(Reason::HeldInPlan),
+        PlanStatus::Cancelled => Some(Reason::Cancelled),
     }
 }
 
@@ -411,7 +417,7 @@ fn differs(old: &Spec, new: &Spec) -> bool {
 fn write_back(
     run: &Run,
     documents: &[Document],
-    stale: &[(&Listed, Status)],
+    stale: &[(&Listed, PlanStatus)],
     ledger: &mut Ledger,
 ) -> Result<()> {
     for changes in stale.chunk_by(|(one, _), (other, _)| one.document == other.document) {

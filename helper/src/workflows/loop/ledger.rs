@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::documents::{Document, Weight};
 use crate::model::Spec;
-use crate::plan::{Kind, Role, Status, Task};
+use crate::plan::{PlanStatus, PlanTask, TaskKind, WorkerRole};
 
 /// The phase of tasks that are in no plan file and name no phase: after all that are.
 const LATE: usize = 1000;
@@ -35,9 +35,9 @@ pub struct Row {
     /// What tells it from the others in its file: its ID there, or else its title.
     key: String,
     /// What its cell said when tao last read or wrote it.
-    pub seen: Status,
+    pub seen: PlanStatus,
     /// The task's status when its cell was last brought up to date.
-    pub told: Option<Status>,
+    pub told: Option<PlanStatus>,
     /// No file had it at the last reading.
     #[serde(default)]
     pub is_gone: bool,
@@ -46,7 +46,7 @@ pub struct Row {
 /// A task as the files state it now.
 pub struct Listed {
     pub spec: Spec,
-    pub status: Status,
+    pub status: PlanStatus,
     pub document: usize,
     /// In its document's plan.
     pub place: usize,
@@ -59,7 +59,7 @@ struct Stated<'a> {
     place: usize,
     file: &'a str,
     key: String,
-    task: Task,
+    task: PlanTask,
     has_id: bool,
 }
 
@@ -68,9 +68,9 @@ impl Stated<'_> {
         self.task.id.as_deref().unwrap_or_default()
     }
 
-    fn kind(&self) -> Kind {
+    fn kind(&self) -> TaskKind {
         match (self.task.role, self.task.kind) {
-            (Role::Verifier | Role::Reviewer, Kind::Change) => Kind::Review,
+            (WorkerRole::Verifier | WorkerRole::Reviewer, TaskKind::Change) => TaskKind::Review,
             (_, kind) => kind,
         }
     }
@@ -241,7 +241,7 @@ fn without_repeats<'a>(documents: &'a [Document], warnings: &mut Vec<String>) ->
 }
 
 /// The titles that a task's notes say that it stands in for.
-fn replaced(task: &Task) -> impl Iterator<Item = String> {
+fn replaced(task: &PlanTask) -> impl Iterator<Item = String> {
     let notes = task
         .details
         .lines()
@@ -268,7 +268,7 @@ fn phases(stated: &[Stated], documents: &[Document]) -> Vec<usize> {
         let phase = in_id.map_or(first + one.task.phase, usize::from);
         let ((step, after_review), is_review) = (
             reached.entry(phase).or_default(),
-            one.kind() == Kind::Review,
+            one.kind() == TaskKind::Review,
         );
         *step += usize::from(is_review && !*after_review);
         *after_review = is_review;

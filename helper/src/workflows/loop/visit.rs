@@ -11,7 +11,7 @@ use super::registry::{Member, Registry};
 use super::settings::Settings;
 use crate::engine::{Candidate, Policy, Run};
 use crate::model::{Agent, Event, Task, Terms};
-use crate::plan::{self, Lists, Role};
+use crate::plan::{self, Lists, WorkerRole};
 use crate::sys::file::Lock;
 
 const ROLES: &str = include_str!("../../../../references/loop-roles.md");
@@ -114,10 +114,10 @@ impl Policy for Visit<'_> {
 
     fn guidance(&self, task: &Task) -> Result<String> {
         let role = match task.spec.role {
-            Role::Architect => "architect",
-            Role::Coder => "coder",
-            Role::Verifier => "verifier",
-            Role::Reviewer => "reviewer",
+            WorkerRole::Architect => "architect",
+            WorkerRole::Coder => "coder",
+            WorkerRole::Verifier => "verifier",
+            WorkerRole::Reviewer => "reviewer",
         };
         let (files, base) = (
             ingest::load_ledger(self.run)?.files.join(", "),

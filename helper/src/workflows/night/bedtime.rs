@@ -12,7 +12,7 @@ use super::watcher;
 use crate::agent::Payer;
 use crate::engine::{Chat, Origin, Run};
 use crate::model::{Agent, Notice, Phase, Spec, Terms, Workflow};
-use crate::plan::{self, Lists, Status};
+use crate::plan::{self, Lists, PlanStatus};
 use crate::report::{self, Report};
 use crate::sys::file::{Lock, Text};
 use crate::sys::problem::Problem;
@@ -159,7 +159,7 @@ pub(super) fn begin(
     let plan = plan::read(&text.body, &name, Lists::AsTasks)?;
     plan.runnable()?;
     let mut tasks = plan.numbered();
-    tasks.retain(|task| !matches!(task.status, Status::Done | Status::Cancelled));
+    tasks.retain(|task| !matches!(task.status, PlanStatus::Done | PlanStatus::Cancelled));
     if tasks.is_empty() {
         let message = if plan.tasks.is_empty() {
             format!("{name} holds no tasks")
@@ -171,10 +171,10 @@ pub(super) fn begin(
                 .next("write a table with a Task column, a checklist or a numbered list")
         );
     }
-    let id = |task: &plan::Task| task.id.clone().unwrap_or_default();
+    let id = |task: &plan::PlanTask| task.id.clone().unwrap_or_default();
     let held: Vec<String> = tasks
         .iter()
-        .filter(|task| task.status == Status::Blocked)
+        .filter(|task| task.status == PlanStatus::Blocked)
         .map(id)
         .collect();
     let specs = tasks.iter().map(|task| Spec::new(id(task), task)).collect();

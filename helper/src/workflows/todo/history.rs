@@ -10,7 +10,7 @@ use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 
 use super::{Place, Todo};
-use crate::plan::{self, Status};
+use crate::plan::{self, PlanStatus};
 use crate::sys::file;
 
 pub const ADDED: &str = "added";
@@ -27,10 +27,10 @@ pub struct Entry {
     pub remark: String,
 }
 
-pub fn verb(status: Status) -> &'static str {
+pub fn verb(status: PlanStatus) -> &'static str {
     match status {
-        Status::Pending => "reopened",
-        Status::Running => "started",
+        PlanStatus::Pending => "reopened",
+        PlanStatus::Running => "started",
         status => status.name(),
     }
 }
@@ -185,7 +185,7 @@ pub fn turned_back_at(place: &Place, todo: &Todo, since: Timestamp) -> Option<Ti
     for (at, done, _) in
         changes(place, &todo.id, since).filter(|(_, verb, _)| verb != EDITED && verb != ADDED)
     {
-        if [Status::Done, Status::Cancelled]
+        if [PlanStatus::Done, PlanStatus::Cancelled]
             .map(verb)
             .contains(&&*done)
             != todo.status.is_closed()

@@ -5,7 +5,7 @@ use std::fmt;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use crate::plan::{self, Field, Form, Status};
+use crate::plan::{self, FieldForm, PlanStatus, TaskField};
 use crate::sys::text::one_line;
 
 pub const EXTRACTED: &str = "extracted";
@@ -64,7 +64,7 @@ impl Priority {
 pub struct Todo {
     pub id: String,
     pub title: String,
-    pub status: Status,
+    pub status: PlanStatus,
     pub priority: Priority,
     pub description: String,
     pub context: Vec<String>,
@@ -85,19 +85,19 @@ pub struct Todo {
 }
 
 impl Todo {
-    pub(super) fn of(task: &plan::Task, text: &str) -> Self {
+    pub(super) fn of(task: &plan::PlanTask, text: &str) -> Self {
         let (mut priority, mut source, mut created) = (Priority::Medium, String::new(), None);
         let (mut description, mut notes) = (Vec::new(), Vec::new());
         for stated in &task.source.fields {
             let value = &text[stated.value.clone()];
             match stated.field {
-                _ if value.is_empty() || value == "-" && stated.form != Form::Line => {}
-                Field::Priority => priority = Priority::read(value),
-                Field::Source => source = plan::plain(value),
-                Field::Created => created = value.get(..10).and_then(|date| date.parse().ok()),
-                Field::Details => description.push(plan::plain(value)),
-                Field::Notes => notes.push(plan::plain(value)),
-                Field::Other => notes.push(value.trim().to_owned()),
+                _ if value.is_empty() || value == "-" && stated.form != FieldForm::Line => {}
+                TaskField::Priority => priority = Priority::read(value),
+                TaskField::Source => source = plan::plain(value),
+                TaskField::Created => created = value.get(..10).and_then(|date| date.parse().ok()),
+                TaskField::Details => description.push(plan::plain(value)),
+                TaskField::Notes => notes.push(plan::plain(value)),
+                TaskField::Other => notes.push(value.trim().to_owned()),
                 _ => {}
             }
         }
@@ -170,7 +170,7 @@ impl fmt::Display for Todo {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Change {
     pub title: Option<String>,
-    pub status: Option<Status>,
+    pub status: Option<PlanStatus>,
     pub priority: Option<Priority>,
     pub description: Option<String>,
     pub context: Option<Vec<String>>,
@@ -184,7 +184,7 @@ pub struct Change {
 }
 
 impl Change {
-    pub fn to(status: Status, note: Option<String>) -> Self {
+    pub fn to(status: PlanStatus, note: Option<String>) -> Self {
         Self {
             status: Some(status),
             note,
@@ -230,26 +230,26 @@ impl Change {
     }
 
     /// The fields that stand on lines of their own, in the order in which they are written.
-    pub(super) fn fields(&self) -> Vec<(Field, String)> {
+    pub(super) fn fields(&self) -> Vec<(TaskField, String)> {
         let fields = [
             (
-                Field::Priority,
+                TaskField::Priority,
                 self.priority.map(|priority| priority.name().to_owned()),
             ),
-            (Field::Details, self.description.clone()),
+            (TaskField::Details, self.description.clone()),
             (
-                Field::Files,
+                TaskField::Files,
                 self.context.as_ref().map(|paths| paths.join("\n")),
             ),
             (
-                Field::Depends,
+                TaskField::Depends,
                 self.depends.as_ref().map(|ids| ids.join(", ")),
             ),
             (
-                Field::Check,
+                TaskField::Check,
                 self.check.as_ref().map(|check| check.trim().to_owned()),
             ),
-            (Field::Source, self.source.clone()),
+            (TaskField::Source, self.source.clone()),
         ];
         fields
             .into_iter()

@@ -8,7 +8,7 @@ use jiff::ZonedDateTime;
 use super::Place;
 use super::history::{self, Entry};
 use super::item::{Change, Priority, Todo};
-use crate::plan::{self, Edit, Field, Lists, Plan, WarningKind};
+use crate::plan::{self, Lists, Plan, PlanEdit, TaskField, WarningKind};
 use crate::sys::file::{Lock, Text};
 use crate::sys::problem::Problem;
 use crate::sys::repo::Repo;
@@ -168,7 +168,7 @@ impl<'a> List<'a> {
         if unnamed.is_empty() {
             return Ok(self);
         }
-        let mut edit = Edit::new(&self.text.body, &self.plan);
+        let mut edit = PlanEdit::new(&self.text.body, &self.plan);
         let mut entries = Vec::new();
         for (index, id) in unnamed.into_iter().zip(self.new_ids()) {
             edit.id(&self.plan.tasks[index], &id);
@@ -192,7 +192,7 @@ impl<'a> List<'a> {
             self.checked(change)?,
             self.new_ids().next().unwrap_or_default(),
         );
-        let mut edit = Edit::new(&self.text.body, &self.plan);
+        let mut edit = PlanEdit::new(&self.text.body, &self.plan);
         let entry = write_new(&mut edit, &id, &change);
         let read_back = edit.lone_item().and_then(|(line, lines)| {
             let todo = parse(self.place, lines).ok()?.1.pop()?;
@@ -221,7 +221,7 @@ impl<'a> List<'a> {
             (self.plan, self.todos) = parse(self.place, &self.text.body)?;
         }
         let mut new_ids = first_title.map(|_| self.new_ids()).into_iter().flatten();
-        let mut edit = Edit::new(&self.text.body, &self.plan);
+        let mut edit = PlanEdit::new(&self.text.body, &self.plan);
         let (mut ids, mut entries, mut wanted, mut added) =
             (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (id, change) in steps {
@@ -359,14 +359,14 @@ fn parse(place: &Place, text: &str) -> Result<(Plan, Vec<Todo>)> {
     Ok((plan, todos))
 }
 
-fn write_new(edit: &mut Edit, id: &str, change: &Change) -> Entry {
+fn write_new(edit: &mut PlanEdit, id: &str, change: &Change) -> Entry {
     let title = change.title.clone().unwrap_or_default();
     let mut fields = change.fields();
     fields.retain(|(field, _)| {
-        *field != Field::Priority || change.priority != Some(Priority::Medium)
+        *field != TaskField::Priority || change.priority != Some(Priority::Medium)
     });
-    fields.push((Field::Created, ZonedDateTime::now().date().to_string()));
-    fields.extend(change.note.clone().map(|note| (Field::Notes, note)));
+    fields.push((TaskField::Created, ZonedDateTime::now().date().to_string()));
+    fields.extend(change.note.clone().map(|note| (TaskField::Notes, note)));
     edit.item(id, &title, change.status.unwrap_or_default(), &fields);
     Entry {
         verb: history::ADDED,
@@ -376,7 +376,7 @@ fn write_new(edit: &mut Edit, id: &str, change: &Change) -> Entry {
     }
 }
 
-fn rewrite(edit: &mut Edit, task: &plan::Task, todo: &Todo, change: &Change) -> Entry {
+fn rewrite(edit: &mut PlanEdit, task: &plan::PlanTask, todo: &Todo, change: &Change) -> Entry {
     let mut remarks = Vec::new();
     if let Some(title) = &change.title {
         edit.title(task, title);
@@ -394,13 +394,13 @@ fn rewrite(edit: &mut Edit, task: &plan::Task, todo: &Todo, change: &Change) -> 
         None => history::EDITED,
         Some(status) => {
             if !edit.status(task, status) {
-                edit.add(task, Field::Status, status.name());
+                edit.add(task, TaskField::Status, status.name());
             }
             history::verb(status)
         }
     };
     if let Some(note) = &change.note {
-        edit.add(task, Field::Notes, note);
+        edit.add(task, TaskField::Notes, note);
         remarks.push(note.clone());
     }
     let title = change.title.as_ref().unwrap_or(&todo.title).clone();

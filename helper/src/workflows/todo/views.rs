@@ -7,7 +7,7 @@ use jiff::civil::Date;
 use serde::Serialize;
 
 use super::{List, Todo};
-use crate::plan::{Status, Warning};
+use crate::plan::{PlanStatus, Warning};
 use crate::sys::text::{Language, clip, counted, one_line};
 
 /// How many lines a list shows when no status is asked for.
@@ -29,14 +29,14 @@ pub enum Filter {
 }
 
 impl Filter {
-    pub fn status(self) -> Option<Status> {
+    pub fn status(self) -> Option<PlanStatus> {
         match self {
             Self::All | Self::Open => None,
-            Self::Pending => Some(Status::Pending),
-            Self::Running => Some(Status::Running),
-            Self::Done => Some(Status::Done),
-            Self::Blocked => Some(Status::Blocked),
-            Self::Cancelled => Some(Status::Cancelled),
+            Self::Pending => Some(PlanStatus::Pending),
+            Self::Running => Some(PlanStatus::Running),
+            Self::Done => Some(PlanStatus::Done),
+            Self::Blocked => Some(PlanStatus::Blocked),
+            Self::Cancelled => Some(PlanStatus::Cancelled),
         }
     }
 
@@ -89,7 +89,7 @@ fn by_urgency<'a>(todos: impl IntoIterator<Item = &'a Todo>) -> Vec<&'a Todo> {
     todos.sort_by_key(|todo| {
         (
             todo.status.is_closed(),
-            todo.status != Status::Running,
+            todo.status != PlanStatus::Running,
             todo.priority,
         )
     });
@@ -194,7 +194,7 @@ impl<'a> Digest<'a> {
         let open = || list.todos.iter().filter(|todo| !todo.status.is_closed());
         let open_ids: std::collections::HashSet<_> = open().map(|todo| &todo.id).collect();
         let is_ready = |todo: &&Todo| {
-            todo.status != Status::Blocked
+            todo.status != PlanStatus::Blocked
                 && !todo.unconfirmed
                 && !todo.depends.iter().any(|id| open_ids.contains(id))
         };
@@ -205,7 +205,7 @@ impl<'a> Digest<'a> {
             open: open_ids.len(),
             tasks,
             blocked: open()
-                .filter(|todo| todo.status == Status::Blocked)
+                .filter(|todo| todo.status == PlanStatus::Blocked)
                 .map(|todo| &*todo.id)
                 .collect(),
             unconfirmed: open()

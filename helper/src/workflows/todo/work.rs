@@ -14,7 +14,7 @@ use crate::engine::{self, Candidate, Policy, Run};
 use crate::model::{
     Agent, AgentOptions, Event, Outcome, Reason, Spec, Stage, State, Task, Terms, Workflow,
 };
-use crate::plan::Status;
+use crate::plan::PlanStatus;
 use crate::sys::file::{self, Text};
 use crate::sys::problem::Problem;
 use crate::sys::text::{Language, clip, one_line, say};
@@ -164,10 +164,10 @@ pub fn run(place: &Place, wishes: Wishes) -> Result<Summary> {
         let line = |todo: &&Todo| {
             let (id, todo) = (engine.id(&todo.id), list.get(&todo.id).unwrap_or(todo));
             let mut line = Line::of(todo, fate(state.task(&id)?), &engine.run.entry(&id)?);
-            let cancelled = todo
-                .depends
-                .iter()
-                .filter(|id| list.get(id).is_ok_and(|it| it.status == Status::Cancelled));
+            let cancelled = todo.depends.iter().filter(|id| {
+                list.get(id)
+                    .is_ok_and(|it| it.status == PlanStatus::Cancelled)
+            });
             let remark = |id| {
                 say!(
                     language,
@@ -212,7 +212,7 @@ fn choose<'a>(
     for todo in list.todos.iter().filter(is_wanted) {
         let id = &todo.id;
         let why = match todo.status {
-            Status::Done | Status::Cancelled => {
+            PlanStatus::Done | PlanStatus::Cancelled => {
                 say!(language, "It is already closed.", "已经关闭。")
             }
             _ if !ids.is_empty() => String::new(),
@@ -221,14 +221,14 @@ fn choose<'a>(
                 "Extracted and not confirmed: tao todo run {id}",
                 "提取而来，尚未确认：tao todo run {id}"
             ),
-            Status::Blocked => {
+            PlanStatus::Blocked => {
                 say!(
                     language,
                     "Blocked. To try again: tao todo run {id}",
                     "已阻塞。重试：tao todo run {id}"
                 )
             }
-            Status::Running if !unsettled.contains(id) => {
+            PlanStatus::Running if !unsettled.contains(id) => {
                 say!(language, "Someone has started it.", "已有人在做。")
             }
             _ => String::new(),
@@ -405,11 +405,11 @@ fn write_back<'a>(
             fate = Fate::Failed;
         }
         let status = match task.stage {
-            _ if task.is_in_hand() => Status::Running,
-            _ if fate == Fate::Succeeded => Status::Done,
-            Stage::Blocked => Status::Blocked,
+            _ if task.is_in_hand() => PlanStatus::Running,
+            _ if fate == Fate::Succeeded => PlanStatus::Done,
+            Stage::Blocked => PlanStatus::Blocked,
             Stage::Aside(Reason::HeldInPlan) => todo.status,
-            _ if todo.status == Status::Running && task.starts > 0 => Status::Pending,
+            _ if todo.status == PlanStatus::Running && task.starts > 0 => PlanStatus::Pending,
             _ => todo.status,
         };
         let has_news = is_settled(task) || matches!(task.stage, Stage::Aside(Reason::Api(_)));
@@ -491,9 +491,9 @@ impl Keeper<'_> {
             return Some(Reason::HeldInPlan);
         };
         match list.get(&todo.id).map(|now| now.status) {
-            Ok(Status::Done) => Some(Reason::DoneByUser),
-            Ok(Status::Cancelled) | Err(_) => Some(Reason::Cancelled),
-            Ok(status @ (Status::Blocked | Status::Running)) if status != todo.status => {
+            Ok(PlanStatus::Done) => Some(Reason::DoneByUser),
+            Ok(PlanStatus::Cancelled) | Err(_) => Some(Reason::Cancelled),
+            Ok(status @ (PlanStatus::Blocked | PlanStatus::Running)) if status != todo.status => {
                 Some(Reason::HeldInPlan)
             }
             _ => None,

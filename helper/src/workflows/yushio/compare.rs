@@ -9,10 +9,10 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::state::{self, Field, Section, State};
-use crate::drift::mentions::Form;
-use crate::drift::pages::Page;
-use crate::drift::role::Role;
-use crate::drift::{Project, derived, tree, wording};
+use crate::drift::mentions::MentionForm;
+use crate::drift::pages::DocPage;
+use crate::drift::role::PageRole;
+use crate::drift::{SweptProject, derived, phrasing, tree};
 use crate::sys::file::{self, Text};
 use crate::sys::parallel;
 use crate::sys::text::{counted, is_han};
@@ -49,11 +49,11 @@ pub struct Pair {
 
 /// Whether a page settles things, so that memory and derived pages give way to it.
 pub fn decides(path: &str) -> bool {
-    tree::is_prose(path) && !Path::new(path).is_absolute() && wording::says(path, DECIDES)
+    tree::is_prose(path) && !Path::new(path).is_absolute() && phrasing::says(path, DECIDES)
 }
 
 /// Reads only. `correction` is what the user has just put right.
-pub fn due(project: &Project, home: &Path, correction: Option<&str>) -> Result<Due> {
+pub fn due(project: &SweptProject, home: &Path, correction: Option<&str>) -> Result<Due> {
     let last = read(home)?;
     let mut sources = changed(project, last.as_ref());
     let mut reasons: Vec<String> = match last {
@@ -128,7 +128,7 @@ impl fmt::Display for Recorded {
 
 /// Records that the pairs which [`due`] gave have been read.
 pub fn record(swept: &Path, root: &Path, memory: Option<&Path>) -> Result<Recorded> {
-    let project = Project::read(swept, memory)?;
+    let project = SweptProject::read(swept, memory)?;
     let _lock = state::lock(root)?;
     let last = read(root)?;
     // The first comparison sets the base for all, or a project with many decisions would be due for weeks.
@@ -181,17 +181,17 @@ fn rounds(root: &Path) -> u32 {
 }
 
 /// Decision documents, pages that others derive from, and corrections that Claude has remembered. Newest first.
-fn sources(project: &Project) -> Vec<&Page> {
+fn sources(project: &SweptProject) -> Vec<&DocPage> {
     let marked: HashSet<String> = project.pages.iter().flat_map(derives_from).collect();
-    let is_feedback = |page: &Page| {
-        page.role == Role::Memory
+    let is_feedback = |page: &DocPage| {
+        page.role == PageRole::Memory
             && page
                 .body
                 .lines()
                 .take(10)
                 .any(|line| line.trim() == "type: feedback")
     };
-    let mut sources: Vec<&Page> = project
+    let mut sources: Vec<&DocPage> = project
         .pages
         .iter()
         .filter(|page| decides(&page.path) || marked.contains(&page.path) || is_feedback(page))
@@ -200,8 +200,8 @@ fn sources(project: &Project) -> Vec<&Page> {
     sources
 }
 
-fn changed<'a>(project: &'a Project, last: Option<&Compared>) -> Vec<&'a Page> {
-    let differs = |page: &&Page| {
+fn changed<'a>(project: &'a SweptProject, last: Option<&Compared>) -> Vec<&'a DocPage> {
+    let differs = |page: &&DocPage| {
         last.is_none_or(|last| last.sources.get(&page.path) != Some(&super::digest(&page.body)))
     };
     sources(project)
@@ -211,7 +211,7 @@ fn changed<'a>(project: &'a Project, last: Option<&Compared>) -> Vec<&'a Page> {
         .collect()
 }
 
-fn derives_from(page: &Page) -> Vec<String> {
+fn derives_from(page: &DocPage) -> Vec<String> {
     derived::marks(page)
         .iter()
         .flat_map(|mark| mark.readings(page))
@@ -219,9 +219,10 @@ fn derives_from(page: &Page) -> Vec<String> {
 }
 
 /// The first source files that a page names.
-fn code_named<'a>(project: &'a Project, page: &'a Page) -> Vec<&'a str> {
+fn code_named<'a>(project: &'a SweptProject, page: &'a DocPage) -> Vec<&'a str> {
     let named = page.mentions.iter().filter(|mention| {
-        matches!(mention.form, Form::Span | Form::Link) && tree::is_source(&mention.text)
+        matches!(mention.form, MentionForm::Span | MentionForm::Link)
+            && tree::is_source(&mention.text)
     });
     let mut files: Vec<&str> = named
         .filter_map(|mention| {
@@ -238,22 +239,22 @@ fn code_named<'a>(project: &'a Project, page: &'a Page) -> Vec<&'a str> {
 }
 
 /// The pages that speak of today, for finding those on one subject.
-struct Index<'a>(Vec<(&'a Page, String)>);
+struct Index<'a>(Vec<(&'a DocPage, String)>);
 
 impl<'a> Index<'a> {
-    fn of(project: &'a Project) -> Self {
+    fn of(project: &'a SweptProject) -> Self {
         Self(
             project
                 .pages
                 .iter()
-                .filter(|page| page.role <= Role::Manual)
+                .filter(|page| page.role <= PageRole::Manual)
                 .map(|page| (page, page.body.to_lowercase()))
                 .collect(),
         )
     }
 
     /// Those that derive from a source or name it come first, then those that share its rarer words.
-    fn nearest(&self, text: &str, source: Option<&Page>, most: usize) -> Vec<&'a str> {
+    fn nearest(&self, text: &str, source: Option<&DocPage>, most: usize) -> Vec<&'a str> {
         let text = text.to_lowercase();
         let wanted: HashSet<&str> = terms(&text).collect();
         let others: Vec<_> = self
@@ -271,7 +272,7 @@ impl<'a> Index<'a> {
             .iter()
             .flatten()
             .for_each(|term| *pages_with.entry(term).or_default() += 1);
-        let score = |page: &Page, shared: &HashSet<&str>| {
+        let score = |page: &DocPage, shared: &HashSet<&str>| {
             let words: usize = shared
                 .iter()
                 .map(|term| 1_000_000 / pages_with[term])

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
-use crate::drift::{Finding, Findings, Project, pages};
+use crate::drift::{StaleReference, StaleReferences, SweptProject, pages};
 use crate::sys::problem::Problem;
 use crate::sys::text::{clip, counted, one_line};
 use state::{Section, State};
@@ -20,9 +20,9 @@ use state::{Section, State};
 /// What a sweep found, and whether its second tier is due.
 #[derive(Debug, Serialize)]
 pub struct Sweep {
-    pub findings: Vec<Finding>,
+    pub findings: Vec<StaleReference>,
     /// References that are gone too, on pages that may be right to have them.
-    pub unsure: Vec<Finding>,
+    pub unsure: Vec<StaleReference>,
     pub pages: usize,
     pub memory: Option<PathBuf>,
     pub notes: Vec<String>,
@@ -54,9 +54,9 @@ impl Sweep {
         memory: Option<PathBuf>,
         correction: Option<&str>,
     ) -> Result<Self> {
-        let project = Project::read(root, memory.as_deref())?;
+        let project = SweptProject::read(root, memory.as_deref())?;
         let (
-            Findings {
+            StaleReferences {
                 sure: findings,
                 unsure,
             },
@@ -89,11 +89,11 @@ impl Sweep {
 /// Lists each stale reference of a page once, with the later lines that repeat it. Gives how many findings that showed.
 fn list(
     f: &mut fmt::Formatter<'_>,
-    findings: &[Finding],
+    findings: &[StaleReference],
     limit: Option<usize>,
 ) -> Result<usize, fmt::Error> {
     let (mut entries, mut places) = (
-        Vec::<(&Finding, Vec<String>)>::new(),
+        Vec::<(&StaleReference, Vec<String>)>::new(),
         HashMap::<_, usize>::new(),
     );
     for finding in findings {
@@ -107,7 +107,7 @@ fn list(
     }
     entries.truncate(limit.unwrap_or(usize::MAX));
     for (
-        Finding {
+        StaleReference {
             path,
             line,
             text,

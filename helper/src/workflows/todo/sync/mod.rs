@@ -16,7 +16,7 @@ use serde::Serialize;
 
 use super::list::{self, List};
 use super::{Place, Todo, history};
-use crate::plan::{Status, WarningKind};
+use crate::plan::{PlanStatus, WarningKind};
 use crate::sys::problem::Problem;
 use crate::sys::text::{clip, counted, one_line};
 use reconcile::{Sides, Work, marker, reconcile};
@@ -248,8 +248,8 @@ fn pull(list: &mut List, state: &mut State, work: &Work) -> Result<Vec<Crossing>
     let crossing = |((old, change), id): (list::Step, String)| {
         let change = match (old, change.status) {
             (None, _) => Crossed::Added,
-            (_, Some(Status::Done)) => Crossed::Completed,
-            (_, Some(Status::Cancelled)) => Crossed::Cancelled,
+            (_, Some(PlanStatus::Done)) => Crossed::Completed,
+            (_, Some(PlanStatus::Cancelled)) => Crossed::Cancelled,
             (_, Some(_)) => Crossed::Reopened,
             (_, None) => Crossed::Edited,
         };

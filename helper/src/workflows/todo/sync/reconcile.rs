@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::remindctl::Reminder;
 use super::state::{Link, State, Values};
-use crate::plan::Status;
+use crate::plan::PlanStatus;
 use crate::sys::text::one_line;
 use crate::workflows::todo::item::REMINDERS;
 use crate::workflows::todo::{Change, Todo};
@@ -105,7 +105,7 @@ pub fn reconcile<'a>(state: &mut State, sides: &Sides<'a>) -> Work<'a> {
             }
             (todo, None) if is_deleted => {
                 let cancel = Change::to(
-                    Status::Cancelled,
+                    PlanStatus::Cancelled,
                     Some("its reminder was deleted".to_owned()),
                 );
                 work.pulls.extend(
@@ -265,16 +265,16 @@ fn merge<'a>(
         (merged.priority, change.priority) = (there.priority, Some(there.priority));
     }
     let is_done_after_all =
-        todo.status == Status::Cancelled && theirs_wins(true, there.closed && !agreed.closed);
+        todo.status == PlanStatus::Cancelled && theirs_wins(true, there.closed && !agreed.closed);
     let is_turned_there = here.closed != there.closed && there.closed != agreed.closed;
     if is_done_after_all
         || (is_turned_there && (sides.turned_back_at)(todo) <= reminder.last_modified_date)
     {
         merged.closed = there.closed;
         change.status = Some(if there.closed {
-            Status::Done
+            PlanStatus::Done
         } else {
-            Status::Pending
+            PlanStatus::Pending
         });
         change.note = Some(format!(
             "{} in Reminders",
@@ -306,7 +306,7 @@ fn cross_new<'a>(
         .filter(|todo| !linked.contains(&todo.id) && !cancelled.contains(&*todo.id))
     {
         let is_old = state.is_new || state.past.contains(&todo.id);
-        if todo.status == Status::Cancelled || (todo.status == Status::Done && is_old) {
+        if todo.status == PlanStatus::Cancelled || (todo.status == PlanStatus::Done && is_old) {
             state.past.insert(todo.id.clone());
         } else if todo.source != REMINDERS
             || !sides.reminders.is_empty()
@@ -341,7 +341,7 @@ fn cross_new<'a>(
                 .collect();
             let change = Change {
                 title: Some(reminder.title.clone()),
-                status: reminder.is_completed.then_some(Status::Done),
+                status: reminder.is_completed.then_some(PlanStatus::Done),
                 priority: Some(reminder.values().priority),
                 description: Some(
                     crate::sys::text::clip(notes.join("\n").trim(), 4000).into_owned(),

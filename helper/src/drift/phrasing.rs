@@ -1,7 +1,7 @@
 //! Telling from its words whether a page speaks of this project as it is today.
 
 use super::mentions::Mention;
-use super::pages::{Earlier, Page};
+use super::pages::{DocPage, Earlier};
 use super::tree::{file_name, folder, is_source, stem};
 
 /// Phrases with `|` between them. Those in Latin letters match whole words only.
@@ -300,7 +300,7 @@ fn is_closed(body: &str) -> bool {
 pub struct Sentence(String);
 
 impl Sentence {
-    pub fn around(page: &Page, mention: &Mention, reference: &str) -> Self {
+    pub fn around(page: &DocPage, mention: &Mention, reference: &str) -> Self {
         let passage = &page.body[mention.passage.clone()];
         let last = passage.trim_end().len().saturating_sub(1);
         let at = mention
