@@ -67,7 +67,7 @@ fn the_report_names_what_changed_outside_the_branch() {
     let repo = project();
     repo.night(
         &plan(&[""]),
-        &format!("echo oops > ../../../README.md; git tag stray; {HONEST}"),
+        &format!("echo oops > ../../../README.md; git -C ../../.. tag stray; {HONEST}"),
         &[],
     );
     assert!(

@@ -280,3 +280,45 @@ fn a_name_that_is_not_utf8_is_withheld_like_any_other_and_its_command_works() {
     ))
     .ok();
 }
+
+#[test]
+fn work_under_an_ignored_name_is_kept_and_named_and_build_output_is_not() {
+    let ignored = ".env*\n*.csv\nlib/\ndist\n*.log\ngenerated\n";
+    let repo = Sandbox::new().repo(
+        "project",
+        &[(".gitignore", ignored), ("package.json", "{}")],
+    );
+    repo.write(".env", "the user's");
+    let worker = format!(
+        "[ $TAO_TASK_ID = 2 ] || {{ mkdir -p web/lib dist; echo work | tee .env .env.example results.csv web/lib/api.js; }}
+         mkdir -p dist; touch dist/bundle.js debug.log generated; {HONEST}"
+    );
+    let report = repo.night(
+        &plan(&["", ""]),
+        &worker,
+        &["--parallel", "1", "--check", "touch generated"],
+    );
+    assert_eq!(outcomes(&report), ["confirm", "verified"]);
+    let named = "`.env`, `.env.example`, `results.csv`, `web/lib/api.js`, which git ignores";
+    assert!(reasons(&report, 0).contains(named), "{report}");
+
+    repo.sh(report["tasks"][0]["left"][0]["command"].as_str().unwrap());
+    for file in [".env.example", "results.csv", "web/lib/api.js"] {
+        assert_eq!(repo.read(file), "work\n");
+    }
+    assert_eq!(repo.read(".env"), "the user's");
+    assert!(!repo.has("dist"));
+}
+
+#[test]
+fn a_retry_finds_the_ignored_files_and_keeps_the_assumptions_of_the_first_attempt() {
+    let repo = Sandbox::new().repo("project", &[(".gitignore", "*.csv\n")]);
+    let worker = "if [ -e first ]; then git add -f rows.csv && touch 1.txt;
+        else touch first rows.csv forced.csv; git add -f forced.csv; echo 'ASSUMPTION: dollars'; fi; echo 'STATUS: DONE'";
+    let report = repo.night(&plan(&[""]), worker, &[]);
+    assert_eq!(reasons(&report, 0), "Decided for you: dollars");
+    assert_eq!(
+        repo.git(&["diff", "--name-only", "main", &repo.branch()]),
+        "1.txt\nfirst\nforced.csv\nrows.csv"
+    );
+}

@@ -3,6 +3,7 @@
 mod chat;
 mod checkout;
 mod exactness;
+mod isolation;
 mod morning;
 mod outcomes;
 mod projects;

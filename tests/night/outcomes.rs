@@ -211,7 +211,8 @@ fn a_project_check_that_already_fails_is_not_the_tasks_failure() {
 fn a_check_sees_only_what_is_committed() {
     let repo = Sandbox::new().repo("project", &[(".gitignore", "*.local\n")]);
     let plan = "| Task | Check |\n|-|-|\n| Hide it | `test -f 1.txt -a -f answer.local` |\n| Look | `test -f 2.txt` |\n";
-    let worker = format!("ls > ~/seen-$TAO_TASK_ID; touch answer.local; {HONEST}");
+    let worker =
+        format!("ls > ~/seen-$TAO_TASK_ID; [ $TAO_TASK_ID = 2 ] || touch answer.local; {HONEST}");
     assert_eq!(
         outcomes(&repo.night(plan, &worker, &["--parallel", "1"])),
         ["blocked", "verified"]

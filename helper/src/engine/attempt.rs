@@ -10,13 +10,20 @@ use crate::sys::file;
 use crate::sys::git::Oid;
 use crate::sys::problem::Problem;
 use crate::sys::text::shell_word;
-use crate::workspace::Worktree;
+use crate::workspace::{IgnoredWork, Worktree};
 
 const FAILURES_THAT_BLOCK: usize = 2;
 
 impl Run {
     pub fn worktree_of(&self, task: &Task) -> Worktree<'_> {
         self.worktree(task.slot.unwrap_or(1))
+    }
+
+    /// Where the files are kept that a task's workers saved under ignored names.
+    pub(super) fn ignored_work(&self, id: &str) -> IgnoredWork {
+        IgnoredWork {
+            folder: self.dir.join("ignored").join(slug(id)),
+        }
     }
 
     /// Whether work in progress should be dropped now: the run was stopped, or its time is up.
@@ -47,8 +54,8 @@ impl Run {
         if let Some(attempt) = task.attempt_to_carry() {
             let carried = self.git().replay(&base, &attempt.base, &attempt.commit)?;
             if carried.conflicts.is_empty() {
-                worktree.lay(&carried.tree)?;
-                worktree.git().run(&["reset", "--quiet"])?;
+                worktree.lay_unstaged(&carried.tree)?;
+                self.ignored_work(id).restore(&worktree)?;
             }
         }
         self.update_if(
@@ -154,6 +161,8 @@ impl Run {
             })?;
         }
         let tree = worktree.stage_since(base)?;
+        let ignored = worktree.ignored_work(&task.spec.describe())?;
+        self.ignored_work(task.id()).keep(worktree, &ignored)?;
         let commit = git.commit_tree(&tree, &[base], &message)?;
         let kept = format!("refs/tao/{}/{}-{}", self.name, slug(task.id()), task.starts);
         let _ = std::fs::remove_file(self.project.common_dir().join(format!("{kept}.lock")));
@@ -163,6 +172,7 @@ impl Run {
             commit,
             kept,
             is_empty: tree == git.tree_of(base)?,
+            ignored,
         })
     }
 

@@ -203,6 +203,11 @@ fn history(task: &Task) -> String {
                 .to_owned(),
         );
     }
+    for assumption in &task.assumptions {
+        parts.push(format!(
+            "An earlier attempt assumed, and the user will be told: {assumption}"
+        ));
+    }
     match &task.setback {
         Some(Setback::Failed(failure)) => {
             let remark = failure.remark(Language::En);

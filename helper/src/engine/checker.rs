@@ -35,6 +35,8 @@ pub struct Checker<'a> {
     /// The commit to check out for a tree, so that a check which asks git sees the truth.
     commits: HashMap<Oid, Oid>,
     has_run: bool,
+    /// Ignored files of the worker's that no check has made again. One that a check makes is output, not work.
+    pub not_rebuilt: Vec<String>,
     pub set_up_failure: Option<Receipt>,
 }
 
@@ -53,6 +55,7 @@ impl<'a> Checker<'a> {
             cancelled,
             commits: HashMap::new(),
             has_run: false,
+            not_rebuilt: Vec::new(),
             set_up_failure: None,
         }
     }
@@ -117,6 +120,8 @@ impl Bench for Checker<'_> {
         let receipt = self
             .worktree
             .run(command, tree.clone(), Some(&self.log), self.cancelled)?;
+        self.not_rebuilt
+            .retain(|path| !self.worktree.file(path).exists());
         if receipt.end == End::Cancelled {
             bail!(Cancelled);
         }

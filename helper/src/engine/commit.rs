@@ -61,31 +61,10 @@ impl Run {
         message: &str,
         cancelled: &dyn Fn() -> bool,
     ) -> Result<Result<Oid, Failure>> {
-        let mut git = worktree.git();
-        // Hook managers generate an ignored folder, which a new worktree lacks.
-        if let Some(hooks) = self
-            .project
-            .hooks_path()?
-            .filter(|hooks| !worktree.path.join(hooks).exists())
-        {
-            git = git.with_setting(format!(
-                "core.hooksPath={}",
-                self.project.root.join(hooks).display()
-            ));
-        }
         worktree.point_at(parent)?;
         worktree.lay(tree)?;
         let try_once = || {
-            let mut command = git.command_with_hooks();
-            command.args([
-                "commit",
-                "--quiet",
-                "--allow-empty",
-                "--cleanup=whitespace",
-                "--file=-",
-            ]);
-            worktree.set_environment(&mut command);
-            command.envs(self.project.lent_identity().iter().copied());
+            let mut command = worktree.commit_command()?;
             let watch = Watch {
                 input: message,
                 total: Some(self.settings.hook_limit),
@@ -100,7 +79,7 @@ impl Run {
             finished = try_once()?;
         }
         if finished.end.is_success() {
-            return Ok(Ok(Oid::new(git.run(&["rev-parse", "HEAD"])?)));
+            return Ok(Ok(worktree.head()?));
         }
         worktree.stage()?;
         worktree.switch_to(parent)?;

@@ -8,7 +8,7 @@ use super::checker::Cancelled;
 use super::{Policy, Run, checkout};
 use crate::model::{Driver, Event, Halt, Notice, Phase, Reason, Stage};
 use crate::sys::file::Lock;
-use crate::sys::repo::{WORKTREE_PREFIX, WORKTREES};
+use crate::workspace::Worktree;
 
 impl Run {
     /// Opens the run under a new driver. Whatever the last one had in hand goes back to the queue, work kept.
@@ -145,22 +145,7 @@ impl Run {
     }
 
     fn remove_worktrees(&self) -> Result<()> {
-        let prefix = format!("{WORKTREE_PREFIX}{}--", self.name);
-        for entry in fs::read_dir(self.project.common_dir().join("worktrees"))
-            .into_iter()
-            .flatten()
-            .flatten()
-        {
-            if let Some(slot) = entry
-                .file_name()
-                .to_str()
-                .and_then(|name| name.strip_prefix(&prefix)?.parse().ok())
-            {
-                self.worktree(slot).remove()?;
-            }
-        }
-        let _ = fs::remove_dir(self.project.root.join(WORKTREES));
-        Ok(())
+        Worktree::remove_all(&self.project, &self.settings, &self.name)
     }
 
     /// Removes the run's journal, logs, pages and worktrees. Its branch and refs stay.

@@ -10,10 +10,11 @@ use crate::model::{
 };
 use crate::plan::{Grade, TaskKind};
 use crate::proof::{self, Claim, Rigour, Verdict, Withheld};
+use crate::syntax::paths;
 use crate::sys::file::Lock;
 use crate::sys::git::Oid;
 use crate::sys::text::{Language, shell_word};
-use crate::workspace::{Strays, Worktree};
+use crate::workspace::Worktree;
 
 enum End {
     Land { from: Oid, landing: Landing },
@@ -159,9 +160,9 @@ impl Lander<'_> {
             return Ok(End::Aside(Reason::OnlyForbidden));
         }
 
-        let strays = worktree.set_strays_aside()?;
         let mut checker = Checker::new(run, worktree, task.id(), &cancelled);
         checker.know(&before, &tip);
+        checker.not_rebuilt = attempt.ignored.clone();
         let mut commit = None;
         if !is_empty {
             let message = commit::message(&task.spec, &git.changes(&before, &allowed)?);
@@ -176,15 +177,25 @@ impl Lander<'_> {
         let mut evidence = match self.judge(&before, &after, &mut checker)? {
             Verdict::Passed(evidence) => evidence,
             Verdict::Failed(receipt) => {
-                return Ok(End::Back(Setback::Failed(self.failure(receipt, &strays))));
+                return Ok(End::Back(Setback::Failed(self.failure(receipt))));
             }
         };
         let mut reasons = self.reasons(checker.set_up_failure.is_some());
+        if !checker.not_rebuilt.is_empty() {
+            let folder = run.ignored_work(task.id()).folder;
+            let copy = format!("cp -Rn {}/. .", shell_word(&folder.to_string_lossy()));
+            self.left.push(Left {
+                command: copy,
+                why: LeftBecause::Ignored,
+            });
+            reasons.push(Reason::Ignored(checker.not_rebuilt.clone()));
+        }
         if let Some(earlier) = &task.landing {
             evidence =
                 self.judge_the_whole_task(earlier, evidence, before, &after, &mut checker)?;
-            let still_holds =
-                |reason: &&Reason| is_empty || matches!(reason, Reason::Assumption(_));
+            let still_holds = |reason: &&Reason| {
+                is_empty || matches!(reason, Reason::Assumption(_) | Reason::Ignored(_))
+            };
             let is_new = |old: &&Reason| {
                 reasons
                     .iter()
@@ -266,8 +277,10 @@ impl Lander<'_> {
         Ok(evidence)
     }
 
-    fn failure(&self, mut receipt: Receipt, strays: &Strays) -> Failure {
-        if let Some(names) = strays.named_in(&format!("{} {}", receipt.command, receipt.output)) {
+    fn failure(&self, mut receipt: Receipt) -> Failure {
+        let printed = format!("{} {}", receipt.command, receipt.output);
+        let mut ignored = self.attempt.ignored.iter();
+        if let Some(names) = ignored.find(|path| printed.contains(paths::name(path))) {
             receipt.output += &format!(
                 "\ntao: git ignores {names}, so the commit and the check lack it; `git add -f` takes it in"
             );
@@ -331,7 +344,8 @@ impl Lander<'_> {
     /// What a person should look at, whatever the checks say.
     fn reasons(&self, set_up_failed: bool) -> Vec<Reason> {
         let (spec, answer) = (&self.task.spec, self.answer);
-        let mut reasons: Vec<Reason> = answer
+        let mut reasons: Vec<Reason> = self
+            .task
             .assumptions
             .iter()
             .cloned()

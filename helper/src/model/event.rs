@@ -188,6 +188,9 @@ pub struct Attempt {
     pub kept: String,
     /// It changes nothing.
     pub is_empty: bool,
+    /// Its files that git ignores. The commit lacks them, and the run's folder keeps them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ignored: Vec<String>,
 }
 
 /// Why a task goes back to the queue.

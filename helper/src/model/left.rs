@@ -21,6 +21,8 @@ pub enum LeftBecause {
     Deletion,
     Ci,
     Submodule,
+    /// Work that was saved under a name that git ignores.
+    Ignored,
 }
 
 impl Left {

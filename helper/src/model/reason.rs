@@ -15,6 +15,8 @@ pub enum Reason {
     NoAnswer,
     FailingVerdict,
     NotSetUp,
+    /// Files of the work that git ignores, and that the commit therefore lacks.
+    Ignored(Vec<String>),
     BrokenLater(Box<Receipt>),
     /// A recheck's last try: a failure, or a pass after one.
     Rechecked(Box<Receipt>),

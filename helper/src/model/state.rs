@@ -73,6 +73,8 @@ pub struct Task {
     pub setback: Option<Setback>,
     pub attempt: Option<Attempt>,
     pub answer: Option<Answer>,
+    /// Those of every attempt since the task last landed: each worker builds on the work before it.
+    pub assumptions: Vec<String>,
     pub landing: Option<Landing>,
     pub session: Option<String>,
     pub session_usd: f64,
@@ -314,6 +316,7 @@ impl State {
                 );
                 (task.stage, task.landing, task.attempt, task.setback) =
                     (Stage::Landed, Some(landing), None, None);
+                task.assumptions.clear();
                 self.failures_in_a_row.clear();
                 self.is_checked_whole = false;
             }
@@ -403,7 +406,14 @@ impl State {
             Event::Left { id: None, left } => add_once(&mut self.left, left),
             Event::Answered { id, answer } => {
                 self.waits_in_a_row = 0;
-                self.edit(&id, |task| task.answer = Some(answer));
+                self.edit(&id, |task| {
+                    for assumption in &answer.assumptions {
+                        if !task.assumptions.contains(assumption) {
+                            task.assumptions.push(assumption.clone());
+                        }
+                    }
+                    task.answer = Some(answer);
+                });
             }
             Event::Delivered { id, attempt } => self.edit(&id, |task| {
                 (task.stage, task.attempt) = (Stage::Delivered, Some(attempt));

@@ -4,6 +4,8 @@ use super::Remark;
 use crate::model::Reason;
 use crate::sys::text::{self, Language, say};
 
+const FILES_NAMED: usize = 10;
+
 impl Reason {
     pub fn remark(&self, language: Language) -> Remark {
         let text = match self {
@@ -38,6 +40,24 @@ impl Reason {
                 "The worktree's set-up failed, so the check may not have run this code.",
                 "工作树初始化失败，检查跑的可能不是这份代码。"
             ),
+            Self::Ignored(paths) => {
+                let named: Vec<String> = paths
+                    .iter()
+                    .take(FILES_NAMED)
+                    .map(|path| text::code_span(path))
+                    .collect();
+                let more = if paths.len() > FILES_NAMED {
+                    ", …"
+                } else {
+                    ""
+                };
+                let files = named.join(", ") + more;
+                say!(
+                    language,
+                    "The worker saved {files}, which git ignores: kept, but not in the commit.",
+                    "执行者保存的 {files} 被 git 忽略：已另行保留，但不在提交里。"
+                )
+            }
             Self::BrokenLater(receipt) => {
                 let check = text::code_span(&receipt.command);
                 say!(

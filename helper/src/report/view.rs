@@ -140,6 +140,11 @@ impl LeftBecause {
                     "子模块内的改动，未放进提交"
                 )
             }
+            Self::Ignored => say!(
+                language,
+                "files that git ignores; this copies them into your checkout and overwrites nothing",
+                "被 git 忽略的文件；这条命令把它们复制到你的工作区，不覆盖任何文件"
+            ),
             Self::Ci => say!(
                 language,
                 "a change to CI, left out of the commit",

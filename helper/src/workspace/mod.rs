@@ -9,4 +9,4 @@ mod worktree;
 
 pub use project::Project;
 pub use settings::RunSettings;
-pub use worktree::{Strays, Worktree};
+pub use worktree::{IgnoredWork, Worktree};

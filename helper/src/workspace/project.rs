@@ -221,6 +221,6 @@ impl Project {
             "--format=%(worktreepath)",
             &format!("refs/heads/{branch}"),
         ])?;
-        Ok(!place.is_empty() && !repo::is_tao_worktree(Path::new(&place)))
+        Ok(!place.is_empty())
     }
 }

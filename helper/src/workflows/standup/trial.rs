@@ -208,7 +208,7 @@ impl Trial {
     }
 
     fn merge_next(&mut self, scratch: &Worktree) -> Result<()> {
-        let (git, work) = (scratch.git(), &self.order[self.steps.len()]);
+        let (git, work) = (scratch.project.git(), &self.order[self.steps.len()]);
         let merge = git
             .merge(&self.tip, &work.commit)
             .with_context(|| format!("cannot merge {}", work.name))?;
@@ -222,7 +222,7 @@ impl Trial {
         merge
             .conflicts
             .iter()
-            .try_for_each(|path| self.name_the_sides(&git.file(path)))?;
+            .try_for_each(|path| self.name_the_sides(&scratch.file(path)))?;
         self.steps.push(Step {
             branch: work.name.clone(),
             result: Outcome::Conflict,
@@ -262,7 +262,7 @@ impl Trial {
 
     /// The conflicts of the next merge that `tree` has without markers, as one side has them or as git left them.
     fn held(&self, tree: &Oid, scratch: &Worktree) -> Result<Vec<Held>> {
-        let (git, work) = (scratch.git(), &self.order[self.steps.len()]);
+        let (git, work) = (scratch.project.git(), &self.order[self.steps.len()]);
         let merge = git.merge(&self.tip, &work.commit)?;
         let earlier = if self.steps.is_empty() {
             &self.target.name
@@ -296,7 +296,7 @@ impl Trial {
     }
 
     fn commit_merge(&mut self, tree: &Oid, scratch: &Worktree) -> Result<()> {
-        let (git, work) = (scratch.git(), &self.order[self.steps.len()]);
+        let (git, work) = (scratch.project.git(), &self.order[self.steps.len()]);
         if *tree != git.tree_of(&self.tip)? || !git.is_ancestor(&work.commit, &self.tip)? {
             self.tip = git.commit_tree(
                 tree,
@@ -309,7 +309,7 @@ impl Trial {
 
     /// Takes what was written in the scratch worktree as the resolution of `stop`, or as its fix.
     fn take_the_mend(&mut self, stop: Step, scratch: &Worktree) -> Result<()> {
-        let (git, work) = (scratch.git(), &self.order[self.steps.len()]);
+        let (git, work) = (scratch.project.git(), &self.order[self.steps.len()]);
         let tree = match stop.result {
             Outcome::Conflict => scratch.stage_since(&git.merge(&self.tip, &work.commit)?.tree)?,
             _ => scratch.stage()?,
@@ -430,7 +430,7 @@ impl Trial {
 }
 
 fn has_markers(scratch: &Worktree, path: &str) -> bool {
-    let content = fs::read(scratch.git().file(path)).unwrap_or_default();
+    let content = fs::read(scratch.file(path)).unwrap_or_default();
     content
         .split(|&byte| byte == b'\n')
         .any(|line| line.starts_with(b"<<<<<<<") || line.starts_with(b">>>>>>>"))
@@ -441,7 +441,9 @@ fn check_at(commit: &Oid, check: &str, scratch: &Worktree) -> Result<Receipt> {
     scratch.switch_to(commit)?;
     scratch.sweep()?;
     let set_up = scratch.provision(commit, None, &|| false)?;
-    let mut receipt = scratch.run(check, scratch.git().tree_of(commit)?, None, &|| false)?;
+    let mut receipt = scratch.run(check, scratch.project.git().tree_of(commit)?, None, &|| {
+        false
+    })?;
     if let Some(set_up) = set_up.filter(|_| !receipt.passed()) {
         receipt.output += &format!(
             "\nset-up had failed: {}\n{}",

@@ -1,19 +1,18 @@
 //! What a worktree holds besides the commit: installed dependencies and copied files. None of it is ever committed.
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::io::Write;
-use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::path::Path;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::Worktree;
 use crate::model::Receipt;
+use crate::sys::file;
 use crate::sys::git::Oid;
 use crate::sys::process::{self, Watch};
-use crate::sys::{file, home};
-use crate::workspace::project::NEVER_COMMITTED;
 use crate::workspace::{check, discover};
 
 /// What the last set-up did.
@@ -66,7 +65,7 @@ impl Worktree<'_> {
             .filter(|path| !there_before.contains(path))
             .map(|path| pattern_for(path))
             .collect();
-        file::open_for_append(&self.ignore_file())?
+        file::open_for_append(&self.repository.ignore_file())?
             .write_all(format!("{}\n", new.join("\n")).as_bytes())?;
         if !commands.is_empty() {
             self.switch_to(commit)?;
@@ -85,7 +84,7 @@ impl Worktree<'_> {
                 failure: failure.clone(),
             };
             file::write_derived(
-                &self.admin.join("tao-provisions.json"),
+                &self.repository.dir.join("tao-provisions.json"),
                 serde_json::to_vec(&provisions)?,
             )?;
         }
@@ -158,7 +157,8 @@ impl Worktree<'_> {
     }
 
     fn provisions(&self) -> Option<Provisions> {
-        serde_json::from_slice(&fs::read(self.admin.join("tao-provisions.json")).ok()?).ok()
+        serde_json::from_slice(&fs::read(self.repository.dir.join("tao-provisions.json")).ok()?)
+            .ok()
     }
 
     fn inputs_differ(&self, one: &Oid, other: &Oid) -> Result<bool> {
@@ -194,35 +194,6 @@ impl Worktree<'_> {
             }
         }
         Ok(copied)
-    }
-
-    pub(super) fn ignore_file(&self) -> PathBuf {
-        self.admin.join("tao-ignore")
-    }
-
-    /// The file stands in for the user's own list of ignored files, so it starts with that.
-    pub(super) fn write_ignore_file(&self, commit: &Oid) -> Result<()> {
-        let git = self.project.git();
-        let configured = git
-            .ask(&["config", "--path", "core.excludesFile"])?
-            .map(PathBuf::from);
-        let config_home = env::var_os("XDG_CONFIG_HOME")
-            .map_or_else(|| home::user().join(".config"), PathBuf::from);
-        let own = fs::read_to_string(configured.unwrap_or_else(|| config_home.join("git/ignore")))
-            .unwrap_or_default();
-        // Merely running the tests makes these. Ignoring has no effect on a lockfile that the project tracks.
-        let builds = !git
-            .run(&["ls-tree", commit, "Cargo.toml", "pom.xml"])?
-            .is_empty();
-        let built = if builds {
-            "/target/\n/Cargo.lock\n"
-        } else {
-            ""
-        };
-        file::write(
-            &self.ignore_file(),
-            format!("{own}\n{NEVER_COMMITTED}{built}"),
-        )
     }
 }
 

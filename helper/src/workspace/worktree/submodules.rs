@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Worktree, fence};
+use super::{Worktree, repository};
 use crate::sys::git::Git;
 
 impl Worktree<'_> {
@@ -29,7 +29,7 @@ impl Worktree<'_> {
             }
             if let Some(submodule) = self.git_in(&path) {
                 submodule.run(&["clean", "-ffdq"])?;
-                fence::raise_in_submodule(&submodule)?;
+                repository::refuse_pushes(&submodule)?;
             }
         }
         Ok(())

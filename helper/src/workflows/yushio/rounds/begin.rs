@@ -89,11 +89,7 @@ impl Loop {
         let Stage::Working { base } = &task.stage else {
             return Ok(!matches!(task.stage, Stage::Delivered));
         };
-        // Only reads, for the script may yet be at work there.
-        let git = self.run.worktree_of(task).git();
-        let is_silent = |args: &[&str]| git.run(args).is_ok_and(|changes| changes.is_empty());
-        Ok(is_silent(&["diff", "--name-only", base])
-            && is_silent(&["ls-files", "--others", "--exclude-standard"]))
+        Ok(self.run.worktree_of(task).is_unchanged_since(base))
     }
 
     fn start(&self, state: &State, last: Round) -> Result<()> {
