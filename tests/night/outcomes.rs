@@ -219,8 +219,8 @@ fn a_check_sees_only_what_is_committed() {
     );
     assert_eq!(
         repo.noted("seen-2"),
-        "answer.local\n",
-        "the next worker finds the ignored file, and none of the failed work"
+        "",
+        "the next worker finds none of the failed work, ignored or not"
     );
 }
 
