@@ -3,6 +3,7 @@
 mod cases;
 mod hook;
 mod limits;
+mod processes;
 mod recipes;
 mod roles;
 

@@ -89,7 +89,7 @@ pub fn judge_check(text: &str, checkout: &Path) -> Result<(), Refusal> {
         trusted: &[],
     };
     let mut places = Places::new(&scope);
-    places.may_write_outside = true;
+    places.is_users_line = true;
     refusing_on_panic(|| Walk::through(&line, places))
         .map(drop)
         .map_err(|rule| Refusal {

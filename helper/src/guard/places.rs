@@ -36,7 +36,7 @@ pub enum Zone {
 pub struct Places<'a> {
     pub scope: &'a Scope<'a>,
     /// For a line of the user's own, which may keep a cache or a log wherever they like.
-    pub may_write_outside: bool,
+    pub is_users_line: bool,
     /// The deepest of these that holds a path gives its zone, so a project in a temp folder is still the project.
     roots: OnceCell<Vec<(PathBuf, Zone)>>,
     committed: OnceCell<Option<Vec<String>>>,
@@ -52,7 +52,7 @@ impl<'a> Places<'a> {
     pub fn new(scope: &'a Scope<'a>) -> Self {
         Self {
             scope,
-            may_write_outside: false,
+            is_users_line: false,
             roots: OnceCell::new(),
             committed: OnceCell::new(),
         }
@@ -69,7 +69,7 @@ impl<'a> Places<'a> {
             .into_iter()
             .filter_map(|text| self.locate(cwd, &text, true));
         places
-            .filter(|place| !self.may_write_outside || place.zone != Zone::Outside)
+            .filter(|place| !self.is_users_line || place.zone != Zone::Outside)
             .try_for_each(|place| place.writable())
     }
 

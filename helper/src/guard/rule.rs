@@ -45,6 +45,10 @@ impl Rule {
                 "不提交、不 stash、不切换分支",
             ),
             Self::Steer => ("workers do not steer the run", "执行者不调度任务"),
+            Self::Kill => (
+                "no ending processes or containers that others started",
+                "不终止或删除他人启动的进程和容器",
+            ),
             Self::Rephrase => (
                 "only commands that the guard can read",
                 "只运行守卫读得懂的命令",
@@ -65,6 +69,10 @@ impl Rule {
                 "Leave your edits in the worktree: tao commits them. `git show HEAD:FILE` gives the old text."
             }
             Self::Steer => "Finish your task and end with your STATUS line.",
+            Self::Kill => {
+                "End a process that you started by its id (`kill $!`, a pid file). A container, image or session is \
+                 yours if you gave it a name that begins with `tao-`, or started it in the same command."
+            }
             Self::Rephrase | Self::Crashed => "Rephrase it as shorter, plainer shell commands.",
             _ => return None,
         })

@@ -22,6 +22,7 @@ pub enum Rule {
     Outside,
     Commit,
     Steer,
+    Kill,
     Rephrase,
     Crashed,
 }
@@ -35,6 +36,7 @@ impl Rule {
                 | Self::Outside
                 | Self::Commit
                 | Self::Steer
+                | Self::Kill
                 | Self::Rephrase
                 | Self::Crashed
         )

@@ -3,6 +3,7 @@
 mod builtins;
 mod expand;
 mod files;
+mod processes;
 mod program;
 mod scripts;
 mod servers;
@@ -31,6 +32,10 @@ pub struct Walk<'a> {
     shell: Shell,
     /// The files that the line itself has written so far, in case it goes on to run them.
     written: BTreeMap<PathBuf, Rc<str>>,
+    /// The names of the containers, images and sessions that the line itself has made.
+    created: Vec<String>,
+    /// Whether the line has looked processes up by name, as `pgrep` does.
+    found_processes: bool,
     reach: Reach,
     depth: usize,
     fuel: usize,
@@ -67,6 +72,8 @@ impl<'a> Walk<'a> {
             places,
             shell,
             written,
+            created: Vec::new(),
+            found_processes: false,
             reach: Reach::Reads,
             depth: 0,
             fuel: FUEL,

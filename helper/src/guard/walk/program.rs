@@ -80,6 +80,9 @@ impl Walk<'_> {
             };
             match row.effect() {
                 Effect::Chdir => picked.values.iter().for_each(|folder| self.enter(folder)),
+                Effect::Create => self
+                    .created
+                    .extend(picked.values.into_iter().map(str::to_owned)),
                 Effect::Task => picked
                     .values
                     .iter()
@@ -147,6 +150,7 @@ impl Walk<'_> {
                 return Ok(call.input.unwrap_or(UNKNOWN).to_owned());
             }
             Effect::Read | Effect::Filter => {}
+            Effect::FindProcesses => self.found_processes = true,
             Effect::List => {
                 return Ok(values
                     .iter()
@@ -181,6 +185,8 @@ impl Walk<'_> {
                 call.arguments,
                 call.input,
             )?,
+            Effect::Signal => self.signal(call.arguments)?,
+            Effect::Stop => self.stop(values, rest)?,
             Effect::QueryFile => self.query_file(values, call.input)?,
             Effect::Restore if self.scope.worktree.is_some() => self.works_here(Reach::Changes)?,
             Effect::Restore => self.refuse(Rule::Discard, call.arguments)?,
@@ -199,6 +205,7 @@ impl Walk<'_> {
             Rule::Commit => !worker || self.in_scratch_repository(),
             Rule::DeleteRefs | Rule::Discard | Rule::Rewrite => self.in_scratch_repository(),
             Rule::Database => self.has_scratch_database(arguments),
+            Rule::Kill => self.shell.elsewhere.is_some() || self.places.is_users_line,
             Rule::Machine => self.shell.elsewhere.is_some(),
             _ => false,
         };

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::processes::OWN_PREFIX;
 use super::program::Call;
 use super::{Input, Walk};
 use crate::guard::places::{self, Zone};
@@ -58,7 +59,12 @@ impl Walk<'_> {
         });
         self.shell.elsewhere = Some(mounts.collect());
         self.shell.cwd = call.args.value(&["-w", "--workdir"]).map(PathBuf::from);
-        self.run(command, call.input)
+        let printed = self.run(command, call.input)?;
+        if call.args.has(&["-d", "--detach"]) {
+            // What is printed is the new container's id, by which the line may go on to remove it.
+            return Ok(format!("{OWN_PREFIX}{UNKNOWN}"));
+        }
+        Ok(printed)
     }
 
     /// Any database may be read, and one on this machine written; only a test's may be emptied or migrated.
