@@ -4,6 +4,7 @@ mod support;
 
 mod agent;
 mod architecture;
+mod binary;
 mod discover;
 mod guard;
 mod r#loop;
