@@ -19,6 +19,7 @@ type Group = (&'static str, fn());
 const GROUPS: &[Group] = &[
     ("start", start),
     ("night", night::run),
+    ("output", night::flood),
     ("loop", r#loop::run),
     ("todo", todo::run),
     ("standup", standup::run),

@@ -46,6 +46,36 @@ pub fn run() {
     );
 }
 
+/// What 40 MB of a worker's output add to a night of one task.
+pub fn flood() {
+    let lines = [
+        (
+            "80",
+            "[12:00:01] INFO compiling src/service/handler.ts with 14 imports, in 0.42 s ...",
+        ),
+        ("2", "y"),
+    ];
+    let repo = project(&Sandbox::new(), 10);
+    let night = |worker: &str| {
+        let arguments = ["night", "run", "-", "--agent-cmd", worker];
+        median(|| repo.command(TAO, &arguments), &plan(1))
+    };
+    let quiet = night(WORKER);
+    for (bytes, line) in lines {
+        let print = format!("yes '{line}' | head -c 40000000");
+        let pipe = median(
+            || repo.command("sh", &["-c", &format!("{print} | cat")]),
+            "",
+        );
+        row(
+            "night run",
+            &format!("the cost of 40 MB from a worker, in lines of {bytes} bytes"),
+            night(&format!("{print}; {WORKER}")).saturating_sub(quiet),
+            &[("a pipe into cat", pipe)],
+        );
+    }
+}
+
 fn project(sandbox: &Sandbox, files: usize) -> Folder {
     let name = |number| format!("src/{}/{number}.py", number % 100);
     let sources: Vec<_> = (0..files)

@@ -9,61 +9,63 @@ use jiff::Timestamp;
 use serde_json::Value;
 use walkdir::WalkDir;
 
-use super::launch::{self, LINGER, Launcher, Reader, items, json_file, step, words};
-use super::{Ending, Payer, Reply, Request};
+use super::credentials;
+use super::interface::{Ending, Payer, Reply, Request};
+use super::json::{self, items, string};
+use super::launcher::Launcher;
+use super::stream::{self, EXIT_GRACE, StreamParser, log_step};
 use crate::sys::process::{End, Log};
 
 pub fn ask(launcher: &Launcher, program: &Path, request: &Request) -> Result<Reply> {
     let mut command = launcher.command(program, request.dir);
-    command.args(["exec", "--json", "--skip-git-repo-check", "--sandbox"]);
-    command.arg(if request.read_only {
+    let sandbox = if request.read_only {
         "read-only"
     } else {
         "workspace-write"
-    });
-    command.args(
-        request
-            .options
-            .model
-            .iter()
-            .flat_map(|model| ["--model", model]),
-    );
-    command
-        .args(
-            request
-                .resume
-                .iter()
-                .flat_map(|session| ["resume", session]),
-        )
-        .arg("-");
+    };
+    command.args([
+        "exec",
+        "--json",
+        "--skip-git-repo-check",
+        "--sandbox",
+        sandbox,
+    ]);
+    // Emptied rather than excluded, since a list of exclusions would replace the user's own.
+    for name in launcher.restored() {
+        command.args(["-c", &format!(r#"shell_environment_policy.set.{name}="""#)]);
+    }
+    if let Some(model) = &request.options.model {
+        command.args(["--model", model]);
+    }
+    if let Some(session) = request.resume {
+        command.args(["resume", session]);
+    }
+    command.arg("-");
 
-    let mut events = Events::default();
-    let finished = launch::follow(&mut command, request.prompt, request, &mut events)?;
-    let ending = match (&events.turn, &events.session, finished.end) {
-        (Some(Ok(())), ..) => Ending::Answered,
-        (Some(Err(said)), session, _) => failure(
-            launcher,
-            session.as_deref().unwrap_or_default(),
-            said.clone(),
-        ),
-        (None, None, End::Exit(_)) if request.resume.is_some() => {
-            return ask(
-                launcher,
-                program,
-                &Request {
-                    resume: None,
-                    ..*request
-                },
-            );
+    let mut events = CodexEvents::default();
+    let finished = stream::run(&mut command, request.prompt, request, &mut events)?;
+    let never_started = events.session.is_none() && matches!(finished.end, End::Exit(_));
+    let ending = match events.turn {
+        Some(Ok(())) => Ending::Answered,
+        Some(Err(message)) => {
+            let session = events.session.as_deref().unwrap_or_default();
+            failure(launcher, session, message)
         }
-        (None, None, End::Exit(_)) => {
-            Ending::Fatal(launch::with_detail("Codex did not start", &finished.tail))
+        None if never_started && request.resume.is_some() => {
+            let afresh = Request {
+                resume: None,
+                ..*request
+            };
+            return ask(launcher, program, &afresh);
         }
-        (None, ..) => launch::unanswered(&finished, request),
+        None if never_started => {
+            Ending::Fatal(stream::with_detail("Codex did not start", &finished.tail))
+        }
+        None => stream::unanswered(&finished, request),
     };
     Ok(Reply {
         ending,
-        answer: events.last_said,
+        answer: events.last_message,
         session: events.session,
         cost_usd: None,
         denials: events.denials,
@@ -71,15 +73,33 @@ pub fn ask(launcher: &Launcher, program: &Path, request: &Request) -> Result<Rep
 }
 
 pub fn payer(launcher: &Launcher) -> Payer {
-    let login = json_file(&home(launcher).join("auth.json"));
-    match () {
-        () if launcher.var("CODEX_API_KEY").is_some() => Payer::ApiKey,
-        () if login["tokens"].is_object() && login["auth_mode"] != "apikey" => Payer::Subscription,
-        () if login["OPENAI_API_KEY"].is_string() || launcher.var("OPENAI_API_KEY").is_some() => {
-            Payer::ApiKey
-        }
-        () => Payer::Unknown,
+    let login = json::read_file(&home(launcher).join("auth.json"));
+    if launcher.var("CODEX_API_KEY").is_some() {
+        Payer::ApiKey
+    } else if login["tokens"].is_object() && login["auth_mode"] != "apikey" {
+        Payer::Subscription
+    } else if login["OPENAI_API_KEY"].is_string() || launcher.var("OPENAI_API_KEY").is_some() {
+        Payer::ApiKey
+    } else {
+        Payer::Unknown
     }
+}
+
+/// What the configured provider logs in with: a cloud's credentials, or the variables that the user named for it.
+pub fn credentials(launcher: &Launcher) -> Vec<String> {
+    let text = fs::read_to_string(home(launcher).join("config.toml")).unwrap_or_default();
+    let config: Value = toml::from_str(&text).unwrap_or_default();
+    let profile = &config["profiles"][string(&config["profile"])];
+    let name = profile["model_provider"]
+        .as_str()
+        .unwrap_or(string(&config["model_provider"]));
+    let provider = &config["model_providers"][name];
+    let mut names = credentials::of_providers_in(name);
+    names.extend(provider["env_key"].as_str().map(str::to_owned));
+    if let Some(headers) = provider["env_http_headers"].as_object() {
+        names.extend(headers.values().map(|variable| string(variable).to_owned()));
+    }
+    names
 }
 
 fn home(launcher: &Launcher) -> PathBuf {
@@ -89,44 +109,51 @@ fn home(launcher: &Launcher) -> PathBuf {
 }
 
 #[derive(Default)]
-struct Events {
+struct CodexEvents {
     session: Option<String>,
-    last_said: String,
+    last_message: String,
     denials: Vec<String>,
     /// How the turn ended. `error` events and items decide nothing, as they can be mere warnings.
     turn: Option<Result<(), String>>,
 }
 
-impl Reader for Events {
-    fn read(&mut self, line: &str, log: &mut Log) {
-        let event: Value = serde_json::from_str(line).unwrap_or_default();
+impl CodexEvents {
+    fn record(&mut self, event: &Value, log: &mut Log) {
         let item = &event["item"];
-        match (words(&event["type"]), words(&item["type"])) {
+        match (string(&event["type"]), string(&item["type"])) {
             ("thread.started", _) => self.session = event["thread_id"].as_str().map(Into::into),
             ("turn.completed", _) => self.turn = Some(Ok(())),
             ("turn.failed", _) => {
-                self.turn = Some(Err(words(&event["error"]["message"]).to_owned()))
+                self.turn = Some(Err(string(&event["error"]["message"]).to_owned()))
             }
-            ("error", _) => log.push_line(&step("!", words(&event["message"]))),
-            ("item.started", "command_execution") => {
-                log.push_line(&step("→", words(&item["command"])))
-            }
+            ("error", _) => log_step(log, "!", string(&event["message"])),
+            ("item.started", "command_execution") => log_step(log, "→", string(&item["command"])),
             ("item.completed", "command_execution") if item["status"] != "completed" => {
-                self.denials.extend(
-                    (item["status"] == "declined").then(|| words(&item["command"]).to_owned()),
-                );
-                log.push_line(&step("  ✗", words(&item["aggregated_output"])));
+                if item["status"] == "declined" {
+                    self.denials.push(string(&item["command"]).to_owned());
+                }
+                log_step(log, "  ✗", string(&item["aggregated_output"]));
             }
             ("item.completed", "file_change") => {
-                items(&item["changes"])
-                    .iter()
-                    .for_each(|change| log.push_line(&step("→ Edit", words(&change["path"]))));
+                for change in items(&item["changes"]) {
+                    log_step(log, "→ Edit", string(&change["path"]));
+                }
             }
             ("item.completed", "agent_message") => {
-                self.last_said = words(&item["text"]).to_owned();
-                log.push_line(&self.last_said);
+                self.last_message = string(&item["text"]).to_owned();
+                log.push_line(&self.last_message);
             }
             _ => {}
+        }
+    }
+}
+
+impl StreamParser for CodexEvents {
+    fn parse(&mut self, lines: &str, log: &mut Log) {
+        for line in lines.lines() {
+            if let Ok(event) = serde_json::from_str(line) {
+                self.record(&event, log);
+            }
         }
     }
 
@@ -134,25 +161,24 @@ impl Reader for Events {
         self.session.as_deref()
     }
 
-    fn patience(&self) -> Option<Duration> {
-        self.turn.is_some().then_some(LINGER)
+    fn silence_limit(&self) -> Option<Duration> {
+        self.turn.is_some().then_some(EXIT_GRACE)
     }
 }
 
 /// The stream gives a failure only as prose. Its kind, and a limit's reset time, are in the session's record.
-fn failure(launcher: &Launcher, session: &str, said: String) -> Ending {
+fn failure(launcher: &Launcher, session: &str, message: String) -> Ending {
     let (mut kind, mut limits) = (Value::Null, Value::Null);
-    for line in record(launcher, session).unwrap_or_default().lines() {
-        let mut payload = serde_json::from_str::<Value>(line).unwrap_or_default()["payload"].take();
-        match words(&payload["type"]) {
+    for line in session_record(launcher, session)
+        .unwrap_or_default()
+        .lines()
+    {
+        let entry: Value = serde_json::from_str(line).unwrap_or_default();
+        let payload = &entry["payload"];
+        match string(&payload["type"]) {
             "task_started" => (kind, limits) = (Value::Null, Value::Null),
-            "task_complete" => {
-                kind = payload
-                    .pointer_mut("/error/codex_error_info")
-                    .map(Value::take)
-                    .unwrap_or_default()
-            }
-            "token_count" => limits = payload["rate_limits"].take(),
+            "task_complete" => kind = payload["error"]["codex_error_info"].clone(),
+            "token_count" => limits = payload["rate_limits"].clone(),
             _ => {}
         }
     }
@@ -160,12 +186,12 @@ fn failure(launcher: &Launcher, session: &str, said: String) -> Ending {
     let status = kind
         .as_object()
         .and_then(|kind| kind.values().next()?["http_status_code"].as_u64());
-    match (words(&kind), status) {
+    match (string(&kind), status) {
         // An API key has no window to wait for: it is out of credit.
         ("usage_limit_exceeded", _)
             if windows.iter().all(|it| it.is_null()) && payer(launcher) != Payer::Subscription =>
         {
-            Ending::Fatal(said)
+            Ending::Fatal(message)
         }
         ("usage_limit_exceeded", _) => {
             let full = windows
@@ -177,26 +203,22 @@ fn failure(launcher: &Launcher, session: &str, said: String) -> Ending {
             }
         }
         ("unauthorized", _) | (_, Some(401)) => Ending::Fatal(format!(
-            "Codex's login was refused ({said}); run `codex login`, or check the API key"
+            "Codex's login was refused ({message}); run `codex login`, or check the API key"
         )),
-        (_, Some(402..=404)) => Ending::Fatal(said),
+        (_, Some(402..=404)) => Ending::Fatal(message),
         ("internal_server_error" | "server_overloaded" | "rate_limit_exceeded", _) => {
-            Ending::Unavailable(said)
+            Ending::Unavailable(message)
         }
-        _ if kind.is_object() => Ending::Unavailable(said),
-        _ => Ending::Failed(said),
+        _ if kind.is_object() => Ending::Unavailable(message),
+        _ => Ending::Failed(message),
     }
 }
 
-fn record(launcher: &Launcher, session: &str) -> Option<String> {
+fn session_record(launcher: &Launcher, session: &str) -> Option<String> {
     let mut files = WalkDir::new(home(launcher).join("sessions"))
         .into_iter()
         .flatten();
     let name = format!("-{session}.jsonl");
-    fs::read_to_string(
-        files
-            .find(|file| file.file_name().to_string_lossy().ends_with(&name))?
-            .path(),
-    )
-    .ok()
+    let file = files.find(|file| file.file_name().to_string_lossy().ends_with(&name))?;
+    fs::read_to_string(file.path()).ok()
 }

@@ -1,31 +1,37 @@
 //! Any command as a worker: the brief on stdin, the answer on stdout. Gemini CLI and opencode are presets.
 
+use std::fs;
 use std::process::Command;
 use std::time::Duration;
 
 use anyhow::Result;
+use memchr::memmem;
 use serde_json::Value;
 
-use super::claude::Events;
-use super::launch::{self, Reader};
-use super::{Ending, Reply, Request};
+use super::claude::ClaudeEvents;
+use super::credentials::{self, CLAUDE_SWITCHES, GEMINI_SWITCHES, is_on_in_environment};
+use super::interface::{Ending, Reply, Request};
+use super::launcher::Launcher;
+use super::stream::{self, StreamParser};
+use crate::model::Agent;
 use crate::sys::process::{End, Log, Tail};
 
-/// How long a command whose last words were an answer block may stay silent before it is taken to have hung.
-const LINGER: Duration = Duration::from_secs(20);
+/// How long a command whose output ends in an answer block may stay silent before it is taken to have hung.
+const SILENCE_AFTER_ANSWER: Duration = Duration::from_secs(20);
 const MAX_ANSWER_BYTES: usize = 256 << 10;
+const MAX_BLOCK_LINES: usize = 100;
 
 pub fn gemini(mut command: Command, request: &Request) -> Result<Reply> {
     let mode = if request.read_only { "default" } else { "yolo" };
-    command.args([
-        "--skip-trust",
-        "--approval-mode",
-        mode,
-        "--prompt",
-        "Do what the brief above asks.",
-    ]);
-    // It exits with the low byte of an API error's status, or with 41 when it has no login.
-    run(command.args(model(request)), request, |code| match code {
+    command.args(["--skip-trust", "--approval-mode", mode]);
+    command.args(["--prompt", "Do what the brief above asks."]);
+    add_model(&mut command, request);
+    run(command, request, gemini_exit)
+}
+
+/// Gemini CLI exits with the low byte of an API error's status, or with 41 when it has no login.
+fn gemini_exit(code: i32) -> Option<Ending> {
+    match code {
         41 | 145 => Some(Ending::Fatal(
             "Gemini CLI's login was refused; sign in, or check the API key".to_owned(),
         )),
@@ -34,97 +40,147 @@ pub fn gemini(mut command: Command, request: &Request) -> Result<Reply> {
             code + 256
         ))),
         _ => None,
-    })
+    }
 }
 
 pub fn opencode(mut command: Command, request: &Request) -> Result<Reply> {
-    let rights: &[&str] = if request.read_only {
-        &["--agent", "plan"]
+    if request.read_only {
+        command.args(["run", "--agent", "plan"]);
     } else {
-        &["--auto"]
-    };
-    ask(
-        command.arg("run").args(rights).args(model(request)),
-        request,
-    )
+        command.args(["run", "--auto"]);
+    }
+    add_model(&mut command, request);
+    ask(command, request)
 }
 
-fn model<'a>(request: &'a Request) -> impl Iterator<Item = &'a str> {
-    request
-        .options
-        .model
-        .iter()
-        .flat_map(|model| ["--model", model])
+fn add_model(command: &mut Command, request: &Request) {
+    if let Some(model) = &request.options.model {
+        command.args(["--model", model]);
+    }
 }
 
-pub fn ask(command: &mut Command, request: &Request) -> Result<Reply> {
+/// The cloud credentials that a preset needs, or that the CLI inside a line of shell is likely to.
+pub fn credentials(agent: &Agent, launcher: &Launcher, request: &Request) -> Vec<String> {
+    let read = |path| fs::read_to_string(path).unwrap_or_default();
+    let switched_on = |switches| credentials::of_chosen(switches, is_on_in_environment);
+    match agent {
+        Agent::Gemini => {
+            let settings = read(launcher.home().join(".gemini/settings.json"));
+            [
+                switched_on(&GEMINI_SWITCHES),
+                credentials::of_providers_in(&settings),
+            ]
+            .concat()
+        }
+        Agent::Opencode => {
+            let mut choices = request.options.model.clone().unwrap_or_default();
+            for folder in [&launcher.home().join(".config/opencode"), request.dir] {
+                choices += &read(folder.join("opencode.json"));
+                choices += &read(folder.join("opencode.jsonc"));
+            }
+            credentials::of_providers_in(&choices)
+        }
+        _ => [switched_on(&CLAUDE_SWITCHES), switched_on(&GEMINI_SWITCHES)].concat(),
+    }
+}
+
+pub fn ask(command: Command, request: &Request) -> Result<Reply> {
     run(command, request, |_| None)
 }
 
 fn run(
-    command: &mut Command,
+    mut command: Command,
     request: &Request,
     meaning_of_exit: fn(i32) -> Option<Ending>,
 ) -> Result<Reply> {
-    let mut output = Output {
+    let mut output = CommandOutput {
         text: Tail::new(MAX_ANSWER_BYTES),
-        ends_in_a_block: false,
-        events: Events::default(),
+        ends_in_answer: false,
+        events: ClaudeEvents::new(request.options),
     };
-    let finished = launch::follow(command, request.prompt, request, &mut output)?;
-    let answer = output.text.into_string();
+    let finished = stream::run(&mut command, request.prompt, request, &mut output)?;
+    let (answer, mut events) = (output.text.into_string(), output.events);
     // The same JSON may have been spread over several lines.
-    if let Some(event) = serde_json::from_str(&answer).ok().filter(Events::is_one) {
-        output.events.take(&event, &mut Log::open(request.log)?);
+    if let Ok(event) = serde_json::from_str(&answer)
+        && ClaudeEvents::is_event(&event)
+    {
+        events.record(&event, &mut Log::open(request.log)?);
     }
-    if let Some(reply) = output.events.reply() {
-        // The command line is the user's, so there is no way to name the session to it again.
-        return Ok(Reply {
-            session: None,
-            ..reply
-        });
-    }
-    let answered = finished.end.is_success()
-        || (finished.end != End::Cancelled && launch::has_status(&answer));
-    let ending = match finished.end {
-        _ if answered => Some(Ending::Answered),
-        End::Exit(code) => meaning_of_exit(code),
-        _ => None,
-    };
-    let ending = ending.unwrap_or_else(|| launch::unanswered(&finished, request));
-    Ok(Reply {
-        answer,
-        ..ending.into()
-    })
-}
-
-struct Output {
-    text: Tail,
-    ends_in_a_block: bool,
-    /// A command often wraps Claude Code, whose JSON says `success` of an API error too.
-    events: Events,
-}
-
-impl Reader for Output {
-    fn read(&mut self, line: &str, log: &mut Log) {
-        self.text.push_line(line);
-        let is_a_field = line
-            .split([':', '：'])
-            .next()
-            .is_some_and(|key| !key.contains(char::is_lowercase));
-        self.ends_in_a_block = launch::has_status(line) || (self.ends_in_a_block && is_a_field);
-        let events = match serde_json::from_str(line) {
-            Ok(Value::Array(events)) => events,
-            event => event.into_iter().collect(),
+    let unanswered = stream::unanswered(&finished, request);
+    let mut reply = if let Some(reply) = events.reply() {
+        reply
+    } else if events.is_spending_credits() {
+        events.cut_short(unanswered)
+    } else {
+        let has_answer = finished.end != End::Cancelled && stream::has_status(&answer);
+        let ending = match finished.end {
+            end if end.is_success() || has_answer => Ending::Answered,
+            End::Exit(code) => meaning_of_exit(code).unwrap_or(unanswered),
+            _ => unanswered,
         };
-        if events.is_empty() || !events.iter().all(Events::is_one) {
-            return log.push_line(line);
+        Reply {
+            answer,
+            ..ending.into()
         }
-        events.iter().for_each(|event| self.events.take(event, log));
-        self.ends_in_a_block = self.events.is_over();
+    };
+    // The command line is the user's, so there is no way to name a session to it again.
+    reply.session = None;
+    Ok(reply)
+}
+
+struct CommandOutput {
+    text: Tail,
+    ends_in_answer: bool,
+    /// A command often wraps Claude Code, whose JSON says `success` of an API error too.
+    events: ClaudeEvents,
+}
+
+impl CommandOutput {
+    fn parse_text(&mut self, lines: &str, log: &mut Log) {
+        log.push(lines);
+        // Only the end matters: a status line, and after it nothing but fields such as `NOTE: …`.
+        for (index, line) in lines.lines().rev().enumerate() {
+            if stream::has_status(line) {
+                self.ends_in_answer = true;
+                return;
+            }
+            let key = line.split([':', '：']).next().unwrap_or(line);
+            if key.contains(char::is_lowercase) || index == MAX_BLOCK_LINES {
+                self.ends_in_answer = false;
+                return;
+            }
+        }
+    }
+}
+
+impl StreamParser for CommandOutput {
+    fn parse(&mut self, lines: &str, log: &mut Log) {
+        self.text.push(lines);
+        // Every event has this field. Text without it need not be read a line at a time.
+        if memmem::find(lines.as_bytes(), br#""type""#).is_none() {
+            return self.parse_text(lines, log);
+        }
+        for line in lines.split_inclusive('\n') {
+            let events = match serde_json::from_str(line) {
+                Ok(Value::Array(events)) => events,
+                Ok(event) => vec![event],
+                Err(_) => Vec::new(),
+            };
+            if events.is_empty() || !events.iter().all(ClaudeEvents::is_event) {
+                self.parse_text(line, log);
+                continue;
+            }
+            for event in &events {
+                self.events.record(event, log);
+            }
+            self.ends_in_answer = self.events.is_over();
+        }
     }
 
-    fn patience(&self) -> Option<Duration> {
-        self.ends_in_a_block.then_some(LINGER)
+    fn silence_limit(&self) -> Option<Duration> {
+        if self.events.is_spending_credits() {
+            return Some(Duration::ZERO);
+        }
+        self.ends_in_answer.then_some(SILENCE_AFTER_ANSWER)
     }
 }

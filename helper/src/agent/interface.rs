@@ -1,4 +1,4 @@
-//! What the engine asks of an agent, and what it hears back.
+//! What the engine asks of an agent, and what comes back.
 
 use std::path::Path;
 use std::process::Command;
@@ -76,6 +76,7 @@ pub enum Ending {
     Failed(String),
     TurnLimit,
     Budget,
+    /// A subscription's limit is reached, whether the API refused or began to charge usage credits.
     UsageLimit {
         resets_at: Option<Timestamp>,
     },
@@ -84,18 +85,6 @@ pub enum Ending {
     /// No worker can run until a person acts: an expired login, no credit, no such program, no live guard.
     Fatal(String),
     Cancelled,
-}
-
-/// What a doctor says of one agent CLI.
-#[derive(Debug, Clone, Serialize)]
-pub struct Health {
-    pub name: &'static str,
-    pub works: bool,
-    /// Its version, or why it does not work.
-    pub detail: String,
-    pub fix: Option<&'static str>,
-    pub confined: bool,
-    pub payer: Payer,
 }
 
 /// What the hook prints at SessionStart, to show that it is live.

@@ -1,5 +1,6 @@
 //! The append-only file that is the only truth of a run: a header line, then one event a line.
 
+use std::env;
 use std::fs::File;
 use std::io::{ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{Event, RunHeader, State};
 use crate::sys::file;
+use crate::sys::mask::Masker;
 use crate::sys::problem::Problem;
 
 const FORMAT: u32 = 1;
@@ -127,10 +129,16 @@ impl Journal {
 
 fn lines(events: &[Event]) -> Result<String> {
     let at = Timestamp::from_millisecond(Timestamp::now().as_millisecond())?;
-    events
-        .iter()
-        .map(|event| Ok(serde_json::to_string(&Line { at, event })? + "\n"))
-        .collect()
+    let mut lines = String::new();
+    for event in events {
+        let mut line = serde_json::to_string(&Line { at, event })? + "\n";
+        // In a chat, a worker's answer and commands come through hooks, not through a process whose output is masked.
+        if matches!(event, Event::Answered { .. } | Event::Left { .. }) {
+            line = Masker::new(&env::current_dir().unwrap_or_default()).mask(line);
+        }
+        lines += &line;
+    }
+    Ok(lines)
 }
 
 fn damaged(path: &Path, line: usize) -> Problem {

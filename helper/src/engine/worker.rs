@@ -66,7 +66,7 @@ impl Run {
         )?;
         let failed =
             |why: String| Setback::Failed(Failure::Worker(text::last_part(&why, 2000).to_owned()));
-        self.heed(&reply.ending)?;
+        self.wait_or_halt(&reply.ending)?;
         let setback = match reply.ending {
             Ending::Answered => return self.deliver(id, Some(Answer::parse(&reply.answer))),
             Ending::Failed(why) => failed(why),
@@ -74,14 +74,13 @@ impl Run {
             Ending::Unavailable(error) => {
                 self.set_back(id, Setback::ApiError)?;
                 return self.update(|state| {
-                    let has_had_enough = state.task(id)?.api_errors >= state.terms.api_tries;
-                    Ok(has_had_enough
-                        .then(|| Event::SetAside {
-                            id: id.to_owned(),
-                            reason: Reason::Api(error),
-                        })
-                        .into_iter()
-                        .collect())
+                    if state.task(id)?.api_errors < state.terms.api_tries {
+                        return Ok(Vec::new());
+                    }
+                    Ok(vec![Event::SetAside {
+                        id: id.to_owned(),
+                        reason: Reason::Api(error),
+                    }])
                 });
             }
             Ending::UsageLimit { .. } | Ending::Budget | Ending::Fatal(_) | Ending::Cancelled => {
@@ -129,7 +128,7 @@ impl Run {
             budget_usd.map(|usd| usd.max(0.01)),
             policy,
         )?;
-        self.heed(&reply.ending)?;
+        self.wait_or_halt(&reply.ending)?;
         match reply.ending {
             Ending::Answered => {
                 let answer = Answer::parse(&reply.answer);
@@ -144,7 +143,7 @@ impl Run {
     }
 
     /// Makes the whole run wait or halt, where an ending calls for that.
-    fn heed(&self, ending: &Ending) -> Result<()> {
+    fn wait_or_halt(&self, ending: &Ending) -> Result<()> {
         let (cause, resets_at) = match ending {
             Ending::UsageLimit { resets_at } => (WaitCause::UsageLimit, *resets_at),
             Ending::Unavailable(_) => (WaitCause::Overload, None),
@@ -164,10 +163,10 @@ impl Run {
             let is_news = state
                 .wait()
                 .is_none_or(|wait| resets_at.is_some_and(|time| time > wait.until));
-            Ok(is_news
-                .then_some(Event::Waiting(Wait { until, cause }))
-                .into_iter()
-                .collect())
+            if !is_news {
+                return Ok(Vec::new());
+            }
+            Ok(vec![Event::Waiting(Wait { until, cause })])
         })
     }
 
@@ -234,22 +233,25 @@ impl Run {
             } else {
                 0.0
             };
-            let spent = reply.cost_usd.map(|usd| Event::Spent {
-                id: id.to_owned(),
-                usd: (usd - already_counted).max(0.0),
-                review: job == Job::Review,
-            });
-            let denied = reply.denials.iter().map(|command| Left {
-                command: command.clone(),
-                why: LeftBecause::NotPermitted,
-            });
-            Ok(spent
-                .into_iter()
-                .chain(denied.map(|left| Event::Left {
+            let mut events = Vec::new();
+            if let Some(usd) = reply.cost_usd {
+                events.push(Event::Spent {
+                    id: id.to_owned(),
+                    usd: (usd - already_counted).max(0.0),
+                    review: job == Job::Review,
+                });
+            }
+            for command in &reply.denials {
+                let left = Left {
+                    command: command.clone(),
+                    why: LeftBecause::NotPermitted,
+                };
+                events.push(Event::Left {
                     id: Some(id.to_owned()),
                     left,
-                }))
-                .collect())
+                });
+            }
+            Ok(events)
         })?;
         Ok(reply)
     }

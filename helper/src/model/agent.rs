@@ -21,4 +21,6 @@ pub struct AgentOptions {
     pub max_turns: Option<u32>,
     /// Load no MCP servers.
     pub without_mcp: bool,
+    /// Go on past a subscription's limit, on its usage credits. Only a budget that the user gave allows it.
+    pub may_use_credits: bool,
 }

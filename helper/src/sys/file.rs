@@ -1,15 +1,15 @@
 //! Files: locked, replaced atomically, and written back as people saved them.
 
 use std::borrow::Cow;
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-use super::os;
 use super::problem::Problem;
+use super::{os, private};
 
 /// The largest text that tao reads as a plan, list, room or setting.
 pub const MAX_TEXT_BYTES: u64 = 32 << 20;
@@ -59,14 +59,9 @@ impl Drop for Lock {
 
 /// Opens a file for appending, creating it and its folders.
 pub fn open_for_append(path: &Path) -> Result<File> {
-    let open = || {
-        File::options()
-            .create(true)
-            .read(true)
-            .append(true)
-            .open(path)
-    };
-    in_its_folder(path, open).with_context(|| format!("cannot write {}", path.display()))
+    create_with(path, |mut options| {
+        options.create(true).read(true).append(true).open(path)
+    })
 }
 
 /// Replaces a file so that a crash or a power cut leaves either the old content or the new.
@@ -79,60 +74,55 @@ pub fn write_derived(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     replace(path, bytes.as_ref(), |_| Ok(()))
 }
 
-fn replace(path: &Path, bytes: &[u8], settle: fn(&File) -> io::Result<()>) -> Result<()> {
-    let attempt = || {
+fn replace(path: &Path, bytes: &[u8], sync: fn(&File) -> io::Result<()>) -> Result<()> {
+    create_with(path, |mut options| {
         // Through a link, the file that it points to is replaced and the link stays.
         let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
         let folder = target.parent().unwrap_or(&target);
+        options.write(true).create_new(true);
         let mut temporary = tempfile::Builder::new()
             .prefix(&format!("{TEMPORARY}{}-", std::process::id()))
-            .make_in(folder, |path| File::create_new(path))?;
+            .make_in(folder, |path| options.open(path))?;
         if let Ok(old) = fs::metadata(&target) {
             temporary.as_file().set_permissions(old.permissions())?;
         }
         temporary.write_all(bytes)?;
-        settle(temporary.as_file())?;
+        sync(temporary.as_file())?;
         temporary.persist(&target)?;
         Ok(())
-    };
-    in_its_folder(path, attempt).with_context(|| format!("cannot write {}", path.display()))
+    })
 }
 
 /// Clears from a person's folder what a writer that was killed halfway left there.
 fn remove_orphans_beside(path: &Path) {
-    let writer = |name: &str| {
-        name.strip_prefix(TEMPORARY)?
-            .split_once('-')?
-            .0
-            .parse()
-            .ok()
+    let Ok(entries) = fs::read_dir(path.with_file_name(".")) else {
+        return;
     };
-    for entry in path
-        .parent()
-        .and_then(|folder| fs::read_dir(folder).ok())
-        .into_iter()
-        .flatten()
-        .flatten()
-    {
-        if entry
-            .file_name()
-            .to_str()
-            .and_then(writer)
-            .is_some_and(|process| !os::is_alive(process))
+    for entry in entries.flatten() {
+        if let Some(rest) = entry.file_name().to_string_lossy().strip_prefix(TEMPORARY)
+            && let Some((writer, _)) = rest.split_once('-')
+            && writer.parse().is_ok_and(|writer| !os::is_alive(writer))
         {
             let _ = fs::remove_file(entry.path());
         }
     }
 }
 
-fn in_its_folder<T>(path: &Path, action: impl Fn() -> io::Result<T>) -> io::Result<T> {
-    match action() {
+/// Runs `create`, and again after making the file's folder if that was missing. tao's own state is made private.
+fn create_with<T>(path: &Path, create: impl Fn(OpenOptions) -> io::Result<T>) -> Result<T> {
+    let is_state = private::protect(path);
+    let mut options = File::options();
+    if is_state {
+        os::create_private_file(&mut options);
+    }
+    let result = match create(options.clone()) {
         Err(error) if error.kind() == ErrorKind::NotFound => {
-            fs::create_dir_all(path.parent().unwrap_or(path))?;
-            action()
+            let folder = path.parent().unwrap_or(path);
+            private::create_folders(folder).and_then(|()| create(options))
         }
         result => result,
-    }
+    };
+    result.with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Creates a folder that only the user can enter.
@@ -237,18 +227,22 @@ impl Text {
 
     /// The text in the encoding that it came in.
     pub fn bytes(&self) -> Cow<'_, [u8]> {
-        let with_cr = self
-            .ends_in_cr
-            .then(|| self.body.replace("\r\n", "\r").replace('\n', "\r"));
-        let Some(encoding) = self.byte_order_mark else {
-            return with_cr.map_or(self.body.as_bytes().into(), |body| body.into_bytes().into());
-        };
-        let marked = format!("\u{feff}{}", with_cr.as_ref().unwrap_or(&self.body));
-        let utf16 = |bytes: fn(u16) -> [u8; 2]| marked.encode_utf16().flat_map(bytes).collect();
-        match encoding {
-            _ if encoding == UTF_16LE => utf16(u16::to_le_bytes),
-            _ if encoding == UTF_16BE => utf16(u16::to_be_bytes),
-            _ => marked.into_bytes().into(),
+        if !self.ends_in_cr && self.byte_order_mark.is_none() {
+            return self.body.as_bytes().into();
+        }
+        let mut text = self.body.clone();
+        if self.ends_in_cr {
+            text = text.replace("\r\n", "\r").replace('\n', "\r");
+        }
+        if self.byte_order_mark.is_some() {
+            text.insert(0, '\u{feff}');
+        }
+        if self.byte_order_mark == Some(UTF_16LE) {
+            text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+        } else if self.byte_order_mark == Some(UTF_16BE) {
+            text.encode_utf16().flat_map(u16::to_be_bytes).collect()
+        } else {
+            text.into_bytes().into()
         }
     }
 

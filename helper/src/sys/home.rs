@@ -20,8 +20,10 @@ pub fn claude() -> PathBuf {
 /// Expands a leading `~`, for paths that no shell has seen.
 pub fn expand(path: impl Into<PathBuf>) -> PathBuf {
     let path = path.into();
-    path.strip_prefix("~")
-        .map_or_else(|_| path.clone(), |rest| user().join(rest))
+    match path.strip_prefix("~") {
+        Ok(rest) => user().join(rest),
+        Err(_) => path,
+    }
 }
 
 fn from_env(name: &str) -> Option<PathBuf> {

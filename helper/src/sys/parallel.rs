@@ -24,23 +24,26 @@ fn on_threads<T: Sync, R: Send>(
 ) -> Vec<R> {
     let next = AtomicUsize::new(0);
     let work = || {
-        let indexes = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        indexes
-            .map_while(|index| Some((index, each(items.get(index)?))))
-            .collect::<Vec<_>>()
+        let mut done = Vec::new();
+        loop {
+            let index = next.fetch_add(1, Ordering::Relaxed);
+            match items.get(index) {
+                Some(item) => done.push((index, each(item))),
+                None => return done,
+            }
+        }
     };
-    let mut results: Vec<_> = thread::scope(|scope| {
+    let mut results = Vec::with_capacity(items.len());
+    thread::scope(|scope| {
         let workers: Vec<_> = (0..threads.min(items.len()))
             .map(|_| scope.spawn(work))
             .collect();
-        workers
-            .into_iter()
-            .flat_map(|worker| {
-                worker
-                    .join()
-                    .unwrap_or_else(|cause| panic::resume_unwind(cause))
-            })
-            .collect()
+        for worker in workers {
+            match worker.join() {
+                Ok(done) => results.extend(done),
+                Err(cause) => panic::resume_unwind(cause),
+            }
+        }
     });
     results.sort_unstable_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()

@@ -73,10 +73,10 @@ impl Repo {
             &self.common_dir
         };
         if let Ok(loose) = fs::read_to_string(folder.join(name)) {
-            return loose.trim().strip_prefix("ref: ").map_or_else(
-                || Ok(Some(Oid::new(loose.trim()))),
-                |target| self.resolve(target),
-            );
+            return match loose.trim().strip_prefix("ref: ") {
+                Some(target) => self.resolve(target),
+                None => Ok(Some(Oid::new(loose.trim()))),
+            };
         }
         let packed = fs::read_to_string(self.common_dir.join("packed-refs")).unwrap_or_default();
         Ok(packed

@@ -100,10 +100,10 @@ pub fn last_part(text: &str, limit: usize) -> &str {
         .find(|&index| text.is_char_boundary(index))
         .unwrap_or(text.len());
     let rest = &text[start..];
-    rest.split_once('\n')
-        .map(|(_, lines)| lines)
-        .filter(|lines| !lines.trim().is_empty())
-        .unwrap_or(rest)
+    match rest.split_once('\n') {
+        Some((_, lines)) if !lines.trim().is_empty() => lines,
+        _ => rest,
+    }
 }
 
 /// People's text on one line of Markdown. Its code spans stay; HTML, links, images and emphasis become plain text.
@@ -111,13 +111,16 @@ pub fn inline(text: &str) -> String {
     let line = one_line(text);
     let (mut rest, mut safe) = (line.as_str(), String::new());
     while let Some(first) = rest.chars().next() {
-        let (token, is_code) =
-            leading_code_span(rest).map_or((&rest[..first.len_utf8()], false), |span| (span, true));
-        if !is_code && (r"\`*<".contains(first) || (first == '[' && rest.contains("]("))) {
+        if let Some(span) = leading_code_span(rest) {
+            safe.push_str(span);
+            rest = &rest[span.len()..];
+            continue;
+        }
+        if r"\`*<".contains(first) || (first == '[' && rest.contains("](")) {
             safe.push('\\');
         }
-        safe.push_str(token);
-        rest = &rest[token.len()..];
+        safe.push(first);
+        rest = &rest[first.len_utf8()..];
     }
     safe
 }
@@ -129,7 +132,10 @@ fn leading_code_span(text: &str) -> Option<&str> {
             .take_while(|&byte| byte == b'`')
             .count()
     };
-    let opening = Some(run(0)).filter(|&length| length > 0)?;
+    let opening = run(0);
+    if opening == 0 {
+        return None;
+    }
     let mut end = opening;
     loop {
         let start = end + text[end..].find('`')?;

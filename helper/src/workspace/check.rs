@@ -10,23 +10,19 @@ use crate::sys::git::Oid;
 use crate::sys::process::{self, Watch};
 
 /// Supervises `process`, which is `line` made ready to run in a checkout of `tree`.
-pub fn run(process: &mut Command, line: &str, tree: Oid, mut watch: Watch) -> Result<Receipt> {
+pub fn run(process: &mut Command, line: &str, tree: Oid, watch: Watch) -> Result<Receipt> {
     // Python trusts a cached module whose source has the same size and second, as two trees' files can.
     process.env("PYTHONDONTWRITEBYTECODE", "1");
     let mut reader = Reader::new();
-    let mut on_line = watch.on_line.take();
-    let mut hear = |stream, line: &str| {
-        reader.hear(line);
-        if let Some(on_line) = &mut on_line {
-            on_line(stream, line);
+    let mut read = |_, lines: &str| {
+        for line in lines.lines() {
+            reader.hear(line);
         }
     };
-    let finished = process::supervise(
-        process,
-        Watch {
-            on_line: Some(&mut hear),
-            ..watch
-        },
-    )?;
+    let watch = Watch {
+        on_output: Some(&mut read),
+        ..watch
+    };
+    let finished = process::supervise(process, watch)?;
     Ok(reader.into_receipt(line, tree, finished.end, finished.elapsed))
 }

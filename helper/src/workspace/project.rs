@@ -8,6 +8,7 @@ use walkdir::WalkDir;
 use crate::sys::file::{self, Lock};
 use crate::sys::git::{self, Git, Oid};
 use crate::sys::home;
+use crate::sys::private;
 use crate::sys::problem::Problem;
 use crate::sys::repo::{self, Repo, WORKTREE_PREFIX, WORKTREES};
 
@@ -47,6 +48,7 @@ impl Project {
                 git_dir,
             }
         });
+        private::protect_project(&repo.root, &repo.common_dir);
         Self {
             root: repo.root.clone(),
             repo,

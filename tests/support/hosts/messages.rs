@@ -86,6 +86,13 @@ pub fn write(say: Say, tokens: u64) -> Response {
                     "five_hour",
                 );
         }
+        Say::OnCredits(resets_at, say) => {
+            return write(*say, tokens)
+                .header("anthropic-ratelimit-unified-status", "rejected")
+                .header("anthropic-ratelimit-unified-reset", resets_at)
+                .header("anthropic-ratelimit-unified-overage-status", "allowed")
+                .header("anthropic-ratelimit-unified-overage-in-use", "true");
+        }
         Say::Costing(..) | Say::Silence => unreachable!("the server deals with these"),
     };
     let usage = json!({ "input_tokens": tokens, "output_tokens": 1 });

@@ -53,6 +53,7 @@ pub fn write(say: Say, tokens: u64) -> Response {
             .header("x-codex-primary-window-minutes", 300)
             .header("x-codex-primary-reset-at", resets_at);
         }
+        Say::OnCredits(..) => unreachable!("Codex reports no use of credits"),
         Say::Costing(..) | Say::Silence => unreachable!("the server deals with these"),
     };
     let usage = json!({ "input_tokens": tokens, "output_tokens": 1, "total_tokens": tokens + 1 });

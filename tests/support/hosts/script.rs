@@ -60,6 +60,8 @@ pub enum Say {
     Error(u16, &'static str),
     /// A subscription's limit, with its reset time in seconds since the epoch.
     UsageLimit(i64),
+    /// The same answer, paid with usage credits because the limit is reached until this time.
+    OnCredits(i64, Box<Say>),
     /// The same answer, reported as having read this many tokens.
     Costing(u64, Box<Say>),
     /// No answer, for as long as the host waits.

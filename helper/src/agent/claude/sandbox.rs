@@ -1,12 +1,13 @@
 //! Claude Code's own sandbox, set so that a worker can build, test, install and read the web, and write nowhere else.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::agent::launch::Launcher;
+use super::events::STREAM_FLAGS;
+use crate::agent::launcher::Launcher;
 use crate::sys::file;
 use crate::sys::process::{self, Watch};
 use crate::sys::text::shell_word;
@@ -41,24 +42,22 @@ pub fn settings(launcher: &Launcher) -> Value {
     for name in [".cache", ".npm", ".cargo/registry"] {
         let _ = fs::create_dir(home.join(name));
     }
-    let cargo = launcher
-        .var("CARGO_HOME")
-        .into_iter()
-        .flat_map(|it| ["registry", "git"].map(|name| Path::new(&it).join(name)));
-    let moved = MOVED_CACHES
-        .iter()
-        .filter_map(|name| launcher.var(name))
-        .map(Into::into);
-    let caches = CACHES
+    let mut caches: Vec<PathBuf> = CACHES
         .split_whitespace()
         .map(|name| home.join(name))
-        .chain(cargo)
-        .chain(moved);
+        .collect();
+    if let Some(cargo) = launcher.var("CARGO_HOME") {
+        caches.extend(["registry", "git"].map(|name| Path::new(&cargo).join(name)));
+    }
+    for name in MOVED_CACHES {
+        caches.extend(launcher.var(name).map(PathBuf::from));
+    }
+    let caches: Vec<_> = caches.iter().map(|path| path.to_string_lossy()).collect();
     json!({
         "enabled": true,
         "failIfUnavailable": true,
         "allowUnsandboxedCommands": false,
-        "filesystem": { "allowWrite": caches.map(|path| path.display().to_string()).collect::<Vec<_>>() },
+        "filesystem": { "allowWrite": caches },
         "network": { "allowedDomains": ["*"], "allowLocalBinding": true },
     })
 }
@@ -74,7 +73,11 @@ pub fn rehearse(
 ) -> Result<bool> {
     const PASSED: &str = "tao: the rehearsal passed";
     let plugin = tempfile::tempdir()?;
-    let script = format!(
+    let mut script = String::new();
+    for name in launcher.restored() {
+        script += &format!("unset {name}\n");
+    }
+    script += &format!(
         "sh -c {} >/dev/null 2>&1 && echo {PASSED}\nexit 1\n",
         shell_word(line)
     );
@@ -97,7 +100,7 @@ pub fn rehearse(
             "default",
             "--strict-mcp-config",
         ])
-        .args(super::STREAM);
+        .args(STREAM_FLAGS);
     command
         .args([
             "--no-session-persistence",
@@ -115,24 +118,23 @@ pub fn rehearse(
     // The limit is tao's to keep: at the host's own, the command would move to the background.
     command.envs(["BASH_DEFAULT_TIMEOUT_MS", "BASH_MAX_TIMEOUT_MS"].map(|name| (name, "86400000")));
     let finished = process::supervise(&mut command, watch)?;
-    sweep(dir);
+    remove_placeholders(dir);
     Ok(finished.tail.contains(PASSED))
 }
 
 /// On Linux the sandbox covers names such as `.bashrc` with empty read-only files, and a killed host leaves them behind
 /// to be committed. git never checks a file out read-only, so none of these is the project's.
-pub fn sweep(dir: &Path) {
-    for entry in [dir.to_owned(), dir.join(".claude")]
-        .iter()
-        .filter_map(|dir| fs::read_dir(dir).ok())
-        .flatten()
-        .flatten()
-    {
-        if entry
-            .metadata()
-            .is_ok_and(|it| it.is_file() && it.len() == 0 && it.permissions().readonly())
-        {
-            let _ = fs::remove_file(entry.path());
+pub fn remove_placeholders(dir: &Path) {
+    let is_placeholder =
+        |it: fs::Metadata| it.is_file() && it.len() == 0 && it.permissions().readonly();
+    for folder in [dir, &dir.join(".claude")] {
+        let Ok(entries) = fs::read_dir(folder) else {
+            continue;
+        };
+        for entry in entries.flatten() {
+            if entry.metadata().is_ok_and(is_placeholder) {
+                let _ = fs::remove_file(entry.path());
+            }
         }
     }
 }

@@ -1,8 +1,8 @@
 use std::ffi::OsString;
-use std::fs::{self, DirBuilder, Permissions};
+use std::fs::{self, DirBuilder, OpenOptions, Permissions};
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStringExt;
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -16,6 +16,15 @@ use rustix::process::{
 };
 
 pub const SHELL: &str = "/bin/sh";
+
+/// Build servers, which other builds may be using by now. They exit by themselves when idle.
+const SHARED_SERVERS: [&str; 5] = [
+    "GradleDaemon",
+    "KotlinCompileDaemon",
+    "mvnd",
+    "SCCACHE_START_SERVER",
+    "VBCSCompiler",
+];
 
 pub fn path_of(bytes: Vec<u8>) -> PathBuf {
     OsString::from_vec(bytes).into()
@@ -47,61 +56,52 @@ pub fn end_group(leader: u32) {
 /// Ends the processes whose environment holds `mark`. That finds those which left their group.
 pub fn end_marked(mark: &str) {
     for signal in [Signal::TERM, Signal::KILL] {
-        let marked = marked(mark)
-            .into_iter()
-            .filter(|&id| id != std::process::id())
-            .filter_map(pid);
-        if marked
-            .filter(|&process| kill_process(process, signal).is_ok())
-            .count()
-            == 0
-        {
+        let mut found_any = false;
+        for (id, description) in processes_with(mark) {
+            let is_shared = SHARED_SERVERS.iter().any(|name| description.contains(name));
+            if id != std::process::id()
+                && !is_shared
+                && let Some(process) = pid(id)
+            {
+                found_any |= kill_process(process, signal).is_ok();
+            }
+        }
+        if !found_any {
             return;
         }
         thread::sleep(Duration::from_millis(250));
     }
 }
 
-fn marked(mark: &str) -> Vec<u32> {
-    // Build servers, which other builds may be using by now. They exit by themselves when idle.
-    const SHARED: [&str; 5] = [
-        "GradleDaemon",
-        "KotlinCompileDaemon",
-        "mvnd",
-        "SCCACHE_START_SERVER",
-        "VBCSCompiler",
-    ];
-    let is_stray =
-        |about: &str| about.contains(mark) && !SHARED.iter().any(|server| about.contains(server));
+/// Each process that has `mark` in its environment: its id, and its command line with that environment.
+fn processes_with(mark: &str) -> Vec<(u32, String)> {
+    let mut found = Vec::new();
     if cfg!(target_os = "linux") {
-        let stray = |entry: fs::DirEntry| {
-            let id = entry.file_name().to_str()?.parse().ok()?;
-            let read = |name| fs::read(entry.path().join(name)).ok();
-            let environment =
-                read("environ").filter(|it| memchr::memmem::find(it, mark.as_bytes()).is_some())?;
-            is_stray(&String::from_utf8_lossy(
-                &[read("cmdline")?, environment].concat(),
-            ))
-            .then_some(id)
-        };
-        return fs::read_dir("/proc")
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter_map(stray)
-            .collect();
-    }
-    let listing = Command::new("ps")
+        for entry in fs::read_dir("/proc").into_iter().flatten().flatten() {
+            let Ok(id) = entry.file_name().to_string_lossy().parse() else {
+                continue;
+            };
+            let read = |name| fs::read(entry.path().join(name)).unwrap_or_default();
+            let environment = read("environ");
+            if memchr::memmem::find(&environment, mark.as_bytes()).is_some() {
+                let description = [read("cmdline"), environment].concat();
+                found.push((id, String::from_utf8_lossy(&description).into_owned()));
+            }
+        }
+    } else if let Ok(listing) = Command::new("ps")
         .args(["-xEww", "-o", "pid=,command="])
-        .output();
-    let listing =
-        String::from_utf8_lossy(&listing.map(|listing| listing.stdout).unwrap_or_default())
-            .into_owned();
-    listing
-        .lines()
-        .filter(|line| is_stray(line))
-        .filter_map(|line| line.split_whitespace().next()?.parse().ok())
-        .collect()
+        .output()
+    {
+        for line in String::from_utf8_lossy(&listing.stdout).lines() {
+            if let Some((id, description)) = line.trim_start().split_once(' ')
+                && description.contains(mark)
+                && let Ok(id) = id.parse()
+            {
+                found.push((id, description.to_owned()));
+            }
+        }
+    }
+    found
 }
 
 /// The program that keeps the machine awake while the one after it runs.
@@ -125,9 +125,9 @@ fn pid(id: u32) -> Option<Pid> {
 }
 
 /// Ends a group if tao dies first, even by `kill -9`: a shell waits on a pipe whose other end only tao holds.
-pub struct Lifeline(Child);
+pub struct Watchdog(Child);
 
-impl Lifeline {
+impl Watchdog {
     pub fn new() -> io::Result<Self> {
         const SCRIPT: &str =
             "read group || exit; read _; kill -TERM -$group && sleep 1 && kill -KILL -$group";
@@ -145,14 +145,15 @@ impl Lifeline {
             .map(Self)
     }
 
-    pub fn tie(&mut self, leader: u32) -> io::Result<()> {
-        self.0.stdin.as_mut().map_or(Ok(()), |pipe| {
-            pipe.write_all(format!("{leader}\n").as_bytes())
-        })
+    pub fn guard(&mut self, leader: u32) -> io::Result<()> {
+        match &mut self.0.stdin {
+            Some(pipe) => pipe.write_all(format!("{leader}\n").as_bytes()),
+            None => Ok(()),
+        }
     }
 }
 
-impl Drop for Lifeline {
+impl Drop for Watchdog {
     fn drop(&mut self) {
         let _ = self.0.kill();
         let _ = self.0.wait();
@@ -182,4 +183,23 @@ pub fn make_executable(path: &Path) -> io::Result<()> {
 
 pub fn create_private_dir(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+/// A file that these options create is the user's alone.
+pub fn create_private_file(options: &mut OpenOptions) {
+    options.mode(0o600);
+}
+
+/// Takes away the rights of other users, never through a link. Says whether that changed anything.
+pub fn make_private(path: &Path) -> bool {
+    let open_mode = || {
+        let found = fs::symlink_metadata(path).ok()?;
+        let mode = found.permissions().mode();
+        (!found.is_symlink() && mode & 0o077 != 0).then_some(mode)
+    };
+    let Some(mode) = open_mode() else {
+        return false;
+    };
+    let _ = fs::set_permissions(path, Permissions::from_mode(mode & !0o077));
+    open_mode().is_none()
 }

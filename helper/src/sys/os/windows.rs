@@ -38,14 +38,14 @@ pub fn is_alive(process: u32) -> bool {
 }
 
 /// On Windows a child outlives a tao that is killed.
-pub struct Lifeline;
+pub struct Watchdog;
 
-impl Lifeline {
+impl Watchdog {
     pub fn new() -> io::Result<Self> {
         Ok(Self)
     }
 
-    pub fn tie(&mut self, _leader: u32) -> io::Result<()> {
+    pub fn guard(&mut self, _leader: u32) -> io::Result<()> {
         Ok(())
     }
 }
@@ -69,4 +69,11 @@ pub fn make_executable(_path: &Path) -> io::Result<()> {
 
 pub fn create_private_dir(path: &Path) -> io::Result<()> {
     fs::create_dir_all(path)
+}
+
+/// A new file takes its folder's access list, which in a user's profile admits only that user.
+pub fn create_private_file(_options: &mut fs::OpenOptions) {}
+
+pub fn make_private(_path: &Path) -> bool {
+    false
 }

@@ -1,99 +1,10 @@
-//! The one door to other programs. Start with [`command`] or [`shell`], then [`capture`], [`supervise`] or [`detach`].
+//! The one way to run other programs. Start with [`command`] or [`shell`], then [`capture`], [`supervise`] or [`detach`].
 
+mod output;
+mod start;
 mod supervise;
 
-use std::ffi::OsStr;
-use std::io::Write;
-use std::path::Path;
-use std::process::{Command, Output, Stdio};
-use std::thread;
-use std::time::{Duration, Instant};
-
-use anyhow::{Context, Result};
-
 pub use super::os::{end_group, is_alive};
-use super::{file, os};
-pub use supervise::{End, Finished, Log, Stream, Tail, Watch, supervise};
-
-/// Set when tao is called from a git hook. They would point every child at the wrong repository.
-const INHERITED_GIT: [&str; 6] = [
-    "GIT_DIR",
-    "GIT_WORK_TREE",
-    "GIT_INDEX_FILE",
-    "GIT_COMMON_DIR",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_PREFIX",
-];
-
-pub fn command(program: impl AsRef<OsStr>) -> Command {
-    let mut command = Command::new(program);
-    for name in INHERITED_GIT {
-        command.env_remove(name);
-    }
-    command.env("GIT_TERMINAL_PROMPT", "0").stdin(Stdio::null());
-    command
-}
-
-/// A line of shell, run in `dir`.
-pub fn shell(line: &str, dir: &Path) -> Command {
-    let mut shell = command(os::SHELL);
-    shell.args(["-c", line]).current_dir(dir);
-    shell
-}
-
-/// This same binary.
-pub fn myself() -> Result<Command> {
-    Ok(command(
-        std::env::current_exe().context("cannot find tao's own binary")?,
-    ))
-}
-
-/// Runs a program that is known to end by itself, such as git's plumbing, and returns all that it printed.
-pub fn capture(command: &mut Command, input: &[u8]) -> Result<Output> {
-    if !input.is_empty() {
-        command.stdin(Stdio::piped());
-    }
-    let spawned = command
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn();
-    let mut child = spawned.with_context(|| cannot_start(command))?;
-    thread::scope(|scope| {
-        if let Some(mut pipe) = child.stdin.take() {
-            scope.spawn(move || pipe.write_all(input));
-        }
-        Ok(child.wait_with_output()?)
-    })
-}
-
-/// Starts a process that outlives this one and writes to `log`. Its id also names its group.
-pub fn detach(command: &mut Command, log: &Path) -> Result<u32> {
-    let log = file::open_for_append(log)?;
-    os::isolate(command);
-    let mut child = command
-        .stdout(log.try_clone()?)
-        .stderr(log)
-        .spawn()
-        .with_context(|| cannot_start(command))?;
-    let id = child.id();
-    thread::spawn(move || child.wait());
-    Ok(id)
-}
-
-/// Waits for something that another process does, looking less often as time passes. Says whether it came within `patience`.
-pub fn wait_until(patience: Duration, has_happened: impl Fn() -> bool) -> bool {
-    let started = Instant::now();
-    while !has_happened() {
-        if started.elapsed() >= patience {
-            return false;
-        }
-        thread::sleep(
-            (started.elapsed() / 20).clamp(Duration::from_millis(1), Duration::from_millis(100)),
-        );
-    }
-    true
-}
-
-fn cannot_start(command: &Command) -> String {
-    format!("cannot start {}", command.get_program().display())
-}
+pub use output::{Log, Stream, Tail};
+pub use start::{capture, command, detach, myself, shell, wait_until};
+pub use supervise::{End, Finished, Watch, supervise};

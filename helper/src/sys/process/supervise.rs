@@ -1,52 +1,51 @@
-//! Running a program that may hang, flood its output or leave children behind.
+//! Running a program that may hang, flood its output, print secrets or leave children behind.
 
-use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{Read, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::sync::mpsc::{self, SyncSender};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::sys::{file, os, text};
+use super::output::{Log, Pieces, Stream, Tail};
+use super::start::cannot_start;
+use crate::sys::mask::Masker;
+use crate::sys::os;
 
 const POLL: Duration = Duration::from_millis(100);
 /// Something that escaped the group may hold the pipe, so reading ends after this much silence, or this long in all.
 const DRAIN_SILENCE: Duration = Duration::from_millis(500);
 const DRAIN_TOTAL: Duration = Duration::from_secs(10);
-const MAX_LINE_BYTES: u64 = 4 << 20;
-const MAX_LOG_BYTES: usize = 2 << 20;
 const TAIL_BYTES: usize = 16 << 10;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Stream {
-    Out,
-    Err,
-}
 
 /// Limits and listeners for one process. The default has none.
 #[derive(Default)]
 pub struct Watch<'a> {
     pub input: &'a str,
-    /// Holds the input back until this says yes. Asked after each line.
+    /// Holds the input back until this says yes. Asked after each piece of output.
     pub ready: Option<&'a dyn Fn() -> bool>,
     pub total: Option<Duration>,
     /// The longest silence.
     pub idle: Option<Duration>,
-    /// Gets both streams, and starts afresh whenever it passes 2 MB.
+    /// Gets both streams, and starts afresh whenever it would pass 2 MB.
     pub log: Option<&'a Path>,
-    pub on_line: Option<OnLine<'a>>,
+    /// Gets the output as it comes, one or more whole lines at a time.
+    pub on_output: Option<OnOutput<'a>>,
+    /// Leave secrets in the output. Only for data that goes back to where it came from, which masking would damage.
+    pub unmasked: bool,
     /// Also end the descendants that left the group. It costs a look at every process.
     pub end_strays: bool,
     /// Asked ten times a second.
     pub cancelled: Option<&'a dyn Fn() -> bool>,
+    /// Ends the process as a silent one would be ended. Asked ten times a second, and after each piece of output.
+    pub is_done: Option<&'a dyn Fn() -> bool>,
 }
 
-type OnLine<'a> = &'a mut dyn FnMut(Stream, &str);
+type OnOutput<'a> = &'a mut dyn FnMut(Stream, &str);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -72,73 +71,71 @@ pub struct Finished {
     pub elapsed: Duration,
 }
 
-enum Event {
-    Line(Stream, String),
+/// What the threads that follow a process tell its supervisor.
+enum ChildUpdate {
+    Printed(Stream, String),
     Exited(End),
 }
 
 /// Runs `command` to its end or to a limit. Either way, its whole process group is gone on return.
 pub fn supervise(command: &mut Command, mut watch: Watch) -> Result<Finished> {
     let mut log = watch.log.map(Log::open).transpose()?;
-    let mut lifeline = os::Lifeline::new()?;
+    let mut watchdog = os::Watchdog::new()?;
     os::isolate(command);
     // Whatever it starts inherits this variable, in any group.
-    let mark = watch
-        .end_strays
-        .then(|| format!("TAO_MARK_{:016X}", RandomState::new().hash_one(())));
-    command.envs(mark.iter().map(|name| (name, "1")));
+    let mark = format!("TAO_MARK_{:016X}", RandomState::new().hash_one(()));
+    if watch.end_strays {
+        command.env(&mark, "1");
+    }
     if !watch.input.is_empty() {
         command.stdin(Stdio::piped());
     }
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    let masker = (!watch.unmasked).then(|| Masker::for_command(command));
     let started = Instant::now();
-    let spawned = command
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn();
-    let mut child = spawned.with_context(|| super::cannot_start(command))?;
+    let mut child = command.spawn().with_context(|| cannot_start(command))?;
     let leader = child.id();
-    lifeline.tie(leader)?;
-
-    let (sender, events) = mpsc::sync_channel(16);
+    watchdog.guard(leader)?;
     let mut stdin = child.stdin.take();
-    forward(child.stdout.take(), Stream::Out, sender.clone());
-    forward(child.stderr.take(), Stream::Err, sender.clone());
-    thread::spawn(move || {
-        let code = child.wait().ok().and_then(|status| status.code());
-        sender.send(Event::Exited(code.map_or(End::Signalled, End::Exit)))
-    });
+    let updates = follow(child, masker);
 
     let mut tail = Tail::new(TAIL_BYTES);
-    let mut hear = |stream, line: &str| {
-        tail.push_line(line);
+    let mut record = |stream, lines: &str| {
+        tail.push(lines);
         if let Some(log) = &mut log {
-            log.push_line(line);
+            log.push(lines);
         }
-        if let Some(on_line) = &mut watch.on_line {
-            on_line(stream, line);
+        if let Some(on_output) = &mut watch.on_output {
+            on_output(stream, lines);
         }
     };
-    let (mut heard, mut polled) = (started, started);
+    let (mut last_output, mut last_poll) = (started, started);
     let end = loop {
         if let Some(mut pipe) = stdin.take_if(|_| watch.ready.is_none_or(|ready| ready())) {
             let input = watch.input.to_owned();
             thread::spawn(move || pipe.write_all(input.as_bytes()));
         }
-        match events.recv_timeout(POLL) {
-            Ok(Event::Exited(end)) => break end,
-            Ok(Event::Line(stream, line)) => {
-                heard = Instant::now();
-                hear(stream, &line);
+        match updates.recv_timeout(POLL) {
+            Ok(ChildUpdate::Exited(end)) => break end,
+            Ok(ChildUpdate::Printed(stream, lines)) => {
+                last_output = Instant::now();
+                record(stream, &lines);
             }
             Err(_) => {}
         }
-        if polled.elapsed() < POLL {
+        if watch.is_done.is_some_and(|is_done| is_done()) {
+            break End::Idle;
+        }
+        if last_poll.elapsed() < POLL {
             continue;
         }
-        polled = Instant::now();
+        last_poll = Instant::now();
         if watch.total.is_some_and(|limit| started.elapsed() > limit) {
             break End::TimedOut;
-        } else if watch.idle.is_some_and(|limit| heard.elapsed() > limit) {
+        } else if watch
+            .idle
+            .is_some_and(|limit| last_output.elapsed() > limit)
+        {
             break End::Idle;
         } else if watch.cancelled.is_some_and(|cancelled| cancelled()) {
             break End::Cancelled;
@@ -147,15 +144,15 @@ pub fn supervise(command: &mut Command, mut watch: Watch) -> Result<Finished> {
     let elapsed = started.elapsed();
 
     os::end_group(leader);
-    if let Some(mark) = mark {
+    if watch.end_strays {
         os::end_marked(&mark);
     }
     let ended = Instant::now();
     while ended.elapsed() < DRAIN_TOTAL
-        && let Ok(event) = events.recv_timeout(DRAIN_SILENCE)
+        && let Ok(update) = updates.recv_timeout(DRAIN_SILENCE)
     {
-        if let Event::Line(stream, line) = event {
-            hear(stream, &line);
+        if let ChildUpdate::Printed(stream, lines) = update {
+            record(stream, &lines);
         }
     }
     Ok(Finished {
@@ -165,83 +162,45 @@ pub fn supervise(command: &mut Command, mut watch: Watch) -> Result<Finished> {
     })
 }
 
-fn forward(pipe: Option<impl Read + Send + 'static>, stream: Stream, sender: SyncSender<Event>) {
-    let Some(pipe) = pipe else { return };
+/// Starts a thread for each of the child's streams, and one that waits for its exit.
+fn follow(mut child: Child, masker: Option<Masker>) -> Receiver<ChildUpdate> {
+    let (sender, updates) = mpsc::sync_channel(16);
+    if let Some(pipe) = child.stdout.take() {
+        forward(pipe, Stream::Out, masker.clone(), sender.clone());
+    }
+    if let Some(pipe) = child.stderr.take() {
+        forward(pipe, Stream::Err, masker, sender.clone());
+    }
     thread::spawn(move || {
-        let (mut reader, mut bytes) = (BufReader::new(pipe), Vec::new());
-        while (&mut reader)
-            .take(MAX_LINE_BYTES)
-            .read_until(b'\n', &mut bytes)
-            .is_ok_and(|read| read > 0)
-        {
-            let line = String::from_utf8_lossy(&bytes)
-                .trim_end_matches(['\r', '\n'])
-                .to_owned();
-            if sender.send(Event::Line(stream, line)).is_err() {
+        let code = child.wait().ok().and_then(|status| status.code());
+        sender.send(ChildUpdate::Exited(code.map_or(End::Signalled, End::Exit)))
+    });
+    updates
+}
+
+fn forward(
+    pipe: impl Read + Send + 'static,
+    stream: Stream,
+    mut masker: Option<Masker>,
+    sender: SyncSender<ChildUpdate>,
+) {
+    thread::spawn(move || {
+        for mut lines in Pieces::new(pipe) {
+            if let Some(masker) = &mut masker {
+                lines = masker.mask(lines);
+            }
+            if sender.send(ChildUpdate::Printed(stream, lines)).is_err() {
                 return;
             }
-            bytes.clear();
         }
     });
-}
-
-/// The end of a stream of lines, in bounded memory.
-#[derive(Debug)]
-pub struct Tail {
-    text: String,
-    limit: usize,
-}
-
-impl Tail {
-    pub fn new(limit: usize) -> Self {
-        Self {
-            text: String::new(),
-            limit,
-        }
-    }
-
-    pub fn push_line(&mut self, line: &str) {
-        self.text.extend([line, "\n"]);
-        if self.text.len() > 2 * self.limit {
-            self.text = text::last_part(&self.text, self.limit).to_owned();
-        }
-    }
-
-    pub fn into_string(self) -> String {
-        text::last_part(&self.text, self.limit).to_owned()
-    }
-}
-
-/// A log that cannot fill the disk. Failing to write it never fails the work.
-pub struct Log {
-    file: File,
-    size: usize,
-}
-
-impl Log {
-    pub fn open(path: &Path) -> Result<Self> {
-        let file = file::open_for_append(path)?;
-        Ok(Self {
-            size: file.metadata()?.len() as usize,
-            file,
-        })
-    }
-
-    pub fn push_line(&mut self, line: &str) {
-        if self.size > MAX_LOG_BYTES && self.file.set_len(0).is_ok() {
-            self.size = 0;
-            self.push_line("[earlier output dropped]");
-        }
-        let line = format!("{}\n", text::clip(line, TAIL_BYTES));
-        self.size += line.len();
-        let _ = self.file.write_all(line.as_bytes());
-    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::sys::process::shell;
+    use crate::sys::process::output::MAX_LOG_BYTES;
+    use crate::sys::process::start::shell;
 
     fn run(line: &str, watch: Watch) -> Finished {
         supervise(&mut shell(line, Path::new(".")), watch).unwrap()
@@ -266,9 +225,9 @@ mod tests {
     fn a_slow_listener_still_hears_the_last_line() {
         let mut dawdle = |_, _: &str| thread::sleep(Duration::from_millis(10));
         let finished = run(
-            "seq 150",
+            "for n in $(seq 150); do echo $n; sleep 0.001; done",
             Watch {
-                on_line: Some(&mut dawdle),
+                on_output: Some(&mut dawdle),
                 ..Watch::default()
             },
         );
@@ -302,6 +261,6 @@ mod tests {
         );
         assert_eq!(flood.end, End::TimedOut);
         assert!(flood.tail.len() <= TAIL_BYTES);
-        assert!(log.metadata().unwrap().len() as usize <= MAX_LOG_BYTES + TAIL_BYTES);
+        assert!(log.metadata().unwrap().len() as usize <= MAX_LOG_BYTES);
     }
 }

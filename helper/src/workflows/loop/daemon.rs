@@ -259,7 +259,7 @@ impl fmt::Display for Up {
         };
         let budget = match (self.daily_budget_usd, self.reports_cost) {
             (Some(usd), true) => format!(", up to ${usd} a day"),
-            (None, true) => String::new(),
+            (None, true) => "; at its usage limit the loop waits for the reset".to_owned(),
             (_, false) => "; unless the agent reports its cost, no budget can hold it".to_owned(),
         };
         writeln!(f, "paid by {payer}{budget}")?;

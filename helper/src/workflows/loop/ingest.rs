@@ -214,6 +214,7 @@ fn terms(
         mode: policy.mode,
         options: AgentOptions {
             model: policy.model,
+            may_use_credits: settings.has_own_budget(),
             ..AgentOptions::default()
         },
         ..old.clone()

@@ -171,6 +171,11 @@ impl Settings {
             .or_else(|| registry.agent.clone())
     }
 
+    /// Whether the user named a sum. Neither the default nor `.inf` is one.
+    pub fn has_own_budget(&self) -> bool {
+        self.daily_budget_usd.is_some_and(f64::is_finite)
+    }
+
     pub fn daily_budget_usd(&self, agent: &Agent) -> Option<f64> {
         self.daily_budget_usd
             .or_else(|| default_budget_usd(agent))

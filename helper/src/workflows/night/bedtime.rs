@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::watcher;
 use crate::agent::Payer;
-use crate::engine::{Chat, Origin, Run};
+use crate::engine::{Chat, Origin, Run, default_budget_usd};
 use crate::model::{Agent, Notice, Phase, Spec, Terms, Workflow};
 use crate::plan::{self, Lists, PlanStatus};
 use crate::report::{self, Report};
@@ -46,6 +46,7 @@ impl NightOptions {
         terms.language = self.language.unwrap_or(terms.language);
         terms.deadline = Some(Timestamp::now().checked_add(self.length.unwrap_or(DEFAULT_LENGTH))?);
         terms.budget_usd = self.budget_usd.or(terms.budget_usd);
+        terms.options.may_use_credits |= self.budget_usd.is_some();
         terms.agent = self.agent.clone().or(terms.agent);
         terms.options.model = self.model.clone().or(terms.options.model);
         Ok(terms)
@@ -79,12 +80,11 @@ pub fn start(project: &Project, plan: &Path, options: &NightOptions) -> Result<G
 
     let (report, state) = (run.report()?, run.state()?);
     let language = report.language;
-    let mut terms = vec![limits(&state.terms, Agent::Claude.payer())];
-    terms.push(say!(
-        language,
-        "A chat reports no cost, so attempts and time are limited instead.",
-        "对话里无法统计费用，只限制重试次数和时长。"
-    ));
+    let payer = Agent::Claude.payer();
+    let mut terms = vec![
+        limits(&state.terms, payer),
+        payer.say_chat_bound(language).to_owned(),
+    ];
     let is_fault = |notice: &Notice| {
         matches!(
             notice,
@@ -115,13 +115,15 @@ pub fn start(project: &Project, plan: &Path, options: &NightOptions) -> Result<G
         ));
     }
     if is_watched {
+        let agent = state.terms.agent.clone().unwrap_or(Agent::Claude);
+        let bound = agent.say_bound(&with_default_budget(state.terms.clone(), &agent));
         terms.push(say!(
             language,
-            "A watcher keeps the machine awake, and takes over if this chat dies. To end it all: tao night stop",
-            "有一个守夜进程防止休眠，并在对话中断时接手。要全部停止：tao night stop"
+            "A watcher keeps the machine awake, and takes over with headless workers if this chat dies. {bound} To end it all: tao night stop",
+            "有一个守夜进程防止休眠，并在对话中断时改用无头执行者接手。{bound}要全部停止：tao night stop"
         ));
     }
-    if is_watched && state.terms.agent.is_none() && Agent::Claude.payer() == Payer::Unknown {
+    if is_watched && state.terms.agent.is_none() && payer == Payer::Unknown {
         terms.push(say!(
             language,
             "! tao sees no login outside this chat, so the watcher may be unable to take over.",
@@ -226,34 +228,19 @@ pub(super) fn begin(
     Ok((run, warnings, alone))
 }
 
-/// One line on when the night ends, and who pays.
-pub(super) fn limits(terms: &Terms, payer: Payer) -> String {
-    let language = terms.language;
-    let (end, payer) = (
-        terms.deadline.map(report::clock).unwrap_or_default(),
-        payer_name(payer, language),
-    );
-    let cap = terms
-        .budget_usd
-        .map(|usd| {
-            say!(
-                language,
-                "; headless workers stop at ${usd}",
-                "；无头执行者花到 ${usd} 即停"
-            )
-        })
-        .unwrap_or_default();
-    say!(
-        language,
-        "It ends by {end}. Paid by {payer}{cap}.",
-        "最晚 {end} 结束。费用来自{payer}{cap}。"
-    )
+/// The terms for headless workers: with a cap on spending, unless they have one or a subscription pays.
+pub(super) fn with_default_budget(mut terms: Terms, agent: &Agent) -> Terms {
+    terms.budget_usd = terms.budget_usd.or_else(|| default_budget_usd(agent));
+    terms
 }
 
-pub(super) fn payer_name(payer: Payer, language: Language) -> &'static str {
-    match payer {
-        Payer::Subscription => language.pick("your subscription", "你的订阅"),
-        Payer::ApiKey => language.pick("your API key", "你的 API 密钥"),
-        Payer::Unknown => language.pick("the account that is logged in", "当前登录的账号"),
-    }
+/// One line on when the night ends, and who pays.
+pub(super) fn limits(terms: &Terms, payer: Payer) -> String {
+    let end = terms.deadline.map(report::clock).unwrap_or_default();
+    let payer = payer.say(terms.language);
+    say!(
+        terms.language,
+        "It ends by {end}. Paid by {payer}.",
+        "最晚 {end} 结束。费用来自{payer}。"
+    )
 }

@@ -7,9 +7,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use anyhow::{Result, bail};
 
 use super::NightOptions;
-use super::bedtime::{begin, limits};
+use super::bedtime::{begin, limits, with_default_budget};
 use crate::agent;
-use crate::engine::{Policy, Run, default_budget_usd};
+use crate::engine::{Policy, Run};
 use crate::model::{Phase, Terms};
 use crate::report::{self, Report};
 use crate::sys::problem::Problem;
@@ -29,9 +29,9 @@ pub fn run(
                 agent::choose()?;
             }
             let (run, warnings, alone) = begin(project, plan, options)?;
-            warnings
-                .iter()
-                .for_each(|warning| narrate(&format!("warning: {warning}")));
+            for warning in warnings {
+                narrate(&format!("warning: {warning}"));
+            }
             (run, alone)
         }
         None => (super::open(project, night)?, super::alone(project)?),
@@ -54,9 +54,11 @@ pub fn run(
         let message = format!("the night has spent its budget: ${:.2}", state.spent_usd());
         bail!(Problem::new("budget", message).next("tao night run --budget-usd LARGER_TOTAL"));
     }
-    let (terms, branch) = (
-        limits(&state.terms, state.agent()?.payer()),
-        &state.header.branch,
+    let (agent, branch) = (state.agent()?, &state.header.branch);
+    let terms = format!(
+        "{} {}",
+        limits(&state.terms, agent.payer()),
+        agent.say_bound(&state.terms)
     );
     narrate(&match plan {
         Some(_) => report::good_night(&run.report()?, &[terms]),
@@ -74,11 +76,10 @@ pub fn run(
     run.report()
 }
 
-/// Sets the terms, with a cap on spending unless they have one or a subscription pays.
-pub(super) fn cap(run: &Run, mut terms: Terms) -> Result<()> {
+/// Sets the terms under which headless workers go on.
+pub(super) fn cap(run: &Run, terms: Terms) -> Result<()> {
     let agent = terms.agent.clone().map_or_else(agent::choose, Ok)?;
-    terms.budget_usd = terms.budget_usd.or_else(|| default_budget_usd(&agent));
-    run.set_terms(terms)
+    run.set_terms(with_default_budget(terms, &agent))
 }
 
 /// Prints the timeline as it grows, to a person at a terminal.

@@ -136,10 +136,6 @@ impl fmt::Display for Preflight {
         self.checks
             .iter()
             .try_for_each(|check| writeln!(f, "  {check}"))?;
-        writeln!(
-            f,
-            "paid by: {}",
-            super::bedtime::payer_name(self.payer, Language::En)
-        )
+        writeln!(f, "paid by: {}", self.payer.say(Language::En))
     }
 }

@@ -229,6 +229,7 @@ fn ask(place: &Place, agent: Agent, prompt: &str) -> Result<String> {
             model: place.settings.model.clone(),
             max_turns: Some(3),
             without_mcp: true,
+            may_use_credits: false,
         },
         read_only: true,
         sandboxed: false,

@@ -280,6 +280,7 @@ fn prepare(list: &List, chosen: &[&Todo], wishes: Wishes) -> Result<Engine> {
             model: wishes.model.or(settings.model.clone()),
             max_turns: Some(wishes.max_turns.unwrap_or(settings.max_turns)),
             without_mcp: true,
+            may_use_credits: wishes.budget_usd.is_some(),
         },
         budget_usd: wishes
             .budget_usd

@@ -15,27 +15,38 @@ const MARK: &str = "TAO_WORKTREE";
 impl Worktree<'_> {
     /// The variables to set, or with `None` to remove, for whatever runs here.
     pub fn environment(&self) -> Vec<(String, Option<OsString>)> {
-        let is_token = |name: &String| {
-            secrets::is_publishing_token(name) && !self.settings.keep_env.contains(name)
-        };
-        // A target folder shared between checkouts would let cargo take another tree's build for this one's.
-        let unwanted = |name: &String| is_token(name) || name == "CARGO_TARGET_DIR";
-        let names = env::vars_os().filter_map(|(name, _)| name.into_string().ok());
-        let mut variables: Vec<_> = names.filter(unwanted).map(|name| (name, None)).collect();
-        let mut set = |name: &str, value: OsString| variables.push((name.to_owned(), Some(value)));
-        let own = [".venv/bin", "node_modules/.bin"].map(|bin| self.path.join(bin));
-        let inherited = env::var_os("PATH").unwrap_or_default();
-        set(
-            "PATH",
-            env::join_paths(own.into_iter().chain(env::split_paths(&inherited)))
-                .unwrap_or(inherited),
-        );
-        set(MARK, self.mark().into());
-        if self.path.join(".venv").is_dir() {
-            set("VIRTUAL_ENV", self.path.join(".venv").into());
+        let mut variables = Vec::new();
+        for (name, _) in env::vars_os() {
+            if let Ok(name) = name.into_string()
+                && self.is_withheld(&name)
+            {
+                variables.push((name, None));
+            }
+        }
+        variables.push(("PATH".to_owned(), Some(self.search_path())));
+        variables.push((MARK.to_owned(), Some(self.mark().into())));
+        let venv = self.path.join(".venv");
+        if venv.is_dir() {
+            variables.push(("VIRTUAL_ENV".to_owned(), Some(venv.into())));
             variables.extend(["CONDA_PREFIX", "PYTHONHOME"].map(|name| (name.to_owned(), None)));
         }
         variables
+    }
+
+    fn is_withheld(&self, name: &str) -> bool {
+        // A target folder shared between checkouts would let cargo take another tree's build for this one's.
+        if name == "CARGO_TARGET_DIR" {
+            return true;
+        }
+        secrets::is_publishing_token(name)
+            && !self.settings.keep_env.iter().any(|kept| kept == name)
+    }
+
+    /// PATH, with the worktree's own programs first.
+    fn search_path(&self) -> OsString {
+        let own = [".venv/bin", "node_modules/.bin"].map(|bin| self.path.join(bin));
+        let inherited = env::var_os("PATH").unwrap_or_default();
+        env::join_paths(own.into_iter().chain(env::split_paths(&inherited))).unwrap_or(inherited)
     }
 
     pub fn set_environment(&self, command: &mut Command) {

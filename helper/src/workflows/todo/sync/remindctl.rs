@@ -174,16 +174,14 @@ impl<'a> Remindctl<'a> {
             .args(["--json", "--no-input"])
             .args(last);
         let (mut json, mut complaint) = (String::new(), String::new());
-        let mut on_line = |stream, line: &str| {
-            *(if stream == Stream::Out {
-                &mut json
-            } else {
-                &mut complaint
-            }) += line
+        let mut on_output = |stream, lines: &str| match stream {
+            Stream::Out => json += lines,
+            Stream::Err => complaint += lines,
         };
         let watch = Watch {
             total: Some(LIMIT),
-            on_line: Some(&mut on_line),
+            on_output: Some(&mut on_output),
+            unmasked: true,
             ..Watch::default()
         };
         let why = match process::supervise(&mut command, watch)?.end {

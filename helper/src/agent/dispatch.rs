@@ -1,0 +1,83 @@
+//! Passing each question to the module of the CLI that it is about.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::interface::{Ending, Payer, Prepare, Reply, Request};
+use super::launcher::Launcher;
+use super::{claude, codex, command};
+use crate::model::Agent;
+use crate::sys::process::Watch;
+
+impl Agent {
+    /// Runs one worker to its end. An error is tao's own, such as a log that cannot be opened.
+    pub fn ask(&self, request: Request) -> Result<Reply> {
+        let mut launcher = Launcher::new(request.prepare);
+        let Some(program) = launcher.find(self) else {
+            let why = format!("{self} is not installed; {}", self.how_to_install());
+            return Ok(Ending::Fatal(why).into());
+        };
+        launcher.restore(match self {
+            Self::Claude => claude::account::credentials(request.dir),
+            Self::Codex => codex::credentials(&launcher),
+            _ => command::credentials(self, &launcher, &request),
+        });
+        match self {
+            Self::Claude => claude::ask(&launcher, &program, &request),
+            Self::Codex => codex::ask(&launcher, &program, &request),
+            Self::Gemini => command::gemini(launcher.command(&program, request.dir), &request),
+            Self::Opencode => command::opencode(launcher.command(&program, request.dir), &request),
+            Self::Command(line) => command::ask(launcher.shell(line, request.dir), &request),
+        }
+    }
+
+    /// Read from the environment and the host's files; nothing is started.
+    pub fn payer(&self) -> Payer {
+        let launcher = Launcher::plain();
+        let is_set = |name| launcher.var(name).is_some();
+        match self {
+            Self::Claude => claude::account::payer(),
+            Self::Codex => codex::payer(&launcher),
+            Self::Gemini if is_set("GEMINI_API_KEY") || is_set("GOOGLE_API_KEY") => Payer::ApiKey,
+            _ => Payer::Unknown,
+        }
+    }
+
+    /// Whether [`Request::sandboxed`] can be honoured on this machine.
+    pub fn can_sandbox(&self) -> bool {
+        match self {
+            Self::Claude => claude::sandbox::is_present(),
+            _ => *self == Self::Codex,
+        }
+    }
+
+    /// Whether `line` exits 0 in `dir` under the sandbox that a worker would get. No model is called.
+    ///
+    /// Codex has no guard and so never leaves its sandbox: for it there is nothing to decide, and the answer is yes.
+    pub fn rehearse_sandboxed(
+        &self,
+        dir: &Path,
+        line: &str,
+        prepare: Prepare,
+        limit: Duration,
+        cancelled: &dyn Fn() -> bool,
+    ) -> bool {
+        if *self != Self::Claude || !self.can_sandbox() {
+            return self.can_sandbox();
+        }
+        let mut launcher = Launcher::new(prepare);
+        let Some(program) = launcher.find(self) else {
+            return false;
+        };
+        launcher.restore(claude::account::credentials(dir));
+        let watch = Watch {
+            total: Some(limit),
+            cancelled: Some(cancelled),
+            end_strays: true,
+            ..Watch::default()
+        };
+        claude::sandbox::rehearse(&launcher, &program, dir, line, watch).unwrap_or(false)
+    }
+}

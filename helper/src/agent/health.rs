@@ -1,0 +1,92 @@
+//! Which agent CLIs are installed and work.
+
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use serde::Serialize;
+
+use super::interface::Payer;
+use super::launcher::Launcher;
+use crate::model::Agent;
+use crate::sys::problem::Problem;
+use crate::sys::process::{self, Stream, Watch};
+use crate::sys::{parallel, text};
+
+/// What a doctor says of one agent CLI.
+#[derive(Debug, Clone, Serialize)]
+pub struct Health {
+    pub name: &'static str,
+    pub works: bool,
+    /// Its version, or why it does not work.
+    pub detail: String,
+    pub fix: Option<&'static str>,
+    pub confined: bool,
+    pub payer: Payer,
+}
+
+impl Agent {
+    /// Whether the CLI is there and starts. It calls no model.
+    pub fn examine(&self) -> Health {
+        let launcher = Launcher::plain();
+        let version = match (self, launcher.find(self)) {
+            (Self::Command(_), _) => Ok(String::new()),
+            (_, Some(program)) => version(&mut launcher.command(&program, &std::env::temp_dir())),
+            (_, None) => Err("not installed".to_owned()),
+        };
+        Health {
+            name: self.name(),
+            works: version.is_ok(),
+            fix: version.is_err().then(|| self.how_to_install()),
+            detail: version.unwrap_or_else(|why| why),
+            confined: self.is_confined(),
+            payer: self.payer(),
+        }
+    }
+
+    /// [`Self::examine`] for each of [`Self::NAMED`], side by side.
+    pub fn examine_all() -> Vec<Health> {
+        parallel::map(&Self::NAMED, Self::examine)
+    }
+}
+
+/// The first installed agent whose workers are confined. Any other has to be asked for by name.
+pub fn choose() -> Result<Agent> {
+    let launcher = Launcher::plain();
+    let mut message = "neither Claude Code nor Codex is installed".to_owned();
+    // The confined ones come first.
+    if let Some(agent) = Agent::NAMED
+        .into_iter()
+        .find(|agent| launcher.find(agent).is_some())
+    {
+        if agent.is_confined() {
+            return Ok(agent);
+        }
+        message += &format!(
+            "; {agent} runs under neither the guard nor a sandbox, so it is used only with --agent {agent}"
+        );
+    }
+    bail!(Problem::new("no_agent", message).next(Agent::Claude.how_to_install()))
+}
+
+/// The first line that `--version` prints, or why there is none.
+fn version(command: &mut Command) -> Result<String, String> {
+    let mut first_line = None;
+    let mut on_output = |stream, lines: &str| {
+        if stream == Stream::Out && first_line.is_none() {
+            first_line = lines.lines().next().map(text::one_line);
+        }
+    };
+    let watch = Watch {
+        total: Some(Duration::from_secs(30)),
+        on_output: Some(&mut on_output),
+        ..Watch::default()
+    };
+    let finished = process::supervise(command.arg("--version"), watch)
+        .map_err(|error| format!("{error:#}"))?;
+    if finished.end.is_success() {
+        return Ok(first_line.unwrap_or_default());
+    }
+    let complaint = text::one_line(&finished.tail);
+    Err(format!("does not start: {}", text::clip(&complaint, 200)))
+}
