@@ -1,291 +1,58 @@
 //! Turning what a file says about dependencies into IDs, and finding what is wrong with them.
 
-use std::borrow::Cow;
-use std::cell::OnceCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use super::markup::{bare, bracketed};
-use super::task::{PlanTask, TaskField};
-use super::title::{self, is_number, prefix};
+use super::draft::Draft;
+use super::id_index::{IdIndex, half_width};
+use super::ids::{self, is_number};
+use super::markup::{bare, bracketed, unbracketed};
+use super::task::{Shape, TaskField};
 use super::warning::{Warning, WarningKind};
-use super::words;
+use super::{wording, words};
 
 /// Ranges can multiply; no plan needs more than this in all.
-pub const MAX_LINKS: usize = 1_000_000;
+pub const MAX_DEPENDENCIES: usize = 1_000_000;
 
-/// An ID as it sorts: `T2` before `T10`.
-type Key = Vec<u8>;
-
-fn key(id: &str) -> Key {
-    let mut key = Key::new();
-    let id = half_width(id);
-    let mut rest = &*id;
-    while !rest.is_empty() {
-        let (letters, after) = rest.split_at(
-            rest.find(|c: char| c.is_ascii_digit())
-                .unwrap_or(rest.len()),
-        );
-        let digits;
-        (digits, rest) = after.split_at(after.bytes().take_while(u8::is_ascii_digit).count());
-        key.extend(
-            letters
-                .bytes()
-                .map(|byte| byte.to_ascii_lowercase())
-                .chain([0]),
-        );
-        key.extend(digits.parse::<u64>().unwrap_or(0).to_be_bytes());
-    }
-    key
-}
-
-/// A Chinese keyboard can type `Ｔ１` for `T1`.
-fn half_width(text: &str) -> Cow<'_, str> {
-    let narrow = |c: char| {
-        if matches!(c, '！'..='～') {
-            char::from((c as u32 - 0xfee0) as u8)
-        } else {
-            c
-        }
-    };
-    if text.is_ascii() {
-        text.into()
-    } else {
-        text.chars().map(narrow).collect()
-    }
-}
-
-struct Index<'a> {
-    ids: &'a [Option<String>],
-    exact: HashMap<&'a str, usize>,
-    sorted: OnceCell<Vec<(Key, usize)>>,
-    prefixes: HashSet<&'a str>,
-}
-
-enum Link {
-    To(usize),
+enum Dependency {
+    On(usize),
     Unknown(String),
 }
 
-impl Index<'_> {
-    fn sorted(&self) -> &[(Key, usize)] {
-        self.sorted.get_or_init(|| {
-            let mut sorted: Vec<_> = self
-                .exact
-                .iter()
-                .map(|(id, &task)| (key(id), task))
-                .collect();
-            sorted.sort();
-            sorted
-        })
-    }
-
-    /// Letter case and leading zeros may differ.
-    fn find(&self, id: &str) -> Option<usize> {
-        self.exact.get(id).copied().or_else(|| {
-            let wanted = key(id);
-            self.sorted()
-                .binary_search_by(|(key, _)| key.cmp(&wanted))
-                .ok()
-                .map(|at| self.sorted()[at].1)
-        })
-    }
-
-    /// As [`Self::find`], or as the short form that `05` is after `G-01`.
-    fn find_after(&self, id: &str, previous: &str) -> Option<usize> {
-        let stem = previous
-            .trim_end_matches(char::is_alphabetic)
-            .trim_end_matches(|c: char| c.is_ascii_digit());
-        let completed = |stem: &str| self.find(&format!("{stem}{id}"));
-        let short = || {
-            completed(stem)
-                .or_else(|| completed(prefix(previous)))
-                .or_else(|| completed("T"))
-        };
-        self.find(id).or_else(|| is_number(id).then(short)?)
-    }
-
-    fn between(&self, first: usize, last: usize) -> impl Iterator<Item = usize> {
-        let place = |task: usize| {
-            let wanted = key(self.ids[task].as_deref().unwrap_or_default());
-            self.sorted().partition_point(|(key, _)| *key < wanted)
-        };
-        let (from, to) = (place(first), place(last));
-        let inner = self
-            .sorted()
-            .get(from..to)
-            .unwrap_or_default()
-            .iter()
-            .map(|&(_, task)| task);
-        [first].into_iter().chain(inner).chain([last])
-    }
-
-    fn looks_like_id(&self, word: &str, whole: &str) -> bool {
-        let letters = prefix(word);
-        if letters.is_empty() {
-            return self.prefixes.contains("") || !whole.contains(char::is_alphabetic);
-        }
-        let is_coded =
-            title::leading_id(word).is_some_and(|found| found.sureness >= title::Sureness::Coded);
-        is_coded || (letters.len() < word.len() && self.prefixes.contains(letters))
-    }
-
-    fn links(&self, text: &str, links: &mut Vec<Link>) {
-        let whole = bare(text);
-        let mut rest = bracketed(whole)
-            .filter(|(_, after)| after.is_empty())
-            .map_or(whole, |(inside, _)| inside);
-        if words::NOTHING.after(rest).is_some_and(|after| {
-            !after.starts_with(|c: char| c.is_ascii_alphanumeric() || c == ' ')
-                || rest.starts_with(char::is_alphabetic)
-        }) {
-            return;
-        }
-        let mut previous: Option<usize> = None;
-        let mut ranging = false;
-        while let Some(c) = rest.chars().next() {
-            if let Some((_, after)) = bracketed(rest).filter(|_| matches!(c, '(' | '（')) {
-                rest = after;
-            } else if let Some(after) = words::PHASE.after(rest) {
-                rest = title::token(after.trim_start()).1;
-            } else if let Some(after) = words::RANGE.after(rest) {
-                (ranging, rest) = (previous.is_some(), after);
-            } else if c.is_ascii_alphanumeric() || words::NUMERALS.contains(&c) {
-                let (word, after) = if c.is_ascii() {
-                    title::token(rest)
-                } else {
-                    rest.split_at(c.len_utf8())
-                };
-                rest = after;
-                if words::TASK.has(word) {
-                    continue;
-                }
-                let before = previous
-                    .and_then(|task| self.ids[task].as_deref())
-                    .unwrap_or_default();
-                let word = word
-                    .strip_prefix("Task")
-                    .filter(|number| is_number(number))
-                    .unwrap_or(word);
-                let range = || {
-                    word.match_indices('-').take(8).find_map(|(at, _)| {
-                        let first = self.find_after(&word[..at], before)?;
-                        Some((
-                            first,
-                            self.find_after(&word[at + 1..], &word[..at])
-                                .ok_or(&word[at + 1..]),
-                        ))
-                    })
-                };
-                // In "T1, and 2 keys" the number is no short form.
-                let counts = rest.starts_with(' ')
-                    && rest[1..].starts_with(char::is_lowercase)
-                    && !words::LEADS_ON.has(title::token(&rest[1..]).0);
-                let found = if counts {
-                    self.find(word)
-                } else {
-                    self.find_after(word, before)
-                };
-                match (found, previous.filter(|_| ranging)) {
-                    (Some(last), Some(first)) => {
-                        links.extend(self.between(first, last).map(Link::To))
-                    }
-                    (Some(task), None) => links.push(Link::To(task)),
-
-                    (None, _) => match range() {
-                        Some((first, Ok(last))) => {
-                            links.extend(self.between(first, last).map(Link::To))
-                        }
-                        Some((first, Err(last))) => {
-                            links.extend([Link::To(first), Link::Unknown(last.to_owned())])
-                        }
-                        None if c.is_ascii() && self.looks_like_id(word, whole) => {
-                            links.push(Link::Unknown(word.to_owned()))
-                        }
-                        None => {}
-                    },
-                }
-                if let Some(Link::To(task)) = links.last() {
-                    previous = Some(*task);
-                }
-                ranging = false;
-            } else {
-                ranging &= c.is_whitespace()
-                    || !c.is_alphanumeric() && !",，、;；".contains(c)
-                    || "任务".contains(c);
-                rest = &rest[c.len_utf8()..];
-            }
-            if links.len() > MAX_LINKS {
-                return;
-            }
-        }
-    }
-}
-
-/// Fills in each task's `depends`. `groups` has each task's table or section. Fails with the line that passes the limit.
-pub fn resolve(
-    tasks: &mut [PlanTask],
-    groups: &[usize],
-    file: &str,
-    warnings: &mut Vec<Warning>,
-) -> Result<(), usize> {
-    // Where no task has an ID, a number means a place in the list.
-    let by_place = tasks.iter().all(|task| task.id.is_none());
-    let name = |(place, task): (usize, &PlanTask)| {
-        if by_place {
-            Some((place + 1).to_string())
-        } else {
-            task.id.clone()
-        }
-    };
-    let ids: Vec<_> = tasks.iter().enumerate().map(name).collect();
-    let mut index = Index {
-        ids: &ids,
-        exact: HashMap::with_capacity(ids.len()),
-        sorted: OnceCell::new(),
-        prefixes: HashSet::new(),
-    };
-    let mut repeats = Vec::new();
-    for (task, id) in ids
+/// Fills in each task's `depends`. Fails with the line at which they pass [`MAX_DEPENDENCIES`].
+pub fn resolve(drafts: &mut [Draft], file: &str, warnings: &mut Vec<Warning>) -> Result<(), usize> {
+    let mut ids: Vec<_> = drafts
         .iter()
-        .enumerate()
-        .filter_map(|(task, id)| Some((task, id.as_deref()?)))
-    {
-        let first = *index.exact.entry(id).or_insert(task);
-        repeats.extend((first != task).then_some((first, task)));
-        index.prefixes.insert(prefix(id));
+        .map(|draft| draft.task.id.clone().unwrap_or_default())
+        .collect();
+    // Where no task has an ID, a number means a place in the list.
+    if ids.iter().all(String::is_empty) {
+        ids = (1..=ids.len()).map(|place| place.to_string()).collect();
     }
+    let index = IdIndex::new(&ids);
 
-    let mut edges = vec![Vec::new(); tasks.len()];
-    let mut wanted_by = vec![None; tasks.len()];
-    let (mut links, mut total) = (Vec::new(), 0);
-    for (this, task) in tasks.iter_mut().enumerate() {
-        for stated in task
-            .source
-            .fields
-            .iter()
-            .filter(|stated| stated.field == TaskField::Depends)
-        {
-            index.links(&half_width(&file[stated.value.clone()]), &mut links);
+    let mut edges = vec![Vec::new(); ids.len()];
+    // The last task that depends on each, by which a dependency that is stated twice is noticed.
+    let mut last_dependent = vec![None; ids.len()];
+    let mut total = 0;
+    for (this, Draft { task, .. }) in drafts.iter_mut().enumerate() {
+        let mut found = Vec::new();
+        for span in task.spans_of(TaskField::Depends) {
+            read_list(&index, bare(&half_width(span.written(file))), &mut found);
         }
-        total += links.len();
-        if total > MAX_LINKS {
+        total += found.len();
+        if total > MAX_DEPENDENCIES {
             return Err(task.line);
         }
         let mut unknown = HashSet::new();
-        for link in links.drain(..) {
-            match link {
-                Link::To(other) if wanted_by[other].replace(this) != Some(this) => {
+        for dependency in found {
+            match dependency {
+                Dependency::On(other) if last_dependent[other] != Some(this) => {
+                    last_dependent[other] = Some(this);
                     edges[this].push(other);
-                    task.depends.extend(ids[other].clone());
+                    task.depends.push(ids[other].clone());
                 }
-                Link::Unknown(id) if unknown.insert(id.clone()) => {
-                    let message =
-                        format!("unknown dependency {id}: no task in this file has that ID");
-                    warnings.push(Warning::new(
-                        WarningKind::UnknownDependency,
-                        task.line,
-                        message,
-                    ));
+                Dependency::Unknown(id) if unknown.insert(id.clone()) => {
+                    warnings.push(wording::unknown_dependency(task.line, &id));
                     task.depends.push(id);
                 }
                 _ => {}
@@ -293,40 +60,126 @@ pub fn resolve(
         }
     }
 
-    for (first, again) in repeats {
-        let id = ids[again].as_deref().unwrap_or_default();
-        let restarts = is_number(id)
-            && (groups[first] != groups[again] || tasks[again].shape == super::Shape::List);
-        let kind = if restarts && wanted_by[first].is_none() {
+    for &(first, later) in &index.duplicates {
+        let (original, repeat) = (&drafts[first], &drafts[later]);
+        let starts_again = repeat.is_numbered()
+            && (original.group != repeat.group || repeat.task.shape == Shape::List);
+        let kind = if starts_again && last_dependent[first].is_none() {
             WarningKind::RepeatedNumber
         } else {
             WarningKind::DuplicateId
         };
-        let message = format!(
-            "duplicate ID {id}: another task has it on line {}",
-            tasks[first].line
-        );
-        warnings.push(Warning::new(kind, tasks[again].line, message));
-    }
-    if let Some(cycle) = cycle(&edges) {
-        let mut names: Vec<_> = cycle
-            .iter()
-            .take(20)
-            .filter_map(|&task| ids[task].as_deref())
-            .collect();
-        names.extend((cycle.len() > 20).then_some("…"));
-        let message = format!("dependency cycle: {} → {}", names.join(" → "), names[0]);
-        warnings.push(Warning::new(
-            WarningKind::Cycle,
-            tasks[cycle[0]].line,
-            message,
+        warnings.push(kind.at(
+            repeat.task.line,
+            wording::duplicate_id(&ids[later], original.task.line),
         ));
+    }
+    if let Some(cycle) = first_cycle(&edges) {
+        let names = cycle.iter().map(|&task| ids[task].as_str()).collect();
+        warnings.push(wording::cycle(drafts[cycle[0]].task.line, names));
     }
     Ok(())
 }
 
-/// The first cycle, found without recursion since a chain can be as long as the plan.
-fn cycle(edges: &[Vec<usize>]) -> Option<Vec<usize>> {
+/// Adds the dependencies in a `list` such as "T1, T3–T5 (for the schema)".
+fn read_list(index: &IdIndex, list: &str, found: &mut Vec<Dependency>) {
+    let mut rest = unbracketed(list);
+    if says_none(rest) {
+        return;
+    }
+    let mut previous = None;
+    // A dash or the word "to" has come since the previous task.
+    let mut in_range = false;
+    while let Some(c) = rest.chars().next()
+        && found.len() <= MAX_DEPENDENCIES
+    {
+        if matches!(c, '(' | '（')
+            && let Some((_, after_remark)) = bracketed(rest)
+        {
+            rest = after_remark;
+        } else if let Some(after) = words::PHASE.after(rest) {
+            // The 2 of "phase 2" is no task.
+            rest = ids::token(after.trim_start()).1;
+        } else if let Some(after) = words::RANGE.after(rest) {
+            in_range = true;
+            rest = after;
+        } else if c.is_ascii_alphanumeric() || ids::is_chinese_numeral(c) {
+            let word;
+            (word, rest) = if c.is_ascii() {
+                ids::token(rest)
+            } else {
+                rest.split_at(c.len_utf8())
+            };
+            if words::TASK.has(word) {
+                continue;
+            }
+            let word = word
+                .strip_prefix("Task")
+                .filter(|number| is_number(number))
+                .unwrap_or(word);
+            let previous_id = previous.map_or("", |task: usize| &index.ids[task]);
+            let task = if is_counted_noun(rest) {
+                index.find(word)
+            } else {
+                index.find_after(word, previous_id)
+            };
+            if let Some(task) = task {
+                match previous {
+                    Some(first) if in_range => {
+                        found.extend(index.range(first, task).map(Dependency::On))
+                    }
+                    _ => found.push(Dependency::On(task)),
+                }
+            } else if let Some(range) = hyphenated_range(index, word, previous_id) {
+                found.extend(range);
+            } else if c.is_ascii() && index.looks_like_id(word, list) {
+                found.push(Dependency::Unknown(word.to_owned()));
+            }
+            if let Some(Dependency::On(task)) = found.last() {
+                previous = Some(*task);
+            }
+            in_range = false;
+        } else {
+            // A comma or another word ends a range, but not the second 任务 of "任务1至任务3".
+            if ",，、;；".contains(c) || (c.is_alphanumeric() && !"任务".contains(c)) {
+                in_range = false;
+            }
+            rest = &rest[c.len_utf8()..];
+        }
+    }
+}
+
+/// "none" or a dash, with any remark. In "- T1" the dash is a bullet.
+fn says_none(list: &str) -> bool {
+    words::NOTHING.after(list).is_some_and(|after| {
+        list.starts_with(char::is_alphabetic)
+            || !after.starts_with(|c: char| c.is_ascii_alphanumeric() || c == ' ')
+    })
+}
+
+/// Whether `rest` makes a count of the number before it. In "T1, and 2 keys" the 2 is not short for T2.
+fn is_counted_noun(rest: &str) -> bool {
+    rest.strip_prefix(' ').is_some_and(|next| {
+        next.starts_with(char::is_lowercase) && !words::CONNECTIVES.has(ids::token(next).0)
+    })
+}
+
+/// `T1-T3` or `G-01-05`. IDs have hyphens too, so each one is tried as the range's.
+fn hyphenated_range(index: &IdIndex, word: &str, previous_id: &str) -> Option<Vec<Dependency>> {
+    for (at, _) in word.match_indices('-').take(8) {
+        let (from, to) = (&word[..at], &word[at + 1..]);
+        if let Some(first) = index.find_after(from, previous_id) {
+            return Some(match index.find_after(to, from) {
+                Some(last) => index.range(first, last).map(Dependency::On).collect(),
+                None => vec![Dependency::On(first), Dependency::Unknown(to.to_owned())],
+            });
+        }
+    }
+    None
+}
+
+/// A depth-first search without recursion, since a chain can be as long as the plan.
+fn first_cycle(edges: &[Vec<usize>]) -> Option<Vec<usize>> {
     let mut next_edge = vec![0; edges.len()];
     let mut on_path = vec![false; edges.len()];
     let mut path = Vec::new();

@@ -2,13 +2,20 @@
 
 use std::ops::Range;
 
-use super::markup::{self, bare, span};
-use super::outline::Opening;
-use super::status::{Reading, leading_mark};
+use super::marks::{checkbox, leading_mark, split_mark};
+use super::markup::{self, bare};
+use super::outline::NewItemPlace;
+use super::parsed::Plan;
+use super::status::StatusReading;
 use super::task::{FieldForm, FieldSpan, PlanStatus, PlanTask, Shape, TaskField};
-use super::title::Line;
-use super::{Plan, WarningKind, words};
+use super::title::TitleLine;
+use super::warning::WarningKind;
+use super::words;
+use crate::syntax::scan::span;
 use crate::sys::text::code_span;
+
+/// An example for `Dialect::spell`, which makes it write a lower-case English word with no mark.
+const A_PLAIN_WORD: &str = "x";
 
 /// Changes to the text that a plan was read from, applied together by [`Self::finish`].
 pub struct PlanEdit<'a> {
@@ -16,7 +23,7 @@ pub struct PlanEdit<'a> {
     plan: &'a Plan,
     newline: &'static str,
     changes: Vec<(Range<usize>, String)>,
-    has_added: bool,
+    has_added_item: bool,
 }
 
 impl<'a> PlanEdit<'a> {
@@ -31,7 +38,7 @@ impl<'a> PlanEdit<'a> {
             plan,
             newline,
             changes: Vec::new(),
-            has_added: false,
+            has_added_item: false,
         }
     }
 
@@ -41,107 +48,134 @@ impl<'a> PlanEdit<'a> {
             return true;
         }
         let dialect = &self.plan.dialect;
-        let mut stated = false;
-        for place in places(task, TaskField::Status) {
-            let value = &self.text[place.value.clone()];
-            let reading = dialect.read(value);
-            let old = match reading {
-                _ if place.form == FieldForm::Box => value,
-                Reading::Known(_, wording) => wording,
-                Reading::Blank => leading_mark(value.trim_start_matches(['-', ' ', '`']))
-                    .map_or(value, |(tick, _)| tick),
-                Reading::Unknown => bare(value),
-            };
-            let is_box = super::blocks::checkbox(old).is_some_and(|(_, rest)| rest.is_empty());
-            let mut new = match dialect.spell_box(status) {
-                // An empty box would take its section's status.
-                Some(_)
-                    if is_box
-                        && place.form != FieldForm::Box
-                        && status == PlanStatus::Pending
-                        && task.source.implied != status =>
-                {
-                    dialect.spell(status, "x")
-                }
-                Some(tick) if is_box => tick,
-                None if place.form == FieldForm::Box => "[ ]".to_owned(),
-                _ => dialect.spell(status, if words::NOTHING.has(old) { "" } else { old }),
-            };
-            stated |= dialect.read(&new) != Reading::Blank || status == task.source.implied;
-            let old_at = span(self.text, old);
-            // Emphasis that opens inside the old wording closes after it.
-            if old.matches("**").count() % 2 == 1 {
-                let at =
-                    leading_mark(&new).map_or(0, |(_, word)| new.len() - word.trim_start().len());
-                new.insert_str(if at == new.len() { 0 } else { at }, "**");
-            }
-            let after = &self.text[old_at.end..];
-            if after.starts_with(|c: char| c.is_alphanumeric() || "?？".contains(c))
-                || (old.is_empty() && after.starts_with('|'))
-            {
-                new.push(' ');
-            }
-            self.changes.push((old_at, new));
+        let mut is_stated = false;
+        for place in task.spans_of(TaskField::Status) {
+            let old = self.old_status(place);
+            let new = self.new_status(task, status, place.form, old);
+            is_stated |=
+                dialect.read(&new) != StatusReading::Blank || status == task.source.implied;
+            self.replace_status(old, new);
         }
-        if !stated && task.shape != Shape::List && task.source.foot.is_some() {
-            self.add(task, TaskField::Status, &dialect.spell(status, "x"));
-            stated = true;
+        if !is_stated && task.shape != Shape::List && task.source.new_field.is_some() {
+            self.add(
+                task,
+                TaskField::Status,
+                &dialect.spell(status, A_PLAIN_WORD),
+            );
+            return true;
         }
-        stated
+        is_stated
+    }
+
+    /// The part of a field that gives the status. A remark after it is kept.
+    fn old_status(&self, place: &FieldSpan) -> &'a str {
+        let value = place.written(self.text);
+        if place.form == FieldForm::Box {
+            return value;
+        }
+        match self.plan.dialect.read(value) {
+            StatusReading::Known(_, spelling) => spelling,
+            StatusReading::Blank => leading_mark(value.trim_start_matches(['-', ' ', '`']))
+                .map_or(value, |(empty_box, _)| empty_box),
+            StatusReading::Unknown => bare(value),
+        }
+    }
+
+    fn new_status(
+        &self,
+        task: &PlanTask,
+        status: PlanStatus,
+        form: FieldForm,
+        old: &str,
+    ) -> String {
+        let dialect = &self.plan.dialect;
+        if form == FieldForm::Box {
+            return self.checkbox_for(status);
+        }
+        if let Some((_, "")) = checkbox(old)
+            && let Some(new_box) = dialect.spell_box(status)
+        {
+            // An empty box would take its section's status.
+            if status == PlanStatus::Pending && task.source.implied != status {
+                return dialect.spell(status, A_PLAIN_WORD);
+            }
+            return new_box;
+        }
+        dialect.spell(status, if words::NOTHING.has(old) { "" } else { old })
+    }
+
+    fn checkbox_for(&self, status: PlanStatus) -> String {
+        self.plan.dialect.spell_box(status).unwrap_or("[ ]".into())
+    }
+
+    fn replace_status(&mut self, old: &str, mut new: String) {
+        // Bold that opens inside the old status closes after it, so the new one must open it too.
+        if old.matches("**").count() % 2 == 1 {
+            let word = split_mark(&new).1.trim_start();
+            let at = if word.is_empty() {
+                0
+            } else {
+                new.len() - word.len()
+            };
+            new.insert_str(at, "**");
+        }
+        let place = span(self.text, old);
+        let after = &self.text[place.end..];
+        let runs_on = after.starts_with(|c: char| c.is_alphanumeric() || "?？".contains(c));
+        if runs_on || (old.is_empty() && after.starts_with('|')) {
+            new.push(' ');
+        }
+        self.changes.push((place, new));
     }
 
     /// Gives a task an ID, or another one.
     pub fn id(&mut self, task: &PlanTask, id: &str) {
         let place = task.source.id.clone();
-        self.changes.push((
-            place.clone(),
-            if place.is_empty() {
-                format!("{id} ")
-            } else {
-                id.to_owned()
-            },
-        ));
+        let gap = if place.is_empty() { " " } else { "" };
+        self.changes.push((place, format!("{id}{gap}")));
     }
 
     pub fn title(&mut self, task: &PlanTask, title: &str) {
         let place = task.source.title.clone();
-        let closes = ["**", "~~"]
-            .into_iter()
-            .filter(|pair| self.text[place.clone()].matches(pair).count() % 2 == 1);
-        self.changes.push((
-            place.clone(),
-            title_markup(title) + &closes.collect::<String>(),
-        ));
+        let mut written = title_markup(title);
+        // Emphasis that opened before the ID closed in the old title.
+        for marker in ["**", "~~"] {
+            if self.text[place.clone()].matches(marker).count() % 2 == 1 {
+                written += marker;
+            }
+        }
+        self.changes.push((place, written));
     }
 
     /// Replaces whatever the task states for a field. An empty value clears it.
     pub fn set(&mut self, task: &PlanTask, field: TaskField, value: &str) {
-        let mut value = Some(value).filter(|value| !value.is_empty());
-        for place in places(task, field) {
-            let written = value.take().map(|value| value_markup(field, value));
-            let change = match (written, place.form) {
-                (Some(written), FieldForm::Cell { .. }) if field == TaskField::Check => {
-                    (place.value.clone(), written.replace('|', "\\|"))
-                }
-                (Some(written), FieldForm::Inline) if field == TaskField::Depends => {
-                    (place.value.clone(), written.replace(' ', ""))
-                }
-                (Some(written), _) => (place.value.clone(), written),
-                (None, FieldForm::Line) => (self.line_around(&place.value), String::new()),
-                (None, _) => (place.value.clone(), "-".to_owned()),
+        let mut places = task.spans_of(field);
+        if !value.is_empty() {
+            let Some(place) = places.next() else {
+                return self.add(task, field, value);
             };
-            self.changes.push(change);
+            let written = value_markup(field, value);
+            let written = match (field, place.form) {
+                (TaskField::Check, FieldForm::Cell { .. }) => written.replace('|', "\\|"),
+                // `blocked-by:T1,T2` ends at a space.
+                (TaskField::Depends, FieldForm::Inline) => written.replace(' ', ""),
+                _ => written,
+            };
+            self.changes.push((place.value.clone(), written));
         }
-        value
-            .into_iter()
-            .for_each(|value| self.add(task, field, value));
+        for place in places {
+            self.changes.push(match place.form {
+                FieldForm::Line => (self.line_around(&place.value), String::new()),
+                _ => (place.value.clone(), "-".to_owned()),
+            });
+        }
     }
 
     /// Adds a `key: value` line. For a table row, it goes under a heading that repeats the ID.
     pub fn add(&mut self, task: &PlanTask, field: TaskField, value: &str) {
         let line = self.field_line(field, value);
-        match (task.source.foot, &task.id) {
-            (Some(foot), _) => self.insert(foot.at, &(" ".repeat(foot.indent) + &line)),
+        match (task.source.new_field, &task.id) {
+            (Some(place), _) => self.insert(place.at, &(" ".repeat(place.indent) + &line)),
             (None, Some(id)) => self.insert(self.end(), &format!("\n### Task {id}\n\n{line}")),
             (None, None) => {}
         }
@@ -155,54 +189,46 @@ impl<'a> PlanEdit<'a> {
         status: PlanStatus,
         fields: &[(TaskField, String)],
     ) {
-        let (at, lead) = match self.plan.opening {
-            Some(Opening::AfterItem(at)) => (at, ""),
-            Some(Opening::AfterText(at)) => (at, "\n"),
+        let (at, mut lead) = match self.plan.new_item_place {
+            Some(NewItemPlace::AfterItem(at)) => (at, ""),
+            Some(NewItemPlace::AfterText(at)) => (at, "\n"),
             None => (self.end(), "\n# TODO\n\n"),
         };
-        let lead = if std::mem::replace(&mut self.has_added, true) {
-            ""
-        } else {
-            lead
-        };
-        let tick = self
-            .plan
-            .dialect
-            .spell_box(status)
-            .unwrap_or_else(|| "[ ]".to_owned());
-        let stated = fields.iter().filter(|(_, value)| !value.is_empty());
-        let lines: String = stated
-            .map(|(field, value)| format!("\n  {}", self.field_line(*field, value)))
-            .collect();
-        self.insert(
-            at,
-            &format!("{lead}- {tick} {id} {}{lines}", title_markup(title)),
+        if self.has_added_item {
+            lead = "";
+        }
+        self.has_added_item = true;
+        let mut lines = format!(
+            "{lead}- {} {id} {}",
+            self.checkbox_for(status),
+            title_markup(title)
         );
+        for (field, value) in fields {
+            if !value.is_empty() {
+                lines += &format!("\n  {}", self.field_line(*field, value));
+            }
+        }
+        self.insert(at, &lines);
     }
 
-    /// For an edit that only adds one item: the item's first line and its text, where they will read the same in place.
+    /// For an edit that only adds one item: the line that it follows, and its text. Reading that text alone saves
+    /// reading the whole file again. `None` when the text might read differently in its place.
     pub fn lone_item(&self) -> Option<(usize, &str)> {
-        let ([(place, lines)], true) = (&self.changes[..], self.has_added) else {
+        let [(place, lines)] = &self.changes[..] else {
             return None;
         };
         let before = &self.text[..place.start];
-        let is_open = self
-            .plan
-            .warnings
-            .iter()
-            .any(|warning| warning.kind == WarningKind::Unclosed);
-        let is_plain = self.plan.opening.is_some()
-            && !is_open
-            && !before.rsplit('\n').next()?.contains("<!--");
-        is_plain.then(|| {
-            (
-                before
-                    .matches(&self.newline[self.newline.len() - 1..])
-                    .count()
-                    + 1,
-                &**lines,
-            )
-        })
+        let may_be_hidden = before.rsplit('\n').next()?.contains("<!--")
+            || self
+                .plan
+                .warnings
+                .iter()
+                .any(|warning| warning.kind == WarningKind::Unclosed);
+        if !self.has_added_item || self.plan.new_item_place.is_none() || may_be_hidden {
+            return None;
+        }
+        let line_end = self.newline.chars().last()?;
+        Some((before.matches(line_end).count() + 1, lines))
     }
 
     /// Puts lines after the one that ends at `at`.
@@ -233,12 +259,10 @@ impl<'a> PlanEdit<'a> {
 
     fn field_line(&self, field: TaskField, value: &str) -> String {
         let (english, chinese) = words::key(field);
-        let language = self.plan.dialect.language;
-        format!(
-            "- {}{}{}",
-            language.pick(english, chinese),
-            language.pick(": ", "："),
-            value_markup(field, value)
+        let value = value_markup(field, value);
+        self.plan.dialect.language.pick(
+            format!("- {english}: {value}"),
+            format!("- {chinese}：{value}"),
         )
     }
 
@@ -255,6 +279,21 @@ impl<'a> PlanEdit<'a> {
     }
 }
 
+impl Plan {
+    /// `text`, which this plan was read from, with these statuses. A task with no place for one is left as it is.
+    pub fn set_statuses<'a>(
+        &self,
+        text: &str,
+        changes: impl IntoIterator<Item = (&'a PlanTask, PlanStatus)>,
+    ) -> String {
+        let mut edit = PlanEdit::new(text, self);
+        for (task, status) in changes {
+            edit.status(task, status);
+        }
+        edit.finish()
+    }
+}
+
 impl TaskField {
     /// Its name in a `key: value` line.
     pub fn key(self) -> &'static str {
@@ -262,34 +301,24 @@ impl TaskField {
     }
 }
 
-fn places(task: &PlanTask, field: TaskField) -> impl Iterator<Item = &FieldSpan> {
-    task.source
-        .fields
-        .iter()
-        .filter(move |stated| stated.field == field)
-}
-
 /// Markdown that the reader takes for exactly this title, with nothing in it read as a tag or a field.
 fn title_markup(title: &str) -> String {
-    let reads_back = |written: &String| {
-        let text = format!("T1 {written}");
-        let line = Line::parse(&text, |_| true, false);
-        line.fields.is_empty() && !line.struck && line.title() == title
-    };
-    let attempts: [&dyn Fn() -> String; 3] = [
-        &|| markup::escape(title),
-        &|| {
-            markup::escape_where(title, |at, c| {
-                "[(#@:".contains(c) || (at == 0 && c.is_ascii_punctuation())
-            })
-        },
-        &|| markup::escape_where(title, |at, c| at == 0 || !(c.is_alphanumeric() || c == ' ')),
+    // Each attempt escapes more than the one before.
+    let attempts = [
+        markup::escape(title),
+        markup::escape_where(title, |at, c| {
+            "[(#@:".contains(c) || (at == 0 && c.is_ascii_punctuation())
+        }),
+        markup::escape_where(title, |at, c| at == 0 || !(c.is_alphanumeric() || c == ' ')),
     ];
-    attempts
-        .iter()
-        .map(|attempt| attempt())
-        .find(reads_back)
-        .unwrap_or_else(|| markup::escape_where(title, |_, _| true))
+    for written in attempts {
+        let text = format!("T1 {written}");
+        let line = TitleLine::parse(&text, |_| true, false);
+        if line.fields.is_empty() && !line.is_struck_out && line.title() == title {
+            return written;
+        }
+    }
+    markup::escape_where(title, |_, _| true)
 }
 
 fn value_markup(field: TaskField, value: &str) -> String {

@@ -1,266 +1,204 @@
 //! Reading what a file states about a task into the task's fields.
 
-use std::borrow::Cow;
-
-use super::markup::{self, after_joiner, bare, bracketed, plain};
-use super::outline::Draft;
-use super::status::{Dialect, Reading};
+use super::draft::Draft;
+use super::markup::{self, after_separator, bare, plain, unbracketed};
+use super::status::{Dialect, StatusReading};
 use super::task::{FieldForm, FieldSpan, Grade, PlanStatus, PlanTask, TaskField};
-use super::warning::{Warning, WarningKind};
-use super::words;
-use crate::sys::text::clip;
-
-impl FieldSpan {
-    /// The value as written. In a table, `\|` stands for a bar, even in code.
-    pub fn text<'a>(&self, file: &'a str) -> Cow<'a, str> {
-        let value = &file[self.value.clone()];
-        if matches!(self.form, FieldForm::Cell { .. }) && value.contains("\\|") {
-            value.replace("\\|", "|").into()
-        } else {
-            value.into()
-        }
-    }
-}
+use super::warning::Warning;
+use super::{ids, wording, words};
+use crate::syntax::scan::span;
 
 pub fn fill(draft: &mut Draft, file: &str, dialect: &mut Dialect, warnings: &mut Vec<Warning>) {
-    let line = draft.task.line;
-    let mut warn = |kind, message: String| warnings.push(Warning::new(kind, line, message));
-    draft.task.status = status(draft, file, dialect, &mut warn);
-    let task = &mut draft.task;
-    let fields = std::mem::take(&mut task.source.fields);
-    for stated in &fields {
-        let value = &*stated.text(file);
-        let is_free_text = stated.field == TaskField::Other && stated.form == FieldForm::Line;
-        if !is_free_text && (value.is_empty() || words::NOTHING.has(value)) {
-            continue;
+    draft.task.status = status(draft, file, dialect, warnings);
+    let spans = std::mem::take(&mut draft.task.source.fields);
+    for span in &spans {
+        read_field(&mut draft.task, span, file, warnings);
+    }
+    draft.task.source.fields = spans;
+}
+
+fn read_field(task: &mut PlanTask, span: &FieldSpan, file: &str, warnings: &mut Vec<Warning>) {
+    let value = &*span.text(file);
+    let is_free_text = span.field == TaskField::Other && span.form == FieldForm::Line;
+    if !is_free_text && (value.is_empty() || words::NOTHING.has(value)) {
+        return;
+    }
+    match span.field {
+        TaskField::Check | TaskField::Acceptance => match command(value) {
+            Some(command) if task.check.is_none() => task.check = Some(command.to_owned()),
+            _ => add_line(&mut task.acceptance, &plain(value)),
+        },
+        TaskField::Files => match paths(value) {
+            paths if paths.is_empty() => add_line(&mut task.details, value),
+            paths => task.files.extend(paths),
+        },
+        TaskField::Grade => read_grade(task, value, warnings),
+        TaskField::Kind => match words::KINDS.leading(bare(value)) {
+            Some((kind, _)) => task.kind = kind,
+            None => warnings.push(wording::unknown_kind(task.line, value)),
+        },
+        TaskField::Role => task.role = words::ROLES.leading(bare(value)).unwrap_or_default().0,
+        TaskField::Caveat => add_line(task.caveat.get_or_insert_default(), &plain(value)),
+        TaskField::Left => {
+            let command = match only_code_span(value) {
+                Some(("", code, "")) => code,
+                _ => value,
+            };
+            add_line(task.left.get_or_insert_default(), command);
         }
-        match (stated.field, stated.form) {
-            (TaskField::Check | TaskField::Acceptance, _) => {
-                match command(value).filter(|_| task.check.is_none()) {
-                    Some(command) => task.check = Some(command.to_owned()),
-                    None => add_line(&mut task.acceptance, &plain(value)),
-                }
-            }
-            (TaskField::Files, _) => match paths(value) {
-                paths if paths.is_empty() => add_line(&mut task.details, value),
-                paths => task.files.extend(paths),
-            },
-            (TaskField::Grade, _) => grade(task, value, &mut warn),
-            (TaskField::Kind, _) => match words::KINDS.leading(bare(value)) {
-                Some((kind, _)) => task.kind = kind,
-                None => warn(
-                    WarningKind::UnknownKind,
-                    format!(
-                        "unknown kind \"{}\", proved as a change; use change, refactor, tests or review",
-                        clip(value, 40)
-                    ),
-                ),
-            },
-            (TaskField::Role, _) => {
-                task.role = words::ROLES
-                    .leading(bare(value))
-                    .map(|(role, _)| role)
-                    .unwrap_or_default()
-            }
-            (TaskField::Caveat, _) => add_line(task.caveat.get_or_insert_default(), &plain(value)),
-            (TaskField::Left, _) => {
-                let left = task.left.get_or_insert_default();
-                add_line(
-                    left,
-                    only_code(value)
-                        .filter(|(before, _, after)| before.is_empty() && after.is_empty())
-                        .map_or(value, |(_, code, _)| code),
-                );
-            }
-            (TaskField::Details | TaskField::Notes, _) => {
-                add_line(&mut task.details, &plain(value))
-            }
-            (
-                TaskField::Other,
-                FieldForm::Cell {
-                    header: (start, end),
-                },
-            ) if start < end => {
+        TaskField::Details | TaskField::Notes => add_line(&mut task.details, &plain(value)),
+        TaskField::Other => match span.form {
+            FieldForm::Cell {
+                header: (start, end),
+            } if start < end => {
                 add_line(
                     &mut task.details,
                     &format!("{}: {value}", bare(&file[start..end])),
                 );
             }
-            (TaskField::Other, _) => add_line(&mut task.details, value),
-            _ => {}
-        }
+            _ => add_line(&mut task.details, value),
+        },
+        _ => {}
     }
-    task.source.fields = fields;
 }
 
 fn add_line(text: &mut String, line: &str) {
-    text.extend((!text.is_empty()).then_some('\n'));
+    if !text.is_empty() {
+        text.push('\n');
+    }
     text.push_str(line);
 }
 
-/// A tick decides. Otherwise the places that state a status must agree before the task is done.
+/// A marked checkbox decides. Otherwise the places that state a status must agree before the task is done.
 fn status(
     draft: &Draft,
     file: &str,
     dialect: &mut Dialect,
-    warn: &mut impl FnMut(WarningKind, String),
+    warnings: &mut Vec<Warning>,
 ) -> PlanStatus {
-    let source = &draft.task.source;
-    let mut found: Option<PlanStatus> = None;
-    let mut boxes = source
-        .fields
-        .iter()
-        .filter(|stated| stated.form == FieldForm::Box)
-        .peekable();
-    let has_box = boxes.peek().is_some();
-    let is_ticked = boxes.any(|tick| dialect.read(&file[tick.value.clone()]) != Reading::Blank);
-    let mut open_box = false;
-    for stated in source
-        .fields
-        .iter()
-        .filter(|stated| stated.field == TaskField::Status)
-    {
-        if is_ticked && matches!(stated.form, FieldForm::Line | FieldForm::Inline) {
+    let task = &draft.task;
+    let is_marked = task.spans_of(TaskField::Status).any(|span| {
+        span.form == FieldForm::Box && dialect.read(span.written(file)) != StatusReading::Blank
+    });
+    let mut stated = None;
+    let (mut has_checkbox, mut has_empty_box) = (false, false);
+    for span in task.spans_of(TaskField::Status) {
+        if is_marked && matches!(span.form, FieldForm::Line | FieldForm::Inline) {
             continue;
         }
-        let value = &file[stated.value.clone()];
+        has_checkbox |= span.form == FieldForm::Box;
+        let value = span.written(file);
         let status = match dialect.read(value) {
-            Reading::Blank => {
-                open_box |= value.contains(['[', '［']);
+            StatusReading::Blank => {
+                has_empty_box |= value.contains(['[', '［']);
                 continue;
             }
-            Reading::Known(status, wording) => {
-                if stated.form != FieldForm::Box {
-                    dialect.note_wording(status, wording);
+            StatusReading::Known(status, spelling) => {
+                if span.form != FieldForm::Box {
+                    dialect.note_spelling(status, spelling);
                 }
                 status
             }
-            Reading::Unknown => {
-                warn(
-                    WarningKind::UnknownStatus,
-                    format!(
-                        "unknown status \"{}\", read as blocked",
-                        clip(bare(value), 40)
-                    ),
-                );
+            StatusReading::Unknown => {
+                warnings.push(wording::unknown_status(task.line, bare(value)));
                 PlanStatus::Blocked
             }
         };
-        found = Some(match found {
-            Some(first) if first != status => {
-                warn(
-                    WarningKind::ConflictingStatus,
-                    format!(
-                        "this task is given as both {} and {}",
-                        first.name(),
-                        status.name()
-                    ),
-                );
-                if first == PlanStatus::Done
-                    || (first == PlanStatus::Pending && status != PlanStatus::Done)
-                {
-                    status
-                } else {
-                    first
-                }
-            }
-            _ => status,
-        });
+        let earlier = stated.get_or_insert(status);
+        if *earlier != status {
+            warnings.push(wording::conflicting_status(task.line, *earlier, status));
+            *earlier = safer(*earlier, status);
+        }
     }
-    let (ticked, steps) = draft.steps;
-    match found {
-        Some(PlanStatus::Done) if open_box => source.implied,
+    let all_steps_ticked = draft.steps > 0 && draft.ticked_steps == draft.steps;
+    match stated {
+        Some(PlanStatus::Done) if has_empty_box => task.source.implied,
         Some(status) => status,
-        None if steps > 0 && ticked == steps && !has_box && !open_box => PlanStatus::Done,
-        None => source.implied,
+        None if all_steps_ticked && !has_checkbox && !has_empty_box => PlanStatus::Done,
+        None => task.source.implied,
     }
 }
 
-/// What stands before, in and after a text's one code span.
-fn only_code(text: &str) -> Option<(&str, &str, &str)> {
-    let start = text.find('`')?;
-    let (length, code) = markup::code_span(&text[start..]);
-    let after = &text[start + length..];
-    (!after.contains('`')).then_some((&text[..start], code.filter(|code| !code.is_empty())?, after))
+/// Of two statuses for one task, "done" is believed last and "pending" next to last.
+fn safer(earlier: PlanStatus, later: PlanStatus) -> PlanStatus {
+    match earlier {
+        PlanStatus::Done | PlanStatus::Pending if later != PlanStatus::Done => later,
+        _ => earlier,
+    }
+}
+
+/// What comes before, in and after a text's one code span.
+fn only_code_span(text: &str) -> Option<(&str, &str, &str)> {
+    let (before, rest) = text.split_at(text.find('`')?);
+    let (span, after) = rest.split_at(markup::code_span_length(rest));
+    let code = span.trim_matches('`').trim();
+    (!code.is_empty() && !after.contains('`')).then_some((before, code, after))
 }
 
 /// A check is a command only when it is one code span, alone or with a word such as "passes".
 fn command(text: &str) -> Option<&str> {
-    let (before, code, after) = only_code(text)?;
-    let is_idle = |words: &str| {
-        let words = words.trim_matches(|c| markup::is_joiner(c) || ".。*".contains(c));
+    let (before, code, after) = only_code_span(text)?;
+    let adds_nothing = |words: &str| {
+        let words = words.trim_matches(|c| markup::is_separator(c) || ".。*".contains(c));
         words.is_empty() || words::PASSES.has(words)
     };
-    (is_idle(before) && is_idle(after)).then_some(code)
+    (adds_nothing(before) && adds_nothing(after)).then_some(code)
 }
 
 /// A remark after the grade is the caveat. An unknown word makes the task red.
-fn grade(task: &mut PlanTask, text: &str, warn: &mut impl FnMut(WarningKind, String)) {
+fn read_grade(task: &mut PlanTask, text: &str, warnings: &mut Vec<Warning>) {
     let mut rest = bare(text);
-    let mut grades = Vec::new();
-    while let Some((grade, length)) = words::GRADES.leading(rest).filter(|_| grades.len() < 2) {
-        grades.push(grade);
-        rest = rest[length..].trim_start_matches([' ', '*', '/', '\u{fe0f}']);
+    let mut worst = None;
+    // An emoji and a word, or "green/yellow".
+    for _ in 0..2 {
+        if let Some((grade, after)) = words::GRADES.leading(rest) {
+            worst = worst.max(Some(grade));
+            rest = after.trim_start_matches([' ', '*', '/', '\u{fe0f}']);
+        }
     }
-    let Some(worst) = grades.into_iter().max_by_key(|&grade| grade as u8) else {
-        let message = format!(
-            "unknown grade \"{}\", read as red; use green, yellow or red",
-            clip(text, 40)
-        );
-        task.grade = Grade::Red;
-        add_line(task.caveat.get_or_insert_default(), &message);
-        return warn(WarningKind::UnknownGrade, message);
-    };
-    task.grade = worst;
-    let remark = &text[markup::span(text, rest).start..];
-    let remark = after_joiner(remark.strip_prefix("` ").unwrap_or(remark));
-    let remark = bracketed(remark)
-        .filter(|(_, after)| after.is_empty())
-        .map_or(remark, |(inside, _)| inside);
+    task.grade = worst.unwrap_or(Grade::Red);
+    if worst.is_none() {
+        let warning = wording::unknown_grade(task.line, text);
+        add_line(task.caveat.get_or_insert_default(), &warning.message);
+        return warnings.push(warning);
+    }
+    let remark = &text[span(text, rest).start..];
+    let remark = unbracketed(after_separator(remark.strip_prefix("` ").unwrap_or(remark)));
     if !bare(remark).is_empty() {
         add_line(task.caveat.get_or_insert_default(), &plain(remark));
     }
 }
 
-/// Code spans where there are any; otherwise what stands between commas, or between spaces if each word is a path.
+/// The paths in a list with commas between its entries.
 fn paths(text: &str) -> Vec<String> {
-    let mut found = Vec::new();
     let text = text.replace("<br>", ",");
+    let commas = markup::symbols(&text).filter(|(_, c)| ",，、;；".contains(*c));
+    let mut found = Vec::new();
     let mut from = 0;
-    let commas = markup::signs(&text)
-        .filter(|(_, c)| ",，、;；".contains(*c))
-        .chain([(text.len(), ',')]);
-    for (at, comma) in commas {
-        let piece = text[from..at].trim();
+    for (at, comma) in commas.chain([(text.len(), ',')]) {
+        let mut entry = text[from..at].trim();
         from = at + comma.len_utf8();
-        let piece = piece
-            .split_once(" (")
-            .or(piece.split_once('（'))
-            .filter(|_| !piece.ends_with('`'))
-            .map_or(piece, |(path, _)| path);
-        if piece.contains('`') {
-            found.extend(
-                piece
-                    .split('`')
-                    .skip(1)
-                    .step_by(2)
-                    .map(without_line_numbers),
-            );
-        } else if piece.split(' ').all(|word| word.contains(['/', '.'])) {
-            found.extend(piece.split(' '));
-        } else if !piece.contains(' ') || piece.contains('/') {
-            found.push(piece);
+        if !entry.ends_with('`')
+            && let Some((path, _remark)) = entry.split_once(" (").or(entry.split_once('（'))
+        {
+            entry = path;
+        }
+        if entry.contains('`') {
+            let code_spans = entry.split('`').skip(1).step_by(2);
+            found.extend(code_spans.map(without_line_numbers));
+        } else if entry.split(' ').all(|word| word.contains(['/', '.'])) {
+            found.extend(entry.split(' '));
+        } else if !entry.contains(' ') || entry.contains('/') {
+            found.push(entry);
         }
     }
-    found
-        .into_iter()
-        .filter(|path| !path.is_empty())
-        .map(str::to_owned)
-        .collect()
+    found.retain(|path| !path.is_empty());
+    found.into_iter().map(str::to_owned).collect()
 }
 
 fn without_line_numbers(path: &str) -> &str {
-    path.split_once(':')
-        .filter(|(_, lines)| super::title::is_number(lines))
-        .map_or(path, |(path, _)| path)
+    match path.split_once(':') {
+        Some((path, lines)) if ids::is_number(lines) => path,
+        _ => path,
+    }
 }

@@ -1,49 +1,30 @@
 //! Markdown within one line: code spans, emphasis, escapes and brackets.
 
-use std::ops::Range;
-
 use super::task::TaskField;
 use super::words;
+use crate::syntax::scan::{is_digit, split_while};
+use crate::sys::text::leading_code_span;
 
-/// Where `part`, a slice of `text`, stands in it.
-pub fn span(text: &str, part: &str) -> Range<usize> {
-    let start = part.as_ptr() as usize - text.as_ptr() as usize;
-    start..start + part.len()
-}
-
-/// For text that starts with a backtick: the length of the code span and its content, or of the unmatched run.
-pub fn code_span(text: &str) -> (usize, Option<&str>) {
-    let run = |from: usize| {
-        text[from..]
-            .bytes()
-            .take_while(|&byte| byte == b'`')
-            .count()
-    };
-    let opening = run(0);
-    let mut at = opening;
-    while let Some(found) = text[at..].find('`') {
-        let closing = run(at + found);
-        at += found + closing;
-        if closing == opening {
-            return (at, Some(text[opening..at - closing].trim()));
-        }
-    }
-    (opening, None)
+/// For text that starts with a backtick: the length of the code span, or of the run of backticks if it is never closed.
+pub fn code_span_length(text: &str) -> usize {
+    leading_code_span(text)
+        .unwrap_or(split_while(text, |c| c == '`').0)
+        .len()
 }
 
 /// The punctuation and symbols that are neither escaped nor inside code, with their offsets.
-pub fn signs(text: &str) -> impl Iterator<Item = (usize, char)> {
-    // Chinese characters start with these bytes, and go on with ones below 0xc0.
-    let may_start_sign =
+pub fn symbols(text: &str) -> impl Iterator<Item = (usize, char)> {
+    // For speed this skips bytes: a Chinese character starts with 0xe4 to 0xe9, and goes on with bytes below 0xc0.
+    let may_start_symbol =
         |byte: &u8| byte.is_ascii_punctuation() || (*byte >= 0xc0 && !(0xe4..=0xe9).contains(byte));
     let mut at = 0;
     std::iter::from_fn(move || {
         loop {
-            at += text.as_bytes()[at..].iter().position(may_start_sign)?;
+            at += text.as_bytes()[at..].iter().position(may_start_symbol)?;
             let rest = &text[at..];
             match rest.chars().next()? {
-                '`' => at += code_span(rest).0,
-                '\\' if rest.as_bytes().get(1).is_some_and(u8::is_ascii_punctuation) => at += 2,
+                '`' => at += code_span_length(rest),
+                '\\' if is_escape(rest) => at += 2,
                 c => {
                     at += c.len_utf8();
                     return Some((at - c.len_utf8(), c));
@@ -53,31 +34,31 @@ pub fn signs(text: &str) -> impl Iterator<Item = (usize, char)> {
     })
 }
 
-pub fn unquoted(text: &str) -> &str {
-    &text[text
-        .bytes()
-        .take_while(|byte| matches!(byte, b'>' | b' '))
-        .count()..]
+fn is_escape(text: &str) -> bool {
+    matches!(text.as_bytes(), [b'\\', next, ..] if next.is_ascii_punctuation())
 }
 
-/// For text that starts with a terminal's code for a colour, or for clearing the line: the code's length.
-fn colour_code(text: &str) -> Option<usize> {
-    let rest = text
-        .strip_prefix("\x1b[")?
-        .trim_start_matches(|c: char| c.is_ascii_digit() || c == ';' || c == ':');
-    Some(text.len() - rest.strip_prefix(['m', 'K'])?.len())
+/// Without the `>` of a block quote.
+pub fn unquoted(text: &str) -> &str {
+    text.trim_start_matches(['>', ' '])
+}
+
+/// What follows a terminal's code for a colour, or for clearing the line, if `text` starts with one.
+fn after_colour_code(text: &str) -> Option<&str> {
+    text.strip_prefix("\x1b[")?
+        .trim_start_matches(|c| is_digit(c) || c == ';' || c == ':')
+        .strip_prefix(['m', 'K'])
 }
 
 /// Without the spaces around it, or the colour codes that came with a paste from a terminal.
 pub fn trim(text: &str) -> &str {
     let mut text = text.trim();
-    while let Some(length) = colour_code(text) {
-        text = text[length..].trim_start();
+    while let Some(rest) = after_colour_code(text) {
+        text = rest.trim_start();
     }
     while text.ends_with(['m', 'K'])
-        && let Some(at) = text
-            .rfind('\x1b')
-            .filter(|&at| colour_code(&text[at..]) == Some(text.len() - at))
+        && let Some(at) = text.rfind('\x1b')
+        && after_colour_code(&text[at..]) == Some("")
     {
         text = text[..at].trim_end();
     }
@@ -86,12 +67,17 @@ pub fn trim(text: &str) -> &str {
 
 /// Without the spaces, emphasis and backticks around it.
 pub fn bare(text: &str) -> &str {
-    text.trim_matches(is_dressing)
+    text.trim_matches(is_padding)
 }
 
+/// A space, emphasis, a backtick or an invisible character.
 #[inline]
-pub fn is_dressing(c: char) -> bool {
+pub fn is_padding(c: char) -> bool {
     c.is_whitespace() || matches!(c, '*' | '_' | '`' | '\u{fe0f}' | '\u{200b}')
+}
+
+pub fn is_decoration(c: char) -> bool {
+    is_padding(c) || is_emoji(c)
 }
 
 pub fn is_emoji(c: char) -> bool {
@@ -100,7 +86,7 @@ pub fn is_emoji(c: char) -> bool {
 }
 
 /// Spaces and the punctuation that joins a label to what follows.
-pub fn is_joiner(c: char) -> bool {
+pub fn is_separator(c: char) -> bool {
     c.is_whitespace()
         || matches!(
             c,
@@ -108,9 +94,9 @@ pub fn is_joiner(c: char) -> bool {
         )
 }
 
-/// Past any joiners, and past a hyphen or bar that stands alone.
-pub fn after_joiner(text: &str) -> &str {
-    let text = text.trim_start_matches(is_joiner);
+/// Past any separators, and past a hyphen or bar that stands alone.
+pub fn after_separator(text: &str) -> &str {
+    let text = text.trim_start_matches(is_separator);
     ["- ", "-- ", "| "]
         .iter()
         .find_map(|dash| text.strip_prefix(dash))
@@ -119,102 +105,124 @@ pub fn after_joiner(text: &str) -> &str {
 
 /// For text that starts with an opening bracket: what the pair holds, and what follows it.
 pub fn bracketed(text: &str) -> Option<(&str, &str)> {
-    let (opening, closing) = match text.chars().next()? {
-        '(' | '（' => (['(', '（', '('], [')', '）', ')']),
-        '[' | '［' | '【' => (['[', '［', '【'], [']', '］', '】']),
+    let first = text.chars().next()?;
+    let (opening, closing) = match first {
+        '(' | '（' => ("(（", ")）"),
+        '[' | '［' | '【' => ("[［【", "]］】"),
         _ => return None,
     };
-    let start = text.chars().next()?.len_utf8();
     let mut depth = 0;
-    let (end, last) = signs(text).take(1000).find(|(_, c)| {
+    for (at, c) in symbols(text).take(1000) {
         depth += i32::from(opening.contains(c)) - i32::from(closing.contains(c));
-        depth == 0
-    })?;
-    Some((&text[start..end], &text[end + last.len_utf8()..]))
+        if depth == 0 {
+            return Some((&text[first.len_utf8()..at], &text[at + c.len_utf8()..]));
+        }
+    }
+    None
 }
 
-/// A column's or key's name, without dressing or a remark in brackets.
+/// Without a pair of brackets around the whole of it.
+pub fn unbracketed(text: &str) -> &str {
+    match bracketed(text) {
+        Some((inside, "")) => inside,
+        _ => text,
+    }
+}
+
+/// A column's or key's name, without decoration or a remark in brackets.
 pub fn name(text: &str) -> &str {
     if text.bytes().all(|byte| byte.is_ascii_alphabetic()) {
         return text;
     }
     let text = trim(text.split(['(', '（']).next().unwrap_or(text));
-    let named = text.trim_matches(|c| is_dressing(c) || is_emoji(c) || c == ':' || c == '：');
+    let named = text.trim_matches(|c| is_decoration(c) || c == ':' || c == '：');
     if named.is_empty() { bare(text) } else { named }
 }
 
-/// Reads `key: value`, in any dressing, where the key is a known one.
+/// The field that a column's header or a key names.
+pub fn field_named(text: &str) -> Option<TaskField> {
+    words::FIELDS.whole(name(text))
+}
+
+/// Reads `key: value`, with any emphasis, where the key is a known one.
 pub fn field(text: &str) -> Option<(TaskField, &str)> {
-    words::FIELDS.leading(text.trim_start_matches(|c| is_dressing(c) || is_emoji(c)))?;
+    // Rules most lines out quickly.
+    words::FIELDS.leading(text.trim_start_matches(is_decoration))?;
     let (at, colon) = text
         .char_indices()
         .take(40)
         .find(|&(_, c)| c == ':' || c == '：')?;
-    let (key, value) = (&text[..at], &text[at + colon.len_utf8()..]);
-    let field = words::FIELDS
-        .whole(name(key))
-        .filter(|_| !key.contains('`'))?;
-    let dressing = &key[..key.len() - key.trim_start_matches(['*', '_']).len()];
-    let value = match value.trim_end() {
-        value if dressing.is_empty() || key.trim_end().ends_with(dressing) => value,
-        value => value
-            .strip_prefix(dressing)
-            .or(value.strip_suffix(dressing))
-            .unwrap_or(value),
-    };
+    let (key, mut value) = (&text[..at], text[at + colon.len_utf8()..].trim_end());
+    let field = field_named(key).filter(|_| !key.contains('`'))?;
+    // The key's emphasis may close after the colon, or at the end of the line.
+    let (emphasis, _) = split_while(key, |c| c == '*' || c == '_');
+    if !key.trim_end().ends_with(emphasis) {
+        value = value
+            .strip_prefix(emphasis)
+            .or(value.strip_suffix(emphasis))
+            .unwrap_or(value);
+    }
     Some((field, value.trim()))
 }
 
 /// The text that a reader sees: no bold, strikethrough, colours, comments or escapes, but code spans as they are.
 pub fn plain(text: &str) -> String {
+    let may_start_markup = |byte| matches!(byte, b'`' | b'\\' | b'*' | b'~' | b'<' | b'&' | 0x1b);
     let mut seen = String::with_capacity(text.len());
     let mut rest = text.trim();
-    let mut open = Vec::new();
-    while let Some(at) = rest
-        .bytes()
-        .position(|byte| matches!(byte, b'`' | b'\\' | b'*' | b'~' | b'<' | b'&' | 0x1b))
-    {
+    let mut open_markers = Vec::new();
+    while let Some(at) = rest.bytes().position(may_start_markup) {
         seen.push_str(&rest[..at]);
         rest = &rest[at..];
-        let pair = ["**", "~~"].into_iter().find(|pair| rest.starts_with(pair));
-        let (length, shown) = if rest.starts_with('`') {
-            let length = code_span(rest).0;
-            (length, &rest[..length])
-        } else if rest.starts_with('\\')
-            && rest.as_bytes().get(1).is_some_and(u8::is_ascii_punctuation)
-        {
-            (2, &rest[1..2])
-        } else if let Some(pair) = pair {
-            // A glob or `**kwargs` has no partner. One whose partner went with the ID ends a word.
-            let closes = open.contains(&pair);
-            let opens = !closes && !rest[2..].starts_with(['/', ' ']) && rest[2..].contains(pair);
-            let orphan = seen.ends_with(|c: char| !c.is_whitespace() && c != '/')
-                && !rest[2..].starts_with(|c: char| c.is_ascii_alphanumeric());
-            open.retain(|other| *other != pair);
-            open.extend(opens.then_some(pair));
-            (2, if closes || opens || orphan { "" } else { pair })
-        } else if let Some(end) = rest
-            .strip_prefix("<!--")
-            .and_then(|comment| comment.find("-->"))
-        {
-            (end + 7, "")
-        } else if let Some(length) = colour_code(rest) {
-            (length, "")
-        } else if let Some((length, c)) = character_reference(rest) {
+        if let Some((marker @ ("**" | "~~"), after)) = rest.split_at_checked(2) {
+            if !is_emphasis(marker, &seen, after, &mut open_markers) {
+                seen.push_str(marker);
+            }
+            rest = after;
+        } else if let Some(after) = after_comment(rest).or(after_colour_code(rest)) {
+            rest = after;
+        } else if let Some((c, after)) = encoded_character(rest) {
             seen.push(c);
-            (length, "")
+            rest = after;
         } else {
-            (1, &rest[..1])
-        };
-        seen.push_str(shown);
-        rest = &rest[length..];
+            let length = if rest.starts_with('`') {
+                code_span_length(rest)
+            } else {
+                1
+            };
+            seen.push_str(&rest[..length]);
+            rest = &rest[length..];
+        }
     }
     seen + rest
 }
 
-/// `<br>`, `&lt;` or `&#124;`: its length, and the character that it stands for.
-fn character_reference(text: &str) -> Option<(usize, char)> {
-    const NAMED: [(&str, char); 6] = [
+/// Whether a `**` or `~~` is markup, as that of a glob or `**kwargs` is not. Keeps the `open` markers up to date.
+fn is_emphasis<'a>(marker: &'a str, before: &str, after: &str, open: &mut Vec<&'a str>) -> bool {
+    if open.contains(&marker) {
+        open.retain(|other| *other != marker);
+        return true;
+    }
+    if !after.starts_with(['/', ' ']) && after.contains(marker) {
+        open.push(marker);
+        return true;
+    }
+    // In `**T1 Title**` the opening marker went with the ID, so the closing one is known only by ending a word.
+    before.ends_with(|c: char| !c.is_whitespace() && c != '/')
+        && !after.starts_with(|c: char| c.is_ascii_alphanumeric())
+}
+
+/// What follows the HTML comment that `text` starts with.
+pub fn after_comment(text: &str) -> Option<&str> {
+    Some(text.strip_prefix("<!--")?.split_once("-->")?.1)
+}
+
+/// The character that a leading `\*`, `<br>`, `&lt;` or `&#124;` stands for, and what follows.
+fn encoded_character(text: &str) -> Option<(char, &str)> {
+    if is_escape(text) {
+        return Some((text.as_bytes()[1].into(), &text[2..]));
+    }
+    let named = [
         ("<br>", '\n'),
         ("<br/>", '\n'),
         ("<br />", '\n'),
@@ -222,12 +230,17 @@ fn character_reference(text: &str) -> Option<(usize, char)> {
         ("&gt;", '>'),
         ("&amp;", '&'),
     ];
-    if let Some((name, c)) = NAMED.iter().find(|(name, _)| text.starts_with(name)) {
-        return Some((name.len(), *c));
+    for (name, c) in named {
+        if let Some(after) = text.strip_prefix(name) {
+            return Some((c, after));
+        }
     }
-    let digits = text.strip_prefix("&#")?;
-    let length = digits.bytes().take(8).position(|byte| byte == b';')?;
-    Some((length + 3, char::from_u32(digits[..length].parse().ok()?)?))
+    let number = text.strip_prefix("&#")?;
+    let length = number.bytes().take(8).position(|byte| byte == b';')?;
+    Some((
+        char::from_u32(number[..length].parse().ok()?)?,
+        &number[length + 1..],
+    ))
 }
 
 /// One line of Markdown that [`plain`] reads back as `text`, changed as little as may be.
@@ -235,7 +248,7 @@ pub fn escape(text: &str) -> String {
     let is_markup = |(_, c): (usize, char)| c == '<';
     if !text.contains(|c: char| c.is_control() || c == '|')
         && !text.contains("<!--")
-        && !signs(text).any(is_markup)
+        && !symbols(text).any(is_markup)
         && plain(text) == text
     {
         return text.to_owned();
@@ -247,13 +260,13 @@ pub fn escape(text: &str) -> String {
 pub fn escape_where(text: &str, special: impl Fn(usize, char) -> bool) -> String {
     let mut written = String::new();
     for (at, c) in text.char_indices() {
-        let is_padding = c.is_whitespace() && (at == 0 || at + c.len_utf8() == text.len());
+        let is_at_an_end = c.is_whitespace() && (at == 0 || at + c.len_utf8() == text.len());
         match c {
             '\n' => written.push_str("<br>"),
             _ if c.is_ascii_punctuation() && (special(at, c) || "\\`*~<&|".contains(c)) => {
                 written.extend(['\\', c])
             }
-            _ if c.is_control() || is_padding || special(at, c) => {
+            _ if c.is_control() || is_at_an_end || special(at, c) => {
                 written += &format!("&#{};", c as u32)
             }
             _ => written.push(c),

@@ -1,64 +1,69 @@
 //! Walking a file's blocks to find its tasks, and which lines belong to each.
 
 use std::cell::OnceCell;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use super::blocks::{Block, BlockKind};
-use super::markup::{self, after_joiner, bare, span};
-use super::status::{self, Dialect, Reading};
-use super::table::{self, Columns};
-use super::task::{FieldForm, FieldSpan, Foot, PlanStatus, PlanTask, Shape, TaskField, TaskSpans};
-use super::title::{self, Id, Line, Sureness};
-use super::warning::{Warning, WarningKind};
-use super::{Lists, words};
+use super::blocks::{Block, BlockKind, split_before};
+use super::draft::Draft;
+use super::heading::HeadingContext;
+use super::ids::{self, IdStyle, LeadingId};
+use super::marks::{leading_mark, strip_marks};
+use super::markup::{self, after_separator, bare};
+use super::status::{self, Dialect, StatusReading};
+use super::table::{Columns, TaskRow};
+use super::task::{FieldForm, FieldSpan, NewFieldPlace, PlanStatus, PlanTask, Shape, TaskField};
+use super::title::TitleLine;
+use super::warning::Warning;
+use super::{cells, phases, wording, words};
+use crate::syntax::scan::{span, starts_with_any};
 
-/// One place where the file speaks of a task. Its fields are located but not yet read.
-#[derive(Default)]
-pub struct Draft {
-    pub task: PlanTask,
-    /// The line of the table header or heading that it stands under.
-    pub group: usize,
-    /// The number of the phase heading that it stands under.
-    pub phase: Option<u32>,
-    /// The checkboxes under a task heading: how many are ticked, of how many.
-    pub steps: (usize, usize),
+/// Whether a plain numbered or bulleted list counts as tasks, in a file that has no other shape.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Lists {
+    #[default]
+    Ignore,
+    AsTasks,
 }
 
 /// Where a new pending item belongs: the end of the line that it would follow.
 #[derive(Debug, Clone, Copy)]
-pub enum Opening {
+pub enum NewItemPlace {
     AfterItem(usize),
     AfterText(usize),
 }
 
+/// What a heading says of the lines under it.
 #[derive(Clone, Copy, Default)]
-struct Section {
+struct OpenSection {
     level: usize,
     line: usize,
     status: PlanStatus,
     phase: Option<u32>,
     /// It lists risks, decisions or the like.
-    other: bool,
-    /// Its plain bullets are remarks.
-    aside: bool,
+    is_off_topic: bool,
+    /// Its plain bullets are not work.
+    holds_remarks: bool,
     /// The task whose heading this is, or is under.
     task: Option<usize>,
 }
 
+/// Tasks are referred to by their index in `drafts`.
+#[derive(Default)]
 pub struct Outline<'a> {
     text: &'a str,
     lists: Lists,
     blocks: &'a [Block<'a>],
-    /// Found only if a doubtful ID calls for it.
+    /// See [`id_series`]. Computed only if an ambiguous ID calls for it.
     series: OnceCell<HashSet<&'a str>>,
-    sections: Vec<Section>,
-    /// The open list items that are tasks, by indent.
+    /// The headings above the current line, outermost first.
+    sections: Vec<OpenSection>,
+    /// The list items above the current line that are tasks, outermost first: each one's indent and task.
     items: Vec<(usize, usize)>,
-    /// A key with no value on its line, and the least indent of the bullets that give it one.
-    label: Option<(TaskField, usize)>,
+    /// A key that had no value on its line, and the least indent of the bullets that give it one.
+    open_field: Option<(TaskField, usize)>,
     in_legend: bool,
     last_phase: u32,
-    pub opening: Option<Opening>,
+    pub new_item_place: Option<NewItemPlace>,
     pub drafts: Vec<Draft>,
     pub dialect: Dialect,
     pub warnings: Vec<Warning>,
@@ -71,324 +76,265 @@ impl<'a> Outline<'a> {
             text,
             lists,
             blocks,
-            series: OnceCell::new(),
-            sections: Vec::new(),
-            items: Vec::new(),
-            label: None,
-            in_legend: false,
-            last_phase: 0,
-            opening: None,
-            drafts: Vec::new(),
-            dialect: Dialect::default(),
-            warnings: Vec::new(),
+            ..Self::default()
         };
         let mut rest = blocks;
-        while let [block, after @ ..] = rest {
-            rest = after;
+        while let [block, following @ ..] = rest {
+            rest = following;
+            // A line ends the list items that it is not indented under.
+            let still_open = outline
+                .items
+                .partition_point(|&(indent, _)| indent < block.indent);
+            outline.items.truncate(still_open);
+            let mut rows: &[Block] = &[];
             match block.kind {
-                BlockKind::Heading(level) => outline.heading(block, level, after),
-                BlockKind::Header => {
-                    let rows;
-                    (rows, rest) = after.split_at(
-                        after
-                            .iter()
-                            .take_while(|row| row.kind == BlockKind::Row)
-                            .count(),
-                    );
-                    outline.table(block, rows);
+                BlockKind::Heading(level) => outline.read_heading(block, level, following),
+                BlockKind::TableHeader => {
+                    (rows, rest) = split_before(following, |row| row.kind != BlockKind::TableRow);
+                    outline.read_table(block, rows);
                 }
-                BlockKind::Item { numeral, tick } => outline.item(block, numeral, tick),
-                BlockKind::Row | BlockKind::Code | BlockKind::Text => outline.other(block),
+                BlockKind::Item {
+                    numeral,
+                    checkbox: Some(checkbox),
+                } => outline.read_checkbox(block, numeral, checkbox),
+                BlockKind::Item { numeral, .. } if outline.takes_plain_item() => {
+                    outline.start_item(block, numeral, None)
+                }
+                _ => outline.read_other(block),
             }
-            outline.note_opening(&blocks[blocks.len() - rest.len() - 1]);
+            outline.update_new_item_place(rows.last().unwrap_or(block));
         }
         outline
     }
 
+    fn section(&self) -> OpenSection {
+        self.sections.last().copied().unwrap_or_default()
+    }
+
     /// After the last checklist in a section for open work, or else at the end of the last such section.
-    fn note_opening(&mut self, block: &Block) {
+    fn update_new_item_place(&mut self, block: &Block) {
         let section = self.section();
         if section.status != PlanStatus::Pending
             || section.task.is_some()
-            || section.aside
+            || section.holds_remarks
             || self.in_legend
         {
             return;
         }
         let end = span(self.text, block.line).end;
         if !self.items.is_empty() {
-            self.opening = Some(Opening::AfterItem(end));
-        } else if !matches!(self.opening, Some(Opening::AfterItem(_))) {
-            self.opening = Some(Opening::AfterText(end));
+            self.new_item_place = Some(NewItemPlace::AfterItem(end));
+        } else if !matches!(self.new_item_place, Some(NewItemPlace::AfterItem(_))) {
+            self.new_item_place = Some(NewItemPlace::AfterText(end));
         }
     }
 
-    fn section(&self) -> Section {
-        self.sections.last().copied().unwrap_or_default()
+    fn accepts(&self, found: &LeadingId) -> bool {
+        let series = || self.series.get_or_init(|| id_series(self.blocks));
+        found.style > IdStyle::Ambiguous || series().contains(ids::prefix(found.id))
     }
 
-    fn accepts(&self, found: &Id) -> bool {
-        found.sureness > Sureness::Doubtful
-            || self
-                .series
-                .get_or_init(|| title::series(self.blocks))
-                .contains(title::prefix(found.id))
-    }
-
-    fn begin(&mut self, block: &Block, shape: Shape, line: &Line) -> usize {
+    fn start_task(&mut self, block: &Block, shape: Shape, line: &TitleLine) -> usize {
         let section = self.section();
         let at = |part| span(self.text, part);
-        let title = at(line.pieces[0]).start..at(line.pieces[line.pieces.len() - 1]).end;
-        let inline = |&(field, value)| FieldSpan {
-            field,
-            value: at(value),
-            form: FieldForm::Inline,
-        };
-        let source = TaskSpans {
-            id: line
-                .id
-                .map_or(at(block.text).start..at(block.text).start, |found| {
-                    at(found.id)
-                }),
-            title,
-            fields: line.fields.iter().map(inline).collect(),
-            foot: (shape != Shape::Table).then(|| Foot {
-                at: at(block.line).end,
-                indent: 0,
-            }),
-            implied: match section.status {
-                _ if line.struck => PlanStatus::Cancelled,
-                PlanStatus::Done => PlanStatus::Pending,
-                status => status,
-            },
-        };
-        let id = line.id.map(|found| found.id.to_owned());
-        let task = PlanTask {
-            id,
+        let mut task = PlanTask {
+            id: line.id.map(|found| found.id.to_owned()),
             title: line.title(),
             line: block.number,
             shape,
-            source,
             ..PlanTask::default()
         };
+        task.source.id = at(line.id.map_or(&block.text[..0], |found| found.id));
+        task.source.title = at(line.pieces[0]).start..at(line.pieces[line.pieces.len() - 1]).end;
+        if shape != Shape::Table {
+            task.source.new_field = Some(NewFieldPlace {
+                at: at(block.line).end,
+                indent: 0,
+            });
+        }
+        // A heading such as "Done" is not enough to call an unticked task done.
+        if line.is_struck_out {
+            task.source.implied = PlanStatus::Cancelled;
+        } else if section.status != PlanStatus::Done {
+            task.source.implied = section.status;
+        }
+        let index = self.drafts.len();
         self.drafts.push(Draft {
             task,
             group: section.line,
             phase: section.phase,
-            steps: (0, 0),
+            ..Draft::default()
         });
-        self.label = None;
-        self.drafts.len() - 1
+        for &(field, value) in &line.fields {
+            self.add_field(index, field, value, FieldForm::Inline);
+        }
+        self.open_field = None;
+        index
     }
 
-    fn state(&mut self, task: usize, field: TaskField, value: &str, form: FieldForm) {
-        self.drafts[task].task.source.fields.push(FieldSpan {
-            field,
-            value: span(self.text, value),
-            form,
-        });
+    fn add_field(&mut self, task: usize, field: TaskField, value: &str, form: FieldForm) {
+        let value = span(self.text, value);
+        self.drafts[task]
+            .task
+            .source
+            .fields
+            .push(FieldSpan { field, value, form });
     }
 
-    fn heading(&mut self, block: &Block<'a>, level: usize, after: &[Block<'a>]) {
+    fn read_heading(&mut self, block: &Block<'a>, level: usize, following: &[Block<'a>]) {
         self.items.clear();
         self.sections.retain(|section| section.level < level);
         self.in_legend = words::LEGEND.has(markup::name(block.text));
-        let mut section = Section {
+        let mut section = OpenSection {
             level,
             line: block.number,
             ..self.section()
         };
-        let line = Line::parse(block.text, |found| self.accepts(found), true);
-        let unnumbered = markup::field(block.text)
-            .filter(|&(field, title)| field == TaskField::Title && level > 1 && !title.is_empty());
-        if let Some((_, title)) = unnumbered {
-            section.task =
-                Some(self.begin(block, Shape::Heading, &Line::parse(title, |_| false, true)));
-        } else if self.is_task_heading(&line, level, after) {
-            section.task = Some(self.begin(block, Shape::Heading, &line));
+        if let Some(line) = self.task_in_heading(block.text, level, following) {
+            section.task = Some(self.start_task(block, Shape::Heading, &line));
         } else if let Some(task) = section.task {
-            self.label = None;
-            match words::FIELDS
-                .whole(markup::name(block.text))
-                .filter(|&field| takes_list(field))
-            {
-                Some(field) => self.label = Some((field, 0)),
-                None => self.attach(task, block, markup::field(block.text).is_some()),
+            // A subheading such as "Acceptance" is the key of the bullets under it.
+            let key = markup::field_named(block.text).filter(|&field| takes_list(field));
+            self.open_field = key.map(|field| (field, 0));
+            if key.is_none() {
+                self.attach(task, block, markup::field(block.text).is_some());
             }
         } else {
-            section.status = status::of_section(block.text).unwrap_or(section.status);
-            // A document's own title says little about each table in it.
-            section.other = level > 1 && (section.other || is_about_other_things(block.text));
-            section.aside =
-                section.other || self.in_legend || words::ASIDES.has(markup::name(block.text));
-            if let Some(number) = phase_of(block.text) {
-                self.last_phase = number.unwrap_or(self.last_phase.saturating_add(1));
-                (section.phase, section.other) = (Some(self.last_phase), false);
-            }
+            self.describe_section(&mut section, block.text);
         }
         self.sections.push(section);
     }
 
-    /// "Task 1" always is. A heading with a code or a number needs a status, or steps, to tell it from a section.
-    fn is_task_heading(&self, line: &Line, level: usize, after: &[Block]) -> bool {
-        let Some(found) = line.id else { return false };
-        if found.sureness == Sureness::Named {
-            return true;
+    fn task_in_heading(
+        &self,
+        text: &'a str,
+        level: usize,
+        following: &[Block<'a>],
+    ) -> Option<TitleLine<'a>> {
+        // "## Task: Add a login page"
+        if let Some((TaskField::Title, title)) = markup::field(text)
+            && level > 1
+            && !title.is_empty()
+        {
+            return Some(TitleLine::parse(title, |_| false, true));
         }
-        let body = after
-            .iter()
-            .take_while(|block| !matches!(block.kind, BlockKind::Heading(next) if next <= level));
-        let holds_tasks = body.clone().any(|block| match block.kind {
-            BlockKind::Heading(_) | BlockKind::Item { tick: Some(_), .. } => {
-                title::leading_id(block.text).is_some_and(|inner| {
-                    inner.sureness >= Sureness::Coded
-                        && !words::OTHER_IDS.has(title::prefix(inner.id))
-                })
-            }
-            BlockKind::Header => {
-                Columns::of(block, &[], false).is_some_and(|columns| columns.says_task)
-            }
-            _ => false,
-        });
-        if table::is_task_id(found.id) {
-            return !holds_tasks
-                || body
-                    .clone()
-                    .any(|block| matches!(block.kind, BlockKind::Item { .. }));
-        }
-        let is_number = found.sureness == Sureness::Number;
-        let repeats = || {
-            self.drafts
-                .iter()
-                .rev()
-                .take(2000)
-                .any(|draft| draft.task.id.as_deref() == Some(found.id))
+        let line = TitleLine::parse(text, |found| self.accepts(found), true);
+        let context = HeadingContext {
+            level,
+            following,
+            earlier_tasks: &self.drafts,
+            expects_tasks: !self.section().is_off_topic && self.section().task.is_none(),
+            dialect: &self.dialect,
         };
-        if !is_number && !holds_tasks && repeats() {
-            return true;
-        }
-        let mut own =
-            body.take_while(|block| !matches!(block.kind, BlockKind::Heading(_)) || !is_number);
-        let is_evidence = |block: &Block| match markup::field(markup::unquoted(block.text)) {
-            _ if block.kind == BlockKind::Code => false,
-            Some((TaskField::Status, value)) => {
-                matches!(self.dialect.read(value), Reading::Known(..))
-            }
-            Some((TaskField::Depends | TaskField::Acceptance | TaskField::Check, _)) => !is_number,
-            _ => !is_number && matches!(block.kind, BlockKind::Item { tick: Some(_), .. }),
-        };
-        let is_marked = !is_number
-            && line
-                .fields
-                .iter()
-                .any(|(field, _)| *field == TaskField::Status);
-        let is_other = self.section().other || words::OTHER_IDS.has(title::prefix(found.id));
-        let has_steps = || {
-            after
-                .iter()
-                .take_while(|block| !matches!(block.kind, BlockKind::Heading(_)))
-                .any(|block| matches!(block.kind, BlockKind::Item { tick: Some(_), .. }))
-        };
-        !(holds_tasks || is_other || self.section().task.is_some() || (is_number && has_steps()))
-            && (is_marked || own.any(is_evidence))
+        context.is_task_heading(&line).then_some(line)
     }
 
-    fn item(&mut self, block: &Block<'a>, numeral: Option<&'a str>, tick: Option<&'a str>) {
-        self.items.truncate(
-            self.items
-                .partition_point(|&(indent, _)| indent < block.indent),
-        );
-        let section = self.section();
-        let shape = match tick {
-            Some(tick) if self.is_legend_entry(tick, block) => {
-                return self.dialect.learn(
-                    &self.text[span(self.text, tick).start..span(self.text, block.text).end],
-                    true,
-                );
+    /// `section` comes with what it inherits from the heading above it.
+    fn describe_section(&mut self, section: &mut OpenSection, heading: &str) {
+        section.status = status::of_section(heading).unwrap_or(section.status);
+        section.is_off_topic |=
+            words::OTHER_SECTIONS.within(heading) && !words::WORK.within(heading);
+        // A document's own title says little about each table in it.
+        section.is_off_topic &= section.level > 1;
+        section.holds_remarks = section.is_off_topic
+            || self.in_legend
+            || words::REMARK_HEADINGS.has(markup::name(heading));
+        if let Some(number) = phases::opened_by(heading, self.last_phase) {
+            self.last_phase = number;
+            section.phase = Some(number);
+            section.is_off_topic = false;
+        }
+    }
+
+    /// A checkbox is an entry of a legend, a step of the task whose heading it is under, or a task.
+    fn read_checkbox(&mut self, block: &Block<'a>, numeral: Option<&str>, checkbox: &str) {
+        if self.is_legend_entry(checkbox, block.text) {
+            self.dialect
+                .learn(self.text_from(checkbox, block.text), true);
+        } else if let Some(task) = self.section().task {
+            self.drafts[task].steps += 1;
+            if self.dialect.status(checkbox) == Some(PlanStatus::Done) {
+                self.drafts[task].ticked_steps += 1;
             }
-            Some(tick) => match section.task {
-                Some(task) => {
-                    let steps = &mut self.drafts[task].steps;
-                    steps.0 += usize::from(matches!(
-                        self.dialect.read(tick),
-                        Reading::Known(PlanStatus::Done, _)
-                    ));
-                    steps.1 += 1;
-                    return self.attach(task, block, false);
-                }
-                None => Shape::Checklist,
-            },
-            None if self.lists == Lists::AsTasks
-                && self.items.is_empty()
-                && !section.aside
-                && !self.in_legend =>
-            {
-                Shape::List
-            }
-            None => return self.other(block),
-        };
-        let line = Line::parse(block.text, |found| self.accepts(found), false);
+            self.attach(task, block, false);
+        } else {
+            self.start_item(block, numeral, Some(checkbox));
+        }
+    }
+
+    /// `- [x] done`: a checkbox that only says what it means.
+    fn is_legend_entry(&self, checkbox: &str, text: &str) -> bool {
+        let meaning = bare(after_separator(text));
+        if meaning.starts_with(['=', '＝']) || (self.in_legend && words::STATUS.starts(meaning)) {
+            return true;
+        }
+        // `- [ ] complete` is a task, since an empty box cannot mean that.
+        words::COMMON_STATUSES.has(meaning)
+            && (self.dialect.read(checkbox) != StatusReading::Blank
+                || words::STATUS.whole(meaning) == Some(PlanStatus::Pending))
+    }
+
+    fn takes_plain_item(&self) -> bool {
+        self.lists == Lists::AsTasks
+            && self.items.is_empty()
+            && !self.section().holds_remarks
+            && !self.in_legend
+    }
+
+    fn start_item(&mut self, block: &Block<'a>, numeral: Option<&str>, checkbox: Option<&str>) {
+        let mut line = TitleLine::parse(block.text, |found| self.accepts(found), false);
         if line.id.is_none() && bare(line.pieces[0]).is_empty() {
             return;
         }
         self.in_legend = false;
-        let task = self.begin(block, shape, &line);
+        if checkbox.is_none() && line.id.is_none() {
+            line.id = numeral.map(|id| LeadingId {
+                id,
+                style: IdStyle::Number,
+                rest: block.text,
+            });
+        }
+        let shape = if checkbox.is_some() {
+            Shape::Checklist
+        } else {
+            Shape::List
+        };
+        let task = self.start_task(block, shape, &line);
+        self.items.push((block.indent, task));
         let source = &mut self.drafts[task].task.source;
-        source.foot.iter_mut().for_each(|foot| {
-            foot.indent = block.indent + numeral.map_or(2, |numeral| numeral.len() + 2)
-        });
-        if let Some(tick) = tick {
-            self.dialect.kiro |= self.text[span(self.text, tick).end..].starts_with("* ");
+        if let Some(place) = &mut source.new_field {
+            place.indent = block.indent + 2 + numeral.map_or(0, str::len);
+        }
+        if let Some(checkbox) = checkbox {
+            let value = span(self.text, checkbox);
+            self.dialect.is_kiro |= self.text[value.end..].starts_with("* ");
             source.fields.insert(
                 0,
                 FieldSpan {
                     field: TaskField::Status,
-                    value: span(self.text, tick),
+                    value,
                     form: FieldForm::Box,
                 },
             );
-        } else if let (None, Some(numeral)) = (line.id, numeral) {
-            source.id = span(self.text, numeral);
-            self.drafts[task].task.id = Some(numeral.to_owned());
         }
-        self.items.push((block.indent, task));
     }
 
-    /// `- [x] done`: a checkbox that only says what it means.
-    fn is_legend_entry(&self, tick: &str, block: &Block) -> bool {
-        let meaning = bare(after_joiner(block.text));
-        meaning.starts_with(['=', '＝'])
-            || (self.in_legend && words::STATUS.leading(meaning).is_some())
-            || (words::USUAL.has(meaning)
-                && (self.dialect.read(tick) != Reading::Blank
-                    || words::STATUS.whole(meaning) == Some(PlanStatus::Pending)))
-    }
-
-    /// A line that starts no task.
-    fn other(&mut self, block: &Block<'a>) {
-        self.items.truncate(
-            self.items
-                .partition_point(|&(indent, _)| indent < block.indent),
-        );
+    /// A line that starts no task belongs to the task above it, or may be a legend.
+    fn read_other(&mut self, block: &Block<'a>) {
         let is_prose = block.kind != BlockKind::Code;
-        self.dialect.kiro |= is_prose
-            && ["_Requirements", "_需求"]
-                .iter()
-                .any(|mark| block.text.starts_with(mark));
+        self.dialect.is_kiro |=
+            is_prose && starts_with_any(block.text, &["_Requirements", "_需求"]);
         if let Some(&(_, task)) = self.items.last() {
             self.attach(task, block, is_prose);
-            // A new line goes after the task's own notes, and before any task inside it.
-            if task + 1 == self.drafts.len() {
-                self.drafts[task]
-                    .task
-                    .source
-                    .foot
-                    .iter_mut()
-                    .for_each(|foot| foot.at = span(self.text, block.line).end);
+            // A new field goes after the task's own notes, and before any task inside it.
+            if task + 1 == self.drafts.len()
+                && let Some(place) = &mut self.drafts[task].task.source.new_field
+            {
+                place.at = span(self.text, block.line).end;
             }
         } else if let Some(task) = self.section().task {
             self.attach(task, block, is_prose && block.indent < 2);
-            if is_prose && words::LEGEND.leading(bare(block.text)).is_some() {
+            if is_prose && words::LEGEND.starts(bare(block.text)) {
                 self.dialect.learn(block.text, true);
             }
         } else if is_prose {
@@ -399,164 +345,144 @@ impl<'a> Outline<'a> {
         }
     }
 
-    /// Gives a line to a task: as its fields if `keyed` and it has any, and as a detail if not.
-    fn attach(&mut self, task: usize, block: &Block<'a>, keyed: bool) {
-        let is_item = matches!(block.kind, BlockKind::Item { .. });
-        let text = markup::unquoted(block.text);
-        let mut field = markup::field(text)
-            .filter(|(field, _)| keyed && !matches!(field, TaskField::Id | TaskField::Title));
-        match self.label {
-            Some((label, indent))
-                if is_item && block.indent >= indent && (field.is_none() || indent > 0) =>
-            {
-                return self.state(task, label, block.text, FieldForm::Line);
-            }
-            _ => self.label = None,
+    /// Gives a line to a task: as a value of the open field, as `key: value` fields, or as free text.
+    fn attach(&mut self, task: usize, block: &Block<'a>, may_have_keys: bool) {
+        let mut field = markup::field(markup::unquoted(block.text))
+            .filter(|(key, _)| may_have_keys && !matches!(key, TaskField::Id | TaskField::Title));
+        if let Some((key, indent)) = self.open_field
+            && block.is_item()
+            && block.indent >= indent
+            && (field.is_none() || indent > 0)
+        {
+            return self.add_field(task, key, block.text, FieldForm::Line);
         }
+        self.open_field = None;
         if field.is_none() {
-            return self.state(task, TaskField::Other, block.line, FieldForm::Line);
+            self.add_field(task, TaskField::Other, block.line, FieldForm::Line);
         }
-        while let Some((key, value)) = field {
-            // `**Status**: done | **Depends**: 1` holds two.
-            let next = markup::signs(value)
-                .filter(|&(_, c)| matches!(c, '|' | '｜' | '·' | '*'))
-                .find_map(|(at, c)| {
-                    let rest = if c == '*' {
-                        &value[at..]
-                    } else {
-                        value[at + c.len_utf8()..].trim_start()
-                    };
-                    Some((
-                        at,
-                        markup::field(rest).filter(|_| {
-                            at > 0 && !matches!(key, TaskField::Details | TaskField::Notes)
-                        })?,
-                    ))
-                });
-            self.state(
-                task,
-                key,
-                next.map_or(value, |(at, _)| value[..at].trim_end()),
-                FieldForm::Line,
-            );
-            if value.is_empty() && takes_list(key) {
-                self.label = Some((key, block.indent + usize::from(is_item)));
+        while let Some((key, rest)) = field {
+            let value;
+            (value, field) = split_at_next_field(key, rest);
+            self.add_field(task, key, value, FieldForm::Line);
+            if rest.is_empty() && takes_list(key) {
+                self.open_field = Some((key, block.indent + usize::from(block.is_item())));
             }
-            field = next.map(|(_, next)| next);
         }
     }
 
-    fn table(&mut self, header: &Block<'a>, rows: &[Block<'a>]) {
-        self.items.truncate(
-            self.items
-                .partition_point(|&(indent, _)| indent < header.indent),
-        );
+    fn read_table(&mut self, header: &Block<'a>, rows: &[Block<'a>]) {
         let section = self.section();
         let owner = self.items.last().map(|&(_, task)| task).or(section.task);
-        let columns = Columns::of(header, rows, section.other)
-            .filter(|columns| columns.says_task || owner.is_none());
-        let Some(columns) = columns else {
-            for row in [header].into_iter().chain(rows) {
-                let cells = table::cells(row.text, 0);
-                let field = cells
-                    .first()
-                    .and_then(|key| words::FIELDS.whole(markup::name(key)));
-                match (owner, field, &cells[..]) {
-                    (Some(task), Some(field), &[key, value]) if row.kind == BlockKind::Row => {
-                        self.state(task, field, value, self.cell_form(key));
-                    }
-                    (Some(task), ..) => {
-                        self.state(task, TaskField::Other, row.line, FieldForm::Line)
-                    }
-                    (None, _, [mark, meaning, ..])
-                        if status::leading_mark(bare(mark)).is_some() =>
-                    {
-                        let pair = span(self.text, mark).start..span(self.text, meaning).end;
-                        self.dialect.learn(
-                            &self.text[pair],
-                            status::leading_mark(bare(mark))
-                                .is_some_and(|(_, rest)| rest.is_empty()),
-                        );
-                    }
-                    _ => {}
+        if let Some(columns) = Columns::of(header, rows, section.is_off_topic)
+            && (columns.has_task_column || owner.is_none())
+        {
+            for block in rows {
+                if let Some(row) = columns.task_in(block.text) {
+                    self.start_row(block, header.number, row);
                 }
             }
             return;
-        };
-        for row in rows {
-            self.row(&columns, header.number, row);
+        }
+        for row in [header].into_iter().chain(rows) {
+            match owner {
+                Some(task) => self.attach_row(task, row),
+                None => self.learn_from_row(row),
+            }
         }
     }
 
-    fn cell_form(&self, name: &str) -> FieldForm {
-        let name = span(self.text, name);
-        FieldForm::Cell {
-            header: (name.start, name.end),
-        }
-    }
-
-    fn row(&mut self, columns: &Columns<'a>, group: usize, row: &Block<'a>) {
-        let (cells, ragged) = columns.read(row.text);
-        let cell = |wanted| {
-            cells
-                .iter()
-                .find(|(field, ..)| *field == wanted)
-                .map(|&(_, cell, _)| cell)
+    fn start_row(&mut self, block: &Block<'a>, header_line: usize, row: TaskRow<'a>) {
+        let block = Block {
+            text: row.title_cell,
+            ..*block
         };
-        let id = cell(TaskField::Id).and_then(table::id_in);
-        let Some(text) = cell(TaskField::Title).or(id.map(|id| &id[..0])) else {
-            return;
-        };
-        let text = text
-            .strip_prefix("- ")
-            .filter(|rest| rest.starts_with('['))
-            .unwrap_or(text);
-        let accept = |found: &Id| {
-            id.map_or(found.sureness > Sureness::Doubtful, |id| {
-                id == found.id && found.sureness > Sureness::Number
-            })
-        };
-        let line = Line::parse(text, accept, cell(TaskField::Status).is_none());
-        let filled = cells.iter().filter(|(_, cell, _)| !cell.is_empty()).count();
-        let is_caption = filled == 1 && columns.fields.len() > 2 && row.text.contains("**");
-        let is_blank = id.is_none()
-            && line.id.is_none()
-            && (bare(text).is_empty() || words::NOTHING.has(text));
-        let is_header = words::FIELDS.whole(bare(text)) == Some(TaskField::Title)
-            && columns.names.contains(&text);
-        if is_blank || is_caption || is_header || words::TOTALS.has(id.unwrap_or(bare(text))) {
-            return;
-        }
-        let task = self.begin(&Block { text, ..*row }, Shape::Table, &line);
+        let task = self.start_task(&block, Shape::Table, &row.title);
         let draft = &mut self.drafts[task];
-        draft.group = group;
-        if let Some(id) = id {
-            (draft.task.id, draft.task.source.id) = (Some(id.to_owned()), span(self.text, id));
-        }
-        if cell(TaskField::Status).is_some() {
-            draft
-                .task
-                .source
-                .fields
-                .retain(|stated| stated.field != TaskField::Status);
-        }
-        if text.contains("\\|") {
+        draft.group = header_line;
+        if row.title_cell.contains("\\|") {
             draft.task.title = draft.task.title.replace("\\|", "|");
         }
-        for &(field, cell, name) in cells
-            .iter()
-            .filter(|(field, ..)| !matches!(field, TaskField::Id | TaskField::Title))
-        {
-            self.state(task, field, cell, self.cell_form(name));
+        for cell in row.other_cells {
+            self.add_cell(task, cell.field, cell.text, cell.header);
         }
-        if ragged {
-            self.warnings.push(Warning::new(
-                WarningKind::ExtraCell,
-                row.number,
-                "this row has more cells than its header",
-            ));
+        if row.has_extra_cells {
+            self.warnings.push(wording::extra_cell(block.number));
         }
     }
+
+    /// A row of a table inside a task: `| Status | done |`, or free text.
+    fn attach_row(&mut self, task: usize, row: &Block) {
+        if let [key, value] = cells::split(row.text, 0)[..]
+            && let Some(field) = markup::field_named(key)
+            && row.kind == BlockKind::TableRow
+        {
+            self.add_cell(task, field, value, key);
+        } else {
+            self.add_field(task, TaskField::Other, row.line, FieldForm::Line);
+        }
+    }
+
+    /// A table that is no task's may be a legend: `| 🚧 | in progress |`.
+    fn learn_from_row(&mut self, row: &Block) {
+        if let [mark, meaning, ..] = cells::split(row.text, 0)[..]
+            && let Some((_, after_mark)) = leading_mark(bare(mark))
+        {
+            self.dialect
+                .learn(self.text_from(mark, meaning), after_mark.is_empty());
+        }
+    }
+
+    fn add_cell(&mut self, task: usize, field: TaskField, value: &str, header: &str) {
+        let header = span(self.text, header);
+        self.add_field(
+            task,
+            field,
+            value,
+            FieldForm::Cell {
+                header: (header.start, header.end),
+            },
+        );
+    }
+
+    /// The file's text from the start of one part to the end of another.
+    fn text_from(&self, first: &str, last: &str) -> &'a str {
+        &self.text[span(self.text, first).start..span(self.text, last).end]
+    }
+}
+
+/// The prefixes that start more than one ID, such as the `A` of `A1` and `A2`.
+fn id_series<'a>(blocks: &[Block<'a>]) -> HashSet<&'a str> {
+    let mut first_with_prefix = HashMap::new();
+    let mut series = HashSet::new();
+    for block in blocks {
+        if (block.is_heading() || block.has_checkbox())
+            && let Some(LeadingId { id, .. }) = ids::leading_id(strip_marks(block.text).1)
+            && *first_with_prefix.entry(ids::prefix(id)).or_insert(id) != id
+        {
+            series.insert(ids::prefix(id));
+        }
+    }
+    series
+}
+
+/// The value of `key`, and any field that follows it on the line, as in `**Status**: done | **Depends**: 1`.
+fn split_at_next_field(key: TaskField, text: &str) -> (&str, Option<(TaskField, &str)>) {
+    if matches!(key, TaskField::Details | TaskField::Notes) {
+        return (text, None);
+    }
+    for (at, c) in markup::symbols(text) {
+        let rest = match c {
+            '*' => &text[at..],
+            '|' | '｜' | '·' => text[at + c.len_utf8()..].trim_start(),
+            _ => continue,
+        };
+        if at > 0
+            && let Some(next) = markup::field(rest)
+        {
+            return (text[..at].trim_end(), Some(next));
+        }
+    }
+    (text, None)
 }
 
 fn takes_list(field: TaskField) -> bool {
@@ -564,26 +490,4 @@ fn takes_list(field: TaskField) -> bool {
         field,
         TaskField::Acceptance | TaskField::Check | TaskField::Files | TaskField::Depends
     )
-}
-
-fn is_about_other_things(heading: &str) -> bool {
-    words::OTHER_SECTIONS.within(heading) && !words::WORK.within(heading)
-}
-
-/// For a heading that opens a phase, its number if it has one.
-fn phase_of(heading: &str) -> Option<Option<u32>> {
-    let heading = heading.trim_start_matches(|c: char| !c.is_alphabetic());
-    if let Some(rest) = heading.strip_prefix('第') {
-        let after = rest.trim_start_matches(|c: char| {
-            c.is_ascii_digit() || c == ' ' || words::NUMERALS.contains(&c)
-        });
-        return words::PHASE
-            .leading(after)
-            .map(|_| title::numeral(rest.trim_start()));
-    }
-    let rest = words::PHASE.after(heading)?.trim_start();
-    let is_lettered = title::token(rest).0.len() == 1;
-    title::numeral(rest)
-        .map(Some)
-        .or(is_lettered.then_some(None))
 }

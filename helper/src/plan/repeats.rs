@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::outline::Draft;
+use super::draft::Draft;
 use super::task::{FieldForm, Shape, TaskField};
-use super::{title, words};
+use super::words;
 
 /// Folds details and summaries into the task that they repeat. A summary row that repeats nothing is dropped.
 pub fn merge(drafts: Vec<Draft>) -> Vec<Draft> {
@@ -16,15 +16,16 @@ pub fn merge(drafts: Vec<Draft>) -> Vec<Draft> {
             continue;
         };
         let earlier = by_id.entry(id.to_ascii_lowercase()).or_default();
+        // Only the latest few, or a plan that repeats one ID throughout would take quadratic time.
         let candidates = || earlier.iter().rev().take(16).copied();
         let same = candidates()
             .find(|&index| {
-                is_apart(&merged[index], &draft)
-                    && resemble(&merged[index].task.title, &draft.task.title)
+                are_in_different_places(&merged[index], &draft)
+                    && titles_match(&merged[index].task.title, &draft.task.title)
             })
             .or_else(|| candidates().find(|&index| elaborates(&merged[index], &draft)));
         match same {
-            Some(index) => absorb(&mut merged[index], draft),
+            Some(index) => merge_into(&mut merged[index], draft),
             None => {
                 earlier.push(merged.len());
                 merged.push(draft);
@@ -35,52 +36,49 @@ pub fn merge(drafts: Vec<Draft>) -> Vec<Draft> {
     merged
 }
 
-fn is_apart(first: &Draft, second: &Draft) -> bool {
+fn are_in_different_places(first: &Draft, second: &Draft) -> bool {
     first.task.shape != second.task.shape || first.group != second.group
 }
 
-fn resemble(first: &str, second: &str) -> bool {
+fn titles_match(first: &str, second: &str) -> bool {
     let (first, second) = (first.to_lowercase(), second.to_lowercase());
     first.starts_with(&second) || second.starts_with(&first)
 }
 
-/// Whether the second says more about the first, though in other words.
+/// Whether the second says more about the first, though under another title. A plain number is weak evidence of that.
 fn elaborates(first: &Draft, second: &Draft) -> bool {
-    let shapes = [first.task.shape, second.task.shape];
-    let is_number = first.task.id.as_deref().is_some_and(title::is_number);
-    let columns = |draft: &Draft| -> Vec<TaskField> {
-        let cells = draft
-            .task
-            .source
-            .fields
-            .iter()
-            .filter(|stated| matches!(stated.form, FieldForm::Cell { .. }));
-        cells.map(|stated| stated.field).collect()
-    };
-    match shapes {
-        [Shape::Heading, Shape::Heading] => {
-            second.task.title.is_empty() || words::ASIDES.has(&second.task.title)
+    match (first.task.shape, second.task.shape) {
+        (Shape::Heading, Shape::Heading) => {
+            second.task.title.is_empty() || words::REMARK_HEADINGS.has(&second.task.title)
         }
-        [Shape::Table, Shape::Table] => {
-            !is_number && is_apart(first, second) && columns(first) != columns(second)
+        (Shape::Heading, _) | (_, Shape::Heading) => true,
+        _ if first.is_numbered() => false,
+        (Shape::Table, Shape::Table) => {
+            first.group != second.group && !columns(first).eq(columns(second))
         }
-        [first, second] if first == second => false,
-        _ => !is_number || shapes.contains(&Shape::Heading),
+        (one, other) => one != other,
     }
 }
 
-fn absorb(first: &mut Draft, second: Draft) {
+fn columns(row: &Draft) -> impl Iterator<Item = TaskField> {
+    let spans = row.task.source.fields.iter();
+    spans
+        .filter(|span| matches!(span.form, FieldForm::Cell { .. }))
+        .map(|span| span.field)
+}
+
+fn merge_into(first: &mut Draft, second: Draft) {
     let (task, other) = (&mut first.task, second.task);
-    // A task's own heading names it better than a row that sums it up by number.
+    // A task's own heading names it better than a row that gives only its ID.
     if task.title.is_empty() {
-        (task.title, task.line, task.shape, task.source.title) =
-            (other.title, other.line, other.shape, other.source.title);
+        task.title = other.title;
+        task.line = other.line;
+        task.shape = other.shape;
+        task.source.title = other.source.title;
     }
     task.source.fields.extend(other.source.fields);
-    task.source.foot = task.source.foot.or(other.source.foot);
+    task.source.new_field = task.source.new_field.or(other.source.new_field);
     first.phase = first.phase.or(second.phase);
-    first.steps = (
-        first.steps.0 + second.steps.0,
-        first.steps.1 + second.steps.1,
-    );
+    first.steps += second.steps;
+    first.ticked_steps += second.ticked_steps;
 }

@@ -1,259 +1,278 @@
-//! Telling a table of tasks from any other, and matching its cells to its columns.
+//! Telling a table of tasks from any other, and reading its rows.
 
-use super::blocks::{BARS, Block, checkbox};
+use super::blocks::Block;
+use super::ids::{self, IdStyle, LeadingId};
+use super::lexicon::WordList;
+use super::marks::{checkbox, leading_mark};
 use super::markup::{self, bare};
-use super::status::{Dialect, Reading, leading_mark};
+use super::status::Dialect;
 use super::task::{PlanStatus, TaskField};
-use super::title::{self, leading_id};
-use super::words;
-
-/// A row's cells, trimmed. A bar inside code is text, unless the row would then come short of `expected`.
-pub fn cells(row: &str, expected: usize) -> Vec<&str> {
-    let bar = if row.starts_with('｜') || !row.contains('|') {
-        BARS[1]
-    } else {
-        BARS[0]
-    };
-    let split = |bars: &mut dyn Iterator<Item = usize>| {
-        let mut cells = Vec::with_capacity(expected + 1);
-        let mut from = 0;
-        for at in bars {
-            cells.extend((at > 0).then(|| trimmed(&row[from..at])));
-            from = at + bar.len_utf8();
-        }
-        cells.extend((from < row.len()).then(|| trimmed(&row[from..])));
-        cells
-    };
-    let every_bar = || {
-        row.match_indices(bar)
-            .map(|(at, _)| at)
-            .filter(|&at| !row[..at].ends_with('\\'))
-    };
-
-    let careful = split(
-        &mut markup::signs(row)
-            .filter(|&(at, c)| c == bar && !row[..at].ends_with('\\'))
-            .map(|(at, _)| at),
-    );
-    if careful.len() >= expected {
-        return careful;
-    }
-    let simple = split(&mut every_bar());
-    let has_stray_backtick = || {
-        careful
-            .iter()
-            .any(|cell| cell.contains("` |") || cell.contains("| `"))
-    };
-    let is_unbalanced = row.matches('`').count() % 2 == 1;
-    if simple.len() == expected
-        && (is_unbalanced || has_stray_backtick() || careful.len() + 1 < expected)
-    {
-        simple
-    } else {
-        careful
-    }
-}
-
-/// An empty cell keeps a place one space in, so that what is written there is padded.
-fn trimmed(cell: &str) -> &str {
-    match markup::trim(cell) {
-        "" => cell
-            .get(1..1)
-            .filter(|_| !cell.starts_with('\x1b'))
-            .unwrap_or(&cell[..0]),
-        text => text,
-    }
-}
+use super::title::TitleLine;
+use super::{cells, words};
 
 pub struct Columns<'a> {
-    pub names: Vec<&'a str>,
-    pub fields: Vec<TaskField>,
-    /// A column is called Task, or the like.
-    pub says_task: bool,
+    headers: Vec<&'a str>,
+    fields: Vec<TaskField>,
+    /// The cells of the first rows, which show what a column holds when its header does not.
+    sample: Vec<Vec<&'a str>>,
+    /// A column is called Task, Task ID or the like.
+    pub has_task_column: bool,
+}
+
+pub struct TaskRow<'a> {
+    pub title_cell: &'a str,
+    /// With the row's ID, whichever cell that is in.
+    pub title: TitleLine<'a>,
+    pub other_cells: Vec<TableCell<'a>>,
+    pub has_extra_cells: bool,
+}
+
+pub struct TableCell<'a> {
+    pub field: TaskField,
+    pub text: &'a str,
+    pub header: &'a str,
 }
 
 impl<'a> Columns<'a> {
-    /// `None` when the rows are not tasks. `aside` says that the section is about something other than work.
-    pub fn of(header: &Block<'a>, rows: &[Block], aside: bool) -> Option<Self> {
-        let names = cells(header.text, 0);
-        let sample: Vec<_> = rows
-            .iter()
-            .take(12)
-            .map(|row| cells(row.text, names.len()))
-            .collect();
-        let column = |index: usize| {
-            sample
+    /// `None` when the rows are not tasks. `is_off_topic` says that the section is about something other than work.
+    pub fn of(header: &Block<'a>, rows: &[Block<'a>], is_off_topic: bool) -> Option<Self> {
+        let headers = cells::split(header.text, 0);
+        let field_of = |header: &&str| markup::field_named(header).unwrap_or(TaskField::Other);
+        let says_task =
+            |header: &&str| words::TASK.starts(bare(header)) && words::FIELDS.has(bare(header));
+        let fields: Vec<_> = headers.iter().map(field_of).collect();
+        let mut columns = Self {
+            sample: rows
                 .iter()
-                .filter_map(move |row| row.get(index).copied())
-                .filter(|cell| !cell.is_empty())
+                .take(12)
+                .map(|row| cells::split(row.text, headers.len()))
+                .collect(),
+            has_task_column: fields.contains(&TaskField::Title) || headers.iter().any(says_task),
+            headers,
+            fields,
         };
-        let all = |index, test: &dyn Fn(&str) -> bool| {
-            column(index).next().is_some() && column(index).all(test)
-        };
-        let named = |list: &super::lexicon::Lexicon<()>| {
-            names.iter().position(|name| list.has(markup::name(name)))
-        };
-        let mut fields: Vec<_> = names
-            .iter()
-            .map(|name| {
-                words::FIELDS
-                    .whole(markup::name(name))
-                    .unwrap_or(TaskField::Other)
-            })
-            .collect();
-        let find = |fields: &[TaskField], wanted| fields.iter().position(|&field| field == wanted);
 
-        let says_task = fields.contains(&TaskField::Title)
-            || names.iter().any(|name| {
-                words::TASK.leading(bare(name)).is_some() && words::FIELDS.has(bare(name))
-            });
-        if let Some(index) =
-            find(&fields, TaskField::Title).filter(|&index| all(index, &is_only_id))
+        // A column called Task may hold only IDs. After another column of IDs, it refers to tasks listed elsewhere.
+        if let Some(index) = columns.position(TaskField::Title)
+            && columns.holds_only(index, is_only_id)
         {
-            fields[index] = TaskField::Id;
-            if find(&fields, TaskField::Id) != Some(index) {
+            columns.fields[index] = TaskField::Id;
+            if columns.position(TaskField::Id) != Some(index) {
                 return None;
             }
         }
-        if !fields.contains(&TaskField::Status) {
-            let is_ticks = |index| {
-                all(index, &|cell| {
-                    leading_mark(cell.trim_start_matches("- ")).is_some()
-                })
-            };
-            let unnamed =
-                (0..names.len()).find(|&index| names[index].is_empty() && is_ticks(index));
-            named(&words::TICK_COLUMNS)
-                .or(unnamed)
-                .into_iter()
-                .for_each(|index| fields[index] = TaskField::Status);
+        if !columns.has(TaskField::Status)
+            && let Some(index) = columns.find_tick_column()
+        {
+            columns.fields[index] = TaskField::Status;
         }
-        let has = |field| fields.contains(&field);
-        let (has_id, has_status) = (has(TaskField::Id), has(TaskField::Status));
-        let has_work =
-            has(TaskField::Acceptance) || has(TaskField::Check) || has(TaskField::Depends);
-        let has_task_ids = find(&fields, TaskField::Id)
-            .is_some_and(|index| all(index, &|id| is_task_id(bare(id))));
-        let boxed = |index: &usize| {
-            all(*index, &|cell| {
-                checkbox(cell.trim_start_matches("- ")).is_some_and(|(_, title)| !title.is_empty())
-            })
-        };
-        let title = find(&fields, TaskField::Title)
-            .or(named(&words::LIKELY_TITLES)
-                .filter(|_| has_status || has_work || says_task || has_task_ids))
-            .or(named(&words::POSSIBLE_TITLES)
-                .filter(|_| says_task || has_task_ids || (has_id && has_status)))
-            .or((0..names.len()).find(|index| fields[*index] != TaskField::Status && boxed(index)));
-
-        let is_field_list = names.len() == 2
-            && column(0)
-                .any(|key| words::FIELDS.whole(markup::name(key)) == Some(TaskField::Status));
-        let other = named(&words::OTHER_THINGS);
-        let has_other_ids = find(&fields, TaskField::Id)
-            .is_some_and(|index| all(index, &|id| words::OTHER_IDS.has(title::prefix(bare(id)))));
-        let is_other = match other {
-            _ if has_task_ids => false,
-            _ if !says_task => aside || other.is_some() || (has_other_ids && !has_work),
-            Some(index) => !has_id && !has_work && (Some(index) < title || !has_status),
-            None => false,
-        };
-        if is_field_list || is_other || (title.is_none() && !(says_task && has_id)) {
+        let title = columns.find_title_column();
+        let names_tasks =
+            title.is_some() || (columns.has_task_column && columns.has(TaskField::Id));
+        if !names_tasks
+            || columns.is_key_value_table()
+            || columns.lists_other_things(title, is_off_topic)
+        {
             return None;
         }
-        for (index, field) in fields.iter_mut().enumerate() {
+        for (index, field) in columns.fields.iter_mut().enumerate() {
             if Some(index) == title {
                 *field = TaskField::Title;
             } else if *field == TaskField::Title {
                 *field = TaskField::Details;
             }
         }
-        Some(Self {
-            names,
-            fields,
-            says_task,
+        Some(columns)
+    }
+
+    fn position(&self, wanted: TaskField) -> Option<usize> {
+        self.fields.iter().position(|&field| field == wanted)
+    }
+
+    fn has(&self, field: TaskField) -> bool {
+        self.fields.contains(&field)
+    }
+
+    fn named(&self, names: &WordList) -> Option<usize> {
+        self.headers
+            .iter()
+            .position(|header| names.has(markup::name(header)))
+    }
+
+    /// Whether a column has any filled cells, and all of them pass the test.
+    fn holds_only(&self, column: usize, test: impl Fn(&str) -> bool) -> bool {
+        let cells = self.sample.iter().filter_map(|row| row.get(column));
+        let mut filled = cells.filter(|cell| !cell.is_empty()).peekable();
+        filled.peek().is_some() && filled.all(|cell| test(cell))
+    }
+
+    fn all_ids_are(&self, test: fn(&str) -> bool) -> bool {
+        self.position(TaskField::Id)
+            .is_some_and(|column| self.holds_only(column, |id| test(bare(id))))
+    }
+
+    /// Whether it has a column that only work would have.
+    fn describes_work(&self) -> bool {
+        self.has(TaskField::Acceptance)
+            || self.has(TaskField::Check)
+            || self.has(TaskField::Depends)
+    }
+
+    /// One called "Done" or the like, or one with no header that holds only marks.
+    fn find_tick_column(&self) -> Option<usize> {
+        let is_mark = |cell: &str| leading_mark(cell.trim_start_matches("- ")).is_some();
+        let unnamed = (0..self.headers.len())
+            .find(|&column| self.headers[column].is_empty() && self.holds_only(column, is_mark));
+        self.named(&words::TICK_COLUMNS).or(unnamed)
+    }
+
+    /// The vaguer a header, the more the other columns must show that the rows are tasks.
+    fn find_title_column(&self) -> Option<usize> {
+        let surely_tasks = self.has_task_column || self.all_ids_are(ids::is_task_id);
+        let has_status = self.has(TaskField::Status);
+        let likely = self
+            .named(&words::LIKELY_TITLES)
+            .filter(|_| surely_tasks || has_status || self.describes_work());
+        let possible = self
+            .named(&words::POSSIBLE_TITLES)
+            .filter(|_| surely_tasks || (has_status && self.has(TaskField::Id)));
+        let is_checklist_item = |cell: &str| {
+            checkbox(cell.trim_start_matches("- ")).is_some_and(|(_, title)| !title.is_empty())
+        };
+        let checklist = (0..self.headers.len()).find(|&column| {
+            self.fields[column] != TaskField::Status && self.holds_only(column, is_checklist_item)
+        });
+        self.position(TaskField::Title)
+            .or(likely)
+            .or(possible)
+            .or(checklist)
+    }
+
+    /// Two columns that give the fields of one task.
+    fn is_key_value_table(&self) -> bool {
+        let mut keys = self.sample.iter().filter_map(|row| row.first());
+        self.headers.len() == 2
+            && keys.any(|key| markup::field_named(key) == Some(TaskField::Status))
+    }
+
+    /// Whether the rows are risks, people, totals or the like.
+    fn lists_other_things(&self, title: Option<usize>, is_off_topic: bool) -> bool {
+        if self.all_ids_are(ids::is_task_id) {
+            return false;
+        }
+        let other = self.named(&words::OTHER_THINGS);
+        if !self.has_task_column {
+            return is_off_topic
+                || other.is_some()
+                || (self.all_ids_are(ids::is_other_id) && !self.describes_work());
+        }
+        // `Member | Task` lists members, where `Task | Member | Status` lists tasks.
+        other.is_some()
+            && !self.has(TaskField::Id)
+            && !self.describes_work()
+            && (other < title || !self.has(TaskField::Status))
+    }
+
+    /// `None` for a row that is blank, a caption, a repeated header or a total.
+    pub fn task_in(&self, row: &'a str) -> Option<TaskRow<'a>> {
+        let mut cells = self.match_cells(row);
+        let cell = |field| Some(cells.iter().find(|cell| cell.field == field)?.text);
+        let id = cell(TaskField::Id).and_then(id_in);
+        let has_status_cell = cell(TaskField::Status).is_some();
+        let mut text = cell(TaskField::Title).or(id.map(|id| &id[..0]))?;
+        if text.starts_with("- [") {
+            text = &text[2..];
+        }
+        // Beside a column of IDs, a title can only repeat its row's.
+        let accept = |found: &LeadingId| match id {
+            Some(id) => id == found.id && found.style > IdStyle::Number,
+            None => found.style > IdStyle::Ambiguous,
+        };
+        let mut title = TitleLine::parse(text, accept, !has_status_cell);
+        if let Some(id) = id {
+            title.id = Some(LeadingId {
+                id,
+                style: IdStyle::Code,
+                rest: text,
+            });
+        }
+        if has_status_cell {
+            title
+                .fields
+                .retain(|(field, _)| *field != TaskField::Status);
+        }
+
+        let filled = cells.iter().filter(|cell| !cell.text.is_empty()).count();
+        let is_caption = filled == 1 && self.fields.len() > 2 && row.contains("**");
+        let is_blank = title.id.is_none() && (bare(text).is_empty() || words::NOTHING.has(text));
+        let is_header = words::FIELDS.whole(bare(text)) == Some(TaskField::Title)
+            && self.headers.contains(&text);
+        if is_blank || is_caption || is_header || words::TOTALS.has(id.unwrap_or(bare(text))) {
+            return None;
+        }
+        let has_extra_cells = cells.len() > self.headers.len();
+        cells.retain(|cell| !matches!(cell.field, TaskField::Id | TaskField::Title));
+        Some(TaskRow {
+            title_cell: text,
+            title,
+            other_cells: cells,
+            has_extra_cells,
         })
     }
 
-    /// Each cell with its field and its column's name, and whether the row has more cells than the header.
-    pub fn read(&self, row: &'a str) -> (Vec<(TaskField, &'a str, &'a str)>, bool) {
-        let mut cells = cells(row, self.names.len());
-        // A bar with no space on either side is part of a word, as in `m|ft`.
-        while cells.len() > self.names.len()
-            && let Some(index) = cells
-                .windows(2)
-                .position(|pair| {
-                    markup::span(row, pair[0]).end + 1 == markup::span(row, pair[1]).start
-                })
-                .filter(|_| row.contains(" | ") && cells.len() < self.names.len() + 16)
-        {
-            let second = cells.remove(index + 1);
-            cells[index] =
-                &row[markup::span(row, cells[index]).start..markup::span(row, second).end];
-        }
-        while cells.len() > self.names.len() && cells.last().is_some_and(|cell| cell.is_empty()) {
-            cells.pop();
-        }
-        let column = |index: usize| {
-            self.fields
-                .get(index)
-                .map_or((TaskField::Other, &row[..0]), |&field| {
-                    (field, self.names[index])
-                })
+    fn match_cells(&self, row: &'a str) -> Vec<TableCell<'a>> {
+        let texts = cells::split_to_fit(row, self.headers.len());
+        let cell = |(column, text)| TableCell {
+            field: *self.fields.get(column).unwrap_or(&TaskField::Other),
+            text,
+            header: self.headers.get(column).copied().unwrap_or(&row[..0]),
         };
-        let mut read: Vec<_> = cells
-            .iter()
-            .enumerate()
-            .map(|(index, &cell)| (column(index).0, cell, column(index).1))
-            .collect();
-        let surplus = cells.len().saturating_sub(self.names.len());
-        if surplus > 0 {
-            let status = |index: usize| match Dialect::default().read(cells[index]) {
-                Reading::Known(status, _) => Some(status),
-                _ => None,
-            };
-            let own = self
-                .fields
-                .iter()
-                .position(|&field| field == TaskField::Status);
-            let shifted = own.map_or(cells.len() - 1, |own| own + surplus);
-            if status(shifted).is_some()
-                && own
-                    .and_then(status)
-                    .is_none_or(|own| own == PlanStatus::Done)
-            {
-                own.into_iter()
-                    .for_each(|own| read[own].0 = TaskField::Other);
-                read[shifted].0 = TaskField::Status;
-            }
+        let mut cells: Vec<_> = texts.into_iter().enumerate().map(cell).collect();
+        if cells.len() > self.headers.len() {
+            self.find_shifted_status(&mut cells);
         }
-        (read, surplus > 0)
+        cells
+    }
+
+    /// A stray bar pushes the status to the right. With no column for it, people add one at the row's end.
+    fn find_shifted_status(&self, cells: &mut [TableCell]) {
+        let status_in = |column: usize| Dialect::default().status(cells[column].text);
+        let own = self.position(TaskField::Status);
+        let shifted = own.map_or(cells.len() - 1, |own| {
+            own + cells.len() - self.headers.len()
+        });
+        // Of two statuses, "done" is the riskier one to believe.
+        if status_in(shifted).is_some()
+            && matches!(own.and_then(status_in), None | Some(PlanStatus::Done))
+        {
+            if let Some(own) = own {
+                cells[own].field = TaskField::Other;
+            }
+            cells[shifted].field = TaskField::Status;
+        }
     }
 }
 
 fn is_only_id(cell: &str) -> bool {
-    let (token, rest) = title::token(bare(cell));
+    let (token, rest) = ids::token(bare(cell));
     (rest.is_empty() && token.parse::<u32>().is_ok())
-        || leading_id(cell).is_some_and(|found| bare(found.rest).is_empty())
+        || ids::leading_id(cell).is_some_and(|found| bare(found.rest).is_empty())
 }
 
-/// `T1`, `T-03` or `TASK-slug`.
-pub fn is_task_id(id: &str) -> bool {
-    let letters = title::prefix(id);
-    letters.len() < id.len()
-        && (letters.eq_ignore_ascii_case("t") || letters.eq_ignore_ascii_case("task"))
-}
-
-/// The ID in a cell of the ID column, without its dressing or a badge after it.
-pub fn id_in(cell: &str) -> Option<&str> {
-    let text = cell
-        .trim_start_matches(|c| markup::is_dressing(c) || markup::is_emoji(c) || "~[#".contains(c));
-    if let Some(found) = leading_id(text).filter(|found| found.sureness == title::Sureness::Named) {
-        return Some(found.id);
+/// The ID in a cell of the ID column, without its emphasis or a badge after it.
+fn id_in(cell: &str) -> Option<&str> {
+    let text = cell.trim_start_matches(|c| markup::is_decoration(c) || "~[#".contains(c));
+    if let Some(LeadingId {
+        id,
+        style: IdStyle::Labelled,
+        ..
+    }) = ids::leading_id(text)
+    {
+        return Some(id);
     }
-    let end = text
-        .find(|c: char| !c.is_alphanumeric() && !".-_/".contains(c))
-        .unwrap_or(text.len());
-    Some(text[..end].trim_end_matches(['.', '_']))
-        .filter(|id| !id.is_empty() && !words::NOTHING.has(id))
+    let id = text
+        .split(|c: char| !c.is_alphanumeric() && !".-_/".contains(c))
+        .next()?
+        .trim_end_matches(['.', '_']);
+    (!id.is_empty() && !words::NOTHING.has(id)).then_some(id)
 }

@@ -1,5 +1,6 @@
 //! A task as a plan states it.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -9,7 +10,7 @@ pub struct PlanTask {
     pub id: Option<String>,
     pub title: String,
     pub status: PlanStatus,
-    /// As the file gives them, so one may name no task here. [`super::Plan::numbered`] leaves those out.
+    /// As the file gives them, so one may name no task here. `Plan::numbered` leaves those out.
     pub depends: Vec<String>,
     /// Counted from 1.
     pub line: usize,
@@ -41,6 +42,16 @@ pub struct PlanTask {
     pub source: TaskSpans,
 }
 
+impl PlanTask {
+    /// The places where the file gives this field.
+    pub fn spans_of(&self, field: TaskField) -> impl Iterator<Item = &FieldSpan> {
+        self.source
+            .fields
+            .iter()
+            .filter(move |span| span.field == field)
+    }
+}
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Shape {
@@ -51,7 +62,7 @@ pub enum Shape {
     List,
 }
 
-/// Where the parts of a task stand in the text, in bytes.
+/// Where the parts of a task are in the text, in bytes.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct TaskSpans {
     /// Empty, at the place for one, when the task has no ID.
@@ -59,24 +70,41 @@ pub struct TaskSpans {
     pub title: Range<usize>,
     pub fields: Vec<FieldSpan>,
     /// Where a new `key: value` line goes. A table row has no such place.
-    pub foot: Option<Foot>,
-    /// The status that it has when it states none: its section's, or that of a struck title.
+    pub new_field: Option<NewFieldPlace>,
+    /// The status that it has when it states none: its section's, or cancelled if its title is struck out.
     pub implied: PlanStatus,
 }
 
 /// The end of the line that a new one follows, and the new line's indent.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Foot {
+pub struct NewFieldPlace {
     pub at: usize,
     pub indent: usize,
 }
 
-/// One thing that the file says of a task.
+/// Where the file gives one of a task's fields.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct FieldSpan {
     pub field: TaskField,
     pub value: Range<usize>,
     pub form: FieldForm,
+}
+
+impl FieldSpan {
+    /// The value exactly as `file` has it.
+    pub fn written<'a>(&self, file: &'a str) -> &'a str {
+        &file[self.value.clone()]
+    }
+
+    /// The value as Markdown. In a table, `\|` stands for a bar, even in code.
+    pub fn text<'a>(&self, file: &'a str) -> Cow<'a, str> {
+        let value = self.written(file);
+        if matches!(self.form, FieldForm::Cell { .. }) && value.contains("\\|") {
+            value.replace("\\|", "|").into()
+        } else {
+            value.into()
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -144,7 +172,7 @@ impl PlanStatus {
 }
 
 /// How safe a task is to attempt with nobody watching.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Grade {
     #[default]

@@ -1,233 +1,78 @@
 //! Taking the ID, tags and inline metadata off a task's first line.
 
-use std::collections::{HashMap, HashSet};
-
-use super::blocks::{Block, BlockKind};
-use super::markup::{self, after_joiner, bare, bracketed, is_emoji, is_joiner, span};
-use super::status::leading_mark;
+use super::ids::{self, LeadingId};
+use super::marks::{leading_mark, starts_with_status_emoji, strip_marks};
+use super::markup::{self, after_separator, bare, bracketed, is_emoji, is_separator};
 use super::task::TaskField;
 use super::words;
-
-/// How plainly the start of a line is an ID.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Sureness {
-    /// `S3` or `A1`: an ID only as one of a series.
-    Doubtful,
-    /// `1.` or `2.3`.
-    Number,
-    Coded,
-    /// After the word "Task".
-    Named,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub struct Id<'a> {
-    pub id: &'a str,
-    pub sureness: Sureness,
-    pub rest: &'a str,
-}
-
-/// The letters that an ID starts with.
-pub fn prefix(id: &str) -> &str {
-    &id[..id.bytes().take_while(u8::is_ascii_alphabetic).count()]
-}
-
-pub fn is_number(id: &str) -> bool {
-    id.starts_with(|c: char| c.is_ascii_digit())
-}
-
-/// The run of ID characters that `text` starts with, and what follows it.
-pub fn token(text: &str) -> (&str, &str) {
-    let bytes = text.as_bytes();
-    let continues = |&at: &usize| {
-        bytes[at].is_ascii_alphanumeric()
-            || (b".-_".contains(&bytes[at]) && !bytes[at..].starts_with(b".."))
-    };
-    let end = (0..bytes.len())
-        .take_while(continues)
-        .filter(|&at| bytes[at].is_ascii_alphanumeric())
-        .last();
-    text.split_at(end.map_or(0, |end| end + 1))
-}
-
-pub fn leading_id(text: &str) -> Option<Id<'_>> {
-    let opened = text.trim_start_matches(['*', '`', '~', '[', '【']);
-    let opening = &text[..text.len() - opened.len()];
-    let after_word = words::TASK
-        .after(opened)
-        .or_else(|| opened.strip_prefix("Task").filter(|rest| is_number(rest)));
-    let named = after_word
-        .filter(|rest| !rest.starts_with(['-', '_']))
-        .map(|rest| rest.trim_start_matches([' ', '#']));
-    let start = named.unwrap_or(opened);
-    let numeral = start.trim_start_matches(words::NUMERALS);
-    let (id, after) = match named {
-        Some(_) if numeral.len() < start.len() => start.split_at(start.len() - numeral.len()),
-        _ => token(start),
-    };
-    let dotted = after.strip_prefix(['.', ')', '）', '、', '．']);
-    let closed = dotted.unwrap_or(after);
-    let ending = match closed.trim_start_matches([':', '：']) {
-        // These stars open the title's own bold.
-        rest if opening.is_empty() && rest.starts_with("**") => rest,
-        rest => rest.trim_start_matches(['*', '`', '~', ']', '】']),
-    };
-    let has_colon = after
-        .trim_start_matches(['*', '`', ']', ' '])
-        .starts_with([':', '：']);
-    let is_dressed = !opening.is_empty() && ending.len() < closed.len();
-    let ends = !ending
-        .starts_with(|c: char| c.is_ascii() && !c.is_whitespace() && c != ':' && c != '*')
-        || has_colon;
-    if id.is_empty() || id.len() > 64 || !ends || (opening.contains('`') && !is_dressed) {
-        return None;
-    }
-    let (letters, has_digit) = (prefix(id), id.contains(|c: char| c.is_ascii_digit()));
-    let tail = &id[letters.len()..];
-    let sureness = if named.is_some() {
-        let is_letter = id.len() == 1 || !id.is_ascii();
-        (has_digit || (is_letter && (has_colon || dotted.is_some()))).then_some(Sureness::Named)?
-    } else if letters.is_empty() {
-        let parts = || {
-            id.strip_suffix(|c| matches!(c, 'a'..='f'))
-                .unwrap_or(id)
-                .split('.')
-        };
-        let is_outline = parts().all(|part| part.len() <= 3 && part.parse::<u16>().is_ok());
-        (is_outline && (dotted.is_some() || has_colon || parts().count() > 1))
-            .then_some(Sureness::Number)?
-    } else if letters.eq_ignore_ascii_case("task")
-        && tail.len() > 1
-        && (has_digit || letters == "TASK")
-    {
-        Sureness::Coded
-    } else {
-        let is_priority = letters.eq_ignore_ascii_case("p") && tail.len() == 1;
-        let is_word = letters.contains(char::is_lowercase) && letters != "t";
-        let is_abbreviation = tail
-            .trim_start_matches(|c: char| c.is_ascii_digit())
-            .starts_with(char::is_uppercase);
-        if !has_digit
-            || is_priority
-            || is_abbreviation
-            || words::NOT_IDS.has(letters)
-            || (is_word && !tail.contains('-'))
-        {
-            return None;
-        }
-        let is_plain =
-            letters.eq_ignore_ascii_case("t") || tail.starts_with('0') || tail.contains(['-', '.']);
-        if !is_word && (is_plain || (has_colon && is_dressed)) {
-            Sureness::Coded
-        } else {
-            Sureness::Doubtful
-        }
-    };
-    Some(Id {
-        id,
-        sureness,
-        rest: after_joiner(ending),
-    })
-}
-
-/// The prefixes that start more than one ID, such as the `A` of `A1` and `A2`.
-pub fn series<'a>(blocks: &[Block<'a>]) -> HashSet<&'a str> {
-    let starts_task = |block: &&Block| {
-        matches!(
-            block.kind,
-            BlockKind::Heading(_) | BlockKind::Item { tick: Some(_), .. }
-        )
-    };
-    let ids = blocks
-        .iter()
-        .filter(starts_task)
-        .filter_map(|block| leading_id(without_marks(block.text).1));
-    let mut first = HashMap::new();
-    ids.filter(|found| *first.entry(prefix(found.id)).or_insert(found.id) != found.id)
-        .map(|found| prefix(found.id))
-        .collect()
-}
-
-/// The status mark that a line starts with, and the line without its leading emoji.
-fn without_marks(text: &str) -> (Option<&str>, &str) {
-    let mark =
-        leading_mark(text).filter(|(mark, _)| !mark.starts_with(is_emoji) || is_status_mark(mark));
-    let rest = mark.map_or(text, |(_, rest)| rest);
-    (
-        mark.map(|(mark, _)| mark),
-        rest.trim_start_matches(|c: char| is_emoji(c) || c.is_whitespace()),
-    )
-}
-
-fn is_status_mark(text: &str) -> bool {
-    words::MARKS.leading(text).is_some() || text.starts_with(['❌', '⏳'])
-}
+use crate::syntax::scan::{is_digit, span, split_while};
 
 /// A task's first line, in parts.
-#[derive(Debug, Default)]
-pub struct Line<'a> {
-    pub id: Option<Id<'a>>,
+#[derive(Default)]
+pub struct TitleLine<'a> {
+    pub id: Option<LeadingId<'a>>,
     /// The title's text, around any metadata in its middle. Never empty, though its one piece may be.
     pub pieces: Vec<&'a str>,
     pub fields: Vec<(TaskField, &'a str)>,
-    pub struck: bool,
+    pub is_struck_out: bool,
 }
 
-impl<'a> Line<'a> {
-    /// `accept` says which IDs count here. With `statuses`, a status may end the line, as in a heading.
-    pub fn parse(text: &'a str, accept: impl Fn(&Id) -> bool, statuses: bool) -> Self {
+impl<'a> TitleLine<'a> {
+    /// `accept` says which IDs count here. A heading `may_end_in_status`, and a checklist item may not.
+    pub fn parse(
+        text: &'a str,
+        accept: impl Fn(&LeadingId) -> bool,
+        may_end_in_status: bool,
+    ) -> Self {
         let mut line = Self::default();
-        let mut rest = line.take_tags(text, true);
-        if let Some(found) = leading_id(without_marks(rest).1).filter(accept) {
-            line.struck = rest.starts_with("~~");
-            rest = line.take_tags(found.rest, false);
-            line.id = Some(found);
+        let mut rest = line.take_leading_tags(text, true);
+        line.id = ids::leading_id(strip_marks(rest).1).filter(accept);
+        if let Some(found) = line.id {
+            line.is_struck_out = rest.starts_with("~~");
+            rest = line.take_leading_tags(found.rest, false);
         }
-        if statuses {
-            rest = line.take_status(rest);
+        if may_end_in_status {
+            rest = line.take_trailing_status(rest);
         }
-        rest = line.take_trailing(rest);
-        line.take_inner(rest);
-        let struck = rest
-            .trim_start_matches('*')
-            .strip_prefix("~~")
-            .and_then(|rest| rest.split_once("~~"));
-        line.struck |=
-            struck.is_some_and(|(_, after)| !after.trim_start().starts_with(char::is_alphanumeric));
+        rest = line.take_keyed_words(rest);
+        rest = line.take_trailing_tags(rest);
+        line.split_around_fields(rest);
+        line.is_struck_out |= is_struck_out(rest);
         line
     }
 
     pub fn title(&self) -> String {
         let mut title = markup::plain(self.pieces[0]);
         for piece in &self.pieces[1..] {
-            title.extend(piece.starts_with(char::is_alphanumeric).then_some(' '));
+            if piece.starts_with(char::is_alphanumeric) {
+                title.push(' ');
+            }
             title += &markup::plain(piece);
         }
         title
     }
 
-    /// Marks, and tags such as `[P]`, `[US1]` or `P0`.
-    fn take_tags(&mut self, mut text: &'a str, before_id: bool) -> &'a str {
+    /// Status marks, and tags such as `[P]`, `[US1]` or `P0`. Before the ID is found, `[T1]` is the ID and no tag.
+    fn take_leading_tags(&mut self, mut text: &'a str, before_id: bool) -> &'a str {
         loop {
-            if let (Some(mark), rest) = without_marks(text) {
+            if let (Some(mark), rest) = strip_marks(text) {
                 self.fields.push((TaskField::Status, mark));
                 text = rest;
                 continue;
             }
-            let opened = text.trim_start_matches(['*', '`']);
-            let (tag, rest) = bracketed(opened).unwrap_or_else(|| token(opened));
-            let rest = rest
-                .strip_prefix(&text[..text.len() - opened.len()])
-                .unwrap_or(rest);
+            let (emphasis, opened) = split_while(text, |c| c == '*' || c == '`');
+            let (tag, rest) = bracketed(opened).unwrap_or_else(|| ids::token(opened));
+            let rest = rest.strip_prefix(emphasis).unwrap_or(rest);
             let is_priority = matches!(tag.as_bytes(), [b'P', b'0'..=b'4']);
-            let is_code = tag.len() <= 24 && tag.starts_with(|c: char| c.is_ascii_uppercase()) && {
-                tag.contains(|c: char| c.is_ascii_digit()) || !tag.contains(char::is_lowercase)
-            };
-            let is_id = before_id
-                && leading_id(text).is_some_and(|found| found.sureness >= Sureness::Coded);
-            let is_tag = (opened.starts_with('[') && is_code && !is_id)
-                || (tag == "P" && !opened.starts_with('P'));
-            if !(is_priority || is_tag) || rest.starts_with(['(', '/']) || bare(rest).is_empty() {
+            let is_parallel = tag == "P" && !opened.starts_with('P');
+            let is_label = opened.starts_with('[')
+                && looks_like_a_label(tag)
+                && !(before_id && ids::certain_id(text).is_some());
+            // A link's text, the `P0` of `P0/P1` and a title's only word all stay in the title.
+            if !(is_priority || is_parallel || is_label)
+                || rest.starts_with(['(', '/'])
+                || bare(rest).is_empty()
+            {
                 return text;
             }
             if is_priority {
@@ -235,148 +80,161 @@ impl<'a> Line<'a> {
             } else if words::STATUS.has(tag) && !words::ACTIVITIES.has(tag) {
                 self.fields.push((TaskField::Status, tag));
             }
-            text = after_joiner(rest);
+            text = after_separator(rest);
         }
     }
 
-    /// `… ✅ 已完成`, `… (done)`, `… [x]` or `… — DONE`.
-    fn take_status(&mut self, text: &'a str) -> &'a str {
-        let found = markup::signs(text).find_map(|(at, c)| {
-            let rest = &text[at..];
+    fn take_trailing_status(&mut self, text: &'a str) -> &'a str {
+        for (at, c) in markup::symbols(text) {
+            let (title, rest) = text.split_at(at);
             let status = match c {
-                '(' | '（' | '[' | '【' => {
-                    let (inside, _) =
-                        bracketed(rest).filter(|(_, after)| bare(after).is_empty())?;
-                    let remark = words::USUAL
-                        .after(bare(inside))
-                        .or(words::STATUS.has(bare(inside)).then_some(""));
-                    let is_status = remark.is_some_and(|remark| {
-                        !remark.trim_start().starts_with(char::is_alphabetic)
-                    });
-                    let tick = leading_mark(rest).map(|(tick, _)| tick);
-                    (is_status || is_status_mark(inside))
-                        .then_some(inside)
-                        .or(tick)?
+                '(' | '（' | '[' | '【' => status_in_brackets(rest),
+                // `… — DONE`
+                '—' | '–' | '-' if title.ends_with([' ', '—']) => {
+                    Some(bare(&rest[c.len_utf8()..]))
+                        .filter(|word| words::COMMON_STATUSES.has(word))
                 }
-                '—' | '–' | '-' if text[..at].ends_with([' ', '—']) => {
-                    Some(bare(&rest[c.len_utf8()..])).filter(|word| words::USUAL.has(word))?
-                }
-                _ if is_emoji(c) && is_status_mark(rest) => {
-                    let after = bare(leading_mark(rest)?.1);
-                    let is_remark = !after.starts_with(char::is_alphabetic)
-                        || words::STATUS.leading(after).is_some();
-                    is_remark.then_some(rest)?
-                }
-                _ => return None,
+                _ if is_emoji(c) => status_from_emoji(rest),
+                _ => None,
             };
-            Some((at, status))
-        });
-        let Some((at, status)) = found else {
-            return text;
-        };
-        self.fields.push((TaskField::Status, status));
-        text[..at].trim_end_matches(|c| is_joiner(c) || c == '-')
+            if let Some(status) = status {
+                self.fields.push((TaskField::Status, status));
+                return title.trim_end_matches(|c| is_separator(c) || c == '-');
+            }
+        }
+        text
     }
 
-    /// `#tag`, `@name`, `~45m` and `key:value` at the end.
-    fn take_trailing(&mut self, mut text: &'a str) -> &'a str {
-        // Once a dependency or several keys have begun the metadata, whatever follows belongs to it.
-        let keyed = markup::signs(text)
-            .filter(|&(_, c)| c == ':')
-            .filter_map(|(at, _)| {
-                let start = text[..at]
-                    .trim_end_matches(|c: char| c.is_ascii_lowercase() || c == '-')
-                    .len();
-                let word = text[start..]
-                    .split(char::is_whitespace)
-                    .next()
-                    .filter(|_| text[..start].ends_with(' '))?;
-                Some((start, keyed_word(word)?))
-            });
-        let keyed: Vec<_> = keyed.take(50).collect();
-        if keyed.len() > 1
-            || keyed
-                .iter()
-                .any(|(_, (field, _))| *field == TaskField::Depends)
-        {
-            self.fields.extend(
-                keyed
-                    .iter()
-                    .map(|&(_, field)| field)
-                    .filter(|(field, _)| *field != TaskField::Other),
-            );
-            self.fields.push((TaskField::Other, &text[keyed[0].0..]));
-            text = text[..keyed[0].0].trim_end();
+    /// Once a dependency or several `key:value` words have begun the metadata, the rest of the line belongs to it.
+    fn take_keyed_words(&mut self, text: &'a str) -> &'a str {
+        let mut start = text.len();
+        let mut keyed = Vec::new();
+        for (at, _) in markup::symbols(text).filter(|&(_, c)| c == ':') {
+            let before_key = text[..at].trim_end_matches(|c| matches!(c, 'a'..='z' | '-'));
+            if keyed.len() < 50
+                && before_key.ends_with(' ')
+                && let Some(word) = text[before_key.len()..].split_whitespace().next()
+                && let Some(field) = keyed_word(word)
+            {
+                start = start.min(before_key.len());
+                keyed.push(field);
+            }
         }
+        if !matches!(keyed[..], [(TaskField::Depends, _)] | [_, _, ..]) {
+            return text;
+        }
+        keyed.retain(|(field, _)| *field != TaskField::Other);
+        self.fields.extend(keyed);
+        self.fields.push((TaskField::Other, &text[start..]));
+        text[..start].trim_end()
+    }
+
+    /// `#tag`, `@name`, `~45m`, `[P]` and `key:value` at the end.
+    fn take_trailing_tags(&mut self, mut text: &'a str) -> &'a str {
         while let Some((before, word)) = text.rsplit_once(char::is_whitespace) {
             let before = before.trim_end();
-            let is_name = |name: &str| {
-                name.starts_with(char::is_alphabetic)
-                    && name
-                        .chars()
-                        .all(|c| c.is_alphanumeric() || "-_:".contains(c))
-            };
-            let in_sentence = || {
-                before
-                    .rsplit_once(' ')
-                    .map_or(before.is_ascii(), |(_, last)| words::LEADS_ON.has(last))
-            };
-            let is_estimate = |time: &str| is_number(time) && time.ends_with(['m', 'h', 'd', 'w']);
-            let field = match keyed_word(word) {
-                Some(field) => field,
-                None if word.strip_prefix(['#', '@']).is_some_and(is_name) && !in_sentence() => {
-                    (TaskField::Other, word)
-                }
-                None if word.strip_prefix('~').is_some_and(is_estimate) && !in_sentence() => {
-                    (TaskField::Other, word)
-                }
-                None if word == "[P]" || word == "(P)" => (TaskField::Other, word),
-                None => break,
-            };
-            self.fields.push(field);
+            if let Some(field) = keyed_word(word) {
+                self.fields.push(field);
+            } else if matches!(word, "[P]" | "(P)") || (is_tag(word) && !needs_an_object(before)) {
+                self.fields.push((TaskField::Other, word));
+            } else {
+                break;
+            }
             text = before;
         }
         text
     }
 
-    /// `(depends on T001)` or `(check: …)` anywhere, and `— key: value` to the end.
-    fn take_inner(&mut self, text: &'a str) {
+    /// `(depends on T001)` or `(check: …)` anywhere, and `— key: value` up to the next field or the end.
+    fn split_around_fields(&mut self, text: &'a str) {
+        // The piece that is being read starts at `from`. It is the value of `field`, or with none, part of the title.
         let mut from = 0;
-        let mut open: Option<TaskField> = None;
-        let close = |line: &mut Self, open: Option<TaskField>, piece: &'a str| match open {
-            Some(field) => line.fields.push((field, piece.trim())),
-            None if line.pieces.is_empty() || !piece.trim().is_empty() => {
-                line.pieces.push(piece.trim())
-            }
-            None => {}
-        };
-        for (at, c) in markup::signs(text) {
+        let mut field = None;
+        for (at, c) in markup::symbols(text) {
             if at < from || at == 0 {
                 continue;
             }
+            let after = &text[at + c.len_utf8()..];
             if matches!(c, '(' | '（' | '[')
-                && let Some((inside, after)) = text
-                    .get(at..)
-                    .filter(|rest| inline_field(&rest[c.len_utf8()..]).is_some())
-                    .and_then(bracketed)
+                && field_in_brackets(after).is_some()
+                && let Some((inside, rest)) = bracketed(&text[at..])
             {
-                close(
-                    self,
-                    open.take(),
-                    text[from..at].trim_end_matches([' ', '_']),
-                );
-                self.fields.extend(inline_field(inside));
-                from = span(text, after.trim_start_matches('_')).start;
-            } else if (is_joiner(c) && c != ':' && c != '：' || matches!(c, '-' | '|' | '.' | '。'))
-                && (!c.is_ascii() || text[at + 1..].starts_with(' '))
-                && let Some((field, value)) =
-                    markup::field(after_joiner(&text[at + c.len_utf8()..])).filter(is_inline)
+                self.add_piece(field.take(), text[from..at].trim_end_matches([' ', '_']));
+                self.fields.extend(field_in_brackets(inside));
+                from = span(text, rest.trim_start_matches('_')).start;
+            } else if ends_a_clause(c, after)
+                && let Some((next, value)) = inline_field(after_separator(after))
             {
-                close(self, open.replace(field), &text[from..at]);
+                self.add_piece(field.replace(next), &text[from..at]);
                 from = span(text, value).start;
             }
         }
-        close(self, open, &text[from..]);
+        self.add_piece(field, &text[from..]);
+    }
+
+    fn add_piece(&mut self, field: Option<TaskField>, piece: &'a str) {
+        let piece = piece.trim();
+        if let Some(field) = field {
+            self.fields.push((field, piece));
+        } else if self.pieces.is_empty() || !piece.is_empty() {
+            self.pieces.push(piece);
+        }
+    }
+}
+
+/// `~~Old title~~`, but not `~~old~~ new title`.
+fn is_struck_out(title: &str) -> bool {
+    let struck = title.trim_start_matches('*').strip_prefix("~~");
+    struck
+        .and_then(|rest| rest.split_once("~~"))
+        .is_some_and(|(_, after)| !after.trim_start().starts_with(char::is_alphanumeric))
+}
+
+/// `US1` or `API`, but not an ordinary word.
+fn looks_like_a_label(tag: &str) -> bool {
+    tag.len() <= 24
+        && tag.starts_with(|c: char| c.is_ascii_uppercase())
+        && (tag.contains(is_digit) || !tag.contains(char::is_lowercase))
+}
+
+/// `(done)`, `(done 2026-03-14)`, `(✅)` or `[x]`, when the line ends there.
+fn status_in_brackets(text: &str) -> Option<&str> {
+    let (inside, _) = bracketed(text).filter(|(_, after)| bare(after).is_empty())?;
+    let is_status_word = match words::COMMON_STATUSES.after(bare(inside)) {
+        Some(remark) => !remark.trim_start().starts_with(char::is_alphabetic),
+        None => words::STATUS.has(bare(inside)),
+    };
+    if is_status_word || starts_with_status_emoji(inside) {
+        return Some(inside);
+    }
+    Some(leading_mark(text)?.0)
+}
+
+/// `✅` or `✅ 已完成`, but not an emoji that more of the title follows.
+fn status_from_emoji(text: &str) -> Option<&str> {
+    let after = bare(leading_mark(text)?.1);
+    let title_goes_on = after.starts_with(char::is_alphabetic) && !words::STATUS.starts(after);
+    (starts_with_status_emoji(text) && !title_goes_on).then_some(text)
+}
+
+/// `#tag`, `@name`, or an estimate such as `~45m`.
+fn is_tag(word: &str) -> bool {
+    if let Some(time) = word.strip_prefix('~') {
+        return ids::is_number(time) && time.ends_with(['m', 'h', 'd', 'w']);
+    }
+    word.strip_prefix(['#', '@']).is_some_and(|name| {
+        name.starts_with(char::is_alphabetic)
+            && name
+                .chars()
+                .all(|c| c.is_alphanumeric() || "-_:".contains(c))
+    })
+}
+
+/// After "Email" or "Talk to", `@sam` is part of the sentence.
+fn needs_an_object(title: &str) -> bool {
+    match title.rsplit_once(' ') {
+        Some((_, last)) => words::CONNECTIVES.has(last),
+        None => title.is_ascii(),
     }
 }
 
@@ -395,39 +253,34 @@ fn keyed_word(word: &str) -> Option<(TaskField, &str)> {
     }
 }
 
-fn is_inline((field, _): &(TaskField, &str)) -> bool {
-    use TaskField::*;
-    matches!(
-        field,
-        Depends | Check | Acceptance | Files | Grade | Kind | Role | Left | Priority
-    )
+/// ASCII punctuation needs a space after it, so that `a.b` and `a-b` stay whole.
+fn ends_a_clause(c: char, after: &str) -> bool {
+    let is_break = (is_separator(c) && c != ':' && c != '：') || "-|.。".contains(c);
+    is_break && (!c.is_ascii() || after.starts_with(' '))
 }
 
+/// `key: value`, for the fields that may share a line with the title.
 fn inline_field(text: &str) -> Option<(TaskField, &str)> {
-    markup::field(text).filter(is_inline).or_else(|| {
-        let (field, length) = words::FIELDS.leading(text)?;
-        let value = text[length..].trim();
-        let names_task = words::TASK.leading(value).is_some()
-            || token(bare(value)).0.contains(|c: char| c.is_ascii_digit());
-        (field == TaskField::Depends && (names_task || value.starts_with("Tasks ")))
-            .then_some((field, value))
+    use TaskField::*;
+    markup::field(text).filter(|(field, _)| {
+        matches!(
+            field,
+            Depends | Check | Acceptance | Files | Grade | Kind | Role | Left | Priority
+        )
     })
 }
 
-/// The value of a Chinese numeral below a hundred, or of leading digits.
-pub fn numeral(text: &str) -> Option<u32> {
-    if is_number(text) {
-        return text
-            .split(|c: char| !c.is_ascii_digit())
-            .next()?
-            .parse()
-            .ok();
+/// As [`inline_field`], or a dependency with no colon: `depends on T001`.
+fn field_in_brackets(text: &str) -> Option<(TaskField, &str)> {
+    if let Some(field) = inline_field(text) {
+        return Some(field);
     }
-    let values = text
-        .chars()
-        .take(3)
-        .map_while(|c| words::NUMERALS.iter().position(|&known| known == c));
-    values
-        .map(|value| value as u32)
-        .reduce(|sum, value| if value == 10 { sum * 10 } else { sum + value })
+    let (TaskField::Depends, value) = words::FIELDS.leading(text)? else {
+        return None;
+    };
+    let value = value.trim();
+    let names_task = words::TASK.starts(value)
+        || value.starts_with("Tasks ")
+        || ids::token(bare(value)).0.contains(is_digit);
+    names_task.then_some((TaskField::Depends, value))
 }

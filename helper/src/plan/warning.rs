@@ -35,15 +35,13 @@ impl WarningKind {
     pub fn stops_a_run(self) -> bool {
         matches!(self, Self::Cycle | Self::DuplicateId)
     }
-}
 
-impl Warning {
-    /// The reader fills in the file.
-    pub(super) fn new(kind: WarningKind, line: usize, message: impl Into<String>) -> Self {
-        Self {
+    /// A warning of this kind. The reader fills in its file at the end.
+    pub(super) fn at(self, line: usize, message: impl Into<String>) -> Warning {
+        Warning {
             file: String::new(),
             line,
-            kind,
+            kind: self,
             message: message.into(),
         }
     }

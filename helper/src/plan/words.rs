@@ -1,9 +1,7 @@
 //! The vocabulary of plans, in English and Chinese.
 
-use super::lexicon::Lexicon;
+use super::lexicon::{Lexicon, WordList};
 use super::task::{Grade, PlanStatus, TaskField, TaskKind, WorkerRole};
-
-type Words = Lexicon<()>;
 
 macro_rules! words {
     ($words:expr) => {
@@ -45,11 +43,11 @@ pub static STATUS: Lexicon<PlanStatus> = Lexicon::new(&[
 ]);
 
 /// Words that take back a tick before them.
-pub static PARTLY: Words = words!("partial|partially|partly|mostly|except|部分|基本完成");
+pub static PARTLY: WordList = words!("partial|partially|partly|mostly|except|部分|基本完成");
 /// Words for "done" that can also tell someone to do it.
-pub static ORDERS: Words = words!("complete|完成|做完");
+pub static IMPERATIVES: WordList = words!("complete|完成|做完");
 /// After a word for "done", these say when, where or by whom.
-pub static RECORDS: Words = words!(
+pub static AFTER_DONE: WordList = words!(
     "in|on|at|by|via|to|into|with|and|as|pr|commit|see|today|yesterday|already|successfully|\
      jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|\
      january|february|march|april|june|july|august|september|october|november|december"
@@ -64,7 +62,7 @@ pub static MARKS: Lexicon<PlanStatus> = Lexicon::new(&[
 ]);
 
 /// Marks that people use in several senses: a word after one decides, and this is the reading without.
-pub static LOOSE_MARKS: Lexicon<PlanStatus> = Lexicon::new(&[
+pub static AMBIGUOUS_MARKS: Lexicon<PlanStatus> = Lexicon::new(&[
     (PlanStatus::Pending, "❌|⏳|⌛|📋|📝|🔜|✗|✘|⭕"),
     (PlanStatus::Running, "🟡"),
 ]);
@@ -77,34 +75,30 @@ pub static BOXES: Lexicon<PlanStatus> = Lexicon::new(&[
     (PlanStatus::Cancelled, "-|－|c"),
 ]);
 
-pub static BOX_WORDS: Words =
+pub static BOX_WORDS: WordList =
     words!("todo|wip|done|blocked|in progress|cancelled|待办|进行中|完成|已完成|阻塞|已取消");
 
-/// How tao writes a status where the file gives no example: boxes and marks, best first, then English and Chinese.
-pub fn spellings(
-    status: PlanStatus,
-) -> (
-    &'static [&'static str],
-    &'static [&'static str],
-    &'static str,
-    &'static str,
-) {
-    match status {
-        PlanStatus::Pending => (&["[ ]"], &["⬜", "🔲", "☐"], "pending", "待开始"),
-        PlanStatus::Running => (
-            &["[~]", "[/]"],
-            &["🚧", "🔄", "🔶"],
-            "in progress",
-            "进行中",
-        ),
-        PlanStatus::Done => (&["[x]"], &["✅", "✔"], "done", "已完成"),
-        PlanStatus::Blocked => (
-            &["[!]", "[?]", "[>]"],
-            &["⛔", "🛑", "⏸"],
-            "blocked",
-            "已阻塞",
-        ),
-        PlanStatus::Cancelled => (&["[-]", "[c]"], &["🗑", "⏭"], "cancelled", "已取消"),
+/// How tao writes a status where the file gives no example. Marks have bars between them, and the best comes first.
+pub struct StatusSpelling {
+    pub boxes: &'static str,
+    pub emoji: &'static str,
+    pub english: &'static str,
+    pub chinese: &'static str,
+}
+
+pub fn spelling(status: PlanStatus) -> StatusSpelling {
+    let (boxes, emoji, english, chinese) = match status {
+        PlanStatus::Pending => (" ", "⬜|🔲|☐", "pending", "待开始"),
+        PlanStatus::Running => ("~|/", "🚧|🔄|🔶", "in progress", "进行中"),
+        PlanStatus::Done => ("x", "✅|✔", "done", "已完成"),
+        PlanStatus::Blocked => ("!|?|>", "⛔|🛑|⏸", "blocked", "已阻塞"),
+        PlanStatus::Cancelled => ("-|c", "🗑|⏭", "cancelled", "已取消"),
+    };
+    StatusSpelling {
+        boxes,
+        emoji,
+        english,
+        chinese,
     }
 }
 
@@ -176,49 +170,51 @@ pub fn key(field: TaskField) -> (&'static str, &'static str) {
 }
 
 /// Columns that hold titles when something else shows that the rows are tasks.
-pub static LIKELY_TITLES: Words = words!("title|item|work item|action item|标题|事项|工作项");
+pub static LIKELY_TITLES: WordList = words!("title|item|work item|action item|标题|事项|工作项");
 /// Columns that hold titles only beside both an ID and a status.
-pub static POSSIBLE_TITLES: Words = words!(
+pub static POSSIBLE_TITLES: WordList = words!(
     "description|name|summary|feature|story|action|work|what|描述|内容|名称|功能|工作内容|说明"
 );
-pub static TICK_COLUMNS: Words = words!("done|done?|progress|完成|是否完成|进度|✓|✔|✅|☐|[ ]|[x]");
+pub static TICK_COLUMNS: WordList =
+    words!("done|done?|progress|完成|是否完成|进度|✓|✔|✅|☐|[ ]|[x]");
 
 /// Columns and sections that list something other than work.
-pub static OTHER_THINGS: Words = words!(
+pub static OTHER_THINGS: WordList = words!(
     "risk|risks|mitigation|decision|decisions|adr|adrs|library|libraries|package|member|members|staff|person|team|\
      document|documents|endpoint|endpoints|method|count|counts|total|milestone|milestones|revision|revisions|version|\
      changelog|requirement|requirements|value|command|price|cost|单价|总成本|glossary|references|open questions|\
      风险|对策|决议|决策|库|成员|姓名|人员|分工|文档|接口|端点|数量|任务数|合计|统计|里程碑|修订|版本|变更记录|需求|值|命令|术语"
 );
 /// The prefixes of their IDs.
-pub static OTHER_IDS: Words = words!("r|risk|d|adr|dec|m|ms|fr|nfr|req|sc|ac|us|uc|q|v|tc");
+pub static OTHER_PREFIXES: WordList = words!("r|risk|d|adr|dec|m|ms|fr|nfr|req|sc|ac|us|uc|q|v|tc");
+pub static TASK_PREFIXES: WordList = words!("t|task");
 /// Names that look like IDs.
-pub static NOT_IDS: Words =
+pub static NOT_IDS: WordList =
     words!("utf|sha|iso|rfc|gpt|cve|aes|rsa|md|tls|http|ipv|pep|es|v|x|covid|ieee|h.");
 
-pub static LEGEND: Words =
+pub static LEGEND: WordList =
     words!("legend|key|status key|markers|图例|约定|状态说明|标记说明|符号说明|状态标记");
-pub static MEANS: Words = words!("=|＝|means|marks|表示|代表");
+pub static MEANS: WordList = words!("=|＝|means|marks|表示|代表");
 /// Headings whose plain bullets are not work, and titles that only say more about a task.
-pub static ASIDES: Words = words!(
+pub static REMARK_HEADINGS: WordList = words!(
     "notes|note|remarks|details|summary|results|result|context|background|rules|constraints|out of scope|non-goals|\
      备注|说明|详情|总结|背景|规则|约束|注意|注意事项"
 );
-pub static TASK: Words = words!("task|subtask|sub-task|任务|子任务");
-pub static PHASE: Words = words!("phase|phases|stage|milestone|sprint|wave|阶段|里程碑");
-pub static NOTHING: Words = words!("-|--|—|——|–|－|/|none|n/a|无|没有|暂无");
-pub static RANGE: Words = words!("-|–|—|－|~|～|〜|→|->|..|...|…|to|through|至|到");
-pub static PASSES: Words = words!(
+pub static TASK: WordList = words!("task|subtask|sub-task|任务|子任务");
+pub static PHASE: WordList = words!("phase|phases|stage|milestone|sprint|wave|阶段|里程碑");
+pub static NOTHING: WordList = words!("-|--|—|——|–|－|/|none|n/a|无|没有|暂无");
+pub static RANGE: WordList = words!("-|–|—|－|~|～|〜|→|->|..|...|…|to|through|至|到");
+pub static PASSES: WordList = words!(
     "passes|pass|passed|passing|must pass|should pass|succeeds|is green|green|ok|exits 0|exit 0|exits with 0|run|\
      通过|全部通过|全通过|测试通过|能通过|必须通过|应通过|全绿|成功|运行|执行"
 );
 
 /// Keys of the `key:value` words that may end a title.
-pub static TRAILING_KEYS: Words = words!(
+pub static TRAILING_KEYS: WordList = words!(
     "completed|started|logged|verified|due|ref|pr|assignee|owner|actual|estimate|est|blocks|tier|model"
 );
 /// After these, a `#tag` or `@name` is part of the sentence.
-pub static LEADS_ON: Words = words!("to|with|for|from|by|in|on|of|and|or|as|use|ask|the|a");
+pub static CONNECTIVES: WordList = words!("to|with|for|from|by|in|on|of|and|or|as|use|ask|the|a");
 
 pub static GRADES: Lexicon<Grade> = Lexicon::new(&[
     (Grade::Green, "green|绿|绿色|绿灯|🟢"),
@@ -243,20 +239,20 @@ pub static ROLES: Lexicon<WorkerRole> = Lexicon::new(&[
 ]);
 
 /// Status words that are plain enough to write again for another task.
-pub static USUAL: Words = words!(
+pub static COMMON_STATUSES: WordList = words!(
     "done|complete|completed|pending|todo|to do|not started|running|in progress|in_progress|in-progress|wip|doing|\
      blocked|cancelled|canceled|已完成|完成|待开始|未开始|待做|待办|进行中|已阻塞|阻塞|已取消|取消"
 );
-pub static SECTION_NOUNS: Words = words!("tasks|items|work|任务|的任务|事项|项|中");
+pub static SECTION_NOUNS: WordList = words!("tasks|items|work|任务|的任务|事项|项|中");
 /// As a heading, each of these names a kind of work and not a state.
-pub static ACTIVITIES: Words =
+pub static ACTIVITIES: WordList =
     words!("review|running|working|active|started|duplicate|skip|failed|部分|失败|取消");
 pub const NUMERALS: [char; 11] = [
     '零', '一', '二', '三', '四', '五', '六', '七', '八', '九', '十',
 ];
-pub static TOTALS: Words = words!("total|totals|subtotal|合计|总计|小计|...|…");
-pub static OTHER_SECTIONS: Words = words!(
+pub static TOTALS: WordList = words!("total|totals|subtotal|合计|总计|小计|...|…");
+pub static OTHER_SECTIONS: WordList = words!(
     "risk|risks|decision|decisions|adrs|libraries|staff|team|documents|endpoints|milestones|revision|revisions|\
      changelog|requirements|glossary|references|questions|风险|决议|决策|人员|团队|文档|里程碑|修订|变更记录|术语|参考"
 );
-pub static WORK: Words = words!("task|tasks|todo|backlog|任务|待办");
+pub static WORK: WordList = words!("task|tasks|todo|backlog|任务|待办");

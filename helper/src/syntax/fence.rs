@@ -1,42 +1,61 @@
 //! Telling a page's words from its fenced blocks, a line at a time.
 
+use super::scan::{ends_with_any, split_while};
+
+/// A line that starts with three or more backticks or tildes.
+pub struct Fence<'a> {
+    pub marks: &'a str,
+    /// What follows the marks, such as a language.
+    pub info: &'a str,
+}
+
+impl<'a> Fence<'a> {
+    pub fn on(line: &'a str) -> Option<Self> {
+        let mark = line.chars().next().filter(|&c| c == '`' || c == '~')?;
+        let (marks, info) = split_while(line, |c| c == mark);
+        (marks.len() >= 3).then_some(Self {
+            marks,
+            info: info.trim(),
+        })
+    }
+}
+
 /// As in CommonMark, a block ends at a bare fence of its own kind that is no shorter than the one that opened it.
 pub struct Fences<'a> {
-    marks: &'static [char],
+    allows_tildes: bool,
     open: Option<&'a str>,
 }
 
 impl<'a> Fences<'a> {
     pub const MARKDOWN: Self = Self {
-        marks: &['`', '~'],
+        allows_tildes: true,
         open: None,
     };
     /// For other text, where a row of tildes underlines a heading or a line of a log.
     pub const BACKTICKS: Self = Self {
-        marks: &['`'],
+        allows_tildes: false,
         open: None,
     };
 
     pub fn in_file(path: &str) -> Self {
-        let is_markdown = [".md", ".mdx", ".mdc", ".markdown"]
-            .iter()
-            .any(|ending| path.ends_with(ending));
-        if is_markdown {
-            Self::MARKDOWN
-        } else {
-            Self::BACKTICKS
+        Self {
+            allows_tildes: ends_with_any(path, &[".md", ".mdx", ".mdc", ".markdown"]),
+            open: None,
         }
     }
 
     /// Whether the next line is a fence, or lies between two.
     pub fn hold(&mut self, line: &'a str) -> bool {
-        let line = line.trim();
-        let mark = line.chars().next().filter(|mark| self.marks.contains(mark));
-        let rest = mark.map_or(line, |mark| line.trim_start_matches(mark));
-        let fence = &line[..line.len() - rest.len()];
-        match self.open {
-            Some(opening) if rest.is_empty() && fence.starts_with(opening) => self.open = None,
-            None if fence.len() >= 3 && !rest.contains(['`', '^']) => self.open = Some(fence),
+        let fence = Fence::on(line.trim())
+            .filter(|fence| self.allows_tildes || fence.marks.starts_with('`'));
+        match (self.open, fence) {
+            (Some(opening), Some(Fence { marks, info: "" })) if marks.starts_with(opening) => {
+                self.open = None
+            }
+            // A backtick makes it a code span, and `~~~^^` points at an error in a traceback.
+            (None, Some(Fence { marks, info })) if !info.contains(['`', '^']) => {
+                self.open = Some(marks)
+            }
             _ => return self.open.is_some(),
         }
         true

@@ -2,4 +2,5 @@
 
 pub mod fence;
 pub mod paths;
+pub mod scan;
 pub mod source;

@@ -125,7 +125,8 @@ pub fn inline(text: &str) -> String {
     safe
 }
 
-fn leading_code_span(text: &str) -> Option<&str> {
+/// The code span that `text` starts with, backticks included.
+pub fn leading_code_span(text: &str) -> Option<&str> {
     let run = |from: usize| {
         text[from..]
             .bytes()
