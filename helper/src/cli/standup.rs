@@ -10,7 +10,7 @@ use super::options::text_or_stdin;
 use super::out::{Exit, Out};
 use crate::sys::repo::Repo;
 use crate::workflows::standup::room::{self, Room};
-use crate::workflows::standup::trial::{self, Request};
+use crate::workflows::standup::trial::{self, TrialRequest};
 use crate::workflows::standup::{Window, facts, prs, worktrees};
 use crate::workspace::Project;
 
@@ -180,9 +180,9 @@ pub fn run(Command { seat, action }: Command, out: Out) -> Result<Exit> {
             let report = trial::run(
                 &project,
                 if resume {
-                    Request::Continue
+                    TrialRequest::Continue
                 } else {
-                    Request::Start {
+                    TrialRequest::Start {
                         target,
                         order,
                         check,

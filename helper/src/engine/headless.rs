@@ -34,7 +34,7 @@ impl Run {
 
     /// Works the run until its queue is empty, it reaches a limit, or the policy calls it off.
     pub fn drive(&self, policy: &dyn Policy) -> Result<()> {
-        let _driver = self.hold()?;
+        let _driver = self.take_driver_lock()?;
         let agent = self.state()?.agent()?;
         self.take(Driver::Headless)?;
         let _awake = Awake::hold();
@@ -52,7 +52,7 @@ impl Run {
     }
 
     /// Someone who only asks whether the lock is held has it for an instant, hence the second look.
-    fn hold(&self) -> Result<Lock> {
+    fn take_driver_lock(&self) -> Result<Lock> {
         for _ in 0..5 {
             if let Some(lock) = Lock::try_take(&self.lock_path("driver"))? {
                 return Ok(lock);
@@ -73,16 +73,17 @@ impl Run {
         let mut first_error = None;
         thread::scope(|scope| {
             loop {
-                let starts = if first_error.is_some() {
-                    Ok(None)
-                } else {
-                    self.next_starts(policy, &running)
-                };
-                let is_called_off = !matches!(starts, Ok(Some(_)));
-                for id in starts
-                    .unwrap_or_else(|error| first_error.replace(error).and(None))
-                    .unwrap_or_default()
-                {
+                let mut starts = None;
+                if first_error.is_none() {
+                    match self.next_starts(policy, &running) {
+                        Ok(next) => starts = next,
+                        Err(error) => first_error = Some(error),
+                    }
+                }
+                if starts.is_none() && running.is_empty() {
+                    break;
+                }
+                for id in starts.unwrap_or_default() {
                     let (budget, sender) = (self.share_of_budget(policy, &running), sender.clone());
                     running.insert(id.clone(), budget);
                     scope.spawn(move || {
@@ -92,13 +93,11 @@ impl Run {
                         sender.send((id, result))
                     });
                 }
-                if running.is_empty() && is_called_off {
-                    break;
-                }
-                let result = finished.recv_timeout(TICK).map_or(Ok(()), |(id, result)| {
+                let mut result = Ok(());
+                if let Ok((id, outcome)) = finished.recv_timeout(TICK) {
                     running.remove(&id);
-                    result
-                });
+                    result = outcome;
+                }
                 if let Err(error) = result.and_then(|()| policy.observe(self)) {
                     first_error.get_or_insert(error);
                 }
@@ -132,7 +131,7 @@ impl Run {
             .filter(is_unlanded)
             .map(|task| task.id().to_owned())
             .collect();
-        // A worker started on small change would pay for a whole request, and overspend.
+        // A worker started with almost no budget would pay for a whole request, and overspend.
         let is_all_set_aside = !running.is_empty()
             && state
                 .budget_left_usd()

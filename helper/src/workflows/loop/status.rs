@@ -33,11 +33,11 @@ pub struct Status {
     unapplied: usize,
     spent_today_usd: f64,
     daily_budget_usd: Option<f64>,
-    pub repos: Vec<Repo>,
+    pub repos: Vec<RepoStatus>,
 }
 
 #[derive(Serialize)]
-pub struct Repo {
+pub struct RepoStatus {
     pub name: String,
     path: PathBuf,
     state: State,
@@ -128,7 +128,7 @@ pub fn status(language: Language) -> Result<Status> {
             _ => at_rest(&card, record.is_some(), language),
         };
         let (name, path) = (member.name.clone(), member.path.clone());
-        repos.push(Repo {
+        repos.push(RepoStatus {
             name,
             path,
             state,
@@ -260,7 +260,7 @@ impl fmt::Display for Status {
             self.done,
             counted(self.tasks, "task")
         )?;
-        let mut repos: Vec<&Repo> = self.repos.iter().collect();
+        let mut repos: Vec<&RepoStatus> = self.repos.iter().collect();
         repos.sort_by_key(|repo| !matches!(repo.state, State::Trouble | State::NeedsYou));
         list(f, &repos, |repo| repo.line())?;
         if let Some(repo) = self
@@ -279,7 +279,7 @@ impl fmt::Display for Status {
     }
 }
 
-impl Repo {
+impl RepoStatus {
     fn line(&self) -> String {
         let Face {
             tasks,

@@ -46,17 +46,6 @@ pub fn preflight(project: &Project) -> Result<Preflight> {
     } else {
         String::new()
     };
-    let last_night = Run::latest(project, Workflow::Night)?.map(|run| {
-        let report = run.report()?;
-        let unfinished = run.state()?.has_work() && run.tip().is_ok();
-        anyhow::Ok(LastNight {
-            unfinished,
-            totals: report.totals,
-            decisions: report.decisions.len(),
-            unapplied: report.unapplied,
-            branch: report.branch,
-        })
-    });
     Ok(Preflight {
         root: project.root.clone(),
         git: project.has_git(),
@@ -67,7 +56,7 @@ pub fn preflight(project: &Project) -> Result<Preflight> {
         },
         uncommitted: status.lines().take(LISTED).map(str::to_owned).collect(),
         uncommitted_count: status.lines().count(),
-        last_night: last_night.transpose()?,
+        last_night: last_night(project)?,
         rules: discover::rule_files(&project.root),
         checks: project.checks(),
         payer: Agent::Claude.payer(),
@@ -78,6 +67,20 @@ pub fn preflight(project: &Project) -> Result<Preflight> {
             )
         }),
     })
+}
+
+fn last_night(project: &Project) -> Result<Option<LastNight>> {
+    let Some(run) = Run::latest(project, Workflow::Night)? else {
+        return Ok(None);
+    };
+    let report = run.report()?;
+    Ok(Some(LastNight {
+        unfinished: run.state()?.has_work() && run.tip().is_ok(),
+        totals: report.totals,
+        decisions: report.decisions.len(),
+        unapplied: report.unapplied,
+        branch: report.branch,
+    }))
 }
 
 impl fmt::Display for Preflight {
@@ -119,23 +122,16 @@ impl fmt::Display for Preflight {
                 totals.say(Language::En)
             )?;
         }
-        writeln!(
-            f,
-            "rules: {}",
-            if self.rules.is_empty() {
-                "none".to_owned()
-            } else {
-                self.rules.join(", ")
-            }
-        )?;
-        writeln!(
-            f,
-            "checks, best first:{}",
-            if self.checks.is_empty() { " none" } else { "" }
-        )?;
-        self.checks
-            .iter()
-            .try_for_each(|check| writeln!(f, "  {check}"))?;
+        if self.rules.is_empty() {
+            writeln!(f, "rules: none")?;
+        } else {
+            writeln!(f, "rules: {}", self.rules.join(", "))?;
+        }
+        let none = if self.checks.is_empty() { " none" } else { "" };
+        writeln!(f, "checks, best first:{none}")?;
+        for check in &self.checks {
+            writeln!(f, "  {check}")?;
+        }
         writeln!(f, "paid by: {}", self.payer.say(Language::En))
     }
 }

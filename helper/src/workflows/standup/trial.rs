@@ -21,7 +21,7 @@ const FORMAT: u32 = 1;
 const OWNER: &str = "standup";
 const SHOWN_OUTPUT_BYTES: usize = 1200;
 
-pub enum Request {
+pub enum TrialRequest {
     Start {
         target: Option<String>,
         order: Vec<String>,
@@ -100,10 +100,10 @@ pub struct Report {
 }
 
 /// Merges and checks until the plan is through or a step stops it. A new trial replaces one that had stopped.
-pub fn run(project: &Project, request: Request) -> Result<Report> {
+pub fn run(project: &Project, request: TrialRequest) -> Result<Report> {
     let _lock = lock(project)?;
     let mut trial = match request {
-        Request::Start {
+        TrialRequest::Start {
             target,
             order,
             check,
@@ -112,7 +112,7 @@ pub fn run(project: &Project, request: Request) -> Result<Report> {
             discard(project)?;
             trial
         }
-        Request::Continue => stored(project)?.ok_or_else(no_trial)?,
+        TrialRequest::Continue => stored(project)?.ok_or_else(no_trial)?,
     };
     let (project, git) = (Project::find(&trial.root), project.git());
     let settings = RunSettings::load(&project.root)?;
