@@ -4,13 +4,16 @@ use std::fs;
 use std::time::UNIX_EPOCH;
 
 use anyhow::Result;
+use regex::regex;
 
+use super::finding::{ReferenceKind, StaleReference};
 use super::history::Content;
 use super::pages::DocPage;
+use super::project::SweptProject;
 use super::role::PageRole;
-use super::tree::{self, join};
-use super::{ReferenceKind, StaleReference, SweptProject, headings};
+use super::{headings, tree, wording};
 use crate::syntax::fence::Fences;
+use crate::syntax::scan::{contains_any, span};
 use crate::sys::file::Text;
 use crate::sys::git::Oid;
 
@@ -24,55 +27,63 @@ pub struct SourceMark<'a> {
 }
 
 pub fn marks(page: &DocPage) -> Vec<SourceMark<'_>> {
+    let mut marks = Vec::new();
     // Few pages have any, and this is far quicker than reading their lines.
-    if !page.body.contains("erives") && !page.body.contains("ERIVES") {
-        return Vec::new();
+    if !contains_any(&page.body, &["erives", "ERIVES"]) {
+        return marks;
     }
-    let (mut marks, mut at, mut fences, mut listing) =
-        (Vec::new(), 0, Fences::in_file(&page.path), false);
+    let mut fences = Fences::in_file(&page.path);
+    // The key had no value on its line, so the bullets under it are its values.
+    let mut in_list = false;
     for line in page.body.split_inclusive('\n') {
-        let fenced = fences.hold(line);
-        let value = if listing && let Some(item) = line.trim_start().strip_prefix("- ") {
-            Some(item)
-        } else {
-            value(line)
+        let is_fenced = fences.hold(line);
+        let item = line.trim_start().strip_prefix("- ").filter(|_| in_list);
+        let Some(value) = item.or_else(|| after_key(line)) else {
+            in_list = false;
+            continue;
         };
-        listing = value.is_some_and(|value| listing || value.trim().is_empty());
-        let sources = value
-            .filter(|_| !fenced)
-            .into_iter()
-            .flat_map(|value| value.split([',', '，', '、']));
-        marks.extend(sources.filter_map(|source| mark(source, at)));
-        at += line.len();
+        in_list |= value.trim().is_empty();
+        if !is_fenced {
+            let at = span(&page.body, line).start;
+            marks.extend(
+                value
+                    .split([',', '，', '、'])
+                    .filter_map(|source| parse_mark(source, at)),
+            );
+        }
     }
     marks
 }
 
-fn value(line: &str) -> Option<&str> {
-    let start = line.as_bytes().windows(12).position(|word| {
-        word.eq_ignore_ascii_case(b"derives-from") || word.eq_ignore_ascii_case(b"derives_from")
-    })?;
-    let in_a_sentence = line[..start].matches('`').count() % 2 == 1
-        && line[..start].contains(char::is_alphanumeric);
-    let value = line[start + 12..].trim_start_matches(['*', ' ', ':', '：', '=']);
-    (!in_a_sentence).then_some(value)?.split("-->").next()
+/// What follows `derives-from:` on a line, unless a sentence is only quoting the key.
+fn after_key(line: &str) -> Option<&str> {
+    let key = regex!("(?i-u:derives[-_]from)[* :：=]*").find(line)?;
+    let before = &line[..key.start()];
+    if before.matches('`').count() % 2 == 1 && before.contains(char::is_alphanumeric) {
+        return None;
+    }
+    line[key.end()..].split("-->").next()
 }
 
-fn mark(source: &str, at: usize) -> Option<SourceMark<'_>> {
+fn parse_mark(source: &str, at: usize) -> Option<SourceMark<'_>> {
     let source = source
         .split_once("](")
         .map_or(source, |(_, address)| address);
     let text = source.trim_matches(|c: char| c.is_whitespace() || "`\"'[]()*。".contains(c));
-    let pinned = text
-        .rsplit_once('@')
-        .filter(|(_, id)| id.trim().len() >= 7 && id.trim().chars().all(|c| c.is_ascii_hexdigit()));
-    let (place, commit) = pinned.map_or((text, None), |(place, id)| (place, Some(id.trim())));
+    let is_hash = |id: &str| id.len() >= 7 && id.chars().all(|c| c.is_ascii_hexdigit());
+    let (place, commit) = match text.rsplit_once('@') {
+        Some((place, id)) if is_hash(id.trim()) => (place, Some(id.trim())),
+        _ => (text, None),
+    };
     let (path, heading) = place.split_once('#').unwrap_or((place, ""));
     let path = path
         .split([' ', '`', '§', '（'])
         .next()?
         .trim_end_matches('.');
-    (path.contains(['/', '.']) && !path.contains([':', '<'])).then_some(SourceMark {
+    if !path.contains(['/', '.']) || path.contains([':', '<']) {
+        return None;
+    }
+    Some(SourceMark {
         at,
         text,
         path,
@@ -84,13 +95,12 @@ fn mark(source: &str, at: usize) -> Option<SourceMark<'_>> {
 impl SourceMark<'_> {
     /// The files that it may mean, nearest first.
     pub fn readings(&self, page: &DocPage) -> Vec<String> {
-        let beside = (page.role == PageRole::Memory)
-            .then(|| format!("{}/{}", tree::folder(&page.path), self.path));
-        page.bases()
-            .filter_map(|base| join(base, self.path))
-            .chain(beside)
-            .chain([self.path.to_owned()])
-            .collect()
+        let mut readings: Vec<_> = page.resolve(self.path).collect();
+        if page.role == PageRole::Memory {
+            readings.push(format!("{}/{}", tree::folder(&page.path), self.path));
+        }
+        readings.push(self.path.to_owned());
+        readings
     }
 }
 
@@ -105,17 +115,22 @@ pub fn find(project: &SweptProject) -> Result<Vec<StaleReference>> {
             let finding = StaleReference::new(ReferenceKind::DerivesFrom, page, mark.at, mark.text);
             let readings = mark.readings(page);
             if let Some(source) = readings.iter().find(|path| project.tree.on_disk(path)) {
-                findings.extend(changed(project, page, &mark, source, finding)?);
+                if let Some(last) = project.history.versions(source).last()
+                    && has_changed(project, page, &mark, source)?
+                {
+                    findings.push(project.dated(
+                        finding,
+                        &wording::source_changed(source),
+                        last.at,
+                    ));
+                }
             } else if let Some((was, gone)) = readings
                 .iter()
                 .find_map(|was| Some((was, project.history.gone_at(was)?)))
             {
-                findings.push(project.went(finding, was, gone));
+                findings.push(project.with_removal(finding, was, gone));
             } else {
-                findings.push(StaleReference {
-                    evidence: format!("there is no {}", mark.path),
-                    ..finding
-                });
+                findings.push(finding.because(wording::never_existed(mark.path)));
             }
         }
     }
@@ -123,49 +138,37 @@ pub fn find(project: &SweptProject) -> Result<Vec<StaleReference>> {
 }
 
 /// A source has changed when it differs from what it was at the mark's commit, or else when the page was last edited.
-fn changed(
+fn has_changed(
     project: &SweptProject,
     page: &DocPage,
     mark: &SourceMark,
     source: &str,
-    finding: StaleReference,
-) -> Result<Option<StaleReference>> {
-    let history = &project.history;
-    let Some(last) = history.versions(source).last() else {
-        return Ok(None);
-    };
+) -> Result<bool> {
     let Ok(now) = Text::read(&project.tree.root.join(source)) else {
-        return Ok(None);
+        return Ok(false);
     };
-    let pinned = mark
-        .commit
-        .map(|commit| history.git.resolve(&format!("{commit}:{source}")))
-        .transpose()?
-        .flatten();
+    let pinned = match mark.commit {
+        Some(commit) => project.history.git.resolve(&format!("{commit}:{source}"))?,
+        None => None,
+    };
     let Some(then) = pinned.or_else(|| as_last_seen(project, page, source)) else {
-        return Ok(None);
+        return Ok(false);
     };
-    let part = |text: &str| {
-        let part = if mark.heading.is_empty() {
-            None
-        } else {
-            headings::section(text, mark.heading)
-        };
-        part.unwrap_or(text)
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ")
-    };
-    let differs = history.with_text(&then, part)? != part(&now.body);
-    Ok(differs.then(|| {
-        project.dated(
-            finding,
-            &format!("{source} has changed since, last"),
-            last.at,
-        )
-    }))
+    project.history.with_text(&then, |then| {
+        !marked_words(then, mark).eq(marked_words(&now.body, mark))
+    })
 }
 
+/// The words of the section that a mark names, or of the whole source. Spacing does not count as a change.
+fn marked_words<'a>(source: &'a str, mark: &SourceMark) -> impl Iterator<Item = &'a str> {
+    let section = match mark.heading {
+        "" => None,
+        heading => headings::section(source, heading),
+    };
+    section.unwrap_or(source).split_whitespace()
+}
+
+/// The version of `source` that was current when the page was last edited.
 fn as_last_seen(project: &SweptProject, page: &DocPage, source: &str) -> Option<Oid> {
     let history = &project.history;
     let modified = |path: &str| {
@@ -193,7 +196,7 @@ fn as_last_seen(project: &SweptProject, page: &DocPage, source: &str) -> Option<
             // The source was touched after the page, so a commit of the same second came after it too.
             let versions = history.versions(source);
             history
-                .moment_by(written - 1)
+                .last_commit_by(written - 1)
                 .unwrap_or(0)
                 .max(versions.first()?.at)
         }

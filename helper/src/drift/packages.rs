@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
-use super::SweptProject;
-use super::claim::is_compound;
+use super::definition::is_compound;
 use super::history::CommitIndex;
+use super::project::SweptProject;
 use super::tree::{self, file_name};
 
 const MANIFESTS: [&str; 7] = [

@@ -1,4 +1,4 @@
-//! Which files the sweep reads, and what each of them says and once said.
+//! Which files the sweep reads, and what each of them says.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -6,16 +6,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::history::{CommitIndex, FileHistory};
+use super::history::FileHistory;
 use super::mentions::{self, Mention};
+use super::phrasing::says;
 use super::role::{INSTRUCTIONS, PageRole};
 use super::tree::{self, Tree, file_name};
-use super::{SweptProject, phrasing};
+use super::{cues, wording};
+use crate::syntax::scan::{is_listed, starts_with_any};
 use crate::sys::file::Text;
-use crate::sys::git::Oid;
-use crate::sys::home;
-use crate::sys::parallel;
 use crate::sys::repo::Repo;
+use crate::sys::{home, parallel};
 
 pub struct DocPage {
     /// From the project's root; absolute for memory.
@@ -41,7 +41,7 @@ impl DocPage {
             }
             _ => mentions::read(
                 &body,
-                role == PageRole::Instructions || phrasing::says(&path, phrasing::FOR_CONTRIBUTORS),
+                role == PageRole::Instructions || says(&path, cues::FOR_CONTRIBUTORS),
             ),
         };
         Self {
@@ -62,29 +62,34 @@ impl DocPage {
         })
     }
 
+    /// What a relative path may mean, nearest first.
+    pub fn resolve(&self, path: &str) -> impl Iterator<Item = String> {
+        self.bases().filter_map(move |base| tree::join(base, path))
+    }
+
     pub fn is_for_agents(&self) -> bool {
         matches!(self.role, PageRole::Memory | PageRole::Instructions)
     }
 
     /// Its readers work in this project, where those of a library's manual work in their own.
     pub fn is_for_developers(&self) -> bool {
-        self.is_for_agents()
-            || !self.path.contains('/')
-            || phrasing::says(&self.path, phrasing::FOR_DEVELOPERS)
+        self.is_for_agents() || !self.path.contains('/') || says(&self.path, cues::FOR_DEVELOPERS)
     }
 
     pub fn is_for_contributors(&self) -> bool {
-        phrasing::says(file_name(&self.path), phrasing::FOR_CONTRIBUTORS)
+        says(file_name(&self.path), cues::FOR_CONTRIBUTORS)
     }
 
     /// It is where people and agents look first for how to work here.
     pub fn is_about_the_work(&self) -> bool {
-        let for_tools = [".claude", ".cursor", ".github", ".agents"]
-            .iter()
-            .any(|folder| tree::inside(&self.path, folder));
-        let is_a_guide =
-            phrasing::says(file_name(&self.path), "readme") || self.is_for_contributors();
-        self.is_for_agents() || !self.path.contains('/') || for_tools || is_a_guide
+        self.is_for_agents()
+            || !self.path.contains('/')
+            || starts_with_any(
+                &self.path,
+                &[".claude/", ".cursor/", ".github/", ".agents/"],
+            )
+            || says(file_name(&self.path), "readme")
+            || self.is_for_contributors()
     }
 
     /// Whether a file is outside the part of the project that this README or these instructions are for.
@@ -94,26 +99,20 @@ impl DocPage {
             || INSTRUCTIONS.contains(&file_name(&self.path));
         heads_a_part
             && !folder.starts_with('.')
-            && !phrasing::says(folder, "docs|doc")
+            && !says(folder, "docs|doc")
             && !tree::inside(file, folder)
     }
 
     /// The lines by which it has its site fill in text from another file, or from the code.
     pub fn inclusions(&self) -> impl Iterator<Item = &str> {
-        self.body.lines().filter(|line| {
-            let marks = ["<", "{%", "{{", "@", "..", "```{"];
-            let directive = marks.iter().find_map(|mark| line.trim().strip_prefix(mark));
-            let verb = directive.and_then(|rest| {
-                rest.split(|c: char| !c.is_alphabetic())
-                    .find(|word| !word.is_empty())
-            });
-            verb.is_some_and(|verb| ["include", "import", "embed", "snippet"].contains(&verb))
-                || line.contains("--8<--")
-                || (line.starts_with("import ") && line.contains(".md"))
-                || line
-                    .strip_prefix("::: ")
-                    .is_some_and(|name| name.contains('.') && !name.trim().contains(' '))
-        })
+        self.body.lines().filter(|line| is_inclusion(line))
+    }
+
+    pub fn includes(&self, other: &Self) -> bool {
+        self.path != other.path
+            && self
+                .inclusions()
+                .any(|line| line.contains(file_name(&other.path)))
     }
 
     /// From 1.
@@ -136,102 +135,120 @@ pub fn read(
     history: &FileHistory,
     memory: Option<&Path>,
 ) -> (Vec<DocPage>, Vec<String>) {
-    // People often keep their instructions out of git.
-    let unlisted = [
-        "CLAUDE.md",
-        "CLAUDE.local.md",
-        "AGENTS.md",
-        ".claude/CLAUDE.md",
-        ".claude/rules",
-    ];
-    let unlisted: Vec<String> = unlisted
-        .iter()
-        .flat_map(|place| Tree::walk(&tree.root, place))
-        .collect();
-    let paths: BTreeSet<&String> = tree
-        .files
-        .iter()
-        .chain(&unlisted)
-        .filter(|path| is_page(path))
-        .collect();
-    // A link to another page, as AGENTS.md often is to CLAUDE.md, would say everything twice.
-    let repeats =
-        |path: &str| fs::read_link(tree.root.join(path)).is_ok_and(|target| target.is_relative());
-    let own = paths
-        .into_iter()
-        .filter(|path| !repeats(path))
-        .map(|path| (path.clone(), None));
-    let remembered = memory.into_iter().flat_map(|folder| {
-        let names = Tree::walk(folder, "")
-            .into_iter()
-            .filter(|name| tree::is_prose(name));
-        names.map(|name| {
-            (
-                folder.join(name).display().to_string(),
-                Some(PageRole::Memory),
-            )
-        })
-    });
-    let (mut pages, mut notes) = (Vec::new(), Vec::new());
-    let read = |(path, role): &(String, Option<PageRole>)| -> Result<Option<DocPage>> {
+    let read_page = |(path, is_memory): &(String, bool)| -> Result<Option<DocPage>> {
         let Some(Text { body, .. }) = Text::read_if_present(&tree.root.join(path))? else {
             return Ok(None);
         };
-        Ok(Some(DocPage::new(
-            path.clone(),
-            role.unwrap_or_else(|| PageRole::of(path, &body, tree, history)),
-            body,
-        )))
+        let role = if *is_memory {
+            PageRole::Memory
+        } else {
+            PageRole::of(path, &body, tree, history)
+        };
+        Ok(Some(DocPage::new(path.clone(), role, body)))
     };
-    for page in parallel::compute(&own.chain(remembered).collect::<Vec<_>>(), read) {
+    let (mut pages, mut notes) = (Vec::new(), Vec::new());
+    for page in parallel::compute(&list(tree, memory), read_page) {
         match page {
             Ok(page) => pages.extend(page),
-            Err(error) => notes.push(format!("not read: {error:#}")),
+            Err(error) => notes.push(wording::unreadable(&error)),
         }
     }
     pages.sort_by(|one, other| one.path.cmp(&other.path));
     (pages, notes)
 }
 
+/// The path of each page, and whether it is in memory.
+fn list(tree: &Tree, memory: Option<&Path>) -> Vec<(String, bool)> {
+    let mut paths: BTreeSet<String> = tree
+        .files
+        .iter()
+        .filter(|path| tree::is_prose(path))
+        .cloned()
+        .collect();
+    // People often keep their instructions out of git.
+    for place in [
+        "CLAUDE.md",
+        "CLAUDE.local.md",
+        "AGENTS.md",
+        ".claude/CLAUDE.md",
+        ".claude/rules",
+    ] {
+        paths.extend(Tree::walk(&tree.root, place));
+    }
+    // A link to another page, as AGENTS.md often is to CLAUDE.md, would say everything twice.
+    paths.retain(|path| {
+        is_page(path)
+            && !fs::read_link(tree.root.join(path)).is_ok_and(|target| target.is_relative())
+    });
+    let mut pages: Vec<_> = paths.into_iter().map(|path| (path, false)).collect();
+    if let Some(folder) = memory {
+        for name in Tree::walk(folder, "")
+            .iter()
+            .filter(|name| tree::is_prose(name))
+        {
+            pages.push((folder.join(name).display().to_string(), true));
+        }
+    }
+    pages
+}
+
 fn is_page(path: &str) -> bool {
-    let samples = [
-        "fixtures",
-        "__fixtures__",
-        "fixture",
-        "testdata",
-        "snapshots",
-        "__snapshots__",
-        "templates",
-        "template",
-    ];
+    let samples =
+        "fixtures __fixtures__ fixture testdata snapshots __snapshots__ templates template";
     tree::is_prose(path)
         && !tree::is_foreign(path)
-        && !path.split('/').any(|part| samples.contains(&part))
+        && !path.split('/').any(|part| is_listed(part, samples))
+}
+
+fn is_inclusion(line: &str) -> bool {
+    // A directive such as `{% include`, `<embed` or `.. include::`.
+    let is_directive = starts_with_any(line.trim(), &["<", "{%", "{{", "@", "..", "```{"]) && {
+        let mut words = line.split(|c: char| !c.is_alphabetic());
+        words
+            .find(|word| !word.is_empty())
+            .is_some_and(|verb| is_listed(verb, "include import embed snippet"))
+    };
+    // The others are MkDocs' snippets, MDX's imports and mkdocstrings' `::: package.module`.
+    is_directive
+        || line.contains("--8<--")
+        || (line.starts_with("import ") && line.contains(".md"))
+        || line
+            .strip_prefix("::: ")
+            .is_some_and(|name| name.contains('.') && !name.trim().contains(' '))
 }
 
 /// Where Claude Code keeps its memory of a project. All the worktrees of a repository share one.
 pub fn memory_folder(root: &Path) -> Option<PathBuf> {
-    let settings = [
+    let mut folders = Vec::new();
+    for settings in [
         root.join(".claude/settings.local.json"),
         home::claude().join("settings.json"),
-    ];
-    let chosen = settings.iter().filter_map(|path| {
-        let settings: serde_json::Value =
-            serde_json::from_str(&Text::read(path).ok()?.body).ok()?;
-        settings["autoMemoryDirectory"].as_str().map(home::expand)
-    });
-    let main = Repo::at(root).and_then(|repo| repo.common_dir.parent().map(Path::to_owned));
-    let usual = main.into_iter().chain([root.to_owned()]).map(|root| {
-        let unit = |unit| {
-            u8::try_from(unit)
-                .ok()
-                .filter(u8::is_ascii_alphanumeric)
-                .map_or('-', char::from)
-        };
-        let name: String = root.to_string_lossy().encode_utf16().map(unit).collect();
-        home::claude().join("projects").join(name).join("memory")
-    });
-    chosen.chain(usual).find(|folder| folder.is_dir())
+    ] {
+        if let Ok(text) = Text::read(&settings)
+            && let Ok(settings) = serde_json::from_str::<serde_json::Value>(&text.body)
+        {
+            folders.extend(settings["autoMemoryDirectory"].as_str().map(home::expand));
+        }
+    }
+    if let Some(repo) = Repo::at(root) {
+        folders.extend(repo.common_dir.parent().map(default_memory_folder));
+    }
+    folders.push(default_memory_folder(root));
+    folders.into_iter().find(|folder| folder.is_dir())
+}
+
+/// Claude Code names it after the project's path, with a dash for each UTF-16 unit that is no ASCII letter or digit.
+fn default_memory_folder(project: &Path) -> PathBuf {
+    let letter = |unit| match u8::try_from(unit) {
+        Ok(byte) if byte.is_ascii_alphanumeric() => char::from(byte),
+        _ => '-',
+    };
+    let name: String = project
+        .to_string_lossy()
+        .encode_utf16()
+        .map(letter)
+        .collect();
+    home::claude().join("projects").join(name).join("memory")
 }
 
 /// What a page said just before something went.
@@ -246,46 +263,9 @@ pub enum Earlier {
     SameLine,
 }
 
-impl SweptProject {
-    pub(super) fn earlier(
-        &self,
-        page: &DocPage,
-        mention: &Mention,
-        text: &str,
-        gone: CommitIndex,
-    ) -> Result<Earlier> {
-        if self.history.versions(&page.path).is_empty() {
-            return Ok(Earlier::Unknown);
-        }
-        let Some(blob) = self.page_before(page, gone) else {
-            return Ok(Earlier::Nothing);
-        };
-        self.history.with_text(blob, |old| match () {
-            () if old.contains(page.line(mention.offset_of(text))) => Earlier::SameLine,
-            () if old.contains(text) => Earlier::Reference,
-            () => Earlier::Nothing,
-        })
-    }
-
-    /// Whether a page names a thing more often now than when it went. Then its writers know it to be alive.
-    pub(super) fn has_spread(&self, page: &DocPage, text: &str, gone: CommitIndex) -> bool {
-        let count = |body: &str| body.matches(text).count();
-        let then = self
-            .page_before(page, gone)
-            .and_then(|blob| self.history.with_text(blob, count).ok());
-        !page.is_for_agents() && then.is_some_and(|then| then < count(&page.body))
-    }
-
-    /// A page that came later may have been moved here.
-    pub(super) fn page_before(&self, page: &DocPage, moment: CommitIndex) -> Option<&Oid> {
-        let born = self.history.born_at(&page.path)?;
-        let former = self
-            .tree
-            .gone_like(file_name(&page.path))
-            .filter(|old| self.history.gone_at(old) == Some(born));
-        [&*page.path]
-            .into_iter()
-            .chain(former)
-            .find_map(|path| self.history.blob_at(path, moment.checked_sub(1)?))
+impl Earlier {
+    /// The reference's line was written, or changed, after the thing went.
+    pub fn is_rewritten(self) -> bool {
+        matches!(self, Self::Nothing | Self::Reference)
     }
 }

@@ -5,6 +5,7 @@ use std::fs;
 use super::history::{FileHistory, FileVersion};
 use super::phrasing;
 use super::tree::{self, Tree, file_name};
+use crate::syntax::scan::starts_with_any;
 
 const LICENCES: [&str; 4] = ["LICENSE", "LICENSE.md", "LICENSE.txt", "COPYING"];
 pub const INSTRUCTIONS: [&str; 6] = [
@@ -40,31 +41,32 @@ impl PageRole {
         let dormant = edits.last().is_some_and(|last| !history.is_recent(last.at));
         let days = |edit: Option<&FileVersion>| edit.map_or(0, |edit| history.days_since(edit.at));
         let written_once = dormant && days(edits.first()) - days(edits.last()) < 14;
-        match () {
-            () if INSTRUCTIONS.contains(&file_name(path))
-                || tree::inside(path, ".claude/rules") =>
-            {
-                Self::Instructions
+        if INSTRUCTIONS.contains(&file_name(path)) || tree::inside(path, ".claude/rules") {
+            Self::Instructions
+        } else if tree::folders(path).any(|folder| is_an_earlier_edition(folder, tree)) {
+            Self::Record
+        } else if tree::folders(path).any(|folder| is_another_edition(folder, tree)) {
+            Self::Notes
+        } else if written_once && is_borrowed(path, tree, history) {
+            Self::Borrowed
+        } else if is_named_for_its_subject(path, tree) {
+            Self::Manual
+        } else if phrasing::is_record(path, body, dormant) {
+            Self::Record
+        } else if !history.is_young() && phrasing::is_a_study(path, body) {
+            if written_once {
+                Self::Study
+            } else {
+                Self::Notes
             }
-            () if tree::folders(path).any(|folder| is_an_earlier_edition(folder, tree)) => {
-                Self::Record
-            }
-            () if tree::folders(path).any(|folder| is_another_edition(folder, tree)) => Self::Notes,
-            () if written_once && is_borrowed(path, tree, history) => Self::Borrowed,
-            () if is_named_for_its_subject(path, tree) => Self::Manual,
-            () if phrasing::is_record(path, body, dormant) => Self::Record,
-            () if !history.is_young() && phrasing::is_a_study(path, body) => {
-                if written_once {
-                    Self::Study
-                } else {
-                    Self::Notes
-                }
-            }
-            () if phrasing::is_plan(path, body) => Self::Notes,
-            () if !history.is_young() && phrasing::is_of_its_day(path, body) => Self::Notes,
-            () if written_once && phrasing::is_one_works(path) => Self::Notes,
-            () if dormant && !phrasing::is_in_the_manual(path) => Self::Notes,
-            () => Self::Manual,
+        } else if phrasing::is_plan(path, body)
+            || (!history.is_young() && phrasing::may_be_work_notes(path, body))
+            || (written_once && phrasing::is_in_design_notes(path))
+            || (dormant && !phrasing::is_in_the_manual(path))
+        {
+            Self::Notes
+        } else {
+            Self::Manual
         }
     }
 }
@@ -72,14 +74,14 @@ impl PageRole {
 /// The README of some code, or an agent's command or skill. There "review" or "posts" is a subject, not a kind of page.
 fn is_named_for_its_subject(path: &str, tree: &Tree) -> bool {
     let folder = tree::folder(path);
-    let mut below = tree.files.range(format!("{folder}/")..format!("{folder}0"));
-    let is_shelved = || phrasing::says(folder, "archive|archived|legacy|deprecated|old|归档");
-    [".claude/commands", ".claude/agents", ".claude/skills"]
-        .iter()
-        .any(|tools| tree::inside(path, tools))
-        || (file_name(path).starts_with("README")
-            && !is_shelved()
-            && below.any(|file| tree::is_source(file)))
+    starts_with_any(
+        path,
+        &[".claude/commands/", ".claude/agents/", ".claude/skills/"],
+    ) || (file_name(path).starts_with("README")
+        && !phrasing::says(folder, "archive|archived|legacy|deprecated|old|归档")
+        && tree
+            .files_starting_with(&format!("{folder}/"))
+            .any(|file| tree::is_source(file)))
 }
 
 /// Came into the project together with a licence that is not the project's.

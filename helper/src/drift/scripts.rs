@@ -2,11 +2,12 @@
 
 use anyhow::Result;
 
+use super::finding::{ReferenceKind, StaleReference};
 use super::mentions::{Mention, MentionForm};
 use super::pages::{DocPage, Earlier};
-use super::phrasing::Sentence;
+use super::project::SweptProject;
+use super::sentence::Sentence;
 use super::tree::{self, Tree, extension, file_name, join};
-use super::{ReferenceKind, StaleReference, SweptProject};
 
 /// What the package managers do by themselves.
 const BUILT_IN: &str = "install add remove update upgrade publish link pack audit init create version x exec dlx deploy setup";
@@ -388,7 +389,7 @@ fn check(
                 || holders
                     .iter()
                     .any(|holder| is_pointed_to(page, mention, tree::folder(holder.path)));
-            let finding = finding.shaky_if(!pressing || is_another);
+            let finding = finding.doubtful_if(!pressing || is_another);
             let stale = meant && !taken_over && !sentence.excuses(earlier);
             return Ok(stale
                 .then(|| project.dated(finding, &format!("{path} lost `{}`", call.name), gone)));
@@ -421,6 +422,6 @@ fn check(
     let nearest = around.first().filter(|_| stale);
     Ok(nearest.map(|manifest| StaleReference {
         evidence: format!("{} has no `{}`", manifest.path, call.name),
-        ..finding.shaky_if(!is_for_here)
+        ..finding.doubtful_if(!is_for_here)
     }))
 }

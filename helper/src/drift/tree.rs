@@ -3,28 +3,18 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
 use walkdir::WalkDir;
 
-use super::history::{Content, FileHistory};
-use crate::sys::git::Git;
+use crate::syntax::scan::{contains_any, is_listed};
 
-/// Folders of other people's work, or of made files.
-const FOREIGN: [&str; 13] = [
-    "node_modules",
-    "vendor",
-    "_vendor",
-    "vendored",
-    "third_party",
-    "third-party",
-    "thirdparty",
-    "3rdparty",
-    "external",
-    "dist",
-    ".git",
-    ".venv",
-    ".yushio",
-];
+/// Folders of other people's work, or of generated files.
+const FOREIGN: &str = "node_modules vendor _vendor vendored third_party third-party thirdparty 3rdparty external dist .git .venv .yushio";
+const TEST_WORDS: &str = "test tests testdata fixture fixtures e2e snapshots mocks stubs";
+const SAMPLE_WORDS: &str =
+    "example examples sample samples demo demos playground template templates starter starters";
+const PROSE_EXTENSIONS: &str = "md mdx markdown mdc rst adoc";
+const SOURCE_EXTENSIONS: &str = "rs go py pyi js jsx mjs cjs ts tsx mts cts vue svelte astro rb php java kt kts scala swift m mm \
+    c h cc cpp cxx hpp cs fs dart ex exs erl hs ml lua zig nim jl r pl sh bash zsh fish ps1 sql proto tf clj el vim sol";
 
 pub struct Tree {
     pub root: PathBuf,
@@ -36,58 +26,39 @@ pub struct Tree {
 }
 
 impl Tree {
-    pub fn list(git: &Git) -> Result<Vec<String>> {
-        git.list(&[
-            "ls-files",
-            "-z",
-            "--cached",
-            "--others",
-            "--exclude-standard",
-        ])
-    }
-
-    /// For folders that git does not list.
+    /// The files in a folder that git does not list, from `root`.
     pub fn walk(root: &Path, folder: &str) -> Vec<String> {
         let entries = WalkDir::new(root.join(folder))
             .follow_links(true)
             .sort_by_file_name()
-            .into_iter();
-        let own =
-            entries.filter_entry(|entry| !FOREIGN.iter().any(|name| entry.file_name() == *name));
-        let files = own.flatten().filter(|entry| entry.file_type().is_file());
+            .into_iter()
+            .filter_entry(|entry| !is_listed(&entry.file_name().to_string_lossy(), FOREIGN));
+        let mut files = Vec::new();
+        for entry in entries.flatten() {
+            if entry.file_type().is_file()
+                && let Ok(path) = entry.path().strip_prefix(root)
+                && let Some(path) = path.to_str()
+            {
+                files.push(path.replace('\\', "/"));
+            }
+        }
         files
-            .filter_map(|entry| {
-                Some(
-                    entry
-                        .path()
-                        .strip_prefix(root)
-                        .ok()?
-                        .to_str()?
-                        .replace('\\', "/"),
-                )
-            })
-            .collect()
     }
 
-    pub fn new(root: &Path, listed: Vec<String>, history: &FileHistory) -> Self {
-        let deleted = |path: &String| {
-            history
-                .versions(path)
-                .last()
-                .is_some_and(|last| last.content == Content::Gone)
-        };
-        let files: BTreeSet<String> = listed
-            .into_iter()
-            .filter(|path| !deleted(path) || root.join(path).exists())
-            .collect();
+    /// `past` is every file that history knows.
+    pub fn new<'a>(
+        root: &Path,
+        files: Vec<String>,
+        past: impl Iterator<Item = &'a String>,
+    ) -> Self {
         let present: HashSet<&str> = files.iter().flat_map(|path| with_folders(path)).collect();
-        let past = history.files.keys().flat_map(|path| with_folders(path));
+        let past = past.flat_map(|path| with_folders(path));
         let gone: BTreeSet<&str> = past.filter(|path| !present.contains(path)).collect();
         Self {
             root: root.to_owned(),
             present: by_name(present),
             gone: by_name(gone),
-            files,
+            files: BTreeSet::from_iter(files),
         }
     }
 
@@ -95,7 +66,7 @@ impl Tree {
         path.is_empty() || self.present_like(path).any(|present| present == path)
     }
 
-    /// Also true of ignored files, and of those behind a link or in a submodule. One that is not checked out may hold anything.
+    /// Also true of ignored files, and of those behind a link or in a submodule. A submodule that is not checked out may hold anything.
     pub fn on_disk(&self, path: &str) -> bool {
         let is_empty = |folder| {
             self.root
@@ -106,16 +77,27 @@ impl Tree {
         self.has(path)
             || self.root.join(path).is_file()
             || (!self.had(path) && self.root.join(path).exists())
-            || self.gates(path).any(is_empty)
+            || self.links_on_the_way(path).any(is_empty)
     }
 
     /// The symbolic links and submodules that a path leads through. git lists those as files.
-    pub fn gates<'a>(&self, path: &'a str) -> impl Iterator<Item = &'a str> {
+    pub fn links_on_the_way<'a>(&self, path: &'a str) -> impl Iterator<Item = &'a str> {
         folders(path).filter(|folder| self.files.contains(*folder))
     }
 
     pub fn had(&self, path: &str) -> bool {
         self.gone_like(path).any(|gone| gone == path)
+    }
+
+    pub fn files_starting_with(&self, start: &str) -> impl Iterator<Item = &String> {
+        self.files
+            .range(start.to_owned()..)
+            .take_while(move |file| file.starts_with(start))
+    }
+
+    /// Whether a path ends with these parts.
+    pub fn has_like(&self, tail: &str) -> bool {
+        self.present_like(tail).next().is_some()
     }
 
     /// The paths that end with these parts.
@@ -144,12 +126,12 @@ fn ending_with<'a>(
     tail: &str,
 ) -> impl Iterator<Item = &'a str> {
     let whole_parts = |rest: &str| rest.is_empty() || rest.ends_with('/');
-    let namesakes = named
+    let same_name = named
         .get(file_name(tail))
         .into_iter()
         .flatten()
         .map(String::as_str);
-    namesakes.filter(move |path| path.strip_suffix(tail).is_some_and(whole_parts))
+    same_name.filter(move |path| path.strip_suffix(tail).is_some_and(whole_parts))
 }
 
 fn with_folders(path: &str) -> impl Iterator<Item = &str> {
@@ -213,65 +195,34 @@ pub fn join(folder: &str, relative: &str) -> Option<String> {
 pub fn is_foreign(path: &str) -> bool {
     path.strip_prefix("deps/")
         .is_some_and(|below| below.contains('/'))
-        || path.split('/').any(|part| FOREIGN.contains(&part))
+        || path.split('/').any(|part| is_listed(part, FOREIGN))
 }
 
 /// Tests and the sample projects that they work on.
 pub fn is_test(path: &str) -> bool {
-    let words = [
-        "test",
-        "tests",
-        "testdata",
-        "fixture",
-        "fixtures",
-        "e2e",
-        "snapshots",
-        "mocks",
-        "stubs",
-    ];
     path.split(['/', '_', '.', '-'])
-        .any(|word| is_among(word, &words) || word.ends_with("Tests"))
-        || [".spec.", "_spec.rb"]
-            .iter()
-            .any(|mark| file_name(path).contains(mark))
+        .any(|word| is_listed_in_any_case(word, TEST_WORDS) || word.ends_with("Tests"))
+        || contains_any(file_name(path), &[".spec.", "_spec.rb"])
 }
 
 /// Tests, and projects within the project that show what a user's might look like.
 pub fn is_sample(path: &str) -> bool {
-    let words = [
-        "example",
-        "examples",
-        "sample",
-        "samples",
-        "demo",
-        "demos",
-        "playground",
-        "template",
-        "templates",
-        "starter",
-        "starters",
-    ];
     is_test(path)
         || folder(path)
             .split(['/', '_', '-'])
-            .any(|word| is_among(word, &words))
+            .any(|word| is_listed_in_any_case(word, SAMPLE_WORDS))
 }
 
 /// Swift and .NET projects give their folders capitals.
-fn is_among(word: &str, words: &[&str]) -> bool {
-    words.iter().any(|other| other.eq_ignore_ascii_case(word))
+fn is_listed_in_any_case(word: &str, list: &str) -> bool {
+    is_listed(&word.to_ascii_lowercase(), list)
 }
 
 pub fn is_prose(path: &str) -> bool {
-    ["md", "mdx", "markdown", "mdc", "rst", "adoc"]
-        .iter()
-        .any(|ending| extension(path).eq_ignore_ascii_case(ending))
-        || matches!(file_name(path), "README" | "README.txt" | ".cursorrules")
+    is_listed_in_any_case(extension(path), PROSE_EXTENSIONS)
+        || is_listed(file_name(path), "README README.txt .cursorrules")
 }
 
 pub fn is_source(path: &str) -> bool {
-    const ENDINGS: &str = "rs go py pyi js jsx mjs cjs ts tsx mts cts vue svelte astro rb php java kt kts scala swift m mm \
-        c h cc cpp cxx hpp cs fs dart ex exs erl hs ml lua zig nim jl r pl sh bash zsh fish ps1 sql proto tf clj el vim sol";
-    let ending = extension(path);
-    ENDINGS.split(' ').any(|known| known == ending)
+    is_listed(extension(path), SOURCE_EXTENSIONS)
 }

@@ -35,3 +35,8 @@ pub fn ends_with_any(text: &str, ends: &[&str]) -> bool {
 pub fn contains_any(text: &str, parts: &[&str]) -> bool {
     parts.iter().any(|part| text.contains(part))
 }
+
+/// Whether `word` is in `list`, which has a space between its words.
+pub fn is_listed(word: &str, list: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
+}
