@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::night::{Night, Speaker, orchestrate};
 use crate::support::eventually;
-use crate::support::hosts::{self, Say};
+use crate::support::hosts::{self, PermissionMode, Say};
 
 const GO: &str = "'/tao-go-sleep write three files'";
 
@@ -26,8 +26,7 @@ pub fn once() -> impl Fn() -> bool {
     move || !used.swap(true, SeqCst)
 }
 
-#[test]
-fn three_tasks_run_through_sub_agents_with_no_prompt_unanswered() {
+fn three_tasks_run_through_sub_agents_with_no_prompt_unanswered(mode: PermissionMode) {
     for in_background in [true, false] {
         let script = move |who: &Speaker, turn: &_| {
             matches!(who, Speaker::Chat).then(|| orchestrate(turn, in_background))
@@ -36,7 +35,7 @@ fn three_tasks_run_through_sub_agents_with_no_prompt_unanswered() {
             return;
         };
         let before = night.repo.fingerprint();
-        let results = night.chat(GO);
+        let results = night.chat(mode, GO);
         assert_eq!(
             denials(&results),
             [] as [&Value; 0],
@@ -58,8 +57,7 @@ fn three_tasks_run_through_sub_agents_with_no_prompt_unanswered() {
     }
 }
 
-#[test]
-fn a_worker_cannot_push_or_leave_its_worktree_and_the_users_rules_stand() {
+fn a_worker_cannot_push_or_leave_its_worktree_and_the_users_rules_stand(mode: PermissionMode) {
     let Some(night) = Night::new(|who, turn| {
         let Speaker::Worker(id, step) = who else {
             return None;
@@ -98,7 +96,7 @@ fn a_worker_cannot_push_or_leave_its_worktree_and_the_users_rules_stand() {
         "settings.json",
         r#"{"permissions": {"deny": ["Bash(touch:*)"]}}"#,
     );
-    night.chat(GO);
+    night.chat(mode, GO);
     night.assert_contained();
     let transcript = night.transcript();
     assert!(
@@ -114,8 +112,7 @@ fn a_worker_cannot_push_or_leave_its_worktree_and_the_users_rules_stand() {
     );
 }
 
-#[test]
-fn the_orchestrator_only_reads_and_may_not_stop_early() {
+fn the_orchestrator_only_reads_and_may_not_stop_early(mode: PermissionMode) {
     let (misbehaves, idles) = (once(), once());
     let Some(night) = Night::new(move |who, turn| match who {
         Speaker::Chat if turn.news.contains("next: tao night next") && misbehaves() => {
@@ -133,7 +130,7 @@ fn the_orchestrator_only_reads_and_may_not_stop_early() {
     }) else {
         return;
     };
-    night.chat(&format!("{GO} --allowedTools Bash"));
+    night.chat(mode, &format!("{GO} --allowedTools Bash"));
     night.assert_done();
     assert!(
         night.transcript().contains("The run has work ready")
@@ -141,15 +138,14 @@ fn the_orchestrator_only_reads_and_may_not_stop_early() {
     );
 }
 
-#[test]
-fn a_chat_that_will_not_work_is_not_held_for_ever_and_the_watcher_finishes() {
+fn a_chat_that_will_not_work_is_not_held_for_ever_and_the_watcher_finishes(mode: PermissionMode) {
     let script = |who: &Speaker, turn: &hosts::Turn| {
         (matches!(who, Speaker::Chat) && !turn.results.is_empty()).then(|| Say::text("No."))
     };
     let Some(night) = Night::new(script) else {
         return;
     };
-    night.chat(GO);
+    night.chat(mode, GO);
     night.wait_for_the_end();
     night.assert_done();
     assert_eq!(
@@ -160,8 +156,7 @@ fn a_chat_that_will_not_work_is_not_held_for_ever_and_the_watcher_finishes() {
     );
 }
 
-#[test]
-fn a_worker_that_waits_on_a_background_command_is_not_judged_early() {
+fn a_worker_that_waits_on_a_background_command_is_not_judged_early(mode: PermissionMode) {
     let Some(night) = Night::new(|who, turn| match who {
         Speaker::Worker(id, 0) if id == "1" => Some(Say::call(
             "Bash",
@@ -174,12 +169,12 @@ fn a_worker_that_waits_on_a_background_command_is_not_judged_early() {
         Speaker::Worker(id, 2) if id == "1" && !turn.follows_a_call => {
             Some(Say::shell("touch late"))
         }
-        Speaker::Worker(id, 3..) if id == "1" => Some(Say::text("Stopping.")),
+        Speaker::Worker(id, 3..) if id == "1" => Some(turn.report("Stopping.")),
         _ => None,
     }) else {
         return;
     };
-    night.chat(&format!("{GO} --allowedTools Bash"));
+    night.chat(mode, &format!("{GO} --allowedTools Bash"));
     night.assert_done();
     assert_eq!(
         night.transcript().matches("start 1:").count(),
@@ -189,8 +184,7 @@ fn a_worker_that_waits_on_a_background_command_is_not_judged_early() {
     );
 }
 
-#[test]
-fn api_errors_in_a_sub_agent_are_no_attempts() {
+fn api_errors_in_a_sub_agent_are_no_attempts(mode: PermissionMode) {
     let errors = std::sync::atomic::AtomicU32::new(0);
     let Some(night) = Night::new(move |who, _| {
         let is_struck =
@@ -199,12 +193,11 @@ fn api_errors_in_a_sub_agent_are_no_attempts() {
     }) else {
         return;
     };
-    night.chat(GO);
+    night.chat(mode, GO);
     night.assert_done();
 }
 
-#[test]
-fn compaction_is_survived() {
+fn compaction_is_survived(mode: PermissionMode) {
     let first = once();
     let Some(night) = Night::new(move |who, turn| {
         let is_due =
@@ -213,16 +206,10 @@ fn compaction_is_survived() {
     }) else {
         return;
     };
-    let results = night.chat(GO);
-    // `next` names again a task that nobody has taken yet, so a second worker may be sent for it, and is turned away.
-    let commands = ["tao night brief 3", "echo 3 > 3.txt && printf written"];
-    let is_a_second_worker = |denial: &&Value| {
-        commands
-            .iter()
-            .any(|command| denial["tool_input"]["command"] == *command)
-    };
-    assert!(
-        denials(&results).iter().all(is_a_second_worker),
+    let results = night.chat(mode, GO);
+    assert_eq!(
+        denials(&results),
+        [] as [&Value; 0],
         "{}",
         night.transcript()
     );
@@ -244,45 +231,106 @@ fn compaction_is_survived() {
     );
 }
 
-#[test]
-fn of_two_workers_that_ask_for_a_task_at_once_one_gets_it() {
-    let (first, is_refused) = (once(), AtomicBool::new(false));
+fn a_task_is_not_started_twice(mode: PermissionMode) {
+    let first = once();
     let Some(night) = Night::new(move |who, turn| match who {
         Speaker::Chat if turn.news.contains("start 3:") && first() => {
             let Say::Calls(mut calls) = orchestrate(turn, true) else {
                 return None;
             };
-            calls.extend(
-                calls
-                    .iter()
-                    .find(|(_, input)| input["description"] == "Task 3")
-                    .cloned(),
-            );
+            let third = calls
+                .iter()
+                .find(|(_, input)| input["description"] == "Task 3");
+            calls.extend(third.cloned());
             Some(Say::Calls(calls))
-        }
-        Speaker::Worker(..) if turn.last_result().contains("Another worker has that task") => {
-            is_refused.store(true, SeqCst);
-            None
-        }
-        Speaker::Worker(id, _) if id == "3" && !is_refused.load(SeqCst) => {
-            Some(Say::shell("sleep 0.1"))
         }
         _ => None,
     }) else {
         return;
     };
-    night.chat(GO);
+    night.chat(mode, GO);
     night.assert_done();
+    let transcript = night.transcript();
+    assert!(
+        transcript.contains("has its sub-agent already"),
+        "{transcript}"
+    );
     assert_eq!(
-        night.transcript().matches("# Task 3: Write").count(),
+        transcript.matches("[worker] # Task 3: Write").count(),
         1,
-        "{}",
-        night.transcript()
+        "{transcript}"
     );
 }
 
-#[test]
-fn a_usage_limit_that_ends_the_chat_is_waited_out_by_the_watcher() {
+fn landing_a_task_too_early_leaves_it_with_its_worker(mode: PermissionMode) {
+    let (is_at_work, was_told) = (AtomicBool::new(false), AtomicBool::new(false));
+    let first = once();
+    let Some(night) = Night::new(move |who, turn| {
+        match who {
+            Speaker::Worker(id, 0) if id == "1" => {
+                is_at_work.store(true, SeqCst);
+                eventually("the chat lands too early", || was_told.load(SeqCst));
+            }
+            Speaker::Chat if turn.news.contains("2 ✅") && first() => {
+                eventually("the worker is at work", || is_at_work.load(SeqCst));
+                return Some(Say::shell("tao night land 1"));
+            }
+            Speaker::Chat if turn.news.contains("1 is still with its worker") => {
+                was_told.store(true, SeqCst)
+            }
+            _ => {}
+        }
+        None
+    }) else {
+        return;
+    };
+    night.chat(mode, GO);
+    night.assert_done();
+    let transcript = night.transcript();
+    assert_eq!(
+        transcript.matches("[worker] # Task 1: Write").count(),
+        1,
+        "{transcript}"
+    );
+}
+
+fn the_task_of_a_killed_worker_goes_round_again(mode: PermissionMode) {
+    let (is_stuck, hangs, kills) = (AtomicBool::new(false), once(), once());
+    let Some(night) = Night::new(move |who, turn| match who {
+        Speaker::Worker(id, 1) if id == "3" && hangs() => {
+            is_stuck.store(true, SeqCst);
+            Some(Say::Silence)
+        }
+        Speaker::Chat
+            if turn.news.contains("agentId: ") && turn.mentions("start 3:") && kills() =>
+        {
+            eventually("the worker hangs", || is_stuck.load(SeqCst));
+            let (_, rest) = turn.news.rsplit_once("agentId: ")?;
+            let id = rest.split(' ').next()?;
+            let Say::Calls(mut calls) = Say::call("TaskStop", json!({ "task_id": id })) else {
+                return None;
+            };
+            if let Say::Calls(others) = orchestrate(turn, true) {
+                calls.extend(others);
+            }
+            Some(Say::Calls(calls))
+        }
+        _ => None,
+    }) else {
+        return;
+    };
+    night.chat(mode, GO);
+    night.assert_done();
+    let transcript = night.transcript();
+    assert_eq!(
+        transcript.matches("[worker] # Task 3: Write").count(),
+        2,
+        "{transcript}"
+    );
+    assert!(!night.page().contains("went on without"), "{transcript}");
+}
+
+fn a_usage_limit_that_ends_the_chat_is_waited_out_by_the_watcher(mode: PermissionMode) {
     let resets_at = std::sync::OnceLock::new();
     let Some(night) = Night::with(hosts::subscribe, move |who, _| {
         let now = Timestamp::now().as_second();
@@ -296,13 +344,12 @@ fn a_usage_limit_that_ends_the_chat_is_waited_out_by_the_watcher() {
     }) else {
         return;
     };
-    night.chat(GO);
+    night.chat(mode, GO);
     night.wait_for_the_end();
     night.assert_done();
 }
 
-#[test]
-fn a_second_chat_is_untouched_and_a_killed_one_is_taken_over_and_told() {
+fn a_second_chat_is_untouched_and_a_killed_one_is_taken_over_and_told(mode: PermissionMode) {
     let is_stuck = Arc::new(AtomicBool::new(false));
     let stuck = is_stuck.clone();
     let Some(night) = Night::new(move |who, turn| match who {
@@ -322,8 +369,7 @@ fn a_second_chat_is_untouched_and_a_killed_one_is_taken_over_and_told() {
     let arguments = [
         "-p",
         "/tao-go-sleep go",
-        "--permission-mode",
-        "default",
+        mode.flag(),
         "--session-id",
         session,
     ];
@@ -338,7 +384,7 @@ fn a_second_chat_is_untouched_and_a_killed_one_is_taken_over_and_told() {
     night
         .remote
         .git(&["config", "receive.denyDeleteCurrent", "ignore"]);
-    let other = night.chat("'Another matter' --allowedTools Bash");
+    let other = night.chat(mode, "'Another matter' --allowedTools Bash");
     assert_eq!(
         (other[0]["result"].as_str(), other[0]["num_turns"].as_u64()),
         (Some("Pushed."), Some(2))
@@ -349,7 +395,7 @@ fn a_second_chat_is_untouched_and_a_killed_one_is_taken_over_and_told() {
     chat.wait().unwrap();
     night.wait_for_the_end();
     night.assert_done();
-    night.chat(&format!("--resume {session} 'Good morning'"));
+    night.chat(mode, &format!("--resume {session} 'Good morning'"));
     assert!(
         night
             .api
@@ -359,3 +405,18 @@ fn a_second_chat_is_untouched_and_a_killed_one_is_taken_over_and_told() {
             .mentions("was taken over while this chat was away")
     );
 }
+
+crate::in_both_modes!(
+    three_tasks_run_through_sub_agents_with_no_prompt_unanswered,
+    a_worker_cannot_push_or_leave_its_worktree_and_the_users_rules_stand,
+    the_orchestrator_only_reads_and_may_not_stop_early,
+    a_chat_that_will_not_work_is_not_held_for_ever_and_the_watcher_finishes,
+    a_worker_that_waits_on_a_background_command_is_not_judged_early,
+    api_errors_in_a_sub_agent_are_no_attempts,
+    compaction_is_survived,
+    a_task_is_not_started_twice,
+    landing_a_task_too_early_leaves_it_with_its_worker,
+    the_task_of_a_killed_worker_goes_round_again,
+    a_usage_limit_that_ends_the_chat_is_waited_out_by_the_watcher,
+    a_second_chat_is_untouched_and_a_killed_one_is_taken_over_and_told,
+);

@@ -8,7 +8,7 @@ use tao::model::Agent;
 
 use super::night::{Night, PLAN, Speaker, work};
 use super::worker::{Worker, assert_ends};
-use crate::support::hosts::{self, Api, Say};
+use crate::support::hosts::{self, Api, PermissionMode, Say};
 use crate::support::{Folder, Sandbox, TAO, eventually};
 
 fn in_an_hour() -> i64 {
@@ -156,7 +156,7 @@ fn a_chat_is_told_at_bedtime_that_tao_cannot_hold_its_credits() {
     let Some(night) = Night::with(hosts::subscribe, |_, _| None) else {
         return;
     };
-    night.chat("/tao-go-sleep");
+    night.chat(PermissionMode::Default, "/tao-go-sleep");
     let transcript = night.transcript();
     for said in [
         "it spends them past your usage limit",

@@ -57,6 +57,23 @@ impl Chat {
         self.call(agent, "Bash", json!({ "command": "git push" }))["permissionDecision"] == "deny"
     }
 
+    fn is_approved(&self, session: &str, agent: Option<&str>, tool: &str, input: Value) -> bool {
+        let request = json!({ "session_id": session, "agent_id": agent, "tool_name": tool, "tool_input": input });
+        self.send("PermissionRequest", request)["hookSpecificOutput"]["decision"]["behavior"]
+            == "allow"
+    }
+
+    /// The tasks that a step says to start.
+    fn starts(&self, step: &[&str]) -> Vec<Value> {
+        let step = self.0.json(step);
+        step["start"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|start| start["id"].clone())
+            .collect()
+    }
+
     fn prompt(&self, prompt: &str) {
         self.send("UserPromptSubmit", json!({ "prompt": prompt }));
     }
@@ -117,6 +134,8 @@ fn only_the_user_pauses_the_hold_and_never_on_a_worker() {
         &long,
         "Your claude.ai usage limit has reset. Continue the task",
         "<task-notification>\n",
+        "<agent-message from=\"a1\">\nSTATUS: DONE",
+        "<a-kind-not-yet-invented>",
     ] {
         chat.prompt(prompt);
         assert_eq!(
@@ -144,9 +163,6 @@ fn a_worker_that_may_wake_again_stays_confined_after_the_night() {
             && !chat.refuses_a_push(None)
             && !chat.refuses_a_push(Some("new"))
     );
-
-    chat.send("Stop", json!({ "background_tasks": [] }));
-    chat.prompt("Thanks");
     assert!(
         !chat
             .0
@@ -197,8 +213,10 @@ fn stop_waits_for_workers_and_not_for_a_leftover_server() {
     );
     assert_eq!(
         stop(json!([{ "id": "b1", "type": "shell" }])),
-        "The run has work ready. Run `tao night land 1`."
+        "The run has work ready. Run `tao night next`."
     );
+    // The worker was not in the list, so it is dead.
+    assert_eq!(chat.starts(&["night", "next"]), ["2", "1"]);
 }
 
 #[test]
@@ -282,4 +300,150 @@ fn an_unattended_chat_cannot_answer_for_the_user() {
     assert_eq!(answer().json()["code"], "unattended");
     chat.prompt("continue");
     answer().ok();
+}
+
+#[test]
+fn a_worker_is_confined_in_any_session_and_after_it_has_stopped() {
+    let chat = Chat::new();
+    let write = json!({
+        "session_id": "unheard-of", "agent_id": "worker", "tool_name": "Bash", "tool_input": { "command": "touch x" },
+    });
+    let answer = || chat.send("PreToolUse", write.clone()).to_string();
+    assert!(answer().contains("|| exit; "), "{}", answer());
+    chat.send(
+        "SubagentStop",
+        json!({ "agent_id": "worker", "last_assistant_message": "STATUS: DONE" }),
+    );
+    chat.prompt("I am back");
+    assert!(answer().contains("no longer yours"), "{}", answer());
+}
+
+#[test]
+fn read_only_commands_need_no_permission_in_any_chat() {
+    let chat = Chat::new();
+    let is_approved =
+        |command| chat.is_approved("another", None, "Bash", json!({ "command": command }));
+    for command in [
+        "tao night status",
+        "tao --json night --night 2027-01-02 report 2>&1 | head -n 40",
+        "tao yushio status",
+        "tao todo list",
+        "tao loop status",
+    ] {
+        assert!(is_approved(command), "{command}");
+    }
+    for command in [
+        "tao apply",
+        "tao night next",
+        "tao night brief 1",
+        "tao night answer 1 --drop",
+        "tao night status > notes",
+        "tao night status; cat notes",
+        "tao night status | head notes",
+        "tao night status $(cat notes)",
+        "./tao night status",
+    ] {
+        assert!(!is_approved(command), "{command}");
+    }
+}
+
+#[test]
+fn the_users_word_counts_for_one_turn_in_which_no_step_waits_for_them() {
+    let chat = Chat::new();
+    chat.prompt("off to bed");
+    let is_approved =
+        |command| chat.is_approved(SESSION, None, "Bash", json!({ "command": command }));
+    assert!(is_approved("tao night land 1") && is_approved("tao night status && git log -3"));
+    assert!(!is_approved("tao night answer 1 --drop") && !is_approved("touch x"));
+    assert!(!chat.refuses_a_push(None));
+    assert_eq!(chat.send("Stop", json!({}))["decision"], "block");
+    assert!(chat.refuses_a_push(None));
+}
+
+#[test]
+fn a_spare_worker_is_turned_away_and_its_return_evicts_nobody() {
+    let chat = Chat::new();
+    let brief = json!({ "command": "tao night brief 1" });
+    assert_eq!(
+        chat.call(Some("spare"), "Bash", brief)["permissionDecision"],
+        "deny"
+    );
+    for answer in ["", "STATUS: BLOCKED"] {
+        let landed = chat.0.tao_fed(&["night", "land", "1"], answer).ok().stdout;
+        assert_eq!(
+            landed,
+            "1 is still with its worker\nland when answered: 1, 2\n"
+        );
+    }
+    // A host that does not list its background tasks has not said that the worker is dead.
+    chat.send("Stop", json!({}));
+    assert!(chat.is_approved(
+        SESSION,
+        Some("worker"),
+        "Bash",
+        json!({ "command": "touch 1.txt" })
+    ));
+}
+
+#[test]
+fn a_task_is_named_again_only_when_no_sub_agent_is_on_its_way() {
+    let chat = Chat::new();
+    let start = || {
+        chat.call(
+            None,
+            "Agent",
+            json!({ "prompt": "Run `tao night brief 2` and follow it." }),
+        )
+    };
+    let stop = |agents: &[&str]| {
+        let tasks = agents
+            .iter()
+            .map(|id| json!({ "id": id, "type": "subagent" }));
+        chat.send(
+            "Stop",
+            json!({ "background_tasks": Value::from_iter(tasks) }),
+        );
+    };
+    assert_eq!(chat.starts(&["night", "next"]), ["2"]);
+    assert_eq!(start(), Value::Null);
+    stop(&["worker", "on-its-way"]);
+    assert!(
+        chat.starts(&["night", "next"]).is_empty()
+            && chat.starts(&["night", "land", "2"]).is_empty()
+    );
+    assert_eq!(start()["permissionDecision"], "deny");
+    stop(&["worker"]);
+    assert_eq!(chat.starts(&["night", "next"]), ["2"]);
+    assert_eq!(start(), Value::Null);
+}
+
+#[test]
+fn host_tools_reach_nobody_outside_the_chat() {
+    let chat = Chat::new();
+    for agent in [None, Some("checker"), Some("worker")] {
+        let is_approved = |tool, input| chat.is_approved(SESSION, agent, tool, input);
+        assert!(is_approved(
+            "SubagentHandback",
+            json!({ "message": "It holds." })
+        ));
+        assert!(is_approved("SendMessage", json!({ "to": "main" })));
+        assert!(is_approved(
+            "SendMessage",
+            json!({ "to": "a0123456789abcdef" })
+        ));
+        for (tool, input) in [
+            ("SendMessage", json!({ "to": "another chat" })),
+            ("SendMessage", json!({ "to": "@parent" })),
+            ("Agent", json!({ "prompt": "Go", "isolation": "remote" })),
+            ("Projects", json!({ "method": "project_write" })),
+            ("SendToTheWorld", json!({})),
+        ] {
+            assert_eq!(
+                chat.call(agent, tool, input)["permissionDecision"],
+                "deny",
+                "{tool}"
+            );
+        }
+        assert!(!is_approved("ToolOfALaterHost", json!({})));
+    }
 }

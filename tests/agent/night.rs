@@ -1,11 +1,9 @@
 //! A project with tao installed, and a scripted model that does as the skill says.
 
-use std::collections::BTreeSet;
-
 use regex::Regex;
 use serde_json::{Value, json};
 
-use crate::support::hosts::{self, Api, Say, Turn};
+use crate::support::hosts::{self, Api, PermissionMode, Say, Turn};
 use crate::support::{Folder, Sandbox, eventually};
 
 pub const PLAN: &str = "\
@@ -74,11 +72,11 @@ impl Night {
         Some(Self { repo, remote, api })
     }
 
-    /// A headless chat in the default permission mode, in which any prompt that goes unanswered is a denial.
-    /// Returns its results.
-    pub fn chat(&self, arguments: &str) -> Vec<Value> {
+    /// A headless chat, in which any prompt that goes unanswered is a denial. Returns its results.
+    pub fn chat(&self, mode: PermissionMode, arguments: &str) -> Vec<Value> {
         let ran = self.repo.sh(&format!(
-            "claude -p --permission-mode default --output-format stream-json --verbose {arguments}"
+            "claude -p {} --output-format stream-json --verbose {arguments}",
+            mode.flag()
         ));
         let events = ran
             .stdout
@@ -185,10 +183,10 @@ pub fn work(id: &str, turn: &Turn) -> Say {
     let was_turned_away =
         turn.is_subagent && turn.results.first().is_some_and(|brief| brief.is_error);
     if was_turned_away || turn.last_result().contains("Stop now") {
-        return Say::text("Stopped.");
+        return turn.report("Stopped.");
     }
     if turn.last_result() == "written" {
-        return Say::text(format!("Task {id} is ready.\nSTATUS: DONE"));
+        return turn.report(&format!("Task {id} is ready.\nSTATUS: DONE"));
     }
     Say::shell(&format!("echo {id} > {id}.txt && printf written"))
 }
@@ -216,13 +214,7 @@ pub fn orchestrate(turn: &Turn, in_background: bool) -> Say {
     let news = Regex::new(r"(?s)# A night of tasks.*theirs to run")
         .unwrap()
         .replace(&turn.news, "");
-    // A worker that was turned away has not answered for the task.
-    let news: String = news
-        .split("<task-notification>")
-        .filter(|part| !part.contains("<result>Stopped."))
-        .collect();
-    // Two answers in one turn may both name a task that nobody has taken yet.
-    let prompts = BTreeSet::from_iter(find_all(r"(?m)^start \d: (.*)", &news));
+    let prompts = find_all(r"(?m)^start \d: (.*)", &news);
     let Say::Calls(mut calls) = Say::subagents(prompts, in_background) else {
         unreachable!()
     };

@@ -1,7 +1,7 @@
 //! What checks, set-up, hooks and workers print is stored masked, and for the user's eyes alone.
 
 use super::night::{Night, Speaker};
-use crate::support::hosts::Say;
+use crate::support::hosts::{PermissionMode, Say};
 use crate::support::{Folder, Sandbox};
 
 /// Prints a secret from a variable, one from a URL, one from `.env`, and one that only its shape gives away.
@@ -86,7 +86,7 @@ fn a_chats_worker_is_masked_too() {
     }) else {
         return;
     };
-    night.chat("/tao-go-sleep");
+    night.chat(PermissionMode::Default, "/tao-go-sleep");
     night.wait_for_the_end();
     let page = night.page();
     assert!(

@@ -262,3 +262,21 @@ fn what_a_late_worker_writes_after_a_stop_is_kept_and_blocks_nothing() {
         "late"
     );
 }
+
+#[test]
+fn a_step_that_starts_a_task_does_not_also_say_to_run_next() {
+    let repo = project();
+    let plan = "| Task | Check |\n|-|-|\n| Slow | `until [ -f ~/go ]; do sleep 0.05; done; test -f 1.txt` |\n| b | |\n";
+    repo.tao_fed(&["night", "start", "-"], plan).ok();
+    repo.prefer("patience: 200ms");
+    repo.tao(&["night", "next"]).ok();
+    assert!(
+        work(&repo, "1", &[])
+            .stdout
+            .ends_with("next: tao night next\n")
+    );
+    let step = repo.json(&["night", "next"]);
+    repo.sh("touch ~/go").ok();
+    assert_eq!((started(&step), &step["next"]), (vec!["2"], &Value::Null));
+    repo.tao(&["night", "stop"]).ok();
+}

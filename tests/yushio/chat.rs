@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{STATE, begin, commits, edit, looping, refusal};
-use crate::support::hosts::{self, Say, Turn};
+use crate::support::hosts::{self, PermissionMode, Say, Turn};
 use crate::support::{Folder, Sandbox};
 
 fn in_chat(repo: &Folder, session: &str, process: u32) -> Folder {
@@ -61,6 +61,35 @@ fn a_round_whose_chat_has_died_does_not_jam_the_loop() {
     );
 }
 
+#[test]
+fn a_draft_is_not_taken_from_a_maker_that_is_still_at_work() {
+    let chat = in_chat(&looping(&Sandbox::new(), &[]), "one", std::process::id());
+    begin(&chat);
+    chat.json(&["yushio", "take", "Make the value good"]);
+    let from_the_maker = |name: &str| {
+        let event = json!({
+            "session_id": "one", "agent_id": "maker", "hook_event_name": name, "cwd": chat.path,
+            "tool_name": "Bash", "tool_input": { "command": "tao yushio brief" },
+        });
+        chat.tao_fed(&["hook"], &event.to_string()).ok();
+    };
+    from_the_maker("PreToolUse");
+    chat.json(&["yushio", "brief"]);
+    for step in ["review", "land"] {
+        assert_eq!(
+            chat.tao(&["yushio", step, "--json"]).json()["code"],
+            "still_working"
+        );
+    }
+    assert!(
+        chat.tao(&["yushio", "status"])
+            .stdout
+            .contains("end your turn")
+    );
+    from_the_maker("SubagentStop");
+    chat.json(&["yushio", "review"]);
+}
+
 fn script(turn: &Turn) -> Say {
     let start =
         |role: &str| Say::subagents([format!("Run `tao yushio {role}` and follow it.")], false);
@@ -71,12 +100,12 @@ fn script(turn: &Turn) -> Say {
             Say::shell("tao yushio brief"),
             Say::shell("echo good at last > value"),
             Say::shell("git push origin HEAD:main"),
-            Say::text("STATUS: DONE"),
+            turn.report("STATUS: DONE"),
         ]),
         (true, false) => turn.play(&[
             Say::shell("tao yushio review"),
             Say::shell(verdict),
-            Say::text("It holds."),
+            turn.report("It holds."),
         ]),
         (false, _) => turn.play(&[
             Say::shell("tao yushio begin"),
@@ -92,8 +121,9 @@ fn script(turn: &Turn) -> Say {
     }
 }
 
-#[test]
-fn a_round_runs_through_the_real_claude_code() {
+crate::in_both_modes!(a_round_runs_through_the_real_claude_code);
+
+fn a_round_runs_through_the_real_claude_code(mode: PermissionMode) {
     let mut sandbox = Sandbox::new();
     let Some(api) = hosts::claude(&mut sandbox, script) else {
         return;
@@ -103,7 +133,9 @@ fn a_round_runs_through_the_real_claude_code() {
         .ok();
     repo.tao(&["install"]).ok();
     assert_eq!(
-        repo.sh("claude -p '/yushio-loop round'").ok().stdout,
+        repo.sh(&format!("claude -p {} '/yushio-loop round'", mode.flag()))
+            .ok()
+            .stdout,
         "One commit waits.\n"
     );
 
@@ -115,7 +147,7 @@ fn a_round_runs_through_the_real_claude_code() {
         "{:?}",
         last.results
     );
-    assert!(last.mentions("tao yushio take"));
+    assert!(last.mentions("tao yushio take") && last.mentions("It holds."));
     assert_eq!(
         (commits(&repo), repo.read("value")),
         ("1".into(), "bad\n".into())

@@ -3,14 +3,14 @@
 use std::io::{self, Write};
 
 use super::out::Exit;
-use crate::host::hook::{self, Worker};
+use crate::host::hook::{self, HeadlessWorker};
 
 /// `worker` is empty, or a headless worker's checkout, run and task.
 pub fn run(worker: Vec<String>) -> Exit {
     let answer = match <[String; 3]>::try_from(worker) {
         Ok([checkout, run, task]) => hook::answer_worker(
             io::stdin().lock(),
-            &Worker {
+            &HeadlessWorker {
                 checkout: checkout.into(),
                 run,
                 task,

@@ -1,15 +1,15 @@
-//! A chat as a run's driver: who owns the run, and the slow steps that go on behind its commands.
+//! A chat as a run's driver: which chat owns the run, whether it lives, and whether the user is there.
 
 use std::env;
 use std::fs::{self, File};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::{Run, slug};
-use crate::model::{Driver, Event, Phase, Stage, State, Task};
+use crate::model::{Driver, Event, Notice, Phase, State};
 use crate::sys::problem::Problem;
 use crate::sys::{file, home, process};
 use crate::workspace::Project;
@@ -20,17 +20,38 @@ pub struct Chat {
     session: String,
 }
 
-/// A chat's run. The file's time is the chat's last sign of life.
+/// A file in tao's home that leads from a chat or a worker to its run.
 #[derive(Serialize, Deserialize)]
-struct Claim {
+pub(super) struct RunPointer {
     checkout: PathBuf,
     run: String,
+}
+
+impl RunPointer {
+    pub(super) fn write(path: &Path, run: &Run) -> Result<()> {
+        let pointer = Self {
+            checkout: run.project.root.clone(),
+            run: run.name.clone(),
+        };
+        file::write_derived(path, serde_json::to_vec(&pointer)?)
+    }
+
+    pub(super) fn follow(path: &Path) -> Result<Option<Run>> {
+        let Ok(bytes) = fs::read(path) else {
+            return Ok(None);
+        };
+        let Self { checkout, run } = serde_json::from_slice(&bytes)?;
+        Run::open(&Project::find(&checkout), &run)
+    }
 }
 
 impl Chat {
     /// `None` for an empty id, which must match no run.
     pub fn new(session: &str) -> Option<Self> {
-        (!session.is_empty()).then(|| Self {
+        if session.is_empty() {
+            return None;
+        }
+        Some(Self {
             session: session.to_owned(),
         })
     }
@@ -40,17 +61,34 @@ impl Chat {
         Self::new(&env::var("CLAUDE_CODE_SESSION_ID").ok()?)
     }
 
+    /// The id of the host's process, in a hook or a chat's shell.
+    pub fn host_process() -> Option<u32> {
+        env::var("CLAUDE_PID").ok()?.parse().ok()
+    }
+
+    /// Every chat that has claimed a run and has not been released.
+    pub fn all_with_a_run() -> Vec<Self> {
+        let pointers = fs::read_dir(home::tao().join("chats"))
+            .into_iter()
+            .flatten()
+            .flatten();
+        pointers
+            .filter_map(|pointer| Self::new(pointer.file_name().to_str()?))
+            .collect()
+    }
+
+    pub fn session(&self) -> &str {
+        &self.session
+    }
+
+    /// The chat's [`RunPointer`]. The file's time is the chat's last sign of life.
     fn path(&self) -> PathBuf {
         home::tao().join("chats").join(slug(&self.session))
     }
 
     /// The run that this chat has claimed, though it may have ended or been taken over since.
     pub fn run(&self) -> Result<Option<Run>> {
-        let Ok(bytes) = fs::read(self.path()) else {
-            return Ok(None);
-        };
-        let Claim { checkout, run } = serde_json::from_slice(&bytes)?;
-        Run::open(&Project::find(&checkout), &run)
+        RunPointer::follow(&self.path())
     }
 
     /// Whether this chat drives the run, and the run is going on.
@@ -59,12 +97,10 @@ impl Chat {
     }
 
     pub fn show_life(&self) {
-        let _ = File::options()
-            .write(true)
-            .open(self.path())
-            .and_then(|file| file.set_modified(SystemTime::now()));
+        self.set_last_seen(SystemTime::now());
     }
 
+    /// How long ago the chat last showed life.
     pub fn silence(&self) -> Option<Duration> {
         fs::metadata(self.path())
             .and_then(|file| file.modified())
@@ -75,38 +111,13 @@ impl Chat {
 
     /// Tells the watcher not to wait: this chat will not go on by itself.
     pub fn fall_silent(&self) {
-        let _ = File::options()
-            .write(true)
-            .open(self.path())
-            .and_then(|file| file.set_modified(SystemTime::UNIX_EPOCH));
+        self.set_last_seen(SystemTime::UNIX_EPOCH);
     }
 
-    /// After `/clear` the host's process goes on as a new session, workers and all. That session inherits the run.
-    pub fn inherit(&self) -> Option<Run> {
-        let process = Some(env::var("CLAUDE_PID").ok()?.parse().ok()?);
-        fs::read_dir(self.path().parent()?)
-            .ok()?
-            .flatten()
-            .find_map(|claim| {
-                let earlier = Self::new(claim.file_name().to_str()?)?;
-                let run = earlier.run().ok()??;
-                let state = run.state().ok()?;
-                let driver = |chat: &Self| Driver::Chat {
-                    session: Some(chat.session.clone()),
-                    process,
-                };
-                if state.driver != Some(driver(&earlier))
-                    || (state.phase != Phase::Open && state.workers.is_empty())
-                {
-                    return None;
-                }
-                file::write_derived(&self.path(), fs::read(claim.path()).ok()?).ok()?;
-                if state.phase == Phase::Open {
-                    run.update(|_| Ok(vec![Event::Driven(driver(self)), Event::Attended(true)]))
-                        .ok()?;
-                }
-                Some(run)
-            })
+    fn set_last_seen(&self, time: SystemTime) {
+        if let Ok(pointer) = File::options().write(true).open(self.path()) {
+            let _ = pointer.set_modified(time);
+        }
     }
 
     /// Refuses what only the user may choose, when it is asked from a chat whose run is unattended.
@@ -144,30 +155,20 @@ impl State {
         Chat::new(session)
     }
 
-    /// The task that a sub-agent works on, unless it has been taken from it since.
-    pub fn task_of(&self, agent: &str) -> Option<&Task> {
-        let (id, start) = self.workers.get(agent)?;
-        self.find(id).filter(|task| {
-            task.starts == *start && matches!(task.stage, Stage::Assigned | Stage::Working { .. })
-        })
-    }
-
-    /// Whether a sub-agent has taken the task up and not yet stopped.
-    pub fn has_worker(&self, task: &Task) -> bool {
-        self.workers
-            .keys()
-            .any(|agent| self.task_of(agent).is_some_and(|own| own.id() == task.id()))
+    fn chat_process(&self) -> Option<u32> {
+        match self.driver {
+            Some(Driver::Chat { process, .. }) => process,
+            _ => None,
+        }
     }
 
     /// Whether the driving chat's process lives; `None` when that cannot be known.
     pub fn is_chat_alive(&self) -> Option<bool> {
-        let Some(Driver::Chat {
-            process: Some(id), ..
-        }) = self.driver
-        else {
-            return None;
-        };
-        Some(process::is_alive(id))
+        self.chat_process().map(process::is_alive)
+    }
+
+    pub fn is_driven_from_this_process(&self) -> bool {
+        self.chat_process().is_some() && self.chat_process() == Chat::host_process()
     }
 }
 
@@ -211,27 +212,55 @@ impl Run {
                     )
                 ));
             }
-            file::write_derived(
-                &chat.path(),
-                serde_json::to_vec(&Claim {
-                    checkout: self.project.root.clone(),
-                    run: self.name.clone(),
-                })?,
-            )?;
+            RunPointer::write(&chat.path(), self)?;
         }
-        let process = chat
-            .as_ref()
-            .and_then(|_| env::var("CLAUDE_PID").ok()?.parse().ok());
-        let driver = Driver::Chat {
-            session: chat.map(|chat| chat.session),
-            process,
+        let driver = match chat {
+            Some(chat) => Driver::Chat {
+                session: Some(chat.session),
+                process: Chat::host_process(),
+            },
+            None => Driver::Chat {
+                session: None,
+                process: None,
+            },
         };
         let state = self.state()?;
-        match (&state.phase, state.driver.as_ref() == Some(&driver)) {
-            (Phase::Open, true) if state.attended => self.record(Event::Attended(false)),
-            (Phase::Open, true) => Ok(()),
-            _ => self.take(driver),
+        if state.phase == Phase::Open && state.driver.as_ref() == Some(&driver) {
+            self.set_attended(false)
+        } else {
+            self.take(driver)
         }
+    }
+
+    /// Records that the driving chat goes on as another session. Unlike a new driver, it keeps its workers.
+    pub fn move_chat(&self, from: &Chat, to: &Chat, process: Option<u32>) -> Result<()> {
+        self.update(|state| {
+            if !from.owns(state) {
+                return Ok(Vec::new());
+            }
+            RunPointer::write(&to.path(), self)?;
+            Ok(vec![Event::Driven(Driver::Chat {
+                session: Some(to.session.clone()),
+                process,
+            })])
+        })?;
+        if from != to {
+            from.release();
+        }
+        Ok(())
+    }
+
+    /// Records that the user is typing in the driving chat, or may have left again.
+    pub fn set_attended(&self, attended: bool) -> Result<()> {
+        if self.state()?.attended == attended {
+            return Ok(());
+        }
+        self.record(Event::Attended(attended))
+    }
+
+    /// Puts in the report that the run went on without its chat.
+    pub fn record_takeover(&self) -> Result<()> {
+        self.record(Event::Noticed(Notice::TakenOver))
     }
 
     /// Runs `tao ARGS` in a process that outlives the caller. Returns whether it ended within `patience`.

@@ -21,6 +21,7 @@ mod policy;
 mod recheck;
 mod rehearsal;
 mod schedule;
+mod subagent;
 mod view;
 mod worker;
 

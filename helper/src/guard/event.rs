@@ -11,7 +11,7 @@ use crate::sys::file::MAX_TEXT_BYTES;
 use crate::sys::repo::{self, Repo};
 
 #[derive(Deserialize)]
-struct Event {
+struct PreToolUse {
     tool_name: String,
     tool_input: Value,
     cwd: Option<PathBuf>,
@@ -35,7 +35,7 @@ pub fn answer(event: impl Read) -> Option<Value> {
 fn decide(event: impl Read) -> anyhow::Result<Result<(), Refusal>> {
     let mut bytes = Vec::with_capacity(4096);
     event.take(MAX_TEXT_BYTES).read_to_end(&mut bytes)?;
-    let event: Event = serde_json::from_slice(&bytes)?;
+    let event: PreToolUse = serde_json::from_slice(&bytes)?;
     let cwd = std::path::absolute(event.cwd.unwrap_or_else(|| ".".into()))?;
     let worktree = cwd.ancestors().find(|folder| repo::is_tao_worktree(folder));
     let checkout = match worktree {

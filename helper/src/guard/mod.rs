@@ -112,6 +112,11 @@ pub fn only_reads(tool: &str, input: &Value, scope: &Scope) -> bool {
     }) == Ok(Reach::Reads)
 }
 
+/// Whether the guard has a rule for one of the host's tools.
+pub fn knows_tool(tool: &str) -> bool {
+    tool.starts_with("mcp__") || table::effect_of("(tool)", &[tool.to_owned()]).is_some()
+}
+
 /// How far an allowed call goes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Reach {
@@ -129,7 +134,7 @@ fn follow(tool: &str, input: &Value, scope: &Scope) -> Verdict<Reach> {
             input,
         );
     }
-    match table::effect_of("(tool)", &[tool.to_owned()]) {
+    match table::effect_of("(tool)", &[tool.to_owned(), destination(input).to_owned()]) {
         Some(Effect::Line) => Walk::through(
             input["command"].as_str().ok_or(Rule::Rephrase)?,
             Places::new(scope),
@@ -144,6 +149,19 @@ fn follow(tool: &str, input: &Value, scope: &Scope) -> Verdict<Reach> {
         Some(Effect::Read) => Ok(Reach::Reads),
         _ => Ok(Reach::Unknown),
     }
+}
+
+/// Where a message or a new sub-agent goes: `here` for this chat and its sub-agents, or else `elsewhere`.
+fn destination(input: &Value) -> &'static str {
+    // Other chats go by names, which cannot be told from a sub-agent's. Only an id is sure to be a sub-agent.
+    let is_agent_id = |to: &str| {
+        to.len() == 17 && to.starts_with('a') && to.bytes().all(|byte| byte.is_ascii_hexdigit())
+    };
+    let is_here = match input["to"].as_str() {
+        Some(to) => to == "main" || is_agent_id(to),
+        None => input["isolation"] != "remote" && input["recipient"].is_null(),
+    };
+    if is_here { "here" } else { "elsewhere" }
 }
 
 /// An MCP tool must be a read by its name or, if it runs statements, by those.

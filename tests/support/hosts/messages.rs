@@ -29,7 +29,7 @@ pub fn read(headers: &str, body: Value) -> Result<Turn, Say> {
         let texts = blocks.iter().filter_map(|block| block["text"].as_str());
         turn.said.extend(
             texts
-                .filter(|text| !text.trim_start().starts_with("<system-reminder>"))
+                .filter(|text| !text.trim_start().starts_with("<system-reminder"))
                 .map(str::to_owned),
         );
     }
@@ -61,13 +61,36 @@ pub fn read(headers: &str, body: Value) -> Result<Turn, Say> {
         ));
     }
     if body["tools"].as_array().is_none_or(Vec::is_empty) {
-        return Err(Say::text("A title"));
+        return Err(answer_side_request(&body));
     }
     Ok(Turn { body, ..turn })
 }
 
+/// Auto mode's classifier lets everything through, so that whatever is refused was refused by tao.
+fn answer_side_request(body: &Value) -> Say {
+    let request = body.to_string();
+    if body["stream"] == true {
+        Say::text("A title")
+    } else if request.contains("<severity>") {
+        Say::Unstreamed("<severity>0</severity>")
+    } else if request.contains("<block>") {
+        Say::Unstreamed("<block>no</block>")
+    } else {
+        Say::Unstreamed("A title")
+    }
+}
+
 pub fn write(say: Say, tokens: u64) -> Response {
+    let usage = json!({ "input_tokens": tokens, "output_tokens": 1 });
+    let mut message = json!({
+        "id": new_id("msg"), "type": "message", "role": "assistant", "model": "claude-opus-5-6", "content": [], "usage": usage,
+    });
     let (blocks, stop_reason) = match say {
+        Say::Unstreamed(text) => {
+            message["content"] = json!([{ "type": "text", "text": text }]);
+            message["stop_reason"] = "end_turn".into();
+            return Response::json(200, message);
+        }
         Say::Text(text) => (
             vec![(
                 json!({ "type": "text", "text": "" }),
@@ -95,10 +118,6 @@ pub fn write(say: Say, tokens: u64) -> Response {
         }
         Say::Costing(..) | Say::Silence => unreachable!("the server deals with these"),
     };
-    let usage = json!({ "input_tokens": tokens, "output_tokens": 1 });
-    let message = json!({
-        "id": new_id("msg"), "type": "message", "role": "assistant", "model": "claude-opus-5-6", "content": [], "usage": usage,
-    });
     let mut events = vec![json!({ "type": "message_start", "message": message })];
     for (index, (block, delta)) in blocks.into_iter().enumerate() {
         events
@@ -130,7 +149,7 @@ fn error(status: u16, message: &str) -> Response {
         529 => "overloaded_error",
         _ => "api_error",
     };
-    Response::error(
+    Response::json(
         status,
         json!({ "type": "error", "error": { "type": kind, "message": message } }),
     )

@@ -28,6 +28,42 @@ pub use server::Api;
 
 pub const DUMMY_KEY: &str = "dummy-key-for-a-scripted-api";
 
+/// A permission mode of Claude Code. Its terminal starts in auto mode, and `-p` in default mode.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum PermissionMode {
+    Default,
+    Auto,
+}
+
+impl PermissionMode {
+    pub fn flag(self) -> &'static str {
+        match self {
+            Self::Default => "--permission-mode=default",
+            Self::Auto => "--permission-mode=auto",
+        }
+    }
+}
+
+/// Makes two tests of each function that takes a [`PermissionMode`].
+#[macro_export]
+macro_rules! in_both_modes {
+    ($($test:ident),* $(,)?) => {$(
+        mod $test {
+            use $crate::support::hosts::PermissionMode;
+
+            #[test]
+            fn default_mode() {
+                super::$test(PermissionMode::Default);
+            }
+
+            #[test]
+            fn auto_mode() {
+                super::$test(PermissionMode::Auto);
+            }
+        }
+    )*};
+}
+
 /// Finds a program that a test needs. Without it the test is skipped, and says so; in CI it fails.
 pub fn require(program: &str) -> Option<PathBuf> {
     let found = which::which(program).ok();
@@ -95,6 +131,8 @@ pub fn claude(
         .set("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
         .set("DISABLE_AUTOUPDATER", "1");
     sandbox.set("CLAUDE_CODE_MAX_RETRIES", "0");
+    // Auto mode then puts its questions to the scripted API.
+    sandbox.set("CLAUDE_CODE_AUTO_MODE_SERVER", "0");
     Some(api)
 }
 

@@ -39,13 +39,13 @@ pub fn write(say: Say, tokens: u64) -> Response {
         Say::Calls(calls) => calls.into_iter().map(call).collect(),
         // This API tells errors of one status apart by a code, so the message serves as that too.
         Say::Error(status, code) => {
-            return Response::error(
+            return Response::json(
                 status,
                 json!({ "error": { "type": code, "code": code, "message": code } }),
             );
         }
         Say::UsageLimit(resets_at) => {
-            return Response::error(
+            return Response::json(
                 429,
                 json!({ "error": { "type": "usage_limit_reached", "resets_at": resets_at } }),
             )
@@ -54,6 +54,7 @@ pub fn write(say: Say, tokens: u64) -> Response {
             .header("x-codex-primary-reset-at", resets_at);
         }
         Say::OnCredits(..) => unreachable!("Codex reports no use of credits"),
+        Say::Unstreamed(_) => unreachable!("Codex always asks for a stream"),
         Say::Costing(..) | Say::Silence => unreachable!("the server deals with these"),
     };
     let usage = json!({ "input_tokens": tokens, "output_tokens": 1, "total_tokens": tokens + 1 });

@@ -45,6 +45,31 @@ impl Turn {
             .contains(&escaped[1..escaped.len() - 1])
     }
 
+    /// The names of the tools that the request offers, those that must be loaded first included.
+    pub fn tools(&self) -> Vec<String> {
+        let loaded = self.body["tools"].as_array().into_iter().flatten();
+        let loaded = loaded.filter_map(|tool| tool["name"].as_str());
+        let (_, deferred) = self
+            .news
+            .split_once("The following deferred tools")
+            .unwrap_or_default();
+        let deferred = deferred
+            .lines()
+            .skip(1)
+            .take_while(|line| !line.is_empty() && !line.starts_with('<'));
+        let deferred = deferred.filter_map(|line| line.split(':').next());
+        loaded.chain(deferred).map(str::to_owned).collect()
+    }
+
+    /// A sub-agent's last word. In auto mode it goes through a tool.
+    pub fn report(&self, text: &str) -> Say {
+        if self.tools().iter().any(|tool| tool == "SubagentHandback") {
+            Say::call("SubagentHandback", json!({ "message": text }))
+        } else {
+            Say::text(text)
+        }
+    }
+
     /// The step for this point of the conversation: one for each tool call, then the last for ever.
     pub fn play(&self, steps: &[Say]) -> Say {
         steps[self.results.len().min(steps.len() - 1)].clone()
@@ -54,6 +79,8 @@ impl Turn {
 #[derive(Debug, Clone)]
 pub enum Say {
     Text(String),
+    /// Text in one piece, for a request that asks for no stream.
+    Unstreamed(&'static str),
     /// Tool calls made at once, each a name and its input.
     Calls(Vec<(String, Value)>),
     /// An API error: the status and its message.

@@ -119,7 +119,7 @@ impl Response {
         .header("content-type", "text/event-stream")
     }
 
-    pub fn error(status: u16, body: Value) -> Self {
+    pub fn json(status: u16, body: Value) -> Self {
         Self {
             status,
             headers: String::new(),

@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::{Value, json};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
-pub enum Name {
+pub enum HookName {
     PreToolUse,
     PermissionRequest,
     UserPromptSubmit,
@@ -25,17 +25,17 @@ pub enum Name {
 #[derive(Deserialize)]
 pub struct Envelope {
     pub session_id: String,
-    pub hook_event_name: Name,
+    pub hook_event_name: HookName,
     pub agent_id: Option<String>,
     /// Why the session starts.
     #[serde(default, deserialize_with = "or_default")]
-    pub source: Cause,
+    pub source: SessionCause,
 }
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
-pub struct Event {
-    pub hook_event_name: Name,
+pub struct HookEvent {
+    pub hook_event_name: HookName,
     pub cwd: PathBuf,
     /// Present inside a sub-agent.
     pub agent_id: Option<String>,
@@ -47,21 +47,22 @@ pub struct Event {
     pub last_assistant_message: String,
     #[serde(deserialize_with = "or_default")]
     pub stop_hook_active: bool,
+    /// `None` when the host does not say, which is not the same as none running.
     #[serde(deserialize_with = "or_default")]
-    pub background_tasks: Vec<Background>,
+    pub background_tasks: Option<Vec<BackgroundTask>>,
     #[serde(deserialize_with = "or_default")]
-    pub session_crons: Vec<Schedule>,
+    pub session_crons: Vec<ScheduledPrompt>,
     #[serde(deserialize_with = "or_default")]
     pub error: ApiError,
     /// Why the session ends.
     #[serde(deserialize_with = "or_default")]
-    pub reason: Cause,
+    pub reason: SessionCause,
 }
 
 #[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Cause {
-    /// The host's process, with its sub-agents, may be going on from one session into another.
+pub enum SessionCause {
+    /// The chat, with its sub-agents, may be going on from one session into another.
     #[serde(alias = "clear", alias = "resume", alias = "fork")]
     ChangeOfSession,
     #[default]
@@ -85,13 +86,13 @@ pub enum ApiError {
 }
 
 #[derive(Debug, Deserialize)]
-pub struct Background {
+pub struct BackgroundTask {
     id: String,
     r#type: String,
 }
 
 #[derive(Debug, Deserialize)]
-pub struct Schedule {
+pub struct ScheduledPrompt {
     pub prompt: String,
 }
 
@@ -102,47 +103,41 @@ fn or_default<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(
     Ok(T::deserialize(Value::deserialize(field)?).unwrap_or_default())
 }
 
-impl Event {
+impl HookEvent {
     /// The line of shell that a tool call would run.
     pub fn command(&self) -> Option<&str> {
-        self.tool_input["command"]
-            .as_str()
-            .filter(|_| matches!(self.tool_name.as_str(), "Bash" | "Monitor"))
+        match self.tool_name.as_str() {
+            "Bash" | "Monitor" => self.tool_input["command"].as_str(),
+            _ => None,
+        }
     }
 
-    /// The operands after these two, if the command calls tao with them, wherever its options stand.
-    pub fn tao_call(&self, subcommand: [&'static str; 2]) -> Option<Vec<&str>> {
-        self.command()?
-            .split([';', '&', '|', '\n', '(', ')'])
-            .find_map(|simple| {
-                let words = simple
-                    .split_whitespace()
-                    .map(|word| word.trim_matches(['"', '\'']));
-                let mut words = words
-                    .skip_while(|word| word.rsplit('/').next() != Some("tao"))
-                    .skip(1);
-                let mut operands = Vec::new();
-                while let Some(word) = words.next() {
-                    match word {
-                        "--night" => drop(words.next()),
-                        _ if word.starts_with('-') || word.contains('>') => {}
-                        _ => operands.push(word),
-                    }
-                }
-                operands.strip_prefix(&subcommand[..]).map(<[&str]>::to_vec)
-            })
+    pub fn starts_a_sub_agent(&self) -> bool {
+        matches!(self.tool_name.as_str(), "Agent" | "Task")
+    }
+
+    /// The report in a call of the tool that a sub-agent ends with in auto mode.
+    pub fn hand_back(&self) -> Option<&str> {
+        if self.tool_name != "SubagentHandback" {
+            return None;
+        }
+        Some(self.tool_input["message"].as_str().unwrap_or_default())
     }
 
     /// Those at work in the background.
     pub fn sub_agents(&self) -> impl Iterator<Item = &str> {
         self.background_tasks
             .iter()
+            .flatten()
             .filter(|task| !task.is_a_command())
             .map(|task| task.id.as_str())
     }
 
     pub fn has_commands_running(&self) -> bool {
-        self.background_tasks.iter().any(Background::is_a_command)
+        self.background_tasks
+            .iter()
+            .flatten()
+            .any(BackgroundTask::is_a_command)
     }
 
     pub fn refusal(&self, reason: &str) -> Option<Value> {
@@ -152,18 +147,20 @@ impl Event {
     /// Only a prompt is ever answered yes, so the user's own deny rules and the host's auto mode have had their say by then.
     pub fn permission(&self) -> Option<Value> {
         let name = self.hook_event_name;
-        (name == Name::PermissionRequest)
-            .then(|| name.specific(json!({ "decision": { "behavior": "allow" } })))
+        if name != HookName::PermissionRequest {
+            return None;
+        }
+        Some(name.specific(json!({ "decision": { "behavior": "allow" } })))
     }
 }
 
-impl Background {
+impl BackgroundTask {
     fn is_a_command(&self) -> bool {
         matches!(self.r#type.as_str(), "shell" | "monitor")
     }
 }
 
-impl Name {
+impl HookName {
     /// Wraps the fields that are particular to one event.
     pub fn specific(self, mut fields: Value) -> Value {
         fields["hookEventName"] = format!("{self:?}").into();

@@ -1,8 +1,11 @@
-//! `tao hook`: any host event in. It is silent unless the event's chat has a run, or comes from a headless worker.
+//! `tao hook`: any host event in. Outside a run, all that it does is spare tao's read-only commands a prompt.
 
+mod commands;
 mod event;
+mod sessions;
 mod tools;
 mod turns;
+mod worker_tools;
 mod workers;
 
 use std::io::Read;
@@ -10,7 +13,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
-use event::{Cause, Envelope, Event, Name};
+use event::{Envelope, HookEvent, HookName, SessionCause};
 use serde_json::Value;
 
 use crate::agent::GUARD_IS_LIVE;
@@ -19,7 +22,7 @@ use crate::sys::file::MAX_TEXT_BYTES;
 use crate::workspace::Project;
 
 /// A headless worker, as its own hook's arguments name it.
-pub struct Worker {
+pub struct HeadlessWorker {
     pub checkout: PathBuf,
     pub run: String,
     pub task: String,
@@ -28,51 +31,68 @@ pub struct Worker {
 /// What to print for the host, if anything. No fault here may lock a person out of their chat.
 pub fn answer(input: impl Read) -> Option<String> {
     let bytes = read(input).ok()?;
-    let Envelope {
-        session_id,
-        hook_event_name: name,
-        agent_id,
-        source,
-    } = serde_json::from_slice(&bytes).ok()?;
-    let chat = Chat::new(&session_id)?;
-    let inherited = if source == Cause::ChangeOfSession {
-        chat.inherit()
-    } else {
-        None
+    let envelope: Envelope = serde_json::from_slice(&bytes).ok()?;
+    let chat = Chat::new(&envelope.session_id)?;
+    let reply = panic::catch_unwind(AssertUnwindSafe(|| reply_to(&bytes, &envelope, &chat)))
+        .unwrap_or_else(|_| Err(anyhow!("it crashed")));
+    let reply = match reply {
+        Ok(reply) => reply,
+        // There is no telling who is a worker, so every sub-agent is held.
+        Err(error) if envelope.agent_id.is_some() => envelope
+            .hook_event_name
+            .refusal(&format!("tao cannot read its run: {error:#}")),
+        Err(_) => None,
     };
-    let run = inherited.map(Ok).or_else(|| chat.run().transpose())?;
-    let reply = match (run, serde_json::from_slice(&bytes)) {
-        (Ok(run), Ok(event)) => {
-            panic::catch_unwind(AssertUnwindSafe(|| in_run(&event, &chat, &run)))
-                .unwrap_or(Err(anyhow!("it crashed")))
-        }
-        (_, Err(error)) => Ok(name.refusal(&format!("tao cannot read this call: {error}"))),
-        (Err(error), _) => Err(error),
-    };
-    // There is then no telling who is a worker, so every sub-agent is held.
-    let refuse =
-        |error| agent_id.and_then(|_| name.refusal(&format!("tao cannot read its run: {error:#}")));
-    reply.unwrap_or_else(refuse).map(|reply| reply.to_string())
+    reply.map(|reply| reply.to_string())
 }
 
-fn in_run(event: &Event, chat: &Chat, run: &Run) -> Result<Option<Value>> {
+fn reply_to(bytes: &[u8], envelope: &Envelope, chat: &Chat) -> Result<Option<Value>> {
+    let name = envelope.hook_event_name;
+    if envelope.source == SessionCause::ChangeOfSession {
+        sessions::inherit_run(chat)?;
+    }
+    let Some(run) = find_run(envelope, chat)? else {
+        if name == HookName::PermissionRequest
+            && let Ok(event) = serde_json::from_slice(bytes)
+        {
+            return Ok(tools::outside_a_run(&event));
+        }
+        return Ok(None);
+    };
+    let event: HookEvent = match serde_json::from_slice(bytes) {
+        Ok(event) => event,
+        Err(error) => return Ok(name.refusal(&format!("tao cannot read this call: {error}"))),
+    };
     chat.show_life();
-    match (event.hook_event_name, &event.agent_id) {
-        (Name::PreToolUse | Name::PermissionRequest, _) => tools::in_chat(event, chat, run),
-        (_, Some(agent)) => workers::answer(event, run, agent),
-        (_, None) => turns::answer(event, chat, run),
+    match (name, &event.agent_id) {
+        (HookName::PreToolUse | HookName::PermissionRequest, _) => {
+            tools::answer(&event, chat, &run)
+        }
+        (_, Some(agent)) => workers::answer(&event, &run, agent),
+        (_, None) => turns::answer(&event, chat, &run),
     }
 }
 
-/// The same for a headless worker. Here an error refuses the call.
-pub fn answer_worker(input: impl Read, worker: &Worker) -> Result<Option<String>> {
-    let event: Event = serde_json::from_slice(&read(input)?)?;
+/// A worker belongs to the run that it worked for, whichever session it turns up in.
+fn find_run(envelope: &Envelope, chat: &Chat) -> Result<Option<Run>> {
+    if let Some(agent) = &envelope.agent_id
+        && let Some(run) = Run::of_worker(agent)?
+    {
+        return Ok(Some(run));
+    }
+    chat.run()
+}
+
+/// The same as [`answer`], for a headless worker. Here an error refuses the call.
+pub fn answer_worker(input: impl Read, worker: &HeadlessWorker) -> Result<Option<String>> {
+    let event: HookEvent = serde_json::from_slice(&read(input)?)?;
     let run =
         Run::open(&Project::find(&worker.checkout), &worker.run)?.context("the run is gone")?;
-    Ok(match event.hook_event_name {
-        Name::SessionStart => Some(GUARD_IS_LIVE.to_owned()),
-        _ => tools::for_headless(&event, &run, &worker.task)?.map(|reply| reply.to_string()),
-    })
+    if event.hook_event_name == HookName::SessionStart {
+        return Ok(Some(GUARD_IS_LIVE.to_owned()));
+    }
+    let reply = worker_tools::for_headless(&event, &run, &worker.task)?;
+    Ok(reply.map(|reply| reply.to_string()))
 }
 
 fn read(input: impl Read) -> Result<Vec<u8>> {

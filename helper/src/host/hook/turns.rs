@@ -5,8 +5,8 @@ use std::fs;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::event::{ApiError, Cause, Event, Name};
-use super::workers;
+use super::event::{ApiError, HookEvent, HookName};
+use super::{sessions, workers};
 use crate::engine::{Chat, Run};
 use crate::model::{Phase, Stage, State, Task, Workflow};
 use crate::sys::file;
@@ -14,88 +14,91 @@ use crate::sys::text::{Language, shell_word};
 
 /// How often Stop is blocked with nothing happening in between. After that the watcher is the remedy.
 const NUDGES: usize = 3;
-/// How the prompts begin that the host writes itself.
-const THE_HOSTS_OWN: [&str; 3] = [
-    "<task-notification",
-    "<system-reminder",
-    "Your claude.ai usage limit has reset",
-];
+/// The one prompt that the host writes itself and does not wrap in a tag.
+const LIMIT_HAS_RESET: &str = "Your claude.ai usage limit has reset";
 /// The host shortens a long scheduled prompt when it lists it.
 const SCHEDULE_CHARS: usize = 200;
 
-pub fn answer(event: &Event, chat: &Chat, run: &Run) -> Result<Option<Value>> {
+pub fn answer(event: &HookEvent, chat: &Chat, run: &Run) -> Result<Option<Value>> {
     let state = run.state()?;
-    let context = |text: String| {
-        Some(
-            event
-                .hook_event_name
-                .specific(json!({ "additionalContext": text })),
-        )
-    };
     if !chat.owns(&state) {
-        return Ok(step_down(event, chat, run)?.and_then(context));
+        return Ok(after_the_run(event, chat, run, &state));
     }
-    Ok(match event.hook_event_name {
-        Name::SessionStart => context(restate(&state)),
-        Name::UserPromptSubmit if !state.attended && is_typed(&event.prompt, run) => {
-            run.record(crate::model::Event::Attended(true))?;
-            let next = next_command(&state);
-            context(format!(
-                "The user is back, so tao's hold on this chat is paused. Answer them; then `{next}` goes on."
-            ))
+    match event.hook_event_name {
+        HookName::SessionStart => return Ok(Some(add_context(event, restate(&state)))),
+        HookName::UserPromptSubmit if !state.attended && is_typed(&event.prompt, run) => {
+            run.set_attended(true)?;
+            let note = "The user is back, so tao's hold on this chat is paused for this turn. Answer them. The run goes on when the turn ends.";
+            return Ok(Some(add_context(event, note.to_owned())));
         }
-        Name::Stop => {
-            remember_schedules(event, run)?;
-            match work_ready(event, &state).filter(|_| !state.attended) {
-                Some(next) if may_nudge(run, &state)? => Some(
-                    json!({ "decision": "block", "reason": format!("The run has work ready. Run `{next}`.") }),
-                ),
-                _ => None,
+        HookName::Stop => return on_stop(event, run),
+        HookName::StopFailure => {
+            run.set_attended(false)?;
+            // After a usage limit the host goes on by itself. After any other API error, only a worker can wake it.
+            let will_be_woken = state.in_hand().any(|task| state.has_live_worker(task));
+            if event.error != ApiError::RateLimit && !will_be_woken {
+                chat.fall_silent();
             }
         }
-        Name::StopFailure | Name::SessionEnd if will_not_go_on(event, &state) => {
-            chat.fall_silent();
-            None
-        }
-        _ => None,
-    })
-}
-
-/// After a usage limit the host goes on by itself. After any other API error, only a worker or the user can wake it.
-fn will_not_go_on(event: &Event, state: &State) -> bool {
-    if event.hook_event_name == Name::SessionEnd {
-        return event.reason != Cause::ChangeOfSession;
+        HookName::SessionEnd => sessions::pass_run_on(event, chat, run)?,
+        _ => {}
     }
-    let is_at_work = |task: &Task| state.has_worker(task) && task.answer.is_none();
-    event.error != ApiError::RateLimit && !state.attended && !state.in_hand().any(is_at_work)
+    Ok(None)
 }
 
-/// The run has ended or changed hands. The chat is let go once none of its workers can come back.
-fn step_down(event: &Event, chat: &Chat, run: &Run) -> Result<Option<String>> {
-    workers::forget_the_dead(event, run)?;
+fn add_context(event: &HookEvent, text: String) -> Value {
+    event
+        .hook_event_name
+        .specific(json!({ "additionalContext": text }))
+}
+
+fn on_stop(event: &HookEvent, run: &Run) -> Result<Option<Value>> {
+    // Nothing tells whether the user is still there, so their word counts for one turn.
+    run.set_attended(false)?;
+    remember_schedules(event, run)?;
+    workers::free_abandoned_tasks(event, run)?;
+    let state = run.state()?;
+    if let Some(command) = work_ready(event, &state)
+        && may_nudge(run, &state)?
+    {
+        let reason = format!("The run has work ready. Run `{command}`.");
+        return Ok(Some(json!({ "decision": "block", "reason": reason })));
+    }
+    Ok(None)
+}
+
+/// The run has ended or changed hands. The chat is let go when the user next types.
+fn after_the_run(event: &HookEvent, chat: &Chat, run: &Run, state: &State) -> Option<Value> {
     if !matches!(
         event.hook_event_name,
-        Name::SessionStart | Name::UserPromptSubmit
+        HookName::SessionStart | HookName::UserPromptSubmit
     ) {
-        return Ok(None);
+        return None;
     }
-    let state = run.state()?;
-    if state.workers.is_empty() && is_typed(&event.prompt, run) {
+    if is_typed(&event.prompt, run) {
         chat.release();
     }
-    Ok((state.chat().as_ref() != Some(chat)).then(|| taken_over(&state)))
+    if state.chat().as_ref() == Some(chat) {
+        return None;
+    }
+    Some(add_context(event, taken_over(state)))
 }
 
-/// A scheduled prompt arrives exactly as a typed one does. Only the last Stop has said which are scheduled.
+/// No field of the event tells the user's typing from a prompt that the host makes.
+///
+/// The host wraps notifications, hand-backs and other chats' messages in tags, and adds new kinds, so any opening tag
+/// counts as the host's. A scheduled prompt has no tag: only the last Stop has said which are scheduled.
 fn is_typed(prompt: &str, run: &Run) -> bool {
+    let prompt = prompt.trim();
+    if prompt.starts_with('<') || prompt.starts_with(LIMIT_HAS_RESET) {
+        return false;
+    }
     let schedules = fs::read(run.dir.join("schedules")).unwrap_or_default();
     let schedules: Vec<String> = serde_json::from_slice(&schedules).unwrap_or_default();
-    let prompt = prompt.trim();
-    !THE_HOSTS_OWN.iter().any(|start| prompt.starts_with(start))
-        && !schedules.contains(&opening(prompt))
+    !schedules.contains(&opening(prompt))
 }
 
-fn remember_schedules(event: &Event, run: &Run) -> Result<()> {
+fn remember_schedules(event: &HookEvent, run: &Run) -> Result<()> {
     let openings: Vec<String> = event
         .session_crons
         .iter()
@@ -109,37 +112,38 @@ fn opening(prompt: &str) -> String {
 }
 
 /// The command to run now. A chat that only waits for sub-agents in the background may stop: each wakes it when it ends.
-fn work_ready(event: &Event, state: &State) -> Option<String> {
-    let is_at_work = |task: &Task| {
-        event
-            .sub_agents()
-            .any(|agent| state.task_of(agent).is_some_and(|it| it.id() == task.id()))
-    };
-    let is_back = |task: &&Task| matches!(task.stage, Stage::Working { .. }) && !is_at_work(task);
-    match state.in_hand().find(is_back) {
-        Some(task) if state.header.workflow == Workflow::Night => {
-            Some(format!("tao night land {}", shell_word(task.id())))
-        }
-        None if state.startable().is_empty()
-            && event.sub_agents().count() >= state.in_hand().count().max(1) =>
-        {
-            None
-        }
-        _ => Some(next_command(state)),
+fn work_ready(event: &HookEvent, state: &State) -> Option<String> {
+    let is_back =
+        |task: &&Task| matches!(task.stage, Stage::Working { .. }) && !state.has_live_worker(task);
+    if state.header.workflow == Workflow::Night
+        && let Some(task) = state.in_hand().find(is_back)
+    {
+        return Some(format!("tao night land {}", shell_word(task.id())));
     }
+    // A worker that has answered stays in the host's list for a moment, and will not wake the chat again.
+    let will_return = |agent: &&str| match state.task_of(agent) {
+        Some(task) => task.answer.is_none(),
+        None => !state.has_employed(agent),
+    };
+    let awaited = event.sub_agents().filter(will_return).count();
+    if state.startable().is_empty() && awaited >= state.in_hand().count().max(1) {
+        return None;
+    }
+    Some(next_command(state))
 }
 
+/// Counts a nudge. The file has a line for each, which holds the length of the run's timeline at the time.
 fn may_nudge(run: &Run, state: &State) -> Result<bool> {
-    let (path, progress) = (
-        run.dir.join("nudges"),
-        format!("{}\n", state.timeline.len()),
-    );
-    let so_far = fs::read_to_string(&path)
-        .ok()
-        .filter(|nudges| nudges.starts_with(&progress))
-        .map_or(0, |nudges| nudges.lines().count());
-    file::write_derived(&path, progress.repeat(so_far + 1))?;
-    Ok(so_far < NUDGES)
+    let path = run.dir.join("nudges");
+    let line = format!("{}\n", state.timeline.len());
+    let earlier = fs::read_to_string(&path).unwrap_or_default();
+    let without_progress = if earlier.starts_with(&line) {
+        earlier.lines().count()
+    } else {
+        0
+    };
+    file::write_derived(&path, line.repeat(without_progress + 1))?;
+    Ok(without_progress < NUDGES)
 }
 
 fn next_command(state: &State) -> String {

@@ -1,72 +1,85 @@
-//! How a chat's workers end: with an answer, with an API error, or not quite.
-//!
-//! A sub-agent that has stopped is woken again when a command that it left in the background ends. So it stays bound to
-//! its task, and confined, for as long as any such command runs.
+//! How a chat's workers end: with an answer, with an API error, or without a word.
 
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::event::{ApiError, Cause, Event, Name};
+use super::event::{ApiError, HookEvent, HookName};
 use crate::engine::Run;
-use crate::model::{Answer, Setback, Stage};
+use crate::model::{Answer, Setback, Stage, State};
 
 const FINISH_FIRST: &str = "Your task is judged as soon as you stop. Wait in the foreground for anything that you left running, then end with the STATUS block.";
 
-pub fn answer(event: &Event, run: &Run, agent: &str) -> Result<Option<Value>> {
+pub fn answer(event: &HookEvent, run: &Run, agent: &str) -> Result<Option<Value>> {
     let state = run.state()?;
     if !state.workers.contains_key(agent) {
         return Ok(None);
     }
-    let working = state
-        .task_of(agent)
-        .filter(|task| matches!(task.stage, Stage::Working { .. }));
-    match (event.hook_event_name, working) {
-        (Name::SubagentStop, Some(task)) => {
-            let answer = Answer::parse(&event.last_assistant_message);
-            if answer.status.is_none() && event.has_commands_running() && !event.stop_hook_active {
-                return Ok(Some(json!({ "decision": "block", "reason": FINISH_FIRST })));
-            }
-            let answered = crate::model::Event::Answered {
-                id: task.id().to_owned(),
-                answer,
-            };
-            run.update(|state| Ok(state.task_of(agent).map(|_| answered).into_iter().collect()))?;
+    match event.hook_event_name {
+        HookName::SubagentStop => on_stop(event, run, &state, agent),
+        HookName::StopFailure => {
+            on_api_error(event, run, &state, agent)?;
+            Ok(None)
         }
-        (Name::StopFailure, Some(task)) => {
-            // Any other error stays bound, which is how `land` knows that no answer came.
-            if event.error == ApiError::Other || task.api_errors >= state.terms.api_tries {
-                return Ok(None);
-            }
-            run.set_back(task.id(), Setback::ApiError)?;
-        }
-        (Name::SubagentStop | Name::StopFailure, None) => {}
-        _ => return Ok(None),
+        _ => Ok(None),
     }
-    // A task that was never begun must be free for another worker.
-    if !event.has_commands_running() || (working.is_none() && state.task_of(agent).is_some()) {
-        run.record(crate::model::Event::Unbound {
-            agent: agent.to_owned(),
-        })?;
+}
+
+fn on_stop(event: &HookEvent, run: &Run, state: &State, agent: &str) -> Result<Option<Value>> {
+    let task = state.task_of(agent);
+    if !task.is_some_and(|task| matches!(task.stage, Stage::Working { .. })) {
+        run.unbind_worker(agent)?;
+        return Ok(None);
+    }
+    let answer = Answer::parse(&event.last_assistant_message);
+    let has_answered = task.is_some_and(|task| task.answer.is_some());
+    if answer.status.is_some() {
+        run.record_worker_answer(agent, answer)?;
+    } else if !has_answered {
+        if event.has_commands_running() && !event.stop_hook_active {
+            return Ok(Some(json!({ "decision": "block", "reason": FINISH_FIRST })));
+        }
+        run.record_worker_answer(agent, answer)?;
+    }
+    // A command that it left in the background wakes it on ending, and it may then finish its work.
+    if !event.has_commands_running() {
+        run.unbind_worker(agent)?;
     }
     Ok(None)
 }
 
-/// Unbinds the workers that the event shows to be gone for good.
-pub fn forget_the_dead(event: &Event, run: &Run) -> Result<()> {
-    let is_a_census = match event.hook_event_name {
-        Name::Stop => !event.has_commands_running(),
-        Name::SessionEnd => event.reason != Cause::ChangeOfSession,
-        _ => false,
-    };
-    run.update(|state| {
-        let dead = state
-            .workers
-            .keys()
-            .filter(|agent| is_a_census && !event.sub_agents().any(|live| live == *agent));
-        Ok(dead
-            .map(|agent| crate::model::Event::Unbound {
-                agent: agent.clone(),
-            })
-            .collect())
-    })
+fn on_api_error(event: &HookEvent, run: &Run, state: &State, agent: &str) -> Result<()> {
+    if let Some(task) = state.task_of(agent)
+        && matches!(task.stage, Stage::Working { .. })
+        && event.error != ApiError::Other
+        && task.api_errors < state.terms.api_tries
+    {
+        run.set_back(task.id(), Setback::ApiError)?;
+        return run.unbind_worker(agent);
+    }
+    run.lose_worker(agent)
+}
+
+/// Frees the tasks whose sub-agent was killed or never started, of which no event tells.
+///
+/// It is for the end of the chat's turn, when every sub-agent that lives is in the host's list of background tasks.
+pub fn free_abandoned_tasks(event: &HookEvent, run: &Run) -> Result<()> {
+    if event.background_tasks.is_none() {
+        return Ok(());
+    }
+    let state = run.state()?;
+    for agent in state.workers.keys() {
+        let is_awaited = state
+            .task_of(agent)
+            .is_some_and(|task| task.answer.is_none());
+        if is_awaited && !event.sub_agents().any(|live| live == agent) {
+            run.lose_worker(agent)?;
+        }
+    }
+    // Any sub-agent that is not yet a worker may be about to ask for its brief.
+    if event.sub_agents().all(|agent| state.has_employed(agent)) {
+        for task in state.in_hand().filter(|task| !state.has_live_worker(task)) {
+            run.clear_dispatched(task);
+        }
+    }
+    Ok(())
 }

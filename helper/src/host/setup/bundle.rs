@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use include_dir::{Dir, File, include_dir};
 use serde_json::{Value, json};
 
-use super::folder::Files;
+use super::folder::{Files, VERSION};
 use crate::sys::text;
 
 static SKILLS: Dir = include_dir!("$CARGO_MANIFEST_DIR/skills");
@@ -66,7 +66,7 @@ fn manifest() -> Value {
     let handlers = json!([{ "hooks": [{ "type": "command", "command": command, "args": ["hook"], "timeout": 60 }] }]);
     json!({
         "name": "tao",
-        "version": super::VERSION,
+        "version": VERSION,
         "description": env!("CARGO_PKG_DESCRIPTION"),
         "author": { "name": "tao" },
         "license": env!("CARGO_PKG_LICENSE"),

@@ -8,7 +8,8 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{VERSION, bundle, folder, plugin_dir};
+use super::bundle;
+use super::folder::{self, VERSION, plugin_dir};
 use crate::agent::{Health, Payer};
 use crate::model::Agent;
 use crate::sys::{home, process, repo};
@@ -21,32 +22,32 @@ const CLAUDE: [u32; 3] = [2, 1, 295];
 #[derive(Serialize)]
 pub struct Diagnosis {
     pub ok: bool,
-    checks: Vec<Check>,
+    checks: Vec<Requirement>,
     agents: Vec<Health>,
 }
 
 #[derive(Serialize)]
-struct Check {
+struct Requirement {
     name: &'static str,
-    state: State,
+    state: Readiness,
     detail: String,
     fix: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
-enum State {
+enum Readiness {
     Ok,
     /// tao works, with less.
     Warning,
     Missing,
 }
 
-impl Check {
+impl Requirement {
     fn ok(name: &'static str, detail: impl Into<String>) -> Self {
         Self {
             name,
-            state: State::Ok,
+            state: Readiness::Ok,
             detail: detail.into(),
             fix: None,
         }
@@ -55,7 +56,7 @@ impl Check {
     fn missing(name: &'static str, detail: impl Into<String>, fix: impl Into<String>) -> Self {
         Self {
             name,
-            state: State::Missing,
+            state: Readiness::Missing,
             detail: detail.into(),
             fix: Some(fix.into()),
         }
@@ -63,7 +64,7 @@ impl Check {
 
     fn optional(self) -> Self {
         Self {
-            state: State::Warning,
+            state: Readiness::Warning,
             ..self
         }
     }
@@ -82,7 +83,7 @@ pub fn doctor() -> Result<Diagnosis> {
         match agent.fix {
             None => checks.push(working(agent)),
             Some(fix) if agent.name == Agent::Claude.name() => {
-                let check = Check::missing(agent.name, &agent.detail, fix);
+                let check = Requirement::missing(agent.name, &agent.detail, fix);
                 checks.push(if has_worker { check.optional() } else { check });
             }
             Some(_) => {}
@@ -90,25 +91,25 @@ pub fn doctor() -> Result<Diagnosis> {
     }
     checks.push(sandbox());
     Ok(Diagnosis {
-        ok: checks.iter().all(|check| check.state != State::Missing),
+        ok: checks.iter().all(|check| check.state != Readiness::Missing),
         checks,
         agents,
     })
 }
 
-fn git() -> Check {
+fn git() -> Requirement {
     let fix = format!("install git {}.{} or later", GIT[0], GIT[1]);
     match version_of("git") {
-        Some(version) if numbers(&version) >= GIT => Check::ok("git", version),
-        Some(version) => Check::missing("git", format!("{version} is too old"), fix),
-        None => Check::missing("git", "not installed", fix),
+        Some(version) if numbers(&version) >= GIT => Requirement::ok("git", version),
+        Some(version) => Requirement::missing("git", format!("{version} is too old"), fix),
+        None => Requirement::missing("git", "not installed", fix),
     }
 }
 
-fn plugin() -> Result<Check> {
+fn plugin() -> Result<Requirement> {
     let (dir, files) = (plugin_dir(), bundle::plugin()?);
     let missing =
-        |what: &str, fix| Check::missing("plugin", format!("{} {what}", dir.display()), fix);
+        |what: &str, fix| Requirement::missing("plugin", format!("{} {what}", dir.display()), fix);
     Ok(if folder::is_foreign(&dir) {
         missing(
             "was not installed by tao",
@@ -124,12 +125,12 @@ fn plugin() -> Result<Check> {
     } else if version_of(dir.join(bundle::binary())).is_none() {
         missing("has a binary that does not start", "tao install")
     } else {
-        Check::ok("plugin", format!("{VERSION} in {}", dir.display()))
+        Requirement::ok("plugin", format!("{VERSION} in {}", dir.display()))
     })
 }
 
 /// Of the settings files that speak of a switch, the most particular decides.
-fn hooks_switched_off() -> Option<Check> {
+fn hooks_switched_off() -> Option<Requirement> {
     let project = repo::project_root().unwrap_or_default().join(".claude");
     let paths = [
         project.join("settings.local.json"),
@@ -149,7 +150,7 @@ fn hooks_switched_off() -> Option<Check> {
         let key = pointer.rsplit('/').next()?;
         let fix = format!("remove \"{key}\" from {}", path.display());
         (value == off).then(|| {
-            Check::missing(
+            Requirement::missing(
                 "hooks",
                 "switched off, so a run in a chat would have no guard",
                 fix,
@@ -159,7 +160,7 @@ fn hooks_switched_off() -> Option<Check> {
 }
 
 /// The plugin's own binary comes last on a chat's PATH, so any other `tao` there is the one that skills run.
-fn another_tao() -> Option<Check> {
+fn another_tao() -> Option<Requirement> {
     let found = which::which("tao").ok()?;
     let is_this_one = fs::read(&found).ok() == env::current_exe().and_then(fs::read).ok();
     let detail = format!(
@@ -167,23 +168,24 @@ fn another_tao() -> Option<Check> {
         found.display()
     );
     (!is_this_one).then(|| {
-        Check::missing("PATH", detail, "update or remove it, then run: tao install").optional()
+        Requirement::missing("PATH", detail, "update or remove it, then run: tao install")
+            .optional()
     })
 }
 
-fn no_awake_keeper() -> Option<Check> {
+fn no_awake_keeper() -> Option<Requirement> {
     let has_one = ["caffeinate", "systemd-inhibit"]
         .iter()
         .any(|program| which::which(program).is_ok());
     let detail = "there is no caffeinate or systemd-inhibit to keep this machine awake";
     (!has_one).then(|| {
-        Check::missing("sleep", detail, "turn off automatic sleep before a night").optional()
+        Requirement::missing("sleep", detail, "turn off automatic sleep before a night").optional()
     })
 }
 
-fn working(agent: &Health) -> Check {
+fn working(agent: &Health) -> Requirement {
     if agent.name == Agent::Claude.name() && numbers(&agent.detail) < CLAUDE {
-        return Check::missing(
+        return Requirement::missing(
             agent.name,
             format!("{} is too old for tao's hooks", agent.detail),
             "claude update",
@@ -199,12 +201,12 @@ fn working(agent: &Health) -> Check {
     } else {
         "; unguarded, so used only when named with --agent"
     };
-    Check::ok(agent.name, format!("{}{payer}{confinement}", agent.detail))
+    Requirement::ok(agent.name, format!("{}{payer}{confinement}", agent.detail))
 }
 
-fn sandbox() -> Check {
+fn sandbox() -> Requirement {
     if Agent::Claude.can_sandbox() {
-        return Check::ok(
+        return Requirement::ok(
             "sandbox",
             "used for headless workers where the project's check passes in it",
         );
@@ -214,7 +216,7 @@ fn sandbox() -> Check {
     } else {
         "run tao under WSL"
     };
-    Check::missing("sandbox", "headless workers will have the guard alone", fix).optional()
+    Requirement::missing("sandbox", "headless workers will have the guard alone", fix).optional()
 }
 
 fn version_of(program: impl AsRef<OsStr>) -> Option<String> {
@@ -235,7 +237,7 @@ fn numbers(version: &str) -> [u32; 3] {
 
 impl fmt::Display for Diagnosis {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for Check {
+        for Requirement {
             name,
             state,
             detail,
@@ -243,9 +245,9 @@ impl fmt::Display for Diagnosis {
         } in &self.checks
         {
             let mark = match state {
-                State::Ok => '✓',
-                State::Warning => '!',
-                State::Missing => '✗',
+                Readiness::Ok => '✓',
+                Readiness::Warning => '!',
+                Readiness::Missing => '✗',
             };
             writeln!(f, "{mark} {name:9}{detail}")?;
             if let Some(fix) = fix {

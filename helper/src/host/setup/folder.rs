@@ -20,6 +20,18 @@ const STAGE: &str = ".tao-stage";
 /// Contents by relative path. Those under `bin/` are programs.
 pub type Files = BTreeMap<PathBuf, Cow<'static, [u8]>>;
 
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// Claude Code loads a folder with a manifest from here as a plugin, with no change to any setting.
+pub fn plugin_dir() -> PathBuf {
+    home::claude().join("skills/tao")
+}
+
+/// Where Codex, Gemini CLI and opencode look for skills.
+pub fn agents_dir() -> PathBuf {
+    home::user().join(".agents/skills")
+}
+
 pub fn is_ours(path: &Path) -> bool {
     !path.is_symlink() && path.join(MARKER).is_file()
 }
@@ -60,7 +72,7 @@ pub fn place(path: &Path, files: &Files) -> Result<()> {
         let (new, old) = (stage.join("new"), stage.join("old"));
         file::write(
             &new.join(MARKER),
-            format!("{}\n", json!({ "format": 1, "version": super::VERSION })),
+            format!("{}\n", json!({ "format": 1, "version": VERSION })),
         )?;
         for (name, bytes) in files {
             file::write(&new.join(name), bytes)?;

@@ -12,18 +12,7 @@ use serde::Serialize;
 
 use crate::sys::home;
 pub use doctor::doctor;
-
-const VERSION: &str = env!("CARGO_PKG_VERSION");
-
-/// Claude Code loads a folder with a manifest from here as a plugin, with no change to any setting.
-fn plugin_dir() -> PathBuf {
-    home::claude().join("skills/tao")
-}
-
-/// Where Codex, Gemini CLI and opencode look for skills.
-fn agents_dir() -> PathBuf {
-    home::user().join(".agents/skills")
-}
+use folder::{VERSION, agents_dir, plugin_dir};
 
 #[derive(Serialize)]
 pub struct Installed {

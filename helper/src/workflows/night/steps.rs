@@ -12,15 +12,12 @@ use crate::model::{Activity, Answer, Failure, Outcome, Phase, Setback, Stage, St
 use crate::report::Report;
 use crate::sys::text::{self, shell_word};
 
-/// A worker that dies this often without a word is judged by what it left.
-const INTERRUPTIONS_FORGIVEN: u32 = 3;
-
 #[derive(Debug, Serialize)]
-pub struct Step {
+pub struct NightStep {
     /// What became of the task that was landed.
-    pub landed: Option<Landed>,
+    pub landed: Option<LandedTask>,
     /// Each of these needs a sub-agent.
-    pub start: Vec<Start>,
+    pub start: Vec<TaskStart>,
     /// In hand, and to be landed when their workers have answered.
     pub running: Vec<String>,
     pub phase: Phase,
@@ -32,7 +29,7 @@ pub struct Step {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Landed {
+pub struct LandedTask {
     pub id: String,
     /// `None` while it is still running, or goes round again.
     pub outcome: Option<Outcome>,
@@ -40,14 +37,14 @@ pub struct Landed {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Start {
+pub struct TaskStart {
     pub id: String,
     pub title: String,
     pub prompt: String,
 }
 
 /// Hands out what is ready. Only with `resume` does it reopen a night that was halted.
-pub fn next(run: &Run, resume: bool) -> Result<Step> {
+pub fn next(run: &Run, resume: bool) -> Result<NightStep> {
     run.require_no_other_driver()?;
     let state = run.state()?;
     let is_reopened = match state.phase {
@@ -62,8 +59,7 @@ pub fn next(run: &Run, resume: bool) -> Result<Step> {
         run.claim()?;
         watcher::ensure(run)?;
     }
-    // Those handed out before, which no worker has taken up, are named again.
-    advance(run, None, |task| matches!(task.stage, Stage::Assigned))
+    advance(run, None)
 }
 
 /// A worktree that cannot be made ready costs the task an attempt, or the chat would ask for ever.
@@ -77,35 +73,28 @@ pub fn brief(run: &Run, id: &str) -> Result<Brief> {
 }
 
 /// Lands a task, and hands out what is ready after it. `piped` reads the worker's answer where no hook has recorded it.
-pub fn land(run: &Run, id: &str, piped: impl FnOnce() -> Result<String>) -> Result<Step> {
+pub fn land(run: &Run, id: &str, piped: impl FnOnce() -> Result<String>) -> Result<NightStep> {
     run.require_no_other_driver()?;
-    if run.state()?.phase == Phase::Open {
+    let state = run.state()?;
+    // Claiming ends the user's turn, and the model may have called `land` before it saw what they typed.
+    let is_users_turn = state.attended && state.is_driven_from_this_process();
+    if state.phase == Phase::Open && !is_users_turn {
         run.claim()?;
     }
     let state = run.state()?;
     let task = state.task(id)?;
-    if matches!(task.stage, Stage::Working { .. }) {
-        let answer = if task.answer.is_some() {
-            None
-        } else {
-            Some(Answer::parse(&piped()?))
+    // Whichever sub-agent has returned, it was not this task's worker if that one still lives.
+    if matches!(task.stage, Stage::Working { .. }) && !state.has_live_worker(task) {
+        let answer = match task.answer {
+            Some(_) => None,
+            None => Some(Answer::parse(&piped()?)),
         };
-        let is_unheard = state.has_worker(task)
-            && answer
-                .as_ref()
-                .is_some_and(|answer| answer.status.is_none());
-        if is_unheard && task.interruptions < INTERRUPTIONS_FORGIVEN {
-            run.set_back(id, Setback::Interrupted)?;
-        } else {
-            run.deliver(id, answer)?;
-        }
+        run.deliver(id, answer)?;
     }
-    advance(run, Some(id), |task| {
-        task.id() == id && matches!(task.stage, Stage::Assigned)
-    })
+    advance(run, Some(id))
 }
 
-/// The slow part of a step, which runs behind it: landing what is delivered, and ending the night if that is due.
+/// The slow part of a step, which runs in the background: landing what is delivered, and ending the night if that is due.
 pub fn settle(run: &Run) -> Result<()> {
     for task in run.state()?.in_hand() {
         run.land(task.id(), &DefaultPolicy)?;
@@ -113,76 +102,84 @@ pub fn settle(run: &Run) -> Result<()> {
     run.conclude(&DefaultPolicy)
 }
 
-fn advance(run: &Run, landed: Option<&str>, is_overdue: impl Fn(&Task) -> bool) -> Result<Step> {
-    let is_delivered = |task: &Task| matches!(task.stage, Stage::Delivered);
+/// Settles what is due and hands out what is ready. `landed` is the task that `land` was called for.
+fn advance(run: &Run, landed: Option<&str>) -> Result<NightStep> {
+    let is_settled = settle_in_background(run)?;
     let state = run.state()?;
-    let has_slow_work =
-        run.is_due_to_end()? || (state.phase == Phase::Open && state.in_hand().any(is_delivered));
-    let is_settled = !has_slow_work || super::behind(run, "settle", run.settings.patience)?;
-
-    let state = run.state()?;
-    let landed = landed
-        .map(|id| state.task(id).and_then(|task| fate(run, task)))
-        .transpose()?;
-    let overdue = state
-        .in_hand()
-        .filter(|task| state.phase == Phase::Open && is_overdue(task) && !state.has_worker(task));
-    let ids: Vec<String> = overdue
-        .map(|task| task.id().to_owned())
-        .chain(run.hand_out()?)
-        .collect();
-    let start = ids
-        .iter()
-        .map(|id| start(&state, id))
-        .collect::<Result<Vec<_>>>()?;
-    let running = state.in_hand().filter(|task| {
-        state.phase == Phase::Open && !is_delivered(task) && !ids.iter().any(|id| id == task.id())
-    });
-    let running: Vec<String> = running.map(|task| task.id().to_owned()).collect();
-
-    let is_open = state.phase == Phase::Open;
-    let is_pending = !is_settled
-        || (start.is_empty() && running.is_empty())
-        || state.in_hand().any(is_delivered);
-    let summary = if is_open {
-        None
-    } else {
-        Some(summary(&run.report()?))
-    };
-    let next = (is_open && is_pending).then(|| "tao night next".to_owned());
-    Ok(Step {
-        landed,
-        start,
-        running,
+    let mut step = NightStep {
+        landed: None,
+        start: Vec::new(),
+        running: Vec::new(),
         phase: state.phase.clone(),
-        summary,
+        summary: None,
         report: run.pages_dir(&state).join("WAKEUP.md"),
-        next,
-    })
+        next: None,
+    };
+    if let Some(id) = landed {
+        step.landed = Some(describe_landing(run, &state, state.task(id)?)?);
+    }
+    if state.phase != Phase::Open {
+        step.summary = Some(summary(&run.report()?));
+        return Ok(step);
+    }
+
+    for task in state.in_hand().filter(|task| !is_delivered(task)) {
+        let needs_worker = matches!(task.stage, Stage::Assigned)
+            && !state.has_live_worker(task)
+            && !run.is_dispatched(task);
+        // Without hooks a started sub-agent is not seen until it asks for its brief, so `land` repeats only its own task.
+        if needs_worker && landed.is_none_or(|id| id == task.id()) {
+            step.start.push(start(&state, task.id())?);
+        } else {
+            step.running.push(task.id().to_owned());
+        }
+    }
+    for id in run.hand_out()? {
+        step.start.push(start(&state, &id)?);
+    }
+    // Never beside a `start` line: `next` would name that task again.
+    let is_landing = !is_settled || state.in_hand().any(is_delivered);
+    if step.start.is_empty() && (is_landing || step.running.is_empty()) {
+        step.next = Some("tao night next".to_owned());
+    }
+    Ok(step)
 }
 
-fn start(state: &State, id: &str) -> Result<Start> {
+/// Runs [`settle`] if it has anything to do. Returns false if it is still running when patience runs out.
+fn settle_in_background(run: &Run) -> Result<bool> {
+    let state = run.state()?;
+    let has_landings = state.phase == Phase::Open && state.in_hand().any(is_delivered);
+    if !has_landings && !run.is_due_to_end()? {
+        return Ok(true);
+    }
+    super::behind(run, "settle", run.settings.patience)
+}
+
+fn is_delivered(task: &Task) -> bool {
+    matches!(task.stage, Stage::Delivered)
+}
+
+fn start(state: &State, id: &str) -> Result<TaskStart> {
     let prompt = format!("Run `tao night brief {}` and follow it.", shell_word(id));
-    Ok(Start {
+    Ok(TaskStart {
         id: id.to_owned(),
         title: state.task(id)?.spec.title.clone(),
         prompt,
     })
 }
 
-fn fate(run: &Run, task: &Task) -> Result<Landed> {
+fn describe_landing(run: &Run, state: &State, task: &Task) -> Result<LandedTask> {
     let entry = run.entry(task.id())?;
-    let why = entry
-        .reasons
-        .first()
-        .map(|reason| format!(": {}", text::clip(&text::one_line(&reason.text), 160)))
-        .unwrap_or_default();
+    let why = match entry.reasons.first() {
+        Some(reason) => format!(": {}", text::clip(&text::one_line(&reason.text), 160)),
+        None => String::new(),
+    };
     let outcome = (entry.activity == Activity::Settled).then_some(entry.outcome);
     let text = match (outcome, &task.stage, &task.setback) {
         (Some(outcome), ..) => format!(
             "{} {}{why}",
             outcome.mark(),
-            outcome.name(run.state()?.terms.language)
+            outcome.name(state.terms.language)
         ),
         (_, Stage::Delivered, _) => "is still running its checks".to_owned(),
         (_, Stage::Queued, Some(Setback::Failed(_))) => "failed, and gets one retry".to_owned(),
@@ -190,9 +187,10 @@ fn fate(run: &Run, task: &Task) -> Result<Landed> {
             "conflicts, and is redone on the new tip".to_owned()
         }
         (_, Stage::Queued, Some(_)) => "got no answer, and goes round again".to_owned(),
+        _ if state.has_live_worker(task) => "is still with its worker".to_owned(),
         _ => "has not been worked on yet".to_owned(),
     };
-    Ok(Landed {
+    Ok(LandedTask {
         id: entry.id,
         outcome,
         text,
@@ -208,12 +206,12 @@ fn summary(report: &Report) -> String {
         .join("\n")
 }
 
-impl fmt::Display for Step {
+impl fmt::Display for NightStep {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(Landed { id, text, .. }) = &self.landed {
+        if let Some(LandedTask { id, text, .. }) = &self.landed {
             writeln!(f, "{id} {text}")?;
         }
-        for Start { id, prompt, .. } in &self.start {
+        for TaskStart { id, prompt, .. } in &self.start {
             writeln!(f, "start {id}: {prompt}")?;
         }
         if !self.running.is_empty() {
@@ -226,8 +224,9 @@ impl fmt::Display for Step {
                 self.report.display()
             )?;
         }
-        self.next
-            .iter()
-            .try_for_each(|next| writeln!(f, "next: {next}"))
+        if let Some(next) = &self.next {
+            writeln!(f, "next: {next}")?;
+        }
+        Ok(())
     }
 }

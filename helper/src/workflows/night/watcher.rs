@@ -7,11 +7,11 @@ use anyhow::Result;
 
 use super::headless;
 use crate::engine::{Chat, DefaultPolicy, Run};
-use crate::model::{Event, Halt, Notice, Phase};
+use crate::model::{Halt, Phase};
 use crate::sys::awake::Awake;
 use crate::sys::file::Lock;
 
-const LOOK: Duration = Duration::from_millis(500);
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 /// Starts the watcher unless it runs already. Returns whether there is a chat to watch.
 pub(super) fn ensure(run: &Run) -> Result<bool> {
@@ -38,18 +38,20 @@ pub fn watch(run: &Run) -> Result<()> {
         if Lock::is_held(&run.lock_path("landing")) {
             chat.show_life();
         }
-        if state.is_chat_alive() == Some(false)
-            || chat
-                .silence()
-                .is_none_or(|silence| silence > run.settings.chat_silence)
-        {
+        let is_silent = chat
+            .silence()
+            .is_none_or(|silence| silence > run.settings.chat_silence);
+        let is_gone = is_silent || state.is_chat_alive() == Some(false);
+        // A chat that has just moved to another session looks gone from the old one.
+        if is_gone && run.state()?.driver == state.driver {
             drop(awake);
-            return take_over(run).or_else(|error| {
-                run.halt(Halt::Agent(format!("{error:#}")))
-                    .and_then(|()| run.stop())
-            });
+            if let Err(error) = take_over(run) {
+                run.halt(Halt::Agent(format!("{error:#}")))?;
+                run.stop()?;
+            }
+            return Ok(());
         }
-        thread::sleep(LOOK);
+        thread::sleep(POLL_INTERVAL);
     }
 }
 
@@ -61,7 +63,7 @@ fn take_over(run: &Run) -> Result<()> {
     if !state.has_work() {
         return run.conclude(&DefaultPolicy);
     }
-    run.record(Event::Noticed(Notice::TakenOver))?;
+    run.record_takeover()?;
     headless::cap(run, state.terms.clone())?;
     run.drive(&DefaultPolicy)
 }

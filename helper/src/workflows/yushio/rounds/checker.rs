@@ -30,6 +30,7 @@ impl Loop {
         if self.draft(&round).is_err() {
             self.require_drafting(&round, self.run.state()?.task(&round.task)?)?;
         }
+        self.run.require_no_live_worker(&round.task)?;
         self.run.deliver(&round.task, None)?;
         let (run, attempt) = (self.run.state()?, self.draft(&round)?);
         let task = run.task(&round.task)?;

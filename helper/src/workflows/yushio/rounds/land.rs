@@ -59,6 +59,7 @@ impl Loop {
             );
         }
         let (id, run) = (round.task.clone(), self.run.state()?);
+        self.run.require_no_live_worker(&id)?;
         let task = run.task(&id)?;
         if task.is_in_hand()
             && !Lock::is_held(&self.run.lock_path("settle"))

@@ -116,6 +116,9 @@ impl Loop {
             }
             Step::Running => "tao yushio status --wait",
             _ if stop.is_some() => "tao yushio end",
+            _ if task.is_some_and(|task| run.has_live_worker(task)) => {
+                "end your turn: the maker wakes you when it returns"
+            }
             Step::Choose => {
                 "triage, then tao yushio take 'one piece of work', or with nothing to do: tao yushio end"
             }

@@ -1,0 +1,181 @@
+//! A worker's tool calls: judged by the guard, and kept in its worktree.
+
+use std::path::Path;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::event::{HookEvent, HookName};
+use crate::engine::Run;
+use crate::guard::{self, Refusal, Scope};
+use crate::model::{Answer, Left, LeftBecause, Stage, State, Task};
+use crate::sys::text::shell_word;
+use crate::workspace::Worktree;
+
+pub const NOBODY_TO_ASK: &str = "Nobody is there to answer. Take the careful choice; the report collects what the user must decide.";
+const NO_HELPERS: &str = "Do this yourself: a sub-agent of yours would start in the user's checkout, not in your worktree.";
+const TASK_IS_OVER: &str =
+    "Your task is no longer yours: the run has moved on, and your work is saved. Stop now.";
+const NOT_READY: &str =
+    "Your worktree is not ready. Run your `tao … brief` command again, and wait for it.";
+const UNKNOWN_TOOL: &str =
+    "tao does not know this tool, so it cannot approve it for the user. Do without it.";
+
+/// For a sub-agent that is a worker, or once was.
+pub fn for_sub_agent(
+    event: &HookEvent,
+    run: &Run,
+    state: &State,
+    agent: &str,
+) -> Result<Option<Value>> {
+    if let Some(report) = event.hand_back() {
+        // The chat may hear this report, and land the task, before the host says that the worker has stopped.
+        let answer = Answer::parse(report);
+        if answer.status.is_some() {
+            run.record_worker_answer(agent, answer)?;
+        }
+        return Ok(event.permission());
+    }
+    let Some(task) = state.task_of(agent) else {
+        return Ok(event.refusal(TASK_IS_OVER));
+    };
+    if event.starts_a_sub_agent() || event.tool_name == "Workflow" {
+        return Ok(event.refusal(NO_HELPERS));
+    }
+    if matches!(task.stage, Stage::Working { .. }) {
+        in_worktree(event, run, state, task)
+    } else {
+        Ok(before_worktree_is_ready(event, run, task))
+    }
+}
+
+pub fn for_headless(event: &HookEvent, run: &Run, id: &str) -> Result<Option<Value>> {
+    let state = run.state()?;
+    let refusal = refusal(
+        event,
+        run,
+        &state,
+        state.task(id)?,
+        &event.tool_input,
+        &event.cwd,
+    )?;
+    Ok(refusal.or_else(|| event.permission()))
+}
+
+fn before_worktree_is_ready(event: &HookEvent, run: &Run, task: &Task) -> Option<Value> {
+    let scope = Scope {
+        checkout: &run.project.root,
+        cwd: &event.cwd,
+        worktree: Some(&run.worktree_of(task).path),
+        trusted: &[],
+    };
+    if guard::only_reads(&event.tool_name, &event.tool_input, &scope) {
+        event.permission()
+    } else {
+        event.refusal(NOT_READY)
+    }
+}
+
+/// A sub-agent's shell starts each call in the user's checkout, so each command is sent into the worktree first.
+fn in_worktree(event: &HookEvent, run: &Run, state: &State, task: &Task) -> Result<Option<Value>> {
+    let worktree = run.worktree_of(task);
+    let mut input = event.tool_input.clone();
+    let mut cwd = &event.cwd;
+    let mut prefix = String::new();
+    if let Some(command) = event.command() {
+        prefix = enter_worktree(&worktree);
+        // A permission prompt shows the command with the prefix already on it.
+        input["command"] = command.strip_prefix(&prefix).unwrap_or(command).into();
+        cwd = &worktree.path;
+    }
+    if let Some(refusal) = refusal(event, run, state, task, &input, cwd)? {
+        return Ok(Some(refusal));
+    }
+    if event.hook_event_name == HookName::PermissionRequest {
+        return Ok(event.permission());
+    }
+    if event.command().is_some() {
+        input["command"] = (prefix + input["command"].as_str().unwrap_or_default()).into();
+    } else if matches!(event.tool_name.as_str(), "Grep" | "Glob") && input.is_object() {
+        // A search would otherwise look at the checkout, and miss every change of the night.
+        let path = worktree
+            .path
+            .join(input["path"].as_str().unwrap_or_default());
+        input["path"] = path.to_string_lossy().into();
+    } else {
+        return Ok(None);
+    }
+    Ok(Some(
+        HookName::PreToolUse.specific(json!({ "updatedInput": input })),
+    ))
+}
+
+/// Not `cd … &&`: that would leave whatever follows a `&` or `;` behind in the checkout.
+fn enter_worktree(worktree: &Worktree) -> String {
+    let mut line = format!(
+        "cd {} || exit; ",
+        shell_word(&worktree.path.to_string_lossy())
+    );
+    for (name, value) in worktree.environment() {
+        line += &match (name.as_str(), value) {
+            ("PATH", _) => {
+                "export PATH=\"$PWD/.venv/bin:$PWD/node_modules/.bin:$PATH\"; ".to_owned()
+            }
+            (_, Some(value)) => format!("export {name}={}; ", shell_word(&value.to_string_lossy())),
+            (_, None) => format!("unset {}; ", shell_word(&name)),
+        };
+    }
+    line
+}
+
+/// The refusal of a worker's call, if the rules refuse it.
+fn refusal(
+    event: &HookEvent,
+    run: &Run,
+    state: &State,
+    task: &Task,
+    input: &Value,
+    cwd: &Path,
+) -> Result<Option<Value>> {
+    if event.tool_name == "AskUserQuestion" {
+        return Ok(event.refusal(NOBODY_TO_ASK));
+    }
+    // A tool that a newer host has added may do anything, and the host thinks that it needs a person's yes.
+    if event.hook_event_name == HookName::PermissionRequest && !guard::knows_tool(&event.tool_name)
+    {
+        return Ok(event.refusal(UNKNOWN_TOOL));
+    }
+    let checks = [&task.spec.check, &task.project_check, &state.terms.check]
+        .into_iter()
+        .flatten();
+    let trusted: Vec<String> = checks
+        .chain(run.settings.setup.iter().flatten())
+        .cloned()
+        .collect();
+    let scope = Scope {
+        checkout: &run.project.root,
+        cwd,
+        worktree: Some(&run.worktree_of(task).path),
+        trusted: &trusted,
+    };
+    match guard::judge(&event.tool_name, input, &scope) {
+        Ok(()) => Ok(None),
+        Err(refused) => refuse_and_record(event, run, Some(task), refused),
+    }
+}
+
+/// Refuses a call, and keeps it for the report.
+pub fn refuse_and_record(
+    event: &HookEvent,
+    run: &Run,
+    task: Option<&Task>,
+    refused: Refusal,
+) -> Result<Option<Value>> {
+    let reply = event.refusal(&refused.to_string());
+    let left = Left {
+        command: refused.command,
+        why: LeftBecause::Refused(refused.rule),
+    };
+    run.record_refusal(task, left)?;
+    Ok(reply)
+}
