@@ -4,6 +4,7 @@ mod commands;
 mod event;
 mod sessions;
 mod tools;
+mod transcript;
 mod turns;
 mod worker_tools;
 mod workers;

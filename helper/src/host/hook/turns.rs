@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::event::{ApiError, HookEvent, HookName};
-use super::{sessions, workers};
+use super::{sessions, transcript, workers};
 use crate::engine::{Chat, Run};
 use crate::model::{Phase, Stage, State, Task, Workflow};
 use crate::sys::file;
@@ -31,7 +31,7 @@ pub fn answer(event: &HookEvent, chat: &Chat, run: &Run) -> Result<Option<Value>
             let note = "The user is back, so tao's hold on this chat is paused for this turn. Answer them. The run goes on when the turn ends.";
             return Ok(Some(add_context(event, note.to_owned())));
         }
-        HookName::Stop => return on_stop(event, run),
+        HookName::Stop => return on_stop(event, chat, run),
         HookName::StopFailure => {
             run.set_attended(false)?;
             // After a usage limit the host goes on by itself. After any other API error, only a worker can wake it.
@@ -52,7 +52,13 @@ fn add_context(event: &HookEvent, text: String) -> Value {
         .specific(json!({ "additionalContext": text }))
 }
 
-fn on_stop(event: &HookEvent, run: &Run) -> Result<Option<Value>> {
+fn on_stop(event: &HookEvent, chat: &Chat, run: &Run) -> Result<Option<Value>> {
+    // The host reports a prompt as it is typed. If the model was busy then, the user's turn is yet to come.
+    if run.state()?.attended
+        && transcript::queued_prompt(chat, |prompt| is_typed(prompt, run)).is_some()
+    {
+        return Ok(None);
+    }
     // Nothing tells whether the user is still there, so their word counts for one turn.
     run.set_attended(false)?;
     remember_schedules(event, run)?;
