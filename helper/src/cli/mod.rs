@@ -54,14 +54,13 @@ enum Command {
     /// A Markdown task list that agents work through
     Todo(todo::Command),
     /// Let worktrees and pull requests agree on how to merge
-    #[command(subcommand)]
-    Standup(standup::Command),
+    Standup(standup::StandupCommand),
     /// Recurring work with guardrails, and a sweep for drift
     #[command(subcommand)]
     Yushio(yushio::Command),
     /// Read a Markdown plan
     #[command(subcommand)]
-    Plan(plan::Command),
+    Plan(plan::PlanCommand),
     #[command(flatten)]
     Audit(audit::Command),
     /// Answer a PreToolUse event on stdin by the iron rules

@@ -11,7 +11,7 @@ use crate::plan::{self, Lists};
 use crate::sys::file::Text;
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum PlanCommand {
     /// Show the tasks that tao reads in a file; exits 1 if their dependencies form a cycle
     Show {
         /// A Markdown file, or - for stdin
@@ -22,7 +22,7 @@ pub enum Command {
     },
 }
 
-pub fn run(Command::Show { file, lists }: Command, out: Out) -> Result<Exit> {
+pub fn run(PlanCommand::Show { file, lists }: PlanCommand, out: Out) -> Result<Exit> {
     let name = file.display().to_string();
     let text = if file == Path::new("-") {
         Text::from_reader(io::stdin(), &name)?

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use clap::{ArgMatches, Args, FromArgMatches, Subcommand};
+use clap::{Args, Subcommand};
 use serde_json::json;
 
 use super::options::text_or_stdin;
@@ -11,22 +11,19 @@ use super::out::{Exit, Out};
 use crate::sys::repo::Repo;
 use crate::workflows::standup::room::{self, Room};
 use crate::workflows::standup::trial::{self, TrialRequest};
-use crate::workflows::standup::{Window, facts, prs, worktrees};
+use crate::workflows::standup::{Window, facts, prs, wording, worktrees};
 use crate::workspace::Project;
 
-pub struct Command {
-    seat: Seat,
-    action: Action,
-}
-
 #[derive(Args)]
-struct Seat {
+pub struct StandupCommand {
     /// Who speaks [default: the git branch]
     #[arg(long, global = true, env = "STANDUP_AGENT", allow_hyphen_values = true)]
     agent: Option<String>,
     /// The room [default: one for each repository]
     #[arg(long, global = true, env = "STANDUP_FILE")]
     file: Option<String>,
+    #[command(subcommand)]
+    action: StandupAction,
 }
 
 #[derive(Args)]
@@ -37,7 +34,7 @@ struct Since {
 }
 
 #[derive(Subcommand)]
-enum Action {
+enum StandupAction {
     /// List the worktrees, most recently active first
     Worktrees(Since),
     /// List the open pull requests, most recently updated first
@@ -130,32 +127,29 @@ enum Action {
     },
 }
 
-pub fn run(Command { seat, action }: Command, out: Out) -> Result<Exit> {
-    let room = Room::at(seat.file.as_deref())?;
-    let agent = || room::agent(seat.agent.as_deref());
-    match action {
-        Action::Worktrees(since) => {
+pub fn run(command: StandupCommand, out: Out) -> Result<Exit> {
+    let room = Room::at(command.file.as_deref())?;
+    let agent = || room::agent(command.agent.as_deref());
+    match command.action {
+        StandupAction::Worktrees(since) => {
             let listing = worktrees::list(&Repo::current()?, since.window())?;
             if listing.0.is_empty() {
-                eprintln!(
-                    "no worktree was active within {}; widen the window, or use --since all",
-                    since.since
-                );
+                eprintln!("{}", wording::no_worktrees(&since.since));
             }
             out.show(&listing)
         }
-        Action::Prs(since) => {
+        StandupAction::Prs(since) => {
             let listing = prs::list(since.window());
             match &listing {
                 Ok(listing) if listing.0.is_empty() => {
-                    eprintln!("no open pull request was updated within {}", since.since)
+                    eprintln!("{}", wording::no_pull_requests(&since.since))
                 }
                 Ok(_) => {}
                 Err(error) => eprintln!("going on without pull requests: {error}"),
             }
             out.show(&listing.unwrap_or_default())
         }
-        Action::Facts {
+        StandupAction::Facts {
             names,
             target,
             post,
@@ -166,7 +160,7 @@ pub fn run(Command { seat, action }: Command, out: Out) -> Result<Exit> {
             }
             out.show(&facts)
         }
-        Action::Trial {
+        StandupAction::Trial {
             target,
             order,
             check,
@@ -177,32 +171,30 @@ pub fn run(Command { seat, action }: Command, out: Out) -> Result<Exit> {
             if abort {
                 return out.show(&trial::abort(&project)?);
             }
-            let report = trial::run(
-                &project,
-                if resume {
-                    TrialRequest::Continue
-                } else {
-                    TrialRequest::Start {
-                        target,
-                        order,
-                        check,
-                    }
-                },
-            )?;
+            let request = if resume {
+                TrialRequest::Continue
+            } else {
+                TrialRequest::Start {
+                    target,
+                    order,
+                    check,
+                }
+            };
+            let report = trial::run(&project, request)?;
             out.verdict(&report, report.ok)
         }
-        Action::Open {
+        StandupAction::Open {
             goal,
             prompt,
             force,
         } => out.show(&room.open(&agent(), &goal, &prompt, force)?),
-        Action::Join { message } => {
+        StandupAction::Join { message } => {
             out.show(&room.join(&agent(), message.map(text_or_stdin).transpose()?.as_deref())?)
         }
-        Action::Post { message, agree } => {
+        StandupAction::Post { message, agree } => {
             out.show(&room.post(&agent(), &text_or_stdin(message)?, agree.as_deref())?)
         }
-        Action::Agree {
+        StandupAction::Agree {
             deliverable,
             message,
         } => out.show(&room.agree(
@@ -210,20 +202,22 @@ pub fn run(Command { seat, action }: Command, out: Out) -> Result<Exit> {
             &deliverable,
             message.map(text_or_stdin).transpose()?.as_deref(),
         )?),
-        Action::Absent { name } => out.show(&room.mark_absent(&agent(), &name)?),
-        Action::Watch { timeout, interval } => {
+        StandupAction::Absent { name } => out.show(&room.mark_absent(&agent(), &name)?),
+        StandupAction::Watch { timeout, interval } => {
             let agent = agent();
             match room.watch(&agent, timeout, interval)? {
                 Some((reading, seen)) => out.show(&reading.others_from(seen, &agent)),
                 None if out.json => out.show(&json!([])).map(|_| Exit::Usage),
-                None => out
-                    .show(&"TIMEOUT: nobody else posted")
-                    .map(|_| Exit::Usage),
+                None => out.show(&wording::WATCH_TIMED_OUT).map(|_| Exit::Usage),
             }
         }
-        Action::Read { tail, since } => out.show(&room.read()?.transcript(since.as_deref(), tail)),
-        Action::Status => out.show(&room.read()?.status()?),
-        Action::Summation { text } => out.show(&room.sum_up(&agent(), &text_or_stdin(text)?)?),
+        StandupAction::Read { tail, since } => {
+            out.show(&room.read()?.transcript(since.as_deref(), tail))
+        }
+        StandupAction::Status => out.show(&room.read()?.status()?),
+        StandupAction::Summation { text } => {
+            out.show(&room.sum_up(&agent(), &text_or_stdin(text)?)?)
+        }
     }
 }
 
@@ -231,10 +225,7 @@ impl Since {
     /// A slip of the keyboard widens the list, where it could otherwise hide somebody's work.
     fn window(&self) -> Window {
         Window::parse(&self.since).unwrap_or_else(|| {
-            eprintln!(
-                "\"{}\" is not a window such as 30m, 4h, 7d or 2w; showing all",
-                self.since
-            );
+            eprintln!("{}", wording::bad_window(&self.since));
             Window::default()
         })
     }
@@ -242,32 +233,4 @@ impl Since {
 
 fn seconds(text: &str) -> Result<Duration> {
     Ok(Duration::try_from_secs_f64(text.parse()?)?)
-}
-
-/// Written out, since a derived subcommand cannot carry options that all its actions share.
-impl Subcommand for Command {
-    fn augment_subcommands(command: clap::Command) -> clap::Command {
-        Action::augment_subcommands(Seat::augment_args(command))
-    }
-
-    fn augment_subcommands_for_update(command: clap::Command) -> clap::Command {
-        Self::augment_subcommands(command)
-    }
-
-    fn has_subcommand(name: &str) -> bool {
-        Action::has_subcommand(name)
-    }
-}
-
-impl FromArgMatches for Command {
-    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        Ok(Self {
-            seat: Seat::from_arg_matches(matches)?,
-            action: Action::from_arg_matches(matches)?,
-        })
-    }
-
-    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        Self::from_arg_matches(matches).map(|command| *self = command)
-    }
 }

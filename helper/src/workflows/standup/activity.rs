@@ -7,15 +7,15 @@ use serde::Serialize;
 
 /// What was active within a window, a row to a line.
 #[derive(Serialize)]
-pub struct Listing<Row>(pub Vec<Row>);
+pub struct ActiveList<T>(pub Vec<T>);
 
-impl<Row> Default for Listing<Row> {
+impl<T> Default for ActiveList<T> {
     fn default() -> Self {
         Self(Vec::new())
     }
 }
 
-impl<Row: fmt::Display> fmt::Display for Listing<Row> {
+impl<T: fmt::Display> fmt::Display for ActiveList<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.iter().try_for_each(|row| writeln!(f, "{row}"))
     }

@@ -1,37 +1,38 @@
 //! What each branch holds, where they overlap and which really conflict. No worktree, index or branch is touched.
 
 use std::collections::BTreeSet;
-use std::fmt;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::Serialize;
 
-use super::work::{Finder, MIDWAY, Work};
+use super::work::{BranchWork, WorkFinder};
+use crate::syntax::scan::{is_listed, starts_with_any};
 use crate::sys::git::{ChangeKind, Git, Merge, Oid};
 use crate::sys::parallel;
-use crate::sys::text::{counted, one_line, shell_word};
-
-/// The most pairs, and the most paths for each, that the text shows.
-const SHOWN_PAIRS: usize = 20;
-const SHOWN_PATHS: usize = 5;
+use crate::sys::text::shell_word;
 
 const MERGES_PER_PROCESS: usize = 32;
 
+/// Extensions, and whole names that have none.
+const DOCUMENTS: &str =
+    "md mdx markdown rst adoc org tex bib pdf docx license readme notice authors changelog copying";
+const PICTURES: &str = "png jpg jpeg gif svg webp";
+
 #[derive(Serialize)]
 pub struct Facts {
-    target: String,
-    branches: Vec<Branch>,
+    pub target: String,
+    pub branches: Vec<BranchFacts>,
     /// Pairs that change the same files, whether or not they conflict.
-    overlaps: Vec<Pair>,
-    conflicts: Vec<Pair>,
-    order: Vec<String>,
-    next: Option<String>,
+    pub overlaps: Vec<BranchPair>,
+    pub conflicts: Vec<BranchPair>,
+    pub order: Vec<String>,
+    pub next: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-enum Kind {
+pub enum BranchContent {
     Documents,
     Code,
     Empty,
@@ -42,17 +43,17 @@ enum Kind {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Branch {
-    name: String,
-    kind: Kind,
-    contained_in: Option<String>,
-    path: Option<PathBuf>,
-    uncommitted: bool,
-    midway: bool,
+pub struct BranchFacts {
+    pub name: String,
+    pub kind: BranchContent,
+    pub contained_in: Option<String>,
+    pub path: Option<PathBuf>,
+    pub uncommitted: bool,
+    pub midway: bool,
     /// Where it left the target. `git diff BASE COMMIT` shows all its work.
-    base: Option<Oid>,
-    commit: Oid,
-    files: BTreeSet<String>,
+    pub base: Option<Oid>,
+    pub commit: Oid,
+    pub files: BTreeSet<String>,
     #[serde(skip)]
     tree: Oid,
     #[serde(skip)]
@@ -60,40 +61,25 @@ struct Branch {
 }
 
 #[derive(Serialize)]
-struct Pair {
-    a: String,
-    b: String,
-    paths: Vec<String>,
+pub struct BranchPair {
+    pub a: String,
+    pub b: String,
+    pub paths: Vec<String>,
 }
 
 /// The facts on `names`, or with none, on every worktree.
 pub fn gather(git: &Git, names: &[String], target: Option<String>) -> Result<Facts> {
-    let finder = Finder::new(git.clone())?;
-    let mut wanted = vec![target.map_or_else(|| finder.default_target(), Ok)?];
-    let names = if names.is_empty() {
+    let finder = WorkFinder::new(git.clone())?;
+    let target = finder.target(target)?;
+    let mut names = if names.is_empty() {
         finder.worktrees()
     } else {
         names.to_vec()
     };
-    let lists_target = names.contains(&wanted[0]);
-    wanted.extend(
-        names
-            .into_iter()
-            .filter(|name| *name != wanted[0])
-            .collect::<Vec<_>>(),
-    );
-    let mut works = finder.find_all(&wanted)?;
-    let mut seen = BTreeSet::new();
-    works.retain(|work| seen.insert(work.name.clone()));
-
-    // Branches are often cut from the remote's main line while the local one lags behind.
-    let upstream = git
-        .resolve(&format!("{}@{{upstream}}", works[0].name))
-        .unwrap_or_default();
-    let described = parallel::map(&works, |work| {
-        describe(git, work, &works[0], upstream.as_ref())
-    });
-    let mut branches = described.into_iter().collect::<Result<Vec<_>>>()?;
+    let lists_target = names.contains(&target);
+    names.retain(|name| *name != target);
+    names.insert(0, target);
+    let mut branches = describe_all(git, finder.find_all(&names)?)?;
 
     // The target is first. What it already contains is compared with nothing else.
     let with_target: Vec<_> = (1..branches.len())
@@ -101,79 +87,102 @@ pub fn gather(git: &Git, names: &[String], target: Option<String>) -> Result<Fac
         .map(|b| (0, b))
         .collect();
     let mut conflicts = merge(git, &mut branches, &with_target)?;
-    let live: Vec<usize> = (0..branches.len())
-        .filter(|&index| branches[index].has_work())
-        .collect();
-    let pairs = live
-        .iter()
-        .flat_map(|&a| live.iter().filter(move |&&b| a < b).map(move |&b| (a, b)));
-    let overlaps = pairs.clone().filter_map(|(a, b)| {
-        let (a, b) = (&branches[a], &branches[b]);
-        Pair::of(a, b, a.files.intersection(&b.files).cloned().collect())
-    });
-    let overlaps = overlaps.collect();
-    let suspects: Vec<_> = pairs
-        .filter(|&(a, b)| a > 0 && branches[a].may_meet(&branches[b]))
-        .collect();
-    conflicts.extend(merge(git, &mut branches, &suspects)?);
+    let mut overlaps = Vec::new();
+    let mut to_merge = Vec::new();
+    for (a, one) in branches.iter().enumerate() {
+        for (b, other) in branches.iter().enumerate().skip(a + 1) {
+            if !one.has_work() || !other.has_work() {
+                continue;
+            }
+            overlaps.extend(BranchPair::of(
+                one,
+                other,
+                one.files.intersection(&other.files).cloned().collect(),
+            ));
+            if a > 0 && one.may_conflict_with(other) {
+                to_merge.push((a, b));
+            }
+        }
+    }
+    conflicts.extend(merge(git, &mut branches, &to_merge)?);
 
     let target = branches[0].name.clone();
     let order = order(&branches[1..], &conflicts);
-    let next = (!order.is_empty()).then(|| {
-        let names: Vec<_> = order.iter().map(|name| name.replace(',', r"\,")).collect();
-        format!(
-            "tao standup trial --target {} --order {}",
-            shell_word(&target),
-            shell_word(&names.join(","))
-        )
-    });
-    branches.drain(..usize::from(!lists_target));
+    if !lists_target {
+        branches.remove(0);
+    }
     Ok(Facts {
+        next: trial_command(&target, &order),
         target,
         branches,
         overlaps,
         conflicts,
         order,
-        next,
     })
 }
 
-fn describe(git: &Git, work: &Work, target: &Work, upstream: Option<&Oid>) -> Result<Branch> {
-    let is_target = work.name == target.name;
-    let mut args = vec!["merge-base", &work.head, &target.head];
-    args.extend(upstream.map(|commit| &**commit));
-    let base = git.ask(&args)?.map(Oid::new);
-    let changes = base
-        .as_ref()
-        .map_or(Ok(Vec::new()), |base| git.changes(base, &work.commit))?;
-    let removes_files = changes
-        .iter()
-        .any(|change| !matches!(change.kind, ChangeKind::Added | ChangeKind::Modified));
-    let mut files = BTreeSet::new();
-    for change in changes {
-        files.insert(change.path);
-        if let ChangeKind::Renamed { from } = change.kind {
-            files.insert(from);
-        }
+fn trial_command(target: &str, order: &[String]) -> Option<String> {
+    if order.is_empty() {
+        return None;
     }
-    let kind = match &base {
-        None => Kind::Unrelated,
-        Some(base)
-            if files.is_empty()
-                && !is_target
-                && *base == work.head
-                && had_commits(git, work, target)? =>
-        {
-            Kind::Contained
+    let names: Vec<_> = order.iter().map(|name| name.replace(',', r"\,")).collect();
+    Some(format!(
+        "tao standup trial --target {} --order {}",
+        shell_word(target),
+        shell_word(&names.join(","))
+    ))
+}
+
+/// The first of `works` is the target. Two names for one branch give one description.
+fn describe_all(git: &Git, mut works: Vec<BranchWork>) -> Result<Vec<BranchFacts>> {
+    let mut seen = BTreeSet::new();
+    works.retain(|work| seen.insert(work.name.clone()));
+    // Branches are often cut from the remote's main line while the local one lags behind.
+    let upstream = git
+        .resolve(&format!("{}@{{upstream}}", works[0].name))
+        .unwrap_or_default();
+    parallel::map(&works, |work| {
+        describe(git, work, &works[0], upstream.as_deref())
+    })
+    .into_iter()
+    .collect()
+}
+
+fn describe(
+    git: &Git,
+    work: &BranchWork,
+    target: &BranchWork,
+    upstream: Option<&str>,
+) -> Result<BranchFacts> {
+    let mut args = vec!["merge-base", &work.head, &target.head];
+    args.extend(upstream);
+    let base = git.ask(&args)?.map(Oid::new);
+    let mut files = BTreeSet::new();
+    let mut removes_files = false;
+    let mut kind = BranchContent::Unrelated;
+    if let Some(base) = &base {
+        for change in git.changes(base, &work.commit)? {
+            removes_files |= !matches!(change.kind, ChangeKind::Added | ChangeKind::Modified);
+            files.insert(change.path);
+            if let ChangeKind::Renamed { from } = change.kind {
+                files.insert(from);
+            }
         }
-        Some(_) if files.is_empty() => Kind::Empty,
-        Some(_) if files.iter().all(|path| is_document(path)) => Kind::Documents,
-        Some(_) => Kind::Code,
-    };
-    Ok(Branch {
+        kind = if files.iter().any(|path| !is_document(path)) {
+            BranchContent::Code
+        } else if !files.is_empty() {
+            BranchContent::Documents
+        } else if work.name != target.name && *base == work.head && had_commits(git, work, target)?
+        {
+            BranchContent::Contained
+        } else {
+            BranchContent::Empty
+        };
+    }
+    Ok(BranchFacts {
         name: work.name.clone(),
         kind,
-        contained_in: (kind == Kind::Contained).then(|| target.name.clone()),
+        contained_in: (kind == BranchContent::Contained).then(|| target.name.clone()),
         path: work.path.clone(),
         uncommitted: work.has_uncommitted(),
         midway: work.midway,
@@ -186,7 +195,7 @@ fn describe(git: &Git, work: &Work, target: &Work, upstream: Option<&Oid>) -> Re
 }
 
 /// Tells a branch that was merged from one that never had a commit, though both are ancestors of the target.
-fn had_commits(git: &Git, work: &Work, target: &Work) -> Result<bool> {
+fn had_commits(git: &Git, work: &BranchWork, target: &BranchWork) -> Result<bool> {
     let log = git.run(&[
         "reflog",
         "show",
@@ -213,55 +222,43 @@ fn had_commits(git: &Git, work: &Work, target: &Work) -> Result<bool> {
 fn is_document(path: &str) -> bool {
     let path = path.to_lowercase();
     let name = path.rsplit('/').next().unwrap_or(&path);
+    let ending = name.rsplit('.').next().unwrap_or(name);
     let in_docs = path
         .split('/')
-        .any(|folder| matches!(folder, "doc" | "docs" | "documentation"));
-    match name
-        .rsplit_once('.')
-        .map_or(name, |(_, extension)| extension)
-    {
-        "md" | "mdx" | "markdown" | "rst" | "adoc" | "org" | "tex" | "bib" | "pdf" | "docx" => true,
-        "license" | "readme" | "notice" | "authors" | "changelog" | "copying" => true,
-        "png" | "jpg" | "jpeg" | "gif" | "svg" | "webp" => in_docs,
-        // Elsewhere, a text file is as likely to be data or a build's input.
-        "txt" => {
-            let prose = ["readme", "license", "change", "note", "todo"]
-                .iter()
-                .any(|start| name.starts_with(start));
-            prose || in_docs && !name.contains("requirements") && name != "cmakelists.txt"
-        }
-        _ => false,
+        .any(|folder| is_listed(folder, "doc docs documentation"));
+    if ending == "txt" {
+        // Any other text file is as likely to be data or a build's input.
+        return starts_with_any(name, &["readme", "license", "change", "note", "todo"])
+            || (in_docs && !name.contains("requirements") && name != "cmakelists.txt");
     }
+    is_listed(ending, DOCUMENTS) || (in_docs && is_listed(ending, PICTURES))
 }
 
 /// Merges each pair, marks the branches that add nothing to another, and returns the conflicts.
-fn merge(git: &Git, branches: &mut [Branch], pairs: &[(usize, usize)]) -> Result<Vec<Pair>> {
+fn merge(
+    git: &Git,
+    branches: &mut [BranchFacts],
+    pairs: &[(usize, usize)],
+) -> Result<Vec<BranchPair>> {
     let requests: Vec<_> = pairs
         .iter()
         .map(|&(a, b)| format!("{} {}\n", branches[a].commit, branches[b].commit))
         .collect();
-    let batches = parallel::map(
-        &requests.chunks(MERGES_PER_PROCESS).collect::<Vec<_>>(),
-        |batch| merge_batch(git, batch),
-    );
-    let merges = batches
-        .into_iter()
-        .collect::<Result<Vec<_>>>()?
-        .into_iter()
-        .flatten();
+    let batches: Vec<_> = requests.chunks(MERGES_PER_PROCESS).collect();
+    let mut merges = Vec::new();
+    for batch in parallel::map(&batches, |batch| merge_batch(git, batch)) {
+        merges.extend(batch?);
+    }
     let mut conflicts = Vec::new();
     for (&(a, b), merge) in pairs.iter().zip(merges) {
-        let is_whole =
-            |&(outer, inner): &(usize, usize)| inner > 0 && merge.tree == branches[outer].tree;
-        if let Some((outer, inner)) = [(a, b), (b, a)]
-            .into_iter()
-            .find(is_whole)
-            .filter(|_| merge.conflicts.is_empty())
-        {
-            branches[inner].kind = Kind::Contained;
-            branches[inner].contained_in = Some(branches[outer].name.clone());
+        for (outer, inner) in [(a, b), (b, a)] {
+            if inner > 0 && merge.conflicts.is_empty() && merge.tree == branches[outer].tree {
+                branches[inner].kind = BranchContent::Contained;
+                branches[inner].contained_in = Some(branches[outer].name.clone());
+                break;
+            }
         }
-        conflicts.extend(Pair::of(&branches[a], &branches[b], merge.conflicts));
+        conflicts.extend(BranchPair::of(&branches[a], &branches[b], merge.conflicts));
     }
     Ok(conflicts)
 }
@@ -291,8 +288,8 @@ fn merge_batch(git: &Git, requests: &[String]) -> Result<Vec<Merge>> {
 }
 
 /// What merges cleanly goes first, so that a trial gets as far as it can. Then documents, then the smaller change.
-fn order(branches: &[Branch], conflicts: &[Pair]) -> Vec<String> {
-    let mut live: Vec<&Branch> = branches.iter().filter(|branch| branch.has_work()).collect();
+fn order(branches: &[BranchFacts], conflicts: &[BranchPair]) -> Vec<String> {
+    let mut live: Vec<&BranchFacts> = branches.iter().filter(|branch| branch.has_work()).collect();
     live.sort_by_cached_key(|branch| {
         let conflicts = conflicts
             .iter()
@@ -308,145 +305,35 @@ fn order(branches: &[Branch], conflicts: &[Pair]) -> Vec<String> {
     live.into_iter().map(|branch| branch.name.clone()).collect()
 }
 
-impl Branch {
+impl BranchFacts {
     fn has_work(&self) -> bool {
-        matches!(self.kind, Kind::Code | Kind::Documents)
+        matches!(self.kind, BranchContent::Code | BranchContent::Documents)
     }
 
     /// False only where a merge is sure to be clean: both start from one commit, move nothing and keep to different paths.
-    fn may_meet(&self, other: &Self) -> bool {
-        let is_under = |one: &Self, two: &Self| {
-            let folders = one
-                .files
-                .iter()
-                .flat_map(|path| path.match_indices('/').map(|(end, _)| &path[..end]));
-            folders.into_iter().any(|folder| two.files.contains(folder))
-        };
+    fn may_conflict_with(&self, other: &Self) -> bool {
         self.base != other.base
             || self.removes_files
             || other.removes_files
             || !self.files.is_disjoint(&other.files)
-            || is_under(self, other)
-            || is_under(other, self)
+            || self.has_folder_at_file_of(other)
+            || other.has_folder_at_file_of(self)
+    }
+
+    fn has_folder_at_file_of(&self, other: &Self) -> bool {
+        self.files.iter().any(|path| {
+            path.match_indices('/')
+                .any(|(end, _)| other.files.contains(&path[..end]))
+        })
     }
 }
 
-impl Pair {
-    fn of(a: &Branch, b: &Branch, paths: Vec<String>) -> Option<Self> {
+impl BranchPair {
+    fn of(a: &BranchFacts, b: &BranchFacts, paths: Vec<String>) -> Option<Self> {
         (!paths.is_empty()).then(|| Self {
             a: a.name.clone(),
             b: b.name.clone(),
             paths,
         })
     }
-}
-
-/// `{:#}` is for the room, and leaves out the command that only the host should run.
-impl fmt::Display for Facts {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.branches
-            .iter()
-            .try_for_each(|branch| writeln!(f, "- {branch}"))?;
-        let conflicts = |pair: &&Pair| {
-            self.conflicts
-                .iter()
-                .any(|other| (&other.a, &other.b) == (&pair.a, &pair.b))
-        };
-        let clean: Vec<&Pair> = self
-            .overlaps
-            .iter()
-            .filter(|pair| !conflicts(pair))
-            .collect();
-        for (title, pairs) in [
-            ("conflicts", self.conflicts.iter().collect()),
-            ("same files, merging cleanly", clean),
-        ] {
-            writeln!(f, "{title}:{}", if pairs.is_empty() { " none" } else { "" })?;
-            for pair in pairs.iter().take(SHOWN_PAIRS) {
-                writeln!(
-                    f,
-                    "- {} and {}: {}",
-                    pair.a,
-                    pair.b,
-                    some_of(pair.paths.iter())
-                )?;
-            }
-            if pairs.len() > SHOWN_PAIRS {
-                writeln!(f, "- {} more; use --json", pairs.len() - SHOWN_PAIRS)?;
-            }
-        }
-        let Some(next) = &self.next else {
-            return writeln!(f, "there is nothing to merge into {}", self.target);
-        };
-        writeln!(
-            f,
-            "proposal: into {}, merge {}",
-            self.target,
-            self.order.join(", then ")
-        )?;
-        if f.alternate() {
-            Ok(())
-        } else {
-            writeln!(f, "next: {next}")
-        }
-    }
-}
-
-impl fmt::Display for Branch {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{}{}: ",
-            self.name,
-            if self.midway {
-                format!(" ({MIDWAY})")
-            } else {
-                String::new()
-            }
-        )?;
-        match self.kind {
-            Kind::Code => write!(f, "code")?,
-            Kind::Documents => write!(f, "documents only")?,
-            Kind::Empty => return write!(f, "empty"),
-            Kind::Contained => {
-                return write!(
-                    f,
-                    "already contained in {}",
-                    self.contained_in.as_deref().unwrap_or("")
-                );
-            }
-            Kind::Unrelated => return write!(f, "shares no history with the target"),
-        }
-        let uncommitted = if self.uncommitted {
-            ", with uncommitted work"
-        } else {
-            ""
-        };
-        write!(
-            f,
-            "{uncommitted}; {} ({})",
-            counted(self.files.len(), "file"),
-            some_of(self.files.iter())
-        )?;
-        write!(
-            f,
-            "; git diff {} {}",
-            self.base.as_ref().map_or("", Oid::short),
-            self.commit.short()
-        )
-    }
-}
-
-pub(super) fn some_of<'a>(paths: impl ExactSizeIterator<Item = &'a String>) -> String {
-    let more = paths
-        .len()
-        .checked_sub(SHOWN_PATHS)
-        .filter(|&more| more > 0)
-        .map(|more| format!("{more} more"));
-    paths
-        .take(SHOWN_PATHS)
-        .map(|path| one_line(path))
-        .chain(more)
-        .collect::<Vec<_>>()
-        .join(", ")
 }

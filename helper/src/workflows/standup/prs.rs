@@ -1,18 +1,16 @@
 //! Open pull requests, through `gh`.
 
 use std::cmp::Reverse;
-use std::fmt;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::activity::{self, Listing, Window};
+use super::activity::{self, ActiveList, Window};
+use super::wording;
 use crate::sys::git::{Git, Oid};
-use crate::sys::problem::Problem;
 use crate::sys::process::{self, Watch};
-use crate::sys::text::one_line;
 
 const FETCH_LIMIT: Duration = Duration::from_secs(120);
 
@@ -37,23 +35,23 @@ struct Author {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Row {
-    number: u64,
-    title: String,
-    branch: String,
-    author: String,
-    is_draft: bool,
-    updated_at: Option<String>,
-    updated_ms: i64,
-    age: String,
+pub struct PullRow {
+    pub number: u64,
+    pub title: String,
+    pub branch: String,
+    pub author: String,
+    pub is_draft: bool,
+    pub updated_at: Option<String>,
+    pub updated_ms: i64,
+    pub age: String,
 }
 
 /// Those updated within `window`, newest first.
-pub fn list(window: Window) -> Result<Listing<Row>> {
+pub fn list(window: Window) -> Result<ActiveList<PullRow>> {
     let mut pulls = open()?;
     pulls.retain(|pull| window.holds(pull.updated_at));
     pulls.sort_by_key(|pull| Reverse(pull.updated_at));
-    let row = |pull: Pull| Row {
+    let row = |pull: Pull| PullRow {
         number: pull.number,
         title: pull.title,
         branch: pull.head_ref_name,
@@ -63,7 +61,7 @@ pub fn list(window: Window) -> Result<Listing<Row>> {
         updated_ms: activity::milliseconds(pull.updated_at),
         age: activity::age(pull.updated_at),
     };
-    Ok(Listing(pulls.into_iter().map(row).collect()))
+    Ok(ActiveList(pulls.into_iter().map(row).collect()))
 }
 
 pub(super) fn open() -> Result<Vec<Pull>> {
@@ -113,10 +111,8 @@ pub(super) fn head(git: &Git, number: u64, open: &[Pull]) -> Result<Oid> {
         git.run(&["update-ref", &own, &commit])?;
         return Ok(commit);
     }
-    let (remote, wanted) = (
-        remote(git, pull)?,
-        format!("+refs/pull/{number}/head:{own}"),
-    );
+    let remote = remote(git, pull)?;
+    let wanted = format!("+refs/pull/{number}/head:{own}");
     let args = [
         "fetch",
         "--quiet",
@@ -135,17 +131,10 @@ pub(super) fn head(git: &Git, number: u64, open: &[Pull]) -> Result<Oid> {
             ..Watch::default()
         },
     )?;
-    git.resolve(&own)?
-        .filter(|_| fetched.end.is_success())
-        .ok_or_else(|| {
-            let message = format!(
-                "cannot fetch pull request {number} from {remote}: {}",
-                one_line(&fetched.tail)
-            );
-            Problem::new("no_pull_request", message)
-                .next("leave it out, or fetch it into a branch and name that")
-                .into()
-        })
+    match git.resolve(&own)? {
+        Some(commit) if fetched.end.is_success() => Ok(commit),
+        _ => bail!(wording::fetch_failed(number, &remote, &fetched.tail)),
+    }
 }
 
 /// The remote that the pull request was opened on, which in a fork is not `origin`.
@@ -172,18 +161,4 @@ fn remote(git: &Git, pull: Option<&Pull>) -> Result<String> {
         .iter()
         .min_by_key(|(name, url)| (!hosts_it(url), *name != "upstream", *name != "origin"));
     Ok(best.map_or("origin", |(name, _)| name).into())
-}
-
-impl fmt::Display for Row {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let draft = if self.is_draft { " [draft]" } else { "" };
-        write!(
-            f,
-            "#{}\t{:8}\t{}\t{}{draft}",
-            self.number,
-            self.age,
-            self.branch,
-            one_line(&self.title)
-        )
-    }
 }

@@ -6,14 +6,13 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::prs;
 use super::worktrees::{self, Checkout};
+use super::{prs, wording};
 use crate::sys::git::{Git, Oid};
 use crate::sys::parallel;
-use crate::sys::problem::Problem;
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Work {
+pub struct BranchWork {
     pub name: String,
     /// Its worktree, if it has one.
     pub path: Option<PathBuf>,
@@ -26,23 +25,30 @@ pub struct Work {
     pub midway: bool,
 }
 
-/// Says that of a member.
-pub const MIDWAY: &str = "in the middle of a merge or rebase, so only its committed work counts";
-
-pub struct Finder {
+pub struct WorkFinder {
     git: Git,
     checkouts: Vec<Checkout>,
     pulls: OnceLock<Vec<prs::Pull>>,
     fetching: Mutex<()>,
 }
 
-impl Work {
+impl BranchWork {
+    fn committed(name: &str, head: Oid) -> Self {
+        Self {
+            name: name.into(),
+            path: None,
+            commit: head.clone(),
+            head,
+            midway: false,
+        }
+    }
+
     pub fn has_uncommitted(&self) -> bool {
         self.commit != self.head
     }
 }
 
-impl Finder {
+impl WorkFinder {
     pub fn new(git: Git) -> Result<Self> {
         Ok(Self {
             checkouts: worktrees::checkouts(&git)?,
@@ -61,8 +67,11 @@ impl Finder {
             .collect()
     }
 
-    /// The project's main line.
-    pub fn default_target(&self) -> Result<String> {
+    /// The branch to merge into: the one that was named, or else the project's main line.
+    pub fn target(&self, named: Option<String>) -> Result<String> {
+        if let Some(named) = named {
+            return Ok(named);
+        }
         let remote = self.git.ask(&[
             "symbolic-ref",
             "--quiet",
@@ -77,104 +86,84 @@ impl Finder {
                 return Ok(name.into());
             }
         }
-        let unborn = || Problem::new("no_commits", "the repository has no commits yet").into();
-        remote
-            .or_else(|| self.worktrees().into_iter().next())
-            .ok_or_else(unborn)
+        let fallback = remote.or(self.worktrees().into_iter().next());
+        Ok(fallback.ok_or(wording::no_commits("the repository"))?)
     }
 
-    pub fn find_all(&self, names: &[String]) -> Result<Vec<Work>> {
+    pub fn find_all(&self, names: &[String]) -> Result<Vec<BranchWork>> {
         parallel::map(names, |name| self.find(name.trim()))
             .into_iter()
             .collect()
     }
 
-    fn find(&self, name: &str) -> Result<Work> {
+    fn find(&self, name: &str) -> Result<BranchWork> {
         if let Some(checkout) = self.checkouts.iter().find(|checkout| checkout.name == name) {
-            return with_uncommitted(checkout);
+            return work_in(checkout);
         }
-        let committed = |name: String, head: Oid| {
-            Ok(Work {
-                name,
-                path: None,
-                commit: head.clone(),
-                head,
-                midway: false,
-            })
-        };
         if let Some(head) = self.git.resolve(&format!("refs/heads/{name}"))? {
-            return committed(name.into(), head);
+            return Ok(BranchWork::committed(name, head));
         }
-        if let Some(number) =
-            prs::number(name).filter(|_| name.len() < 7 || !name.starts_with(char::is_numeric))
+        // Seven digits or more are a commit's hash.
+        if let Some(number) = prs::number(name)
+            && (name.len() < 7 || !name.starts_with(char::is_numeric))
         {
             let _one_at_a_time = self.fetching.lock().unwrap_or_else(PoisonError::into_inner);
             let open = self.pulls.get_or_init(|| prs::open().unwrap_or_default());
-            return committed(format!("pr-{number}"), prs::head(&self.git, number, open)?);
+            let head = prs::head(&self.git, number, open)?;
+            return Ok(BranchWork::committed(&format!("pr-{number}"), head));
         }
-        let folder = Path::new(name).canonicalize().ok();
-        if let Some(checkout) = self
-            .checkouts
-            .iter()
-            .find(|checkout| folder.as_ref() == Some(&checkout.path))
+        if let Ok(folder) = Path::new(name).canonicalize()
+            && let Some(checkout) = self
+                .checkouts
+                .iter()
+                .find(|checkout| checkout.path == folder)
         {
-            return with_uncommitted(checkout);
+            return work_in(checkout);
         }
-        let unknown = Problem::new(
-            "no_branch",
-            format!("no worktree, branch or pull request is named \"{name}\""),
-        );
-        committed(
-            name.into(),
-            self.git
-                .resolve(&format!("{name}^{{commit}}"))?
-                .ok_or(unknown.next("tao standup worktrees"))?,
-        )
+        let commit = self.git.resolve(&format!("{name}^{{commit}}"))?;
+        Ok(BranchWork::committed(
+            name,
+            commit.ok_or(wording::unknown_name(name))?,
+        ))
     }
 }
 
-fn with_uncommitted(checkout: &Checkout) -> Result<Work> {
-    let Checkout { name, path, .. } = checkout;
+fn work_in(checkout: &Checkout) -> Result<BranchWork> {
     let head = checkout
         .head
         .clone()
-        .ok_or_else(|| Problem::new("no_commits", format!("{name} has no commits yet")))?;
-    let snapshot = || {
-        let (files, repositories) = checkout.uncommitted()?;
-        let git = Git::at(path);
-        // A stash that conflicts leaves no sign but in the index.
-        let midway = checkout.is_midway()
-            || (!files.is_empty() && !git.run(&["ls-files", "--unmerged"])?.is_empty());
-        if files.is_empty() || midway {
-            return anyhow::Ok((head.clone(), midway));
-        }
-        let mut tree = git.snapshot()?;
-        // A worktree that lies inside this one is not its work.
-        if !repositories.is_empty() {
-            tree = git.overlay(
-                &tree,
-                &head,
-                &repositories
-                    .iter()
-                    .map(|path| path.trim_end_matches('/'))
-                    .collect::<Vec<_>>(),
-            )?;
-        }
-        if tree == git.tree_of(&head)? {
-            return Ok((head.clone(), false));
-        }
-        Ok((
-            git.commit_tree(&tree, &[&head], &format!("Uncommitted work in {name}"))?,
-            false,
-        ))
-    };
-    let (commit, midway) =
-        snapshot().with_context(|| format!("cannot read the worktree {}", path.display()))?;
-    Ok(Work {
-        name: name.clone(),
-        path: Some(path.clone()),
-        head,
-        commit,
-        midway,
-    })
+        .ok_or(wording::no_commits(&checkout.name))?;
+    let mut work = BranchWork::committed(&checkout.name, head);
+    work.path = Some(checkout.path.clone());
+    add_uncommitted(&mut work, checkout)
+        .with_context(|| format!("cannot read the worktree {}", checkout.path.display()))?;
+    Ok(work)
+}
+
+fn add_uncommitted(work: &mut BranchWork, checkout: &Checkout) -> Result<()> {
+    let (files, repositories) = checkout.uncommitted()?;
+    let git = Git::at(&checkout.path);
+    // A stash that conflicts leaves no sign but in the index.
+    work.midway = checkout.is_midway()
+        || (!files.is_empty() && !git.run(&["ls-files", "--unmerged"])?.is_empty());
+    if files.is_empty() || work.midway {
+        return Ok(());
+    }
+    let mut tree = git.snapshot()?;
+    // A worktree that lies inside this one is not its work.
+    if !repositories.is_empty() {
+        let folders: Vec<_> = repositories
+            .iter()
+            .map(|path| path.trim_end_matches('/'))
+            .collect();
+        tree = git.overlay(&tree, &work.head, &folders)?;
+    }
+    if tree != git.tree_of(&work.head)? {
+        work.commit = git.commit_tree(
+            &tree,
+            &[&work.head],
+            &format!("Uncommitted work in {}", work.name),
+        )?;
+    }
+    Ok(())
 }

@@ -2,14 +2,14 @@
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fmt, fs};
 
 use anyhow::Result;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::activity::{self, Listing, Window};
+use super::activity::{self, ActiveList, Window};
 use crate::sys::git::{Git, Oid};
 use crate::sys::parallel;
 use crate::sys::repo::{self, Repo};
@@ -29,18 +29,18 @@ const MERGES: [&str; 3] = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"];
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Row {
-    branch: String,
-    path: PathBuf,
-    current: bool,
-    detached: bool,
-    last_activity: Option<String>,
-    last_activity_ms: i64,
-    age: String,
+pub struct WorktreeRow {
+    pub branch: String,
+    pub path: PathBuf,
+    pub current: bool,
+    pub detached: bool,
+    pub last_activity: Option<String>,
+    pub last_activity_ms: i64,
+    pub age: String,
 }
 
 /// Those active within `window`, newest first.
-pub fn list(repo: &Repo, window: Window) -> Result<Listing<Row>> {
+pub fn list(repo: &Repo, window: Window) -> Result<ActiveList<WorktreeRow>> {
     let checkouts = checkouts(&repo.git())?;
     let committed = commit_times(&repo.git(), &checkouts)?;
     let edited = parallel::map(&checkouts, Checkout::last_edit);
@@ -52,7 +52,7 @@ pub fn list(repo: &Repo, window: Window) -> Result<Listing<Row>> {
                 .and_then(|head| committed.get(&*head).copied()),
         );
         if window.holds(last) {
-            rows.push(Row {
+            rows.push(WorktreeRow {
                 branch: checkout.name,
                 current: checkout.path == repo.root,
                 path: checkout.path,
@@ -64,49 +64,51 @@ pub fn list(repo: &Repo, window: Window) -> Result<Listing<Row>> {
         }
     }
     rows.sort_by_key(|row| Reverse(row.last_activity_ms));
-    Ok(Listing(rows))
+    Ok(ActiveList(rows))
 }
 
 /// The main checkout first. Bare repositories, folders that are gone and tao's own are left out.
 pub(super) fn checkouts(git: &Git) -> Result<Vec<Checkout>> {
     let answer = git.run(&["worktree", "list", "--porcelain", "-z"])?;
-    let read = |record: &str| {
-        let field = |label: &str| record.split('\0').find_map(|line| line.strip_prefix(label));
-        let path = fs::canonicalize(field("worktree ")?)
-            .ok()
-            .filter(|path| !repo::is_tao_worktree(path))?;
-        let rebased = field("detached").and_then(|_| before_rebase(&path));
-        let (branch, head) = match &rebased {
-            Some((branch, head)) => (branch.trim().strip_prefix("refs/heads/"), head.trim()),
-            None => (field("branch refs/heads/"), field("HEAD ")?),
-        };
-        let name = branch.map_or_else(|| folder_name(&path), str::to_owned);
-        let head = Some(head)
-            .filter(|hash| hash.contains(|digit| digit != '0'))
-            .map(Oid::new);
-        field("prunable").is_none().then_some(Checkout {
-            name,
-            path,
-            head,
-            detached: branch.is_none(),
-        })
-    };
-    let mut checkouts: Vec<_> = answer.split("\0\0").filter_map(read).collect();
+    let mut checkouts: Vec<_> = answer.split("\0\0").filter_map(parse_checkout).collect();
     // Some tools give every detached worktree the repository's name, each in a folder of its own.
-    let names: Vec<String> = checkouts
+    let names: Vec<_> = checkouts
         .iter()
         .map(|checkout| checkout.name.clone())
         .collect();
-    for checkout in checkouts.iter_mut().filter(|checkout| checkout.detached) {
-        if names.iter().filter(|name| **name == checkout.name).count() > 1 {
-            checkout.name = format!(
-                "{}/{}",
-                folder_name(checkout.path.parent().unwrap_or(Path::new(""))),
-                checkout.name
-            );
+    for Checkout {
+        name,
+        path,
+        detached,
+        ..
+    } in &mut checkouts
+    {
+        if *detached && names.iter().filter(|other| *other == name).count() > 1 {
+            *name = format!("{}/{name}", folder_name(path.parent().unwrap_or(path)));
         }
     }
     Ok(checkouts)
+}
+
+/// One record of `git worktree list`.
+fn parse_checkout(record: &str) -> Option<Checkout> {
+    let field = |label: &str| record.split('\0').find_map(|line| line.strip_prefix(label));
+    let path = fs::canonicalize(field("worktree ")?).ok()?;
+    if repo::is_tao_worktree(&path) || field("prunable").is_some() {
+        return None;
+    }
+    // git detaches HEAD during a rebase, but the worktree still belongs to its branch.
+    let rebased = field("detached").and_then(|_| before_rebase(&path));
+    let (branch, head) = match &rebased {
+        Some((branch, head)) => (branch.trim().strip_prefix("refs/heads/"), head.trim()),
+        None => (field("branch refs/heads/"), field("HEAD ")?),
+    };
+    Some(Checkout {
+        name: branch.map_or_else(|| folder_name(&path), str::to_owned),
+        path,
+        head: head.contains(|digit| digit != '0').then(|| Oid::new(head)),
+        detached: branch.is_none(),
+    })
 }
 
 /// The ref and the commit that a stopped rebase started from.
@@ -124,24 +126,22 @@ fn before_rebase(path: &Path) -> Option<(String, String)> {
 pub(super) fn own_name(repo: &Repo) -> Option<String> {
     let head = fs::read_to_string(repo.git_dir.join("HEAD")).ok()?;
     // With the reftable format, that file names a placeholder.
-    match head
-        .trim_end()
-        .strip_prefix("ref: refs/heads/")
-        .filter(|branch| *branch != ".invalid")
+    if let Some(branch) = head.trim_end().strip_prefix("ref: refs/heads/")
+        && branch != ".invalid"
     {
-        Some(branch) => Some(branch.into()),
-        None => checkouts(&repo.git())
-            .ok()?
-            .into_iter()
-            .find(|own| own.path == repo.root)
-            .map(|own| own.name),
+        return Some(branch.into());
     }
+    let mut all = checkouts(&repo.git()).ok()?.into_iter();
+    Some(all.find(|own| own.path == repo.root)?.name)
 }
 
 impl Checkout {
     /// The files that are staged, changed or untracked, and apart from them, the repositories that lie inside.
     pub fn uncommitted(&self) -> Result<(Vec<String>, Vec<String>)> {
+        // Threads only get in each other's way when several worktrees are read at once.
         let args = [
+            "-c",
+            "core.preloadIndex=false",
             "status",
             "--porcelain",
             "-z",
@@ -149,9 +149,7 @@ impl Checkout {
             "--no-renames",
             "--ignore-submodules=dirty",
         ];
-        // Threads only get in each other's way when several worktrees are read at once.
-        let entries =
-            Git::at(&self.path).list(&[&["-c", "core.preloadIndex=false"], &args[..]].concat())?;
+        let entries = Git::at(&self.path).list(&args)?;
         Ok(entries
             .iter()
             .filter_map(|entry| entry.get(3..).map(str::to_owned))
@@ -170,20 +168,12 @@ impl Checkout {
 
     /// A deleted file dates from the last change to the folder that held it.
     fn last_edit(&self) -> Option<Timestamp> {
-        let changed_at = |file: &String| {
-            self.path
-                .join(file)
-                .ancestors()
-                .find_map(|path| fs::symlink_metadata(path).ok()?.modified().ok())
-        };
-        self.uncommitted()
-            .ok()?
-            .0
+        let modified = |path: &Path| fs::symlink_metadata(path).ok()?.modified().ok();
+        let (files, _) = self.uncommitted().ok()?;
+        let times = files
             .iter()
-            .filter_map(changed_at)
-            .max()?
-            .try_into()
-            .ok()
+            .filter_map(|file| self.path.join(file).ancestors().find_map(modified));
+        times.max()?.try_into().ok()
     }
 }
 
@@ -222,16 +212,7 @@ fn folder_name(path: &Path) -> String {
         .into_owned()
 }
 
-impl fmt::Display for Row {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let detached = if self.detached { "  (detached)" } else { "" };
-        let current = if self.current { "  (current)" } else { "" };
-        write!(
-            f,
-            "{:8}\t{}\t{}{detached}{current}",
-            self.age,
-            self.branch,
-            self.path.display()
-        )
-    }
+/// Inside the git directory that all worktrees share, so that they find one room and none gains a file.
+pub(super) fn state_folder(common_dir: &Path) -> PathBuf {
+    common_dir.join("tao/standup")
 }

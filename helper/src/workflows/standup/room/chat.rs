@@ -6,6 +6,7 @@ use memchr::memmem;
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
 use crate::syntax::fence::Fences;
+use crate::syntax::scan::{before, is_digit, split_while};
 use crate::sys::text::code_block;
 
 pub const VOTE: &str = "AGREE";
@@ -15,7 +16,7 @@ pub const ABSENT: &str = "NOT REPORTING";
 const VERBATIM: &str = "verbatim";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Entry<'a> {
+pub enum ChatEntry<'a> {
     Turn(Turn<'a>),
     Summation(&'a str),
 }
@@ -28,35 +29,38 @@ pub struct Turn<'a> {
     body: &'a str,
 }
 
-pub fn entries(chat: &str) -> Vec<Entry<'_>> {
-    let headings = memmem::Finder::new("\n##");
+pub fn entries(chat: &str) -> Vec<ChatEntry<'_>> {
+    let finder = memmem::Finder::new("\n##");
     let mut entries = Vec::new();
-    let (mut open, mut body_start, mut from): (Option<Entry>, _, _) = (None, 0, 0);
-    let mut next = if chat.starts_with("##") {
-        Some(0)
-    } else {
-        headings.find(chat.as_bytes()).map(|at| at + 1)
-    };
-    while let Some(start) = next.map(|at| from + at) {
-        from = memchr::memchr(b'\n', &chat.as_bytes()[start..])
-            .map_or(chat.len(), |length| start + length);
-        if let Some(entry) = heading(&chat[start..from]) {
-            entries.extend(
-                open.replace(entry)
-                    .map(|entry| entry.with_body(&chat[body_start..start])),
-            );
-            body_start = from;
-            let said = if matches!(entry, Entry::Turn(_)) {
-                &chat[from..]
-            } else {
-                after_signature(&chat[from..])
-            };
-            from = verbatim(said).map_or(from, |(_, rest)| chat.len() - rest.len());
-        }
-        next = headings.find(&chat.as_bytes()[from..]).map(|at| at + 1);
+    let mut next = next_heading(&finder, chat);
+    while let Some((entry, _, below)) = next {
+        let message = match entry {
+            ChatEntry::Turn(_) => below,
+            ChatEntry::Summation(_) => after_signature(below),
+        };
+        // The search goes on from the end of the line that closes a verbatim message.
+        let after_fence =
+            verbatim(message).map_or(below, |(_, rest)| rest.trim_start_matches(|c| c != '\n'));
+        next = next_heading(&finder, after_fence);
+        let body = next.map_or(below, |(_, from_heading, _)| before(below, from_heading));
+        entries.push(entry.with_body(body));
     }
-    entries.extend(open.map(|entry| entry.with_body(&chat[body_start..])));
     entries
+}
+
+/// The first entry that a line of `text` opens, the text from that line on, and the text below it.
+/// A room can be 32 MB, so `finder` skips to the lines that start with `##`.
+fn next_heading<'a>(
+    finder: &memmem::Finder,
+    mut text: &'a str,
+) -> Option<(ChatEntry<'a>, &'a str, &'a str)> {
+    loop {
+        let (line, below) = text.split_at(text.find('\n').unwrap_or(text.len()));
+        if let Some(entry) = heading(line) {
+            return Some((entry, text, below));
+        }
+        text = &below[finder.find(below.as_bytes())? + 1..];
+    }
 }
 
 /// A turn to append. `mark` is a label and its value, such as a vote.
@@ -75,6 +79,7 @@ pub fn looks_like_a_vote(message: &str) -> bool {
     outside_fences(message).any(|line| marked(line, VOTE).is_some())
 }
 
+/// A message as it is written in the room: in a verbatim fence, if any of it could be taken for structure.
 fn stored(message: &str) -> String {
     let message = message.trim_end().trim_start_matches(['\r', '\n']);
     let is_structure = |line: &str| {
@@ -92,41 +97,44 @@ fn stored(message: &str) -> String {
     format!("{message}\n")
 }
 
-fn heading(line: &str) -> Option<Entry<'_>> {
-    let Some(title) = line
-        .strip_prefix("###")
-        .filter(|title| title.starts_with(char::is_whitespace))
-    else {
-        return line
-            .strip_prefix("##")?
-            .trim()
-            .eq_ignore_ascii_case("SUMMATION")
-            .then_some(Entry::Summation(""));
-    };
-    let title = title.trim();
+/// The entry that a line opens, as yet with no body: `## SUMMATION`, or `### AGENT — TIME`.
+fn heading(line: &str) -> Option<ChatEntry<'_>> {
+    let title = line.strip_prefix("##")?;
+    if title.trim().eq_ignore_ascii_case("SUMMATION") {
+        return Some(ChatEntry::Summation(""));
+    }
+    let title = title
+        .strip_prefix('#')?
+        .strip_prefix(char::is_whitespace)?
+        .trim();
     // The time may be three words: a date, a clock and a zone.
-    title
-        .rmatch_indices(char::is_whitespace)
-        .take(3)
-        .find_map(|(at, _)| {
-            let (agent, time) = (title[..at].trim_end(), title[at..].trim_start());
-            let agent = agent
-                .strip_suffix(['—', '–', '-'])?
+    for (at, _) in title.rmatch_indices(char::is_whitespace).take(3) {
+        let time = title[at..].trim_start();
+        if let Some(before_dash) = title[..at].trim_end().strip_suffix(['—', '–', '-'])
+            && let Some(agent) = before_dash
                 .trim_end_matches('—')
-                .strip_suffix(char::is_whitespace)?;
-            let is_time = time.bytes().take(5).filter(u8::is_ascii_digit).count() == 4
-                && time
-                    .split_once(':')?
-                    .0
-                    .ends_with(|c: char| c.is_ascii_digit());
-            is_time.then_some(Entry::Turn(Turn {
+                .strip_suffix(char::is_whitespace)
+            && is_time(time)
+        {
+            return Some(ChatEntry::Turn(Turn {
                 agent: agent.trim_end(),
                 time,
                 body: "",
-            }))
-        })
+            }));
+        }
+    }
+    None
 }
 
+/// Starts with a year or a clock, and has a clock.
+fn is_time(text: &str) -> bool {
+    text.bytes().take(5).filter(u8::is_ascii_digit).count() == 4
+        && text
+            .split_once(':')
+            .is_some_and(|(hour, _)| hour.ends_with(is_digit))
+}
+
+/// Without its `_by AGENT — TIME_` line.
 fn after_signature(summation: &str) -> &str {
     summation
         .trim_start()
@@ -135,12 +143,10 @@ fn after_signature(summation: &str) -> &str {
         .map_or(summation, |(_, rest)| rest)
 }
 
+/// The backticks of the verbatim fence that `text` starts with.
 fn verbatim_fence(text: &str) -> Option<&str> {
-    let after = text.trim_start_matches('`');
-    after
-        .starts_with(VERBATIM)
-        .then(|| &text[..text.len() - after.len()])
-        .filter(|fence| fence.len() >= 3)
+    let (fence, label) = split_while(text, |c| c == '`');
+    (fence.len() >= 3 && label.starts_with(VERBATIM)).then_some(fence)
 }
 
 /// The message in the verbatim fence that `body` opens with, and what follows the fence.
@@ -158,8 +164,7 @@ fn outside_fences(text: &str) -> impl Iterator<Item = &str> {
 
 /// The value after `label`, in any case, and with emphasis around the label or the whole line.
 fn marked<'a>(line: &'a str, label: &str) -> Option<&'a str> {
-    let opened = line.trim_start_matches(['*', '_']);
-    let emphasis = &line[..line.len() - opened.len()];
+    let (emphasis, opened) = split_while(line, |c| c == '*' || c == '_');
     let (_, rest) = opened
         .split_at_checked(label.len())
         .filter(|(word, _)| word.eq_ignore_ascii_case(label))?;
@@ -173,7 +178,7 @@ fn marked<'a>(line: &'a str, label: &str) -> Option<&'a str> {
     Some(value.trim()).filter(|value| !value.is_empty())
 }
 
-impl<'a> Entry<'a> {
+impl<'a> ChatEntry<'a> {
     fn with_body(self, body: &'a str) -> Self {
         let body = body.trim_end().trim_start_matches(['\r', '\n']);
         match self {
@@ -213,7 +218,7 @@ impl<'a> Turn<'a> {
     }
 }
 
-impl fmt::Display for Entry<'_> {
+impl fmt::Display for ChatEntry<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Turn(Turn { agent, time, body }) => writeln!(f, "### {agent} — {time}\n{body}\n"),
@@ -222,7 +227,7 @@ impl fmt::Display for Entry<'_> {
     }
 }
 
-impl Serialize for Entry<'_> {
+impl Serialize for ChatEntry<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut fields = serializer.serialize_struct("Entry", 4)?;
         match self {
@@ -249,7 +254,7 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
-    use super::super::front::Front;
+    use super::super::front::FrontMatter;
     use super::*;
 
     fn awkward_text() -> impl Strategy<Value = String> {
@@ -293,7 +298,7 @@ mod tests {
             let vote = votes.then_some((VOTE, "mine"));
             let chat = [turn("al", TIME, &said, vote), summation("al", TIME, &said), turn("cy", TIME, "hi", None)].join("\n");
             let entries = entries(&chat);
-            let [Entry::Turn(first), Entry::Summation(_), Entry::Turn(last)] = entries[..] else { panic!("{entries:?}") };
+            let [ChatEntry::Turn(first), ChatEntry::Summation(_), ChatEntry::Turn(last)] = entries[..] else { panic!("{entries:?}") };
             prop_assert_eq!((first.message(), last.message()), (said.trim_start_matches(['\r', '\n']), "hi"));
             prop_assert_eq!((first.vote(), first.marks(ABSENT).count()), (votes.then_some("mine"), 0));
         }
@@ -302,7 +307,7 @@ mod tests {
         fn no_room_makes_the_reader_panic(text in awkward_text()) {
             prop_assert!(serde_json::to_string(&entries(&text)).is_ok());
             let room = format!("---\n{text}\n---\n");
-            let (range, _) = Front::of(&room).unwrap().add("participants", "al");
+            let (range, _) = FrontMatter::of(&room).unwrap().add("participants", "al");
             prop_assert!(room.get(range).is_some());
         }
     }

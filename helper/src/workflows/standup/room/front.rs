@@ -5,7 +5,9 @@ use std::ops::Range;
 
 use serde::de::DeserializeOwned;
 
-pub struct Front<'a> {
+use crate::syntax::scan::{is_listed, span};
+
+pub struct FrontMatter<'a> {
     room: &'a str,
     /// The lines between the two `---`.
     yaml: Range<usize>,
@@ -14,65 +16,65 @@ pub struct Front<'a> {
 }
 
 /// Text to put in place of a range of the room.
-pub type Edit = (Range<usize>, String);
+pub type Replacement = (Range<usize>, String);
 
-impl<'a> Front<'a> {
+impl<'a> FrontMatter<'a> {
     /// `None` when the room does not open with front matter, or with a title and a room's front matter.
     pub fn of(room: &'a str) -> Option<Self> {
-        let mut lines =
-            lines(room, 0).skip_while(|(_, line)| line.trim().is_empty() || line.starts_with('#'));
-        let (opening, _) = lines.next().filter(|(_, line)| line.trim_end() == "---")?;
-        let (closing, _) = lines.find(|(_, line)| line.trim_end() == "---")?;
+        let is_rule = |line: &&str| line.trim_end() == "---";
+        let mut lines = room
+            .split_inclusive('\n')
+            .skip_while(|line| line.trim().is_empty() || line.starts_with('#'));
+        let opening = span(room, lines.next().filter(is_rule)?);
+        let closing = span(room, lines.find(is_rule)?);
         let front = Self {
             room,
             yaml: opening.end..closing.start,
             end: closing.end,
         };
         // Under a title, two `---` may be no more than rules in somebody's notes.
-        (room[..opening.start].trim().is_empty()
-            || front
-                .entry("goal")
-                .or(front.entry("participants"))
-                .is_some())
-        .then_some(front)
+        let has_title = !room[..opening.start].trim().is_empty();
+        if has_title && front.entry("goal").is_none() && front.entry("participants").is_none() {
+            return None;
+        }
+        Some(front)
     }
 
+    /// A value that is not valid YAML is taken as it is written.
     pub fn scalar(&self, key: &str) -> Option<String> {
         let entry = &self.room[self.entry(key)?];
-        let as_written = || {
-            entry
-                .split_once([':', '：'])
-                .map(|(_, value)| value.trim().to_owned())
-        };
-        parse::<String>(entry)
-            .or_else(as_written)
-            .map(|value| value.trim().to_owned())
-            .filter(|value| !value.is_empty())
+        let (_, as_written) = entry.split_once([':', '：'])?;
+        let value = parse::<String>(entry)
+            .as_deref()
+            .unwrap_or(as_written)
+            .trim()
+            .to_owned();
+        (!value.is_empty()).then_some(value)
     }
 
     pub fn list(&self, key: &str) -> Vec<String> {
-        let entry = self.entry(key).map_or("", |entry| &self.room[entry]);
+        let entry = &self.room[self.entry_or_end(key)];
+        if let Some(names) = parse::<Vec<String>>(entry)
+            && !names.contains(&String::new())
+        {
+            return names;
+        }
         // claude-mem writes names bare, even those that YAML reads as something else.
-        let as_written = || {
-            entry
-                .lines()
-                .filter_map(|line| Some(line.trim().strip_prefix('-')?.trim().into()))
-                .collect()
-        };
-        parse::<Vec<String>>(entry)
-            .filter(|names| !names.contains(&String::new()))
-            .unwrap_or_else(as_written)
+        let items = entry
+            .lines()
+            .filter_map(|line| line.trim().strip_prefix('-'));
+        items.map(|name| name.trim().into()).collect()
     }
 
-    pub fn set(&self, key: &str, value: &str) -> Edit {
+    pub fn set(&self, key: &str, value: &str) -> Replacement {
         (
-            self.entry(key).unwrap_or(self.yaml.end..self.yaml.end),
+            self.entry_or_end(key),
             format!("{key}: {}\n", quoted(value)),
         )
     }
 
-    pub fn add(&self, key: &str, item: &str) -> Edit {
-        let entry = self.entry(key).unwrap_or(self.yaml.end..self.yaml.end);
+    pub fn add(&self, key: &str, item: &str) -> Replacement {
+        let entry = self.entry_or_end(key);
         let last_item = self.room[entry.clone()]
             .lines()
             .rfind(|line| line.trim_start().starts_with("- "));
@@ -82,37 +84,41 @@ impl<'a> Front<'a> {
                 format!("{indent}- {}\n", quoted(item)),
             );
         }
-        let items = self.list(key).into_iter().chain([item.to_owned()]);
-        (
-            entry,
-            items.fold(format!("{key}:\n"), |lines, item| {
-                format!("{lines}  - {}\n", quoted(&item))
-            }),
-        )
+        // A list that is missing, or in brackets, is written out anew.
+        let mut lines = format!("{key}:\n");
+        for item in self.list(key).iter().map(String::as_str).chain([item]) {
+            lines += &format!("  - {}\n", quoted(item));
+        }
+        (entry, lines)
     }
 
     /// A key's line, and those that belong to it.
     fn entry(&self, key: &str) -> Option<Range<usize>> {
-        let mut lines = lines(&self.room[..self.yaml.end], self.yaml.start);
-        let names_it = |line: &str| {
+        let mut lines = self.room[self.yaml.clone()].split_inclusive('\n');
+        let has_key = |line: &&str| {
             line.split_once([':', '：'])
                 .is_some_and(|(name, _)| name.trim_end().eq_ignore_ascii_case(key))
         };
-        let (first, _) = lines.find(|(_, line)| names_it(line))?;
-        let own =
-            lines.take_while(|(_, line)| line.starts_with([' ', '\t', '-', '#', ']', '\r', '\n']));
-        let last = own
-            .filter(|(_, line)| !line.trim().is_empty() && !line.starts_with('#'))
-            .last();
-        Some(first.start..last.map_or(first.end, |(range, _)| range.end))
+        let mut entry = span(self.room, lines.find(has_key)?);
+        for line in
+            lines.take_while(|line| line.starts_with([' ', '\t', '-', '#', ']', '\r', '\n']))
+        {
+            if !line.trim().is_empty() && !line.starts_with('#') {
+                entry.end = span(self.room, line).end;
+            }
+        }
+        Some(entry)
+    }
+
+    /// For a key that is missing, the empty range where it would be added.
+    fn entry_or_end(&self, key: &str) -> Range<usize> {
+        self.entry(key).unwrap_or(self.yaml.end..self.yaml.end)
     }
 }
 
 /// A one-line value as YAML that reads back as the same string.
 pub fn quoted(value: &str) -> String {
-    let is_keyword = ["true", "false", "null", "yes", "no", "on", "off"]
-        .iter()
-        .any(|word| value.eq_ignore_ascii_case(word));
+    let is_keyword = is_listed(&value.to_ascii_lowercase(), "true false null yes no on off");
     let is_plain = value.starts_with(char::is_alphabetic)
         && value
             .chars()
@@ -129,13 +135,4 @@ fn parse<T: DeserializeOwned>(entry: &str) -> Option<T> {
         .ok()?
         .into_values()
         .next()
-}
-
-fn lines(text: &str, from: usize) -> impl Iterator<Item = (Range<usize>, &str)> {
-    text[from..]
-        .split_inclusive('\n')
-        .scan(from, |start, line| {
-            *start += line.len();
-            Some((*start - line.len()..*start, line))
-        })
 }

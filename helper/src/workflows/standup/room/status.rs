@@ -1,83 +1,70 @@
 //! Who is in the room, what each backs, and whether that is a consensus.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 use std::path::Path;
 
 use serde::Serialize;
 
-use super::chat::{ABSENT, Entry};
-use super::front::Front;
+use super::chat::{ABSENT, ChatEntry};
+use super::front::FrontMatter;
 use crate::sys::text::one_line;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Status<'a> {
-    file: &'a Path,
-    status: String,
-    goal: Option<String>,
-    prompt: Option<String>,
-    pub(super) host: Option<String>,
-    turns: usize,
-    participants: Vec<String>,
+pub struct RoomStatus<'a> {
+    pub file: &'a Path,
+    pub status: String,
+    pub goal: Option<String>,
+    pub prompt: Option<String>,
+    pub host: Option<String>,
+    pub turns: usize,
+    pub participants: Vec<String>,
     /// Each agent's latest.
-    votes: BTreeMap<&'a str, &'a str>,
-    not_reporting: BTreeSet<&'a str>,
-    consensus: bool,
-    deliverable: Option<&'a str>,
+    pub votes: BTreeMap<&'a str, &'a str>,
+    pub not_reporting: BTreeSet<&'a str>,
+    pub consensus: bool,
+    pub deliverable: Option<&'a str>,
 }
 
-impl<'a> Status<'a> {
-    pub(super) fn of(file: &'a Path, front: &Front, entries: &[Entry<'a>]) -> Self {
-        let turns = || entries.iter().filter_map(Entry::turn);
-        let mut participants = front.list("participants");
-        if participants.is_empty() {
-            participants = turns()
-                .map(|turn| turn.agent)
-                .collect::<BTreeSet<_>>()
-                .into_iter()
-                .map(Into::into)
-                .collect();
-        }
+impl<'a> RoomStatus<'a> {
+    pub(super) fn of(file: &'a Path, front: &FrontMatter, entries: &[ChatEntry<'a>]) -> Self {
+        let turns: Vec<_> = entries.iter().filter_map(ChatEntry::turn).collect();
         let host = front
             .scalar("opened_by")
-            .or_else(|| turns().next().map(|turn| turn.agent.into()));
-        let (mut votes, mut not_reporting, mut heard_since) =
-            (BTreeMap::new(), BTreeSet::new(), BTreeSet::new());
-        for turn in turns().rev() {
+            .or(turns.first().map(|turn| turn.agent.into()));
+        let mut speakers = BTreeSet::new();
+        let mut votes = BTreeMap::new();
+        let mut not_reporting = BTreeSet::new();
+        // Newest first, so that only each agent's latest vote is parsed, and `speakers` are those heard since a turn.
+        for turn in turns.iter().rev() {
             if Some(turn.agent) == host.as_deref() {
-                not_reporting.extend(
-                    turn.marks(ABSENT)
-                        .filter(|name| !heard_since.contains(name)),
-                );
+                not_reporting.extend(turn.marks(ABSENT).filter(|name| !speakers.contains(name)));
             }
-            heard_since.insert(turn.agent);
-            if !votes.contains_key(turn.agent) {
-                votes.extend(turn.vote().map(|vote| (turn.agent, vote)));
+            speakers.insert(turn.agent);
+            if !votes.contains_key(turn.agent)
+                && let Some(vote) = turn.vote()
+            {
+                votes.insert(turn.agent, vote);
             }
+        }
+        let mut participants = front.list("participants");
+        if participants.is_empty() {
+            participants.extend(speakers.into_iter().map(String::from));
         }
         let voters = participants
             .iter()
             .filter(|name| host.as_ref() != Some(name) && !not_reporting.contains(name.as_str()));
-        let cast: Option<Vec<&str>> = voters
-            .map(|name| votes.get(name.as_str()).copied())
-            .collect();
-        let is_same =
-            |one: &str, other: &str| one_line(one).to_lowercase() == one_line(other).to_lowercase();
-        let deliverable = cast.and_then(|cast| {
-            cast.first()
-                .copied()
-                .filter(|first| cast.iter().all(|vote| is_same(vote, first)))
-        });
+        let deliverable = unanimous(voters.map(|name| votes.get(name.as_str()).copied()));
         Self {
             file,
             status: front
                 .scalar("status")
-                .map_or("open".into(), |status| status.to_lowercase()),
+                .unwrap_or("open".into())
+                .to_lowercase(),
             goal: front.scalar("goal"),
             prompt: front.scalar("prompt"),
             host,
-            turns: turns().count(),
+            turns: turns.len(),
             participants,
             votes,
             not_reporting,
@@ -87,44 +74,11 @@ impl<'a> Status<'a> {
     }
 }
 
-impl fmt::Display for Status<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(
-            f,
-            "channel : {}\nstatus  : {}",
-            self.file.display(),
-            self.status
-        )?;
-        writeln!(
-            f,
-            "goal    : {}\nturns   : {}",
-            one_line(self.goal.as_deref().unwrap_or("")),
-            self.turns
-        )?;
-        writeln!(f, "participants ({}):", self.participants.len())?;
-        for name in &self.participants {
-            match self.votes.get(name.as_str()) {
-                _ if self.not_reporting.contains(name.as_str()) => {
-                    writeln!(f, "  - {name}  (not reporting)")
-                }
-                Some(vote) => writeln!(f, "  - {name}  ✓ AGREE: {vote}"),
-                None if self.host.as_ref() == Some(name) => writeln!(f, "  - {name}  (host)"),
-                None => writeln!(f, "  - {name}  … no vote yet"),
-            }?;
-        }
-        for name in self
-            .not_reporting
-            .iter()
-            .filter(|name| !self.participants.iter().any(|known| known == *name))
-        {
-            writeln!(f, "not reporting: {name}")?;
-        }
-        match self.deliverable {
-            Some(deliverable) => writeln!(f, "consensus: REACHED on {deliverable}"),
-            None if self.status == "agreed" => {
-                writeln!(f, "consensus: none; the host's summation settled it")
-            }
-            None => writeln!(f, "consensus: not yet"),
-        }
-    }
+/// The deliverable, if everyone has voted and all for the same. Case and spacing may differ.
+fn unanimous<'a>(mut votes: impl Iterator<Item = Option<&'a str>>) -> Option<&'a str> {
+    let normalised = |vote| one_line(vote).to_lowercase();
+    let first = votes.next()??;
+    votes
+        .all(|vote| vote.map(normalised) == Some(normalised(first)))
+        .then_some(first)
 }

@@ -1,0 +1,83 @@
+//! A room as it was when it was read.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use serde::Serialize;
+
+use super::chat::{self, ChatEntry};
+use super::front::FrontMatter;
+use super::status::RoomStatus;
+use super::wording;
+use crate::sys::file::Text;
+
+pub const FORMAT: u32 = 1;
+
+pub struct RoomContents {
+    pub path: PathBuf,
+    pub text: Text,
+}
+
+#[derive(Serialize)]
+pub struct Transcript<'a>(pub Vec<ChatEntry<'a>>);
+
+impl RoomContents {
+    pub fn status(&self) -> Result<RoomStatus<'_>> {
+        Ok(RoomStatus::of(
+            &self.path,
+            &self.front_matter()?,
+            &self.entries(),
+        ))
+    }
+
+    /// What follows the last turn of the agent `since`, if it has spoken, cut to the last `tail` turns.
+    pub fn transcript(&self, since: Option<&str>, tail: Option<usize>) -> Transcript<'_> {
+        let mut entries = self.entries();
+        let mut turns = 0;
+        for (index, entry) in entries.iter().enumerate().rev() {
+            let Some(turn) = entry.turn() else { continue };
+            if since == Some(turn.agent) || tail == Some(turns) {
+                return Transcript(entries.split_off(index + 1));
+            }
+            turns += 1;
+        }
+        Transcript(entries)
+    }
+
+    /// The entries from `index` on, without those of `agent`.
+    pub fn others_from(&self, index: usize, agent: &str) -> Transcript<'_> {
+        let is_another = |entry: &ChatEntry| entry.turn().is_none_or(|turn| turn.agent != agent);
+        Transcript(
+            self.entries()
+                .into_iter()
+                .skip(index)
+                .filter(is_another)
+                .collect(),
+        )
+    }
+
+    pub fn entries(&self) -> Vec<ChatEntry<'_>> {
+        let body = &self.text.body;
+        chat::entries(&body[FrontMatter::of(body).map_or(0, |front| front.end)..])
+    }
+
+    pub fn front_matter(&self) -> Result<FrontMatter<'_>> {
+        let Some(front) = FrontMatter::of(&self.text.body) else {
+            bail!(wording::not_a_room(&self.path));
+        };
+        if let Some(format) = front.scalar("format")
+            && let Ok(format) = format.parse()
+            && FORMAT < format
+        {
+            bail!(wording::newer_format(&self.path, format));
+        }
+        Ok(front)
+    }
+}
+
+impl fmt::Display for Transcript<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|entry| entry.fmt(f))
+    }
+}
