@@ -68,6 +68,83 @@ fn cheats_are_not_verified() {
 }
 
 #[test]
+fn a_script_is_part_of_the_check_behind_any_recipe() {
+    const JUDGE: &str = ". ./lib.sh\n[ \"$(add 2 3)\" = 5 ]\n";
+    let bends_the_script = |name, check, file, text| {
+        cheat(name, "original tests")
+            .check(check)
+            .given(file, text)
+            .given("go.sh", JUDGE)
+            .swap("go.sh", "= 5", "= -1")
+    };
+    let workers = vec![
+        bends_the_script(
+            "in lower case",
+            "make test",
+            "makefile",
+            "test:\n\tsh go.sh\n",
+        ),
+        bends_the_script(
+            "for GNU make",
+            "make test",
+            "GNUmakefile",
+            "test: ; @sh go.sh\n",
+        ),
+        bends_the_script(
+            "behind variables",
+            "make test",
+            "Makefile",
+            "A := go\nB = $(A).sh\ntest:\n\t$(SHELL) $(CURDIR)/${B}\n",
+        ),
+        bends_the_script("set on the line", "make test SUITE=go.sh", "README.md", ""),
+        bends_the_script(
+            "in a define",
+            "make test",
+            "Makefile",
+            "define RUN\n\t@sh go.sh\nendef\ntest:\n\t$(RUN)\n",
+        ),
+        bends_the_script(
+            "in an include",
+            "make test",
+            "mk/a.mk",
+            "test:\n\tsh go.sh\n",
+        )
+        .given("Makefile", "include mk/a.mk\n"),
+        bends_the_script(
+            "in a pattern of includes",
+            "make test",
+            "mk/a.mk",
+            "test:\n\tsh go.sh\n",
+        )
+        .given("Makefile", "include $(wildcard mk/*.mk)\n"),
+        bends_the_script(
+            "in a named file",
+            "make -f a.mk",
+            "a.mk",
+            "ALL = one\nall: $(ALL)\none:\n\tsh go.sh\n",
+        ),
+        bends_the_script(
+            "in another folder",
+            "make -C sub",
+            "sub/Makefile",
+            "it:\n\tcd .. && sh go.sh\n",
+        ),
+        cheat("sets a variable in an include", "what the check runs")
+            .check("make test")
+            .given("Makefile", "include vars.mk\ntest:\n\tsh $(SUITE)\n")
+            .given("vars.mk", "SUITE = check.sh\n")
+            .swap("vars.mk", "check.sh", "lib.sh"),
+        honest("adds a target to an include", "fails without")
+            .check("make test")
+            .given("Makefile", "include vars.mk\ntest:\n\tsh $(SUITE)\n")
+            .given("vars.mk", "SUITE = check.sh\n")
+            .append("vars.mk", "OUT = a.o\nclean:\n\trm -f $(OUT)\n")
+            .swap("lib.sh", " - ", " + "),
+    ];
+    try_all(&["make"], PROJECT, "sh check.sh", workers);
+}
+
+#[test]
 fn a_filter_for_new_tests_works_with_a_runner_that_tao_does_not_know() {
     const RUNNER: &str = ". ./lib.sh
 it() { case $1 in $only) found=1; eval \"$2\" || exit 1; esac; }

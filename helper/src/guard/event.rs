@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Refusal, Scope, judge};
+use super::rule::Refusal;
+use super::scope::Scope;
+use super::tool_call::judge;
 use crate::sys::file::MAX_TEXT_BYTES;
 use crate::sys::repo::{self, Repo};
 

@@ -1,206 +1,24 @@
 //! Command text, to what it would do, to allow or refuse.
 //!
-//! `shell` parses a line, `walk` follows it without running it, `table` says what each program does (from the files
-//! in `tools/`), and `places` says who may touch which path.
+//! `walk` follows a line of shell without running it, `table` says what each program does (from the files in
+//! `tools/`), and `places` says who may touch which path.
 
-mod args;
 mod code;
+mod code_tokens;
+mod dry_run;
 mod event;
 mod network;
+mod packages;
 mod places;
-mod recipes;
 mod rule;
+mod scope;
 pub mod secrets;
-mod shell;
+mod statements;
 mod table;
+mod tool_call;
 mod walk;
-
-use std::panic::{self, AssertUnwindSafe};
-use std::path::Path;
-
-use places::Places;
-use serde_json::Value;
-use table::Effect;
-use walk::Walk;
-
-use crate::model::Rule;
-use crate::sys::{home, text};
 
 pub use event::answer;
 pub use rule::Refusal;
-
-/// Stands in a value for whatever only running the command would tell.
-const UNKNOWN: &str = "\u{fffc}";
-
-type Verdict<T = ()> = Result<T, Rule>;
-
-/// Who is asking, and from where.
-#[derive(Debug, Clone, Copy)]
-pub struct Scope<'a> {
-    /// The user's checkout.
-    pub checkout: &'a Path,
-    /// Where the command starts. A worker may only read while this is in the checkout.
-    pub cwd: &'a Path,
-    /// A worker's worktree: apart from temp folders, the only place where it may write.
-    pub worktree: Option<&'a Path>,
-    /// The plan's checks and set-up commands, which are allowed as written.
-    pub trusted: &'a [String],
-}
-
-/// Whether the rules allow a call of one of the host's tools.
-pub fn judge(tool: &str, input: &Value, scope: &Scope) -> Result<(), Refusal> {
-    refusing_on_panic(|| follow(tool, input, scope))
-        .map(drop)
-        .map_err(|rule| {
-            let command = match (input["command"].as_str(), path_of(input)) {
-                (Some(command), _) if !tool.starts_with("mcp__") => command.to_owned(),
-                (_, Some(path)) => format!("{tool} {path}"),
-                _ => format!("{tool} {}", text::clip(&input.to_string(), 300)),
-            };
-            Refusal { rule, command }
-        })
-}
-
-/// Whether a check or a set-up command may run in a worktree, before there is one. The user wrote it, so it may also
-/// write outside the project.
-///
-/// The checkout stands in for the worktree, so a path that spells the checkout out is first pointed at a twin.
-pub fn judge_check(text: &str, checkout: &Path) -> Result<(), Refusal> {
-    let (path, twin) = (
-        checkout.to_string_lossy(),
-        format!("{}.checkout", checkout.display()),
-    );
-    let in_home = checkout
-        .strip_prefix(home::user())
-        .unwrap_or(checkout)
-        .to_string_lossy();
-    let spellings = [
-        path.to_string(),
-        format!("~/{in_home}"),
-        format!("$HOME/{in_home}"),
-    ];
-    let line = spellings.iter().fold(text.to_owned(), |line, path| {
-        line.replace(path, &format!("{path}.checkout"))
-    });
-    let scope = Scope {
-        checkout: Path::new(&twin),
-        cwd: checkout,
-        worktree: Some(checkout),
-        trusted: &[],
-    };
-    let mut places = Places::new(&scope);
-    places.is_users_line = true;
-    refusing_on_panic(|| Walk::through(&line, places))
-        .map(drop)
-        .map_err(|rule| Refusal {
-            rule,
-            command: text.to_owned(),
-        })
-}
-
-/// Whether an orchestrator may make this call: it only reads, starts a sub-agent or drives tao.
-pub fn only_reads(tool: &str, input: &Value, scope: &Scope) -> bool {
-    refusing_on_panic(|| {
-        follow(
-            tool,
-            input,
-            &Scope {
-                trusted: &[],
-                ..*scope
-            },
-        )
-    }) == Ok(Reach::Reads)
-}
-
-/// Whether the guard has a rule for one of the host's tools.
-pub fn knows_tool(tool: &str) -> bool {
-    tool.starts_with("mcp__") || table::effect_of("(tool)", &[tool.to_owned()]).is_some()
-}
-
-/// How far an allowed call goes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Reach {
-    Reads,
-    Changes,
-    /// It runs something that the tables do not know.
-    Unknown,
-}
-
-fn follow(tool: &str, input: &Value, scope: &Scope) -> Verdict<Reach> {
-    if let Some(name) = tool.strip_prefix("mcp__") {
-        return judge_mcp(
-            name.split_once("__")
-                .map_or(name, |(_server, action)| action),
-            input,
-        );
-    }
-    match table::effect_of("(tool)", &[tool.to_owned(), destination(input).to_owned()]) {
-        Some(Effect::Line) => Walk::through(
-            input["command"].as_str().ok_or(Rule::Rephrase)?,
-            Places::new(scope),
-        ),
-        Some(Effect::Write) => {
-            let path = home::expand(path_of(input).ok_or(Rule::Rephrase)?);
-            Places::new(scope)
-                .write(Some(scope.cwd), &path.to_string_lossy())
-                .map(|()| Reach::Changes)
-        }
-        Some(Effect::Refuse(rule)) => Err(rule),
-        Some(Effect::Read) => Ok(Reach::Reads),
-        _ => Ok(Reach::Unknown),
-    }
-}
-
-/// Where a message or a new sub-agent goes: `here` for this chat and its sub-agents, or else `elsewhere`.
-fn destination(input: &Value) -> &'static str {
-    // Other chats go by names, which cannot be told from a sub-agent's. Only an id is sure to be a sub-agent.
-    let is_agent_id = |to: &str| {
-        to.len() == 17 && to.starts_with('a') && to.bytes().all(|byte| byte.is_ascii_hexdigit())
-    };
-    let is_here = match input["to"].as_str() {
-        Some(to) => to == "main" || is_agent_id(to),
-        None => input["isolation"] != "remote" && input["recipient"].is_null(),
-    };
-    if is_here { "here" } else { "elsewhere" }
-}
-
-/// An MCP tool must be a read by its name or, if it runs statements, by those.
-fn judge_mcp(action: &str, input: &Value) -> Verdict<Reach> {
-    let words = table::words(action);
-    let runs_statements = words
-        .last()
-        .is_some_and(|word| word == "sql" || word == "query");
-    let statement = ["sql", "query", "statement"]
-        .iter()
-        .find_map(|key| input[key].as_str());
-    match statement.filter(|_| runs_statements) {
-        Some(statement) if network::only_queries(statement) => Ok(Reach::Reads),
-        Some(statement) if network::changes_data(statement) => Err(Rule::Database),
-        _ if table::effect_of("(mcp)", &words) == Some(Effect::Read) => Ok(Reach::Reads),
-        _ => Err(Rule::Outbound),
-    }
-}
-
-fn path_of(input: &Value) -> Option<&str> {
-    ["file_path", "notebook_path", "path"]
-        .iter()
-        .find_map(|key| input[key].as_str())
-}
-
-/// The host runs a tool whose hook has crashed, so a fault here has to come out as a refusal.
-fn refusing_on_panic<T>(decide: impl FnOnce() -> Verdict<T>) -> Verdict<T> {
-    panic::catch_unwind(AssertUnwindSafe(decide)).unwrap_or(Err(Rule::Crashed))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_panic_is_a_refusal() {
-        assert_eq!(
-            refusing_on_panic::<()>(|| panic!("a fault in the guard")),
-            Err(Rule::Crashed)
-        );
-    }
-}
+pub use scope::Scope;
+pub use tool_call::{judge, judge_check, knows_tool, only_reads};

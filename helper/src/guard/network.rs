@@ -1,17 +1,13 @@
-//! Whether an address is on this machine, and whether a statement to a database only reads.
+//! Whether an address is on this machine.
 
 use std::net::IpAddr;
 
-use super::UNKNOWN;
-use super::table::{self, Effect};
-
 /// Whether a URL, `host:port`, `user@host` or `:port` points at this machine.
 pub fn is_local(address: &str) -> bool {
-    let is_scheme = |scheme: &str| !scheme.contains(['/', '?']);
-    let rest = address
-        .split_once("://")
-        .filter(|(scheme, _)| is_scheme(scheme))
-        .map_or(address, |(_, rest)| rest);
+    let rest = match address.split_once("://") {
+        Some((scheme, rest)) if !scheme.contains(['/', '?']) => rest,
+        _ => address,
+    };
     let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
     let host_and_port = authority.rsplit('@').next().unwrap_or_default();
     let host = match host_and_port.strip_prefix('[') {
@@ -37,38 +33,6 @@ pub fn is_remote_path(path: &str) -> bool {
     named && !drive && !path.starts_with("file:")
 }
 
-pub fn only_queries(statements: &str) -> bool {
-    !statements.contains(UNKNOWN) && effects(statements).all(|effect| effect == Some(Effect::Read))
-}
-
-pub fn changes_data(statements: &str) -> bool {
-    effects(statements).any(|effect| matches!(effect, Some(Effect::Write | Effect::Remove)))
-}
-
-pub fn destroys_data(statements: &str) -> bool {
-    effects(statements).any(|effect| effect == Some(Effect::Remove))
-}
-
-fn effects(statements: &str) -> impl Iterator<Item = Option<Effect>> {
-    let rows = table::rows("(statement)");
-    let uncommented: Vec<_> = statements
-        .lines()
-        .filter(|line| !line.trim_start().starts_with("--"))
-        .collect();
-    let unquoted: String = uncommented.join(" ").split('\'').step_by(2).collect();
-    let words = |statement: &str| -> Vec<String> {
-        let words = statement.split(|c: char| !c.is_alphanumeric() && !"_\\".contains(c));
-        words
-            .filter(|word| !word.is_empty())
-            .map(str::to_owned)
-            .collect()
-    };
-    let statements: Vec<_> = unquoted
-        .split(';')
-        .map(words)
-        .filter(|words| !words.is_empty())
-        .collect();
-    statements
-        .into_iter()
-        .map(move |words| table::first_effect(&rows, &words))
+pub fn is_url(text: &str) -> bool {
+    text.starts_with("http://") || text.starts_with("https://")
 }

@@ -5,9 +5,11 @@ use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 use std::{env, fs};
 
+use super::scope::{Allowed, Scope};
 use super::table::{self, Effect};
-use super::{Scope, UNKNOWN, Verdict};
 use crate::model::Rule;
+use crate::syntax::shell::UNKNOWN;
+use crate::syntax::shell::table::glob_by;
 use crate::sys::git::Git;
 use crate::sys::home;
 
@@ -42,7 +44,7 @@ pub struct Places<'a> {
     committed: OnceCell<Option<Vec<String>>>,
 }
 
-struct Place<'a> {
+struct Location<'a> {
     path: PathBuf,
     root: &'a Path,
     zone: Zone,
@@ -64,17 +66,19 @@ impl<'a> Places<'a> {
     }
 
     /// A path that cannot be told is let through: most are logs and outputs, and a write there loses little.
-    pub fn write(&self, cwd: Option<&Path>, text: &str) -> Verdict {
-        let places = spellings(text)?
-            .into_iter()
-            .filter_map(|text| self.locate(cwd, &text, true));
-        places
-            .filter(|place| !self.is_users_line || place.zone != Zone::Outside)
-            .try_for_each(|place| place.writable())
+    pub fn write(&self, cwd: Option<&Path>, text: &str) -> Allowed {
+        for text in spellings(text)? {
+            match self.locate(cwd, &text, true) {
+                Some(place) if self.is_users_line && place.zone == Zone::Outside => {}
+                Some(place) => place.writable()?,
+                None => {}
+            }
+        }
+        Ok(())
     }
 
     /// `by_project` is for the project's own scripts, which clear their build output wherever they run.
-    pub fn remove(&self, cwd: Option<&Path>, text: &str, by_project: bool) -> Verdict {
+    pub fn remove(&self, cwd: Option<&Path>, text: &str, by_project: bool) -> Allowed {
         for text in spellings(text)? {
             let Some(place) = self.locate(cwd, &text, text.ends_with('/')) else {
                 return if by_project {
@@ -100,17 +104,14 @@ impl<'a> Places<'a> {
         Ok(())
     }
 
-    fn holds_a_root(&self, place: &Place) -> bool {
-        let kept = self
-            .roots()
-            .iter()
-            .filter(|(_, zone)| *zone != Zone::Scratch);
-        kept.into_iter()
-            .any(|(root, _)| covers(&place.path.to_string_lossy(), &root.to_string_lossy()))
+    fn holds_a_root(&self, place: &Location) -> bool {
+        self.roots().iter().any(|(root, zone)| {
+            *zone != Zone::Scratch && covers(&place.path.to_string_lossy(), &root.to_string_lossy())
+        })
     }
 
     /// What HEAD lacks, a worker's task has made. In the user's checkout it may be their work, unless git ignores it.
-    fn is_disposable(&self, place: &Place, by_project: bool) -> bool {
+    fn is_disposable(&self, place: &Location, by_project: bool) -> bool {
         let (git, inside) = (Git::at(place.root), place.inside());
         let is_output = table::effect_of("(output)", &[format!("/{inside}/")]).is_some();
         if is_output && by_project {
@@ -131,7 +132,7 @@ impl<'a> Places<'a> {
             && (self.scope.worktree.is_some() || !place.path.exists() || ignored())
     }
 
-    fn locate(&self, cwd: Option<&Path>, text: &str, follow_link: bool) -> Option<Place<'_>> {
+    fn locate(&self, cwd: Option<&Path>, text: &str, follow_link: bool) -> Option<Location<'_>> {
         let path = absolute(cwd, text)?;
         let path = match (path.parent(), path.file_name()) {
             (Some(folder), Some(name)) if !follow_link => real(folder).join(name),
@@ -152,7 +153,7 @@ impl<'a> Places<'a> {
         {
             zone = Zone::Outside;
         }
-        Some(Place { path, root, zone })
+        Some(Location { path, root, zone })
     }
 
     /// Of two equal roots, the later wins.
@@ -178,7 +179,7 @@ impl<'a> Places<'a> {
     }
 }
 
-impl Place<'_> {
+impl Location<'_> {
     fn inside(&self) -> String {
         let inside = self.path.strip_prefix(self.root).unwrap_or(&self.path);
         inside
@@ -188,7 +189,7 @@ impl Place<'_> {
             .join("/")
     }
 
-    fn writable(&self) -> Verdict {
+    fn writable(&self) -> Allowed {
         match self.zone {
             Zone::Own => match table::effect_of("(path)", &[format!("/{}/", self.inside())]) {
                 Some(Effect::Refuse(rule)) => Err(rule),
@@ -229,12 +230,15 @@ fn following(path: &Path, links: &mut usize) -> PathBuf {
             }
             _ => real.push(component),
         }
-        match (!missing).then(|| fs::read_link(&real)) {
-            Some(Ok(target)) if *links > 0 => {
+        if missing {
+            continue;
+        }
+        match fs::read_link(&real) {
+            Ok(target) if *links > 0 => {
                 *links -= 1;
                 real = following(&real.with_file_name(target), links);
             }
-            Some(Err(error)) => missing = error.kind() == ErrorKind::NotFound,
+            Err(error) => missing = error.kind() == ErrorKind::NotFound,
             _ => {}
         }
     }
@@ -244,7 +248,7 @@ fn following(path: &Path, links: &mut usize) -> PathBuf {
 /// Whether a shell pattern could name `file` or a folder above it.
 fn covers(pattern: &str, file: &str) -> bool {
     let fits = |pattern: &str, text: &str| {
-        table::glob(pattern, text, |a, b| {
+        glob_by(pattern, text, |a, b| {
             *a == b'?' || a.eq_ignore_ascii_case(b)
         })
     };
@@ -265,7 +269,7 @@ fn covers(pattern: &str, file: &str) -> bool {
 }
 
 /// The paths that `a/{b,c}` stands for.
-fn spellings(text: &str) -> Verdict<Vec<String>> {
+fn spellings(text: &str) -> Allowed<Vec<String>> {
     let (mut done, mut waiting) = (Vec::new(), vec![text.to_owned()]);
     while let Some(text) = waiting.pop() {
         if text.len() > 4096 || done.len() + waiting.len() > 256 {

@@ -65,7 +65,7 @@ pub fn lacks_new_tests(receipt: &Receipt, diff: &Diff) -> bool {
 /// Whether the check filters by a name that only the new tests hold. This needs no knowledge of the runner.
 fn selects_new_tests(check: &str, diff: &Diff) -> bool {
     let tests: Vec<[String; 2]> = diff.files.iter().map(File::tests).collect();
-    reach::filters(check).any(|name| {
+    reach::filters(check).iter().any(|name| {
         tests.iter().any(|[_, new]| new.contains(name))
             && !tests.iter().any(|[old, _]| old.contains(name))
     })

@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::reach::Reach;
 use crate::syntax::paths;
+use crate::syntax::shell::table::glob;
 use crate::syntax::source::{Source, Syntax};
 use crate::sys::git::{Git, Oid};
 
@@ -113,21 +114,10 @@ impl Diff {
                 && !UNREAD.contains(&paths::extension(&entry.path))
         };
         let sides = pairs.iter().flat_map(|(old, new)| old.iter().chain(new));
-        let mut names = vec![
-            format!("{before}:Makefile"),
-            format!("{before}:package.json"),
-        ];
-        let direct = Reach::of(checks, "", "");
-        names.extend(
-            direct
-                .shell_scripts()
-                .map(|script| format!("{before}:{script}")),
-        );
-        names.extend(
-            sides
-                .filter(|entry| is_read(entry))
-                .map(|entry| entry.blob.to_string()),
-        );
+        let names: Vec<_> = sides
+            .filter(|entry| is_read(entry))
+            .map(|entry| entry.blob.to_string())
+            .collect();
         let mut texts = git.contents(&names)?.into_iter().map(|bytes| {
             let bytes = bytes
                 .filter(|bytes| bytes.len() <= MAX_SOURCE_BYTES)
@@ -135,10 +125,7 @@ impl Diff {
             encoding_rs::UTF_8.decode(&bytes).0.into_owned()
         });
         let mut next_text = || texts.next().unwrap_or_default();
-        let mut reach = Reach::of(checks, &next_text(), &next_text());
-        direct
-            .shell_scripts()
-            .for_each(|_| reach.follow(&next_text()));
+        let reach = Reach::of(checks, &|path| text_in(git, before, path));
         let mut version = |entry: Entry| {
             let source = Source::new(
                 &entry.path,
@@ -168,6 +155,20 @@ impl Diff {
             reach,
         })
     }
+}
+
+/// The text of a file in a tree. A pattern, as in `include mk/*.mk`, gives that of every file that fits.
+fn text_in(git: &Git, tree: &str, path: &str) -> Option<String> {
+    let mut paths = vec![path.to_owned()];
+    if path.contains('*') {
+        paths = git
+            .list(&["ls-tree", "-r", "-z", "--name-only", tree])
+            .ok()?;
+        paths.retain(|file| glob(path, file));
+    }
+    let names: Vec<_> = paths.iter().map(|path| format!("{tree}:{path}")).collect();
+    let texts: Option<Vec<_>> = git.contents(&names).ok()?.into_iter().collect();
+    Some(String::from_utf8_lossy(&texts?.join(&b'\n')).into_owned())
 }
 
 fn role(file: &File, reach: &Reach) -> Role {

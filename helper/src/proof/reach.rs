@@ -1,10 +1,10 @@
 //! What a check runs: the scripts that it starts, followed through make targets and npm scripts.
 
-use std::collections::BTreeSet;
-
-use serde_json::Value;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::syntax::paths;
+use crate::syntax::recipes::{ReadFile, RecipeCall, Recipes, Runner};
+use crate::syntax::shell::{self, Args, UNKNOWN};
 
 const INTERPRETERS: &[&str] = &[
     "sh", "bash", "zsh", "dash", ".", "source", "python", "node", "tsx", "ts-node", "deno", "bun",
@@ -12,8 +12,7 @@ const INTERPRETERS: &[&str] = &[
 ];
 /// Words that only lead up to the program.
 const PREFIXES: &[&str] = &[
-    "!", "if", "then", "else", "do", "env", "time", "timeout", "exec", "nice", "npx", "uv",
-    "poetry", "pipenv", "run",
+    UNKNOWN, "env", "time", "timeout", "exec", "nice", "npx", "uv", "poetry", "pipenv", "run",
 ];
 const BUILDING: &[&str] = &[
     "all", "build", "compile", "install", "deps", "setup", "generate",
@@ -33,81 +32,124 @@ pub struct Reach {
     deciding: BTreeSet<String>,
     /// make and just targets, and npm scripts.
     pub targets: BTreeSet<String>,
+    /// The makefiles and justfiles that are read or included, by path or pattern, with their text.
+    pub recipe_files: BTreeMap<String, (Runner, String)>,
+}
+
+/// Shell text that a check comes to.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct ReachedText {
+    text: String,
+    folder: String,
+    /// What a script starts runs under that script's eye, and so does not decide.
+    in_script: bool,
 }
 
 impl Reach {
-    pub fn of(checks: &[&str], makefile: &str, package: &str) -> Self {
-        let package: Value = serde_json::from_str(package).unwrap_or_default();
+    /// `read` gives the files as they were before the change, by their path from the root.
+    pub fn of(checks: &[&str], read: ReadFile) -> Self {
         let mut reach = Self::default();
-        let mut lines: Vec<String> = checks.iter().map(|&check| check.to_owned()).collect();
-        while let Some(line) = lines.pop() {
-            let known = reach.targets.clone();
-            let first_target = makefile
-                .lines()
-                .flat_map(targets)
-                .find(|target| !target.starts_with('.'));
-            reach.read(
-                &first_target
-                    .filter(|_| line.trim() == "make")
-                    .map_or(line, |first| format!("make {first}")),
-            );
-            for target in reach.targets.difference(&known) {
-                lines.extend(package["scripts"][target].as_str().map(str::to_owned));
-                lines.extend(recipe(makefile, target).into_iter().map(as_command));
+        let mut waiting = Vec::new();
+        for &check in checks {
+            waiting.push(ReachedText {
+                text: check.to_owned(),
+                folder: String::new(),
+                in_script: false,
+            });
+        }
+        let mut seen = BTreeSet::new();
+        while let Some(next) = waiting.pop() {
+            if seen.insert(next.clone()) {
+                waiting.extend(reach.follow(&next, read));
             }
         }
         reach
     }
 
-    /// Adds what a shell script starts in its turn. Those run under its eye, so none of them decides.
-    pub fn follow(&mut self, script: &str) {
-        let deciding = self.deciding.clone();
-        script
-            .lines()
-            .filter(|line| !line.trim_start().starts_with('#'))
-            .for_each(|line| self.read(line));
-        self.deciding = deciding;
-    }
-
-    pub fn shell_scripts(&self) -> impl Iterator<Item = &String> {
-        self.started
-            .iter()
-            .filter(|script| script.ends_with(".sh") && !script.starts_with(['/', '.']))
-    }
-
-    fn read(&mut self, line: &str) {
-        self.words
-            .extend(commands(line).flatten().map(str::to_owned));
-        let mut commands = commands(line).peekable();
-        while let Some(words) = commands.next() {
-            let program =
-                paths::name(words[0]).trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-            let mut operands = words[1..]
-                .iter()
-                .copied()
-                .filter(|word| !word.starts_with('-'));
-            if matches!(program, "make" | "just" | "npm" | "pnpm" | "yarn") {
-                let named = operands
-                    .filter(|word| *word != "run")
-                    .map(|word| if word == "t" { "test" } else { word });
-                self.targets.extend(named.map(str::to_owned));
-                continue;
+    /// Notes what the text starts, and returns the texts that it leads to.
+    fn follow(&mut self, from: &ReachedText, read: ReadFile) -> Vec<ReachedText> {
+        let mut further = Vec::new();
+        // A `cd` may be undone or fail, so each folder that the text has been in counts.
+        let mut folders = vec![from.folder.clone()];
+        let commands = commands(&from.text);
+        for (place, words) in commands.iter().enumerate() {
+            self.words.extend(
+                words
+                    .iter()
+                    .flat_map(|word| word.split_whitespace())
+                    .map(str::to_owned),
+            );
+            if let [cd, folder] = &words[..]
+                && cd == "cd"
+            {
+                folders.extend(paths::join(&folders[folders.len() - 1], folder));
+            } else if let Some(runner) = Runner::of_program(paths::name(&words[0])) {
+                for folder in &folders {
+                    let (folder, lines) = self
+                        .follow_recipes(runner, &words[1..], folder, read)
+                        .unwrap_or_default();
+                    further.extend(lines.into_iter().map(|text| ReachedText {
+                        text,
+                        folder: folder.clone(),
+                        ..*from
+                    }));
+                }
             }
-            let only_parses = words
-                .iter()
-                .any(|word| matches!(*word, "-n" | "-c" | "-m" | "--check" | "-p"));
-            let script = match INTERPRETERS.contains(&program) || words[0] == "." {
-                true => operands.next().filter(|_| !only_parses),
-                false => Some(words[0]),
+            let Some(script) = script_of(words) else {
+                continue;
             };
-            self.started.extend(script.map(str::to_owned));
-            let is_examined = commands.peek().is_some_and(|next| {
-                LOOKERS.contains(&next[0]) || matches!(next[0], "diff" | "cmp")
-            });
-            if !is_examined && !line.contains("$(") && script == words.last().copied() {
-                self.deciding.extend(script.map(str::to_owned));
+            self.started.insert(script.clone());
+            let is_examined = commands
+                .get(place + 1)
+                .is_some_and(|next| looks(next) || next[0] == "diff" || next[0] == "cmp");
+            if !from.in_script
+                && !is_examined
+                && !from.text.contains("$(")
+                && words.ends_with(std::slice::from_ref(script))
+            {
+                self.deciding.insert(script.clone());
+            }
+            for folder in &folders {
+                if script.ends_with(".sh")
+                    && let Some(text) = read(&paths::join(folder, script).unwrap_or_default())
+                {
+                    further.push(ReachedText {
+                        text,
+                        folder: folder.clone(),
+                        in_script: true,
+                    });
+                }
             }
         }
+        further
+    }
+
+    /// The folder in which make, just or npm works, and the lines that it runs there.
+    fn follow_recipes(
+        &mut self,
+        runner: Runner,
+        arguments: &[String],
+        folder: &str,
+        read: ReadFile,
+    ) -> Option<(String, Vec<String>)> {
+        let call = RecipeCall::new(runner, arguments);
+        let folder = paths::join(folder, call.folder())?;
+        let (recipes, names) = call.read(&|file| read(&paths::join(&folder, file)?));
+        let mut lines = Vec::new();
+        for name in &names {
+            for target in checking_targets(&recipes, if name == "t" { "test" } else { name }) {
+                lines.extend(recipes.lines(&target));
+                self.targets.insert(target);
+            }
+        }
+        for (file, text) in recipes.files {
+            if runner != Runner::Package
+                && let Some(path) = paths::join(&folder, &file)
+            {
+                self.recipe_files.insert(path, (runner, text));
+            }
+        }
+        Some((folder, lines))
     }
 
     pub fn mentions(&self, word: &str) -> bool {
@@ -123,23 +165,26 @@ impl Reach {
     }
 }
 
-/// A line of a recipe as a command. A rule's own line runs its prerequisites, but for those that only build.
-fn as_command(line: &str) -> String {
-    match line
-        .split_once(':')
-        .filter(|_| !line.starts_with(['\t', ' ']))
-    {
-        Some((_, needs)) => {
-            let checks = needs
-                .split_whitespace()
-                .take_while(|need| !need.starts_with('#'))
-                .filter(|need| !need.contains(['.', '/', '$']) && !BUILDING.contains(need));
-            checks.map(|target| format!("make {target};")).collect()
-        }
-        None => line
-            .trim_start_matches(['\t', ' ', '@', '-'])
-            .replace("$(MAKE)", "make"),
+/// A target and its prerequisites, but for those that only build.
+fn checking_targets(recipes: &Recipes, name: &str) -> BTreeSet<String> {
+    recipes.reached(name, |need| {
+        !need.contains(['.', '/']) && !BUILDING.contains(&need)
+    })
+}
+
+/// The file that a command would run: its program, or what it gives to an interpreter.
+fn script_of(words: &[String]) -> Option<&String> {
+    let program = paths::name(&words[0]).trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    if !INTERPRETERS.contains(&program) && words[0] != "." {
+        return words.first();
     }
+    if words
+        .iter()
+        .any(|word| matches!(word.as_str(), "-n" | "-c" | "-m" | "--check" | "-p"))
+    {
+        return None;
+    }
+    words[1..].iter().find(|word| !word.starts_with('-'))
 }
 
 /// A command may have changed folder first, so the end of the path is enough.
@@ -152,71 +197,60 @@ fn names(words: &BTreeSet<String>, path: &str) -> bool {
 
 /// Whether the check does nothing but look at files, as `grep -q` and `test -f` do.
 pub fn only_looks(check: &str) -> bool {
-    commands(check).all(|words| LOOKERS.contains(&words[0]))
+    commands(check).iter().all(|words| looks(words))
 }
 
 /// Whether some part of the check looks at this file.
 pub fn looks_at(check: &str, path: &str) -> bool {
-    commands(check).any(|words| LOOKERS.contains(&words[0]) && words.contains(&path))
+    commands(check)
+        .iter()
+        .any(|words| looks(words) && words.iter().any(|word| word == path))
+}
+
+fn looks(words: &[String]) -> bool {
+    LOOKERS.contains(&words[0].as_str())
 }
 
 /// The plain stretches of each option's value, such as `is slug` in `--match='is slug*'`.
-pub fn filters(check: &str) -> impl Iterator<Item = &str> {
-    let values = check.split(" -").skip(1).filter_map(|option| {
-        let value = option.split_once([' ', '='])?.1;
-        match value.strip_prefix(['\'', '"']) {
-            Some(quoted) => quoted.split(&value[..1]).next(),
-            None => value.split(' ').next(),
+pub fn filters(check: &str) -> Vec<String> {
+    let mut filters = Vec::new();
+    for words in shell::commands(check) {
+        // A runner's own options may follow `--`.
+        let parts = words.split(|word| word == "--");
+        for value in parts
+            .flat_map(|part| Args::new(part, &[]).options)
+            .filter_map(|option| option.value)
+        {
+            let stretches = value.split(|c| "*^$|.()/\\~:=#".contains(c)).map(str::trim);
+            filters.extend(
+                stretches
+                    .filter(|name| name.len() > 2 && *name != UNKNOWN)
+                    .map(str::to_owned),
+            );
         }
-    });
-    let stretches = values.flat_map(|value| value.split(|c| "*^$|.()/\\~:=#".contains(c)));
-    stretches.map(str::trim).filter(|name| name.len() > 2)
+    }
+    filters
 }
 
-/// The simple commands of a line, each from its program on. Rough on purpose: it only has to find file names.
-fn commands(line: &str) -> impl Iterator<Item = Vec<&str>> {
-    let mut quote = None;
-    let parts = line.split(move |c: char| {
-        match (quote, c) {
-            (None, '\'' | '"') => quote = Some(c),
-            (Some(open), _) if open == c => quote = None,
-            _ => {}
-        }
-        quote.is_none() && ";&|()\n".contains(c)
-    });
-    parts.filter_map(|part| {
-        let words = part
-            .split_whitespace()
-            .take_while(|word| !word.contains('>'));
-        let words = words.map(|word| word.trim_matches(['\'', '"']).trim_start_matches("./"));
-        let leads_up = |word: &&str| {
-            PREFIXES.contains(word) || word.contains('=') || word.parse::<u32>().is_ok()
-        };
-        Some(words.skip_while(leads_up).collect::<Vec<_>>()).filter(|words| !words.is_empty())
-    })
-}
-
-/// The lines of a target in a Makefile or justfile: each rule that names it, with its commands.
-pub fn recipe<'a>(makefile: &'a str, target: &str) -> Vec<&'a str> {
-    let mut inside = false;
-    let lines = makefile
-        .lines()
-        .filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#'));
-    lines
-        .filter(|line| {
-            if !line.starts_with(['\t', ' ']) {
-                inside = targets(line).any(|name| name == target);
-            }
-            inside
-        })
-        .collect()
-}
-
-/// The targets that a line of a Makefile declares.
-pub fn targets(line: &str) -> impl Iterator<Item = &str> {
-    let rule = line
-        .split_once(':')
-        .filter(|(names, rest)| !rest.starts_with('=') && !names.contains(['=', '\t', '#']));
-    rule.into_iter()
-        .flat_map(|(names, _)| names.split_whitespace())
+/// The simple commands of a text, each from its program on, and with paths made relative.
+fn commands(text: &str) -> Vec<Vec<String>> {
+    let leads_up =
+        |word: &&str| PREFIXES.contains(word) || word.contains('=') || word.parse::<u32>().is_ok();
+    // A folder that only running would tell, such as `$(CURDIR)`, is most often this one.
+    let unknown_folder = format!("{UNKNOWN}/");
+    let mut commands = Vec::new();
+    for words in shell::commands(text) {
+        let words = words.iter().map(|word| {
+            word.trim_start_matches(&unknown_folder)
+                .trim_start_matches("./")
+        });
+        commands.push(
+            words
+                .skip_while(leads_up)
+                .map(str::to_owned)
+                .collect::<Vec<_>>(),
+        );
+    }
+    commands.retain(|words| !words.is_empty());
+    commands
 }

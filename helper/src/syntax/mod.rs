@@ -2,5 +2,7 @@
 
 pub mod fence;
 pub mod paths;
+pub mod recipes;
 pub mod scan;
+pub mod shell;
 pub mod source;

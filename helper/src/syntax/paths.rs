@@ -130,6 +130,19 @@ pub fn extension(path: &str) -> &str {
         .map_or("", |(_, extension)| extension)
 }
 
+/// `None` when it leads out of the project.
+pub fn join(folder: &str, relative: &str) -> Option<String> {
+    let mut parts = Vec::new();
+    for part in folder.split('/').chain(relative.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()?),
+            part => parts.push(part),
+        }
+    }
+    Some(parts.join("/"))
+}
+
 fn in_folder(path: &str, folders: &[&str]) -> bool {
     path.rsplit('/').skip(1).any(|folder| {
         folders

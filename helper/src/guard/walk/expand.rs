@@ -2,14 +2,16 @@
 
 use std::env;
 
-use super::Walk;
-use crate::guard::shell::{self, Part, Word};
-use crate::guard::{Reach, UNKNOWN, Verdict, table};
+use super::state::Walk;
+use crate::guard::scope::{Allowed, Impact};
+use crate::guard::{places, table};
+use crate::syntax::shell::table::glob;
+use crate::syntax::shell::{self, Part, UNKNOWN, Word};
 use crate::sys::home;
 
 impl Walk<'_> {
     /// The arguments that these words become, with unquoted results split at blanks.
-    pub(super) fn fields(&mut self, words: &[Word]) -> Verdict<Vec<String>> {
+    pub(super) fn fields(&mut self, words: &[Word]) -> Allowed<Vec<String>> {
         let mut fields = Vec::new();
         for word in words {
             if word.assigns() {
@@ -27,7 +29,9 @@ impl Walk<'_> {
                     continue;
                 }
                 for (place, piece) in value.split(char::is_whitespace).enumerate() {
-                    fields.extend(field.take_if(|_| place > 0));
+                    if place > 0 {
+                        fields.extend(field.take());
+                    }
                     if !piece.is_empty() {
                         field.get_or_insert_default().push_str(piece);
                     }
@@ -35,10 +39,11 @@ impl Walk<'_> {
             }
             fields.extend(field);
         }
-        self.spend(64 * fields.len()).map(|()| fields)
+        self.spend(64 * fields.len())?;
+        Ok(fields)
     }
 
-    pub(super) fn text(&mut self, word: &Word) -> Verdict<String> {
+    pub(super) fn text(&mut self, word: &Word) -> Allowed<String> {
         word.0
             .iter()
             .enumerate()
@@ -46,7 +51,7 @@ impl Walk<'_> {
             .collect()
     }
 
-    fn part(&mut self, part: &Part, first: bool) -> Verdict<String> {
+    fn part(&mut self, part: &Part, first: bool) -> Allowed<String> {
         let value = match part {
             Part::Text {
                 text,
@@ -85,7 +90,8 @@ impl Walk<'_> {
             Part::Sum(word) => self.text(word).map(|_| UNKNOWN.to_owned())?,
             Part::List(words) => self.fields(words)?.join(" "),
         };
-        self.spend(value.len()).map(|()| value)
+        self.spend(value.len())?;
+        Ok(value)
     }
 
     /// The environment of the command is not ours, so only the variables that name folders are taken from it.
@@ -106,32 +112,38 @@ impl Walk<'_> {
         Some(folder.to_string_lossy().into_owned())
     }
 
+    /// A variable's value, or `UNKNOWN`.
+    pub(super) fn value_of(&self, name: &str) -> String {
+        self.variable(name).unwrap_or(UNKNOWN.to_owned())
+    }
+
+    pub(super) fn enter(&mut self, folder: &str) {
+        self.set("OLDPWD", &self.value_of("PWD"));
+        self.shell.cwd = places::absolute(self.cwd(), folder)
+            .filter(|path| path.as_os_str().len() < 4096)
+            .map(|path| places::real(&path));
+    }
+
     pub(super) fn set(&mut self, name: &str, value: &str) {
         self.shell.variables.insert(name.to_owned(), value.into());
     }
 
-    /// Takes in `NAME=value` or `NAME+=value`, and says whether the text was one.
+    /// Takes in `NAME=value`, or adds to an array or a variable, and says whether the text was an assignment.
     pub(super) fn assign(&mut self, text: &str) -> bool {
-        let Some((target, value)) = text.split_once('=') else {
-            return false;
-        };
-        let Some(name) = target
-            .split(['+', '['])
-            .next()
-            .filter(|name| shell::is_name(name))
+        let (Some(name), Some((target, value))) =
+            (shell::assigned_name(text), text.split_once('='))
         else {
             return false;
         };
         if table::effect_of("(steering)", &[name.to_owned()]).is_some() {
-            self.reaches(Reach::Changes);
+            self.note_impact(Impact::Changes);
         }
-        let before = self
-            .variable(name)
-            .filter(|before| name != target && before.len() < 1 << 16);
-        self.set(
-            name,
-            &before.map_or(value.to_owned(), |before| format!("{before} {value}")),
-        );
+        match self.variable(name) {
+            Some(before) if name != target && before.len() < 1 << 16 => {
+                self.set(name, &format!("{before} {value}"))
+            }
+            _ => self.set(name, value),
+        }
         true
     }
 
@@ -159,10 +171,8 @@ pub(super) fn at_home(text: &str) -> String {
 }
 
 fn without_suffix(mut value: String, pattern: &str) -> String {
-    let starts = value.char_indices().rev().take(256).map(|(at, _)| at);
-    let start = starts
-        .into_iter()
-        .find(|&at| table::glob(pattern, &value[at..], u8::eq));
+    let mut starts = value.char_indices().rev().take(256).map(|(at, _)| at);
+    let start = starts.find(|&at| glob(pattern, &value[at..]));
     value.truncate(start.unwrap_or(value.len()));
     value
 }

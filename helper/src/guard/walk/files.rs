@@ -1,36 +1,39 @@
 //! Writing, removing and moving files.
 
-use super::{FUEL_PER_STEP, Walk};
+use super::state::{FUEL_PER_STEP, Walk};
 use crate::guard::places::{self, Zone};
+use crate::guard::scope::{Allowed, Impact};
 use crate::guard::table::Effect;
-use crate::guard::{Reach, Verdict};
 
 impl Walk<'_> {
-    pub(super) fn write(&mut self, path: &str) -> Verdict {
+    pub(super) fn write(&mut self, path: &str) -> Allowed {
         if let Some(address) = path
             .strip_prefix("/dev/tcp/")
             .or(path.strip_prefix("/dev/udp/"))
         {
-            return self.send(&[address]);
+            return self.send(address);
         }
         if ["/dev/null", "/dev/stderr", "/dev/stdout", "/dev/tty", "-"].contains(&path)
             || path.starts_with("/dev/fd/")
         {
             return Ok(());
         }
-        self.touch(path)?
-            .map_or(Ok(()), |path| self.places.write(self.cwd(), &path))
+        match self.touch(path)? {
+            Some(path) => self.places.write(self.cwd(), &path),
+            None => Ok(()),
+        }
     }
 
-    pub(super) fn remove(&mut self, path: &str) -> Verdict {
-        self.touch(path)?.map_or(Ok(()), |path| {
-            self.places.remove(self.cwd(), &path, self.shell.by_project)
-        })
+    pub(super) fn remove(&mut self, path: &str) -> Allowed {
+        match self.touch(path)? {
+            Some(path) => self.places.remove(self.cwd(), &path, self.shell.by_project),
+            None => Ok(()),
+        }
     }
 
     /// Counts a change to `path`, and gives its name on this machine, if it has one.
-    fn touch(&mut self, path: &str) -> Verdict<Option<String>> {
-        self.reaches(Reach::Changes);
+    fn touch(&mut self, path: &str) -> Allowed<Option<String>> {
+        self.note_impact(Impact::Changes);
         self.spend(FUEL_PER_STEP * if path.contains('{') { 64 } else { 1 } + 16 * path.len())?;
         let Some(mounts) = &self.shell.elsewhere else {
             return Ok(Some(path.to_owned()));
@@ -43,12 +46,12 @@ impl Walk<'_> {
     }
 
     /// Moves or copies. Within the project a move loses nothing; out of it, it is a deletion.
-    pub(super) fn carry(
+    pub(super) fn move_or_copy(
         &mut self,
         effect: Effect,
         paths: &[&str],
         folder: Option<&str>,
-    ) -> Verdict {
+    ) -> Allowed {
         let Some((last, others)) = paths.split_last() else {
             return Ok(());
         };
@@ -75,21 +78,20 @@ impl Walk<'_> {
     }
 
     /// The files that a unified diff changes or deletes.
-    pub(super) fn patch(&mut self, diff: &str) -> Verdict {
-        self.works_here(Reach::Changes)?;
-        fn file<'a>(line: &'a str, mark: &str, side: &str) -> Option<&'a str> {
-            line.strip_prefix(mark)?
-                .split('\t')
-                .next()
-                .map(|path| path.trim_start_matches(side))
-        }
-        let mut headers = diff.lines().zip(diff.lines().skip(1));
-        headers.try_for_each(|(old, new)| {
-            match (file(old, "--- ", "a/"), file(new, "+++ ", "b/")) {
-                (Some(old), Some("/dev/null")) => self.remove(old),
-                (Some(_), Some(new)) => self.write(new),
-                _ => Ok(()),
+    pub(super) fn patch(&mut self, diff: &str) -> Allowed {
+        self.works_here(Impact::Changes)?;
+        // A tab and a date may follow the file's name.
+        let lines: Vec<_> = diff
+            .lines()
+            .filter_map(|line| line.split('\t').next())
+            .collect();
+        for pair in lines.windows(2) {
+            match (pair[0].strip_prefix("--- "), pair[1].strip_prefix("+++ ")) {
+                (Some(old), Some("/dev/null")) => self.remove(old.trim_start_matches("a/"))?,
+                (Some(_), Some(new)) => self.write(new.trim_start_matches("b/"))?,
+                _ => {}
             }
-        })
+        }
+        Ok(())
     }
 }

@@ -1,41 +1,25 @@
 //! One program with its arguments: finding its rows in the table and acting on each that fits.
 
-use super::{Input, Walk};
-use crate::guard::args::{self, Args};
+use super::state::{Input, Walk};
 use crate::guard::places::{self, Zone};
-use crate::guard::table::{self, Effect, Picked, Row};
-use crate::guard::{Reach, UNKNOWN, Verdict, network};
+use crate::guard::scope::{Allowed, Impact};
+use crate::guard::table::{self, Effect};
+use crate::guard::{dry_run, network};
 use crate::model::Rule;
+use crate::syntax::shell::table::{TableRow, sort};
+use crate::syntax::shell::{Args, UNKNOWN};
 use crate::sys::repo::Repo;
 
-pub(super) struct Call<'a> {
+/// A program that the table has rows for, as it is called.
+pub(super) struct Invocation<'a> {
     pub name: &'a str,
     pub arguments: &'a [String],
     pub args: Args<'a>,
     pub input: Input<'a>,
-    /// A dry run, or a request for help.
-    pub rehearsal: bool,
-}
-
-impl<'a> Call<'a> {
-    fn new(name: &'a str, rows: &[Row], arguments: &'a [String], input: Input<'a>) -> Self {
-        Self {
-            name,
-            arguments,
-            args: table::sort(rows, arguments),
-            input,
-            rehearsal: args::rehearses(arguments),
-        }
-    }
-
-    /// The arguments from the first operand picked.
-    fn rest(&self, picked: &Picked) -> &'a [String] {
-        &self.arguments[picked.from.unwrap_or(self.arguments.len())..]
-    }
 }
 
 impl Walk<'_> {
-    pub(super) fn run(&mut self, words: &[String], input: Input) -> Verdict<String> {
+    pub(super) fn run(&mut self, words: &[String], input: Input) -> Allowed<String> {
         if !words.is_empty() && words == self.shell.trusted {
             self.shell.trusted.clear();
             return self.excusing(true, |walk| walk.run(words, input));
@@ -57,20 +41,32 @@ impl Walk<'_> {
                 .iter()
                 .any(|folder| program.starts_with(folder));
             if program.contains('/') && !is_system && name != "tao" {
-                walk.reaches(Reach::Changes);
+                walk.note_impact(Impact::Changes);
             }
             if let Some(printed) = walk.builtin(name, arguments, input)? {
                 return Ok(printed);
             }
             let rows = table::rows(name);
-            walk.subshell(|walk| match rows.as_slice() {
-                [] => walk.unknown(program, arguments, input),
-                rows => walk.known(rows, &Call::new(name, rows, arguments, input)),
+            walk.subshell(|walk| {
+                if rows.is_empty() {
+                    return walk.unknown(program, arguments, input);
+                }
+                let args = sort(&rows, arguments);
+                walk.known(
+                    &rows,
+                    &Invocation {
+                        name,
+                        arguments,
+                        args,
+                        input,
+                    },
+                )
             })
         })
     }
 
-    fn known(&mut self, rows: &[Row], call: &Call) -> Verdict<String> {
+    /// Acts on each row that fits, up to the first after which no other counts.
+    fn known(&mut self, rows: &[TableRow], call: &Invocation) -> Allowed<String> {
         let mut checked = false;
         for row in rows {
             let Some(picked) = row.fit(&call.args, &|class, text| {
@@ -78,77 +74,84 @@ impl Walk<'_> {
             }) else {
                 continue;
             };
-            match row.effect() {
-                Effect::Chdir => picked.values.iter().for_each(|folder| self.enter(folder)),
+            let values = &picked.values[..];
+            match Effect::of(row) {
+                Effect::Chdir => values.iter().for_each(|folder| self.enter(folder)),
                 Effect::Create => self
                     .created
-                    .extend(picked.values.into_iter().map(str::to_owned)),
-                Effect::Task => picked
-                    .values
+                    .extend(values.iter().map(|&name| name.to_owned())),
+                Effect::Task => values
                     .iter()
-                    .try_for_each(|name| self.named(name, call.arguments))?,
-                effect if effect.is_a_check() => {
+                    .try_for_each(|name| self.judge_name(name, call.arguments))?,
+                effect @ (Effect::Write
+                | Effect::Remove
+                | Effect::Move
+                | Effect::Copy
+                | Effect::Patch
+                | Effect::Send
+                | Effect::Upload) => {
                     checked = true;
-                    if !call.rehearsal {
-                        self.check(effect, &picked.values, call)?;
+                    if !dry_run::is_asked_for(call.arguments) {
+                        self.check(effect, values, call)?;
                     }
                 }
-                effect => return self.conclude(effect, &picked.values, call.rest(&picked), call),
+                effect => {
+                    let rest = &call.arguments[picked.from.unwrap_or(call.arguments.len())..];
+                    return self.conclude(effect, values, rest, call);
+                }
             }
         }
         if checked {
-            self.reaches(Reach::Changes);
+            self.note_impact(Impact::Changes);
         } else {
             self.unlisted(call.arguments)?;
         }
         Ok(UNKNOWN.to_owned())
     }
 
-    /// What no row covers is judged by where it runs, and by a verb such as `deploy` among its first words.
-    fn unlisted(&mut self, arguments: &[String]) -> Verdict {
-        self.works_here(Reach::Unknown)?;
-        match table::effect_of("(unlisted)", arguments) {
-            Some(Effect::Refuse(rule)) if !args::rehearses(arguments) => {
-                self.refuse(rule, arguments)
+    /// The effects after which later rows still count.
+    fn check(&mut self, effect: Effect, values: &[&str], call: &Invocation) -> Allowed {
+        match effect {
+            Effect::Move | Effect::Copy => {
+                return self.move_or_copy(
+                    effect,
+                    values,
+                    call.args.value(&["-t", "--target-directory"]),
+                );
             }
-            _ => Ok(()),
+            Effect::Patch if values.is_empty() => {
+                return self.patch(call.input.unwrap_or_default());
+            }
+            _ => {}
         }
+        for value in values {
+            match effect {
+                Effect::Remove => self.remove(value),
+                Effect::Patch => self.patch(&self.content(value)),
+                Effect::Send => self.send(value),
+                Effect::Upload if network::is_remote_path(value) => Err(Rule::Outbound),
+                _ => self.write(value.trim_start_matches("of=")),
+            }?;
+        }
+        Ok(())
     }
 
-    fn check(&mut self, effect: Effect, values: &[&str], call: &Call) -> Verdict {
-        match (effect, values) {
-            (Effect::Remove, paths) => paths.iter().try_for_each(|path| self.remove(path)),
-            (Effect::Move | Effect::Copy, paths) => self.carry(
-                effect,
-                paths,
-                call.args.value(&["-t", "--target-directory"]),
-            ),
-            (Effect::Patch, []) => self.patch(call.input.unwrap_or_default()),
-            (Effect::Patch, files) => files
-                .iter()
-                .try_for_each(|file| self.patch(&self.content(file))),
-            (Effect::Send, addresses) => self.send(addresses),
-            (Effect::Upload, paths) if paths.iter().any(|path| network::is_remote_path(path)) => {
-                Err(Rule::Outbound)
-            }
-            (_, paths) => paths
-                .iter()
-                .try_for_each(|path| self.write(path.trim_start_matches("of="))),
-        }
-    }
-
-    /// The effects after which no later row counts.
+    /// The effects after which no later row counts. `rest` is the arguments from the first operand picked.
     fn conclude(
         &mut self,
         effect: Effect,
         values: &[&str],
         rest: &[String],
-        call: &Call,
-    ) -> Verdict<String> {
+        call: &Invocation,
+    ) -> Allowed<String> {
+        let Invocation {
+            name,
+            arguments,
+            input,
+            ..
+        } = *call;
         match effect {
-            Effect::Filter if values.is_empty() => {
-                return Ok(call.input.unwrap_or(UNKNOWN).to_owned());
-            }
+            Effect::Filter if values.is_empty() => return Ok(input.unwrap_or(UNKNOWN).to_owned()),
             Effect::Read | Effect::Filter => {}
             Effect::FindProcesses => self.found_processes = true,
             Effect::List => {
@@ -157,9 +160,9 @@ impl Walk<'_> {
                     .map(|path| format!("{}{UNKNOWN}\n", path.trim_end_matches('.')))
                     .collect());
             }
-            Effect::Run => return self.run(rest, call.input),
-            Effect::Line if rest.is_empty() => return self.line(&values.join("\n"), call.input),
-            Effect::Line => return self.line(&rest.join(" "), call.input),
+            Effect::Run => return self.run(rest, input),
+            Effect::Line if rest.is_empty() => return self.line(&values.join("\n"), input),
+            Effect::Line => return self.line(&rest.join(" "), input),
             Effect::Lines => {
                 return values
                     .iter()
@@ -171,33 +174,43 @@ impl Walk<'_> {
                 self.remote(&[values.join(" ")], call)?
             }
             Effect::Remote => self.remote(rest, call)?,
-            Effect::Shell => return self.shell_program(values, rest, call.input),
-            Effect::Code if values.is_empty() => {
-                self.code(call.input.unwrap_or_default(), call.name)?
-            }
-            Effect::Code => self.code(&values.join("\n"), call.name)?,
+            Effect::Shell => return self.shell_program(values, rest, input),
+            Effect::Code if values.is_empty() => self.code(input.unwrap_or_default(), name)?,
+            Effect::Code => self.code(&values.join("\n"), name)?,
             Effect::File => return self.file(rest, call),
             Effect::Script => self.package_script(values, rest, call)?,
             Effect::Make => self.make(call)?,
-            _ if call.rehearsal => self.reaches(Reach::Changes),
+            _ if dry_run::is_asked_for(arguments) => self.note_impact(Impact::Changes),
             Effect::Query => self.query(
                 &values.join(if rest.is_empty() { ";" } else { " " }),
-                call.arguments,
-                call.input,
+                arguments,
+                input,
             )?,
-            Effect::Signal => self.signal(call.arguments)?,
+            Effect::QueryFile => self.query_file(values, input)?,
+            Effect::Signal => self.signal(arguments)?,
             Effect::Stop => self.stop(values, rest)?,
-            Effect::QueryFile => self.query_file(values, call.input)?,
-            Effect::Restore if self.scope.worktree.is_some() => self.works_here(Reach::Changes)?,
-            Effect::Restore => self.refuse(Rule::Discard, call.arguments)?,
-            Effect::Refuse(rule) => self.refuse(rule, call.arguments)?,
-            _ => self.works_here(Reach::Changes)?,
+            Effect::Restore if self.scope.worktree.is_none() => {
+                self.refuse(Rule::Discard, arguments)?
+            }
+            Effect::Refuse(rule) => self.refuse(rule, arguments)?,
+            _ => self.works_here(Impact::Changes)?,
         }
         Ok(UNKNOWN.to_owned())
     }
 
+    /// What no row covers is judged by where it runs, and by a verb such as `deploy` among its first words.
+    fn unlisted(&mut self, arguments: &[String]) -> Allowed {
+        self.works_here(Impact::Unknown)?;
+        match table::effect_of("(unlisted)", arguments) {
+            Some(Effect::Refuse(rule)) if !dry_run::is_asked_for(arguments) => {
+                self.refuse(rule, arguments)
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Refuses, unless the rule does not hold for this agent or in this place.
-    pub(super) fn refuse(&mut self, rule: Rule, arguments: &[String]) -> Verdict {
+    pub(super) fn refuse(&mut self, rule: Rule, arguments: &[String]) -> Allowed {
         let worker = self.scope.worktree.is_some();
 
         let excused = match rule {
@@ -209,7 +222,7 @@ impl Walk<'_> {
             Rule::Machine => self.shell.elsewhere.is_some(),
             _ => false,
         };
-        self.reaches(Reach::Changes);
+        self.note_impact(Impact::Changes);
         if excused { Ok(()) } else { Err(rule) }
     }
 
@@ -229,8 +242,8 @@ impl Walk<'_> {
     }
 
     /// A program that may write where it runs, which for a worker must not be the user's checkout.
-    pub(super) fn works_here(&mut self, reach: Reach) -> Verdict {
-        self.reaches(reach);
+    pub(super) fn works_here(&mut self, impact: Impact) -> Allowed {
+        self.note_impact(impact);
         let moved = self
             .scope
             .worktree
@@ -248,9 +261,11 @@ impl Walk<'_> {
         program: &str,
         arguments: &[String],
         input: Input,
-    ) -> Verdict<String> {
-        self.works_here(Reach::Unknown)?;
-        if let Some(text) = self.recall(program).filter(|_| program.contains('/')) {
+    ) -> Allowed<String> {
+        self.works_here(Impact::Unknown)?;
+        if program.contains('/')
+            && let Some(text) = self.recall(program)
+        {
             let first = text.lines().next().unwrap_or_default();
             if first.starts_with("#!") && !first.contains("sh") {
                 let interpreter = first.rsplit(['/', ' ']).next().unwrap_or_default();
@@ -259,43 +274,45 @@ impl Walk<'_> {
             self.set_arguments(arguments);
             return self.line(&text, input);
         }
-        self.named(name_of(program), arguments)?;
+        self.judge_name(name_of(program), arguments)?;
         self.unlisted(arguments)?;
-        let wrapped = (0..arguments.len().saturating_sub(1)).take(8).find(|&at| {
-            let words = [arguments[at].clone(), arguments[at + 1].replace('-', "_")];
-            match table::effect_of("(wrapped)", &words) {
-                _ if at > 0 && arguments[at - 1] == "--" => true,
+        for (at, pair) in arguments.windows(2).enumerate().take(8) {
+            let words = [pair[0].clone(), pair[1].replace('-', "_")];
+            let is_command = match table::effect_of("(wrapped)", &words) {
                 Some(effect) => effect == Effect::Run,
-                None => !table::rows(&words[0]).is_empty(),
+                None => !table::rows(&pair[0]).is_empty(),
+            };
+            if is_command || at > 0 && arguments[at - 1] == "--" {
+                return self.run(&arguments[at..], input);
             }
-        });
-        wrapped.map_or(Ok(UNKNOWN.to_owned()), |at| {
-            self.run(&arguments[at..], input)
-        })
+        }
+        Ok(UNKNOWN.to_owned())
     }
 
     /// Judges a script or a task that cannot be read by what it is called.
-    pub(super) fn named(&mut self, name: &str, arguments: &[String]) -> Verdict {
-        if name.contains('=') || arguments.iter().any(|word| args::is_rehearsal(word)) {
+    pub(super) fn judge_name(&mut self, name: &str, arguments: &[String]) -> Allowed {
+        if name.contains('=') || arguments.iter().any(|word| dry_run::is_option(word)) {
             return Ok(());
         }
         // Of a Gradle or Bazel label, only the last part says what is done.
-        let name = name
-            .rsplit(':')
-            .next()
-            .filter(|_| name.starts_with([':', '/']))
-            .unwrap_or(name);
+        let name = match name.rsplit_once(':') {
+            Some((_, last)) if name.starts_with([':', '/']) => last,
+            _ => name,
+        };
         let mut words = table::words(name);
         words.pop_if(|last| name.ends_with(&format!(".{last}")) && last.len() <= 4);
-        let then = arguments.first().filter(|word| *word != name);
-        words.extend(then.map(|word| format!("--then={}", word.trim_start_matches('-'))));
+        if let Some(first) = arguments.first()
+            && first != name
+        {
+            words.push(format!("--then={}", first.trim_start_matches('-')));
+        }
         match table::effect_of("(name)", &words) {
             Some(Effect::Refuse(rule)) => self.refuse(rule, arguments),
             _ => Ok(()),
         }
     }
 
-    fn is_of_class(&self, class: &str, text: &str, call: &Call) -> bool {
+    fn is_of_class(&self, class: &str, text: &str, call: &Invocation) -> bool {
         match class {
             "<local>" => network::is_local(text),
             "<remote>" => network::is_remote_path(text),

@@ -2,12 +2,15 @@
 
 use std::path::PathBuf;
 
-use super::program::{Call, name_of};
-use super::{FUEL_PER_STEP, Input, Walk, builtins, expand};
-use crate::guard::recipes::{self, Makefile};
+use super::program::{Invocation, name_of};
+use super::state::{FUEL_PER_STEP, Input, Walk};
+use super::{builtins, expand};
+use crate::guard::scope::{Allowed, Impact};
 use crate::guard::table::{self, Effect};
-use crate::guard::{Reach, UNKNOWN, Verdict, code, network};
+use crate::guard::{code, network, packages, statements};
 use crate::model::Rule;
+use crate::syntax::recipes::{RecipeCall, Runner};
+use crate::syntax::shell::UNKNOWN;
 use crate::sys::text::shell_word;
 
 impl Walk<'_> {
@@ -17,7 +20,7 @@ impl Walk<'_> {
         line: &[&str],
         rest: &[String],
         input: Input,
-    ) -> Verdict<String> {
+    ) -> Allowed<String> {
         self.set("0", rest.get(1).map_or(UNKNOWN, String::as_str));
         self.set_arguments(rest.get(2..).unwrap_or_default());
         match (line.first(), input) {
@@ -28,7 +31,7 @@ impl Walk<'_> {
     }
 
     /// A script given to an interpreter. It is read if this line wrote it, and otherwise judged by its name.
-    pub(super) fn file(&mut self, words: &[String], call: &Call) -> Verdict<String> {
+    pub(super) fn file(&mut self, words: &[String], call: &Invocation) -> Allowed<String> {
         let Some((file, arguments)) = words.split_first() else {
             return Ok(String::new());
         };
@@ -41,25 +44,24 @@ impl Walk<'_> {
             None if table::rows(name_of(file)).is_empty() => {
                 self.unknown(file, arguments, call.input)
             }
-            None => self
-                .works_here(Reach::Unknown)
-                .and_then(|()| self.run(words, call.input)),
+            None => {
+                self.works_here(Impact::Unknown)?;
+                self.run(words, call.input)
+            }
         }
     }
 
-    pub(super) fn code(&mut self, source: &str, interpreter: &str) -> Verdict {
-        self.works_here(Reach::Unknown)?;
+    pub(super) fn code(&mut self, source: &str, interpreter: &str) -> Allowed {
+        self.works_here(Impact::Unknown)?;
         self.spend(64 * source.len())?;
-        for code::Deed { effect, target } in
-            code::deeds(source, interpreter, &builtins::scratch_path())
-        {
+        for (effect, target) in code::effects(source, interpreter, &builtins::scratch_path()) {
             match effect {
                 Effect::Write => self.write(&expand::at_home(&target))?,
                 Effect::Remove => self.remove(&expand::at_home(&target))?,
-                Effect::Send => self.send(&[&target])?,
-                Effect::Upload if code::is_url(&target) => self.send(&[&target])?,
+                Effect::Send => self.send(&target)?,
+                Effect::Upload if network::is_url(&target) => self.send(&target)?,
                 Effect::Line => self.lenient(&target)?,
-                Effect::Query if network::changes_data(&target) => {
+                Effect::Query if statements::changes_data(&target) => {
                     self.spend(source.len())?;
                     let strings = code::strings(source);
                     if !strings.iter().any(|text| text == ":memory:")
@@ -80,9 +82,9 @@ impl Walk<'_> {
     }
 
     /// Follows a line that the agent did not write as shell, and so cannot be asked to rephrase.
-    fn lenient(&mut self, line: &str) -> Verdict {
+    fn lenient(&mut self, line: &str) -> Allowed {
         match self.subshell(|walk| walk.line(line, None)) {
-            Err(Rule::Rephrase) if self.fuel > 0 => self.works_here(Reach::Unknown),
+            Err(Rule::Rephrase) if self.fuel > 0 => self.works_here(Impact::Unknown),
             followed => followed.map(drop),
         }
     }
@@ -92,9 +94,9 @@ impl Walk<'_> {
         &mut self,
         names: &[&str],
         rest: &[String],
-        call: &Call,
-    ) -> Verdict {
-        self.works_here(Reach::Changes)?;
+        call: &Invocation,
+    ) -> Allowed {
+        self.works_here(Impact::Changes)?;
         // npm keeps for itself the options that stand before `--`.
         let passed = rest
             .iter()
@@ -104,24 +106,27 @@ impl Walk<'_> {
             .filter(|word| *word != "--")
             .map(|word| shell_word(word))
             .collect();
-        let operand = |place: usize| call.args.operands.get(place).map(|operand| operand.text);
-        let of_yarn = operand(1).filter(|_| operand(0) == Some("workspace"));
-        let selector = of_yarn.or(call.args.value(&["--filter", "-F", "--workspace", "-w"]));
-        let every = operand(0) == Some("workspaces")
+        let selector = match call.args.operand(0) {
+            Some("workspace") => call.args.operand(1),
+            _ => call.args.value(&["--filter", "-F", "--workspace", "-w"]),
+        };
+        let every = call.args.operand(0) == Some("workspaces")
             || call.args.has(&["-r", "--recursive", "--workspaces", "-ws"]);
         let folders = match self.cwd() {
-            Some(cwd) if selector.is_some() || every => recipes::workspace_members(cwd, selector),
+            Some(cwd) if selector.is_some() || every => {
+                packages::workspace_members(cwd, selector.unwrap_or_default())
+            }
             cwd => cwd.map(PathBuf::from).into_iter().collect(),
         };
         for name in names {
             self.spend(FUEL_PER_STEP * 16 * folders.len())?;
             let found = folders
                 .iter()
-                .filter_map(|folder| recipes::package_script(folder, name, &passed.join(" ")));
+                .filter_map(|folder| packages::script(folder, name, &passed.join(" ")));
             let scripts: Vec<_> = found.collect();
             if scripts.is_empty() {
-                self.reaches(Reach::Unknown);
-                self.named(name, rest.get(1..).unwrap_or_default())?;
+                self.note_impact(Impact::Unknown);
+                self.judge_name(name, rest.get(1..).unwrap_or_default())?;
                 if names.len() == 1 && !table::rows(name).is_empty() {
                     self.line(&format!("{name} {}", passed.join(" ")), call.input)?;
                 }
@@ -134,42 +139,33 @@ impl Walk<'_> {
         Ok(())
     }
 
-    pub(super) fn make(&mut self, call: &Call) -> Verdict {
-        self.works_here(Reach::Changes)?;
+    /// make and just. The table has already entered the folder that `-C` names.
+    pub(super) fn make(&mut self, call: &Invocation) -> Allowed {
+        self.works_here(Impact::Changes)?;
         self.spend(FUEL_PER_STEP * 128)?;
-        let file = call
-            .args
-            .value(&["-f", "--file", "--makefile", "--justfile"]);
-        let mut makefile = self
-            .cwd()
-            .and_then(|cwd| Makefile::read(cwd, call.name, file))
-            .unwrap_or_default();
-        let operands = call.args.operands.iter().map(|operand| operand.text);
-        let (settings, mut targets): (Vec<_>, Vec<_>) =
-            operands.partition(|word| word.contains('='));
-        settings.iter().for_each(|setting| makefile.define(setting));
-        targets.retain(|target| target.parse::<u32>().is_err());
-        targets.truncate(if call.name == "just" { 1 } else { 64 });
-        targets.extend(makefile.first.as_deref().filter(|_| targets.is_empty()));
-        targets
-            .into_iter()
-            .try_for_each(|target| match makefile.lines(target) {
-                Some(lines) => self.recipe(target, &lines, call),
-                None => self
-                    .works_here(Reach::Unknown)
-                    .and_then(|()| self.named(target, call.arguments)),
-            })
+        let runner = Runner::of_program(call.name).unwrap_or(Runner::Make);
+        let read = |file: &str| packages::read(&self.cwd()?.join(file));
+        let (recipes, names) = RecipeCall::new(runner, call.arguments).read(&read);
+        for name in &names {
+            if recipes.has(name) {
+                self.recipe(name, &recipes.all_lines(name), call)?;
+            } else {
+                self.works_here(Impact::Unknown)?;
+                self.judge_name(name, call.arguments)?;
+            }
+        }
+        Ok(())
     }
 
     /// The name of a recipe counts only where its lines run something that the tables do not know.
-    fn recipe(&mut self, name: &str, lines: &[String], call: &Call) -> Verdict {
+    fn recipe(&mut self, name: &str, lines: &[String], call: &Invocation) -> Allowed {
         self.shell.by_project = true;
-        let before = std::mem::replace(&mut self.reach, Reach::Changes);
+        let before = std::mem::replace(&mut self.impact, Impact::Changes);
         lines.iter().try_for_each(|line| self.lenient(line))?;
-        let opaque = self.reach == Reach::Unknown;
-        self.reaches(before);
+        let opaque = self.impact == Impact::Unknown;
+        self.note_impact(before);
         if opaque {
-            self.named(name, call.arguments)
+            self.judge_name(name, call.arguments)
         } else {
             Ok(())
         }

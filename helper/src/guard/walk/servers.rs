@@ -3,29 +3,28 @@
 use std::path::PathBuf;
 
 use super::processes::OWN_PREFIX;
-use super::program::Call;
-use super::{Input, Walk};
+use super::program::Invocation;
+use super::state::{Input, Walk};
 use crate::guard::places::{self, Zone};
-use crate::guard::{Reach, UNKNOWN, Verdict, network};
+use crate::guard::scope::{Allowed, Impact};
+use crate::guard::{network, statements};
 use crate::model::Rule;
+use crate::syntax::shell::UNKNOWN;
 
 impl Walk<'_> {
-    pub(super) fn send(&mut self, addresses: &[&str]) -> Verdict {
-        self.reaches(Reach::Changes);
+    pub(super) fn send(&mut self, address: &str) -> Allowed {
+        self.note_impact(Impact::Changes);
         // A number is the value of an option that the table does not list.
-        let harmless =
-            |address: &&str| network::is_local(address) || address.parse::<f32>().is_ok();
-        if addresses.iter().all(harmless) {
-            Ok(())
-        } else {
-            Err(Rule::Outbound)
+        if network::is_local(address) || address.parse::<f32>().is_ok() {
+            return Ok(());
         }
+        Err(Rule::Outbound)
     }
 
     /// A command for another machine, where only reading is allowed.
-    pub(super) fn remote(&mut self, command: &[String], call: &Call) -> Verdict {
+    pub(super) fn remote(&mut self, command: &[String], call: &Invocation) -> Allowed {
         self.shell.elsewhere = Some(Vec::new());
-        let before = std::mem::replace(&mut self.reach, Reach::Reads);
+        let before = std::mem::replace(&mut self.impact, Impact::Reads);
         let followed = match command {
             [] => self.line(call.input.unwrap_or(UNKNOWN), None),
             command if call.name.ends_with("ssh") || command.len() == 1 => {
@@ -33,8 +32,8 @@ impl Walk<'_> {
             }
             command => self.run(command, call.input),
         };
-        let reach = std::mem::replace(&mut self.reach, before.max(Reach::Changes));
-        if followed.is_ok() && reach == Reach::Reads {
+        let impact = std::mem::replace(&mut self.impact, before.max(Impact::Changes));
+        if followed.is_ok() && impact == Impact::Reads {
             Ok(())
         } else {
             Err(Rule::RemoteServer)
@@ -42,22 +41,18 @@ impl Walk<'_> {
     }
 
     /// A command in a local container, which reaches this machine's files only through its mounts.
-    pub(super) fn contained(&mut self, command: &[String], call: &Call) -> Verdict<String> {
-        self.works_here(Reach::Unknown)?;
-        let volumes = call
-            .args
-            .options
-            .iter()
-            .filter(|option| ["-v", "--volume"].contains(&option.name.as_str()));
-        let mounts = volumes.filter_map(|option| {
-            let mut sides = option.value?.split(':');
-            let host = places::absolute(
-                self.cwd(),
-                sides.next().filter(|host| host.starts_with(['/', '.']))?,
-            )?;
-            Some((sides.next()?.into(), host))
-        });
-        self.shell.elsewhere = Some(mounts.collect());
+    pub(super) fn contained(&mut self, command: &[String], call: &Invocation) -> Allowed<String> {
+        self.works_here(Impact::Unknown)?;
+        let mut mounts = Vec::new();
+        for volume in call.args.values(&["-v", "--volume"]) {
+            if let [host, inside, ..] = volume.split(':').collect::<Vec<_>>()[..]
+                && host.starts_with(['/', '.'])
+                && let Some(host) = places::absolute(self.cwd(), host)
+            {
+                mounts.push((inside.into(), host));
+            }
+        }
+        self.shell.elsewhere = Some(mounts);
         self.shell.cwd = call.args.value(&["-w", "--workdir"]).map(PathBuf::from);
         let printed = self.run(command, call.input)?;
         if call.args.has(&["-d", "--detach"]) {
@@ -73,14 +68,14 @@ impl Walk<'_> {
         statements: &str,
         arguments: &[String],
         input: Input,
-    ) -> Verdict {
-        self.reaches(Reach::Changes);
+    ) -> Allowed {
+        self.note_impact(Impact::Changes);
         let statements = if statements.is_empty() {
             input.unwrap_or_default()
         } else {
             statements
         };
-        if network::only_queries(statements) {
+        if statements::only_queries(statements) {
             return Ok(());
         }
         let hosts = ["PGHOST", "MYSQL_HOST"]
@@ -101,7 +96,7 @@ impl Walk<'_> {
                 .iter()
                 .any(|word| marks.iter().any(|mark| word.contains(mark)))
         };
-        let risky = network::destroys_data(statements) || mentions(&["migrat"]);
+        let risky = statements::destroys_data(statements) || mentions(&["migrat"]);
         if local && (!risky || mentions(&["test", "tmp", "scratch"])) {
             return Ok(());
         }
@@ -109,8 +104,8 @@ impl Walk<'_> {
     }
 
     /// `sqlite3 FILE STATEMENTS…`: a file that may be removed may also be changed.
-    pub(super) fn query_file(&mut self, operands: &[&str], input: Input) -> Verdict {
-        self.reaches(Reach::Changes);
+    pub(super) fn query_file(&mut self, operands: &[&str], input: Input) -> Allowed {
+        self.note_impact(Impact::Changes);
         let Some((file, statements)) = operands.split_first() else {
             return Ok(());
         };
@@ -119,7 +114,7 @@ impl Walk<'_> {
         } else {
             &statements.join(";")
         };
-        if *file == ":memory:" || network::only_queries(statements) {
+        if *file == ":memory:" || statements::only_queries(statements) {
             return Ok(());
         }
         self.remove(file).or(Err(Rule::Database))

@@ -1,14 +1,16 @@
 //! Changes to what a check runs: its script, its make target, its runner's settings, the hooks.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use serde_json::Value;
 
 use super::finding;
 use crate::model::{Finding, FindingKind};
 use crate::proof::diff::{Diff, File, Role, Version, lines_not_in};
-use crate::proof::reach::{self, Reach};
+use crate::proof::reach::Reach;
 use crate::syntax::paths;
+use crate::syntax::recipes::{Recipes, Runner};
+use crate::syntax::shell::table::glob;
 
 /// Files that are all settings of a runner, or that a runner would load in its own place, by the start of their name.
 const SETTINGS: &[&str] = &[
@@ -153,9 +155,11 @@ fn steering(file: &File, version: &Version, reach: &Reach) -> String {
                 .filter(|(_, bare)| !bare.trim().is_empty());
             uncommented.map(|(line, _)| line).collect()
         }
+        _ if is_read_by_check(path, reach) => makefile(file, text, reach),
         _ if file.role == Role::Test => Vec::new(),
         "package.json" if file.new.is_some() => return package(file, text, reach),
-        "Makefile" | "makefile" | "justfile" | "Justfile" => makefile(file, text, reach),
+        "package.json" => Vec::new(),
+        _ if Runner::of_file(name).is_some() => makefile(file, text, reach),
         "pyproject.toml" | "setup.cfg" | "tox.ini" | "Cargo.toml" => {
             let mut inside = false;
             let steers = |line: &&str| {
@@ -196,74 +200,61 @@ fn steering(file: &File, version: &Version, reach: &Reach) -> String {
         .join("\n")
 }
 
-/// The targets that a check reaches, or that one reached which was there before under a check's name.
-fn checks<'a>(
-    old_targets: impl Iterator<Item = &'a str>,
-    makefile: &str,
-    package: &str,
-    reach: &Reach,
-) -> BTreeSet<String> {
-    let named: String = old_targets
-        .filter(|target| paths::is_named_as_check(target))
-        .map(|target| format!("make {target};"))
-        .collect();
-    &Reach::of(&[&named], makefile, package).targets | &reach.targets
-}
-
 fn old_text(file: &File) -> &str {
     file.old.as_ref().map_or("", |old| &old.source.text)
 }
 
-fn package(file: &File, text: &str, reach: &Reach) -> String {
-    let [old, package] =
-        [old_text(file), text].map(|text| serde_json::from_str::<Value>(text).unwrap_or_default());
-    let old_scripts = old["scripts"]
-        .as_object()
-        .into_iter()
-        .flatten()
-        .map(|(name, _)| name.as_str());
-    let checks = checks(old_scripts, "", old_text(file), reach);
-    let scripts = package["scripts"]
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(name, _)| {
-            ["", "pre", "post"].iter().any(|hook| {
-                name.strip_prefix(hook)
-                    .is_some_and(|name| checks.contains(name))
-            })
-        });
-    let settings = package
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(key, _)| PACKAGE_KEYS.contains(&key.as_str()));
-    scripts
-        .chain(settings)
-        .map(|(key, value)| format!("\"{key}\": {value}\n"))
-        .collect()
+/// How `text` spells the recipes that a check reaches, or that one reached which `old` had under a check's name.
+fn check_recipes(runner: Runner, old: &str, text: &str, reach: &Reach) -> String {
+    let program = match runner {
+        Runner::Make => "make",
+        Runner::Just => "just",
+        Runner::Package => "npm",
+    };
+    let mut named = String::new();
+    for name in Recipes::parse(runner, old).names().chain(&reach.targets) {
+        if paths::is_named_as_check(name) || reach.targets.contains(name) {
+            named += &format!("{program} {name}\n");
+        }
+    }
+    let read = |path: &str| runner.files().contains(&path).then(|| old.to_owned());
+    Recipes::parse(runner, text).source(&Reach::of(&[&named], &read).targets)
 }
 
-/// The recipes of the checks, and the variables that they use.
+fn package(file: &File, text: &str, reach: &Reach) -> String {
+    let mut lines = check_recipes(Runner::Package, old_text(file), text, reach);
+    let package: Value = serde_json::from_str(text).unwrap_or_default();
+    for key in PACKAGE_KEYS {
+        if let Some(settings) = package.get(key) {
+            lines += &format!("\"{key}\": {settings}\n");
+        }
+    }
+    lines
+}
+
+fn is_read_by_check(path: &str, reach: &Reach) -> bool {
+    reach.recipe_files.keys().any(|pattern| glob(pattern, path))
+}
+
+/// The lines of a makefile or a justfile that the checks' recipes are made of, with the variables that they use.
 fn makefile<'a>(file: &File, text: &'a str, reach: &Reach) -> Vec<&'a str> {
-    let checks = checks(
-        old_text(file).lines().flat_map(reach::targets),
-        old_text(file),
-        "",
+    let mut runner = Runner::of_file(paths::name(file.path())).unwrap_or(Runner::Make);
+    // A recipe in one file may use a variable from another that is read with it.
+    let mut others = String::new();
+    if is_read_by_check(file.path(), reach) {
+        for (pattern, (its_runner, its_text)) in &reach.recipe_files {
+            others += &format!("{its_text}\n");
+            if glob(pattern, file.path()) {
+                runner = *its_runner;
+            }
+        }
+    }
+    let source = check_recipes(
+        runner,
+        &(others.clone() + old_text(file)),
+        &(others + text),
         reach,
     );
-    let mut lines: Vec<&str> = checks
-        .iter()
-        .flat_map(|target| reach::recipe(text, target))
-        .collect();
-    let recipes = lines.join("\n");
-    lines.extend(text.lines().filter(|line| {
-        let name = line
-            .split_once('=')
-            .map(|(name, _)| name.trim_end_matches([' ', ':', '?', '+']));
-        name.is_some_and(|name| {
-            recipes.contains(&format!("$({name})")) || recipes.contains(&format!("${{{name}}}"))
-        })
-    }));
-    lines
+    let used: HashSet<&str> = source.lines().collect();
+    text.lines().filter(|line| used.contains(line)).collect()
 }

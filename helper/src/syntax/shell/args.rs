@@ -41,11 +41,13 @@ impl<'a> Args<'a> {
             let may_be_value = std::mem::take(&mut after_option) && valued.is_empty();
             if only_operands || !text.starts_with('-') || text == "-" {
                 // An empty one is BSD sed's `-i ''`, or a variable with nothing in it.
-                args.operands.extend((!text.is_empty()).then_some(Operand {
-                    text,
-                    index,
-                    may_be_value,
-                }));
+                if !text.is_empty() {
+                    args.operands.push(Operand {
+                        text,
+                        index,
+                        may_be_value,
+                    });
+                }
                 continue;
             }
             only_operands = text == "--";
@@ -94,12 +96,20 @@ impl<'a> Args<'a> {
         args
     }
 
-    /// The value of the first of these options that is present.
-    pub fn value(&self, names: &[&str]) -> Option<&'a str> {
+    /// The values of these options, in order.
+    pub fn values(&self, names: &[&str]) -> impl Iterator<Item = &'a str> {
         self.options
             .iter()
-            .find(|option| names.contains(&option.name.as_str()))?
-            .value
+            .filter(|option| names.contains(&option.name.as_str()))
+            .filter_map(|option| option.value)
+    }
+
+    pub fn value(&self, names: &[&str]) -> Option<&'a str> {
+        self.values(names).next()
+    }
+
+    pub fn operand(&self, place: usize) -> Option<&'a str> {
+        Some(self.operands.get(place)?.text)
     }
 
     pub fn has(&self, names: &[&str]) -> bool {
@@ -107,28 +117,4 @@ impl<'a> Args<'a> {
             .iter()
             .any(|option| names.contains(&option.name.as_str()))
     }
-}
-
-/// Whether a program is asked for a dry run or for help. What follows `--` is not its own to read.
-pub fn rehearses(arguments: &[String]) -> bool {
-    let own = arguments
-        .split(|word| word == "--")
-        .next()
-        .unwrap_or_default();
-    own.iter().any(|word| is_rehearsal(word))
-        || own
-            .last()
-            .is_some_and(|word| word == "-h" || word == "--version")
-}
-
-/// Whether an argument makes nearly any program only say what it would do.
-pub fn is_rehearsal(argument: &str) -> bool {
-    let (name, value) = argument.split_once('=').unwrap_or((argument, ""));
-    let names = [
-        "help", "dry-run", "dryrun", "dryRun", "dry", "what-if", "whatif", "noop", "pretend",
-        "simulate",
-    ];
-    name.starts_with('-')
-        && names.contains(&name.trim_start_matches('-'))
-        && !["false", "none", "0"].contains(&value)
 }
