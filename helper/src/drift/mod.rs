@@ -27,6 +27,7 @@ mod paths;
 pub mod phrasing;
 mod project;
 pub mod role;
+mod script_calls;
 mod scripts;
 mod sentence;
 mod sweep;

@@ -3,14 +3,25 @@
 use anyhow::Result;
 
 use super::finding::{ReferenceKind, StaleReference};
+use super::history::CommitIndex;
 use super::mentions::{Mention, MentionForm};
 use super::pages::{DocPage, Earlier};
 use super::project::SweptProject;
+use super::script_calls::{ScriptCall, calls};
 use super::sentence::Sentence;
 use super::tree::{self, Tree, extension, file_name, join};
+use crate::syntax::recipes::{Recipes, Runner};
+use crate::syntax::shell::UNKNOWN;
+use crate::syntax::shell::table::glob;
 
-/// What the package managers do by themselves.
-const BUILT_IN: &str = "install add remove update upgrade publish link pack audit init create version x exec dlx deploy setup";
+/// These start a new project, with scripts of its own.
+const SCAFFOLDS: [&str; 5] = [
+    "npm init",
+    "npm create",
+    "npx create-",
+    "yarn create",
+    "bun create",
+];
 
 /// A build writes a Makefile from these.
 const MAKEFILE_SOURCES: [&str; 6] = [
@@ -22,223 +33,208 @@ const MAKEFILE_SOURCES: [&str; 6] = [
     "CMakeLists.txt",
 ];
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Runner {
-    Package,
-    Make,
-    Just,
-}
-
-impl Runner {
-    fn of(path: &str) -> Option<Self> {
-        match file_name(path) {
-            "package.json" => Some(Self::Package),
-            "Makefile" | "makefile" | "GNUmakefile" => Some(Self::Make),
-            "justfile" | "Justfile" | ".justfile" => Some(Self::Just),
-            _ => None,
-        }
-    }
-
-    fn including(path: &str) -> Option<Self> {
-        let for_make =
-            matches!(extension(path), "mk" | "make") || file_name(path).starts_with("Makefile.");
-        for_make
-            .then_some(Self::Make)
-            .or((extension(path) == "just").then_some(Self::Just))
-    }
-
-    fn names(self, manifest: &str) -> Vec<String> {
-        if self == Self::Package {
-            let manifest: serde_json::Value = serde_json::from_str(manifest).unwrap_or_default();
-            return manifest["scripts"]
-                .as_object()
-                .into_iter()
-                .flat_map(|scripts| scripts.keys().cloned())
-                .collect();
-        }
-        let rules = manifest
-            .lines()
-            .filter(|line| !line.starts_with(['\t', '#', '.']))
-            .filter_map(|line| line.split_once(':'));
-        let heads = rules
-            .filter(|(head, rest)| !rest.starts_with('=') || head.starts_with("alias "))
-            .map(|(head, _)| head);
-        heads
-            .flat_map(str::split_whitespace)
-            .map(|name| name.trim_start_matches('@').to_owned())
-            .collect()
-    }
-}
-
-/// One command that runs a script.
-struct Call<'a> {
-    runner: Runner,
-    name: &'a str,
-    /// From the program's name to the script's.
-    text: &'a str,
-    /// It can only mean a script: `yarn lint` may also mean a program, and "make sure" nothing at all.
-    certain: bool,
-    /// An option sends it to another folder.
-    elsewhere: bool,
-}
-
 /// A file that defines scripts, or one that such a file includes.
-struct Manifest<'a> {
+struct ScriptFile<'a> {
     path: &'a str,
     runner: Runner,
+    is_included: bool,
     text: String,
-    names: Vec<String>,
+    recipes: Recipes,
 }
 
-impl Manifest<'_> {
-    fn has(&self, name: &str) -> bool {
-        self.names.iter().any(|own| own == name)
+impl<'a> ScriptFile<'a> {
+    fn read(project: &SweptProject, path: &'a str) -> Option<Self> {
+        let usual = Runner::of_file(file_name(path));
+        let runner = match extension(path) {
+            "mk" | "make" => Runner::Make,
+            "just" => Runner::Just,
+            _ if file_name(path).starts_with("Makefile.") => Runner::Make,
+            _ => usual?,
+        };
+        let text = project.code.text(path)?;
+        Some(Self {
+            path,
+            runner,
+            is_included: usual.is_none(),
+            recipes: Recipes::parse(runner, &text),
+            text,
+        })
     }
 
     /// Whether a pattern, a variable or a file from elsewhere could supply a target.
     fn may_have(&self, target: &str, tree: &Tree) -> bool {
-        let fits = |rule: &String| match rule.split_once('%') {
-            Some((start, end)) => target.starts_with(start) && target.ends_with(end),
-            None => rule
-                .split_once('$')
-                .is_some_and(|(start, _)| target.starts_with(start)),
+        let fits = |name: &String| glob(&name.replace(UNKNOWN, "*").replace('%', "*"), target);
+        let is_unseen = |file: &String| {
+            !file.contains(".env") && tree.present_like(file_name(file)).next().is_none()
         };
-        let unseen = |line: &str| {
-            let (verb, file) = line
-                .trim_start_matches('-')
-                .split_once(' ')
-                .unwrap_or_default();
-            ["include", "import", "mod"].contains(&verb)
-                && !file.contains(".env")
-                && tree.present_like(file_name(file)).next().is_none()
-        };
-        self.runner != Runner::Package
-            && (self.names.iter().any(fits) || self.text.lines().any(unseen))
+        self.recipes.names().any(fits) || self.recipes.files.keys().any(is_unseen)
     }
 }
 
 pub fn find(project: &SweptProject) -> Result<Vec<StaleReference>> {
-    let manifest = |path| {
-        let (runner, text) = (
-            Runner::of(path).or_else(|| Runner::including(path))?,
-            project.code.text(path)?,
-        );
-        Some(Manifest {
-            path,
-            runner,
-            names: runner.names(&text),
-            text,
-        })
-    };
-    let manifests: Vec<Manifest> = project
+    let files: Vec<_> = project
         .tree
         .files
         .iter()
-        .filter_map(|path| manifest(path))
+        .filter_map(|path| ScriptFile::read(project, path))
         .collect();
     let mut findings = Vec::new();
     for page in &project.pages {
-        for mention in page.mentions.iter().filter(|mention| {
-            matches!(
+        for mention in &page.mentions {
+            if !matches!(
                 mention.form,
                 MentionForm::Span | MentionForm::Shell | MentionForm::Prose
-            )
-        }) {
+            ) {
+                continue;
+            }
             for call in calls(mention) {
-                let manifests: Vec<&Manifest> = manifests
-                    .iter()
-                    .filter(|manifest| manifest.runner == call.runner)
-                    .collect();
-                findings.extend(check(project, &manifests, page, mention, &call)?);
+                findings.extend(check(project, &files, page, mention, &call)?);
             }
         }
     }
     Ok(findings)
 }
 
-fn calls(mention: &Mention) -> Vec<Call<'_>> {
-    let text = mention.text.split(" #").next().unwrap_or_default();
-    let in_prose = mention.form == MentionForm::Prose;
-    let starts_a_command = |start: &usize| {
-        let lead = text[..*start].trim_end();
-        let after_setting = lead
-            .rsplit(' ')
-            .next()
-            .is_some_and(|word| word == "sudo" || (word.contains('=') && lead.len() < *start));
-        let opens =
-            lead.is_empty() || lead.ends_with(['$', '>', '&', ';', '|', '(']) || after_setting;
-        (opens || in_prose)
-            && !lead.starts_with('#')
-            && !text[..*start].ends_with(|c: char| c.is_ascii_alphanumeric())
-    };
-    let programs = ["npm ", "pnpm ", "yarn ", "bun ", "make ", "just "];
-    let starts = programs
+fn check(
+    project: &SweptProject,
+    files: &[ScriptFile],
+    page: &DocPage,
+    mention: &Mention,
+    call: &ScriptCall,
+) -> Result<Option<StaleReference>> {
+    let files = || files.iter().filter(|file| file.runner == call.runner);
+    let main_in =
+        |folder: &str| files().find(|file| tree::folder(file.path) == folder && !file.is_included);
+    let end = page.body[mention.at..]
+        .find('\n')
+        .map_or(page.body.len(), |length| mention.at + length);
+    let lead_in = &page.body[mention.passage.start.min(mention.at)..end];
+    let entered = lead_in.rsplit_once("cd ").map(|(_, rest)| argument(rest));
+    let there =
+        entered.and_then(|folder| page.bases().find_map(|base| main_in(&join(base, folder)?)));
+    // The files that the reader's command could come to, nearest first.
+    let around: Vec<_> = there
+        .into_iter()
+        .chain(page.bases().filter_map(main_in))
+        .collect();
+    let sent_away = call.elsewhere || (entered.is_some() && there.is_none());
+    let holders: Vec<_> = files().filter(|file| file.recipes.has(call.name)).collect();
+
+    let is_reached = holders.iter().any(|holder| {
+        sent_away
+            || holder.is_included
+            || around.iter().any(|file| file.path == holder.path)
+            || lead_in.contains(file_name(tree::folder(holder.path)))
+    });
+    // All but npm fall back on a dependency's program.
+    let is_dependency = !call.text.starts_with("npm")
+        && around.iter().any(|file| {
+            ['"', '/']
+                .iter()
+                .any(|start| file.text.contains(&format!("{start}{}\":", call.name)))
+        });
+    let is_generated = call.runner == Runner::Make
+        && page
+            .bases()
+            .any(|folder| main_in(folder).is_none() && has_makefile_source(&project.tree, folder));
+    let is_out_of_sight = call.elsewhere && call.runner != Runner::Package;
+    if is_reached
+        || is_dependency
+        || is_generated
+        || is_out_of_sight
+        || shows(page, call.name)
+        || follows_another_clone(project, page, mention)
+    {
+        return Ok(None);
+    }
+
+    let finding = StaleReference::new(
+        ReferenceKind::Script,
+        page,
+        mention.offset_of(call.text),
+        call.text,
+    );
+    let sentence = Sentence::around(page, mention, call.text);
+    let may_have = |file: &ScriptFile| file.may_have(call.name, &project.tree);
+    if let Some((path, gone)) = loss(project, page, call, &around)? {
+        let earlier = project.earlier(page, mention, call.text, gone)?;
+        let meant = if holders.is_empty() {
+            page.is_for_developers() || earlier > Earlier::Nothing
+        } else {
+            earlier == Earlier::SameLine
+        };
+        let is_old = !project.history.is_recent(gone);
+        if !meant || is_old && around.iter().copied().any(may_have) || sentence.excuses(earlier) {
+            return Ok(None);
+        }
+        // A page deep in one package seldom means an old script of another's. Or it has sent its reader to the new holder.
+        let is_far =
+            around.first().is_some_and(|nearest| nearest.path != path) && !page.is_about_the_work();
+        let is_doubtful = is_old && (is_far || !page.is_for_developers())
+            || holders
+                .iter()
+                .any(|holder| is_pointed_to(page, mention, tree::folder(holder.path)));
+        return Ok(Some(project.dated(
+            finding.doubtful_if(is_doubtful),
+            &format!("{path} lost `{}`", call.name),
+            gone,
+        )));
+    }
+
+    // It never existed, so the page must surely mean this project.
+    let in_a_new_project = SCAFFOLDS
         .iter()
-        .flat_map(|program| text.match_indices(program))
-        .map(|(start, _)| start);
-    let calls = starts
-        .filter(starts_a_command)
-        .flat_map(|start| call(&text[start..], in_prose));
-    calls.filter(|call| call.certain || !in_prose).collect()
+        .any(|command| page.body[..mention.at].contains(command));
+    let is_for_here = page.is_about_the_work() || page.bases().count() <= 2;
+    let ours = (is_for_here || page.is_for_developers()) && !sent_away && !in_a_new_project;
+    let included = files().filter(|file| file.is_included);
+    let missing =
+        call.certain && holders.is_empty() && !around.iter().copied().chain(included).any(may_have);
+    if !ours || !missing || sentence.excuses(Earlier::Nothing) || sentence.gives_an_example() {
+        return Ok(None);
+    }
+    Ok(around.first().map(|nearest| StaleReference {
+        evidence: format!("{} has no `{}`", nearest.path, call.name),
+        ..finding.doubtful_if(!is_for_here)
+    }))
 }
 
-/// The scripts that one command runs. make takes several.
-fn call(line: &str, in_prose: bool) -> Vec<Call<'_>> {
-    let line = line
-        .split(|c: char| "&;|)>".contains(c) || in_prose && (!c.is_ascii() || c == ','))
-        .next()
-        .unwrap_or_default();
-    let mut words = line.split_whitespace();
-    let program = words.next().unwrap_or_default();
-    let runner = match program {
-        "make" => Runner::Make,
-        "just" => Runner::Just,
-        _ => Runner::Package,
-    };
-    let (mut certain, mut elsewhere, mut calls) =
-        (runner != Runner::Package && !in_prose, false, Vec::new());
-    while let Some(word) = words.next() {
-        match word {
-            "-C" | "-f" | "-F" | "-w" | "--filter" | "--prefix" | "--dir" | "--cwd"
-            | "--workspace" | "workspace" => {
-                elsewhere = words.next().is_some();
-            }
-            "run" | "run-script" if runner == Runner::Package && !certain => certain = true,
-            // A dash by itself leads to a description, as in the output of `make help`.
-            "--" | "-" => break,
-            _ if word.starts_with('-') => elsewhere |= word.contains('=') || word == "-r",
-            _ if word.contains('=') || word.parse::<u32>().is_ok() => {}
-            _ => {
-                let name = word.trim_end_matches('.');
-                let plain = name
-                    .chars()
-                    .all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c))
-                    && !name.ends_with(':');
-                let shorthand = match program {
-                    "npm" => name == "test" || name == "start",
-                    "bun" if name == "test" || name == "build" => false,
-                    _ => !BUILT_IN.split(' ').any(|own| own == name),
-                };
-                if !plain || name.is_empty() || !(certain || shorthand) {
-                    break;
-                }
-                let end = name.as_ptr().addr() - line.as_ptr().addr() + name.len();
-                let certain = calls.is_empty()
-                    && (certain || (runner == Runner::Package && name.contains(':')));
-                calls.push(Call {
-                    runner,
-                    name,
-                    text: &line[..end],
-                    certain,
-                    elsewhere,
-                });
-                if runner != Runner::Make {
-                    break;
-                }
-            }
+/// The nearest file, present or deleted, that once had the script, and when it lost it.
+fn loss(
+    project: &SweptProject,
+    page: &DocPage,
+    call: &ScriptCall,
+    around: &[&ScriptFile],
+) -> Result<Option<(String, CommitIndex)>> {
+    let mut paths: Vec<_> = around.iter().map(|file| file.path.to_owned()).collect();
+    for base in page.bases() {
+        let usual = call
+            .runner
+            .files()
+            .iter()
+            .filter_map(|name| join(base, name));
+        paths.extend(usual.filter(|path| project.tree.had(path)));
+    }
+    let had_it =
+        |old: &str| old.contains(call.name) && Recipes::parse(call.runner, old).has(call.name);
+    for path in paths {
+        if let Some(gone) = project.history.lost(&path, had_it)? {
+            return Ok(Some((path, gone)));
         }
     }
-    calls
+    Ok(None)
+}
+
+fn has_makefile_source(tree: &Tree, folder: &str) -> bool {
+    MAKEFILE_SOURCES
+        .iter()
+        .filter_map(|name| join(folder, name))
+        .any(|source| tree.has(&source))
+}
+
+/// A page that shows the script is teaching readers to add it.
+fn shows(page: &DocPage, name: &str) -> bool {
+    page.body.contains(&format!("\"{name}\": \"")) || page.body.contains(&format!("\n{name}:"))
 }
 
 /// Whether this section of the page last had its reader clone a repository with another name.
@@ -283,145 +279,4 @@ fn argument(text: &str) -> &str {
     text.split([' ', '\n', '\r', ';', '`'])
         .next()
         .unwrap_or_default()
-}
-
-fn check(
-    project: &SweptProject,
-    manifests: &[&Manifest],
-    page: &DocPage,
-    mention: &Mention,
-    call: &Call,
-) -> Result<Option<StaleReference>> {
-    let main_in = |folder: &str| {
-        manifests
-            .iter()
-            .find(|one| tree::folder(one.path) == folder && Runner::of(one.path).is_some())
-    };
-    let end = page.body[mention.at..]
-        .find('\n')
-        .map_or(page.body.len(), |length| mention.at + length);
-    let lead_in = &page.body[mention.passage.start.min(mention.at)..end];
-    let entered = lead_in.rsplit_once("cd ").map(|(_, rest)| argument(rest));
-    let there =
-        entered.and_then(|folder| page.bases().find_map(|base| main_in(&join(base, folder)?)));
-    let around: Vec<&Manifest> = there
-        .into_iter()
-        .chain(page.bases().filter_map(main_in))
-        .copied()
-        .collect();
-    let sent_away = call.elsewhere || (entered.is_some() && there.is_none());
-    let holders: Vec<&Manifest> = manifests
-        .iter()
-        .copied()
-        .filter(|one| one.has(call.name))
-        .collect();
-    let reached = |holder: &&Manifest| {
-        let named = || lead_in.contains(file_name(tree::folder(holder.path)));
-        sent_away
-            || Runner::of(holder.path).is_none()
-            || around.iter().any(|one| one.path == holder.path)
-            || named()
-    };
-    // All but npm fall back on a dependency's program.
-    let depends = |one: &&Manifest| {
-        ['"', '/']
-            .iter()
-            .any(|start| one.text.contains(&format!("{start}{}\":", call.name)))
-    };
-    // A page that shows the script is teaching readers to add it.
-    let shown = || {
-        page.body.contains(&format!("\"{}\": \"", call.name))
-            || page.body.contains(&format!("\n{}:", call.name))
-    };
-    let generates = |folder: &str| {
-        let mut sources = MAKEFILE_SOURCES
-            .iter()
-            .filter_map(|name| join(folder, name));
-        main_in(folder).is_none() && sources.any(|source| project.tree.has(&source))
-    };
-    let beyond_sight = match call.runner {
-        Runner::Package => false,
-        Runner::Make => call.elsewhere || page.bases().any(generates),
-        Runner::Just => call.elsewhere,
-    };
-    if beyond_sight
-        || holders.iter().any(reached)
-        || (!call.text.starts_with("npm") && around.iter().any(depends))
-        || shown()
-        || follows_another_clone(project, page, mention)
-    {
-        return Ok(None);
-    }
-
-    let finding = StaleReference::new(
-        ReferenceKind::Script,
-        page,
-        mention.offset_of(call.text),
-        call.text,
-    );
-    let sentence = Sentence::around(page, mention, call.text);
-    let deleted = page
-        .bases()
-        .flat_map(|base| ["package.json", "Makefile", "justfile"].map(|name| join(base, name)));
-    let deleted = deleted
-        .flatten()
-        .filter(|path| Runner::of(path) == Some(call.runner) && project.tree.had(path));
-    let had_it = |old: &str| {
-        old.contains(call.name) && call.runner.names(old).iter().any(|name| name == call.name)
-    };
-    for path in around.iter().map(|one| one.path.to_owned()).chain(deleted) {
-        if let Some(gone) = project.history.lost(&path, had_it)? {
-            let earlier = project.earlier(page, mention, call.text, gone)?;
-            let meant = if holders.is_empty() {
-                page.is_for_developers() || earlier > Earlier::Nothing
-            } else {
-                earlier == Earlier::SameLine
-            };
-            let pressing = page.is_for_developers() || project.history.is_recent(gone);
-            let taken_over = !project.history.is_recent(gone)
-                && around
-                    .iter()
-                    .any(|one| one.may_have(call.name, &project.tree));
-            // A page deep in one package seldom means an old script of another's. Or it has sent its reader to the new holder.
-            let is_far = around.first().is_some_and(|nearest| nearest.path != path)
-                && !page.is_about_the_work();
-            let is_another = (is_far && !project.history.is_recent(gone))
-                || holders
-                    .iter()
-                    .any(|holder| is_pointed_to(page, mention, tree::folder(holder.path)));
-            let finding = finding.doubtful_if(!pressing || is_another);
-            let stale = meant && !taken_over && !sentence.excuses(earlier);
-            return Ok(stale
-                .then(|| project.dated(finding, &format!("{path} lost `{}`", call.name), gone)));
-        }
-    }
-
-    // It never existed, so the page must surely mean this project.
-    let scaffolds = [
-        "npm init",
-        "npm create",
-        "npx create-",
-        "yarn create",
-        "bun create",
-    ];
-    let in_a_new_project = scaffolds
-        .iter()
-        .any(|command| page.body[..mention.at].contains(command));
-    let is_for_here = page.is_about_the_work() || page.bases().count() <= 2;
-    let ours = (is_for_here || page.is_for_developers()) && !sent_away && !in_a_new_project;
-    let included = manifests
-        .iter()
-        .filter(|one| Runner::of(one.path).is_none());
-    let possible = around
-        .iter()
-        .chain(included)
-        .any(|one| one.may_have(call.name, &project.tree));
-    let missing = call.certain && holders.is_empty() && !possible;
-    let stale =
-        ours && missing && !sentence.excuses(Earlier::Nothing) && !sentence.gives_an_example();
-    let nearest = around.first().filter(|_| stale);
-    Ok(nearest.map(|manifest| StaleReference {
-        evidence: format!("{} has no `{}`", manifest.path, call.name),
-        ..finding.doubtful_if(!is_for_here)
-    }))
 }

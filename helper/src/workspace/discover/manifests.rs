@@ -1,8 +1,8 @@
 //! The checks that a project's manifests imply.
 
-use super::judge::{self, Fit};
-use super::project::Project;
-use super::{Candidate, node, python};
+use super::project::Subproject;
+use super::rating::{Fit, FoundCheck};
+use super::{classify, node, python};
 
 /// Files, and the test command that goes with any of them.
 const USUAL: [(&str, &str); 5] = [
@@ -13,61 +13,46 @@ const USUAL: [(&str, &str); 5] = [
     ("phpunit.xml phpunit.xml.dist", "vendor/bin/phpunit"),
 ];
 
-pub fn candidates(project: &Project) -> Vec<Candidate> {
+const GRADLE: &str = "build.gradle build.gradle.kts settings.gradle settings.gradle.kts";
+
+pub fn checks(project: &Subproject) -> Vec<FoundCheck> {
     let mut commands = Vec::new();
-    if project.has("Cargo.toml") {
-        let all = if project.text("Cargo.toml").contains("[workspace") {
-            " --workspace"
-        } else {
-            ""
-        };
-        commands.push(format!("cargo test{all}"));
+    if project.text("Cargo.toml").contains("[workspace") {
+        commands.push("cargo test --workspace".into());
+    } else if project.has("Cargo.toml") {
+        commands.push("cargo test".into());
     }
     if project.has("go.mod") {
         commands.extend(["go test ./...".into(), "go vet ./...".into()]);
     }
     commands.extend(python::checks(project));
     commands.extend(node::checks(project));
-    commands.extend(
-        USUAL
-            .into_iter()
-            .filter(|(files, _)| project.has_any(files))
-            .map(|(_, command)| command.into()),
-    );
-    let gradle = "build.gradle build.gradle.kts settings.gradle settings.gradle.kts";
-    for (files, tool) in [("pom.xml", "mvn"), (gradle, "gradle")] {
+    for (files, command) in USUAL {
         if project.has_any(files) {
-            let wrapped = project.has(&format!("{tool}w"));
-            commands.push(if wrapped {
-                format!("./{tool}w test")
-            } else {
-                format!("{tool} test")
-            });
+            commands.push(command.into());
         }
     }
-    for (tool, recipes) in [("make", project.make()), ("just", project.just())] {
-        let targets = ["test", "tests", "check", "lint", "build"].into_iter();
+    for (files, tool) in [("pom.xml", "mvn"), (GRADLE, "gradle")] {
+        if project.has_any(files) {
+            let wrapper = format!("./{tool}w");
+            commands.push(format!(
+                "{} test",
+                if project.has(&wrapper) {
+                    &wrapper
+                } else {
+                    tool
+                }
+            ));
+        }
+    }
+    // A target that does not exist has no purpose, and so is dropped below.
+    for tool in ["make", "just"] {
         commands.extend(
-            targets
-                .filter(|name| recipes.by_name.contains_key(*name))
-                .map(|name| format!("{tool} {name}")),
+            ["test", "tests", "check", "lint", "build"].map(|name| format!("{tool} {name}")),
         );
     }
     commands
         .iter()
-        .filter_map(|command| judge::candidate(project, command, Fit::Likely))
-        .collect()
-}
-
-/// Set-up for the tools, other than Node's and Python's, that keep dependencies inside the project.
-pub fn install(project: &Project) -> Vec<String> {
-    let installs = [
-        ("composer.lock", "composer install --no-interaction"),
-        ("mix.lock", "mix deps.get"),
-    ];
-    installs
-        .into_iter()
-        .filter(|(file, _)| project.has(file))
-        .map(|(_, command)| command.into())
+        .filter_map(|command| classify::as_check(project, command, Fit::Likely))
         .collect()
 }
