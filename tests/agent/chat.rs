@@ -169,7 +169,7 @@ fn a_worker_that_waits_on_a_background_command_is_not_judged_early(mode: Permiss
         Speaker::Worker(id, 2) if id == "1" && !turn.follows_a_call => {
             Some(Say::shell("touch late"))
         }
-        Speaker::Worker(id, 3..) if id == "1" => Some(turn.report("Stopping.")),
+        Speaker::Worker(id, 3..) if id == "1" => Some(Say::text("Stopping.")),
         _ => None,
     }) else {
         return;
