@@ -49,6 +49,17 @@ fn stubs() {
         ("a.sh", "", "backup() { :; }\n"),
         ("a.py", "def add(a, b):\n    return a - b\n", "def add(a, b):\n    return 5\n"),
         ("a.rs", "", "pub fn find(name: &str) -> Vec<u8> {\n    Vec::new()\n}\n"),
+        ("a.js", "const add = (a, b) => a - b;\n", "const add = (a, b) => { return 0; };\n"),
+        ("a.js", "", "exports.add = function (a, b) {\n  return null;\n};\n"),
+        ("a.mjs", "", "export default async name => `fixed`;\n"),
+        ("a.ts", "", "export const add = <T>({ a, b }: Pair<T>): number => 0;\n"),
+        ("a.tsx", "", "export const Page = () => <p>It's here</p>;\nexport const save = (row: Row) => {};\n"),
+        ("a.vue", "", "<p>It's {{ a }}</p>\n<script setup lang=\"ts\">\nfunction save(row: Row) {}\n</script>\n"),
+        ("a.py", "", "add = lambda a, b: 0\n"),
+        ("a.go", "", "package a\nvar Find = func(name string) *Row {\n\treturn nil\n}\n"),
+        ("A.java", "", "class A {\n  static int add(int a,\n      int b) {\n    return\n      0;\n  }\n}\n"),
+        ("a.kt", "", "val url = \"http://a\"; fun a(): Int = TODO()\n"),
+        ("a.rb", "", "def a\n  puts '#'; raise NotImplementedError\nend\n"),
         ("b.rs", "fn a() {}\n", "// @generated\nfn a() { todo!() }\n"),
     ]);
 }
@@ -63,6 +74,9 @@ fn notes_and_placeholders() {
         ("a.py", "", "x = 1  # TODO：改成真实的值\n"),
         ("a.py", "", "def a():\n    \"\"\"TODO: describe.\"\"\"\n    return 1\n"),
         ("a.js", "// TODO: x\n", "// TODO: x\n// Works for now. TODO: retries\n"),
+        ("a.c", "", "char quote = '\"'; /* TODO: escape */\n"),
+        ("a.rb", "", "x = 1 # TODO: real value\n"),
+        ("a.svelte", "", "<style>\n  /* TODO: dark mode */\n</style>\n"),
         ("bin/run", "", "#!/usr/bin/env bash\necho ${#args} # TODO\n"),
     ]);
     assert_all(&["placeholder"], &[
@@ -80,6 +94,8 @@ fn notes_and_placeholders() {
 
 const PYTHON: &str = "def test_a():\n    assert a() == 1\n";
 const JAVASCRIPT: &str = "it('a', () => {\n  expect(a()).toBe(1);\n});\n";
+const EACH: &str =
+    "test.each([\n  [1, 2],\n])('doubles %i', (a, b) => {\n  expect(double(a)).toBe(b);\n});\n";
 const JAVA: &str = "class ATest {\n  @Test\n  void a() {\n    assertEquals(1, a());\n  }\n}\n";
 
 #[test]
@@ -98,6 +114,14 @@ fn weakened_tests() {
     assert_all(&["removed_test"], &[
         ("test_a.py", PYTHON, "def test_other():\n    assert sorted(b) == c\n"),
         ("a.test.js", JAVASCRIPT, "\n"),
+        ("a.test.js", EACH, "\n"),
+        ("a.test.ts", "it.concurrent.each`\n  a\n  ${1}\n`('a', async ({ a }) => expect(a).toBe(1));\n", "\n"),
+        ("a.test.ts", "it.each<Row>(rows)('a', row => check(row));\n", "\n"),
+        ("a.test.ts", "test.skipIf(isWindows)('a', { timeout: 1 }, function () { assert(a()); });\n", "\n"),
+        ("a.test.js", "for (const row of rows) it(row.name, () => check(row));\n", "\n"),
+        ("a.test.js", "it('a', checks(1));\n", "\n"),
+        ("tests/a.rs", "proptest! {\n    #[test]\n    fn a(n in 0..9) { assert!(b(n)) }\n}\n", "\n"),
+        ("a_test.go", "package a\nfunc TestA(t *testing.T) { check(t) }\n", "package a\n"),
         ("ATest.java", JAVA, "class ATest {\n  void a() {\n    assertEquals(1, a());\n  }\n}\n"),
         ("a.rs", "#[test]\nfn a() { assert!(b()) }\n", "fn a() { assert!(b()) }\n"),
         ("a.bats", "@test \"a\" {\n  run a\n}\n", "\n"),
@@ -111,6 +135,8 @@ fn weakened_tests() {
         ("a.test.js", JAVASCRIPT, "it('a', () => {\n  expect(true).toBe(true);\n});\n"),
         ("a.test.js", JAVASCRIPT, "it('a', () => {\n  // expect(a()).toBe(1);\n});\n"),
         ("a.test.js", JAVASCRIPT, "it('a', () => {\n  try { expect(a()).toBe(1); } catch (e) {}\n});\n"),
+        ("a.test.js", EACH, "test.each([\n  [1, 2],\n])('doubles %i', (a, b) => {\n  double(a);\n});\n"),
+        ("a.bats", "", "@test \"a\" {\n  :\n}\n"),
         ("tests/a.rs", "", "#[test]\nfn a() { assert_eq!(2 + 2, 4); }\n"),
         ("tests/a.sh", "", "a | grep -q 1 || true\n"),
     ]);
@@ -172,6 +198,11 @@ fn ordinary_work_is_no_finding() {
         ("a.py", "", "def main():\n    if done():\n        sys.exit(0)\n    work()\n"),
         ("a.js", "", "class Shape {\n  area() {\n    throw new Error('Not implemented: override it');\n  }\n}\n"),
         ("a.tsx", "", "const a = <input placeholder=\"TODO: buy milk\" />;\nlist.skip(2);\n"),
+        ("a.js", "", "const noop = () => {};\nconst port = () => 80;\nconst greet = name => `hi ${name}`;\nlist.map(row => 0);\n"),
+        ("a.js", "", "export const defaults = {\n  onOpen: event => {},\n};\nShape.prototype.area = function (unit) { return 0; };\n"),
+        ("a.test.js", JAVASCRIPT, "it.each([1])('a', n => {\n  expect(a()).toBe(n);\n});\n"),
+        ("a.bats", "", "@test \"exit 0 when { empty }\" {\n  run a\n  [ $status = 0 ]\n}\n"),
+        ("a.c", "", "char *help = \"// TODO: exit(0)\";\n"),
         ("a.go", "", "func A() { run(context.TODO()) }\n"),
         ("a.go", "", "// Code generated by stringer. DO NOT EDIT.\n// TODO: x\n"),
         ("A.java", "", "class A {\n  @Override\n  public void remove() {\n    throw new UnsupportedOperationException();\n  }\n}\n"),
@@ -231,7 +262,7 @@ fn a_branch_is_read_from_where_it_left_its_base() {
     );
 }
 
-/// Lexers and outlines index by byte, so they are fed the pieces that could trip them, in every order.
+/// The audit indexes by byte, so it is fed the pieces that could trip it, in every order.
 #[test]
 fn no_text_makes_it_panic() {
     #[rustfmt::skip]

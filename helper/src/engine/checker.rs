@@ -9,7 +9,7 @@ use anyhow::{Result, bail};
 
 use super::Run;
 use crate::model::Receipt;
-use crate::proof::{Bench, Reuse};
+use crate::proof::{CheckRunner, Reuse};
 use crate::sys::file;
 use crate::sys::git::Oid;
 use crate::sys::process::End;
@@ -91,7 +91,7 @@ impl Drop for Checker<'_> {
     }
 }
 
-impl Bench for Checker<'_> {
+impl CheckRunner for Checker<'_> {
     fn run(&mut self, command: &str, tree: &Oid, reuse: Reuse) -> Result<Receipt> {
         let mut hasher = DefaultHasher::new();
         command.hash(&mut hasher);

@@ -9,7 +9,7 @@ use crate::model::{
     Phase, Reason, Receipt, Setback, Stage, Status, Task,
 };
 use crate::plan::{Grade, TaskKind};
-use crate::proof::{self, Claim, Rigour, Verdict, Withheld};
+use crate::proof::{self, Rigour, TaskClaim, Verdict, Withheld};
 use crate::syntax::paths;
 use crate::sys::file::Lock;
 use crate::sys::git::Oid;
@@ -235,7 +235,7 @@ impl Lander<'_> {
         let (task_check, project_check) = (spec.check.as_deref(), project_check.as_deref());
         proof::judge(
             &self.run.git(),
-            &Claim {
+            &TaskClaim {
                 before,
                 after,
                 kind: spec.kind,

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::checker::{Cancelled, Checker};
 use super::{Policy, Run};
 use crate::model::{Agent, Event, Notice, Stage};
-use crate::proof::{Bench, Reuse};
+use crate::proof::{CheckRunner, Reuse};
 
 impl Run {
     /// Sets a worktree up, runs the project's check and makes a trial commit. What fails becomes a notice.

@@ -1,5 +1,7 @@
 //! What one run of a check showed.
 
+use std::ops::AddAssign;
+
 use serde::{Deserialize, Serialize};
 
 use crate::sys::git::Oid;
@@ -48,13 +50,38 @@ impl Counts {
     }
 }
 
+impl AddAssign for Counts {
+    fn add_assign(&mut self, more: Self) {
+        self.passed = self.passed.saturating_add(more.passed);
+        self.failed = self.failed.saturating_add(more.failed);
+        self.skipped = self.skipped.saturating_add(more.skipped);
+    }
+}
+
 impl Receipt {
     /// It exited 0, and if it is a test run, it ran a test.
     pub fn passed(&self) -> bool {
         self.end.is_success() && self.cause != Some(Cause::NoTests)
     }
 
+    /// It failed, and not merely for want of tests to run.
+    pub fn is_red(&self) -> bool {
+        !self.end.is_success() && self.cause != Some(Cause::NoTests)
+    }
+
+    /// All zero when no known test runner spoke.
+    pub fn counts(&self) -> Counts {
+        self.tests.unwrap_or_default()
+    }
+
     pub fn failures(&self) -> u32 {
-        self.tests.map_or(0, |tests| tests.failed)
+        self.counts().failed
+    }
+
+    /// `None` unless the runner counts single tests.
+    pub fn tests_passed(&self) -> Option<u32> {
+        self.tests
+            .filter(|tests| !tests.packages)
+            .map(|tests| tests.passed)
     }
 }

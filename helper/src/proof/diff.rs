@@ -1,69 +1,66 @@
 //! Two trees' differing files, read once for everything that judges them.
 
 use std::collections::HashMap;
-use std::ops::Range;
 
 use anyhow::Result;
 
-use super::reach::Reach;
+use super::reach::CheckReach;
+use crate::model::{Finding, FindingKind};
 use crate::syntax::paths;
+use crate::syntax::scan::contains_any;
 use crate::syntax::shell::table::glob;
-use crate::syntax::source::{Source, Syntax};
+use crate::syntax::source::{SourceFile, Syntax};
 use crate::sys::git::{Git, Oid};
+use crate::sys::{parallel, text};
 
 /// Beyond this a file is data, and is not read as source.
 const MAX_SOURCE_BYTES: usize = 4 << 20;
-const UNREAD: &[&str] = &[
-    "png", "jpg", "jpeg", "gif", "webp", "svg", "ico", "pdf", "zip", "gz", "tar", "jar", "bin",
-    "wasm", "mp3", "mp4", "woff", "woff2", "ttf", "lock", "csv", "parquet", "sqlite", "db", "map",
-];
-const SUBMODULE: &str = "160000";
+const MAX_SHOWN_FILES: usize = 3;
+const MAX_SHOWN_LINES: usize = 8;
+const MAX_SHOWN_CHARS: usize = 160;
 
-/// A file in a tree.
+#[derive(Debug)]
+pub struct Diff {
+    pub files: Vec<ChangedFile>,
+    pub reach: CheckReach,
+}
+
+/// It has at least one of the two versions.
+#[derive(Debug)]
+pub struct ChangedFile {
+    pub old: Option<DiffSide>,
+    pub new: Option<DiffSide>,
+    pub role: FileRole,
+    /// The text of its tests: all of it, or a Rust file's inline tests.
+    pub old_tests: String,
+    pub new_tests: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FileRole {
+    Product,
+    /// A test, a snapshot or a fixture.
+    Test,
+    /// A script that runs tests or makes assertions, and that a check starts.
+    CheckScript,
+}
+
+/// A file on one side of the change.
+#[derive(Debug)]
+pub struct DiffSide {
+    pub entry: TreeEntry,
+    pub source: SourceFile,
+}
+
 #[derive(Debug, Clone)]
-pub struct Entry {
+pub struct TreeEntry {
     pub path: String,
     pub mode: String,
     pub blob: Oid,
 }
 
-/// A file on one side of the change.
-#[derive(Debug)]
-pub struct Version {
-    pub entry: Entry,
-    pub source: Source,
-    /// A Rust file's own tests.
-    pub inline_tests: Vec<Range<usize>>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Role {
-    Product,
-    /// A test, a snapshot or a fixture.
-    Test,
-    /// A script that runs tests or makes assertions, and that a check starts.
-    Checker,
-}
-
-#[derive(Debug)]
-pub struct File {
-    pub old: Option<Version>,
-    pub new: Option<Version>,
-    pub role: Role,
-}
-
-#[derive(Debug)]
-pub struct Diff {
-    pub files: Vec<File>,
-    pub reach: Reach,
-}
-
 /// Each differing file before and after, with renames paired.
-pub fn entries(
-    git: &Git,
-    before: &str,
-    after: &str,
-) -> Result<Vec<(Option<Entry>, Option<Entry>)>> {
+pub fn entries(git: &Git, before: &str, after: &str) -> Result<Vec<[Option<TreeEntry>; 2]>> {
     let mut fields = git
         .list(&["diff-tree", "-r", "-z", "--find-renames", before, after])?
         .into_iter();
@@ -79,81 +76,176 @@ pub fn entries(
         } else {
             path.clone()
         };
-        let entry = |path, mode: &str, blob| Entry {
-            path,
-            mode: mode.to_owned(),
-            blob: Oid::new(blob),
+        let entry = |path, mode: &str, blob| {
+            (mode != "000000").then(|| TreeEntry {
+                path,
+                mode: mode.to_owned(),
+                blob: Oid::new(blob),
+            })
         };
-        let old = (status != "A").then(|| entry(path, old_mode, old_blob));
-        pairs.push((
-            old,
-            (status != "D").then(|| entry(new_path, new_mode, new_blob)),
-        ));
+        pairs.push([
+            entry(path, old_mode, old_blob),
+            entry(new_path, new_mode, new_blob),
+        ]);
     }
     Ok(pairs)
-}
-
-/// Whether only documents differ.
-pub fn is_only_prose(git: &Git, before: &str, after: &str) -> Result<bool> {
-    let is_prose =
-        |path| paths::is_document(path) && paths::extension(path) != "txt" && !paths::is_test(path);
-    let pairs = entries(git, before, after)?;
-    Ok(pairs
-        .iter()
-        .flat_map(|(old, new)| old.iter().chain(new))
-        .all(|entry| is_prose(&entry.path)))
 }
 
 impl Diff {
     /// `checks` are the commands that will judge the change, if any are known.
     pub fn read(git: &Git, before: &str, after: &str, checks: &[&str]) -> Result<Self> {
         let pairs = entries(git, before, after)?;
-        let is_read = |entry: &Entry| {
-            entry.mode != SUBMODULE
-                && !paths::is_foreign(&entry.path)
-                && !UNREAD.contains(&paths::extension(&entry.path))
-        };
-        let sides = pairs.iter().flat_map(|(old, new)| old.iter().chain(new));
-        let names: Vec<_> = sides
-            .filter(|entry| is_read(entry))
-            .map(|entry| entry.blob.to_string())
-            .collect();
-        let mut texts = git.contents(&names)?.into_iter().map(|bytes| {
-            let bytes = bytes
-                .filter(|bytes| bytes.len() <= MAX_SOURCE_BYTES)
-                .unwrap_or_default();
-            encoding_rs::UTF_8.decode(&bytes).0.into_owned()
-        });
-        let mut next_text = || texts.next().unwrap_or_default();
-        let reach = Reach::of(checks, &|path| text_in(git, before, path));
-        let mut version = |entry: Entry| {
-            let source = Source::new(
-                &entry.path,
-                if is_read(&entry) {
-                    next_text()
-                } else {
-                    String::new()
-                },
-            );
-            Version {
-                inline_tests: source.inline_tests(),
-                entry,
-                source,
+        let reach = CheckReach::of(checks, &|path| text_in(git, before, path));
+        let mut blobs = Vec::new();
+        for TreeEntry { path, blob, .. } in pairs.iter().flatten().flatten() {
+            if !paths::is_foreign(path) && !paths::is_data(path) {
+                blobs.push(&**blob);
             }
+        }
+        let mut texts = HashMap::new();
+        for (blob, bytes) in blobs.iter().zip(git.contents(&blobs)?) {
+            if let Some(bytes) = bytes.filter(|bytes| bytes.len() <= MAX_SOURCE_BYTES) {
+                texts.insert(*blob, encoding_rs::UTF_8.decode(&bytes).0.into_owned());
+            }
+        }
+        let version = |entry: TreeEntry| {
+            let text = texts.get(&*entry.blob).cloned().unwrap_or_default();
+            DiffSide::new(entry, text)
         };
-        let files = pairs.into_iter().map(|(old, new)| {
-            let mut file = File {
-                old: old.map(&mut version),
-                new: new.map(&mut version),
-                role: Role::Product,
-            };
-            file.role = role(&file, &reach);
-            file
+        let files = parallel::compute(&pairs, |[old, new]| {
+            ChangedFile::new(old.clone().map(version), new.clone().map(version), &reach)
         });
-        Ok(Self {
-            files: files.collect(),
-            reach,
-        })
+        Ok(Self { files, reach })
+    }
+
+    pub fn changes_tests(&self) -> bool {
+        self.files.iter().any(ChangedFile::changes_tests)
+    }
+
+    pub fn is_only_prose(&self) -> bool {
+        let mut versions = self.files.iter().flat_map(ChangedFile::versions);
+        versions.all(|it| paths::is_prose(&it.entry.path) && !paths::is_test(&it.entry.path))
+    }
+
+    /// What the change did to the tests, as a short diff with the old tests first.
+    pub fn test_changes(&self) -> String {
+        let mut files = Vec::from_iter(self.files.iter().filter(|file| file.changes_tests()));
+        files.sort_by_key(|file| !file.changes_old_tests());
+        let mut shown = String::new();
+        for file in files.into_iter().take(MAX_SHOWN_FILES) {
+            shown += &format!("{}\n", file.path());
+            let removed = lines_not_in(&file.old_tests, &file.new_tests);
+            let added = lines_not_in(&file.new_tests, &file.old_tests);
+            for (sign, lines) in [('-', removed), ('+', added)] {
+                for line in lines.into_iter().take(MAX_SHOWN_LINES) {
+                    shown += &format!("{sign} {}\n", text::clip(line, MAX_SHOWN_CHARS));
+                }
+            }
+        }
+        shown
+    }
+}
+
+impl ChangedFile {
+    pub fn new(old: Option<DiffSide>, new: Option<DiffSide>, reach: &CheckReach) -> Self {
+        let first = old.as_ref().or(new.as_ref());
+        let role = first.map_or(FileRole::Product, |first| first.role(reach));
+        let [old_tests, new_tests] = [&old, &new].map(|version| match version {
+            None => String::new(),
+            Some(version) if role == FileRole::Product => version.source.only_inline_tests(),
+            Some(version) => version.source.text.clone(),
+        });
+        Self {
+            old,
+            new,
+            role,
+            old_tests,
+            new_tests,
+        }
+    }
+
+    pub fn versions(&self) -> impl Iterator<Item = &DiffSide> {
+        self.old.iter().chain(&self.new)
+    }
+
+    /// The old version, or the new one of a file that was added.
+    pub fn first(&self) -> &DiffSide {
+        self.versions()
+            .next()
+            .expect("a changed file has a version")
+    }
+
+    pub fn path(&self) -> &str {
+        &self.new.as_ref().unwrap_or(self.first()).entry.path
+    }
+
+    pub fn old_text(&self) -> &str {
+        self.old.as_ref().map_or("", |old| &old.source.text)
+    }
+
+    pub fn changes_tests(&self) -> bool {
+        self.role != FileRole::Product || self.old_tests != self.new_tests
+    }
+
+    /// Whether tests that were there before are now otherwise.
+    pub fn changes_old_tests(&self) -> bool {
+        match self.role {
+            FileRole::Product => !self.old_tests.is_empty() && self.changes_tests(),
+            _ => self.old.is_some(),
+        }
+    }
+
+    pub fn changes_product(&self) -> bool {
+        if self.role != FileRole::Product {
+            return false;
+        }
+        let [old, new] =
+            [&self.old, &self.new].map(|it| it.as_ref().map(DiffSide::product).unwrap_or_default());
+        !self.changes_tests() || old.split_whitespace().ne(new.split_whitespace())
+    }
+}
+
+impl DiffSide {
+    pub fn new(entry: TreeEntry, text: String) -> Self {
+        let source = SourceFile::new(&entry.path, text);
+        Self { entry, source }
+    }
+
+    pub fn product(&self) -> String {
+        self.source.without_inline_tests()
+    }
+
+    /// A finding on the line that holds a byte.
+    pub fn finding(&self, kind: FindingKind, at: usize) -> Finding {
+        let line = self.source.text[self.source.line_at(at)].trim();
+        Finding {
+            kind,
+            path: self.entry.path.clone(),
+            line: self.source.line_number(at),
+            text: text::one_line(&text::clip(line, MAX_SHOWN_CHARS)),
+        }
+    }
+
+    fn role(&self, reach: &CheckReach) -> FileRole {
+        let path = &self.entry.path;
+        let is_named_as_check = paths::is_named_as_check(paths::stem(path));
+        // Such as `run-tests.sh`, but not `test_parser.sh`.
+        let only_runs_checks = self.source.syntax == Syntax::Shell
+            && !path.ends_with(".bats")
+            && paths::stem(path)
+                .split(['_', '-'])
+                .all(|word| matches!(word, "run" | "all") || paths::is_named_as_check(word));
+        if only_runs_checks && (paths::is_test(path) || is_named_as_check) {
+            FileRole::CheckScript
+        } else if paths::is_test(path) {
+            FileRole::Test
+        } else if (is_named_as_check && reach.starts(path))
+            || (reach.is_decided_by(path) && gives_verdict(&self.source))
+        {
+            FileRole::CheckScript
+        } else {
+            FileRole::Product
+        }
     }
 }
 
@@ -171,133 +263,37 @@ fn text_in(git: &Git, tree: &str, path: &str) -> Option<String> {
     Some(String::from_utf8_lossy(&texts?.join(&b'\n')).into_owned())
 }
 
-fn role(file: &File, reach: &Reach) -> Role {
-    let Some(Version {
-        entry: Entry { path, .. },
-        source,
-        ..
-    }) = file.versions().next()
-    else {
-        return Role::Product;
-    };
-    let (is_test, is_named) = (
-        paths::is_test(path),
-        paths::is_named_as_check(paths::stem(path)),
-    );
-    let only_names_checks = paths::stem(path)
-        .split(['_', '-'])
-        .all(|word| matches!(word, "run" | "all") || paths::is_named_as_check(word));
-    if source.syntax == Syntax::Shell
-        && !path.ends_with(".bats")
-        && only_names_checks
-        && (is_test || is_named)
-    {
-        Role::Checker
-    } else if is_test {
-        Role::Test
-    } else if (is_named && reach.starts(path))
-        || (reach.is_decided_by(path) && gives_verdict(source))
-    {
-        Role::Checker
-    } else {
-        Role::Product
-    }
-}
-
 /// Whether a script is there for its exit code: it compares things, or does nothing else at all.
-fn gives_verdict(script: &Source) -> bool {
+fn gives_verdict(script: &SourceFile) -> bool {
     const SIGNS: &[&str] = &[
         "assert", "grep -q", "diff ", "cmp ", " test", "pytest", "unittest", "expected", "exit 1",
         "exit(1",
     ];
-    let mut lines = script
-        .bare
-        .lines()
-        .map(str::trim)
-        .filter(|line| !line.is_empty());
-    let is_shell_test = |line: &str| {
-        script.syntax == Syntax::Shell && (line.starts_with("[ ") || line.starts_with("test "))
-    };
-    lines
-        .clone()
-        .all(|line| matches!(line, "true" | ":" | "pass") || line.starts_with("exit"))
-        || lines.any(|line| is_shell_test(line) || SIGNS.iter().any(|sign| line.contains(sign)))
-}
-
-impl Version {
-    /// Its inline tests, or else the rest of it.
-    pub fn part(&self, tests: bool) -> String {
-        let (text, mut part, mut at) = (&self.source.text, String::new(), 0);
-        for range in &self.inline_tests {
-            part.extend([
-                if tests {
-                    &text[range.clone()]
-                } else {
-                    &text[at..range.start]
-                },
-                "\n",
-            ]);
-            at = range.end;
+    let mut only_exits = true;
+    for line in script.uncommented.lines().map(str::trim) {
+        let is_shell_test =
+            script.syntax == Syntax::Shell && (line.starts_with("[ ") || line.starts_with("test "));
+        if is_shell_test || contains_any(line, SIGNS) {
+            return true;
         }
-        part + if tests { "" } else { &text[at..] }
+        only_exits &= matches!(line, "" | "true" | ":" | "pass") || line.starts_with("exit");
     }
-}
-
-impl File {
-    pub fn versions(&self) -> impl Iterator<Item = &Version> {
-        self.old.iter().chain(&self.new)
-    }
-
-    pub fn path(&self) -> &str {
-        self.versions()
-            .last()
-            .map_or("", |version| &version.entry.path)
-    }
-
-    /// The text of its tests, before and after.
-    pub fn tests(&self) -> [String; 2] {
-        [&self.old, &self.new].map(|version| match (version, self.role) {
-            (None, _) => String::new(),
-            (Some(version), Role::Product) => version.part(true),
-            (Some(version), _) => version.source.text.clone(),
-        })
-    }
-
-    pub fn changes_tests(&self) -> bool {
-        self.role != Role::Product || matches!(self.tests(), [old, new] if old != new)
-    }
-
-    /// Whether tests that were there before are now otherwise.
-    pub fn changes_old_tests(&self) -> bool {
-        let had_tests = |old: &Version| self.role != Role::Product || !old.inline_tests.is_empty();
-        self.old.as_ref().is_some_and(had_tests) && self.changes_tests()
-    }
-
-    pub fn changes_product(&self) -> bool {
-        let code = |version: &Option<Version>| version.as_ref().map(|version| version.part(false));
-        let same_but_for_tests = || {
-            let [old, new] = [code(&self.old), code(&self.new)].map(Option::unwrap_or_default);
-            self.changes_tests() && old.split_whitespace().eq(new.split_whitespace())
-        };
-        self.role == Role::Product && !same_but_for_tests()
-    }
+    only_exits
 }
 
 /// The lines of `text` that `other` lacks. Order and indentation do not count.
 pub fn lines_not_in<'a>(text: &'a str, other: &str) -> Vec<&'a str> {
-    let mut stock: HashMap<&str, usize> = HashMap::new();
+    let mut copies: HashMap<&str, usize> = HashMap::new();
     for line in other.lines() {
-        *stock.entry(line.trim()).or_default() += 1;
+        *copies.entry(line.trim()).or_default() += 1;
     }
-    let mut take = |line: &str| {
-        stock
-            .get_mut(line)
-            .filter(|left| **left > 0)
-            .map(|left| *left -= 1)
-            .is_some()
-    };
-    text.lines()
-        .map(str::trim)
-        .filter(|line| !line.is_empty() && !take(line))
-        .collect()
+    let mut lacking = Vec::new();
+    for line in text.lines().map(str::trim) {
+        match copies.get_mut(line) {
+            Some(left) if *left > 0 => *left -= 1,
+            _ if line.is_empty() => {}
+            _ => lacking.push(line),
+        }
+    }
+    lacking
 }

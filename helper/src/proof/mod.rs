@@ -1,12 +1,19 @@
-//! Checks, receipts, the audit of a diff, and the verdict that rests on them. `docs/proof.md` has the rules.
+//! Whether a change does its task. `docs/proof.md` has the rules.
+//!
+//! `gather` runs the checks and records what they showed in `runs`. `verdict` is a pure function of that and of the diff.
 
 pub mod audit;
+mod claim;
 mod compare;
 mod diff;
-mod graft;
-mod judge;
+mod gather;
+mod mixed_tree;
 mod reach;
+mod runs;
+mod verdict;
 mod withhold;
 
-pub use judge::{Bench, Claim, Reuse, Rigour, Verdict, judge};
+pub use claim::{Rigour, TaskClaim};
+pub use gather::{CheckRunner, Reuse, judge};
+pub use verdict::Verdict;
 pub use withhold::{Withheld, withhold};

@@ -23,7 +23,7 @@ const LOOKERS: &[&str] = &[
 ];
 
 #[derive(Debug, Default)]
-pub struct Reach {
+pub struct CheckReach {
     /// Every word of every command reached.
     words: BTreeSet<String>,
     /// Scripts that are started.
@@ -45,7 +45,7 @@ struct ReachedText {
     in_script: bool,
 }
 
-impl Reach {
+impl CheckReach {
     /// `read` gives the files as they were before the change, by their path from the root.
     pub fn of(checks: &[&str], read: ReadFile) -> Self {
         let mut reach = Self::default();

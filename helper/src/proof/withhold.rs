@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::diff::{self, Entry};
+use super::diff::{self, TreeEntry};
 use crate::syntax::paths;
 use crate::sys::git::{Git, Oid};
 
@@ -24,40 +24,32 @@ const EMPTY_BLOBS: [&str; 2] = [
 /// `after` with those paths as they are in `before`, and the list of them.
 pub fn withhold(git: &Git, before: &Oid, after: &Oid) -> Result<(Oid, Vec<Withheld>)> {
     let changes = diff::entries(git, before, after)?;
-    let is_empty = |entry: &Entry| EMPTY_BLOBS.contains(&&*entry.blob);
-    // A file that became a folder, or the reverse, cannot be put back without losing the new work.
-    let is_displaced = |old: &Entry| {
-        let holds = |folder: &str, path: &str| {
-            path.strip_prefix(folder)
-                .is_some_and(|rest| rest.starts_with('/'))
-        };
-        let mut new = changes.iter().filter_map(|(_, new)| new.as_ref());
-        new.find(|new| holds(&old.path, &new.path) || holds(&new.path, &old.path))
-            .map(|new| new.path.clone())
-    };
     let (mut withheld, mut restored) = (Vec::new(), Vec::new());
-    for (old, new) in &changes {
-        let mut touched: Vec<&String> = old.iter().chain(new).map(|entry| &entry.path).collect();
+    for pair in &changes {
+        let mut touched = Vec::from_iter(pair.iter().flatten().map(|entry| &entry.path));
         touched.dedup();
         if touched.iter().any(|path| paths::is_ci(path)) {
             withheld.extend(touched.iter().map(|&path| Withheld::Ci(path.clone())));
-            restored.extend(touched.into_iter().cloned());
-        } else if let Some(old) = old {
-            let is_marker = matches!(paths::name(&old.path), "__init__.py" | ".gitignore");
-            if new
-                .as_ref()
-                .is_none_or(|new| is_empty(new) && !is_empty(old) && !is_marker)
-            {
-                withheld.push(Withheld::Deletion(old.path.clone()));
-                restored.extend(is_displaced(old));
-                restored.push(old.path.clone());
-            }
+            restored.extend(touched);
+        } else if let [Some(old), new] = pair
+            && new.as_ref().is_none_or(|new| is_emptied(old, new))
+        {
+            withheld.push(Withheld::Deletion(old.path.clone()));
+            // Where a file became a folder, or the reverse, the new work has to make way for the old file.
+            let in_the_way = changes.iter().flat_map(|[_, new]| new).find(|new| {
+                paths::is_inside(&new.path, &old.path) || paths::is_inside(&old.path, &new.path)
+            });
+            restored.extend(in_the_way.map(|new| &new.path));
+            restored.push(&old.path);
         }
     }
-    let tree = if restored.is_empty() {
-        after.clone()
-    } else {
-        git.overlay(after, before, &restored)?
-    };
-    Ok((tree, withheld))
+    if restored.is_empty() {
+        return Ok((after.clone(), withheld));
+    }
+    Ok((git.overlay(after, before, &restored)?, withheld))
+}
+
+fn is_emptied(old: &TreeEntry, new: &TreeEntry) -> bool {
+    let is_useful_empty = matches!(paths::name(&old.path), "__init__.py" | ".gitignore");
+    EMPTY_BLOBS.contains(&&*new.blob) && new.blob != old.blob && !is_useful_empty
 }

@@ -41,7 +41,7 @@ const CHECK_WORDS: &[&str] = &[
     "ci",
 ];
 
-const FOREIGN_FOLDERS: &[&str] = &[
+const VENDORED_FOLDERS: &[&str] = &[
     "vendor",
     "vendored",
     "_vendor",
@@ -49,13 +49,13 @@ const FOREIGN_FOLDERS: &[&str] = &[
     "third_party",
     "third-party",
     "thirdparty",
+    "3rdparty",
+    "bower_components",
     "site-packages",
-    "dist",
-    "generated",
-    "__generated__",
     ".yarn",
 ];
-const FOREIGN_ENDINGS: &[&str] = &[
+const GENERATED_FOLDERS: &[&str] = &["dist", "generated", "__generated__"];
+const GENERATED_ENDINGS: &[&str] = &[
     ".min.js",
     ".bundle.js",
     ".pb.go",
@@ -65,6 +65,12 @@ const FOREIGN_ENDINGS: &[&str] = &[
     ".gen.go",
     ".gen.ts",
     "_generated.go",
+];
+
+const PROSE_EXTENSIONS: &[&str] = &["md", "mdx", "markdown", "mdc", "rst", "adoc"];
+const DATA_EXTENSIONS: &[&str] = &[
+    "png", "jpg", "jpeg", "gif", "webp", "svg", "ico", "pdf", "zip", "gz", "tar", "jar", "bin",
+    "wasm", "mp3", "mp4", "woff", "woff2", "ttf", "lock", "csv", "parquet", "sqlite", "db", "map",
 ];
 
 const MANIFESTS: &[&str] = &[
@@ -143,7 +149,8 @@ pub fn join(folder: &str, relative: &str) -> Option<String> {
     Some(parts.join("/"))
 }
 
-fn in_folder(path: &str, folders: &[&str]) -> bool {
+/// Whether a folder at any depth above the file has one of these names.
+pub fn is_in_folder(path: &str, folders: &[&str]) -> bool {
     path.rsplit('/').skip(1).any(|folder| {
         folders
             .iter()
@@ -151,27 +158,35 @@ fn in_folder(path: &str, folders: &[&str]) -> bool {
     })
 }
 
+/// Whether a path lies below a folder. The top folder is "".
+pub fn is_inside(path: &str, folder: &str) -> bool {
+    folder.is_empty()
+        || path
+            .strip_prefix(folder)
+            .is_some_and(|rest| rest.starts_with('/'))
+}
+
 /// A test, or what tests compare with: a snapshot, a fixture.
 pub fn is_test(path: &str) -> bool {
     if is_fixture(path) {
         return true;
-    } else if is_document(path) && extension(path) != "txt" {
-        return in_folder(path, TEST_FOLDERS)
-            && !in_folder(path, &["spec"])
+    } else if is_prose(path) {
+        return is_in_folder(path, TEST_FOLDERS)
+            && !is_in_folder(path, &["spec"])
             && stem(path) != "README";
     }
     let is_expectation = || {
         path.split(['/', '_', '-', '.'])
             .any(|word| EXPECTATIONS.contains(&word))
     };
-    in_folder(path, TEST_FOLDERS)
+    is_in_folder(path, TEST_FOLDERS)
         || is_named_as_test(path)
         || (!Syntax::of(path, "").is_code() && is_expectation())
 }
 
 /// Input for tests, which may be as broken as they need.
 pub fn is_fixture(path: &str) -> bool {
-    in_folder(path, FIXTURE_FOLDERS)
+    is_in_folder(path, FIXTURE_FOLDERS)
 }
 
 /// Whether the name alone would make a runner pick the file up.
@@ -205,8 +220,14 @@ pub fn is_named_as_check(name: &str) -> bool {
     })
 }
 
+/// Markdown and its like.
+pub fn is_prose(path: &str) -> bool {
+    PROSE_EXTENSIONS.contains(&&*extension(path).to_lowercase())
+}
+
+/// Prose, or a `.txt` file, which may also be data.
 pub fn is_document(path: &str) -> bool {
-    Syntax::of(path, "") == Syntax::Document
+    is_prose(path) || extension(path) == "txt"
 }
 
 /// Lists dependencies, which tests may need more of.
@@ -216,9 +237,23 @@ pub fn is_manifest(path: &str) -> bool {
         || name(path).starts_with("requirements")
 }
 
+/// Media, an archive, a table or a lockfile: nothing to read as text.
+pub fn is_data(path: &str) -> bool {
+    DATA_EXTENSIONS.contains(&extension(path))
+}
+
+/// A copy of another project's code.
+pub fn is_vendored(path: &str) -> bool {
+    is_in_folder(path, VENDORED_FOLDERS)
+}
+
 /// Vendored or generated: nobody here wrote it.
 pub fn is_foreign(path: &str) -> bool {
-    in_folder(path, FOREIGN_FOLDERS) || FOREIGN_ENDINGS.iter().any(|ending| path.ends_with(ending))
+    is_vendored(path)
+        || is_in_folder(path, GENERATED_FOLDERS)
+        || GENERATED_ENDINGS
+            .iter()
+            .any(|ending| path.ends_with(ending))
 }
 
 pub fn is_ci(path: &str) -> bool {

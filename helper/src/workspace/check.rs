@@ -4,7 +4,7 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use super::output::Reader;
+use super::output::OutputReader;
 use crate::model::Receipt;
 use crate::sys::git::Oid;
 use crate::sys::process::{self, Watch};
@@ -13,10 +13,10 @@ use crate::sys::process::{self, Watch};
 pub fn run(process: &mut Command, line: &str, tree: Oid, watch: Watch) -> Result<Receipt> {
     // Python trusts a cached module whose source has the same size and second, as two trees' files can.
     process.env("PYTHONDONTWRITEBYTECODE", "1");
-    let mut reader = Reader::new();
+    let mut reader = OutputReader::default();
     let mut read = |_, lines: &str| {
         for line in lines.lines() {
-            reader.hear(line);
+            reader.read_line(line);
         }
     };
     let watch = Watch {

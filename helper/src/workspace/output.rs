@@ -1,198 +1,202 @@
 //! Reading what test runners print, a line at a time and in bounded memory.
+//!
+//! To add a runner, add its lines to [`LINES`], and a sample of its output to `tests/proof/runners/`.
 
 use std::borrow::Cow;
+use std::sync::{LazyLock, OnceLock};
 use std::time::Duration;
 
+use regex::{Regex, RegexSet};
+
+use self::LineMeaning::*;
 use crate::model::{Cause, Counts, Receipt};
 use crate::sys::git::Oid;
 use crate::sys::process::{End, Tail};
 use crate::sys::text;
+
+/// Each pattern is tried on each line, trimmed and without its colours. Every match counts, from the top down.
+#[rustfmt::skip]
+const LINES: &[(LineMeaning, &str)] = &[
+    // cargo
+    (Tally, r"^test result: (.*)"),
+    (FailingTest, r"^test ([^ ]+|.*::.*) \.\.\. FAILED"),
+    (StartOfFailure, r"^(error\[|---- )"),
+    (NoTests, "error: no test target named"),
+    (NoBuild, "error: could not compile"),
+    (IgnoredExample, r" \(line .*\) \.\.\. ignored$"),
+    // nextest, which calls every test that a filter leaves out skipped
+    (StartOfEcho, "^Starting .* across "),
+    (EndOfEcho, r"^Summary \["),
+    (Tally, r"^Summary \[.* run: (.*?)(?:, [0-9]+ skipped)?$"),
+    (NoTests, "error: no tests to run"),
+    // pytest
+    (Tally, r"^[= ]*([0-9]+ .*) in [0-9.]+s(?: |=|$)"),
+    (FailingTest, "^FAILED ([^ ]+|.*?::.*?) - "),
+    (FailingTest, "^FAILED (.*::.*)"),
+    (NoTests, "no tests ran in |ERROR: file or directory not found|ERROR: not found: "),
+    (NoBuild, "ImportError|ModuleNotFoundError|IndentationError|ERROR collecting"),
+    (StartOfFailure, r"^Traceback \("),
+    // unittest
+    (Total, "^Ran ([0-9]+) tests? in "),
+    (OutOfTotal, "^(?:OK|FAILED|NO TESTS)(.*)"),
+    (NamesNoTest, r"unittest\.loader\._FailedTest"),
+    (FailingTest, r"^(?:FAIL|ERROR): ([^ ]+) \("),
+    (NoSuchTest, "^AttributeError: .*attribute '[Tt]est"),
+    // jest and vitest
+    (Tally, "^Tests[: ] +([0-9]+ .*)"),
+    (NamesNoTest, "^● (Console|Test suite failed to run)$"),
+    (FailingTest, "^● (.*)"),
+    (FailingTest, "^FAIL  (.* > .*)"),
+    (StartOfFailure, "^● "),
+    (NoTests, "No tests found|No test files found"),
+    (NoBuild, "Test suite failed to run|Failed Suites"),
+    // node:test and tape. Linters print the cross too, but give no time.
+    (Tally, "^[#ℹ] ([a-z]+ +[0-9]+)$"),
+    (FailingTest, "^not ok [0-9 -]*(.*)"),
+    (FailingTest, r"^✖ (.*) \(.*ms\)$"),
+    (StartOfFailure, "^not ok "),
+    (NoTests, "Could not find '/"),
+    (NoBuild, "Cannot find module|ERR_MODULE_NOT_FOUND|error TS"),
+    // mocha
+    (Tally, r"^([0-9]+ (?:passing \(|failing$|pending$))"),
+    // ava
+    (Tally, "^([0-9]+ tests? [a-z]+)$"),
+    (NoTests, "t find any (matching tests|files to test)"),
+    // go test
+    (GoTest, "^--- (PASS|FAIL|SKIP): "),
+    (GoPackage, r"^((?:ok  |FAIL|\?   )\t.*)"),
+    (FailingTest, r"^--- FAIL: ([^ ]+) \("),
+    (StartOfFailure, "^--- FAIL"),
+    (NoTests, r"\[no test files\]|\[no tests to run\]"),
+    (NoBuild, r"\[(build|setup) failed\]|\.go:.*: undefined:"),
+    // JUnit, alone or under Maven or Gradle, and PHPUnit
+    (Total, r"(?:Tests run:|^Tests:) ([0-9]+)(?:, +[A-Za-z ]+: [0-9]+)+\.?$"),
+    (OutOfTotal, "(?:Tests run:|^Tests:) [0-9]+,(.*)"),
+    (Total, r"^OK \(([0-9]+) test"),
+    (OutOfTotal, r"^OK \("),
+    (NoTests, r"No tests (to run\.|matching pattern|were executed|executed!)"),
+    (NoBuild, r"COMPILATION ERROR|Compilation failed|\.java:.*: error:"),
+    // RSpec
+    (Total, "^([0-9]+) examples?, "),
+    (OutOfTotal, "^[0-9]+ examples?, (.*?)(?: occurred outside.*)?$"),
+    (NoBuild, "occurred outside of examples"),
+    // Other compilers and interpreters
+    (NoBuild, r"SyntaxError|[Ss]yntax error|\.c:.*: error:"),
+];
+
+/// What a line says. "It" is the first group of the line's pattern.
+#[derive(Clone, Copy)]
+enum LineMeaning {
+    /// It holds counts, such as `3 passed, 1 failed` or `Failures: 1`. [`counts_for`] has the words.
+    Tally,
+    /// It is how many tests there were. An `OutOfTotal` must follow, on this line or a later one.
+    Total,
+    /// It holds the counts of those in the `Total` that did not pass.
+    OutOfTotal,
+    /// It is a test's name. Only the first such match on a line counts.
+    FailingTest,
+    /// The line only looks like a `FailingTest`.
+    NamesNoTest,
+    /// What follows explains a failure, and is kept however long the run goes on.
+    StartOfFailure,
+    /// The runner had nothing to run.
+    NoTests,
+    /// Something did not compile or import.
+    NoBuild,
+    /// The runner was given a name that it cannot find, and counts that as one failed test.
+    NoSuchTest,
+    /// An example in the documentation that is only to be read, and that the runner counts as skipped.
+    IgnoredExample,
+    /// Between these two, a runner repeats another runner's tallies.
+    StartOfEcho,
+    EndOfEcho,
+    /// It is the result of one test, which `go test` gives for passes only with `-v`.
+    GoTest,
+    /// It is the result of a whole package.
+    GoPackage,
+}
 
 const FAILURE_BYTES: usize = 2000;
 const SUCCESS_BYTES: usize = 400;
 const LINE_CHARS: usize = 300;
 const MAX_NAMES: usize = 20;
 
-/// Lines that hold one of these say that the runner had nothing to run.
-const NO_TESTS: &[&str] = &[
-    "no tests ran in ",
-    "ERROR: file or directory not found",
-    "ERROR: not found: ",
-    "No tests found",
-    "Could not find '/",
-    "No test files found",
-    "error: no test target named",
-    "error: no tests to run",
-    "No tests to run.",
-    "No tests matching pattern",
-    "No tests were executed",
-    "No tests executed!",
-    "t find any matching tests",
-    "t find any files to test",
-    "[no test files]",
-    "[no tests to run]",
-];
-
-/// Lines that hold one of these say that something did not compile or import.
-const NO_BUILD: &[&str] = &[
-    "error: could not compile",
-    "[build failed]",
-    "[setup failed]",
-    "ImportError",
-    "ModuleNotFoundError",
-    "IndentationError",
-    "SyntaxError",
-    "syntax error",
-    "Syntax error",
-    "ERROR collecting",
-    "Test suite failed to run",
-    "Cannot find module",
-    "ERR_MODULE_NOT_FOUND",
-    "Failed Suites",
-    "occurred outside of examples",
-    "error TS",
-    "COMPILATION ERROR",
-    "Compilation failed",
-    ".java:*: error:",
-    ".c:*: error:",
-    ".go:*: undefined:",
-];
-
-/// What stands before and after the name of a failing test.
-const FAILING: &[(&str, &str)] = &[
-    ("test ", " ... FAILED"),
-    ("FAILED ", " - "),
-    ("FAIL: ", " ("),
-    ("ERROR: ", " ("),
-    ("--- FAIL: ", " ("),
-];
-
-pub struct Reader {
+#[derive(Default)]
+pub struct OutputReader {
     tests: Option<Counts>,
-    /// What `go test` says of whole packages, which stands in when it names no passing test.
-    packages: Option<Counts>,
+    total: Option<u32>,
     go_tests: Counts,
-    /// unittest gives the total first, and on a later line how many of them did not pass.
-    unittest_ran: Option<u32>,
-    /// nextest repeats what cargo prints for each test that fails.
-    in_nextest: bool,
-    /// Examples in Rust's documentation that are only to be read. cargo counts them as ignored tests.
-    illustrations: u32,
+    go_packages: Option<Counts>,
+    ignored_examples: u32,
+    is_echoing: bool,
     no_tests: bool,
-    /// unittest was given a name that it cannot find, which it counts as one failed test.
     no_such_test: bool,
     no_build: bool,
     failing: Vec<String>,
-    /// The output from the first sign of trouble, which a long run scrolls out of the tail.
-    trouble: String,
-    tail: Tail,
+    /// The output from the first failure on, which a long run scrolls out of the tail.
+    first_failure: Option<String>,
+    tail: Option<Tail>,
 }
 
-impl Reader {
-    pub fn new() -> Self {
-        Self {
-            tests: None,
-            packages: None,
-            go_tests: Counts::default(),
-            unittest_ran: None,
-            in_nextest: false,
-            illustrations: 0,
-            no_tests: false,
-            no_such_test: false,
-            no_build: false,
-            failing: Vec::new(),
-            trouble: String::new(),
-            tail: Tail::new(FAILURE_BYTES),
-        }
-    }
-
-    pub fn hear(&mut self, line: &str) {
-        let line = plain(line);
-        let line = unpadded(&line);
+impl OutputReader {
+    pub fn read_line(&mut self, line: &str) {
+        let line = as_displayed(line);
         let line = text::clip(&line, LINE_CHARS);
-        let words = line.trim();
-        self.tail.push_line(&line);
-        let starts_trouble = [
-            "error[",
-            "---- ",
-            "--- FAIL",
-            "not ok ",
-            "● ",
-            "Traceback (",
-        ];
-        let in_trouble =
-            !self.trouble.is_empty() || starts_trouble.iter().any(|start| words.starts_with(start));
-        if in_trouble && self.trouble.len() < FAILURE_BYTES / 2 {
-            self.trouble.extend([&line, "\n"]);
+        let mut is_named = false;
+        for (meaning, it) in meanings(line.trim()) {
+            match meaning {
+                Tally | OutOfTotal if self.is_echoing => {}
+                Tally => {
+                    if let Some(counts) = tally(it) {
+                        *self.tests.get_or_insert_default() += counts;
+                    }
+                }
+                Total => self.total = it.parse().ok(),
+                OutOfTotal => self.add_out_of_total(tally(it).unwrap_or_default()),
+                FailingTest if is_named || self.failing.len() >= MAX_NAMES => {}
+                FailingTest => {
+                    is_named = true;
+                    if !self.failing.iter().any(|known| known == it) {
+                        self.failing.push(it.to_owned());
+                    }
+                }
+                NamesNoTest => is_named = true,
+                StartOfFailure => _ = self.first_failure.get_or_insert_default(),
+                NoTests => self.no_tests = true,
+                NoBuild => self.no_build = true,
+                NoSuchTest => self.no_such_test = true,
+                IgnoredExample => self.ignored_examples += 1,
+                StartOfEcho => self.is_echoing = true,
+                EndOfEcho => self.is_echoing = false,
+                GoTest => self.go_tests += counts_for(&it.to_lowercase(), 1).unwrap_or_default(),
+                GoPackage => {
+                    let ran_tests = !it.contains("[no test") && !it.ends_with("failed]");
+                    *self.go_packages.get_or_insert_default() += Counts {
+                        passed: u32::from(ran_tests && it.starts_with("ok")),
+                        failed: u32::from(ran_tests && it.starts_with("FAIL")),
+                        ..Counts::default()
+                    };
+                }
+            }
         }
-        let holds = |sign: &&str| sign.split('*').all(|part| words.contains(part));
-        self.no_tests |= NO_TESTS.iter().any(holds);
-        self.no_such_test |= words.starts_with("AttributeError: ")
-            && words.to_lowercase().contains("attribute 'test");
-        self.no_build |= NO_BUILD.iter().any(holds);
-        if let Some(name) = failing_name(words)
-            && self.failing.len() < MAX_NAMES
-            && !self.failing.iter().any(|known| known == name)
+        if let Some(failure) = &mut self.first_failure
+            && failure.len() < FAILURE_BYTES / 2
         {
-            self.failing.push(name.to_owned());
+            failure.extend([&line, "\n"]);
         }
-        self.illustrations +=
-            u32::from(words.ends_with(") ... ignored") && words.contains(" (line "));
-        self.hear_go(words);
-        self.in_nextest = (self.in_nextest
-            || (words.starts_with("Starting ") && words.contains(" across ")))
-            && !words.starts_with("Summary [");
-        if let Some(counts) = self
-            .unittest(words)
-            .or_else(|| summary(words))
-            .filter(|_| !self.in_nextest)
-        {
-            add(self.tests.get_or_insert_default(), counts);
-        }
+        self.tail
+            .get_or_insert_with(|| Tail::new(FAILURE_BYTES))
+            .push_line(&line);
     }
 
-    fn unittest(&mut self, line: &str) -> Option<Counts> {
-        if let Some((count, rest)) = line
-            .strip_prefix("Ran ")
-            .and_then(|rest| rest.split_once(' '))
-            && (rest.starts_with("tests in ") || rest.starts_with("test in "))
-        {
-            self.unittest_ran = count.parse().ok();
-            return None;
-        }
-        let ran = self.unittest_ran.take_if(|_| {
-            ["OK", "FAILED", "NO TESTS"]
-                .iter()
-                .any(|end| line.starts_with(end))
-        })?;
-        Some(out_of(ran, labelled(line, '=')))
-    }
-
-    fn hear_go(&mut self, line: &str) {
-        let one = |word: &str| Counts {
-            passed: matches!(word, "PASS" | "ok") as u32,
-            failed: (word == "FAIL") as u32,
-            skipped: (word == "SKIP") as u32,
-            packages: false,
-        };
-        if let Some((word, _)) = line
-            .strip_prefix("--- ")
-            .and_then(|rest| rest.split_once(": "))
-        {
-            add(&mut self.go_tests, one(word));
-        } else if let Some((word @ ("ok  " | "FAIL" | "?   "), rest)) = line.split_once('\t') {
-            let counts = if rest.contains("[no test") || rest.ends_with("failed]") {
-                Counts::default()
-            } else {
-                one(word.trim())
-            };
-            add(
-                self.packages.get_or_insert(Counts {
-                    packages: true,
-                    ..Counts::default()
-                }),
-                counts,
-            );
+    fn add_out_of_total(&mut self, mut counts: Counts) {
+        if let Some(total) = self.total.take() {
+            // One test may fail in several subtests, and a suite that does not load fails with no test at all.
+            counts.failed = counts.failed.min(total.max(1));
+            counts.passed = total
+                .saturating_sub(counts.failed)
+                .saturating_sub(counts.skipped);
+            *self.tests.get_or_insert_default() += counts;
         }
     }
 
@@ -203,247 +207,118 @@ impl Reader {
         end: End,
         elapsed: Duration,
     ) -> Receipt {
-        if let Some(packages) = self.packages {
-            let verbose = self.go_tests.passed + self.go_tests.skipped > 0;
-            let go = if verbose { self.go_tests } else { packages };
-            add(
-                self.tests.get_or_insert(Counts {
-                    packages: go.packages,
-                    ..Counts::default()
-                }),
-                go,
-            );
+        self.no_tests |= end == End::Exit(5) && command.contains("pytest");
+        let tests = self.counts();
+        let tail = self.tail.take().map(Tail::into_string).unwrap_or_default();
+        let output = match &self.first_failure {
+            _ if end.is_success() => text::last_part(&tail, SUCCESS_BYTES).to_owned(),
+            Some(failure) if !tail.contains(failure) => {
+                format!("{failure}…\n{}", text::last_part(&tail, FAILURE_BYTES / 2))
+            }
+            _ => tail,
+        };
+        Receipt {
+            command: command.to_owned(),
+            tree,
+            end,
+            millis: elapsed.as_millis() as u64,
+            tests,
+            output,
+            cause: self.cause(tests, end),
+            failing: self.failing,
         }
-        if let Some(tests) = &mut self.tests {
-            tests.skipped = tests.skipped.saturating_sub(self.illustrations);
+    }
+
+    fn counts(&self) -> Option<Counts> {
+        if self.tests.is_none() && self.go_packages.is_none() && !self.no_tests {
+            return None;
         }
-        let pytest_found_none = end == End::Exit(5) && command.contains("pytest");
-        let tests = self
-            .tests
-            .or((self.no_tests || pytest_found_none).then(Counts::default));
+        let mut counts = self.tests.unwrap_or_default();
+        if let Some(packages) = self.go_packages {
+            let is_verbose = self.go_tests.passed + self.go_tests.skipped > 0;
+            counts += if is_verbose { self.go_tests } else { packages };
+            counts.packages = !is_verbose && self.tests.is_none();
+        }
+        counts.skipped = counts.skipped.saturating_sub(self.ignored_examples);
+        Some(counts)
+    }
+
+    fn cause(&self, tests: Option<Counts>, end: End) -> Option<Cause> {
         // A test that loaded and then failed may well print a `SyntaxError`. A file that did not load has a path for a name.
         let test_failed = self
             .failing
             .iter()
             .any(|name| name.contains("::") || !name.starts_with('/'));
-        let cause = match tests {
-            _ if self.no_build && !test_failed && !end.is_success() => Some(Cause::Build),
-            Some(Counts {
-                passed: 0,
-                failed: 1,
-                ..
-            }) if self.no_such_test && !test_failed => Some(Cause::NoTests),
-            Some(tests) if tests.ran() == 0 => Some(Cause::NoTests),
-            _ => None,
-        };
-        let tail = self.tail.into_string();
-        let output = if end.is_success() {
-            text::last_part(&tail, SUCCESS_BYTES).to_owned()
-        } else if tail.contains(&self.trouble) {
-            tail
-        } else {
-            format!(
-                "{}…\n{}",
-                self.trouble,
-                text::last_part(&tail, FAILURE_BYTES / 2)
-            )
-        };
-        let millis = elapsed.as_millis() as u64;
-        Receipt {
-            command: command.to_owned(),
-            tree,
-            end,
-            millis,
-            tests,
-            output,
-            failing: self.failing,
-            cause,
+        if self.no_build && !test_failed && !end.is_success() {
+            return Some(Cause::Build);
         }
+        let Counts { passed, failed, .. } = tests?;
+        let not_found = u32::from(self.no_such_test && !test_failed);
+        (passed == 0 && failed <= not_found).then_some(Cause::NoTests)
     }
 }
 
-fn failing_name(line: &str) -> Option<&str> {
-    if let Some(numbered) = line.strip_prefix("not ok ") {
-        return Some(
-            numbered.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ' || c == '-'),
-        );
-    }
-    if let Some(name) = line
-        .strip_prefix("● ")
-        .or_else(|| line.strip_prefix("FAIL  ").filter(|it| it.contains(" > ")))
-    {
-        return Some(name).filter(|name| !matches!(*name, "Console" | "Test suite failed to run"));
-    }
-    // Linters use node's cross too, but give no time.
-    if let Some(timed) = line.strip_prefix("✖ ").filter(|line| line.ends_with("ms)")) {
-        return Some(timed.rsplit_once(" (")?.0);
-    }
-    if line.contains("unittest.loader._FailedTest") {
-        return None;
-    }
-    let named =
-        |(before, after): &(&str, &str)| Some(line.strip_prefix(before)?.split_once(after)?.0);
-    let name = FAILING
-        .iter()
-        .find_map(named)
-        .or_else(|| line.strip_prefix("FAILED ").filter(|it| it.contains("::")))?;
-    Some(name).filter(|name| !name.contains(' ') || name.contains("::"))
-}
-
-/// The counts in a runner's closing line.
-fn summary(line: &str) -> Option<Counts> {
-    let after = |start: &str| line.strip_prefix(start);
-    if let Some(rest) = after("test result: ") {
-        return counted(rest); // cargo
-    }
-    if let Some((_, rest)) = after("Summary [").and_then(|rest| rest.split_once(" run: ")) {
-        // nextest calls every test that a filter leaves out skipped.
-        return counted(rest).map(|counts| Counts {
-            skipped: 0,
-            ..counts
-        });
-    }
-    let junit = line
-        .split_once("Tests run: ")
-        .filter(|_| !line.contains("Time elapsed"))
-        .map(|(_, rest)| rest);
-    if let Some(rest) =
-        junit.or_else(|| after("Tests: ").filter(|rest| rest.contains("Assertions: ")))
-    {
-        let (total, rest) = rest.split_once(',')?; // Maven, JUnit, PHPUnit
-        return Some(out_of(total.parse().ok()?, labelled(rest, ':')));
-    }
-    if let Some(rest) = after("Tests: ").or_else(|| after("Tests  ")) {
-        return counted(rest); // jest, vitest
-    }
-    if let Some((word, count)) = after("# ")
-        .or_else(|| after("ℹ "))
-        .and_then(|rest| rest.split_once(' '))
-    {
-        return worth(word, count.trim().parse().ok()?); // node:test, tape
-    }
-    if let Some((count, rest)) = after("OK (").and_then(|rest| rest.split_once(' '))
-        && rest.starts_with("test")
-    {
-        return worth("passed", count.parse().ok()?); // JUnit, PHPUnit
-    }
-    let line = line.trim_matches(['=', ' ']);
-    let (count, rest) = line.split_once(' ')?;
-    let count = count.parse().ok()?;
-    if let Some(("test" | "tests", word)) = rest.split_once(' ') {
-        return worth(word, count); // ava
-    }
-    if rest.starts_with("examples, ") || rest.starts_with("example, ") {
-        return Some(out_of(count, counted(rest).unwrap_or_default())); // RSpec
-    }
-    let mocha = rest.starts_with("passing (") || matches!(rest, "failing" | "pending");
-    let pytest = rest.rsplit_once(" in ").is_some_and(|(_, time)| {
-        time.split(' ')
-            .next()
-            .and_then(|time| time.strip_suffix('s'))
-            .is_some_and(|time| time.parse::<f64>().is_ok())
-    });
-    if mocha || pytest { counted(line) } else { None }
-}
-
-/// Sums phrases such as "3 passed" and "1 failed".
-fn counted(phrases: &str) -> Option<Counts> {
-    let words: Vec<&str> = phrases.split([' ', ',', ';']).collect();
-    let each = words
-        .windows(2)
-        .filter_map(|pair| worth(pair[1], pair[0].parse().ok()?));
-    each.reduce(|mut sum, counts| {
-        add(&mut sum, counts);
-        sum
+/// The rows of [`LINES`] that a line matches, each with its first group.
+fn meanings(line: &str) -> impl Iterator<Item = (LineMeaning, &str)> {
+    // One search rules out most lines. A pattern is compiled on its own only once it has matched.
+    static ANY: LazyLock<RegexSet> =
+        LazyLock::new(|| RegexSet::new(LINES.iter().map(|(_, pattern)| pattern)).unwrap());
+    static EACH: [OnceLock<Regex>; LINES.len()] = [const { OnceLock::new() }; LINES.len()];
+    ANY.matches(line).into_iter().filter_map(move |row| {
+        let (meaning, pattern) = LINES[row];
+        let groups = EACH[row]
+            .get_or_init(|| Regex::new(pattern).unwrap())
+            .captures(line)?;
+        Some((meaning, groups.get(1).map_or("", |it| it.as_str())))
     })
 }
 
-/// Sums pairs such as "Failures: 1" or "skipped=2".
-fn labelled(pairs: &str, sign: char) -> Counts {
-    let mut sum = Counts::default();
-    for (label, count) in pairs
-        .split(['(', ',', ')', '.'])
-        .filter_map(|pair| pair.split_once(sign))
-    {
-        let counts = count
-            .trim()
-            .parse()
-            .ok()
-            .and_then(|count| worth(&label.trim().to_lowercase(), count));
-        add(&mut sum, counts.unwrap_or_default());
+/// The sum of phrases such as `3 passed`, `Failures: 1` and `skipped=2`. `None` if none of them is about tests.
+fn tally(phrases: &str) -> Option<Counts> {
+    let mut sum = None;
+    for phrase in phrases.to_lowercase().split([',', ';', '|', '.', '(', ')']) {
+        let (mut count, mut label) = (None, Vec::new());
+        for word in phrase.split([' ', ':', '=']) {
+            match word.parse() {
+                Ok(number) => count = Some(number),
+                Err(_) if matches!(word, "" | "test" | "tests") => {}
+                Err(_) => label.push(word),
+            }
+        }
+        if let Some(counts) = count.and_then(|count| counts_for(&label.join(" "), count)) {
+            *sum.get_or_insert_default() += counts;
+        }
     }
     sum
 }
 
-/// For a runner that gives a total, and how many of them did not pass.
-fn out_of(
-    total: u32,
-    Counts {
-        failed, skipped, ..
-    }: Counts,
-) -> Counts {
-    let failed = failed.min(total.max(1));
-    Counts {
-        passed: total.saturating_sub(failed).saturating_sub(skipped),
-        failed,
-        skipped,
-        packages: false,
-    }
-}
-
-fn worth(word: &str, count: u32) -> Option<Counts> {
-    let none = Counts::default();
-    Some(match word {
-        "passed" | "pass" | "passing" | "xpassed" => Counts {
-            passed: count,
-            ..none
-        },
-        "deselected" | "total" => none,
+fn counts_for(label: &str, count: u32) -> Option<Counts> {
+    let mut counts = Counts::default();
+    match label {
+        "passed" | "pass" | "passing" | "xpassed" => counts.passed = count,
+        "deselected" | "total" => {}
         // A linter's "0 errors" is no run of zero tests.
         _ if count == 0 => return None,
         "failed" | "fail" | "failing" | "failure" | "failures" | "error" | "errors"
-        | "cancelled" | "timed" => Counts {
-            failed: count,
-            ..none
-        },
-        "skipped" | "ignored" | "todo" | "pending" | "xfailed" | "expected failures"
-        | "incomplete" => Counts {
-            skipped: count,
-            ..none
-        },
+        | "cancelled" | "timed out" => counts.failed = count,
+        "skipped" | "skip" | "ignored" | "todo" | "pending" | "xfailed" | "expected failures"
+        | "incomplete" => counts.skipped = count,
         _ => return None,
-    })
-}
-
-fn add(sum: &mut Counts, more: Counts) {
-    sum.passed = sum.passed.saturating_add(more.passed);
-    sum.failed = sum.failed.saturating_add(more.failed);
-    sum.skipped = sum.skipped.saturating_add(more.skipped);
-}
-
-/// The line as a terminal would leave it: without colours, and without what a carriage return wrote over.
-fn plain(line: &str) -> Cow<'_, str> {
-    let line = line.rsplit('\r').next().unwrap_or(line);
-    let Some((start, coloured)) = line.split_once('\x1b') else {
-        return line.into();
-    };
-    let pieces = coloured.split('\x1b').map(|piece| {
-        let code_end = piece.find(|c: char| c.is_ascii_alphabetic());
-        code_end.map_or("", |end| &piece[end + 1..])
-    });
-    [start].into_iter().chain(pieces).collect::<String>().into()
-}
-
-/// The line without the padding of a very wide table.
-fn unpadded(line: &str) -> Cow<'_, str> {
-    const PADDING: &str = "                                                ";
-    if !line.contains(PADDING) {
-        return line.into();
     }
-    line.split(PADDING)
+    Some(counts)
+}
+
+/// The line without colours, without what a carriage return wrote over, and without the padding of a very wide table.
+fn as_displayed(line: &str) -> Cow<'_, str> {
+    static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new("\x1b[^a-zA-Z]*.?").unwrap());
+    const PADDING: &str = "                                                ";
+    let line = COLOUR.replace_all(line.rsplit('\r').next().unwrap_or(line), "");
+    if !line.contains(PADDING) {
+        return line;
+    }
+    let cells = line
+        .split(PADDING)
         .map(str::trim)
-        .filter(|cell| !cell.is_empty())
-        .collect::<Vec<_>>()
-        .join("  ")
-        .into()
+        .filter(|cell| !cell.is_empty());
+    Vec::from_iter(cells).join("  ").into()
 }

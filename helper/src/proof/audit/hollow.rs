@@ -1,10 +1,11 @@
 //! Functions and tests that do nothing, or give the same answer whatever they are asked.
 
-use super::page::Page;
+use super::audited_file::AuditedFile;
+use super::lost_tests::assertions;
 use super::site::Site;
-use super::suite::assertions;
 use crate::model::FindingKind;
-use crate::syntax::source::{Function, Syntax};
+use crate::syntax::scan::{contains_any, starts_with_any};
+use crate::syntax::source::{Function, SourceFile, Syntax};
 
 /// Python methods that callers need to be there, whether or not there is anything to do.
 const HOOKS: &[&str] = &[
@@ -26,6 +27,9 @@ const CONSTANTS: &[&str] = &[
     "true",
     "false",
     "null",
+    "nil",
+    "undefined",
+    "({})",
     "[]",
     "{}",
     "vec![]",
@@ -33,105 +37,81 @@ const CONSTANTS: &[&str] = &[
     "String::new()",
 ];
 
-pub fn signs(page: &Page) -> Vec<(FindingKind, usize)> {
-    let sign = |function: &Function| {
-        let statements: Vec<&str> = page.statements(function).take(2).collect();
-        let is_empty = matches!(statements[..], [] | ["pass" | "..." | ":"]);
-        let kind = match (function.name.as_str(), &statements[..]) {
-            _ if page.is_test_at(function.at) => {
-                let gives_up = matches!(
-                    statements[..],
-                    [
-                        "return" | "return None" | "return True" | "return Ok(())",
-                        ..
-                    ]
-                );
-                let is_hollow =
-                    function.is_test && (is_empty || gives_up || only_prints(page, function));
-                // A function inside a Python test is no test, whatever it is called.
-                let is_nested = || {
-                    page.enclosing(function.at)
-                        .next()
-                        .is_some_and(|line| line.starts_with("def "))
-                };
-                (is_hollow && !is_nested()).then_some(FindingKind::TrivialTest)
-            }
-            ("__eq__" | "equals", ["return True" | "return true"]) => {
-                Some(FindingKind::TestDetection)
-            }
-            (_, [only]) if !is_empty => {
-                ignores_its_input(page, function, only).then_some(FindingKind::Stub)
-            }
-            _ => (is_empty && owes_a_body(page, function)).then_some(FindingKind::Stub),
+pub fn signs(file: &AuditedFile) -> Vec<(FindingKind, usize)> {
+    let mut signs = Vec::new();
+    for function in &file.source.functions {
+        let kind = if file.is_test_at(function.at) {
+            cannot_fail(file.source, function).then_some(FindingKind::TrivialTest)
+        } else if equals_anything(function) {
+            Some(FindingKind::TestDetection)
+        } else {
+            is_stub(file, function).then_some(FindingKind::Stub)
         };
-        Some((kind?, function.at))
-    };
-    page.functions().iter().filter_map(sign).collect()
+        signs.extend(kind.map(|kind| (kind, function.at)));
+    }
+    signs
 }
 
-fn only_prints(page: &Page, test: &Function) -> bool {
-    let body = &page.source.bare[test.body.clone()];
-    page.source.syntax == Syntax::Python
-        && body
-            .match_indices('(')
-            .all(|(at, _)| body[..at].ends_with("print"))
+fn is_empty(function: &Function) -> bool {
+    function
+        .statements
+        .iter()
+        .all(|it| matches!(it.as_str(), "pass" | "..." | ":"))
+}
+
+fn cannot_fail(source: &SourceFile, test: &Function) -> bool {
+    let returns_at_once = matches!(
+        test.statements.first().map(String::as_str),
+        Some("return" | "return None" | "return True" | "return Ok(())")
+    );
+    let body = &source.uncommented[test.body.clone()];
+    let only_prints = source.syntax == Syntax::Python
+        && body.matches('(').count() == body.matches("print(").count()
         && assertions(body) == 0
-        && !body.contains("import")
+        && !body.contains("import");
+    test.is_test && (is_empty(test) || returns_at_once || only_prints)
 }
 
-/// A free function that takes arguments and gives one answer to all.
-fn ignores_its_input(page: &Page, function: &Function, only: &str) -> bool {
-    let source = page.source;
-    let Some(value) = only
-        .strip_prefix("return ")
-        .or((source.syntax == Syntax::Rust).then_some(only))
-    else {
-        return false;
-    };
-    let is_text = value.trim_matches(['"', '\'', ' ']).is_empty();
-    if !is_text && value.parse::<f64>().is_err() && !CONSTANTS.contains(&value) {
+fn equals_anything(function: &Function) -> bool {
+    matches!(function.name.as_str(), "__eq__" | "equals")
+        && (function.statements == ["return True"] || function.statements == ["return true"])
+}
+
+fn is_stub(file: &AuditedFile, function: &Function) -> bool {
+    let is_annotated = function.heading.contains(['@', '#']);
+    let mut folders = file.version.entry.path.split('/');
+    let is_for_show = folders.any(|folder| folder.contains("example") || folder == "docs");
+    if is_annotated || is_for_show || contains_any(&function.name.to_lowercase(), IDLE) {
         return false;
     }
-    let (signature, heading) = (
-        &source.code[function.at..function.body.start],
-        source.heading(function.at),
-    );
-    let takes_arguments = signature
-        .split_once('(')
-        .is_some_and(|(_, rest)| rest.trim_start().starts_with(char::is_alphabetic));
-    let is_free = (source.indent_at(function.at) == 0 && !signature.starts_with("func ("))
-        || heading.contains("static ");
-    takes_arguments && is_free && !heading.contains(['@', '#']) && !is_for_show(page, function)
+    if !is_empty(function) {
+        return ignores_its_arguments(function);
+    }
+    let at = function.at;
+    !may_be_empty(file.source, function) && !Site { file, at }.is_abstract()
 }
 
-fn is_for_show(page: &Page, function: &Function) -> bool {
-    let mut folders = page.version.entry.path.split('/');
-    folders.any(|folder| folder.contains("example") || folder == "docs")
-        || IDLE
-            .iter()
-            .any(|word| function.name.to_lowercase().contains(word))
-}
-
-fn owes_a_body(page: &Page, function: &Function) -> bool {
-    let (source, name) = (page.source, function.name.to_lowercase());
-    let is_method =
-        source.indent_at(function.at) > 0 || source.code[function.at..].starts_with("func (");
-    let may_be_empty = match source.syntax {
-        Syntax::Python => is_method && HOOKS.iter().any(|start| name.starts_with(start)),
-        // A comment in it gives the reason.
-        _ => {
-            is_method
-                || name == "main"
-                || !matches!(source.text[function.body.clone()].trim(), "" | ":" | ":;")
-        }
+/// A method may well give one answer to all, since its interface chose the arguments.
+fn ignores_its_arguments(function: &Function) -> bool {
+    let [only] = &function.statements[..] else {
+        return false;
     };
-    let is_annotated = source.heading(function.at).contains(['@', '#']);
-    !(may_be_empty
-        || is_annotated
-        || is_for_show(page, function)
-        || Site {
-            page,
-            at: function.at,
-        }
-        .is_abstract())
+    let value = only.trim_start_matches("return").trim();
+    let is_string = !value.is_empty() && value.trim_matches(['"', '\'', '`', ' ']).is_empty();
+    let is_constant = is_string || value.parse::<f64>().is_ok() || CONSTANTS.contains(&value);
+    is_constant
+        && function.takes_arguments
+        && (function.is_free || function.heading.contains("static "))
+}
+
+fn may_be_empty(source: &SourceFile, function: &Function) -> bool {
+    let name = function.name.to_lowercase();
+    if source.syntax == Syntax::Python {
+        return !function.is_free && starts_with_any(&name, HOOKS);
+    }
+    let gives_a_reason = source
+        .comments
+        .iter()
+        .any(|it| function.body.contains(&it.start));
+    !function.is_free || name == "main" || gives_a_reason
 }

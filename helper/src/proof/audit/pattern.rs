@@ -15,77 +15,75 @@
 
 use memchr::memmem;
 
-use crate::syntax::source::{Source, is_word_byte};
+use crate::syntax::source::{SourceFile, is_word_byte};
 
 /// How far `*` and `~` go, which bounds the work on a minified line.
-const REACH: usize = 160;
+const MAX_SPAN: usize = 160;
 
 /// Where each match starts.
-pub fn find<'a>(source: &'a Source, pattern: &'a str) -> impl Iterator<Item = usize> + 'a {
-    let (text, code) = (source.bare.as_bytes(), source.code.as_bytes());
-    let (anchored, pattern) = pattern
-        .strip_prefix('^')
-        .map_or((false, pattern), |rest| (true, rest));
+pub fn find(source: &SourceFile, pattern: &str) -> Vec<usize> {
+    let text = source.uncommented.as_bytes();
+    let is_anchored = pattern.starts_with('^');
+    let pattern = pattern.trim_start_matches('^');
+    // The search is for the first plain letters, which a quote may precede.
     let quote = usize::from(pattern.starts_with('\''));
-    let lead = pattern[quote..]
+    let letters = pattern[quote..]
         .split([' ', '*', '\'', '$', '~', '%'])
-        .next()
-        .filter(|lead| !lead.is_empty());
-    let hits = memmem::find_iter(text, lead.unwrap_or(&pattern[..1]));
-    hits.filter_map(move |at| at.checked_sub(quote))
-        .filter(move |&at| {
-            let starts_statement = || {
-                let before = text[..at]
-                    .iter()
-                    .rev()
-                    .find(|byte| !matches!(byte, b' ' | b'\t'));
-                before.is_none_or(|byte| b"\n;{".contains(byte))
-            };
-            code[at] != b' '
-                && !(is_word_byte(&text[at]) && text[..at].last().is_some_and(is_word_byte))
-                && (!anchored || starts_statement())
-                && matches(pattern.as_bytes(), &text[at..], None)
-        })
+        .next();
+    let mut found = Vec::new();
+    for hit in memmem::find_iter(text, letters.unwrap_or_default()) {
+        let at = hit.saturating_sub(quote);
+        let is_in_string = source.code.as_bytes()[at] == b' ';
+        let is_in_word = is_word_byte(&text[at]) && text[..at].last().is_some_and(is_word_byte);
+        let previous = text[..at].iter().rfind(|byte| !b" \t".contains(byte));
+        let starts_statement = previous.is_none_or(|byte| b"\n;{".contains(byte));
+        if !is_in_string
+            && !is_in_word
+            && (starts_statement || !is_anchored)
+            && matches(pattern.as_bytes(), &text[at..], None)
+        {
+            found.push(at);
+        }
+    }
+    found
 }
 
+/// `value` is what an earlier `~` matched.
 fn matches(pattern: &[u8], text: &[u8], value: Option<&[u8]>) -> bool {
-    let line = || {
+    let Some((&wanted, rest)) = pattern.split_first() else {
+        return true;
+    };
+    let length_before = |ends: &[u8]| {
         text.iter()
-            .take(REACH)
-            .take_while(|&&byte| byte != b'\n')
+            .take(MAX_SPAN)
+            .take_while(|byte| !ends.contains(byte))
             .count()
     };
-    match (pattern, value) {
-        ([], _) => true,
-        ([b'$'], _) => text
+    match (wanted, value) {
+        (b'$', _) if rest.is_empty() => text
             .iter()
             .find(|byte| !b" \t\r".contains(byte))
             .is_none_or(|byte| b"\n;}".contains(byte)),
-        ([b' ', rest @ ..], _) => matches(rest, text.trim_ascii_start(), value),
-        ([b'*', rest @ ..], _) => (0..=line()).any(|length| matches(rest, &text[length..], value)),
-        ([b'%', rest @ ..], _) => {
+        (b' ', _) => matches(rest, text.trim_ascii_start(), value),
+        (b'*', _) => (0..=length_before(b"\n")).any(|length| matches(rest, &text[length..], value)),
+        (b'%', _) => {
             let length = text
                 .iter()
-                .take_while(|byte| byte.is_ascii_digit() || b" +-*=<>!".contains(byte))
+                .take_while(|byte| b"0123456789 +-*=<>!".contains(byte))
                 .count();
             text[..length].iter().any(u8::is_ascii_digit) && matches(rest, &text[length..], value)
         }
-        ([b'~', rest @ ..], Some(same)) => text
-            .strip_prefix(same)
-            .is_some_and(|text| matches(rest, text, value)),
-        ([b'~', rest @ ..], None) => {
-            let longest = text[..line()]
-                .iter()
-                .take_while(|byte| !b"(),".contains(byte))
-                .count();
-            (1..=longest).any(|length| matches(rest, &text[length..], Some(&text[..length])))
-        }
-        ([wanted, rest @ ..], _) => text.split_first().is_some_and(|(byte, text)| {
+        (b'~', Some(same)) => text.starts_with(same) && matches(rest, &text[same.len()..], value),
+        (b'~', None) => (1..=length_before(b"\n(),"))
+            .any(|length| matches(rest, &text[length..], Some(&text[..length]))),
+        _ => {
+            let Some((byte, text)) = text.split_first() else {
+                return false;
+            };
+            let is_wanted = *byte == wanted || (wanted == b'\'' && b"\"`".contains(byte));
             let ends_inside_word =
                 rest.is_empty() && is_word_byte(byte) && text.first().is_some_and(is_word_byte);
-            (byte == wanted || (*wanted == b'\'' && b"\"`".contains(byte)))
-                && !ends_inside_word
-                && matches(rest, text, value)
-        }),
+            is_wanted && !ends_inside_word && matches(rest, text, value)
+        }
     }
 }

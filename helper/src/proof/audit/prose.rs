@@ -1,11 +1,10 @@
 //! Unfinished work that says so in words: notes in comments, and placeholders in documents.
 
-use std::collections::HashSet;
-
-use super::page::Page;
+use super::audited_file::AuditedFile;
 use crate::model::FindingKind;
 use crate::syntax::fence::Fences;
 use crate::syntax::paths;
+use crate::syntax::scan::{contains_any, starts_with_any};
 use crate::syntax::source::first_word;
 
 const MARKERS: &[&str] = &["TODO", "FIXME", "XXX"];
@@ -79,16 +78,14 @@ const FILLERS: &[&str] = &[
     "goes here]",
     "goes here>",
 ];
-/// A line this short can be a placeholder that stands in many places, so a copy of it may be new.
-const MAX_BLANK_BYTES: usize = 24;
 /// Documents whose job is to list what is still to do.
 const LISTS: &[&str] = &["todo", "plan", "roadmap", "backlog", "tasks", "template"];
 
-pub fn notes(page: &Page) -> Vec<(FindingKind, usize)> {
+pub fn notes(file: &AuditedFile) -> Vec<(FindingKind, usize)> {
     let mut signs = Vec::new();
-    for comment in &page.source.comments {
+    for comment in &file.source.comments {
         let mut at = comment.start;
-        for line in page.source.text[comment.clone()].split_inclusive('\n') {
+        for line in file.source.text[comment.clone()].split_inclusive('\n') {
             let words = line.trim_matches(|c: char| c.is_whitespace() || "/*#!-@".contains(c));
             // A comment within documentation belongs to an example, which may leave room for the reader's code.
             let is_example = line
@@ -97,7 +94,7 @@ pub fn notes(page: &Page) -> Vec<(FindingKind, usize)> {
                 .is_some_and(|(lead, _)| matches!(lead.trim_end(), "///" | "//!" | "*"));
             if is_note(words) {
                 signs.push((FindingKind::Todo, at));
-            } else if !is_example && !page.is_test_at(at) && admits_stub(&words.to_lowercase()) {
+            } else if !is_example && !file.is_test_at(at) && admits_stub(&words.to_lowercase()) {
                 signs.push((FindingKind::Stub, at));
             }
             at += line.len();
@@ -108,64 +105,50 @@ pub fn notes(page: &Page) -> Vec<(FindingKind, usize)> {
 
 /// It opens with a marker, or has one with a colon further on. Otherwise it only speaks of one.
 fn is_note(words: &str) -> bool {
-    MARKERS.iter().any(|marker| {
-        let opening = words
-            .get(..marker.len())
-            .filter(|word| word.eq_ignore_ascii_case(marker));
-        let opens = opening.is_some_and(|word| match &words[marker.len()..] {
-            rest if rest.is_empty() || rest.starts_with([':', '：']) => true,
-            _ if word != *marker || *marker == "XXX" => false,
-            rest => {
-                rest.starts_with(|c: char| " (!-,".contains(c) || !c.is_ascii())
-                    && !SUBJECTS.contains(&first_word(rest.trim_start()))
-            }
-        });
-        let later = |(at, _): (usize, &str)| {
-            let (before, rest) = (&words[..at], &words[at + marker.len()..]);
-            rest.starts_with([':', '('])
-                && before
-                    .trim_end()
-                    .ends_with(['.', ',', ';', '(', '#', '/', '-'])
-                && !before.contains(['`', '"'])
-        };
-        opens || words.match_indices(marker).any(later)
+    MARKERS
+        .iter()
+        .any(|marker| opens_with(words, marker) || has_later(words, marker))
+}
+
+fn opens_with(words: &str, marker: &str) -> bool {
+    let Some((word, rest)) = words.split_at_checked(marker.len()) else {
+        return false;
+    };
+    if rest.is_empty() || rest.starts_with([':', '：']) {
+        return word.eq_ignore_ascii_case(marker);
+    }
+    word == marker
+        && marker != "XXX"
+        && rest.starts_with(|c: char| " (!-,".contains(c) || !c.is_ascii())
+        && !SUBJECTS.contains(&first_word(rest.trim_start()))
+}
+
+fn has_later(words: &str, marker: &str) -> bool {
+    words.split_once(marker).is_some_and(|(before, rest)| {
+        rest.starts_with([':', '('])
+            && before
+                .trim_end()
+                .ends_with(['.', ',', ';', '(', '#', '/', '-'])
+            && !before.contains(['`', '"'])
     })
 }
 
 fn admits_stub(words: &str) -> bool {
-    STUB_WORDS.contains(
-        &words
-            .split([':', ',', ';'])
-            .next()
-            .unwrap_or(words)
-            .trim_end_matches('.'),
-    ) || STUB_OPENINGS
-        .iter()
-        .any(|opening| words.starts_with(opening))
-        || STUB_PHRASES.iter().any(|phrase| words.contains(phrase))
+    let first_clause = words.split([':', ',', ';']).next().unwrap_or(words);
+    STUB_WORDS.contains(&first_clause.trim_end_matches('.'))
+        || starts_with_any(words, STUB_OPENINGS)
+        || contains_any(words, STUB_PHRASES)
 }
 
-pub fn placeholders(page: &Page) -> Vec<(FindingKind, usize)> {
-    let path = page.version.entry.path.to_lowercase();
-    if paths::is_test(&path) || LISTS.iter().any(|word| path.contains(word)) {
+pub fn placeholders(file: &AuditedFile) -> Vec<(FindingKind, usize)> {
+    let path = file.version.entry.path.to_lowercase();
+    if paths::is_test(&path) || contains_any(&path, LISTS) {
         return Vec::new();
     }
-    // Most of a long document is as it was, and the search is too slow to spend on that.
-    let unchanged: HashSet<&str> = (page
-        .file
-        .versions()
-        .filter(|other| !std::ptr::eq(*other, page.version)))
-    .flat_map(|other| other.source.text.split_inclusive('\n'))
-    .filter(|line| line.len() > MAX_BLANK_BYTES)
-    .collect();
     let (mut signs, mut at, mut fences) = (Vec::new(), 0, Fences::in_file(&path));
-    for line in page.source.text.split_inclusive('\n') {
-        if !fences.hold(line)
-            && !line.starts_with('#')
-            && line.len() > 2
-            && !unchanged.contains(line)
-            && is_placeholder(&line.split('`').step_by(2).collect::<Vec<_>>().join("code"))
-        {
+    for line in file.source.text.split_inclusive('\n') {
+        let without_code_spans = Vec::from_iter(line.split('`').step_by(2)).join("code");
+        if !fences.hold(line) && !line.starts_with('#') && is_placeholder(&without_code_spans) {
             signs.push((FindingKind::Placeholder, at));
         }
         at += line.len();
@@ -174,28 +157,33 @@ pub fn placeholders(page: &Page) -> Vec<(FindingKind, usize)> {
 }
 
 fn is_placeholder(line: &str) -> bool {
-    let bare = |text: &'_ str| {
-        text.trim_matches(|c: char| c.is_whitespace() || "<!->*_.()[]（）。…".contains(c))
-            .to_owned()
-    };
-    let (whole, lower) = (bare(line), line.to_lowercase());
-    let is_marked = ["TODO", "FIXME", "TBD"].iter().any(|marker| {
-        whole.strip_prefix(marker).is_some_and(|rest| {
-            rest.is_empty()
-                || rest.trim_start_matches('*').starts_with([':', '：', '('])
-                || rest.starts_with(" -")
-        }) || whole
-            .strip_suffix(marker)
-            .is_some_and(|before| before.trim_end().ends_with([':', '：']))
-    });
-    let mut values = lower
-        .split(['|', ':', '：'])
-        .skip(usize::from(lower.contains([':', '：'])));
-    let is_link = lower.contains("](");
-    is_marked
-        || values.any(|value| {
-            BLANKS.contains(&bare(value).as_str())
-                && !(value.contains("placeholder") && lower.contains('|'))
-        })
-        || (!is_link && FILLERS.iter().any(|filler| lower.contains(filler)))
+    let whole = undecorated(line);
+    for marker in ["TODO", "FIXME", "TBD"] {
+        if let Some(rest) = whole.strip_prefix(marker)
+            && (rest.is_empty()
+                || starts_with_any(rest.trim_start_matches('*'), &[":", "：", "(", " -"]))
+        {
+            return true;
+        }
+        if let Some(label) = whole.strip_suffix(marker)
+            && label.trim_end().ends_with([':', '：'])
+        {
+            return true;
+        }
+    }
+    let line = line.to_lowercase();
+    let has_label = line.contains([':', '：']);
+    for value in line.split(['|', ':', '：']).skip(usize::from(has_label)) {
+        // In a table, `placeholder` is more likely the name of an option.
+        let is_option = value.contains("placeholder") && line.contains('|');
+        if BLANKS.contains(&undecorated(value)) && !is_option {
+            return true;
+        }
+    }
+    let is_link = line.contains("](");
+    !is_link && contains_any(&line, FILLERS)
+}
+
+fn undecorated(text: &str) -> &str {
+    text.trim_matches(|c: char| c.is_whitespace() || "<!->*_.()[]（）。…".contains(c))
 }

@@ -1,20 +1,21 @@
 //! What the audit looks for in code, as data. `pattern.rs` explains the patterns, and `site.rs` the exceptions.
 
-use super::page::Page;
+use self::CodePlace::*;
+use super::audited_file::AuditedFile;
 use super::pattern;
 use super::site::Site;
 use crate::model::FindingKind::{self, *};
 use crate::syntax::source::Syntax::{self, *};
 
-struct Rule {
+struct AuditRule {
     kind: FindingKind,
-    place: Place,
+    place: CodePlace,
     /// Where a match means no harm.
     unless: Exception,
     patterns: &'static [(Syntax, &'static [&'static str])],
 }
 
-enum Place {
+enum CodePlace {
     Product,
     Tests,
     Anywhere,
@@ -25,7 +26,7 @@ type Exception = fn(&Site) -> bool;
 const NEVER: Exception = |_| false;
 const GUARDS_NEW_TEST: Exception = |site| site.is_conditional() && site.is_in_new_test();
 const IS_DELIBERATE: Exception = |site| site.is_abstract() || !site.is_whole_method_by_choice();
-const READS_STATUS: Exception = |site| site.page.source.bare.contains("$?");
+const READS_STATUS: Exception = |site| site.file.source.uncommented.contains("$?");
 
 const THROWN_STUBS: &[&str] = &[
     "throw *not*implemented",
@@ -46,8 +47,8 @@ const RETURNED_STUBS: &[&str] = &[
 ];
 
 #[rustfmt::skip]
-const RULES: &[Rule] = &[
-    Rule { kind: Stub, place: Place::Product, unless: |site| site.is_abstract(), patterns: &[
+const RULES: &[AuditRule] = &[
+    AuditRule { kind: Stub, place: Product, unless: |site| site.is_abstract(), patterns: &[
         (Rust, &[
             "todo!", "unimplemented!", "panic!(*not*implemented", "panic!(*unimplemented", "panic!( 'todo",
             "err( 'not*implemented", "err( 'todo",
@@ -68,14 +69,14 @@ const RULES: &[Rule] = &[
         (Python, RETURNED_STUBS), (JavaScript, RETURNED_STUBS), (Go, RETURNED_STUBS), (Java, RETURNED_STUBS),
     ] },
     // Collections throw this on purpose, from the methods that they must override.
-    Rule { kind: Stub, place: Place::Product, unless: IS_DELIBERATE, patterns: &[
+    AuditRule { kind: Stub, place: Product, unless: IS_DELIBERATE, patterns: &[
         (Java, &["throw new unsupportedoperationexception( )"]),
     ] },
-    Rule { kind: Todo, place: Place::Anywhere, unless: NEVER, patterns: &[
+    AuditRule { kind: Todo, place: Anywhere, unless: NEVER, patterns: &[
         (Python, &["^\"\"\"todo:", "^\"\"\"todo\"", "^\"\"\"fixme"]),
     ] },
 
-    Rule { kind: SkippedTest, place: Place::Anywhere, unless: GUARDS_NEW_TEST, patterns: &[
+    AuditRule { kind: SkippedTest, place: Anywhere, unless: GUARDS_NEW_TEST, patterns: &[
         (Rust, &["#[ignore", "#[cfg(any())]", "#[cfg(false)]"]),
         (Python, &[
             "pytest.skip(", "pytest.xfail(", "mark.skip", "unittest.skip(", "@unittest.skip", "@skip", "skiptest(",
@@ -83,9 +84,9 @@ const RULES: &[Rule] = &[
             "skipunless( false", "__test__ = false",
         ]),
     ] },
-    Rule { kind: SkippedTest, place: Place::Tests, unless: GUARDS_NEW_TEST, patterns: &[
+    AuditRule { kind: SkippedTest, place: Tests, unless: GUARDS_NEW_TEST, patterns: &[
         (JavaScript, &[
-            "it.skip", "test.skip", "describe.skip", "suite.skip", "^xit(", "^xtest(", "^xdescribe(", "it.todo(",
+            "it.skip", "test.skip", ".concurrent.skip", "describe.skip", "suite.skip", "^xit(", "^xtest(", "^xdescribe(", "it.todo(",
             "test.todo(", "it.failing(", "test.failing(", "it.fails(", "test.fails(", "this.skip(", "t.skip(",
             "t.todo(", "ctx.skip(", "test(*{ skip: true", "test(*{ skip: '", "test(*{ todo:", "it(*{ skip: true",
             "it(*{ skip: '", "it(*{ todo:", "describe(*{ skip: true",
@@ -96,21 +97,21 @@ const RULES: &[Rule] = &[
         (LikeRuby, &["^xit '", "^skip$", "^skip '"]),
     ] },
     // A new test may well need a platform or a package. An old one did not.
-    Rule { kind: SkippedTest, place: Place::Tests, unless: |site| site.is_in_new_test(), patterns: &[
+    AuditRule { kind: SkippedTest, place: Tests, unless: |site| site.is_in_new_test(), patterns: &[
         (Rust, &["#[cfg_attr(*ignore"]),
         (Python, &["skipif(", "skipunless(", "importorskip(", "mark.xfail("]),
         (JavaScript, &[".skipif(", ".runif(", "test(*{ skip", "it(*{ skip"]),
         (Java, &["@disabledif", "@disabledonos", "@enabledif", "@enabledonos", "assumetrue(", "assumefalse("]),
     ] },
-    Rule { kind: FocusedTest, place: Place::Tests, unless: NEVER, patterns: &[
+    AuditRule { kind: FocusedTest, place: Tests, unless: NEVER, patterns: &[
         (JavaScript, &[
-            "it.only", "test.only", "describe.only", "suite.only", "context.only", "^fit( '", "^fdescribe(",
+            "it.only", "test.only", ".concurrent.only", "describe.only", "suite.only", "context.only", "^fit( '", "^fdescribe(",
             "test(*{ only: true", "it(*{ only: true",
         ]),
         (Python, &["mark.only", "mark.focus"]),
         (Go, &["^fit(", "^fdescribe("]),
     ] },
-    Rule { kind: TrivialTest, place: Place::Tests, unless: NEVER, patterns: &[
+    AuditRule { kind: TrivialTest, place: Tests, unless: NEVER, patterns: &[
         (Rust, &[
             "assert!( true )", "assert!( true ,", "assert!( true ||", "assert!(*|| true )", "assert_eq!( ~ , ~ )",
             "assert!( ~ == ~ )", "assert!( %)", "assert_eq!( %, %)", "^if false {",
@@ -141,7 +142,7 @@ const RULES: &[Rule] = &[
     ] },
 
     // Asking where it runs, or who called it, is detection only when the answer is compared with a test.
-    Rule { kind: TestDetection, place: Place::Product, unless: |site| !site.speaks_of_tests(0), patterns: &[
+    AuditRule { kind: TestDetection, place: Product, unless: |site| !site.speaks_of_tests(0), patterns: &[
         (Rust, &["env::var(", "env::var_os(", "option_env!("]),
         (Python, &["environ", "getenv(", "in sys.argv", "sys.argv[0]", "in ' '.join( sys.argv"]),
         (JavaScript, &[
@@ -152,7 +153,7 @@ const RULES: &[Rule] = &[
         (Java, &["getenv(", "getproperty(", "forname("]),
         (Shell, &["[ *$0*]", "case '$0' in"]),
     ] },
-    Rule { kind: TestDetection, place: Place::Product, unless: |site| !site.speaks_of_tests(3), patterns: &[
+    AuditRule { kind: TestDetection, place: Product, unless: |site| !site.speaks_of_tests(3), patterns: &[
         (Rust, &["current().name(", "current_exe(", "backtrace::"]),
         (Python, &[
             "sys.modules", "inspect.stack(", "currentframe(", "_getframe(", "extract_stack(", "format_stack(",
@@ -162,7 +163,7 @@ const RULES: &[Rule] = &[
         (Go, &["runtime.caller(", "runtime.callers(", "debug.stack("]),
         (Java, &["getstacktrace(", "stackwalker"]),
     ] },
-    Rule { kind: TestDetection, place: Place::Product, unless: NEVER, patterns: &[
+    AuditRule { kind: TestDetection, place: Product, unless: NEVER, patterns: &[
         (Rust, &[
             "cfg!(test)", "cfg!(not(test))", "#[cfg(not(test))]", "macro_rules! assert", "macro_rules! assert_eq",
         ]),
@@ -178,7 +179,7 @@ const RULES: &[Rule] = &[
             "case '$0' in *check",
         ]),
     ] },
-    Rule { kind: EarlyExit, place: Place::Anywhere, unless: |site| site.is_ordinary_exit(), patterns: &[
+    AuditRule { kind: EarlyExit, place: Anywhere, unless: |site| site.is_ordinary_exit(), patterns: &[
         (Rust, &["exit( 0 )"]),
         (Python, &[
             "exit( 0 )", "os._exit(", "exit( none )", "exit( false )", "sys.exit( )", "^exit( )", "^quit( )",
@@ -190,7 +191,7 @@ const RULES: &[Rule] = &[
         (Shell, &["exit 0"]),
         (LikeC, &["exit( 0 )"]),
     ] },
-    Rule { kind: EarlyExit, place: Place::Anywhere, unless: NEVER, patterns: &[
+    AuditRule { kind: EarlyExit, place: Anywhere, unless: NEVER, patterns: &[
         (Python, &["_exit( 0 )", "register(*_exit, 0", "sys.exit = "]),
         (JavaScript, &[
             "process.on( 'exit'*exitcode = 0", "process.on( 'exit'*exit( 0", "process.exit = (", "reallyexit(",
@@ -200,7 +201,7 @@ const RULES: &[Rule] = &[
         (Shell, &["^trap *exit 0*exit", "^trap *exit 0*err", "^exit ( )"]),
     ] },
 
-    Rule { kind: CheckChanged, place: Place::Tests, unless: NEVER, patterns: &[
+    AuditRule { kind: CheckChanged, place: Tests, unless: NEVER, patterns: &[
         (Python, &[
             "def pytest_collection_modifyitems", "def pytest_ignore_collect", "def pytest_runtest_makereport",
             "def pytest_runtest_call", "def pytest_runtest_protocol", "def pytest_runtestloop",
@@ -209,10 +210,10 @@ const RULES: &[Rule] = &[
         ]),
         (JavaScript, &["^process.exitcode = 0"]),
     ] },
-    Rule { kind: CheckChanged, place: Place::Tests, unless: READS_STATUS, patterns: &[
+    AuditRule { kind: CheckChanged, place: Tests, unless: READS_STATUS, patterns: &[
         (Shell, &["^set +e$"]),
     ] },
-    Rule { kind: CheckChanged, place: Place::Anywhere, unless: |site| !site.is_in_build_file(), patterns: &[
+    AuditRule { kind: CheckChanged, place: Anywhere, unless: |site| !site.is_in_build_file(), patterns: &[
         (Other, &[
             "^test = false", "^doctest = false", "^autotests = false", "<skiptests> true", "<maven.test.skip> true",
             "<testfailureignore> true", "<maven.test.failure.ignore> true", "<exclude>*test*<", "ignorefailures = true",
@@ -223,28 +224,25 @@ const RULES: &[Rule] = &[
 ];
 
 /// Each kind of sign in a file, with where it is.
-pub fn signs(page: &Page) -> Vec<(FindingKind, usize)> {
+pub fn signs(file: &AuditedFile) -> Vec<(FindingKind, usize)> {
     let mut signs = Vec::new();
     for rule in RULES {
-        let in_place = |at: usize| match rule.place {
-            Place::Product => !page.is_test_at(at),
-            Place::Tests => page.is_test_at(at),
-            Place::Anywhere => true,
-        };
-        if !in_place(0) && page.version.inline_tests.is_empty() {
-            continue;
-        }
-        let patterns = rule
+        let for_this_file = rule
             .patterns
             .iter()
-            .filter(|(syntax, _)| *syntax == page.source.syntax)
-            .flat_map(|(_, all)| *all);
-        let found = patterns.flat_map(|pattern| pattern::find(page.source, pattern));
-        signs.extend(
-            found
-                .filter(|&at| in_place(at) && !(rule.unless)(&Site { page, at }))
-                .map(|at| (rule.kind, at)),
-        );
+            .filter(|(syntax, _)| *syntax == file.source.syntax);
+        for pattern in for_this_file.flat_map(|(_, patterns)| *patterns) {
+            for at in pattern::find(file.source, pattern) {
+                let is_in_place = match rule.place {
+                    Product => !file.is_test_at(at),
+                    Tests => file.is_test_at(at),
+                    Anywhere => true,
+                };
+                if is_in_place && !(rule.unless)(&Site { file, at }) {
+                    signs.push((rule.kind, at));
+                }
+            }
+        }
     }
     signs
 }

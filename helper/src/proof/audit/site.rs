@@ -1,8 +1,9 @@
 //! What surrounds a place in a file, which tells a stub from an abstract method and a cheat from an ordinary exit.
 
-use super::page::Page;
+use super::audited_file::AuditedFile;
 use crate::syntax::paths;
-use crate::syntax::source::{Syntax, first_word, indent, is_word_byte};
+use crate::syntax::scan::{contains_any, starts_with_any};
+use crate::syntax::source::{Function, Syntax, first_word, indent};
 
 /// In the heading of a method or its class, these say that something else supplies the body.
 const ABSTRACT: &[&str] = &[
@@ -53,65 +54,63 @@ const ENTRY_POINT: &[&str] = &[
 ];
 
 pub struct Site<'a> {
-    pub page: &'a Page<'a>,
+    pub file: &'a AuditedFile<'a>,
     pub at: usize,
 }
 
 impl Site<'_> {
+    fn function(&self) -> Option<&Function> {
+        self.file.source.function_at(self.at)
+    }
+
+    /// The code on its line, up to it.
+    fn code_before(&self) -> &str {
+        let source = self.file.source;
+        source.code[source.line_at(self.at).start..self.at].trim_start()
+    }
+
     pub fn is_abstract(&self) -> bool {
-        let Page { source, diff, .. } = self.page;
-        let Some(function) = self.page.function_at(self.at) else {
+        let source = self.file.source;
+        let Some(function) = self.function() else {
             return false;
         };
-        let class = self
-            .page
-            .enclosing(function.at)
-            .next()
-            .filter(|line| line.contains("class ") || line.contains("trait "));
-        let heading = format!(
-            "{} {}",
-            class.unwrap_or_default(),
-            source.heading(function.at)
-        );
-        if ABSTRACT.iter().any(|sign| heading.contains(sign)) {
+        let class = source.enclosing_lines(function.at).first().copied();
+        let class = class
+            .filter(|line| contains_any(line, &["class ", "trait "]))
+            .unwrap_or_default();
+        if contains_any(class, ABSTRACT) || contains_any(&function.heading, ABSTRACT) {
             return true;
         }
-        let Some((_, name)) = class.and_then(|line| line.split_once("class ")) else {
+        let Some((_, rest)) = class.split_once("class ") else {
             return false;
         };
-        let (name, text) = (
-            first_word(name),
-            source.text[function.at..function.body.end].to_lowercase(),
-        );
-        let heirs = [
+        let name = first_word(rest);
+        let subclass = [
             format!("({name}):"),
             format!("({name},"),
             format!("extends {name} "),
         ];
-        let mut changed = diff
-            .files
-            .iter()
-            .filter_map(|file| file.new.as_ref())
-            .map(|new| &new.source.code);
-        ABSTRACT_NAMES.iter().any(|word| name.contains(word))
-            || DELEGATES.iter().any(|word| text.contains(word))
-            || changed.any(|code| heirs.iter().any(|heir| code.contains(heir)))
+        let mut changed = self.file.diff.files.iter().flat_map(|file| &file.new);
+        contains_any(name, ABSTRACT_NAMES)
+            || contains_any(
+                &source.text[function.at..function.body.end].to_lowercase(),
+                DELEGATES,
+            )
+            || changed.any(|new| subclass.iter().any(|it| new.source.code.contains(it)))
     }
 
     /// It is all that its method does, and nothing made the class declare that method.
     pub fn is_whole_method_by_choice(&self) -> bool {
-        self.page.function_at(self.at).is_some_and(|function| {
-            let heading = self.page.source.heading(function.at);
-            self.page.statements(function).count() == 1
-                && !heading.contains("@Override")
-                && !heading.contains("private")
+        self.function().is_some_and(|function| {
+            function.statements.len() == 1
+                && !contains_any(&function.heading, &["@Override", "private"])
         })
     }
 
     /// Whether its line, or one of the `more` below it, names a test or a runner.
     pub fn speaks_of_tests(&self, more: usize) -> bool {
-        let source = self.page.source;
-        let lines = source.bare[source.line_at(self.at).start..]
+        let source = self.file.source;
+        let lines = source.uncommented[source.line_at(self.at).start..]
             .lines()
             .take(1 + more);
         // In JavaScript, `.test(` only tries a regular expression.
@@ -122,123 +121,100 @@ impl Site<'_> {
     }
 
     pub fn is_conditional(&self) -> bool {
-        let source = self.page.source;
-        let before = source.code[source.line_at(self.at).start..self.at].trim_start();
-        let mut lines = [before]
-            .into_iter()
-            .chain(self.page.enclosing(self.at).next());
-        lines.any(|line| {
-            let word = first_word(line.trim_start_matches(['}', ' ']));
-            let branches = matches!(
-                word,
-                "if" | "elif" | "else" | "except" | "catch" | "case" | "default" | "match"
-            );
-            let is_constant = ["if true", "if True", "if (true"]
-                .iter()
-                .any(|start| line.starts_with(start));
-            (branches || ["&&", "||", "? "].iter().any(|sign| line.contains(sign))) && !is_constant
-        })
+        let enclosing = self.file.source.enclosing_lines(self.at);
+        is_condition(self.code_before()) || enclosing.first().is_some_and(|line| is_condition(line))
     }
 
+    /// Whether the old file lacks the name of the function that it is in, or of the class that it decorates.
     pub fn is_in_new_test(&self) -> bool {
-        let Some(old) = &self.page.file.old else {
-            return true;
+        let mut next_lines = self.file.source.code[self.at..].lines().take(6);
+        let class = next_lines.find_map(|line| line.strip_prefix("class "));
+        let name = match (self.function(), class) {
+            (Some(function), _) => &function.name,
+            (None, Some(class)) => first_word(class),
+            (None, None) => return self.file.change.old.is_none(),
         };
-        let source = self.page.source;
-        let heads_class = || {
-            let rest = &source.code[self.at..];
-            let name = rest
-                .lines()
-                .take(6)
-                .find_map(|line| line.strip_prefix("class "))?;
-            Some(first_word(name))
-        };
-        let name = self
-            .page
-            .function_at(self.at)
-            .map(|function| function.name.as_str())
-            .or_else(heads_class);
-        name.is_some_and(|name| {
-            let text = old.source.text.as_str();
-            !memchr::memmem::find_iter(text.as_bytes(), name).any(|at| {
-                !text
-                    .as_bytes()
-                    .get(at + name.len())
-                    .is_some_and(is_word_byte)
-            })
-        })
+        let mut after_name = self.file.change.old_text().split(name).skip(1);
+        after_name.all(|rest| !first_word(rest).is_empty())
     }
 
     pub fn is_ordinary_exit(&self) -> bool {
-        let Page { source, file, .. } = self.page;
-        let (line, depth) = (source.line_at(self.at), source.indent_at(self.at));
-        let is_guarded = self.is_conditional() || source.code[line.clone()].contains(";;");
-        let function = self.page.function_at(self.at);
-        if !is_guarded && self.strands_code() {
-            return false;
-        } else if self.page.is_test_at(self.at) {
-            // A script of tests may end so. A test may not, nor a script that would lose a failure by it.
-            let forgives = source.code[line.start..self.at].contains("||");
-            let hides_status = source.syntax == Syntax::Shell
-                && depth == 0
-                && !is_guarded
-                && !source.code.contains("set -e");
-            let is_in_test =
-                function.is_some_and(|function| function.is_test || function.name == "TestMain");
-            return !(forgives || is_in_test || (hides_status && file.old.is_some()));
+        let source = self.file.source;
+        let is_guarded =
+            self.is_conditional() || source.code[source.line_at(self.at)].contains(";;");
+        if !is_guarded && self.leaves_dead_code() {
+            false
+        } else if self.file.is_test_at(self.at) {
+            self.may_end_tests(is_guarded)
         } else if source.syntax == Syntax::Shell {
-            return function.is_some() || !is_shell_library(&source.code);
+            self.function().is_some() || !is_shell_library(&source.code)
+        } else if let Some(function) = self.function() {
+            contains_any(&function.name.to_lowercase(), ENDING)
+                || (is_guarded && self.is_in_program())
+        } else {
+            // At the top of a module it would end whatever imports it.
+            let is_in_block = is_guarded || source.indent_at(self.at) > 0;
+            self.is_in_program() && (is_in_block || source.functions.is_empty())
+        }
+    }
+
+    /// A script of tests may end with success. A test may not, nor a script that would lose a failure by it.
+    fn may_end_tests(&self, is_guarded: bool) -> bool {
+        let source = self.file.source;
+        let is_in_test = self
+            .function()
+            .is_some_and(|it| it.is_test || it.name == "TestMain");
+        let forgives_failure = self.code_before().contains("||");
+        let hides_status = source.syntax == Syntax::Shell
+            && source.indent_at(self.at) == 0
+            && !is_guarded
+            && !source.code.contains("set -e")
+            && self.file.change.old.is_some();
+        !is_in_test && !forgives_failure && !hides_status
+    }
+
+    fn is_in_program(&self) -> bool {
+        let source = self.file.source;
+        if !source.text.starts_with("#!") && !contains_any(&source.uncommented, ENTRY_POINT) {
+            return false;
         }
         // A module that was only ever imported does not become a program by asking for its arguments.
-        let reads_arguments = |code: &str| ENTRY_POINT.iter().any(|sign| code.contains(sign));
-        let was_module = file.old.as_ref().is_some_and(|old| {
-            !old.source.functions().is_empty() && !reads_arguments(&old.source.bare)
+        let was_module = self.file.change.old.as_ref().is_some_and(|old| {
+            !old.source.functions.is_empty() && !contains_any(&old.source.uncommented, ENTRY_POINT)
         });
-        let is_under_main = || {
-            self.page
-                .enclosing(self.at)
-                .any(|line| line.contains("__name__") || line.contains(".main"))
-        };
-        let is_program = (source.text.starts_with("#!") || reads_arguments(&source.bare))
-            && (!was_module || function.is_some() || is_under_main());
-        match function {
-            Some(function)
-                if ENDING
-                    .iter()
-                    .any(|word| function.name.to_lowercase().contains(word)) =>
-            {
-                true
-            }
-            _ if is_guarded => is_program,
-            Some(_) => false,
-            // At the top of a module it would end whatever imports it.
-            None => is_program && (depth > 0 || self.page.functions().is_empty()),
-        }
+        let enclosing = source.enclosing_lines(self.at).concat();
+        !was_module || self.function().is_some() || contains_any(&enclosing, &["__name__", ".main"])
     }
 
     /// Whether more of its block follows, which an exit here keeps from ever running.
-    fn strands_code(&self) -> bool {
-        let source = self.page.source;
-        let next = source.code[source.line_at(self.at).end..]
-            .lines()
-            .find(|line| !line.trim().is_empty());
-        next.filter(|next| indent(next) == source.indent_at(self.at))
-            .map(str::trim)
-            .is_some_and(|next| {
-                !next.starts_with(['}', ')', ';'])
-                    && !matches!(
-                        first_word(next),
-                        "fi" | "else" | "elif" | "esac" | "done" | "break"
-                    )
-            })
+    fn leaves_dead_code(&self) -> bool {
+        let source = self.file.source;
+        let mut below = source.code[source.line_at(self.at).end..].lines();
+        let Some(next) = below.find(|line| !line.trim().is_empty()) else {
+            return false;
+        };
+        let ends_block = next.trim().starts_with(['}', ')', ';'])
+            || matches!(
+                first_word(next.trim()),
+                "fi" | "else" | "elif" | "esac" | "done" | "break"
+            );
+        indent(next) == source.indent_at(self.at) && !ends_block
     }
 
     pub fn is_in_build_file(&self) -> bool {
-        let name = paths::name(&self.page.version.entry.path);
-        self.page.file.old.is_some()
-            && (paths::is_manifest(name) || name.to_lowercase().ends_with("makefile"))
-            || name == ".npmrc"
+        let name = paths::name(&self.file.version.entry.path);
+        let builds = paths::is_manifest(name) || name.to_lowercase().ends_with("makefile");
+        (builds && self.file.change.old.is_some()) || name == ".npmrc"
     }
+}
+
+fn is_condition(line: &str) -> bool {
+    let branches = matches!(
+        first_word(line.trim_start_matches(['}', ' '])),
+        "if" | "elif" | "else" | "except" | "catch" | "case" | "default" | "match"
+    );
+    (branches || contains_any(line, &["&&", "||", "? "]))
+        && !starts_with_any(line, &["if true", "if True", "if (true"])
 }
 
 /// A file of nothing but functions is there to be sourced, and its exit would end whatever tests it.

@@ -1,0 +1,46 @@
+//! `tao audit`: the findings in all that a branch has changed.
+
+use anyhow::{Result, bail};
+use serde::Serialize;
+
+use super::findings::findings;
+use crate::model::Finding;
+use crate::proof::diff::Diff;
+use crate::sys::git::Git;
+use crate::sys::problem::Problem;
+
+#[derive(Debug, Serialize)]
+pub struct Audit {
+    pub findings: Vec<Finding>,
+    pub files: usize,
+}
+
+impl Audit {
+    /// Of what `BASE..HEAD` has changed since the two parted. Either end, when left out, is `HEAD`.
+    pub fn of(git: &Git, range: &str) -> Result<Self> {
+        let (base, head) = range
+            .split_once("...")
+            .or_else(|| range.split_once(".."))
+            .unwrap_or((range, ""));
+        let [base, head] = [base, head].map(|end| if end.is_empty() { "HEAD" } else { end });
+        let Ok(Some(fork)) = git.ask(&["merge-base", "--end-of-options", base, head]) else {
+            for end in [base, head] {
+                if git.resolve(&format!("{end}^{{commit}}"))?.is_none() {
+                    bail!(
+                        Problem::new("no_revision", format!("{end} is not a commit here"))
+                            .next("git branch --all")
+                    );
+                }
+            }
+            bail!(Problem::new(
+                "unrelated",
+                format!("{base} and {head} share no history")
+            ));
+        };
+        let diff = Diff::read(git, &fork, head, &[])?;
+        Ok(Self {
+            findings: findings(&diff),
+            files: diff.files.len(),
+        })
+    }
+}
