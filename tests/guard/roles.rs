@@ -266,7 +266,13 @@ fn a_worker_only_reads_taos_state() {
         expect(
             scope,
             Some(Rule::Protected),
-            &["tao apply", "tao install", "/a/bin/tao uninstall"],
+            &[
+                "tao apply",
+                "tao night drop 2027-01-02",
+                "tao night --night 2027-01-02 prune --days 0",
+                "tao install",
+                "/a/bin/tao uninstall",
+            ],
         );
     });
 }
@@ -377,6 +383,8 @@ fn an_orchestrator_reads_delegates_and_drives_tao() {
     for command in [
         "npm test",
         "tao apply",
+        "tao night drop 2027-01-02",
+        "tao night prune",
         "tao todo sync",
         "tao todo run --agent-cmd ./anything",
         "tao night next && touch a",

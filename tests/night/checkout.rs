@@ -180,3 +180,70 @@ fn only_taos_own_worktrees_are_removed_and_their_work_is_saved_first() {
         "half done"
     );
 }
+
+/// Secrets by name and by content, beside a file that only looks like one.
+fn write_secrets(folder: &Folder) {
+    folder.write(".env", "KEY=CANARY\n");
+    folder.write(
+        "deploy/[k]ey",
+        "-----BEGIN OPENSSH PRIVATE KEY-----\nCANARY\n",
+    );
+    folder.write(".env.example", "KEY=\n");
+}
+
+#[track_caller]
+fn assert_no_object_holds_a_secret(folder: &Folder, git: &str) {
+    let objects = folder.sh(&format!("{git} cat-file --batch-all-objects --batch"));
+    assert!(objects.stdout.contains("KEY=\n") && !objects.stdout.contains("CANARY"));
+}
+
+#[test]
+fn secrets_enter_no_commit_and_the_snapshot_says_what_it_took() {
+    let repo = project();
+    write_secrets(&repo);
+    repo.write("staged.key", "by mistake");
+    repo.git(&["add", "staged.key"]);
+    let before = repo.fingerprint();
+    let good_night = repo.tao_fed(&["night", "start", "-"], &plan(&[""])).ok();
+    repo.tao(&["night", "run", "--agent-cmd", HONEST]).ok();
+    assert_no_object_holds_a_secret(&repo, "git");
+    assert_eq!(
+        repo.git(&["diff", "--name-only", "main", &repo.branch()]),
+        ".env.example\n1.txt"
+    );
+    assert_eq!(repo.fingerprint(), before);
+    for said in [good_night.stdout, repo.page("WAKEUP.md").replace('\\', "")] {
+        assert!(said.contains("The snapshot took: .env.example\n"), "{said}");
+        assert!(
+            said.contains("them: .env, deploy/[k]ey, staged.key\n"),
+            "{said}"
+        );
+    }
+}
+
+#[test]
+fn secrets_stay_out_of_a_plain_folders_private_history() {
+    let folder = Sandbox::new().folder("plain");
+    write_secrets(&folder);
+    folder.night(&plan(&[""]), HONEST, &[]);
+    assert!(folder.page("WAKEUP.md").contains("them: .env, deploy"));
+    folder.tao(&["apply"]).ok();
+    folder.tao(&["todo", "add", "First"]).ok();
+    folder.tao(&["todo", "run", "--agent-cmd", HONEST]).ok();
+    folder.tao(&["apply"]).ok();
+    assert_no_object_holds_a_secret(&folder, "git --git-dir=.claude/tao/git");
+    assert!(folder.has(".env") && folder.has("1.txt") && folder.has("T001.txt"));
+}
+
+#[test]
+fn secrets_stay_out_of_a_standups_commits() {
+    let repo = project();
+    repo.git(&["switch", "--quiet", "--create", "feature"]);
+    write_secrets(&repo);
+    let trial = ["standup", "trial", "--order", "feature", "--check", "true"];
+    for command in [&["standup", "facts"][..], &trial] {
+        let said = repo.tao(command).ok().stdout;
+        assert!(said.contains("left out as secrets: .env, deploy"), "{said}");
+    }
+    assert_no_object_holds_a_secret(&repo, "git");
+}

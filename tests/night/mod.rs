@@ -1,7 +1,9 @@
 //! A night from end to end, with shell scripts as its workers.
 
+mod applying;
 mod chat;
 mod checkout;
+mod discarding;
 mod exactness;
 mod isolation;
 mod morning;

@@ -152,8 +152,9 @@ fn the_reports_commands_work_when_pasted() {
         repo.sh(revert).ok();
         repo.sh(apply).ok();
         assert!(repo.has("1.txt") && !repo.has("2.txt"));
-        assert!(repo.sh(drop).ok().stdout.contains("Deleted branch night/"));
         assert_eq!(outcomes(&repo.report()), ["verified", "untouched"]);
+        assert!(repo.sh(drop).ok().stdout.starts_with("dropped night/"));
+        assert!(repo.has("1.txt"));
     }
 }
 
@@ -245,4 +246,58 @@ fn a_standing_branch_that_outlives_its_run_is_still_applied_whole() {
     todo("Second");
     repo.tao(&["apply"]).ok();
     assert!(repo.has("T001.txt") && repo.has("T002.txt"));
+}
+
+#[test]
+fn accepting_a_task_that_did_not_land_says_that_it_stays_undone() {
+    let plan = "| ID | Task | Grade |\n|-|-|-|\n| 1 | Try | |\n| 2 | Pay | red |\n| 3 | Guess | yellow |\n";
+    let worker = format!("{HONEST}; [ $TAO_TASK_ID != 1 ] || echo 'STATUS: BLOCKED'");
+    for (language, undone, accepted) in [
+        ("en", "nothing has landed", "you accepted it"),
+        ("zh", "没有任何提交", "你已接受"),
+    ] {
+        let repo = project();
+        let report = repo.night(plan, &worker, &["--lang", language]);
+        let accept = |id| repo.tao(&["night", "answer", id, "--accept"]).ok().stdout;
+        let (blocked, red) = (accept("1"), accept("2"));
+        assert!(
+            blocked.starts_with("⛔ 1") && blocked.contains(undone),
+            "{blocked}"
+        );
+        assert!(blocked.contains(report["tasks"][0]["kept"].as_str().unwrap()));
+        assert!(red.starts_with("🚫 2") && red.contains(undone), "{red}");
+        assert!(accept("3").contains(accepted));
+        let page = repo.page("WAKEUP.md");
+        let count = |words| page.matches(words).count();
+        assert_eq!((count(undone), count(accepted)), (2, 1), "{page}");
+    }
+}
+
+#[test]
+fn a_mistyped_flag_is_never_taken_for_text() {
+    let repo = project();
+    repo.night(&plan(&[""]), "echo 'STATUS: BLOCKED'", &[]);
+    for command in [
+        "night answer 1 --acept",
+        "night answer 1 -accept",
+        "night answer 1 —drop",
+        "night answer 1 --chek=true",
+        "loop answer project 1 --acept",
+        "todo add --stdn",
+        "todo edit T001 --notes --confirm",
+        "yushio take --detials",
+        "yushio note --too",
+        "standup post --message --agre",
+    ] {
+        let ran = repo.tao(&command.split(' ').collect::<Vec<_>>());
+        assert!(
+            ran.code == 2 && ran.stderr.contains("looks like a flag"),
+            "{command}: {ran:?}"
+        );
+    }
+    assert_eq!(outcomes(&repo.report()), ["blocked"]);
+    for text in [&["--", "--force"][..], &["--force is fine here"], &["-1"]] {
+        let answered = repo.json(&[&["night", "answer", "1"], text].concat());
+        assert_eq!(answered["queued"][0], "1");
+    }
 }

@@ -1,6 +1,8 @@
 //! Arguments in, text or JSON out.
 
 mod audit;
+mod discard;
+mod free_text;
 mod guard;
 mod hook;
 mod r#loop;
@@ -13,10 +15,13 @@ mod standup;
 mod todo;
 mod yushio;
 
+use std::ffi::OsString;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::error::ErrorKind;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use out::{Exit, Out};
 
 use crate::workspace::Project;
@@ -48,6 +53,9 @@ enum Command {
         #[arg(long, value_name = "BRANCH")]
         from: Option<String>,
     },
+    /// Finish or undo an apply that was cut short, as every command does first
+    #[command(hide = true)]
+    Recover,
     /// Keep a folder of repositories moving, with a dashboard
     #[command(subcommand)]
     Loop(r#loop::Command),
@@ -86,7 +94,7 @@ pub fn main() -> ExitCode {
         (Some(only), None) if only == "hook" => return hook::run(Vec::new()).into(),
         _ => {}
     }
-    let exit = match Cli::try_parse() {
+    let exit = match parse() {
         Ok(Cli { json, command }) => {
             let out = Out { json };
             run(command, out).unwrap_or_else(|error| out.error(&error))
@@ -96,8 +104,41 @@ pub fn main() -> ExitCode {
     exit.into()
 }
 
+fn parse() -> Result<Cli, clap::Error> {
+    let arguments: Vec<OsString> = std::env::args_os().collect();
+    let mut parser = Cli::command();
+    let matches = parser.try_get_matches_from_mut(&arguments)?;
+    if matches.subcommand_name() != Some("hook")
+        && let Some(flag) = free_text::mistyped_flag(&arguments, &matches)
+    {
+        let message = format!(
+            "'{flag}' looks like a flag, but stands where text is expected\n\n  \
+             tip: --help lists the flags. To use it as text, write '-- {flag}', or '--OPTION={flag}' for an option\n"
+        );
+        return Err(clap::Error::raw(ErrorKind::UnknownArgument, message));
+    }
+    Cli::from_arg_matches(&matches)
+}
+
+/// Mends the checkout if an apply was cut short there. A failure stops no other command, which may be the one that frees the disk.
+fn recover() {
+    let Ok(project) = Project::current() else {
+        return;
+    };
+    let note = match crate::engine::recover(&project) {
+        Ok(None) => return,
+        Ok(Some(recovered)) => format!("note: {recovered}"),
+        Err(error) => format!("warning: {error:#}"),
+    };
+    let _ = writeln!(io::stderr(), "{note}");
+}
+
 fn run(command: Command, out: Out) -> Result<Exit> {
+    if !matches!(command, Command::Hook { .. } | Command::Guard) {
+        recover();
+    }
     match command {
+        Command::Recover => Ok(Exit::Done),
         Command::Night(command) => night::run(command, out),
         Command::Loop(command) => r#loop::run(command, out),
         Command::Todo(command) => todo::run(command, out),

@@ -6,12 +6,14 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
+use jiff::Timestamp;
 use serde::Serialize;
 
+use super::discard::Discarded;
 use super::options::{self, AgentChoice};
 use super::out::{Exit, Out};
-use crate::engine::{DefaultPolicy, Origin, Recheck, Ruling};
-use crate::model::Phase;
+use crate::engine::{self, DefaultPolicy, Origin, Recheck, Ruling};
+use crate::model::{Outcome, Phase};
 use crate::report::{self, Report};
 use crate::sys::text::Language;
 use crate::workflows::night::{self, NightOptions};
@@ -67,7 +69,7 @@ enum Step {
         /// Give the task another check
         #[arg(long, value_name = "CMD", requires = "text")]
         check: Option<String>,
-        /// Keep it as it is
+        /// Leave it as it is: a commit stays, and a task without one stays undone
         #[arg(long, conflicts_with_all = ["text", "drop"])]
         accept: bool,
         /// Give it up; a commit is reverted
@@ -80,6 +82,23 @@ enum Step {
     Recheck,
     /// Stop the night, its workers and its watcher. No work is lost
     Stop,
+    /// Delete a night whole: its branch, saved attempts, worktrees, report and logs
+    Drop {
+        /// The night, such as 2027-01-02
+        date: String,
+        /// Say what would be deleted
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// Drop the old nights that have nothing left to apply or decide
+    Prune {
+        /// Keep the nights of the last N days
+        #[arg(long, value_name = "N", default_value_t = 30)]
+        days: u16,
+        /// Say what would be deleted
+        #[arg(long)]
+        dry_run: bool,
+    },
     #[command(hide = true)]
     Rehearse,
     #[command(hide = true)]
@@ -172,11 +191,21 @@ pub fn run(Command { night: name, step }: Command, out: Out) -> Result<Exit> {
                 None if drop => Ruling::Drop,
                 None => Ruling::Accept,
             };
-            let queued = open()?.rule(&id, ruling)?;
+            let run = open()?;
+            let queued = run.rule(&id, ruling)?;
+            let (task, language) = (run.entry(&id)?, run.state()?.terms.language);
+            let (message, next) = if queued.is_empty() {
+                (task.after_answer(drop, language), None)
+            } else {
+                let message = format!("queued: {}", queued.join(", "));
+                (message, Some("tao night next --resume"))
+            };
             out.show(&Ruled {
                 id,
-                next: (!queued.is_empty()).then_some("tao night next --resume"),
+                outcome: task.outcome,
+                message,
                 queued,
+                next,
             })
         }
         Step::Revert { id } => open()?
@@ -188,6 +217,23 @@ pub fn run(Command { night: name, step }: Command, out: Out) -> Result<Exit> {
             out.verdict(&Rechecked { tasks }, all_hold)
         }
         Step::Stop => open()?.stop().and_then(|()| out.show(&current_report()?)),
+        Step::Drop { date, dry_run } => {
+            let night = engine::drop_night(night::open(&project, Some(&date))?, dry_run)?;
+            out.show(&Discarded {
+                dry_run,
+                dropped: vec![night],
+                spared: Vec::new(),
+            })
+        }
+        Step::Prune { days, dry_run } => {
+            let cutoff = Timestamp::now() - Duration::from_hours(24 * u64::from(days));
+            let (dropped, spared) = engine::prune_nights(&project, cutoff, dry_run)?;
+            out.show(&Discarded {
+                dry_run,
+                dropped,
+                spared,
+            })
+        }
         Step::Rehearse => open()?.rehearse(&DefaultPolicy).map(|()| Exit::Done),
         Step::Settle => night::settle(&open()?).map(|()| Exit::Done),
         Step::Watch => night::watch(&open()?).map(|()| Exit::Done),
@@ -206,20 +252,19 @@ impl Display for Page {
 #[derive(Serialize)]
 struct Ruled {
     id: String,
+    outcome: Outcome,
+    message: String,
     queued: Vec<String>,
     next: Option<&'static str>,
 }
 
 impl Display for Ruled {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.next {
-            Some(next) => writeln!(
-                f,
-                "queued: {}\nafter the last answer: {next}",
-                self.queued.join(", ")
-            ),
-            None => writeln!(f, "{} settled", self.id),
+        writeln!(f, "{}", self.message)?;
+        if let Some(next) = self.next {
+            writeln!(f, "after the last answer: {next}")?;
         }
+        Ok(())
     }
 }
 

@@ -1,15 +1,15 @@
 //! Carrying task commits onto the user's branch, all at once or not at all.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
 use anyhow::{Result, bail};
 use serde::Serialize;
 
-use super::{Chat, Run};
+use super::{Chat, Run, intent};
 use crate::model::{Event, State, Workflow};
-use crate::sys::git::{ChangeKind, Oid};
+use crate::sys::git::{ChangeKind, FastForward, Git, Oid};
 use crate::sys::name;
 use crate::sys::problem::Problem;
 use crate::sys::text::{counted, shell_word};
@@ -108,11 +108,12 @@ fn source(project: &Project, from: Option<&str>, ids: &[String]) -> Result<Optio
         run.notice_merges()?;
         let state = run.state()?;
         let has_commit = |id: &String| state.commits.iter().any(|(owner, _)| owner == id);
-        if if ids.is_empty() {
+        let has_work = if ids.is_empty() {
             state.unapplied().next().is_some()
         } else {
             ids.iter().any(has_commit)
-        } {
+        };
+        if has_work {
             sources.push((state.header.branch.clone(), run));
         }
     }
@@ -131,6 +132,8 @@ fn source(project: &Project, from: Option<&str>, ids: &[String]) -> Result<Optio
 
 impl Run {
     fn apply_to(&self, project: &Project, ids: &[String]) -> Result<Applied> {
+        let _one_at_a_time = intent::lock(project)?;
+        intent::recover_locked(project)?;
         self.notice_merges()?;
         let state = self.state()?;
         let branch = &state.header.branch;
@@ -171,17 +174,18 @@ impl Run {
                 applied.push(id.clone());
             }
         }
-        let backups = if top == head {
-            None
+        let commits = chosen.iter().map(|(_, commit)| commit.clone()).collect();
+        let mut backups = None;
+        if top == head {
+            self.record(Event::Applied(commits))?;
         } else {
-            self.move_checkout(project, &head, &top)?
-        };
-        self.record(Event::Applied(
-            chosen
-                .into_iter()
-                .map(|(_, commit)| commit.clone())
-                .collect(),
-        ))?;
+            if !project.has_git() {
+                let folder = project.root.join(self.pages_dir(&state)).join("backups");
+                backups = back_up(&project.git(), &head, &top, &folder)?;
+            }
+            let checkout = FastForward::new(&project.git(), &head, &top)?;
+            intent::move_checkout(project, &self.name, commits, checkout)?;
+        }
         Ok(Applied {
             branch: Some(branch.clone()),
             applied,
@@ -232,60 +236,27 @@ impl Run {
         }
         Ok(())
     }
+}
 
-    /// git changes every file or none, and none if that would overwrite uncommitted work.
-    fn move_checkout(&self, project: &Project, head: &Oid, top: &Oid) -> Result<Option<PathBuf>> {
-        let git = project.git();
-        let mut backups = None;
-        if !project.has_git() {
-            let folder = project
-                .root
-                .join(self.pages_dir(&*self.state()?))
-                .join("backups");
-            let folder = (1..)
-                .map(|number| {
-                    if number == 1 {
-                        folder.clone()
-                    } else {
-                        folder.join(format!("apply-{number}"))
-                    }
-                })
-                .find(|folder| !folder.exists());
-            for change in git
-                .changes(head, top)?
-                .into_iter()
-                .filter(|change| change.kind != ChangeKind::Added)
-            {
-                let original = if let ChangeKind::Renamed { from } = change.kind {
-                    from
-                } else {
-                    change.path
-                };
-                backups.clone_from(&folder);
-                let copy = folder
-                    .clone()
-                    .unwrap_or_default()
-                    .join(name::to_path(&original));
-                fs::create_dir_all(copy.parent().unwrap_or(&copy))?;
-                fs::copy(git.file(&original), copy)?;
-            }
-        }
-        git.run(&[
-            "merge",
-            "--quiet",
-            "--ff-only",
-            "--no-squash",
-            "--no-autostash",
-            "--no-overwrite-ignore",
-            "--no-verify-signatures",
-            top,
-        ])
-        .map_err(|error| {
-            Problem::new("dirty", format!("nothing was changed, because {error}"))
-                .next("commit your own changes to those files, then apply again")
-        })?;
-        Ok(backups)
+/// Copies each file that the change replaces or deletes to `backups`, or to a new folder in it, and returns where.
+fn back_up(git: &Git, from: &Oid, to: &Oid, backups: &Path) -> Result<Option<PathBuf>> {
+    let mut folder = backups.to_owned();
+    let mut number = 1;
+    while folder.exists() {
+        number += 1;
+        folder = backups.join(format!("apply-{number}"));
     }
+    for change in git.changes(from, to)? {
+        let original = match change.kind {
+            ChangeKind::Added => continue,
+            ChangeKind::Renamed { from } => from,
+            ChangeKind::Modified | ChangeKind::Deleted => change.path,
+        };
+        let copy = folder.join(name::to_path(&original));
+        fs::create_dir_all(copy.parent().unwrap_or(&folder))?;
+        fs::copy(git.file(&original), copy)?;
+    }
+    Ok(folder.exists().then_some(folder))
 }
 
 /// `commit`'s change on top of `onto`: the very commit where it fits as it is, and `None` where it is there already.

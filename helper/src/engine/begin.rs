@@ -13,14 +13,15 @@ use crate::model::{
 };
 use crate::sys;
 use crate::sys::file::Lock;
-use crate::sys::git::Oid;
+use crate::sys::git::{Git, Oid};
 use crate::sys::problem::Problem;
+use crate::workspace::snapshot::{self, Snapshot};
 use crate::workspace::{Project, RunSettings, discover};
 
 /// What a night starts from when the checkout has uncommitted work.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Origin {
-    /// The checkout as it is, uncommitted and untracked files included
+    /// The checkout as it is, uncommitted and untracked files included, secrets not
     #[default]
     Snapshot,
     /// The last commit
@@ -47,18 +48,10 @@ impl Run {
             Vec::new()
         };
         uncommitted.retain(|path| plan != Some(&project.root.join(path)) && !path.ends_with('/'));
-        if origin == Origin::Snapshot
-            && !uncommitted.is_empty()
-            && let tree = git.snapshot()?
-            && tree != git.tree_of(&head)?
-        {
-            base = git.commit_tree(
-                &tree,
-                &[&head],
-                "tao: snapshot of uncommitted work\n\nTao-Snapshot: true",
-            )?;
-            events.push(Event::Noticed(Notice::Snapshot));
+        if origin == Origin::Snapshot && !uncommitted.is_empty() {
+            base = commit_snapshot(&git, &head, &mut events)?;
         }
+        events.extend(secrets_outside_private_history(project)?);
         uncommitted.retain(|path| {
             specs
                 .iter()
@@ -115,6 +108,7 @@ impl Run {
         }
         let branch = branch_name(project, "tao", workflow.name())?;
         let (head, mut events) = (project.head()?, vec![Event::Terms(terms)]);
+        events.extend(secrets_outside_private_history(project)?);
         events.extend(inheritance(project, &head, &branch)?);
         create(project, workflow.name(), workflow, branch, head, &events)
     }
@@ -160,6 +154,37 @@ impl Run {
             .chain(entry(&self.project, spec))
             .collect()
     }
+}
+
+/// A commit of the checkout as it is, or `head` if that would add nothing. `events` gains what it took and left out.
+fn commit_snapshot(git: &Git, head: &Oid, events: &mut Vec<Event>) -> Result<Oid> {
+    let Snapshot { tree, secrets } = Snapshot::take(git)?;
+    let changes = git.changes(head, &tree)?;
+    let mut base = head.clone();
+    if !changes.is_empty() {
+        let message = "tao: snapshot of uncommitted work\n\nTao-Snapshot: true";
+        base = git.commit_tree(&tree, &[head], message)?;
+        let taken = changes.into_iter().map(|change| change.path).collect();
+        events.push(Event::Noticed(Notice::Snapshot));
+        events.push(Event::Noticed(Notice::SnapshotTook(taken)));
+    }
+    events.extend(left_out(secrets));
+    Ok(base)
+}
+
+/// A folder with no git is committed whole to tao's private history, but for these.
+fn secrets_outside_private_history(project: &Project) -> Result<Option<Event>> {
+    if project.has_git() {
+        return Ok(None);
+    }
+    Ok(left_out(snapshot::untracked_secrets(&project.git())?))
+}
+
+fn left_out(secrets: Vec<String>) -> Option<Event> {
+    if secrets.is_empty() {
+        return None;
+    }
+    Some(Event::Noticed(Notice::SecretsLeftOut(secrets)))
 }
 
 /// The events by which a task enters a run.

@@ -13,8 +13,10 @@ mod checker;
 mod checkout;
 mod commit;
 mod decide;
+mod discard;
 mod ending;
 mod headless;
+mod intent;
 mod journal;
 mod landing;
 mod policy;
@@ -44,7 +46,9 @@ pub use brief::Brief;
 pub use chat::Chat;
 
 pub use decide::Ruling;
+pub use discard::{DroppedNight, SparedBecause, SparedNight, drop_night, prune_nights};
 pub use headless::default_budget_usd;
+pub use intent::recover;
 pub use policy::{Candidate, DefaultPolicy, Policy};
 pub use recheck::Recheck;
 

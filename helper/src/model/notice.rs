@@ -46,6 +46,10 @@ pub enum WaitCause {
 #[serde(rename_all = "snake_case")]
 pub enum Notice {
     Snapshot,
+    /// The files in which the snapshot differs from the user's last commit.
+    SnapshotTook(Vec<String>),
+    /// The user's new files that look like secrets, and are in no commit.
+    SecretsLeftOut(Vec<String>),
     Unsigned,
     NoProjectCheck,
     SetUpFailed(Box<Receipt>),

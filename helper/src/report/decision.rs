@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Entry;
 use crate::model::Outcome;
 use crate::sys::git::Oid;
-use crate::sys::text::{self, Language};
+use crate::sys::text::{self, Language, say};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Decision {
@@ -59,6 +59,42 @@ impl Decision {
             question: points.join(" · "),
             options: options.into_iter().map(str::to_owned).collect(),
             unblocks,
+        }
+    }
+}
+
+impl Entry {
+    /// Where the task stands after `--accept` or `--drop`, and where its work is.
+    pub fn after_answer(&self, is_dropped: bool, language: Language) -> String {
+        let result = match self.reasons.first() {
+            Some(reason) if is_dropped => reason.text.clone(),
+            _ => self.acceptance(language),
+        };
+        let mut lines = format!("{} {}: {result}", self.outcome.mark(), self.id);
+        if let Some(kept) = &self.kept {
+            lines += &say!(
+                language,
+                "\nthe attempt is on no branch, and `tao apply` leaves it out: {kept}",
+                "\n这次尝试不在任何分支上，`tao apply` 不会带上它：{kept}"
+            );
+        }
+        lines
+    }
+
+    /// What `--accept` came to. It lands nothing, so a task that was not committed stays undone.
+    pub fn acceptance(&self, language: Language) -> String {
+        match self.outcome {
+            Outcome::Verified | Outcome::Confirm => say!(language, "you accepted it", "你已接受"),
+            Outcome::Blocked | Outcome::Untouched if self.commit.is_some() => say!(
+                language,
+                "you left it undone; nothing new has landed",
+                "你选择不再处理；没有新的提交"
+            ),
+            Outcome::Blocked | Outcome::Untouched => say!(
+                language,
+                "you left it undone; nothing has landed",
+                "你选择不再处理；没有任何提交"
+            ),
         }
     }
 }

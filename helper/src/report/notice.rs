@@ -72,6 +72,18 @@ impl Notice {
                 "The branch rests on a snapshot of your uncommitted and untracked files. `tao apply` leaves that out; a push or merge would not.",
                 "分支建立在你未提交和未跟踪文件的快照上。`tao apply` 不会带上它，直接推送或合并则会。"
             ),
+            Self::SnapshotTook(paths) => {
+                let paths = text::first_few(paths);
+                say!(language, "The snapshot took: {paths}", "快照包含：{paths}")
+            }
+            Self::SecretsLeftOut(paths) => {
+                let paths = text::first_few(paths);
+                say!(
+                    language,
+                    "These look like secrets, so they are in no commit and tasks do not see them: {paths}",
+                    "这些文件像是机密，因此没有放进任何提交，任务也看不到：{paths}"
+                )
+            }
             Self::Unsigned => say!(
                 language,
                 "Commits are not signed: signing can ask for a passphrase.",

@@ -96,9 +96,9 @@ impl Page {
             .map(|commit| format!(" ({})", commit.short()))
             .unwrap_or_default();
         let accepted = if task.accepted {
-            language.pick(" — you accepted it", " — 你已接受")
+            format!(" — {}", task.acceptance(language))
         } else {
-            ""
+            String::new()
         };
         self.text += &format!(
             "- **{}** {}{commit}{accepted}\n",
@@ -263,7 +263,7 @@ impl Page {
             }
             commands.push((
                 say!(language, "Drop the night", "放弃这一夜的成果"),
-                format!("{tao} stop && {git} branch -D {branch}"),
+                format!("tao night drop {night}"),
             ));
         }
         if !commands.is_empty() {

@@ -46,6 +46,16 @@ pub fn to_bytes(name: &str) -> Vec<u8> {
     bytes
 }
 
+/// Names as git reads them with `-z --stdin`.
+pub fn nul_terminated(names: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for name in names {
+        bytes.extend(to_bytes(name.as_ref()));
+        bytes.push(0);
+    }
+    bytes
+}
+
 pub fn to_path(name: &str) -> PathBuf {
     os::path_of(to_bytes(name))
 }

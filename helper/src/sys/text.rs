@@ -172,6 +172,16 @@ fn backticks_around(text: &str, at_least: usize) -> String {
     "`".repeat(at_least.max(longest + 1))
 }
 
+/// File names for a sentence: the first twelve, and how many more there are.
+pub fn first_few(paths: &[String]) -> String {
+    let (shown, rest) = paths.split_at(paths.len().min(12));
+    let shown = one_line(&shown.join(", "));
+    match rest.len() {
+        0 => shown,
+        more => format!("{shown} (+{more})"),
+    }
+}
+
 /// "1 task", "2 tasks".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

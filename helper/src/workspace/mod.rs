@@ -1,10 +1,12 @@
 //! Where work is done and checked: the project, its worktrees, their set-up, and finding and running checks.
 
 pub mod check;
+mod credentials;
 pub mod discover;
 mod output;
 mod project;
 mod settings;
+pub mod snapshot;
 mod worktree;
 
 pub use project::Project;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use walkdir::WalkDir;
 
+use super::snapshot;
 use crate::sys::file::{self, Lock};
 use crate::sys::git::{self, Git, Oid};
 use crate::sys::home;
@@ -93,6 +94,11 @@ impl Project {
         self.repo.resolve(name)
     }
 
+    /// Holds this checkout's HEAD and index.
+    pub fn git_dir(&self) -> &Path {
+        &self.repo.git_dir
+    }
+
     pub fn common_dir(&self) -> &Path {
         &self.repo.common_dir
     }
@@ -179,7 +185,7 @@ impl Project {
             .exclude(&format!("/{WORKTREES}/{WORKTREE_PREFIX}*"))
     }
 
-    /// The user's latest commit. For a folder with no git, that is one made of its files as they are now.
+    /// The user's latest commit. For a folder with no git, that is one made of its files as they are now, less its secrets.
     pub fn head(&self) -> Result<Oid> {
         let git = self.git();
         let head = self.resolve("HEAD")?;
@@ -187,7 +193,7 @@ impl Project {
             return head
                 .ok_or_else(|| Problem::new("no_commits", "the checkout has no commit").into());
         }
-        git.run(&["add", "--all"])?;
+        snapshot::stage_all(&git)?;
         let tree = Oid::new(git.run(&["write-tree"])?);
         match head {
             Some(head) if git.tree_of(&head)? == tree => Ok(head),

@@ -1,7 +1,10 @@
 //! Running git. Answers are read from exit codes and machine formats, never from its prose.
 
+mod fast_forward;
+mod index;
 mod objects;
 mod staging;
+mod swap;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -11,6 +14,7 @@ use anyhow::{Result, bail};
 
 use super::problem::Problem;
 use super::{name, process};
+pub use fast_forward::{FastForward, Settled};
 pub use objects::{Change, ChangeKind, Merge, Oid};
 
 /// Settings that keep git from leaving a process behind, waiting for a passphrase or balking at a line end.

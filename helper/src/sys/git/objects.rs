@@ -1,6 +1,5 @@
 //! Reading, making and merging commits and trees, with no checkout, index or branch touched.
 
-use std::fs::{self, File};
 use std::{fmt, ops};
 
 use anyhow::{Context, Result, ensure};
@@ -82,36 +81,6 @@ impl Git {
         Ok(self
             .ask(&["merge-base", "--is-ancestor", ancestor, descendant])?
             .is_some())
-    }
-
-    /// The tree of everything in the checkout, uncommitted and untracked work included, ignored files and nested repositories not.
-    pub fn snapshot(&self) -> Result<Oid> {
-        let real = self
-            .dir
-            .join(self.run(&["rev-parse", "--git-path", "index"])?);
-        let scratch = tempfile::tempdir()?;
-        let copy = scratch.path().join("index");
-        // The copy spares git from reading unchanged files. git weighs their times against the index's own.
-        if let Ok(modified) = fs::metadata(&real).and_then(|index| index.modified()) {
-            fs::copy(&real, &copy)?;
-            File::options()
-                .write(true)
-                .open(&copy)?
-                .set_modified(modified)?;
-        }
-        let git = self.with_index(&copy);
-        let apart = self
-            .nested_repositories()?
-            .into_iter()
-            .map(|path| format!(":(exclude,literal){path}"));
-        git.run(
-            &["add", "--all", "--", "."]
-                .map(String::from)
-                .into_iter()
-                .chain(apart)
-                .collect::<Vec<_>>(),
-        )?;
-        git.write_tree_since("HEAD")
     }
 
     /// A commit in tao's own name, on no branch.
@@ -209,21 +178,7 @@ impl Git {
         let scratch = tempfile::tempdir()?;
         let git = self.with_index(&scratch.path().join("index"));
         git.run(&["read-tree", onto])?;
-        if !paths.is_empty() {
-            let listed: String = paths
-                .iter()
-                .map(|path| format!(":(top,literal){}\0", path.as_ref()))
-                .collect();
-            let args = [
-                "reset",
-                "--quiet",
-                "--no-refresh",
-                "--pathspec-from-file=-",
-                "--pathspec-file-nul",
-                source,
-            ];
-            git.feed(&args, &name::to_bytes(&listed))?;
-        }
+        git.reset_paths(source, paths)?;
         git.run(&["write-tree"]).map(Oid)
     }
 

@@ -6,5 +6,5 @@ mod supervise;
 
 pub use super::os::{end_group, is_alive};
 pub use output::{Log, Stream, Tail};
-pub use start::{capture, command, detach, myself, shell, wait_until};
+pub use start::{Standby, capture, command, detach, myself, shell, wait_until};
 pub use supervise::{End, Finished, Watch, supervise};

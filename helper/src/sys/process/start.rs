@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::io::Write;
 use std::path::Path;
-use std::process::{Command, Output, Stdio};
+use std::process::{Child, Command, Output, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -74,6 +74,24 @@ pub fn detach(command: &mut Command, log: &Path) -> Result<u32> {
     let id = child.id();
     thread::spawn(move || child.wait());
     Ok(id)
+}
+
+/// A process that Ctrl-C does not reach. It is ended when this is dropped, so it runs on only if tao dies first.
+pub struct Standby(Child);
+
+impl Standby {
+    pub fn start(command: &mut Command) -> Result<Self> {
+        os::isolate(command);
+        let child = command.stdout(Stdio::null()).spawn();
+        child.map(Self).with_context(|| cannot_start(command))
+    }
+}
+
+impl Drop for Standby {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
 }
 
 /// Waits for something that another process does, looking less often as time passes. Says whether it came within `patience`.

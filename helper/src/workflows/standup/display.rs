@@ -94,6 +94,9 @@ impl Display for BranchFacts {
         if self.midway {
             write!(f, " ({MIDWAY})")?;
         }
+        if !self.secrets.is_empty() {
+            write!(f, " (left out as secrets: {})", some_of(&self.secrets))?;
+        }
         let content = match self.kind {
             BranchContent::Code => "code",
             BranchContent::Documents => "documents only",
@@ -157,6 +160,9 @@ impl Display for TrialReport {
                 "includes the uncommitted and untracked files of {}",
                 self.uncommitted.join(", ")
             )?;
+        }
+        if !self.secrets.is_empty() {
+            writeln!(f, "left out as secrets: {}", some_of(&self.secrets))?;
         }
         for name in &self.midway {
             writeln!(f, "{name} is {MIDWAY}")?;

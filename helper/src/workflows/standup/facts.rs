@@ -50,6 +50,7 @@ pub struct BranchFacts {
     pub path: Option<PathBuf>,
     pub uncommitted: bool,
     pub midway: bool,
+    pub secrets: Vec<String>,
     /// Where it left the target. `git diff BASE COMMIT` shows all its work.
     pub base: Option<Oid>,
     pub commit: Oid,
@@ -186,6 +187,7 @@ fn describe(
         path: work.path.clone(),
         uncommitted: work.has_uncommitted(),
         midway: work.midway,
+        secrets: work.secrets.clone(),
         base,
         commit: work.commit.clone(),
         files,

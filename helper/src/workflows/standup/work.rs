@@ -10,6 +10,7 @@ use super::worktrees::{self, Checkout};
 use super::{prs, wording};
 use crate::sys::git::{Git, Oid};
 use crate::sys::parallel;
+use crate::workspace::snapshot::Snapshot;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct BranchWork {
@@ -23,6 +24,9 @@ pub struct BranchWork {
     /// Its worktree is in the middle of a merge or rebase, so its files are left out.
     #[serde(default)]
     pub midway: bool,
+    /// Its new files that look like secrets, and are left out.
+    #[serde(default)]
+    pub secrets: Vec<String>,
 }
 
 pub struct WorkFinder {
@@ -40,6 +44,7 @@ impl BranchWork {
             commit: head.clone(),
             head,
             midway: false,
+            secrets: Vec::new(),
         }
     }
 
@@ -149,7 +154,8 @@ fn add_uncommitted(work: &mut BranchWork, checkout: &Checkout) -> Result<()> {
     if files.is_empty() || work.midway {
         return Ok(());
     }
-    let mut tree = git.snapshot()?;
+    let Snapshot { mut tree, secrets } = Snapshot::take(&git)?;
+    work.secrets = secrets;
     // A worktree that lies inside this one is not its work.
     if !repositories.is_empty() {
         let folders: Vec<_> = repositories

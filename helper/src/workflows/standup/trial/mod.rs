@@ -39,6 +39,8 @@ pub struct TrialReport {
     /// Those whose uncommitted files are part of the merges.
     pub uncommitted: Vec<String>,
     pub midway: Vec<String>,
+    /// The new files that look like secrets, and are in no merge.
+    pub secrets: Vec<String>,
     pub worktree: Option<PathBuf>,
     #[serde(rename = "ref")]
     pub kept: Option<String>,
@@ -146,6 +148,10 @@ fn report(trial: MergeTrial, worktree: Option<PathBuf>, kept: Option<String>) ->
         failed: trial.stop().cloned(),
         uncommitted: names_where(BranchWork::has_uncommitted),
         midway: names_where(|work| work.midway),
+        secrets: trial
+            .tried()
+            .flat_map(|work| work.secrets.clone())
+            .collect(),
         next: match &kept {
             Some(kept) => format!("git branch NAME {kept}"),
             None => "tao standup trial --continue".into(),

@@ -1,0 +1,169 @@
+//! Deleting a night whole, on the user's word: its branch, refs, worktrees, journal, logs and pages.
+
+use std::env;
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use jiff::Timestamp;
+use serde::Serialize;
+use walkdir::WalkDir;
+
+use super::{Chat, Run};
+use crate::model::{Phase, Task, Workflow};
+use crate::sys::file::Lock;
+use crate::sys::git::Oid;
+use crate::sys::problem::Problem;
+use crate::workspace::Project;
+
+/// What dropping a night deletes.
+#[derive(Debug, Serialize)]
+pub struct DroppedNight {
+    pub branch: String,
+    /// `None` when the user had deleted the branch already.
+    pub tip: Option<Oid>,
+    /// Task commits that the user's branch does not have.
+    pub unapplied: usize,
+    pub refs: Vec<String>,
+    pub folders: Vec<PathBuf>,
+}
+
+/// An old night that pruning leaves.
+#[derive(Debug, Serialize)]
+pub struct SparedNight {
+    pub branch: String,
+    pub why: SparedBecause,
+}
+
+#[derive(Debug, Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SparedBecause {
+    Unfinished,
+    Unapplied,
+    Undecided,
+    /// It has the only copy of files that a worker saved under ignored names.
+    IgnoredFiles,
+    CheckedOut,
+    /// The user has put commits of their own on its branch.
+    ChangedByHand,
+}
+
+pub fn drop_night(run: Run, dry_run: bool) -> Result<DroppedNight> {
+    if dry_run {
+        return contents(&run);
+    }
+    require_the_user()?;
+    run.require_no_other_driver()?;
+    run.require_branch_free()?;
+    // Stopping saves what the worktrees hold under more refs, so it comes before they are listed.
+    run.stop()?;
+    // The watcher ends once it sees the stop, and must not find the night half gone.
+    drop(Lock::wait(&run.lock_path("watcher"))?);
+
+    let night = contents(&run)?;
+    let deletions: String = night
+        .refs
+        .iter()
+        .map(|name| format!("delete {name}\n"))
+        .collect();
+    run.git()
+        .feed(&["update-ref", "--stdin"], deletions.as_bytes())?;
+    if night.tip.is_some() {
+        run.git().run(&["branch", "--quiet", "-D", &night.branch])?;
+    }
+    // The journal goes last, so that a drop which is cut short can be repeated.
+    run.forget()?;
+    Ok(night)
+}
+
+/// Drops the nights in which nothing has happened since `cutoff`, except those that still hold something for the user.
+pub fn prune_nights(
+    project: &Project,
+    cutoff: Timestamp,
+    dry_run: bool,
+) -> Result<(Vec<DroppedNight>, Vec<SparedNight>)> {
+    if !dry_run {
+        require_the_user()?;
+    }
+    let (mut dropped, mut spared) = (Vec::new(), Vec::new());
+    for run in Run::all(project, Workflow::Night) {
+        let run = run?;
+        let state = run.state()?;
+        let last_active = state.timeline.last().map_or(state.header.at, |it| it.at);
+        if last_active > cutoff {
+            continue;
+        }
+        match reason_to_spare(&run)? {
+            Some(why) => spared.push(SparedNight {
+                branch: state.header.branch.clone(),
+                why,
+            }),
+            None => dropped.push(drop_night(run, dry_run)?),
+        }
+    }
+    Ok((dropped, spared))
+}
+
+/// The guard refuses these commands too, but not every agent runs under it.
+fn require_the_user() -> Result<()> {
+    if env::var_os("TAO_TASK_ID").is_some() {
+        bail!(Problem::new(
+            "unattended",
+            "deleting a night is the user's choice, not a worker's"
+        ));
+    }
+    Chat::require_the_user("deleting a night")
+}
+
+fn contents(run: &Run) -> Result<DroppedNight> {
+    run.notice_merges()?;
+    let state = run.state()?;
+    let prefix = format!("refs/tao/{}/", run.name);
+    let refs = run
+        .git()
+        .run(&["for-each-ref", "--format=%(refname)", &prefix])?;
+    Ok(DroppedNight {
+        branch: state.header.branch.clone(),
+        tip: run.tip().ok(),
+        unapplied: state.unapplied().count(),
+        refs: refs.lines().map(str::to_owned).collect(),
+        folders: vec![
+            run.dir.clone(),
+            run.project.root.join(run.pages_dir(&state)),
+        ],
+    })
+}
+
+fn reason_to_spare(run: &Run) -> Result<Option<SparedBecause>> {
+    // By deleting the branch, the user has given the night up.
+    let Ok(tip) = run.tip() else {
+        return Ok(None);
+    };
+    run.notice_merges()?;
+    let state = run.state()?;
+    let own_tip = state
+        .commits
+        .last()
+        .map_or(&state.header.base, |(_, commit)| commit);
+    let mut tasks = state.tasks.iter().map(AsRef::as_ref);
+    let why = if state.phase == Phase::Open || state.has_work() {
+        SparedBecause::Unfinished
+    } else if state.unapplied().next().is_some() {
+        SparedBecause::Unapplied
+    } else if tasks.any(Task::needs_a_decision) {
+        SparedBecause::Undecided
+    } else if has_ignored_files(run) {
+        SparedBecause::IgnoredFiles
+    } else if run.project.is_checked_out(&state.header.branch)? {
+        SparedBecause::CheckedOut
+    } else if tip != *own_tip && !run.git().is_ancestor(&tip, "HEAD")? {
+        SparedBecause::ChangedByHand
+    } else {
+        return Ok(None);
+    };
+    Ok(Some(why))
+}
+
+fn has_ignored_files(run: &Run) -> bool {
+    let mut entries = WalkDir::new(run.dir.join("ignored")).into_iter().flatten();
+    entries.any(|entry| !entry.file_type().is_dir())
+}
