@@ -2,6 +2,7 @@
 
 use super::mentions::{Mention, MentionForm};
 use crate::syntax::recipes::Runner;
+use crate::syntax::scan::{is_listed, span};
 
 /// What the package managers do by themselves.
 const BUILT_IN: &str = "install add remove update upgrade publish link pack audit init create version x exec dlx deploy setup";
@@ -21,27 +22,29 @@ pub struct ScriptCall<'a> {
 pub fn calls(mention: &Mention) -> Vec<ScriptCall<'_>> {
     let text = mention.text.split(" #").next().unwrap_or_default();
     let in_prose = mention.form == MentionForm::Prose;
-    let starts_a_command = |start: &usize| {
-        let lead = text[..*start].trim_end();
-        let after_setting = lead
-            .rsplit(' ')
-            .next()
-            .is_some_and(|word| word == "sudo" || (word.contains('=') && lead.len() < *start));
-        let opens =
-            lead.is_empty() || lead.ends_with(['$', '>', '&', ';', '|', '(']) || after_setting;
-        (opens || in_prose)
-            && !lead.starts_with('#')
-            && !text[..*start].ends_with(|c: char| c.is_ascii_alphanumeric())
-    };
-    let programs = ["npm ", "pnpm ", "yarn ", "bun ", "make ", "just "];
-    let starts = programs
-        .iter()
-        .flat_map(|program| text.match_indices(program))
-        .map(|(start, _)| start);
-    let calls = starts
-        .filter(starts_a_command)
-        .flat_map(|start| calls_in(&text[start..], in_prose));
-    calls.filter(|call| call.certain || !in_prose).collect()
+    let mut calls = Vec::new();
+    for program in ["npm ", "pnpm ", "yarn ", "bun ", "make ", "just "] {
+        for (start, _) in text.match_indices(program) {
+            let (before, line) = text.split_at(start);
+            let is_inside_word = before.ends_with(|c: char| c.is_ascii_alphanumeric());
+            if (in_prose || command_may_follow(before))
+                && !before.starts_with('#')
+                && !is_inside_word
+            {
+                calls.extend(calls_in(line, in_prose));
+            }
+        }
+    }
+    calls.retain(|call| call.certain || !in_prose);
+    calls
+}
+
+/// Whether the text is empty, or ends with a prompt, an operator, `sudo` or a variable's setting.
+fn command_may_follow(text: &str) -> bool {
+    let last = text.split_whitespace().last().unwrap_or("$");
+    last.ends_with(['$', '>', '&', ';', '|', '('])
+        || last == "sudo"
+        || last.contains('=') && text.ends_with(char::is_whitespace)
 }
 
 /// The scripts that one command runs. make takes several.
@@ -75,12 +78,12 @@ fn calls_in(line: &str, in_prose: bool) -> Vec<ScriptCall<'_>> {
                 let shorthand = match program {
                     "npm" => name == "test" || name == "start",
                     "bun" if name == "test" || name == "build" => false,
-                    _ => !BUILT_IN.split(' ').any(|own| own == name),
+                    _ => !is_listed(name, BUILT_IN),
                 };
                 if !plain || name.is_empty() || !(certain || shorthand) {
                     break;
                 }
-                let end = name.as_ptr().addr() - line.as_ptr().addr() + name.len();
+                let end = span(line, name).end;
                 let certain = calls.is_empty()
                     && (certain || (runner == Runner::Package && name.contains(':')));
                 calls.push(ScriptCall {

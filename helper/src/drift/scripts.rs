@@ -64,9 +64,7 @@ impl<'a> ScriptFile<'a> {
     /// Whether a pattern, a variable or a file from elsewhere could supply a target.
     fn may_have(&self, target: &str, tree: &Tree) -> bool {
         let fits = |name: &String| glob(&name.replace(UNKNOWN, "*").replace('%', "*"), target);
-        let is_unseen = |file: &String| {
-            !file.contains(".env") && tree.present_like(file_name(file)).next().is_none()
-        };
+        let is_unseen = |file: &String| !file.contains(".env") && !tree.has_like(file_name(file));
         self.recipes.names().any(fits) || self.recipes.files.keys().any(is_unseen)
     }
 }

@@ -7,6 +7,8 @@ use walkdir::WalkDir;
 
 use crate::syntax::scan::{contains_any, is_listed};
 
+pub use crate::syntax::paths::join;
+
 /// Folders of other people's work, or of generated files.
 const FOREIGN: &str = "node_modules vendor _vendor vendored third_party third-party thirdparty 3rdparty external dist .git .venv .yushio";
 const TEST_WORDS: &str = "test tests testdata fixture fixtures e2e snapshots mocks stubs";
@@ -177,19 +179,6 @@ pub fn inside(path: &str, folder: &str) -> bool {
         || path
             .strip_prefix(folder)
             .is_some_and(|rest| rest.starts_with('/'))
-}
-
-/// `None` when it leads out of the project.
-pub fn join(folder: &str, relative: &str) -> Option<String> {
-    let mut parts = Vec::new();
-    for part in folder.split('/').chain(relative.split('/')) {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()?),
-            part => parts.push(part),
-        }
-    }
-    Some(parts.join("/"))
 }
 
 pub fn is_foreign(path: &str) -> bool {

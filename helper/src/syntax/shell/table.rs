@@ -35,10 +35,11 @@ pub fn rows(table: &'static str, program: &str) -> Vec<TableRow> {
     }
     for at in memchr::memmem::find_iter(table.as_bytes(), program) {
         let (before, after) = (&table[..at], &table[at + program.len()..]);
-        if !before.ends_with([' ', '|']) || !after.starts_with([' ', '|', '\n']) {
+        let ([.., b' ' | b'|'], [b' ' | b'|' | b'\n', ..]) = (before.as_bytes(), after.as_bytes())
+        else {
             continue;
-        }
-        let before = before.rsplit('\n').next().unwrap_or_default();
+        };
+        let before = &before[memchr::memrchr(b'\n', before.as_bytes()).map_or(0, |end| end + 1)..];
         let after = after.lines().next().unwrap_or_default();
         let (effect, programs) = before.split_once(' ').unwrap_or_default();
         let (_, pattern) = after.split_once(' ').unwrap_or_default();

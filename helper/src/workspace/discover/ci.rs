@@ -7,7 +7,8 @@ use serde_yaml::Value;
 use super::classify;
 use super::project::Subproject;
 use super::rating::{Fit, FoundCheck, fit_of_name};
-use super::words::{listed, mentions};
+use super::words::mentions;
+use crate::syntax::scan::is_listed;
 use crate::syntax::shell::{self, CommandKind};
 
 pub fn checks(root: &Path) -> Vec<FoundCheck> {
@@ -59,7 +60,7 @@ fn github(top: &Subproject, file: &str) -> Vec<FoundCheck> {
     let routine = triggers.is_empty()
         || triggers
             .iter()
-            .any(|name| listed("push pull_request merge_group workflow_call", name));
+            .any(|name| is_listed(name, "push pull_request merge_group workflow_call"));
     let mut found = Vec::new();
     for (name, job) in entries(&workflow["jobs"]) {
         if text(&job["runs-on"]).starts_with("windows") {
@@ -119,7 +120,7 @@ fn in_script(mut place: Option<Subproject>, script: &str, fit: Fit) -> Vec<Found
         };
         let line = script[span.clone()].trim_end_matches("2>&1").trim_end();
         if let Some([program, folder, ..]) = shell::commands(line).pop().as_deref()
-            && listed("cd pushd", program)
+            && is_listed(program, "cd pushd")
         {
             place = project.enter(folder);
             continue;

@@ -6,10 +6,11 @@ use serde::Deserialize;
 
 use super::project::Subproject;
 use super::rating::{Fit, FoundCheck, Purpose, Rating, TEST_NAMES, fit_of_name};
-use super::words::{listed, mentions, parts};
+use super::words::{mentions, parts};
 use super::{node, python};
 use crate::syntax::paths;
 use crate::syntax::recipes::{RecipeCall, Runner};
+use crate::syntax::scan::is_listed;
 use crate::syntax::shell::table::{self, Picked};
 use crate::syntax::shell::{self, UNKNOWN};
 
@@ -96,7 +97,7 @@ impl Classifier {
             rating = self.command(project, arguments);
             self.in_ci = was_in_ci;
             if value == "overwrite"
-                || mentions(name, "UPDATE BLESS") && !listed("no 0 false", value)
+                || mentions(name, "UPDATE BLESS") && !is_listed(value, "no 0 false")
             {
                 rating.limit(Fit::Never);
             }
@@ -258,7 +259,7 @@ impl Classifier {
             let body = scripts.lines(name).join("\n");
             let is_idle = shell::commands(&body)
                 .iter()
-                .all(|words| listed("echo exit true :", &words[0]));
+                .all(|words| is_listed(&words[0], "echo exit true :"));
             let mut rating = self.text(project, &format!("{body} {}", passed.join(" ")));
             if !is_idle {
                 for hook in ["pre", "post"] {
@@ -348,9 +349,9 @@ fn picks_one_suite(arguments: &[String]) -> bool {
     for word in arguments {
         if !is_value && word.contains('/') && !word.starts_with('-') {
             return !parts(word)
-                .all(|part| listed(TEST_NAMES, part) || listed("src js ts py", part));
+                .all(|part| is_listed(part, TEST_NAMES) || is_listed(part, "src js ts py"));
         }
-        is_value = word.starts_with('-') && !listed("-s -q -v -x --allow-read", word);
+        is_value = word.starts_with('-') && !is_listed(word, "-s -q -v -x --allow-read");
     }
     false
 }

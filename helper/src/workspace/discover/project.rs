@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::words::listed;
 use crate::syntax::paths;
 use crate::syntax::recipes::{Recipes, Runner};
+use crate::syntax::scan::is_listed;
 use crate::sys::file::Text;
 use crate::sys::text::shell_word;
 
@@ -58,7 +58,7 @@ impl Subproject {
         let own = self
             .list(&[""])
             .into_iter()
-            .filter(|name| !name.starts_with('.') && !listed(ASIDE, name));
+            .filter(|name| !name.starts_with('.') && !is_listed(name, ASIDE));
         own.filter_map(|name| self.enter(&name))
             .filter(Self::has_manifest)
     }

@@ -3,8 +3,9 @@
 use serde_json::Value;
 
 use super::project::{Subproject, within};
-use super::words::{listed, parts};
+use super::words::parts;
 use crate::syntax::paths;
+use crate::syntax::scan::is_listed;
 use crate::sys::text::shell_word;
 
 /// The names of extras, dependency groups and requirements files that hold what tests need.
@@ -89,7 +90,8 @@ fn test_files(project: &Subproject) -> Vec<String> {
 
 /// The requirements files for running and testing.
 fn requirements(project: &Subproject) -> Vec<String> {
-    let wanted = |part: &str| listed(FOR_TESTS, part) || listed("requirements base txt", part);
+    let wanted =
+        |part: &str| is_listed(part, FOR_TESTS) || is_listed(part, "requirements base txt");
     let mut files = project.list(&["", "requirements", "tests", "test"]);
     files.retain(|path| is_requirements(path) && parts(path).all(wanted));
     files

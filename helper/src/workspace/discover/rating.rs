@@ -2,7 +2,8 @@
 
 use serde::Deserialize;
 
-use super::words::{listed, mentions, parts};
+use super::words::{mentions, parts};
+use crate::syntax::scan::is_listed;
 
 const NEVER_NAMES: &str = "publish deploy upload watch bench benchmark benchmarks fix bless update";
 const SPECIAL_NAMES: &str = "e2e integration browser browsers playwright cypress selenium docker nightly miri fuzz wasm \
@@ -72,7 +73,7 @@ impl Rating {
         let is_plain = |part| {
             [TEST_NAMES, STATIC_NAMES, PLAIN_NAMES]
                 .iter()
-                .any(|list| listed(list, part))
+                .any(|list| is_listed(part, list))
         };
         self.scope = match self.purpose {
             _ if parts(name).all(is_plain) => Fit::Whole,

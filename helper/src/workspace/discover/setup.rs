@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::project::{Subproject, within};
-use super::words::listed;
 use super::{checks, node, python};
 use crate::syntax::paths;
+use crate::syntax::scan::is_listed;
 
 const SETUP_INPUTS: &str = "package.json package-lock.json npm-shrinkwrap.json pnpm-lock.yaml pnpm-workspace.yaml \
     yarn.lock .yarnrc.yml bun.lock bun.lockb pyproject.toml setup.py setup.cfg uv.lock poetry.lock composer.json \
@@ -51,5 +51,5 @@ pub fn setup(root: &Path) -> Vec<String> {
 
 /// Whether a change to this file means that set-up must run again.
 pub fn is_setup_input(path: &str) -> bool {
-    listed(SETUP_INPUTS, paths::name(path)) || python::is_requirements(path)
+    is_listed(paths::name(path), SETUP_INPUTS) || python::is_requirements(path)
 }

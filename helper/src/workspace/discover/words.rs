@@ -1,9 +1,6 @@
-//! Lists of words, and the words in a name.
+//! The words in a name.
 
-/// Whether `word` is in a list that is written as one string.
-pub fn listed(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|entry| entry == word)
-}
+use crate::syntax::scan::is_listed;
 
 /// The words of a name such as `test:unit` or `run_tests.sh`.
 pub fn parts(name: &str) -> impl Iterator<Item = &str> {
@@ -13,5 +10,5 @@ pub fn parts(name: &str) -> impl Iterator<Item = &str> {
 
 /// Whether one of a name's words is in the list.
 pub fn mentions(name: &str, list: &str) -> bool {
-    parts(name).any(|part| listed(list, part))
+    parts(name).any(|part| is_listed(part, list))
 }

@@ -1,10 +1,11 @@
-//! The shell lines behind a make target, a just recipe or a package script.
+//! Reading a file of recipes: its rules, variables and includes.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::shell::{Args, UNKNOWN};
+use super::runner::Runner;
+use crate::syntax::shell::UNKNOWN;
 
 const MAX_FILES: usize = 64;
 const MAX_NAMES_PER_RULE: usize = 256;
@@ -12,99 +13,11 @@ const MAX_NAMES_PER_RULE: usize = 256;
 /// Gives the text of a file, by its path from the folder in which the runner works.
 pub type ReadFile<'a> = &'a dyn Fn(&str) -> Option<String>;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Runner {
-    Make,
-    Just,
-    /// npm and its kin.
-    Package,
-}
-
-impl Runner {
-    pub fn of_program(program: &str) -> Option<Self> {
-        match program {
-            "make" | "gmake" => Some(Self::Make),
-            "just" => Some(Self::Just),
-            "npm" | "pnpm" | "yarn" | "bun" => Some(Self::Package),
-            _ => None,
-        }
-    }
-
-    /// The runner that reads a file of this name without being told to.
-    pub fn of_file(name: &str) -> Option<Self> {
-        [Self::Make, Self::Just, Self::Package]
-            .into_iter()
-            .find(|runner| runner.files().contains(&name))
-    }
-
-    /// In the order in which the runner looks for them.
-    pub fn files(self) -> &'static [&'static str] {
-        match self {
-            Self::Make => &["GNUmakefile", "makefile", "Makefile"],
-            Self::Just => &["justfile", "Justfile", ".justfile"],
-            Self::Package => &["package.json"],
-        }
-    }
-}
-
-/// What one command line asks of make or just.
-pub struct RecipeCall<'a> {
-    runner: Runner,
-    args: Args<'a>,
-}
-
-impl<'a> RecipeCall<'a> {
-    pub fn new(runner: Runner, arguments: &'a [String]) -> Self {
-        let valued = match runner {
-            Runner::Just => "-f|--justfile|-d|--working-directory",
-            _ => "-C|--directory|-f|--file|--makefile|-I|-o|-W",
-        };
-        Self {
-            runner,
-            args: Args::new(arguments, &[valued]),
-        }
-    }
-
-    /// The folder to work in, which the caller must enter before it calls `read`.
-    pub fn folder(&self) -> &'a str {
-        self.args
-            .value(&["-C", "--directory", "--working-directory"])
-            .unwrap_or(".")
-    }
-
-    /// The recipes, with the line's own variables set, and the names of those to run.
-    pub fn read(&self, read: ReadFile) -> (Recipes, Vec<String>) {
-        let file = self
-            .args
-            .value(&["-f", "--file", "--makefile", "--justfile"]);
-        let mut recipes = Recipes::read(self.runner, file, read);
-        let mut names = Vec::new();
-        for operand in &self.args.operands {
-            if operand.text.contains('=') {
-                recipes.define(operand.text, "");
-            } else if operand.text.parse::<u32>().is_err() {
-                names.push(operand.text.to_owned());
-            }
-        }
-        // What follows a just recipe's name is its arguments.
-        names.truncate(if self.runner == Runner::Just { 1 } else { 64 });
-        if names.is_empty() {
-            let chosen = recipes
-                .variables
-                .get(".DEFAULT_GOAL")
-                .map(|goal| goal.value.clone());
-            names.extend(chosen.or(recipes.first.clone()));
-        }
-        (recipes, names)
-    }
-}
-
 /// A makefile, a justfile or a package's scripts, read just well enough to follow a recipe.
 pub struct Recipes {
     runner: Runner,
     recipes: BTreeMap<String, Recipe>,
     variables: BTreeMap<String, RecipeVariable>,
-    /// What runs when no name is given.
     first: Option<String>,
     /// Each file that was read or included, with its text, which is empty if there is no such file.
     pub files: BTreeMap<String, String>,
@@ -156,6 +69,14 @@ impl Recipes {
 
     pub fn names(&self) -> impl Iterator<Item = &String> {
         self.recipes.keys()
+    }
+
+    /// What runs when no name is given.
+    pub(super) fn default_name(&self) -> Option<&String> {
+        match self.variables.get(".DEFAULT_GOAL") {
+            Some(goal) => Some(&goal.value),
+            None => self.first.as_ref(),
+        }
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -239,23 +160,28 @@ impl Recipes {
         // The recipes that an indented line belongs to, and the variable whose `define` is still open.
         let (mut current, mut defining) = (Vec::new(), None);
         for source in logical_lines(&text) {
+            if source.is_empty() || source.starts_with('#') {
+                continue;
+            }
             let joined = source.replace("\\\n", " ");
-            let line = joined.split('#').next().unwrap_or_default();
-            let (first_word, rest) = line.trim().split_once(' ').unwrap_or((line.trim(), ""));
             // The lines of a `define` are also read as usual, since they may be a template for rules.
-            if first_word == "endef" {
+            if source.trim_start().starts_with("endef") {
                 defining = None;
             } else if let Some(name) = &defining {
                 let variable = self.variables.entry(String::clone(name)).or_default();
-                variable.value += &format!("{joined}\n");
-                variable.source += &format!("{source}\n");
+                variable.value.extend([&joined, "\n"]);
+                variable.source.extend([source, "\n"]);
             }
+            if source.starts_with('\t') || just && source.starts_with(' ') {
+                self.add_line(&current, &joined, source);
+                continue;
+            }
+            let line = joined.split('#').next().unwrap_or_default().trim();
+            let (first_word, rest) = line.split_once(' ').unwrap_or_default();
             let is_assignment = line.split_once('=').is_some_and(|(name, _)| {
                 !name.trim_end_matches(':').contains(':') && (!just || name.ends_with(':'))
             });
-            if line.starts_with('\t') || just && line.starts_with(' ') {
-                self.add_line(&current, &joined, source);
-            } else if first_word == "define" {
+            if first_word == "define" {
                 (current, defining) = (
                     Vec::new(),
                     Some(rest.trim_end_matches([' ', ':', '=']).to_owned()),
@@ -339,13 +265,15 @@ impl Recipes {
     fn add_line(&mut self, names: &[String], line: &str, source: &str) {
         for name in names {
             let recipe = self.recipes.entry(name.clone()).or_default();
-            recipe.lines.push(line.to_owned());
-            recipe.source += &format!("{source}\n");
+            if !line.is_empty() {
+                recipe.lines.push(line.to_owned());
+            }
+            recipe.source.extend([source, "\n"]);
         }
     }
 
     /// Takes in `NAME=value`, or one of its other spellings. Where branches set a variable, the last one counts.
-    fn define(&mut self, assignment: &str, source: &str) {
+    pub(super) fn define(&mut self, assignment: &str, source: &str) {
         let (left, mut value) = assignment.split_once('=').unwrap_or_default();
         value = value.trim();
         if self.runner == Runner::Just {
@@ -358,7 +286,7 @@ impl Recipes {
             .last()
             .unwrap_or_default();
         let variable = self.variables.entry(name.to_owned()).or_default();
-        variable.source += &format!("{source}\n");
+        variable.source.extend([source, "\n"]);
         if left.ends_with('+') {
             variable.value += &format!(" {value}");
         } else if !left.ends_with('?') || variable.value.is_empty() {
@@ -401,55 +329,13 @@ impl Recipes {
 }
 
 /// The lines, each with those that a backslash joins to it.
-fn logical_lines(text: &str) -> impl Iterator<Item = &str> {
-    let mut previous = ' ';
-    text.split(move |c| std::mem::replace(&mut previous, c) != '\\' && c == '\n')
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_call_is_followed_to_its_lines() {
-        let files = [
-            (
-                "makefile",
-                "RUN ?= sh\nRUN ?= no\nDIR = mk\ninclude $(DIR)/a.mk\nall: b\n\t@$(RUN) $@ \\\n\t$$x\n",
-            ),
-            (
-                "mk/a.mk",
-                "-include mk/b.mk makefile\n.DEFAULT_GOAL := all\n",
-            ),
-            (
-                "mk/b.mk",
-                "define TWO\n\tone\n\t@two\nendef\nb:: ; $(TWO)\n",
-            ),
-            (
-                "justfile",
-                "import 'a.just'\nalias t := test\n[doc('a: b')]\nfirst x='1': (test x)\n  go\n",
-            ),
-            (
-                "a.just",
-                "tool := 'cargo'\ntest *args:\n  {{ tool }} test {{args}}\n",
-            ),
-        ];
-        let read = |name: &str| Some(files.iter().find(|file| file.0 == name)?.1.to_owned());
-        for (runner, arguments, expected) in [
-            (Runner::Make, "", "sh all $x one two"),
-            (Runner::Make, "-j 4 all RUN=bash", "bash all $x one two"),
-            (Runner::Make, "-f mk/b.mk", "one two"),
-            (Runner::Just, "t first", "cargo test ?"),
-            (Runner::Just, "first", "go cargo test ?"),
-        ] {
-            let arguments: Vec<_> = arguments.split_whitespace().map(str::to_owned).collect();
-            let (recipes, names) = RecipeCall::new(runner, &arguments).read(&read);
-            let lines: Vec<_> = names
-                .iter()
-                .flat_map(|name| recipes.all_lines(name))
-                .collect();
-            let lines = crate::sys::text::one_line(&lines.join(" "));
-            assert_eq!(lines.replace(UNKNOWN, "?"), expected, "{arguments:?}");
+fn logical_lines(text: &str) -> Vec<&str> {
+    let (mut lines, mut start) = (Vec::new(), 0);
+    for end in memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]) {
+        if end == text.len() || !text[..end].ends_with('\\') {
+            lines.push(&text[start..end]);
+            start = end + 1;
         }
     }
+    lines
 }
