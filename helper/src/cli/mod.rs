@@ -12,7 +12,9 @@ mod out;
 mod plan;
 mod setup;
 mod standup;
+mod status;
 mod todo;
+mod verbs;
 mod yushio;
 
 use std::ffi::OsString;
@@ -45,6 +47,8 @@ struct Cli {
 enum Command {
     /// Work through a list of tasks unattended
     Night(night::Command),
+    /// List every run on this machine, with its decisions and unapplied commits
+    Status,
     /// Bring a run's task commits onto your branch. It changes nothing unless it can do so cleanly
     Apply {
         /// Only these tasks
@@ -140,6 +144,7 @@ fn run(command: Command, out: Out) -> Result<Exit> {
     match command {
         Command::Recover => Ok(Exit::Done),
         Command::Night(command) => night::run(command, out),
+        Command::Status => status::run(out),
         Command::Loop(command) => r#loop::run(command, out),
         Command::Todo(command) => todo::run(command, out),
         Command::Standup(command) => standup::run(command, out),

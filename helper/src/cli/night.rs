@@ -12,11 +12,11 @@ use serde::Serialize;
 use super::discard::Discarded;
 use super::options::{self, AgentChoice};
 use super::out::{Exit, Out};
-use crate::engine::{self, DefaultPolicy, Origin, Recheck, Ruling};
-use crate::model::{Outcome, Phase};
-use crate::report::{self, Report};
+use super::verbs::{self, Here, Verb};
+use crate::engine::{self, DefaultPolicy, Origin, Recheck, RunOwner};
+use crate::model::Phase;
 use crate::sys::text::Language;
-use crate::workflows::night::{self, NightOptions};
+use crate::workflows::night::{self, Night, NightOptions};
 use crate::workspace::Project;
 
 #[derive(Args)]
@@ -37,14 +37,14 @@ enum Step {
         /// A Markdown file, or - for stdin
         plan: PathBuf,
         #[command(flatten)]
-        terms: Terms,
+        terms: NightArgs,
     },
     /// Start a night, or resume one without PLAN, and drive it to the end with no chat
     Run {
         /// A Markdown file, or - for stdin
         plan: Option<PathBuf>,
         #[command(flatten)]
-        terms: Terms,
+        terms: NightArgs,
     },
     /// Hand out the tasks that are ready
     Next {
@@ -58,26 +58,8 @@ enum Step {
     Land { id: String },
     /// Totals, what is running, and the decisions that wait
     Status,
-    /// The whole report
-    Report,
-    /// Answer a decision. TEXT queues the task and its dependants again
-    Answer {
-        id: String,
-        /// What the worker should know, or - for stdin
-        #[arg(allow_hyphen_values = true, required_unless_present_any = ["accept", "drop"])]
-        text: Option<String>,
-        /// Give the task another check
-        #[arg(long, value_name = "CMD", requires = "text")]
-        check: Option<String>,
-        /// Leave it as it is: a commit stays, and a task without one stays undone
-        #[arg(long, conflicts_with_all = ["text", "drop"])]
-        accept: bool,
-        /// Give it up; a commit is reverted
-        #[arg(long, conflicts_with = "text")]
-        drop: bool,
-    },
-    /// Undo one task on the night's branch
-    Revert { id: String },
+    #[command(flatten)]
+    Shared(Verb<Here>),
     /// Run every ✅ again from its commit in a clean worktree
     Recheck,
     /// Stop the night, its workers and its watcher. No work is lost
@@ -108,7 +90,7 @@ enum Step {
 }
 
 #[derive(Args)]
-struct Terms {
+struct NightArgs {
     /// The project's check, or "" for none [default: the first that preflight finds]
     #[arg(long, value_name = "CMD")]
     check: Option<String>,
@@ -134,9 +116,9 @@ struct Terms {
     model: Option<String>,
 }
 
-impl From<Terms> for NightOptions {
+impl From<NightArgs> for NightOptions {
     fn from(
-        Terms {
+        NightArgs {
             check,
             parallel,
             from,
@@ -145,7 +127,7 @@ impl From<Terms> for NightOptions {
             budget_usd,
             agent,
             model,
-        }: Terms,
+        }: NightArgs,
     ) -> Self {
         Self {
             check,
@@ -163,7 +145,7 @@ impl From<Terms> for NightOptions {
 pub fn run(Command { night: name, step }: Command, out: Out) -> Result<Exit> {
     let project = Project::current()?;
     let open = || night::open(&project, name.as_deref());
-    let current_report = || open().and_then(|run| run.notice_merges().and_then(|()| run.report()));
+    let current_report = || Night(open()?).status();
     match step {
         Step::Preflight => out.show(&night::preflight(&project)?),
         Step::Start { plan, terms } => out.show(&night::start(&project, &plan, &terms.into())?),
@@ -175,48 +157,16 @@ pub fn run(Command { night: name, step }: Command, out: Out) -> Result<Exit> {
         Step::Brief { id } => out.show(&night::brief(&open()?, &id)?),
         Step::Land { id } => out.show(&night::land(&open()?, &id, options::piped)?),
         Step::Status => out.show(&current_report()?),
-        Step::Report => out.show(&Page(current_report()?)),
-        Step::Answer {
-            id,
-            text,
-            check,
-            drop,
-            ..
-        } => {
-            let ruling = match text {
-                Some(text) => Ruling::Redo {
-                    word: options::text_or_stdin(text)?,
-                    check,
-                },
-                None if drop => Ruling::Drop,
-                None => Ruling::Accept,
-            };
-            let run = open()?;
-            let queued = run.rule(&id, ruling)?;
-            let (task, language) = (run.entry(&id)?, run.state()?.terms.language);
-            let (message, next) = if queued.is_empty() {
-                (task.after_answer(drop, language), None)
-            } else {
-                let message = format!("queued: {}", queued.join(", "));
-                (message, Some("tao night next --resume"))
-            };
-            out.show(&Ruled {
-                id,
-                outcome: task.outcome,
-                message,
-                queued,
-                next,
-            })
-        }
-        Step::Revert { id } => open()?
-            .revert(&id)
-            .and_then(|()| out.show(&current_report()?)),
+        Step::Shared(verb) => verbs::run(verb, |_| open().map(Night), out),
         Step::Recheck => {
-            let tasks = open()?.recheck()?;
+            let tasks = engine::recheck(&open()?)?;
             let all_hold = tasks.iter().all(|task| task.holds);
             out.verdict(&Rechecked { tasks }, all_hold)
         }
-        Step::Stop => open()?.stop().and_then(|()| out.show(&current_report()?)),
+        Step::Stop => {
+            engine::stop(&open()?)?;
+            out.show(&current_report()?)
+        }
         Step::Drop { date, dry_run } => {
             let night = engine::drop_night(night::open(&project, Some(&date))?, dry_run)?;
             out.show(&Discarded {
@@ -234,37 +184,9 @@ pub fn run(Command { night: name, step }: Command, out: Out) -> Result<Exit> {
                 spared,
             })
         }
-        Step::Rehearse => open()?.rehearse(&DefaultPolicy).map(|()| Exit::Done),
+        Step::Rehearse => engine::rehearse(&open()?, &DefaultPolicy).map(|()| Exit::Done),
         Step::Settle => night::settle(&open()?).map(|()| Exit::Done),
         Step::Watch => night::watch(&open()?).map(|()| Exit::Done),
-    }
-}
-
-#[derive(Serialize)]
-struct Page(Report);
-
-impl Display for Page {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&report::wakeup_page(&self.0))
-    }
-}
-
-#[derive(Serialize)]
-struct Ruled {
-    id: String,
-    outcome: Outcome,
-    message: String,
-    queued: Vec<String>,
-    next: Option<&'static str>,
-}
-
-impl Display for Ruled {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}", self.message)?;
-        if let Some(next) = self.next {
-            writeln!(f, "after the last answer: {next}")?;
-        }
-        Ok(())
     }
 }
 

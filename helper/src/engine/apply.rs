@@ -1,18 +1,22 @@
 //! Carrying task commits onto the user's branch, all at once or not at all.
 
 use std::collections::HashSet;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fmt, fs};
 
 use anyhow::{Result, bail};
 use serde::Serialize;
 
-use super::{Chat, Run, intent};
+use super::branch::WorkBranch;
+use super::chat::Chat;
+use super::intent;
+use super::run::Run;
 use crate::model::{Event, State, Workflow};
+use crate::report;
 use crate::sys::git::{ChangeKind, FastForward, Git, Oid};
 use crate::sys::name;
 use crate::sys::problem::Problem;
-use crate::sys::text::{counted, shell_word};
+use crate::sys::text::shell_word;
 use crate::workspace::Project;
 
 #[derive(Debug, Default, Serialize)]
@@ -27,39 +31,11 @@ pub struct Applied {
     pub backups: Option<PathBuf>,
 }
 
-impl fmt::Display for Applied {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.branch {
-            Some(branch) if !self.applied.is_empty() => writeln!(
-                f,
-                "applied {} from {branch}: {}",
-                counted(self.applied.len(), "commit"),
-                self.applied.join(", ")
-            )?,
-            _ => writeln!(f, "nothing to apply")?,
-        }
-        if let Some(backups) = &self.backups {
-            writeln!(f, "originals: {}", backups.display())?;
-        }
-        for branch in &self.earlier {
-            writeln!(
-                f,
-                "an earlier night still waits: tao apply --from {}",
-                shell_word(branch)
-            )?;
-        }
-        if self.unapplied > 0 {
-            writeln!(f, "{} not yet applied", counted(self.unapplied, "commit"))?;
-        }
-        Ok(())
-    }
-}
-
 /// Applies the tasks named, or all that wait. `from` is the work branch, needed only when several have work.
 pub fn apply(project: &Project, from: Option<&str>, ids: &[String]) -> Result<Applied> {
     Chat::require_the_user("applying")?;
     match source(project, from, ids)? {
-        Some(run) => run.apply_to(project, ids),
+        Some(run) => apply_to(&run, project, ids),
         None if ids.is_empty() => Ok(Applied {
             earlier: earlier_nights(project),
             ..Applied::default()
@@ -74,7 +50,10 @@ pub fn apply(project: &Project, from: Option<&str>, ids: &[String]) -> Result<Ap
 /// Those are applied only by name: the user may have left them on purpose.
 fn earlier_nights(project: &Project) -> Vec<String> {
     let waiting = |run: Run| {
-        let state = run.notice_merges().and_then(|()| run.state()).ok()?;
+        let state = WorkBranch::of(&run)
+            .notice_merges()
+            .and_then(|()| run.state())
+            .ok()?;
         state
             .unapplied()
             .next()
@@ -105,7 +84,7 @@ fn source(project: &Project, from: Option<&str>, ids: &[String]) -> Result<Optio
         .filter_map(|workflow| Run::latest(project, workflow).transpose())
     {
         let run = run?;
-        run.notice_merges()?;
+        WorkBranch::of(&run).notice_merges()?;
         let state = run.state()?;
         let has_commit = |id: &String| state.commits.iter().any(|(owner, _)| owner == id);
         let has_work = if ids.is_empty() {
@@ -130,112 +109,113 @@ fn source(project: &Project, from: Option<&str>, ids: &[String]) -> Result<Optio
     Ok(sources.pop().map(|(_, run)| run))
 }
 
-impl Run {
-    fn apply_to(&self, project: &Project, ids: &[String]) -> Result<Applied> {
-        let _one_at_a_time = intent::lock(project)?;
-        intent::recover_locked(project)?;
-        self.notice_merges()?;
-        let state = self.state()?;
-        let branch = &state.header.branch;
-        if let Some(problem) = project.obstacle()? {
-            bail!(problem);
-        }
-        if project.git().branch()?.as_ref() == Some(branch) {
-            bail!(
-                Problem::new("branch_in_use", format!("you are on {branch} itself"))
-                    .next("git switch -")
-            );
-        }
-        if let Some(id) = ids
-            .iter()
-            .find(|id| state.commits.iter().all(|(owner, _)| owner != *id))
-        {
-            bail!(Problem::new(
-                "no_task",
-                format!("{branch} has no commit for task {id}; nothing was changed")
-            ));
-        }
-        let chosen: Vec<&(String, Oid)> = match ids {
-            [] => state.unapplied().collect(),
-            _ => state
-                .commits
-                .iter()
-                .filter(|(id, _)| ids.contains(id))
-                .collect(),
-        };
-
-        self.require_whole(&state, &chosen)?;
-
-        let head = project.head()?;
-        let (mut top, mut applied) = (head.clone(), Vec::new());
-        for (id, commit) in &chosen {
-            if let Some(next) = carry(project, &top, id, commit)? {
-                top = next;
-                applied.push(id.clone());
-            }
-        }
-        let commits = chosen.iter().map(|(_, commit)| commit.clone()).collect();
-        let mut backups = None;
-        if top == head {
-            self.record(Event::Applied(commits))?;
-        } else {
-            if !project.has_git() {
-                let folder = project.root.join(self.pages_dir(&state)).join("backups");
-                backups = back_up(&project.git(), &head, &top, &folder)?;
-            }
-            let checkout = FastForward::new(&project.git(), &head, &top)?;
-            intent::move_checkout(project, &self.name, commits, checkout)?;
-        }
-        Ok(Applied {
-            branch: Some(branch.clone()),
-            applied,
-            unapplied: self.state()?.unapplied().count(),
-            backups,
-            earlier: Vec::new(),
-        })
+fn apply_to(run: &Run, project: &Project, ids: &[String]) -> Result<Applied> {
+    let _one_at_a_time = intent::lock(project)?;
+    intent::recover_locked(project)?;
+    WorkBranch::of(&run).notice_merges()?;
+    let state = run.state()?;
+    let branch = &state.header.branch;
+    if let Some(problem) = project.obstacle()? {
+        bail!(problem);
     }
-
-    /// Refuses commits that the user has since rewritten, and a task without the tasks that it depends on.
-    fn require_whole(&self, state: &State, chosen: &[&(String, Oid)]) -> Result<()> {
-        let (branch, base) = (&state.header.branch, state.header.base.short());
-        if let Some((_, last)) = chosen.last()
-            && !self.git().is_ancestor(last, &self.tip()?)?
-        {
-            let problem = Problem::new(
-                "rewritten",
-                format!("{branch} has been changed by hand; nothing was applied"),
-            );
-            bail!(problem.next(format!(
-                "{} cherry-pick {base}..{}",
-                self.project.git_for_people(),
-                shell_word(branch)
-            )));
-        }
-        let carried: HashSet<&String> = chosen.iter().map(|(id, _)| id).collect();
-        let left_out = state
+    if project.git().branch()?.as_ref() == Some(branch) {
+        bail!(
+            Problem::new("branch_in_use", format!("you are on {branch} itself"))
+                .next("git switch -")
+        );
+    }
+    if let Some(id) = ids
+        .iter()
+        .find(|id| state.commits.iter().all(|(owner, _)| owner != *id))
+    {
+        bail!(Problem::new(
+            "no_task",
+            format!("{branch} has no commit for task {id}; nothing was changed")
+        ));
+    }
+    let chosen: Vec<&(String, Oid)> = match ids {
+        [] => state.unapplied().collect(),
+        _ => state
             .commits
             .iter()
-            .filter(|(id, commit)| !carried.contains(id) && !state.is_applied(commit));
-        for (id, _) in
-            left_out.filter(|(id, _)| state.find(id).is_some_and(|task| task.commit().is_some()))
-        {
-            if let Some(dependant) = state
-                .dependants(id)
-                .into_iter()
-                .find(|task| carried.contains(&task.spec.id))
-            {
-                let problem = Problem::new(
-                    "depends",
-                    format!(
-                        "task {} depends on task {id}; nothing was applied",
-                        dependant.id()
-                    ),
-                );
-                bail!(problem.next(format!("name {id} too")));
-            }
+            .filter(|(id, _)| ids.contains(id))
+            .collect(),
+    };
+
+    require_whole(run, &state, &chosen)?;
+
+    let head = project.head()?;
+    let (mut top, mut applied) = (head.clone(), Vec::new());
+    for (id, commit) in &chosen {
+        if let Some(next) = carry(project, &top, id, commit)? {
+            top = next;
+            applied.push(id.clone());
         }
-        Ok(())
     }
+    let commits = chosen.iter().map(|(_, commit)| commit.clone()).collect();
+    let mut backups = None;
+    if top == head {
+        run.record(Event::Applied(commits))?;
+    } else {
+        if !project.has_git() {
+            let folder = project
+                .root
+                .join(report::pages_dir(&run.name))
+                .join("backups");
+            backups = back_up(&project.git(), &head, &top, &folder)?;
+        }
+        let checkout = FastForward::new(&project.git(), &head, &top)?;
+        intent::move_checkout(project, &run.name, commits, checkout)?;
+    }
+    Ok(Applied {
+        branch: Some(branch.clone()),
+        applied,
+        unapplied: run.state()?.unapplied().count(),
+        backups,
+        earlier: Vec::new(),
+    })
+}
+
+/// Refuses commits that the user has since rewritten, and a task without the tasks that it depends on.
+fn require_whole(run: &Run, state: &State, chosen: &[&(String, Oid)]) -> Result<()> {
+    let (branch, base) = (&state.header.branch, state.header.base.short());
+    if let Some((_, last)) = chosen.last()
+        && !run.git().is_ancestor(last, &WorkBranch::of(&run).tip()?)?
+    {
+        let problem = Problem::new(
+            "rewritten",
+            format!("{branch} has been changed by hand; nothing was applied"),
+        );
+        bail!(problem.next(format!(
+            "{} cherry-pick {base}..{}",
+            run.project.git_for_people(),
+            shell_word(branch)
+        )));
+    }
+    let carried: HashSet<&String> = chosen.iter().map(|(id, _)| id).collect();
+    let left_out = state
+        .commits
+        .iter()
+        .filter(|(id, commit)| !carried.contains(id) && !state.is_applied(commit));
+    for (id, _) in
+        left_out.filter(|(id, _)| state.find(id).is_some_and(|task| task.commit().is_some()))
+    {
+        if let Some(dependant) = state
+            .dependants(id)
+            .into_iter()
+            .find(|task| carried.contains(&task.spec.id))
+        {
+            let problem = Problem::new(
+                "depends",
+                format!(
+                    "task {} depends on task {id}; nothing was applied",
+                    dependant.id()
+                ),
+            );
+            bail!(problem.next(format!("name {id} too")));
+        }
+    }
+    Ok(())
 }
 
 /// Copies each file that the change replaces or deletes to `backups`, or to a new folder in it, and returns where.

@@ -8,8 +8,9 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-use super::{Run, slug};
-use crate::model::{Driver, Event, Notice, Phase, State};
+use super::lifecycle;
+use super::run::{Run, RunLock, slug};
+use crate::model::{Driver, Event, Notice, State};
 use crate::sys::problem::Problem;
 use crate::sys::{file, home, process};
 use crate::workspace::Project;
@@ -61,6 +62,28 @@ impl Chat {
         Self::new(&env::var("CLAUDE_CODE_SESSION_ID").ok()?)
     }
 
+    /// The chat that drives a run, or last did.
+    pub fn driving(state: &State) -> Option<Self> {
+        let Some(Driver::Chat {
+            session: Some(session),
+            ..
+        }) = &state.driver
+        else {
+            return None;
+        };
+        Self::new(session)
+    }
+
+    /// Whether the process of the chat that drives a run lives; `None` when that cannot be known.
+    pub fn is_driver_alive(state: &State) -> Option<bool> {
+        state.chat_process().map(process::is_alive)
+    }
+
+    /// Whether the host that started this process drives the run, in whichever of its sessions.
+    pub fn is_driver_this_host(state: &State) -> bool {
+        state.chat_process().is_some() && state.chat_process() == Self::host_process()
+    }
+
     /// The id of the host's process, in a hook or a chat's shell.
     pub fn host_process() -> Option<u32> {
         env::var("CLAUDE_PID").ok()?.parse().ok()
@@ -93,7 +116,7 @@ impl Chat {
 
     /// Whether this chat drives the run, and the run is going on.
     pub fn owns(&self, state: &State) -> bool {
-        state.phase == Phase::Open && state.chat().as_ref() == Some(self)
+        state.is_open() && Self::driving(state).as_ref() == Some(self)
     }
 
     pub fn show_life(&self) {
@@ -142,103 +165,75 @@ impl Chat {
     }
 }
 
-impl State {
-    /// The chat that drives the run, or last did.
-    pub fn chat(&self) -> Option<Chat> {
-        let Some(Driver::Chat {
-            session: Some(session),
-            ..
-        }) = &self.driver
-        else {
-            return None;
-        };
-        Chat::new(session)
-    }
-
-    fn chat_process(&self) -> Option<u32> {
-        match self.driver {
-            Some(Driver::Chat { process, .. }) => process,
-            _ => None,
-        }
-    }
-
-    /// Whether the driving chat's process lives; `None` when that cannot be known.
-    pub fn is_chat_alive(&self) -> Option<bool> {
-        self.chat_process().map(process::is_alive)
-    }
-
-    pub fn is_driven_from_this_process(&self) -> bool {
-        self.chat_process().is_some() && self.chat_process() == Chat::host_process()
-    }
+/// Which chat drives a run, and whether its user is there.
+#[derive(Clone, Copy)]
+pub struct ChatDriver<'a> {
+    run: &'a Run,
 }
 
-impl Run {
+impl<'a> ChatDriver<'a> {
+    pub fn of(run: &'a Run) -> Self {
+        Self { run }
+    }
+
     /// Refuses when the run is going on under a driver other than the caller.
-    pub fn require_no_other_driver(&self) -> Result<()> {
-        let state = self.state()?;
-        if self.is_driven_headless() {
+    pub fn require_no_other(self) -> Result<()> {
+        let state = self.run.state()?;
+        let busy =
+            |holder: &str| Problem::new("busy", format!("{holder} is driving {}", self.run.name));
+        if self.run.is_locked(RunLock::Driver) {
             bail!(
-                self.busy("a headless tao process")
+                busy("a headless tao process")
                     .next(format!("tao {} status", state.header.workflow.name()))
             );
         }
-        if state.phase == Phase::Open
-            && state.chat() != Chat::current()
-            && state.is_chat_alive() == Some(true)
+        if state.is_open()
+            && Chat::driving(&state) != Chat::current()
+            && Chat::is_driver_alive(&state) == Some(true)
         {
-            bail!(
-                self.busy("another chat")
-                    .next("let it finish, or stop it there")
-            );
+            bail!(busy("another chat").next("let it finish, or stop it there"));
         }
         Ok(())
     }
 
     /// Makes the calling chat the run's driver, and opens the run. Its hooks hold from now on. Asking again is harmless.
-    pub fn claim(&self) -> Result<()> {
-        self.require_no_other_driver()?;
-        let chat = Chat::current();
-        if let Some(chat) = &chat {
+    pub fn claim(self) -> Result<()> {
+        self.require_no_other()?;
+        let mut driver = Driver::Chat {
+            session: None,
+            process: None,
+        };
+        if let Some(chat) = Chat::current() {
             if let Ok(Some(other)) = chat.run()
-                && other.dir != self.dir
+                && other.dir != self.run.dir
                 && chat.owns(&*other.state()?)
             {
+                let place = other.project.root.display();
                 bail!(Problem::new(
                     "busy",
-                    format!(
-                        "this chat is already driving {} in {}",
-                        other.name,
-                        other.project.root.display()
-                    )
+                    format!("this chat is already driving {} in {place}", other.name)
                 ));
             }
-            RunPointer::write(&chat.path(), self)?;
-        }
-        let driver = match chat {
-            Some(chat) => Driver::Chat {
+            RunPointer::write(&chat.path(), self.run)?;
+            driver = Driver::Chat {
                 session: Some(chat.session),
                 process: Chat::host_process(),
-            },
-            None => Driver::Chat {
-                session: None,
-                process: None,
-            },
-        };
-        let state = self.state()?;
-        if state.phase == Phase::Open && state.driver.as_ref() == Some(&driver) {
-            self.set_attended(false)
-        } else {
-            self.take(driver)
+            };
         }
+        let state = self.run.state()?;
+        if state.is_open() && state.driver.as_ref() == Some(&driver) {
+            return self.set_attended(false);
+        }
+        lifecycle::open_under(self.run, driver)
     }
 
     /// Records that the driving chat goes on as another session. Unlike a new driver, it keeps its workers.
-    pub fn move_chat(&self, from: &Chat, to: &Chat, process: Option<u32>) -> Result<()> {
-        self.update(|state| {
+    pub fn move_to(self, from: &Chat, to: &Chat, process: Option<u32>) -> Result<()> {
+        self.run.update(|state| {
             if !from.owns(state) {
                 return Ok(Vec::new());
             }
-            RunPointer::write(&to.path(), self)?;
+            RunPointer::write(&to.path(), self.run)?;
             Ok(vec![Event::Driven(Driver::Chat {
                 session: Some(to.session.clone()),
                 process,
@@ -251,23 +246,15 @@ impl Run {
     }
 
     /// Records that the user is typing in the driving chat, or may have left again.
-    pub fn set_attended(&self, attended: bool) -> Result<()> {
-        if self.state()?.attended == attended {
+    pub fn set_attended(self, attended: bool) -> Result<()> {
+        if self.run.state()?.attended == attended {
             return Ok(());
         }
-        self.record(Event::Attended(attended))
+        self.run.record(Event::Attended(attended))
     }
 
     /// Puts in the report that the run went on without its chat.
-    pub fn record_takeover(&self) -> Result<()> {
-        self.record(Event::Noticed(Notice::TakenOver))
-    }
-
-    /// Runs `tao ARGS` in a process that outlives the caller. Returns whether it ended within `patience`.
-    pub fn behind(&self, arguments: &[&str], patience: Duration) -> Result<bool> {
-        let mut command = process::myself()?;
-        command.args(arguments).current_dir(&self.project.root);
-        let id = process::detach(&mut command, &self.log_path("behind"))?;
-        Ok(process::wait_until(patience, || !process::is_alive(id)))
+    pub fn record_takeover(self) -> Result<()> {
+        self.run.record(Event::Noticed(Notice::TakenOver))
     }
 }

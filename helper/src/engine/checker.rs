@@ -1,18 +1,18 @@
-//! Running checks on exact trees, in a worktree, and remembering the results.
+//! Running checks on exact trees in a worktree, and remembering the passes.
 
 use std::collections::HashMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 use std::{fmt, fs};
 
 use anyhow::{Result, bail};
 
-use super::Run;
+use super::run::Run;
 use crate::model::Receipt;
 use crate::proof::{CheckRunner, Reuse};
-use crate::sys::file;
+use crate::sys::file::{self, Lock};
 use crate::sys::git::Oid;
 use crate::sys::process::End;
+use crate::sys::text;
 use crate::workspace::Worktree;
 
 /// The error of a step that was cut short by a stop. It leaves the task as it was.
@@ -31,6 +31,8 @@ pub struct Checker<'a> {
     run: &'a Run,
     worktree: &'a Worktree<'a>,
     log: PathBuf,
+    /// Where the receipts of passes are remembered.
+    receipts: PathBuf,
     cancelled: &'a dyn Fn() -> bool,
     /// The commit to check out for a tree, so that a check which asks git sees the truth.
     commits: HashMap<Oid, Oid>,
@@ -52,6 +54,7 @@ impl<'a> Checker<'a> {
             run,
             worktree,
             log: run.log_path(log),
+            receipts: receipts_dir(run),
             cancelled,
             commits: HashMap::new(),
             has_run: false,
@@ -60,53 +63,20 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Says which commit to check out for a tree.
-    pub fn know(&mut self, tree: &Oid, commit: &Oid) {
-        self.commits.insert(tree.clone(), commit.clone());
+    /// For a worktree that no worker has touched. A pass in any other says nothing about this one.
+    pub fn trusting_only_clean_runs(mut self) -> Self {
+        self.receipts.push("clean");
+        self
     }
 
+    /// A commit's tree. Checks on that tree will have the commit checked out.
     pub fn tree_of(&mut self, commit: &Oid) -> Result<Oid> {
         let tree = self.run.git().tree_of(commit)?;
-        self.know(&tree, commit);
+        self.commits.insert(tree.clone(), commit.clone());
         Ok(tree)
     }
 
-    /// Runs a check, and once more if it fails. Also says whether it did.
-    pub fn insist(&mut self, command: &str, tree: &Oid, reuse: Reuse) -> Result<(Receipt, bool)> {
-        let first = self.run(command, tree, reuse)?;
-        if first.passed() {
-            Ok((first, false))
-        } else {
-            Ok((self.run(command, tree, Reuse::Never)?, true))
-        }
-    }
-}
-
-/// The next worker must not find what the last check left.
-impl Drop for Checker<'_> {
-    fn drop(&mut self) {
-        if self.has_run {
-            let _ = self.worktree.sweep();
-        }
-    }
-}
-
-impl CheckRunner for Checker<'_> {
-    fn run(&mut self, command: &str, tree: &Oid, reuse: Reuse) -> Result<Receipt> {
-        let mut hasher = DefaultHasher::new();
-        command.hash(&mut hasher);
-        let memory = self
-            .run
-            .receipts_dir()
-            .join(format!("{tree}-{:x}.json", hasher.finish()));
-        let remembered = || {
-            serde_json::from_slice::<Receipt>(&fs::read(&memory).ok()?)
-                .ok()
-                .filter(|receipt| receipt.command == command)
-        };
-        if let Some(receipt) = matches!(reuse, Reuse::Allowed).then(remembered).flatten() {
-            return Ok(receipt);
-        }
+    fn run_afresh(&mut self, command: &str, tree: &Oid) -> Result<Receipt> {
         let commit = match self.commits.get(tree) {
             Some(commit) => commit.clone(),
             None => self.run.git().commit_tree(tree, &[], "A tree under test")?,
@@ -125,6 +95,25 @@ impl CheckRunner for Checker<'_> {
         if receipt.end == End::Cancelled {
             bail!(Cancelled);
         }
+        Ok(receipt)
+    }
+}
+
+impl CheckRunner for Checker<'_> {
+    fn run(&mut self, command: &str, tree: &Oid, reuse: Reuse) -> Result<Receipt> {
+        let memory = self
+            .receipts
+            .join(format!("{tree}-{}.json", text::digest(command)));
+        // A candidate's tree is the next one's base. Whichever asks second waits for the first's answer.
+        let _one_at_a_time = Lock::wait(&memory.with_extension("lock"))?;
+        if matches!(reuse, Reuse::Allowed)
+            && let Ok(bytes) = fs::read(&memory)
+            && let Ok(receipt) = serde_json::from_slice::<Receipt>(&bytes)
+            && receipt.command == command
+        {
+            return Ok(receipt);
+        }
+        let receipt = self.run_afresh(command, tree)?;
         // A failure may say more about the machine than about the tree, and must not serve later as a proof or an excuse.
         if receipt.passed() {
             file::write_derived(&memory, serde_json::to_vec(&receipt)?)?;
@@ -133,13 +122,20 @@ impl CheckRunner for Checker<'_> {
     }
 }
 
-impl Run {
-    fn receipts_dir(&self) -> PathBuf {
-        self.dir.join("receipts")
+/// The next worker must not find what the last check left.
+impl Drop for Checker<'_> {
+    fn drop(&mut self) {
+        if self.has_run {
+            let _ = self.worktree.sweep();
+        }
     }
+}
 
-    /// A result is good only while the machine is as it was, and the user may have mended it since.
-    pub(super) fn forget_receipts(&self) {
-        let _ = fs::remove_dir_all(self.receipts_dir());
-    }
+/// A result is good only while the machine is as it was, and the user may have changed it since.
+pub(super) fn forget_receipts(run: &Run) {
+    let _ = fs::remove_dir_all(receipts_dir(run));
+}
+
+fn receipts_dir(run: &Run) -> PathBuf {
+    run.dir.join("receipts")
 }

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use super::Run;
 use super::checker::Cancelled;
+use super::run::Run;
 use crate::model::{Failure, Spec};
 use crate::plan::TaskKind;
 use crate::sys::git::{Change, Oid};
@@ -51,46 +51,44 @@ pub fn message(spec: &Spec, changes: &[Change]) -> String {
     format!("{kind}{title}\n\nTao-Task: {}\n", text::one_line(&spec.id))
 }
 
-impl Run {
-    /// Commits `tree` on `parent` as the user would, so the project's hooks may refuse or rewrite it.
-    pub(super) fn commit(
-        &self,
-        worktree: &Worktree,
-        parent: &Oid,
-        tree: &Oid,
-        message: &str,
-        cancelled: &dyn Fn() -> bool,
-    ) -> Result<Result<Oid, Failure>> {
-        worktree.point_at(parent)?;
-        worktree.lay(tree)?;
-        let try_once = || {
-            let mut command = worktree.commit_command()?;
-            let watch = Watch {
-                input: message,
-                total: Some(self.settings.hook_limit),
-                cancelled: Some(cancelled),
-                ..Watch::default()
-            };
-            process::supervise(&mut command, watch)
+/// Commits `tree` on `parent` as the user would, so the project's hooks may refuse or rewrite it.
+pub fn with_hooks(
+    run: &Run,
+    worktree: &Worktree,
+    parent: &Oid,
+    tree: &Oid,
+    message: &str,
+    cancelled: &dyn Fn() -> bool,
+) -> Result<Result<Oid, Failure>> {
+    worktree.point_at(parent)?;
+    worktree.lay(tree)?;
+    let try_once = || {
+        let mut command = worktree.commit_command()?;
+        let watch = Watch {
+            input: message,
+            total: Some(run.settings.hook_limit),
+            cancelled: Some(cancelled),
+            ..Watch::default()
         };
-        let mut finished = try_once()?;
-        // Formatters fail the commit that they have just mended, and expect another try.
-        if matches!(finished.end, End::Exit(1..)) && worktree.stage()? != *tree {
-            finished = try_once()?;
-        }
-        if finished.end.is_success() {
-            return Ok(Ok(worktree.head()?));
-        }
-        worktree.stage()?;
-        worktree.switch_to(parent)?;
-        if finished.end == End::Cancelled {
-            bail!(Cancelled);
-        }
-        Ok(Err(Failure::CommitHook {
-            end: finished.end,
-            output: text::last_part(&finished.tail, 2000).to_owned(),
-        }))
+        process::supervise(&mut command, watch)
+    };
+    let mut finished = try_once()?;
+    // Formatters fail the commit that they have just mended, and expect another try.
+    if matches!(finished.end, End::Exit(1..)) && worktree.stage()? != *tree {
+        finished = try_once()?;
     }
+    if finished.end.is_success() {
+        return Ok(Ok(worktree.head()?));
+    }
+    worktree.stage()?;
+    worktree.switch_to(parent)?;
+    if finished.end == End::Cancelled {
+        bail!(Cancelled);
+    }
+    Ok(Err(Failure::CommitHook {
+        end: finished.end,
+        output: text::last_part(&finished.tail, 2000).to_owned(),
+    }))
 }
 
 #[cfg(test)]

@@ -8,9 +8,12 @@ use jiff::Timestamp;
 use serde::Serialize;
 use walkdir::WalkDir;
 
-use super::{Chat, Run};
+use super::branch::WorkBranch;
+use super::chat::{Chat, ChatDriver};
+use super::lifecycle;
+use super::run::{Run, RunLock};
 use crate::model::{Phase, Task, Workflow};
-use crate::sys::file::Lock;
+use crate::report;
 use crate::sys::git::Oid;
 use crate::sys::problem::Problem;
 use crate::workspace::Project;
@@ -52,12 +55,12 @@ pub fn drop_night(run: Run, dry_run: bool) -> Result<DroppedNight> {
         return contents(&run);
     }
     require_the_user()?;
-    run.require_no_other_driver()?;
-    run.require_branch_free()?;
+    ChatDriver::of(&run).require_no_other()?;
+    WorkBranch::of(&run).require_not_checked_out()?;
     // Stopping saves what the worktrees hold under more refs, so it comes before they are listed.
-    run.stop()?;
+    lifecycle::stop(&run)?;
     // The watcher ends once it sees the stop, and must not find the night half gone.
-    drop(Lock::wait(&run.lock_path("watcher"))?);
+    drop(run.lock(RunLock::Watcher)?);
 
     let night = contents(&run)?;
     let deletions: String = night
@@ -71,7 +74,7 @@ pub fn drop_night(run: Run, dry_run: bool) -> Result<DroppedNight> {
         run.git().run(&["branch", "--quiet", "-D", &night.branch])?;
     }
     // The journal goes last, so that a drop which is cut short can be repeated.
-    run.forget()?;
+    lifecycle::forget(run)?;
     Ok(night)
 }
 
@@ -115,7 +118,7 @@ fn require_the_user() -> Result<()> {
 }
 
 fn contents(run: &Run) -> Result<DroppedNight> {
-    run.notice_merges()?;
+    WorkBranch::of(&run).notice_merges()?;
     let state = run.state()?;
     let prefix = format!("refs/tao/{}/", run.name);
     let refs = run
@@ -123,28 +126,28 @@ fn contents(run: &Run) -> Result<DroppedNight> {
         .run(&["for-each-ref", "--format=%(refname)", &prefix])?;
     Ok(DroppedNight {
         branch: state.header.branch.clone(),
-        tip: run.tip().ok(),
+        tip: WorkBranch::of(&run).tip().ok(),
         unapplied: state.unapplied().count(),
         refs: refs.lines().map(str::to_owned).collect(),
         folders: vec![
             run.dir.clone(),
-            run.project.root.join(run.pages_dir(&state)),
+            run.project.root.join(report::pages_dir(&run.name)),
         ],
     })
 }
 
 fn reason_to_spare(run: &Run) -> Result<Option<SparedBecause>> {
     // By deleting the branch, the user has given the night up.
-    let Ok(tip) = run.tip() else {
+    let Ok(tip) = WorkBranch::of(&run).tip() else {
         return Ok(None);
     };
-    run.notice_merges()?;
+    WorkBranch::of(&run).notice_merges()?;
     let state = run.state()?;
     let own_tip = state
         .commits
         .last()
         .map_or(&state.header.base, |(_, commit)| commit);
-    let mut tasks = state.tasks.iter().map(AsRef::as_ref);
+    let mut tasks = state.tasks();
     let why = if state.phase == Phase::Open || state.has_work() {
         SparedBecause::Unfinished
     } else if state.unapplied().next().is_some() {

@@ -1,168 +1,204 @@
-//! The headless driver: the helper starts a worker for each task, and lands what it brings.
+//! The headless driver: a thread for each task's worker, and one for the landing queue.
 
-use std::collections::HashMap;
-use std::sync::mpsc;
-use std::thread;
+use std::collections::HashSet;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread::{self, Scope};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
+use jiff::Timestamp;
 
-use super::{Policy, Run};
-use crate::agent::{self, Payer};
-use crate::model::{Agent, Driver, Event, Halt, Notice, Phase, Stage, State, Task};
+use super::backlog::Backlog;
+use super::branch::WorkBranch;
+use super::budget::{BudgetShares, SMALL_CHANGE_USD};
+use super::policy::Policy;
+use super::run::{Run, RunLock};
+use super::{landing, lifecycle, limits, rehearsal, worker};
+use crate::model::{Agent, Driver, Event, Halt, Notice, State, Task};
 use crate::sys::awake::Awake;
 use crate::sys::file::Lock;
 use crate::sys::problem::Problem;
 
+/// How often the driver looks at the run when no thread has ended.
 const TICK: Duration = Duration::from_millis(200);
 
-/// What a headless run may spend when the user has not said, and the money may come from an API key.
-pub fn default_budget_usd(agent: &Agent) -> Option<f64> {
-    (agent.reports_cost() && agent.payer() != Payer::Subscription).then_some(25.0)
+/// Works the run until its queue is empty, it reaches a limit, or the policy calls it off.
+pub fn drive(run: &Run, policy: &dyn Policy) -> Result<()> {
+    let _driver = become_the_driver(run)?;
+    let agent = worker::agent_of(&*run.state()?)?;
+    lifecycle::open_under(run, Driver::Headless)?;
+    let _awake = Awake::hold();
+    if !agent.reports_cost() && run.state()?.spending.is_empty() {
+        run.record(Event::Noticed(Notice::NoCost))?;
+    }
+    if run.state()?.has_work() {
+        rehearsal::rehearse(run, policy)?;
+        rehearsal::rehearse_sandbox(run, &agent, policy)?;
+    }
+    policy.observe(run)?;
+    match thread::scope(|scope| Dispatcher::new(run, policy, &agent, scope).dispatch()) {
+        Err(_) if limits::is_disk_full(run) => limits::halt(run, Halt::Disk)?,
+        result => result?,
+    }
+    lifecycle::conclude(run, policy)?;
+    policy.observe(run)
 }
 
-impl State {
-    pub fn agent(&self) -> Result<Agent> {
-        self.terms.agent.clone().map_or_else(agent::choose, Ok)
+/// Someone who only asks whether the lock is held has it for an instant, hence the second look.
+fn become_the_driver(run: &Run) -> Result<Lock> {
+    for _ in 0..5 {
+        if let Some(lock) = run.try_lock(RunLock::Driver)? {
+            return Ok(lock);
+        }
+        thread::sleep(Duration::from_millis(20));
+    }
+    bail!(Problem::new(
+        "busy",
+        format!("another tao process is driving {}", run.name)
+    ))
+}
+
+/// What a thread is doing.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Duty {
+    Work(String),
+    Land,
+}
+
+struct Dispatcher<'scope, 'run> {
+    run: &'run Run,
+    policy: &'run dyn Policy,
+    agent: &'run Agent,
+    scope: &'scope Scope<'scope, 'run>,
+    running: HashSet<Duty>,
+    shares: BudgetShares,
+    sender: Sender<(Duty, Result<()>)>,
+    ended: Receiver<(Duty, Result<()>)>,
+}
+
+impl<'scope, 'run> Dispatcher<'scope, 'run> {
+    fn new(
+        run: &'run Run,
+        policy: &'run dyn Policy,
+        agent: &'run Agent,
+        scope: &'scope Scope<'scope, 'run>,
+    ) -> Self {
+        let (sender, ended) = mpsc::channel();
+        Self {
+            run,
+            policy,
+            agent,
+            scope,
+            running: HashSet::new(),
+            shares: BudgetShares::default(),
+            sender,
+            ended,
+        }
+    }
+
+    /// After an error nothing more starts, and the threads that are running may finish.
+    fn dispatch(&mut self) -> Result<()> {
+        let mut result = Ok(());
+        loop {
+            let mut is_waiting = false;
+            if result.is_ok() {
+                result = self.start_what_is_due().map(|waits| is_waiting = waits);
+            }
+            if self.running.is_empty() && !is_waiting {
+                return result;
+            }
+            if let Ok((duty, outcome)) = self.ended.recv_timeout(TICK) {
+                self.running.remove(&duty);
+                if let Duty::Work(id) = &duty {
+                    self.shares.release(id);
+                }
+                result = result.and(outcome);
+            }
+            result = result.and(self.policy.observe(self.run));
+        }
+    }
+
+    /// Returns whether there is work that must first sit out a usage limit or a failing API.
+    fn start_what_is_due(&mut self) -> Result<bool> {
+        let Self { run, policy, .. } = *self;
+        if limits::must_stop(run, policy) {
+            return Ok(false);
+        }
+        let state = run.state()?;
+        if state.wait(Timestamp::now()).is_some() {
+            return Ok(state.has_work());
+        }
+        if state.in_hand().any(Task::is_delivered) && !self.running.contains(&Duty::Land) {
+            self.spawn(Duty::Land, move || landing::land_delivered(run, policy));
+        }
+        if self.may_start_workers(&state)? {
+            self.start_workers()?;
+        }
+        Ok(false)
+    }
+
+    fn may_start_workers(&self, state: &State) -> Result<bool> {
+        // With one worker, the last task's thread must have ended, so that the policy has seen what came of it.
+        let is_full =
+            state.free_places() == 0 || (state.terms.parallel == 1 && !self.running.is_empty());
+        // A worker started on small change would pay for a whole request, and overspend.
+        let is_all_set_aside = !self.running.is_empty()
+            && self
+                .free_usd(state)
+                .is_some_and(|free| free <= SMALL_CHANGE_USD);
+        if is_full || is_all_set_aside {
+            return Ok(false);
+        }
+        Ok(self.policy.may_start(self.run)?
+            && self.policy.allowance_usd().is_none_or(|usd| usd > 0.0))
+    }
+
+    fn start_workers(&mut self) -> Result<()> {
+        let Self {
+            run, policy, agent, ..
+        } = *self;
+        let state = run.state()?;
+        if state.header.workflow.is_standing() && !state.startable().is_empty() {
+            WorkBranch::of(run).take_in()?;
+        }
+        let ids = Backlog::of(run)
+            .hand_out_except(|id| self.running.contains(&Duty::Work(id.to_owned())))?;
+        let state = run.state()?;
+        let mut sharers = ids.len() + state.startable().len();
+        for id in ids {
+            let share = self
+                .free_usd(&state)
+                .map(|free| (free / sharers as f64).max(SMALL_CHANGE_USD));
+            let budget_usd = share
+                .into_iter()
+                .chain(policy.allowance_usd())
+                .reduce(f64::min);
+            if let Some(usd) = budget_usd {
+                self.shares.reserve(&id, spent_by(&state, &id), usd);
+            }
+            sharers -= 1;
+            self.spawn(Duty::Work(id.clone()), move || {
+                worker::work(run, &id, agent, budget_usd, policy)
+            });
+        }
+        Ok(())
+    }
+
+    /// What of the run's budget is neither spent nor set aside; `None` when it has none.
+    fn free_usd(&self, state: &State) -> Option<f64> {
+        Some(
+            self.shares
+                .free_usd(state.budget_left_usd()?, |id| spent_by(state, id)),
+        )
+    }
+
+    fn spawn(&mut self, duty: Duty, work: impl FnOnce() -> Result<()> + Send + 'scope) {
+        self.running.insert(duty.clone());
+        let sender = self.sender.clone();
+        self.scope.spawn(move || sender.send((duty, work())));
     }
 }
 
-impl Run {
-    pub fn is_driven_headless(&self) -> bool {
-        Lock::is_held(&self.lock_path("driver"))
-    }
-
-    /// Works the run until its queue is empty, it reaches a limit, or the policy calls it off.
-    pub fn drive(&self, policy: &dyn Policy) -> Result<()> {
-        let _driver = self.take_driver_lock()?;
-        let agent = self.state()?.agent()?;
-        self.take(Driver::Headless)?;
-        let _awake = Awake::hold();
-        if !agent.reports_cost() && self.state()?.spending.is_empty() {
-            self.record(Event::Noticed(Notice::NoCost))?;
-        }
-        if self.state()?.has_work() {
-            self.rehearse(policy)?;
-            self.rehearse_sandbox(&agent, policy)?;
-        }
-        policy.observe(self)?;
-        self.dispatch(&agent, policy)?;
-        self.conclude(policy)?;
-        policy.observe(self)
-    }
-
-    /// Someone who only asks whether the lock is held has it for an instant, hence the second look.
-    fn take_driver_lock(&self) -> Result<Lock> {
-        for _ in 0..5 {
-            if let Some(lock) = Lock::try_take(&self.lock_path("driver"))? {
-                return Ok(lock);
-            }
-            thread::sleep(Duration::from_millis(20));
-        }
-        bail!(self.busy("another tao process"))
-    }
-
-    pub(super) fn busy(&self, holder: &str) -> Problem {
-        Problem::new("busy", format!("{holder} is driving {}", self.name))
-    }
-
-    fn dispatch(&self, agent: &Agent, policy: &dyn Policy) -> Result<()> {
-        let (sender, finished) = mpsc::channel();
-        // Each task that has a thread, with the money set aside for it.
-        let mut running: HashMap<String, Option<f64>> = HashMap::new();
-        let mut first_error = None;
-        thread::scope(|scope| {
-            loop {
-                let mut starts = None;
-                if first_error.is_none() {
-                    match self.next_starts(policy, &running) {
-                        Ok(next) => starts = next,
-                        Err(error) => first_error = Some(error),
-                    }
-                }
-                if starts.is_none() && running.is_empty() {
-                    break;
-                }
-                for id in starts.unwrap_or_default() {
-                    let (budget, sender) = (self.share_of_budget(policy, &running), sender.clone());
-                    running.insert(id.clone(), budget);
-                    scope.spawn(move || {
-                        let result = self
-                            .work(&id, agent, budget, policy)
-                            .and_then(|()| self.land(&id, policy));
-                        sender.send((id, result))
-                    });
-                }
-                let mut result = Ok(());
-                if let Ok((id, outcome)) = finished.recv_timeout(TICK) {
-                    running.remove(&id);
-                    result = outcome;
-                }
-                if let Err(error) = result.and_then(|()| policy.observe(self)) {
-                    first_error.get_or_insert(error);
-                }
-            }
-        });
-        match first_error {
-            Some(_) if self.is_disk_full() => self.halt(Halt::Disk),
-            Some(error) => Err(error),
-            None => Ok(()),
-        }
-    }
-
-    /// The tasks to give a thread now; `None` when there will be no more unless a running one brings some.
-    fn next_starts(
-        &self,
-        policy: &dyn Policy,
-        running: &HashMap<String, Option<f64>>,
-    ) -> Result<Option<Vec<String>>> {
-        let state = self.state()?;
-        if state.phase != Phase::Open || self.must_stop(policy) {
-            return Ok(None);
-        }
-        if state.wait().is_some() || running.len() >= state.terms.parallel {
-            return Ok(state.has_work().then(Vec::new));
-        }
-        let is_unlanded = |task: &&Task| {
-            matches!(task.stage, Stage::Delivered) && !running.contains_key(task.id())
-        };
-        let mut starts: Vec<String> = state
-            .in_hand()
-            .filter(is_unlanded)
-            .map(|task| task.id().to_owned())
-            .collect();
-        // A worker started with almost no budget would pay for a whole request, and overspend.
-        let is_all_set_aside = !running.is_empty()
-            && state
-                .budget_left_usd()
-                .is_some_and(|left| left <= running.values().flatten().sum::<f64>() + 0.01);
-        if starts.is_empty()
-            && !is_all_set_aside
-            && policy.may_start(self)?
-            && policy.allowance_usd().is_none_or(|usd| usd > 0.0)
-        {
-            if state.header.workflow.is_standing() && !self.state()?.startable().is_empty() {
-                self.take_in()?;
-            }
-            starts = self.hand_out_except(&|id| running.contains_key(id))?;
-        }
-        Ok((!starts.is_empty() || self.state()?.wait().is_some()).then_some(starts))
-    }
-
-    /// An even share of what is neither spent nor set aside, so that workers side by side cannot overspend together.
-    fn share_of_budget(
-        &self,
-        policy: &dyn Policy,
-        running: &HashMap<String, Option<f64>>,
-    ) -> Option<f64> {
-        let own = self.state().ok().and_then(|state| {
-            let free = state.budget_left_usd()? - running.values().flatten().sum::<f64>();
-            let sharers =
-                state.in_hand().count().saturating_sub(running.len()) + state.startable().len();
-            Some((free / sharers.max(1) as f64).max(0.01))
-        });
-        own.into_iter()
-            .chain(policy.allowance_usd())
-            .reduce(f64::min)
-    }
+fn spent_by(state: &State, id: &str) -> f64 {
+    state.find(id).and_then(|task| task.cost_usd).unwrap_or(0.0)
 }

@@ -8,7 +8,7 @@ use std::{fmt, fs};
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
-use super::Run;
+use super::run::Run;
 use crate::model::Event;
 use crate::sys::file::{self, Lock};
 use crate::sys::git::{FastForward, Oid, Settled};

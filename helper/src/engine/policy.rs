@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::Run;
+use super::run::Run;
 use crate::model::{Evidence, Task};
 use crate::sys::git::Oid;
 

@@ -7,9 +7,10 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
+use super::assignment::Assignment;
 use super::chat::RunPointer;
-use super::{Run, slug};
-use crate::model::{Answer, Event, Left, Setback, Stage, State, Task};
+use super::run::{Run, slug};
+use crate::model::{Answer, Event, Left, Setback, Stage, Task};
 use crate::sys::home;
 use crate::sys::problem::Problem;
 
@@ -18,40 +19,26 @@ const INTERRUPTIONS_FORGIVEN: u32 = 3;
 /// By default Claude Code deletes a sub-agent's transcript after 30 days, and then it cannot be woken.
 const POINTER_LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
-impl State {
-    /// The task that a sub-agent works on, unless it has been taken from it since.
-    pub fn task_of(&self, agent: &str) -> Option<&Task> {
-        let (id, start) = self.workers.get(agent)?;
-        self.find(id).filter(|task| {
-            task.starts == *start && matches!(task.stage, Stage::Assigned | Stage::Working { .. })
-        })
-    }
-
-    /// Whether a sub-agent has taken the task up, and has neither answered nor died.
-    pub fn has_live_worker(&self, task: &Task) -> bool {
-        let works_on_it =
-            |agent: &String| self.task_of(agent).is_some_and(|its| its.id() == task.id());
-        task.answer.is_none() && self.workers.keys().any(works_on_it)
-    }
-
-    /// Whether a sub-agent is a worker of this run, or has ever been one.
-    pub fn has_employed(&self, agent: &str) -> bool {
-        let mut workers = self.tasks.iter().flat_map(|task| &task.agents);
-        workers.any(|worker| worker == agent)
-    }
+#[derive(Clone, Copy)]
+pub struct Subagents<'a> {
+    run: &'a Run,
 }
 
-impl Run {
+impl<'a> Subagents<'a> {
+    pub fn of(run: &'a Run) -> Self {
+        Self { run }
+    }
+
     /// The run that a sub-agent has worked for. It is found by the sub-agent's own id, whatever has become of its chat.
-    pub fn of_worker(agent: &str) -> Result<Option<Self>> {
+    pub fn run_of(agent: &str) -> Result<Option<Run>> {
         RunPointer::follow(&pointers_dir().join(slug(agent)))
     }
 
     /// Notes that the chat is starting a sub-agent for the task. Returns false if it has started one already.
     ///
     /// This covers the seconds before that sub-agent asks for its brief, in which the journal knows nothing of it.
-    pub fn mark_dispatched(&self, task: &Task) -> Result<bool> {
-        fs::create_dir_all(self.dir.join("dispatched"))?;
+    pub fn mark_dispatched(self, task: &Task) -> Result<bool> {
+        fs::create_dir_all(self.run.dir.join("dispatched"))?;
         match File::create_new(self.dispatch_mark(task)) {
             Ok(_) => Ok(true),
             Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
@@ -59,30 +46,30 @@ impl Run {
         }
     }
 
-    pub fn is_dispatched(&self, task: &Task) -> bool {
+    pub fn is_dispatched(self, task: &Task) -> bool {
         self.dispatch_mark(task).exists()
     }
 
     /// Lets the chat start another sub-agent for the task.
-    pub fn clear_dispatched(&self, task: &Task) {
+    pub fn clear_dispatched(self, task: &Task) {
         let _ = fs::remove_file(self.dispatch_mark(task));
     }
 
-    fn dispatch_mark(&self, task: &Task) -> PathBuf {
+    fn dispatch_mark(self, task: &Task) -> PathBuf {
         let name = format!("{}.{}", slug(task.id()), task.starts);
-        self.dir.join("dispatched").join(name)
+        self.run.dir.join("dispatched").join(name)
     }
 
     /// Makes a sub-agent the task's worker. Returns false if another has the task, or has finished it.
-    pub fn bind_worker(&self, id: &str, agent: &str) -> Result<bool> {
+    pub fn bind(self, id: &str, agent: &str) -> Result<bool> {
         remove_old_pointers();
         let mut is_bound = false;
-        self.update(|state| {
+        self.run.update(|state| {
             let task = state.task(id)?;
             if state.has_live_worker(task) || task.answer.is_some() {
                 return Ok(Vec::new());
             }
-            RunPointer::write(&pointers_dir().join(slug(agent)), self)?;
+            RunPointer::write(&pointers_dir().join(slug(agent)), self.run)?;
             is_bound = true;
             Ok(vec![Event::Bound {
                 id: id.to_owned(),
@@ -93,8 +80,8 @@ impl Run {
     }
 
     /// Records a worker's answer, unless its task has been taken from it.
-    pub fn record_worker_answer(&self, agent: &str, answer: Answer) -> Result<()> {
-        self.update(|state| match state.task_of(agent) {
+    pub fn record_answer(self, agent: &str, answer: Answer) -> Result<()> {
+        self.run.update(|state| match state.task_of(agent) {
             Some(task) if matches!(task.stage, Stage::Working { .. }) => {
                 Ok(vec![Event::Answered {
                     id: task.id().to_owned(),
@@ -106,32 +93,32 @@ impl Run {
     }
 
     /// Ends a sub-agent's work on its task. If it is ever woken, all its calls are refused.
-    pub fn unbind_worker(&self, agent: &str) -> Result<()> {
-        if let Some(task) = self.state()?.task_of(agent) {
+    pub fn unbind(self, agent: &str) -> Result<()> {
+        if let Some(task) = self.run.state()?.task_of(agent) {
             self.clear_dispatched(task);
         }
-        self.record(Event::Unbound {
+        self.run.record(Event::Unbound {
             agent: agent.to_owned(),
         })
     }
 
     /// For a worker that has died without answering. A night queues its task again; a standing run judges what it left.
-    pub fn lose_worker(&self, agent: &str) -> Result<()> {
-        let state = self.state()?;
+    pub fn lose(self, agent: &str) -> Result<()> {
+        let state = self.run.state()?;
         if let Some(task) = state.task_of(agent)
             && matches!(task.stage, Stage::Working { .. })
             && task.answer.is_none()
             && task.interruptions < INTERRUPTIONS_FORGIVEN
             && !state.header.workflow.is_standing()
         {
-            self.set_back(task.id(), Setback::Interrupted)?;
+            Assignment::new(self.run, task.id()).set_back(Setback::Interrupted)?;
         }
-        self.unbind_worker(agent)
+        self.unbind(agent)
     }
 
     /// Refuses a step that would take a task from under its worker.
-    pub fn require_no_live_worker(&self, id: &str) -> Result<()> {
-        let state = self.state()?;
+    pub fn require_no_live_worker(self, id: &str) -> Result<()> {
+        let state = self.run.state()?;
         if state.has_live_worker(state.task(id)?) {
             bail!(
                 Problem::new("still_working", "the worker has not answered yet")
@@ -142,8 +129,8 @@ impl Run {
     }
 
     /// Keeps a refused command for the user's report. `task` is `None` for one of the chat's own.
-    pub fn record_refusal(&self, task: Option<&Task>, left: Left) -> Result<()> {
-        self.record(Event::Left {
+    pub fn record_refusal(self, task: Option<&Task>, left: Left) -> Result<()> {
+        self.run.record(Event::Left {
             id: task.map(|task| task.id().to_owned()),
             left,
         })

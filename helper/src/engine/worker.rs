@@ -1,209 +1,147 @@
 //! Calling a headless agent for a task, and what each way of ending means for the run.
 
+use std::env;
 use std::process::Command;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use jiff::Timestamp;
 
-use super::checker::Cancelled;
-use super::{Candidate, Policy, Run};
-use crate::agent::{Ending, Reply, Request};
+use super::assignment::Assignment;
+use super::brief::brief;
+use super::limits;
+use super::policy::Policy;
+use super::run::Run;
+use crate::agent::{self, Ending, Reply, Request};
 use crate::model::{
-    Agent, Answer, Event, Failure, Halt, Left, LeftBecause, Reason, Setback, Stage, Task, Wait,
-    WaitCause,
+    Agent, Answer, Event, Failure, Halt, Left, LeftBecause, Reason, Setback, State, Wait, WaitCause,
 };
 use crate::sys::text;
 
 const LONGEST_BACKOFF: Duration = Duration::from_mins(15);
-const REVIEWER: &str = include_str!("../../../references/worker-reviewer.md");
 
 #[derive(Clone, Copy, PartialEq)]
-enum Job {
+pub(super) enum Job {
     Work,
     Review,
 }
 
-impl Run {
-    /// Takes an assigned task as far as delivery. A fault here costs the task an attempt, never the run.
-    pub(super) fn work(
-        &self,
-        id: &str,
-        agent: &Agent,
-        budget_usd: Option<f64>,
-        policy: &dyn Policy,
-    ) -> Result<()> {
-        if !matches!(self.state()?.task(id)?.stage, Stage::Assigned) {
-            return Ok(());
-        }
-        self.try_work(id, agent, budget_usd, policy)
-            .or_else(|error| {
-                if self.is_disk_full() {
-                    return Err(error);
-                }
-                self.set_back(id, Setback::Failed(Failure::Fault(format!("{error:#}"))))
-            })
-    }
+pub fn agent_of(state: &State) -> Result<Agent> {
+    state.terms.agent.clone().map_or_else(agent::choose, Ok)
+}
 
-    fn try_work(
-        &self,
-        id: &str,
-        agent: &Agent,
-        budget_usd: Option<f64>,
-        policy: &dyn Policy,
-    ) -> Result<()> {
-        let brief = self.brief(id, policy)?;
-        if self.must_stop(policy) {
-            return self.set_back(id, Setback::Interrupted);
+/// Takes an assigned task as far as delivery. A fault here costs the task an attempt, never the run.
+pub(super) fn work(
+    run: &Run,
+    id: &str,
+    agent: &Agent,
+    budget_usd: Option<f64>,
+    policy: &dyn Policy,
+) -> Result<()> {
+    match try_work(AgentCall {
+        run,
+        id,
+        agent,
+        job: Job::Work,
+        budget_usd,
+        policy,
+    }) {
+        Err(error) if !limits::is_disk_full(run) => {
+            Assignment::new(run, id).set_back(Setback::fault(&error))
         }
-        let reply = self.ask(
-            self.state()?.task(id)?,
+        result => result,
+    }
+}
+
+fn try_work(call: AgentCall) -> Result<()> {
+    let AgentCall {
+        run, id, policy, ..
+    } = call;
+    let assignment = Assignment::new(run, id);
+    let brief = brief(run, id, policy)?;
+    if limits::must_stop(run, policy) {
+        return assignment.set_back(Setback::Interrupted);
+    }
+    let reply = call.ask(&brief.text)?;
+    let failed =
+        |why: &str| Setback::Failed(Failure::Worker(text::last_part(why, 2000).to_owned()));
+    match reply.ending {
+        Ending::Answered => assignment.deliver(Some(Answer::parse(&reply.answer))),
+        Ending::Failed(why) => assignment.set_back(failed(&why)),
+        Ending::TurnLimit => assignment.set_back(failed("It reached the turn limit.")),
+        Ending::Unavailable(error) => {
+            assignment.set_back(Setback::ApiError)?;
+            let has_had_enough = |state: &State| {
+                state
+                    .find(id)
+                    .is_some_and(|task| task.api_errors >= state.terms.api_tries)
+            };
+            run.record_if(
+                has_had_enough,
+                Event::SetAside {
+                    id: id.to_owned(),
+                    reason: Reason::Api(error),
+                },
+            )
+        }
+        Ending::UsageLimit { .. } | Ending::Budget | Ending::Fatal(_) | Ending::Cancelled => {
+            assignment.set_back(Setback::Interrupted)
+        }
+    }
+}
+
+/// One call of an agent in a task's worktree.
+#[derive(Clone, Copy)]
+pub(super) struct AgentCall<'a> {
+    pub run: &'a Run,
+    pub id: &'a str,
+    pub agent: &'a Agent,
+    pub job: Job,
+    pub budget_usd: Option<f64>,
+    pub policy: &'a dyn Policy,
+}
+
+impl AgentCall<'_> {
+    /// Also records the cost, and makes the whole run wait or halt where the ending calls for that.
+    pub fn ask(self, prompt: &str) -> Result<Reply> {
+        let Self {
+            run,
+            id,
             agent,
-            Job::Work,
-            &brief.text,
-            budget_usd,
-            policy,
-        )?;
-        let failed =
-            |why: String| Setback::Failed(Failure::Worker(text::last_part(&why, 2000).to_owned()));
-        self.wait_or_halt(&reply.ending)?;
-        let setback = match reply.ending {
-            Ending::Answered => return self.deliver(id, Some(Answer::parse(&reply.answer))),
-            Ending::Failed(why) => failed(why),
-            Ending::TurnLimit => failed("It reached the turn limit.".to_owned()),
-            Ending::Unavailable(error) => {
-                self.set_back(id, Setback::ApiError)?;
-                return self.update(|state| {
-                    if state.task(id)?.api_errors < state.terms.api_tries {
-                        return Ok(Vec::new());
-                    }
-                    Ok(vec![Event::SetAside {
-                        id: id.to_owned(),
-                        reason: Reason::Api(error),
-                    }])
-                });
-            }
-            Ending::UsageLimit { .. } | Ending::Budget | Ending::Fatal(_) | Ending::Cancelled => {
-                Setback::Interrupted
-            }
-        };
-        self.set_back(id, setback)
-    }
-
-    /// A separate, read-only agent's objection to a commit. Whatever keeps it from answering leaves the task to land later.
-    pub(super) fn review(
-        &self,
-        candidate: &Candidate,
-        policy: &dyn Policy,
-    ) -> Result<Option<String>> {
-        let (
-            state,
-            Candidate {
-                task, tip, commit, ..
-            },
-        ) = (self.state()?, candidate);
-        let diff = self.git().run(&[
-            "diff-tree",
-            "--patch",
-            "--stat",
-            "--find-renames",
-            tip,
-            commit,
-        ])?;
-        let prompt = format!(
-            "{}\n{REVIEWER}\n{}",
-            task.spec.describe(),
-            text::code_block("diff", &text::clip(&diff, 60_000))
-        );
-        let budget_usd = state
-            .budget_left_usd()
-            .into_iter()
-            .chain(policy.allowance_usd())
-            .reduce(f64::min);
-        let reply = self.ask(
-            task,
-            &state.agent()?,
-            Job::Review,
-            &prompt,
-            budget_usd.map(|usd| usd.max(0.01)),
-            policy,
-        )?;
-        self.wait_or_halt(&reply.ending)?;
-        match reply.ending {
-            Ending::Answered => {
-                let answer = Answer::parse(&reply.answer);
-                Ok((answer.verdict != Some(true))
-                    .then(|| format!("{}\n{}", answer.text, answer.reasons.join("\n"))))
-            }
-            Ending::Failed(why) => bail!(why),
-            Ending::TurnLimit => bail!("the reviewer reached the turn limit"),
-            Ending::Budget => self.halt(Halt::Budget).and(Err(Cancelled.into())),
-            _ => bail!(Cancelled),
-        }
-    }
-
-    /// Makes the whole run wait or halt, where an ending calls for that.
-    fn wait_or_halt(&self, ending: &Ending) -> Result<()> {
-        let (cause, resets_at) = match ending {
-            Ending::UsageLimit { resets_at } => (WaitCause::UsageLimit, *resets_at),
-            Ending::Unavailable(_) => (WaitCause::Overload, None),
-            Ending::Fatal(why) => return self.halt(Halt::Agent(why.clone())),
-            _ => return Ok(()),
-        };
-        self.update(|state| {
-            // A limit can outlast the time that it named, so the backoff is the least wait.
-            let backoff = self
-                .settings
-                .backoff
-                .saturating_mul(1 << state.waits_in_a_row.min(16))
-                .min(LONGEST_BACKOFF);
-            let until = resets_at
-                .unwrap_or_default()
-                .max(Timestamp::now().checked_add(backoff)?);
-            let is_news = state
-                .wait()
-                .is_none_or(|wait| resets_at.is_some_and(|time| time > wait.until));
-            if !is_news {
-                return Ok(Vec::new());
-            }
-            Ok(vec![Event::Waiting(Wait { until, cause })])
-        })
-    }
-
-    fn ask(
-        &self,
-        task: &Task,
-        agent: &Agent,
-        job: Job,
-        prompt: &str,
-        budget_usd: Option<f64>,
-        policy: &dyn Policy,
-    ) -> Result<Reply> {
-        let (state, worktree, id) = (self.state()?, self.worktree_of(task), task.id());
-        let own_binary = std::env::current_exe()?;
+            job,
+            ..
+        } = self;
+        let state = run.state()?;
+        let task = state.task(id)?;
+        let worktree = run.worktree_of(task);
+        let own_binary = env::current_exe()?;
         let hook = [
             &own_binary.to_string_lossy(),
             "hook",
             "--worker",
-            &self.project.root.to_string_lossy(),
-            &self.name,
+            &run.project.root.to_string_lossy(),
+            &run.name,
             id,
-        ]
-        .map(String::from);
+        ];
         let prepare = |command: &mut Command| {
             worktree.set_environment(command);
-            command
-                .env("TAO_TASK_ID", id)
-                .env("TAO_ATTEMPT", (task.failures.len() + 1).to_string());
+            command.env("TAO_TASK_ID", id);
+            command.env("TAO_ATTEMPT", (task.failures.len() + 1).to_string());
             command.env("TAO_JOB", if job == Job::Work { "work" } else { "review" });
         };
         let on_session = |session: &str| {
             if job == Job::Work && task.session.as_deref() != Some(session) {
-                let _ = self.record(Event::Session {
+                let _ = run.record(Event::Session {
                     id: id.to_owned(),
                     session: session.to_owned(),
                 });
             }
+        };
+        // Many commands print nothing until they end.
+        let patience = if matches!(agent, Agent::Command(_)) {
+            3
+        } else {
+            1
         };
         let reply = agent.ask(Request {
             dir: &worktree.path,
@@ -211,34 +149,35 @@ impl Run {
             resume: task.session.as_deref().filter(|_| job == Job::Work),
             options: &state.terms.options,
             read_only: job == Job::Review,
-            sandboxed: self.settings.sandbox && state.sandboxed == Some(true),
-            budget_usd,
-            hook: &hook,
+            sandboxed: run.settings.sandbox && state.sandboxed == Some(true),
+            budget_usd: self.budget_usd,
+            hook: &hook.map(String::from),
             prepare: &prepare,
-            total: self.settings.worker_limit,
-            // Many commands print nothing until they end.
-            idle: if matches!(agent, Agent::Command(_)) {
-                self.settings.idle_limit * 3
-            } else {
-                self.settings.idle_limit
-            },
-            log: &self.log_path(id),
-            cancelled: &|| self.must_stop(policy),
+            total: run.settings.worker_limit,
+            idle: run.settings.idle_limit * patience,
+            log: &run.log_path(id),
+            cancelled: &|| limits::must_stop(run, self.policy),
             on_session: &on_session,
         })?;
-        self.update(|state| {
-            let task = state.task(id)?;
-            let already_counted = if reply.session.is_some() && reply.session == task.session {
-                task.session_usd
-            } else {
-                0.0
-            };
+        self.record_cost_and_denials(&reply)?;
+        wait_or_halt(run, &reply.ending)?;
+        Ok(reply)
+    }
+
+    fn record_cost_and_denials(self, reply: &Reply) -> Result<()> {
+        let id = self.id.to_owned();
+        self.run.update(|state| {
             let mut events = Vec::new();
-            if let Some(usd) = reply.cost_usd {
+            if let Some(mut usd) = reply.cost_usd {
+                let task = state.task(&id)?;
+                // A resumed session's cost is reported from its very start.
+                if reply.session.is_some() && reply.session == task.session {
+                    usd = (usd - task.session_usd).max(0.0);
+                }
                 events.push(Event::Spent {
-                    id: id.to_owned(),
-                    usd: (usd - already_counted).max(0.0),
-                    review: job == Job::Review,
+                    id: id.clone(),
+                    usd,
+                    review: self.job == Job::Review,
                 });
             }
             for command in &reply.denials {
@@ -247,12 +186,38 @@ impl Run {
                     why: LeftBecause::NotPermitted,
                 };
                 events.push(Event::Left {
-                    id: Some(id.to_owned()),
+                    id: Some(id.clone()),
                     left,
                 });
             }
             Ok(events)
-        })?;
-        Ok(reply)
+        })
     }
+}
+
+fn wait_or_halt(run: &Run, ending: &Ending) -> Result<()> {
+    let (cause, resets_at) = match ending {
+        Ending::UsageLimit { resets_at } => (WaitCause::UsageLimit, *resets_at),
+        Ending::Unavailable(_) => (WaitCause::Overload, None),
+        Ending::Fatal(why) => return limits::halt(run, Halt::Agent(why.clone())),
+        _ => return Ok(()),
+    };
+    run.update(|state| {
+        let now = Timestamp::now();
+        // Workers side by side meet the same limit. Only a later reset is news.
+        if let Some(wait) = state.wait(now)
+            && resets_at.is_none_or(|time| time <= wait.until)
+        {
+            return Ok(Vec::new());
+        }
+        // A limit can outlast the time that it named, so the backoff is the least wait.
+        let backoff = run
+            .settings
+            .backoff
+            .saturating_mul(1 << state.waits_in_a_row.min(16));
+        let until = resets_at
+            .unwrap_or_default()
+            .max(now.checked_add(backoff.min(LONGEST_BACKOFF))?);
+        Ok(vec![Event::Waiting(Wait { until, cause })])
+    })
 }

@@ -10,7 +10,7 @@ const MAX_LINE_CHARS: usize = 2000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Status {
+pub enum AnswerStatus {
     Done,
     Partial,
     Blocked,
@@ -20,7 +20,7 @@ pub enum Status {
 #[serde(default)]
 pub struct Answer {
     /// `None` when there was no block.
-    pub status: Option<Status>,
+    pub status: Option<AnswerStatus>,
     /// What came before the block: a summary, or a review's findings.
     pub text: String,
     /// Whether a review passed what it looked at.
@@ -54,7 +54,7 @@ impl Answer {
     pub fn parse(message: &str) -> Self {
         let lines: Vec<&str> = message.lines().collect();
         let fields = fields(&lines);
-        let statuses: Vec<(usize, Status)> = (fields.iter().enumerate())
+        let statuses: Vec<(usize, AnswerStatus)> = (fields.iter().enumerate())
             .filter_map(|(line, field)| {
                 field
                     .filter(|(key, _)| *key == Key::Status)
@@ -210,15 +210,15 @@ fn field(line: &str) -> Option<(Key, &str)> {
 }
 
 /// The template's own `DONE | PARTIAL | BLOCKED`, and "DONE is what I cannot say", are no status.
-fn status(value: &str) -> Option<Status> {
+fn status(value: &str) -> Option<AnswerStatus> {
     let (word, rest) = word(value);
     if rest.starts_with(['|', '/', '?']) {
         return None;
     }
     match word.to_ascii_uppercase().as_str() {
-        "DONE" if !rest.starts_with(char::is_alphanumeric) => Some(Status::Done),
-        "PARTIAL" => Some(Status::Partial),
-        "BLOCKED" => Some(Status::Blocked),
+        "DONE" if !rest.starts_with(char::is_alphanumeric) => Some(AnswerStatus::Done),
+        "PARTIAL" => Some(AnswerStatus::Partial),
+        "BLOCKED" => Some(AnswerStatus::Blocked),
         _ => None,
     }
 }
@@ -273,7 +273,7 @@ mod tests {
         }
         assert_eq!(
             Answer::parse("STATUS: BLOCKED because no key").status,
-            Some(Status::Blocked)
+            Some(AnswerStatus::Blocked)
         );
     }
 
@@ -282,7 +282,7 @@ mod tests {
         let answer = Answer::parse(
             "STATUS: DONE\nNOTE: old\n\nSTATUS: BLOCKED\nREASON: no key;\n  tried .env\nOPTION: a\nOPTION: b",
         );
-        assert_eq!(answer.status, Some(Status::Blocked));
+        assert_eq!(answer.status, Some(AnswerStatus::Blocked));
         assert_eq!(answer.reasons, ["no key; tried .env"]);
         assert_eq!((answer.options.len(), answer.notes.len()), (2, 0));
     }
@@ -294,7 +294,7 @@ mod tests {
         );
         assert_eq!(
             (answer.status, answer.text.as_str()),
-            (Some(Status::Done), "Fixed.")
+            (Some(AnswerStatus::Done), "Fixed.")
         );
         assert_eq!(
             (answer.assumptions, answer.left),

@@ -39,6 +39,11 @@ impl Workflow {
         }
     }
 
+    /// How often a task may fail before it is blocked. A round of yushio is one try: the next is the user's to ask for.
+    pub fn tries(self) -> usize {
+        if self == Self::Yushio { 1 } else { 2 }
+    }
+
     /// A standing run goes on for good, on one branch, and keeps its worktrees warm.
     pub fn is_standing(self) -> bool {
         self != Self::Night
@@ -146,6 +151,21 @@ pub struct Spec {
 }
 
 impl Spec {
+    /// The task itself, as Markdown for an agent.
+    pub fn describe(&self) -> String {
+        let mut text = format!("# Task {}: {}\n", self.id, self.title);
+        if !self.details.is_empty() {
+            text += &format!("\n{}\n", self.details);
+        }
+        if !self.acceptance.is_empty() {
+            text += &format!("\nDone means: {}\n", self.acceptance);
+        }
+        if let Some(caveat) = &self.caveat {
+            text += &format!("\nThe plan notes: {caveat}\n");
+        }
+        text
+    }
+
     pub fn new(id: String, task: &plan::PlanTask) -> Self {
         let plan::PlanTask {
             title,
@@ -204,12 +224,26 @@ pub enum Setback {
     ApiError,
 }
 
+impl Setback {
+    /// tao itself could not go on with the task.
+    pub fn fault(error: &anyhow::Error) -> Self {
+        Self::Failed(Failure::Fault(format!("{error:#}")))
+    }
+}
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Landing {
     /// `None` when the task changed nothing.
     pub commit: Option<Oid>,
     pub evidence: Evidence,
     pub reasons: Vec<Reason>,
+}
+
+impl Landing {
+    /// A change is verified exactly when nothing speaks against it.
+    pub fn is_verified(&self) -> bool {
+        self.reasons.is_empty() && self.evidence.doubts.is_empty()
+    }
 }
 
 /// The user's refs, stash and checkout: each part's name, and a hash of it.

@@ -7,16 +7,21 @@ mod evidence;
 mod failure;
 mod left;
 mod notice;
+mod outcome;
 mod reason;
 mod receipt;
+mod reducer;
 mod rule;
 mod schedule;
 mod state;
 mod status;
+mod task;
+#[cfg(test)]
+mod tests;
 mod timeline;
 
 pub use agent::{Agent, AgentOptions};
-pub use answer::{Answer, Status};
+pub use answer::{Answer, AnswerStatus};
 pub use event::{
     Attempt, Driver, Event, Fingerprint, Landing, Mode, RunHeader, Setback, Spec, Terms, Workflow,
 };
@@ -24,9 +29,11 @@ pub use evidence::{Doubt, Evidence, Finding, FindingKind, Proof};
 pub use failure::Failure;
 pub use left::{Left, LeftBecause};
 pub use notice::{Halt, Notice, Phase, Wait, WaitCause};
+pub use outcome::Outcome;
 pub use reason::Reason;
 pub use receipt::{Cause, Counts, Receipt};
 pub use rule::Rule;
-pub use state::{Stage, State, Task};
-pub use status::{Activity, Outcome, Totals};
+pub use state::{Advance, State};
+pub use status::{Activity, Statuses, TaskStatus, Totals};
+pub use task::{Stage, Task};
 pub use timeline::{Happening, Moment};

@@ -18,6 +18,8 @@ pub enum Reason {
     /// Files of the work that git ignores, and that the commit therefore lacks.
     Ignored(Vec<String>),
     BrokenLater(Box<Receipt>),
+    /// In a clean worktree, a check that it passed fails from this earlier task on.
+    BrokenSince(String),
     /// A recheck's last try: a failure, or a pass after one.
     Rechecked(Box<Receipt>),
     RestsOnReverted(String),

@@ -1,14 +1,154 @@
-//! Which tasks go next, and which wait for the user.
+//! Which tasks go next, which wait for the user, and when a task has had its last try.
 
 use std::collections::HashSet;
 
-use jiff::Timestamp;
-
+use super::event::{Event, Setback};
+use super::failure::Failure;
 use super::reason::Reason;
-use super::state::{Stage, State, Task};
+use super::state::State;
+use super::task::{Stage, Task};
 use crate::plan::Grade;
 
 impl State {
+    /// Whether anything can still happen without the user.
+    pub fn has_work(&self) -> bool {
+        self.in_hand().chain(self.ready()).next().is_some()
+    }
+
+    /// How many more tasks could be handed out. A delivered task keeps its worktree, but its worker's place is free.
+    pub fn free_places(&self) -> usize {
+        let working = self.in_hand().filter(|task| !task.is_delivered()).count();
+        let free_slots = self.slots().saturating_sub(self.in_hand().count());
+        self.terms.parallel.saturating_sub(working).min(free_slots)
+    }
+
+    /// How many worktrees the run may have: one for each worker, and as many for the landing queue.
+    /// With one worker there is only one, so that each task starts from the one before it.
+    fn slots(&self) -> usize {
+        match self.terms.parallel {
+            1 => 1,
+            workers => 2 * workers,
+        }
+    }
+
+    /// The tasks that may start now, each with its worktree's slot.
+    pub fn startable(&self) -> Vec<(&Task, usize)> {
+        let mut busy: Vec<&Task> = self.in_hand().collect();
+        let places = self.free_places();
+        let mut free: Vec<usize> = (1..=self.slots()).collect();
+        free.retain(|&slot| busy.iter().all(|task| task.slot != Some(slot)));
+        let mut ready: Vec<&Task> = self.ready().collect();
+        // A task that keeps meeting API errors lets the others try; one that was set back goes on first.
+        ready.sort_by_key(|task| (task.api_errors / 2, task.setback.is_none(), task.spec.rank));
+
+        let mut starts = Vec::new();
+        for task in ready {
+            if starts.len() == places
+                || busy
+                    .iter()
+                    .any(|other| runs_alone(other) || runs_alone(task))
+            {
+                break;
+            }
+            if busy.iter().any(|other| share_files(task, other)) {
+                continue;
+            }
+            // A retry gets its old worktree where it can.
+            let own = free.iter().position(|&slot| task.slot == Some(slot));
+            starts.push((task, free.remove(own.unwrap_or(0))));
+            busy.push(task);
+        }
+        starts
+    }
+
+    /// What a setback comes to: the task is queued again, or on its last try blocked.
+    pub fn after(&self, task: &Task, setback: Setback) -> Event {
+        let id = task.id().to_owned();
+        let tries = self.header.workflow.tries();
+        let is_last_try = task.failures.len() + 1 >= tries;
+        match setback {
+            // Where there are retries, the first conflict is free: it is no fault of the worker's.
+            Setback::Conflict(paths) if task.conflicts.is_some() || tries == 1 => {
+                self.after(task, Setback::Failed(Failure::Conflict(paths)))
+            }
+            Setback::Failed(failure) if is_last_try || matches!(failure, Failure::GaveUp(_)) => {
+                Event::Blocked { id, failure }
+            }
+            setback => Event::Returned { id, setback },
+        }
+    }
+
+    /// The task that keeps later phases waiting: a dead end of the lowest unfinished phase, or else any task of it.
+    pub(super) fn phase_holder(&self) -> Option<&Task> {
+        let holders = self.tasks().filter(|task| holds_its_phase(task));
+        holders.min_by_key(|task| (task.spec.phase, !self.is_dead_end(task)))
+    }
+
+    /// The tasks that cannot go on until the user acts.
+    pub(super) fn stranded(&self) -> HashSet<&str> {
+        let is_idle = !self.has_work();
+        let last_phase = match self.phase_holder() {
+            Some(holder) if self.is_dead_end(holder) => holder.spec.phase,
+            _ => usize::MAX,
+        };
+        let mut stuck = HashSet::new();
+        for task in self.tasks() {
+            let is_kept_waiting = task.is_queued() && (is_idle || task.spec.phase > last_phase);
+            if self.is_dead_end(task) || is_kept_waiting {
+                stuck.insert(task.id());
+            }
+        }
+        self.with_dependants(stuck, Task::is_queued)
+    }
+
+    /// How many queued tasks wait for this one.
+    pub fn held_up_by(&self, task: &Task) -> usize {
+        let dependants = self.with_dependants(HashSet::from([task.id()]), Task::is_queued);
+        let is_later = |other: &Task| holds_its_phase(task) && other.spec.phase > task.spec.phase;
+        let others = self
+            .tasks()
+            .filter(|other| other.is_queued() && other.id() != task.id());
+        others
+            .filter(|other| dependants.contains(other.id()) || is_later(other))
+            .count()
+    }
+
+    /// Every task that depends on this one, however indirectly.
+    pub fn dependants(&self, id: &str) -> Vec<&Task> {
+        let reached = self.with_dependants(HashSet::from([id]), |_| true);
+        self.tasks()
+            .filter(|task| task.id() != id && reached.contains(task.id()))
+            .collect()
+    }
+
+    /// Every task that this one depends on, however indirectly, the nearest first.
+    pub fn dependencies<'a>(&'a self, task: &'a Task) -> Vec<&'a Task> {
+        let mut found = vec![task];
+        let mut seen = HashSet::from([task.id()]);
+        let mut next = 0;
+        while let Some(current) = found.get(next).copied() {
+            for id in &current.spec.depends {
+                if seen.insert(id) {
+                    found.extend(self.find(id));
+                }
+            }
+            next += 1;
+        }
+        found.split_off(1)
+    }
+
+    fn ready(&self) -> impl Iterator<Item = &Task> {
+        let phase = self
+            .phase_holder()
+            .map_or(usize::MAX, |holder| holder.spec.phase);
+        self.tasks().filter(move |task| {
+            task.is_queued()
+                && !self.is_dead_end(task)
+                && task.spec.phase <= phase
+                && task.spec.depends.iter().all(|id| self.is_met(id))
+        })
+    }
+
     /// Whether the tasks that depend on this one may go.
     fn is_met(&self, id: &str) -> bool {
         self.find(id).is_none_or(|task| {
@@ -19,181 +159,55 @@ impl State {
         })
     }
 
-    /// The task that keeps later phases waiting: a dead end of the lowest unfinished phase, or else any task of it.
-    pub fn phase_holder(&self) -> Option<&Task> {
-        let holders = self
-            .tasks
-            .iter()
-            .map(|task| &**task)
-            .filter(|task| task.holds_its_phase());
-        holders.min_by_key(|task| (task.spec.phase, !self.is_dead_end(task)))
-    }
-
     /// Whether it will never be met unless the user acts.
     fn is_dead_end(&self, task: &Task) -> bool {
-        match task.stage {
-            Stage::Queued => task.spec.grade == Grade::Red || task.accepted,
-            _ => !task.is_in_hand() && !self.is_met(task.id()),
+        if task.is_queued() {
+            return task.spec.grade == Grade::Red || task.accepted;
         }
+        !task.is_in_hand() && !self.is_met(task.id())
     }
 
-    fn ready(&self) -> impl Iterator<Item = &Task> {
-        let phase = self
-            .phase_holder()
-            .map_or(usize::MAX, |holder| holder.spec.phase);
-        self.tasks.iter().map(|task| &**task).filter(move |task| {
-            matches!(task.stage, Stage::Queued)
-                && !self.is_dead_end(task)
-                && task.spec.phase <= phase
-                && task.spec.depends.iter().all(|id| self.is_met(id))
-        })
-    }
-
-    /// Whether anything can still happen without the user.
-    pub fn has_work(&self) -> bool {
-        self.in_hand().chain(self.ready()).next().is_some()
-    }
-
-    pub fn in_hand(&self) -> impl Iterator<Item = &Task> {
-        self.tasks
-            .iter()
-            .map(|task| &**task)
-            .filter(|task| task.is_in_hand())
-    }
-
-    /// The tasks that may start now, each with its worktree's slot.
-    pub fn startable(&self) -> Vec<(&Task, usize)> {
-        let mut busy: Vec<&Task> = self.in_hand().collect();
-        let mut free: Vec<usize> = (1..=self.terms.parallel)
-            .filter(|&slot| busy.iter().all(|task| task.slot != Some(slot)))
-            .collect();
-        let mut ready: Vec<&Task> = self.ready().collect();
-        // A task that keeps meeting API errors lets the others try; one that was set back goes on first.
-        ready.sort_by_key(|task| (task.api_errors / 2, task.setback.is_none(), task.spec.rank));
-        let mut starts = Vec::new();
-        for task in ready {
-            // A task that is redone after a conflict runs alone, so that it cannot meet another.
-            let is_alone = |task: &Task| task.conflicts.is_some();
-            if free.is_empty() || busy.iter().any(|other| is_alone(other) || is_alone(task)) {
-                break;
-            }
-            if !busy.iter().any(|other| share_files(task, other)) {
-                let own = free.iter().position(|&slot| task.slot == Some(slot));
-                starts.push((task, free.remove(own.unwrap_or(0))));
-                busy.push(task);
-            }
-        }
-        starts
-    }
-
-    /// The queued tasks that cannot go until the user acts.
-    pub fn stranded(&self) -> HashSet<&str> {
-        let is_queued = |task: &Task| matches!(task.stage, Stage::Queued);
-        let is_idle = !self.has_work();
-        let last_phase = self
-            .phase_holder()
-            .filter(|holder| self.is_dead_end(holder))
-            .map_or(usize::MAX, |holder| holder.spec.phase);
-        let is_stuck = |task: &&Task| {
-            self.is_dead_end(task) || (is_queued(task) && (is_idle || task.spec.phase > last_phase))
-        };
-        self.spread(
-            self.tasks
-                .iter()
-                .map(|task| &**task)
-                .filter(is_stuck)
-                .map(Task::id)
-                .collect(),
-            is_queued,
-        )
-    }
-
-    /// How many queued tasks wait for this one.
-    pub fn held_up_by(&self, task: &Task) -> usize {
-        let dependants = self.spread(HashSet::from([task.id()]), |other| {
-            matches!(other.stage, Stage::Queued)
-        });
-        let is_later = |other: &Task| task.holds_its_phase() && other.spec.phase > task.spec.phase;
-        let waits = |other: &Task| {
-            other.id() != task.id() && (dependants.contains(other.id()) || is_later(other))
-        };
-        self.tasks
-            .iter()
-            .filter(|other| matches!(other.stage, Stage::Queued) && waits(other))
-            .count()
-    }
-
-    /// Every task that depends on this one, however indirectly.
-    pub fn dependants(&self, id: &str) -> Vec<&Task> {
-        let reached = self.spread(HashSet::from([id]), |_| true);
-        self.tasks
-            .iter()
-            .map(|task| &**task)
-            .filter(|task| task.id() != id && reached.contains(task.id()))
-            .collect()
-    }
-
-    fn spread<'a>(
+    /// `ids`, and every task that depends on one of them through tasks that `count`.
+    fn with_dependants<'a>(
         &'a self,
-        mut reached: HashSet<&'a str>,
-        passes: impl Fn(&Task) -> bool,
+        mut ids: HashSet<&'a str>,
+        counts: impl Fn(&Task) -> bool,
     ) -> HashSet<&'a str> {
         loop {
-            let before = reached.len();
-            for task in self.tasks.iter().filter(|task| passes(task)) {
-                if task
-                    .spec
-                    .depends
-                    .iter()
-                    .any(|id| reached.contains(id.as_str()))
-                {
-                    reached.insert(task.id());
+            let before = ids.len();
+            for task in self.tasks() {
+                if counts(task) && task.spec.depends.iter().any(|id| ids.contains(id.as_str())) {
+                    ids.insert(task.id());
                 }
             }
-            if reached.len() == before {
-                return reached;
+            if ids.len() == before {
+                return ids;
             }
         }
-    }
-
-    pub fn budget_left_usd(&self) -> Option<f64> {
-        self.terms
-            .budget_usd
-            .map(|budget| budget - self.spent_usd())
-    }
-
-    pub fn is_past_deadline(&self) -> bool {
-        self.terms
-            .deadline
-            .is_some_and(|deadline| Timestamp::now() > deadline)
     }
 }
 
-impl Task {
-    fn holds_its_phase(&self) -> bool {
-        use Reason::{Cancelled, DoneByUser, Dropped, HeldInPlan, OnlyForbidden, Reverted};
-        let is_closed = matches!(
-            self.stage,
-            Stage::Landed
-                | Stage::Aside(
-                    DoneByUser | Cancelled | Dropped | Reverted | HeldInPlan | OnlyForbidden
-                )
-        );
-        !is_closed && !self.accepted
-    }
+/// A task that is redone after a conflict runs alone, so that it cannot meet another.
+fn runs_alone(task: &Task) -> bool {
+    task.conflicts.is_some()
+}
+
+fn holds_its_phase(task: &Task) -> bool {
+    use Reason::{Cancelled, DoneByUser, Dropped, HeldInPlan, OnlyForbidden, Reverted};
+    let is_closed = matches!(
+        task.stage,
+        Stage::Landed
+            | Stage::Aside(
+                DoneByUser | Cancelled | Dropped | Reverted | HeldInPlan | OnlyForbidden
+            )
+    );
+    !is_closed && !task.accepted
 }
 
 /// Whether two tasks name the same file, or one a folder or pattern that may hold the other's.
 fn share_files(one: &Task, other: &Task) -> bool {
-    fn fixed_part(path: &str) -> Vec<&str> {
-        path.split('/')
-            .filter(|part| !matches!(*part, "" | "."))
-            .take_while(|part| !part.contains(['*', '?', '{']))
-            .collect()
-    }
     let overlap = |a: &str, b: &str| {
         fixed_part(a)
-            .iter()
             .zip(fixed_part(b))
             .all(|(a, b)| a.eq_ignore_ascii_case(b))
     };
@@ -201,4 +215,10 @@ fn share_files(one: &Task, other: &Task) -> bool {
         .files
         .iter()
         .any(|a| other.spec.files.iter().any(|b| overlap(a, b)))
+}
+
+/// A path's folders and name, up to the first that is a pattern.
+fn fixed_part(path: &str) -> impl Iterator<Item = &str> {
+    let parts = path.split('/').filter(|part| !matches!(*part, "" | "."));
+    parts.take_while(|part| !part.contains(['*', '?', '{']))
 }

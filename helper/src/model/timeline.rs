@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::notice::{Halt, Wait};
-use super::status::Outcome;
+use super::outcome::Outcome;
 
 /// One line of a run's timeline.
 #[derive(Debug, Clone, Serialize)]

@@ -19,6 +19,15 @@ use crate::sys::process::End;
 /// Runs a check on any tree. A run that is cancelled is an error.
 pub trait CheckRunner {
     fn run(&mut self, command: &str, tree: &Oid, reuse: Reuse) -> Result<Receipt>;
+
+    /// Runs a check once more if its failure could be chance. A build error or a hang would only come again.
+    fn second_try(&mut self, first: &Receipt) -> Result<Option<Receipt>> {
+        let is_lasting = first.cause.is_some() || matches!(first.end, End::TimedOut | End::Idle);
+        if first.passed() || is_lasting {
+            return Ok(None);
+        }
+        self.run(&first.command, &first.tree, Reuse::Never).map(Some)
+    }
 }
 
 /// Whether an earlier result for the same command and tree will do.
@@ -81,11 +90,7 @@ impl Gatherer<'_> {
         if verdict::fails(claim, &check) && claim.task_check != Some(command) {
             check.before = Some(self.run(command, claim.before)?);
         }
-        let may_be_flaky = check.after.cause.is_none()
-            && !matches!(check.after.end, End::TimedOut | End::Idle)
-            && !claim.changes_nothing();
-        if verdict::fails(claim, &check) && may_be_flaky {
-            let second_try = self.runner.run(command, claim.after, Reuse::Never)?;
+if verdict::fails(claim, &check) && !claim.changes_nothing() && let Some(second_try) = self.runner.second_try(&check.after)? {
             self.seen.insert(
                 (command.to_owned(), claim.after.clone()),
                 second_try.clone(),

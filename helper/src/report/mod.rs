@@ -1,6 +1,7 @@
 //! Views of a run, in English and Chinese. The engine fills in a [`Report`]; nothing here reads or writes a file.
 
 mod audit;
+mod build;
 mod decision;
 mod evidence;
 mod failure;
@@ -12,6 +13,7 @@ mod summary;
 mod view;
 mod wakeup;
 
+pub use build::{RunFacts, pages_dir};
 pub use decision::Decision;
 pub use ledger::{plan_page, progress_page};
 pub use summary::good_night;

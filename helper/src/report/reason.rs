@@ -66,6 +66,11 @@ impl Reason {
                     "{check} 落地时通过，之后的任务让它失败了。"
                 )
             }
+            Self::BrokenSince(id) => say!(
+                language,
+                "It was built on task {id}, since which its check fails in a clean worktree.",
+                "它建立在任务 {id} 之上；从那个任务起，它的检查在干净的工作树里就失败了。"
+            ),
             Self::Rechecked(receipt) => match (text::code_span(&receipt.command), receipt.passed())
             {
                 (check, true) => say!(

@@ -27,6 +27,21 @@ impl Report {
         self.totals.say(self.language) + &left.unwrap_or_default() + &cost
     }
 
+    /// The run in one line, for a list of runs.
+    pub fn one_line(&self) -> String {
+        let (branch, totals) = (&self.branch, self.totals.say(self.language));
+        let (decisions, unapplied) = (self.decisions.len(), self.unapplied);
+        let line = say!(
+            self.language,
+            "{branch}: {totals}; {decisions} to decide, {unapplied} not yet applied",
+            "{branch}：{totals}；{decisions} 项待决定，{unapplied} 个提交尚未应用"
+        );
+        match self.state() {
+            Some(state) => format!("{line}. {}", text::one_line(&state)),
+            None => line,
+        }
+    }
+
     /// Every command left for the user, with its task.
     pub fn all_left(&self) -> impl Iterator<Item = (Option<&str>, &Left)> {
         let of_tasks = self

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use serde::{Serialize, Serializer};
 
 use super::Decision;
-use crate::model::{Activity, Left, LeftBecause, Notice, Outcome, Phase, Receipt, Totals, Wait};
+use crate::model::{
+    Activity, Left, LeftBecause, Notice, Outcome, Phase, Receipt, TaskStatus, Totals, Wait,
+};
 use crate::plan::Grade;
 use crate::sys::git::Oid;
 use crate::sys::text::{Language, say};
@@ -64,6 +66,7 @@ impl Outcome {
 pub struct Entry {
     pub id: String,
     pub title: String,
+    pub status: TaskStatus,
     pub outcome: Outcome,
     pub activity: Activity,
     pub commit: Option<Oid>,

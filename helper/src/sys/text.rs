@@ -187,6 +187,17 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// FNV-1a. Digests are stored, so they must not change with the compiler as the standard hasher's may.
+pub fn digest(text: &str) -> String {
+    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    format!(
+        "{:016x}",
+        text.bytes()
+            .filter(|&byte| byte != b'\r')
+            .fold(0xcbf2_9ce4_8422_2325, step)
+    )
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use walkdir::WalkDir;
 
-use super::snapshot;
+use super::{discover, snapshot};
+use crate::guard;
 use crate::sys::file::{self, Lock};
 use crate::sys::git::{self, Git, Oid};
-use crate::sys::home;
-use crate::sys::private;
 use crate::sys::problem::Problem;
 use crate::sys::repo::{self, Repo, WORKTREE_PREFIX, WORKTREES};
+use crate::sys::{home, private};
 
 const PRIVATE_GIT_DIR: &str = ".claude/tao/git";
 
@@ -101,6 +101,19 @@ impl Project {
 
     pub fn common_dir(&self) -> &Path {
         &self.repo.common_dir
+    }
+
+    /// Whether a check or set-up command keeps the iron rules, as written.
+    pub fn allows(&self, command: &str) -> bool {
+        guard::judge_check(command, &self.root).is_ok()
+    }
+
+    /// The project's own checks, best first.
+    pub fn checks(&self) -> Vec<String> {
+        discover::checks(&self.root)
+            .into_iter()
+            .filter(|check| self.allows(check))
+            .collect()
     }
 
     pub fn runs_dir(&self) -> PathBuf {

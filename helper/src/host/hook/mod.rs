@@ -18,7 +18,7 @@ use event::{Envelope, HookEvent, HookName, SessionCause};
 use serde_json::Value;
 
 use crate::agent::GUARD_IS_LIVE;
-use crate::engine::{Chat, Run};
+use crate::engine::{Chat, Run, Subagents};
 use crate::sys::file::MAX_TEXT_BYTES;
 use crate::workspace::Project;
 
@@ -77,7 +77,7 @@ fn reply_to(bytes: &[u8], envelope: &Envelope, chat: &Chat) -> Result<Option<Val
 /// A worker belongs to the run that it worked for, whichever session it turns up in.
 fn find_run(envelope: &Envelope, chat: &Chat) -> Result<Option<Run>> {
     if let Some(agent) = &envelope.agent_id
-        && let Some(run) = Run::of_worker(agent)?
+        && let Some(run) = Subagents::run_of(agent)?
     {
         return Ok(Some(run));
     }

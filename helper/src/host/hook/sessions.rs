@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::event::{HookEvent, SessionCause};
 use super::transcript::moved_to;
-use crate::engine::{Chat, Run};
+use crate::engine::{Chat, ChatDriver, Run};
 
 /// At the start of a session: gives it the run of the session that it continues, if there is one.
 pub fn inherit_run(chat: &Chat) -> Result<()> {
@@ -20,15 +20,15 @@ pub fn inherit_run(chat: &Chat) -> Result<()> {
         if !earlier.owns(&state) {
             continue;
         }
-        if state.is_driven_from_this_process() || moved_to(&earlier).as_ref() == Some(chat) {
-            run.move_chat(&earlier, chat, Chat::host_process())?;
+        if Chat::is_driver_this_host(&state) || moved_to(&earlier).as_ref() == Some(chat) {
+            ChatDriver::of(&run).move_to(&earlier, chat, Chat::host_process())?;
         }
     }
     // The old session may have ended first, and passed the run on without knowing the new process.
     if let Some(run) = chat.run()?
-        && run.state()?.is_chat_alive().is_none()
+        && Chat::is_driver_alive(&*run.state()?).is_none()
     {
-        run.move_chat(chat, chat, Chat::host_process())?;
+        ChatDriver::of(&run).move_to(chat, chat, Chat::host_process())?;
     }
     Ok(())
 }
@@ -39,7 +39,7 @@ pub fn pass_run_on(event: &HookEvent, chat: &Chat, run: &Run) -> Result<()> {
         return Ok(());
     }
     match moved_to(chat) {
-        Some(next) => run.move_chat(chat, &next, None)?,
+        Some(next) => ChatDriver::of(&run).move_to(chat, &next, None)?,
         None => chat.fall_silent(),
     }
     Ok(())

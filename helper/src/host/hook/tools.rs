@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::commands::{TaoCall, is_lone_tao_call, tao_calls};
 use super::event::{HookEvent, HookName};
 use super::worker_tools::{self, NOBODY_TO_ASK};
-use crate::engine::{Chat, Run};
+use crate::engine::{Chat, ChatDriver, Run, Subagents};
 use crate::guard::{self, Scope};
 use crate::model::{Stage, State, Task};
 
@@ -33,7 +33,7 @@ pub fn answer(event: &HookEvent, chat: &Chat, run: &Run) -> Result<Option<Value>
         }
         if let Some(task) = task_to_brief(event, event.command(), &state) {
             // With a brief and no task of its own, it would work unconfined in the user's checkout.
-            if !chat.owns(&state) || !run.bind_worker(task.id(), agent)? {
+            if !chat.owns(&state) || !Subagents::of(&run).bind(task.id(), agent)? {
                 return Ok(event.refusal(TASK_IS_TAKEN));
             }
         }
@@ -42,17 +42,18 @@ pub fn answer(event: &HookEvent, chat: &Chat, run: &Run) -> Result<Option<Value>
         && event.starts_a_sub_agent()
         && let Some(task) = task_to_brief(event, event.tool_input["prompt"].as_str(), &state)
     {
-        if state.has_live_worker(task) || !run.mark_dispatched(task)? {
+        if state.has_live_worker(task) || !Subagents::of(&run).mark_dispatched(task)? {
             return Ok(event.refusal(ALREADY_STARTED));
         }
         // The chat is back at work, and with workers in the foreground this turn may last all night.
-        run.set_attended(false)?;
+        ChatDriver::of(&run).set_attended(false)?;
     }
     if chat.owns(&state) && !state.attended {
         return while_unattended(event, run);
     }
     // The user may have said a word and left again, or the run may have ended a moment ago. It never waits for them.
-    if state.chat().as_ref() == Some(chat) && keeps_the_run_going(event, chat, run, &state) {
+    if Chat::driving(&state).as_ref() == Some(chat) && keeps_the_run_going(event, chat, run, &state)
+    {
         return Ok(event.permission());
     }
     Ok(outside_a_run(event))

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::event::{ApiError, HookEvent, HookName};
 use super::{sessions, transcript, workers};
-use crate::engine::{Chat, Run};
-use crate::model::{Phase, Stage, State, Task, Workflow};
+use crate::engine::{Chat, ChatDriver, Run};
+use crate::model::{Phase, Stage, State, Statuses, Task, Workflow};
 use crate::sys::file;
 use crate::sys::text::{Language, shell_word};
 
@@ -27,13 +27,13 @@ pub fn answer(event: &HookEvent, chat: &Chat, run: &Run) -> Result<Option<Value>
     match event.hook_event_name {
         HookName::SessionStart => return Ok(Some(add_context(event, restate(&state)))),
         HookName::UserPromptSubmit if !state.attended && is_typed(&event.prompt, run) => {
-            run.set_attended(true)?;
+            ChatDriver::of(&run).set_attended(true)?;
             let note = "The user is back, so tao's hold on this chat is paused for this turn. Answer them. The run goes on when the turn ends.";
             return Ok(Some(add_context(event, note.to_owned())));
         }
         HookName::Stop => return on_stop(event, chat, run),
         HookName::StopFailure => {
-            run.set_attended(false)?;
+            ChatDriver::of(&run).set_attended(false)?;
             // After a usage limit the host goes on by itself. After any other API error, only a worker can wake it.
             let will_be_woken = state.in_hand().any(|task| state.has_live_worker(task));
             if event.error != ApiError::RateLimit && !will_be_woken {
@@ -60,7 +60,7 @@ fn on_stop(event: &HookEvent, chat: &Chat, run: &Run) -> Result<Option<Value>> {
         return Ok(None);
     }
     // Nothing tells whether the user is still there, so their word counts for one turn.
-    run.set_attended(false)?;
+    ChatDriver::of(&run).set_attended(false)?;
     remember_schedules(event, run)?;
     workers::free_abandoned_tasks(event, run)?;
     let state = run.state()?;
@@ -84,7 +84,7 @@ fn after_the_run(event: &HookEvent, chat: &Chat, run: &Run, state: &State) -> Op
     if is_typed(&event.prompt, run) {
         chat.release();
     }
-    if state.chat().as_ref() == Some(chat) {
+    if Chat::driving(&state).as_ref() == Some(chat) {
         return None;
     }
     Some(add_context(event, taken_over(state)))
@@ -170,7 +170,7 @@ fn restate(state: &State) -> String {
         "This chat is driving an unattended tao run on {}: {}.{in_hand} You orchestrate: write no code, ask nothing, push \
         nothing. Give each prompt that tao prints to a sub-agent. Run `{}` and do as it says.",
         state.header.branch,
-        state.totals().say(Language::En),
+        Statuses::new(state).totals().say(Language::En),
         next_command(state),
     )
 }

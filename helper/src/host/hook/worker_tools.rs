@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::event::{HookEvent, HookName};
-use crate::engine::Run;
+use crate::engine::{Run, Subagents};
 use crate::guard::{self, Refusal, Scope};
 use crate::model::{Answer, Left, LeftBecause, Stage, State, Task};
 use crate::sys::text::shell_word;
@@ -32,7 +32,7 @@ pub fn for_sub_agent(
         // The chat may hear this report, and land the task, before the host says that the worker has stopped.
         let answer = Answer::parse(report);
         if answer.status.is_some() {
-            run.record_worker_answer(agent, answer)?;
+            Subagents::of(&run).record_answer(agent, answer)?;
         }
         return Ok(event.permission());
     }
@@ -176,6 +176,6 @@ pub fn refuse_and_record(
         command: refused.command,
         why: LeftBecause::Refused(refused.rule),
     };
-    run.record_refusal(task, left)?;
+    Subagents::of(&run).record_refusal(task, left)?;
     Ok(reply)
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::event::{ApiError, HookEvent, HookName};
-use crate::engine::Run;
+use crate::engine::{Assignment, Run, Subagents};
 use crate::model::{Answer, Setback, Stage, State};
 
 const FINISH_FIRST: &str = "Your task is judged as soon as you stop. Wait in the foreground for anything that you left running, then end with the STATUS block.";
@@ -27,22 +27,22 @@ pub fn answer(event: &HookEvent, run: &Run, agent: &str) -> Result<Option<Value>
 fn on_stop(event: &HookEvent, run: &Run, state: &State, agent: &str) -> Result<Option<Value>> {
     let task = state.task_of(agent);
     if !task.is_some_and(|task| matches!(task.stage, Stage::Working { .. })) {
-        run.unbind_worker(agent)?;
+        Subagents::of(&run).unbind(agent)?;
         return Ok(None);
     }
     let answer = Answer::parse(&event.last_assistant_message);
     let has_answered = task.is_some_and(|task| task.answer.is_some());
     if answer.status.is_some() {
-        run.record_worker_answer(agent, answer)?;
+        Subagents::of(&run).record_answer(agent, answer)?;
     } else if !has_answered {
         if event.has_commands_running() && !event.stop_hook_active {
             return Ok(Some(json!({ "decision": "block", "reason": FINISH_FIRST })));
         }
-        run.record_worker_answer(agent, answer)?;
+        Subagents::of(&run).record_answer(agent, answer)?;
     }
     // A command that it left in the background wakes it on ending, and it may then finish its work.
     if !event.has_commands_running() {
-        run.unbind_worker(agent)?;
+        Subagents::of(&run).unbind(agent)?;
     }
     Ok(None)
 }
@@ -53,10 +53,10 @@ fn on_api_error(event: &HookEvent, run: &Run, state: &State, agent: &str) -> Res
         && event.error != ApiError::Other
         && task.api_errors < state.terms.api_tries
     {
-        run.set_back(task.id(), Setback::ApiError)?;
-        return run.unbind_worker(agent);
+        Assignment::new(&run, task.id()).set_back(Setback::ApiError)?;
+        return Subagents::of(&run).unbind(agent);
     }
-    run.lose_worker(agent)
+    Subagents::of(&run).lose(agent)
 }
 
 /// Frees the tasks whose sub-agent was killed or never started, of which no event tells.
@@ -72,13 +72,13 @@ pub fn free_abandoned_tasks(event: &HookEvent, run: &Run) -> Result<()> {
             .task_of(agent)
             .is_some_and(|task| task.answer.is_none());
         if is_awaited && !event.sub_agents().any(|live| live == agent) {
-            run.lose_worker(agent)?;
+            Subagents::of(&run).lose(agent)?;
         }
     }
     // Any sub-agent that is not yet a worker may be about to ask for its brief.
     if event.sub_agents().all(|agent| state.has_employed(agent)) {
         for task in state.in_hand().filter(|task| !state.has_live_worker(task)) {
-            run.clear_dispatched(task);
+            Subagents::of(&run).clear_dispatched(task);
         }
     }
     Ok(())

@@ -14,85 +14,17 @@ use serde::{Deserialize, Serialize};
 
 use super::registry::Member;
 use super::store::{self, Stamp};
-use crate::engine::Run;
+use crate::engine::{Run, WorkBranch};
 use crate::model::{
-    Activity, Halt, Happening, Mode, Moment, Notice, Outcome, Phase, Reason, Stage, State, Task,
-    Wait, Workflow,
+    Halt, Happening, Mode, Moment, Notice, Outcome, Phase, State, Task, TaskStatus, Wait, Workflow,
 };
-use crate::plan::{TaskKind, WorkerRole};
-use crate::report::{Decision, Entry};
+use crate::plan::WorkerRole;
+use crate::report::Decision;
 use crate::sys::file;
 use crate::sys::text::{Language, shell_word};
 use crate::workspace::Project;
 
 const MOMENTS: usize = 30;
-
-/// Where a task stands. This is its outcome, with the kinds of `confirm` and `untouched` told apart.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Standing {
-    Verified,
-    Reviewed,
-    /// The user has looked at it, and kept it.
-    Accepted,
-    Confirm,
-    DoneByUser,
-    Blocked,
-    Running,
-    Queued,
-    /// It cannot go until the user acts.
-    Held,
-    /// The user has let the run go on without it.
-    Skipped,
-    Cancelled,
-}
-
-impl Standing {
-    pub fn of(task: &Task, entry: &Entry, state: &State) -> Self {
-        match &task.stage {
-            Stage::Landed if task.accepted && entry.outcome == Outcome::Confirm => Self::Accepted,
-            Stage::Blocked | Stage::Queued | Stage::Aside(Reason::CheckRefused { .. })
-                if task.accepted =>
-            {
-                Self::Skipped
-            }
-            Stage::Landed | Stage::Blocked => Self::settled(entry.outcome, task),
-            Stage::Aside(Reason::DoneByUser) => Self::DoneByUser,
-            Stage::Aside(Reason::Cancelled | Reason::Dropped | Reason::Reverted) => Self::Cancelled,
-            Stage::Aside(Reason::Api(_)) => Self::Queued,
-            Stage::Aside(_) => Self::Held,
-            _ if task.is_in_hand() => Self::Running,
-            _ if entry.activity == Activity::Queued || matches!(state.phase, Phase::Halted(_)) => {
-                Self::Queued
-            }
-            _ => Self::Held,
-        }
-    }
-
-    fn settled(outcome: Outcome, task: &Task) -> Self {
-        let has_passed_review = task.spec.kind == TaskKind::Review
-            && !task.needs_a_decision()
-            && task
-                .answer
-                .as_ref()
-                .is_some_and(|answer| answer.verdict == Some(true))
-            && task
-                .landing
-                .as_ref()
-                .is_some_and(|landing| landing.commit.is_none());
-        match outcome {
-            Outcome::Verified => Self::Verified,
-            Outcome::Confirm if has_passed_review => Self::Reviewed,
-            Outcome::Confirm => Self::Confirm,
-            Outcome::Blocked => Self::Blocked,
-            Outcome::Untouched => Self::Held,
-        }
-    }
-
-    fn is_done(self) -> bool {
-        self <= Self::DoneByUser
-    }
-}
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Card {
@@ -110,7 +42,7 @@ pub struct Face {
     pub tasks: usize,
     pub done: usize,
     /// How many tasks stand where. A standing that no task has is left out.
-    pub totals: BTreeMap<Standing, usize>,
+    pub totals: BTreeMap<TaskStatus, usize>,
     pub running: Option<Running>,
     pub decisions: Vec<Decision>,
     /// Commits that are not on the user's branch yet, and the command that puts them there.
@@ -152,7 +84,7 @@ pub struct Line {
     pub task: Option<String>,
     pub title: Option<String>,
     pub text: String,
-    pub standing: Option<Standing>,
+    pub standing: Option<TaskStatus>,
 }
 
 pub fn today() -> Date {
@@ -184,7 +116,7 @@ impl Card {
             return Ok(Self::default());
         };
         if has_head_moved {
-            run.notice_merges()?;
+            WorkBranch::of(&run).notice_merges()?;
         }
         let mut card = Self::draw(&run, language)?;
         card.back.stamps = (journal, head);
@@ -194,19 +126,19 @@ impl Card {
 
     fn draw(run: &Run, language: Language) -> Result<Self> {
         let state = run.state()?;
-        let report = run.report_in(language)?;
+        let report = run.report_on(&state, language);
         let (mut totals, mut held) = (BTreeMap::new(), None);
-        for (task, entry) in state.tasks.iter().zip(&report.tasks) {
-            let standing = Standing::of(task, entry, &state);
+        for entry in &report.tasks {
+            let standing = entry.status;
             *totals.entry(standing).or_default() += 1;
-            if standing == Standing::Held && held.is_none() {
+            if standing == TaskStatus::Held && held.is_none() {
                 held = entry
                     .reasons
                     .first()
                     .map(|reason| format!("{}: {}", entry.id, reason.text));
             }
         }
-        let count = |wanted: fn(Standing) -> bool| {
+        let count = |wanted: fn(TaskStatus) -> bool| {
             totals
                 .iter()
                 .filter(|(it, _)| wanted(**it))
@@ -255,8 +187,8 @@ impl Card {
         let face = Face {
             verify_mode: state.terms.mode,
             agent: state.terms.agent.as_ref().map(ToString::to_string),
-            tasks: count(|standing| standing != Standing::Cancelled),
-            done: count(Standing::is_done),
+            tasks: count(|standing| standing != TaskStatus::Cancelled),
+            done: count(TaskStatus::is_done),
             running,
             unapplied: report.unapplied,
             apply: (report.unapplied > 0).then_some(apply),
@@ -298,14 +230,14 @@ fn timeline(state: &State, language: Language) -> Vec<Line> {
     let line = |Moment { at, task, what }: &Moment| {
         let known = task.as_deref().and_then(|id| state.find(id));
         let (text, standing) = match (what, known) {
-            (Happening::Settled(outcome), Some(task)) => match Standing::settled(*outcome, task) {
-                Standing::Reviewed => (
+            (Happening::Settled(outcome), Some(task)) => match settled_as(*outcome, task) {
+                TaskStatus::Reviewed => (
                     language.pick("review passed", "审查通过").to_owned(),
-                    Some(Standing::Reviewed),
+                    Some(TaskStatus::Reviewed),
                 ),
                 standing => (outcome.name(language).to_owned(), Some(standing)),
             },
-            (Happening::Started, _) => (what.say(language), Some(Standing::Running)),
+            (Happening::Started, _) => (what.say(language), Some(TaskStatus::Running)),
             _ => (what.say(language), None),
         };
         Line {
@@ -336,4 +268,17 @@ fn head_stamps(project: &Project) -> [Stamp; 3] {
         "reftable/tables.list",
     ]
     .map(|name| Stamp::of(&dir.join(name)))
+}
+
+/// The status that a task had when it came to `outcome`.
+fn settled_as(outcome: Outcome, task: &Task) -> TaskStatus {
+    match outcome {
+        Outcome::Verified => TaskStatus::Verified,
+        Outcome::Confirm if task.is_passed_review() && task.commit().is_none() => {
+            TaskStatus::Reviewed
+        }
+        Outcome::Confirm => TaskStatus::Confirm,
+        Outcome::Blocked => TaskStatus::Blocked,
+        Outcome::Untouched => TaskStatus::Held,
+    }
 }

@@ -10,8 +10,8 @@ use serde::Serialize;
 use super::card::{self, Card};
 use super::registry::{Member, Registry};
 use super::{ingest, store};
-use crate::engine::{Ruling, Run};
-use crate::model::{Event, Halt, Phase, Stage, State};
+use crate::engine::{self, Ruling, Run, RunOwner, WorkBranch};
+use crate::model::{Halt, Stage};
 use crate::report::Report;
 use crate::sys::file::Lock;
 use crate::sys::problem::Problem;
@@ -39,7 +39,7 @@ pub struct Detail {
 
 pub fn report(repo: &str) -> Result<Detail> {
     let (member, run) = open(repo)?;
-    run.notice_merges()?;
+    WorkBranch::of(&run).notice_merges()?;
     let mut report = run.report()?;
     report.page = member.path.join(&report.page);
     let next = format!(
@@ -69,9 +69,9 @@ pub fn answer(repo: &str, id: &str, ruling: Ruling) -> Result<Done> {
         (Ruling::Drop, true) => "is cancelled, and any commit of its reverted",
         (Ruling::Drop, false) => "is cancelled",
     };
-    run.rule(id, ruling)?;
+    Repository(&run).answer(id, ruling)?;
     member.note(&ingest::refresh(&member, &run));
-    lift_halt(&run)?;
+    engine::lift_halt(&run)?;
     let left = counted(Card::of(&member)?.face.decisions.len(), "decision");
     Ok(Done {
         message: format!("{id} {result}; {left} left in {}", member.name),
@@ -97,31 +97,13 @@ pub fn set_paused(repo: Option<&str>, paused: bool) -> Result<Done> {
     })
 }
 
-/// Whether the run has halted for something that only a person can mend. Trying again unasked would spend for nothing.
-pub(super) fn awaits_the_user(state: &State) -> bool {
-    matches!(
-        state.phase,
-        Phase::Halted(Halt::Agent(_) | Halt::Failing(_))
-    )
-}
-
-/// The user has asked for more, so a halt that waited for them becomes a plain stop, which the loop resumes.
-fn lift_halt(run: &Run) -> Result<()> {
-    run.update(|state| {
-        Ok(awaits_the_user(state)
-            .then_some(Event::Halted(Halt::Stopped))
-            .into_iter()
-            .collect())
-    })
-}
-
 pub(super) fn lift_halts(members: &[Member]) -> Result<()> {
     let halted = members
         .iter()
         .filter(|member| Card::of(member).is_ok_and(|card| card.back.halt.is_some()));
     halted
         .filter_map(|member| member.run().ok()?)
-        .try_for_each(|run| lift_halt(&run))
+        .try_for_each(|run| engine::lift_halt(&run))
 }
 
 /// The first step of a removal.
@@ -233,17 +215,17 @@ fn forget(member: &Member) -> Result<f64> {
     }
     member
         .run()?
-        .map_or(Ok(()), |run| run.halt(Halt::Stopped))?;
+        .map_or(Ok(()), |run| engine::halt(&run, Halt::Stopped))?;
     let _visit = Lock::wait(&member.visit_lock())?;
     let Some(run) = member.run()? else {
         return Ok(0.0);
     };
-    run.stop()?;
+    engine::stop(&run)?;
     // A plan that cannot be read is no reason to keep the repository.
     let _ = ingest::refresh(member, &run);
     let spent = Card::of(member)?.spent_on(card::today());
     let _plan = Lock::wait(&member.plan_lock())?;
-    run.forget().map(|()| spent)
+    engine::forget(run).map(|()| spent)
 }
 
 impl fmt::Display for Detail {
@@ -275,5 +257,17 @@ impl fmt::Display for Offer {
             self.stays.join("; ")
         )?;
         writeln!(f, "if the user agrees, within five minutes: {}", self.next)
+    }
+}
+
+struct Repository<'a>(&'a Run);
+
+impl RunOwner for Repository<'_> {
+    fn run(&self) -> &Run {
+        self.0
+    }
+
+    fn resume_command(&self) -> Option<String> {
+        None
     }
 }

@@ -13,11 +13,11 @@ use super::settings::Settings;
 use super::store::{self, Stamp};
 use super::{control, documents, ingest, list, status};
 use crate::agent::Payer;
+use crate::engine::{self, RunLock};
 use crate::sys::file::{self, Lock};
-use crate::sys::parallel;
 use crate::sys::problem::Problem;
 use crate::sys::text::{self, Language};
-use crate::sys::{home, process};
+use crate::sys::{home, parallel, process};
 
 /// The loop runs for as long as this file is there, so removing it is how the loop is asked to end.
 const RECORD: &str = "up.json";
@@ -205,8 +205,8 @@ pub fn down() -> Result<Down> {
         let Ok(Some(run)) = member.run() else {
             return Ok(());
         };
-        if run.is_driven_headless() || run.state()?.in_hand().next().is_some() {
-            run.stop()?;
+        if run.is_locked(RunLock::Driver) || run.state()?.in_hand().next().is_some() {
+            engine::stop(&run)?;
             ingest::refresh(member, &run)?;
         }
         Ok(())

@@ -15,7 +15,7 @@ use super::ledger::{Ledger, Listed};
 use super::registry::{Member, Registry, describe};
 use super::settings::Settings;
 use super::{list, store};
-use crate::engine::Run;
+use crate::engine::{self, Backlog, Run};
 use crate::model::{AgentOptions, Event, Reason, Spec, Stage, Task, Terms, Workflow};
 use crate::plan::{self, Lists, PlanStatus};
 use crate::sys::file::{self, Lock, Text};
@@ -113,7 +113,7 @@ pub(super) fn look(
     let run = match member.run()? {
         Some(run) => {
             require_calm(&project)?;
-            run.set_terms(terms(
+            Backlog::of(&run).set_terms(terms(
                 &project,
                 member,
                 settings,
@@ -128,7 +128,7 @@ pub(super) fn look(
         }
         None => {
             let terms = terms(&project, member, settings, &documents, &Terms::default());
-            Run::standing(&project, Workflow::Loop, terms)?
+            engine::open_standing(&project, Workflow::Loop, terms)?
         }
     };
     reconcile(&run, &documents, load_ledger(&run)?, cells, &mut intake)?;
@@ -289,7 +289,7 @@ fn take_edits(
     ledger: &mut Ledger,
 ) -> Result<HashSet<usize>> {
     let mut postponed = HashSet::new();
-    let is_first = run.state()?.tasks.is_empty();
+    let is_first = run.state()?.tasks().len() == 0;
     let history = History::since(run.git(), ledger);
     let mut put_back = HashSet::new();
     for tasks in listed.chunk_by(|one, other| one.document == other.document) {
@@ -398,7 +398,7 @@ fn take_edits(
         }),
         _ => Some(task.spec.clone()),
     };
-    run.enqueue(listed.iter().filter_map(revised).collect())?;
+    Backlog::of(&run).enqueue(listed.iter().filter_map(revised).collect())?;
     Ok(postponed)
 }
 

@@ -28,6 +28,7 @@ pub use daemon::{down, serve, up};
 pub use discover::{discover, scan};
 pub use doctor::doctor;
 pub use ingest::ingest;
+pub use registry::projects;
 pub use scheduler::{Orders, dispatch};
 pub use status::status;
 

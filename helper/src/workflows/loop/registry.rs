@@ -195,3 +195,9 @@ pub fn describe(error: &anyhow::Error) -> String {
         next.map(|next| format!(" → {next}")).unwrap_or_default()
     )
 }
+
+/// The loop's repositories that are still there.
+pub fn projects() -> Vec<Project> {
+    let members = Registry::load().unwrap_or_default().repos;
+    members.iter().flat_map(Member::project).collect()
+}

@@ -20,6 +20,7 @@ use super::status::{self, Status};
 use super::store::Stamp;
 use super::{control, daemon, ingest, visit};
 use crate::agent::Health;
+use crate::engine::{ChatDriver, RunLock};
 use crate::model::{Agent, Phase, Reason, Stage, State};
 use crate::sys::problem::Problem;
 use crate::sys::text::Language;
@@ -272,12 +273,11 @@ fn has_work(member: &Member) -> Result<bool> {
         state.has_work()
             || (state.phase == Phase::Open && state.driver.is_some())
             || state
-                .tasks
-                .iter()
+                .tasks()
                 .any(|task| matches!(task.stage, Stage::Aside(Reason::Api(_))))
     };
     let state = run.state()?;
-    Ok(wants_a_driver(&state) && !control::awaits_the_user(&state) && !run.is_driven_headless())
+    Ok(wants_a_driver(&state) && !state.awaits_the_user() && !run.is_locked(RunLock::Driver))
 }
 
 /// Works one repository, or all that are not paused, in the foreground until nothing can go on.
@@ -287,7 +287,7 @@ pub fn dispatch(repo: Option<&str>, orders: &Orders) -> Result<Status> {
     orders.settle_agent(&members)?;
     let only = repo.and(members.first());
     if let Some(run) = only.map(Member::run).transpose()?.flatten() {
-        run.require_no_other_driver()?;
+        ChatDriver::of(&run).require_no_other()?;
     }
     control::lift_halts(&members)?;
     let last_down = daemon::last_down();

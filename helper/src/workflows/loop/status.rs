@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::card::{Card, Face, Line, Standing};
+use super::card::{Card, Face, Line};
 use super::daemon::Record;
 use super::documents::PLAN;
 use super::list;
@@ -15,7 +15,7 @@ use super::purse::Accounts;
 use super::registry::{Member, Registry, describe};
 use super::settings::Settings;
 use crate::agent;
-use crate::model::{Agent, Halt, Outcome};
+use crate::model::{Agent, Halt, Outcome, TaskStatus};
 use crate::report::Decision;
 use crate::sys::file::Lock;
 use crate::sys::parallel;
@@ -103,8 +103,8 @@ pub fn status(language: Language) -> Result<Status> {
         let hold = agent.and_then(|agent| accounts.hold(&agent, budget_of(&agent)));
         let is_visited = Lock::is_held(&member.visit_lock());
         if !is_visited && card.face.running.take().is_some() {
-            card.face.totals.remove(&Standing::Running);
-            *card.face.totals.entry(Standing::Queued).or_default() += 1;
+            card.face.totals.remove(&TaskStatus::Running);
+            *card.face.totals.entry(TaskStatus::Queued).or_default() += 1;
         }
         let wait = card
             .wait()
@@ -213,8 +213,9 @@ impl Status {
 
     /// Whether there is work to do, or work of the loop's to show.
     pub(super) fn has_tasks(&self) -> bool {
-        let is_users_own =
-            |standing: &Standing| matches!(standing, Standing::DoneByUser | Standing::Cancelled);
+        let is_users_own = |standing: &TaskStatus| {
+            matches!(standing, TaskStatus::DoneByUser | TaskStatus::Cancelled)
+        };
         !self
             .repos
             .iter()
@@ -247,7 +248,7 @@ impl fmt::Display for Status {
         let by_user: usize = self
             .repos
             .iter()
-            .filter_map(|repo| repo.face.totals.get(&Standing::DoneByUser))
+            .filter_map(|repo| repo.face.totals.get(&TaskStatus::DoneByUser))
             .sum();
         let by_user = if by_user > 0 {
             format!(" ({by_user} by the user)")
@@ -292,9 +293,13 @@ impl RepoStatus {
             ..
         } = &self.face;
         let mut line = format!("{}  {done}/{tasks}", self.name);
-        let marks = [Standing::Verified, Standing::Confirm, Standing::Blocked]
-            .into_iter()
-            .zip(Outcome::ALL);
+        let marks = [
+            TaskStatus::Verified,
+            TaskStatus::Confirm,
+            TaskStatus::Blocked,
+        ]
+        .into_iter()
+        .zip(Outcome::ALL);
         line.extend(marks.filter_map(|(it, outcome)| {
             Some(format!("  {} {}", outcome.mark(), totals.get(&it)?))
         }));
@@ -306,7 +311,7 @@ impl RepoStatus {
             .or((self.state == State::Paused).then(|| "paused".to_owned()));
         line.extend(
             totals
-                .get(&Standing::Skipped)
+                .get(&TaskStatus::Skipped)
                 .map(|count| format!("  skipped {count}")),
         );
         line.extend(doing.map(|doing| format!("  {}", clip(&one_line(&doing), 300))));

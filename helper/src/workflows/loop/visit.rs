@@ -9,7 +9,7 @@ use super::ingest::{self, Cells};
 use super::purse::{Accounts, Purse};
 use super::registry::{Member, Registry};
 use super::settings::Settings;
-use crate::engine::{Candidate, Policy, Run};
+use crate::engine::{self, Candidate, Policy, Run};
 use crate::model::{Agent, Event, Task, Terms};
 use crate::plan::{self, Lists, WorkerRole};
 use crate::sys::file::Lock;
@@ -57,7 +57,7 @@ pub fn work(member: &Member, agent: &Agent, purse: &Purse, interrupted: &AtomicB
         written,
         fault,
     };
-    run.drive(&visit)?;
+    engine::drive(&run, &visit)?;
     visit
         .fault
         .into_inner()
@@ -134,7 +134,7 @@ impl Policy for Visit<'_> {
             .map(|it| it.policy(self.member).decisions)
             .unwrap_or_default();
         if !decisions.is_empty() {
-            guidance += "\n\n## Standing decisions\n\nThe user has settled these. Following one is no ASSUMPTION.\n";
+            guidance += "\n\n## TaskStatus decisions\n\nThe user has settled these. Following one is no ASSUMPTION.\n";
             guidance.extend(
                 decisions
                     .iter()

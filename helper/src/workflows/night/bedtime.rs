@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::watcher;
 use crate::agent::Payer;
-use crate::engine::{Chat, Origin, Run, default_budget_usd};
+use crate::engine::{self, Chat, ChatDriver, Origin, Run, default_budget_usd};
 use crate::model::{Agent, Notice, Phase, Spec, Terms, Workflow};
 use crate::plan::{self, Lists, PlanStatus};
 use crate::report::{self, Report};
@@ -74,9 +74,10 @@ impl fmt::Display for GoodNight {
 /// Starts a night for the calling chat to drive, and rehearses it for as long as bedtime allows.
 pub fn start(project: &Project, plan: &Path, options: &NightOptions) -> Result<GoodNight> {
     let (run, warnings, _alone) = begin(project, plan, options)?;
-    run.claim()?;
+    ChatDriver::of(&run).claim()?;
     let is_watched = watcher::ensure(&run)?;
-    let is_over = super::behind(&run, "rehearse", run.settings.patience.min(LONGEST_BEDTIME))?;
+    let is_over =
+        super::start_job(&run, "rehearse")?.wait(run.settings.patience.min(LONGEST_BEDTIME));
 
     let (report, state) = (run.report()?, run.state()?);
     let language = report.language;
@@ -98,7 +99,7 @@ pub fn start(project: &Project, plan: &Path, options: &NightOptions) -> Result<G
             "预演仍在进行，如果失败会写在报告里。"
         ));
     } else if !state.rehearsed {
-        let log = run.log_path("behind").display().to_string();
+        let log = run.log_path("background").display().to_string();
         terms.push(say!(
             language,
             "! The rehearsal broke off, and so may the night: see {log}",
@@ -198,11 +199,13 @@ pub(super) fn begin(
         ..Terms::default()
     })?;
 
-    let _admitted = project.admit(&terms)?;
+    let _admitted = engine::admit(project, &terms)?;
     let alone = super::alone(project)?;
     let earlier = Run::latest(project, Workflow::Night)?;
-    earlier.iter().try_for_each(Run::require_no_other_driver)?;
-    let run = Run::begin_night(
+    if let Some(earlier) = &earlier {
+        ChatDriver::of(earlier).require_no_other()?;
+    }
+    let run = engine::create_night(
         project,
         terms,
         specs,
@@ -219,7 +222,7 @@ pub(super) fn begin(
     if let Some(earlier) = earlier
         && earlier.state()?.phase == Phase::Open
     {
-        earlier.stop()?;
+        engine::stop(&earlier)?;
         warnings.push(format!(
             "{} was unfinished; it is stopped, and its work is kept",
             earlier.state()?.header.branch

@@ -5,11 +5,12 @@ use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Result, bail};
+use jiff::Timestamp;
 
 use super::NightOptions;
 use super::bedtime::{begin, limits, with_default_budget};
 use crate::agent;
-use crate::engine::{Policy, Run};
+use crate::engine::{self, Backlog, ChatDriver, Policy, Run};
 use crate::model::{Phase, Terms};
 use crate::report::{self, Report};
 use crate::sys::problem::Problem;
@@ -36,25 +37,28 @@ pub fn run(
         }
         None => (super::open(project, night)?, super::alone(project)?),
     };
-    run.require_no_other_driver()?;
+    ChatDriver::of(&run).require_no_other()?;
     let state = run.state()?;
     if state.phase == Phase::Finished && !state.has_work() {
-        run.stop()?;
+        engine::stop(&run)?;
         return run.report();
     }
     let mut terms = options.amend(state.terms.clone())?;
-    if state.phase == Phase::Open && options.length.is_none() && !state.is_past_deadline() {
+    if state.phase == Phase::Open
+        && options.length.is_none()
+        && !state.is_past_deadline(Timestamp::now())
+    {
         terms.deadline = state.terms.deadline;
     }
     cap(&run, terms)?;
-    run.enqueue(state.tasks.iter().map(|task| task.spec.clone()).collect())?;
+    Backlog::of(&run).enqueue(state.tasks().map(|task| task.spec.clone()).collect())?;
     let state = run.state()?;
     if state.budget_left_usd().is_some_and(|left| left <= 0.0) && state.has_work() && plan.is_none()
     {
         let message = format!("the night has spent its budget: ${:.2}", state.spent_usd());
         bail!(Problem::new("budget", message).next("tao night run --budget-usd LARGER_TOTAL"));
     }
-    let (agent, branch) = (state.agent()?, &state.header.branch);
+    let (agent, branch) = (engine::agent_of(&state)?, &state.header.branch);
     let terms = format!(
         "{} {}",
         limits(&state.terms, agent.payer()),
@@ -68,9 +72,12 @@ pub fn run(
             "继续 {branch}。{terms}"
         ),
     });
-    run.drive(&Narrator {
-        told: state.timeline.len().into(),
-    })?;
+    engine::drive(
+        &run,
+        &Narrator {
+            told: state.timeline.len().into(),
+        },
+    )?;
     // Whoever has stopped this night may start the next at once.
     drop(alone);
     run.report()
@@ -79,7 +86,7 @@ pub fn run(
 /// Sets the terms under which headless workers go on.
 pub(super) fn cap(run: &Run, terms: Terms) -> Result<()> {
     let agent = terms.agent.clone().map_or_else(agent::choose, Ok)?;
-    run.set_terms(with_default_budget(terms, &agent))
+    Backlog::of(&run).set_terms(with_default_budget(terms, &agent))
 }
 
 /// Prints the timeline as it grows, to a person at a terminal.

@@ -9,7 +9,7 @@ mod watcher;
 
 use anyhow::Result;
 
-use crate::engine::Run;
+use crate::engine::{BackgroundJob, Run, RunOwner};
 use crate::model::Workflow;
 use crate::sys::file::Lock;
 use crate::sys::problem::Problem;
@@ -58,15 +58,21 @@ fn alone(project: &Project) -> Result<Lock> {
     )
 }
 
-/// Runs one of this module's hidden commands behind the caller.
-fn behind(run: &Run, command: &str, patience: std::time::Duration) -> Result<bool> {
-    run.behind(
-        &[
-            "night",
-            "--night",
-            run.name.trim_start_matches("night-"),
-            command,
-        ],
-        patience,
-    )
+/// Starts one of the night's hidden commands in the background.
+fn start_job(run: &Run, command: &str) -> Result<BackgroundJob> {
+    let date = run.name.trim_start_matches("night-");
+    BackgroundJob::for_run(run, &["night", "--night", date, command])
+}
+
+/// A night, as the verbs that every run has see it.
+pub struct Night(pub Run);
+
+impl RunOwner for Night {
+    fn run(&self) -> &Run {
+        &self.0
+    }
+
+    fn resume_command(&self) -> Option<String> {
+        Some("tao night next --resume".to_owned())
+    }
 }

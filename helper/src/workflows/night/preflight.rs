@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::agent::Payer;
-use crate::engine::Run;
+use crate::engine::{Run, WorkBranch};
 use crate::model::{Agent, Totals, Workflow};
 use crate::sys::text::Language;
 use crate::workspace::{Project, discover};
@@ -75,7 +75,7 @@ fn last_night(project: &Project) -> Result<Option<LastNight>> {
     };
     let report = run.report()?;
     Ok(Some(LastNight {
-        unfinished: run.state()?.has_work() && run.tip().is_ok(),
+        unfinished: run.state()?.has_work() && WorkBranch::of(&run).tip().is_ok(),
         totals: report.totals,
         decisions: report.decisions.len(),
         unapplied: report.unapplied,

@@ -2,15 +2,23 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
+use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{NightOptions, watcher};
-use crate::engine::{Brief, DefaultPolicy, Run};
-use crate::model::{Activity, Answer, Failure, Outcome, Phase, Setback, Stage, State, Task};
-use crate::report::Report;
+use crate::engine::{
+    self, Assignment, Backlog, Brief, Chat, ChatDriver, DefaultPolicy, Run, Subagents,
+};
+use crate::model::{Activity, Answer, Outcome, Phase, Setback, Stage, State, Task};
+use crate::report::{self, Entry, Report};
 use crate::sys::text::{self, shell_word};
+
+/// How long a step waits for a landing while another task could start. Quick checks are answered at once,
+/// which saves the chat a call, and slow ones keep no worker's place empty.
+const LONGEST_IDLE_PLACE: Duration = Duration::from_secs(10);
 
 #[derive(Debug, Serialize)]
 pub struct NightStep {
@@ -45,18 +53,18 @@ pub struct TaskStart {
 
 /// Hands out what is ready. Only with `resume` does it reopen a night that was halted.
 pub fn next(run: &Run, resume: bool) -> Result<NightStep> {
-    run.require_no_other_driver()?;
+    ChatDriver::of(&run).require_no_other()?;
     let state = run.state()?;
     let is_reopened = match state.phase {
-        Phase::Open => resume && state.is_past_deadline(),
+        Phase::Open => resume && state.is_past_deadline(Timestamp::now()),
         Phase::Halted(_) => resume,
         Phase::Finished => state.has_work(),
     };
     if is_reopened {
-        run.set_terms(NightOptions::default().amend(state.terms.clone())?)?;
+        Backlog::of(&run).set_terms(NightOptions::default().amend(state.terms.clone())?)?;
     }
     if is_reopened || state.phase == Phase::Open {
-        run.claim()?;
+        ChatDriver::of(&run).claim()?;
         watcher::ensure(run)?;
     }
     advance(run, None)
@@ -65,21 +73,21 @@ pub fn next(run: &Run, resume: bool) -> Result<NightStep> {
 /// A worktree that cannot be made ready costs the task an attempt, or the chat would ask for ever.
 pub fn brief(run: &Run, id: &str) -> Result<Brief> {
     let is_assigned = matches!(run.state()?.task(id)?.stage, Stage::Assigned);
-    run.brief(id, &DefaultPolicy).inspect_err(|error| {
+    engine::brief(&run, id, &DefaultPolicy).inspect_err(|error| {
         if is_assigned {
-            let _ = run.set_back(id, Setback::Failed(Failure::Fault(format!("{error:#}"))));
+            let _ = Assignment::new(&run, id).set_back(Setback::fault(error));
         }
     })
 }
 
 /// Lands a task, and hands out what is ready after it. `piped` reads the worker's answer where no hook has recorded it.
 pub fn land(run: &Run, id: &str, piped: impl FnOnce() -> Result<String>) -> Result<NightStep> {
-    run.require_no_other_driver()?;
+    ChatDriver::of(&run).require_no_other()?;
     let state = run.state()?;
     // Claiming ends the user's turn, and the model may have called `land` before it saw what they typed.
-    let is_users_turn = state.attended && state.is_driven_from_this_process();
+    let is_users_turn = state.attended && Chat::is_driver_this_host(&state);
     if state.phase == Phase::Open && !is_users_turn {
-        run.claim()?;
+        ChatDriver::of(&run).claim()?;
     }
     let state = run.state()?;
     let task = state.task(id)?;
@@ -89,17 +97,15 @@ pub fn land(run: &Run, id: &str, piped: impl FnOnce() -> Result<String>) -> Resu
             Some(_) => None,
             None => Some(Answer::parse(&piped()?)),
         };
-        run.deliver(id, answer)?;
+        Assignment::new(&run, id).deliver(answer)?;
     }
     advance(run, Some(id))
 }
 
 /// The slow part of a step, which runs in the background: landing what is delivered, and ending the night if that is due.
 pub fn settle(run: &Run) -> Result<()> {
-    for task in run.state()?.in_hand() {
-        run.land(task.id(), &DefaultPolicy)?;
-    }
-    run.conclude(&DefaultPolicy)
+    engine::land_delivered(run, &DefaultPolicy)?;
+    engine::conclude(run, &DefaultPolicy)
 }
 
 /// Settles what is due and hands out what is ready. `landed` is the task that `land` was called for.
@@ -112,21 +118,21 @@ fn advance(run: &Run, landed: Option<&str>) -> Result<NightStep> {
         running: Vec::new(),
         phase: state.phase.clone(),
         summary: None,
-        report: run.pages_dir(&state).join("WAKEUP.md"),
+        report: report::pages_dir(&run.name).join("WAKEUP.md"),
         next: None,
     };
     if let Some(id) = landed {
-        step.landed = Some(describe_landing(run, &state, state.task(id)?)?);
+        step.landed = Some(describe_landing(&state, state.task(id)?));
     }
     if state.phase != Phase::Open {
         step.summary = Some(summary(&run.report()?));
         return Ok(step);
     }
 
-    for task in state.in_hand().filter(|task| !is_delivered(task)) {
+    for task in state.in_hand().filter(|task| !task.is_delivered()) {
         let needs_worker = matches!(task.stage, Stage::Assigned)
             && !state.has_live_worker(task)
-            && !run.is_dispatched(task);
+            && !Subagents::of(&run).is_dispatched(task);
         // Without hooks a started sub-agent is not seen until it asks for its brief, so `land` repeats only its own task.
         if needs_worker && landed.is_none_or(|id| id == task.id()) {
             step.start.push(start(&state, task.id())?);
@@ -134,11 +140,11 @@ fn advance(run: &Run, landed: Option<&str>) -> Result<NightStep> {
             step.running.push(task.id().to_owned());
         }
     }
-    for id in run.hand_out()? {
+    for id in Backlog::of(&run).hand_out()? {
         step.start.push(start(&state, &id)?);
     }
     // Never beside a `start` line: `next` would name that task again.
-    let is_landing = !is_settled || state.in_hand().any(is_delivered);
+    let is_landing = !is_settled || state.in_hand().any(Task::is_delivered);
     if step.start.is_empty() && (is_landing || step.running.is_empty()) {
         step.next = Some("tao night next".to_owned());
     }
@@ -148,15 +154,15 @@ fn advance(run: &Run, landed: Option<&str>) -> Result<NightStep> {
 /// Runs [`settle`] if it has anything to do. Returns false if it is still running when patience runs out.
 fn settle_in_background(run: &Run) -> Result<bool> {
     let state = run.state()?;
-    let has_landings = state.phase == Phase::Open && state.in_hand().any(is_delivered);
-    if !has_landings && !run.is_due_to_end()? {
+    let has_landings = state.is_open() && state.in_hand().any(Task::is_delivered);
+    if !has_landings && !engine::is_due_to_end(run)? {
         return Ok(true);
     }
-    super::behind(run, "settle", run.settings.patience)
-}
-
-fn is_delivered(task: &Task) -> bool {
-    matches!(task.stage, Stage::Delivered)
+    let mut patience = run.settings.patience;
+    if !state.startable().is_empty() {
+        patience = patience.min(LONGEST_IDLE_PLACE);
+    }
+    Ok(super::start_job(run, "settle")?.wait(patience))
 }
 
 fn start(state: &State, id: &str) -> Result<TaskStart> {
@@ -168,8 +174,8 @@ fn start(state: &State, id: &str) -> Result<TaskStart> {
     })
 }
 
-fn describe_landing(run: &Run, state: &State, task: &Task) -> Result<LandedTask> {
-    let entry = run.entry(task.id())?;
+fn describe_landing(state: &State, task: &Task) -> LandedTask {
+    let entry = Entry::new(state, task);
     let why = match entry.reasons.first() {
         Some(reason) => format!(": {}", text::clip(&text::one_line(&reason.text), 160)),
         None => String::new(),
@@ -190,11 +196,11 @@ fn describe_landing(run: &Run, state: &State, task: &Task) -> Result<LandedTask>
         _ if state.has_live_worker(task) => "is still with its worker".to_owned(),
         _ => "has not been worked on yet".to_owned(),
     };
-    Ok(LandedTask {
+    LandedTask {
         id: entry.id,
         outcome,
         text,
-    })
+    }
 }
 
 fn summary(report: &Report) -> String {

@@ -4,50 +4,50 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
+use jiff::Timestamp;
 
 use super::headless;
-use crate::engine::{Chat, DefaultPolicy, Run};
+use crate::engine::{self, Chat, ChatDriver, DefaultPolicy, Run, RunLock};
 use crate::model::{Halt, Phase};
 use crate::sys::awake::Awake;
-use crate::sys::file::Lock;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 /// Starts the watcher unless it runs already. Returns whether there is a chat to watch.
 pub(super) fn ensure(run: &Run) -> Result<bool> {
     let is_chat = Chat::current().is_some();
-    if is_chat && !Lock::is_held(&run.lock_path("watcher")) {
-        super::behind(run, "watch", Duration::ZERO)?;
+    if is_chat && !run.is_locked(RunLock::Watcher) {
+        super::start_job(run, "watch")?;
     }
     Ok(is_chat)
 }
 
 pub fn watch(run: &Run) -> Result<()> {
     // A watcher that was started twice waits its turn, and then finds nothing left to watch.
-    let _only_one = Lock::wait(&run.lock_path("watcher"))?;
+    let _only_one = run.lock(RunLock::Watcher)?;
     let awake = Awake::hold();
     loop {
         let state = run.state()?;
-        let (Phase::Open, Some(chat)) = (&state.phase, state.chat()) else {
+        let (Phase::Open, Some(chat)) = (&state.phase, Chat::driving(&state)) else {
             return Ok(());
         };
-        if state.is_past_deadline() {
-            return run.conclude(&DefaultPolicy);
+        if state.is_past_deadline(Timestamp::now()) {
+            return engine::conclude(&run, &DefaultPolicy);
         }
         // A long landing is a wait too, and a silent chat has every reason to be so meanwhile.
-        if Lock::is_held(&run.lock_path("landing")) {
+        if run.is_locked(RunLock::Landing) {
             chat.show_life();
         }
         let is_silent = chat
             .silence()
             .is_none_or(|silence| silence > run.settings.chat_silence);
-        let is_gone = is_silent || state.is_chat_alive() == Some(false);
+        let is_gone = is_silent || Chat::is_driver_alive(&state) == Some(false);
         // A chat that has just moved to another session looks gone from the old one.
         if is_gone && run.state()?.driver == state.driver {
             drop(awake);
             if let Err(error) = take_over(run) {
-                run.halt(Halt::Agent(format!("{error:#}")))?;
-                run.stop()?;
+                engine::halt(&run, Halt::Agent(format!("{error:#}")))?;
+                engine::stop(&run)?;
             }
             return Ok(());
         }
@@ -56,14 +56,14 @@ pub fn watch(run: &Run) -> Result<()> {
 }
 
 fn take_over(run: &Run) -> Result<()> {
-    if run.is_driven_headless() {
+    if run.is_locked(RunLock::Driver) {
         return Ok(());
     }
     let state = run.state()?;
     if !state.has_work() {
-        return run.conclude(&DefaultPolicy);
+        return engine::conclude(&run, &DefaultPolicy);
     }
-    run.record_takeover()?;
+    ChatDriver::of(&run).record_takeover()?;
     headless::cap(run, state.terms.clone())?;
-    run.drive(&DefaultPolicy)
+    engine::drive(&run, &DefaultPolicy)
 }

@@ -10,11 +10,12 @@ use super::briefing::Briefing;
 use super::summary::{self, Fate, Line, Summary};
 use super::{Change, List, Place, Todo, list};
 use crate::agent;
-use crate::engine::{self, Candidate, Policy, Run};
+use crate::engine::{self, Backlog, Candidate, ChatDriver, Policy, Run, WorkBranch};
 use crate::model::{
     Agent, AgentOptions, Event, Outcome, Reason, Spec, Stage, State, Task, Terms, Workflow,
 };
 use crate::plan::PlanStatus;
+use crate::report::Entry;
 use crate::sys::file::{self, Text};
 use crate::sys::problem::Problem;
 use crate::sys::text::{Language, clip, one_line, say};
@@ -72,7 +73,7 @@ pub fn mark_unapplied(list: &mut List) -> Result<()> {
         return Ok(());
     };
     // A sandbox may let this read the journal and not write it.
-    let _ = engine.run.notice_merges();
+    let _ = WorkBranch::of(&engine.run).notice_merges();
     let state = engine.run.state()?;
     let waiting: HashSet<_> = state
         .unapplied()
@@ -90,34 +91,29 @@ pub(super) fn unapplied(place: &Place) -> Result<usize> {
     let Some(engine) = Engine::open(place)? else {
         return Ok(0);
     };
-    engine.run.notice_merges()?;
+    WorkBranch::of(&engine.run).notice_merges()?;
     Ok(engine.run.state()?.unapplied().count())
 }
 
 /// Ends a run in progress. What its worker had done is kept for the next.
 pub fn stop(place: &Place) -> Result<()> {
-    Engine::open(place)?.map_or(Ok(()), |engine| engine.run.stop())
+    Engine::open(place)?.map_or(Ok(()), |engine| engine::stop(&engine.run))
 }
 
 pub fn run(place: &Place, wishes: Wishes) -> Result<Summary> {
     let _one_run = summary::begin(place)?;
     let mut unsettled = HashSet::new();
     if let Some(engine) = Engine::open(place)? {
-        engine.run.require_no_other_driver()?;
+        ChatDriver::of(&engine.run).require_no_other()?;
         // A crash may have come between a landing and its line in the list.
         let state = engine.run.state()?;
         write_back(
             &engine,
             place,
-            state
-                .tasks
-                .iter()
-                .map(|task| &**task)
-                .filter(|task| is_settled(task) && !task.filed),
+            state.tasks().filter(|task| is_settled(task) && !task.filed),
         )?;
         let begun = state
-            .tasks
-            .iter()
+            .tasks()
             .filter(|task| task.starts > 0 && !is_settled(task));
         unsettled.extend(
             begun.filter_map(|task| Some(task.id().strip_prefix(&engine.prefix)?.to_owned())),
@@ -159,11 +155,15 @@ pub fn run(place: &Place, wishes: Wishes) -> Result<Summary> {
             briefing: Briefing::new(place, language, &chosen),
             written: Mutex::default(),
         };
-        engine.run.drive(&keeper)?;
+        engine::drive(&engine.run, &keeper)?;
         let (state, list) = (engine.run.state()?, List::read(place)?);
         let line = |todo: &&Todo| {
             let (id, todo) = (engine.id(&todo.id), list.get(&todo.id).unwrap_or(todo));
-            let mut line = Line::of(todo, fate(state.task(&id)?), &engine.run.entry(&id)?);
+            let mut line = Line::of(
+                todo,
+                fate(state.task(&id)?),
+                &Entry::new(&state, state.task(&id)?),
+            );
             let cancelled = todo.depends.iter().filter(|id| {
                 list.get(id)
                     .is_ok_and(|it| it.status == PlanStatus::Cancelled)
@@ -290,7 +290,10 @@ fn prepare(list: &List, chosen: &[&Todo], wishes: Wishes) -> Result<Engine> {
         api_tries: API_TRIES,
         ..Terms::default()
     };
-    let engine = Engine::of(Run::standing(&project, Workflow::Todo, terms)?, place)?;
+    let engine = Engine::of(
+        engine::open_standing(&project, Workflow::Todo, terms)?,
+        place,
+    )?;
     if engine.prefix.is_empty() {
         file::write(
             &engine.run.dir.join(Engine::OWNER),
@@ -336,8 +339,7 @@ fn prepare(list: &List, chosen: &[&Todo], wishes: Wishes) -> Result<Engine> {
             },
         )
     };
-    engine
-        .run
+    Backlog::of(&engine.run)
         .enqueue(chosen.iter().enumerate().map(spec).collect::<Result<_>>()?)?;
     Ok(engine)
 }
@@ -415,7 +417,12 @@ fn write_back<'a>(
         };
         let has_news = is_settled(task) || matches!(task.stage, Stage::Aside(Reason::Api(_)));
         let note = has_news
-            .then(|| engine.run.entry(task.id()))
+            .then(|| {
+                engine
+                    .run
+                    .state()
+                    .and_then(|state| Ok(Entry::new(&state, state.task(task.id())?)))
+            })
             .transpose()?
             .map(|entry| note(&Line::of(todo, fate, &entry), language));
         // What the user has closed meanwhile stays as they left it.
@@ -526,10 +533,9 @@ impl Policy for Keeper<'_> {
         let list = List::read(self.place)?;
         let state = run.state()?;
         let queued = state
-            .tasks
-            .iter()
+            .tasks()
             .filter(|task| matches!(task.stage, Stage::Queued));
-        run.enqueue(
+        Backlog::of(&run).enqueue(
             queued
                 .filter_map(|task| self.revised(&list, task))
                 .collect(),
@@ -556,8 +562,7 @@ impl Policy for Keeper<'_> {
                 })
             };
             Ok(state
-                .tasks
-                .iter()
+                .tasks()
                 .filter(|task| matches!(task.stage, Stage::Queued))
                 .filter_map(|task| set_aside(task))
                 .collect())
@@ -610,10 +615,6 @@ impl Policy for Keeper<'_> {
             (self.chosen.contains_key(task.id()) || (is_settled(task) && !task.filed))
                 && written.insert(task.id().to_owned(), look) != Some(look)
         };
-        write_back(
-            self.engine,
-            self.place,
-            state.tasks.iter().map(|task| &**task).filter(is_news),
-        )
+        write_back(self.engine, self.place, state.tasks().filter(is_news))
     }
 }

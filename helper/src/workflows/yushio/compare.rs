@@ -15,7 +15,7 @@ use crate::drift::role::PageRole;
 use crate::drift::{SweptProject, derived, phrasing, tree};
 use crate::sys::file::{self, Text};
 use crate::sys::parallel;
-use crate::sys::text::{counted, is_han};
+use crate::sys::text::{counted, digest, is_han};
 
 const FILE: &str = ".yushio/compared.json";
 const ROUNDS_BETWEEN: u32 = 10;
@@ -140,7 +140,7 @@ pub fn record(swept: &Path, root: &Path, memory: Option<&Path>) -> Result<Record
     let mut sources = last.map(|last| last.sources).unwrap_or_default();
     sources.extend(
         read.iter()
-            .map(|page| (page.path.clone(), super::digest(&page.body))),
+            .map(|page| (page.path.clone(), digest(&page.body))),
     );
     file::write(
         &root.join(FILE),
@@ -202,7 +202,7 @@ fn sources(project: &SweptProject) -> Vec<&DocPage> {
 
 fn changed<'a>(project: &'a SweptProject, last: Option<&Compared>) -> Vec<&'a DocPage> {
     let differs = |page: &&DocPage| {
-        last.is_none_or(|last| last.sources.get(&page.path) != Some(&super::digest(&page.body)))
+        last.is_none_or(|last| last.sources.get(&page.path) != Some(&digest(&page.body)))
     };
     sources(project)
         .into_iter()

@@ -13,7 +13,7 @@ use crate::drift::tree;
 use crate::sys::file::{self, Text};
 use crate::sys::home;
 use crate::sys::problem::Problem;
-use crate::sys::text::{Language, code_span};
+use crate::sys::text::{Language, code_span, digest};
 
 pub const EXAMPLE: &str = r#"{"file": "CLAUDE.md", "quote": "Retry 3 times", "replacement": "Retry 5 times", "why": "the spec raised the limit",
  "evidence": [{"file": "docs/spec.md", "quote": "retried up to 5 times"}]}"#;
@@ -130,7 +130,7 @@ pub fn propose(root: &Path, memory: Option<&Path>, proposal: &Proposal) -> Resul
 
     let _lock = state::lock(root)?;
     let patch = target.diff(&proposal.replacement);
-    let diff = format!("{}/{}.diff", state::PROPOSALS, &super::digest(&patch)[..8]);
+    let diff = format!("{}/{}.diff", state::PROPOSALS, &digest(&patch)[..8]);
     file::write(&root.join(&diff), patch)?;
     let mut state = State::read_or_start(root, Language::of(&proposal.why))?;
     let language = state.language();

@@ -10,11 +10,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::engine::Ruling;
-use crate::model::{Failure, Receipt};
+use crate::model::{Failure, Receipt, TaskStatus};
 use crate::report::Remark;
 use crate::sys::home;
 use crate::sys::text::{self, Language};
-use crate::workflows::r#loop::card::Standing;
 use crate::workflows::r#loop::{control, ledger, status};
 
 const MOMENTS: usize = 60;
@@ -110,11 +109,11 @@ fn fleet(language: Language) -> Result<Value> {
 
 fn tasks(repo: &str, language: Language) -> Result<Value> {
     let (_, run) = control::open(repo)?;
-    let (state, report) = (run.state()?, run.report_in(language)?);
-    let mut tasks: Vec<_> = state.tasks.iter().zip(&report.tasks).collect();
+    let (state, report) = (run.state()?, run.report_on(&*run.state()?, language));
+    let mut tasks: Vec<_> = state.tasks().zip(&report.tasks).collect();
     tasks.sort_by_key(|(task, _)| (task.spec.phase, task.spec.rank));
     let rows = tasks.into_iter().map(|(task, entry)| {
-        let (spec, standing) = (&task.spec, Standing::of(task, entry, &state));
+        let (spec, standing) = (&task.spec, entry.status);
         json!({ "id": spec.id, "title": spec.title, "role": spec.role, "phase": spec.phase / ledger::STEPS, "standing": standing })
     });
     Ok(rows.collect())
@@ -122,16 +121,16 @@ fn tasks(repo: &str, language: Language) -> Result<Value> {
 
 fn task(repo: &str, id: &str, language: Language) -> Result<Value> {
     let (_, run) = control::open(repo)?;
-    let (state, report) = (run.state()?, run.report_in(language)?);
+    let (state, report) = (run.state()?, run.report_on(&*run.state()?, language));
     let task = state.task(id)?;
     let Some(entry) = report.tasks.iter().find(|entry| entry.id == id) else {
         return Ok(Value::Null);
     };
-    let standing = Standing::of(task, entry, &state);
+    let standing = entry.status;
     let failed = task
         .failures
         .last()
-        .filter(|_| standing == Standing::Blocked)
+        .filter(|_| standing == TaskStatus::Blocked)
         .and_then(|failure| match failure {
             Failure::Check(receipt) | Failure::NeedsWithheld(receipt) => Some(&**receipt),
             _ => None,
@@ -142,7 +141,7 @@ fn task(repo: &str, id: &str, language: Language) -> Result<Value> {
         "spec": task.spec,
         "entry": entry,
         "standing": standing,
-        "account": task.answer.as_ref().map(|answer| &answer.text).filter(|_| standing != Standing::Blocked),
+        "account": task.answer.as_ref().map(|answer| &answer.text).filter(|_| standing != TaskStatus::Blocked),
         "reasons": entry.reasons.iter().map(reason).collect::<Value>(),
         "receipts": entry.receipts.iter().chain(failed).map(receipt).collect::<Value>(),
         "log": tail(&run.log_path(id), TASK_LOG_BYTES),

@@ -7,9 +7,10 @@ use anyhow::{Result, bail, ensure};
 use super::guardrails::{Counts, Stop};
 use super::land::Progress;
 use super::{Loop, Round, Standing, read_state, terms};
-use crate::engine::{Brief, Chat, DefaultPolicy};
+use crate::engine::{
+    self, Assignment, Backlog, Brief, Chat, ChatDriver, DefaultPolicy, RunLock, WorkBranch,
+};
 use crate::model::{Event, Phase, Reason, Spec, Stage, Task};
-use crate::sys::file::Lock;
 use crate::sys::problem::Problem;
 use crate::sys::text::one_line;
 use crate::workflows::yushio::state::{self, Field, Section, State};
@@ -35,10 +36,10 @@ impl Loop {
             super::note(Section::Inbox, &limit.say(state.language()))?;
             bail!(limit.problem(state.language()));
         }
-        self.run.set_terms(terms(&state)?)?;
+        Backlog::of(&self.run).set_terms(terms(&state)?)?;
         // A round that cannot start must not leave the hooks holding the chat.
         self.start(&state, last)
-            .inspect_err(|_| drop(self.run.stop()))?;
+            .inspect_err(|_| drop(engine::stop(&self.run)))?;
         drop(turn);
         self.wait()
     }
@@ -47,7 +48,7 @@ impl Loop {
     fn is_under_way(&self, state: &State) -> Result<bool> {
         let (run, limits) = (self.run.state()?, &self.run.settings);
         let since_last_step = state.since_last_run().or_else(|| self.since_saved());
-        let is_fresh = match run.chat() {
+        let is_fresh = match Chat::driving(&run) {
             // This very call is a sign of life from the caller's own chat.
             Some(chat) if Some(&chat) != Chat::current().as_ref() => chat
                 .silence()
@@ -57,8 +58,8 @@ impl Loop {
                     && !self.is_abandoned()?
             }
         };
-        Ok(Lock::is_held(&self.run.lock_path("settle"))
-            || (run.phase == Phase::Open && run.is_chat_alive() != Some(false) && is_fresh))
+        Ok(self.run.is_locked(RunLock::Settle)
+            || (run.phase == Phase::Open && Chat::is_driver_alive(&run) != Some(false) && is_fresh))
     }
 
     fn since_saved(&self) -> Option<Duration> {
@@ -93,8 +94,8 @@ impl Loop {
     }
 
     fn start(&self, state: &State, last: Round) -> Result<()> {
-        self.run.claim()?;
-        self.run.take_in()?;
+        ChatDriver::of(&self.run).claim()?;
+        WorkBranch::of(&self.run).take_in()?;
         // An idle round's task serves again, or a quiet month would fill the report.
         let run = self.run.state()?;
         let is_unused = |task: &&Task| {
@@ -102,11 +103,10 @@ impl Loop {
                 || task.is_in_hand()
         };
         let id = run
-            .tasks
-            .last()
-            .map(|task| &**task)
+            .tasks()
+            .next_back()
             .filter(is_unused)
-            .map_or((run.tasks.len() + 1).to_string(), |task| {
+            .map_or((run.tasks().len() + 1).to_string(), |task| {
                 task.id().to_owned()
             });
         let spec = Spec {
@@ -124,7 +124,7 @@ impl Loop {
             ])
         })?;
         ensure!(
-            self.run.hand_out()?.contains(&id),
+            Backlog::of(&self.run).hand_out()?.contains(&id),
             Problem::new("disk_full", "the disk is too full for a round")
         );
         self.edit(|state| {
@@ -143,11 +143,11 @@ impl Loop {
 
     /// Readies the worktree and runs the check there. The chat cannot, since the hooks let it only read.
     pub(super) fn triage(&self, task: &Task) -> Result<()> {
-        self.run.prepare(task.id(), &DefaultPolicy)?;
+        Assignment::new(&self.run, task.id()).prepare(&DefaultPolicy)?;
         let Some(check) = &task.project_check else {
             return Ok(());
         };
-        let (worktree, tip) = (self.run.worktree_of(task), self.run.tip()?);
+        let (worktree, tip) = (self.run.worktree_of(task), WorkBranch::of(&self.run).tip()?);
         let _worktree = worktree.lock()?;
         let is_over = || {
             self.run
@@ -218,9 +218,7 @@ impl Loop {
         let _turn = self.turn()?;
         let round = self.own_round()?;
         self.require_drafting(&round, self.run.state()?.task(&round.task)?)?;
-        let brief = self
-            .run
-            .brief(&round.task, &Progress(round.triage.as_ref()))?;
+        let brief = engine::brief(&self.run, &round.task, &Progress(round.triage.as_ref()))?;
         self.save(Round {
             briefed: true,
             ..round

@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{Loop, Round, Standing};
-use crate::engine::Brief;
+use crate::engine::{Assignment, Brief, Subagents};
 use crate::model::{Attempt, Stage};
 use crate::sys::problem::Problem;
 use crate::sys::text::{clip, code_block, one_line};
@@ -30,8 +30,8 @@ impl Loop {
         if self.draft(&round).is_err() {
             self.require_drafting(&round, self.run.state()?.task(&round.task)?)?;
         }
-        self.run.require_no_live_worker(&round.task)?;
-        self.run.deliver(&round.task, None)?;
+        Subagents::of(&self.run).require_no_live_worker(&round.task)?;
+        Assignment::new(&self.run, &round.task).deliver(None)?;
         let (run, attempt) = (self.run.state()?, self.draft(&round)?);
         let task = run.task(&round.task)?;
         let worktree = self.run.worktree_of(task).path;

@@ -8,12 +8,12 @@ use serde::Serialize;
 use super::guardrails::{self, CANCEL, Counts, Stop};
 use super::standing::Fate;
 use super::{Loop, Round, read_state};
+use crate::engine::{self, Assignment, ChatDriver, RunLock, WorkBranch};
 use crate::model::{Event, Failure, Halt, Outcome, Reason, Setback, Stage, Task};
-use crate::sys::file::Lock;
 use crate::sys::problem::Problem;
-use crate::sys::text::{Language, clip, code_span, one_line, say};
+use crate::sys::text::{Language, clip, code_span, digest, one_line, say};
 use crate::workflows::yushio::state::{self, Field, Section, State};
-use crate::workflows::yushio::{Sweep, digest, memory_folder};
+use crate::workflows::yushio::{Sweep, memory_folder};
 
 #[derive(Debug, Serialize)]
 pub struct Ended {
@@ -30,9 +30,9 @@ pub struct Ended {
 impl Loop {
     pub fn end(&self, spent_usd: Option<f64>) -> Result<Ended> {
         let _turn = self.turn()?;
-        self.run.require_no_other_driver()?;
+        ChatDriver::of(&self.run).require_no_other()?;
         let round = self.round()?;
-        if round.open && round.landing && Lock::is_held(&self.run.lock_path("settle")) {
+        if round.open && round.landing && self.run.is_locked(RunLock::Settle) {
             bail!(
                 Problem::new("under_way", "the draft's checks are still running")
                     .next("tao yushio status --wait")
@@ -63,7 +63,7 @@ impl Loop {
         let is_ahead = self.run.state()?.unapplied().next().is_some() && worktree.exists();
         if is_ahead {
             let _worktree = worktree.lock()?;
-            worktree.start_at(&self.run.tip()?)?;
+            worktree.start_at(&WorkBranch::of(&self.run).tip()?)?;
         }
         let place = if is_ahead {
             &worktree.path
@@ -78,10 +78,10 @@ impl Loop {
 
     /// Ends the open round, however far it got, and returns its line in the log. The caller holds the turn.
     pub(super) fn close(&self, spent_usd: Option<f64>, crashed: bool) -> Result<String> {
-        if Lock::is_held(&self.run.lock_path("settle")) {
-            self.run.halt(Halt::Stopped)?;
+        if self.run.is_locked(RunLock::Settle) {
+            engine::halt(&self.run, Halt::Stopped)?;
         }
-        let _settled = Lock::wait(&self.run.lock_path("settle"))?;
+        let _settled = self.run.lock(RunLock::Settle)?;
         let round = self.round()?;
         // Before the state is touched: if that cannot be read, the chat must be free to mend it.
         let given_up = self.give_up(&round);
@@ -137,7 +137,7 @@ impl Loop {
                 reason: Reason::Cancelled,
             });
         }
-        self.run.set_back(&id, Setback::Interrupted)?;
+        Assignment::new(&self.run, &id).set_back(Setback::Interrupted)?;
         self.run.record(Event::Blocked {
             id,
             failure: Failure::Worker("The round ended before it was landed.".into()),

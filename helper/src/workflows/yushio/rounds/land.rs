@@ -5,9 +5,8 @@ use anyhow::{Result, bail};
 use super::guardrails::Stop;
 use super::standing::START_CHECKER;
 use super::{Loop, Round, Standing, read_state};
-use crate::engine::{Candidate, Policy};
-use crate::model::{Answer, Event, Failure, Reason, Receipt, Setback, Stage, Status, Task};
-use crate::sys::file::Lock;
+use crate::engine::{self, Assignment, BackgroundJob, Candidate, Policy, RunLock, Subagents};
+use crate::model::{Answer, AnswerStatus, Event, Failure, Reason, Receipt, Stage, Task};
 use crate::sys::problem::Problem;
 use crate::sys::text::{self, code_block};
 
@@ -59,12 +58,9 @@ impl Loop {
             );
         }
         let (id, run) = (round.task.clone(), self.run.state()?);
-        self.run.require_no_live_worker(&id)?;
+        Subagents::of(&self.run).require_no_live_worker(&id)?;
         let task = run.task(&id)?;
-        if task.is_in_hand()
-            && !Lock::is_held(&self.run.lock_path("settle"))
-            && !round.awaits_triage(task)
-        {
+        if task.is_in_hand() && !self.run.is_locked(RunLock::Settle) && !round.awaits_triage(task) {
             let answer = task.answer.is_none().then(|| Answer::parse(piped));
             if let Some(answer) = answer.filter(|answer| answer.status.is_some()) {
                 self.run.record(Event::Answered {
@@ -72,7 +68,7 @@ impl Loop {
                     answer,
                 })?;
             }
-            self.run.deliver(&id, None)?;
+            Assignment::new(&self.run, &id).deliver(None)?;
             let run = self.run.state()?;
             if let Some(event) = refusal(&round, run.task(&id)?)? {
                 self.run.record(event)?;
@@ -88,20 +84,12 @@ impl Loop {
 
     /// Does what is slow in a process of its own, and answers when that is done or patience has run out.
     pub fn wait(&self) -> Result<Standing> {
-        if self.is_busy()?
-            && self
-                .run
-                .behind(&["yushio", "settle"], self.run.settings.patience)?
-            && self.is_busy()?
-        {
-            let log = std::fs::read_to_string(self.run.log_path("behind")).unwrap_or_default();
-            let cause = log
-                .rsplit_once("error: ")
-                .map_or("the round was stopped", |(_, cause)| cause.trim());
-            bail!(
-                Problem::new("failed", cause.lines().next().unwrap_or_default())
-                    .next("tao yushio end")
-            );
+        if self.is_busy()? {
+            let job = BackgroundJob::for_run(&self.run, &["yushio", "settle"])?;
+            if job.wait(self.run.settings.patience) && self.is_busy()? {
+                let cause = job.error().unwrap_or("the round was stopped".to_owned());
+                bail!(Problem::new("failed", cause).next("tao yushio end"));
+            }
         }
         self.standing()
     }
@@ -116,7 +104,7 @@ impl Loop {
 
     /// The slow steps: triage after `begin`, and the checks after `land`.
     pub fn settle(&self) -> Result<()> {
-        let _alone = Lock::wait(&self.run.lock_path("settle"))?;
+        let _alone = self.run.lock(RunLock::Settle)?;
         let (round, run) = (self.round()?, self.run.state()?);
         let Some(task) = run.find(&round.task).filter(|_| round.open) else {
             return Ok(());
@@ -125,23 +113,9 @@ impl Loop {
             return self.triage(task);
         }
         if round.landing {
-            self.run.land(task.id(), &Progress(round.triage.as_ref()))?;
+            engine::land_delivered(&self.run, &Progress(round.triage.as_ref()))?;
         }
-        // The engine would try once more. Here that is for the user to say.
-        self.run.update(|run| {
-            let failure = match (
-                &run.task(&round.task)?.stage,
-                &run.task(&round.task)?.setback,
-            ) {
-                (Stage::Queued, Some(Setback::Failed(failure))) => failure.clone(),
-                (Stage::Queued, Some(Setback::Conflict(paths))) => Failure::Conflict(paths.clone()),
-                _ => return Ok(Vec::new()),
-            };
-            Ok(vec![Event::Blocked {
-                id: round.task.clone(),
-                failure,
-            }])
-        })
+        Ok(())
     }
 }
 
@@ -152,7 +126,7 @@ fn refusal(round: &Round, task: &Task) -> Result<Option<Event>> {
     let gave_up = task
         .answer
         .as_ref()
-        .filter(|answer| answer.status == Some(Status::Blocked));
+        .filter(|answer| answer.status == Some(AnswerStatus::Blocked));
     let failing = round.triage.clone().filter(|receipt| !receipt.passed());
     let failure = match (gave_up, failing, &round.verdict) {
         (Some(answer), ..) => Failure::GaveUp(answer.reasons.join(" ")),

@@ -17,8 +17,8 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::state::{self, Field, Section, State};
-use crate::engine::Run;
-use crate::model::{Event, Phase, Receipt, Terms, Workflow};
+use crate::engine::{self, Backlog, ChatDriver, Run, RunLock};
+use crate::model::{Receipt, Terms, Workflow};
 use crate::sys::file::{self, Lock, Text};
 use crate::sys::problem::Problem;
 use crate::sys::text::{Language, code_span, one_line};
@@ -134,7 +134,7 @@ impl Loop {
             );
         }
         let _lock = state::lock(&root)?;
-        this.run.set_terms(terms(&state)?)?;
+        Backlog::of(&this.run).set_terms(terms(&state)?)?;
         this.rest()?;
         state.write()?;
         Ok(this)
@@ -151,7 +151,10 @@ impl Loop {
         let project = Project::find(root);
         let run = Run::open(&project, Workflow::Yushio.name())?;
         Ok(Self {
-            run: run.map_or_else(|| Run::standing(&project, Workflow::Yushio, terms()?), Ok)?,
+            run: run.map_or_else(
+                || engine::open_standing(&project, Workflow::Yushio, terms()?),
+                Ok,
+            )?,
         })
     }
 
@@ -161,17 +164,12 @@ impl Loop {
 
     /// Closes the run between rounds, which makes the hooks silent.
     fn rest(&self) -> Result<()> {
-        self.run.update(|state| {
-            Ok((state.phase == Phase::Open)
-                .then_some(Event::Finished)
-                .into_iter()
-                .collect())
-        })
+        engine::pause(&self.run)
     }
 
     /// Held by each step that opens, changes or closes a round.
     fn turn(&self) -> Result<Lock> {
-        Lock::wait(&self.run.lock_path("round"))
+        self.run.lock(RunLock::Round)
     }
 
     fn round(&self) -> Result<Round> {
@@ -185,7 +183,7 @@ impl Loop {
 
     /// The round under way, for its own driver.
     fn own_round(&self) -> Result<Round> {
-        self.run.require_no_other_driver()?;
+        ChatDriver::of(&self.run).require_no_other()?;
         let round = self.round()?;
         ensure!(
             round.open,

@@ -8,9 +8,9 @@ use serde::Serialize;
 
 use super::guardrails::{self, CANCEL, Counts, Stop};
 use super::{Loop, Round, read_state};
-use crate::engine::{Chat, Run};
-use crate::model::{Notice, Outcome, Reason, Receipt, Stage, Status, Task};
-use crate::report::Remark;
+use crate::engine::{Chat, ChatDriver, Run, WorkBranch};
+use crate::model::{AnswerStatus, Notice, Outcome, Reason, Receipt, Stage, Task};
+use crate::report::{Entry, Remark};
 use crate::sys::git::Oid;
 use crate::sys::text::{self, Language, clip, counted, one_line};
 use crate::workflows::yushio::state::{self, Field, Section};
@@ -72,7 +72,7 @@ pub struct Fate {
 
 impl Fate {
     pub(super) fn of(run: &Run, task: &Task) -> Result<Self> {
-        let entry = run.entry(task.id())?;
+        let entry = Entry::new(&*run.state()?, task);
         let told = |remark: &Remark| {
             let detail = remark
                 .detail
@@ -96,11 +96,11 @@ impl Fate {
 
 impl Loop {
     pub fn standing(&self) -> Result<Standing> {
-        self.run.notice_merges()?;
+        WorkBranch::of(&self.run).notice_merges()?;
         let (state, round, run) = (read_state(self.root())?, self.round()?, self.run.state()?);
         // The user's typing pauses the hooks' hold, and the round's next command resumes it.
         if run.attended && Chat::current().is_some_and(|chat| chat.owns(&run)) {
-            self.run.claim()?;
+            ChatDriver::of(&self.run).claim()?;
         }
         let counts = Counts::of(&state)?;
         let task = run.find(&round.task).filter(|_| round.open);
@@ -172,7 +172,7 @@ fn step(round: &Round, task: &Task) -> Step {
     let is_void = task
         .answer
         .as_ref()
-        .is_some_and(|answer| answer.status == Some(Status::Blocked))
+        .is_some_and(|answer| answer.status == Some(AnswerStatus::Blocked))
         || (matches!(task.stage, Stage::Delivered)
             && task
                 .attempt

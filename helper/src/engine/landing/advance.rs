@@ -1,0 +1,88 @@
+//! Carrying out what was concluded about the task at the front of the queue: the branch moves, or the task goes back.
+
+use anyhow::Result;
+
+use super::delivery::{Conclusion, Delivery, Destination};
+use crate::engine::branch::WorkBranch;
+use crate::engine::limits;
+use crate::model::{Event, Halt, Landing, Left, LeftBecause, Reason, Setback};
+
+/// The caller holds the landing lock.
+pub fn advance(delivery: &Delivery, conclusion: Conclusion) -> Result<()> {
+    let Delivery { run, task, .. } = delivery;
+    let Conclusion {
+        destination,
+        mut left_out,
+    } = conclusion;
+    let id = task.id().to_owned();
+    let event = match destination {
+        Destination::Back(setback) => run.state()?.after(task, setback),
+        Destination::Aside(reason) => Event::SetAside { id, reason },
+        Destination::Branch(_) if WorkBranch::of(run).is_checked_out()? => {
+            return limits::halt(run, Halt::BranchInUse);
+        }
+        Destination::Branch(landing) => return land(delivery, landing, left_out),
+    };
+    let is_final = !matches!(event, Event::Returned { .. });
+    if is_final && !delivery.attempt.ignored.is_empty() {
+        left_out.push(delivery.ignored_files());
+    }
+    record_with_commands(delivery, left_out, event)
+}
+
+fn land(delivery: &Delivery, landing: Landing, mut left_out: Vec<Left>) -> Result<()> {
+    let Delivery {
+        run, task, parent, ..
+    } = delivery;
+    let id = task.id().to_owned();
+    let is_whole = left_out.is_empty();
+    if landing
+        .reasons
+        .iter()
+        .any(|reason| matches!(reason, Reason::Ignored(_)))
+    {
+        left_out.push(delivery.ignored_files());
+    }
+    let commit = landing.commit.clone();
+    // The journal goes first, so that the next command can finish what a crash leaves half done.
+    record_with_commands(
+        delivery,
+        left_out,
+        Event::Advancing {
+            id: id.clone(),
+            from: parent.clone(),
+            landing,
+        },
+    )?;
+    if let Some(commit) = &commit
+        && task.commit() != Some(commit)
+        && let Err(error) = WorkBranch::of(run).move_tip(parent, commit)
+    {
+        return run.record(run.state()?.after(task, Setback::fault(&error)));
+    }
+    run.record(Event::Landed { id })?;
+    if is_whole {
+        // The branch now holds all that the attempt did.
+        let _ = run.git().run(&["update-ref", "-d", &delivery.attempt.kept]);
+    }
+    Ok(())
+}
+
+/// Records `event`, and with it the commands that the task leaves for the user.
+fn record_with_commands(delivery: &Delivery, mut commands: Vec<Left>, event: Event) -> Result<()> {
+    for command in &delivery.answer.left {
+        commands.push(Left {
+            command: command.clone(),
+            why: LeftBecause::Prepared,
+        });
+    }
+    let mut events = Vec::new();
+    for left in commands {
+        events.push(Event::Left {
+            id: Some(delivery.task.id().to_owned()),
+            left,
+        });
+    }
+    events.push(event);
+    delivery.run.update(|_| Ok(events))
+}

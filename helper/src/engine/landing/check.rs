@@ -1,0 +1,214 @@
+//! Checking a task's commit: its proof, what a person should look at all the same, and any objection to it.
+
+use anyhow::{Context, Result};
+
+use super::build::Build;
+use super::delivery::{Conclusion, Delivery, Destination};
+use crate::engine::branch::WorkBranch;
+use crate::engine::checker::Checker;
+use crate::engine::policy::Candidate;
+use crate::engine::review;
+use crate::model::{AnswerStatus, Doubt, Evidence, Failure, Landing, Mode, Reason, Receipt};
+use crate::plan::{Grade, TaskKind};
+use crate::proof::{self, Rigour, TaskClaim, Verdict};
+use crate::syntax::paths;
+use crate::sys::git::Oid;
+use crate::sys::text::Language;
+
+/// The caller holds the lock of the task's worktree.
+pub fn check(delivery: &Delivery, build: Build) -> Result<Conclusion> {
+    let Build { commit, withheld } = build;
+    let destination = match commit {
+        Ok(commit) => check_commit(delivery, commit, !withheld.is_empty())?,
+        Err(destination) => destination,
+    };
+    Ok(Conclusion {
+        destination,
+        left_out: withheld,
+    })
+}
+
+fn check_commit(
+    delivery: &Delivery,
+    commit: Option<Oid>,
+    has_withheld: bool,
+) -> Result<Destination> {
+    let Delivery {
+        run, task, parent, ..
+    } = delivery;
+    let (worktree, cancelled) = (delivery.worktree(), || delivery.is_cancelled());
+    let mut checker = Checker::new(run, &worktree, task.id(), &cancelled);
+    checker.not_rebuilt = delivery.attempt.ignored.clone();
+    let before = checker.tree_of(parent)?;
+    let after = checker.tree_of(commit.as_ref().unwrap_or(parent))?;
+
+    let mut evidence = match judge(delivery, &before, &after, &mut checker)? {
+        Verdict::Passed(evidence) => evidence,
+        Verdict::Failed(receipt) => {
+            return Ok(Destination::failed(failure(
+                delivery,
+                receipt,
+                has_withheld,
+            )));
+        }
+    };
+    let mut reasons = reasons_to_look(delivery, &checker);
+    if let Some(earlier) = &task.landing {
+        evidence = judge_whole_task(delivery, earlier, evidence, &before, &after, &mut checker)?;
+        carry_reasons(earlier, commit.is_some(), &mut reasons);
+    }
+    if let Some(objection) = objection(delivery, commit.as_ref(), &evidence)? {
+        return Ok(Destination::failed(Failure::Objection(objection)));
+    }
+    let commit = commit.or_else(|| task.commit().cloned());
+    Ok(Destination::Branch(Landing {
+        commit,
+        evidence,
+        reasons,
+    }))
+}
+
+fn judge(delivery: &Delivery, before: &Oid, after: &Oid, checker: &mut Checker) -> Result<Verdict> {
+    let task = &delivery.task;
+    let claim = TaskClaim {
+        before,
+        after,
+        kind: task.spec.kind,
+        task_check: task.spec.check.as_deref(),
+        project_check: task.project_check.as_deref(),
+        rigour: if delivery.mode == Mode::DevFirst {
+            Rigour::BuildOnly
+        } else {
+            Rigour::Full
+        },
+    };
+    proof::judge(&delivery.run.git(), &claim, checker)
+}
+
+/// A redone task answers for its earlier commits too, or a second commit would wipe the doubts about the first.
+fn judge_whole_task(
+    delivery: &Delivery,
+    earlier: &Landing,
+    latest: Evidence,
+    before: &Oid,
+    after: &Oid,
+    checker: &mut Checker,
+) -> Result<Evidence> {
+    let undone = WorkBranch::of(delivery.run).without_task(delivery.task.id(), before.clone())?;
+    if undone.conflicts.is_empty()
+        && let Verdict::Passed(mut whole) = judge(delivery, &undone.tree, after, checker)?
+    {
+        let is_of_this_step =
+            |doubt: &Doubt| matches!(doubt, Doubt::Flaky { .. } | Doubt::MoreFailures { .. });
+        whole
+            .doubts
+            .extend(latest.doubts.into_iter().filter(is_of_this_step));
+        return Ok(whole);
+    }
+    // Later work rests on the earlier commits, so the two steps can only be judged apart.
+    if before == after {
+        return Ok(earlier.evidence.clone());
+    }
+    let doubts = [earlier.evidence.doubts.clone(), latest.doubts].concat();
+    Ok(Evidence { doubts, ..latest })
+}
+
+/// Adds the reasons from a task's earlier landing that a redo has not dealt with.
+fn carry_reasons(earlier: &Landing, has_changed: bool, reasons: &mut Vec<Reason>) {
+    let said = |reason: &Reason| reason.remark(Language::En).text;
+    for old in &earlier.reasons {
+        let still_holds = !has_changed || matches!(old, Reason::Assumption(_) | Reason::Ignored(_));
+        if still_holds && reasons.iter().all(|new| said(new) != said(old)) {
+            reasons.push(old.clone());
+        }
+    }
+}
+
+fn failure(delivery: &Delivery, mut receipt: Receipt, has_withheld: bool) -> Failure {
+    let printed = format!("{} {}", receipt.command, receipt.output);
+    let mut ignored = delivery.attempt.ignored.iter();
+    if let Some(path) = ignored.find(|path| printed.contains(paths::name(path))) {
+        receipt.output += &format!(
+            "\ntao: git ignores {path}, so the commit and the check lack it; `git add -f` takes it in"
+        );
+    }
+    if has_withheld {
+        Failure::NeedsWithheld(receipt.into())
+    } else {
+        Failure::Check(receipt.into())
+    }
+}
+
+/// What a person should look at, whatever the checks say.
+fn reasons_to_look(delivery: &Delivery, checker: &Checker) -> Vec<Reason> {
+    let Delivery { task, answer, .. } = delivery;
+    let mut reasons: Vec<Reason> = task
+        .assumptions
+        .iter()
+        .cloned()
+        .map(Reason::Assumption)
+        .collect();
+    if task.spec.grade == Grade::Yellow {
+        let caveat = task.spec.caveat.as_ref().unwrap_or(&task.spec.acceptance);
+        reasons.push(Reason::Yellow(caveat.clone()));
+    }
+    match answer.status {
+        Some(AnswerStatus::Partial) => reasons.push(Reason::Partial(answer.reasons.join(" "))),
+        None => reasons.push(Reason::NoAnswer),
+        Some(AnswerStatus::Done | AnswerStatus::Blocked) => {}
+    }
+    if answer.verdict == Some(false) {
+        reasons.push(Reason::FailingVerdict);
+    }
+    // Any other kind's proof is a check that changes colour, which shows that it ran this tree.
+    if checker.set_up_failure.is_some() && task.spec.kind == TaskKind::Refactor {
+        reasons.push(Reason::NotSetUp);
+    }
+    if !checker.not_rebuilt.is_empty() {
+        reasons.push(Reason::Ignored(checker.not_rebuilt.clone()));
+    }
+    reasons
+}
+
+/// Why the commit must not land although its checks pass: strict mode, its reviewer or the workflow says so.
+fn objection(
+    delivery: &Delivery,
+    commit: Option<&Oid>,
+    evidence: &Evidence,
+) -> Result<Option<String>> {
+    let Delivery {
+        run,
+        policy,
+        task,
+        parent,
+        ..
+    } = delivery;
+    let is_strict =
+        delivery.mode == Mode::Strict && (task.spec.kind != TaskKind::Review || commit.is_some());
+    if is_strict && !evidence.doubts.is_empty() {
+        let doubts: Vec<String> = evidence
+            .doubts
+            .iter()
+            .map(|doubt| doubt.say(Language::En))
+            .collect();
+        return Ok(Some(doubts.join("\n")));
+    }
+    let Some(commit) = commit else {
+        return Ok(None);
+    };
+    let candidate = Candidate {
+        task,
+        tip: parent,
+        commit,
+        evidence,
+    };
+    if is_strict {
+        delivery.worktree().switch_to(commit)?;
+        if let Some(objection) =
+            review::objection(run, &candidate, *policy).context("the review")?
+        {
+            return Ok(Some(objection));
+        }
+    }
+    policy.objection(&candidate)
+}

@@ -1,0 +1,91 @@
+//! A delivered task on its way through the landing queue, and the ways in which that can end.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::{Context, Result};
+
+use crate::engine::limits;
+use crate::engine::policy::Policy;
+use crate::engine::run::Run;
+use crate::model::{
+    Answer, Attempt, Failure, Landing, Left, LeftBecause, Mode, Reason, Setback, Task,
+};
+use crate::sys::git::Oid;
+use crate::sys::text::shell_word;
+use crate::workspace::Worktree;
+
+pub struct Delivery<'a> {
+    pub run: &'a Run,
+    pub policy: &'a dyn Policy,
+    pub mode: Mode,
+    pub task: Task,
+    pub attempt: Attempt,
+    /// Empty when the worker gave none.
+    pub answer: Answer,
+    /// What its commit is built on: the branch's tip, or the commit of a task ahead of it in the queue.
+    pub parent: Oid,
+    /// Set once a task ahead of it has failed, which makes `parent` void.
+    pub is_discarded: AtomicBool,
+}
+
+impl<'a> Delivery<'a> {
+    pub fn new(
+        run: &'a Run,
+        policy: &'a dyn Policy,
+        mode: Mode,
+        task: &Task,
+        parent: Oid,
+    ) -> Result<Self> {
+        Ok(Self {
+            run,
+            policy,
+            mode,
+            attempt: task
+                .attempt
+                .clone()
+                .context("a delivered task has no attempt")?,
+            answer: task.answer.clone().unwrap_or_default(),
+            task: task.clone(),
+            parent,
+            is_discarded: AtomicBool::new(false),
+        })
+    }
+
+    pub fn worktree(&self) -> Worktree<'a> {
+        self.run.worktree_of(&self.task)
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.is_discarded.load(Ordering::Relaxed) || limits::must_stop(self.run, self.policy)
+    }
+
+    /// The command that brings the user the files which the worker saved under ignored names.
+    pub fn ignored_files(&self) -> Left {
+        let folder = self.run.ignored_work(self.task.id()).folder;
+        let command = format!("cp -Rn {}/. .", shell_word(&folder.to_string_lossy()));
+        Left {
+            command,
+            why: LeftBecause::Ignored,
+        }
+    }
+}
+
+/// What is to become of a delivery, provided that every task ahead of it lands.
+pub struct Conclusion {
+    pub destination: Destination,
+    /// Commands for what of the attempt is not in its commit.
+    pub left_out: Vec<Left>,
+}
+
+pub enum Destination {
+    Branch(Landing),
+    /// Back to its worker, or on its last try to the user.
+    Back(Setback),
+    Aside(Reason),
+}
+
+impl Destination {
+    pub fn failed(failure: Failure) -> Self {
+        Self::Back(Setback::Failed(failure))
+    }
+}

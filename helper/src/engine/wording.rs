@@ -1,0 +1,73 @@
+//! How the engine's answers read as text.
+
+use std::fmt;
+
+use super::apply::Applied;
+use super::brief::Brief;
+use super::owner::Answered;
+use super::recheck::Recheck;
+use crate::sys::text::{Language, counted, shell_word};
+
+impl fmt::Display for Applied {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.branch {
+            Some(branch) if !self.applied.is_empty() => writeln!(
+                f,
+                "applied {} from {branch}: {}",
+                counted(self.applied.len(), "commit"),
+                self.applied.join(", ")
+            )?,
+            _ => writeln!(f, "nothing to apply")?,
+        }
+        if let Some(backups) = &self.backups {
+            writeln!(f, "originals: {}", backups.display())?;
+        }
+        for branch in &self.earlier {
+            writeln!(
+                f,
+                "an earlier night still waits: tao apply --from {}",
+                shell_word(branch)
+            )?;
+        }
+        if self.unapplied > 0 {
+            writeln!(f, "{} not yet applied", counted(self.unapplied, "commit"))?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Recheck {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let verdict = match (self.holds, self.flaky) {
+            (true, _) => "holds",
+            (_, true) => "flaky",
+            _ => "fails",
+        };
+        let results = self
+            .receipts
+            .iter()
+            .map(|receipt| format!("`{}` {}", receipt.command, receipt.summary(Language::En)));
+        write!(
+            f,
+            "{} {verdict}: {}",
+            self.id,
+            results.collect::<Vec<_>>().join("; ")
+        )
+    }
+}
+
+impl fmt::Display for Brief {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+impl fmt::Display for Answered {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}", self.message)?;
+        if let Some(next) = &self.next {
+            writeln!(f, "after the last answer: {next}")?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,294 @@
+//! What each event does to a run's state.
+
+use std::mem;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::answer::Answer;
+use super::event::{Attempt, Driver, Event, Setback, Spec};
+use super::failure::Failure;
+use super::left::{Left, LeftBecause};
+use super::notice::{Notice, Phase};
+use super::reason::Reason;
+use super::state::{Advance, State};
+use super::task::{Stage, Task};
+use super::timeline::{Happening, Moment};
+use crate::plan::Grade;
+
+impl State {
+    /// The match has no wildcard, so a new event does not compile until it has a meaning here.
+    #[deny(clippy::wildcard_enum_match_arm)]
+    pub fn apply(&mut self, at: Timestamp, event: Event) {
+        match event {
+            Event::Terms(terms) => self.terms = terms,
+            Event::Driven(driver) => self.open_under(at, driver),
+            Event::Attended(attended) => self.attended = attended,
+            Event::Bedtime(fingerprint) => self.bedtime = Some(fingerprint),
+            Event::Noticed(notice) => {
+                self.drop_notices(|old| mem::discriminant(old) == mem::discriminant(&notice));
+                self.notices.push(notice);
+            }
+            Event::Rehearsed => self.rehearsed = true,
+            Event::Sandboxed(sandboxed) => self.sandboxed = Some(sandboxed),
+            Event::Waiting(wait) => {
+                self.wait = Some(wait);
+                self.waits_in_a_row += 1;
+                self.log(at, None, Happening::Waiting(wait));
+            }
+            Event::TookIn(commit) => {
+                self.took_in = commit;
+                self.drop_notices(|notice| {
+                    matches!(notice, Notice::Diverged(_) | Notice::CheckAlreadyFails(_))
+                });
+            }
+            Event::Applied(commits) => self.applied.extend(commits),
+            Event::Inherited(commits) => self.commits.extend(commits),
+            Event::Merged(commits) => self.merged = commits.into_iter().collect(),
+            Event::CheckedWhole => self.is_checked_whole = true,
+            Event::Halted(halt) => {
+                self.phase = Phase::Halted(halt.clone());
+                self.log(at, None, Happening::Halted(halt));
+            }
+            Event::Finished => {
+                self.phase = Phase::Finished;
+                self.log(at, None, Happening::Finished);
+            }
+
+            Event::Queued(spec) => self.queue(spec),
+            Event::Assigned { id, slot } => {
+                self.edit(&id, |task| task.assign(slot));
+                self.log(at, Some(id), Happening::Started);
+            }
+            Event::Bound { id, agent } => {
+                let start = self.find(&id).map_or(0, |task| task.starts);
+                self.edit(&id, |task| task.agents.push(agent.clone()));
+                self.workers.insert(agent, (id, start));
+            }
+            Event::Unbound { agent } => {
+                self.workers.remove(&agent);
+            }
+            Event::Prepared { id, base } => {
+                self.edit(&id, |task| task.stage = Stage::Working { base })
+            }
+            Event::Session { id, session } => self.edit(&id, |task| {
+                task.session = Some(session);
+                task.session_usd = 0.0;
+            }),
+            Event::Spent { id, usd, review } => {
+                self.spending.push((at, usd));
+                self.drop_notices(|notice| matches!(notice, Notice::NoCost));
+                self.edit(&id, |task| task.spend(usd, review));
+            }
+            Event::Left { id: Some(id), left } => {
+                self.edit(&id, |task| add_once(&mut task.left, left))
+            }
+            Event::Left { id: None, left } => add_once(&mut self.left, left),
+            Event::Answered { id, answer } => {
+                self.waits_in_a_row = 0;
+                self.edit(&id, |task| task.take_answer(answer));
+            }
+            Event::Delivered { id, attempt } => self.edit(&id, |task| task.deliver(attempt)),
+            Event::Returned { id, setback } => {
+                let what = match setback {
+                    Setback::Failed(_) => Happening::Failed,
+                    Setback::Conflict(_) => Happening::Conflicted,
+                    Setback::Interrupted | Setback::ApiError => Happening::Interrupted,
+                };
+                self.advancing.take_if(|advance| advance.id == id);
+                self.edit(&id, |task| task.go_back(setback));
+                self.log(at, Some(id), what);
+            }
+            Event::Blocked { id, failure } => {
+                self.advancing.take_if(|advance| advance.id == id);
+                // A worker that says BLOCKED shows that the machinery works.
+                if !matches!(failure, Failure::GaveUp(_)) {
+                    self.failures_in_a_row.push(failure.clone());
+                }
+                self.settle(at, id, |task| task.block(failure));
+            }
+            Event::Advancing { id, from, landing } => {
+                self.advancing = Some(Advance { id, from, landing })
+            }
+            Event::Landed { id } => self.land(at, id),
+            Event::Demoted { id, reason } => self.settle(at, id, |task| {
+                if let Some(landing) = &mut task.landing {
+                    landing.reasons.push(reason);
+                }
+            }),
+            Event::SetAside { id, reason } => {
+                self.settle(at, id, |task| task.stage = Stage::Aside(reason))
+            }
+            Event::Filed { id } => self.edit(&id, |task| task.filed = true),
+
+            Event::Requeued { id, word } => {
+                self.edit(&id, |task| task.requeue(word));
+                self.log(at, Some(id), Happening::Answered);
+            }
+            Event::Accepted { id } => self.edit(&id, |task| task.accepted = true),
+            Event::Reverted { id, commit } => {
+                self.commits.push((id.clone(), commit));
+                self.is_checked_whole = false;
+                self.settle(at, id, |task| {
+                    task.stage = Stage::Aside(Reason::Reverted);
+                    task.landing = None;
+                });
+            }
+        }
+    }
+
+    fn open_under(&mut self, at: Timestamp, driver: Driver) {
+        let (is_first, was_closed) = (self.driver.is_none(), !self.is_open());
+        self.driver = Some(driver);
+        self.phase = Phase::Open;
+        self.attended = false;
+        if was_closed {
+            self.failures_in_a_row.clear();
+            self.drop_notices(|notice| matches!(notice, Notice::Compared(_)));
+        }
+        if is_first {
+            self.log(at, None, Happening::Began);
+        } else if was_closed {
+            self.log(at, None, Happening::Resumed);
+        }
+    }
+
+    /// Adds a task, or gives a known one a new description and leaves its stage alone.
+    fn queue(&mut self, spec: Spec) {
+        let id = spec.id.clone();
+        if !self.positions.contains_key(&id) {
+            self.positions.insert(id.clone(), self.tasks.len());
+            self.tasks.push(Arc::default());
+        }
+        let project_check = self.terms.check.clone();
+        self.edit(&id, |task| {
+            task.spec = spec;
+            task.project_check = project_check;
+        });
+    }
+
+    fn land(&mut self, at: Timestamp, id: String) {
+        let Some(Advance { landing, .. }) = self.advancing.take() else {
+            return;
+        };
+        // A task that was redone and changed nothing lands with the commit that it had.
+        if let Some(commit) = &landing.commit
+            && self.find(&id).and_then(Task::commit) != Some(commit)
+        {
+            self.commits.push((id.clone(), commit.clone()));
+        }
+        self.failures_in_a_row.clear();
+        self.is_checked_whole = false;
+        self.settle(at, id, |task| {
+            task.stage = Stage::Landed;
+            task.landing = Some(landing);
+            task.attempt = None;
+            task.setback = None;
+            task.assumptions.clear();
+        });
+    }
+
+    fn edit(&mut self, id: &str, change: impl FnOnce(&mut Task)) {
+        if let Some(&position) = self.positions.get(id) {
+            change(Arc::make_mut(&mut self.tasks[position]));
+        }
+    }
+
+    /// Makes a change that gives a task its outcome, and puts that on the timeline.
+    fn settle(&mut self, at: Timestamp, id: String, change: impl FnOnce(&mut Task)) {
+        self.edit(&id, change);
+        if let Some(outcome) = self.find(&id).map(Task::outcome) {
+            self.log(at, Some(id), Happening::Settled(outcome));
+        }
+    }
+
+    fn log(&mut self, at: Timestamp, task: Option<String>, what: Happening) {
+        self.timeline.push(Moment { at, task, what });
+    }
+
+    fn drop_notices(&mut self, is_outdated: impl Fn(&Notice) -> bool) {
+        self.notices.retain(|notice| !is_outdated(notice));
+    }
+}
+
+impl Task {
+    fn assign(&mut self, slot: usize) {
+        self.stage = Stage::Assigned;
+        self.slot = Some(slot);
+        self.answer = None;
+        self.starts += 1;
+    }
+
+    fn spend(&mut self, usd: f64, is_review: bool) {
+        *self.cost_usd.get_or_insert(0.0) += usd;
+        if !is_review {
+            self.session_usd += usd;
+        }
+    }
+
+    fn take_answer(&mut self, answer: Answer) {
+        for assumption in &answer.assumptions {
+            if !self.assumptions.contains(assumption) {
+                self.assumptions.push(assumption.clone());
+            }
+        }
+        self.answer = Some(answer);
+    }
+
+    fn deliver(&mut self, attempt: Attempt) {
+        self.stage = Stage::Delivered;
+        self.attempt = Some(attempt);
+        // These were about the attempt that this one replaces.
+        self.left
+            .retain(|left| !matches!(left.why, LeftBecause::Deletion | LeftBecause::Ci));
+    }
+
+    fn go_back(&mut self, setback: Setback) {
+        self.stage = Stage::Queued;
+        match &setback {
+            Setback::Failed(failure) => self.failures.push(failure.clone()),
+            Setback::Conflict(paths) => self.conflicts = Some(paths.clone()),
+            Setback::Interrupted => self.interruptions += 1,
+            Setback::ApiError => self.api_errors += 1,
+        }
+        self.setback = Some(setback);
+    }
+
+    fn block(&mut self, failure: Failure) {
+        self.stage = Stage::Blocked;
+        self.setback = Some(Setback::Failed(failure.clone()));
+        self.failures.push(failure);
+    }
+
+    fn requeue(&mut self, word: Option<String>) {
+        if let Some(word) = word {
+            self.words.push(word);
+            // The user's word settles the grade and the assumptions, and nothing else.
+            self.spec.grade = Grade::Green;
+            if let Some(landing) = &mut self.landing {
+                landing.reasons.retain(|reason| {
+                    !matches!(
+                        reason,
+                        Reason::Assumption(_)
+                            | Reason::Yellow(_)
+                            | Reason::NoAnswer
+                            | Reason::FailingVerdict
+                    )
+                });
+            }
+        }
+        self.stage = Stage::Queued;
+        self.failures.clear();
+        self.conflicts = None;
+        self.interruptions = 0;
+        self.api_errors = 0;
+        self.accepted = false;
+        self.filed = false;
+    }
+}
+
+fn add_once(list: &mut Vec<Left>, left: Left) {
+    if list.iter().all(|old| old.command != left.command) {
+        list.push(left);
+    }
+}

@@ -1,0 +1,194 @@
+//! One task of a run, as its events have left it.
+
+use super::answer::Answer;
+use super::event::{Attempt, Landing, Setback, Spec};
+use super::evidence::Doubt;
+use super::failure::Failure;
+use super::left::Left;
+use super::outcome::Outcome;
+use super::reason::Reason;
+use super::receipt::Receipt;
+use crate::plan::{Grade, TaskKind};
+use crate::sys::git::Oid;
+
+#[derive(Debug, Clone, Default)]
+pub struct Task {
+    pub spec: Spec,
+    /// The project's check when the task entered the run.
+    pub project_check: Option<String>,
+    pub stage: Stage,
+    /// How often it has been handed out.
+    pub starts: u32,
+    /// The number of the worktree that it has, or last had.
+    pub slot: Option<usize>,
+    /// Every sub-agent that has been its worker.
+    pub agents: Vec<String>,
+    /// Why it last went back to the queue, or was blocked.
+    pub setback: Option<Setback>,
+    /// Its latest work that is not on the branch.
+    pub attempt: Option<Attempt>,
+    pub answer: Option<Answer>,
+    /// Those of every attempt since the task last landed: each worker builds on the work before it.
+    pub assumptions: Vec<String>,
+    pub landing: Option<Landing>,
+    /// The agent's session, which a retry resumes.
+    pub session: Option<String>,
+    /// What that session has cost. An agent reports a resumed session's cost from its very start.
+    pub session_usd: f64,
+    pub cost_usd: Option<f64>,
+    pub left: Vec<Left>,
+    /// What the user has said about it.
+    pub words: Vec<String>,
+
+    // These start afresh when the user queues the task again.
+    pub failures: Vec<Failure>,
+    pub conflicts: Option<Vec<String>>,
+    pub interruptions: u32,
+    pub api_errors: u32,
+    /// The user has chosen to leave it as it is.
+    pub accepted: bool,
+    /// Its outcome has been written into the user's own list.
+    pub filed: bool,
+}
+
+/// Where a task is on its way through the engine.
+#[derive(Debug, Clone, Default)]
+pub enum Stage {
+    #[default]
+    Queued,
+    /// It has a slot, and its worktree is not ready yet.
+    Assigned,
+    /// Its worktree is ready, on `base`.
+    Working {
+        base: Oid,
+    },
+    /// Its work is saved under a ref, and waits to land.
+    Delivered,
+    Landed,
+    Blocked,
+    /// Taken out of the queue without having failed.
+    Aside(Reason),
+}
+
+impl Stage {
+    /// Whether a task at this stage holds a worktree.
+    pub fn is_in_hand(&self) -> bool {
+        matches!(
+            self,
+            Self::Assigned | Self::Working { .. } | Self::Delivered
+        )
+    }
+}
+
+impl Task {
+    pub fn id(&self) -> &str {
+        &self.spec.id
+    }
+
+    /// Its latest commit on the branch.
+    pub fn commit(&self) -> Option<&Oid> {
+        self.landing.as_ref()?.commit.as_ref()
+    }
+
+    pub fn is_queued(&self) -> bool {
+        matches!(self.stage, Stage::Queued)
+    }
+
+    /// Whether it holds a worktree.
+    pub fn is_in_hand(&self) -> bool {
+        self.stage.is_in_hand()
+    }
+
+    pub fn is_delivered(&self) -> bool {
+        matches!(self.stage, Stage::Delivered)
+    }
+
+    pub fn is_landed(&self) -> bool {
+        matches!(self.stage, Stage::Landed)
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        match &self.stage {
+            Stage::Landed if self.landing.as_ref().is_some_and(Landing::is_verified) => {
+                Outcome::Verified
+            }
+            Stage::Landed => Outcome::Confirm,
+            Stage::Blocked => Outcome::Blocked,
+            Stage::Queued
+            | Stage::Assigned
+            | Stage::Working { .. }
+            | Stage::Delivered
+            | Stage::Aside(_) => Outcome::Untouched,
+        }
+    }
+
+    /// Its latest work that is not on the branch, unless that changes nothing.
+    pub fn kept_attempt(&self) -> Option<&Attempt> {
+        self.attempt.as_ref().filter(|attempt| !attempt.is_empty)
+    }
+
+    /// The earlier work for its next worker to go on from.
+    pub fn attempt_to_carry(&self) -> Option<&Attempt> {
+        match self.setback.as_ref()? {
+            Setback::Conflict(_) => None,
+            // A new session cannot know what state interrupted work is in. It starts clean, and is told where to look.
+            Setback::Interrupted | Setback::ApiError if self.session.is_none() => None,
+            Setback::Interrupted | Setback::ApiError | Setback::Failed(_) => self.attempt.as_ref(),
+        }
+    }
+
+    /// The checks that passed when it landed.
+    pub fn passed_checks(&self) -> impl Iterator<Item = &Receipt> {
+        let receipts = self
+            .landing
+            .iter()
+            .flat_map(|landing| &landing.evidence.receipts);
+        receipts.filter(|receipt| receipt.passed())
+    }
+
+    /// Whether something suggests that its commit is wrong, and not merely unproved.
+    pub fn is_suspect(&self) -> bool {
+        let Some(landing) = &self.landing else {
+            return false;
+        };
+        let is_mild = |doubt: &Doubt| {
+            matches!(
+                doubt,
+                Doubt::Review
+                    | Doubt::NoCheck
+                    | Doubt::BuildOnly { .. }
+                    | Doubt::CannotTell { .. }
+                    | Doubt::AlreadyFailing { .. }
+            )
+        };
+        let is_fault = |reason: &Reason| {
+            matches!(
+                reason,
+                Reason::BrokenLater(_)
+                    | Reason::BrokenSince(_)
+                    | Reason::RestsOnReverted(_)
+                    | Reason::Rechecked(_)
+                    | Reason::Partial(_)
+            )
+        };
+        !landing.evidence.doubts.iter().all(is_mild) || landing.reasons.iter().any(is_fault)
+    }
+
+    /// Whether it is a review that found nothing wrong.
+    pub fn is_passed_review(&self) -> bool {
+        let verdict = self.answer.as_ref().and_then(|answer| answer.verdict);
+        self.spec.kind == TaskKind::Review && verdict == Some(true) && !self.is_suspect()
+    }
+
+    pub fn needs_a_decision(&self) -> bool {
+        if self.accepted {
+            return false;
+        }
+        match self.stage {
+            Stage::Landed => self.outcome() == Outcome::Confirm && !self.is_passed_review(),
+            Stage::Queued => self.spec.grade == Grade::Red,
+            Stage::Blocked | Stage::Aside(Reason::CheckRefused { .. }) => true,
+            Stage::Assigned | Stage::Working { .. } | Stage::Delivered | Stage::Aside(_) => false,
+        }
+    }
+}

@@ -1,0 +1,274 @@
+//! A run's state, turned into the report that every page and status is made from.
+
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+
+use super::decision::Decision;
+use super::view::{Entry, Remark, Report};
+use crate::model::{
+    Activity, Driver, Failure, Landing, Left, LeftBecause, Notice, Outcome, Phase, Reason, Setback,
+    Stage, State, Statuses, Task,
+};
+use crate::plan::{Grade, TaskKind};
+use crate::sys::text::Language;
+
+/// What a report needs to know that the journal does not.
+pub struct RunFacts<'a> {
+    pub name: &'a str,
+    /// How a person calls git on the project.
+    pub git: String,
+    pub has_headless_driver: bool,
+    pub now: Timestamp,
+}
+
+/// Where a run's PLAN.md, PROGRESS.md and WAKEUP.md are, from the checkout's root.
+pub fn pages_dir(run_name: &str) -> PathBuf {
+    match run_name.strip_prefix("night-") {
+        Some(date) => Path::new(".claude/night").join(date),
+        None => Path::new(".claude/tao").join(run_name),
+    }
+}
+
+impl Report {
+    pub fn new(state: &State, facts: &RunFacts, language: Language) -> Self {
+        let view = TaskView {
+            state,
+            statuses: Statuses::new(state),
+            language,
+        };
+        let tasks: Vec<Entry> = state.tasks().map(|task| view.entry(task)).collect();
+        let mut decisions = Vec::new();
+        for (task, entry) in state.tasks().zip(&tasks) {
+            if task.needs_a_decision() {
+                let unblocks = if task.is_landed() {
+                    0
+                } else {
+                    state.held_up_by(task)
+                };
+                decisions.push(Decision::about(
+                    entry,
+                    task.is_suspect(),
+                    unblocks,
+                    language,
+                ));
+            }
+        }
+        decisions.sort_by_key(|decision| {
+            (
+                Reverse(decision.unblocks),
+                decision.outcome == Outcome::Confirm,
+            )
+        });
+
+        let totals = view.statuses.totals();
+        let mut notices = state.notices.clone();
+        let is_halted = matches!(state.phase, Phase::Halted(_));
+        if is_halted && !state.is_checked_whole && state.commits.len() > 1 && totals.verified > 0 {
+            notices.push(Notice::NotCheckedTogether);
+        }
+        let night = facts.name.strip_prefix("night-").map(str::to_owned);
+        let needs_a_driver =
+            night.is_some() && state.is_open() && state.driver == Some(Driver::Headless);
+        Self {
+            branch: state.header.branch.clone(),
+            language,
+            phase: state.phase.clone(),
+            wait: state.wait(facts.now),
+            is_abandoned: needs_a_driver && !facts.has_headless_driver,
+            totals,
+            tasks,
+            decisions,
+            left: for_the_user(&state.left),
+            notices,
+            cost_usd: (!state.spending.is_empty()).then(|| state.spent_usd()),
+            unapplied: state.unapplied().count(),
+            base: state.header.base.clone(),
+            page: pages_dir(facts.name).join("WAKEUP.md"),
+            git: facts.git.clone(),
+            night,
+        }
+    }
+}
+
+impl Entry {
+    /// One task of a run's report.
+    pub fn new(state: &State, task: &Task) -> Self {
+        TaskView {
+            state,
+            statuses: Statuses::new(state),
+            language: state.terms.language,
+        }
+        .entry(task)
+    }
+}
+
+struct TaskView<'a> {
+    state: &'a State,
+    statuses: Statuses<'a>,
+    language: Language,
+}
+
+impl<'a> TaskView<'a> {
+    fn entry(&self, task: &'a Task) -> Entry {
+        let spec = &task.spec;
+        let mut entry = Entry {
+            id: spec.id.clone(),
+            title: spec.title.clone(),
+            status: self.statuses.of(task),
+            outcome: task.outcome(),
+            activity: self.statuses.activity(task),
+            commit: task.commit().cloned(),
+            reasons: self.reasons(task),
+            proof: None,
+            receipts: Vec::new(),
+            summary: None,
+            accepted: task.accepted,
+            notes: Vec::new(),
+            findings: None,
+            rests_on: Vec::new(),
+            cause: None,
+            options: Vec::new(),
+            kept: task.kept_attempt().map(|attempt| attempt.kept.clone()),
+            left: for_the_user(&task.left),
+            grade: spec.grade,
+            check: spec.check.clone(),
+            depends: spec.depends.clone(),
+            session: task.session.clone(),
+            cost_usd: task.cost_usd,
+        };
+        if let Some(answer) = &task.answer
+            && entry.outcome != Outcome::Untouched
+        {
+            entry.notes = answer.notes.clone();
+            if spec.kind == TaskKind::Review {
+                entry.findings = Some(answer.text.clone()).filter(|text| !text.is_empty());
+            } else if task.is_landed() {
+                entry.summary = answer.summary();
+            }
+        }
+        match (&task.stage, &task.landing, task.failures.last()) {
+            (Stage::Landed, Some(landing), _) => self.add_evidence(&mut entry, task, landing),
+            (Stage::Blocked, _, Some(failure)) => self.add_ways_forward(&mut entry, task, failure),
+            _ => {}
+        }
+        // The plan's own command comes last, and not while the work that it follows is missing.
+        if let Some(command) = &spec.left
+            && entry.activity == Activity::Settled
+            && entry.outcome != Outcome::Blocked
+            && entry.left.iter().all(|left| left.command != *command)
+        {
+            entry.left.push(Left {
+                command: command.clone(),
+                why: LeftBecause::Prepared,
+            });
+        }
+        entry
+    }
+
+    fn add_evidence(&self, entry: &mut Entry, task: &Task, landing: &Landing) {
+        entry.proof = landing
+            .evidence
+            .proof
+            .as_ref()
+            .map(|proof| proof.say(self.language));
+        entry.receipts = landing.evidence.receipts.clone();
+        for earlier in self.state.dependencies(task) {
+            if earlier.outcome() == Outcome::Confirm {
+                entry.rests_on.push(earlier.id().to_owned());
+            }
+        }
+    }
+
+    /// The worker's own account of the cause and the options comes first, and tao's guesses fill the gaps.
+    fn add_ways_forward(&self, entry: &mut Entry, task: &Task, failure: &Failure) {
+        let answer = task.answer.clone().unwrap_or_default();
+        entry.cause = match failure {
+            // The reason is the failure itself, and is shown already.
+            Failure::GaveUp(reason) if !reason.is_empty() => None,
+            _ if answer.reasons.is_empty() => Some(failure.likely_cause(self.language).to_owned()),
+            _ => Some(answer.reasons.join(" ")),
+        };
+        entry.options = answer.options.into_iter().take(3).collect();
+        if entry.options.len() < 2 {
+            let stock = failure.options(self.language).map(String::from);
+            entry
+                .options
+                .extend(stock.into_iter().skip(entry.options.len()));
+        }
+    }
+
+    /// Why a task is not ✅.
+    fn reasons(&self, task: &'a Task) -> Vec<Remark> {
+        let language = self.language;
+        let reason = match (&task.stage, &task.landing) {
+            (Stage::Landed, Some(landing)) => {
+                let doubts = landing
+                    .evidence
+                    .doubts
+                    .iter()
+                    .map(|doubt| Remark::new(doubt.say(language), doubt.detail()));
+                return landing
+                    .reasons
+                    .iter()
+                    .map(|reason| reason.remark(language))
+                    .chain(doubts)
+                    .collect();
+            }
+            (Stage::Blocked, _) => return self.why_blocked(task),
+            (Stage::Aside(reason), _) => reason.clone(),
+            _ if task.is_in_hand() && self.state.is_open() => Reason::UnderWay,
+            _ if task.accepted => Reason::Skipped,
+            _ if task.spec.grade == Grade::Red => {
+                Reason::Red(task.spec.caveat.clone().unwrap_or_default())
+            }
+            _ => match (self.statuses.obstacle(task), &task.setback) {
+                (Some(id), _) => Reason::WaitsOn(id.to_owned()),
+                (None, Some(Setback::Failed(failure))) => {
+                    return vec![Reason::CutShort.remark(language), failure.remark(language)];
+                }
+                (None, _) if task.attempt.is_some() => Reason::CutShort,
+                (None, _) => Reason::NotReached,
+            },
+        };
+        vec![reason.remark(language)]
+    }
+
+    /// What was tried, and how each try failed. Only the last one's output is shown.
+    fn why_blocked(&self, task: &Task) -> Vec<Remark> {
+        let mut remarks: Vec<Remark> = task
+            .failures
+            .iter()
+            .map(|failure| failure.remark(self.language))
+            .collect();
+        if let Some(last) = remarks.pop() {
+            remarks.retain(|earlier| earlier.text != last.text);
+            for earlier in &mut remarks {
+                earlier.detail = None;
+            }
+            remarks.push(last);
+        }
+        if let Some(answer) = &task.answer
+            && !answer.text.is_empty()
+        {
+            remarks.push(Reason::Tried(answer.text.clone()).remark(self.language));
+        }
+        if let Some(attempt) = &task.attempt
+            && !attempt.ignored.is_empty()
+        {
+            remarks.push(Reason::Ignored(attempt.ignored.clone()).remark(self.language));
+        }
+        if task.commit().is_some() {
+            remarks.push(Reason::EarlierStays.remark(self.language));
+        }
+        remarks
+    }
+}
+
+fn for_the_user(left: &[Left]) -> Vec<Left> {
+    left.iter()
+        .filter(|left| left.is_for_the_user())
+        .cloned()
+        .collect()
+}
