@@ -1,13 +1,26 @@
 //! The shape of the helper, as `docs/architecture.md` states it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fs;
 use std::path::Path;
 
 use regex::Regex;
 
 const LAYERS: [&str; 14] = [
-    "cli", "workflows", "host", "engine", "report", "drift", "proof", "workspace", "guard", "agent", "model", "plan", "syntax", "sys",
+    "cli",
+    "workflows",
+    "host",
+    "engine",
+    "report",
+    "drift",
+    "proof",
+    "workspace",
+    "guard",
+    "agent",
+    "model",
+    "plan",
+    "syntax",
+    "sys",
 ];
 
 /// A file's code, without its comments and tests, by its module's path: `engine::landing::queue`.
@@ -18,11 +31,21 @@ fn sources() -> BTreeMap<String, String> {
     let mut sources = BTreeMap::new();
     for entry in walkdir::WalkDir::new(&root).min_depth(2) {
         let path = entry.unwrap().into_path();
-        let name = path.strip_prefix(&root).unwrap().to_string_lossy().replace(['/', '\\'], "::");
-        if let Some(module) = name.strip_suffix(".rs").filter(|module| !module.ends_with("::tests")) {
+        let name = path
+            .strip_prefix(&root)
+            .unwrap()
+            .to_string_lossy()
+            .replace(['/', '\\'], "::");
+        if let Some(module) = name
+            .strip_suffix(".rs")
+            .filter(|module| !module.ends_with("::tests"))
+        {
             let text = fs::read_to_string(&path).unwrap().replace("r#loop", "loop");
             let code = comment.replace_all(tests.split(&text).next().unwrap(), "");
-            sources.insert(module.trim_end_matches("::mod").to_owned(), code.into_owned());
+            sources.insert(
+                module.trim_end_matches("::mod").to_owned(),
+                code.into_owned(),
+            );
         }
     }
     sources
@@ -33,7 +56,10 @@ fn flatten(tree: &str) -> Vec<String> {
     let innermost = Regex::new(r"([\w:]*)\{([^{}]*)\}").unwrap();
     let mut tree = tree.to_owned();
     while let Some(group) = innermost.captures(&tree) {
-        let paths: Vec<String> = group[2].split(',').map(|rest| format!("{}{}", &group[1], rest.trim())).collect();
+        let paths: Vec<String> = group[2]
+            .split(',')
+            .map(|rest| format!("{}{}", &group[1], rest.trim()))
+            .collect();
         tree = tree.replacen(&group[0], &paths.join(","), 1);
     }
     tree.split(',').map(|path| path.trim().to_owned()).collect()
@@ -50,7 +76,9 @@ fn imports(module: &str, sources: &BTreeMap<String, String>) -> BTreeSet<String>
                 match part {
                     "crate" => place.clear(),
                     "super" => place.truncate(place.len() - 1),
-                    part if sources.contains_key(&[&place[..], &[part]].concat().join("::")) => place.push(part),
+                    part if sources.contains_key(&[&place[..], &[part]].concat().join("::")) => {
+                        place.push(part)
+                    }
                     _ => break,
                 }
             }
@@ -63,13 +91,21 @@ fn imports(module: &str, sources: &BTreeMap<String, String>) -> BTreeSet<String>
 
 fn all_imports() -> BTreeMap<String, BTreeSet<String>> {
     let sources = sources();
-    sources.keys().map(|module| (module.clone(), imports(module, &sources))).collect()
+    sources
+        .keys()
+        .map(|module| (module.clone(), imports(module, &sources)))
+        .collect()
 }
 
 #[test]
 fn imports_point_down_and_no_workflow_imports_another() {
     let part = |module: &str, depth: usize| module.split("::").nth(depth).map(str::to_owned);
-    let layer = |module: &str| LAYERS.iter().position(|&layer| part(module, 0).unwrap() == layer).expect(module);
+    let layer = |module: &str| {
+        LAYERS
+            .iter()
+            .position(|&layer| part(module, 0).unwrap() == layer)
+            .expect(module)
+    };
     let imports = all_imports();
     assert!(imports["engine::landing::queue"].contains("engine::branch"));
     for (module, others) in &imports {
@@ -84,27 +120,40 @@ fn imports_point_down_and_no_workflow_imports_another() {
 
 #[test]
 fn no_files_import_each_other_in_a_cycle() {
-    // A file that imports none of the remaining files, or that none of them imports, is in no cycle.
-    let mut remaining = all_imports();
-    loop {
-        let before = remaining.clone();
-        remaining.retain(|module, others| {
-            others.retain(|other| before.contains_key(other));
-            !others.is_empty() && before.values().any(|imports| imports.contains(module))
-        });
-        if remaining == before {
-            break;
+    let imports = all_imports();
+    let mut cycles = Vec::new();
+    for start in imports.keys() {
+        // Breadth first, so that the shortest way back is the one that is reported.
+        let mut paths = VecDeque::from([vec![start.as_str()]]);
+        let mut seen = BTreeSet::new();
+        while let Some(path) = paths.pop_front() {
+            let next = &imports[path[path.len() - 1]];
+            if next.contains(start) {
+                cycles.push(path.join(" -> "));
+                break;
+            }
+            for module in next.iter().filter(|&module| seen.insert(module)) {
+                paths.push_back([&path[..], &[module]].concat());
+            }
         }
     }
-    let lines: Vec<String> = remaining.iter().map(|(module, others)| format!("{module} imports {others:?}")).collect();
-    assert!(lines.is_empty(), "{}", lines.join("\n"));
+    assert!(cycles.is_empty(), "{}", cycles.join("\n"));
 }
 
 #[test]
 fn only_sys_starts_processes_and_tells_systems_apart() {
     for (module, code) in sources() {
-        for mark in ["cfg(unix)", "cfg(windows)", "std::os::", " Command::new(", ".spawn()"] {
-            assert!(module.starts_with("sys") || !code.contains(mark), "{module} has {mark}");
+        for mark in [
+            "cfg(unix)",
+            "cfg(windows)",
+            "std::os::",
+            " Command::new(",
+            ".spawn()",
+        ] {
+            assert!(
+                module.starts_with("sys") || !code.contains(mark),
+                "{module} has {mark}"
+            );
         }
     }
 }
@@ -112,8 +161,16 @@ fn only_sys_starts_processes_and_tells_systems_apart() {
 #[test]
 fn the_model_and_the_report_do_no_io() {
     for (module, code) in sources() {
-        if module.starts_with("model") || module.starts_with("report") || module == "proof::verdict" {
-            for mark in ["fs::", "env::", "file::", "Git", "process::command", "::now()"] {
+        if module.starts_with("model") || module.starts_with("report") || module == "proof::verdict"
+        {
+            for mark in [
+                "fs::",
+                "env::",
+                "file::",
+                "Git",
+                "process::command",
+                "::now()",
+            ] {
                 assert!(!code.contains(mark), "{module} has {mark}");
             }
         }

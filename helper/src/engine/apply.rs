@@ -112,7 +112,7 @@ fn source(project: &Project, from: Option<&str>, ids: &[String]) -> Result<Optio
 fn apply_to(run: &Run, project: &Project, ids: &[String]) -> Result<Applied> {
     let _one_at_a_time = intent::lock(project)?;
     intent::recover_locked(project)?;
-    WorkBranch::of(&run).notice_merges()?;
+    WorkBranch::of(run).notice_merges()?;
     let state = run.state()?;
     let branch = &state.header.branch;
     if let Some(problem) = project.obstacle()? {
@@ -180,7 +180,7 @@ fn apply_to(run: &Run, project: &Project, ids: &[String]) -> Result<Applied> {
 fn require_whole(run: &Run, state: &State, chosen: &[&(String, Oid)]) -> Result<()> {
     let (branch, base) = (&state.header.branch, state.header.base.short());
     if let Some((_, last)) = chosen.last()
-        && !run.git().is_ancestor(last, &WorkBranch::of(&run).tip()?)?
+        && !run.git().is_ancestor(last, &WorkBranch::of(run).tip()?)?
     {
         let problem = Problem::new(
             "rewritten",

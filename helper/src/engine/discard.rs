@@ -118,7 +118,7 @@ fn require_the_user() -> Result<()> {
 }
 
 fn contents(run: &Run) -> Result<DroppedNight> {
-    WorkBranch::of(&run).notice_merges()?;
+    WorkBranch::of(run).notice_merges()?;
     let state = run.state()?;
     let prefix = format!("refs/tao/{}/", run.name);
     let refs = run
@@ -126,7 +126,7 @@ fn contents(run: &Run) -> Result<DroppedNight> {
         .run(&["for-each-ref", "--format=%(refname)", &prefix])?;
     Ok(DroppedNight {
         branch: state.header.branch.clone(),
-        tip: WorkBranch::of(&run).tip().ok(),
+        tip: WorkBranch::of(run).tip().ok(),
         unapplied: state.unapplied().count(),
         refs: refs.lines().map(str::to_owned).collect(),
         folders: vec![
@@ -138,10 +138,10 @@ fn contents(run: &Run) -> Result<DroppedNight> {
 
 fn reason_to_spare(run: &Run) -> Result<Option<SparedBecause>> {
     // By deleting the branch, the user has given the night up.
-    let Ok(tip) = WorkBranch::of(&run).tip() else {
+    let Ok(tip) = WorkBranch::of(run).tip() else {
         return Ok(None);
     };
-    WorkBranch::of(&run).notice_merges()?;
+    WorkBranch::of(run).notice_merges()?;
     let state = run.state()?;
     let own_tip = state
         .commits

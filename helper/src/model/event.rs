@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::Answer;
 use super::agent::{Agent, AgentOptions};
+use super::answer::Answer;
 use super::evidence::Evidence;
 use super::failure::Failure;
 use super::left::Left;

@@ -26,7 +26,8 @@ pub trait CheckRunner {
         if first.passed() || is_lasting {
             return Ok(None);
         }
-        self.run(&first.command, &first.tree, Reuse::Never).map(Some)
+        self.run(&first.command, &first.tree, Reuse::Never)
+            .map(Some)
     }
 }
 
@@ -90,7 +91,10 @@ impl Gatherer<'_> {
         if verdict::fails(claim, &check) && claim.task_check != Some(command) {
             check.before = Some(self.run(command, claim.before)?);
         }
-if verdict::fails(claim, &check) && !claim.changes_nothing() && let Some(second_try) = self.runner.second_try(&check.after)? {
+        if verdict::fails(claim, &check)
+            && !claim.changes_nothing()
+            && let Some(second_try) = self.runner.second_try(&check.after)?
+        {
             self.seen.insert(
                 (command.to_owned(), claim.after.clone()),
                 second_try.clone(),

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::decision::Decision;
-use super::view::{Entry, Remark, Report};
+use super::view::{Decision, Entry, Remark, Report};
 use crate::model::{
     Activity, Driver, Failure, Landing, Left, LeftBecause, Notice, Outcome, Phase, Reason, Setback,
     Stage, State, Statuses, Task,

@@ -1,24 +1,8 @@
 //! The questions that wait for the user.
 
-use serde::{Deserialize, Serialize};
-
-use super::Entry;
+use super::view::{Decision, Entry};
 use crate::model::Outcome;
-use crate::sys::git::Oid;
 use crate::sys::text::{self, Language, say};
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Decision {
-    pub id: String,
-    pub title: String,
-    pub outcome: Outcome,
-    pub commit: Option<Oid>,
-    pub question: String,
-    /// The recommended one first.
-    pub options: Vec<String>,
-    /// How many other tasks depend on this one.
-    pub unblocks: usize,
-}
 
 impl Decision {
     /// `is_suspect` says that there is evidence against the change, and not only too little for it.

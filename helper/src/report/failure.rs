@@ -1,6 +1,6 @@
 //! How an attempt failed, the likely cause, and the ways forward.
 
-use super::Remark;
+use super::view::Remark;
 use crate::model::{Failure, Receipt};
 use crate::sys::process::End;
 use crate::sys::text::{self, Language, say};

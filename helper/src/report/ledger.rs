@@ -1,6 +1,7 @@
 //! PLAN.md and PROGRESS.md: what was asked, and what has happened.
 
-use super::Report;
+use super::notice::clock;
+use super::view::Report;
 use crate::model::{Activity, Happening, Moment};
 use crate::sys::text::{self, Language, say};
 
@@ -75,7 +76,7 @@ pub fn progress_page(report: &Report, timeline: &[Moment]) -> String {
             .unwrap_or_default();
         page += &format!(
             "- {} {task}{}\n",
-            super::clock(*at),
+            clock(*at),
             text::inline(&what.say(report.language))
         );
     }

@@ -14,15 +14,9 @@ mod view;
 mod wakeup;
 
 pub use build::{RunFacts, pages_dir};
-pub use decision::Decision;
 pub use ledger::{plan_page, progress_page};
 pub use summary::good_night;
-pub use view::{Entry, Remark, Report};
+pub use view::{Decision, Entry, Remark, Report};
 pub use wakeup::wakeup_page;
 
-/// A time as the reader's clock shows it.
-pub fn clock(time: jiff::Timestamp) -> String {
-    time.to_zoned_datetime(jiff::tz::TimeZone::system())
-        .strftime("%m-%d %H:%M")
-        .to_string()
-}
+pub use notice::clock;

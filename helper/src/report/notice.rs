@@ -1,6 +1,6 @@
 //! What there is to say about a run as a whole.
 
-use super::{Remark, clock};
+use super::view::Remark;
 use crate::model::{Halt, Notice, Wait, WaitCause};
 use crate::sys::text::{self, Language, say};
 
@@ -180,4 +180,11 @@ impl Notice {
         };
         Remark::new(text, detail)
     }
+}
+
+/// A time as the reader's clock shows it.
+pub fn clock(time: jiff::Timestamp) -> String {
+    time.to_zoned_datetime(jiff::tz::TimeZone::system())
+        .strftime("%m-%d %H:%M")
+        .to_string()
 }

@@ -1,6 +1,6 @@
 //! Why a task that did not fail is not ✅ either.
 
-use super::Remark;
+use super::view::Remark;
 use crate::model::Reason;
 use crate::sys::text::{self, Language, say};
 

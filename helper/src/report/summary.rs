@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::Report;
+use super::view::{Entry, Report};
 use crate::model::{Activity, Left, Outcome, Phase};
 use crate::plan::Grade;
 use crate::sys::text::{self, Language, say, shell_word};
@@ -84,7 +84,7 @@ impl Report {
         })
     }
 
-    fn ids(&self, wanted: impl Fn(&super::Entry) -> bool) -> Option<String> {
+    fn ids(&self, wanted: impl Fn(&Entry) -> bool) -> Option<String> {
         let ids: Vec<&str> = self
             .tasks
             .iter()
@@ -180,9 +180,8 @@ pub fn good_night(report: &Report, terms: &[String]) -> String {
         let ids = report.ids(|task| task.grade == grade);
         lines.extend(ids.map(|ids| format!("{mark} {}: {ids}", grade_name(grade, language))));
     }
-    let held = |task: &&super::Entry| {
-        task.outcome == Outcome::Untouched && task.activity == Activity::Settled
-    };
+    let held =
+        |task: &&Entry| task.outcome == Outcome::Untouched && task.activity == Activity::Settled;
     for task in report
         .tasks
         .iter()

@@ -2,9 +2,8 @@
 
 use std::path::PathBuf;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
-use super::Decision;
 use crate::model::{
     Activity, Left, LeftBecause, Notice, Outcome, Phase, Receipt, TaskStatus, Totals, Wait,
 };
@@ -96,6 +95,19 @@ pub struct Entry {
     pub depends: Vec<String>,
     pub session: Option<String>,
     pub cost_usd: Option<f64>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Decision {
+    pub id: String,
+    pub title: String,
+    pub outcome: Outcome,
+    pub commit: Option<Oid>,
+    pub question: String,
+    /// The recommended one first.
+    pub options: Vec<String>,
+    /// How many other tasks depend on this one.
+    pub unblocks: usize,
 }
 
 /// A sentence, and the excerpt that bears it out. JSON gets the two as one string.

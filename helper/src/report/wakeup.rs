@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Entry, Remark, Report};
+use super::view::{Entry, Remark, Report};
 use crate::model::{Activity, Halt, Left, Outcome, Phase};
 use crate::sys::text::{self, Language, code_span, inline, say, shell_word};
 

@@ -39,7 +39,7 @@ pub fn pass_run_on(event: &HookEvent, chat: &Chat, run: &Run) -> Result<()> {
         return Ok(());
     }
     match moved_to(chat) {
-        Some(next) => ChatDriver::of(&run).move_to(chat, &next, None)?,
+        Some(next) => ChatDriver::of(run).move_to(chat, &next, None)?,
         None => chat.fall_silent(),
     }
     Ok(())

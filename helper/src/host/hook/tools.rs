@@ -33,7 +33,7 @@ pub fn answer(event: &HookEvent, chat: &Chat, run: &Run) -> Result<Option<Value>
         }
         if let Some(task) = task_to_brief(event, event.command(), &state) {
             // With a brief and no task of its own, it would work unconfined in the user's checkout.
-            if !chat.owns(&state) || !Subagents::of(&run).bind(task.id(), agent)? {
+            if !chat.owns(&state) || !Subagents::of(run).bind(task.id(), agent)? {
                 return Ok(event.refusal(TASK_IS_TAKEN));
             }
         }
@@ -42,11 +42,11 @@ pub fn answer(event: &HookEvent, chat: &Chat, run: &Run) -> Result<Option<Value>
         && event.starts_a_sub_agent()
         && let Some(task) = task_to_brief(event, event.tool_input["prompt"].as_str(), &state)
     {
-        if state.has_live_worker(task) || !Subagents::of(&run).mark_dispatched(task)? {
+        if state.has_live_worker(task) || !Subagents::of(run).mark_dispatched(task)? {
             return Ok(event.refusal(ALREADY_STARTED));
         }
         // The chat is back at work, and with workers in the foreground this turn may last all night.
-        ChatDriver::of(&run).set_attended(false)?;
+        ChatDriver::of(run).set_attended(false)?;
     }
     if chat.owns(&state) && !state.attended {
         return while_unattended(event, run);

@@ -27,13 +27,13 @@ pub fn answer(event: &HookEvent, chat: &Chat, run: &Run) -> Result<Option<Value>
     match event.hook_event_name {
         HookName::SessionStart => return Ok(Some(add_context(event, restate(&state)))),
         HookName::UserPromptSubmit if !state.attended && is_typed(&event.prompt, run) => {
-            ChatDriver::of(&run).set_attended(true)?;
+            ChatDriver::of(run).set_attended(true)?;
             let note = "The user is back, so tao's hold on this chat is paused for this turn. Answer them. The run goes on when the turn ends.";
             return Ok(Some(add_context(event, note.to_owned())));
         }
         HookName::Stop => return on_stop(event, chat, run),
         HookName::StopFailure => {
-            ChatDriver::of(&run).set_attended(false)?;
+            ChatDriver::of(run).set_attended(false)?;
             // After a usage limit the host goes on by itself. After any other API error, only a worker can wake it.
             let will_be_woken = state.in_hand().any(|task| state.has_live_worker(task));
             if event.error != ApiError::RateLimit && !will_be_woken {
@@ -60,7 +60,7 @@ fn on_stop(event: &HookEvent, chat: &Chat, run: &Run) -> Result<Option<Value>> {
         return Ok(None);
     }
     // Nothing tells whether the user is still there, so their word counts for one turn.
-    ChatDriver::of(&run).set_attended(false)?;
+    ChatDriver::of(run).set_attended(false)?;
     remember_schedules(event, run)?;
     workers::free_abandoned_tasks(event, run)?;
     let state = run.state()?;
@@ -84,7 +84,7 @@ fn after_the_run(event: &HookEvent, chat: &Chat, run: &Run, state: &State) -> Op
     if is_typed(&event.prompt, run) {
         chat.release();
     }
-    if Chat::driving(&state).as_ref() == Some(chat) {
+    if Chat::driving(state).as_ref() == Some(chat) {
         return None;
     }
     Some(add_context(event, taken_over(state)))

@@ -32,7 +32,7 @@ pub fn for_sub_agent(
         // The chat may hear this report, and land the task, before the host says that the worker has stopped.
         let answer = Answer::parse(report);
         if answer.status.is_some() {
-            Subagents::of(&run).record_answer(agent, answer)?;
+            Subagents::of(run).record_answer(agent, answer)?;
         }
         return Ok(event.permission());
     }
@@ -176,6 +176,6 @@ pub fn refuse_and_record(
         command: refused.command,
         why: LeftBecause::Refused(refused.rule),
     };
-    Subagents::of(&run).record_refusal(task, left)?;
+    Subagents::of(run).record_refusal(task, left)?;
     Ok(reply)
 }

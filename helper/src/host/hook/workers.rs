@@ -27,22 +27,22 @@ pub fn answer(event: &HookEvent, run: &Run, agent: &str) -> Result<Option<Value>
 fn on_stop(event: &HookEvent, run: &Run, state: &State, agent: &str) -> Result<Option<Value>> {
     let task = state.task_of(agent);
     if !task.is_some_and(|task| matches!(task.stage, Stage::Working { .. })) {
-        Subagents::of(&run).unbind(agent)?;
+        Subagents::of(run).unbind(agent)?;
         return Ok(None);
     }
     let answer = Answer::parse(&event.last_assistant_message);
     let has_answered = task.is_some_and(|task| task.answer.is_some());
     if answer.status.is_some() {
-        Subagents::of(&run).record_answer(agent, answer)?;
+        Subagents::of(run).record_answer(agent, answer)?;
     } else if !has_answered {
         if event.has_commands_running() && !event.stop_hook_active {
             return Ok(Some(json!({ "decision": "block", "reason": FINISH_FIRST })));
         }
-        Subagents::of(&run).record_answer(agent, answer)?;
+        Subagents::of(run).record_answer(agent, answer)?;
     }
     // A command that it left in the background wakes it on ending, and it may then finish its work.
     if !event.has_commands_running() {
-        Subagents::of(&run).unbind(agent)?;
+        Subagents::of(run).unbind(agent)?;
     }
     Ok(None)
 }
@@ -53,10 +53,10 @@ fn on_api_error(event: &HookEvent, run: &Run, state: &State, agent: &str) -> Res
         && event.error != ApiError::Other
         && task.api_errors < state.terms.api_tries
     {
-        Assignment::new(&run, task.id()).set_back(Setback::ApiError)?;
-        return Subagents::of(&run).unbind(agent);
+        Assignment::new(run, task.id()).set_back(Setback::ApiError)?;
+        return Subagents::of(run).unbind(agent);
     }
-    Subagents::of(&run).lose(agent)
+    Subagents::of(run).lose(agent)
 }
 
 /// Frees the tasks whose sub-agent was killed or never started, of which no event tells.
@@ -72,13 +72,13 @@ pub fn free_abandoned_tasks(event: &HookEvent, run: &Run) -> Result<()> {
             .task_of(agent)
             .is_some_and(|task| task.answer.is_none());
         if is_awaited && !event.sub_agents().any(|live| live == agent) {
-            Subagents::of(&run).lose(agent)?;
+            Subagents::of(run).lose(agent)?;
         }
     }
     // Any sub-agent that is not yet a worker may be about to ask for its brief.
     if event.sub_agents().all(|agent| state.has_employed(agent)) {
         for task in state.in_hand().filter(|task| !state.has_live_worker(task)) {
-            Subagents::of(&run).clear_dispatched(task);
+            Subagents::of(run).clear_dispatched(task);
         }
     }
     Ok(())

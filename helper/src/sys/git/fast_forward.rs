@@ -11,9 +11,10 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
+use super::command::Git;
 use super::index::IndexLock;
+use super::objects::Oid;
 use super::swap::{FileStamp, Swap, SwapFolders, file_in_place_of_folder};
-use super::{Git, Oid};
 use crate::sys::problem::Problem;
 use crate::sys::{name, process};
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::Git;
+use super::command::Git;
 use crate::sys::name;
 use crate::sys::problem::Problem;
 

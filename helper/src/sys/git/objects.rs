@@ -5,7 +5,7 @@ use std::{fmt, ops};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{Git, printed};
+use super::command::{Git, TAO_IDENTITY, printed};
 use crate::sys::{name, process};
 
 /// The full hash of a commit, tree or blob.
@@ -85,7 +85,7 @@ impl Git {
 
     /// A commit in tao's own name, on no branch.
     pub fn commit_tree(&self, tree: &str, parents: &[&str], message: &str) -> Result<Oid> {
-        self.commit_tree_as(&super::TAO_IDENTITY, tree, parents, message)
+        self.commit_tree_as(&TAO_IDENTITY, tree, parents, message)
     }
 
     /// As [`Self::commit_tree`], in the user's name but for what the variables of `identity` say.

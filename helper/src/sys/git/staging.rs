@@ -4,7 +4,8 @@ use std::fs;
 
 use anyhow::Result;
 
-use super::{Git, Oid};
+use super::command::Git;
+use super::objects::Oid;
 use crate::sys::name;
 
 impl Git {

@@ -398,7 +398,7 @@ fn take_edits(
         }),
         _ => Some(task.spec.clone()),
     };
-    Backlog::of(&run).enqueue(listed.iter().filter_map(revised).collect())?;
+    Backlog::of(run).enqueue(listed.iter().filter_map(revised).collect())?;
     Ok(postponed)
 }
 

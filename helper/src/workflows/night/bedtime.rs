@@ -5,12 +5,12 @@ use std::time::Duration;
 use std::{fmt, io};
 
 use anyhow::{Result, bail};
-use jiff::Timestamp;
 use serde::Serialize;
 
-use super::watcher;
+use super::options::{NightOptions, with_default_budget};
+use super::{lookup, watcher};
 use crate::agent::Payer;
-use crate::engine::{self, Chat, ChatDriver, Origin, Run, default_budget_usd};
+use crate::engine::{self, Chat, ChatDriver, Run};
 use crate::model::{Agent, Notice, Phase, Spec, Terms, Workflow};
 use crate::plan::{self, Lists, PlanStatus};
 use crate::report::{self, Report};
@@ -20,38 +20,7 @@ use crate::sys::text::{Language, say};
 use crate::workspace::Project;
 
 const DEFAULT_PARALLEL: usize = 3;
-const DEFAULT_LENGTH: Duration = Duration::from_hours(10);
 const LONGEST_BEDTIME: Duration = Duration::from_mins(1);
-
-/// What the user has asked of a night. Whatever is `None` stays as it was, or takes its default.
-#[derive(Debug, Default)]
-pub struct NightOptions {
-    pub check: Option<String>,
-    pub parallel: Option<usize>,
-    pub origin: Origin,
-    pub language: Option<Language>,
-    pub length: Option<Duration>,
-    pub budget_usd: Option<f64>,
-    pub agent: Option<Agent>,
-    pub model: Option<String>,
-}
-
-impl NightOptions {
-    /// `terms` with these options in them, and a deadline that starts now.
-    pub(super) fn amend(&self, mut terms: Terms) -> Result<Terms> {
-        if let Some(check) = &self.check {
-            terms.check = Some(check.clone()).filter(|check| !check.trim().is_empty());
-        }
-        terms.parallel = self.parallel.unwrap_or(terms.parallel);
-        terms.language = self.language.unwrap_or(terms.language);
-        terms.deadline = Some(Timestamp::now().checked_add(self.length.unwrap_or(DEFAULT_LENGTH))?);
-        terms.budget_usd = self.budget_usd.or(terms.budget_usd);
-        terms.options.may_use_credits |= self.budget_usd.is_some();
-        terms.agent = self.agent.clone().or(terms.agent);
-        terms.options.model = self.model.clone().or(terms.options.model);
-        Ok(terms)
-    }
-}
 
 #[derive(Debug, Serialize)]
 pub struct GoodNight {
@@ -77,7 +46,7 @@ pub fn start(project: &Project, plan: &Path, options: &NightOptions) -> Result<G
     ChatDriver::of(&run).claim()?;
     let is_watched = watcher::ensure(&run)?;
     let is_over =
-        super::start_job(&run, "rehearse")?.wait(run.settings.patience.min(LONGEST_BEDTIME));
+        lookup::start_job(&run, "rehearse")?.wait(run.settings.patience.min(LONGEST_BEDTIME));
 
     let (report, state) = (run.report()?, run.state()?);
     let language = report.language;
@@ -200,7 +169,7 @@ pub(super) fn begin(
     })?;
 
     let _admitted = engine::admit(project, &terms)?;
-    let alone = super::alone(project)?;
+    let alone = lookup::alone(project)?;
     let earlier = Run::latest(project, Workflow::Night)?;
     if let Some(earlier) = &earlier {
         ChatDriver::of(earlier).require_no_other()?;
@@ -229,12 +198,6 @@ pub(super) fn begin(
         ));
     }
     Ok((run, warnings, alone))
-}
-
-/// The terms for headless workers: with a cap on spending, unless they have one or a subscription pays.
-pub(super) fn with_default_budget(mut terms: Terms, agent: &Agent) -> Terms {
-    terms.budget_usd = terms.budget_usd.or_else(|| default_budget_usd(agent));
-    terms
 }
 
 /// One line on when the night ends, and who pays.

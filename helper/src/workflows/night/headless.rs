@@ -7,11 +7,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use anyhow::{Result, bail};
 use jiff::Timestamp;
 
-use super::NightOptions;
-use super::bedtime::{begin, limits, with_default_budget};
+use super::bedtime::{begin, limits};
+use super::lookup;
+use super::options::{NightOptions, set_headless_terms};
 use crate::agent;
 use crate::engine::{self, Backlog, ChatDriver, Policy, Run};
-use crate::model::{Phase, Terms};
+use crate::model::Phase;
 use crate::report::{self, Report};
 use crate::sys::problem::Problem;
 use crate::sys::text::{self, say};
@@ -35,7 +36,7 @@ pub fn run(
             }
             (run, alone)
         }
-        None => (super::open(project, night)?, super::alone(project)?),
+        None => (lookup::open(project, night)?, lookup::alone(project)?),
     };
     ChatDriver::of(&run).require_no_other()?;
     let state = run.state()?;
@@ -50,7 +51,7 @@ pub fn run(
     {
         terms.deadline = state.terms.deadline;
     }
-    cap(&run, terms)?;
+    set_headless_terms(&run, terms)?;
     Backlog::of(&run).enqueue(state.tasks().map(|task| task.spec.clone()).collect())?;
     let state = run.state()?;
     if state.budget_left_usd().is_some_and(|left| left <= 0.0) && state.has_work() && plan.is_none()
@@ -81,12 +82,6 @@ pub fn run(
     // Whoever has stopped this night may start the next at once.
     drop(alone);
     run.report()
-}
-
-/// Sets the terms under which headless workers go on.
-pub(super) fn cap(run: &Run, terms: Terms) -> Result<()> {
-    let agent = terms.agent.clone().map_or_else(agent::choose, Ok)?;
-    Backlog::of(&run).set_terms(with_default_budget(terms, &agent))
 }
 
 /// Prints the timeline as it grows, to a person at a terminal.

@@ -8,7 +8,8 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{NightOptions, watcher};
+use super::options::NightOptions;
+use super::{lookup, watcher};
 use crate::engine::{
     self, Assignment, Backlog, Brief, Chat, ChatDriver, DefaultPolicy, Run, Subagents,
 };
@@ -53,7 +54,7 @@ pub struct TaskStart {
 
 /// Hands out what is ready. Only with `resume` does it reopen a night that was halted.
 pub fn next(run: &Run, resume: bool) -> Result<NightStep> {
-    ChatDriver::of(&run).require_no_other()?;
+    ChatDriver::of(run).require_no_other()?;
     let state = run.state()?;
     let is_reopened = match state.phase {
         Phase::Open => resume && state.is_past_deadline(Timestamp::now()),
@@ -61,10 +62,10 @@ pub fn next(run: &Run, resume: bool) -> Result<NightStep> {
         Phase::Finished => state.has_work(),
     };
     if is_reopened {
-        Backlog::of(&run).set_terms(NightOptions::default().amend(state.terms.clone())?)?;
+        Backlog::of(run).set_terms(NightOptions::default().amend(state.terms.clone())?)?;
     }
     if is_reopened || state.phase == Phase::Open {
-        ChatDriver::of(&run).claim()?;
+        ChatDriver::of(run).claim()?;
         watcher::ensure(run)?;
     }
     advance(run, None)
@@ -73,21 +74,21 @@ pub fn next(run: &Run, resume: bool) -> Result<NightStep> {
 /// A worktree that cannot be made ready costs the task an attempt, or the chat would ask for ever.
 pub fn brief(run: &Run, id: &str) -> Result<Brief> {
     let is_assigned = matches!(run.state()?.task(id)?.stage, Stage::Assigned);
-    engine::brief(&run, id, &DefaultPolicy).inspect_err(|error| {
+    engine::brief(run, id, &DefaultPolicy).inspect_err(|error| {
         if is_assigned {
-            let _ = Assignment::new(&run, id).set_back(Setback::fault(error));
+            let _ = Assignment::new(run, id).set_back(Setback::fault(error));
         }
     })
 }
 
 /// Lands a task, and hands out what is ready after it. `piped` reads the worker's answer where no hook has recorded it.
 pub fn land(run: &Run, id: &str, piped: impl FnOnce() -> Result<String>) -> Result<NightStep> {
-    ChatDriver::of(&run).require_no_other()?;
+    ChatDriver::of(run).require_no_other()?;
     let state = run.state()?;
     // Claiming ends the user's turn, and the model may have called `land` before it saw what they typed.
     let is_users_turn = state.attended && Chat::is_driver_this_host(&state);
     if state.phase == Phase::Open && !is_users_turn {
-        ChatDriver::of(&run).claim()?;
+        ChatDriver::of(run).claim()?;
     }
     let state = run.state()?;
     let task = state.task(id)?;
@@ -97,7 +98,7 @@ pub fn land(run: &Run, id: &str, piped: impl FnOnce() -> Result<String>) -> Resu
             Some(_) => None,
             None => Some(Answer::parse(&piped()?)),
         };
-        Assignment::new(&run, id).deliver(answer)?;
+        Assignment::new(run, id).deliver(answer)?;
     }
     advance(run, Some(id))
 }
@@ -132,7 +133,7 @@ fn advance(run: &Run, landed: Option<&str>) -> Result<NightStep> {
     for task in state.in_hand().filter(|task| !task.is_delivered()) {
         let needs_worker = matches!(task.stage, Stage::Assigned)
             && !state.has_live_worker(task)
-            && !Subagents::of(&run).is_dispatched(task);
+            && !Subagents::of(run).is_dispatched(task);
         // Without hooks a started sub-agent is not seen until it asks for its brief, so `land` repeats only its own task.
         if needs_worker && landed.is_none_or(|id| id == task.id()) {
             step.start.push(start(&state, task.id())?);
@@ -140,7 +141,7 @@ fn advance(run: &Run, landed: Option<&str>) -> Result<NightStep> {
             step.running.push(task.id().to_owned());
         }
     }
-    for id in Backlog::of(&run).hand_out()? {
+    for id in Backlog::of(run).hand_out()? {
         step.start.push(start(&state, &id)?);
     }
     // Never beside a `start` line: `next` would name that task again.
@@ -162,7 +163,7 @@ fn settle_in_background(run: &Run) -> Result<bool> {
     if !state.startable().is_empty() {
         patience = patience.min(LONGEST_IDLE_PLACE);
     }
-    Ok(super::start_job(run, "settle")?.wait(patience))
+    Ok(lookup::start_job(run, "settle")?.wait(patience))
 }
 
 fn start(state: &State, id: &str) -> Result<TaskStart> {

@@ -6,7 +6,8 @@ use std::time::Duration;
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::headless;
+use super::lookup;
+use super::options::set_headless_terms;
 use crate::engine::{self, Chat, ChatDriver, DefaultPolicy, Run, RunLock};
 use crate::model::{Halt, Phase};
 use crate::sys::awake::Awake;
@@ -17,7 +18,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(500);
 pub(super) fn ensure(run: &Run) -> Result<bool> {
     let is_chat = Chat::current().is_some();
     if is_chat && !run.is_locked(RunLock::Watcher) {
-        super::start_job(run, "watch")?;
+        lookup::start_job(run, "watch")?;
     }
     Ok(is_chat)
 }
@@ -32,7 +33,7 @@ pub fn watch(run: &Run) -> Result<()> {
             return Ok(());
         };
         if state.is_past_deadline(Timestamp::now()) {
-            return engine::conclude(&run, &DefaultPolicy);
+            return engine::conclude(run, &DefaultPolicy);
         }
         // A long landing is a wait too, and a silent chat has every reason to be so meanwhile.
         if run.is_locked(RunLock::Landing) {
@@ -46,8 +47,8 @@ pub fn watch(run: &Run) -> Result<()> {
         if is_gone && run.state()?.driver == state.driver {
             drop(awake);
             if let Err(error) = take_over(run) {
-                engine::halt(&run, Halt::Agent(format!("{error:#}")))?;
-                engine::stop(&run)?;
+                engine::halt(run, Halt::Agent(format!("{error:#}")))?;
+                engine::stop(run)?;
             }
             return Ok(());
         }
@@ -61,9 +62,9 @@ fn take_over(run: &Run) -> Result<()> {
     }
     let state = run.state()?;
     if !state.has_work() {
-        return engine::conclude(&run, &DefaultPolicy);
+        return engine::conclude(run, &DefaultPolicy);
     }
-    ChatDriver::of(&run).record_takeover()?;
-    headless::cap(run, state.terms.clone())?;
-    engine::drive(&run, &DefaultPolicy)
+    ChatDriver::of(run).record_takeover()?;
+    set_headless_terms(run, state.terms.clone())?;
+    engine::drive(run, &DefaultPolicy)
 }

@@ -535,7 +535,7 @@ impl Policy for Keeper<'_> {
         let queued = state
             .tasks()
             .filter(|task| matches!(task.stage, Stage::Queued));
-        Backlog::of(&run).enqueue(
+        Backlog::of(run).enqueue(
             queued
                 .filter_map(|task| self.revised(&list, task))
                 .collect(),
@@ -564,7 +564,7 @@ impl Policy for Keeper<'_> {
             Ok(state
                 .tasks()
                 .filter(|task| matches!(task.stage, Stage::Queued))
-                .filter_map(|task| set_aside(task))
+                .filter_map(set_aside)
                 .collect())
         })?;
         Ok(true)

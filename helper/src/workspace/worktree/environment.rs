@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::process::Command;
 
-use super::Worktree;
+use super::handle::Worktree;
 use crate::guard::secrets;
 use crate::sys;
 

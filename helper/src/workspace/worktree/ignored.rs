@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use walkdir::WalkDir;
 
-use super::Worktree;
+use super::handle::Worktree;
 use crate::sys::name;
 
 /// Ignored folders that stay in place during a check, because their tools rebuild what has changed.

@@ -8,7 +8,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::Worktree;
+use super::handle::Worktree;
 use crate::model::Receipt;
 use crate::sys::file;
 use crate::sys::git::Oid;

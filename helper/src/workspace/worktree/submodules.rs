@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use super::{Worktree, repository};
+use super::handle::Worktree;
+use super::repository;
 use crate::sys::git::Git;
 
 impl Worktree<'_> {

@@ -65,7 +65,7 @@ pub fn run() -> Result<Demo> {
         agent: Some(agent),
         ..NightOptions::default()
     };
-    let report = super::run(&Project::find(&repository), None, Some(&plan), &options)?;
+    let report = super::headless::run(&Project::find(&repository), None, Some(&plan), &options)?;
     Ok(Demo {
         repository,
         scripted: true,

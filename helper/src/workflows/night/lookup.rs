@@ -1,0 +1,65 @@
+//! Finding a night, and starting its background jobs.
+
+use anyhow::Result;
+
+use crate::engine::{BackgroundJob, Run, RunOwner};
+use crate::model::Workflow;
+use crate::sys::file::Lock;
+use crate::sys::problem::Problem;
+use crate::workspace::Project;
+
+/// The night named by its date, or else the latest.
+pub fn open(project: &Project, name: Option<&str>) -> Result<Run> {
+    let run = match name {
+        Some(name) => Run::open(
+            project,
+            &format!("night-{}", name.trim_start_matches("night/")),
+        )?,
+        None => Run::latest(project, Workflow::Night)?,
+    };
+    let missing = || {
+        format!(
+            "{} has no night{}",
+            project.root.display(),
+            name.map(|name| format!(" {name}")).unwrap_or_default()
+        )
+    };
+    run.ok_or_else(|| {
+        Problem::new("no_night", missing())
+            .next("tao night start PLAN")
+            .into()
+    })
+}
+
+/// Held by the one process that is starting a night, or driving one to its end.
+pub(super) fn alone(project: &Project) -> Result<Lock> {
+    let busy = || {
+        Problem::new(
+            "busy",
+            "another tao process is starting or driving a night in this repository",
+        )
+    };
+    Ok(
+        Lock::try_take(&project.common_dir().join("tao/locks/night.lock"))?
+            .ok_or_else(|| busy().next("tao night status"))?,
+    )
+}
+
+/// Starts one of the night's hidden commands in the background.
+pub(super) fn start_job(run: &Run, command: &str) -> Result<BackgroundJob> {
+    let date = run.name.trim_start_matches("night-");
+    BackgroundJob::for_run(run, &["night", "--night", date, command])
+}
+
+/// A night, as the verbs that every run has see it.
+pub struct Night(pub Run);
+
+impl RunOwner for Night {
+    fn run(&self) -> &Run {
+        &self.0
+    }
+
+    fn resume_command(&self) -> Option<String> {
+        Some("tao night next --resume".to_owned())
+    }
+}
