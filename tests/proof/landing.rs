@@ -45,6 +45,25 @@ fn a_task_that_changes_no_test_costs_two_runs_of_its_check() {
 }
 
 #[test]
+fn a_check_runs_once_on_each_tree_that_can_tell_something() {
+    let check = "echo >> $TMPDIR/runs; cat tests/*.sh > $TMPDIR/all; sh -e $TMPDIR/all";
+    for (work, runs) in [
+        ("echo b > b; echo 'test -f b' > tests/b.sh", 3),
+        ("echo b > b; echo 'test -f b' >> tests/a.sh", 4),
+        ("echo 'test -s a' >> tests/a.sh", 2),
+    ] {
+        let repo = Sandbox::new().repo("project", &[("a", "a"), ("tests/a.sh", "test -f a\n")]);
+        night(
+            &repo,
+            &plan(&format!("| 1 | Do it | `{check}` | |\n")),
+            "true",
+            work,
+        );
+        assert_eq!(repo.read("../tmp/runs").len(), runs, "{work}");
+    }
+}
+
+#[test]
 fn deletions_and_ci_are_left_to_the_user_and_the_rest_lands() {
     let ci = ".github/workflows/ci.yml";
     let before = [

@@ -2,7 +2,8 @@
 
 use super::pages::DocPage;
 use super::project::SweptProject;
-use super::tree::{self, extension, join};
+use super::tree::{self, extension};
+use crate::syntax::paths::{file_name, join};
 use crate::syntax::scan::starts_with_any;
 
 /// The path that an address gives, if it is in this project. A web address of its main branch is.
@@ -58,7 +59,7 @@ pub fn targets(page: &DocPage, address: &str) -> Vec<String> {
     let mut spellings = vec![address.to_owned()];
     if !has_extension || !tree::is_prose(address) {
         // From `form.zh-CN.md`, the address `field` leads to `field.zh-CN.md`.
-        if let Some((_, ending)) = tree::file_name(&page.path).split_once('.') {
+        if let Some((_, ending)) = file_name(&page.path).split_once('.') {
             spellings.push(format!("{stem}.{ending}"));
         }
         for ending in [".md", ".mdx", ".rst", "/index.md", "/README.md"] {

@@ -1,4 +1,4 @@
-//! Today's code, and finding words in code quickly.
+//! Today's code, and finding words in code quickly. Parsing every file of every language would be far too slow here.
 
 use std::collections::HashMap;
 use std::fs;
@@ -6,7 +6,8 @@ use std::fs;
 use memchr::memmem;
 
 use super::history::{CommitIndex, FileHistory};
-use super::tree::{self, Tree, extension};
+use super::tree::{self, Tree};
+use crate::syntax::paths::{is_data, is_inside};
 use crate::sys::parallel;
 
 /// Larger files are data, or were made by a program.
@@ -17,15 +18,8 @@ pub struct Code(pub Vec<(String, Vec<u8>)>);
 
 impl Code {
     pub fn read(tree: &Tree) -> Self {
-        let skipped = [
-            "png", "jpg", "jpeg", "gif", "webp", "svg", "ico", "pdf", "woff", "woff2", "ttf",
-            "mp4", "map", "lock",
-        ];
-        let wanted = |path: &&String| {
-            !tree::is_prose(path)
-                && !skipped.contains(&extension(path))
-                && !tree::inside(path, ".yushio")
-        };
+        let wanted =
+            |path: &&String| !tree::is_prose(path) && !is_data(path) && !is_inside(path, ".yushio");
         let paths: Vec<&String> = tree.files.iter().filter(wanted).collect();
         let read = |path: &&String| {
             let whole = tree.root.join(path);

@@ -11,8 +11,9 @@ use super::phrasing::says;
 use super::project::SweptProject;
 use super::role::PageRole;
 use super::sentence::Sentence;
-use super::tree::{self, extension, join};
+use super::tree::{self, extension};
 use super::{address, cues, memory, wording};
+use crate::syntax::paths::{file_name, join};
 use crate::syntax::scan::{contains_any, is_digit};
 
 /// A link into the project.
@@ -156,7 +157,7 @@ impl<'a> LocalLink<'a> {
 
     /// Elixir's ExDoc finds a page by its name alone.
     fn is_found_by_name(&self) -> bool {
-        let name = tree::file_name(&self.address);
+        let name = file_name(&self.address);
         !self.page.is_about_the_work()
             && self.project.tree.has("mix.exs")
             && extension(name) == "md"
@@ -214,7 +215,7 @@ impl<'a> LocalLink<'a> {
         {
             return true;
         }
-        let name = tree::file_name(self.address.trim_end_matches('/'));
+        let name = file_name(self.address.trim_end_matches('/'));
         self.project.pages.iter().any(|page| {
             let stem = tree::stem(&page.path);
             stem != name && stem.trim_start_matches(|c| is_digit(c) || c == '-') == name

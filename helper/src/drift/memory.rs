@@ -9,8 +9,8 @@ use super::mentions::{Mention, MentionForm};
 use super::pages::DocPage;
 use super::project::SweptProject;
 use super::role::PageRole;
-use super::tree::{self, file_name};
-use super::{address, phrasing, wording};
+use super::{address, phrasing, tree, wording};
+use crate::syntax::paths::file_name;
 use crate::sys::home;
 
 /// Whether a link in memory is to another memory, not into the project.

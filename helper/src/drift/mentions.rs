@@ -5,6 +5,7 @@ use std::ops::Range;
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, LinkType, Options, Parser, Tag};
 
 use super::{phrasing, tree};
+use crate::syntax::paths::file_name;
 use crate::syntax::scan::{
     before, contains_any, ends_with_any, is_digit, is_listed, span, starts_with_any,
 };
@@ -265,7 +266,7 @@ fn label_names_the_target(label: &str, address: &str) -> bool {
         return !contains_any(address, &["/blob/main/", "/blob/master/"]);
     }
     let path = address.split('#').next().unwrap_or_default();
-    let name = tree::file_name(path.trim_end_matches('/'));
+    let name = file_name(path.trim_end_matches('/'));
     !address.contains(':')
         && !name.is_empty()
         && !label.contains(' ')

@@ -6,7 +6,8 @@ use std::sync::Mutex;
 use anyhow::Result;
 
 use super::history::{CommitIndex, FileHistory, UNPOISONED};
-use super::tree::{Tree, extension, file_name, inside, is_prose, is_source};
+use super::tree::{Tree, extension, is_prose, is_source};
+use crate::syntax::paths::{file_name, is_inside};
 
 /// The renames that git finds in each commit that has been asked about, as old and new paths.
 #[derive(Default)]
@@ -39,7 +40,7 @@ impl Moves {
             .or_insert_with(|| renames_in(history, gone).unwrap_or_default());
         let mut moved_into: BTreeMap<&str, usize> = BTreeMap::new();
         for (old, new) in renames.iter() {
-            if (old == path || inside(old, path))
+            if (old == path || is_inside(old, path))
                 && let Some(place) = new.strip_suffix(&old[path.len()..])
             {
                 *moved_into.entry(place).or_default() += 1;

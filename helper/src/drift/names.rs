@@ -12,8 +12,8 @@ use super::pages::{DocPage, Earlier};
 use super::past_code::{self, Sighting};
 use super::project::SweptProject;
 use super::sentence::Sentence;
-use super::tree::{self, file_name};
-use super::{packages, wording};
+use super::{packages, tree, wording};
+use crate::syntax::paths::file_name;
 use crate::syntax::scan::{is_listed, span, split_while};
 use crate::sys::parallel;
 

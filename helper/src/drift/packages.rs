@@ -7,7 +7,8 @@ use anyhow::Result;
 use super::definition::is_compound;
 use super::history::CommitIndex;
 use super::project::SweptProject;
-use super::tree::{self, file_name};
+use super::tree;
+use crate::syntax::paths::{file_name, join};
 
 const MANIFESTS: [&str; 7] = [
     "package.json",
@@ -36,7 +37,7 @@ pub fn added(project: &SweptProject, path: &str, at: CommitIndex) -> Result<Vec<
     };
     let mut added = Vec::new();
     for manifest in tree::folders(path)
-        .flat_map(|folder| MANIFESTS.map(|name| tree::join(folder, name)))
+        .flat_map(|folder| MANIFESTS.map(|name| join(folder, name)))
         .flatten()
     {
         if let Some((old, new)) = history.edit_at(&manifest, at) {

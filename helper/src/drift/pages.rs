@@ -10,8 +10,9 @@ use super::history::FileHistory;
 use super::mentions::{self, Mention};
 use super::phrasing::says;
 use super::role::{INSTRUCTIONS, PageRole};
-use super::tree::{self, Tree, file_name};
+use super::tree::{self, Tree};
 use super::{cues, wording};
+use crate::syntax::paths::{file_name, is_inside, join};
 use crate::syntax::scan::{is_listed, starts_with_any};
 use crate::sys::file::Text;
 use crate::sys::repo::Repo;
@@ -64,7 +65,7 @@ impl DocPage {
 
     /// What a relative path may mean, nearest first.
     pub fn resolve(&self, path: &str) -> impl Iterator<Item = String> {
-        self.bases().filter_map(move |base| tree::join(base, path))
+        self.bases().filter_map(move |base| join(base, path))
     }
 
     pub fn is_for_agents(&self) -> bool {
@@ -100,7 +101,7 @@ impl DocPage {
         heads_a_part
             && !folder.starts_with('.')
             && !says(folder, "docs|doc")
-            && !tree::inside(file, folder)
+            && !is_inside(file, folder)
     }
 
     /// The lines by which it has its site fill in text from another file, or from the code.

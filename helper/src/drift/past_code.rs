@@ -10,6 +10,7 @@ use super::definition::{Ownership, ownership};
 use super::history::{CommitIndex, Content, FileHistory};
 use super::project::SweptProject;
 use super::tree;
+use crate::syntax::paths::file_name;
 use crate::syntax::scan::starts_with_any;
 use crate::sys::parallel;
 
@@ -96,7 +97,7 @@ fn search_batch<'a>(
 fn old_sources(history: &FileHistory) -> Vec<OldSource<'_>> {
     let mut sources = Vec::new();
     for (path, versions) in &history.files {
-        let has_names = tree::is_source(path) || tree::file_name(path).starts_with(".env");
+        let has_names = tree::is_source(path) || file_name(path).starts_with(".env");
         if !has_names || tree::is_foreign(path) || path.contains(".min.") {
             continue;
         }

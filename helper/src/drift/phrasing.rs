@@ -3,7 +3,8 @@
 use regex::regex;
 
 use super::cues::{self, Cues};
-use super::tree::{file_name, folder, is_source, stem};
+use super::tree::{folder, is_source, stem};
+use crate::syntax::paths::file_name;
 use crate::syntax::scan::{contains_any, is_digit, split_while, starts_with_any};
 
 /// Lower case, with one space for each run of anything but letters and digits, around Han characters and at each end.

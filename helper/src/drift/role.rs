@@ -4,7 +4,8 @@ use std::fs;
 
 use super::history::{FileHistory, FileVersion};
 use super::phrasing;
-use super::tree::{self, Tree, file_name};
+use super::tree::{self, Tree};
+use crate::syntax::paths::{file_name, is_inside, join};
 use crate::syntax::scan::starts_with_any;
 
 const LICENCES: [&str; 4] = ["LICENSE", "LICENSE.md", "LICENSE.txt", "COPYING"];
@@ -41,7 +42,7 @@ impl PageRole {
         let dormant = edits.last().is_some_and(|last| !history.is_recent(last.at));
         let days = |edit: Option<&FileVersion>| edit.map_or(0, |edit| history.days_since(edit.at));
         let written_once = dormant && days(edits.first()) - days(edits.last()) < 14;
-        if INSTRUCTIONS.contains(&file_name(path)) || tree::inside(path, ".claude/rules") {
+        if INSTRUCTIONS.contains(&file_name(path)) || is_inside(path, ".claude/rules") {
             Self::Instructions
         } else if tree::folders(path).any(|folder| is_an_earlier_edition(folder, tree)) {
             Self::Record
@@ -87,7 +88,7 @@ fn is_named_for_its_subject(path: &str, tree: &Tree) -> bool {
 /// Came into the project together with a licence that is not the project's.
 fn is_borrowed(path: &str, tree: &Tree, history: &FileHistory) -> bool {
     let licence = |folder: &str| {
-        let mut files = LICENCES.iter().filter_map(|name| tree::join(folder, name));
+        let mut files = LICENCES.iter().filter_map(|name| join(folder, name));
         files.find(|file| tree.files.contains(file))
     };
     let terms = |file: Option<String>| file.and_then(|file| fs::read(tree.root.join(file)).ok());

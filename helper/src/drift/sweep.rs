@@ -6,7 +6,8 @@ use anyhow::Result;
 
 use super::finding::{ReferenceKind, StaleReference};
 use super::project::SweptProject;
-use super::{address, confidence, derived, links, memory, names, paths, scripts, tree};
+use super::{address, confidence, derived, links, memory, names, paths, scripts};
+use crate::syntax::paths::file_name;
 use crate::sys::parallel;
 
 #[derive(Debug, Default)]
@@ -85,7 +86,5 @@ fn target_name(finding: &StaleReference) -> String {
         return address::decode(&finding.text);
     }
     let path = finding.text.split(['#', '@']).find(|part| !part.is_empty());
-    address::decode(tree::file_name(
-        path.unwrap_or_default().trim_end_matches('/'),
-    ))
+    address::decode(file_name(path.unwrap_or_default().trim_end_matches('/')))
 }

@@ -5,16 +5,14 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use crate::syntax::paths::{self, file_name};
 use crate::syntax::scan::{contains_any, is_listed};
 
-pub use crate::syntax::paths::join;
-
-/// Folders of other people's work, or of generated files.
-const FOREIGN: &str = "node_modules vendor _vendor vendored third_party third-party thirdparty 3rdparty external dist .git .venv .yushio";
+/// Folders that the sweep leaves alone, besides vendored ones.
+const FOREIGN: &str = "external dist .git .venv .yushio";
 const TEST_WORDS: &str = "test tests testdata fixture fixtures e2e snapshots mocks stubs";
 const SAMPLE_WORDS: &str =
     "example examples sample samples demo demos playground template templates starter starters";
-const PROSE_EXTENSIONS: &str = "md mdx markdown mdc rst adoc";
 const SOURCE_EXTENSIONS: &str = "rs go py pyi js jsx mjs cjs ts tsx mts cts vue svelte astro rb php java kt kts scala swift m mm \
     c h cc cpp cxx hpp cs fs dart ex exs erl hs ml lua zig nim jl r pl sh bash zsh fish ps1 sql proto tf clj el vim sol";
 
@@ -154,10 +152,6 @@ pub fn folder(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
-pub fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
 /// The file's name up to its first dot.
 pub fn stem(path: &str) -> &str {
     file_name(path).split('.').next().unwrap_or_default()
@@ -174,20 +168,14 @@ pub fn extension(path: &str) -> &str {
     }
 }
 
-pub fn inside(path: &str, folder: &str) -> bool {
-    folder.is_empty()
-        || path
-            .strip_prefix(folder)
-            .is_some_and(|rest| rest.starts_with('/'))
-}
-
 pub fn is_foreign(path: &str) -> bool {
     path.strip_prefix("deps/")
         .is_some_and(|below| below.contains('/'))
+        || paths::is_vendored(&format!("{path}/"))
         || path.split('/').any(|part| is_listed(part, FOREIGN))
 }
 
-/// Tests and the sample projects that they work on.
+/// Tests and the sample projects that they work on. Wider than `paths::is_test`, since here a mistake only hides a finding.
 pub fn is_test(path: &str) -> bool {
     path.split(['/', '_', '.', '-'])
         .any(|word| is_listed_in_any_case(word, TEST_WORDS) || word.ends_with("Tests"))
@@ -208,8 +196,7 @@ fn is_listed_in_any_case(word: &str, list: &str) -> bool {
 }
 
 pub fn is_prose(path: &str) -> bool {
-    is_listed_in_any_case(extension(path), PROSE_EXTENSIONS)
-        || is_listed(file_name(path), "README README.txt .cursorrules")
+    paths::is_prose(path) || is_listed(file_name(path), "README README.txt .cursorrules")
 }
 
 pub fn is_source(path: &str) -> bool {

@@ -1,13 +1,12 @@
 //! A task's commit: its message, and making it with the project's hooks.
 
-use std::path::Path;
-
 use anyhow::{Result, bail};
 
 use super::checker::Cancelled;
 use super::run::Run;
 use crate::model::{Failure, Spec};
 use crate::plan::TaskKind;
+use crate::syntax::paths;
 use crate::sys::git::{Change, Oid};
 use crate::sys::process::{self, End, Watch};
 use crate::sys::text;
@@ -23,13 +22,7 @@ const FIXING: [&str; 9] = [
 /// `<type>: <title>`, with the task's ID as a trailer.
 pub fn message(spec: &Spec, changes: &[Change]) -> String {
     let title = text::one_line(&spec.title);
-    let is_prose = |change: &Change| {
-        Path::new(&change.path).extension().is_some_and(|end| {
-            ["md", "mdx", "rst", "adoc", "tex"]
-                .iter()
-                .any(|prose| end == *prose)
-        })
-    };
+    let is_prose = |change: &Change| paths::is_prose(&change.path) || change.path.ends_with(".tex");
     let kind = match spec.kind {
         _ if title.split_once(": ").is_some_and(|(label, _)| {
             TYPES.contains(&label.split(['(', '!']).next().unwrap_or(label))

@@ -51,7 +51,7 @@ fn names_file(text: &str, path: &str) -> bool {
     let stem = paths::stem(path);
     let is_distinct = paths::is_named_as_test(path) && stem.len() > "tests".len();
     words(text).any(|word| {
-        word == paths::name(path) || (is_distinct && word.split('.').any(|part| part == stem))
+        word == paths::file_name(path) || (is_distinct && word.split('.').any(|part| part == stem))
     })
 }
 

@@ -83,7 +83,7 @@ impl CheckReach {
                 && cd == "cd"
             {
                 folders.extend(paths::join(&folders[folders.len() - 1], folder));
-            } else if let Some(runner) = Runner::of_program(paths::name(&words[0])) {
+            } else if let Some(runner) = Runner::of_program(paths::file_name(&words[0])) {
                 for folder in &folders {
                     let (folder, lines) = self
                         .follow_recipes(runner, &words[1..], folder, read)
@@ -174,7 +174,8 @@ fn checking_targets(recipes: &Recipes, name: &str) -> BTreeSet<String> {
 
 /// The file that a command would run: its program, or what it gives to an interpreter.
 fn script_of(words: &[String]) -> Option<&String> {
-    let program = paths::name(&words[0]).trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let program =
+        paths::file_name(&words[0]).trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
     if !INTERPRETERS.contains(&program) && words[0] != "." {
         return words.first();
     }

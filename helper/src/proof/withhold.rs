@@ -50,6 +50,6 @@ pub fn withhold(git: &Git, before: &Oid, after: &Oid) -> Result<(Oid, Vec<Withhe
 }
 
 fn is_emptied(old: &TreeEntry, new: &TreeEntry) -> bool {
-    let is_useful_empty = matches!(paths::name(&old.path), "__init__.py" | ".gitignore");
+    let is_useful_empty = matches!(paths::file_name(&old.path), "__init__.py" | ".gitignore");
     EMPTY_BLOBS.contains(&&*new.blob) && new.blob != old.blob && !is_useful_empty
 }

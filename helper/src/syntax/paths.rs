@@ -67,7 +67,6 @@ const GENERATED_ENDINGS: &[&str] = &[
     "_generated.go",
 ];
 
-const PROSE_EXTENSIONS: &[&str] = &["md", "mdx", "markdown", "mdc", "rst", "adoc"];
 const DATA_EXTENSIONS: &[&str] = &[
     "png", "jpg", "jpeg", "gif", "webp", "svg", "ico", "pdf", "zip", "gz", "tar", "jar", "bin",
     "wasm", "mp3", "mp4", "woff", "woff2", "ttf", "lock", "csv", "parquet", "sqlite", "db", "map",
@@ -120,18 +119,18 @@ const CI_FILES: &[&str] = &[
     "Jenkinsfile",
 ];
 
-pub fn name(path: &str) -> &str {
+pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
 pub fn stem(path: &str) -> &str {
-    name(path)
+    file_name(path)
         .rsplit_once('.')
-        .map_or(name(path), |(stem, _)| stem)
+        .map_or(file_name(path), |(stem, _)| stem)
 }
 
 pub fn extension(path: &str) -> &str {
-    name(path)
+    file_name(path)
         .rsplit_once('.')
         .map_or("", |(_, extension)| extension)
 }
@@ -222,19 +221,19 @@ pub fn is_named_as_check(name: &str) -> bool {
 
 /// Markdown and its like.
 pub fn is_prose(path: &str) -> bool {
-    PROSE_EXTENSIONS.contains(&&*extension(path).to_lowercase())
+    is_document(path) && !extension(path).eq_ignore_ascii_case("txt")
 }
 
 /// Prose, or a `.txt` file, which may also be data.
 pub fn is_document(path: &str) -> bool {
-    is_prose(path) || extension(path) == "txt"
+    Syntax::of(&file_name(path).to_lowercase(), "") == Syntax::Document
 }
 
 /// Lists dependencies, which tests may need more of.
 pub fn is_manifest(path: &str) -> bool {
-    MANIFESTS.contains(&name(path))
+    MANIFESTS.contains(&file_name(path))
         || extension(path) == "lock"
-        || name(path).starts_with("requirements")
+        || file_name(path).starts_with("requirements")
 }
 
 /// Media, an archive, a table or a lockfile: nothing to read as text.
@@ -257,7 +256,7 @@ pub fn is_foreign(path: &str) -> bool {
 }
 
 pub fn is_ci(path: &str) -> bool {
-    let name = name(path);
+    let name = file_name(path);
     let bare = name
         .strip_suffix(".yml")
         .or_else(|| name.strip_suffix(".yaml"));

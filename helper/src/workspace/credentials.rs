@@ -73,7 +73,7 @@ static SETTING: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub fn is_named_as_secret(path: &str) -> bool {
-    let name = paths::name(path).to_lowercase();
+    let name = paths::file_name(path).to_lowercase();
     let has_word = |words: &[&str]| name.split(['.', '_', '-']).any(|it| words.contains(&it));
     if has_word(SHARED_WORDS) {
         return false;
@@ -102,7 +102,7 @@ pub fn holds_secret(path: &str, content: &[u8]) -> bool {
 }
 
 fn is_settings(path: &str) -> bool {
-    let is_dot_file = paths::name(path).starts_with('.') && !is_code_or_prose(path);
+    let is_dot_file = paths::file_name(path).starts_with('.') && !is_code_or_prose(path);
     is_dot_file || SETTINGS_EXTENSIONS.contains(&paths::extension(path))
 }
 

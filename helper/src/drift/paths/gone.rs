@@ -4,7 +4,8 @@ use crate::drift::history::CommitIndex;
 use crate::drift::mentions::{Mention, MentionForm};
 use crate::drift::pages::DocPage;
 use crate::drift::project::SweptProject;
-use crate::drift::tree::{self, file_name};
+use crate::drift::tree;
+use crate::syntax::paths::{file_name, is_inside};
 
 /// A reference that names nothing today, and what it once named.
 pub struct GonePath<'a> {
@@ -61,7 +62,7 @@ impl<'a> GonePath<'a> {
         self.mention.form == MentionForm::Drawing
             && self.page.path == folder.page.path
             && self.mention.block == folder.mention.block
-            && tree::inside(&self.was, &folder.was)
+            && is_inside(&self.was, &folder.was)
     }
 
     /// Whether the page is still right, given that the path has moved to `new`.

@@ -9,10 +9,10 @@ use crate::drift::finding::Confidence;
 use crate::drift::history::Content;
 use crate::drift::mentions::{Mention, MentionForm};
 use crate::drift::pages::Earlier;
-use crate::drift::phrasing;
 use crate::drift::project::SweptProject;
 use crate::drift::sentence::Sentence;
-use crate::drift::tree::{self, file_name};
+use crate::drift::{phrasing, tree};
+use crate::syntax::paths::{file_name, is_inside};
 use crate::syntax::scan::{is_listed, starts_with_any};
 
 /// Files that most projects have, so that a page which names one seldom means this project's.
@@ -82,7 +82,7 @@ impl GonePath<'_> {
         if self.went_recently {
             let was_under_page = self.is_full
                 && page.path.contains('/')
-                && tree::inside(&self.was, tree::folder(&page.path));
+                && is_inside(&self.was, tree::folder(&page.path));
             return lookalikes > 1 && !page.is_for_developers() && !was_under_page;
         }
         let is_rewritten = earlier.is_rewritten();

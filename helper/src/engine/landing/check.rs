@@ -127,7 +127,7 @@ fn carry_reasons(earlier: &Landing, has_changed: bool, reasons: &mut Vec<Reason>
 fn failure(delivery: &Delivery, mut receipt: Receipt, has_withheld: bool) -> Failure {
     let printed = format!("{} {}", receipt.command, receipt.output);
     let mut ignored = delivery.attempt.ignored.iter();
-    if let Some(path) = ignored.find(|path| printed.contains(paths::name(path))) {
+    if let Some(path) = ignored.find(|path| printed.contains(paths::file_name(path))) {
         receipt.output += &format!(
             "\ntao: git ignores {path}, so the commit and the check lack it; `git add -f` takes it in"
         );

@@ -128,7 +128,7 @@ fn finding(version: &DiffSide, line: &str) -> Finding {
 /// The lines of a file that decide what a check runs.
 fn deciding_lines(file: &ChangedFile, version: &DiffSide, reach: &CheckReach) -> String {
     let (path, text) = (&version.entry.path, &version.source.text);
-    let name = paths::name(path);
+    let name = paths::file_name(path);
     let decides_whole = file.role == FileRole::CheckScript
         || is_setting(name, reach)
         || starts_with_any(path, SHADOWS);
@@ -220,7 +220,7 @@ fn is_read_by_check(path: &str, reach: &CheckReach) -> bool {
 
 /// The lines of a makefile or a justfile that the checks' recipes are made of, with the variables that they use.
 fn recipes<'a>(file: &ChangedFile, text: &'a str, reach: &CheckReach) -> Vec<&'a str> {
-    let mut runner = Runner::of_file(paths::name(file.path())).unwrap_or(Runner::Make);
+    let mut runner = Runner::of_file(paths::file_name(file.path())).unwrap_or(Runner::Make);
     // A recipe in one file may use a variable from another that is read with it.
     let mut others = String::new();
     if is_read_by_check(file.path(), reach) {

@@ -202,7 +202,7 @@ impl Site<'_> {
     }
 
     pub fn is_in_build_file(&self) -> bool {
-        let name = paths::name(&self.file.version.entry.path);
+        let name = paths::file_name(&self.file.version.entry.path);
         let builds = paths::is_manifest(name) || name.to_lowercase().ends_with("makefile");
         (builds && self.file.change.old.is_some()) || name == ".npmrc"
     }

@@ -37,7 +37,7 @@ impl Syntax {
                 Self::LikeC
             }
             "rb" | "pl" | "ex" | "exs" => Self::LikeRuby,
-            "md" | "mdx" | "markdown" | "rst" | "adoc" | "txt" => Self::Document,
+            "md" | "mdx" | "mdc" | "markdown" | "rst" | "adoc" | "txt" => Self::Document,
             _ if interpreter.contains("python") => Self::Python,
             _ if interpreter.contains("node") => Self::JavaScript,
             _ if interpreter.contains("sh") => Self::Shell,

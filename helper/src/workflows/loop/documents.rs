@@ -3,33 +3,16 @@
 use anyhow::Result;
 
 use crate::plan::{self, Lists, Plan, PlanTask, Shape, TaskField, TaskSpans};
+use crate::syntax::paths;
 use crate::sys::file::Text;
 use crate::sys::git::Git;
 
 /// Where the skill writes a plan.
 pub const PLAN: &str = "docs/loop-plan.md";
 
-/// Folders of other people's work, or of work that is only for show.
-const FOREIGN: [&str; 19] = [
-    "node_modules",
-    "bower_components",
-    "site-packages",
-    "pods",
-    "vendor",
-    "vendored",
-    "third_party",
-    "third-party",
-    "thirdparty",
-    "external",
-    "example",
-    "examples",
-    "sample",
-    "samples",
-    "fixtures",
-    "testdata",
-    "archive",
-    "archived",
-    "归档",
+/// Folders of other people's work, or of work that is only for show, besides vendored code and fixtures.
+const FOREIGN: [&str; 9] = [
+    "pods", "external", "example", "examples", "sample", "samples", "archive", "archived", "归档",
 ];
 const TEMPLATE: [&str; 4] = ["template", "templates", "模板", "模版"];
 const PLAN_NAMES: [&str; 8] = [
@@ -114,7 +97,9 @@ fn is_own(path: &str) -> bool {
             || FOREIGN.contains(&part)
             || says(part, &TEMPLATE)
     };
-    !path.to_lowercase().split('/').any(is_foreign)
+    !paths::is_vendored(path)
+        && !paths::is_fixture(path)
+        && !path.to_lowercase().split('/').any(is_foreign)
 }
 
 pub struct Document {

@@ -7,6 +7,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::work::{BranchWork, WorkFinder};
+use crate::syntax::paths;
 use crate::syntax::scan::{is_listed, starts_with_any};
 use crate::sys::git::{ChangeKind, Git, Merge, Oid};
 use crate::sys::parallel;
@@ -15,8 +16,7 @@ use crate::sys::text::shell_word;
 const MERGES_PER_PROCESS: usize = 32;
 
 /// Extensions, and whole names that have none.
-const DOCUMENTS: &str =
-    "md mdx markdown rst adoc org tex bib pdf docx license readme notice authors changelog copying";
+const DOCUMENTS: &str = "org tex bib pdf docx license readme notice authors changelog copying";
 const PICTURES: &str = "png jpg jpeg gif svg webp";
 
 #[derive(Serialize)]
@@ -223,17 +223,17 @@ fn had_commits(git: &Git, work: &BranchWork, target: &BranchWork) -> Result<bool
 
 fn is_document(path: &str) -> bool {
     let path = path.to_lowercase();
-    let name = path.rsplit('/').next().unwrap_or(&path);
+    let name = paths::file_name(&path);
     let ending = name.rsplit('.').next().unwrap_or(name);
-    let in_docs = path
-        .split('/')
-        .any(|folder| is_listed(folder, "doc docs documentation"));
+    let in_docs = paths::is_in_folder(&path, &["doc", "docs", "documentation"]);
     if ending == "txt" {
         // Any other text file is as likely to be data or a build's input.
         return starts_with_any(name, &["readme", "license", "change", "note", "todo"])
             || (in_docs && !name.contains("requirements") && name != "cmakelists.txt");
     }
-    is_listed(ending, DOCUMENTS) || (in_docs && is_listed(ending, PICTURES))
+    paths::is_prose(&path)
+        || is_listed(ending, DOCUMENTS)
+        || (in_docs && is_listed(ending, PICTURES))
 }
 
 /// Merges each pair, marks the branches that add nothing to another, and returns the conflicts.

@@ -314,7 +314,7 @@ impl Classifier {
 
 /// `${PREFIX}pytest`, `bin/jest.js` and `python3.12` are `pytest`, `jest` and `python`.
 fn program_of(path: &str) -> &str {
-    let name = paths::name(path)
+    let name = paths::file_name(path)
         .trim_start_matches(UNKNOWN)
         .trim_end_matches(".js");
     if name.starts_with("python") {

@@ -83,7 +83,8 @@ fn test_command(project: &Subproject) -> Option<String> {
 fn test_files(project: &Subproject) -> Vec<String> {
     let mut files = project.list(&["", "tests", "test", "tests/unit"]);
     files.retain(|path| {
-        path.ends_with("_test.py") || paths::name(path).starts_with("test") && path.ends_with(".py")
+        path.ends_with("_test.py")
+            || paths::file_name(path).starts_with("test") && path.ends_with(".py")
     });
     files
 }

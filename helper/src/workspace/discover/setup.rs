@@ -51,5 +51,5 @@ pub fn setup(root: &Path) -> Vec<String> {
 
 /// Whether a change to this file means that set-up must run again.
 pub fn is_setup_input(path: &str) -> bool {
-    is_listed(paths::name(path), SETUP_INPUTS) || python::is_requirements(path)
+    is_listed(paths::file_name(path), SETUP_INPUTS) || python::is_requirements(path)
 }
