@@ -10,6 +10,7 @@ mod host;
 mod r#loop;
 mod night;
 mod plan;
+mod queue;
 mod standup;
 mod todo;
 mod yushio;
@@ -19,6 +20,7 @@ type Group = (&'static str, fn());
 const GROUPS: &[Group] = &[
     ("start", start),
     ("night", night::run),
+    ("queue", queue::run),
     ("output", night::flood),
     ("loop", r#loop::run),
     ("todo", todo::run),

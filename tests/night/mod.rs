@@ -9,6 +9,7 @@ mod isolation;
 mod morning;
 mod outcomes;
 mod projects;
+mod queue;
 mod repositories;
 mod stored;
 mod survival;
