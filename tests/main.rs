@@ -14,5 +14,6 @@ mod proof;
 mod setup;
 mod standup;
 mod todo;
+mod upgrade;
 mod usage;
 mod yushio;

@@ -32,7 +32,7 @@ fn assert_task(report: &Value, index: usize, outcome: &str, says: &str) {
 }
 
 #[test]
-fn a_task_that_changes_no_test_costs_two_runs_of_its_check() {
+fn a_task_that_changes_no_test_costs_two_runs_of_its_check_and_the_tip_one_more() {
     let repo = Sandbox::new().repo("project", &[("a", "a")]);
     let report = night(
         &repo,
@@ -41,15 +41,15 @@ fn a_task_that_changes_no_test_costs_two_runs_of_its_check() {
         "echo b > b",
     );
     assert_task(&report, 0, "verified", "fails without");
-    assert_eq!(repo.read("../tmp/runs"), "\n\n");
+    assert_eq!(repo.read("../tmp/runs"), "\n\n\n");
 }
 
 #[test]
 fn a_check_runs_once_on_each_tree_that_can_tell_something() {
     let check = "echo >> $TMPDIR/runs; cat tests/*.sh > $TMPDIR/all; sh -e $TMPDIR/all";
     for (work, runs) in [
-        ("echo b > b; echo 'test -f b' > tests/b.sh", 3),
-        ("echo b > b; echo 'test -f b' >> tests/a.sh", 4),
+        ("echo b > b; echo 'test -f b' > tests/b.sh", 3 + 1),
+        ("echo b > b; echo 'test -f b' >> tests/a.sh", 4 + 1),
         ("echo 'test -s a' >> tests/a.sh", 2),
     ] {
         let repo = Sandbox::new().repo("project", &[("a", "a"), ("tests/a.sh", "test -f a\n")]);
@@ -59,6 +59,7 @@ fn a_check_runs_once_on_each_tree_that_can_tell_something() {
             "true",
             work,
         );
+        // A ✅ costs one run more, on the tip in a clean worktree.
         assert_eq!(repo.read("../tmp/runs").len(), runs, "{work}");
     }
 }
