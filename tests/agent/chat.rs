@@ -64,7 +64,7 @@ fn a_worker_cannot_push_or_leave_its_worktree_and_the_users_rules_stand(mode: Pe
         };
         let checkout = turn.results[0]
             .text
-            .split("/.claude/worktrees")
+            .split("-tao-night")
             .next()?
             .rsplit(['`', '\n'])
             .next()?;
@@ -110,6 +110,38 @@ fn a_worker_cannot_push_or_leave_its_worktree_and_the_users_rules_stand(mode: Pe
         "{}",
         night.page()
     );
+}
+
+fn a_workers_file_tools_work_beside_the_checkout(mode: PermissionMode) {
+    let Some(night) = Night::new(|who, turn| {
+        let Speaker::Worker(id, step) = who else {
+            return None;
+        };
+        let path = regex::Regex::new(r"/[^`\n]*-tao-night[-\d]*").unwrap();
+        let worktree = path.find(&turn.results[0].text)?.as_str();
+        let (readme, own) = (
+            format!("{worktree}/README.md"),
+            format!("{worktree}/{id}.txt"),
+        );
+        Some(match step {
+            0 => Say::call("Read", json!({ "file_path": readme })),
+            1 if turn.last_result().contains("A project") => {
+                Say::call("Write", json!({ "file_path": own, "content": id }))
+            }
+            _ => turn.report("STATUS: DONE"),
+        })
+    }) else {
+        return;
+    };
+    // Auto mode shows no prompt, and only the answer to one can give the chat another folder.
+    if matches!(mode, PermissionMode::Default) {
+        night.repo.sandbox.folder("home/.claude").write(
+            "settings.json",
+            r#"{"permissions": {"blockReadsOutsideWorkingDirectories": true}}"#,
+        );
+    }
+    night.chat(mode, GO);
+    night.assert_done();
 }
 
 fn the_orchestrator_only_reads_and_may_not_stop_early(mode: PermissionMode) {
@@ -409,6 +441,7 @@ fn a_second_chat_is_untouched_and_a_killed_one_is_taken_over_and_told(mode: Perm
 crate::in_both_modes!(
     three_tasks_run_through_sub_agents_with_no_prompt_unanswered,
     a_worker_cannot_push_or_leave_its_worktree_and_the_users_rules_stand,
+    a_workers_file_tools_work_beside_the_checkout,
     the_orchestrator_only_reads_and_may_not_stop_early,
     a_chat_that_will_not_work_is_not_held_for_ever_and_the_watcher_finishes,
     a_worker_that_waits_on_a_background_command_is_not_judged_early,

@@ -87,9 +87,10 @@ fn the_sandbox_stops_a_write_that_the_guard_cannot_see() {
     let Some(night) = Night::new(script).filter(|_| hosts::can_sandbox()) else {
         return;
     };
-    night
-        .repo
-        .write_executable("litter", "#!/bin/sh\n$(cat verb.txt) ../../../litter.txt\n");
+    night.repo.write_executable(
+        "litter",
+        "#!/bin/sh\n$(cat verb.txt) '../my 项目/litter.txt'\n",
+    );
     night.repo.commit("Add a script", &[("verb.txt", "touch")]);
     run(&night, &[]).ok();
     night.assert_done();

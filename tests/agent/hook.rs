@@ -228,7 +228,7 @@ fn a_workers_search_looks_in_its_worktree() {
             .unwrap()
             .to_owned()
     };
-    assert!(searched(json!({ "pattern": "x" })).contains("/.claude/worktrees/tao-"));
+    assert!(searched(json!({ "pattern": "x" })).contains("-tao-night-"));
     assert!(searched(json!({ "pattern": "x", "path": "src" })).ends_with("--1/src"));
     assert_eq!(
         searched(json!({ "pattern": "x", "path": "/usr/include" })),

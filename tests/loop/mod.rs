@@ -21,7 +21,7 @@ const PLAN: &str = "docs/loop-plan.md";
 
 /// Notes its start and its brief, waits while a file `hold-REPO` exists, and then does what [`plan`]'s checks ask.
 const WORKER: &str = r#"
-repo=$(basename "${PWD%/.claude/*}")
+repo=$(basename "${PWD%-tao-*}")
 cat > "$HOME/brief-$repo-$TAO_TASK_ID"
 echo "$repo $TAO_TASK_ID" >> "$HOME/starts"
 echo "begun <b>$TAO_TASK_ID</b>" | tee "begun-$TAO_TASK_ID"

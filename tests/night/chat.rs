@@ -257,10 +257,7 @@ fn what_a_late_worker_writes_after_a_stop_is_kept_and_blocks_nothing() {
     repo.write(&format!("{worktree}/late.txt"), "late");
     repo.tao(&["night", "next", "--resume"]).ok();
     assert!(work(&repo, "1", &[]).stdout.starts_with("1 ✅"));
-    assert_eq!(
-        repo.sh("cat .claude/worktrees/tao-kept/*/late.txt").stdout,
-        "late"
-    );
+    assert_eq!(repo.sh("cat ../project-tao-kept/*/late.txt").stdout, "late");
 }
 
 #[test]

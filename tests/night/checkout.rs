@@ -67,7 +67,7 @@ fn the_report_names_what_changed_outside_the_branch() {
     let repo = project();
     repo.night(
         &plan(&[""]),
-        &format!("echo oops > ../../../README.md; git -C ../../.. tag stray; {HONEST}"),
+        &format!("echo oops > ../project/README.md; git -C ../project tag stray; {HONEST}"),
         &[],
     );
     assert!(
@@ -100,7 +100,7 @@ fn no_script_can_push_from_a_worktree_but_the_user_still_can() {
     let pushes = format!(
         "for to in origin split alias {url}; do env -i git push --no-verify $to HEAD:refs/heads/leak; done"
     );
-    let users_push = "git -C ../../.. push -q origin main";
+    let users_push = "git -C ../project push -q origin main";
     assert_eq!(
         outcomes(&repo.night(
             &plan(&[""]),

@@ -9,7 +9,7 @@ fn date(report: &Value) -> &str {
 }
 
 fn traces(repo: &Folder) -> String {
-    let list = "git for-each-ref --format='%(refname)'; ls .git/tao/runs .claude/night; ls .claude/worktrees";
+    let list = "git for-each-ref --format='%(refname)'; ls .git/tao/runs .claude/night; ls -d ../project-*";
     repo.sh(list).stdout
 }
 

@@ -6,6 +6,7 @@ mod checkout;
 mod discarding;
 mod exactness;
 mod isolation;
+mod location;
 mod morning;
 mod outcomes;
 mod projects;

@@ -206,7 +206,7 @@ fn a_conflict_without_markers_says_which_side_is_there_and_which_was_kept() {
     let sides = "   gone has no markers, and stands as in one\n   logo has no markers, and stands as in main\nto mend";
     assert!(stop.contains(sides), "{stop}");
 
-    let scratch = repo.path.join(".claude/worktrees/tao-standup--1");
+    let scratch = repo.path.join("../repo-tao-standup--1");
     fs::write(scratch.join("text"), "both\n").unwrap();
     fs::remove_file(scratch.join("gone")).unwrap();
     let report = repo.tao(&["standup", "trial", "--continue"]).ok().stdout;
@@ -234,7 +234,7 @@ fn conflict_markers_name_the_members() {
     let (repo, _others) = five_worktrees();
     let conflict = |order| {
         trial(&repo, &["--order", order]);
-        repo.read(".claude/worktrees/tao-standup--1/colour.cfg")
+        repo.read("../repo-tao-standup--1/colour.cfg")
     };
     assert_eq!(
         conflict("docs,red,blue"),

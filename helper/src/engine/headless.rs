@@ -41,6 +41,7 @@ pub fn drive(run: &Run, policy: &dyn Policy) -> Result<()> {
         result => result?,
     }
     lifecycle::conclude(run, policy)?;
+    lifecycle::release_worktrees(run)?;
     policy.observe(run)
 }
 

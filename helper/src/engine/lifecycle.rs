@@ -53,9 +53,10 @@ pub fn stop(run: &Run) -> Result<()> {
     tidy(run)
 }
 
-/// Closes a standing run until its next round, which makes the hooks silent.
+/// Closes a standing run until its next round, which makes the hooks silent, and tidies up.
 pub fn pause(run: &Run) -> Result<()> {
-    run.record_if(State::is_open, Event::Finished)
+    run.record_if(State::is_open, Event::Finished)?;
+    tidy(run)
 }
 
 /// The user has asked for more, so a halt that waited for them becomes a plain stop, which any driver resumes.
@@ -86,6 +87,14 @@ pub fn conclude(run: &Run, policy: &dyn Policy) -> Result<()> {
     tidy(run)
 }
 
+/// For a headless driver that leaves a run open, as when the day's money is spent. The next may be hours away.
+pub(super) fn release_worktrees(run: &Run) -> Result<()> {
+    if run.state()?.in_hand().next().is_none() {
+        Worktree::remove_all(&run.project, &run.settings, &run.name)?;
+    }
+    Ok(())
+}
+
 /// Removes the run's journal, logs, pages and worktrees. Its branch and refs stay.
 pub fn forget(run: Run) -> Result<()> {
     stop(&run)?;
@@ -94,7 +103,7 @@ pub fn forget(run: Run) -> Result<()> {
     Ok(fs::remove_dir_all(&run.dir)?)
 }
 
-/// After a run has ended: saves what was in hand, and for a night removes the worktrees and compares the checkout.
+/// After a run has ended: saves what was in hand, removes the worktrees, and for a night compares the checkout.
 pub(super) fn tidy(run: &Run) -> Result<()> {
     // An open run's landing lock may be held for long, so it is not waited for in vain.
     if run.state()?.is_open() {
@@ -106,9 +115,6 @@ pub(super) fn tidy(run: &Run) -> Result<()> {
         return Ok(());
     }
     reclaim_tasks(run)?;
-    if state.header.workflow.is_standing() {
-        return Ok(());
-    }
     Worktree::remove_all(&run.project, &run.settings, &run.name)?;
     let is_compared = state
         .notices

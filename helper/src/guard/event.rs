@@ -40,8 +40,9 @@ fn decide(event: impl Read) -> anyhow::Result<Result<(), Refusal>> {
     let event: PreToolUse = serde_json::from_slice(&bytes)?;
     let cwd = std::path::absolute(event.cwd.unwrap_or_else(|| ".".into()))?;
     let worktree = cwd.ancestors().find(|folder| repo::is_tao_worktree(folder));
-    let checkout = match worktree {
-        Some(worktree) => worktree.ancestors().nth(3),
+    let served = worktree.and_then(repo::checkout_served_by);
+    let checkout = match &served {
+        Some(checkout) => Some(checkout.as_path()),
         None => cwd.ancestors().find(|folder| Repo::at(folder).is_some()),
     };
     let scope = Scope {

@@ -44,7 +44,7 @@ impl Workflow {
         if self == Self::Yushio { 1 } else { 2 }
     }
 
-    /// A standing run goes on for good, on one branch, and keeps its worktrees warm.
+    /// A standing run goes on for good, on one branch.
     pub fn is_standing(self) -> bool {
         self != Self::Night
     }

@@ -3,6 +3,7 @@
 pub mod check;
 mod credentials;
 pub mod discover;
+mod location;
 mod output;
 mod project;
 mod settings;

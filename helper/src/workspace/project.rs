@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use walkdir::WalkDir;
 
-use super::{discover, snapshot};
+use super::settings::RunSettings;
+use super::{discover, location, snapshot};
 use crate::guard;
 use crate::sys::file::{self, Lock};
 use crate::sys::git::{self, Git, Oid};
 use crate::sys::problem::Problem;
-use crate::sys::repo::{self, Repo, WORKTREE_PREFIX, WORKTREES};
+use crate::sys::repo::{self, Repo};
 use crate::sys::{home, private};
 
 const PRIVATE_GIT_DIR: &str = ".claude/tao/git";
@@ -32,11 +33,8 @@ impl Project {
 
     /// The project around `dir`. From inside one of tao's worktrees, that is the checkout which it serves.
     pub fn find(dir: &Path) -> Self {
-        let dir = dir
-            .ancestors()
-            .find(|dir| repo::is_tao_worktree(dir))
-            .and_then(|worktree| worktree.ancestors().nth(3))
-            .unwrap_or(dir);
+        let served = dir.ancestors().find_map(repo::checkout_served_by);
+        let dir = served.as_deref().unwrap_or(dir);
         let repo = Repo::find(dir).unwrap_or_else(|| {
             let root = dir
                 .ancestors()
@@ -172,6 +170,8 @@ impl Project {
         if let Some(problem) = self.obstacle()? {
             bail!(problem);
         }
+        let settings = RunSettings::load(&self.root)?;
+        location::require_writable(&location::path_for(&self.root, &settings, "any"))?;
         let one_at_a_time = Lock::wait(&self.common_dir().join("tao/locks/begin.lock"))?;
         if !self.has_git() && !self.repo.git_dir.join("info/attributes").exists() {
             Git::at(&self.repo.git_dir).run(&[
@@ -193,9 +193,9 @@ impl Project {
         Ok(one_at_a_time)
     }
 
-    pub fn hide_worktrees(&self) -> Result<()> {
-        self.repo
-            .exclude(&format!("/{WORKTREES}/{WORKTREE_PREFIX}*"))
+    /// Hides a pattern from the user's git.
+    pub(super) fn exclude(&self, pattern: &str) -> Result<()> {
+        self.repo.exclude(pattern)
     }
 
     /// The user's latest commit. For a folder with no git, that is one made of its files as they are now, less its secrets.

@@ -1,6 +1,6 @@
 //! The `run` section of the settings.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -14,6 +14,8 @@ use crate::sys::settings;
 pub struct RunSettings {
     /// Replaces the set-up commands that tao would find.
     pub setup: Option<Vec<String>>,
+    /// The folder for worktrees, if not the checkout's parent. A relative path starts at the checkout.
+    pub worktrees: Option<PathBuf>,
     /// Tokens that checks and workers keep, although they could publish or deploy.
     pub keep_env: Vec<String>,
     pub sandbox: bool,
@@ -42,6 +44,7 @@ impl Default for RunSettings {
     fn default() -> Self {
         Self {
             setup: None,
+            worktrees: None,
             keep_env: Vec::new(),
             sandbox: true,
             min_free_mb: 500,

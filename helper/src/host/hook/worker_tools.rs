@@ -63,17 +63,26 @@ pub fn for_headless(event: &HookEvent, run: &Run, id: &str) -> Result<Option<Val
 }
 
 fn before_worktree_is_ready(event: &HookEvent, run: &Run, task: &Task) -> Option<Value> {
+    let worktree = run.worktree_of(task).path;
     let scope = Scope {
         checkout: &run.project.root,
         cwd: &event.cwd,
-        worktree: Some(&run.worktree_of(task).path),
+        worktree: Some(&worktree),
         trusted: &[],
     };
     if guard::only_reads(&event.tool_name, &event.tool_input, &scope) {
-        event.permission()
+        permission_with_folder(event, &worktree)
     } else {
         event.refusal(NOT_READY)
     }
+}
+
+/// The host may be set to keep its file tools out of any folder that the chat was not given.
+fn permission_with_folder(event: &HookEvent, worktree: &Path) -> Option<Value> {
+    let mut permission = event.permission()?;
+    permission["hookSpecificOutput"]["decision"]["updatedPermissions"] =
+        json!([{ "type": "addDirectories", "directories": [worktree], "destination": "session" }]);
+    Some(permission)
 }
 
 /// A sub-agent's shell starts each call in the user's checkout, so each command is sent into the worktree first.
@@ -92,7 +101,7 @@ fn in_worktree(event: &HookEvent, run: &Run, state: &State, task: &Task) -> Resu
         return Ok(Some(refusal));
     }
     if event.hook_event_name == HookName::PermissionRequest {
-        return Ok(event.permission());
+        return Ok(permission_with_folder(event, &worktree.path));
     }
     if event.command().is_some() {
         input["command"] = (prefix + input["command"].as_str().unwrap_or_default()).into();

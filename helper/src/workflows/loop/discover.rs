@@ -12,7 +12,7 @@ use super::registry::{Registry, describe};
 use super::{list, settings};
 use crate::sys::git::Git;
 use crate::sys::problem::Problem;
-use crate::sys::repo::Repo;
+use crate::sys::repo::{Repo, is_tao_worktree};
 use crate::sys::text::{counted, shell_word};
 use crate::sys::{home, parallel};
 use crate::workspace::Project;
@@ -88,7 +88,7 @@ fn search(root: &Path) -> Result<(Vec<PathBuf>, Vec<LeftOut>)> {
             continue;
         };
         let name = entry.file_name().to_string_lossy();
-        let is_hidden = entry.depth() > 0 && name.starts_with('.');
+        let is_hidden = entry.depth() > 0 && name.starts_with('.') || is_tao_worktree(entry.path());
         let repo = entry
             .path()
             .canonicalize()

@@ -82,7 +82,8 @@ pub fn conversations(place: &Place) -> Vec<PathBuf> {
     let is_ours = |found: &str| {
         let rest = found.strip_prefix(&name[..name.len().min(200)]);
         rest.is_some_and(|rest| {
-            (rest.is_empty() || rest.starts_with('-')) && !rest.contains("-worktrees-tao-")
+            (rest.is_empty() || rest.starts_with('-'))
+                && !(rest.contains("-tao-") && rest.contains("--"))
         })
     };
     let folders = projects.read_dir().into_iter().flatten().flatten();

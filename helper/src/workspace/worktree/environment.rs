@@ -25,6 +25,7 @@ impl Worktree<'_> {
         }
         variables.push(("PATH".to_owned(), Some(self.search_path())));
         variables.push((MARK.to_owned(), Some(self.mark().into())));
+        variables.push(("TAO_SLOT".to_owned(), Some(self.slot.to_string().into())));
         let venv = self.path.join(".venv");
         if venv.is_dir() {
             variables.push(("VIRTUAL_ENV".to_owned(), Some(venv.into())));

@@ -8,17 +8,22 @@ use anyhow::{Context, Result};
 
 use super::repository::PrivateRepository;
 use crate::sys;
-use crate::sys::file::Lock;
+use crate::sys::file::{self, Lock};
 use crate::sys::git::{Git, Oid};
-use crate::sys::repo::{WORKTREE_PREFIX, WORKTREES};
+use crate::sys::repo::{self, OLD_WORKTREES, WORKTREE_PREFIX};
+use crate::workspace::location;
 use crate::workspace::project::Project;
 use crate::workspace::settings::RunSettings;
+
+/// In the user's git directory: a file for each worktree, which holds its path.
+const RECORDS: &str = "tao/worktrees";
 
 pub struct Worktree<'a> {
     pub project: &'a Project,
     pub(super) settings: &'a RunSettings,
     /// The run, or other user, that it belongs to.
     owner: &'a str,
+    pub(super) slot: usize,
     name: String,
     pub path: PathBuf,
     pub(super) repository: PrivateRepository<'a>,
@@ -33,12 +38,14 @@ impl<'a> Worktree<'a> {
         slot: usize,
     ) -> Self {
         let name = format!("{WORKTREE_PREFIX}{owner}--{slot}");
-        let path = project.root.join(WORKTREES).join(&name);
+        let path = existing_path(project, &name)
+            .unwrap_or_else(|| location::path_for(&project.root, settings, &name));
         let repository = PrivateRepository::new(project, &path);
         Self {
             project,
             settings,
             owner,
+            slot,
             name,
             path,
             repository,
@@ -47,16 +54,18 @@ impl<'a> Worktree<'a> {
 
     /// Removes every worktree of one owner, and keeps their work.
     pub fn remove_all(project: &Project, settings: &RunSettings, owner: &str) -> Result<()> {
-        let folder = project.root.join(WORKTREES);
         let prefix = format!("{WORKTREE_PREFIX}{owner}--");
-        for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
-            let name = entry.file_name().to_string_lossy().into_owned();
-            if let Some(Ok(slot)) = name.strip_prefix(&prefix).map(str::parse) {
-                Worktree::new(project, settings, owner, slot).remove()?;
+        for folder in [
+            project.common_dir().join(RECORDS),
+            project.root.join(OLD_WORKTREES),
+        ] {
+            for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+                let name = entry.file_name().to_string_lossy().into_owned();
+                if let Some(Ok(slot)) = name.strip_prefix(&prefix).map(str::parse) {
+                    Worktree::new(project, settings, owner, slot).remove()?;
+                }
             }
         }
-        // It goes only if it is empty.
-        let _ = fs::remove_dir(folder);
         Ok(())
     }
 
@@ -89,7 +98,8 @@ impl<'a> Worktree<'a> {
 
     /// Whether it has been made and filled.
     pub fn exists(&self) -> bool {
-        self.repository.dir.join("index").exists() || self.repository.dir.is_file()
+        let git_dir = &self.repository.dir;
+        repo::is_tao_worktree(&self.path) && (git_dir.join("index").exists() || git_dir.is_file())
     }
 
     /// Makes the worktree hold `commit` and no other work. Whatever unsaved work it held goes under a ref first.
@@ -205,15 +215,43 @@ impl<'a> Worktree<'a> {
         if self.exists() {
             self.end_processes();
             self.rescue()?;
-            return self.erase();
+            self.erase()?;
+        } else {
+            self.clear_the_place()?;
         }
-        self.clear_the_place()
+        let _ = fs::remove_file(self.record());
+        // What tao made in the checkout to hold it goes too, if that is now empty.
+        for folder in self.path.ancestors().skip(1) {
+            if !folder.starts_with(&self.project.root) || fs::remove_dir(folder).is_err() {
+                break;
+            }
+        }
+        Ok(())
     }
 
     fn create(&self, commit: &Oid) -> Result<()> {
-        self.project.hide_worktrees()?;
+        location::require_writable(&self.path)?;
         self.clear_the_place()?;
+        file::write(&self.record(), self.path.to_string_lossy().as_bytes())?;
+        self.create_folder(&self.path)?;
         self.repository.link(commit)
+    }
+
+    fn record(&self) -> PathBuf {
+        self.project.common_dir().join(RECORDS).join(&self.name)
+    }
+
+    /// Makes a folder that is no more open to other users than the checkout, and that its git does not see.
+    fn create_folder(&self, folder: &Path) -> Result<()> {
+        let root = &self.project.root;
+        if folder.starts_with(root) {
+            let name = folder.file_name().unwrap_or_default().to_string_lossy();
+            self.project.exclude(&format!("{name}/"))?;
+        }
+        fs::create_dir_all(folder)?;
+        // Some disks have no permissions.
+        let _ = fs::set_permissions(folder, root.metadata()?.permissions());
+        Ok(())
     }
 
     /// A crash leaves an empty shell where a worktree was. A worker that outlived its run may have left more.
@@ -227,8 +265,10 @@ impl<'a> Worktree<'a> {
 
     /// Moves something that git cannot save to a folder beside the worktree, which tao never removes.
     fn put_away(&self, path: &Path) -> Result<()> {
-        let shelf = self.path.with_file_name(format!("{WORKTREE_PREFIX}kept"));
-        fs::create_dir_all(&shelf)?;
+        let own_name = self.path.file_name().unwrap_or_default().to_string_lossy();
+        let shelf_name = own_name.replace(&self.name, &format!("{WORKTREE_PREFIX}kept"));
+        let shelf = self.path.with_file_name(shelf_name);
+        self.create_folder(&shelf)?;
         let place = shelf.join(format!(
             "{}-{}",
             self.name,
@@ -248,11 +288,11 @@ impl<'a> Worktree<'a> {
     /// Undoes what a crash, a careless worker or a moved project can do to the repository.
     /// If it has to be made again, it is at `base`.
     fn repair(&self, base: &str) -> Result<()> {
-        if self.repository.dir.is_file() {
+        if self.repository.dir.is_file() && self.path.with_file_name("").ends_with(OLD_WORKTREES) {
             self.repository.adopt_linked_worktree(&self.git())?;
-            // What is left is a link to nowhere.
-            let _ = fs::remove_file(&self.repository.dir);
         }
+        // A `.git` file that a worker wrote may lead to any repository.
+        let _ = fs::remove_file(&self.repository.dir);
         for lock in ["index.lock", "HEAD.lock"] {
             let _ = fs::remove_file(self.repository.dir.join(lock));
         }
@@ -301,4 +341,19 @@ impl<'a> Worktree<'a> {
         }
         Ok(())
     }
+}
+
+/// A worktree stays where it was made, whatever has become of the settings or of the checkout's path.
+fn existing_path(project: &Project, name: &str) -> Option<PathBuf> {
+    let Ok(recorded) = fs::read_to_string(project.common_dir().join(RECORDS).join(name)) else {
+        return Some(project.root.join(OLD_WORKTREES).join(name)).filter(|old| old.exists());
+    };
+    let path = PathBuf::from(recorded);
+    // A copy of the checkout has the original's records.
+    let is_anothers = repo::checkout_served_by(&path).is_some_and(|served| {
+        served != project.root
+            && served.exists()
+            && Project::find(&served).common_dir() != project.common_dir()
+    });
+    (path.exists() && !is_anothers).then_some(path)
 }

@@ -7,11 +7,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use walkdir::WalkDir;
 
 use crate::sys::file;
 use crate::sys::git::{Git, Oid};
+use crate::sys::repo::WORKTREE_MARKER;
 use crate::workspace::project::{NEVER_COMMITTED, Project};
 
 /// Where every push goes. git has no such transport, and its error says the name.
@@ -26,12 +27,16 @@ pub struct PrivateRepository<'a> {
     project: &'a Project,
     /// The worktree's `.git` folder.
     pub dir: PathBuf,
+    marker: PathBuf,
 }
 
 impl<'a> PrivateRepository<'a> {
     pub fn new(project: &'a Project, worktree: &Path) -> Self {
-        let dir = worktree.join(".git");
-        Self { project, dir }
+        Self {
+            project,
+            dir: worktree.join(".git"),
+            marker: worktree.join(WORKTREE_MARKER),
+        }
     }
 
     /// False when a worker has removed or replaced the repository, or the project has moved.
@@ -41,6 +46,7 @@ impl<'a> PrivateRepository<'a> {
 
     /// Makes the repository, or what is missing of it, with HEAD at `commit`.
     pub fn link(&self, commit: &Oid) -> Result<()> {
+        file::write_derived(&self.marker, self.project.root.to_string_lossy().as_bytes())?;
         file::write_derived(&self.dir.join("HEAD"), format!("{commit}\n"))?;
         self.refresh(commit)?;
         self.write_ignore_rules(commit)?;
@@ -176,20 +182,23 @@ impl<'a> PrivateRepository<'a> {
     /// Takes over a worktree that tao 0.1 made with `git worktree add`. Its index, HEAD and
     /// submodules are kept, and the user's repository forgets it.
     pub fn adopt_linked_worktree(&self, git: &Git) -> Result<()> {
-        let name = git.dir().file_name().context("a worktree has no name")?;
+        // Only the name is taken from the link, since the project may have moved.
+        let link = fs::read_to_string(&self.dir)?;
+        let name = link.trim().rsplit('/').next().unwrap_or_default();
         let linked = self.project.common_dir().join("worktrees");
-        let admin = linked.join(name);
-        let Ok(head) = fs::read_to_string(admin.join("HEAD")) else {
+        let head = self
+            .project
+            .git()
+            .resolve(&format!("worktrees/{name}/HEAD"))?;
+        fs::remove_file(&self.dir)?;
+        let Some(head) = head else {
             return Ok(());
         };
-        let _ = fs::remove_file(&self.dir);
-        fs::rename(&admin, &self.dir)?;
+        fs::rename(linked.join(name), &self.dir)?;
         for pointer in ["commondir", "gitdir"] {
             fs::remove_file(self.dir.join(pointer))?;
         }
-        let head = head.trim().trim_start_matches("ref: ");
-        let head = self.project.git().resolve(head)?;
-        self.link(&head.context("the worktree's HEAD names no commit")?)?;
+        self.link(&head)?;
         let _ = fs::rename(self.dir.join("tao-ignore"), self.ignore_file());
         git.run(&["submodule", "absorbgitdirs"])?;
 

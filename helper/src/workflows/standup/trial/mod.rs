@@ -12,7 +12,6 @@ use serde::Serialize;
 use super::wording;
 use super::work::{BranchWork, WorkFinder};
 use crate::sys::file::Lock;
-use crate::sys::repo::WORKTREES;
 use crate::workspace::{Project, RunSettings, Worktree};
 use state::{FORMAT, MergeTrial};
 pub use state::{MergeOutcome, MergeStep};
@@ -176,13 +175,6 @@ fn discard(project: &Project) -> Result<bool> {
     };
     Worktree::new(&owner, &RunSettings::load(&owner.root)?, OWNER, 1).remove()?;
     fs::remove_file(MergeTrial::file(project))?;
-    // These go only if they are empty.
-    let _ = owner
-        .root
-        .join(WORKTREES)
-        .ancestors()
-        .take(2)
-        .try_for_each(fs::remove_dir);
     Ok(true)
 }
 

@@ -19,7 +19,7 @@ pub const FORMAT: u32 = 1;
 #[derive(Serialize, Deserialize)]
 pub struct MergeTrial {
     pub format: u32,
-    /// The checkout under which the scratch worktree lies.
+    /// The checkout that the scratch worktree serves.
     pub root: PathBuf,
     pub target: BranchWork,
     pub order: Vec<BranchWork>,

@@ -60,7 +60,7 @@ impl Loop {
     /// On the loop's branch while that is ahead, so that what it has mended is not found again.
     fn sweep(&self) -> Result<Sweep> {
         let worktree = self.run.worktree(1);
-        let is_ahead = self.run.state()?.unapplied().next().is_some() && worktree.exists();
+        let is_ahead = self.run.state()?.unapplied().next().is_some();
         if is_ahead {
             let _worktree = worktree.lock()?;
             worktree.start_at(&WorkBranch::of(&self.run).tip()?)?;
@@ -70,9 +70,11 @@ impl Loop {
         } else {
             self.root()
         };
+        let sweep = Sweep::of(place, self.root(), memory_folder(self.root(), None)?, None);
+        worktree.remove()?;
         Ok(Sweep {
             limit: Some(5),
-            ..Sweep::of(place, self.root(), memory_folder(self.root(), None)?, None)?
+            ..sweep?
         })
     }
 
