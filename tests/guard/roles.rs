@@ -249,6 +249,9 @@ fn a_worker_only_reads_taos_state() {
             "tao night brief 3",
             "tao --json night --night 2026-07-14 status",
             "tao plan show a.md",
+            "tao status",
+            "tao todo --file a.md report",
+            "tao loop report app",
             "tao audit a..b",
         ];
         expect(scope, None, &reads);
@@ -261,6 +264,10 @@ fn a_worker_only_reads_taos_state() {
                 "tao night stop",
                 "tao night answer 1 a",
                 "tao todo add a",
+                "tao todo answer T1 report",
+                "tao todo revert T1",
+                "tao loop answer status 1 --accept",
+                "tao loop revert app 1",
             ],
         );
         expect(

@@ -7,6 +7,7 @@ mod discover;
 mod history;
 mod hosts;
 mod plans;
+mod verbs;
 mod work;
 
 use std::io::{BufRead, BufReader, Read, Write};

@@ -7,6 +7,7 @@ mod run;
 mod schedule;
 mod sync;
 mod sync_property;
+mod verbs;
 mod with_claude;
 
 use serde_json::Value;

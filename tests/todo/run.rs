@@ -11,7 +11,7 @@ use crate::support::{Folder, Sandbox, TAO, eventually};
 /// Keeps its brief and its turn in the home folder, and writes a file named after its todo.
 const HONEST: &str = r#"cat > ~/"$TAO_TASK_ID.brief"; echo "$TAO_TASK_ID" >> ~/order; echo work >> "$TAO_TASK_ID.txt""#;
 
-fn project() -> Folder {
+pub(super) fn project() -> Folder {
     Sandbox::new().repo(
         "project",
         &[
@@ -21,18 +21,18 @@ fn project() -> Folder {
     )
 }
 
-fn home(project: &Folder) -> Folder {
+pub(super) fn home(project: &Folder) -> Folder {
     project.sandbox.folder("home")
 }
 
-fn run(project: &Folder, ids: &[&str], ending: &str) -> Value {
+pub(super) fn run(project: &Folder, ids: &[&str], ending: &str) -> Value {
     todo(
         project,
         &[&["run", "--agent-cmd", &format!("{HONEST}; {ending}")], ids].concat(),
     )
 }
 
-fn results(summary: &Value) -> Vec<String> {
+pub(super) fn results(summary: &Value) -> Vec<String> {
     let line = |line: &Value| {
         format!(
             "{} {}",
@@ -48,7 +48,7 @@ fn results(summary: &Value) -> Vec<String> {
         .collect()
 }
 
-const DONE: &str = "echo 'STATUS: DONE'";
+pub(super) const DONE: &str = "echo 'STATUS: DONE'";
 
 #[test]
 fn todos_run_by_priority_then_dependency_and_wait_to_be_applied() {

@@ -6,16 +6,16 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::{Args, Subcommand};
 
-use super::options::{self, AgentChoice};
+use super::options::{AgentChoice, duration};
 use super::out::{Exit, Out};
-use crate::engine::Ruling;
+use super::verbs::{self, Verb};
 use crate::model::Agent;
 use crate::sys::text::Language;
-use crate::workflows::r#loop::{self, Orders};
+use crate::workflows::r#loop::{self, LoopOptions, RepoRun};
 
 /// REPO is a repository's name in the loop, or its path.
 #[derive(Subcommand)]
-pub enum Command {
+pub enum LoopCommand {
     /// Say which agent CLIs work; one is enough
     Doctor { provider: Option<Agent> },
     /// Register the repositories under a folder, but for clones that you have never committed to
@@ -33,7 +33,7 @@ pub enum Command {
         #[arg(long, default_value_t = 7420)]
         port: u16,
         #[command(flatten)]
-        crew: Crew,
+        work: WorkArgs,
     },
     /// End the loop and its workers. No work is lost
     Down,
@@ -51,22 +51,10 @@ pub enum Command {
         #[arg(long)]
         all: bool,
         #[command(flatten)]
-        crew: Crew,
+        work: WorkArgs,
     },
-    /// Answer a decision. TEXT queues the task again
-    Answer {
-        repo: String,
-        id: String,
-        /// What the worker should know
-        #[arg(allow_hyphen_values = true, required_unless_present_any = ["accept", "drop"])]
-        text: Option<String>,
-        /// Keep it as it is, and let later phases go on
-        #[arg(long, conflicts_with_all = ["text", "drop"])]
-        accept: bool,
-        /// Give it up; a commit is reverted
-        #[arg(long, conflicts_with = "text")]
-        drop: bool,
-    },
+    #[command(flatten)]
+    Shared(Verb<RepoArg>),
     /// Pause one repository, or all. Its worker is ended and the work kept
     Pause { repo: Option<String> },
     /// Go on after a pause, or after a halt whose cause you have mended
@@ -79,7 +67,13 @@ pub enum Command {
         confirm: Option<String>,
     },
     #[command(hide = true)]
-    Serve { port: u16, orders: String },
+    Serve { port: u16, options: String },
+}
+
+#[derive(Args)]
+pub struct RepoArg {
+    /// The repository's name in the loop, or its path
+    repo: String,
 }
 
 #[derive(Args)]
@@ -90,7 +84,7 @@ pub struct Root {
 }
 
 #[derive(Args)]
-pub struct Crew {
+pub struct WorkArgs {
     /// The most repositories that are worked at once [default: all that are ready]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     fleet_parallel_max: Option<u16>,
@@ -101,14 +95,14 @@ pub struct Crew {
     agent: AgentChoice,
 }
 
-impl Crew {
-    fn orders(self, interval: Option<Duration>) -> Orders {
+impl WorkArgs {
+    fn options(self, interval: Option<Duration>) -> LoopOptions {
         let parallel = if self.serial {
             Some(1)
         } else {
             self.fleet_parallel_max.map(usize::from)
         };
-        Orders {
+        LoopOptions {
             agent: self.agent.chosen(),
             parallel,
             interval,
@@ -122,72 +116,59 @@ fn interval(text: &str) -> Result<Duration, String> {
         .ok()
         .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     let interval = seconds
-        .or_else(|| options::duration(text).ok())
+        .or_else(|| duration(text).ok())
         .filter(|interval| !interval.is_zero());
     interval.ok_or_else(|| "give a number of seconds above zero, or a time such as 10m".to_owned())
 }
 
-pub fn run(command: Command, out: Out) -> Result<Exit> {
-    let dispatch = |repo: Option<&str>, orders: Orders| {
-        let status = r#loop::dispatch(repo, &orders)?;
+pub fn run(command: LoopCommand, out: Out) -> Result<Exit> {
+    let dispatch = |repo: Option<&str>, options: LoopOptions| {
+        let status = r#loop::dispatch(repo, &options)?;
         out.verdict(&status, !status.has_trouble())
     };
     match command {
-        Command::Doctor { provider } => {
+        LoopCommand::Doctor { provider } => {
             let diagnosis = r#loop::doctor(provider);
             out.verdict(&diagnosis, diagnosis.ok)
         }
-        Command::Discover(Root { root }) => out.show(&r#loop::discover(&root)?),
-        Command::Scan(Root { root }) => out.show(&r#loop::scan(&root)?),
-        Command::Ingest { repo } => {
+        LoopCommand::Discover(Root { root }) => out.show(&r#loop::discover(&root)?),
+        LoopCommand::Scan(Root { root }) => out.show(&r#loop::scan(&root)?),
+        LoopCommand::Ingest { repo } => {
             let ingested = r#loop::ingest(repo.as_deref())?;
             out.verdict(
                 &ingested,
                 ingested.repos.iter().all(|repo| repo.problem.is_none()),
             )
         }
-        Command::Up {
+        LoopCommand::Up {
             interval,
             port,
-            crew,
-        } => out.show(&r#loop::up(&crew.orders(Some(interval)), port)?),
-        Command::Down => out.show(&r#loop::down()?),
-        Command::Status { repo: None } => out.show(&r#loop::status(Language::En)?),
-        Command::Status { repo: Some(repo) } => out.show(&r#loop::report(&repo)?),
-        Command::Dispatch { repo, agent } => dispatch(
+            work,
+        } => out.show(&r#loop::up(&work.options(Some(interval)), port)?),
+        LoopCommand::Down => out.show(&r#loop::down()?),
+        LoopCommand::Status { repo: None } => out.show(&r#loop::status(Language::En)?),
+        LoopCommand::Status { repo: Some(repo) } => out.show(&RepoRun::open(&repo)?.report()?),
+        LoopCommand::Dispatch { repo, agent } => dispatch(
             Some(&repo),
-            Orders {
+            LoopOptions {
                 agent: agent.chosen(),
-                ..Orders::default()
+                ..LoopOptions::default()
             },
         ),
-        Command::Loop { all, crew } => dispatch((!all).then_some("."), crew.orders(None)),
-        Command::Answer {
-            repo,
-            id,
-            text,
-            drop,
-            ..
-        } => {
-            let ruling = match text {
-                Some(word) => Ruling::Redo { word, check: None },
-                None if drop => Ruling::Drop,
-                None => Ruling::Accept,
-            };
-            out.show(&r#loop::answer(&repo, &id, ruling)?)
-        }
-        Command::Pause { repo } => out.show(&r#loop::set_paused(repo.as_deref(), true)?),
-        Command::Resume { repo } => out.show(&r#loop::set_paused(repo.as_deref(), false)?),
-        Command::RemovePlan {
+        LoopCommand::Loop { all, work } => dispatch((!all).then_some("."), work.options(None)),
+        LoopCommand::Shared(verb) => verbs::run(verb, |RepoArg { repo }| RepoRun::open(&repo), out),
+        LoopCommand::Pause { repo } => out.show(&r#loop::set_paused(repo.as_deref(), true)?),
+        LoopCommand::Resume { repo } => out.show(&r#loop::set_paused(repo.as_deref(), false)?),
+        LoopCommand::RemovePlan {
             repo,
             confirm: None,
         } => out.show(&r#loop::offer_removal(&repo, Language::En)?),
-        Command::RemovePlan {
+        LoopCommand::RemovePlan {
             repo,
             confirm: Some(token),
         } => out.show(&r#loop::remove(&repo, &token)?),
-        Command::Serve { port, orders } => {
-            r#loop::serve(serde_json::from_str(&orders)?, port).map(|()| Exit::Done)
+        LoopCommand::Serve { port, options } => {
+            r#loop::serve(serde_json::from_str(&options)?, port).map(|()| Exit::Done)
         }
     }
 }

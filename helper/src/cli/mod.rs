@@ -62,9 +62,9 @@ enum Command {
     Recover,
     /// Keep a folder of repositories moving, with a dashboard
     #[command(subcommand)]
-    Loop(r#loop::Command),
+    Loop(r#loop::LoopCommand),
     /// A Markdown task list that agents work through
-    Todo(todo::Command),
+    Todo(todo::TodoCommand),
     /// Let worktrees and pull requests agree on how to merge
     Standup(standup::StandupCommand),
     /// Recurring work with guardrails, and a sweep for drift

@@ -9,23 +9,24 @@ use clap::{Args, Subcommand};
 
 use super::options::{self, AgentChoice, dollars, duration};
 use super::out::{Exit, Out};
+use super::verbs::{self, Here, Verb};
 use crate::plan::PlanStatus;
 use crate::workflows::todo::{
-    self, Change, Digest, Filter, List, Listing, Place, Priority, Schedule, Scheduler, Shown,
-    Wishes, sync,
+    self, Digest, Filter, List, ListConfig, Listing, Priority, Schedule, Shown, SystemScheduler,
+    TodoChange, TodoRun, TodoRunOptions, sync,
 };
 
 #[derive(Args)]
-pub struct Command {
+pub struct TodoCommand {
     /// The list, in place of contexts/todo/TODO.md
     #[arg(long, global = true)]
     file: Option<PathBuf>,
     #[command(subcommand)]
-    action: Action,
+    action: TodoAction,
 }
 
 #[derive(Subcommand)]
-enum Action {
+enum TodoAction {
     /// List the open todos, most urgent first
     List {
         #[arg(long, ignore_case = true)]
@@ -99,8 +100,10 @@ enum Action {
         #[arg(long, value_parser = duration, default_value = "90s")]
         timeout: Duration,
     },
-    /// Say whether a run is going on, or print the last one's summary
+    /// Say whether a run is going on, or print the last one's summary, and the decisions that wait
     Status,
+    #[command(flatten)]
+    Shared(Verb<Here>),
     /// End a run; the next one takes up its unfinished work
     Stop,
     /// Propose todos from this project's recent conversations
@@ -119,7 +122,7 @@ enum Action {
     /// Print the entries that sync every 30 minutes, extract at 08:30 and remind at 09:00
     Schedule {
         /// Default: launchd on macOS, cron elsewhere
-        scheduler: Option<Scheduler>,
+        scheduler: Option<SystemScheduler>,
     },
 }
 
@@ -157,7 +160,7 @@ fn status(word: &str) -> Result<PlanStatus, String> {
         .ok_or_else(|| format!("{word} is not a status"))
 }
 
-impl From<Fields> for Change {
+impl From<Fields> for TodoChange {
     fn from(
         Fields {
             priority,
@@ -192,10 +195,10 @@ impl From<Fields> for Change {
     }
 }
 
-pub fn run(Command { file, action }: Command, out: Out) -> Result<Exit> {
-    let place = &Place::current(file.as_deref())?;
-    let change = |id: String, change: Change| {
-        let mut list = List::lock(place)?;
+pub fn run(TodoCommand { file, action }: TodoCommand, out: Out) -> Result<Exit> {
+    let config = &ListConfig::current(file.as_deref())?;
+    let change = |id: String, change: TodoChange| {
+        let mut list = List::lock(config)?;
         let ids = list.apply(vec![(Some(id), change)])?;
         out.show(&Shown {
             todo: list.get(&ids[0])?,
@@ -204,30 +207,27 @@ pub fn run(Command { file, action }: Command, out: Out) -> Result<Exit> {
     };
     let add = |change| {
         out.show(&Shown {
-            todo: &List::lock(place)?.add_one(change)?,
+            todo: &List::lock(config)?.add_one(change)?,
             whole: false,
         })
     };
-    let mark = |todo: Marked, status| change(todo.id, Change::to(status, todo.notes));
-    let read = || {
-        let mut list = List::read(place)?;
-        todo::mark_unapplied(&mut list).map(|()| list)
-    };
+    let mark = |todo: Marked, status| change(todo.id, TodoChange::to(status, todo.notes));
+    let read = || todo::read_with_unapplied(config);
     match action {
-        Action::List { status } => out.show(&Listing::new(&read()?, status)),
-        Action::Show { id } => out.show(&Shown {
+        TodoAction::List { status } => out.show(&Listing::new(&read()?, status)),
+        TodoAction::Show { id } => out.show(&Shown {
             todo: read()?.get(&id)?,
             whole: true,
         }),
-        Action::Add {
+        TodoAction::Add {
             title: Some(title),
             fields,
             ..
-        } => add(Change {
+        } => add(TodoChange {
             title: Some(title),
             ..fields.into()
         }),
-        Action::Add {
+        TodoAction::Add {
             title: None,
             fields,
             ..
@@ -236,16 +236,16 @@ pub fn run(Command { file, action }: Command, out: Out) -> Result<Exit> {
             let (title, rest) = text.trim().split_once('\n').unwrap_or((text.trim(), ""));
             let (title, description) =
                 (Some(title.trim().to_owned()), Some(rest.trim().to_owned()));
-            add(Change {
+            add(TodoChange {
                 title,
                 description,
                 ..fields.into()
             })
         }
-        Action::Start(todo) => mark(todo, PlanStatus::Running),
-        Action::Done(todo) => mark(todo, PlanStatus::Done),
-        Action::Cancel(todo) => mark(todo, PlanStatus::Cancelled),
-        Action::Edit {
+        TodoAction::Start(todo) => mark(todo, PlanStatus::Running),
+        TodoAction::Done(todo) => mark(todo, PlanStatus::Done),
+        TodoAction::Cancel(todo) => mark(todo, PlanStatus::Cancelled),
+        TodoAction::Edit {
             todo,
             title,
             status,
@@ -253,7 +253,7 @@ pub fn run(Command { file, action }: Command, out: Out) -> Result<Exit> {
             fields,
         } => change(
             todo.id,
-            Change {
+            TodoChange {
                 title,
                 status,
                 confirm,
@@ -261,18 +261,17 @@ pub fn run(Command { file, action }: Command, out: Out) -> Result<Exit> {
                 ..fields.into()
             },
         ),
-        Action::Sync { pull, dry_run } => {
-            out.show(&sync::sync(place, sync::Options { pull, dry_run })?)
+        TodoAction::Sync { pull, dry_run } => {
+            out.show(&sync::sync(config, sync::SyncOptions { pull, dry_run })?)
         }
-        Action::Run {
+        TodoAction::Run {
             background: true, ..
-        } => out.show(&todo::detach(
-            place,
-            env::args_os()
-                .skip(1)
-                .filter(|argument| argument != "--background"),
-        )?),
-        Action::Run {
+        } => {
+            let mut arguments: Vec<_> = env::args_os().skip(1).collect();
+            arguments.retain(|argument| argument != "--background");
+            out.show(&todo::detach(config, &arguments)?)
+        }
+        TodoAction::Run {
             ids,
             agent,
             check,
@@ -282,8 +281,8 @@ pub fn run(Command { file, action }: Command, out: Out) -> Result<Exit> {
             ..
         } => {
             let summary = todo::run(
-                place,
-                Wishes {
+                config,
+                TodoRunOptions {
                     ids,
                     agent: agent.chosen(),
                     check,
@@ -294,17 +293,19 @@ pub fn run(Command { file, action }: Command, out: Out) -> Result<Exit> {
             )?;
             out.verdict(&summary, !summary.halted)
         }
-        Action::Wait { timeout } => out.show(&todo::wait(place, timeout)?),
-        Action::Status => out.show(&todo::wait(place, Duration::ZERO)?),
-        Action::Stop => {
-            todo::stop(place).and_then(|()| out.show(&todo::wait(place, Duration::from_mins(1))?))
+        TodoAction::Wait { timeout } => out.show(&todo::wait(config, timeout)?),
+        TodoAction::Status => out.show(&todo::status(config)?),
+        TodoAction::Shared(verb) => verbs::run(verb, |_| TodoRun::open(config), out),
+        TodoAction::Stop => {
+            todo::stop(config)?;
+            out.show(&todo::wait(config, Duration::from_mins(1))?)
         }
-        Action::Extract {
+        TodoAction::Extract {
             days,
             dry_run,
             agent,
-        } => out.show(&todo::extract(place, days, agent.chosen(), dry_run)?),
-        Action::Remind => out.show(&Digest::new(&read()?)),
-        Action::Schedule { scheduler } => out.show(&Schedule::new(place, scheduler)?),
+        } => out.show(&todo::extract(config, days, agent.chosen(), dry_run)?),
+        TodoAction::Remind => out.show(&Digest::new(&read()?)),
+        TodoAction::Schedule { scheduler } => out.show(&Schedule::new(config, scheduler)?),
     }
 }

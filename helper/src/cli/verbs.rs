@@ -11,18 +11,18 @@ use super::out::{Exit, Out};
 use crate::engine::{Ruling, RunOwner};
 use crate::report::{self, Report};
 
-/// `Place` says which run is meant, where the current folder does not.
+/// `WhichRun` says which run is meant, where the current folder does not.
 #[derive(Subcommand)]
-pub enum Verb<Place: Args> {
+pub enum Verb<WhichRun: Args> {
     /// The whole report
     Report {
         #[command(flatten)]
-        place: Place,
+        which: WhichRun,
     },
     /// Answer a decision. TEXT queues the task and its dependants again
     Answer {
         #[command(flatten)]
-        place: Place,
+        which: WhichRun,
         id: String,
         #[command(flatten)]
         answer: AnswerArgs,
@@ -30,12 +30,12 @@ pub enum Verb<Place: Args> {
     /// Undo one task on the work branch
     Revert {
         #[command(flatten)]
-        place: Place,
+        which: WhichRun,
         id: String,
     },
 }
 
-/// The place of a workflow whose run is that of the current folder.
+/// For a workflow whose run is that of the current folder.
 #[derive(Args)]
 pub struct Here {}
 
@@ -69,17 +69,17 @@ impl AnswerArgs {
 }
 
 /// `open` finds the workflow's run.
-pub fn run<Place: Args, Owner: RunOwner>(
-    verb: Verb<Place>,
-    open: impl FnOnce(Place) -> Result<Owner>,
+pub fn run<WhichRun: Args, Owner: RunOwner>(
+    verb: Verb<WhichRun>,
+    open: impl FnOnce(WhichRun) -> Result<Owner>,
     out: Out,
 ) -> Result<Exit> {
     match verb {
-        Verb::Report { place } => out.show(&WholeReport(open(place)?.status()?)),
-        Verb::Answer { place, id, answer } => {
-            out.show(&open(place)?.answer(&id, answer.into_ruling()?)?)
+        Verb::Report { which } => out.show(&WholeReport(open(which)?.status()?)),
+        Verb::Answer { which, id, answer } => {
+            out.show(&open(which)?.answer(&id, answer.into_ruling()?)?)
         }
-        Verb::Revert { place, id } => out.show(&open(place)?.revert(&id)?),
+        Verb::Revert { which, id } => out.show(&open(which)?.revert(&id)?),
     }
 }
 

@@ -52,11 +52,16 @@ impl BackgroundJob {
         })
     }
 
+    /// What it has printed so far.
+    pub fn output(&self) -> String {
+        let log = fs::read(&self.log).unwrap_or_default();
+        String::from_utf8_lossy(log.get(self.log_start..).unwrap_or_default()).into_owned()
+    }
+
     /// The error that it ended with, if it printed one.
     pub fn error(&self) -> Option<String> {
-        let log = fs::read(&self.log).ok()?;
-        let printed = String::from_utf8_lossy(log.get(self.log_start..)?);
-        let (_, error) = printed.rsplit_once("error: ")?;
+        let output = self.output();
+        let (_, error) = output.rsplit_once("error: ")?;
         Some(error.lines().next()?.to_owned())
     }
 }

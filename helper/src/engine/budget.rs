@@ -1,6 +1,6 @@
 //! Sharing one budget among workers that run side by side, so that they cannot overspend it together.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::agent::Payer;
 use crate::model::Agent;
@@ -20,6 +20,8 @@ pub fn default_budget_usd(agent: &Agent) -> Option<f64> {
 pub struct BudgetShares {
     /// The most that each holder's own spending may come to.
     ceilings: HashMap<String, f64>,
+    /// The holders that are about to ask for a share.
+    waiting: HashSet<String>,
 }
 
 impl BudgetShares {
@@ -34,11 +36,23 @@ impl BudgetShares {
 
     /// Sets `share_usd` aside for a holder that has spent `spent_usd`, in place of its last share.
     pub fn reserve(&mut self, holder: &str, spent_usd: f64, share_usd: f64) {
+        self.waiting.remove(holder);
         self.ceilings
             .insert(holder.to_owned(), spent_usd + share_usd);
     }
 
+    /// Frees a holder's share, and counts it among those that wait for one.
+    pub fn add_waiting(&mut self, holder: &str) {
+        self.ceilings.remove(holder);
+        self.waiting.insert(holder.to_owned());
+    }
+
+    pub fn waiting_count(&self) -> usize {
+        self.waiting.len()
+    }
+
     pub fn release(&mut self, holder: &str) {
         self.ceilings.remove(holder);
+        self.waiting.remove(holder);
     }
 }

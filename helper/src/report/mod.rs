@@ -15,7 +15,7 @@ mod wakeup;
 
 pub use build::{RunFacts, pages_dir};
 pub use ledger::{plan_page, progress_page};
-pub use summary::good_night;
+pub use summary::{good_night, write_decisions};
 pub use view::{Decision, Entry, Remark, Report};
 pub use wakeup::wakeup_page;
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::view::{Entry, Report};
+use super::view::{Decision, Entry, Report};
 use crate::model::{Activity, Left, Outcome, Phase};
 use crate::plan::Grade;
 use crate::sys::text::{self, Language, say, shell_word};
@@ -110,35 +110,7 @@ impl fmt::Display for Report {
         for line in [self.state(), running].into_iter().flatten() {
             writeln!(f, "{line}")?;
         }
-        if let count @ 1.. = self.decisions.len() {
-            writeln!(
-                f,
-                "{}",
-                say!(
-                    language,
-                    "to decide ({count}), the first option recommended:",
-                    "待你决定（{count}），第一个选项为推荐："
-                )
-            )?;
-        }
-        for decision in self.decisions.iter().take(LISTED) {
-            let (mark, id, title) = (
-                decision.outcome.mark(),
-                &decision.id,
-                text::one_line(&decision.title),
-            );
-            let commit = decision
-                .commit
-                .as_ref()
-                .map(|commit| format!(" ({})", commit.short()))
-                .unwrap_or_default();
-            writeln!(
-                f,
-                "{mark} {id} {title}{commit}\n   {}\n   → {}",
-                decision.question,
-                decision.options.join(" | ")
-            )?;
-        }
+        write_decisions(f, &self.decisions, language)?;
         for (_, left) in self.all_left().take(LISTED) {
             writeln!(
                 f,
@@ -157,6 +129,44 @@ impl fmt::Display for Report {
             self.page.display()
         )
     }
+}
+
+/// The decisions that wait, each with its options.
+pub fn write_decisions(
+    f: &mut fmt::Formatter<'_>,
+    decisions: &[Decision],
+    language: Language,
+) -> fmt::Result {
+    if let count @ 1.. = decisions.len() {
+        writeln!(
+            f,
+            "{}",
+            say!(
+                language,
+                "to decide ({count}), the first option recommended:",
+                "待你决定（{count}），第一个选项为推荐："
+            )
+        )?;
+    }
+    for decision in decisions.iter().take(LISTED) {
+        let (mark, id, title) = (
+            decision.outcome.mark(),
+            &decision.id,
+            text::one_line(&decision.title),
+        );
+        let commit = decision
+            .commit
+            .as_ref()
+            .map(|commit| format!(" ({})", commit.short()))
+            .unwrap_or_default();
+        writeln!(
+            f,
+            "{mark} {id} {title}{commit}\n   {}\n   → {}",
+            decision.question,
+            decision.options.join(" | ")
+        )?;
+    }
+    Ok(())
 }
 
 /// What the user reads before leaving. `terms` are the lines that depend on who drives the night.

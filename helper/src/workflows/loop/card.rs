@@ -12,8 +12,9 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
-use super::registry::Member;
+use super::registry::RegisteredRepo;
 use super::store::{self, Stamp};
+use super::wording;
 use crate::engine::{Run, WorkBranch};
 use crate::model::{
     Halt, Happening, Mode, Moment, Notice, Outcome, Phase, State, Task, TaskStatus, Wait, Workflow,
@@ -28,13 +29,13 @@ const MOMENTS: usize = 30;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Card {
-    pub face: Face,
-    pub back: Back,
+    pub progress: RepoProgress,
+    pub activity: RepoActivity,
 }
 
 /// What every status shows.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Face {
+pub struct RepoProgress {
     pub branch: Option<String>,
     pub verify_mode: Mode,
     pub agent: Option<String>,
@@ -55,13 +56,13 @@ pub struct Face {
 
 /// What the loop works out the rest from.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Back {
+pub struct RepoActivity {
     pub has_work: bool,
     pub wait: Option<Wait>,
     pub halt: Option<Halt>,
     /// Why the first task that cannot go is held.
     pub held: Option<String>,
-    pub timeline: Vec<Line>,
+    pub timeline: Vec<TimelineEntry>,
     /// The last day on which it spent, and how much.
     spent: Option<(Date, f64)>,
     /// Of the journal, and of the user's HEAD.
@@ -79,7 +80,7 @@ pub struct Running {
 
 /// A moment of the timeline, in words.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Line {
+pub struct TimelineEntry {
     pub at: Timestamp,
     pub task: Option<String>,
     pub title: Option<String>,
@@ -100,26 +101,26 @@ pub fn journal_path(project: &Project) -> PathBuf {
 }
 
 impl Card {
-    pub fn of(member: &Member) -> Result<Self> {
-        Self::in_language(member, Language::En)
+    pub fn of(repo: &RegisteredRepo) -> Result<Self> {
+        Self::in_language(repo, Language::En)
     }
 
-    pub fn in_language(member: &Member, language: Language) -> Result<Self> {
-        let project = member.project()?;
-        let path = member.file(language.pick("card.en.json", "card.zh.json"));
+    pub fn in_language(repo: &RegisteredRepo, language: Language) -> Result<Self> {
+        let project = repo.project()?;
+        let path = repo.file(language.pick("card.en.json", "card.zh.json"));
         let (journal, head) = (Stamp::of(&journal_path(&project)), head_stamps(&project));
         let has_head_moved = match store::read::<Self>(&path).ok().flatten() {
-            Some(card) if card.back.stamps == (journal, head) => return Ok(card),
-            kept => kept.is_none_or(|card| card.back.stamps.1 != head),
+            Some(card) if card.activity.stamps == (journal, head) => return Ok(card),
+            kept => kept.is_none_or(|card| card.activity.stamps.1 != head),
         };
-        let Some(run) = member.run()? else {
+        let Some(run) = repo.run()? else {
             return Ok(Self::default());
         };
         if has_head_moved {
             WorkBranch::of(&run).notice_merges()?;
         }
         let mut card = Self::draw(&run, language)?;
-        card.back.stamps = (journal, head);
+        card.activity.stamps = (journal, head);
         file::write_derived(&path, store::encode(&card)?)?;
         Ok(card)
     }
@@ -172,7 +173,7 @@ impl Card {
             .filter(|notice| !matches!(notice, Notice::NoCost));
         let root = run.project.root.to_string_lossy();
         let apply = format!("cd {} && {}", shell_word(&root), report.apply_command());
-        let back = Back {
+        let activity = RepoActivity {
             has_work: state.has_work(),
             wait: report.wait,
             halt: match &report.phase {
@@ -184,7 +185,7 @@ impl Card {
             spent: last_day.map(|day| (day, spent_on(day))),
             stamps: Default::default(),
         };
-        let face = Face {
+        let progress = RepoProgress {
             verify_mode: state.terms.mode,
             agent: state.terms.agent.as_ref().map(ToString::to_string),
             tasks: count(|standing| standing != TaskStatus::Cancelled),
@@ -198,11 +199,11 @@ impl Card {
             branch: Some(report.branch),
             decisions: report.decisions,
         };
-        Ok(Self { face, back })
+        Ok(Self { progress, activity })
     }
 
     pub fn spent_on(&self, day: Date) -> f64 {
-        self.back
+        self.activity
             .spent
             .filter(|(last, _)| *last == day)
             .map_or(0.0, |(_, usd)| usd)
@@ -210,13 +211,15 @@ impl Card {
 
     /// The wait that is in force.
     pub fn wait(&self) -> Option<Wait> {
-        self.back.wait.filter(|wait| wait.until > Timestamp::now())
+        self.activity
+            .wait
+            .filter(|wait| wait.until > Timestamp::now())
     }
 }
 
 /// The latest moments, newest first. A standing run begins and finishes all the time, which is no news, nor is the start
 /// of an attempt that has ended.
-fn timeline(state: &State, language: Language) -> Vec<Line> {
+fn timeline(state: &State, language: Language) -> Vec<TimelineEntry> {
     let is_under_way = Cell::new(state.in_hand().next().is_some());
     let is_news = |moment: &&Moment| match moment.what {
         Happening::Began
@@ -232,7 +235,7 @@ fn timeline(state: &State, language: Language) -> Vec<Line> {
         let (text, standing) = match (what, known) {
             (Happening::Settled(outcome), Some(task)) => match settled_as(*outcome, task) {
                 TaskStatus::Reviewed => (
-                    language.pick("review passed", "审查通过").to_owned(),
+                    wording::review_passed(language).to_owned(),
                     Some(TaskStatus::Reviewed),
                 ),
                 standing => (outcome.name(language).to_owned(), Some(standing)),
@@ -240,7 +243,7 @@ fn timeline(state: &State, language: Language) -> Vec<Line> {
             (Happening::Started, _) => (what.say(language), Some(TaskStatus::Running)),
             _ => (what.say(language), None),
         };
-        Line {
+        TimelineEntry {
             at: *at,
             task: task.clone(),
             title: known.map(|task| task.spec.title.clone()),

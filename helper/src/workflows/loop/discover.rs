@@ -1,44 +1,41 @@
 //! Finding the user's repositories in a folder, and what each has written down.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use serde::Serialize;
 use walkdir::WalkDir;
 
-use super::documents::{self, Document, Weight};
+use super::documents::{self, Document, DocumentKind};
 use super::registry::{Registry, describe};
-use super::{list, settings};
+use super::settings;
 use crate::sys::git::Git;
 use crate::sys::problem::Problem;
 use crate::sys::repo::{Repo, is_tao_worktree};
-use crate::sys::text::{counted, shell_word};
+use crate::sys::text::shell_word;
 use crate::sys::{home, parallel};
 use crate::workspace::Project;
 
 const DEPTH: usize = 4;
 const NOT_PROJECTS: [&str; 5] = ["node_modules", "vendor", "target", "venv", "Library"];
-/// How many of a repository's files without tasks `scan` names in its text.
-const NAMED: usize = 12;
 
 #[derive(Serialize)]
 pub struct Discovered {
-    repos: Vec<Found>,
-    left_out: Vec<LeftOut>,
-    next: String,
+    pub repos: Vec<DiscoveredRepo>,
+    pub left_out: Vec<LeftOut>,
+    pub next: String,
 }
 
 #[derive(Serialize)]
-struct Found {
-    name: String,
-    path: PathBuf,
+pub struct DiscoveredRepo {
+    pub name: String,
+    pub path: PathBuf,
 }
 
 #[derive(Serialize)]
-struct LeftOut {
-    path: String,
-    reason: String,
+pub struct LeftOut {
+    pub path: String,
+    pub reason: String,
 }
 
 /// Registers the user's repositories under `root`.
@@ -47,7 +44,7 @@ pub fn discover(root: &Path) -> Result<Discovered> {
     let repos = Registry::edit(|registry| {
         Ok(own
             .into_iter()
-            .map(|path| Found {
+            .map(|path| DiscoveredRepo {
                 name: registry.add(&path),
                 path,
             })
@@ -172,43 +169,27 @@ fn is_strangers(git: &Git) -> Result<bool> {
         .any(|author| author == name || author.to_lowercase() == email))
 }
 
-impl fmt::Display for Discovered {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{} registered", self.repos.len())?;
-        list(f, &self.repos, |repo| {
-            format!("{}  {}", repo.name, repo.path.display())
-        })?;
-        list(f, &self.left_out, |repo| {
-            format!("left out: {} ({})", repo.path, repo.reason)
-        })?;
-        if !self.left_out.is_empty() {
-            writeln!(f, "to take a clone in, name it as --root")?;
-        }
-        writeln!(f, "next: {}", self.next)
-    }
-}
-
 #[derive(Serialize)]
 pub struct Scan {
-    repos: Vec<Scanned>,
+    pub repos: Vec<ScannedRepo>,
 }
 
 #[derive(Serialize)]
-struct Scanned {
-    path: PathBuf,
+pub struct ScannedRepo {
+    pub path: PathBuf,
     /// The project's own check, which every task must keep passing.
-    check: Option<String>,
-    files: Vec<File>,
-    problem: Option<String>,
+    pub check: Option<String>,
+    pub files: Vec<ScannedFile>,
+    pub problem: Option<String>,
 }
 
 #[derive(Serialize)]
-struct File {
-    path: String,
-    is_plan: bool,
-    tasks: usize,
-    open: usize,
-    problem: Option<String>,
+pub struct ScannedFile {
+    pub path: String,
+    pub is_plan: bool,
+    pub tasks: usize,
+    pub open: usize,
+    pub problem: Option<String>,
 }
 
 /// Lists the Markdown files and task tables of the user's repositories under `root`. Reads only.
@@ -218,7 +199,7 @@ pub fn scan(root: &Path) -> Result<Scan> {
     })
 }
 
-fn scan_one(project: &Project) -> Scanned {
+fn scan_one(project: &Project) -> ScannedRepo {
     let git = project.git();
     let file = |path: String| {
         let document = Document::read(&git, &path);
@@ -227,8 +208,8 @@ fn scan_one(project: &Project) -> Scanned {
             .flatten()
             .flat_map(Document::tasks)
             .collect::<Vec<_>>();
-        File {
-            is_plan: Weight::of(&path) != Weight::Other,
+        ScannedFile {
+            is_plan: DocumentKind::of(&path) != DocumentKind::Other,
             tasks: tasks.len(),
             open: tasks
                 .iter()
@@ -240,54 +221,10 @@ fn scan_one(project: &Project) -> Scanned {
     };
     let paths = documents::list(&git);
     let obstacle = project.obstacle().ok().flatten().map(anyhow::Error::from);
-    Scanned {
+    ScannedRepo {
         path: project.root.clone(),
         check: project.checks().into_iter().next(),
         problem: paths.as_ref().err().or(obstacle.as_ref()).map(describe),
         files: paths.unwrap_or_default().into_iter().map(file).collect(),
-    }
-}
-
-impl fmt::Display for Scan {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        list(f, &self.repos, |repo| {
-            let check = repo.check.as_deref().unwrap_or("none found");
-            let mut lines = vec![repo.path.display().to_string(), format!("check: {check}")];
-            lines.extend(
-                repo.problem
-                    .iter()
-                    .map(|problem| format!("problem: {problem}")),
-            );
-            let (listed, rest): (Vec<_>, Vec<_>) = repo
-                .files
-                .iter()
-                .partition(|file| file.tasks > 0 || file.problem.is_some());
-            lines.extend(listed.iter().take(NAMED).map(|file| match &file.problem {
-                Some(problem) => format!("unreadable: {problem}"),
-                None => format!(
-                    "{}: {}, {} open",
-                    file.path,
-                    counted(file.tasks, "task"),
-                    file.open
-                ),
-            }));
-            if listed.iter().all(|file| file.open == 0) {
-                lines.push(format!("no open task: write {}", documents::PLAN));
-            }
-            let mut names: Vec<&str> = rest.iter().map(|file| file.path.as_str()).collect();
-            names.sort_by_key(|name| name.matches('/').count());
-            let more =
-                names.split_off(names.len().min(NAMED)).len() + listed.len().saturating_sub(NAMED);
-            let more = if more > 0 {
-                format!(" (+{more})")
-            } else {
-                String::new()
-            };
-            lines.extend(
-                (!names.is_empty()).then(|| format!("other Markdown: {}{more}", names.join(", "))),
-            );
-            lines.join("\n  ")
-        })?;
-        writeln!(f, "next: write the plans, then tao loop ingest")
     }
 }

@@ -25,14 +25,14 @@ const PROCEDURES: [&str; 8] = [
 
 /// What a file's name says of it. Files are read in this order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Weight {
+pub enum DocumentKind {
     LoopPlan,
     Plan,
     /// Only its tables with an ID or a Status column count, and no command in them is run.
     Other,
 }
 
-impl Weight {
+impl DocumentKind {
     pub fn of(path: &str) -> Self {
         let path = path.to_lowercase();
         let name = path.rsplit('/').next().unwrap_or_default();
@@ -86,7 +86,7 @@ pub fn list(git: &Git) -> Result<Vec<String>> {
                 .symlink_metadata()
                 .is_ok_and(|file| file.is_file())
     });
-    paths.sort_by_cached_key(|path| (Weight::of(path), path != PLAN, path.clone()));
+    paths.sort_by_cached_key(|path| (DocumentKind::of(path), path != PLAN, path.clone()));
     paths.dedup();
     Ok(paths)
 }
@@ -104,7 +104,7 @@ fn is_own(path: &str) -> bool {
 
 pub struct Document {
     pub path: String,
-    pub weight: Weight,
+    pub kind: DocumentKind,
     pub text: Text,
     pub plan: Plan,
 }
@@ -118,7 +118,7 @@ impl Document {
         let plan = plan::read(&text.body, path, Lists::Ignore)?;
         Ok(Some(Self {
             path: path.to_owned(),
-            weight: Weight::of(path),
+            kind: DocumentKind::of(path),
             text,
             plan,
         }))
@@ -142,14 +142,14 @@ impl Document {
             .get(id.end.min(title.end)..id.start.max(title.start))
             .unwrap_or_default();
         let has_id = task.id.is_some() && !title.is_empty() && between.contains(['|', '｜']);
-        self.weight != Weight::Other || (task.shape == Shape::Table && (has_id || has_status))
+        self.kind != DocumentKind::Other || (task.shape == Shape::Table && (has_id || has_status))
     }
 
     /// The tasks that count, numbered, each with its place in the plan.
     pub fn tasks(&self) -> Vec<(usize, PlanTask)> {
         let mut tasks: Vec<_> = self.plan.numbered().into_iter().enumerate().collect();
         tasks.retain(|(_, task)| self.counts(task));
-        if self.weight == Weight::Other {
+        if self.kind == DocumentKind::Other {
             for (_, task) in &mut tasks {
                 task.left = None;
                 task.acceptance
@@ -173,7 +173,7 @@ mod tests {
             "specs/001-login/tasks.md",
             "docs/开发计划.md",
         ] {
-            assert_eq!(Weight::of(plan), Weight::Plan, "{plan}");
+            assert_eq!(DocumentKind::of(plan), DocumentKind::Plan, "{plan}");
         }
         for other in [
             "README.md",
@@ -182,7 +182,7 @@ mod tests {
             "test-plan.md",
             "docs/上线计划.md",
         ] {
-            assert_eq!(Weight::of(other), Weight::Other, "{other}");
+            assert_eq!(DocumentKind::of(other), DocumentKind::Other, "{other}");
         }
     }
 }

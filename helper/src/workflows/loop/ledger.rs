@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::documents::{Document, Weight};
+use super::documents::{Document, DocumentKind};
 use crate::model::Spec;
 use crate::plan::{PlanStatus, PlanTask, TaskKind, WorkerRole};
 
@@ -44,7 +44,7 @@ pub struct Row {
 }
 
 /// A task as the files state it now.
-pub struct Listed {
+pub struct ListedTask {
     pub spec: Spec,
     pub status: PlanStatus,
     pub document: usize,
@@ -54,7 +54,7 @@ pub struct Listed {
     pub row: usize,
 }
 
-struct Stated<'a> {
+struct StatedTask<'a> {
     document: usize,
     place: usize,
     file: &'a str,
@@ -63,7 +63,7 @@ struct Stated<'a> {
     has_id: bool,
 }
 
-impl Stated<'_> {
+impl StatedTask<'_> {
     fn own_id(&self) -> &str {
         self.task.id.as_deref().unwrap_or_default()
     }
@@ -78,7 +78,7 @@ impl Stated<'_> {
 
 impl Ledger {
     /// The documents' tasks, in order. New ones get a row.
-    pub fn merge(&mut self, documents: &[Document], warnings: &mut Vec<String>) -> Vec<Listed> {
+    pub fn merge(&mut self, documents: &[Document], warnings: &mut Vec<String>) -> Vec<ListedTask> {
         self.files = documents
             .iter()
             .map(|document| document.path.clone())
@@ -94,7 +94,7 @@ impl Ledger {
                 anywhere.entry(one.own_id()).or_insert(index);
             }
         }
-        let needs = |(index, one): (usize, &Stated)| {
+        let needs = |(index, one): (usize, &StatedTask)| {
             let written = &documents[one.document].plan.tasks[one.place].depends;
             let find = |id: &String| {
                 in_file
@@ -110,7 +110,7 @@ impl Ledger {
         };
         let needs: Vec<Vec<usize>> = stated.iter().enumerate().map(needs).collect();
         let phases = lifted(phases(&stated, documents), &needs);
-        let listed = |(index, one): (usize, &Stated)| {
+        let listed = |(index, one): (usize, &StatedTask)| {
             let mut spec = Spec {
                 rank: index,
                 phase: phases[index],
@@ -121,7 +121,7 @@ impl Ledger {
                 .map(|&other| id(other).to_owned())
                 .collect();
             spec.kind = one.kind();
-            Listed {
+            ListedTask {
                 spec,
                 status: one.task.status,
                 document: one.document,
@@ -133,7 +133,7 @@ impl Ledger {
     }
 
     /// Each task's row: the one that it had, in this file or in one that it has left, or else a new one.
-    fn rows_for(&mut self, stated: &[Stated]) -> Vec<usize> {
+    fn rows_for(&mut self, stated: &[StatedTask]) -> Vec<usize> {
         let mut vacant: HashMap<(String, String), usize> = self
             .rows
             .iter()
@@ -152,10 +152,10 @@ impl Ledger {
         let spoken_for: HashSet<&str> = stated
             .iter()
             .filter(|one| one.has_id)
-            .map(Stated::own_id)
+            .map(StatedTask::own_id)
             .collect();
         let mut last_number = 0;
-        let row_for = |(one, own): (&Stated, Option<usize>)| {
+        let row_for = |(one, own): (&StatedTask, Option<usize>)| {
             if let Some(index) = own.or_else(|| vacant.remove(&one.key)) {
                 one.file.clone_into(&mut self.rows[index].file);
                 return index;
@@ -184,8 +184,11 @@ impl Ledger {
 }
 
 /// A task that an earlier file has too is left out: one of the same title, or one that another document quotes by ID.
-fn without_repeats<'a>(documents: &'a [Document], warnings: &mut Vec<String>) -> Vec<Stated<'a>> {
-    let mut stated: Vec<Stated> = Vec::new();
+fn without_repeats<'a>(
+    documents: &'a [Document],
+    warnings: &mut Vec<String>,
+) -> Vec<StatedTask<'a>> {
+    let mut stated: Vec<StatedTask> = Vec::new();
     let (mut titles, mut planned) = (HashMap::new(), HashMap::new());
     for (index, document) in documents.iter().enumerate() {
         let mut occurrences: HashMap<String, usize> = HashMap::new();
@@ -196,7 +199,7 @@ fn without_repeats<'a>(documents: &'a [Document], warnings: &mut Vec<String>) ->
                 .clone()
                 .filter(|_| document.plan.tasks[place].id.is_some());
             let code = id.clone().filter(|id| id.contains(char::is_alphabetic));
-            let is_other = document.weight == Weight::Other;
+            let is_other = document.kind == DocumentKind::Other;
             let same_title = titles.get(&title).filter(|(first, its_code)| {
                 *first != file
                     && (is_other
@@ -227,7 +230,7 @@ fn without_repeats<'a>(documents: &'a [Document], warnings: &mut Vec<String>) ->
                 *count += 1;
                 format!("{} #{count}", task.title)
             });
-            stated.push(Stated {
+            stated.push(StatedTask {
                 document: index,
                 place,
                 file,
@@ -252,15 +255,15 @@ fn replaced(task: &PlanTask) -> impl Iterator<Item = String> {
 }
 
 /// The number in an ID such as `P2-01` holds across files. Otherwise a file's first phase is 1.
-fn phases(stated: &[Stated], documents: &[Document]) -> Vec<usize> {
+fn phases(stated: &[StatedTask], documents: &[Document]) -> Vec<usize> {
     // For each phase: the step that it has reached, and whether its last task was a review.
     let mut reached: HashMap<usize, (usize, bool)> = HashMap::new();
-    let phase = |one: &Stated| {
+    let phase = |one: &StatedTask| {
         let in_id = one
             .own_id()
             .strip_prefix(['P', 'p'])
             .and_then(|rest| rest.split_once('-')?.0.parse::<u16>().ok());
-        let first = if documents[one.document].weight == Weight::Other {
+        let first = if documents[one.document].kind == DocumentKind::Other {
             LATE
         } else {
             1

@@ -23,7 +23,7 @@ const FILE: &str = "fleet.json";
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Registry {
-    pub repos: Vec<Member>,
+    pub repos: Vec<RegisteredRepo>,
     /// The agent that was last named on a command line, so that a restart never changes it unasked.
     pub agent: Option<Agent>,
     /// What removed repositories had spent on a day. It still counts against that day's budget.
@@ -32,7 +32,7 @@ pub struct Registry {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Member {
+pub struct RegisteredRepo {
     pub name: String,
     pub path: PathBuf,
     pub paused: bool,
@@ -61,8 +61,8 @@ impl Registry {
 
     /// Registers a checkout unless it is there already, and returns its name.
     pub fn add(&mut self, path: &Path) -> String {
-        if let Some(member) = self.at(path) {
-            return member.name.clone();
+        if let Some(repo) = self.at(path) {
+            return repo.name.clone();
         }
         let folder = path
             .file_name()
@@ -79,53 +79,60 @@ impl Registry {
         let is_free = |name: &String| {
             self.repos
                 .iter()
-                .all(|member| member.name.to_lowercase() != name.to_lowercase())
+                .all(|repo| repo.name.to_lowercase() != name.to_lowercase())
         };
         let name = names.into_iter().find(is_free).unwrap_or_default();
-        self.repos.push(Member {
+        self.repos.push(RegisteredRepo {
             name: name.clone(),
             path: path.to_owned(),
-            ..Member::default()
+            ..RegisteredRepo::default()
         });
         name
     }
 
-    pub fn at(&self, path: &Path) -> Option<&Member> {
-        self.repos.iter().find(|member| member.path == path)
+    pub fn spent_by_removed_on(&self, day: Date) -> f64 {
+        match self.spent_by_removed {
+            Some((last_day, usd)) if last_day == day => usd,
+            _ => 0.0,
+        }
+    }
+
+    pub fn at(&self, path: &Path) -> Option<&RegisteredRepo> {
+        self.repos.iter().find(|repo| repo.path == path)
     }
 
     /// The repository with this name, or at or around this path.
-    pub fn find(&self, repo: &str) -> Result<&Member> {
-        self.position(repo).map(|position| &self.repos[position])
+    pub fn find(&self, name: &str) -> Result<&RegisteredRepo> {
+        self.position(name).map(|position| &self.repos[position])
     }
 
-    pub fn find_mut(&mut self, repo: &str) -> Result<&mut Member> {
-        self.position(repo)
+    pub fn find_mut(&mut self, name: &str) -> Result<&mut RegisteredRepo> {
+        self.position(name)
             .map(|position| &mut self.repos[position])
     }
 
-    fn position(&self, repo: &str) -> Result<usize> {
+    fn position(&self, name: &str) -> Result<usize> {
         let by_path = || {
-            let path = home::expand(repo);
+            let path = home::expand(name);
             let root = fs::canonicalize(&path).map_or(path, |dir| Project::find(&dir).root);
-            self.repos.iter().position(|member| member.path == root)
+            self.repos.iter().position(|repo| repo.path == root)
         };
         let unknown = || {
-            Problem::new("no_repo", format!("the loop has no repository {repo}"))
+            Problem::new("no_repo", format!("the loop has no repository {name}"))
                 .next("tao loop status")
         };
         Ok(self
             .repos
             .iter()
-            .position(|member| member.name == repo)
+            .position(|repo| repo.name == name)
             .or_else(by_path)
             .ok_or_else(unknown)?)
     }
 
     /// The one repository named, or else all of them.
-    pub fn select(&self, repo: Option<&str>) -> Result<Vec<Member>> {
-        match repo {
-            Some(repo) => Ok(vec![self.find(repo)?.clone()]),
+    pub fn select(&self, name: Option<&str>) -> Result<Vec<RegisteredRepo>> {
+        match name {
+            Some(name) => Ok(vec![self.find(name)?.clone()]),
             None if self.repos.is_empty() => {
                 bail!(
                     Problem::new("no_repos", "the loop has no repositories")
@@ -137,7 +144,7 @@ impl Registry {
     }
 }
 
-impl Member {
+impl RegisteredRepo {
     /// Fails when the checkout is gone, where a search would find some repository around it.
     pub fn project(&self) -> Result<Project> {
         if Repo::at(&self.path).is_none() {
@@ -162,7 +169,7 @@ impl Member {
     }
 
     /// Held while it is being worked.
-    pub fn visit_lock(&self) -> PathBuf {
+    pub fn work_lock(&self) -> PathBuf {
         self.file("visit.lock")
     }
 
@@ -198,6 +205,6 @@ pub fn describe(error: &anyhow::Error) -> String {
 
 /// The loop's repositories that are still there.
 pub fn projects() -> Vec<Project> {
-    let members = Registry::load().unwrap_or_default().repos;
-    members.iter().flat_map(Member::project).collect()
+    let repos = Registry::load().unwrap_or_default().repos;
+    repos.iter().flat_map(RegisteredRepo::project).collect()
 }

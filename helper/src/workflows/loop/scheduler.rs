@@ -9,57 +9,23 @@ use std::sync::mpsc::{self, Sender};
 use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow, bail};
-use serde::{Deserialize, Serialize};
+use anyhow::{Result, anyhow};
 
+use super::budget::{SharedBudget, Spending};
 use super::card::{self, Card};
-use super::purse::{Accounts, Purse};
-use super::registry::{Member, Registry};
-use super::settings::Settings;
-use super::status::{self, Status};
+use super::registry::{RegisteredRepo, Registry};
+use super::settings::{LoopOptions, LoopSettings};
+use super::status::{self, LoopStatus};
 use super::store::Stamp;
-use super::{control, daemon, ingest, visit};
-use crate::agent::Health;
+use super::{control, ingest, running, work};
 use crate::engine::{ChatDriver, RunLock};
 use crate::model::{Agent, Phase, Reason, Stage, State};
-use crate::sys::problem::Problem;
 use crate::sys::text::Language;
 use crate::workspace::Project;
 
 const TICK: Duration = Duration::from_millis(250);
 /// How often a repository that a budget or a limit holds asks again.
 const RETRY: Duration = Duration::from_secs(5);
-
-/// What a command line asks of the loop.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Orders {
-    pub agent: Option<Agent>,
-    /// The most repositories that are worked at once.
-    pub parallel: Option<usize>,
-    /// How often an idle repository is looked at. Without it, the loop ends once all are idle.
-    pub interval: Option<Duration>,
-}
-
-impl Orders {
-    /// Fails when a repository would have no agent. One that is named is remembered.
-    pub(super) fn settle_agent(&self, members: &[Member]) -> Result<()> {
-        if let Some(agent) = &self.agent {
-            if let Health {
-                fix: Some(fix),
-                detail,
-                ..
-            } = agent.examine()
-            {
-                bail!(Problem::new("no_agent", format!("{agent}: {detail}")).next(fix));
-            }
-            return Registry::edit(|registry| Ok(registry.agent.replace(agent.clone()))).map(drop);
-        }
-        let (registry, settings) = (Registry::load()?, Settings::load()?);
-        members
-            .iter()
-            .try_for_each(|member| settings.agent(None, member, &registry).map(drop))
-    }
-}
 
 enum Slot {
     /// Until the time comes, or its journal changes: an answer or an `ingest` has given it work.
@@ -78,9 +44,9 @@ enum Slot {
 }
 
 struct Scheduler<'a> {
-    orders: &'a Orders,
-    only: Option<&'a Member>,
-    purse: &'a Purse,
+    options: &'a LoopOptions,
+    only: Option<&'a RegisteredRepo>,
+    budget: &'a SharedBudget,
     registry: Registry,
     registry_stamp: Option<Stamp>,
     /// A repository with no slot is due to be looked at.
@@ -88,13 +54,17 @@ struct Scheduler<'a> {
 }
 
 /// Works every repository, or `only` one, until `is_stopped` or, with no interval, until nothing can go on.
-pub(super) fn work(orders: &Orders, only: Option<&Member>, is_stopped: impl Fn() -> bool) {
-    let (purse, (sender, returns)) = (Purse::default(), mpsc::channel());
+pub(super) fn work(
+    options: &LoopOptions,
+    only: Option<&RegisteredRepo>,
+    is_stopped: impl Fn() -> bool,
+) {
+    let (budget, (sender, returns)) = (SharedBudget::default(), mpsc::channel());
     let (registry, slots) = (Registry::default(), HashMap::new());
     let mut scheduler = Scheduler {
-        orders,
+        options,
         only,
-        purse: &purse,
+        budget: &budget,
         registry,
         registry_stamp: None,
         slots,
@@ -103,12 +73,12 @@ pub(super) fn work(orders: &Orders, only: Option<&Member>, is_stopped: impl Fn()
         while !is_stopped() {
             scheduler.follow_registry();
             scheduler.look_around();
-            scheduler.start_visits(scope, &sender);
-            if orders.interval.is_none() && scheduler.busy() == 0 {
+            scheduler.start_work(scope, &sender);
+            if options.interval.is_none() && scheduler.busy() == 0 {
                 break;
             }
-            if let Ok((member, went_well)) = returns.recv_timeout(TICK) {
-                scheduler.take_back(&member, went_well);
+            if let Ok((repo, went_well)) = returns.recv_timeout(TICK) {
+                scheduler.take_back(&repo, went_well);
             }
         }
         scheduler.interrupt(|_| true);
@@ -116,10 +86,10 @@ pub(super) fn work(orders: &Orders, only: Option<&Member>, is_stopped: impl Fn()
 }
 
 impl<'a> Scheduler<'a> {
-    fn members(&self) -> impl Iterator<Item = &Member> {
-        let is_wanted = |member: &&Member| {
+    fn repos(&self) -> impl Iterator<Item = &RegisteredRepo> {
+        let is_wanted = |repo: &&RegisteredRepo| {
             self.only
-                .map_or(!member.paused, |only| only.path == member.path)
+                .map_or(!repo.paused, |only| only.path == repo.path)
         };
         self.registry.repos.iter().filter(is_wanted)
     }
@@ -144,14 +114,14 @@ impl<'a> Scheduler<'a> {
         let stamp = Some(Registry::stamp());
         if let Some(Ok(registry)) = (stamp != self.registry_stamp).then(Registry::load) {
             (self.registry, self.registry_stamp) = (registry, stamp);
-            self.interrupt(|path| self.members().all(|member| member.path != *path));
+            self.interrupt(|path| self.repos().all(|repo| repo.path != *path));
             self.slots
                 .retain(|_, slot| matches!(slot, Slot::Busy { .. }));
         }
     }
 
     fn look_around(&mut self) {
-        let is_due = |member: &&Member| match self.slots.get(&member.path) {
+        let is_due = |repo: &&RegisteredRepo| match self.slots.get(&repo.path) {
             None => true,
             Some(Slot::Idle {
                 until: Some(until),
@@ -160,9 +130,9 @@ impl<'a> Scheduler<'a> {
             }) => *until <= Instant::now() || Stamp::of(journal) != *stamp,
             Some(_) => false,
         };
-        for member in self.members().filter(is_due).cloned().collect::<Vec<_>>() {
-            let (idle, has_work) = (self.idle(&member), has_work(&member));
-            member.note(&has_work);
+        for repo in self.repos().filter(is_due).cloned().collect::<Vec<_>>() {
+            let (idle, has_work) = (self.idle(&repo), has_work(&repo));
+            repo.note(&has_work);
             let slot = if has_work.unwrap_or(false) {
                 Slot::Ready {
                     not_before: Instant::now(),
@@ -170,14 +140,14 @@ impl<'a> Scheduler<'a> {
             } else {
                 idle
             };
-            self.slots.insert(member.path, slot);
+            self.slots.insert(repo.path, slot);
         }
     }
 
-    fn idle(&self, member: &Member) -> Slot {
-        let journal = card::journal_path(&Project::find(&member.path));
+    fn idle(&self, repo: &RegisteredRepo) -> Slot {
+        let journal = card::journal_path(&Project::find(&repo.path));
         let until = self
-            .orders
+            .options
             .interval
             .and_then(|interval| Instant::now().checked_add(interval));
         Slot::Idle {
@@ -187,86 +157,88 @@ impl<'a> Scheduler<'a> {
         }
     }
 
-    fn start_visits<'scope>(
+    fn start_work<'scope>(
         &mut self,
         scope: &'scope Scope<'scope, '_>,
-        returns: &Sender<(Member, bool)>,
+        returns: &Sender<(RegisteredRepo, bool)>,
     ) where
         'a: 'scope,
     {
         let room = self
-            .orders
+            .options
             .parallel
             .map_or(usize::MAX, |most| most.saturating_sub(self.busy()));
         // A loop in the foreground ends when nothing starts, so there it is now or never.
-        let is_last_call = self.orders.interval.is_none() && self.busy() == 0;
-        let is_ready = |member: &&Member| match self.slots.get(&member.path) {
+        let is_last_call = self.options.interval.is_none() && self.busy() == 0;
+        let is_ready = |repo: &&RegisteredRepo| match self.slots.get(&repo.path) {
             Some(Slot::Ready { not_before }) => is_last_call || *not_before <= Instant::now(),
             _ => false,
         };
-        let ready: Vec<Member> = self.members().filter(is_ready).cloned().collect();
+        let ready: Vec<RegisteredRepo> = self.repos().filter(is_ready).cloned().collect();
         if ready.is_empty() || room == 0 {
             return;
         }
-        let (accounts, mut starts) = (Accounts::read(&self.registry), Vec::new());
-        for member in ready {
-            let slot = match self.clear(&member, &accounts) {
+        let (spending, mut starts) = (Spending::read(&self.registry), Vec::new());
+        for repo in ready {
+            let slot = match self.clear(&repo, &spending) {
                 Ok(Some(_)) if starts.len() == room => break,
                 Ok(Some(agent)) => {
                     let interrupted = Arc::<AtomicBool>::default();
-                    self.purse.join(&member.name);
-                    starts.push((member.clone(), agent, Arc::clone(&interrupted)));
+                    self.budget.join(&repo.name);
+                    starts.push((repo.clone(), agent, Arc::clone(&interrupted)));
                     Slot::Busy { interrupted }
                 }
                 Ok(None) => Slot::Ready {
                     not_before: Instant::now() + RETRY,
                 },
                 failed => {
-                    member.note(&failed);
-                    self.idle(&member)
+                    repo.note(&failed);
+                    self.idle(&repo)
                 }
             };
-            self.slots.insert(member.path, slot);
+            self.slots.insert(repo.path, slot);
         }
-        for (member, agent, interrupted) in starts {
-            let (purse, returns) = (self.purse, returns.clone());
+        for (repo, agent, interrupted) in starts {
+            let (budget, returns) = (self.budget, returns.clone());
             scope.spawn(move || {
                 // Not even a bug in one repository's work may stop the others.
-                let visit = || visit::work(&member, &agent, purse, &interrupted);
-                let result = panic::catch_unwind(visit)
-                    .unwrap_or_else(|_| Err(anyhow!("tao crashed on it")));
-                purse.leave(&member.name);
-                member.note(&result);
-                let _ = returns.send((member, result.is_ok()));
+                let work = || work::work(&repo, &agent, budget, &interrupted);
+                let result =
+                    panic::catch_unwind(work).unwrap_or_else(|_| Err(anyhow!("tao crashed on it")));
+                budget.leave(&repo.name);
+                repo.note(&result);
+                let _ = returns.send((repo, result.is_ok()));
             });
         }
     }
 
     /// The agent to work a repository with, unless the budget or a usage limit holds it.
-    fn clear(&self, member: &Member, accounts: &Accounts) -> Result<Option<Agent>> {
-        let settings = Settings::load()?;
-        let agent = settings.agent(self.orders.agent.as_ref(), member, &self.registry)?;
+    fn clear(&self, repo: &RegisteredRepo, spending: &Spending) -> Result<Option<Agent>> {
+        let settings = LoopSettings::load()?;
+        let agent = settings.agent(self.options.agent.as_ref(), repo, &self.registry)?;
         let budget_usd = settings.daily_budget_usd(&agent);
-        let has_money = budget_usd.is_none_or(|usd| self.purse.has_money(accounts, usd));
-        Ok((has_money && accounts.hold(&agent, budget_usd).is_none()).then_some(agent))
+        let has_money = budget_usd.is_none_or(|usd| self.budget.has_money(spending, usd));
+        Ok((has_money && spending.hold(&agent, budget_usd).is_none()).then_some(agent))
     }
 
     /// One that still has work was only held or paused, so it queues again. Any other rests.
-    fn take_back(&mut self, member: &Member, went_well: bool) {
-        let idle = self.idle(member);
+    fn take_back(&mut self, repo: &RegisteredRepo, went_well: bool) {
+        let idle = self.idle(repo);
         if went_well
-            && Card::of(member).is_ok_and(|card| card.back.has_work && card.back.halt.is_none())
+            && Card::of(repo)
+                .is_ok_and(|card| card.activity.has_work && card.activity.halt.is_none())
         {
-            self.slots.remove(&member.path);
+            self.slots.remove(&repo.path);
         } else {
-            self.slots.insert(member.path.clone(), idle);
+            self.slots.insert(repo.path.clone(), idle);
         }
     }
 }
 
 /// Ingests a repository, and says whether a driver would find anything to do there.
-fn has_work(member: &Member) -> Result<bool> {
-    let (Some(run), _) = ingest::look(member, &Settings::load()?, ingest::Cells::Changed)? else {
+fn has_work(repo: &RegisteredRepo) -> Result<bool> {
+    let (Some(run), _) = ingest::look(repo, &LoopSettings::load()?, ingest::CellsToWrite::Changed)?
+    else {
         return Ok(false);
     };
     let wants_a_driver = |state: &State| {
@@ -281,16 +253,16 @@ fn has_work(member: &Member) -> Result<bool> {
 }
 
 /// Works one repository, or all that are not paused, in the foreground until nothing can go on.
-pub fn dispatch(repo: Option<&str>, orders: &Orders) -> Result<Status> {
-    let members = Registry::load()?.select(repo)?;
-    Settings::load()?;
-    orders.settle_agent(&members)?;
-    let only = repo.and(members.first());
-    if let Some(run) = only.map(Member::run).transpose()?.flatten() {
+pub fn dispatch(name: Option<&str>, options: &LoopOptions) -> Result<LoopStatus> {
+    let repos = Registry::load()?.select(name)?;
+    LoopSettings::load()?;
+    options.settle_agent(&repos)?;
+    let only = name.and(repos.first());
+    if let Some(run) = only.map(RegisteredRepo::run).transpose()?.flatten() {
         ChatDriver::of(&run).require_no_other()?;
     }
-    control::lift_halts(&members)?;
-    let last_down = daemon::last_down();
-    work(orders, only, || daemon::last_down() != last_down);
+    control::lift_halts(&repos)?;
+    let last_down = running::last_down();
+    work(options, only, || running::last_down() != last_down);
     Ok(status::status(Language::En)?.narrowed(only))
 }

@@ -2,56 +2,89 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
-use serde::Deserialize;
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
 
-use super::registry::{Member, Registry};
+use super::registry::{RegisteredRepo, Registry};
 use crate::agent;
 use crate::engine::default_budget_usd;
 use crate::model::{Agent, Mode};
 use crate::sys::file::{self, Text};
 use crate::sys::home;
+use crate::sys::problem::Problem;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Settings {
+pub struct LoopSettings {
     verify_mode: Mode,
     daily_budget_usd: Option<f64>,
     agent: Option<Agent>,
     model: Option<String>,
-    decisions: Option<Vec<Decision>>,
+    decisions: Option<Vec<StandingDecision>>,
     /// By name or by path.
-    repos: Option<BTreeMap<String, Option<Own>>>,
+    repos: Option<BTreeMap<String, Option<RepoOverrides>>>,
 }
 
 /// What one repository has in place of the fleet's setting.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Own {
+struct RepoOverrides {
     verify_mode: Option<Mode>,
     agent: Option<Agent>,
     model: Option<String>,
     check: Option<String>,
-    decisions: Option<Vec<Decision>>,
+    decisions: Option<Vec<StandingDecision>>,
 }
 
 /// YAML takes a sentence with a colon in it for a mapping.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(untagged, expecting = "a sentence")]
-enum Decision {
+enum StandingDecision {
     Sentence(String),
     Topics(BTreeMap<String, String>),
 }
 
 /// The settings that hold for one repository.
-pub struct Policy {
+pub struct RepoSettings {
     pub mode: Mode,
     pub agent: Option<Agent>,
     pub model: Option<String>,
     /// Replaces the project's check; empty for none.
     pub check: Option<String>,
     pub decisions: Vec<String>,
+}
+
+/// What a command line asks of the loop.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct LoopOptions {
+    pub agent: Option<Agent>,
+    /// The most repositories that are worked at once.
+    pub parallel: Option<usize>,
+    /// How often an idle repository is looked at. Without it, the loop ends once all are idle.
+    pub interval: Option<Duration>,
+}
+
+impl LoopOptions {
+    /// Fails when a repository would have no agent. One that is named is remembered.
+    pub(super) fn settle_agent(&self, repos: &[RegisteredRepo]) -> Result<()> {
+        let Some(agent) = &self.agent else {
+            let (registry, settings) = (Registry::load()?, LoopSettings::load()?);
+            for repo in repos {
+                settings.agent(None, repo, &registry)?;
+            }
+            return Ok(());
+        };
+        let health = agent.examine();
+        if let Some(fix) = health.fix {
+            bail!(Problem::new("no_agent", format!("{agent}: {}", health.detail)).next(fix));
+        }
+        Registry::edit(|registry| {
+            registry.agent = Some(agent.clone());
+            Ok(())
+        })
+    }
 }
 
 pub fn path() -> PathBuf {
@@ -87,14 +120,14 @@ fn as_yaml(line: &str) -> String {
     format!("{indent}{key}: {value}")
 }
 
-fn names(key: &str, member: &Member) -> bool {
-    key == member.name
+fn names(key: &str, repo: &RegisteredRepo) -> bool {
+    key == repo.name
         || home::expand(key)
             .canonicalize()
-            .is_ok_and(|path| path == member.path)
+            .is_ok_and(|path| path == repo.path)
 }
 
-impl Settings {
+impl LoopSettings {
     pub fn load() -> Result<Self> {
         let text = Text::read_if_present(&path())?.unwrap_or_default();
         let yaml: String = text.body.lines().map(|line| as_yaml(line) + "\n").collect();
@@ -110,12 +143,12 @@ impl Settings {
         Ok(loaded)
     }
 
-    pub fn policy(&self, member: &Member) -> Policy {
+    pub fn for_repo(&self, repo: &RegisteredRepo) -> RepoSettings {
         let own = self
             .repos
             .iter()
             .flatten()
-            .find(|(key, _)| names(key, member))
+            .find(|(key, _)| names(key, repo))
             .and_then(|(_, own)| own.clone());
         let own = own.unwrap_or_default();
         let decisions = self
@@ -124,13 +157,13 @@ impl Settings {
             .chain(&own.decisions)
             .flatten()
             .flat_map(|decision| match decision {
-                Decision::Sentence(sentence) => vec![sentence.clone()],
-                Decision::Topics(topics) => topics
+                StandingDecision::Sentence(sentence) => vec![sentence.clone()],
+                StandingDecision::Topics(topics) => topics
                     .iter()
                     .map(|(topic, ruling)| format!("{topic}: {ruling}"))
                     .collect(),
             });
-        Policy {
+        RepoSettings {
             decisions: decisions.collect(),
             mode: own.verify_mode.unwrap_or(self.verify_mode),
             agent: own.agent.or_else(|| self.agent.clone()),
@@ -142,7 +175,7 @@ impl Settings {
     /// A misspelt name would leave its repository under the fleet's settings, with nothing to show it.
     pub fn strays(&self, registry: &Registry) -> Vec<String> {
         let keys = self.repos.iter().flat_map(BTreeMap::keys);
-        let strays = keys.filter(|key| !registry.repos.iter().any(|member| names(key, member)));
+        let strays = keys.filter(|key| !registry.repos.iter().any(|repo| names(key, repo)));
         strays
             .map(|key| format!("{}: the loop has no repository {key}", path().display()))
             .collect()
@@ -152,22 +185,22 @@ impl Settings {
     pub fn agent(
         &self,
         named: Option<&Agent>,
-        member: &Member,
+        repo: &RegisteredRepo,
         registry: &Registry,
     ) -> Result<Agent> {
-        self.stated_agent(named, member, registry)
+        self.stated_agent(named, repo, registry)
             .map_or_else(agent::choose, Ok)
     }
 
     pub fn stated_agent(
         &self,
         named: Option<&Agent>,
-        member: &Member,
+        repo: &RegisteredRepo,
         registry: &Registry,
     ) -> Option<Agent> {
         named
             .cloned()
-            .or(self.policy(member).agent)
+            .or(self.for_repo(repo).agent)
             .or_else(|| registry.agent.clone())
     }
 

@@ -3,25 +3,26 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use super::item::Todo;
 use super::leads::{Lead, Search};
-use super::{Place, Todo};
+use super::settings::ListConfig;
 use crate::sys::text::{Language, code_span};
 
 const METHOD: &str = include_str!("../../../../references/todo-worker.md");
 
 pub struct Briefing<'a> {
-    place: &'a Place,
+    config: &'a ListConfig,
     language: Language,
     found: HashMap<String, (Vec<Lead>, Vec<PathBuf>)>,
 }
 
 impl<'a> Briefing<'a> {
     /// Searches once for all the todos of a run.
-    pub fn new(place: &'a Place, language: Language, todos: &[&Todo]) -> Self {
+    pub fn new(config: &'a ListConfig, language: Language, todos: &[&Todo]) -> Self {
         let search = Search::new(todos);
-        let found = search.leads(place).into_iter().zip(search.skills(place));
+        let found = search.leads(config).into_iter().zip(search.skills(config));
         Self {
-            place,
+            config,
             language,
             found: todos
                 .iter()
@@ -32,12 +33,12 @@ impl<'a> Briefing<'a> {
     }
 
     pub fn text(&self, todo: &Todo, worktree: &Path) -> String {
-        let place = self.place;
+        let config = self.config;
         // The worktree holds only what is committed; anything else is read where it lies.
         let locate = |path: &Path| {
-            let whole = place.resolve(path);
+            let whole = config.resolve(path);
             match whole
-                .strip_prefix(&place.root)
+                .strip_prefix(&config.root)
                 .ok()
                 .filter(|inner| worktree.join(inner).exists())
             {
@@ -65,7 +66,7 @@ impl<'a> Briefing<'a> {
         let sections: [(&str, Vec<String>); 4] = [
             (
                 "Required reading",
-                place
+                config
                     .settings
                     .required_reading
                     .iter()
@@ -96,6 +97,6 @@ impl<'a> Briefing<'a> {
             text += &format!("## {heading}\n\n- {}\n\n", lines.join("\n- "));
         }
         let method = METHOD.replace("{language}", self.language.pick("English", "Chinese"));
-        text + &method.replace("{list}", &code_span(&place.short(&place.file)))
+        text + &method.replace("{list}", &code_span(&config.short(&config.file)))
     }
 }

@@ -1,7 +1,6 @@
 //! Proposing todos from recent conversations: the helper narrows the text, and an agent judges it.
 
 use std::collections::{BTreeMap, HashSet};
-use std::fmt;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
@@ -9,15 +8,15 @@ use jiff::civil::Date;
 use jiff::{ToSpan, ZonedDateTime};
 use serde::{Deserialize, Serialize};
 
-use super::item::EXTRACTED;
+use super::item::{EXTRACTED, Priority, Todo, TodoChange};
 use super::list::{self, List};
 use super::passages::{self, Passage, Speaker};
-use super::{Change, Place, Priority, Todo};
+use super::settings::ListConfig;
 use crate::agent::{self, Ending, GUARD_IS_LIVE, Request};
 use crate::model::{Agent, AgentOptions};
 use crate::sys::file::{self, Text};
 use crate::sys::problem::Problem;
-use crate::sys::text::{clip, counted, one_line};
+use crate::sys::text::{clip, one_line};
 
 const BRIEF: &str = include_str!("../../../../references/todo-extract.md");
 const MEMORY: &str = ".tao-todo-extracted.json";
@@ -32,7 +31,7 @@ const CUES: &str = "todo|to-do|to do|fixme|later|tomorrow|next step|next time|ne
 
 /// What earlier extractions have been through, so that nothing is judged or proposed twice.
 #[derive(Default, Serialize, Deserialize)]
-struct Memory {
+struct ExtractionLog {
     format: u32,
     /// A hash of each passage, and the day that it was said.
     judged: BTreeMap<String, Date>,
@@ -40,7 +39,7 @@ struct Memory {
     proposed: Vec<String>,
 }
 
-struct Candidate {
+struct Excerpt {
     hash: String,
     date: Date,
     pointer: String,
@@ -49,66 +48,71 @@ struct Candidate {
 
 #[derive(Debug, Default, Serialize)]
 pub struct Extracted {
-    dry_run: bool,
+    pub dry_run: bool,
     /// How many passages the agent was shown, and how many wait for the next extraction.
-    passages: usize,
-    passages_left: usize,
-    tasks: Vec<Todo>,
+    pub passages: usize,
+    pub passages_left: usize,
+    pub tasks: Vec<Todo>,
 }
 
-pub fn extract(place: &Place, days: u16, agent: Option<Agent>, dry_run: bool) -> Result<Extracted> {
+pub fn extract(
+    config: &ListConfig,
+    days: u16,
+    agent: Option<Agent>,
+    dry_run: bool,
+) -> Result<Extracted> {
     let _one_extraction = (!dry_run)
-        .then(|| list::take_lock(place, ".tao-todo-extract.lock"))
+        .then(|| list::take_lock(config, ".tao-todo-extract.lock"))
         .transpose()?;
-    let path = place.beside(MEMORY);
+    let path = config.beside(MEMORY);
     let remembered =
-        Text::read_if_present(&path)?.map(|text| serde_json::from_str::<Memory>(&text.body));
+        Text::read_if_present(&path)?.map(|text| serde_json::from_str::<ExtractionLog>(&text.body));
     let mut memory = remembered
         .transpose()
-        .with_context(|| place.short(&path))?
+        .with_context(|| config.short(&path))?
         .unwrap_or_default();
     let since = ZonedDateTime::now()
         .date()
         .saturating_sub(i32::from(days).days());
 
     let mut seen: HashSet<_> = memory.judged.keys().cloned().collect();
-    let mut candidates = Vec::new();
+    let mut excerpts = Vec::new();
     passages::each(
-        place,
-        &passages::conversations(place),
+        config,
+        &passages::conversations(config),
         since,
         &mut |passage| {
-            candidates.extend(
-                narrow(place, &passage)
+            excerpts.extend(
+                narrow(config, &passage)
                     .into_iter()
-                    .filter(|candidate| seen.insert(candidate.hash.clone())),
+                    .filter(|excerpt| seen.insert(excerpt.hash.clone())),
             );
         },
     );
-    let (found, mut bytes) = (candidates.len(), 0);
-    candidates.retain(|candidate| {
-        bytes += candidate.text.len();
+    let (found, mut bytes) = (excerpts.len(), 0);
+    excerpts.retain(|excerpt| {
+        bytes += excerpt.text.len();
         bytes <= MAX_BYTES
     });
     let mut extracted = Extracted {
         dry_run,
-        passages: candidates.len(),
-        passages_left: found - candidates.len(),
+        passages: excerpts.len(),
+        passages_left: found - excerpts.len(),
         tasks: Vec::new(),
     };
-    if candidates.is_empty() {
+    if excerpts.is_empty() {
         return Ok(extracted);
     }
 
     let answer = ask(
-        place,
+        config,
         agent.map_or_else(agent::choose, Ok)?,
-        &prompt(&List::rehearse(place)?, &candidates),
+        &prompt(&List::rehearse(config)?, &excerpts),
     )?;
     let mut list = if dry_run {
-        List::rehearse(place)?
+        List::rehearse(config)?
     } else {
-        List::lock(place)?
+        List::lock(config)?
     };
     let mut known: HashSet<_> = list
         .todos
@@ -117,7 +121,7 @@ pub fn extract(place: &Place, days: u16, agent: Option<Agent>, dry_run: bool) ->
         .chain(&memory.proposed)
         .map(|title| gist(title))
         .collect();
-    let proposals = proposals(&answer, &candidates)?;
+    let proposals = proposals(&answer, &excerpts)?;
     let new = proposals.into_iter().filter(|change| {
         change
             .title
@@ -130,9 +134,9 @@ pub fn extract(place: &Place, days: u16, agent: Option<Agent>, dry_run: bool) ->
     if !dry_run {
         memory.format = 1;
         memory.judged.extend(
-            candidates
+            excerpts
                 .into_iter()
-                .map(|candidate| (candidate.hash, candidate.date)),
+                .map(|excerpt| (excerpt.hash, excerpt.date)),
         );
         memory
             .proposed
@@ -143,12 +147,12 @@ pub fn extract(place: &Place, days: u16, agent: Option<Agent>, dry_run: bool) ->
 }
 
 /// Each line that puts work off, with the list that it introduces.
-fn narrow(place: &Place, passage: &Passage) -> Vec<Candidate> {
+fn narrow(config: &ListConfig, passage: &Passage) -> Vec<Excerpt> {
     let lines: Vec<_> = passage.lines().collect();
     let is_item = |line: &str| {
         line.starts_with(['-', '*', '•']) || line.starts_with(|c: char| c.is_ascii_digit())
     };
-    let mut candidates = Vec::new();
+    let mut excerpts = Vec::new();
     let mut rest = &lines[..];
     while let [(number, line), after @ ..] = rest {
         rest = after;
@@ -184,17 +188,17 @@ fn narrow(place: &Place, passage: &Passage) -> Vec<Candidate> {
             Some(Speaker::Assistant) => "assistant",
             None => "log",
         };
-        candidates.push(Candidate {
+        excerpts.push(Excerpt {
             hash: format!("{hash:016x}"),
             date: passage.date,
-            pointer: format!("{}:{number}", place.short(passage.path)),
+            pointer: format!("{}:{number}", config.short(passage.path)),
             text: format!("{} {speaker}: {text}", passage.date),
         });
     }
-    candidates
+    excerpts
 }
 
-fn prompt(list: &List, candidates: &[Candidate]) -> String {
+fn prompt(list: &List, excerpts: &[Excerpt]) -> String {
     let known = list.todos.iter().rev().take(200).map(|todo| {
         format!(
             "- ({}) {}\n",
@@ -202,10 +206,10 @@ fn prompt(list: &List, candidates: &[Candidate]) -> String {
             clip(&one_line(&todo.title), 100)
         )
     });
-    let numbered = candidates
+    let numbered = excerpts
         .iter()
         .zip(1..)
-        .map(|(candidate, number)| format!("[{number}] {}\n", candidate.text));
+        .map(|(excerpt, number)| format!("[{number}] {}\n", excerpt.text));
     format!(
         "{BRIEF}\n## Already on the list\n\n{}\n## Passages\n\n{}",
         known.collect::<String>(),
@@ -214,7 +218,7 @@ fn prompt(list: &List, candidates: &[Candidate]) -> String {
 }
 
 /// The agent works in an empty folder, so that its own transcript is never taken for a conversation of the project.
-fn ask(place: &Place, agent: Agent, prompt: &str) -> Result<String> {
+fn ask(config: &ListConfig, agent: Agent, prompt: &str) -> Result<String> {
     let folder = tempfile::Builder::new().prefix("tao-extract-").tempdir()?;
     // The passages are other people's words, so the judge gets no tool at all.
     let no_tools = format!(
@@ -226,7 +230,7 @@ fn ask(place: &Place, agent: Agent, prompt: &str) -> Result<String> {
         prompt,
         resume: None,
         options: &AgentOptions {
-            model: place.settings.model.clone(),
+            model: config.settings.model.clone(),
             max_turns: Some(3),
             without_mcp: true,
             may_use_credits: false,
@@ -257,7 +261,7 @@ fn ask(place: &Place, agent: Agent, prompt: &str) -> Result<String> {
 }
 
 /// Reads the lines `TODO: 3 | high | title`. One that names no passage is made up, and is dropped.
-fn proposals(answer: &str, candidates: &[Candidate]) -> Result<Vec<Change>> {
+fn proposals(answer: &str, excerpts: &[Excerpt]) -> Result<Vec<TodoChange>> {
     let lines = || {
         answer
             .lines()
@@ -266,12 +270,12 @@ fn proposals(answer: &str, candidates: &[Candidate]) -> Result<Vec<Change>> {
     let proposal = |line: &str| {
         let mut parts = line.strip_prefix("TODO:")?.splitn(3, '|').map(str::trim);
         let number: usize = parts.next()?.trim_matches(['[', ']']).parse().ok()?;
-        let candidate = candidates.get(number.checked_sub(1)?)?;
-        Some(Change {
+        let excerpt = excerpts.get(number.checked_sub(1)?)?;
+        Some(TodoChange {
             priority: Some(Priority::read(parts.next()?)),
             title: Some(clip(parts.next().filter(|title| !title.is_empty())?, 200).into_owned()),
-            source: Some(format!("{EXTRACTED} {}", candidate.pointer)),
-            ..Change::default()
+            source: Some(format!("{EXTRACTED} {}", excerpt.pointer)),
+            ..TodoChange::default()
         })
     };
     let proposals: Vec<_> = lines().filter_map(proposal).collect();
@@ -292,40 +296,4 @@ fn gist(title: &str) -> String {
         .chars()
         .filter(|c| c.is_alphanumeric())
         .collect()
-}
-
-impl fmt::Display for Extracted {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let verb = if self.dry_run { "would add" } else { "added" };
-        writeln!(
-            f,
-            "{verb} {} from {}",
-            counted(self.tasks.len(), "todo"),
-            counted(self.passages, "new passage")
-        )?;
-        for todo in &self.tasks {
-            writeln!(
-                f,
-                "{} {} ({})",
-                todo.id,
-                one_line(&todo.title),
-                todo.origin.as_deref().unwrap_or_default()
-            )?;
-        }
-        if self.passages_left > 0 {
-            writeln!(
-                f,
-                "{} left; extract again for those",
-                counted(self.passages_left, "passage")
-            )?;
-        }
-        match self.tasks.first().filter(|_| !self.dry_run) {
-            Some(todo) => writeln!(
-                f,
-                "none runs until it is confirmed\nnext: tao todo edit {} --confirm",
-                todo.id
-            ),
-            None => Ok(()),
-        }
-    }
 }

@@ -9,7 +9,8 @@ use jiff::civil::{Date, Time};
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 
-use super::{Place, Todo};
+use super::item::Todo;
+use super::settings::ListConfig;
 use crate::plan::{self, PlanStatus};
 use crate::sys::file;
 
@@ -20,7 +21,7 @@ const MARK: &str = ".tao-todo-highest";
 
 /// Written as `- 08:15:02 done T001 Its title — a remark`.
 #[derive(Debug)]
-pub struct Entry {
+pub struct HistoryLine {
     pub verb: &'static str,
     pub id: String,
     pub title: String,
@@ -35,19 +36,19 @@ pub fn verb(status: PlanStatus) -> &'static str {
     }
 }
 
-pub fn folder(place: &Place) -> PathBuf {
-    place.beside("history")
+pub fn folder(config: &ListConfig) -> PathBuf {
+    config.beside("history")
 }
 
-pub fn append(place: &Place, now: &ZonedDateTime, entries: &[Entry]) -> Result<()> {
-    let path = folder(place).join(format!("{}.md", now.date()));
+pub fn append(config: &ListConfig, now: &ZonedDateTime, entries: &[HistoryLine]) -> Result<()> {
+    let path = folder(config).join(format!("{}.md", now.date()));
     let mut log = file::open_for_append(&path)?;
     let mut lines = if log.metadata()?.len() == 0 {
         format!("# {}\n\n", now.date())
     } else {
         String::new()
     };
-    for Entry {
+    for HistoryLine {
         verb,
         id,
         title,
@@ -67,9 +68,9 @@ pub fn append(place: &Place, now: &ZonedDateTime, entries: &[Entry]) -> Result<(
 }
 
 /// Each day's file, newest first.
-fn days(place: &Place) -> impl Iterator<Item = (Date, String)> {
+fn days(config: &ListConfig) -> impl Iterator<Item = (Date, String)> {
     let dated = |path: PathBuf| Some((path.file_stem()?.to_str()?.parse::<Date>().ok()?, path));
-    let mut days: Vec<_> = fs::read_dir(folder(place))
+    let mut days: Vec<_> = fs::read_dir(folder(config))
         .into_iter()
         .flatten()
         .flatten()
@@ -102,26 +103,26 @@ pub fn number(id: &str) -> Option<u64> {
         .map(u64::from)
 }
 
-pub fn mark(place: &Place) -> u64 {
-    fs::read_to_string(place.beside(MARK))
+pub fn mark(config: &ListConfig) -> u64 {
+    fs::read_to_string(config.beside(MARK))
         .ok()
         .and_then(|text| text.trim().parse::<u32>().ok())
         .map_or(0, u64::from)
 }
 
 /// Only for the holder of the list's lock.
-pub fn raise_mark(place: &Place, number: u64) -> Result<()> {
-    if number > mark(place) {
-        file::write_derived(&place.beside(MARK), format!("{number}\n"))
+pub fn raise_mark(config: &ListConfig, number: u64) -> Result<()> {
+    if number > mark(config) {
+        file::write_derived(&config.beside(MARK), format!("{number}\n"))
     } else {
         Ok(())
     }
 }
 
 /// The highest number that a todo has had. Numbers only rise, so the search ends at the last day that added one.
-pub fn highest_number(place: &Place) -> u64 {
-    let mut highest = mark(place);
-    for (_, text) in days(place) {
+pub fn highest_number(config: &ListConfig) -> u64 {
+    let mut highest = mark(config);
+    for (_, text) in days(config) {
         let mut added = false;
         for [_, verb, id, _] in text.lines().filter_map(parts) {
             highest = highest.max(number(id).unwrap_or(0));
@@ -136,7 +137,7 @@ pub fn highest_number(place: &Place) -> u64 {
 
 /// What was done to a todo from `since` on, newest first: the time, the verb and the rest of the line.
 fn changes(
-    place: &Place,
+    config: &ListConfig,
     id: &str,
     since: Timestamp,
 ) -> impl Iterator<Item = (Timestamp, String, String)> {
@@ -156,7 +157,7 @@ fn changes(
             .filter(|[_, _, named, _]| named.eq_ignore_ascii_case(id));
         own.filter_map(read).collect::<Vec<_>>()
     };
-    days(place)
+    days(config)
         .take_while(move |(date, _)| *date >= first_day)
         .flat_map(of_day)
 }
@@ -167,23 +168,23 @@ fn names(rest: &str, title: &str) -> bool {
 }
 
 /// Whether the last line about this todo's ID gives its title.
-pub fn knows(place: &Place, todo: &Todo) -> bool {
-    changes(place, &todo.id, Timestamp::UNIX_EPOCH)
+pub fn knows(config: &ListConfig, todo: &Todo) -> bool {
+    changes(config, &todo.id, Timestamp::UNIX_EPOCH)
         .next()
         .is_some_and(|(_, _, rest)| names(&rest, &todo.title))
 }
 
 /// When a command last edited this todo, if that was after `since` and left it with its title.
-pub fn edited_at(place: &Place, todo: &Todo, since: Timestamp) -> Option<Timestamp> {
-    let (at, _, rest) = changes(place, &todo.id, since).find(|(_, verb, _)| verb == EDITED)?;
+pub fn edited_at(config: &ListConfig, todo: &Todo, since: Timestamp) -> Option<Timestamp> {
+    let (at, _, rest) = changes(config, &todo.id, since).find(|(_, verb, _)| verb == EDITED)?;
     names(&rest, &todo.title).then_some(at)
 }
 
 /// When a command undid a closing or a reopening that was itself made after `since`.
-pub fn turned_back_at(place: &Place, todo: &Todo, since: Timestamp) -> Option<Timestamp> {
+pub fn turned_back_at(config: &ListConfig, todo: &Todo, since: Timestamp) -> Option<Timestamp> {
     let mut turned = None;
     for (at, done, _) in
-        changes(place, &todo.id, since).filter(|(_, verb, _)| verb != EDITED && verb != ADDED)
+        changes(config, &todo.id, since).filter(|(_, verb, _)| verb != EDITED && verb != ADDED)
     {
         if [PlanStatus::Done, PlanStatus::Cancelled]
             .map(verb)

@@ -1,12 +1,9 @@
 //! One todo, and a change to one.
 
-use std::fmt;
-
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use crate::plan::{self, FieldForm, PlanStatus, TaskField};
-use crate::sys::text::one_line;
 
 pub const EXTRACTED: &str = "extracted";
 pub const REMINDERS: &str = "reminders";
@@ -141,34 +138,9 @@ impl Todo {
     }
 }
 
-/// Its line in a list.
-impl fmt::Display for Todo {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{}  {:9} {:6}  {}",
-            self.id,
-            self.status.name(),
-            self.priority.name(),
-            one_line(&self.title)
-        )?;
-        if !self.depends.is_empty() && !self.status.is_closed() {
-            write!(f, "  (after {})", self.depends.join(", "))?;
-        }
-        if self.unconfirmed && !self.status.is_closed() {
-            f.write_str("  (extracted, unconfirmed)")?;
-        }
-        if self.unapplied {
-            f.write_str("  (not yet applied)")
-        } else {
-            Ok(())
-        }
-    }
-}
-
 /// What to set on a todo, new or old. An empty value clears its field.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Change {
+pub struct TodoChange {
     pub title: Option<String>,
     pub status: Option<PlanStatus>,
     pub priority: Option<Priority>,
@@ -183,7 +155,7 @@ pub struct Change {
     pub confirm: bool,
 }
 
-impl Change {
+impl TodoChange {
     pub fn to(status: PlanStatus, note: Option<String>) -> Self {
         Self {
             status: Some(status),

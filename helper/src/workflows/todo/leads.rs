@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use jiff::civil::Date;
 use walkdir::WalkDir;
 
-use super::{Place, Todo, history, passages};
+use super::item::Todo;
+use super::settings::ListConfig;
+use super::{history, passages};
 use crate::sys::file::Text;
 use crate::sys::text::{clip, is_han, one_line};
 
@@ -107,19 +109,19 @@ impl<'a> Search<'a> {
     }
 
     /// For each todo, the best line of each file that matches it: those near its creation first, then by shared words.
-    pub fn leads(&self, place: &Place) -> Vec<Vec<Lead>> {
-        let mut folders = passages::conversations(place);
+    pub fn leads(&self, config: &ListConfig) -> Vec<Vec<Lead>> {
+        let mut folders = passages::conversations(config);
         folders.extend(
-            place
+            config
                 .settings
                 .notes
                 .iter()
-                .map(|folder| place.resolve(folder))
-                .chain([history::folder(place)]),
+                .map(|folder| config.resolve(folder))
+                .chain([history::folder(config)]),
         );
         type Rank = (bool, usize, Date);
         let mut best: Vec<HashMap<PathBuf, (Rank, Lead)>> = vec![HashMap::new(); self.todos.len()];
-        passages::each(place, &folders, Date::MIN, &mut |passage| {
+        passages::each(config, &folders, Date::MIN, &mut |passage| {
             let name = passage
                 .path
                 .file_stem()
@@ -172,15 +174,15 @@ impl<'a> Search<'a> {
     }
 
     /// For each todo, the skills whose name or opening lines match it.
-    pub fn skills(&self, place: &Place) -> Vec<Vec<PathBuf>> {
+    pub fn skills(&self, config: &ListConfig) -> Vec<Vec<PathBuf>> {
         let mut found = vec![Vec::new(); self.todos.len()];
         let walk = |folder: &PathBuf| {
-            WalkDir::new(place.resolve(folder))
+            WalkDir::new(config.resolve(folder))
                 .max_depth(2)
                 .follow_links(true)
                 .sort_by_file_name()
         };
-        for entry in place.settings.skills.iter().flat_map(walk).flatten() {
+        for entry in config.settings.skills.iter().flat_map(walk).flatten() {
             let is_loose = entry.depth() == 1
                 && entry
                     .path()

@@ -5,9 +5,10 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Result, bail};
 use jiff::ZonedDateTime;
 
-use super::Place;
-use super::history::{self, Entry};
-use super::item::{Change, Priority, Todo};
+use super::history::{self, HistoryLine};
+use super::item::{Priority, Todo, TodoChange};
+use super::settings::ListConfig;
+use super::sync::state;
 use crate::plan::{self, Lists, Plan, PlanEdit, TaskField, WarningKind};
 use crate::sys::file::{Lock, Text};
 use crate::sys::problem::Problem;
@@ -17,10 +18,10 @@ use crate::sys::text::{Language, clip, one_line};
 const LOCK: &str = ".tao-todo.lock";
 
 /// A change to the todo with this ID or, without one, a new todo.
-pub type Step = (Option<String>, Change);
+pub type ListChange = (Option<String>, TodoChange);
 
 pub struct List<'a> {
-    pub place: &'a Place,
+    pub config: &'a ListConfig,
     text: Text,
     pub plan: Plan,
     /// In step with the plan's tasks.
@@ -33,35 +34,35 @@ pub struct List<'a> {
 
 impl<'a> List<'a> {
     /// For reading. It writes only when a line that a person added needs an ID, or brings a new one.
-    pub fn read(place: &'a Place) -> Result<Self> {
-        let list = Self::load(place, None)?;
+    pub fn read(config: &'a ListConfig) -> Result<Self> {
+        let list = Self::load(config, None)?;
         if !list.unnamed().is_empty() {
-            return Self::lock(place).map(|list| Self { lock: None, ..list });
+            return Self::lock(config).map(|list| Self { lock: None, ..list });
         }
-        if list.highest() > history::mark(place) {
+        if list.highest() > history::mark(config) {
             // A list that cannot be written can still be read.
-            let _ = Self::lock(place);
+            let _ = Self::lock(config);
         }
         Ok(list)
     }
 
     /// For changing. Other writers wait until this is dropped.
-    pub fn lock(place: &'a Place) -> Result<Self> {
-        let list = Self::load(place, Some(take_lock(place, LOCK)?))?;
-        history::raise_mark(place, list.highest())?;
+    pub fn lock(config: &'a ListConfig) -> Result<Self> {
+        let list = Self::load(config, Some(take_lock(config, LOCK)?))?;
+        history::raise_mark(config, list.highest())?;
         list.adopted()
     }
 
     /// For a dry run: nothing is ever written.
-    pub fn rehearse(place: &'a Place) -> Result<Self> {
-        Self::load(place, None)?.adopted()
+    pub fn rehearse(config: &'a ListConfig) -> Result<Self> {
+        Self::load(config, None)?.adopted()
     }
 
-    fn load(place: &'a Place, lock: Option<Lock>) -> Result<Self> {
-        let text = Text::read_if_present(&place.file)?.unwrap_or_default();
-        let (plan, todos) = parse(place, &text.body)?;
+    fn load(config: &'a ListConfig, lock: Option<Lock>) -> Result<Self> {
+        let text = Text::read_if_present(&config.file)?.unwrap_or_default();
+        let (plan, todos) = parse(config, &text.body)?;
         Ok(Self {
-            place,
+            config,
             text,
             plan,
             todos,
@@ -76,7 +77,7 @@ impl<'a> List<'a> {
     }
 
     pub fn language(&self) -> Language {
-        self.place.settings.language.unwrap_or_else(|| {
+        self.config.settings.language.unwrap_or_else(|| {
             Language::of(
                 &self
                     .todos
@@ -106,7 +107,7 @@ impl<'a> List<'a> {
             .ok_or_else(|| {
                 let message = format!(
                     "{} has no todo {}",
-                    self.place.short(&self.place.file),
+                    self.config.short(&self.config.file),
                     clip(id, 40)
                 );
                 Problem::new("no_todo", message)
@@ -124,8 +125,8 @@ impl<'a> List<'a> {
         let claim = |index: usize| {
             let todo = &self.todos[index];
             (
-                history::knows(self.place, todo),
-                super::sync::knows(self.place, todo),
+                history::knows(self.config, todo),
+                state::knows(self.config, todo),
                 todo.created.is_some(),
             )
         };
@@ -159,7 +160,7 @@ impl<'a> List<'a> {
     }
 
     fn new_ids(&self) -> impl Iterator<Item = String> + use<> {
-        (self.highest().max(history::highest_number(self.place)) + 1..)
+        (self.highest().max(history::highest_number(self.config)) + 1..)
             .map(|number| format!("T{number:03}"))
     }
 
@@ -173,7 +174,7 @@ impl<'a> List<'a> {
         for (index, id) in unnamed.into_iter().zip(self.new_ids()) {
             edit.id(&self.plan.tasks[index], &id);
             let title = self.todos[index].title.clone();
-            entries.push(Entry {
+            entries.push(HistoryLine {
                 verb: history::ADDED,
                 id,
                 title,
@@ -181,13 +182,13 @@ impl<'a> List<'a> {
             });
         }
         let body = edit.finish();
-        let (plan, todos) = parse(self.place, &body)?;
+        let (plan, todos) = parse(self.config, &body)?;
         self.save(body, plan, todos, &entries)?;
         Ok(self)
     }
 
     /// Adds one todo. Where it can, it reads back only the new lines, which halves the time on a long list.
-    pub fn add_one(mut self, change: Change) -> Result<Todo> {
+    pub fn add_one(mut self, change: TodoChange) -> Result<Todo> {
         let (change, id) = (
             self.checked(change)?,
             self.new_ids().next().unwrap_or_default(),
@@ -195,7 +196,7 @@ impl<'a> List<'a> {
         let mut edit = PlanEdit::new(&self.text.body, &self.plan);
         let entry = write_new(&mut edit, &id, &change);
         let read_back = edit.lone_item().and_then(|(line, lines)| {
-            let todo = parse(self.place, lines).ok()?.1.pop()?;
+            let todo = parse(self.config, lines).ok()?.1.pop()?;
             Some(Todo {
                 line: todo.line + line - 1,
                 ..todo
@@ -211,14 +212,14 @@ impl<'a> List<'a> {
     }
 
     /// Takes all the steps in one write, or none of them. Returns the ID that each one touched.
-    pub fn apply(&mut self, steps: Vec<Step>) -> Result<Vec<String>> {
+    pub fn apply(&mut self, steps: Vec<ListChange>) -> Result<Vec<String>> {
         let first_title = steps
             .iter()
             .find_map(|(id, change)| change.title.as_ref().filter(|_| id.is_none()));
         if let Some(title) = first_title.filter(|_| self.is_blank()) {
-            let language = self.place.settings.language.unwrap_or(Language::of(title));
+            let language = self.config.settings.language.unwrap_or(Language::of(title));
             self.text.body = language.pick("# TODO\n", "# 待办\n").to_owned();
-            (self.plan, self.todos) = parse(self.place, &self.text.body)?;
+            (self.plan, self.todos) = parse(self.config, &self.text.body)?;
         }
         let mut new_ids = first_title.map(|_| self.new_ids()).into_iter().flatten();
         let mut edit = PlanEdit::new(&self.text.body, &self.plan);
@@ -236,7 +237,7 @@ impl<'a> List<'a> {
             let (task, todo) = (&self.plan.tasks[index], &self.todos[index]);
             ids.push(todo.id.clone());
             let change = change.against(todo);
-            if change != Change::default() {
+            if change != TodoChange::default() {
                 entries.push(rewrite(&mut edit, task, todo, &change));
                 wanted.push((todo.id.clone(), change));
             }
@@ -249,7 +250,7 @@ impl<'a> List<'a> {
         }
         if !entries.is_empty() {
             let body = edit.finish();
-            let (plan, todos) = parse(self.place, &body)?;
+            let (plan, todos) = parse(self.config, &body)?;
             self.verify(&plan, &todos, count, wanted)?;
             self.save(body, plan, todos, &entries)?;
         }
@@ -257,7 +258,7 @@ impl<'a> List<'a> {
     }
 
     /// Refuses what cannot be kept, and spells each dependency as its todo does.
-    fn checked(&self, mut change: Change) -> Result<Change> {
+    fn checked(&self, mut change: TodoChange) -> Result<TodoChange> {
         if change
             .title
             .as_ref()
@@ -292,7 +293,7 @@ impl<'a> List<'a> {
         plan: &Plan,
         todos: &[Todo],
         count: usize,
-        wanted: Vec<(String, Change)>,
+        wanted: Vec<(String, TodoChange)>,
     ) -> Result<()> {
         let cycle = |plan: &Plan| {
             plan.warnings
@@ -313,7 +314,7 @@ impl<'a> List<'a> {
                 .find(|todo| todo.id == id)
                 .filter(|_| todos.len() == count);
             if todo.is_none_or(|todo| !change.is_met_by(todo)) {
-                let name = self.place.short(&self.place.file);
+                let name = self.config.short(&self.config.file);
                 let unclosed = plan
                     .warnings
                     .iter()
@@ -333,33 +334,33 @@ impl<'a> List<'a> {
         body: String,
         plan: Plan,
         todos: Vec<Todo>,
-        entries: &[Entry],
+        entries: &[HistoryLine],
     ) -> Result<()> {
         (self.text.body, self.plan, self.todos) = (body, plan, todos);
         self.write(entries)
     }
 
-    fn write(&self, entries: &[Entry]) -> Result<()> {
+    fn write(&self, entries: &[HistoryLine]) -> Result<()> {
         if self.lock.is_some() {
             let highest = entries
                 .iter()
                 .filter_map(|entry| history::number(&entry.id))
                 .max();
-            history::raise_mark(self.place, highest.unwrap_or(0))?;
-            self.text.write(&self.place.file)?;
-            history::append(self.place, &ZonedDateTime::now(), entries)?;
+            history::raise_mark(self.config, highest.unwrap_or(0))?;
+            self.text.write(&self.config.file)?;
+            history::append(self.config, &ZonedDateTime::now(), entries)?;
         }
         Ok(())
     }
 }
 
-fn parse(place: &Place, text: &str) -> Result<(Plan, Vec<Todo>)> {
-    let plan = plan::read(text, &place.short(&place.file), Lists::Ignore)?;
+fn parse(config: &ListConfig, text: &str) -> Result<(Plan, Vec<Todo>)> {
+    let plan = plan::read(text, &config.short(&config.file), Lists::Ignore)?;
     let todos = plan.tasks.iter().map(|task| Todo::of(task, text)).collect();
     Ok((plan, todos))
 }
 
-fn write_new(edit: &mut PlanEdit, id: &str, change: &Change) -> Entry {
+fn write_new(edit: &mut PlanEdit, id: &str, change: &TodoChange) -> HistoryLine {
     let title = change.title.clone().unwrap_or_default();
     let mut fields = change.fields();
     fields.retain(|(field, _)| {
@@ -368,7 +369,7 @@ fn write_new(edit: &mut PlanEdit, id: &str, change: &Change) -> Entry {
     fields.push((TaskField::Created, ZonedDateTime::now().date().to_string()));
     fields.extend(change.note.clone().map(|note| (TaskField::Notes, note)));
     edit.item(id, &title, change.status.unwrap_or_default(), &fields);
-    Entry {
+    HistoryLine {
         verb: history::ADDED,
         id: id.to_owned(),
         title,
@@ -376,7 +377,12 @@ fn write_new(edit: &mut PlanEdit, id: &str, change: &Change) -> Entry {
     }
 }
 
-fn rewrite(edit: &mut PlanEdit, task: &plan::PlanTask, todo: &Todo, change: &Change) -> Entry {
+fn rewrite(
+    edit: &mut PlanEdit,
+    task: &plan::PlanTask,
+    todo: &Todo,
+    change: &TodoChange,
+) -> HistoryLine {
     let mut remarks = Vec::new();
     if let Some(title) = &change.title {
         edit.title(task, title);
@@ -404,7 +410,7 @@ fn rewrite(edit: &mut PlanEdit, task: &plan::PlanTask, todo: &Todo, change: &Cha
         remarks.push(note.clone());
     }
     let title = change.title.as_ref().unwrap_or(&todo.title).clone();
-    Entry {
+    HistoryLine {
         verb,
         id: todo.id.clone(),
         title,
@@ -413,13 +419,13 @@ fn rewrite(edit: &mut PlanEdit, task: &plan::PlanTask, todo: &Todo, change: &Cha
 }
 
 /// Waits for a lock beside the list. The first one hides tao's side files from git.
-pub fn take_lock(place: &Place, name: &str) -> Result<Lock> {
-    let path = place.beside(name);
+pub fn take_lock(config: &ListConfig, name: &str) -> Result<Lock> {
+    let path = config.beside(name);
     let is_first = !path.exists();
     let lock = Lock::wait(&path)?;
     if let Some(repo) = path.parent().filter(|_| is_first).and_then(Repo::find) {
         // A sandbox may forbid this, and the list works without it.
-        let _ = [".tao-todo*", super::sync::STATE]
+        let _ = [".tao-todo*", state::STATE]
             .iter()
             .try_for_each(|pattern| repo.exclude(pattern));
     }

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use walkdir::WalkDir;
 
-use super::Place;
+use super::settings::ListConfig;
 use crate::syntax::fence::Fences;
 use crate::sys::file::Text;
 use crate::sys::{home, repo};
@@ -55,17 +55,17 @@ impl Passage<'_> {
 }
 
 /// The configured log folders, or else Claude Code's transcripts of this project.
-pub fn conversations(place: &Place) -> Vec<PathBuf> {
-    if !place.settings.conversations.is_empty() {
-        return place
+pub fn conversations(config: &ListConfig) -> Vec<PathBuf> {
+    if !config.settings.conversations.is_empty() {
+        return config
             .settings
             .conversations
             .iter()
-            .map(|folder| place.resolve(folder))
+            .map(|folder| config.resolve(folder))
             .collect();
     }
     // The host names the folder after the path, with a hyphen for each UTF-16 unit that is no letter or digit.
-    let units = place
+    let units = config
         .root
         .to_string_lossy()
         .encode_utf16()
@@ -94,7 +94,7 @@ pub fn conversations(place: &Place) -> Vec<PathBuf> {
 }
 
 /// Visits what the folders hold from `since` on, newest file first. A file that cannot be read is passed over.
-pub fn each(place: &Place, folders: &[PathBuf], since: Date, visit: &mut dyn FnMut(Passage)) {
+pub fn each(config: &ListConfig, folders: &[PathBuf], since: Date, visit: &mut dyn FnMut(Passage)) {
     let zone = TimeZone::system();
     let walk = |folder| {
         WalkDir::new(folder).into_iter().filter_entry(|entry| {
@@ -123,7 +123,7 @@ pub fn each(place: &Place, folders: &[PathBuf], since: Date, visit: &mut dyn FnM
     for (date, _, bytes, path) in files {
         match path.extension().and_then(|extension| extension.to_str()) {
             _ if read > MAX_BYTES => return,
-            Some("jsonl") => transcript(place, &path, &zone, date, &mut |passage| {
+            Some("jsonl") => transcript(config, &path, &zone, date, &mut |passage| {
                 if passage.date >= since {
                     visit(passage);
                 }
@@ -160,7 +160,7 @@ fn date_in_name(path: &Path) -> Option<Date> {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Record {
+struct TranscriptLine {
     #[serde(rename = "type")]
     kind: String,
     message: Message,
@@ -181,7 +181,7 @@ struct Message {
 
 /// What the user and the model said to each other, without tools, sub-agents or the host's own additions.
 fn transcript(
-    place: &Place,
+    config: &ListConfig,
     path: &Path,
     zone: &TimeZone,
     date: Date,
@@ -204,14 +204,14 @@ fn transcript(
         if has(1) || (has(2) && !has(0)) {
             continue;
         }
-        let Ok(record) = serde_json::from_slice::<Record>(&bytes) else {
+        let Ok(record) = serde_json::from_slice::<TranscriptLine>(&bytes) else {
             continue;
         };
         // Two projects can share a folder: `a-b` and `a/b`, or any two Chinese names of one length.
         let is_elsewhere = record
             .cwd
-            .is_some_and(|cwd| !cwd.starts_with(&place.root) || repo::is_tao_worktree(&cwd))
-            && place.settings.conversations.is_empty();
+            .is_some_and(|cwd| !cwd.starts_with(&config.root) || repo::is_tao_worktree(&cwd))
+            && config.settings.conversations.is_empty();
         let speaker = match &*record.kind {
             _ if is_elsewhere
                 || record.is_sidechain

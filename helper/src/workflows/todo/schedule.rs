@@ -1,18 +1,17 @@
 //! The cron or launchd entries that keep a list synced, extracted and remembered. They are printed, never installed.
 
 use std::env;
-use std::fmt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::Serialize;
 
-use super::Place;
+use super::settings::ListConfig;
 use crate::sys::text::shell_word;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
-pub enum Scheduler {
+pub enum SystemScheduler {
     Cron,
     Launchd,
 }
@@ -34,25 +33,25 @@ const NOTIFY: &str = "osascript -e 'on run said' -e 'display notification (item 
 
 #[derive(Debug, Serialize)]
 pub struct Schedule {
-    scheduler: Scheduler,
-    entries: Vec<Entry>,
+    pub scheduler: SystemScheduler,
+    pub entries: Vec<ScheduleEntry>,
 }
 
 #[derive(Debug, Serialize)]
-struct Entry {
-    job: &'static str,
+pub struct ScheduleEntry {
+    pub job: &'static str,
     /// Where a launchd entry is to be saved.
-    path: Option<String>,
-    text: String,
+    pub path: Option<String>,
+    pub text: String,
 }
 
 impl Schedule {
     /// `None` picks this system's own scheduler.
-    pub fn new(place: &Place, scheduler: Option<Scheduler>) -> Result<Self> {
+    pub fn new(config: &ListConfig, scheduler: Option<SystemScheduler>) -> Result<Self> {
         let scheduler = scheduler.unwrap_or(if env::consts::OS == "macos" {
-            Scheduler::Launchd
+            SystemScheduler::Launchd
         } else {
-            Scheduler::Cron
+            SystemScheduler::Cron
         });
         let word = |path: &Path| shell_word(&path.to_string_lossy()).into_owned();
         // A scheduler's own PATH and environment are bare.
@@ -75,24 +74,26 @@ impl Schedule {
             .collect();
         let (tao, root, file) = (
             word(&env::current_exe()?),
-            word(&place.root),
-            word(&place.file),
+            word(&config.root),
+            word(&config.file),
         );
-        let log = word(&place.beside(".tao-todo.log"));
+        let log = word(&config.beside(".tao-todo.log"));
         let entry = |(job, when): (&'static str, When)| {
             let call = format!("{settings}{tao} todo {job} --file {file}");
             let line = match (job, scheduler) {
-                ("remind", Scheduler::Launchd) => format!("cd {root} && {NOTIFY} \"$({call})\""),
-                ("remind", Scheduler::Cron) => format!("cd {root} && {call}"),
+                ("remind", SystemScheduler::Launchd) => {
+                    format!("cd {root} && {NOTIFY} \"$({call})\"")
+                }
+                ("remind", SystemScheduler::Cron) => format!("cd {root} && {call}"),
                 _ => format!("cd {root} && {call} >> {log} 2>&1"),
             };
             match scheduler {
-                Scheduler::Cron => Entry {
+                SystemScheduler::Cron => ScheduleEntry {
                     job,
                     path: None,
                     text: cron(when, &line),
                 },
-                Scheduler::Launchd => launchd(job, when, &line, &place.file),
+                SystemScheduler::Launchd => launchd(job, when, &line, &config.file),
             }
         };
         Ok(Self {
@@ -111,7 +112,7 @@ fn cron(when: When, line: &str) -> String {
     format!("{time} * * * {}", line.replace('%', r"'\%'"))
 }
 
-fn launchd(job: &'static str, when: When, line: &str, file: &Path) -> Entry {
+fn launchd(job: &'static str, when: When, line: &str, file: &Path) -> ScheduleEntry {
     let hash = file.to_string_lossy().bytes().fold(0u32, |hash, byte| {
         hash.wrapping_mul(31).wrapping_add(byte.into())
     });
@@ -138,25 +139,9 @@ fn launchd(job: &'static str, when: When, line: &str, file: &Path) -> Entry {
   {time}
 </dict></plist>"#
     );
-    Entry {
+    ScheduleEntry {
         job,
         path: Some(format!("~/Library/LaunchAgents/{label}.plist")),
         text,
-    }
-}
-
-impl fmt::Display for Schedule {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.scheduler == Scheduler::Cron {
-            writeln!(f, "# Add these lines with: crontab -e")?;
-        }
-        self.entries
-            .iter()
-            .try_for_each(|Entry { path, text, .. }| match path {
-                Some(path) => {
-                    writeln!(f, "# Save as {path}, then: launchctl load {path}\n{text}\n")
-                }
-                None => writeln!(f, "{text}"),
-            })
     }
 }

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::Deserialize;
 
-use crate::sys::text::Language;
+use crate::sys::text::{Language, shell_word};
 use crate::sys::{home, repo, settings};
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Settings {
+pub struct TodoSettings {
     pub file: PathBuf,
     /// The list in Apple Reminders.
     pub reminders_list: String,
@@ -30,7 +30,7 @@ pub struct Settings {
     pub language: Option<Language>,
 }
 
-impl Default for Settings {
+impl Default for TodoSettings {
     fn default() -> Self {
         Self {
             file: "contexts/todo/TODO.md".into(),
@@ -53,17 +53,17 @@ impl Default for Settings {
 
 /// A project and its list.
 #[derive(Debug, Clone)]
-pub struct Place {
+pub struct ListConfig {
     pub root: PathBuf,
     pub file: PathBuf,
-    pub settings: Settings,
+    pub settings: TodoSettings,
 }
 
-impl Place {
+impl ListConfig {
     /// The project around the current directory. `file` replaces the list that the settings name.
     pub fn current(file: Option<&Path>) -> Result<Self> {
         let root = repo::project_root()?;
-        let settings: Settings = settings::section(&root, "todo")?;
+        let settings: TodoSettings = settings::section(&root, "todo")?;
         let file = match file {
             Some(file) => std::path::absolute(home::expand(file))?,
             None => root.join(home::expand(&settings.file)),
@@ -78,6 +78,15 @@ impl Place {
     /// A path from the settings.
     pub fn resolve(&self, path: &Path) -> PathBuf {
         self.root.join(home::expand(path))
+    }
+
+    /// `tao todo ARGUMENTS`, for this list.
+    pub fn command(&self, arguments: &str) -> String {
+        if self.file == self.resolve(&self.settings.file) {
+            return format!("tao todo {arguments}");
+        }
+        let file = self.file.to_string_lossy();
+        format!("tao todo {arguments} --file {}", shell_word(&file))
     }
 
     pub fn beside(&self, name: &str) -> PathBuf {

@@ -1,14 +1,13 @@
 //! What `list`, `show`, `remind` and the commands that change a todo answer.
 
-use std::fmt;
-
 use jiff::ZonedDateTime;
 use jiff::civil::Date;
 use serde::Serialize;
 
-use super::{List, Todo};
+use super::item::Todo;
+use super::list::List;
 use crate::plan::{PlanStatus, Warning};
-use crate::sys::text::{Language, clip, counted, one_line};
+use crate::sys::text::Language;
 
 /// How many lines a list shows when no status is asked for.
 const USUAL_LINES: usize = 100;
@@ -53,16 +52,16 @@ impl Filter {
 #[derive(Debug, Serialize)]
 pub struct Listing<'a> {
     /// In the file's order.
-    tasks: Vec<&'a Todo>,
-    file: String,
+    pub tasks: Vec<&'a Todo>,
+    pub file: String,
     /// How many todos have work that `tao apply` would bring in.
-    unapplied: usize,
-    next: Option<&'a str>,
-    warnings: &'a [Warning],
+    pub unapplied: usize,
+    pub next: Option<&'a str>,
+    pub warnings: &'a [Warning],
     #[serde(skip)]
-    lines: usize,
+    pub lines: usize,
     #[serde(skip)]
-    total: usize,
+    pub total: usize,
 }
 
 impl<'a> Listing<'a> {
@@ -74,7 +73,7 @@ impl<'a> Listing<'a> {
                 .iter()
                 .filter(|todo| filter.unwrap_or(Filter::Open).admits(todo))
                 .collect(),
-            file: list.place.short(&list.place.file),
+            file: list.config.short(&list.config.file),
             unapplied,
             next: (unapplied > 0).then_some(&list.apply_command),
             warnings: &list.plan.warnings,
@@ -84,7 +83,7 @@ impl<'a> Listing<'a> {
     }
 }
 
-fn by_urgency<'a>(todos: impl IntoIterator<Item = &'a Todo>) -> Vec<&'a Todo> {
+pub(super) fn by_urgency<'a>(todos: impl IntoIterator<Item = &'a Todo>) -> Vec<&'a Todo> {
     let mut todos: Vec<_> = todos.into_iter().collect();
     todos.sort_by_key(|todo| {
         (
@@ -96,38 +95,6 @@ fn by_urgency<'a>(todos: impl IntoIterator<Item = &'a Todo>) -> Vec<&'a Todo> {
     todos
 }
 
-impl fmt::Display for Listing<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let todos = by_urgency(self.tasks.iter().copied());
-        todos
-            .iter()
-            .take(self.lines)
-            .try_for_each(|todo| writeln!(f, "{todo}"))?;
-        let shown = todos.len().min(self.lines);
-        match self.total {
-            total if total == shown => writeln!(f, "{} in {}", counted(total, "todo"), self.file)?,
-            total => writeln!(
-                f,
-                "{shown} of {} in {}; --status all shows every one",
-                counted(total, "todo"),
-                self.file
-            )?,
-        }
-        self.warnings
-            .iter()
-            .take(10)
-            .try_for_each(|warning| writeln!(f, "warning: {warning}"))?;
-        if let Some(apply) = self.next {
-            writeln!(
-                f,
-                "the work of {} is not yet applied\nnext: {apply}",
-                counted(self.unapplied, "todo")
-            )?;
-        }
-        Ok(())
-    }
-}
-
 /// One todo: whole, or as the line that confirms a change.
 #[derive(Debug, Serialize)]
 pub struct Shown<'a> {
@@ -137,56 +104,18 @@ pub struct Shown<'a> {
     pub whole: bool,
 }
 
-impl fmt::Display for Shown<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let todo = self.todo;
-        writeln!(f, "{todo}")?;
-        let fields = [
-            (
-                "title",
-                Some(todo.title.clone()).filter(|title| *title != one_line(title)),
-            ),
-            ("description", Some(todo.description.clone())),
-            ("context", Some(todo.context.join(", "))),
-            ("check", todo.check.clone()),
-            (
-                "source",
-                Some(format!(
-                    "{} {}",
-                    todo.source,
-                    todo.origin.as_deref().unwrap_or_default()
-                )),
-            ),
-            ("created", todo.created.map(|date| date.to_string())),
-            ("notes", Some(todo.notes.clone())),
-        ];
-        for (name, value) in fields.into_iter().filter(|_| self.whole) {
-            if let Some(value) = value.filter(|value| !value.is_empty()) {
-                writeln!(
-                    f,
-                    "{name}: {}",
-                    value
-                        .trim_end()
-                        .replace(|c: char| c.is_control() && c != '\n', " ")
-                )?;
-            }
-        }
-        Ok(())
-    }
-}
-
 /// Today's digest: short enough for a notification.
 #[derive(Debug, Serialize)]
 pub struct Digest<'a> {
-    date: Date,
-    open: usize,
+    pub date: Date,
+    pub open: usize,
     /// What to do first: open todos that nothing holds back.
-    tasks: Vec<&'a Todo>,
-    blocked: Vec<&'a str>,
-    unconfirmed: Vec<&'a str>,
-    unapplied: Vec<&'a str>,
+    pub tasks: Vec<&'a Todo>,
+    pub blocked: Vec<&'a str>,
+    pub unconfirmed: Vec<&'a str>,
+    pub unapplied: Vec<&'a str>,
     #[serde(skip)]
-    language: Language,
+    pub language: Language,
 }
 
 impl<'a> Digest<'a> {
@@ -220,50 +149,5 @@ impl<'a> Digest<'a> {
                 .collect(),
             language: list.language(),
         }
-    }
-}
-
-impl fmt::Display for Digest<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self {
-            date,
-            open,
-            language,
-            ..
-        } = self;
-        writeln!(
-            f,
-            "{}",
-            language.pick(
-                format!("{date}: {} open", counted(*open, "todo")),
-                format!("{date}：{open} 项待办")
-            )
-        )?;
-        for todo in &self.tasks {
-            let urgent = if todo.priority == super::Priority::High {
-                language.pick(" (high)", "（高）")
-            } else {
-                ""
-            };
-            writeln!(
-                f,
-                "- {} {}{urgent}",
-                todo.id,
-                clip(&one_line(&todo.title), 80)
-            )?;
-        }
-        let groups = [
-            (language.pick("Blocked: ", "已阻塞："), &self.blocked),
-            (
-                language.pick("Extracted, to confirm: ", "已提取，待确认："),
-                &self.unconfirmed,
-            ),
-            (
-                language.pick("Waiting for `tao apply`: ", "等待 `tao apply`："),
-                &self.unapplied,
-            ),
-        ];
-        let mut groups = groups.into_iter().filter(|(_, ids)| !ids.is_empty());
-        groups.try_for_each(|(label, ids)| writeln!(f, "{label}{}", clip(&ids.join(", "), 58)))
     }
 }

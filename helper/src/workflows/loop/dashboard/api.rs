@@ -9,11 +9,12 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::engine::Ruling;
+use crate::engine::{Ruling, RunOwner};
 use crate::model::{Failure, Receipt, TaskStatus};
 use crate::report::Remark;
 use crate::sys::home;
 use crate::sys::text::{self, Language};
+use crate::workflows::r#loop::run::RepoRun;
 use crate::workflows::r#loop::{control, ledger, status};
 
 const MOMENTS: usize = 60;
@@ -73,17 +74,17 @@ pub fn answer(call: Call) -> Result<Value> {
         Call::Tasks { repo, language } => tasks(&repo, language)?,
         Call::Task { repo, id, language } => task(&repo, &id, language)?,
         Call::Diff { repo, id } => diff(&repo, &id)?,
-        Call::Redo { repo, id, word } => json!(control::answer(
-            &repo,
-            &id,
-            Ruling::Redo { word, check: None }
-        )?),
-        Call::Accept { repo, id } => json!(control::answer(&repo, &id, Ruling::Accept)?),
-        Call::Drop { repo, id } => json!(control::answer(&repo, &id, Ruling::Drop)?),
+        Call::Redo { repo, id, word } => rule(&repo, &id, Ruling::Redo { word, check: None })?,
+        Call::Accept { repo, id } => rule(&repo, &id, Ruling::Accept)?,
+        Call::Drop { repo, id } => rule(&repo, &id, Ruling::Drop)?,
         Call::Pause { repo, paused } => json!(control::set_paused(repo.as_deref(), paused)?),
         Call::OfferRemoval { repo, language } => json!(control::offer_removal(&repo, language)?),
         Call::Remove { repo, token } => json!(control::remove(&repo, &token)?),
     })
+}
+
+fn rule(repo: &str, id: &str, ruling: Ruling) -> Result<Value> {
+    Ok(json!(RepoRun::open(repo)?.answer(id, ruling)?))
 }
 
 fn fleet(language: Language) -> Result<Value> {
@@ -98,7 +99,7 @@ fn fleet(language: Language) -> Result<Value> {
     let logs = status
         .repos
         .iter()
-        .filter_map(|repo| Some((&repo.name, &repo.face.running.as_ref()?.log)));
+        .filter_map(|repo| Some((&repo.name, &repo.progress.running.as_ref()?.log)));
     let logs: Value = logs
         .map(|(name, log)| (name.clone(), tail(log, CARD_LOG_BYTES)))
         .collect();
@@ -108,7 +109,7 @@ fn fleet(language: Language) -> Result<Value> {
 }
 
 fn tasks(repo: &str, language: Language) -> Result<Value> {
-    let (_, run) = control::open(repo)?;
+    let run = RepoRun::open(repo)?.run;
     let (state, report) = (run.state()?, run.report_on(&*run.state()?, language));
     let mut tasks: Vec<_> = state.tasks().zip(&report.tasks).collect();
     tasks.sort_by_key(|(task, _)| (task.spec.phase, task.spec.rank));
@@ -120,7 +121,7 @@ fn tasks(repo: &str, language: Language) -> Result<Value> {
 }
 
 fn task(repo: &str, id: &str, language: Language) -> Result<Value> {
-    let (_, run) = control::open(repo)?;
+    let run = RepoRun::open(repo)?.run;
     let (state, report) = (run.state()?, run.report_on(&*run.state()?, language));
     let task = state.task(id)?;
     let Some(entry) = report.tasks.iter().find(|entry| entry.id == id) else {
@@ -150,7 +151,7 @@ fn task(repo: &str, id: &str, language: Language) -> Result<Value> {
 
 /// Of the task's commit, or else of the attempt that was kept.
 fn diff(repo: &str, id: &str) -> Result<Value> {
-    let (_, run) = control::open(repo)?;
+    let run = RepoRun::open(repo)?.run;
     let state = run.state()?;
     let task = state.task(id)?;
     let attempt = task

@@ -8,22 +8,16 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tiny_http::{Header, Method, Request, Response, Server};
 
 use super::registry::describe;
+use super::running::Address;
 use super::store;
 
 const REFUSAL: &str =
     "Open the address that `tao loop status` prints.\n请打开 `tao loop status` 输出的地址。\n";
 const MAX_BODY_BYTES: u64 = 256 << 10;
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Address {
-    port: u16,
-    key: String,
-}
 
 /// Serves the dashboard from threads of its own, on `port` or else a free one, and returns once it has answered.
 pub fn start(port: u16) -> Result<Address> {
@@ -52,10 +46,6 @@ pub fn start(port: u16) -> Result<Address> {
 }
 
 impl Address {
-    pub fn url(&self) -> String {
-        format!("http://127.0.0.1:{}/?key={}", self.port, self.key)
-    }
-
     fn knock(&self) -> Result<()> {
         let mut stream = TcpStream::connect((Ipv4Addr::LOCALHOST, self.port))?;
         stream.set_read_timeout(Some(Duration::from_secs(30)))?;

@@ -5,28 +5,27 @@
 
 mod reconcile;
 mod remindctl;
-mod state;
+pub(super) mod state;
 
 use std::collections::HashSet;
-use std::fmt;
 
 use anyhow::{Result, bail};
 use jiff::Timestamp;
+use reconcile::{Sides, SyncPlan, marker, reconcile};
+use remindctl::{Remindctl, Reminder};
 use serde::Serialize;
+use state::{Link, STATE, SyncState, Values};
 
+use super::history;
+use super::item::Todo;
 use super::list::{self, List};
-use super::{Place, Todo, history};
+use super::settings::ListConfig;
 use crate::plan::{PlanStatus, WarningKind};
 use crate::sys::problem::Problem;
-use crate::sys::text::{clip, counted, one_line};
-use reconcile::{Sides, Work, marker, reconcile};
-use remindctl::{Remindctl, Reminder};
-use state::{Link, State, Values};
-
-pub const STATE: &str = ".sync_state.json";
+use crate::sys::text::one_line;
 
 #[derive(Debug, Clone, Copy)]
-pub struct Options {
+pub struct SyncOptions {
     /// Change nothing in Reminders.
     pub pull: bool,
     pub dry_run: bool,
@@ -60,8 +59,8 @@ pub enum Crossed {
     Cancelled,
 }
 
-pub fn sync(place: &Place, options: Options) -> Result<Synced> {
-    let name = &place.settings.reminders_list;
+pub fn sync(config: &ListConfig, options: SyncOptions) -> Result<Synced> {
+    let name = &config.settings.reminders_list;
     let mut synced = Synced {
         list: name.clone(),
         dry_run: options.dry_run,
@@ -72,13 +71,13 @@ pub fn sync(place: &Place, options: Options) -> Result<Synced> {
     };
     synced.available = true;
     let _one_sync = (!options.dry_run)
-        .then(|| list::take_lock(place, ".tao-todo-sync.lock"))
+        .then(|| list::take_lock(config, ".tao-todo-sync.lock"))
         .transpose()?;
-    let mut state = State::load(place)?;
+    let mut state = SyncState::load(config)?;
     let before = state.clone();
     let start_again = format!(
         "or delete {} to start again",
-        place.short(&place.beside(STATE))
+        config.short(&config.beside(STATE))
     );
 
     // Reminders is read first, so that the list is locked only for a moment.
@@ -92,16 +91,16 @@ pub fn sync(place: &Place, options: Options) -> Result<Synced> {
     let mut reminders = listed.unwrap_or_default();
     let deleted = account_for_absent(&remindctl, &state, &mut reminders, &mut synced.warnings)?;
 
-    let saved_at = place
+    let saved_at = config
         .file
         .metadata()
         .and_then(|file| file.modified())
         .ok()
         .and_then(|time| Timestamp::try_from(time).ok());
     let mut list = if options.dry_run {
-        List::rehearse(place)?
+        List::rehearse(config)?
     } else {
-        List::lock(place)?
+        List::lock(config)?
     };
     if let Some(unclosed) = list
         .plan
@@ -114,15 +113,21 @@ pub fn sync(place: &Place, options: Options) -> Result<Synced> {
     if list.is_blank() && !state.links.is_empty() {
         let message = format!(
             "{} is missing or empty, so nothing was changed",
-            place.short(&place.file)
+            config.short(&config.file)
         );
         bail!(Problem::new("no_file", message).next(format!("restore it, {start_again}")));
     }
     let changed_at = |todo: Option<&Todo>| {
-        let edited = todo.and_then(|todo| history::edited_at(place, todo, before.synced));
+        let edited = todo.and_then(|todo| history::edited_at(config, todo, before.synced));
         edited.or(saved_at).unwrap_or_default()
     };
-    let project = one_line(&place.root.file_name().unwrap_or_default().to_string_lossy());
+    let project = one_line(
+        &config
+            .root
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy(),
+    );
     let todos = list.todos.clone();
     let sides = Sides {
         todos: &todos,
@@ -130,7 +135,7 @@ pub fn sync(place: &Place, options: Options) -> Result<Synced> {
         deleted: &deleted,
         project: &project,
         changed_at: &changed_at,
-        turned_back_at: &|todo| history::turned_back_at(place, todo, before.synced),
+        turned_back_at: &|todo| history::turned_back_at(config, todo, before.synced),
     };
     let mut work = reconcile(&mut state, &sides);
     synced.pulled = pull(&mut list, &mut state, &work)?;
@@ -159,7 +164,7 @@ pub fn sync(place: &Place, options: Options) -> Result<Synced> {
     }
     if state != before || state.is_new {
         state.synced = Timestamp::now();
-        state.save(place)?;
+        state.save(config)?;
     }
     if !work.pushes.is_empty() || !work.spares.is_empty() {
         let notes = |id: &str| {
@@ -181,22 +186,16 @@ pub fn sync(place: &Place, options: Options) -> Result<Synced> {
             remindctl.create_list()
         };
         let outcome = outcome.and_then(|()| push(&remindctl, &mut state, &work, &notes));
-        state.save(place)?;
+        state.save(config)?;
         outcome?;
     }
     Ok(synced)
 }
 
-/// Whether this todo's ID was last synced with its title.
-pub(super) fn knows(place: &Place, todo: &Todo) -> bool {
-    let is_its = |link: &Link| link.todo == todo.id && link.agreed.has_title(&todo.title);
-    State::load(place).is_ok_and(|state| state.links.iter().any(is_its))
-}
-
 /// Asks after each linked reminder that the listing lacks. Adds those that were moved, and returns those deleted.
 fn account_for_absent(
     remindctl: &Remindctl,
-    state: &State,
+    state: &SyncState,
     reminders: &mut Vec<Reminder>,
     warnings: &mut Vec<String>,
 ) -> Result<HashSet<String>> {
@@ -227,7 +226,7 @@ fn account_for_absent(
     Ok(deleted)
 }
 
-fn pull(list: &mut List, state: &mut State, work: &Work) -> Result<Vec<Crossing>> {
+fn pull(list: &mut List, state: &mut SyncState, work: &SyncPlan) -> Result<Vec<Crossing>> {
     let edits = work
         .pulls
         .iter()
@@ -245,7 +244,7 @@ fn pull(list: &mut List, state: &mut State, work: &Work) -> Result<Vec<Crossing>
             .links
             .push(Link::new(id, Some(&reminder.id), reminder.values()));
     }
-    let crossing = |((old, change), id): (list::Step, String)| {
+    let crossing = |((old, change), id): (list::ListChange, String)| {
         let change = match (old, change.status) {
             (None, _) => Crossed::Added,
             (_, Some(PlanStatus::Done)) => Crossed::Completed,
@@ -264,8 +263,8 @@ fn pull(list: &mut List, state: &mut State, work: &Work) -> Result<Vec<Crossing>
 
 fn push(
     remindctl: &Remindctl,
-    state: &mut State,
-    work: &Work,
+    state: &mut SyncState,
+    work: &SyncPlan,
     notes: &dyn Fn(&str) -> String,
 ) -> Result<()> {
     work.spares
@@ -285,33 +284,4 @@ fn push(
         (link.agreed, link.sent) = (Values::clone(values), None);
     }
     Ok(())
-}
-
-impl fmt::Display for Synced {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if !self.available {
-            return f.write_str("not synced: remindctl is not installed (macOS: brew install steipete/tap/remindctl)");
-        }
-        let verb = if self.dry_run { "would sync" } else { "synced" };
-        writeln!(
-            f,
-            "{verb} with \"{}\": {} here, {} there",
-            self.list,
-            counted(self.pulled.len(), "change"),
-            self.pushed.len()
-        )?;
-        for (side, crossings) in [("here", &self.pulled), ("there", &self.pushed)] {
-            for Crossing { id, title, change } in crossings.iter().take(20) {
-                writeln!(
-                    f,
-                    "{} {side}: {id} {}",
-                    format!("{change:?}").to_lowercase(),
-                    clip(&one_line(title), 80)
-                )?;
-            }
-        }
-        self.warnings
-            .iter()
-            .try_for_each(|warning| writeln!(f, "warning: {warning}"))
-    }
 }

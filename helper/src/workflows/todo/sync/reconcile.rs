@@ -5,11 +5,11 @@ use std::collections::{HashMap, HashSet};
 use jiff::Timestamp;
 
 use super::remindctl::Reminder;
-use super::state::{Link, State, Values};
+use super::state::{Link, SyncState, Values};
 use crate::plan::PlanStatus;
 use crate::sys::text::one_line;
 use crate::workflows::todo::item::REMINDERS;
-use crate::workflows::todo::{Change, Todo};
+use crate::workflows::todo::item::{Todo, TodoChange};
 
 /// What both sides hold.
 pub struct Sides<'a> {
@@ -27,10 +27,10 @@ pub struct Sides<'a> {
 }
 
 #[derive(Default)]
-pub struct Work<'a> {
+pub struct SyncPlan<'a> {
     /// Changes to todos, by ID.
-    pub pulls: Vec<(&'a Todo, Change)>,
-    pub new_todos: Vec<(&'a Reminder, Change)>,
+    pub pulls: Vec<(&'a Todo, TodoChange)>,
+    pub new_todos: Vec<(&'a Reminder, TodoChange)>,
     /// Links, by their place in the state, and what their reminders must come to say.
     pub pushes: Vec<(usize, Values)>,
     /// Reminders that an interrupted sync added twice.
@@ -49,8 +49,8 @@ fn marked(reminder: &Reminder) -> Option<(&str, &str)> {
         .find_map(|line| line.strip_prefix("tao: ")?.trim_end().rsplit_once(' '))
 }
 
-pub fn reconcile<'a>(state: &mut State, sides: &Sides<'a>) -> Work<'a> {
-    let mut work = Work::default();
+pub fn reconcile<'a>(state: &mut SyncState, sides: &Sides<'a>) -> SyncPlan<'a> {
+    let mut work = SyncPlan::default();
     let todos: HashMap<_, _> = sides.todos.iter().map(|todo| (&*todo.id, todo)).collect();
     let reminders: HashMap<_, _> = sides
         .reminders
@@ -104,7 +104,7 @@ pub fn reconcile<'a>(state: &mut State, sides: &Sides<'a>) -> Work<'a> {
                 continue;
             }
             (todo, None) if is_deleted => {
-                let cancel = Change::to(
+                let cancel = TodoChange::to(
                     PlanStatus::Cancelled,
                     Some("its reminder was deleted".to_owned()),
                 );
@@ -175,7 +175,7 @@ fn recover<'a>(
 }
 
 /// Links the todos and reminders that are already each other's: by the todo's source, or else by title.
-fn pair(state: &mut State, sides: &Sides, free: &mut Vec<&Reminder>) {
+fn pair(state: &mut SyncState, sides: &Sides, free: &mut Vec<&Reminder>) {
     let linked: HashSet<_> = state.links.iter().map(|link| link.todo.clone()).collect();
     let mut titles: Vec<_> = free
         .iter()
@@ -240,14 +240,14 @@ fn merge<'a>(
     todo: &'a Todo,
     reminder: &Reminder,
     sides: &Sides,
-    work: &mut Work<'a>,
+    work: &mut SyncPlan<'a>,
 ) -> Option<Values> {
     let (here, there, agreed) = (Values::of(todo), reminder.values(), &link.agreed);
     let theirs_wins = |changed_here: bool, changed_there: bool| {
         changed_there
             && (!changed_here || reminder.last_modified_date > Some((sides.changed_at)(Some(todo))))
     };
-    let mut change = Change::default();
+    let mut change = TodoChange::default();
     let mut merged = here.clone();
     let is_retitled = !there.has_title(&agreed.title)
         && !there.has_title(&here.title)
@@ -286,17 +286,17 @@ fn merge<'a>(
         ));
     }
     work.pulls
-        .extend((change != Change::default()).then_some((todo, change)));
+        .extend((change != TodoChange::default()).then_some((todo, change)));
     link.agreed = there;
     (merged != link.agreed).then_some(merged)
 }
 
 /// Gives each side what only the other has. What was closed before the first sync stays where it is.
 fn cross_new<'a>(
-    state: &mut State,
+    state: &mut SyncState,
     sides: &Sides<'a>,
     free: Vec<&'a Reminder>,
-    work: &mut Work<'a>,
+    work: &mut SyncPlan<'a>,
 ) {
     let linked: HashSet<_> = state.links.iter().map(|link| link.todo.clone()).collect();
     let cancelled: HashSet<_> = work.pulls.iter().map(|(todo, _)| &*todo.id).collect();
@@ -339,7 +339,7 @@ fn cross_new<'a>(
                 .lines()
                 .filter(|line| !line.starts_with("tao: "))
                 .collect();
-            let change = Change {
+            let change = TodoChange {
                 title: Some(reminder.title.clone()),
                 status: reminder.is_completed.then_some(PlanStatus::Done),
                 priority: Some(reminder.values().priority),
@@ -347,7 +347,7 @@ fn cross_new<'a>(
                     crate::sys::text::clip(notes.join("\n").trim(), 4000).into_owned(),
                 ),
                 source: Some(format!("{REMINDERS} {}", reminder.id)),
-                ..Change::default()
+                ..TodoChange::default()
             };
             work.new_todos.push((reminder, change));
         }

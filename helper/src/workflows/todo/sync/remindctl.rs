@@ -12,7 +12,7 @@ use super::state::Values;
 use crate::sys::problem::Problem;
 use crate::sys::process::{self, End, Stream, Watch};
 use crate::sys::text::{clip, one_line};
-use crate::workflows::todo::Priority;
+use crate::workflows::todo::item::Priority;
 
 const LIMIT: Duration = Duration::from_secs(60);
 
@@ -42,7 +42,7 @@ impl Reminder {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Summary {
+struct ListSummary {
     title: String,
     #[serde(default)]
     reminder_count: usize,
@@ -85,7 +85,7 @@ impl<'a> Remindctl<'a> {
             );
         }
         // Names match loosely unless one matches exactly, and two lists of one name read as one.
-        let lists: Vec<Summary> = self.call(&["list"], &[])?;
+        let lists: Vec<ListSummary> = self.call(&["list"], &[])?;
         let open = match lists
             .iter()
             .filter(|summary| summary.title == list)

@@ -6,16 +6,17 @@ use anyhow::{Result, bail};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::STATE;
 use crate::sys::file::{self, Text};
 use crate::sys::problem::Problem;
 use crate::sys::text::one_line;
-use crate::workflows::todo::{Place, Priority, Todo};
+use crate::workflows::todo::item::{Priority, Todo};
+use crate::workflows::todo::settings::ListConfig;
 
+pub const STATE: &str = ".sync_state.json";
 const FORMAT: u32 = 1;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct State {
+pub struct SyncState {
     format: u32,
     /// The list's file name, and the name of the list in Reminders.
     file: String,
@@ -86,17 +87,17 @@ impl Link {
     }
 }
 
-impl State {
+impl SyncState {
     /// A sync with another Reminders list starts afresh.
-    pub fn load(place: &Place) -> Result<Self> {
-        let path = place.beside(STATE);
-        let file = place
+    pub fn load(config: &ListConfig) -> Result<Self> {
+        let path = config.beside(STATE);
+        let file = config
             .file
             .file_name()
             .unwrap_or_default()
             .to_string_lossy()
             .into_owned();
-        let (list, now) = (place.settings.reminders_list.clone(), Timestamp::now());
+        let (list, now) = (config.settings.reminders_list.clone(), Timestamp::now());
         let (links, past) = Default::default();
         let new = Self {
             format: FORMAT,
@@ -112,7 +113,7 @@ impl State {
             return Ok(new);
         };
         let problem =
-            |what: String| Problem::new("sync_state", format!("{}: {what}", place.short(&path)));
+            |what: String| Problem::new("sync_state", format!("{}: {what}", config.short(&path)));
         let old: Self = serde_json::from_str(&text.body).map_err(|error| {
             problem(error.to_string())
                 .next("delete it: the next sync pairs todos and reminders again by their titles")
@@ -120,7 +121,7 @@ impl State {
         if old.format > FORMAT {
             bail!(problem("a newer tao wrote it".to_owned()).next("update tao"));
         }
-        if old.file != new.file && place.beside(&old.file).exists() {
+        if old.file != new.file && config.beside(&old.file).exists() {
             bail!(
                 problem(format!("this folder already syncs {}", old.file))
                     .next("give each list a folder of its own")
@@ -136,10 +137,16 @@ impl State {
         })
     }
 
-    pub fn save(&self, place: &Place) -> Result<()> {
+    pub fn save(&self, config: &ListConfig) -> Result<()> {
         file::write(
-            &place.beside(STATE),
+            &config.beside(STATE),
             serde_json::to_string_pretty(self)? + "\n",
         )
     }
+}
+
+/// Whether this todo's ID was last synced with its title.
+pub fn knows(config: &ListConfig, todo: &Todo) -> bool {
+    let is_its = |link: &Link| link.todo == todo.id && link.agreed.has_title(&todo.title);
+    SyncState::load(config).is_ok_and(|state| state.links.iter().any(is_its))
 }

@@ -5,23 +5,24 @@ use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
 
-use super::ingest::{self, Cells};
-use super::purse::{Accounts, Purse};
-use super::registry::{Member, Registry};
-use super::settings::Settings;
-use crate::engine::{self, Candidate, Policy, Run};
-use crate::model::{Agent, Event, Task, Terms};
+use super::budget::{SharedBudget, Spending};
+use super::ingest::{self, CellsToWrite};
+use super::registry::{RegisteredRepo, Registry};
+use super::settings::LoopSettings;
+use super::wording;
+use crate::engine::{self, Backlog, Candidate, Policy, Run};
+use crate::model::{Agent, Task};
 use crate::plan::{self, Lists, WorkerRole};
 use crate::sys::file::Lock;
 
 const ROLES: &str = include_str!("../../../../references/loop-roles.md");
 const CONTRACT: &str = include_str!("../../../../references/loop-worker.md");
 
-struct Visit<'a> {
-    member: &'a Member,
+struct RepoPolicy<'a> {
+    repo: &'a RegisteredRepo,
     run: &'a Run,
     agent: &'a Agent,
-    purse: &'a Purse,
+    budget: &'a SharedBudget,
     interrupted: &'a AtomicBool,
     /// The most that the run may have cost in all when its present task ends.
     ceiling_usd: Mutex<Option<f64>>,
@@ -31,59 +32,60 @@ struct Visit<'a> {
     fault: Mutex<Result<()>>,
 }
 
-pub fn work(member: &Member, agent: &Agent, purse: &Purse, interrupted: &AtomicBool) -> Result<()> {
-    let _visit = Lock::wait(&member.visit_lock())?;
-    let Some(run) = member.run()? else {
+pub fn work(
+    repo: &RegisteredRepo,
+    agent: &Agent,
+    budget: &SharedBudget,
+    interrupted: &AtomicBool,
+) -> Result<()> {
+    let _working = Lock::wait(&repo.work_lock())?;
+    let Some(run) = repo.run()? else {
         return Ok(());
     };
-    run.update(|state| {
-        let terms = Terms {
-            agent: Some(agent.clone()),
-            ..state.terms.clone()
-        };
-        Ok((terms != state.terms)
-            .then_some(Event::Terms(terms))
-            .into_iter()
-            .collect())
-    })?;
-    let (ceiling_usd, written, fault) = (None.into(), 0.into(), Ok(()).into());
-    let visit = Visit {
-        member,
+    // The terms are changed only under this lock.
+    let plan_lock = Lock::wait(&repo.plan_lock())?;
+    let mut terms = run.state()?.terms.clone();
+    terms.agent = Some(agent.clone());
+    Backlog::of(&run).set_terms(terms)?;
+    drop(plan_lock);
+
+    let policy = RepoPolicy {
+        repo,
         run: &run,
         agent,
-        purse,
+        budget,
         interrupted,
-        ceiling_usd,
-        written,
-        fault,
+        ceiling_usd: Mutex::new(None),
+        written: AtomicUsize::new(0),
+        fault: Mutex::new(Ok(())),
     };
-    engine::drive(&run, &visit)?;
-    visit
+    engine::drive(&run, &policy)?;
+    policy
         .fault
         .into_inner()
         .unwrap_or_else(PoisonError::into_inner)
 }
 
-impl Visit<'_> {
+impl RepoPolicy<'_> {
     /// Takes in the plan's edits, and money for one more task.
     fn get_ready(&self) -> Result<bool> {
-        let settings = Settings::load()?;
-        ingest::look(self.member, &settings, Cells::Changed)?;
-        let (accounts, budget_usd) = (
-            Accounts::read(&Registry::load()?),
+        let settings = LoopSettings::load()?;
+        ingest::look(self.repo, &settings, CellsToWrite::Changed)?;
+        let (spending, budget_usd) = (
+            Spending::read(&Registry::load()?),
             settings.daily_budget_usd(self.agent),
         );
-        let share = budget_usd.and_then(|usd| self.purse.draw(&self.member.name, &accounts, usd));
+        let share = budget_usd.and_then(|usd| self.budget.draw(&self.repo.name, &spending, usd));
         let spent = self.run.state()?.spent_usd();
         *self
             .ceiling_usd
             .lock()
             .unwrap_or_else(PoisonError::into_inner) = share.map(|share| spent + share);
-        Ok(accounts.hold(self.agent, budget_usd).is_none()
+        Ok(spending.hold(self.agent, budget_usd).is_none()
             && share.is_some() == budget_usd.is_some())
     }
 
-    /// A plan that is halfway through an edit must not cost the task in hand, so its fault waits for the visit's end.
+    /// A plan that is halfway through an edit must not cost the task in hand, so its fault waits for the queue's end.
     fn tolerate(&self, result: Result<bool>) -> bool {
         let is_yes = matches!(result, Ok(true));
         *self.fault.lock().unwrap_or_else(PoisonError::into_inner) = result.map(drop);
@@ -91,7 +93,7 @@ impl Visit<'_> {
     }
 }
 
-impl Policy for Visit<'_> {
+impl Policy for RepoPolicy<'_> {
     fn may_start(&self, _: &Run) -> Result<bool> {
         Ok(self.tolerate(self.get_ready()))
     }
@@ -130,16 +132,14 @@ impl Policy for Visit<'_> {
             "## Your role: {role}\n\n{}\n\n## In the loop\n\n{contract}",
             section(ROLES, role)
         );
-        let decisions = Settings::load()
-            .map(|it| it.policy(self.member).decisions)
+        let decisions = LoopSettings::load()
+            .map(|it| it.for_repo(self.repo).decisions)
             .unwrap_or_default();
         if !decisions.is_empty() {
-            guidance += "\n\n## TaskStatus decisions\n\nThe user has settled these. Following one is no ASSUMPTION.\n";
-            guidance.extend(
-                decisions
-                    .iter()
-                    .map(|decision| format!("\n- {}", decision.trim())),
-            );
+            guidance += &format!("\n\n{}", wording::STANDING_DECISIONS);
+        }
+        for decision in decisions {
+            guidance += &format!("\n- {}", decision.trim());
         }
         Ok(guidance)
     }
@@ -147,39 +147,26 @@ impl Policy for Visit<'_> {
     /// A status that a worker committed would pass for the user's tick once the commit was applied.
     fn objection(&self, candidate: &Candidate) -> Result<Option<String>> {
         let files = ingest::load_ledger(self.run)?.files;
-        let names = files
-            .iter()
-            .flat_map(|file| [candidate.tip, candidate.commit].map(|it| format!("{it}:{file}")));
-        let contents = self.run.git().contents(&names.collect::<Vec<_>>())?;
-        let changes_a_status = |(file, versions): &(&String, &[Option<Vec<u8>>])| {
-            let tasks = |version: &Option<Vec<u8>>| {
-                let text = String::from_utf8_lossy(version.as_deref().unwrap_or_default());
-                plan::read(&text, file, Lists::Ignore)
-                    .unwrap_or_default()
-                    .tasks
-            };
-            versions[0] != versions[1] && {
-                let (old, new) = (tasks(&versions[0]), tasks(&versions[1]));
-                new.iter().any(|new| {
-                    old.iter().any(|old| {
-                        (&old.id, &old.title) == (&new.id, &new.title) && old.status != new.status
-                    })
-                })
+        let mut blobs = Vec::new();
+        for file in &files {
+            blobs.extend([candidate.tip, candidate.commit].map(|it| format!("{it}:{file}")));
+        }
+        let contents = self.run.git().contents(&blobs)?;
+        for (file, versions) in files.iter().zip(contents.chunks_exact(2)) {
+            if let [Some(old), Some(new)] = versions
+                && old != new
+                && changes_a_status(file, old, new)
+            {
+                return Ok(Some(wording::sets_a_status(file)));
             }
-        };
-        let changed = files
-            .iter()
-            .zip(contents.chunks_exact(2))
-            .find(changes_a_status);
-        Ok(changed.map(|(file, _)| {
-            format!("The change sets a task's status in {file}. Undo that: tao keeps the statuses.")
-        }))
+        }
+        Ok(None)
     }
 
     fn observe(&self, run: &Run) -> Result<()> {
         let length = run.state()?.timeline.len();
         if self.written.swap(length, Ordering::Relaxed) != length
-            && let Err(fault) = ingest::refresh(self.member, run)
+            && let Err(fault) = ingest::refresh(self.repo, run)
         {
             self.tolerate(Err(fault));
         }
@@ -196,4 +183,15 @@ fn section<'a>(page: &'a str, heading: &str) -> &'a str {
     page.split("\n## ")
         .find_map(body)
         .map_or("", |(_, body)| body.trim())
+}
+
+fn changes_a_status(file: &str, old: &[u8], new: &[u8]) -> bool {
+    let [old, new] = [old, new].map(|bytes| {
+        let plan = plan::read(&String::from_utf8_lossy(bytes), file, Lists::Ignore);
+        plan.unwrap_or_default().tasks
+    });
+    new.iter().any(|new| {
+        old.iter()
+            .any(|old| old.id == new.id && old.title == new.title && old.status != new.status)
+    })
 }

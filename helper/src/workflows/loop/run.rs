@@ -1,0 +1,93 @@
+//! One repository's run, as the verbs that every run has see it. The command line and the dashboard both come here.
+
+use anyhow::{Result, bail};
+use serde::Serialize;
+
+use super::card::Card;
+use super::registry::{RegisteredRepo, Registry};
+use super::running::RunningLoop;
+use super::{ingest, wording};
+use crate::engine::{self, Ruling, Run, RunOwner, WorkBranch};
+use crate::report::{Entry, Report};
+use crate::sys::problem::Problem;
+
+pub struct RepoRun {
+    repo: RegisteredRepo,
+    pub(super) run: Run,
+}
+
+/// One repository's whole report, and how to answer its decisions.
+#[derive(Serialize)]
+pub struct RepoReport {
+    #[serde(flatten)]
+    pub report: Report,
+    pub next: Option<String>,
+}
+
+impl RepoRun {
+    /// `name` is a repository's name in the loop, or its path.
+    pub fn open(name: &str) -> Result<Self> {
+        let repo = Registry::load()?.find(name)?.clone();
+        let Some(run) = repo.run()? else {
+            let message = format!("{} has no tasks yet", repo.name);
+            bail!(Problem::new("no_tasks", message).next(repo.command("ingest")));
+        };
+        Ok(Self { repo, run })
+    }
+
+    pub fn report(&self) -> Result<RepoReport> {
+        let report = self.status()?;
+        let has_decisions = !report.decisions.is_empty();
+        Ok(RepoReport {
+            next: has_decisions.then(|| wording::how_to_answer(&self.repo.command("answer"))),
+            report,
+        })
+    }
+}
+
+impl RunOwner for RepoRun {
+    fn run(&self) -> &Run {
+        &self.run
+    }
+
+    fn resume_command(&self) -> Option<String> {
+        match RunningLoop::current() {
+            Ok(Some(_)) => None,
+            _ => Some("tao loop up".to_owned()),
+        }
+    }
+
+    /// A loop that is up sees the journal change, and goes on at once.
+    fn after_change(&self) -> Result<()> {
+        self.repo.note(&ingest::refresh(&self.repo, &self.run));
+        engine::lift_halt(&self.run)
+    }
+
+    fn how_to_edit_check(&self, _: &str) -> Option<String> {
+        Some(format!(
+            "edit its row, then: {}",
+            self.repo.command("ingest")
+        ))
+    }
+
+    fn answer_message(&self, entry: &Entry, ruling: &Ruling, _: &[String]) -> Result<String> {
+        let left = Card::of(&self.repo)?.progress.decisions.len();
+        let state = self.run.state()?;
+        let has_commits = state.commits.iter().any(|(id, _)| *id == entry.id);
+        Ok(wording::answered(
+            entry,
+            ruling,
+            has_commits,
+            left,
+            &self.repo.name,
+        ))
+    }
+
+    /// The user may be in any folder, so the page's path is absolute.
+    fn status(&self) -> Result<Report> {
+        let _ = WorkBranch::of(&self.run).notice_merges();
+        let mut report = self.run.report()?;
+        report.page = self.repo.path.join(&report.page);
+        Ok(report)
+    }
+}
