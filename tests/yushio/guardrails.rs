@@ -1,8 +1,5 @@
 //! Each reason for which `begin` refuses, and the state as people edit it.
 
-use std::fs::File;
-use std::time::{Duration, SystemTime};
-
 use super::{STATE, begin, commits, edit, land, looping, play, refusal};
 use crate::support::Sandbox;
 
@@ -326,13 +323,11 @@ fn a_silent_round_is_closed_early_only_if_it_has_nothing_to_lose() {
             .stderr
             .contains("tao yushio end")
     );
-    let round = File::options()
-        .write(true)
-        .open(repo.path.join(".git/tao/runs/yushio/round.json"))
-        .unwrap();
-    round
-        .set_modified(SystemTime::now() - Duration::from_mins(21))
-        .unwrap();
+    let journal = ".git/tao/runs/yushio/journal.jsonl";
+    repo.write(
+        journal,
+        repo.read(journal).replace(r#"{"at":"20"#, r#"{"at":"19"#),
+    );
     for work in ["echo x > new", "rm new; echo half > value"] {
         worktree.sh(work).ok();
         assert_eq!(refusal(&repo), "under_way", "{work}");

@@ -5,6 +5,8 @@ mod guardrails;
 mod rounds;
 mod sweep;
 mod tier2;
+mod upgrade;
+mod verbs;
 
 use serde_json::Value;
 

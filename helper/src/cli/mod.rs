@@ -46,7 +46,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Work through a list of tasks unattended
-    Night(night::Command),
+    Night(night::NightCommand),
     /// List every run on this machine, with its decisions and unapplied commits
     Status,
     /// Bring a run's task commits onto your branch. It changes nothing unless it can do so cleanly
@@ -69,7 +69,7 @@ enum Command {
     Standup(standup::StandupCommand),
     /// Recurring work with guardrails, and a sweep for drift
     #[command(subcommand)]
-    Yushio(yushio::Command),
+    Yushio(yushio::YushioCommand),
     /// Read a Markdown plan
     #[command(subcommand)]
     Plan(plan::PlanCommand),

@@ -20,16 +20,16 @@ use crate::workflows::night::{self, Night, NightOptions};
 use crate::workspace::Project;
 
 #[derive(Args)]
-pub struct Command {
+pub struct NightCommand {
     /// The night to act on, such as 2027-01-02 [default: the latest]
     #[arg(long, global = true, value_name = "DATE")]
     night: Option<String>,
     #[command(subcommand)]
-    step: Step,
+    step: NightSubcommand,
 }
 
 #[derive(Subcommand)]
-enum Step {
+enum NightSubcommand {
     /// Say what a night would start from: branch, changes, rule files, checks. Reads only
     Preflight,
     /// Start a night for this chat to drive, and rehearse it
@@ -142,32 +142,34 @@ impl From<NightArgs> for NightOptions {
     }
 }
 
-pub fn run(Command { night: name, step }: Command, out: Out) -> Result<Exit> {
+pub fn run(NightCommand { night: name, step }: NightCommand, out: Out) -> Result<Exit> {
     let project = Project::current()?;
     let open = || night::open(&project, name.as_deref());
     let current_report = || Night(open()?).status();
     match step {
-        Step::Preflight => out.show(&night::preflight(&project)?),
-        Step::Start { plan, terms } => out.show(&night::start(&project, &plan, &terms.into())?),
-        Step::Run { plan, terms } => {
+        NightSubcommand::Preflight => out.show(&night::preflight(&project)?),
+        NightSubcommand::Start { plan, terms } => {
+            out.show(&night::start(&project, &plan, &terms.into())?)
+        }
+        NightSubcommand::Run { plan, terms } => {
             let report = night::run(&project, name.as_deref(), plan.as_deref(), &terms.into())?;
             out.verdict(&report, report.phase == Phase::Finished)
         }
-        Step::Next { resume } => out.show(&night::next(&open()?, resume)?),
-        Step::Brief { id } => out.show(&night::brief(&open()?, &id)?),
-        Step::Land { id } => out.show(&night::land(&open()?, &id, options::piped)?),
-        Step::Status => out.show(&current_report()?),
-        Step::Shared(verb) => verbs::run(verb, |_| open().map(Night), out),
-        Step::Recheck => {
+        NightSubcommand::Next { resume } => out.show(&night::next(&open()?, resume)?),
+        NightSubcommand::Brief { id } => out.show(&night::brief(&open()?, &id)?),
+        NightSubcommand::Land { id } => out.show(&night::land(&open()?, &id, options::piped)?),
+        NightSubcommand::Status => out.show(&current_report()?),
+        NightSubcommand::Shared(verb) => verbs::run(verb, |_| open().map(Night), out),
+        NightSubcommand::Recheck => {
             let tasks = engine::recheck(&open()?)?;
             let all_hold = tasks.iter().all(|task| task.holds);
             out.verdict(&Rechecked { tasks }, all_hold)
         }
-        Step::Stop => {
+        NightSubcommand::Stop => {
             engine::stop(&open()?)?;
             out.show(&current_report()?)
         }
-        Step::Drop { date, dry_run } => {
+        NightSubcommand::Drop { date, dry_run } => {
             let night = engine::drop_night(night::open(&project, Some(&date))?, dry_run)?;
             out.show(&Discarded {
                 dry_run,
@@ -175,7 +177,7 @@ pub fn run(Command { night: name, step }: Command, out: Out) -> Result<Exit> {
                 spared: Vec::new(),
             })
         }
-        Step::Prune { days, dry_run } => {
+        NightSubcommand::Prune { days, dry_run } => {
             let cutoff = Timestamp::now() - Duration::from_hours(24 * u64::from(days));
             let (dropped, spared) = engine::prune_nights(&project, cutoff, dry_run)?;
             out.show(&Discarded {
@@ -184,9 +186,11 @@ pub fn run(Command { night: name, step }: Command, out: Out) -> Result<Exit> {
                 spared,
             })
         }
-        Step::Rehearse => engine::rehearse(&open()?, &DefaultPolicy).map(|()| Exit::Done),
-        Step::Settle => night::settle(&open()?).map(|()| Exit::Done),
-        Step::Watch => night::watch(&open()?).map(|()| Exit::Done),
+        NightSubcommand::Rehearse => {
+            engine::rehearse(&open()?, &DefaultPolicy).map(|()| Exit::Done)
+        }
+        NightSubcommand::Settle => night::settle(&open()?).map(|()| Exit::Done),
+        NightSubcommand::Watch => night::watch(&open()?).map(|()| Exit::Done),
     }
 }
 

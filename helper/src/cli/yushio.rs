@@ -11,14 +11,13 @@ use clap::{Args, Subcommand, value_parser};
 
 use super::options;
 use super::out::{Exit, Out};
+use super::verbs::{self, Here, Verb};
 use crate::sys::repo::project_root;
 use crate::workflows::yushio::propose::{self, Proposal, Quotation};
-use crate::workflows::yushio::rounds::{self, Loop, Settings, Verdict};
-use crate::workflows::yushio::state::Section;
-use crate::workflows::yushio::{self, Sweep, compare};
+use crate::workflows::yushio::{self, InitOptions, Section, Sweep, Yushio, compare};
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum YushioCommand {
     /// Set a loop up, or change its goal and limits
     Init {
         /// What each round works toward
@@ -82,12 +81,14 @@ pub enum Command {
         #[arg(long, value_name = "SECTION", default_value = "watch")]
         to: Section,
     },
-    /// Where the loop stands, and the next step
+    /// Where the loop stands, the decisions that wait, and the next step
     Status {
         /// First wait a while for a check that is running
         #[arg(long)]
         wait: bool,
     },
+    #[command(flatten)]
+    Shared(Verb<Here>),
     #[command(hide = true)]
     Settle,
     /// Find stale references in docs and memory, and say whether tier 2 is due. Writes nothing
@@ -99,25 +100,25 @@ pub enum Command {
         #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
         corrected: Option<String>,
         #[command(flatten)]
-        memory: Memory,
+        memory: MemoryArg,
     },
     /// Put a suggested edit in the inbox, if its quotations are in today's files
     #[command(after_help = format!("Without --file, the proposal is JSON on stdin:\n{}", propose::EXAMPLE))]
     Propose {
         #[command(flatten)]
-        edit: Option<Edit>,
+        edit: Option<EditArgs>,
         #[command(flatten)]
-        memory: Memory,
+        memory: MemoryArg,
     },
     /// Record that tier 2 has read the pairs that the sweep gave
     Compared {
         #[command(flatten)]
-        memory: Memory,
+        memory: MemoryArg,
     },
 }
 
 #[derive(Args)]
-pub struct Memory {
+pub struct MemoryArg {
     /// The memory folder, when it is not Claude Code's for this project
     #[arg(long, value_name = "DIR")]
     memory: Option<PathBuf>,
@@ -125,7 +126,7 @@ pub struct Memory {
 
 #[derive(Args)]
 #[group(requires_all = ["file", "quote", "replacement", "evidence", "why"])]
-pub struct Edit {
+pub struct EditArgs {
     /// The file to change
     #[arg(long, required = false)]
     file: PathBuf,
@@ -158,51 +159,53 @@ pub struct Edit {
     why: String,
 }
 
-pub fn run(command: Command, out: Out) -> Result<Exit> {
-    let folder = |named: Memory| yushio::memory_folder(&project_root()?, named.memory.as_deref());
+pub fn run(command: YushioCommand, out: Out) -> Result<Exit> {
+    let folder =
+        |named: MemoryArg| yushio::memory_folder(&project_root()?, named.memory.as_deref());
     match command {
-        Command::Init {
+        YushioCommand::Init {
             goal,
             check,
             max_iter,
             max_stalls,
             budget_usd,
         } => out.show(
-            &Loop::init(Settings {
+            &Yushio::init(InitOptions {
                 goal,
                 check,
                 max_iter,
                 max_stalls,
                 budget_usd,
             })?
-            .standing()?,
+            .loop_status()?,
         ),
-        Command::Begin => out.show(&Loop::open()?.begin()?),
-        Command::Take { title, details } => out.show(&Loop::open()?.take(&title, &details)?),
-        Command::Brief => out.show(&Loop::open()?.brief()?),
-        Command::Review => out.show(&Loop::open()?.review()?),
-        Command::Verdict { word, quote, why } => out.show(&Loop::open()?.judge(Verdict {
-            passes: word == "pass",
-            quote,
-            why,
-        })?),
-        Command::Land => {
-            let standing = Loop::open()?.land(&piped_promptly()?)?;
-            out.verdict(&standing, !standing.is_refused())
+        YushioCommand::Begin => out.show(&Yushio::open()?.begin()?),
+        YushioCommand::Take { title, details } => {
+            out.show(&Yushio::open()?.take(&title, &details)?)
         }
-        Command::End { spent_usd } => out.show(&Loop::open()?.end(spent_usd)?),
-        Command::Note { text, to } => out.show(&rounds::note(to, &text)?),
-        Command::Status { wait: true } => out.show(&Loop::open()?.wait()?),
-        Command::Status { wait: false } => out.show(&Loop::open()?.standing()?),
-        Command::Settle => Loop::open()?.settle().map(|()| Exit::Done),
-        Command::Sweep {
+        YushioCommand::Brief => out.show(&Yushio::open()?.brief()?),
+        YushioCommand::Review => out.show(&Yushio::open()?.review()?),
+        YushioCommand::Verdict { word, quote, why } => {
+            out.show(&Yushio::open()?.verdict(word == "pass", &quote, &why)?)
+        }
+        YushioCommand::Land => {
+            let status = Yushio::open()?.land(&piped_promptly()?)?;
+            out.verdict(&status, !status.is_refused())
+        }
+        YushioCommand::End { spent_usd } => out.show(&Yushio::open()?.end(spent_usd)?),
+        YushioCommand::Note { text, to } => out.show(&yushio::note(to, &text)?),
+        YushioCommand::Status { wait: true } => out.show(&Yushio::open()?.wait()?),
+        YushioCommand::Status { wait: false } => out.show(&Yushio::open()?.loop_status()?),
+        YushioCommand::Shared(verb) => verbs::run(verb, |_| Yushio::open(), out),
+        YushioCommand::Settle => Yushio::open()?.settle().map(|()| Exit::Done),
+        YushioCommand::Sweep {
             all,
             corrected,
             memory,
         } => {
             let sweep = Sweep::of(
                 &project_root()?,
-                &rounds::home()?,
+                &yushio::home()?,
                 folder(memory)?,
                 corrected.as_deref(),
             )?;
@@ -211,9 +214,9 @@ pub fn run(command: Command, out: Out) -> Result<Exit> {
                 ..sweep
             })
         }
-        Command::Propose { edit, memory } => {
+        YushioCommand::Propose { edit, memory } => {
             let proposal = match edit {
-                Some(Edit {
+                Some(EditArgs {
                     file,
                     quote,
                     replacement,
@@ -235,14 +238,14 @@ pub fn run(command: Command, out: Out) -> Result<Exit> {
                 None => Proposal::parse(&options::piped()?)?,
             };
             out.show(&propose::propose(
-                &rounds::home()?,
+                &yushio::home()?,
                 folder(memory)?.as_deref(),
                 &proposal,
             )?)
         }
-        Command::Compared { memory } => out.show(&compare::record(
+        YushioCommand::Compared { memory } => out.show(&compare::record(
             &project_root()?,
-            &rounds::home()?,
+            &yushio::home()?,
             folder(memory)?.as_deref(),
         )?),
     }

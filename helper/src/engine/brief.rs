@@ -1,4 +1,4 @@
-//! What a worker is told.
+//! What a worker is told, and what the second agent is.
 
 use std::path::PathBuf;
 
@@ -8,12 +8,17 @@ use serde::Serialize;
 use super::assignment::Assignment;
 use super::policy::Policy;
 use super::run::Run;
-use crate::model::{Setback, State, Task};
+use crate::model::{Attempt, Setback, State, Task};
 use crate::plan::TaskKind;
 use crate::sys::text::{self, Language, code_block, code_span};
 use crate::workspace::{Worktree, discover};
 
 const RULES: &str = include_str!("../../../references/worker-brief.md");
+const REVIEW_RULES: &str = include_str!("../../../references/worker-reviewer.md");
+const REVIEW_ANSWER: &str = include_str!("../../../references/worker-reviewer-answer.md");
+const VERDICT_BY_COMMAND: &str = include_str!("../../../references/yushio-checker.md");
+/// A chat's host cuts off a command's output at 30,000.
+const MOST_DIFF_CHARS: usize = 20_000;
 
 #[derive(Debug, Serialize)]
 pub struct Brief {
@@ -36,16 +41,69 @@ pub fn brief(run: &Run, id: &str, policy: &dyn Policy) -> Result<Brief> {
         policy.guidance(task)?,
         RULES.to_owned(),
     ];
-    let mut sections: Vec<&str> = sections.iter().map(|section| section.trim_end()).collect();
-    sections.retain(|section| !section.is_empty());
-    Ok(Brief {
-        id: id.to_owned(),
-        worktree: worktree.path,
-        text: sections.join("\n\n") + "\n",
-    })
+    Ok(Brief::new(task, worktree, &sections))
 }
 
-fn facts(state: &State, task: &Task, worktree: &Worktree) -> Vec<String> {
+/// The user's words and the diff. Nothing of the worker's own account is in it, so that it cannot lead the reader.
+pub(super) fn review_brief(run: &Run, task: &Task, attempt: &Attempt) -> Result<Brief> {
+    let state = run.state()?;
+    let worktree = run.worktree_of(task);
+    let mut facts = facts_for_all(&state, task, &worktree);
+    if task.spec.kind == TaskKind::Refactor {
+        facts.push("This is a refactor, so any change of behaviour is a fault.".to_owned());
+    }
+    if task.landing.is_some() {
+        facts.push("An earlier version of this task is in the tree already. The diff is what was changed since.".to_owned());
+    }
+    let how_to_answer = if state.round.is_open {
+        VERDICT_BY_COMMAND
+    } else {
+        REVIEW_ANSWER
+    };
+    let diff = code_block(
+        "diff",
+        &text::clip(&attempt_diff(run, attempt)?, MOST_DIFF_CHARS),
+    );
+    let sections = [
+        "You are the second agent. Review the change that another agent made for this task."
+            .to_owned(),
+        task.spec.describe(),
+        users_words(task).join("\n\n"),
+        format!("- {}", facts.join("\n- ")),
+        REVIEW_RULES.to_owned(),
+        how_to_answer.to_owned(),
+        format!(
+            "## The change\n\n`git diff {} HEAD` shows all of it.\n\n{diff}",
+            attempt.base.short()
+        ),
+    ];
+    Ok(Brief::new(task, worktree, &sections))
+}
+
+pub fn attempt_diff(run: &Run, attempt: &Attempt) -> Result<String> {
+    run.git().run(&[
+        "diff-tree",
+        "--patch",
+        "--find-renames",
+        &attempt.base,
+        &attempt.commit,
+    ])
+}
+
+impl Brief {
+    fn new(task: &Task, worktree: Worktree, sections: &[String]) -> Self {
+        let mut sections: Vec<&str> = sections.iter().map(|section| section.trim_end()).collect();
+        sections.retain(|section| !section.is_empty());
+        Self {
+            id: task.id().to_owned(),
+            worktree: worktree.path,
+            text: sections.join("\n\n") + "\n",
+        }
+    }
+}
+
+/// What holds for the worker and the second agent alike.
+fn facts_for_all(state: &State, task: &Task, worktree: &Worktree) -> Vec<String> {
     let spec = &task.spec;
     let mut facts = vec![format!(
         "Your worktree, where every command must run: {}",
@@ -76,20 +134,11 @@ fn facts(state: &State, task: &Task, worktree: &Worktree) -> Vec<String> {
             text::one_line(text::last_part(&receipt.output, 300))
         ));
     }
-    if !spec.files.is_empty() {
-        facts.push(format!(
-            "Files that you are expected to touch: {}",
-            spec.files.join(", ")
-        ));
-    }
     if let Some(command) = &spec.left {
         facts.push(format!(
             "Already left for the user, so not yours to run: {}",
             code_span(command)
         ));
-    }
-    if let Some(rule) = rule_for(spec.kind) {
-        facts.push(rule.to_owned());
     }
     if let Some(failure) = worktree.set_up_failure() {
         facts.push(format!(
@@ -104,6 +153,18 @@ fn facts(state: &State, task: &Task, worktree: &Worktree) -> Vec<String> {
     if !rule_files.is_empty() {
         facts.push(format!("Read first: {}", rule_files.join(", ")));
     }
+    facts
+}
+
+fn facts(state: &State, task: &Task, worktree: &Worktree) -> Vec<String> {
+    let mut facts = facts_for_all(state, task, worktree);
+    if !task.spec.files.is_empty() {
+        facts.push(format!(
+            "Files that you are expected to touch: {}",
+            task.spec.files.join(", ")
+        ));
+    }
+    facts.extend(rule_for(task.spec.kind).map(str::to_owned));
     facts
 }
 
@@ -158,10 +219,7 @@ fn groundwork(run: &Run, state: &State, task: &Task) -> Result<String> {
 
 /// What the user has said of the task, and how the last attempt went.
 fn history(task: &Task) -> String {
-    let mut parts = Vec::new();
-    for word in &task.words {
-        parts.push(format!("The user has decided: {word}"));
-    }
+    let mut parts = users_words(task);
     if task.landing.is_some() {
         parts.push("An earlier version of this task is on the branch. Change only what the user's decisions now call for.".to_owned());
     }
@@ -200,6 +258,13 @@ fn history(task: &Task) -> String {
         ));
     }
     under_heading("So far", &parts.join("\n\n"))
+}
+
+fn users_words(task: &Task) -> Vec<String> {
+    task.words
+        .iter()
+        .map(|word| format!("The user has decided: {word}"))
+        .collect()
 }
 
 fn under_heading(heading: &str, body: &str) -> String {

@@ -1,4 +1,4 @@
-//! The headless driver: a thread for each task's worker, and one for the landing queue.
+//! The headless driver: a thread for each task's worker or reviewer, and one for the landing queue.
 
 use std::collections::HashSet;
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -12,9 +12,10 @@ use super::backlog::Backlog;
 use super::branch::WorkBranch;
 use super::budget::{BudgetShares, SMALL_CHANGE_USD};
 use super::policy::Policy;
+use super::review::Reviewer;
 use super::run::{Run, RunLock};
 use super::{landing, lifecycle, limits, rehearsal, worker};
-use crate::model::{Agent, Driver, Event, Halt, Notice, State, Task};
+use crate::model::{Agent, Driver, Event, Halt, Notice, State};
 use crate::sys::awake::Awake;
 use crate::sys::file::Lock;
 use crate::sys::problem::Problem;
@@ -62,7 +63,8 @@ fn become_the_driver(run: &Run) -> Result<Lock> {
 /// What a thread is doing.
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Duty {
-    Work(String),
+    /// A task's worker or its reviewer.
+    Agent(String),
     Land,
 }
 
@@ -110,7 +112,7 @@ impl<'scope, 'run> Dispatcher<'scope, 'run> {
             }
             if let Ok((duty, outcome)) = self.ended.recv_timeout(TICK) {
                 self.running.remove(&duty);
-                if let Duty::Work(id) = &duty {
+                if let Duty::Agent(id) = &duty {
                     self.shares.release(id);
                 }
                 result = result.and(outcome);
@@ -129,9 +131,11 @@ impl<'scope, 'run> Dispatcher<'scope, 'run> {
         if state.wait(Timestamp::now()).is_some() {
             return Ok(state.has_work());
         }
-        if state.in_hand().any(Task::is_delivered) && !self.running.contains(&Duty::Land) {
+        let has_landings = state.in_hand().any(|task| state.is_ready_to_land(task));
+        if has_landings && !self.running.contains(&Duty::Land) {
             self.spawn(Duty::Land, move || landing::land_delivered(run, policy));
         }
+        self.start_reviewers(&state);
         if self.may_start_workers(&state)? {
             self.start_workers()?;
         }
@@ -142,12 +146,7 @@ impl<'scope, 'run> Dispatcher<'scope, 'run> {
         // With one worker, the last task's thread must have ended, so that the policy has seen what came of it.
         let is_full =
             state.free_places() == 0 || (state.terms.parallel == 1 && !self.running.is_empty());
-        // A worker started on small change would pay for a whole request, and overspend.
-        let is_all_set_aside = !self.running.is_empty()
-            && self
-                .free_usd(state)
-                .is_some_and(|free| free <= SMALL_CHANGE_USD);
-        if is_full || is_all_set_aside {
+        if is_full || self.is_all_set_aside(state) {
             return Ok(false);
         }
         Ok(self.policy.may_start(self.run)?
@@ -163,26 +162,52 @@ impl<'scope, 'run> Dispatcher<'scope, 'run> {
             WorkBranch::of(run).take_in()?;
         }
         let ids = Backlog::of(run)
-            .hand_out_except(|id| self.running.contains(&Duty::Work(id.to_owned())))?;
+            .hand_out_except(|id| self.running.contains(&Duty::Agent(id.to_owned())))?;
         let state = run.state()?;
         let mut sharers = ids.len() + state.startable().len();
         for id in ids {
-            let share = self
-                .free_usd(&state)
-                .map(|free| (free / sharers as f64).max(SMALL_CHANGE_USD));
-            let budget_usd = share
-                .into_iter()
-                .chain(policy.allowance_usd())
-                .reduce(f64::min);
-            if let Some(usd) = budget_usd {
-                self.shares.reserve(&id, spent_by(&state, &id), usd);
-            }
+            let budget_usd = self.reserve_share(&state, &id, sharers);
             sharers -= 1;
-            self.spawn(Duty::Work(id.clone()), move || {
+            self.spawn(Duty::Agent(id.clone()), move || {
                 worker::work(run, &id, agent, budget_usd, policy)
             });
         }
         Ok(())
+    }
+
+    fn start_reviewers(&mut self, state: &State) {
+        let Self { run, policy, .. } = *self;
+        for task in state.in_hand().filter(|task| state.awaits_review(task)) {
+            let id = task.id().to_owned();
+            let duty = Duty::Agent(id.clone());
+            if self.running.contains(&duty) || self.is_all_set_aside(state) {
+                continue;
+            }
+            let budget_usd = self.reserve_share(state, &id, 1 + state.startable().len());
+            self.spawn(duty, move || {
+                Reviewer::new(run, &id).run_headless(budget_usd, policy)
+            });
+        }
+    }
+
+    /// An agent started on small change would pay for a whole request, and overspend.
+    fn is_all_set_aside(&self, state: &State) -> bool {
+        !self.running.is_empty()
+            && self
+                .free_usd(state)
+                .is_some_and(|free| free <= SMALL_CHANGE_USD)
+    }
+
+    /// Sets aside what a task's next agent may spend, as one of `sharers` that start now.
+    fn reserve_share(&mut self, state: &State, id: &str, sharers: usize) -> Option<f64> {
+        let share = self.free_usd(state).map(|free| free / sharers as f64);
+        let least = share
+            .into_iter()
+            .chain(self.policy.allowance_usd())
+            .reduce(f64::min)?;
+        let usd = least.max(SMALL_CHANGE_USD);
+        self.shares.reserve(id, spent_by(state, id), usd);
+        Some(usd)
     }
 
     /// What of the run's budget is neither spent nor set aside; `None` when it has none.

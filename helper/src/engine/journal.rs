@@ -133,7 +133,10 @@ fn lines(events: &[Event]) -> Result<String> {
     for event in events {
         let mut line = serde_json::to_string(&Line { at, event })? + "\n";
         // In a chat, a worker's answer and commands come through hooks, not through a process whose output is masked.
-        if matches!(event, Event::Answered { .. } | Event::Left { .. }) {
+        if matches!(
+            event,
+            Event::Answered { .. } | Event::Reviewed { .. } | Event::Left { .. }
+        ) {
             line = Masker::new(&env::current_dir().unwrap_or_default()).mask(line);
         }
         lines += &line;

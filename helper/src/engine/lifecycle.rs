@@ -8,6 +8,7 @@ use super::assignment::Assignment;
 use super::branch::WorkBranch;
 use super::checker::{self, Cancelled};
 use super::policy::Policy;
+use super::review::Reviewer;
 use super::run::{Run, RunLock};
 use super::{checkout, limits, lookup, recheck};
 use crate::model::{Driver, Event, Halt, Notice, Reason, Setback, Stage, State};
@@ -152,9 +153,15 @@ fn finish(run: &Run, policy: &dyn Policy) -> Result<()> {
     }
 }
 
-/// Takes back every task whose worker is gone, or is about to be.
+/// Takes back every task whose worker or reviewer is gone, or is about to be.
 fn reclaim_tasks(run: &Run) -> Result<()> {
-    for task in run.state()?.in_hand().filter(|task| !task.is_delivered()) {
+    for task in run.state()?.in_hand() {
+        if task.is_under_review() {
+            Reviewer::new(run, task.id()).lose()?;
+        }
+        if task.is_delivered() {
+            continue;
+        }
         let assignment = Assignment::new(run, task.id());
         let is_delivered = task.answer.is_some() && assignment.deliver(None).is_ok();
         if !is_delivered {

@@ -1,6 +1,6 @@
 //! The one engine, and the only writer of events. A run is a repository, a work branch, tasks, limits and a journal.
 //!
-//! A task is handed out by the [`Backlog`], worked on as an [`Assignment`], and landed by [`land_delivered`].
+//! A task is handed out by the [`Backlog`], worked on as an [`Assignment`], read by a [`Reviewer`], and landed by [`land_delivered`].
 //! A chat ([`ChatDriver`]) and the headless driver ([`drive`]) are two callers of those same steps.
 //! A workflow gives the engine its tasks, and has its say through a [`Policy`].
 
@@ -28,9 +28,11 @@ mod list;
 mod lookup;
 mod owner;
 mod policy;
+mod quotation;
 mod recheck;
 mod rehearsal;
 mod review;
+mod rounds;
 mod run;
 mod subagent;
 mod wording;
@@ -41,7 +43,7 @@ pub use assignment::Assignment;
 pub use background::BackgroundJob;
 pub use backlog::Backlog;
 pub use branch::WorkBranch;
-pub use brief::{Brief, brief};
+pub use brief::{Brief, attempt_diff, brief};
 pub use budget::{BudgetShares, SMALL_CHANGE_USD, default_budget_usd};
 pub use chat::{Chat, ChatDriver};
 pub use create::{Origin, admit, create_night, open_standing};
@@ -56,8 +58,11 @@ pub use list::{ListEdit, ListSync, list_status};
 pub use lookup::known_projects;
 pub use owner::RunOwner;
 pub use policy::{Candidate, DefaultPolicy, Policy};
+pub use quotation::LEAST_QUOTE_BYTES;
 pub use recheck::{Recheck, recheck};
 pub use rehearsal::rehearse;
+pub use review::Reviewer;
+pub use rounds::Rounds;
 pub use run::{Run, RunLock};
 pub use subagent::Subagents;
 pub use worker::agent_of;

@@ -1,4 +1,4 @@
-//! A chat's sub-agents as a run's workers: started once, bound to one task, and confined for as long as they exist.
+//! A chat's sub-agents as a run's workers and reviewers: started once, bound to one task, and confined for as long as they exist.
 
 use std::fs::{self, File};
 use std::io::ErrorKind;
@@ -9,6 +9,7 @@ use anyhow::{Result, bail};
 
 use super::assignment::Assignment;
 use super::chat::RunPointer;
+use super::review::Reviewer;
 use super::run::{Run, slug};
 use crate::model::{Answer, Event, Left, Setback, Stage, Task};
 use crate::sys::home;
@@ -56,7 +57,10 @@ impl<'a> Subagents<'a> {
     }
 
     fn dispatch_mark(self, task: &Task) -> PathBuf {
-        let name = format!("{}.{}", slug(task.id()), task.starts);
+        let mut name = format!("{}.{}", slug(task.id()), task.starts);
+        if task.is_delivered() {
+            name += ".review";
+        }
         self.run.dir.join("dispatched").join(name)
     }
 
@@ -77,6 +81,33 @@ impl<'a> Subagents<'a> {
             }])
         })?;
         Ok(is_bound)
+    }
+
+    /// Makes a sub-agent the task's reviewer. Returns false if another is at work on the task.
+    pub fn bind_reviewer(self, id: &str, agent: &str) -> Result<bool> {
+        let mut is_bound = false;
+        self.run.update(|state| {
+            if state.has_live_sub_agent(state.task(id)?) {
+                return Ok(Vec::new());
+            }
+            RunPointer::write(&pointers_dir().join(slug(agent)), self.run)?;
+            is_bound = true;
+            Ok(vec![Event::ReviewBegan {
+                id: id.to_owned(),
+                sub_agent: Some(agent.to_owned()),
+            }])
+        })?;
+        Ok(is_bound)
+    }
+
+    /// For a reviewer that has ended without a verdict, through no fault of the task. Another may start.
+    pub fn lose_reviewer(self, task: &Task) -> Result<()> {
+        self.clear_dispatched(task);
+        let reviewer = Reviewer::new(self.run, task.id());
+        if task.is_delivered() && task.interruptions >= INTERRUPTIONS_FORGIVEN {
+            return reviewer.record_answer("It was cut short each time.");
+        }
+        reviewer.lose()
     }
 
     /// Records a worker's answer, unless its task has been taken from it.

@@ -148,7 +148,7 @@ impl AgentCall<'_> {
             prompt,
             resume: task.session.as_deref().filter(|_| job == Job::Work),
             options: &state.terms.options,
-            read_only: job == Job::Review,
+            read_only: false,
             sandboxed: run.settings.sandbox && state.sandboxed == Some(true),
             budget_usd: self.budget_usd,
             hook: &hook.map(String::from),
@@ -180,7 +180,8 @@ impl AgentCall<'_> {
                     review: self.job == Job::Review,
                 });
             }
-            for command in &reply.denials {
+            // What a reviewer was refused is nothing that the task leaves for the user.
+            for command in reply.denials.iter().filter(|_| self.job == Job::Work) {
                 let left = Left {
                     command: command.clone(),
                     why: LeftBecause::NotPermitted,

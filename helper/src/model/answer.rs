@@ -144,10 +144,6 @@ impl Answer {
         ) {
             return;
         }
-        let bare = value
-            .strip_prefix('`')
-            .and_then(|value| value.strip_suffix('`'))
-            .filter(|inner| !inner.contains('`'));
         let clipped = text::clip(value, MAX_LINE_CHARS).into_owned();
         match key {
             Key::Status => {}
@@ -156,7 +152,7 @@ impl Answer {
             Key::Note => self.notes.push(clipped),
             Key::Reason => self.reasons.push(clipped),
             Key::Option => self.options.push(clipped),
-            Key::Left => self.left.push(bare.unwrap_or(value).to_owned()),
+            Key::Left => self.left.push(without_backticks(value).to_owned()),
         }
     }
 }
@@ -190,13 +186,29 @@ fn fields<'a>(lines: &[&'a str]) -> Vec<Option<(Key, &'a str)>> {
         .collect()
 }
 
-fn field(line: &str) -> Option<(Key, &str)> {
-    let (name, value) = line.split_once([':', '：'])?;
-    let key = match without_marker(name)
-        .trim_matches(['*', ' '])
-        .to_ascii_uppercase()
-        .as_str()
+/// The label and the value of `LABEL: value`, in a list or in bold too.
+pub(super) fn labelled(line: &str) -> Option<(&str, &str)> {
+    let (label, value) = line.split_once([':', '：'])?;
+    Some((
+        without_marker(label).trim_matches(['*', ' ']),
+        value.trim_start_matches('*').trim(),
+    ))
+}
+
+/// The inside of a value that is one code span.
+pub(super) fn without_backticks(value: &str) -> &str {
+    match value
+        .strip_prefix('`')
+        .and_then(|rest| rest.strip_suffix('`'))
     {
+        Some(inner) if !inner.contains('`') => inner,
+        _ => value,
+    }
+}
+
+fn field(line: &str) -> Option<(Key, &str)> {
+    let (label, value) = labelled(line)?;
+    let key = match label.to_ascii_uppercase().as_str() {
         "STATUS" => Key::Status,
         "VERDICT" => Key::Verdict,
         "ASSUMPTION" | "ASSUMPTIONS" => Key::Assumption,
@@ -206,7 +218,7 @@ fn field(line: &str) -> Option<(Key, &str)> {
         "LEFT" => Key::Left,
         _ => return None,
     };
-    Some((key, value.trim_start_matches('*').trim()))
+    Some((key, value))
 }
 
 /// The template's own `DONE | PARTIAL | BLOCKED`, and "DONE is what I cannot say", are no status.
@@ -223,7 +235,8 @@ fn status(value: &str) -> Option<AnswerStatus> {
     }
 }
 
-fn word(value: &str) -> (&str, &str) {
+/// The first word, and what follows it.
+pub(super) fn word(value: &str) -> (&str, &str) {
     let value = value.trim_start_matches(['*', '`']);
     let (word, rest) = value.split_at(
         value

@@ -13,6 +13,8 @@ use super::failure::Failure;
 use super::left::Left;
 use super::notice::{Halt, Notice, Wait};
 use super::reason::Reason;
+use super::review::Review;
+use super::round::RoundEvent;
 use crate::plan::{self, Grade, TaskKind, WorkerRole};
 use crate::sys::git::Oid;
 use crate::sys::text::Language;
@@ -69,6 +71,8 @@ pub struct Terms {
     pub check: Option<String>,
     pub parallel: usize,
     pub mode: Mode,
+    /// Whether a second agent reviews each task; `None` when the user has not said.
+    pub review: Option<bool>,
     /// `None` leaves the choice to the headless driver.
     pub agent: Option<Agent>,
     pub options: AgentOptions,
@@ -88,6 +92,7 @@ impl Default for Terms {
             check: None,
             parallel: 1,
             mode: Mode::default(),
+            review: None,
             agent: None,
             options: AgentOptions::default(),
             deadline: None,
@@ -95,6 +100,13 @@ impl Default for Terms {
             api_tries: 30,
             halt_on_failures: true,
         }
+    }
+}
+
+impl Terms {
+    /// A command of the user's own may know nothing of reviews, so it is given one only when they ask.
+    pub fn wants_review(&self) -> bool {
+        self.mode == Mode::Strict || self.review.unwrap_or(false)
     }
 }
 
@@ -106,7 +118,7 @@ pub enum Mode {
     DevFirst,
     #[default]
     Tests,
-    /// Any doubt fails the attempt, and a read-only reviewer must pass it.
+    /// Any doubt fails the attempt, and the second agent must pass it.
     Strict,
 }
 
@@ -275,6 +287,7 @@ pub enum Event {
     CheckedWhole,
     Halted(Halt),
     Finished,
+    Round(RoundEvent),
     // A task, in the usual order.
     Queued(Spec),
     Assigned {
@@ -314,6 +327,19 @@ pub enum Event {
     Delivered {
         id: String,
         attempt: Attempt,
+    },
+    /// A chat's second agent has taken the delivered attempt up.
+    ReviewBegan {
+        id: String,
+        sub_agent: Option<String>,
+    },
+    /// It was lost without an answer, and another may start.
+    ReviewLost {
+        id: String,
+    },
+    Reviewed {
+        id: String,
+        review: Review,
     },
     Returned {
         id: String,
@@ -375,6 +401,10 @@ impl Event {
                 | Spent { .. }
                 | Answered { .. }
                 | Delivered { .. }
+                | ReviewBegan { .. }
+                | ReviewLost { .. }
+                | Reviewed { .. }
+                | Round(_)
                 | Advancing { .. }
                 | Filed { .. }
         )
@@ -384,7 +414,11 @@ impl Event {
     pub fn must_be_durable(&self) -> bool {
         matches!(
             self,
-            Self::Queued(_) | Self::Advancing { .. } | Self::Requeued { .. } | Self::Applied(_)
+            Self::Queued(_)
+                | Self::Round(RoundEvent::Began { .. })
+                | Self::Advancing { .. }
+                | Self::Requeued { .. }
+                | Self::Applied(_)
         )
     }
 }

@@ -11,6 +11,8 @@ use super::failure::Failure;
 use super::left::{Left, LeftBecause};
 use super::notice::{Notice, Phase};
 use super::reason::Reason;
+use super::review::ReviewStage;
+use super::round::{Round, RoundEvent};
 use super::state::{Advance, State};
 use super::task::{Stage, Task};
 use super::timeline::{Happening, Moment};
@@ -54,6 +56,7 @@ impl State {
                 self.phase = Phase::Finished;
                 self.log(at, None, Happening::Finished);
             }
+            Event::Round(step) => self.step_round(at, step),
 
             Event::Queued(spec) => self.queue(spec),
             Event::Assigned { id, slot } => {
@@ -89,6 +92,18 @@ impl State {
                 self.edit(&id, |task| task.take_answer(answer));
             }
             Event::Delivered { id, attempt } => self.edit(&id, |task| task.deliver(attempt)),
+            Event::ReviewBegan { id, sub_agent } => self.edit(&id, |task| {
+                task.agents.extend(sub_agent.clone());
+                task.review = ReviewStage::UnderWay { sub_agent };
+            }),
+            Event::ReviewLost { id } => self.edit(&id, |task| {
+                task.review = ReviewStage::NotBegun;
+                task.interruptions += 1;
+            }),
+            Event::Reviewed { id, review } => {
+                self.waits_in_a_row = 0;
+                self.edit(&id, |task| task.review = ReviewStage::Done(review));
+            }
             Event::Returned { id, setback } => {
                 let what = match setback {
                     Setback::Failed(_) => Happening::Failed,
@@ -151,6 +166,30 @@ impl State {
         } else if was_closed {
             self.log(at, None, Happening::Resumed);
         }
+    }
+
+    fn step_round(&mut self, at: Timestamp, step: RoundEvent) {
+        match step {
+            RoundEvent::Began { id } => {
+                self.round = Round {
+                    is_open: true,
+                    is_taken: self.find(&id).is_some_and(|task| !task.words.is_empty()),
+                    task: id,
+                    ..Round::default()
+                }
+            }
+            RoundEvent::Triaged(receipt) => self.round.triage = Some(receipt),
+            RoundEvent::Taken => self.round.is_taken = true,
+            RoundEvent::Briefed => self.round.is_briefed = true,
+            RoundEvent::Submitted => self.round.is_submitted = true,
+            RoundEvent::Ended { stall } => {
+                self.round.is_open = false;
+                if let Some(stall) = stall {
+                    self.stall = stall;
+                }
+            }
+        }
+        self.round.last_step_at = at;
     }
 
     /// Adds a task, or gives a known one a new description and leaves its stage alone.
@@ -216,6 +255,9 @@ impl Task {
         self.stage = Stage::Assigned;
         self.slot = Some(slot);
         self.answer = None;
+        if self.is_under_review() {
+            self.review = ReviewStage::NotBegun;
+        }
         self.starts += 1;
     }
 
@@ -237,6 +279,11 @@ impl Task {
 
     fn deliver(&mut self, attempt: Attempt) {
         self.stage = Stage::Delivered;
+        // A redo that changes nothing leaves the work on the branch, and so its review, as they were.
+        let is_new_work = !attempt.is_empty || self.landing.is_none();
+        if is_new_work && self.finished_review().is_some() {
+            self.review = ReviewStage::NotBegun;
+        }
         self.attempt = Some(attempt);
         // These were about the attempt that this one replaces.
         self.left

@@ -61,6 +61,22 @@ impl State {
         starts
     }
 
+    /// Whether a task's work goes to a second agent. In a round, a draft that no sub-agent made does not have to.
+    pub fn wants_review(&self) -> bool {
+        self.terms.wants_review() && (!self.round.is_open || self.round.is_briefed)
+    }
+
+    /// Whether a delivered task waits for the second agent, before it joins the landing queue.
+    pub fn awaits_review(&self, task: &Task) -> bool {
+        let has_work_to_show =
+            task.is_delivered() && task.kept_attempt().is_some() && !task.has_given_up();
+        has_work_to_show && self.wants_review() && task.finished_review().is_none()
+    }
+
+    pub fn is_ready_to_land(&self, task: &Task) -> bool {
+        task.is_delivered() && !self.awaits_review(task)
+    }
+
     /// What a setback comes to: the task is queued again, or on its last try blocked.
     pub fn after(&self, task: &Task, setback: Setback) -> Event {
         let id = task.id().to_owned();

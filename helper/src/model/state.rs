@@ -12,6 +12,7 @@ use super::left::Left;
 use super::notice::{Halt, Notice, Phase, Wait};
 use super::reason::Reason;
 use super::receipt::Receipt;
+use super::round::{Round, Stall};
 use super::task::{Stage, Task};
 use super::timeline::Moment;
 use crate::sys::git::Oid;
@@ -58,6 +59,10 @@ pub struct State {
     /// Whether headless workers get the host's sandbox; `None` until that has been tried.
     pub sandboxed: Option<bool>,
     pub advancing: Option<Advance>,
+    /// The latest round, in a run that is worked in rounds.
+    pub round: Round,
+    /// What the last round that was not idle came to.
+    pub stall: Stall,
 }
 
 /// A landing that the journal has announced, and that may not have reached the branch.
@@ -95,6 +100,8 @@ impl State {
             rehearsed: false,
             sandboxed: None,
             advancing: None,
+            round: Round::default(),
+            stall: Stall::default(),
         }
     }
 
@@ -160,7 +167,21 @@ impl State {
         task.answer.is_none() && self.workers.keys().any(works_on_it)
     }
 
-    /// Whether a sub-agent is a worker of this run, or has ever been one.
+    pub fn has_live_sub_agent(&self, task: &Task) -> bool {
+        self.has_live_worker(task) || task.reviewer().is_some()
+    }
+
+    /// The task that a sub-agent is reviewing.
+    pub fn reviewed_by(&self, agent: &str) -> Option<&Task> {
+        self.in_hand().find(|task| task.reviewer() == Some(agent))
+    }
+
+    /// The task of the round under way.
+    pub fn round_task(&self) -> Option<&Task> {
+        self.find(&self.round.task).filter(|_| self.round.is_open)
+    }
+
+    /// Whether a sub-agent is a worker or a reviewer of this run, or has ever been one.
     pub fn has_employed(&self, agent: &str) -> bool {
         let mut workers = self.tasks().flat_map(|task| &task.agents);
         workers.any(|worker| worker == agent)

@@ -1,6 +1,6 @@
 //! One task of a run, as its events have left it.
 
-use super::answer::Answer;
+use super::answer::{Answer, AnswerStatus};
 use super::event::{Attempt, Landing, Setback, Spec};
 use super::evidence::Doubt;
 use super::failure::Failure;
@@ -8,6 +8,7 @@ use super::left::Left;
 use super::outcome::Outcome;
 use super::reason::Reason;
 use super::receipt::Receipt;
+use super::review::{Review, ReviewStage};
 use crate::plan::{Grade, TaskKind};
 use crate::sys::git::Oid;
 
@@ -21,7 +22,7 @@ pub struct Task {
     pub starts: u32,
     /// The number of the worktree that it has, or last had.
     pub slot: Option<usize>,
-    /// Every sub-agent that has been its worker.
+    /// Every sub-agent that has been its worker or its reviewer.
     pub agents: Vec<String>,
     /// Why it last went back to the queue, or was blocked.
     pub setback: Option<Setback>,
@@ -30,6 +31,7 @@ pub struct Task {
     pub answer: Option<Answer>,
     /// Those of every attempt since the task last landed: each worker builds on the work before it.
     pub assumptions: Vec<String>,
+    pub review: ReviewStage,
     pub landing: Option<Landing>,
     /// The agent's session, which a retry resumes.
     pub session: Option<String>,
@@ -105,6 +107,32 @@ impl Task {
 
     pub fn is_landed(&self) -> bool {
         matches!(self.stage, Stage::Landed)
+    }
+
+    /// Whether its worker has answered BLOCKED.
+    pub fn has_given_up(&self) -> bool {
+        self.answer
+            .as_ref()
+            .is_some_and(|answer| answer.status == Some(AnswerStatus::Blocked))
+    }
+
+    pub fn is_under_review(&self) -> bool {
+        matches!(self.review, ReviewStage::UnderWay { .. })
+    }
+
+    /// The sub-agent that is reviewing it now.
+    pub fn reviewer(&self) -> Option<&str> {
+        match &self.review {
+            ReviewStage::UnderWay { sub_agent } => sub_agent.as_deref(),
+            ReviewStage::NotBegun | ReviewStage::Done(_) => None,
+        }
+    }
+
+    pub fn finished_review(&self) -> Option<&Review> {
+        match &self.review {
+            ReviewStage::Done(review) => Some(review),
+            ReviewStage::NotBegun | ReviewStage::UnderWay { .. } => None,
+        }
     }
 
     pub fn outcome(&self) -> Outcome {

@@ -1,19 +1,18 @@
 //! Checking a task's commit: its proof, what a person should look at all the same, and any objection to it.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::build::Build;
 use super::delivery::{Conclusion, Delivery, Destination};
 use crate::engine::branch::WorkBranch;
 use crate::engine::checker::Checker;
 use crate::engine::policy::Candidate;
-use crate::engine::review;
 use crate::model::{AnswerStatus, Doubt, Evidence, Failure, Landing, Mode, Reason, Receipt};
 use crate::plan::{Grade, TaskKind};
 use crate::proof::{self, Rigour, TaskClaim, Verdict};
 use crate::syntax::paths;
 use crate::sys::git::Oid;
-use crate::sys::text::Language;
+use crate::sys::text::{self, Language};
 
 /// The caller holds the lock of the task's worktree.
 pub fn check(delivery: &Delivery, build: Build) -> Result<Conclusion> {
@@ -170,7 +169,8 @@ fn reasons_to_look(delivery: &Delivery, checker: &Checker) -> Vec<Reason> {
     reasons
 }
 
-/// Why the commit must not land although its checks pass: strict mode, its reviewer or the workflow says so.
+/// Why the commit must not land although its checks pass: strict mode or the workflow says so,
+/// or the second agent has not passed it where it must.
 fn objection(
     delivery: &Delivery,
     commit: Option<&Oid>,
@@ -202,13 +202,16 @@ fn objection(
         commit,
         evidence,
     };
-    if is_strict {
-        delivery.worktree().switch_to(commit)?;
-        if let Some(objection) =
-            review::objection(run, &candidate, *policy).context("the review")?
-        {
-            return Ok(Some(objection));
-        }
+    let needs_a_pass = is_strict || run.state()?.round.is_open;
+    if let Some(review) = task.finished_review()
+        && needs_a_pass
+        && !review.passes()
+    {
+        let quotes = review
+            .quotes
+            .iter()
+            .map(|quote| format!(" {}", text::code_span(quote)));
+        return Ok(Some(review.summary.clone() + &quotes.collect::<String>()));
     }
     policy.objection(&candidate)
 }

@@ -90,7 +90,7 @@ impl<'scope, 'run> Queue<'scope, 'run> {
         }
         state
             .tasks()
-            .find(|task| task.is_delivered() && !self.holds(task))
+            .find(|task| state.is_ready_to_land(task) && !self.holds(task))
     }
 
     fn holds(&self, task: &Task) -> bool {

@@ -8,7 +8,7 @@ use super::event::{HookEvent, HookName};
 use super::worker_tools::{self, NOBODY_TO_ASK};
 use crate::engine::{Chat, ChatDriver, Run, Subagents};
 use crate::guard::{self, Scope};
-use crate::model::{Stage, State, Task};
+use crate::model::{State, Task};
 
 const ONLY_READS: &str = "While the run is unattended you only read, start sub-agents and call tao. A worker starts with its `tao … brief` command.";
 const NOT_THE_CHECKER: &str = "Only the checker gives a verdict. Start a sub-agent with: Run `tao yushio review` and follow it.";
@@ -26,23 +26,29 @@ pub fn answer(event: &HookEvent, chat: &Chat, run: &Run) -> Result<Option<Value>
     let state = run.state()?;
     if let Some(agent) = &event.agent_id {
         if state.has_employed(agent) {
-            if calls(event).any(|call| call.subcommand() == ["yushio", "verdict"]) {
-                return Ok(event.refusal(NOT_THE_CHECKER));
+            if !gives_a_verdict(event) {
+                return worker_tools::for_sub_agent(event, run, &state, agent);
             }
-            return worker_tools::for_sub_agent(event, run, &state, agent);
+            return match state.reviewed_by(agent) {
+                Some(_) => while_unattended(event, run),
+                None => Ok(event.refusal(NOT_THE_CHECKER)),
+            };
         }
-        if let Some(task) = task_to_brief(event, event.command(), &state) {
-            // With a brief and no task of its own, it would work unconfined in the user's checkout.
-            if !chat.owns(&state) || !Subagents::of(run).bind(task.id(), agent)? {
-                return Ok(event.refusal(TASK_IS_TAKEN));
-            }
+        if !bind_to_its_task(event, chat, run, &state, agent)? {
+            return Ok(event.refusal(TASK_IS_TAKEN));
         }
     }
+    let prompt = event.tool_input["prompt"].as_str();
     if chat.owns(&state)
         && event.starts_a_sub_agent()
-        && let Some(task) = task_to_brief(event, event.tool_input["prompt"].as_str(), &state)
+        && let Some(task) = named_task(event, prompt, &state, "brief", |task| !task.is_delivered())
+            .or_else(|| {
+                named_task(event, prompt, &state, "review", |task| {
+                    state.awaits_review(task)
+                })
+            })
     {
-        if state.has_live_worker(task) || !Subagents::of(run).mark_dispatched(task)? {
+        if state.has_live_sub_agent(task) || !Subagents::of(run).mark_dispatched(task)? {
             return Ok(event.refusal(ALREADY_STARTED));
         }
         // The chat is back at work, and with workers in the foreground this turn may last all night.
@@ -84,9 +90,7 @@ fn while_unattended(event: &HookEvent, run: &Run) -> Result<Option<Value>> {
     if event.tool_name == "AskUserQuestion" {
         return Ok(event.refusal(NOBODY_TO_ASK));
     }
-    if event.agent_id.is_none()
-        && calls(event).any(|call| call.subcommand() == ["yushio", "verdict"])
-    {
+    if event.agent_id.is_none() && gives_a_verdict(event) {
         return Ok(event.refusal(NOT_THE_CHECKER));
     }
     let scope = orchestrator_scope(event, run);
@@ -129,16 +133,48 @@ fn calls(event: &HookEvent) -> impl Iterator<Item = TaoCall<'_>> {
     tao_calls(event.command().unwrap_or_default())
 }
 
-/// The task that `text` names in `tao night brief ID`. With no ID, it is the one task in hand.
-fn task_to_brief<'a>(event: &HookEvent, text: Option<&str>, state: &'a State) -> Option<&'a Task> {
+fn gives_a_verdict(event: &HookEvent) -> bool {
+    calls(event).any(|call| call.subcommand() == ["yushio", "verdict"])
+}
+
+/// Binds a sub-agent that asks for a worker's or a reviewer's brief. Returns false if it may not have that task:
+/// with a brief and no task of its own, it would work unconfined in the user's checkout.
+fn bind_to_its_task(
+    event: &HookEvent,
+    chat: &Chat,
+    run: &Run,
+    state: &State,
+    agent: &str,
+) -> Result<bool> {
+    if let Some(task) = named_task(event, event.command(), state, "brief", |task| {
+        !task.is_delivered()
+    }) {
+        return Ok(chat.owns(state) && Subagents::of(run).bind(task.id(), agent)?);
+    }
+    // In a round it is the reviewer's own command that takes the draft from its maker.
+    let is_due =
+        |task: &Task| state.awaits_review(task) || (state.round.is_open && !task.is_delivered());
+    if let Some(task) = named_task(event, event.command(), state, "review", is_due) {
+        return Ok(chat.owns(state) && Subagents::of(run).bind_reviewer(task.id(), agent)?);
+    }
+    Ok(true)
+}
+
+/// The task that `text` names in `tao night VERB ID`, if it `is_due`. With no ID, it is the one task in hand.
+fn named_task<'a>(
+    event: &HookEvent,
+    text: Option<&str>,
+    state: &'a State,
+    verb: &str,
+    is_due: impl Fn(&Task) -> bool,
+) -> Option<&'a Task> {
     // A call that needs permission is seen twice, and must count once.
     if event.hook_event_name != HookName::PreToolUse {
         return None;
     }
-    let brief = [state.header.workflow.name(), "brief"];
-    let call = tao_calls(text?).find(|call| call.subcommand() == brief)?;
+    let call =
+        tao_calls(text?).find(|call| call.subcommand() == [state.header.workflow.name(), verb])?;
     state
         .in_hand()
-        .filter(|task| !matches!(task.stage, Stage::Delivered))
-        .find(|task| call.task_id().is_none_or(|id| id == task.id()))
+        .find(|task| is_due(task) && call.task_id().is_none_or(|id| id == task.id()))
 }

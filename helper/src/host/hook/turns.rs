@@ -35,7 +35,7 @@ pub fn answer(event: &HookEvent, chat: &Chat, run: &Run) -> Result<Option<Value>
         HookName::StopFailure => {
             ChatDriver::of(run).set_attended(false)?;
             // After a usage limit the host goes on by itself. After any other API error, only a worker can wake it.
-            let will_be_woken = state.in_hand().any(|task| state.has_live_worker(task));
+            let will_be_woken = state.in_hand().any(|task| state.has_live_sub_agent(task));
             if event.error != ApiError::RateLimit && !will_be_woken {
                 chat.fall_silent();
             }
@@ -119,8 +119,10 @@ fn opening(prompt: &str) -> String {
 
 /// The command to run now. A chat that only waits for sub-agents in the background may stop: each wakes it when it ends.
 fn work_ready(event: &HookEvent, state: &State) -> Option<String> {
-    let is_back =
-        |task: &&Task| matches!(task.stage, Stage::Working { .. }) && !state.has_live_worker(task);
+    let is_back = |task: &&Task| {
+        let was_begun = matches!(task.stage, Stage::Working { .. }) || task.is_under_review();
+        was_begun && !state.has_live_sub_agent(task)
+    };
     if state.header.workflow == Workflow::Night
         && let Some(task) = state.in_hand().find(is_back)
     {
@@ -129,7 +131,7 @@ fn work_ready(event: &HookEvent, state: &State) -> Option<String> {
     // A worker that has answered stays in the host's list for a moment, and will not wake the chat again.
     let will_return = |agent: &&str| match state.task_of(agent) {
         Some(task) => task.answer.is_none(),
-        None => !state.has_employed(agent),
+        None => state.reviewed_by(agent).is_some() || !state.has_employed(agent),
     };
     let awaited = event.sub_agents().filter(will_return).count();
     if state.startable().is_empty() && awaited >= state.in_hand().count().max(1) {

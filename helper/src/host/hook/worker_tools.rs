@@ -1,4 +1,4 @@
-//! A worker's tool calls: judged by the guard, and kept in its worktree.
+//! The tool calls of a worker or a reviewer: judged by the guard, and kept in the task's worktree.
 
 use std::path::Path;
 
@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::event::{HookEvent, HookName};
+use super::workers;
 use crate::engine::{Run, Subagents};
 use crate::guard::{self, Refusal, Scope};
 use crate::model::{Answer, Left, LeftBecause, Stage, State, Task};
@@ -17,11 +18,11 @@ const NO_HELPERS: &str = "Do this yourself: a sub-agent of yours would start in 
 const TASK_IS_OVER: &str =
     "Your task is no longer yours: the run has moved on, and your work is saved. Stop now.";
 const NOT_READY: &str =
-    "Your worktree is not ready. Run your `tao … brief` command again, and wait for it.";
+    "Your worktree is not ready. Run your first `tao` command again, and wait for it.";
 const UNKNOWN_TOOL: &str =
     "tao does not know this tool, so it cannot approve it for the user. Do without it.";
 
-/// For a sub-agent that is a worker, or once was.
+/// For a sub-agent that is a worker or a reviewer, or once was.
 pub fn for_sub_agent(
     event: &HookEvent,
     run: &Run,
@@ -31,18 +32,25 @@ pub fn for_sub_agent(
     if let Some(report) = event.hand_back() {
         // The chat may hear this report, and land the task, before the host says that the worker has stopped.
         let answer = Answer::parse(report);
-        if answer.status.is_some() {
+        if let Some(task) = state.reviewed_by(agent) {
+            workers::end_review(run, state, task, report)?;
+        } else if answer.status.is_some() {
             Subagents::of(run).record_answer(agent, answer)?;
         }
         return Ok(event.permission());
     }
-    let Some(task) = state.task_of(agent) else {
+    let reviewed = state.reviewed_by(agent);
+    let Some(task) = state.task_of(agent).or(reviewed) else {
         return Ok(event.refusal(TASK_IS_OVER));
     };
     if event.starts_a_sub_agent() || event.tool_name == "Workflow" {
         return Ok(event.refusal(NO_HELPERS));
     }
-    if matches!(task.stage, Stage::Working { .. }) {
+    let is_ready = match reviewed {
+        Some(task) => task.is_delivered(),
+        None => matches!(task.stage, Stage::Working { .. }),
+    };
+    if is_ready {
         in_worktree(event, run, state, task)
     } else {
         Ok(before_worktree_is_ready(event, run, task))
@@ -169,6 +177,8 @@ fn refusal(
     };
     match guard::judge(&event.tool_name, input, &scope) {
         Ok(()) => Ok(None),
+        // What a reviewer was refused is nothing that the task leaves for the user.
+        Err(refused) if task.is_delivered() => Ok(event.refusal(&refused.to_string())),
         Err(refused) => refuse_and_record(event, run, Some(task), refused),
     }
 }

@@ -2,20 +2,19 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::fmt;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::state::{self, Field, Section, State};
+use super::state::{self, Field, Section, StateFile};
 use crate::drift::mentions::MentionForm;
 use crate::drift::pages::DocPage;
 use crate::drift::role::PageRole;
 use crate::drift::{SweptProject, derived, phrasing, tree};
 use crate::sys::file::{self, Text};
 use crate::sys::parallel;
-use crate::sys::text::{counted, digest, is_han};
+use crate::sys::text::{digest, is_han};
 
 const FILE: &str = ".yushio/compared.json";
 const ROUNDS_BETWEEN: u32 = 10;
@@ -34,7 +33,7 @@ struct Compared {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Due {
+pub struct ComparisonDue {
     pub due: bool,
     pub reasons: Vec<String>,
     pub pairs: Vec<Pair>,
@@ -53,33 +52,28 @@ pub fn decides(path: &str) -> bool {
 }
 
 /// Reads only. `correction` is what the user has just put right.
-pub fn due(project: &SweptProject, home: &Path, correction: Option<&str>) -> Result<Due> {
+pub fn due(project: &SweptProject, home: &Path, correction: Option<&str>) -> Result<ComparisonDue> {
     let last = read(home)?;
     let mut sources = changed(project, last.as_ref());
-    let mut reasons: Vec<String> = match last {
-        Some(_) => sources
-            .iter()
-            .map(|page| format!("{} changed", page.path))
-            .collect(),
-        None => sources
-            .first()
-            .map(|_| "the decision documents have never been compared".into())
-            .into_iter()
-            .collect(),
-    };
+    let mut reasons = Vec::new();
+    if last.is_some() {
+        reasons.extend(sources.iter().map(|page| format!("{} changed", page.path)));
+    } else if !sources.is_empty() {
+        reasons.push("the decision documents have never been compared".into());
+    }
     let rounds = rounds(home).saturating_sub(last.map_or(0, |last| last.round));
     if rounds >= ROUNDS_BETWEEN {
         reasons.push(format!("{rounds} rounds have passed"));
-        sources = if sources.is_empty() {
-            changed(project, None)
-        } else {
-            sources
-        };
+        if sources.is_empty() {
+            sources = changed(project, None);
+        }
     }
-    reasons.extend(correction.map(|_| "the user has corrected something".into()));
+    if correction.is_some() {
+        reasons.push("the user has corrected something".into());
+    }
     let mut pairs = Vec::new();
     if !reasons.is_empty() {
-        let index = Index::of(project);
+        let index = PageIndex::of(project);
         let corrected = correction
             .into_iter()
             .flat_map(|words| index.nearest(words, None, 3 * PAGES_FOR_A_SOURCE));
@@ -98,7 +92,7 @@ pub fn due(project: &SweptProject, home: &Path, correction: Option<&str>) -> Res
             }));
         }
     }
-    Ok(Due {
+    Ok(ComparisonDue {
         due: !reasons.is_empty(),
         reasons,
         pairs,
@@ -110,20 +104,6 @@ pub fn due(project: &SweptProject, home: &Path, correction: Option<&str>) -> Res
 pub struct Recorded {
     /// Those in the inbox.
     pub proposals: usize,
-}
-
-impl fmt::Display for Recorded {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.proposals {
-            0 => write!(f, "Recorded: no contradictions found"),
-            count => write!(
-                f,
-                "Recorded: {} in the inbox, {}",
-                counted(count, "proposal"),
-                state::FILE
-            ),
-        }
-    }
 }
 
 /// Records that the pairs which [`due`] gave have been read.
@@ -150,7 +130,7 @@ pub fn record(swept: &Path, root: &Path, memory: Option<&Path>) -> Result<Record
             sources,
         })?,
     )?;
-    let proposals = |state: State| {
+    let proposals = |state: StateFile| {
         state
             .items(Section::Inbox)
             .iter()
@@ -158,7 +138,7 @@ pub fn record(swept: &Path, root: &Path, memory: Option<&Path>) -> Result<Record
             .count()
     };
     Ok(Recorded {
-        proposals: State::read(root)?.map_or(0, proposals),
+        proposals: StateFile::read(root)?.map_or(0, proposals),
     })
 }
 
@@ -173,7 +153,7 @@ fn read(root: &Path) -> Result<Option<Compared>> {
 
 /// A sweep goes ahead whatever state the loop is in.
 fn rounds(root: &Path) -> u32 {
-    State::read(root)
+    StateFile::read(root)
         .ok()
         .flatten()
         .and_then(|state| state.count(Field::Rounds).ok())
@@ -239,9 +219,9 @@ fn code_named<'a>(project: &'a SweptProject, page: &'a DocPage) -> Vec<&'a str> 
 }
 
 /// The pages that speak of today, for finding those on one subject.
-struct Index<'a>(Vec<(&'a DocPage, String)>);
+struct PageIndex<'a>(Vec<(&'a DocPage, String)>);
 
-impl<'a> Index<'a> {
+impl<'a> PageIndex<'a> {
     fn of(project: &'a SweptProject) -> Self {
         Self(
             project

@@ -1,15 +1,16 @@
 //! A suggested edit from the sweep's second tier. It is taken only when each quotation is in today's files.
 
+use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::{fmt, fs};
 
 use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::compare;
-use super::state::{self, Section, State};
+use super::state::{self, Section, StateFile};
 use crate::drift::tree;
+use crate::engine::LEAST_QUOTE_BYTES;
 use crate::sys::file::{self, Text};
 use crate::sys::home;
 use crate::sys::problem::Problem;
@@ -17,9 +18,6 @@ use crate::sys::text::{Language, code_span, digest};
 
 pub const EXAMPLE: &str = r#"{"file": "CLAUDE.md", "quote": "Retry 3 times", "replacement": "Retry 5 times", "why": "the spec raised the limit",
  "evidence": [{"file": "docs/spec.md", "quote": "retried up to 5 times"}]}"#;
-
-/// Shorter quotations are found by chance. A Han character counts as three.
-pub const LEAST_QUOTE_BYTES: usize = 6;
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -46,23 +44,8 @@ pub struct Proposed {
     pub item: String,
 }
 
-impl fmt::Display for Proposed {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let whose = if self.user_decides {
-            " It disagrees with the code, so the user decides which is right."
-        } else {
-            ""
-        };
-        write!(
-            f,
-            "In the inbox, with {}. Nothing was edited.{whose}",
-            self.diff
-        )
-    }
-}
-
 /// A quotation where it stands.
-struct Found {
+struct Passage {
     /// From the project's root; absolute for memory.
     path: String,
     text: Text,
@@ -86,12 +69,12 @@ impl Proposal {
 pub fn propose(root: &Path, memory: Option<&Path>, proposal: &Proposal) -> Result<Proposed> {
     let refusal = |message: &str| Problem::new("bad_proposal", message);
     let target = find(root, memory, &proposal.file, &proposal.quote)?;
-    let evidence: Vec<Found> = proposal
+    let evidence: Vec<Passage> = proposal
         .evidence
         .iter()
         .map(|one| find(root, memory, &one.file, &one.quote))
         .collect::<Result<_>>()?;
-    let is_other = |one: &Found| {
+    let is_other = |one: &Passage| {
         one.path != target.path
             || one.place.end <= target.place.start
             || target.place.end <= one.place.start
@@ -132,7 +115,7 @@ pub fn propose(root: &Path, memory: Option<&Path>, proposal: &Proposal) -> Resul
     let patch = target.diff(&proposal.replacement);
     let diff = format!("{}/{}.diff", state::PROPOSALS, &digest(&patch)[..8]);
     file::write(&root.join(&diff), patch)?;
-    let mut state = State::read_or_start(root, Language::of(&proposal.why))?;
+    let mut state = StateFile::read_or_start(root, Language::of(&proposal.why))?;
     let language = state.language();
     let ask = if user_decides {
         language.pick("You decide", "请你裁定")
@@ -141,7 +124,7 @@ pub fn propose(root: &Path, memory: Option<&Path>, proposal: &Proposal) -> Resul
     };
     let against = evidence
         .iter()
-        .map(Found::cited)
+        .map(Passage::cited)
         .collect::<Vec<_>>()
         .join(", ");
     let item = format!(
@@ -158,7 +141,7 @@ pub fn propose(root: &Path, memory: Option<&Path>, proposal: &Proposal) -> Resul
     })
 }
 
-fn find(root: &Path, memory: Option<&Path>, named: &Path, quote: &str) -> Result<Found> {
+fn find(root: &Path, memory: Option<&Path>, named: &Path, quote: &str) -> Result<Passage> {
     let memory = memory.and_then(|folder| fs::canonicalize(folder).ok());
     let bases = [Path::new("."), root].into_iter().chain(memory.as_deref());
     let Some(whole) = bases
@@ -197,14 +180,14 @@ fn find(root: &Path, memory: Option<&Path>, named: &Path, quote: &str) -> Result
                 .next("read the file again and quote it exactly, or drop the proposal")
         );
     };
-    Ok(Found {
+    Ok(Passage {
         path,
         place: start..start + quote.len(),
         text,
     })
 }
 
-impl Found {
+impl Passage {
     fn quotation(&self) -> &str {
         &self.text.body[self.place.clone()]
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use jiff::{Timestamp, ZonedDateTime};
 use pulldown_cmark::{Event, Parser};
 use serde::Serialize;
@@ -93,7 +93,7 @@ impl Section {
 /// Marks the item of the round under way, which shares the first section with the inbox.
 const IN_HAND: [&str; 2] = ["In hand:", "进行中："];
 
-pub struct State {
+pub struct StateFile {
     path: PathBuf,
     text: Text,
 }
@@ -111,7 +111,7 @@ pub fn now() -> String {
     ZonedDateTime::now().strftime(TIME).to_string()
 }
 
-impl State {
+impl StateFile {
     pub fn read(root: &Path) -> Result<Option<Self>> {
         let path = root.join(FILE);
         let Some(mut text) = Text::read_if_present(&path)? else {
@@ -121,6 +121,28 @@ impl State {
             text.body = text.body.replace('\r', "\n");
         }
         Ok(Some(Self { path, text }))
+    }
+
+    /// Refuses unless the file is there and describes a loop.
+    pub fn require(root: &Path) -> Result<Self> {
+        let cause = match Self::read(root)? {
+            Some(file) if file.get(Field::Goal).is_some() || file.get(Field::MaxIter).is_some() => {
+                return Ok(file);
+            }
+            Some(_) => "is empty, or has no `Goal:` line above its sections",
+            None => "does not exist",
+        };
+        let message = format!("there is no loop here: {FILE} {cause}");
+        bail!(Problem::new("no_loop", message).next("tao yushio init --goal TEXT --check CMD"))
+    }
+
+    /// Changes the file under its lock. Nothing is written if `change` fails.
+    pub fn edit<T>(root: &Path, change: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let _lock = lock(root)?;
+        let mut file = Self::require(root)?;
+        let result = change(&mut file)?;
+        file.write()?;
+        Ok(result)
     }
 
     /// Where there is no file, one that has the sections and no loop yet.
@@ -144,6 +166,10 @@ impl State {
 
     pub fn write(&self) -> Result<()> {
         self.text.write(&self.path)
+    }
+
+    pub fn goal(&self) -> &str {
+        self.get(Field::Goal).unwrap_or_default()
     }
 
     pub fn language(&self) -> Language {
@@ -345,20 +371,33 @@ impl State {
     }
 
     /// A section's list items, less those that the user has ticked.
-    pub fn items(&self, section: Section) -> Vec<&str> {
-        let body = self
-            .section(section)
-            .map_or("", |range| &self.text.body[range]);
-        let items = body.lines().filter_map(item);
-        let open =
-            items.filter(|item| !item.to_lowercase().starts_with("[x]") && !is_in_hand(item));
-        open.map(|item| item.trim_start_matches("[ ]").trim_start())
-            .filter(|item| !item.is_empty())
-            .collect()
+    pub fn items(&self, section: Section) -> Vec<String> {
+        let range = self.section(section).unwrap_or_default();
+        let mut open = Vec::new();
+        for item in self.text.body[range].lines().filter_map(item) {
+            let words = item.trim_start_matches("[ ]").trim_start();
+            if !item.to_lowercase().starts_with("[x]") && !is_in_hand(item) && !words.is_empty() {
+                open.push(words.to_owned());
+            }
+        }
+        open
+    }
+
+    /// Ticks the inbox's items that hold these words.
+    pub fn tick(&mut self, words: &str) {
+        let range = self.section(Section::Inbox).unwrap_or_default();
+        let mut ticked = String::new();
+        for line in self.text.body[range.clone()].split_inclusive('\n') {
+            match line.strip_prefix("- [ ]") {
+                Some(rest) if rest.contains(words) => ticked += &format!("- [x]{rest}"),
+                _ => ticked += line,
+            }
+        }
+        self.text.body.replace_range(range, &ticked);
     }
 
     /// The inbox's item that is or quotes this title, whatever its case, spacing and punctuation.
-    pub fn waiting(&self, title: &str) -> Option<&str> {
+    pub fn waiting(&self, title: &str) -> Option<String> {
         let parts = |text: &str| -> Vec<String> {
             text.split(['"', '·'])
                 .map(letters)
@@ -366,7 +405,7 @@ impl State {
                 .collect()
         };
         let title = parts(title);
-        let is_it = |item: &&str| {
+        let is_it = |item: &String| {
             parts(item)
                 .windows(title.len().max(1))
                 .any(|run| run == title)
@@ -377,23 +416,17 @@ impl State {
     /// Adds an item with the time. Outside the log, one that is there already is not added again.
     pub fn add(&mut self, section: Section, text: &str) {
         let text = one_line(text);
-        let is_there = |item: &&str| {
+        let is_there = |item: &String| {
             item.strip_suffix(&text)
                 .is_some_and(|time| time.is_empty() || time.ends_with("· "))
         };
         if section == Section::Log || !self.items(section).iter().any(is_there) {
-            self.append(
-                section,
-                &format!(
-                    "{}{} · {text}",
-                    if section == Section::Inbox {
-                        "[ ] "
-                    } else {
-                        ""
-                    },
-                    now()
-                ),
-            );
+            let checkbox = if section == Section::Inbox {
+                "[ ] "
+            } else {
+                ""
+            };
+            self.append(section, &format!("{checkbox}{} · {text}", now()));
         }
     }
 
@@ -517,4 +550,10 @@ fn labelled(line: &str) -> Option<(Field, &str)> {
             .filter(|_| line.matches("**").count() == 2)
             .unwrap_or(value),
     ))
+}
+
+/// Keeps fractions of a cent, since many cheap rounds add up.
+pub fn format_dollars(amount: f64) -> String {
+    let text = format!("${amount:.4}");
+    text.strip_suffix("00").unwrap_or(&text).to_owned()
 }

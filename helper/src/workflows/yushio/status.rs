@@ -1,0 +1,97 @@
+//! Where the loop stands, and the one step that comes next. Most of its commands answer with this.
+
+use anyhow::Result;
+
+use super::guardrails::{Guardrail, LoopCounts};
+use super::setup::Yushio;
+use super::state::Section;
+use super::views::{DraftResult, LoopStatus, RoundStep};
+use super::wording;
+use crate::engine::{Chat, ChatDriver, RunOwner};
+use crate::model::{Notice, Reason, Stage, State, Task};
+
+impl Yushio {
+    pub fn loop_status(&self) -> Result<LoopStatus> {
+        let report = self.status()?;
+        let (file, state) = (self.state_file()?, self.run.state()?);
+        // The user's typing pauses the hooks' hold, and the round's next command resumes it.
+        if state.attended && Chat::current().is_some_and(|chat| chat.owns(&state)) {
+            ChatDriver::of(&self.run).claim()?;
+        }
+        let (step, counts) = (step(&state), LoopCounts::of(&file)?);
+        let mut guardrail = Guardrail::set_by_user(self.root(), &file);
+        if step == RoundStep::Resting {
+            guardrail = guardrail.or(counts.reached_limit());
+        }
+        let has_live_maker = state.in_hand().any(|task| state.has_live_worker(task));
+        let mut status = LoopStatus {
+            goal: file.goal().to_owned(),
+            branch: report.branch,
+            step,
+            round: None,
+            worktree: None,
+            answered: None,
+            counts,
+            check: file.check()?,
+            triage: None,
+            result: None,
+            inbox: file.items(Section::Inbox),
+            watch: file.items(Section::Watch),
+            decisions: report.decisions,
+            unapplied: report.unapplied,
+            diverged: Vec::new(),
+            next: wording::next(step, guardrail.is_some(), has_live_maker),
+            stop: guardrail.map(|guardrail| guardrail.say(file.language())),
+        };
+        for notice in report.notices {
+            if let Notice::Diverged(paths) = notice {
+                status.diverged = paths;
+            }
+        }
+        if let Some(task) = state.round_task() {
+            status.round = Some(counts.rounds.saturating_add(1));
+            status.worktree = Some(self.run.worktree_of(task).path);
+            if !task.words.is_empty() {
+                status.answered = Some(task.spec.title.clone());
+            }
+            if step == RoundStep::Choose {
+                status.triage = state.round.triage.clone();
+            }
+            if step == RoundStep::End && !is_idle(task) {
+                status.result = Some(DraftResult::of(&state, task));
+            }
+        }
+        Ok(status)
+    }
+}
+
+pub fn step(state: &State) -> RoundStep {
+    let (round, Some(task)) = (&state.round, state.round_task()) else {
+        return RoundStep::Resting;
+    };
+    match task.stage {
+        _ if awaits_triage(state, task) => RoundStep::Running,
+        Stage::Working { .. } if task.has_given_up() => RoundStep::Land,
+        Stage::Working { .. } if state.wants_review() => RoundStep::Review,
+        Stage::Working { .. } if round.is_briefed => RoundStep::Land,
+        Stage::Working { .. } if round.is_taken => RoundStep::Make,
+        Stage::Working { .. } => RoundStep::Choose,
+        Stage::Delivered if round.is_submitted => RoundStep::Running,
+        Stage::Delivered if state.awaits_review(task) => RoundStep::Review,
+        Stage::Delivered => RoundStep::Land,
+        _ => RoundStep::End,
+    }
+}
+
+pub fn awaits_triage(state: &State, task: &Task) -> bool {
+    match task.stage {
+        Stage::Assigned => true,
+        Stage::Working { .. } => task.project_check.is_some() && state.round.triage.is_none(),
+        _ => false,
+    }
+}
+
+/// Whether the task's round took no work and changed nothing.
+pub fn is_idle(task: &Task) -> bool {
+    matches!(task.stage, Stage::Aside(Reason::Cancelled))
+}

@@ -1,0 +1,115 @@
+//! What the loop's commands answer with. This is also their JSON.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::guardrails::LoopCounts;
+use super::state::Section;
+use super::sweep::Sweep;
+use crate::model::{Outcome, Receipt, State, Task};
+use crate::report::{Decision, Entry};
+use crate::sys::git::Oid;
+use crate::sys::text;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RoundStep {
+    /// Between rounds.
+    Resting,
+    /// The check is running, for triage or on the draft.
+    Running,
+    Choose,
+    Make,
+    Review,
+    Land,
+    End,
+}
+
+#[derive(Debug, Serialize)]
+pub struct LoopStatus {
+    pub goal: String,
+    pub branch: String,
+    pub step: RoundStep,
+    /// The number of the round under way, and the folder where its draft is made.
+    pub round: Option<u32>,
+    pub worktree: Option<PathBuf>,
+    /// The title of this round's work, when it is a task that the user has answered.
+    pub answered: Option<String>,
+    #[serde(flatten)]
+    pub counts: LoopCounts,
+    pub check: Option<String>,
+    /// The check on the branch's tip, as this round found it.
+    pub triage: Option<Receipt>,
+    #[serde(flatten)]
+    pub result: Option<DraftResult>,
+    pub inbox: Vec<String>,
+    pub watch: Vec<String>,
+    pub decisions: Vec<Decision>,
+    /// Commits that wait for `tao apply`.
+    pub unapplied: usize,
+    /// Files in which the user's branch conflicts with the loop's, so that it has not been taken in.
+    pub diverged: Vec<String>,
+    /// Why the next round will not start.
+    pub stop: Option<String>,
+    pub next: &'static str,
+}
+
+/// What became of a round's draft.
+#[derive(Debug, Serialize)]
+pub struct DraftResult {
+    pub outcome: Outcome,
+    pub commit: Option<Oid>,
+    pub reasons: Vec<String>,
+    /// The ref that holds a draft which did not land.
+    pub kept: Option<String>,
+    /// Commands that only the user may run.
+    pub left: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct RoundEnd {
+    /// The line in the run log. `None` when no round was under way.
+    pub logged: Option<String>,
+    pub idle: bool,
+    #[serde(flatten)]
+    pub counts: LoopCounts,
+    /// Why the next round will not start.
+    pub stop: Option<String>,
+    pub sweep: Sweep,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Noted {
+    pub section: Section,
+}
+
+impl LoopStatus {
+    /// Whether the round's draft went to the inbox.
+    pub fn is_refused(&self) -> bool {
+        self.result
+            .as_ref()
+            .is_some_and(|result| result.commit.is_none())
+    }
+}
+
+impl DraftResult {
+    pub fn of(state: &State, task: &Task) -> Self {
+        let entry = Entry::new(state, task);
+        let mut reasons = Vec::new();
+        for remark in entry.reasons {
+            reasons.push(match &remark.detail {
+                Some(detail) => format!("{} {}", remark.text, text::last_part(detail, 400)),
+                None => remark.text,
+            });
+        }
+        Self {
+            outcome: entry.outcome,
+            // A task that was sent back and has failed still has its earlier commit.
+            commit: entry.commit.filter(|_| task.is_landed()),
+            reasons,
+            kept: entry.kept,
+            left: entry.left.into_iter().map(|left| left.command).collect(),
+        }
+    }
+}
