@@ -63,7 +63,10 @@ impl State {
 
     /// Whether a task's work goes to a second agent. In a round, a draft that no sub-agent made does not have to.
     pub fn wants_review(&self) -> bool {
-        self.terms.wants_review() && (!self.round.is_open || self.round.is_briefed)
+        if self.round.is_open {
+            return self.round.is_briefed && self.terms.review != Some(false);
+        }
+        self.terms.wants_review()
     }
 
     /// Whether a delivered task waits for the second agent, before it joins the landing queue.

@@ -172,7 +172,6 @@ fn terms(file: &StateFile) -> Result<Terms> {
     Ok(Terms {
         language: file.language(),
         check: file.check()?,
-        review: Some(true),
         halt_on_failures: false,
         ..Terms::default()
     })
