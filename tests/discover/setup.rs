@@ -7,7 +7,7 @@ use crate::support::Folder;
 use crate::support::hosts::require;
 
 fn set_up(folder: &Folder) {
-    for command in setup(&folder.path) {
+    for command in setup(&folder.path, &[]) {
         folder
             .sh(&format!(
                 "export PIP_NO_INDEX=1 npm_config_offline=true\n{command}"
@@ -43,7 +43,7 @@ fn each_manager_installs_without_writing_a_lockfile() {
         (&[("web/package.json", needs.1)], "cd web && npm install"),
     ];
     for (files, expected) in cases {
-        let commands = setup(&project(files).path);
+        let commands = setup(&project(files).path, &[]);
         assert!(
             commands.len() == 1 && commands[0].contains(expected),
             "{files:?}: {commands:?}"
@@ -58,7 +58,7 @@ fn nothing_is_installed_where_nothing_is_needed() {
         ("go.mod", ""),
         ("package.json", r#"{"scripts":{"test":"node --test"}}"#),
     ] {
-        assert!(setup(&project(&[file]).path).is_empty(), "{file:?}");
+        assert!(setup(&project(&[file]).path, &[]).is_empty(), "{file:?}");
     }
 }
 
@@ -125,6 +125,48 @@ fn python_imports_the_worktree_though_the_users_checkout_is_installed() {
     set_up(&folder);
     assert_eq!(folder.sh(".venv/bin/runner").ok().stdout, "worktree\n");
     assert_eq!(folder.sh(by_user).ok().stdout, "checkout\n");
+}
+
+#[test]
+fn requirements_that_pin_the_project_itself_are_installed_and_do_not_hide_it() {
+    if require("python3").is_none() {
+        return;
+    }
+    let folder = project(&[
+        (
+            "pyproject.toml",
+            "[project]\nname = 'calc'\nversion = '2'\n",
+        ),
+        ("src/calc.py", "WHERE = 'worktree'"),
+        (
+            "requirements/dev.txt",
+            "--find-links wheels\ncalc==1\nextra==1\n",
+        ),
+    ]);
+    for name in ["calc", "extra"] {
+        let wheel = folder.sandbox.folder(name);
+        wheel.write(&format!("{name}.py"), "WHERE = 'released'");
+        for (file, text) in [
+            (
+                "METADATA",
+                format!("Metadata-Version: 2.1\nName: {name}\nVersion: 1\n"),
+            ),
+            (
+                "WHEEL",
+                "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n".into(),
+            ),
+            ("RECORD", String::new()),
+        ] {
+            wheel.write(&format!("{name}-1.dist-info/{file}"), text);
+        }
+        let pack = format!(
+            "mkdir -p wheels && python3 -m zipfile -c wheels/{name}-1-py3-none-any.whl ../{name}/*"
+        );
+        folder.sh(&pack).ok();
+    }
+    set_up(&folder);
+    let imports = ".venv/bin/python -c 'import calc, extra; print(calc.WHERE, extra.WHERE)'";
+    assert_eq!(folder.sh(imports).ok().stdout, "worktree released\n");
 }
 
 #[test]

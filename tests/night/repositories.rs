@@ -171,3 +171,50 @@ fn a_mistyped_setting_is_named() {
         "{error}"
     );
 }
+
+#[test]
+fn a_submodule_inside_a_submodule_is_filled_and_its_changes_are_kept() {
+    let repo = project();
+    repo.sandbox.repo("inner", &[("deep.txt", "deep\n")]);
+    let submodule = "git -c protocol.file.allow=always submodule --quiet";
+    let add = |name| format!("{submodule} add \"$PWD/../{name}\" {name} && git commit -qm Add");
+    repo.sandbox.repo("outer", &[]).sh(&add("inner")).ok();
+    repo.sh(&format!(
+        "{} && {submodule} update --init --recursive && rm -rf ../inner ../outer",
+        add("outer")
+    ))
+    .ok();
+    let worker = format!("echo new > outer/inner/new; {HONEST}");
+    let check = "test -f outer/inner/deep.txt -a ! -e outer/inner/new";
+    let report = repo.night(&plan(&[""]), &worker, &["--check", check]);
+    assert_eq!(repo.subjects().len(), 1, "{report}");
+    assert!(!repo.page("WAKEUP.md").contains("already"));
+    repo.sh(report["tasks"][0]["left"][0]["command"].as_str().unwrap())
+        .ok();
+    assert_eq!(repo.read("outer/inner/new"), "new\n");
+}
+
+#[test]
+fn encrypted_files_are_plain_in_the_worktree_and_encrypted_in_the_commit() {
+    let repo = project();
+    // It finds its key where git-crypt does.
+    let filter = r#"test -f "$(git rev-parse --git-dir)/git-crypt/keys/default" && tr a-z n-za-m"#;
+    repo.write(".git/git-crypt/keys/default", "key");
+    for (key, value) in [("clean", filter), ("smudge", filter), ("required", "true")] {
+        repo.git(&["config", &format!("filter.git-crypt.{key}"), value]);
+    }
+    repo.commit(
+        "Add a secret",
+        &[
+            (".gitattributes", "secret filter=git-crypt\n"),
+            ("secret", "abc\n"),
+        ],
+    );
+    let worker = format!("echo def >> secret; {HONEST}");
+    let report = repo.night(&plan(&[""]), &worker, &["--check", "grep -q abc secret"]);
+    assert_eq!(outcomes(&report), ["verified"], "{report}");
+    assert_eq!(
+        repo.git(&["show", &format!("{}:secret", repo.branch())]),
+        "nop\nqrs"
+    );
+}

@@ -40,6 +40,12 @@ impl<'a> Assignment<'a> {
         }
         let base = WorkBranch::of(run).tip()?;
         worktree.start_at(&base)?;
+        for check in [&task.project_check, &task.spec.check]
+            .into_iter()
+            .flatten()
+        {
+            worktree.expect_check(check)?;
+        }
         worktree.provision(&base, Some(&run.log_path(id)), &|| {
             limits::must_stop(run, policy)
         })?;

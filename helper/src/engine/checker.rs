@@ -83,6 +83,7 @@ impl<'a> Checker<'a> {
         };
         self.worktree.switch_to(&commit)?;
         self.worktree.sweep()?;
+        self.worktree.expect_check(command)?;
         self.has_run = true;
         self.set_up_failure = self
             .worktree

@@ -17,11 +17,13 @@ use crate::sys::{home, private};
 const PRIVATE_GIT_DIR: &str = ".claude/tao/git";
 
 /// Dependencies and caches that no project means to commit, whether or not it ignores them.
-pub const NEVER_COMMITTED: &str = "node_modules\n.venv\n__pycache__\n*.pyc\n*.egg-info\n.pytest_cache\n.mypy_cache\n.ruff_cache\n.tox\n.DS_Store\n";
+pub const NEVER_COMMITTED: &str = "node_modules\n.venv\n__pycache__\n*.pyc\n*.egg-info\n.pytest_cache\n.mypy_cache\n.ruff_cache\n.tox\nbuild-tao\n.DS_Store\n";
 
 #[derive(Debug, Clone)]
 pub struct Project {
     pub root: PathBuf,
+    /// Where the user was, which in a monorepo says which package they mean.
+    start: PathBuf,
     repo: Repo,
 }
 
@@ -50,6 +52,7 @@ impl Project {
         private::protect_project(&repo.root, &repo.common_dir);
         Self {
             root: repo.root.clone(),
+            start: dir.to_owned(),
             repo,
         }
     }
@@ -61,6 +64,7 @@ impl Project {
             || self.clone(),
             |repo| Self {
                 root: repo.root.clone(),
+                start: self.start.clone(),
                 repo,
             },
         )
@@ -108,10 +112,12 @@ impl Project {
 
     /// The project's own checks, best first.
     pub fn checks(&self) -> Vec<String> {
-        discover::checks(&self.root)
-            .into_iter()
-            .filter(|check| self.allows(check))
-            .collect()
+        let mut checks = discover::checks_around(&self.root, &self.start);
+        if checks.is_empty() {
+            checks = discover::checks(&self.root);
+        }
+        checks.retain(|check| self.allows(check));
+        checks
     }
 
     pub fn runs_dir(&self) -> PathBuf {

@@ -16,7 +16,7 @@ pub struct RunSettings {
     pub setup: Option<Vec<String>>,
     /// The folder for worktrees, if not the checkout's parent. A relative path starts at the checkout.
     pub worktrees: Option<PathBuf>,
-    /// Tokens that checks and workers keep, although they could publish or deploy.
+    /// Variables that checks and workers get as they are, although they could publish, or point into the checkout.
     pub keep_env: Vec<String>,
     pub sandbox: bool,
     pub min_free_mb: u64,

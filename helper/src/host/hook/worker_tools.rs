@@ -134,15 +134,17 @@ fn enter_worktree(worktree: &Worktree) -> String {
         shell_word(&worktree.path.to_string_lossy())
     );
     for (name, value) in worktree.environment() {
-        line += &match (name.as_str(), value) {
-            ("PATH", _) => {
-                "export PATH=\"$PWD/.venv/bin:$PWD/node_modules/.bin:$PATH\"; ".to_owned()
-            }
-            (_, Some(value)) => format!("export {name}={}; ", shell_word(&value.to_string_lossy())),
-            (_, None) => format!("unset {}; ", shell_word(&name)),
+        line += &match value {
+            Some(value) => format!("export {name}={}; ", shell_word(&value.to_string_lossy())),
+            None => format!("unset {}; ", shell_word(&name)),
         };
     }
-    line
+    line += "export PATH=";
+    for folder in worktree.program_folders() {
+        let inside = folder.strip_prefix(&worktree.path).unwrap_or(&folder);
+        line += &format!("\"$PWD\"/{}:", shell_word(&inside.to_string_lossy()));
+    }
+    line + "\"$PATH\"; "
 }
 
 /// The refusal of a worker's call, if the rules refuse it.

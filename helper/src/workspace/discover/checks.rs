@@ -17,12 +17,38 @@ pub fn checks(root: &Path) -> Vec<String> {
         .collect()
 }
 
+/// The checks of the package that holds `start`, in a monorepo whose root has no tests of its own.
+pub fn checks_around(root: &Path, start: &Path) -> Vec<String> {
+    let inside = start.strip_prefix(root).unwrap_or(Path::new(""));
+    if inside.as_os_str().is_empty() || has_own_tests(&Subproject::at(root, "")) {
+        return Vec::new();
+    }
+    for folder in inside.ancestors() {
+        let folder = folder
+            .to_string_lossy()
+            .replace(std::path::MAIN_SEPARATOR, "/");
+        if has_own_tests(&Subproject::at(root, &folder)) {
+            let mut found = best(root, std::slice::from_ref(&folder));
+            found.retain(|check| check.folder == folder);
+            return found
+                .iter()
+                .map(|check| within(&folder, &check.command))
+                .collect();
+        }
+    }
+    Vec::new()
+}
+
+fn has_own_tests(project: &Subproject) -> bool {
+    let is_test = |found: &FoundCheck| found.purpose == Purpose::Test && found.fit < Fit::Special;
+    project.has_manifest() && manifests::checks(project).iter().any(is_test)
+}
+
 /// Where the projects are: the root, and unless that is a project with tests, the folders in it.
 pub fn folders(root: &Path) -> Vec<String> {
     let top = Subproject::at(root, "");
-    let is_test = |found: &FoundCheck| found.purpose == Purpose::Test && found.fit < Fit::Special;
     let mut folders = vec![String::new()];
-    if !top.has_manifest() || !manifests::checks(&top).iter().any(is_test) {
+    if !has_own_tests(&top) {
         folders.extend(top.inner().map(|project| project.folder));
     }
     folders

@@ -1,7 +1,9 @@
 //! The checks that a project's manifests imply.
 
+use regex::Regex;
+
 use super::project::Subproject;
-use super::rating::{Fit, FoundCheck};
+use super::rating::{Fit, FoundCheck, Purpose};
 use super::{classify, node, python};
 
 /// Files, and the test command that goes with any of them.
@@ -54,5 +56,32 @@ pub fn checks(project: &Subproject) -> Vec<FoundCheck> {
     commands
         .iter()
         .filter_map(|command| classify::as_check(project, command, Fit::Likely))
+        .chain(cmake_check(project))
         .collect()
+}
+
+/// Configures, builds and tests, since ctest alone runs whatever was built last.
+fn cmake_check(project: &Subproject) -> Option<FoundCheck> {
+    let text = project.text("CMakeLists.txt");
+    let plain = text.to_lowercase().replace(' ', "");
+    let has_tests = ["enable_testing(", "include(ctest", "add_subdirectory(test"]
+        .iter()
+        .any(|sign| plain.contains(sign));
+    if !plain.contains("project(") || !has_tests {
+        return None;
+    }
+    let mut configure = "cmake -B build-tao".to_owned();
+    // Libraries often leave their tests out unless they are asked for.
+    let switch = Regex::new(r"(?i:option)\s*\(\s*((?:[A-Za-z0-9]+_)??(?:BUILD_|ENABLE_|WITH_)?(?:UNIT_?)?(?i:tests?|testing))\s").ok()?;
+    for found in switch.captures_iter(&text) {
+        configure += &format!(" -D{}=ON", &found[1]);
+    }
+    Some(FoundCheck {
+        command: format!(
+            "{configure} && cmake --build build-tao -j 4 && ctest --test-dir build-tao -C Debug --output-on-failure --no-tests=error"
+        ),
+        folder: project.folder.clone(),
+        purpose: Purpose::Test,
+        fit: Fit::Likely,
+    })
 }

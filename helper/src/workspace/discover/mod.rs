@@ -15,8 +15,8 @@ use std::path::Path;
 
 use project::Subproject;
 
-pub use checks::checks;
-pub use setup::{is_setup_input, setup};
+pub use checks::{checks, checks_around};
+pub use setup::{folders_entered, is_setup_input, setup};
 
 const RULE_FILES: &str = "CLAUDE.md .claude/CLAUDE.md CLAUDE.local.md AGENTS.md GEMINI.md .cursorrules \
     .github/copilot-instructions.md CONTRIBUTING.md CONTRIBUTING.rst .github/CONTRIBUTING.md docs/CONTRIBUTING.md";

@@ -15,7 +15,7 @@ use crate::sys::text::shell_word;
 
 const MANIFESTS: &str = "package.json Cargo.toml go.mod pyproject.toml setup.py setup.cfg tox.ini pytest.ini \
     requirements.txt pom.xml build.gradle build.gradle.kts settings.gradle settings.gradle.kts composer.json mix.exs \
-    Gemfile Package.swift deno.json";
+    Gemfile Package.swift deno.json CMakeLists.txt";
 
 /// Folders whose manifests are not the project's own.
 const ASIDE: &str = "node_modules vendor third_party examples example samples docs doc website site test tests \

@@ -163,7 +163,12 @@ fn with_pip(
         wanted.extend(group_members(&pyproject["dependency-groups"], group, 0));
     }
     wanted.extend(tox_dependencies(project));
-    let mut offline = String::new();
+    let mut installs = Vec::new();
+    if !wanted.is_empty() {
+        let words: Vec<_> = wanted.iter().map(|word| shell_word(word)).collect();
+        installs.push(format!("{PIP} {}", words.join(" ")));
+    }
+    // Apart and last, since a requirements file may pin a released version of the project itself.
     if project.has("setup.py")
         || pyproject["project"].is_object()
         || pyproject["build-system"].is_object()
@@ -177,14 +182,14 @@ fn with_pip(
                 .filter(|name| legacy.contains("extras_require") && legacy.contains(name)),
         );
         let mut package = from_root(project, "");
-        offline = format!(
+        let offline = format!(
             " || {PIP} --no-index --no-deps --no-build-isolation -e {}",
             shell_word(&package)
         );
         if !extras.is_empty() {
             package += &format!("[{}]", extras.join(","));
         }
-        wanted.extend(["-e".into(), package]);
+        installs.push(format!("{PIP} -e {}{offline}", shell_word(&package)));
     }
 
     let source = from_root(project, source_folder(project));
@@ -193,25 +198,14 @@ fn with_pip(
         shell_word(&source),
         include_str!("venv.py")
     );
-    if wanted.is_empty() {
-        // Many machines have no `python` outside an environment.
-        return if best[0] == "python" {
-            vec![venv]
-        } else {
-            Vec::new()
-        };
+    // Many machines have no `python` outside an environment.
+    if installs.is_empty() && best[0] != "python" {
+        return Vec::new();
     }
-    let wanted = wanted
-        .iter()
-        .map(|word| shell_word(word))
-        .collect::<Vec<_>>()
-        .join(" ");
-    vec![
-        venv,
-        format!(
-            "{PIP} {wanted}{offline} || echo 'pip could not install; going on with the packages that python3 has'"
-        ),
-    ]
+    for install in &mut installs {
+        *install += " || echo 'pip could not install; going on with the packages that python3 has'";
+    }
+    [vec![venv], installs].concat()
 }
 
 fn from_root(project: &Subproject, path: &str) -> String {

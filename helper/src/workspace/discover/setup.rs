@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::project::{Subproject, within};
-use super::{checks, node, python};
-use crate::syntax::paths;
+use super::{checks, manifests, node, python};
 use crate::syntax::scan::is_listed;
+use crate::syntax::{paths, shell};
 
 const SETUP_INPUTS: &str = "package.json package-lock.json npm-shrinkwrap.json pnpm-lock.yaml pnpm-workspace.yaml \
     yarn.lock .yarnrc.yml bun.lock bun.lockb pyproject.toml setup.py setup.cfg uv.lock poetry.lock composer.json \
@@ -18,13 +18,20 @@ const INSTALLS: [(&str, &str); 2] = [
 ];
 
 /// The commands that make a fresh worktree ready for its checks, in order. Each runs from the root.
-pub fn setup(root: &Path) -> Vec<String> {
+/// `wanted` are the packages that are set up besides those that tao finds.
+pub fn setup(root: &Path, wanted: &[String]) -> Vec<String> {
     let mut folders = checks::folders(root);
-    let checks = checks::best(root, &folders);
+    let mut checks = checks::best(root, &folders);
     if let Some(best) = checks.first()
         && !folders.contains(&best.folder)
     {
         folders.push(best.folder.clone());
+    }
+    for folder in wanted {
+        if !folders.contains(folder) {
+            folders.push(folder.clone());
+            checks.extend(manifests::checks(&Subproject::at(root, folder)));
+        }
     }
     let mut commands = Vec::new();
     for folder in folders {
@@ -49,7 +56,25 @@ pub fn setup(root: &Path) -> Vec<String> {
     commands
 }
 
+/// The packages that a check changes into, relative to the root.
+pub fn folders_entered(root: &Path, check: &str) -> Vec<String> {
+    let top = Subproject::at(root, "");
+    let mut folders = Vec::new();
+    for words in shell::commands(check) {
+        if let [cd, path] = &words[..]
+            && cd == "cd"
+            && let Some(package) = top.enter(path).filter(Subproject::has_manifest)
+        {
+            folders.push(package.folder);
+        }
+    }
+    folders
+}
+
 /// Whether a change to this file means that set-up must run again.
 pub fn is_setup_input(path: &str) -> bool {
-    is_listed(paths::file_name(path), SETUP_INPUTS) || python::is_requirements(path)
+    // Prisma generates its client inside `node_modules`.
+    is_listed(paths::file_name(path), SETUP_INPUTS)
+        || path.ends_with(".prisma")
+        || python::is_requirements(path)
 }

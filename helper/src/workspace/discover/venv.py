@@ -18,4 +18,6 @@ if not os.path.exists(".venv/pyvenv.cfg"):
             open(path, "w").write("\n".join(lines + ["if __name__ == '__main__': raise SystemExit(%s())\n" % load]))
             os.chmod(path, 0o755)
 own = glob.glob(".venv/lib/*/site-packages")[0] + "/worktree.pth"
-open(own, "a", encoding="utf-8").write(os.path.relpath(sys.argv[1], os.path.dirname(own)) + "\n")
+# A plain line would come after the installed packages, among which may be a released version of this one.
+first = "[path.endswith('site-packages') for path in sys.path].index(True)"
+open(own, "a").write("import sys; sys.path.insert(%s, %a)\n" % (first, os.path.abspath(sys.argv[1])))

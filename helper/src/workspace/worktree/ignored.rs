@@ -10,7 +10,13 @@ use super::handle::Worktree;
 use crate::sys::name;
 
 /// Ignored folders that stay in place during a check, because their tools rebuild what has changed.
-const CACHES: &str = "node_modules .venv .tox .nox *.egg-info .gradle .dart_tool /venv /.build /_build /deps /vendor /Pods /.yarn /.husky";
+const CACHES: &str = "node_modules .venv .tox .nox *.egg-info .gradle .dart_tool /venv /.build /_build /deps /vendor /Pods /.yarn /.husky build-tao";
+
+/// Where incremental builds note what they have built. Their output is swept away, so these go with it.
+const TOOL_CACHES: [&str; 2] = ["node_modules/.cache", "node_modules/.tmp"];
+
+/// What an install writes beside the code, and that does not depend on the code.
+const INSTALL_TRACES: &str = "__pycache__ *.log _version.py .pnp.*";
 
 /// What tools leave behind wherever they run.
 const DEBRIS: &str = "__pycache__ .*_cache .cache .hypothesis .coverage .coverage.* htmlcov .nyc_output \
@@ -29,7 +35,76 @@ impl Worktree<'_> {
     /// Removes every file that a check must not see.
     pub fn sweep(&self) -> Result<()> {
         self.git().run(&self.sparing(&["clean", "-ffdxq"]))?;
+        let installed = self.provisions().map(|it| it.cached).unwrap_or_default();
+        for cache in self.tool_caches()? {
+            if !installed.contains(&cache) {
+                let _ = fs::remove_file(&cache).or_else(|_| fs::remove_dir_all(&cache));
+            }
+        }
         Ok(())
+    }
+
+    /// The entries in each package's [`TOOL_CACHES`].
+    pub(super) fn tool_caches(&self) -> Result<Vec<PathBuf>> {
+        let mut entries = Vec::new();
+        let mut packages = self.folders_with(&["package.json"])?;
+        packages.push(String::new());
+        for package in packages {
+            for name in TOOL_CACHES {
+                let folder = self.file(&package).join(name);
+                // A worker may have linked `node_modules` to the user's.
+                if folder
+                    .canonicalize()
+                    .is_ok_and(|real| real.starts_with(&self.path))
+                {
+                    entries.extend(
+                        fs::read_dir(folder)
+                            .into_iter()
+                            .flatten()
+                            .flatten()
+                            .map(|it| it.path()),
+                    );
+                }
+            }
+        }
+        Ok(entries)
+    }
+
+    /// The folders that hold one of these tracked files, each with its final slash.
+    pub(super) fn folders_with(&self, names: &[&str]) -> Result<Vec<String>> {
+        let mut command = vec!["ls-files".to_owned(), "-z".to_owned()];
+        command.extend(names.iter().map(|name| format!(":(glob)**/{name}")));
+        let mut paths = self.git().list(&command)?;
+        for path in &mut paths {
+            path.truncate(path.rfind('/').map_or(0, |slash| slash + 1));
+        }
+        Ok(paths)
+    }
+
+    /// Those of the paths that set-up has added which hold more than dependencies.
+    pub(super) fn generated_among(
+        &self,
+        added: &[String],
+        build_folders: &[String],
+    ) -> Result<Vec<String>> {
+        if added.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut command = ["ls-files", "-z", "--others"].map(String::from).to_vec();
+        for list in [CACHES, LOCKFILES, INSTALL_TRACES] {
+            command.extend(
+                list.split_whitespace()
+                    .map(|pattern| format!("--exclude={pattern}")),
+            );
+        }
+        command.extend(
+            build_folders
+                .iter()
+                .map(|folder| format!("--exclude=/{folder}")),
+        );
+        let files = self.git().list(&command)?;
+        let holds_one = |path: &&String| files.iter().any(|file| Path::new(file).starts_with(path));
+        Ok(added.iter().filter(holds_one).cloned().collect())
     }
 
     /// The ignored files that look like work. All other work must be staged.
@@ -44,6 +119,9 @@ impl Worktree<'_> {
         }
         let mut paths = self.git().list(&command)?;
         paths.retain(|path| task.contains(path.as_str()) || !self.is_build_output(path));
+        if let Some(provisions) = self.provisions() {
+            paths.extend(self.edited_copies(&provisions));
+        }
         paths.retain(|path| self.file(path).is_file() && !self.is_copy_of_the_users(path));
         Ok(paths)
     }
@@ -74,7 +152,7 @@ impl Worktree<'_> {
         for pattern in CACHES
             .split(' ')
             .map(String::from)
-            .chain(self.provisioned())
+            .chain(self.provisions().into_iter().flat_map(|it| it.added))
         {
             command.push(format!("--exclude={pattern}"));
         }

@@ -186,6 +186,7 @@ fn has_markers(scratch: &Worktree, path: &str) -> bool {
 /// A failed set-up is no verdict of its own, but it is the likely cause of a failed check.
 fn check_at(commit: &Oid, check: &str, scratch: &Worktree) -> Result<Receipt> {
     reset(scratch, commit)?;
+    scratch.expect_check(check)?;
     let failed_set_up = scratch.provision(commit, None, &|| false)?;
     let tree = scratch.project.git().tree_of(commit)?;
     let mut receipt = scratch.run(check, tree, None, &|| false)?;
