@@ -133,13 +133,20 @@ fn a_workers_file_tools_work_beside_the_checkout(mode: PermissionMode) {
     }) else {
         return;
     };
+    let mut permissions = json!({ "blockReadsOutsideWorkingDirectories": true });
     // Auto mode shows no prompt, and only the answer to one can give the chat another folder.
-    if matches!(mode, PermissionMode::Default) {
-        night.repo.sandbox.folder("home/.claude").write(
-            "settings.json",
-            r#"{"permissions": {"blockReadsOutsideWorkingDirectories": true}}"#,
-        );
+    if matches!(mode, PermissionMode::Auto) {
+        let home = night.repo.sandbox.folder("home");
+        home.write(".tao/config.yaml", "run: { worktrees: ~/trees }");
+        permissions["additionalDirectories"] =
+            json!([night.repo.sandbox.folder("home/trees").path]);
     }
+    let settings = json!({ "permissions": permissions }).to_string();
+    night
+        .repo
+        .sandbox
+        .folder("home/.claude")
+        .write("settings.json", settings);
     night.chat(mode, GO);
     night.assert_done();
 }

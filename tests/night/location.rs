@@ -64,6 +64,16 @@ fn a_worktree_is_as_private_as_the_checkout_and_is_known_by_its_marker() {
             .contains("deny")
     );
 
+    let other = repo.sandbox.folder("tmp/other");
+    other.write(".git/tao-checkout", repo.path.to_str().unwrap());
+    let write = serde_json::json!({ "cwd": worktree.path, "tool_name": "Write",
+        "tool_input": { "file_path": other.path.join("README.md") } });
+    assert!(
+        repo.tao_fed(&["guard"], &write.to_string())
+            .stdout
+            .contains("deny")
+    );
+
     let found = repo
         .sandbox
         .folder(".")

@@ -302,6 +302,7 @@ fn a_cmake_project_is_built_before_it_is_tested() {
         "project",
         &[
             ("CMakeLists.txt", lists),
+            ("Makefile", "test:\n\t./demo\n"),
             ("one.c", "int main() { return 0; }\n"),
         ],
     );

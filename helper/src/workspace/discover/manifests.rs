@@ -47,17 +47,17 @@ pub fn checks(project: &Subproject) -> Vec<FoundCheck> {
             ));
         }
     }
-    // A target that does not exist has no purpose, and so is dropped below.
+    let as_check = |command: &String| classify::as_check(project, command, Fit::Likely);
+    let mut found: Vec<_> = commands.iter().filter_map(as_check).collect();
+    // A Makefile beside CMake's files is often an older build, with fewer tests.
+    found.extend(cmake_check(project));
+    // A target that does not exist has no purpose, and so is no check.
     for tool in ["make", "just"] {
-        commands.extend(
-            ["test", "tests", "check", "lint", "build"].map(|name| format!("{tool} {name}")),
-        );
+        for name in ["test", "tests", "check", "lint", "build"] {
+            found.extend(as_check(&format!("{tool} {name}")));
+        }
     }
-    commands
-        .iter()
-        .filter_map(|command| classify::as_check(project, command, Fit::Likely))
-        .chain(cmake_check(project))
-        .collect()
+    found
 }
 
 /// Configures, builds and tests, since ctest alone runs whatever was built last.
