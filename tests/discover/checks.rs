@@ -244,3 +244,44 @@ fn tests_that_load_built_files_get_a_build_first() {
     assert_eq!(checks(&files)[0], "npm run build && npm test");
     assert_eq!(checks(&files[..2])[0], "npm test");
 }
+
+#[test]
+fn the_gates_are_the_static_checks_that_any_workflow_enforces() {
+    let style = "on: pull_request
+jobs:
+  style:
+    steps:
+      - run: cargo fmt --check && cargo clippy -- -D warnings
+      - run: mypy || true
+      - { run: pylint src, continue-on-error: true }
+      - { uses: astral-sh/ruff-action@v3, with: { args: format --check } }
+      - run: prettier --write .
+";
+    let hooks = "repos:
+  - hooks:
+      - { id: ruff-check, args: [--fix, --select=E] }
+      - { id: black, stages: [manual] }
+      - { id: types, entry: tsc --noEmit, pass_filenames: false }
+      - { id: end-of-file-fixer }
+";
+    let folder = project(&[
+        (WORKFLOW, &workflow(&["cargo test", "cargo fmt --check"])),
+        (".github/workflows/style.yml", style),
+        (".pre-commit-config.yaml", hooks),
+    ]);
+    assert_eq!(
+        tao::workspace::discover::gates(&folder.path),
+        [
+            "cargo fmt --check",
+            "cargo clippy -- -D warnings",
+            "ruff format --check",
+            "ruff check --no-fix '--select=E'",
+            "tsc --noEmit"
+        ]
+    );
+    let two = project(&[("api/go.mod", ""), ("web/Cargo.toml", "")]);
+    assert_eq!(
+        tao::workspace::discover::gates(&two.path),
+        ["cd web && cargo test"]
+    );
+}

@@ -194,20 +194,6 @@ fn three_failures_in_a_row_stop_the_night_and_name_the_cause() {
 }
 
 #[test]
-fn a_project_check_that_already_fails_is_not_the_tasks_failure() {
-    let repo = project();
-    let plan = "| Task | Check |\n|-|-|\n| Own check | `test -f 1.txt` |\n| No check | |\n";
-    assert_eq!(
-        outcomes(&repo.night(plan, HONEST, &["--check", "cat broken"])),
-        ["verified", "confirm"]
-    );
-    assert!(
-        repo.page("WAKEUP.md")
-            .contains("already fails on the untouched code")
-    );
-}
-
-#[test]
 fn a_check_sees_only_what_is_committed() {
     let repo = Sandbox::new().repo("project", &[(".gitignore", "*.local\n")]);
     let plan = "| Task | Check |\n|-|-|\n| Hide it | `test -f 1.txt -a -f answer.local` |\n| Look | `test -f 2.txt` |\n";

@@ -164,8 +164,7 @@ fn a_second_try_is_flaky_and_what_rests_on_it_says_so() {
 
 #[test]
 fn a_project_check_that_was_failing_is_held_only_to_new_failures() {
-    let check =
-        "for test in $(cat broken); do echo \"not ok 1 - $test\"; done; echo '# fail 1'; false";
+    let check = "for test in $(cat broken); do echo \"not ok 1 - $test\"; done; echo '# pass 1'; echo '# fail 1'; false";
     let repo = Sandbox::new().repo("project", &[("broken", "a")]);
     let rows = "| 1 | One | `test -f 1` | |\n| 2 | Two | `test -f 2` | 1 |\n| 3 | Three | | 2 |\n";
     let report = night(

@@ -140,3 +140,33 @@ fn a_parameter_with_spaces_is_part_of_the_name() {
     let receipt = receipt("echo 'FAILED test_m.py::test_size[1.0 MB] - assert 1 == 2'; exit 1");
     assert_eq!(receipt.failing, ["test_m.py::test_size[1.0 MB]"]);
 }
+
+#[test]
+fn a_workspace_runners_labels_and_colours_are_seen_through() {
+    for label in [
+        "packages/a test: ",
+        r"packages/a \033[96mtest\033[39m: ",
+        "@app/a:test:unit: ",
+        "[a]: ",
+        "[0] ",
+    ] {
+        for runner in ["vitest", "jest", "node"] {
+            let receipt = receipt(&format!(
+                r#"while IFS= read -r line; do printf '{label}\033[1m%s\033[22m\n' "$line"; done < {runner}-mixed.txt; exit 1"#
+            ));
+            assert_eq!(
+                receipt.summary(Language::En),
+                "1 failed, 2 passed, 1 skipped",
+                "{label}{runner}"
+            );
+            assert_eq!(receipt.failing.len(), 1, "{label}{runner}");
+        }
+    }
+}
+
+#[test]
+fn a_tally_is_found_in_the_middle_of_a_flood() {
+    let receipt = receipt("seq 99999; cat pytest-mixed.txt; seq 99999; exit 1");
+    assert_eq!(receipt.failing, ["test_m.py::T::test_bad"]);
+    assert_eq!(receipt.counts().passed, 2);
+}

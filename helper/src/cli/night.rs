@@ -13,7 +13,7 @@ use super::discard::Discarded;
 use super::options::{self, AgentChoice};
 use super::out::{Exit, Out};
 use super::verbs::{self, Here, Verb};
-use crate::engine::{self, DefaultPolicy, Origin, Recheck, RunOwner};
+use crate::engine::{self, Origin, Recheck, RunOwner};
 use crate::model::Phase;
 use crate::sys::text::Language;
 use crate::workflows::night::{self, Night, NightOptions};
@@ -81,7 +81,7 @@ enum NightSubcommand {
         #[arg(long)]
         dry_run: bool,
     },
-    #[command(hide = true)]
+    /// Rehearse again, after mending what the last rehearsal found
     Rehearse,
     #[command(hide = true)]
     Settle,
@@ -186,9 +186,7 @@ pub fn run(NightCommand { night: name, step }: NightCommand, out: Out) -> Result
                 spared,
             })
         }
-        NightSubcommand::Rehearse => {
-            engine::rehearse(&open()?, &DefaultPolicy).map(|()| Exit::Done)
-        }
+        NightSubcommand::Rehearse => out.show(&night::rehearse(&open()?)?),
         NightSubcommand::Settle => night::settle(&open()?).map(|()| Exit::Done),
         NightSubcommand::Watch => night::watch(&open()?).map(|()| Exit::Done),
     }

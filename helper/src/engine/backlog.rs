@@ -105,10 +105,14 @@ pub(super) fn entry_events(project: &Project, spec: Spec) -> Vec<Event> {
     events
 }
 
-/// Refuses a project check or a set-up command that breaks an iron rule.
+/// Refuses a project check, a gate or a set-up command that breaks an iron rule.
 pub(super) fn require_allowed_commands(project: &Project, terms: &Terms) -> Result<()> {
-    let setup = RunSettings::load(&project.root)?.setup.unwrap_or_default();
-    for command in terms.check.iter().chain(&setup) {
+    let RunSettings { setup, gates, .. } = RunSettings::load(&project.root)?;
+    for command in terms
+        .check
+        .iter()
+        .chain(setup.iter().chain(&gates).flatten())
+    {
         if let Err(Refusal { rule, .. }) = guard::judge_check(command, &project.root) {
             let message = format!(
                 "`{command}` breaks an iron rule ({})",

@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::assignment::Assignment;
+use super::checker::gates;
 use super::policy::Policy;
 use super::run::Run;
 use crate::model::{Attempt, Setback, State, Task};
@@ -35,7 +36,7 @@ pub fn brief(run: &Run, id: &str, policy: &dyn Policy) -> Result<Brief> {
     let worktree = run.worktree_of(task);
     let sections = [
         task.spec.describe(),
-        format!("- {}", facts(&state, task, &worktree).join("\n- ")),
+        format!("- {}", facts(run, &state, task, &worktree).join("\n- ")),
         groundwork(run, &state, task)?,
         history(task),
         policy.guidance(task)?,
@@ -156,8 +157,14 @@ fn facts_for_all(state: &State, task: &Task, worktree: &Worktree) -> Vec<String>
     facts
 }
 
-fn facts(state: &State, task: &Task, worktree: &Worktree) -> Vec<String> {
+fn facts(run: &Run, state: &State, task: &Task, worktree: &Worktree) -> Vec<String> {
     let mut facts = facts_for_all(state, task, worktree);
+    for gate in gates::in_force(run, state) {
+        facts.push(format!(
+            "A gate of the project's, which must pass too: {}",
+            code_span(&gate)
+        ));
+    }
     if !task.spec.files.is_empty() {
         facts.push(format!(
             "Files that you are expected to touch: {}",

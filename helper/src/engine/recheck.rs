@@ -1,15 +1,16 @@
 //! Checking landed tasks again in a worktree that is set up from nothing, as a fresh clone would be.
 
 use std::collections::BTreeMap;
+use std::mem;
 
 use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::branch::WorkBranch;
-use super::checker::Checker;
+use super::checker::{self, Checker};
 use super::run::{Run, RunLock};
 use crate::model::{Event, Outcome, Reason, Receipt, State, Task};
-use crate::proof::{CheckRunner, Reuse};
+use crate::proof::{self, CheckRunner, Reuse};
 use crate::sys::file::Lock;
 use crate::sys::git::Oid;
 use crate::workspace::Worktree;
@@ -36,21 +37,25 @@ pub fn recheck(run: &Run) -> Result<Vec<Recheck>> {
         let (Outcome::Verified, Some(commit)) = (task.outcome(), task.commit()) else {
             continue;
         };
-        let mut tries = Vec::new();
-        for receipt in task.passed_checks() {
-            tries.push(clean.check(&receipt.command, commit, Reuse::Never)?);
-        }
-        let failed = tries.iter().find(|tried| !tried.last.passed());
-        let doubtful = failed.or(tries.iter().find(|tried| tried.was_retried));
-        if let Some(tried) = doubtful {
-            demote(run, task, Reason::Rechecked(tried.last.clone().into()))?;
+        let (mut receipts, mut failed, mut flaky) = (Vec::new(), None, None);
+        for landed in grounds(task) {
+            let tried = clean.check(&landed.command, commit, Reuse::Never, &[landed])?;
+            if !proof::holds(&tried.last, landed) {
+                failed.get_or_insert(tried.last.clone());
+            } else if clean.blames_for_flakiness(task, &tried)? {
+                flaky.get_or_insert(tried.last.clone());
+            }
+            receipts.push(tried.last);
         }
         rechecks.push(Recheck {
             id: task.id().to_owned(),
-            holds: doubtful.is_none(),
-            flaky: doubtful.is_some() && failed.is_none(),
-            receipts: tries.into_iter().map(|tried| tried.last).collect(),
+            holds: failed.is_none() && flaky.is_none(),
+            flaky: failed.is_none() && flaky.is_some(),
+            receipts,
         });
+        if let Some(receipt) = failed.or(flaky) {
+            demote(run, task, Reason::Rechecked(receipt.into()))?;
+        }
     }
     clean.worktree.remove()?;
     Ok(rechecks)
@@ -68,14 +73,21 @@ pub(super) fn check_tip(run: &Run, cancelled: &dyn Fn() -> bool) -> Result<()> {
     let tip = WorkBranch::of(run).tip()?;
     let mut failed = Vec::new();
     for (command, tasks) in checks {
-        let tried = clean.check(command, &tip, Reuse::Allowed)?;
-        if !tried.last.passed() {
-            failed.push((tried.last, tasks));
-        } else if tried.was_retried {
-            for task in tasks {
+        let landed: Vec<&Receipt> = tasks.iter().map(|(_, landed)| *landed).collect();
+        let tried = clean.check(command, &tip, Reuse::Allowed, &landed)?;
+        // A failure that joined a suite's old ones at some landing has been charged to that task already.
+        let is_known =
+            last_landed(&state, command).is_some_and(|last| proof::holds(&tried.last, last));
+        let mut broken = Vec::new();
+        for (task, landed) in tasks {
+            let holds = proof::holds(&tried.last, landed) || (is_known && landed.is_red());
+            if !holds {
+                broken.push((task, landed));
+            } else if clean.blames_for_flakiness(task, &tried)? {
                 demote(run, task, Reason::Rechecked(tried.last.clone().into()))?;
             }
         }
+        failed.push((tried.last, broken));
     }
     // Only now, since tracing takes the worktree off the tip.
     for (failure, tasks) in failed {
@@ -98,9 +110,30 @@ pub(super) fn run_in_advance(
     Ok(())
 }
 
-/// Each check that a ✅ rests on, with those tasks in the order in which they landed.
-fn checks_in_force(state: &State) -> BTreeMap<&str, Vec<&Task>> {
-    let mut checks: BTreeMap<&str, Vec<&Task>> = BTreeMap::new();
+/// The runs that a task's ✅ rests on. Of a suite with old failures, it rests on there being no new ones.
+fn grounds(task: &Task) -> impl Iterator<Item = &Receipt> {
+    let receipts = task
+        .landing
+        .iter()
+        .flat_map(|landing| &landing.evidence.receipts);
+    receipts.filter(|receipt| receipt.passed() || receipt.is_partly_red())
+}
+
+/// What a check showed when it last let a commit land.
+fn last_landed<'a>(state: &'a State, command: &str) -> Option<&'a Receipt> {
+    let tasks = state
+        .commits
+        .iter()
+        .rev()
+        .filter_map(|(id, _)| state.find(id));
+    tasks
+        .flat_map(grounds)
+        .find(|receipt| receipt.command == command)
+}
+
+/// Each check that a ✅ rests on, with those tasks in the order in which they landed, and what it showed then.
+fn checks_in_force(state: &State) -> BTreeMap<&str, Vec<(&Task, &Receipt)>> {
+    let mut checks: BTreeMap<&str, Vec<(&Task, &Receipt)>> = BTreeMap::new();
     for (id, commit) in &state.commits {
         // A standing run's applied tasks are the user's now, and would grow without end.
         if state.header.workflow.is_standing() && state.is_applied(commit) {
@@ -110,8 +143,11 @@ fn checks_in_force(state: &State) -> BTreeMap<&str, Vec<&Task>> {
             && task.outcome() == Outcome::Verified
             && task.commit() == Some(commit)
         {
-            for receipt in task.passed_checks() {
-                checks.entry(&receipt.command).or_default().push(task);
+            for receipt in grounds(task) {
+                checks
+                    .entry(&receipt.command)
+                    .or_default()
+                    .push((task, receipt));
             }
         }
     }
@@ -120,18 +156,21 @@ fn checks_in_force(state: &State) -> BTreeMap<&str, Vec<&Task>> {
 
 /// Finds, by bisection, the first of `tasks` at whose own commit a check fails, and demotes it and those after it.
 /// If there is none, a later task broke the check for them all.
-fn trace(clean: &CleanWorktree, at_tip: Receipt, tasks: &[&Task]) -> Result<()> {
+fn trace(clean: &CleanWorktree, at_tip: Receipt, tasks: &[(&Task, &Receipt)]) -> Result<()> {
     let (mut passing, mut failing) = (0, tasks.len());
     let mut first_failure = None;
     while passing < failing {
         let middle = (passing + failing) / 2;
-        let commit = tasks[middle].commit().context("a ✅ has no commit")?;
+        let (task, landed) = tasks[middle];
+        let commit = task.commit().context("a ✅ has no commit")?;
         let receipt = if clean.run.git().tree_of(commit)? == at_tip.tree {
             at_tip.clone()
         } else {
-            clean.check(&at_tip.command, commit, Reuse::Allowed)?.last
+            clean
+                .check(&at_tip.command, commit, Reuse::Allowed, &[landed])?
+                .last
         };
-        if receipt.passed() {
+        if proof::holds(&receipt, landed) {
             passing = middle + 1;
         } else {
             failing = middle;
@@ -139,14 +178,14 @@ fn trace(clean: &CleanWorktree, at_tip: Receipt, tasks: &[&Task]) -> Result<()> 
         }
     }
     let Some(receipt) = first_failure else {
-        for task in tasks {
+        for (task, _) in tasks {
             demote(clean.run, task, Reason::BrokenLater(at_tip.clone().into()))?;
         }
         return Ok(());
     };
-    let culprit = tasks[failing];
+    let (culprit, _) = tasks[failing];
     demote(clean.run, culprit, Reason::Rechecked(receipt.into()))?;
-    for task in &tasks[failing + 1..] {
+    for (task, _) in &tasks[failing + 1..] {
         demote(
             clean.run,
             task,
@@ -174,7 +213,7 @@ fn demote(run: &Run, task: &Task, reason: Reason) -> Result<()> {
 
 struct Tries {
     last: Receipt,
-    was_retried: bool,
+    failed_first: Option<Receipt>,
 }
 
 /// A worktree that no worker has touched, made anew for each commit that is checked in it.
@@ -195,19 +234,42 @@ impl<'a> CleanWorktree<'a> {
         })
     }
 
-    fn check(&self, command: &str, commit: &Oid, reuse: Reuse) -> Result<Tries> {
+    /// It is tried again if it does worse than any of the runs in `landed`.
+    fn check(
+        &self,
+        command: &str,
+        commit: &Oid,
+        reuse: Reuse,
+        landed: &[&Receipt],
+    ) -> Result<Tries> {
         let (mut checker, tree) = self.checker_at(commit)?;
-        let first = checker.run(command, &tree, reuse)?;
-        Ok(match checker.second_try(&first)? {
-            Some(last) => Tries {
-                last,
-                was_retried: true,
-            },
-            None => Tries {
-                last: first,
-                was_retried: false,
-            },
-        })
+        let mut last = checker.run(command, &tree, reuse)?;
+        let mut failed_first = None;
+        if !landed.iter().all(|landed| proof::holds(&last, landed))
+            && let Some(second) = checker.second_try(&last)?
+        {
+            failed_first = Some(mem::replace(&mut last, second));
+        }
+        Ok(Tries { last, failed_first })
+    }
+
+    /// Whether a check that held needed a second try, for a test that the task touched. Any other is named as the project's.
+    fn blames_for_flakiness(&self, task: &Task, tried: &Tries) -> Result<bool> {
+        let (Some(first), Some(commit)) = (&tried.failed_first, task.commit()) else {
+            return Ok(false);
+        };
+        let Some(tests) = proof::untouched_flakes_of(
+            &self.run.git(),
+            commit,
+            task.spec.check.as_deref(),
+            first,
+            &tried.last,
+        )?
+        else {
+            return Ok(true);
+        };
+        checker::note_flaky(self.run, tests)?;
+        Ok(false)
     }
 
     fn checker_at(&self, commit: &Oid) -> Result<(Checker<'_>, Oid)> {

@@ -1,20 +1,24 @@
 //! Trying a run's machinery on the untouched code, while somebody is still there to hear of a fault.
 
+use std::fs;
 use std::process::Command;
 
 use anyhow::Result;
 
 use super::branch::WorkBranch;
-use super::checker::{Cancelled, Checker};
+use super::checker::{self, Cancelled, Checker, gates};
+use super::commit::{self, message};
+use super::limits;
 use super::policy::Policy;
 use super::run::Run;
-use super::{commit, limits};
-use crate::model::{Agent, Event, Notice, Stage};
-use crate::proof::{CheckRunner, Reuse};
+use crate::model::{Agent, Event, Notice, Receipt, Spec, Stage, State};
+use crate::sys::{file, text};
+use crate::workspace::{RunSettings, Worktree};
 
 const LOG: &str = "rehearsal";
 
-/// Sets a worktree up, makes a trial commit and runs the project's check. What fails becomes a notice.
+/// Sets a worktree up, makes a trial commit, and runs the project's check and gates. What fails becomes a notice.
+/// It is done again only if the last rehearsal found a fault, or what it went by has changed.
 pub fn rehearse(run: &Run, policy: &dyn Policy) -> Result<()> {
     match try_everything(run, &|| limits::must_stop(run, policy)) {
         Err(error) if error.is::<Cancelled>() => Ok(()),
@@ -23,41 +27,81 @@ pub fn rehearse(run: &Run, policy: &dyn Policy) -> Result<()> {
 }
 
 fn try_everything(run: &Run, cancelled: &dyn Fn() -> bool) -> Result<()> {
+    let state = run.state()?;
+    let (memory, conditions) = (run.dir.join("rehearsed"), conditions(run, &state));
+    let has_changed = fs::read_to_string(&memory).is_ok_and(|old| old != conditions);
+    if state.rehearsed && !has_changed && !state.notices.iter().any(Notice::is_from_rehearsal) {
+        return Ok(());
+    }
     let worktree = run.worktree(1);
+    // A worktree is set up once, and would go on lacking what the user has since provided.
+    if (has_changed || worktree.set_up_failure().is_some()) && state.in_hand().next().is_none() {
+        Worktree::remove_all(&run.project, &run.settings, &run.name)?;
+        checker::forget_receipts(run);
+    }
     let _lock = worktree.lock()?;
     let state = run.state()?;
     let has_worker = state
         .in_hand()
         .any(|task| task.slot == Some(1) && !matches!(task.stage, Stage::Assigned));
-    if state.rehearsed || has_worker {
+    if has_worker {
         return Ok(());
     }
+    run.record(Event::Rehearsing)?;
     let tip = WorkBranch::of(run).tip()?;
     worktree.start_at(&tip)?;
-    if let Some(receipt) = worktree.provision(&tip, Some(&run.log_path(LOG)), cancelled)?
+    let mut failure = worktree.provision(&tip, Some(&run.log_path(LOG)), cancelled)?;
+    if let Some(receipt) = &failure
         && !cancelled()
     {
-        run.record(Event::Noticed(Notice::SetUpFailed(receipt.into())))?;
+        run.record(Event::Noticed(Notice::SetUpFailed(receipt.clone().into())))?;
     }
     let mut checker = Checker::new(run, &worktree, LOG, cancelled);
     let tree = checker.tree_of(&tip)?;
-    if let Err(failure) = commit::with_hooks(
-        run,
-        &worktree,
-        &tip,
-        &tree,
-        "chore: rehearse a commit\n",
-        cancelled,
-    )? {
+    let trial = Spec {
+        id: LOG.to_owned(),
+        title: "Rehearse a commit".to_owned(),
+        ..Spec::default()
+    };
+    let messages =
+        message::candidates(run, &tip, &trial, "This commit only tries the hooks.", &[])?;
+    if let Err(failure) = commit::with_hooks(run, &worktree, &tip, &tree, &messages, cancelled)? {
         run.record(Event::Noticed(Notice::TrialCommitFailed(failure)))?;
     }
     if let Some(check) = &state.terms.check {
-        let receipt = checker.run(check, &tree, Reuse::Allowed)?;
+        let receipt = checker.run_steadily(check, &tree)?;
         if !receipt.end.is_success() {
-            run.record(Event::Noticed(Notice::CheckAlreadyFails(receipt.into())))?;
+            run.record(Event::Noticed(Notice::CheckAlreadyFails(
+                receipt.clone().into(),
+            )))?;
+            failure = Some(receipt);
         }
     }
+    if let Some(receipt) = failure.filter(Receipt::is_red) {
+        let missing = run.project.uncopied_inputs(&receipt.output)?;
+        if !missing.is_empty() {
+            run.record(Event::Noticed(Notice::IgnoredMissing(missing)))?;
+        }
+    }
+    gates::rehearse(run, &mut checker, &tree)?;
+    file::write_derived(&memory, conditions)?;
     run.record(Event::Rehearsed)
+}
+
+/// A digest of what decides how worktrees are set up and checked.
+fn conditions(run: &Run, state: &State) -> String {
+    let included = fs::read_to_string(run.project.root.join(".worktreeinclude")).ok();
+    let RunSettings {
+        setup,
+        keep_env,
+        commit_subject,
+        ..
+    } = &run.settings;
+    let checks = (&state.terms.check, gates::all(run));
+    text::digest(&format!(
+        "{:?}",
+        (checks, included, setup, keep_env, commit_subject)
+    ))
 }
 
 /// Workers get the host's sandbox if the project's check, which passes outside it, passes inside too.

@@ -272,6 +272,8 @@ pub enum Event {
     Attended(bool),
     Bedtime(Fingerprint),
     Noticed(Notice),
+    /// A rehearsal begins, and what the last one found no longer stands.
+    Rehearsing,
     Rehearsed,
     /// Whether headless workers get the host's sandbox.
     Sandboxed(bool),

@@ -54,7 +54,17 @@ pub enum Notice {
     NoProjectCheck,
     SetUpFailed(Box<Receipt>),
     CheckAlreadyFails(Box<Receipt>),
+    /// Ignored files of the checkout's that a worktree lacks, and that a failing rehearsal seems to need.
+    IgnoredMissing(Vec<String>),
+    /// The gates that cannot run, or that fail on the untouched code.
+    GatesSkipped(Vec<Receipt>),
     TrialCommitFailed(Failure),
+    /// What the project's hook said to the last of the messages that tao can write.
+    MessageRefused(String),
+    /// Tests that no task touched, and that failed and then passed on the same code.
+    Flaky(Vec<String>),
+    /// A check collided with other work, so the run now takes one task at a time.
+    Narrowed(Box<Receipt>),
     NotSandboxed,
     NoCost,
     TakenOver,
@@ -65,4 +75,19 @@ pub enum Notice {
     Diverged(Vec<String>),
     /// What differs from bedtime in the user's refs, stash and checkout.
     Compared(Vec<String>),
+}
+
+impl Notice {
+    /// Whether it is a fault that a rehearsal finds, and that the next one may find mended.
+    pub fn is_from_rehearsal(&self) -> bool {
+        matches!(
+            self,
+            Self::SetUpFailed(_)
+                | Self::CheckAlreadyFails(_)
+                | Self::IgnoredMissing(_)
+                | Self::GatesSkipped(_)
+                | Self::TrialCommitFailed(_)
+                | Self::MessageRefused(_)
+        )
+    }
 }

@@ -22,6 +22,9 @@ pub struct Receipt {
     pub failing: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cause: Option<Cause>,
+    /// It failed, and spoke of a port, a database or a lock that something else holds.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub collided: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -67,6 +70,19 @@ impl Receipt {
     /// It failed, and not merely for want of tests to run.
     pub fn is_red(&self) -> bool {
         !self.end.is_success() && self.cause != Some(Cause::NoTests)
+    }
+
+    /// It failed, yet some of its tests passed: the suite can run here.
+    pub fn is_partly_red(&self) -> bool {
+        self.is_red() && self.counts().passed > 0
+    }
+
+    /// The failing tests, or the whole check where its runner names none.
+    pub fn what_failed(&self) -> Vec<String> {
+        if self.failing.is_empty() {
+            return vec![self.command.clone()];
+        }
+        self.failing.clone()
     }
 
     /// All zero when no known test runner spoke.

@@ -31,6 +31,10 @@ impl State {
                 self.drop_notices(|old| mem::discriminant(old) == mem::discriminant(&notice));
                 self.notices.push(notice);
             }
+            Event::Rehearsing => {
+                self.rehearsed = false;
+                self.drop_notices(Notice::is_from_rehearsal);
+            }
             Event::Rehearsed => self.rehearsed = true,
             Event::Sandboxed(sandboxed) => self.sandboxed = Some(sandboxed),
             Event::Waiting(wait) => {
@@ -40,8 +44,17 @@ impl State {
             }
             Event::TookIn(commit) => {
                 self.took_in = commit;
+                // The user may have mended what the rehearsal found, which the next one will show.
+                if self.notices.iter().any(Notice::is_from_rehearsal) {
+                    self.rehearsed = false;
+                }
                 self.drop_notices(|notice| {
-                    matches!(notice, Notice::Diverged(_) | Notice::CheckAlreadyFails(_))
+                    matches!(
+                        notice,
+                        Notice::Diverged(_)
+                            | Notice::CheckAlreadyFails(_)
+                            | Notice::IgnoredMissing(_)
+                    )
                 });
             }
             Event::Applied(commits) => self.applied.extend(commits),

@@ -7,7 +7,6 @@ use super::failure::Failure;
 use super::left::Left;
 use super::outcome::Outcome;
 use super::reason::Reason;
-use super::receipt::Receipt;
 use super::review::{Review, ReviewStage};
 use crate::plan::{Grade, TaskKind};
 use crate::sys::git::Oid;
@@ -163,15 +162,6 @@ impl Task {
             Setback::Interrupted | Setback::ApiError if self.session.is_none() => None,
             Setback::Interrupted | Setback::ApiError | Setback::Failed(_) => self.attempt.as_ref(),
         }
-    }
-
-    /// The checks that passed when it landed.
-    pub fn passed_checks(&self) -> impl Iterator<Item = &Receipt> {
-        let receipts = self
-            .landing
-            .iter()
-            .flat_map(|landing| &landing.evidence.receipts);
-        receipts.filter(|receipt| receipt.passed())
     }
 
     /// Whether something suggests that its commit is wrong, and not merely unproved.

@@ -83,6 +83,17 @@ pub fn is_worse(new: &Receipt, old: &Receipt) -> bool {
     stops_building || stops_testing || new.failures() > old.failures() || has_new_name
 }
 
+/// Whether a run passes, or is of a suite that still runs and has only its old failures.
+pub fn holds(new: &Receipt, old: &Receipt) -> bool {
+    new.passed() || (still_runs(new, old) && !is_worse(new, old))
+}
+
+/// Whether a check that fails before and after a change is seen to run the old tests. That the change's own tests pass
+/// does not show it: the old ones may all fail for want of a file or a service.
+pub fn still_runs(new: &Receipt, old: &Receipt) -> bool {
+    new.is_partly_red() && (old.is_partly_red() || new.failures() < old.failures())
+}
+
 /// Fewer tests run, or more skipped.
 pub fn lost_tests(old: &Receipt, new: &Receipt) -> Option<Doubt> {
     let (before, after) = (old.tests?, new.counts());
@@ -91,7 +102,7 @@ pub fn lost_tests(old: &Receipt, new: &Receipt) -> Option<Doubt> {
         // A count that has vanished is zero, unless the check is one of those that count only when a test fails.
         None => old.passed() || !old.failing.is_empty(),
     };
-    if !are_comparable || old.cause.is_some() || !new.passed() {
+    if !are_comparable || old.cause.is_some() || !holds(new, old) {
         return None;
     }
     let command = new.command.clone();

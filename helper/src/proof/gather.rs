@@ -14,21 +14,16 @@ use super::{audit, compare, reach};
 use crate::model::Receipt;
 use crate::plan::TaskKind;
 use crate::sys::git::{Git, Oid};
-use crate::sys::process::End;
 
 /// Runs a check on any tree. A run that is cancelled is an error.
 pub trait CheckRunner {
     fn run(&mut self, command: &str, tree: &Oid, reuse: Reuse) -> Result<Receipt>;
 
-    /// Runs a check once more if its failure could be chance. A build error or a hang would only come again.
-    fn second_try(&mut self, first: &Receipt) -> Result<Option<Receipt>> {
-        let is_lasting = first.cause.is_some() || matches!(first.end, End::TimedOut | End::Idle);
-        if first.passed() || is_lasting {
-            return Ok(None);
-        }
-        self.run(&first.command, &first.tree, Reuse::Never)
-            .map(Some)
-    }
+    /// Runs a check once more if its failure could be chance.
+    fn second_try(&mut self, first: &Receipt) -> Result<Option<Receipt>>;
+
+    /// Hears of tests that are flaky through no fault of the change.
+    fn note_flaky(&mut self, tests: Vec<String>) -> Result<()>;
 }
 
 /// Whether an earlier result for the same command and tree will do.
@@ -87,11 +82,15 @@ impl Gatherer<'_> {
     fn try_the_change(&mut self, command: &str) -> Result<CheckRuns> {
         let claim = self.claim;
         let mut check = CheckRuns::new(self.run(command, claim.after)?);
-        // The project's check may have been failing already. The task's own has no such excuse.
-        if verdict::fails(claim, &check) && claim.task_check != Some(command) {
+        // The project's check may have been failing already. One that is only the task's has no such excuse.
+        if verdict::fails(claim, &check) && claim.project_check == Some(command) {
             check.before = Some(self.run(command, claim.before)?);
         }
-        if verdict::fails(claim, &check)
+        let has_new_failures = check
+            .before
+            .as_ref()
+            .is_some_and(|before| compare::is_worse(&check.after, before));
+        if (verdict::fails(claim, &check) || has_new_failures)
             && !claim.changes_nothing()
             && let Some(second_try) = self.runner.second_try(&check.after)?
         {
@@ -100,6 +99,9 @@ impl Gatherer<'_> {
                 second_try.clone(),
             );
             check.failed_first_try = Some(mem::replace(&mut check.after, second_try));
+        }
+        if let Some(tests) = verdict::projects_flakes(claim, self.diff, &check) {
+            self.runner.note_flaky(tests)?;
         }
         Ok(check)
     }
@@ -120,7 +122,7 @@ impl Gatherer<'_> {
     }
 
     fn try_for_a_proof(&mut self, check: &mut CheckRuns) -> Result<()> {
-        if !check.after.passed() || reach::only_looks(check.command()) {
+        if !verdict::holds(check) || reach::only_looks(check.command()) {
             return Ok(());
         }
         if self.claim.kind != TaskKind::Tests {

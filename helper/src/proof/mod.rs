@@ -6,6 +6,7 @@ pub mod audit;
 mod claim;
 mod compare;
 mod diff;
+mod flaky;
 mod gather;
 mod mixed_tree;
 mod reach;
@@ -14,6 +15,8 @@ mod verdict;
 mod withhold;
 
 pub use claim::{Rigour, TaskClaim};
+pub use compare::holds;
+pub use flaky::untouched_flakes_of;
 pub use gather::{CheckRunner, Reuse, judge};
 pub use verdict::Verdict;
 pub use withhold::{Withheld, withhold};

@@ -2,7 +2,7 @@
 //!
 //! A change that fails a check is refused. Any other is verified exactly when no doubt is raised here:
 //!
-//! 1. its checks pass cleanly;
+//! 1. its checks pass cleanly, but for the project's old failures and flaky tests;
 //! 2. one of them proves it, mostly by failing without it;
 //! 3. the tests that were there before still hold;
 //! 4. the audit of the diff finds nothing.
@@ -10,7 +10,7 @@
 use super::claim::{Rigour, TaskClaim};
 use super::diff::Diff;
 use super::runs::CheckRuns;
-use super::{audit, compare, reach};
+use super::{audit, compare, flaky, reach};
 use crate::model::{Cause, Doubt, Evidence, Proof, Receipt};
 use crate::plan::TaskKind;
 use crate::syntax::paths;
@@ -44,19 +44,32 @@ pub fn decide(claim: &TaskClaim, diff: &Diff, checks: &[CheckRuns]) -> Verdict {
 
 /// Whether a check fails through the change's fault.
 pub fn fails(claim: &TaskClaim, check: &CheckRuns) -> bool {
-    if check.failed_first_try.is_some() {
-        return !check.after.passed();
-    }
     if claim.accepts(&check.after) || only_reviews(claim) {
         return false;
     }
-    match &check.before {
-        Some(before) if claim.task_check != Some(check.command()) => {
-            // Having had no tests at all is no excuse for failing now.
-            claim.accepts(before) || (check.after.is_red() && !before.is_red())
-        }
-        _ => true,
+    let Some(before) = &check.before else {
+        return true;
+    };
+    if claim.task_check == Some(check.command()) {
+        return claim.project_check != claim.task_check || claim.changes_nothing() || !holds(check);
     }
+    // Having had no tests at all is no excuse for failing now.
+    let was_red = check.after.is_red() || check.failed_first_try.is_some();
+    claim.accepts(before) || (was_red && !before.is_red())
+}
+
+/// Whether a check passes on the change, or fails only where it did before.
+pub fn holds(check: &CheckRuns) -> bool {
+    match &check.before {
+        Some(before) => compare::holds(&check.after, before),
+        None => check.after.passed(),
+    }
+}
+
+/// The tests that needed a second try, if the change touched none of them.
+pub fn projects_flakes(claim: &TaskClaim, diff: &Diff, check: &CheckRuns) -> Option<Vec<String>> {
+    let first = check.failed_first_try.as_ref().filter(|_| holds(check))?;
+    flaky::untouched_flakes(diff, claim.task_check, first, &check.after)
 }
 
 /// A failure is then what the review found, and no fault of the reviewer's.
@@ -68,13 +81,12 @@ fn only_reviews(claim: &TaskClaim) -> bool {
 fn unclean_pass(claim: &TaskClaim, diff: &Diff, check: &CheckRuns) -> Option<Doubt> {
     let after = &check.after;
     let command = after.command.clone();
-    let failure = check
-        .failed_first_try
-        .as_ref()
-        .unwrap_or(after)
-        .output
-        .clone();
-    if check.failed_first_try.is_some() {
+    let failure = after.output.clone();
+    if let Some(first) = &check.failed_first_try
+        && holds(check)
+        && projects_flakes(claim, diff, check).is_none()
+    {
+        let failure = first.output.clone();
         Some(Doubt::Flaky { command, failure })
     } else if after.passed() && after.failures() > 0 {
         Some(Doubt::HiddenFailures { command, failure })
@@ -85,9 +97,17 @@ fn unclean_pass(claim: &TaskClaim, diff: &Diff, check: &CheckRuns) -> Option<Dou
         && !diff.is_only_prose()
     {
         Some(Doubt::MoreFailures { command, failure })
+    } else if claim.rigour == Rigour::Full && claim.task_check.is_some() && cannot_run(check) {
+        // The task's own check may pass while the change breaks all that the project's would have tested.
+        Some(Doubt::AlreadyFailing { command, failure })
     } else {
         None
     }
+}
+
+fn cannot_run(check: &CheckRuns) -> bool {
+    let still_runs = |before| compare::still_runs(&check.after, before);
+    check.after.is_red() && !check.before.as_ref().is_some_and(still_runs)
 }
 
 /// Why no further run could prove the change.
@@ -107,7 +127,7 @@ pub fn why_unprovable(claim: &TaskClaim, checks: &[CheckRuns]) -> Option<Doubt> 
         return Some(Doubt::BuildOnly { failure });
     }
     let (command, failure) = (first.command.clone(), first.output.clone());
-    if first.passed() {
+    if holds(&checks[0]) {
         None
     } else if first.is_red() {
         Some(Doubt::AlreadyFailing { command, failure })
@@ -135,6 +155,10 @@ fn weigh(claim: &TaskClaim, diff: &Diff, checks: &[CheckRuns], evidence: &mut Ev
         let command = checks[0].command().to_owned();
         evidence.doubts.push(match claim.kind {
             TaskKind::Tests => Doubt::NoMoreTests { command },
+            _ if checks[0].after.is_red() => {
+                let failure = checks[0].after.output.clone();
+                Doubt::AlreadyFailing { command, failure }
+            }
             _ => Doubt::CannotTell { command },
         });
     }
@@ -145,19 +169,26 @@ fn weigh(claim: &TaskClaim, diff: &Diff, checks: &[CheckRuns], evidence: &mut Ev
 /// What one check proves.
 pub fn proof(claim: &TaskClaim, diff: &Diff, check: &CheckRuns) -> Option<Proof> {
     let before = check.before.as_ref()?;
-    if !check.after.passed() {
+    if !holds(check) {
         return None;
     }
     match claim.kind {
         TaskKind::Tests => more_tests(diff, before, check),
-        TaskKind::Refactor if before.passed() => Some(Proof::SameBehaviour {
-            command: before.command.clone(),
-        }),
-        _ => red_to_green(diff, before, check),
+        TaskKind::Refactor if before.passed() || check.after.is_red() => {
+            Some(Proof::SameBehaviour {
+                command: before.command.clone(),
+            })
+        }
+        _ => red_to_green(claim, diff, before, check),
     }
 }
 
-fn red_to_green(diff: &Diff, before: &Receipt, check: &CheckRuns) -> Option<Proof> {
+fn red_to_green(
+    claim: &TaskClaim,
+    diff: &Diff,
+    before: &Receipt,
+    check: &CheckRuns,
+) -> Option<Proof> {
     let mends_old_tests = compare::fails_for_the_code(before, diff)
         && check.old_tests.as_ref().is_some_and(Receipt::passed);
     // A check that only looks at files runs no tests, so which tests it is given makes no difference.
@@ -167,12 +198,21 @@ fn red_to_green(diff: &Diff, before: &Receipt, check: &CheckRuns) -> Option<Proo
         check.new_tests.as_ref()?
     };
     let command = before.command.clone();
-    if !without_change.is_red() {
+    let flakes = projects_flakes(claim, diff, check);
+    let is_telling = |test: &&String| {
+        !check.after.failing.contains(test) && !flakes.iter().flatten().any(|flake| flake == *test)
+    };
+    let test = without_change.failing.iter().find(is_telling).cloned();
+    let may_be_chance = flakes.is_some() && test.is_none() && without_change.cause.is_none();
+    // A task whose own check still fails may have been meant to mend it, so mending a part proves nothing.
+    let only_mends_a_part = claim.task_check == Some(check.command())
+        && check.after.is_red()
+        && !compare::is_worse(without_change, before);
+    if !compare::is_worse(without_change, &check.after) || may_be_chance || only_mends_a_part {
         None
     } else if without_change.cause == Some(Cause::Build) && check.after.tests.is_some() {
         Some(Proof::TestsDoNotBuild { command })
     } else if without_change.failures() > 0 {
-        let test = without_change.failing.first().cloned();
         Some(Proof::TestFails { command, test })
     } else {
         Some(Proof::CheckFails { command })
@@ -294,6 +334,8 @@ mod tests {
             "1-skip" => (0, Some([1, 0, 1]), None),
             "1-fail" => (1, Some([1, 1, 0]), None),
             "2-fail" => (1, Some([0, 2, 0]), None),
+            "2-pass-1-fail" => (1, Some([2, 1, 0]), None),
+            "1-pass-2-fail" => (1, Some([1, 2, 0]), None),
             "piped-fail" => (0, Some([1, 1, 0]), None),
             "no-tests" => (5, Some([0, 0, 0]), Some(Cause::NoTests)),
             "no-build" => (2, None, Some(Cause::Build)),
@@ -313,6 +355,7 @@ mod tests {
             output: String::new(),
             failing: Vec::new(),
             cause,
+            collided: false,
         }
     }
 
@@ -409,7 +452,13 @@ mod tests {
         assert_verdicts(Change, Rigour::Full, &[
             (&[CODE], &[PROVES, "suite: 1-fail before=1-fail"], "+check_fails"),
             (&[CODE], &[PROVES, "suite: 2-fail before=1-fail"], "+check_fails ?more_failures"),
-            (&[PROSE], &[PROVES, "suite: 2-fail before=1-fail"], "+check_fails"),
+            (&[PROSE], &[PROVES, "suite: 1-pass-2-fail before=1-fail"], "+check_fails"),
+            (&[CODE], &[PROVES, "suite: error before=error"], "+check_fails ?already_failing"),
+            (&[CODE, NEW_TEST], &[PROVES, "suite: 1-pass-2-fail before=2-fail"], "+check_fails ?already_failing"),
+            (&[CODE, NEW_TEST], &["suite: 2-pass-1-fail before=1-fail new_tests=1-pass-2-fail"], "+test_fails"),
+            (&[CODE], &[PROVES, "suite: ok first=error before=ok"], "+check_fails"),
+            (&[CODE, NEW_TEST], &[PROVES, "suite: ok first=error before=ok"], "+check_fails ?flaky"),
+            (&[CODE], &["suite: ok first=error before=ok new_tests=error"], "?cannot_tell"),
             (&[CODE], &[PROVES, "suite: no-build before=no-tests"], "failed"),
             (&[CODE], &["suite: no-tests first=1-fail before=no-tests"], "failed"),
             (&[CODE], &["suite: 1-fail before=1-fail"], "?already_failing"),

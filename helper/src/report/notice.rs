@@ -105,10 +105,64 @@ impl Notice {
             Self::CheckAlreadyFails(receipt) => {
                 let (check, result) =
                     (text::code_span(&receipt.command), receipt.summary(language));
+                let consequence = if receipt.is_partly_red() {
+                    language.pick("so only new failures count", "因此只看新增的失败")
+                } else if receipt.is_red() {
+                    language.pick(
+                        "and no test is seen to pass, so no task can be ✅ until it runs",
+                        "且未见任何测试通过，在它能运行之前任何任务都不会是 ✅",
+                    )
+                } else {
+                    language.pick("so each task goes by its own", "因此各任务以自己的检查为准")
+                };
                 say!(
                     language,
-                    "The project's check {check} already fails on the untouched code ({result}), so each task goes by its own.",
-                    "项目检查 {check} 在未改动的代码上就已失败（{result}），因此各任务以自己的检查为准。"
+                    "The project's check {check} already fails on the untouched code ({result}), {consequence}.",
+                    "项目检查 {check} 在未改动的代码上就已失败（{result}），{consequence}。"
+                )
+            }
+            Self::IgnoredMissing(paths) => {
+                let paths = text::first_few(paths);
+                say!(
+                    language,
+                    "It may need what git ignores, and worktrees therefore lack: {paths}. List that in `.worktreeinclude` to have it copied in.",
+                    "它可能需要被 git 忽略、因而工作树里没有的文件：{paths}。写进 `.worktreeinclude` 即可复制进去。"
+                )
+            }
+            Self::GatesSkipped(receipts) => {
+                let mut gates = Vec::new();
+                for receipt in receipts {
+                    let gate = text::code_span(&receipt.command);
+                    gates.push(format!("{gate} ({})", receipt.summary(language)));
+                }
+                let gates = gates.join(", ");
+                say!(
+                    language,
+                    "These gates cannot run here or fail on the untouched code, so no task is held to them: {gates}",
+                    "这些门禁在这里无法运行，或在未改动的代码上就已失败，因此不用于任何任务：{gates}"
+                )
+            }
+            Self::MessageRefused(_) => say!(
+                language,
+                "The project's hook refuses tao's commit messages, so commits are made without its approval. Set `run.commit_subject`, or reword them.",
+                "项目的钩子不接受 tao 的提交信息，提交未经它认可。请设置 `run.commit_subject`，或事后改写。"
+            ),
+            Self::Flaky(tests) => {
+                let tests = text::first_few(&Vec::from_iter(
+                    tests.iter().map(|test| text::code_span(test)),
+                ));
+                say!(
+                    language,
+                    "Flaky in the project, and held against no task: {tests}",
+                    "项目里这些测试不稳定，不计在任何任务头上：{tests}"
+                )
+            }
+            Self::Narrowed(receipt) => {
+                let check = text::code_span(&receipt.command);
+                say!(
+                    language,
+                    "{check} needs a port or the like to itself, so tasks now go one at a time.",
+                    "{check} 需要独占端口之类的资源，因此任务改为逐个进行。"
                 )
             }
             Self::TrialCommitFailed(failure) => {
@@ -172,9 +226,10 @@ impl Notice {
             }
         };
         let detail = match self {
-            Self::SetUpFailed(receipt) | Self::CheckAlreadyFails(receipt) => {
-                Some(receipt.output.as_str())
-            }
+            Self::SetUpFailed(receipt)
+            | Self::CheckAlreadyFails(receipt)
+            | Self::Narrowed(receipt) => Some(receipt.output.as_str()),
+            Self::MessageRefused(output) => Some(output.as_str()),
             Self::TrialCommitFailed(failure) => Some(failure.evidence()),
             _ => None,
         };

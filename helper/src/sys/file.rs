@@ -29,6 +29,14 @@ impl Lock {
         Ok(Self(file))
     }
 
+    /// Any number may hold it this way at once, but none beside one who has it from [`Self::wait`].
+    pub fn wait_shared(path: &Path) -> Result<Self> {
+        let file = open_for_append(path)?;
+        file.lock_shared()
+            .with_context(|| format!("cannot lock {}", path.display()))?;
+        Ok(Self(file))
+    }
+
     /// `None` when somebody else holds it.
     pub fn try_take(path: &Path) -> Result<Option<Self>> {
         let file = open_for_append(path)?;

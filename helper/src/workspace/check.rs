@@ -14,11 +14,7 @@ pub fn run(process: &mut Command, line: &str, tree: Oid, watch: Watch) -> Result
     // Python trusts a cached module whose source has the same size and second, as two trees' files can.
     process.env("PYTHONDONTWRITEBYTECODE", "1");
     let mut reader = OutputReader::default();
-    let mut read = |_, lines: &str| {
-        for line in lines.lines() {
-            reader.read_line(line);
-        }
-    };
+    let mut read = |_, lines: &str| reader.read(lines);
     let watch = Watch {
         on_output: Some(&mut read),
         ..watch

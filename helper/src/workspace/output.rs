@@ -1,4 +1,4 @@
-//! Reading what test runners print, a line at a time and in bounded memory.
+//! Reading what test runners print, in bounded memory.
 //!
 //! To add a runner, add its lines to [`LINES`], and a sample of its output to `tests/proof/runners/`.
 
@@ -14,7 +14,7 @@ use crate::sys::git::Oid;
 use crate::sys::process::{End, Tail};
 use crate::sys::text;
 
-/// Each pattern is tried on each line, trimmed and without its colours. Every match counts, from the top down.
+/// Each pattern is tried on each line, trimmed and without its colours or its package's label. Every match counts, from the top down.
 #[rustfmt::skip]
 const LINES: &[(LineMeaning, &str)] = &[
     // cargo
@@ -82,6 +82,11 @@ const LINES: &[(LineMeaning, &str)] = &[
     (NoBuild, "occurred outside of examples"),
     // Other compilers and interpreters
     (NoBuild, r"SyntaxError|[Ss]yntax error|\.c:.*: error:"),
+    // Servers, databases and locks
+    (Collision, "EADDRINUSE|AddrInUse|BindException|[Aa]ddress (already )?in use|Only one usage of each socket address"),
+    (Collision, "[Pp]ort [0-9]* ?is already |:[0-9]+/? is already used|container name .* is already in use"),
+    (Collision, "database is locked|is being accessed by other users|database .* already exists"),
+    (Collision, "([Cc]ould not|[Uu]nable to|[Ff]ailed to) (acquire|obtain|get) (a |the )?lock|[Aa]nother .* is already running"),
 ];
 
 /// What a line says. "It" is the first group of the line's pattern.
@@ -103,6 +108,8 @@ enum LineMeaning {
     NoTests,
     /// Something did not compile or import.
     NoBuild,
+    /// Something else holds a port, a database or a lock that the check needs.
+    Collision,
     /// The runner was given a name that it cannot find, and counts that as one failed test.
     NoSuchTest,
     /// An example in the documentation that is only to be read, and that the runner counts as skipped.
@@ -119,7 +126,7 @@ enum LineMeaning {
 const FAILURE_BYTES: usize = 2000;
 const SUCCESS_BYTES: usize = 400;
 const LINE_CHARS: usize = 300;
-const MAX_NAMES: usize = 20;
+const MAX_NAMES: usize = 100;
 
 #[derive(Default)]
 pub struct OutputReader {
@@ -132,6 +139,7 @@ pub struct OutputReader {
     no_tests: bool,
     no_such_test: bool,
     no_build: bool,
+    collided: bool,
     failing: Vec<String>,
     /// The output from the first failure on, which a long run scrolls out of the tail.
     first_failure: Option<String>,
@@ -139,11 +147,47 @@ pub struct OutputReader {
 }
 
 impl OutputReader {
-    pub fn read_line(&mut self, line: &str) {
-        let line = as_displayed(line);
-        let line = text::clip(&line, LINE_CHARS);
+    /// Takes whole lines. Only those that may mean something, or that will be shown, are looked at one by one.
+    pub fn read(&mut self, lines: &str) {
+        let lines = without_colours(lines);
+        let mut rest = &*lines;
+        loop {
+            if self.unfinished_failure().is_none() {
+                rest = from_first_telling_line(rest);
+            }
+            let Some((line, after)) = rest.split_once('\n') else {
+                break;
+            };
+            self.read_line(&as_displayed(line));
+            rest = after;
+        }
+        self.keep_the_end(&lines);
+    }
+
+    fn keep_the_end(&mut self, lines: &str) {
+        let (mut last_lines, mut bytes) = (Vec::new(), 0);
+        for line in lines.lines().rev().map(as_displayed) {
+            bytes += line.len() + 1;
+            last_lines.push(line);
+            if bytes > FAILURE_BYTES {
+                break;
+            }
+        }
+        let tail = self.tail.get_or_insert_with(|| Tail::new(FAILURE_BYTES));
+        for line in last_lines.iter().rev() {
+            tail.push_line(line);
+        }
+    }
+
+    /// The first failure's text, while it has room for more.
+    fn unfinished_failure(&mut self) -> Option<&mut String> {
+        let failure = self.first_failure.as_mut()?;
+        (failure.len() < FAILURE_BYTES / 2).then_some(failure)
+    }
+
+    fn read_line(&mut self, line: &str) {
         let mut is_named = false;
-        for (meaning, it) in meanings(line.trim()) {
+        for (meaning, it) in meanings(without_label(line).trim()) {
             match meaning {
                 Tally | OutOfTotal if self.is_echoing => {}
                 Tally => {
@@ -164,6 +208,7 @@ impl OutputReader {
                 StartOfFailure => _ = self.first_failure.get_or_insert_default(),
                 NoTests => self.no_tests = true,
                 NoBuild => self.no_build = true,
+                Collision => self.collided = true,
                 NoSuchTest => self.no_such_test = true,
                 IgnoredExample => self.ignored_examples += 1,
                 StartOfEcho => self.is_echoing = true,
@@ -179,14 +224,9 @@ impl OutputReader {
                 }
             }
         }
-        if let Some(failure) = &mut self.first_failure
-            && failure.len() < FAILURE_BYTES / 2
-        {
-            failure.extend([&line, "\n"]);
+        if let Some(failure) = self.unfinished_failure() {
+            failure.extend([line, "\n"]);
         }
-        self.tail
-            .get_or_insert_with(|| Tail::new(FAILURE_BYTES))
-            .push_line(&line);
     }
 
     fn add_out_of_total(&mut self, mut counts: Counts) {
@@ -226,6 +266,7 @@ impl OutputReader {
             output,
             cause: self.cause(tests, end),
             failing: self.failing,
+            collided: self.collided && !end.is_success(),
         }
     }
 
@@ -258,9 +299,25 @@ impl OutputReader {
     }
 }
 
+/// Skips, in one search, the lines that no row of [`LINES`] can match.
+fn from_first_telling_line(lines: &str) -> &str {
+    static ANY: LazyLock<Regex> = LazyLock::new(|| {
+        // Without its anchors, a pattern also finds its line behind a label or an indent.
+        let mut patterns = Vec::new();
+        for (_, pattern) in LINES {
+            patterns.push(pattern.trim_matches(['^', '$']).replace("|^", "|"));
+        }
+        Regex::new(&format!("(?m){}", patterns.join("|"))).unwrap()
+    });
+    let Some(end) = ANY.shortest_match(lines) else {
+        return "";
+    };
+    &lines[lines[..end].rfind('\n').map_or(0, |newline| newline + 1)..]
+}
+
 /// The rows of [`LINES`] that a line matches, each with its first group.
 fn meanings(line: &str) -> impl Iterator<Item = (LineMeaning, &str)> {
-    // One search rules out most lines. A pattern is compiled on its own only once it has matched.
+    // A pattern is compiled on its own only once it has matched.
     static ANY: LazyLock<RegexSet> =
         LazyLock::new(|| RegexSet::new(LINES.iter().map(|(_, pattern)| pattern)).unwrap());
     static EACH: [OnceLock<Regex>; LINES.len()] = [const { OnceLock::new() }; LINES.len()];
@@ -308,17 +365,40 @@ fn counts_for(label: &str, count: u32) -> Option<Counts> {
     Some(counts)
 }
 
-/// The line without colours, without what a carriage return wrote over, and without the padding of a very wide table.
+/// Drops a terminal's escape sequences: links and titles, which run to a terminator, and the rest, which end in a letter.
+fn without_colours(lines: &str) -> Cow<'_, str> {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\x1b(?:\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[^a-zA-Z\n]*[a-zA-Z]?)").unwrap()
+    });
+    ESCAPE.replace_all(lines, "")
+}
+
+/// Drops the label that a workspace's runner puts before each line of a package: `packages/a test: ` from pnpm and bun,
+/// `a:test: ` from turbo, `[a]: ` from yarn, `[0] ` from concurrently and `@scope/a: ` from lerna.
+fn without_label(line: &str) -> &str {
+    static LABEL: LazyLock<Regex> = LazyLock::new(|| {
+        let script = "(?:test|unit|spec|check|coverage|ci)[a-z0-9:-]*";
+        let package = "[a-zA-Z0-9@./_-]+";
+        Regex::new(&format!(
+            r"^(?:{package}[ :]{script}:|\[[^ \]]+\]:?|@{package}:) "
+        ))
+        .unwrap()
+    });
+    &line[LABEL.find(line).map_or(0, |label| label.end())..]
+}
+
+/// The start of the line, without what a carriage return wrote over, and without the padding of a very wide table.
 fn as_displayed(line: &str) -> Cow<'_, str> {
-    static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new("\x1b[^a-zA-Z]*.?").unwrap());
     const PADDING: &str = "                                                ";
-    let line = COLOUR.replace_all(line.rsplit('\r').next().unwrap_or(line), "");
+    let line = line.rsplit('\r').next().unwrap_or(line);
     if !line.contains(PADDING) {
-        return line;
+        return text::clip(line, LINE_CHARS);
     }
     let cells = line
         .split(PADDING)
         .map(str::trim)
         .filter(|cell| !cell.is_empty());
-    Vec::from_iter(cells).join("  ").into()
+    text::clip(&Vec::from_iter(cells).join("  "), LINE_CHARS)
+        .into_owned()
+        .into()
 }

@@ -8,6 +8,7 @@ use walkdir::WalkDir;
 use super::settings::RunSettings;
 use super::{discover, location, snapshot};
 use crate::guard;
+use crate::syntax::paths;
 use crate::sys::file::{self, Lock};
 use crate::sys::git::{self, Git, Oid};
 use crate::sys::problem::Problem;
@@ -118,6 +119,39 @@ impl Project {
         }
         checks.retain(|check| self.allows(check));
         checks
+    }
+
+    /// The checkout's ignored files that no worktree gets, and that look like local settings or are named in a check's `output`.
+    pub fn uncopied_inputs(&self, output: &str) -> Result<Vec<String>> {
+        if !self.has_git() {
+            return Ok(Vec::new());
+        }
+        let list = |rule: &str| {
+            self.git().list(&[
+                "ls-files",
+                "-z",
+                "--others",
+                "--ignored",
+                "--directory",
+                rule,
+            ])
+        };
+        let mut ignored = list("--exclude-standard")?;
+        ignored.retain(|path| {
+            let name = paths::file_name(path);
+            let is_settings = name.starts_with(".env")
+                || name.ends_with(".env")
+                || name.split(['.', '_', '-']).any(|word| word == "local");
+            !path.ends_with('/')
+                && !path.starts_with(".claude/")
+                && !paths::is_prose(path)
+                && (is_settings || output.contains(name))
+        });
+        if !ignored.is_empty() && self.root.join(".worktreeinclude").is_file() {
+            let copied = list("--exclude-from=.worktreeinclude")?;
+            ignored.retain(|path| !copied.iter().any(|copy| Path::new(path).starts_with(copy)));
+        }
+        Ok(ignored)
     }
 
     pub fn runs_dir(&self) -> PathBuf {

@@ -16,6 +16,10 @@ pub struct RunSettings {
     pub setup: Option<Vec<String>>,
     /// The folder for worktrees, if not the checkout's parent. A relative path starts at the checkout.
     pub worktrees: Option<PathBuf>,
+    /// Replaces the lint, format and type checks that tao would find.
+    pub gates: Option<Vec<String>>,
+    /// Replaces the form of subject that tao would learn from the history.
+    pub commit_subject: Option<String>,
     /// Variables that checks and workers get as they are, although they could publish, or point into the checkout.
     pub keep_env: Vec<String>,
     pub sandbox: bool,
@@ -44,6 +48,8 @@ impl Default for RunSettings {
     fn default() -> Self {
         Self {
             setup: None,
+            gates: None,
+            commit_subject: None,
             worktrees: None,
             keep_env: Vec::new(),
             sandbox: true,

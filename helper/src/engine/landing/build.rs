@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::delivery::{Delivery, Destination};
-use crate::engine::commit;
+use crate::engine::commit::{self, message};
 use crate::model::{Answer, AnswerStatus, Failure, Left, LeftBecause, Reason, Setback};
 use crate::plan::TaskKind;
 use crate::proof::{self, Withheld};
@@ -63,8 +63,10 @@ pub fn build(delivery: &Delivery) -> Result<Build> {
         .map(|change| command_for(delivery, change))
         .collect();
     let commit = if allowed != before {
-        let message = commit::message(&delivery.task.spec, &git.changes(&before, &allowed)?);
-        match commit::with_hooks(run, &worktree, parent, &allowed, &message, &|| {
+        let (spec, summary) = (&delivery.task.spec, &delivery.answer.text);
+        let messages =
+            message::candidates(run, parent, spec, summary, &git.changes(&before, &allowed)?)?;
+        match commit::with_hooks(run, &worktree, parent, &allowed, &messages, &|| {
             delivery.is_cancelled()
         })? {
             Ok(commit) => Ok(Some(commit)),

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::build::Build;
 use super::delivery::{Conclusion, Delivery, Destination};
 use crate::engine::branch::WorkBranch;
-use crate::engine::checker::Checker;
+use crate::engine::checker::{Checker, gates};
 use crate::engine::policy::Candidate;
 use crate::model::{AnswerStatus, Doubt, Evidence, Failure, Landing, Mode, Reason, Receipt};
 use crate::plan::{Grade, TaskKind};
@@ -55,6 +55,17 @@ fn check_commit(
     if let Some(earlier) = &task.landing {
         evidence = judge_whole_task(delivery, earlier, evidence, &before, &after, &mut checker)?;
         carry_reasons(earlier, commit.is_some(), &mut reasons);
+    }
+    if commit.is_some()
+        && delivery.mode != Mode::DevFirst
+        && let Some(receipt) =
+            gates::first_broken(run, &mut checker, &before, &after, &mut evidence.receipts)?
+    {
+        return Ok(Destination::failed(failure(
+            delivery,
+            receipt,
+            has_withheld,
+        )));
     }
     if let Some(objection) = objection(delivery, commit.as_ref(), &evidence)? {
         return Ok(Destination::failed(Failure::Objection(objection)));

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::options::{NightOptions, with_default_budget};
 use super::{lookup, watcher};
 use crate::agent::Payer;
-use crate::engine::{self, Chat, ChatDriver, Run};
+use crate::engine::{self, Chat, ChatDriver, DefaultPolicy, Run};
 use crate::model::{Agent, Notice, Phase, Spec, Terms, Workflow};
 use crate::plan::{self, Lists, PlanStatus};
 use crate::report::{self, Report};
@@ -55,12 +55,6 @@ pub fn start(project: &Project, plan: &Path, options: &NightOptions) -> Result<G
         limits(&state.terms, payer),
         payer.say_chat_bound(language).to_owned(),
     ];
-    let is_fault = |notice: &Notice| {
-        matches!(
-            notice,
-            Notice::SetUpFailed(_) | Notice::CheckAlreadyFails(_) | Notice::TrialCommitFailed(_)
-        )
-    };
     if !is_over {
         terms.push(say!(
             language,
@@ -74,7 +68,7 @@ pub fn start(project: &Project, plan: &Path, options: &NightOptions) -> Result<G
             "! The rehearsal broke off, and so may the night: see {log}",
             "! 预演中途出错，夜里也可能如此：见 {log}"
         ));
-    } else if !state.notices.iter().any(is_fault) {
+    } else if !state.notices.iter().any(Notice::is_from_rehearsal) {
         terms.push(say!(language, "The rehearsal passed.", "预演通过。"));
     }
     if Chat::current().is_some() {
@@ -109,6 +103,41 @@ pub fn start(project: &Project, plan: &Path, options: &NightOptions) -> Result<G
         warnings,
         next: "tao night next",
     })
+}
+
+/// What a rehearsal found.
+#[derive(Debug, Serialize)]
+pub struct Rehearsal {
+    pub faults: Vec<String>,
+}
+
+impl Rehearsal {
+    pub(super) fn of(run: &Run) -> Result<Self> {
+        let state = run.state()?;
+        let mut faults = Vec::new();
+        for notice in state
+            .notices
+            .iter()
+            .filter(|notice| notice.is_from_rehearsal())
+        {
+            faults.push(notice.remark(state.terms.language).text);
+        }
+        Ok(Self { faults })
+    }
+}
+
+impl fmt::Display for Rehearsal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.faults.is_empty() {
+            return writeln!(f, "no fault found");
+        }
+        writeln!(f, "! {}", self.faults.join("\n! "))
+    }
+}
+
+pub fn rehearse(run: &Run) -> Result<Rehearsal> {
+    engine::rehearse(run, &DefaultPolicy)?;
+    Rehearsal::of(run)
 }
 
 /// Reads the plan and makes the run. A night that nobody is driving makes way; one that is driven does not.

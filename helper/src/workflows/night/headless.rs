@@ -2,12 +2,12 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use anyhow::{Result, bail};
 use jiff::Timestamp;
 
-use super::bedtime::{begin, limits};
+use super::bedtime::{Rehearsal, begin, limits};
 use super::lookup;
 use super::options::{NightOptions, set_headless_terms};
 use crate::agent;
@@ -77,6 +77,7 @@ pub fn run(
         &run,
         &Narrator {
             told: state.timeline.len().into(),
+            has_told_of_rehearsal: false.into(),
         },
     )?;
     // Whoever has stopped this night may start the next at once.
@@ -84,13 +85,20 @@ pub fn run(
     run.report()
 }
 
-/// Prints the timeline as it grows, to a person at a terminal.
+/// Prints the rehearsal's faults, and the timeline as it grows to a person at a terminal.
 struct Narrator {
     told: AtomicUsize,
+    has_told_of_rehearsal: AtomicBool,
 }
 
 impl Policy for Narrator {
     fn observe(&self, run: &Run) -> Result<()> {
+        // The first look comes after the rehearsal and before any worker: in time to stop and mend things.
+        if !self.has_told_of_rehearsal.swap(true, Ordering::Relaxed) {
+            for fault in Rehearsal::of(run)?.faults {
+                narrate(&format!("! {fault}"));
+            }
+        }
         if io::stderr().is_terminal() {
             let state = run.state()?;
             for moment in &state.timeline[self.told.swap(state.timeline.len(), Ordering::Relaxed)..]

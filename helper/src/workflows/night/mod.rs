@@ -9,7 +9,7 @@ mod preflight;
 mod steps;
 mod watcher;
 
-pub use bedtime::start;
+pub use bedtime::{rehearse, start};
 pub use headless::run;
 pub use lookup::{Night, open};
 pub use options::NightOptions;

@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::agent::Payer;
 use crate::engine::{Run, WorkBranch};
 use crate::model::{Agent, Totals, Workflow};
-use crate::sys::text::Language;
+use crate::sys::text::{self, Language};
 use crate::workspace::{Project, discover};
 
 const LISTED: usize = 10;
@@ -25,6 +25,8 @@ pub struct Preflight {
     pub last_night: Option<LastNight>,
     pub rules: Vec<String>,
     pub checks: Vec<String>,
+    /// Ignored files of local settings, such as `.env`, that worktrees will lack.
+    pub not_copied: Vec<String>,
     pub payer: Payer,
     /// Why no night can start, and the fix.
     pub obstacle: Option<String>,
@@ -59,6 +61,7 @@ pub fn preflight(project: &Project) -> Result<Preflight> {
         last_night: last_night(project)?,
         rules: discover::rule_files(&project.root),
         checks: project.checks(),
+        not_copied: project.uncopied_inputs("")?,
         payer: Agent::Claude.payer(),
         obstacle: project.obstacle()?.map(|problem| {
             format!(
@@ -131,6 +134,13 @@ impl fmt::Display for Preflight {
         writeln!(f, "checks, best first:{none}")?;
         for check in &self.checks {
             writeln!(f, "  {check}")?;
+        }
+        if !self.not_copied.is_empty() {
+            let paths = text::first_few(&self.not_copied);
+            writeln!(
+                f,
+                "ignored, and not in .worktreeinclude, so checks will lack: {paths}"
+            )?;
         }
         writeln!(f, "paid by: {}", self.payer.say(Language::En))
     }

@@ -6,10 +6,17 @@ use serde_yaml::Value;
 
 use super::classify;
 use super::project::Subproject;
-use super::rating::{Fit, FoundCheck, fit_of_name};
+use super::rating::{Fit, FoundCheck, Purpose, fit_of_name};
 use super::words::mentions;
 use crate::syntax::scan::is_listed;
 use crate::syntax::shell::{self, CommandKind};
+
+/// GitHub actions that only run a linter, each with the command that it runs.
+const ACTIONS: [(&str, &str); 3] = [
+    ("astral-sh/ruff-action", "ruff check"),
+    ("golangci/golangci-lint-action", "golangci-lint run"),
+    ("psf/black", "black --check ."),
+];
 
 pub fn checks(root: &Path) -> Vec<FoundCheck> {
     let top = Subproject::at(root, "");
@@ -30,7 +37,8 @@ pub fn checks(root: &Path) -> Vec<FoundCheck> {
                 .map(|parent| &gitlab[parent]),
         );
         sources.extend([&gitlab["default"], &gitlab]);
-        let fit = if setting(&sources, "services").is_null() {
+        let may_fail = *setting(&sources, "allow_failure") == true;
+        let fit = if setting(&sources, "services").is_null() && !may_fail {
             fit_of_name(name)
         } else {
             Fit::Special
@@ -87,13 +95,15 @@ fn github(top: &Subproject, file: &str) -> Vec<FoundCheck> {
             if !is_posix || step["if"] == false {
                 continue;
             }
-            let fit = if step["if"].is_null() {
+            let fit = if step["continue-on-error"] == true || job["continue-on-error"] == true {
+                Fit::Special
+            } else if step["if"].is_null() {
                 fit
             } else {
                 fit.max(Fit::Likely)
             };
             let place = top.enter(text(setting(&sources, "working-directory")));
-            for check in in_script(place, text(&step["run"]), fit) {
+            for check in in_script(place, &script_of(step), fit) {
                 if !foreign
                     .iter()
                     .any(|path| Path::new(&check.folder).starts_with(path))
@@ -104,6 +114,19 @@ fn github(top: &Subproject, file: &str) -> Vec<FoundCheck> {
         }
     }
     found
+}
+
+/// What a step runs, itself or through one of the [`ACTIONS`].
+fn script_of(step: &Value) -> String {
+    let action = text(&step["uses"]).split('@').next();
+    let Some((_, command)) = ACTIONS.iter().find(|(name, _)| action == Some(name)) else {
+        return text(&step["run"]).to_owned();
+    };
+    match (*command, text(&step["with"]["args"])) {
+        // Here the arguments replace the verb too.
+        ("ruff check", arguments) if !arguments.is_empty() => format!("ruff {arguments}"),
+        (_, arguments) => format!("{command} {arguments}"),
+    }
 }
 
 /// The checks that stand on their own, outside any branch or loop. `place` is `None` once the script has left the repository.
@@ -137,7 +160,14 @@ fn in_script(mut place: Option<Subproject>, script: &str, fit: Fit) -> Vec<Found
         } else {
             Fit::Whole
         };
-        found.extend(classify::as_check(project, line, fit.max(at_best)));
+        let Some(mut check) = classify::as_check(project, line, fit.max(at_best)) else {
+            continue;
+        };
+        // A linter whose failure CI shrugs off is no gate.
+        if check.purpose == Purpose::Static && next.starts_with("||") && !next.contains("exit") {
+            check.fit = Fit::Special;
+        }
+        found.push(check);
     }
     found
 }
@@ -154,11 +184,11 @@ fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
-fn items(value: &Value) -> impl Iterator<Item = &Value> {
+pub fn items(value: &Value) -> impl Iterator<Item = &Value> {
     value.as_sequence().into_iter().flatten()
 }
 
-fn yaml(top: &Subproject, name: &str) -> Value {
+pub fn yaml(top: &Subproject, name: &str) -> Value {
     let mut value: Value = serde_yaml::from_str(&top.text(name)).unwrap_or_default();
     value.apply_merge().map(|()| value).unwrap_or_default()
 }
@@ -172,7 +202,7 @@ fn entries(value: &Value) -> impl Iterator<Item = (&str, &Value)> {
 }
 
 /// A string, or the strings of a list at any depth.
-fn strings(value: &Value) -> Vec<&str> {
+pub fn strings(value: &Value) -> Vec<&str> {
     match value {
         Value::String(text) => vec![text],
         Value::Sequence(items) => items.iter().flat_map(strings).collect(),

@@ -3,6 +3,7 @@
 mod checks;
 mod ci;
 mod classify;
+mod gates;
 mod manifests;
 mod node;
 mod project;
@@ -16,6 +17,7 @@ use std::path::Path;
 use project::Subproject;
 
 pub use checks::{checks, checks_around};
+pub use gates::gates;
 pub use setup::{folders_entered, is_setup_input, setup};
 
 const RULE_FILES: &str = "CLAUDE.md .claude/CLAUDE.md CLAUDE.local.md AGENTS.md GEMINI.md .cursorrules \

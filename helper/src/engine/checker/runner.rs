@@ -6,14 +6,17 @@ use std::{fmt, fs};
 
 use anyhow::{Result, bail};
 
-use super::run::Run;
-use crate::model::Receipt;
+use super::sharing::{self, Company};
+use crate::engine::run::Run;
+use crate::model::{Event, Notice, Receipt, State};
 use crate::proof::{CheckRunner, Reuse};
 use crate::sys::file::{self, Lock};
 use crate::sys::git::Oid;
 use crate::sys::process::End;
 use crate::sys::text;
 use crate::workspace::Worktree;
+
+const MORE_TRIES_FOR_FLAKY_TESTS: usize = 3;
 
 /// The error of a step that was cut short by a stop. It leaves the task as it was.
 #[derive(Debug)]
@@ -76,6 +79,34 @@ impl<'a> Checker<'a> {
         Ok(tree)
     }
 
+    /// Runs a check that no task's tests are part of, so that any flakiness in it is the project's.
+    pub fn run_steadily(&mut self, command: &str, tree: &Oid) -> Result<Receipt> {
+        let first = self.run(command, tree, Reuse::Allowed)?;
+        let Some(second) = self.second_try(&first)? else {
+            return Ok(first);
+        };
+        if second.passed() {
+            self.note_flaky(first.what_failed())?;
+        }
+        Ok(second)
+    }
+
+    /// Runs a check beside the run's other work, and again without it if they collide.
+    fn run_beside_others(
+        &mut self,
+        command: &str,
+        tree: &Oid,
+        company: Company,
+    ) -> Result<Receipt> {
+        let turn = sharing::take_turn(self.run, company)?;
+        let receipt = self.run_afresh(command, tree)?;
+        drop(turn);
+        let (run, cancelled) = (self.run, self.cancelled);
+        sharing::settle_collision(run, receipt, cancelled, &mut || {
+            self.run_afresh(command, tree)
+        })
+    }
+
     fn run_afresh(&mut self, command: &str, tree: &Oid) -> Result<Receipt> {
         let commit = match self.commits.get(tree) {
             Some(commit) => commit.clone(),
@@ -114,13 +145,57 @@ impl CheckRunner for Checker<'_> {
         {
             return Ok(receipt);
         }
-        let receipt = self.run_afresh(command, tree)?;
+        let receipt = self.run_beside_others(command, tree, Company::Allowed)?;
         // A failure may say more about the machine than about the tree, and must not serve later as a proof or an excuse.
         if receipt.passed() {
             file::write_derived(&memory, serde_json::to_vec(&receipt)?)?;
         }
         Ok(receipt)
     }
+
+    fn second_try(&mut self, first: &Receipt) -> Result<Option<Receipt>> {
+        // A build error, a hang or a missing program would only come again.
+        let is_lasting = first.cause.is_some()
+            || matches!(first.end, End::TimedOut | End::Idle | End::Exit(126 | 127));
+        if first.passed() || is_lasting {
+            return Ok(None);
+        }
+        // No other check runs meanwhile, since a collision does not always say that it is one.
+        let mut last = self.run_beside_others(&first.command, &first.tree, Company::None)?;
+        let known = flaky_tests(&*self.run.state()?);
+        for _ in 0..MORE_TRIES_FOR_FLAKY_TESTS {
+            let may_be_chance =
+                |test: &String| known.contains(test) || !first.failing.contains(test);
+            if last.passed() || last.failing.is_empty() || !last.failing.iter().all(may_be_chance) {
+                break;
+            }
+            last = self.run_beside_others(&first.command, &first.tree, Company::None)?;
+        }
+        Ok(Some(last))
+    }
+
+    fn note_flaky(&mut self, tests: Vec<String>) -> Result<()> {
+        note_flaky(self.run, tests)
+    }
+}
+
+/// Adds to the project's flaky tests, which the report names once.
+pub fn note_flaky(run: &Run, mut tests: Vec<String>) -> Result<()> {
+    run.update(|state| {
+        tests.extend(flaky_tests(state));
+        tests.sort();
+        tests.dedup();
+        Ok(vec![Event::Noticed(Notice::Flaky(tests))])
+    })
+}
+
+fn flaky_tests(state: &State) -> Vec<String> {
+    for notice in &state.notices {
+        if let Notice::Flaky(tests) = notice {
+            return tests.clone();
+        }
+    }
+    Vec::new()
 }
 
 /// The next worker must not find what the last check left.
@@ -133,7 +208,7 @@ impl Drop for Checker<'_> {
 }
 
 /// A result is good only while the machine is as it was, and the user may have changed it since.
-pub(super) fn forget_receipts(run: &Run) {
+pub fn forget_receipts(run: &Run) {
     let _ = fs::remove_dir_all(receipts_dir(run));
 }
 
