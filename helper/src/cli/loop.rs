@@ -146,7 +146,7 @@ pub fn run(command: LoopCommand, out: Out) -> Result<Exit> {
             work,
         } => out.show(&r#loop::up(&work.options(Some(interval)), port)?),
         LoopCommand::Down => out.show(&r#loop::down()?),
-        LoopCommand::Status { repo: None } => out.show(&r#loop::status(Language::En)?),
+        LoopCommand::Status { repo: None } => out.show(&r#loop::status(None, Language::En)?),
         LoopCommand::Status { repo: Some(repo) } => out.show(&RepoRun::open(&repo)?.report()?),
         LoopCommand::Dispatch { repo, agent } => dispatch(
             Some(&repo),

@@ -60,7 +60,7 @@ impl Spending {
         }
         let limits = self.limits.iter().filter(|(name, _)| name == agent.name());
         let (_, wait) = limits.max_by_key(|(_, wait)| wait.until)?;
-        Some(IdleReason::UsageLimit(*wait))
+        Some(IdleReason::Wait(*wait))
     }
 
     fn free_usd(&self, shares: &BudgetShares, budget_usd: f64) -> f64 {

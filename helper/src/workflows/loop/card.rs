@@ -1,7 +1,6 @@
 //! One repository at a glance. A card is kept until its run or the user's branch moves, so showing a hundred of them
 //! opens no journal and starts no git.
 
-use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
@@ -44,7 +43,7 @@ pub struct RepoProgress {
     pub done: usize,
     /// How many tasks stand where. A standing that no task has is left out.
     pub totals: BTreeMap<TaskStatus, usize>,
-    pub running: Option<Running>,
+    pub running: Option<RunningTask>,
     pub decisions: Vec<Decision>,
     /// Commits that are not on the user's branch yet, and the command that puts them there.
     pub unapplied: usize,
@@ -70,7 +69,7 @@ pub struct RepoActivity {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Running {
+pub struct RunningTask {
     pub id: String,
     pub title: String,
     pub role: WorkerRole,
@@ -128,77 +127,51 @@ impl Card {
     fn draw(run: &Run, language: Language) -> Result<Self> {
         let state = run.state()?;
         let report = run.report_on(&state, language);
-        let (mut totals, mut held) = (BTreeMap::new(), None);
-        for entry in &report.tasks {
-            let standing = entry.status;
-            *totals.entry(standing).or_default() += 1;
-            if standing == TaskStatus::Held && held.is_none() {
-                held = entry
-                    .reasons
-                    .first()
-                    .map(|reason| format!("{}: {}", entry.id, reason.text));
-            }
-        }
-        let count = |wanted: fn(TaskStatus) -> bool| {
-            totals
-                .iter()
-                .filter(|(it, _)| wanted(**it))
-                .map(|(_, n)| n)
-                .sum()
-        };
-        let running = state.in_hand().next().map(|task| Running {
-            id: task.id().to_owned(),
-            title: task.spec.title.clone(),
-            role: task.spec.role,
-            since: state
-                .timeline
-                .iter()
-                .rfind(|it| matches!(it.what, Happening::Started))
-                .map(|moment| moment.at),
-            log: run.log_path(task.id()),
-        });
-        let last_day = state.spending.last().map(|(at, _)| day_of(*at));
-        let spent_on = |day| {
-            state
-                .spending
-                .iter()
-                .rev()
-                .take_while(|(at, _)| day_of(*at) == day)
-                .map(|it| it.1)
-                .sum()
-        };
-        let notices = report
-            .notices
-            .iter()
-            .filter(|notice| !matches!(notice, Notice::NoCost));
-        let root = run.project.root.to_string_lossy();
-        let apply = format!("cd {} && {}", shell_word(&root), report.apply_command());
-        let activity = RepoActivity {
-            has_work: state.has_work(),
-            wait: report.wait,
-            halt: match &report.phase {
-                Phase::Halted(halt) => Some(halt.clone()),
-                _ => None,
-            },
-            held,
-            timeline: timeline(&state, language),
-            spent: last_day.map(|day| (day, spent_on(day))),
-            stamps: Default::default(),
-        };
-        let progress = RepoProgress {
+        let mut progress = RepoProgress {
             verify_mode: state.terms.mode,
             agent: state.terms.agent.as_ref().map(ToString::to_string),
-            tasks: count(|standing| standing != TaskStatus::Cancelled),
-            done: count(TaskStatus::is_done),
-            running,
+            running: running_task(run, &state),
             unapplied: report.unapplied,
-            apply: (report.unapplied > 0).then_some(apply),
             cost_usd: report.cost_usd,
-            notices: notices.map(|notice| notice.remark(language).text).collect(),
-            totals,
-            branch: Some(report.branch),
-            decisions: report.decisions,
+            ..RepoProgress::default()
         };
+        let mut activity = RepoActivity {
+            has_work: state.has_work(),
+            wait: report.wait,
+            timeline: timeline(&state, language),
+            spent: last_days_spending(&state),
+            ..RepoActivity::default()
+        };
+        for entry in &report.tasks {
+            *progress.totals.entry(entry.status).or_default() += 1;
+            progress.tasks += usize::from(entry.status != TaskStatus::Cancelled);
+            progress.done += usize::from(entry.status.is_done());
+            if entry.status == TaskStatus::Held
+                && let Some(reason) = entry.reasons.first()
+            {
+                activity
+                    .held
+                    .get_or_insert(format!("{}: {}", entry.id, reason.text));
+            }
+        }
+        for notice in &report.notices {
+            if !matches!(notice, Notice::NoCost) {
+                progress.notices.push(notice.remark(language).text);
+            }
+        }
+        if report.unapplied > 0 {
+            let root = run.project.root.to_string_lossy();
+            progress.apply = Some(format!(
+                "cd {} && {}",
+                shell_word(&root),
+                report.apply_command()
+            ));
+        }
+        if let Phase::Halted(halt) = report.phase {
+            activity.halt = Some(halt);
+        }
+        progress.branch = Some(report.branch);
+        progress.decisions = report.decisions;
         Ok(Self { progress, activity })
     }
 
@@ -217,48 +190,73 @@ impl Card {
     }
 }
 
-/// The latest moments, newest first. A standing run begins and finishes all the time, which is no news, nor is the start
-/// of an attempt that has ended.
+fn running_task(run: &Run, state: &State) -> Option<RunningTask> {
+    let task = state.in_hand().next()?;
+    let start = state
+        .timeline
+        .iter()
+        .rfind(|it| matches!(it.what, Happening::Started));
+    Some(RunningTask {
+        id: task.id().to_owned(),
+        title: task.spec.title.clone(),
+        role: task.spec.role,
+        since: start.map(|moment| moment.at),
+        log: run.log_path(task.id()),
+    })
+}
+
+fn last_days_spending(state: &State) -> Option<(Date, f64)> {
+    let day = day_of(state.spending.last()?.0);
+    let payments = state
+        .spending
+        .iter()
+        .rev()
+        .take_while(|(at, _)| day_of(*at) == day);
+    Some((day, payments.map(|(_, usd)| usd).sum()))
+}
+
+/// The latest moments, newest first.
 fn timeline(state: &State, language: Language) -> Vec<TimelineEntry> {
-    let is_under_way = Cell::new(state.in_hand().next().is_some());
-    let is_news = |moment: &&Moment| match moment.what {
-        Happening::Began
-        | Happening::Resumed
-        | Happening::Finished
-        | Happening::Halted(Halt::Stopped) => false,
-        Happening::Settled(outcome) => outcome != Outcome::Untouched,
-        Happening::Started => is_under_way.replace(false),
-        _ => true,
-    };
-    let line = |Moment { at, task, what }: &Moment| {
+    let mut is_under_way = state.in_hand().next().is_some();
+    let mut entries = Vec::new();
+    for Moment { at, task, what } in state.timeline.iter().rev() {
         let known = task.as_deref().and_then(|id| state.find(id));
         let (text, standing) = match (what, known) {
-            (Happening::Settled(outcome), Some(task)) => match settled_as(*outcome, task) {
-                TaskStatus::Reviewed => (
-                    wording::review_passed(language).to_owned(),
-                    Some(TaskStatus::Reviewed),
-                ),
-                standing => (outcome.name(language).to_owned(), Some(standing)),
-            },
-            (Happening::Started, _) => (what.say(language), Some(TaskStatus::Running)),
+            (Happening::Started, _) if is_under_way => {
+                is_under_way = false;
+                (what.say(language), Some(TaskStatus::Running))
+            }
+            // A standing run begins and finishes all the time, which is no news, nor is the start of an attempt that has ended.
+            (
+                Happening::Began
+                | Happening::Resumed
+                | Happening::Finished
+                | Happening::Halted(Halt::Stopped)
+                | Happening::Settled(Outcome::Untouched)
+                | Happening::Started,
+                _,
+            ) => continue,
+            (Happening::Settled(outcome), Some(task)) => {
+                let status = settled_as(*outcome, task);
+                (
+                    wording::settled(*outcome, status, language).to_owned(),
+                    Some(status),
+                )
+            }
             _ => (what.say(language), None),
         };
-        TimelineEntry {
+        entries.push(TimelineEntry {
             at: *at,
             task: task.clone(),
             title: known.map(|task| task.spec.title.clone()),
             text,
             standing,
+        });
+        if entries.len() == MOMENTS {
+            break;
         }
-    };
-    state
-        .timeline
-        .iter()
-        .rev()
-        .filter(is_news)
-        .take(MOMENTS)
-        .map(line)
-        .collect()
+    }
+    entries
 }
 
 /// The files of git's of which one changes whenever HEAD names another commit.

@@ -64,7 +64,7 @@ pub fn up(options: &LoopOptions, port: u16) -> Result<Up> {
             }
             record
         }
-        None if !status::status(Language::En)?.has_tasks() => {
+        None if !status::status(None, Language::En)?.has_tasks() => {
             warnings.insert(0, "there are no tasks to do".to_owned());
             bail!(Problem::new("no_tasks", warnings.join("\n")).next(planning));
         }
@@ -138,30 +138,28 @@ pub fn down() -> Result<Down> {
     let _one_at_a_time = Lock::wait(&store::path(SWITCH))?;
     file::write_derived(&store::path(DOWN), "")?;
     let was_running = end()?;
-    // What is still in hand is a foreground loop's, or was left by a crash.
-    let take_back = |repo: &RegisteredRepo| -> Result<()> {
-        let Ok(Some(run)) = repo.run() else {
-            return Ok(());
-        };
-        if run.is_locked(RunLock::Driver) || run.state()?.in_hand().next().is_some() {
-            engine::stop(&run)?;
-            ingest::refresh(repo, &run)?;
+    let repos = Registry::load()?.repos;
+    let mut warnings = Vec::new();
+    for (repo, result) in repos.iter().zip(parallel::map(&repos, stop_work)) {
+        if let Err(error) = result {
+            warnings.push(format!("{}: {error:#}", repo.name));
         }
-        Ok(())
-    };
-    let failure = |repo: &_| {
-        take_back(repo)
-            .err()
-            .map(|error| format!("{}: {error:#}", repo.name))
-    };
-    let warnings = parallel::map(&Registry::load()?.repos, failure)
-        .into_iter()
-        .flatten()
-        .collect();
+    }
     Ok(Down {
         was_running,
         warnings,
     })
+}
+
+/// What is still in hand once the loop has ended is a foreground loop's, or was left by a crash.
+fn stop_work(repo: &RegisteredRepo) -> Result<()> {
+    if let Ok(Some(run)) = repo.run()
+        && (run.is_locked(RunLock::Driver) || run.state()?.in_hand().next().is_some())
+    {
+        engine::stop(&run)?;
+        ingest::refresh(repo, &run)?;
+    }
+    Ok(())
 }
 
 /// Returns whether there was a loop to end.

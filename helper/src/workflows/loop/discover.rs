@@ -73,30 +73,30 @@ fn search(root: &Path) -> Result<(Vec<PathBuf>, Vec<LeftOut>)> {
             format!("{} is not a folder", root.display())
         ));
     };
-    let (mut repos, mut walk) = (
-        Vec::new(),
-        WalkDir::new(&root)
-            .max_depth(DEPTH)
-            .sort_by_file_name()
-            .into_iter(),
-    );
+    let mut repos: Vec<Repo> = Vec::new();
+    let mut walk = WalkDir::new(&root)
+        .max_depth(DEPTH)
+        .sort_by_file_name()
+        .into_iter();
     while let Some(entry) = walk.next() {
         let Some(entry) = entry.ok().filter(|entry| entry.path().is_dir()) else {
             continue;
         };
         let name = entry.file_name().to_string_lossy();
         let is_hidden = entry.depth() > 0 && name.starts_with('.') || is_tao_worktree(entry.path());
-        let repo = entry
-            .path()
-            .canonicalize()
-            .ok()
-            .and_then(|path| Repo::at(&path))
-            .filter(|_| !is_hidden);
-        let is_dead_end = is_hidden || repo.is_some() || NOT_PROJECTS.contains(&&*name);
+        let mut is_dead_end = is_hidden || NOT_PROJECTS.contains(&&*name);
+        if !is_hidden
+            && let Ok(path) = entry.path().canonicalize()
+            && let Some(repo) = Repo::at(&path)
+        {
+            is_dead_end = true;
+            if repos.iter().all(|other| other.root != repo.root) {
+                repos.push(repo);
+            }
+        }
         if is_dead_end && entry.depth() > 0 && entry.file_type().is_dir() {
             walk.skip_current_dir();
         }
-        repos.extend(repo.filter(|repo| repos.iter().all(|other: &Repo| other.root != repo.root)));
     }
     if repos.is_empty() {
         let message = format!("there is no git repository under {}", root.display());
@@ -108,18 +108,20 @@ fn search(root: &Path) -> Result<(Vec<PathBuf>, Vec<LeftOut>)> {
     let registry = Registry::load()?;
     let objections = parallel::map(&repos, |repo| {
         let is_chosen = repo.root == root || registry.at(&repo.root).is_some();
-        objection(repo, is_chosen).map_or_else(
-            |error| Some(describe(&error)),
-            |reason| reason.map(String::from),
-        )
+        objection(repo, is_chosen)
     });
     let (mut own, mut left_out) = (Vec::new(), Vec::new());
     for (repo, objection) in repos.into_iter().zip(objections) {
+        let path = repo.root.display().to_string();
         match objection {
-            None => own.push(repo.root),
-            Some(reason) => left_out.push(LeftOut {
-                path: repo.root.display().to_string(),
-                reason,
+            Ok(None) => own.push(repo.root),
+            Ok(Some(reason)) => left_out.push(LeftOut {
+                path,
+                reason: reason.to_owned(),
+            }),
+            Err(error) => left_out.push(LeftOut {
+                path,
+                reason: describe(&error),
             }),
         }
     }
@@ -138,8 +140,10 @@ fn objection(repo: &Repo, is_chosen: bool) -> Result<Option<&'static str>> {
         && repo.git_dir.iter().any(|part| part == "modules")
     {
         Some("a submodule")
+    } else if is_strangers(&repo.git())? {
+        Some("a clone that you have never committed to")
     } else {
-        is_strangers(&repo.git())?.then_some("a clone that you have never committed to")
+        None
     })
 }
 

@@ -152,8 +152,9 @@ impl Document {
         if self.kind == DocumentKind::Other {
             for (_, task) in &mut tasks {
                 task.left = None;
-                task.acceptance
-                    .extend(task.check.take().map(|check| format!(" {check}")));
+                if let Some(check) = task.check.take() {
+                    task.acceptance += &format!(" {check}");
+                }
             }
         }
         tasks

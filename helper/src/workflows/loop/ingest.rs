@@ -13,7 +13,7 @@ use super::running::RunningLoop;
 use super::settings::LoopSettings;
 use super::{edits, store};
 use crate::engine::{self, Backlog, Run, list_status};
-use crate::model::{AgentOptions, Statuses, Terms, Workflow};
+use crate::model::{Statuses, Terms, Workflow};
 use crate::plan::{self, Lists, PlanStatus};
 use crate::sys::file::{self, Lock, Text};
 use crate::sys::git::Git;
@@ -54,24 +54,21 @@ pub(super) enum CellsToWrite {
 pub fn ingest(name: Option<&str>) -> Result<Ingested> {
     let (registry, settings) = (Registry::load()?, LoopSettings::load()?);
     let repos = parallel::map(&registry.select(name)?, |repo| {
-        let intake = look(repo, &settings, CellsToWrite::All).map(|(_, intake)| intake);
-        repo.note(&intake);
+        let result = read_all(repo, &settings, CellsToWrite::All);
+        repo.note(&result);
         // Drawn now, so that the next status is as quick as any.
         let _ = Card::of(repo);
-        let intake = intake.unwrap_or_else(|error| IngestedRepo {
-            problem: Some(describe(&error)),
-            ..IngestedRepo::default()
-        });
-        IngestedRepo {
-            name: repo.name.clone(),
-            ..intake
+        let mut ingested = IngestedRepo::default();
+        match result {
+            Ok((_, read)) => ingested = read,
+            Err(error) => ingested.problem = Some(describe(&error)),
         }
+        ingested.name = repo.name.clone();
+        ingested
     });
     // A loop that is up looks again at whatever it had given up on.
     Registry::edit(|_| Ok(()))?;
-    let (tasks, open) = repos.iter().fold((0, 0), |(tasks, open), repo| {
-        (tasks + repo.tasks, open + repo.open)
-    });
+    let open = repos.iter().map(|repo| repo.open).sum();
     let next = match open {
         _ if repos.iter().any(|repo| repo.problem.is_some()) => {
             "mend each error that you can, then: tao loop up"
@@ -81,8 +78,8 @@ pub fn ingest(name: Option<&str>) -> Result<Ingested> {
         _ => "tao loop up",
     };
     Ok(Ingested {
+        tasks: repos.iter().map(|repo| repo.tasks).sum(),
         repos,
-        tasks,
         open,
         warnings: settings.strays(&registry),
         next,
@@ -90,24 +87,24 @@ pub fn ingest(name: Option<&str>) -> Result<Ingested> {
 }
 
 /// Reads all of a repository's Markdown into its run. One with no task gets no run.
-pub(super) fn look(
+pub(super) fn read_all(
     repo: &RegisteredRepo,
     settings: &LoopSettings,
     cells: CellsToWrite,
 ) -> Result<(Option<Run>, IngestedRepo)> {
     let project = repo.project()?;
     let _plan = Lock::wait(&repo.plan_lock())?;
-    let mut intake = IngestedRepo::default();
+    let mut ingested = IngestedRepo::default();
     let paths = documents::list(&project.git())?;
     if project.root.join(PLAN).exists() && paths.first().is_none_or(|first| first != PLAN) {
-        intake.warnings.push(format!(
+        ingested.warnings.push(format!(
             "{PLAN} is ignored by git or is a link, so it does not count; use PLAN.md"
         ));
     }
-    let documents = read(&project.git(), &paths, &mut intake.warnings)?;
+    let documents = read(&project.git(), &paths, &mut ingested.warnings)?;
     let run = match repo.run()? {
         Some(run) => {
-            require_calm(&project)?;
+            require_no_merge(&project)?;
             Backlog::of(&run).set_terms(terms(
                 &project,
                 repo,
@@ -119,28 +116,34 @@ pub(super) fn look(
         }
         // The caller's copy of the registry may be from before a removal.
         None if documents.is_empty() || Registry::load()?.at(&repo.path).is_none() => {
-            return Ok((None, intake));
+            return Ok((None, ingested));
         }
         None => {
             let terms = terms(&project, repo, settings, &documents, &Terms::default());
             engine::open_standing(&project, Workflow::Loop, terms)?
         }
     };
-    reconcile(&run, &documents, load_ledger(&run)?, cells, &mut intake)?;
-    Ok((Some(run), intake))
+    reconcile(&run, &documents, load_ledger(&run)?, cells, &mut ingested)?;
+    Ok((Some(run), ingested))
 }
 
-/// As [`look`], for only the files that are known to hold tasks.
+/// As [`read_all`], for only the files that are known to hold tasks.
 pub(super) fn refresh(repo: &RegisteredRepo, run: &Run) -> Result<()> {
     let _plan = Lock::wait(&repo.plan_lock())?;
-    require_calm(&run.project)?;
-    let (ledger, mut intake) = (load_ledger(run)?, IngestedRepo::default());
-    let documents = read(&run.git(), &ledger.files, &mut intake.warnings)?;
-    reconcile(run, &documents, ledger, CellsToWrite::Changed, &mut intake)
+    require_no_merge(&run.project)?;
+    let (ledger, mut ingested) = (load_ledger(run)?, IngestedRepo::default());
+    let documents = read(&run.git(), &ledger.files, &mut ingested.warnings)?;
+    reconcile(
+        run,
+        &documents,
+        ledger,
+        CellsToWrite::Changed,
+        &mut ingested,
+    )
 }
 
 /// In the middle of a merge or a rebase the plan is nobody's word, and a change to it would be in git's way.
-fn require_calm(project: &Project) -> Result<()> {
+fn require_no_merge(project: &Project) -> Result<()> {
     project
         .obstacle()?
         .map_or(Ok(()), |problem| Err(problem.into()))
@@ -156,30 +159,29 @@ fn ledger_path(run: &Run) -> PathBuf {
 
 /// The documents that hold tasks. A fault in a plan file is an error; in any other it is a warning.
 fn read(git: &Git, paths: &[String], warnings: &mut Vec<String>) -> Result<Vec<Document>> {
-    let sound = |path: &str| -> Result<Option<Document>> {
-        let document = Document::read(git, path)?.filter(Document::has_tasks);
-        document
-            .iter()
-            .try_for_each(|document| document.plan.runnable())?;
-        Ok(document)
-    };
     let mut documents = Vec::new();
     for path in paths {
-        match sound(path) {
-            Ok(document) => documents.extend(document),
+        match read_runnable(git, path) {
+            Ok(Some(document)) => {
+                warnings.extend(document.plan.warnings.iter().map(ToString::to_string));
+                documents.push(document);
+            }
+            Ok(None) => {}
             Err(error) if DocumentKind::of(path) == DocumentKind::Other => {
                 warnings.push(format!("{error:#}; the file is left out"))
             }
             Err(error) => return Err(error),
         }
     }
-    warnings.extend(
-        documents
-            .iter()
-            .flat_map(|document| &document.plan.warnings)
-            .map(ToString::to_string),
-    );
     Ok(documents)
+}
+
+fn read_runnable(git: &Git, path: &str) -> Result<Option<Document>> {
+    let document = Document::read(git, path)?.filter(Document::has_tasks);
+    if let Some(document) = &document {
+        document.plan.runnable()?;
+    }
+    Ok(document)
 }
 
 fn terms(
@@ -189,31 +191,18 @@ fn terms(
     documents: &[Document],
     old: &Terms,
 ) -> Terms {
-    let policy = settings.for_repo(repo);
-    let titles = |document: &Document| {
-        document
-            .plan
-            .tasks
-            .iter()
-            .map(|task| task.title.as_str())
-            .collect::<String>()
-    };
-    Terms {
-        language: documents
-            .first()
-            .map_or(old.language, |document| Language::of(&titles(document))),
-        check: policy
-            .check
-            .or_else(|| project.checks().into_iter().next())
-            .filter(|check| !check.trim().is_empty()),
-        mode: policy.mode,
-        options: AgentOptions {
-            model: policy.model,
-            may_use_credits: settings.has_own_budget(),
-            ..AgentOptions::default()
-        },
-        ..old.clone()
+    let own = settings.for_repo(repo);
+    let mut terms = old.clone();
+    if let Some(first) = documents.first() {
+        let titles = first.plan.tasks.iter().map(|task| task.title.as_str());
+        terms.language = Language::of(&titles.collect::<String>());
     }
+    let check = own.check.or_else(|| project.checks().into_iter().next());
+    terms.check = check.filter(|check| !check.trim().is_empty());
+    terms.mode = own.mode;
+    terms.options.model = own.model;
+    terms.options.may_use_credits = settings.has_own_budget();
+    terms
 }
 
 fn reconcile(
@@ -221,10 +210,10 @@ fn reconcile(
     documents: &[Document],
     old: Ledger,
     cells: CellsToWrite,
-    intake: &mut IngestedRepo,
+    ingested: &mut IngestedRepo,
 ) -> Result<()> {
     let mut ledger = old.clone();
-    let listed = ledger.merge(documents, &mut intake.warnings);
+    let listed = ledger.merge(documents, &mut ingested.warnings);
     let postponed = edits::take(run, documents, &listed, &mut ledger)?;
 
     let state = run.state()?;
@@ -234,7 +223,7 @@ fn reconcile(
         let known = state.task(&task.spec.id)?;
         let status = list_status(&statuses, known);
         if matches!(status, PlanStatus::Pending | PlanStatus::Running) {
-            intake.open += 1;
+            ingested.open += 1;
         }
         if postponed.contains(known.id()) {
             continue;
@@ -258,8 +247,8 @@ fn reconcile(
     if ledger != old {
         file::write(&ledger_path(run), store::encode(&ledger)?)?;
     }
-    intake.tasks = listed.len();
-    intake.files = ledger.files;
+    ingested.tasks = listed.len();
+    ingested.files = ledger.files;
     written
 }
 
@@ -291,13 +280,11 @@ fn write_back(
         }
         for (task, status) in changes {
             let row = &mut ledger.rows[task.row];
-            (row.seen, row.told) = (
-                reread
-                    .tasks
-                    .get(task.place)
-                    .map_or(*status, |task| task.status),
-                Some(*status),
-            );
+            row.seen = reread
+                .tasks
+                .get(task.place)
+                .map_or(*status, |task| task.status);
+            row.told = Some(*status);
         }
     }
     Ok(())

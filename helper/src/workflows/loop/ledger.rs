@@ -85,7 +85,7 @@ impl Ledger {
             .collect();
         let stated = without_repeats(documents, warnings);
         let rows = self.rows_for(&stated);
-        let id = |index: usize| self.rows[rows[index]].id.as_str();
+        let id = |index: usize| self.rows[rows[index]].id.clone();
         let mut in_file = HashMap::new();
         let mut anywhere = HashMap::new();
         for (index, one) in stated.iter().enumerate() {
@@ -94,42 +94,36 @@ impl Ledger {
                 anywhere.entry(one.own_id()).or_insert(index);
             }
         }
-        let needs = |(index, one): (usize, &StatedTask)| {
-            let written = &documents[one.document].plan.tasks[one.place].depends;
-            let find = |id: &String| {
-                in_file
-                    .get(&(one.document, id.as_str()))
-                    .or(anywhere.get(id.as_str()))
-                    .copied()
-            };
-            written
-                .iter()
-                .filter_map(find)
-                .filter(|&other| other != index)
-                .collect()
-        };
-        let needs: Vec<Vec<usize>> = stated.iter().enumerate().map(needs).collect();
+        let mut needs = vec![Vec::new(); stated.len()];
+        for (index, one) in stated.iter().enumerate() {
+            for id in &documents[one.document].plan.tasks[one.place].depends {
+                let own_files = in_file.get(&(one.document, id.as_str()));
+                if let Some(&other) = own_files.or(anywhere.get(id.as_str()))
+                    && other != index
+                {
+                    needs[index].push(other);
+                }
+            }
+        }
         let phases = lifted(phases(&stated, documents), &needs);
-        let listed = |(index, one): (usize, &StatedTask)| {
-            let mut spec = Spec {
+        let mut listed = Vec::new();
+        for (index, one) in stated.iter().enumerate() {
+            let spec = Spec {
                 rank: index,
                 phase: phases[index],
-                ..Spec::new(id(index).to_owned(), &one.task)
+                depends: needs[index].iter().map(|&other| id(other)).collect(),
+                kind: one.kind(),
+                ..Spec::new(id(index), &one.task)
             };
-            spec.depends = needs[index]
-                .iter()
-                .map(|&other| id(other).to_owned())
-                .collect();
-            spec.kind = one.kind();
-            ListedTask {
+            listed.push(ListedTask {
                 spec,
                 status: one.task.status,
                 document: one.document,
                 place: one.place,
                 row: rows[index],
-            }
-        };
-        stated.iter().enumerate().map(listed).collect()
+            });
+        }
+        listed
     }
 
     /// Each task's row: the one that it had, in this file or in one that it has left, or else a new one.
@@ -189,42 +183,38 @@ fn without_repeats<'a>(
     warnings: &mut Vec<String>,
 ) -> Vec<StatedTask<'a>> {
     let mut stated: Vec<StatedTask> = Vec::new();
-    let (mut titles, mut planned) = (HashMap::new(), HashMap::new());
+    // The first file to have each title, with the ID that it has there, and the plan file that has each ID.
+    let mut titles: HashMap<String, (&str, Option<String>)> = HashMap::new();
+    let mut planned = HashMap::new();
     for (index, document) in documents.iter().enumerate() {
         let mut occurrences: HashMap<String, usize> = HashMap::new();
         for (place, task) in document.tasks() {
             let (file, title) = (document.path.as_str(), task.title.to_lowercase());
-            let id = task
-                .id
-                .clone()
-                .filter(|_| document.plan.tasks[place].id.is_some());
+            // A task without an ID in its file has been given a number, which says nothing of who it is.
+            let id = document.plan.tasks[place].id.as_ref().and(task.id.clone());
             let code = id.clone().filter(|id| id.contains(char::is_alphabetic));
             let is_other = document.kind == DocumentKind::Other;
-            let same_title = titles.get(&title).filter(|(first, its_code)| {
-                *first != file
-                    && (is_other
-                        || *its_code == code
-                        || code.is_none()
-                        || Option::is_none(its_code))
-            });
-            if same_title.is_some() {
-                continue;
-            }
-            if let Some(first) = code
-                .as_ref()
-                .and_then(|code| planned.get(code))
-                .filter(|_| is_other)
+            if let Some((first, its_code)) = titles.get(&title)
+                && *first != file
+                && (is_other || *its_code == code || code.is_none() || its_code.is_none())
             {
-                let id = id.unwrap_or_default();
-                warnings.push(format!(
-                    "{file}:{}: {id} is worded differently in {first}, which counts",
-                    task.line
-                ));
                 continue;
             }
-            planned.extend(code.clone().filter(|_| !is_other).map(|code| (code, file)));
+            if let Some(code) = &code {
+                if !is_other {
+                    planned.insert(code.clone(), file);
+                } else if let Some(first) = planned.get(code) {
+                    warnings.push(format!(
+                        "{file}:{}: {code} is worded differently in {first}, which counts",
+                        task.line
+                    ));
+                    continue;
+                }
+            }
             titles.entry(title).or_insert((file, code));
-            titles.extend(replaced(&task).map(|title| (title, (file, None))));
+            for title in replaced(&task) {
+                titles.insert(title, (file, None));
+            }
             let key = id.clone().unwrap_or_else(|| {
                 let count = occurrences.entry(task.title.clone()).or_default();
                 *count += 1;
@@ -283,13 +273,15 @@ fn phases(stated: &[StatedTask], documents: &[Document]) -> Vec<usize> {
 /// A task that depends on one of a later phase joins that phase, or neither could ever start.
 fn lifted(mut phases: Vec<usize>, needs: &[Vec<usize>]) -> Vec<usize> {
     let mut has_moved = true;
-    while std::mem::take(&mut has_moved) {
+    while has_moved {
+        has_moved = false;
         for (index, needs) in needs.iter().enumerate() {
-            let latest = needs
-                .iter()
-                .map(|&other| phases[other])
-                .fold(phases[index], usize::max);
-            has_moved |= std::mem::replace(&mut phases[index], latest) != latest;
+            for &other in needs {
+                if phases[other] > phases[index] {
+                    phases[index] = phases[other];
+                    has_moved = true;
+                }
+            }
         }
     }
     phases

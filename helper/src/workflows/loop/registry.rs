@@ -68,20 +68,17 @@ impl Registry {
             .file_name()
             .unwrap_or("root".as_ref())
             .to_string_lossy();
-        let names = (1..).map(|count| {
-            if count == 1 {
-                folder.to_string()
-            } else {
-                format!("{folder}-{count}")
-            }
-        });
         // A name is also a file's name, and many disks ignore case.
-        let is_free = |name: &String| {
+        let is_taken = |name: &str| {
             self.repos
                 .iter()
-                .all(|repo| repo.name.to_lowercase() != name.to_lowercase())
+                .any(|repo| repo.name.to_lowercase() == name.to_lowercase())
         };
-        let name = names.into_iter().find(is_free).unwrap_or_default();
+        let (mut name, mut count) = (folder.to_string(), 1);
+        while is_taken(&name) {
+            count += 1;
+            name = format!("{folder}-{count}");
+        }
         self.repos.push(RegisteredRepo {
             name: name.clone(),
             path: path.to_owned(),
@@ -103,30 +100,27 @@ impl Registry {
 
     /// The repository with this name, or at or around this path.
     pub fn find(&self, name: &str) -> Result<&RegisteredRepo> {
-        self.position(name).map(|position| &self.repos[position])
+        Ok(&self.repos[self.position(name)?])
     }
 
     pub fn find_mut(&mut self, name: &str) -> Result<&mut RegisteredRepo> {
-        self.position(name)
-            .map(|position| &mut self.repos[position])
+        let position = self.position(name)?;
+        Ok(&mut self.repos[position])
     }
 
     fn position(&self, name: &str) -> Result<usize> {
-        let by_path = || {
-            let path = home::expand(name);
-            let root = fs::canonicalize(&path).map_or(path, |dir| Project::find(&dir).root);
-            self.repos.iter().position(|repo| repo.path == root)
-        };
-        let unknown = || {
-            Problem::new("no_repo", format!("the loop has no repository {name}"))
-                .next("tao loop status")
-        };
+        if let Some(position) = self.repos.iter().position(|repo| repo.name == name) {
+            return Ok(position);
+        }
+        let path = home::expand(name);
+        let root = fs::canonicalize(&path).map_or(path, |dir| Project::find(&dir).root);
+        let unknown = Problem::new("no_repo", format!("the loop has no repository {name}"))
+            .next("tao loop status");
         Ok(self
             .repos
             .iter()
-            .position(|repo| repo.name == name)
-            .or_else(by_path)
-            .ok_or_else(unknown)?)
+            .position(|repo| repo.path == root)
+            .ok_or(unknown)?)
     }
 
     /// The one repository named, or else all of them.
@@ -194,13 +188,12 @@ impl RegisteredRepo {
 
 /// An error on one line, with the step that gets past it.
 pub fn describe(error: &anyhow::Error) -> String {
-    let next = error
-        .downcast_ref::<Problem>()
-        .and_then(|problem| problem.next.as_ref());
-    format!(
-        "{error:#}{}",
-        next.map(|next| format!(" → {next}")).unwrap_or_default()
-    )
+    match error.downcast_ref() {
+        Some(Problem {
+            next: Some(next), ..
+        }) => format!("{error:#} → {next}"),
+        _ => format!("{error:#}"),
+    }
 }
 
 /// The loop's repositories that are still there.

@@ -19,7 +19,7 @@ use super::status::{self, LoopStatus};
 use super::store::Stamp;
 use super::{control, ingest, running, work};
 use crate::engine::{ChatDriver, RunLock};
-use crate::model::{Agent, Phase, Reason, Stage, State};
+use crate::model::{Agent, Reason, Stage};
 use crate::sys::text::Language;
 use crate::workspace::Project;
 
@@ -59,26 +59,26 @@ pub(super) fn work(
     only: Option<&RegisteredRepo>,
     is_stopped: impl Fn() -> bool,
 ) {
-    let (budget, (sender, returns)) = (SharedBudget::default(), mpsc::channel());
-    let (registry, slots) = (Registry::default(), HashMap::new());
+    let budget = SharedBudget::default();
+    let (sender, returns) = mpsc::channel();
     let mut scheduler = Scheduler {
         options,
         only,
         budget: &budget,
-        registry,
+        registry: Registry::default(),
         registry_stamp: None,
-        slots,
+        slots: HashMap::new(),
     };
     thread::scope(|scope| {
         while !is_stopped() {
             scheduler.follow_registry();
-            scheduler.look_around();
+            scheduler.look_for_work();
             scheduler.start_work(scope, &sender);
             if options.interval.is_none() && scheduler.busy() == 0 {
                 break;
             }
             if let Ok((repo, went_well)) = returns.recv_timeout(TICK) {
-                scheduler.take_back(&repo, went_well);
+                scheduler.after_work(&repo, went_well);
             }
         }
         scheduler.interrupt(|_| true);
@@ -103,7 +103,9 @@ impl<'a> Scheduler<'a> {
 
     fn interrupt(&self, is_meant: impl Fn(&PathBuf) -> bool) {
         for (path, slot) in &self.slots {
-            if let (Slot::Busy { interrupted }, true) = (slot, is_meant(path)) {
+            if let Slot::Busy { interrupted } = slot
+                && is_meant(path)
+            {
                 interrupted.store(true, Ordering::Relaxed);
             }
         }
@@ -112,7 +114,9 @@ impl<'a> Scheduler<'a> {
     /// After a discovery, an `ingest`, a pause or a removal, every repository gets a fresh look.
     fn follow_registry(&mut self) {
         let stamp = Some(Registry::stamp());
-        if let Some(Ok(registry)) = (stamp != self.registry_stamp).then(Registry::load) {
+        if stamp != self.registry_stamp
+            && let Ok(registry) = Registry::load()
+        {
             (self.registry, self.registry_stamp) = (registry, stamp);
             self.interrupt(|path| self.repos().all(|repo| repo.path != *path));
             self.slots
@@ -120,7 +124,7 @@ impl<'a> Scheduler<'a> {
         }
     }
 
-    fn look_around(&mut self) {
+    fn look_for_work(&mut self) {
         let is_due = |repo: &&RegisteredRepo| match self.slots.get(&repo.path) {
             None => true,
             Some(Slot::Idle {
@@ -180,7 +184,7 @@ impl<'a> Scheduler<'a> {
         }
         let (spending, mut starts) = (Spending::read(&self.registry), Vec::new());
         for repo in ready {
-            let slot = match self.clear(&repo, &spending) {
+            let slot = match self.agent_if_free(&repo, &spending) {
                 Ok(Some(_)) if starts.len() == room => break,
                 Ok(Some(agent)) => {
                     let interrupted = Arc::<AtomicBool>::default();
@@ -213,7 +217,7 @@ impl<'a> Scheduler<'a> {
     }
 
     /// The agent to work a repository with, unless the budget or a usage limit holds it.
-    fn clear(&self, repo: &RegisteredRepo, spending: &Spending) -> Result<Option<Agent>> {
+    fn agent_if_free(&self, repo: &RegisteredRepo, spending: &Spending) -> Result<Option<Agent>> {
         let settings = LoopSettings::load()?;
         let agent = settings.agent(self.options.agent.as_ref(), repo, &self.registry)?;
         let budget_usd = settings.daily_budget_usd(&agent);
@@ -222,7 +226,7 @@ impl<'a> Scheduler<'a> {
     }
 
     /// One that still has work was only held or paused, so it queues again. Any other rests.
-    fn take_back(&mut self, repo: &RegisteredRepo, went_well: bool) {
+    fn after_work(&mut self, repo: &RegisteredRepo, went_well: bool) {
         let idle = self.idle(repo);
         if went_well
             && Card::of(repo)
@@ -237,19 +241,18 @@ impl<'a> Scheduler<'a> {
 
 /// Ingests a repository, and says whether a driver would find anything to do there.
 fn has_work(repo: &RegisteredRepo) -> Result<bool> {
-    let (Some(run), _) = ingest::look(repo, &LoopSettings::load()?, ingest::CellsToWrite::Changed)?
+    let (Some(run), _) =
+        ingest::read_all(repo, &LoopSettings::load()?, ingest::CellsToWrite::Changed)?
     else {
         return Ok(false);
     };
-    let wants_a_driver = |state: &State| {
-        state.has_work()
-            || (state.phase == Phase::Open && state.driver.is_some())
-            || state
-                .tasks()
-                .any(|task| matches!(task.stage, Stage::Aside(Reason::Api(_))))
-    };
     let state = run.state()?;
-    Ok(wants_a_driver(&state) && !state.awaits_the_user() && !run.is_locked(RunLock::Driver))
+    let is_unfinished = state.is_open() && state.driver.is_some();
+    let met_api_errors = state
+        .tasks()
+        .any(|task| matches!(task.stage, Stage::Aside(Reason::Api(_))));
+    let needs_a_driver = state.has_work() || is_unfinished || met_api_errors;
+    Ok(needs_a_driver && !state.awaits_the_user() && !run.is_locked(RunLock::Driver))
 }
 
 /// Works one repository, or all that are not paused, in the foreground until nothing can go on.
@@ -258,11 +261,13 @@ pub fn dispatch(name: Option<&str>, options: &LoopOptions) -> Result<LoopStatus>
     LoopSettings::load()?;
     options.settle_agent(&repos)?;
     let only = name.and(repos.first());
-    if let Some(run) = only.map(RegisteredRepo::run).transpose()?.flatten() {
+    if let Some(repo) = only
+        && let Some(run) = repo.run()?
+    {
         ChatDriver::of(&run).require_no_other()?;
     }
     control::lift_halts(&repos)?;
     let last_down = running::last_down();
     work(options, only, || running::last_down() != last_down);
-    Ok(status::status(Language::En)?.narrowed(only))
+    status::status(only, Language::En)
 }

@@ -144,27 +144,24 @@ impl LoopSettings {
     }
 
     pub fn for_repo(&self, repo: &RegisteredRepo) -> RepoSettings {
-        let own = self
-            .repos
-            .iter()
-            .flatten()
-            .find(|(key, _)| names(key, repo))
-            .and_then(|(_, own)| own.clone());
-        let own = own.unwrap_or_default();
-        let decisions = self
-            .decisions
-            .iter()
-            .chain(&own.decisions)
-            .flatten()
-            .flat_map(|decision| match decision {
-                StandingDecision::Sentence(sentence) => vec![sentence.clone()],
-                StandingDecision::Topics(topics) => topics
-                    .iter()
-                    .map(|(topic, ruling)| format!("{topic}: {ruling}"))
-                    .collect(),
-            });
+        let mut overrides = self.repos.iter().flatten();
+        let own = match overrides.find(|(key, _)| names(key, repo)) {
+            Some((_, Some(own))) => own.clone(),
+            _ => RepoOverrides::default(),
+        };
+        let mut decisions = Vec::new();
+        for decision in self.decisions.iter().chain(&own.decisions).flatten() {
+            match decision {
+                StandingDecision::Sentence(sentence) => decisions.push(sentence.clone()),
+                StandingDecision::Topics(topics) => {
+                    for (topic, ruling) in topics {
+                        decisions.push(format!("{topic}: {ruling}"));
+                    }
+                }
+            }
+        }
         RepoSettings {
-            decisions: decisions.collect(),
+            decisions,
             mode: own.verify_mode.unwrap_or(self.verify_mode),
             agent: own.agent.or_else(|| self.agent.clone()),
             model: own.model.or_else(|| self.model.clone()),

@@ -1,6 +1,7 @@
 //! The whole fleet at a glance, and why each repository is or is not moving.
 
 use std::cell::LazyCell;
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -13,12 +14,12 @@ use super::running::RunningLoop;
 use super::settings::LoopSettings;
 use super::wording::IdleReason;
 use crate::agent;
-use crate::model::{Agent, Halt, TaskStatus};
+use crate::model::{Halt, TaskStatus};
 use crate::sys::file::Lock;
 use crate::sys::parallel;
 use crate::sys::text::Language;
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct LoopStatus {
     /// Whether the loop is up.
     pub running: bool,
@@ -60,93 +61,93 @@ pub enum RepoState {
     NoPlan,
 }
 
-pub fn status(language: Language) -> Result<LoopStatus> {
-    let (registry, record) = (Registry::load()?, RunningLoop::current()?);
-    let (cards, faults): (Vec<Card>, Vec<Option<String>>) =
-        parallel::map(&registry.repos, |repo| {
-            match Card::in_language(repo, language) {
-                Ok(card) => (card, repo.trouble()),
-                Err(error) => (Card::default(), Some(describe(&error))),
-            }
-        })
+/// Of every repository, or `only` one. The spending is always that of all.
+pub fn status(only: Option<&RegisteredRepo>, language: Language) -> Result<LoopStatus> {
+    let (registry, running) = (Registry::load()?, RunningLoop::current()?);
+    let read_card = |repo: &RegisteredRepo| match Card::in_language(repo, language) {
+        Ok(card) => (card, repo.trouble()),
+        Err(error) => (Card::default(), Some(describe(&error))),
+    };
+    let (cards, troubles): (Vec<_>, Vec<_>) = parallel::map(&registry.repos, read_card)
         .into_iter()
         .unzip();
+    let spending = Spending::of(&registry, &cards);
     // A fault in the settings shows as each repository's trouble, and the dashboard stays up.
-    let settings = LoopSettings::load();
-    let misconfigured = settings.as_ref().err().map(describe);
-    let (spending, settings) = (
-        Spending::of(&registry, &cards),
-        settings.unwrap_or_default(),
-    );
-    let named = record
-        .as_ref()
-        .and_then(|record| record.options.agent.as_ref());
-    let mut budgets: Vec<(Agent, Option<f64>)> = Vec::new();
-    let mut budget_of = |agent: &Agent| {
-        let known = budgets
-            .iter()
-            .find(|(other, _)| other == agent)
-            .map(|(_, usd)| *usd);
-        known.unwrap_or_else(|| {
-            budgets.push((agent.clone(), settings.daily_budget_usd(agent)));
-            budgets[budgets.len() - 1].1
-        })
+    let (settings, misconfigured) = match LoopSettings::load() {
+        Ok(settings) => (settings, None),
+        Err(error) => (LoopSettings::default(), Some(describe(&error))),
     };
-    let (installed, mut repos) = (LazyCell::new(|| agent::choose().ok()), Vec::new());
-    for ((repo, mut card), trouble) in registry.repos.iter().zip(cards).zip(faults) {
-        let agent = settings
-            .stated_agent(named, repo, &registry)
-            .or_else(|| installed.clone());
-        let hold = agent.and_then(|agent| spending.hold(&agent, budget_of(&agent)));
-        let is_being_worked = Lock::is_held(&repo.work_lock());
-        if !is_being_worked && card.progress.running.take().is_some() {
-            card.progress.totals.remove(&TaskStatus::Running);
-            *card.progress.totals.entry(TaskStatus::Queued).or_default() += 1;
-        }
-        let wait = card
-            .wait()
-            .map(|wait| wait.say(language))
-            .or_else(|| hold.map(|hold| hold.say(language)));
-        let halt = card
-            .activity
-            .halt
-            .as_ref()
-            .filter(|halt| **halt != Halt::Stopped);
-        let trouble = misconfigured
-            .clone()
-            .or(trouble)
-            .or_else(|| halt.map(|halt| halt.say(language)));
-        let (state, waiting) = match (&card.progress.running, trouble) {
-            (Some(_), _) => (RepoState::Working, None),
-            _ if repo.paused && !is_being_worked => (RepoState::Paused, None),
-            (_, Some(trouble)) => (RepoState::Trouble, Some(trouble)),
-            _ if card.activity.has_work && wait.is_some() => (RepoState::Waiting, wait),
-            _ if is_being_worked => (RepoState::Working, None),
-            _ => at_rest(&card, record.is_some(), language),
-        };
-        let (name, path) = (repo.name.clone(), repo.path.clone());
-        repos.push(RepoStatus {
-            name,
-            path,
-            state,
-            waiting,
-            progress: card.progress,
-            timeline: card.activity.timeline,
-        });
-    }
-    let status = LoopStatus {
-        running: record.is_some(),
-        pid: record.as_ref().map(|record| record.pid),
-        dashboard_url: record.as_ref().map(|record| record.address.url()),
-        tasks: 0,
-        done: 0,
-        decisions: 0,
-        unapplied: 0,
+    let mut status = LoopStatus {
         spent_today_usd: spending.spent_usd,
-        daily_budget_usd: budgets.iter().find_map(|(_, usd)| *usd),
-        repos,
+        ..LoopStatus::default()
     };
-    Ok(status.narrowed(None))
+    let mut named = None;
+    if let Some(running) = running {
+        status.running = true;
+        status.pid = Some(running.pid);
+        status.dashboard_url = Some(running.address.url());
+        named = running.options.agent;
+    }
+    // Finding the installed agent, or who pays for one, is slow, so each is done once.
+    let installed = LazyCell::new(|| agent::choose().ok());
+    let mut budgets = HashMap::new();
+    for ((repo, card), trouble) in registry.repos.iter().zip(cards).zip(troubles) {
+        if only.is_some_and(|only| only.path != repo.path) {
+            continue;
+        }
+        let mut hold = card.wait().map(IdleReason::Wait);
+        let stated = settings.stated_agent(named.as_ref(), repo, &registry);
+        if let Some(agent) = stated.or_else(|| installed.clone()) {
+            let budget = *budgets
+                .entry(agent.name())
+                .or_insert_with(|| settings.daily_budget_usd(&agent));
+            status.daily_budget_usd = status.daily_budget_usd.or(budget);
+            hold = hold.or(spending.hold(&agent, budget));
+        }
+        let trouble = misconfigured.clone().or(trouble);
+        status.add(repo_status(
+            repo,
+            card,
+            trouble,
+            hold,
+            status.running,
+            language,
+        ));
+    }
+    Ok(status)
+}
+
+fn repo_status(
+    repo: &RegisteredRepo,
+    mut card: Card,
+    trouble: Option<String>,
+    hold: Option<IdleReason>,
+    is_up: bool,
+    language: Language,
+) -> RepoStatus {
+    let is_being_worked = Lock::is_held(&repo.work_lock());
+    // A crash leaves a task in hand that nobody works on.
+    if !is_being_worked && card.progress.running.take().is_some() {
+        card.progress.totals.remove(&TaskStatus::Running);
+        *card.progress.totals.entry(TaskStatus::Queued).or_default() += 1;
+    }
+    let (state, waiting) = match (&card.activity.halt, hold) {
+        _ if card.progress.running.is_some() => (RepoState::Working, None),
+        _ if repo.paused && !is_being_worked => (RepoState::Paused, None),
+        _ if trouble.is_some() => (RepoState::Trouble, trouble),
+        (Some(halt), _) if *halt != Halt::Stopped => (RepoState::Trouble, Some(halt.say(language))),
+        (_, Some(hold)) if card.activity.has_work => (RepoState::Waiting, Some(hold.say(language))),
+        _ if is_being_worked => (RepoState::Working, None),
+        _ => at_rest(&card, is_up, language),
+    };
+    RepoStatus {
+        name: repo.name.clone(),
+        path: repo.path.clone(),
+        state,
+        waiting,
+        progress: card.progress,
+        timeline: card.activity.timeline,
+    }
 }
 
 fn at_rest(card: &Card, is_up: bool, language: Language) -> (RepoState, Option<String>) {
@@ -164,20 +165,12 @@ fn at_rest(card: &Card, is_up: bool, language: Language) -> (RepoState, Option<S
 }
 
 impl LoopStatus {
-    /// Keeps `only` one repository, if one is given, and adds up those that stay.
-    pub(super) fn narrowed(mut self, only: Option<&RegisteredRepo>) -> Self {
-        self.repos
-            .retain(|repo| only.is_none_or(|only| only.path == repo.path));
-        let sum = |part: fn(&RepoProgress) -> usize| {
-            self.repos.iter().map(|repo| part(&repo.progress)).sum()
-        };
-        (self.tasks, self.done, self.decisions, self.unapplied) = (
-            sum(|it| it.tasks),
-            sum(|it| it.done),
-            sum(|it| it.decisions.len()),
-            sum(|it| it.unapplied),
-        );
-        self
+    fn add(&mut self, repo: RepoStatus) {
+        self.tasks += repo.progress.tasks;
+        self.done += repo.progress.done;
+        self.decisions += repo.progress.decisions.len();
+        self.unapplied += repo.progress.unapplied;
+        self.repos.push(repo);
     }
 
     pub fn has_trouble(&self) -> bool {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::documents::PLAN;
 use crate::engine::Ruling;
-use crate::model::{Agent, Wait};
+use crate::model::{Agent, Outcome, TaskStatus, Wait};
 use crate::report::Entry;
 use crate::sys::text::{Language, counted, say};
 
@@ -17,7 +17,7 @@ pub const STANDING_DECISIONS: &str =
 #[derive(Clone, Copy)]
 pub enum IdleReason<'a> {
     BudgetSpent(f64),
-    UsageLimit(Wait),
+    Wait(Wait),
     NotItsTurn,
     LoopIsDown,
     Decision(&'a str),
@@ -33,7 +33,7 @@ impl IdleReason<'_> {
                 "Today's budget of ${usd} is spent. Work goes on tomorrow.",
                 "今天的 ${usd} 预算已用完，明天继续。"
             ),
-            Self::UsageLimit(wait) => wait.say(language),
+            Self::Wait(wait) => wait.say(language),
             Self::NotItsTurn => say!(language, "Waiting for its turn.", "排队等候中。"),
             Self::LoopIsDown => say!(language, "The loop is not up.", "循环未启动。"),
             Self::Decision(id) => say!(
@@ -55,8 +55,11 @@ impl IdleReason<'_> {
     }
 }
 
-pub fn review_passed(language: Language) -> &'static str {
-    language.pick("review passed", "审查通过")
+pub fn settled(outcome: Outcome, status: TaskStatus, language: Language) -> &'static str {
+    match status {
+        TaskStatus::Reviewed => language.pick("review passed", "审查通过"),
+        _ => outcome.name(language),
+    }
 }
 
 pub fn sets_a_status(file: &str) -> String {

@@ -1,7 +1,7 @@
 //! Working one repository until its queue is empty: the loop's say in the engine's steps.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 
@@ -70,25 +70,24 @@ impl RepoPolicy<'_> {
     /// Takes in the plan's edits, and money for one more task.
     fn get_ready(&self) -> Result<bool> {
         let settings = LoopSettings::load()?;
-        ingest::look(self.repo, &settings, CellsToWrite::Changed)?;
-        let (spending, budget_usd) = (
-            Spending::read(&Registry::load()?),
-            settings.daily_budget_usd(self.agent),
-        );
-        let share = budget_usd.and_then(|usd| self.budget.draw(&self.repo.name, &spending, usd));
-        let spent = self.run.state()?.spent_usd();
-        *self
-            .ceiling_usd
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner) = share.map(|share| spent + share);
-        Ok(spending.hold(self.agent, budget_usd).is_none()
-            && share.is_some() == budget_usd.is_some())
+        ingest::read_all(self.repo, &settings, CellsToWrite::Changed)?;
+        let spending = Spending::read(&Registry::load()?);
+        let budget_usd = settings.daily_budget_usd(self.agent);
+        let mut ceiling_usd = lock(&self.ceiling_usd);
+        *ceiling_usd = None;
+        if let Some(usd) = budget_usd {
+            let Some(share) = self.budget.draw(&self.repo.name, &spending, usd) else {
+                return Ok(false);
+            };
+            *ceiling_usd = Some(self.run.state()?.spent_usd() + share);
+        }
+        Ok(spending.hold(self.agent, budget_usd).is_none())
     }
 
     /// A plan that is halfway through an edit must not cost the task in hand, so its fault waits for the queue's end.
     fn tolerate(&self, result: Result<bool>) -> bool {
         let is_yes = matches!(result, Ok(true));
-        *self.fault.lock().unwrap_or_else(PoisonError::into_inner) = result.map(drop);
+        *lock(&self.fault) = result.map(drop);
         is_yes
     }
 }
@@ -103,15 +102,9 @@ impl Policy for RepoPolicy<'_> {
     }
 
     fn allowance_usd(&self) -> Option<f64> {
-        let ceiling = (*self
-            .ceiling_usd
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner))?;
-        Some(
-            self.run
-                .state()
-                .map_or(0.0, |state| ceiling - state.spent_usd()),
-        )
+        let ceiling = (*lock(&self.ceiling_usd))?;
+        let state = self.run.state();
+        Some(state.map_or(0.0, |state| ceiling - state.spent_usd()))
     }
 
     fn guidance(&self, task: &Task) -> Result<String> {
@@ -172,6 +165,10 @@ impl Policy for RepoPolicy<'_> {
         }
         Ok(())
     }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// What a reference page says under one heading.

@@ -6,8 +6,8 @@ use super::extract::Extracted;
 use super::item::{Priority, Todo};
 use super::schedule::{Schedule, ScheduleEntry, SystemScheduler};
 use super::summary::{ResultKind, TodoResult, TodoStatus, TodoSummary};
-use super::sync::{Crossing, Synced};
-use super::views::{Digest, Listing, Shown, by_urgency};
+use super::sync::{Synced, SyncedChange};
+use super::views::{Digest, Listing, Shown, sort_by_urgency};
 use crate::model::Outcome;
 use crate::report;
 use crate::sys::text::{Language, clip, counted, one_line, say};
@@ -41,7 +41,8 @@ impl Display for Todo {
 
 impl Display for Listing<'_> {
     fn fmt(&self, f: &mut Formatter) -> Result {
-        let mut todos = by_urgency(self.tasks.iter().copied());
+        let mut todos = self.tasks.clone();
+        sort_by_urgency(&mut todos);
         todos.truncate(self.lines);
         for todo in &todos {
             writeln!(f, "{todo}")?;
@@ -266,8 +267,8 @@ impl Display for Synced {
             "{verb} with \"{}\": {here} here, {there} there",
             self.list
         )?;
-        for (side, crossings) in [("here", &self.pulled), ("there", &self.pushed)] {
-            for Crossing { id, title, change } in crossings.iter().take(20) {
+        for (side, changes) in [("here", &self.pulled), ("there", &self.pushed)] {
+            for SyncedChange { id, title, change } in changes.iter().take(20) {
                 let change = format!("{change:?}").to_lowercase();
                 writeln!(f, "{change} {side}: {id} {}", short_title(title))?;
             }

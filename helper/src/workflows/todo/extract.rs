@@ -61,16 +61,16 @@ pub fn extract(
     agent: Option<Agent>,
     dry_run: bool,
 ) -> Result<Extracted> {
-    let _one_extraction = (!dry_run)
-        .then(|| list::take_lock(config, ".tao-todo-extract.lock"))
-        .transpose()?;
+    let _one_extraction = if dry_run {
+        None
+    } else {
+        Some(list::take_lock(config, ".tao-todo-extract.lock")?)
+    };
     let path = config.beside(MEMORY);
-    let remembered =
-        Text::read_if_present(&path)?.map(|text| serde_json::from_str::<ExtractionLog>(&text.body));
-    let mut memory = remembered
-        .transpose()
-        .with_context(|| config.short(&path))?
-        .unwrap_or_default();
+    let mut memory = match Text::read_if_present(&path)? {
+        Some(text) => serde_json::from_str(&text.body).with_context(|| config.short(&path))?,
+        None => ExtractionLog::default(),
+    };
     let since = ZonedDateTime::now()
         .date()
         .saturating_sub(i32::from(days).days());
@@ -82,13 +82,10 @@ pub fn extract(
         &passages::conversations(config),
         since,
         &mut |passage| {
-            excerpts.extend(
-                narrow(config, &passage)
-                    .into_iter()
-                    .filter(|excerpt| seen.insert(excerpt.hash.clone())),
-            );
+            excerpts.extend(narrow(config, &passage));
         },
     );
+    excerpts.retain(|excerpt| seen.insert(excerpt.hash.clone()));
     let (found, mut bytes) = (excerpts.len(), 0);
     excerpts.retain(|excerpt| {
         bytes += excerpt.text.len();
@@ -107,10 +104,10 @@ pub fn extract(
     let answer = ask(
         config,
         agent.map_or_else(agent::choose, Ok)?,
-        &prompt(&List::rehearse(config)?, &excerpts),
+        &prompt(&List::in_memory(config)?, &excerpts),
     )?;
     let mut list = if dry_run {
-        List::rehearse(config)?
+        List::in_memory(config)?
     } else {
         List::lock(config)?
     };
@@ -129,18 +126,15 @@ pub fn extract(
             .is_some_and(|title| known.insert(gist(title)))
     });
     for id in list.apply(new.map(|change| (None, change)).collect())? {
-        extracted.tasks.push(list.get(&id)?.clone());
+        let todo = list.get(&id)?;
+        memory.proposed.push(todo.title.clone());
+        extracted.tasks.push(todo.clone());
     }
     if !dry_run {
         memory.format = 1;
-        memory.judged.extend(
-            excerpts
-                .into_iter()
-                .map(|excerpt| (excerpt.hash, excerpt.date)),
-        );
-        memory
-            .proposed
-            .extend(extracted.tasks.iter().map(|todo| todo.title.clone()));
+        for excerpt in excerpts {
+            memory.judged.insert(excerpt.hash, excerpt.date);
+        }
         file::write(&path, serde_json::to_string(&memory)?)?;
     }
     Ok(extracted)

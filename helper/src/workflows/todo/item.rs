@@ -117,9 +117,10 @@ impl Todo {
             depends: task.depends.clone(),
             check: task.check.clone(),
             source: if kind.is_empty() { "manual" } else { kind }.to_owned(),
-            origin: known
-                .filter(|_| !pointer.is_empty())
-                .map(|_| pointer.trim().to_owned()),
+            origin: match known {
+                Some(_) if !pointer.is_empty() => Some(pointer.trim().to_owned()),
+                _ => None,
+            },
             created,
             notes: notes.join("\n"),
             line: task.line,
@@ -129,12 +130,11 @@ impl Todo {
     }
 
     /// The source that says the user has confirmed it.
-    pub(super) fn confirmed_source(&self) -> String {
-        [Some(&*self.source), self.origin.as_deref(), Some(CONFIRMED)]
-            .into_iter()
-            .flatten()
-            .collect::<Vec<_>>()
-            .join(" ")
+    fn confirmed_source(&self) -> String {
+        match &self.origin {
+            Some(origin) => format!("{} {origin} {CONFIRMED}", self.source),
+            None => format!("{} {CONFIRMED}", self.source),
+        }
     }
 }
 

@@ -36,11 +36,19 @@ fn terms(text: &str, mut found: impl FnMut(&str)) {
     if !text.is_ascii() {
         for run in text.split(|c| !is_han(c)) {
             // Each of these characters takes three bytes.
-            (0..run.len().saturating_sub(3))
-                .step_by(3)
-                .for_each(|at| found(&run[at..at + 6]));
+            for at in (0..run.len().saturating_sub(3)).step_by(3) {
+                found(&run[at..at + 6]);
+            }
         }
     }
+}
+
+fn terms_of(text: &str) -> HashSet<String> {
+    let mut all = HashSet::new();
+    terms(&text.to_ascii_lowercase(), |term| {
+        all.insert(term.to_owned());
+    });
+    all
 }
 
 #[derive(Debug, Clone)]
@@ -55,79 +63,69 @@ pub struct Lead {
 pub struct Search<'a> {
     todos: &'a [&'a Todo],
     /// Each term, and the todos that have it.
-    terms: HashMap<String, (usize, Vec<usize>)>,
+    terms: HashMap<String, Vec<usize>>,
     /// How many of its terms a text must hold to match each todo.
     needed: Vec<usize>,
 }
 
 impl<'a> Search<'a> {
     pub fn new(todos: &'a [&'a Todo]) -> Self {
-        let mut common = HashSet::new();
-        terms(COMMON, |term| common.extend([term.to_owned()]));
         let mut search = Self {
             todos,
             terms: HashMap::new(),
             needed: Vec::new(),
         };
+        let common = terms_of(COMMON);
+        let telling_terms = |text: &str| &terms_of(&clip(text, 400)) - &common;
         for (index, todo) in todos.iter().enumerate() {
-            let mut own = HashSet::new();
-            let mut in_title = 0;
-            for text in [&todo.title, &todo.description] {
-                terms(&clip(text, 400).to_ascii_lowercase(), |term| {
-                    own.extend((!common.contains(term)).then(|| term.to_owned()))
-                });
-                in_title = if in_title == 0 { own.len() } else { in_title };
-            }
-            search.needed.push(if in_title <= 2 { 1 } else { 2 });
-            for term in own {
-                let number = search.terms.len();
-                search
-                    .terms
-                    .entry(term)
-                    .or_insert((number, Vec::new()))
-                    .1
-                    .push(index);
+            let (title, description) =
+                (telling_terms(&todo.title), telling_terms(&todo.description));
+            let main_text = if title.is_empty() {
+                &description
+            } else {
+                &title
+            };
+            search.needed.push(if main_text.len() <= 2 { 1 } else { 2 });
+            for term in &title | &description {
+                search.terms.entry(term).or_default().push(index);
             }
         }
         search
     }
 
-    /// Each todo that `text` matches, with the numbers of the terms that they share.
-    fn matches(&self, text: &str) -> HashMap<usize, Vec<usize>> {
-        let mut shared: HashMap<usize, Vec<usize>> = HashMap::new();
+    /// Each todo that `text` matches, with the terms that they share.
+    fn matches(&self, text: &str) -> HashMap<usize, HashSet<&String>> {
+        let mut shared: HashMap<usize, HashSet<&String>> = HashMap::new();
         terms(&text.to_ascii_lowercase(), |term| {
-            let Some((number, todos)) = self.terms.get(term) else {
-                return;
-            };
-            for &todo in todos {
-                let numbers = shared.entry(todo).or_default();
-                numbers.extend((!numbers.contains(number)).then_some(*number));
+            if let Some((term, todos)) = self.terms.get_key_value(term) {
+                for &todo in todos {
+                    shared.entry(todo).or_default().insert(term);
+                }
             }
         });
-        shared.retain(|&todo, numbers| numbers.len() >= self.needed[todo]);
+        shared.retain(|&todo, terms| terms.len() >= self.needed[todo]);
         shared
     }
 
     /// For each todo, the best line of each file that matches it: those near its creation first, then by shared words.
     pub fn leads(&self, config: &ListConfig) -> Vec<Vec<Lead>> {
         let mut folders = passages::conversations(config);
-        folders.extend(
-            config
-                .settings
-                .notes
-                .iter()
-                .map(|folder| config.resolve(folder))
-                .chain([history::folder(config)]),
-        );
+        for folder in &config.settings.notes {
+            folders.push(config.resolve(folder));
+        }
+        folders.push(history::folder(config));
         type Rank = (bool, usize, Date);
         let mut best: Vec<HashMap<PathBuf, (Rank, Lead)>> = vec![HashMap::new(); self.todos.len()];
         passages::each(config, &folders, Date::MIN, &mut |passage| {
-            let name = passage
-                .path
-                .file_stem()
-                .filter(|_| passage.speaker.is_none())
-                .unwrap_or_default()
-                .to_string_lossy();
+            // A note's name counts as a line of it. A transcript's is only an ID.
+            let name = match passage.speaker {
+                None => passage
+                    .path
+                    .file_stem()
+                    .unwrap_or_default()
+                    .to_string_lossy(),
+                Some(_) => "".into(),
+            };
             for (line, text) in passage.lines().chain([(1, &*name)]) {
                 for (index, shared) in self.matches(text) {
                     let todo = self.todos[index];
@@ -183,28 +181,22 @@ impl<'a> Search<'a> {
                 .sort_by_file_name()
         };
         for entry in config.settings.skills.iter().flat_map(walk).flatten() {
-            let is_loose = entry.depth() == 1
-                && entry
-                    .path()
-                    .extension()
-                    .is_some_and(|extension| extension == "md");
-            let Some(Ok(text)) =
-                (is_loose || entry.file_name() == "SKILL.md").then(|| Text::read(entry.path()))
-            else {
+            let path = entry.path();
+            let name = if entry.depth() == 1 && path.extension().is_some_and(|it| it == "md") {
+                path.file_stem()
+            } else if entry.file_name() == "SKILL.md" {
+                path.parent().and_then(|folder| folder.file_name())
+            } else {
                 continue;
             };
-            let name = if is_loose {
-                entry.path().file_stem()
-            } else {
-                entry.path().parent().and_then(|folder| folder.file_name())
-            };
+            let Ok(text) = Text::read(path) else { continue };
             let opening = text.body.split("\n---").next().unwrap_or_default();
             for (todo, shared) in self.matches(&format!(
                 "{} {}",
                 name.unwrap_or_default().display(),
                 clip(opening, 600)
             )) {
-                found[todo].push((usize::MAX - shared.len(), entry.path().to_owned()));
+                found[todo].push((usize::MAX - shared.len(), path.to_owned()));
             }
         }
         let ranked = |mut skills: Vec<(usize, PathBuf)>| {

@@ -50,12 +50,12 @@ impl<'a> List<'a> {
     pub fn lock(config: &'a ListConfig) -> Result<Self> {
         let list = Self::load(config, Some(take_lock(config, LOCK)?))?;
         history::raise_mark(config, list.highest())?;
-        list.adopted()
+        list.with_ids()
     }
 
-    /// For a dry run: nothing is ever written.
-    pub fn rehearse(config: &'a ListConfig) -> Result<Self> {
-        Self::load(config, None)?.adopted()
+    /// Nothing is ever written, as for a dry run.
+    pub fn in_memory(config: &'a ListConfig) -> Result<Self> {
+        Self::load(config, None)?.with_ids()
     }
 
     fn load(config: &'a ListConfig, lock: Option<Lock>) -> Result<Self> {
@@ -164,7 +164,7 @@ impl<'a> List<'a> {
             .map(|number| format!("T{number:03}"))
     }
 
-    fn adopted(mut self) -> Result<Self> {
+    fn with_ids(mut self) -> Result<Self> {
         let unnamed = self.unnamed();
         if unnamed.is_empty() {
             return Ok(self);
@@ -211,24 +211,32 @@ impl<'a> List<'a> {
         self.write(&[entry]).map(|()| todo)
     }
 
-    /// Takes all the steps in one write, or none of them. Returns the ID that each one touched.
-    pub fn apply(&mut self, steps: Vec<ListChange>) -> Result<Vec<String>> {
-        let first_title = steps
-            .iter()
-            .find_map(|(id, change)| change.title.as_ref().filter(|_| id.is_none()));
-        if let Some(title) = first_title.filter(|_| self.is_blank()) {
+    /// Takes all the changes in one write, or none of them. Returns the ID that each one touched.
+    pub fn apply(&mut self, changes: Vec<ListChange>) -> Result<Vec<String>> {
+        if self.is_blank()
+            && let Some((
+                None,
+                TodoChange {
+                    title: Some(title), ..
+                },
+            )) = changes.first()
+        {
             let language = self.config.settings.language.unwrap_or(Language::of(title));
             self.text.body = language.pick("# TODO\n", "# 待办\n").to_owned();
             (self.plan, self.todos) = parse(self.config, &self.text.body)?;
         }
-        let mut new_ids = first_title.map(|_| self.new_ids()).into_iter().flatten();
+        // Finding the next ID reads the history, so it waits until one is needed.
+        let mut new_ids = None;
         let mut edit = PlanEdit::new(&self.text.body, &self.plan);
         let (mut ids, mut entries, mut wanted, mut added) =
             (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        for (id, change) in steps {
+        for (id, change) in changes {
             let change = self.checked(change)?;
             let Some(id) = id else {
-                let id = new_ids.next().unwrap_or_default();
+                let id = new_ids
+                    .get_or_insert_with(|| self.new_ids())
+                    .next()
+                    .unwrap_or_default();
                 ids.push(id.clone());
                 added.push((id, change));
                 continue;
@@ -308,12 +316,8 @@ impl<'a> List<'a> {
             ));
         }
         for (id, change) in wanted {
-            let todo = todos
-                .iter()
-                .rev()
-                .find(|todo| todo.id == id)
-                .filter(|_| todos.len() == count);
-            if todo.is_none_or(|todo| !change.is_met_by(todo)) {
+            let todo = todos.iter().rfind(|todo| todo.id == id);
+            if todos.len() != count || todo.is_none_or(|todo| !change.is_met_by(todo)) {
                 let name = self.config.short(&self.config.file);
                 let unclosed = plan
                     .warnings
@@ -367,7 +371,9 @@ fn write_new(edit: &mut PlanEdit, id: &str, change: &TodoChange) -> HistoryLine 
         *field != TaskField::Priority || change.priority != Some(Priority::Medium)
     });
     fields.push((TaskField::Created, ZonedDateTime::now().date().to_string()));
-    fields.extend(change.note.clone().map(|note| (TaskField::Notes, note)));
+    if let Some(note) = &change.note {
+        fields.push((TaskField::Notes, note.clone()));
+    }
     edit.item(id, &title, change.status.unwrap_or_default(), &fields);
     HistoryLine {
         verb: history::ADDED,
@@ -423,11 +429,10 @@ pub fn take_lock(config: &ListConfig, name: &str) -> Result<Lock> {
     let path = config.beside(name);
     let is_first = !path.exists();
     let lock = Lock::wait(&path)?;
-    if let Some(repo) = path.parent().filter(|_| is_first).and_then(Repo::find) {
+    if is_first && let Some(repo) = path.parent().and_then(Repo::find) {
         // A sandbox may forbid this, and the list works without it.
-        let _ = [".tao-todo*", state::STATE]
-            .iter()
-            .try_for_each(|pattern| repo.exclude(pattern));
+        let _ = repo.exclude(".tao-todo*");
+        let _ = repo.exclude(state::STATE);
     }
     Ok(lock)
 }

@@ -147,10 +147,10 @@ pub fn each(config: &ListConfig, folders: &[PathBuf], since: Date, visit: &mut d
 
 /// A fresh clone gives every file the same time, so `2027-01-02` or `20270102` in a name counts for more.
 fn date_in_name(path: &Path) -> Option<Date> {
-    let name = path.file_stem()?.to_str().filter(|_| {
-        path.extension()
-            .is_some_and(|extension| extension != "jsonl")
-    })?;
+    if path.extension()? == "jsonl" {
+        return None;
+    }
+    let name = path.file_stem()?.to_str()?;
     name.match_indices("20").find_map(|(at, _)| {
         [10, 8]
             .iter()

@@ -142,7 +142,7 @@ impl<'a> TodoRun<'a> {
 
     /// A blocked todo that the user has since ticked or cancelled is no decision any more.
     pub(super) fn notice_closed_todos(&self) -> Result<()> {
-        let list = List::rehearse(self.config)?;
+        let list = List::in_memory(self.config)?;
         let mut edits = Vec::new();
         for task in self
             .run

@@ -1,5 +1,6 @@
 //! The cron or launchd entries that keep a list synced, extracted and remembered. They are printed, never installed.
 
+use std::collections::HashSet;
 use std::env;
 use std::path::{Path, PathBuf};
 
@@ -55,23 +56,13 @@ impl Schedule {
         });
         let word = |path: &Path| shell_word(&path.to_string_lossy()).into_owned();
         // A scheduler's own PATH and environment are bare.
-        let programs = ["remindctl", "claude", "codex", "node", "git"]
-            .into_iter()
-            .filter_map(|name| which::which(name).ok());
-        let mut folders: Vec<PathBuf> = Vec::new();
-        for folder in programs
-            .filter_map(|path| Some(path.parent()?.to_owned()))
-            .chain(["/usr/bin".into(), "/bin".into()])
-        {
-            folders.extend((!folders.contains(&folder)).then_some(folder));
+        let mut settings = String::new();
+        for name in ["TAO_HOME", "CLAUDE_CONFIG_DIR"] {
+            if let Some(value) = env::var_os(name) {
+                settings += &format!("{name}={} ", word(value.as_ref()));
+            }
         }
-        let kept = ["TAO_HOME", "CLAUDE_CONFIG_DIR"]
-            .into_iter()
-            .filter_map(|name| Some((name, env::var_os(name)?)));
-        let settings = kept.chain([("PATH", env::join_paths(folders)?)]);
-        let settings: String = settings
-            .map(|(name, value)| format!("{name}={} ", word(value.as_ref())))
-            .collect();
+        settings += &format!("PATH={} ", word(env::join_paths(search_path())?.as_ref()));
         let (tao, root, file) = (
             word(&env::current_exe()?),
             word(&config.root),
@@ -101,6 +92,21 @@ impl Schedule {
             entries: JOBS.map(entry).into(),
         })
     }
+}
+
+/// The folders of the programs that the jobs start, and the system's own.
+fn search_path() -> Vec<PathBuf> {
+    let mut folders = Vec::new();
+    for name in ["remindctl", "claude", "codex", "node", "git"] {
+        if let Ok(mut path) = which::which(name) {
+            path.pop();
+            folders.push(path);
+        }
+    }
+    folders.extend(["/usr/bin".into(), "/bin".into()]);
+    let mut seen = HashSet::new();
+    folders.retain(|folder| seen.insert(folder.clone()));
+    folders
 }
 
 fn cron(when: When, line: &str) -> String {

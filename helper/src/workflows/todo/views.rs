@@ -1,5 +1,7 @@
 //! What `list`, `show`, `remind` and the commands that change a todo answer.
 
+use std::collections::HashSet;
+
 use jiff::ZonedDateTime;
 use jiff::civil::Date;
 use serde::Serialize;
@@ -83,8 +85,7 @@ impl<'a> Listing<'a> {
     }
 }
 
-pub(super) fn by_urgency<'a>(todos: impl IntoIterator<Item = &'a Todo>) -> Vec<&'a Todo> {
-    let mut todos: Vec<_> = todos.into_iter().collect();
+pub(super) fn sort_by_urgency(todos: &mut [&Todo]) {
     todos.sort_by_key(|todo| {
         (
             todo.status.is_closed(),
@@ -92,7 +93,6 @@ pub(super) fn by_urgency<'a>(todos: impl IntoIterator<Item = &'a Todo>) -> Vec<&
             todo.priority,
         )
     });
-    todos
 }
 
 /// One todo: whole, or as the line that confirms a change.
@@ -120,33 +120,31 @@ pub struct Digest<'a> {
 
 impl<'a> Digest<'a> {
     pub fn new(list: &'a List) -> Self {
-        let open = || list.todos.iter().filter(|todo| !todo.status.is_closed());
-        let open_ids: std::collections::HashSet<_> = open().map(|todo| &todo.id).collect();
-        let is_ready = |todo: &&Todo| {
+        let open: Vec<&Todo> = list
+            .todos
+            .iter()
+            .filter(|todo| !todo.status.is_closed())
+            .collect();
+        let open_ids: HashSet<_> = open.iter().map(|todo| &todo.id).collect();
+        let mut tasks = open.clone();
+        tasks.retain(|todo| {
             todo.status != PlanStatus::Blocked
                 && !todo.unconfirmed
                 && !todo.depends.iter().any(|id| open_ids.contains(id))
-        };
-        let mut tasks = by_urgency(open().filter(is_ready));
+        });
+        sort_by_urgency(&mut tasks);
         tasks.truncate(7);
+        let ids = |is_wanted: fn(&Todo) -> bool| {
+            let wanted = list.todos.iter().filter(|todo| is_wanted(todo));
+            wanted.map(|todo| &*todo.id).collect()
+        };
         Self {
             date: ZonedDateTime::now().date(),
-            open: open_ids.len(),
+            open: open.len(),
             tasks,
-            blocked: open()
-                .filter(|todo| todo.status == PlanStatus::Blocked)
-                .map(|todo| &*todo.id)
-                .collect(),
-            unconfirmed: open()
-                .filter(|todo| todo.unconfirmed)
-                .map(|todo| &*todo.id)
-                .collect(),
-            unapplied: list
-                .todos
-                .iter()
-                .filter(|todo| todo.unapplied)
-                .map(|todo| &*todo.id)
-                .collect(),
+            blocked: ids(|todo| todo.status == PlanStatus::Blocked),
+            unconfirmed: ids(|todo| todo.unconfirmed && !todo.status.is_closed()),
+            unapplied: ids(|todo| todo.unapplied),
             language: list.language(),
         }
     }

@@ -88,7 +88,7 @@ fn rule(repo: &str, id: &str, ruling: Ruling) -> Result<Value> {
 }
 
 fn fleet(language: Language) -> Result<Value> {
-    let status = status::status(language)?;
+    let status = status::status(None, language)?;
     let mut timeline: Vec<_> = status
         .repos
         .iter()
@@ -110,7 +110,8 @@ fn fleet(language: Language) -> Result<Value> {
 
 fn tasks(repo: &str, language: Language) -> Result<Value> {
     let run = RepoRun::open(repo)?.run;
-    let (state, report) = (run.state()?, run.report_on(&*run.state()?, language));
+    let state = run.state()?;
+    let report = run.report_on(&state, language);
     let mut tasks: Vec<_> = state.tasks().zip(&report.tasks).collect();
     tasks.sort_by_key(|(task, _)| (task.spec.phase, task.spec.rank));
     let rows = tasks.into_iter().map(|(task, entry)| {
@@ -122,20 +123,20 @@ fn tasks(repo: &str, language: Language) -> Result<Value> {
 
 fn task(repo: &str, id: &str, language: Language) -> Result<Value> {
     let run = RepoRun::open(repo)?.run;
-    let (state, report) = (run.state()?, run.report_on(&*run.state()?, language));
+    let state = run.state()?;
+    let report = run.report_on(&state, language);
     let task = state.task(id)?;
     let Some(entry) = report.tasks.iter().find(|entry| entry.id == id) else {
         return Ok(Value::Null);
     };
     let standing = entry.status;
-    let failed = task
-        .failures
-        .last()
-        .filter(|_| standing == TaskStatus::Blocked)
-        .and_then(|failure| match failure {
-            Failure::Check(receipt) | Failure::NeedsWithheld(receipt) => Some(&**receipt),
-            _ => None,
-        });
+    let mut failed = None;
+    if standing == TaskStatus::Blocked
+        && let Some(Failure::Check(receipt) | Failure::NeedsWithheld(receipt)) =
+            task.failures.last()
+    {
+        failed = Some(&**receipt);
+    }
     let receipt = |it: &Receipt| json!({ "receipt": it, "passed": it.passed(), "summary": it.summary(language) });
     let reason = |Remark { text, detail }: &Remark| json!({ "text": text, "detail": detail.as_ref().filter(|_| failed.is_none()) });
     Ok(json!({
@@ -154,16 +155,8 @@ fn diff(repo: &str, id: &str) -> Result<Value> {
     let run = RepoRun::open(repo)?.run;
     let state = run.state()?;
     let task = state.task(id)?;
-    let attempt = task
-        .attempt
-        .as_ref()
-        .filter(|attempt| !attempt.is_empty)
-        .map(|attempt| &attempt.commit);
-    let Some(commit) = attempt.or(task
-        .landing
-        .as_ref()
-        .and_then(|landing| landing.commit.as_ref()))
-    else {
+    let attempt = task.kept_attempt().map(|attempt| &attempt.commit);
+    let Some(commit) = attempt.or(task.commit()) else {
         return Ok(json!(""));
     };
     let patch = run.git().run(&[

@@ -29,24 +29,24 @@ pub fn start(port: u16) -> Result<Address> {
         port: listener.local_addr()?.port(),
         key: store::secret()?,
     };
-    let (server, own) = (
-        Server::from_listener(listener, None).map_err(|error| anyhow!(error))?,
-        address.clone(),
-    );
+    let server = Server::from_listener(listener, None).map_err(|error| anyhow!(error))?;
+    let own = address.clone();
     thread::spawn(move || {
         thread::scope(|scope| {
             // A removal waits for a worker to end, and the page must go on updating meanwhile.
-            server
-                .incoming_requests()
-                .for_each(|request| drop(scope.spawn(|| own.respond(request))));
+            for request in server.incoming_requests() {
+                scope.spawn(|| own.respond(request));
+            }
         })
     });
-    address.knock().context("the dashboard does not answer")?;
+    address
+        .check_reachable()
+        .context("the dashboard does not answer")?;
     Ok(address)
 }
 
 impl Address {
-    fn knock(&self) -> Result<()> {
+    fn check_reachable(&self) -> Result<()> {
         let mut stream = TcpStream::connect((Ipv4Addr::LOCALHOST, self.port))?;
         stream.set_read_timeout(Some(Duration::from_secs(30)))?;
         write!(

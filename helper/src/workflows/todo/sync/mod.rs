@@ -37,21 +37,21 @@ pub struct Synced {
     pub available: bool,
     pub list: String,
     pub dry_run: bool,
-    pub pulled: Vec<Crossing>,
-    pub pushed: Vec<Crossing>,
+    pub pulled: Vec<SyncedChange>,
+    pub pushed: Vec<SyncedChange>,
     pub warnings: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Crossing {
+pub struct SyncedChange {
     pub id: String,
     pub title: String,
-    pub change: Crossed,
+    pub change: SyncedChangeKind,
 }
 
 #[derive(Debug, Clone, Copy, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Crossed {
+pub enum SyncedChangeKind {
     Added,
     Edited,
     Completed,
@@ -70,9 +70,11 @@ pub fn sync(config: &ListConfig, options: SyncOptions) -> Result<Synced> {
         return Ok(synced);
     };
     synced.available = true;
-    let _one_sync = (!options.dry_run)
-        .then(|| list::take_lock(config, ".tao-todo-sync.lock"))
-        .transpose()?;
+    let _one_sync = if options.dry_run {
+        None
+    } else {
+        Some(list::take_lock(config, ".tao-todo-sync.lock")?)
+    };
     let mut state = SyncState::load(config)?;
     let before = state.clone();
     let start_again = format!(
@@ -98,7 +100,7 @@ pub fn sync(config: &ListConfig, options: SyncOptions) -> Result<Synced> {
         .ok()
         .and_then(|time| Timestamp::try_from(time).ok());
     let mut list = if options.dry_run {
-        List::rehearse(config)?
+        List::in_memory(config)?
     } else {
         List::lock(config)?
     };
@@ -147,12 +149,12 @@ pub fn sync(config: &ListConfig, options: SyncOptions) -> Result<Synced> {
     for (link, values) in &work.pushes {
         let link = &mut state.links[*link];
         let change = match (link.reminder.is_some(), link.agreed.closed, values.closed) {
-            (false, ..) => Crossed::Added,
-            (_, false, true) => Crossed::Completed,
-            (_, true, false) => Crossed::Reopened,
-            _ => Crossed::Edited,
+            (false, ..) => SyncedChangeKind::Added,
+            (_, false, true) => SyncedChangeKind::Completed,
+            (_, true, false) => SyncedChangeKind::Reopened,
+            _ => SyncedChangeKind::Edited,
         };
-        synced.pushed.push(Crossing {
+        synced.pushed.push(SyncedChange {
             id: link.todo.clone(),
             title: values.title.clone(),
             change,
@@ -226,39 +228,33 @@ fn account_for_absent(
     Ok(deleted)
 }
 
-fn pull(list: &mut List, state: &mut SyncState, work: &SyncPlan) -> Result<Vec<Crossing>> {
-    let edits = work
-        .pulls
-        .iter()
-        .map(|(todo, change)| (Some(todo.id.clone()), change.clone()));
-    let steps: Vec<_> = edits
-        .chain(
-            work.new_todos
-                .iter()
-                .map(|(_, change)| (None, change.clone())),
-        )
-        .collect();
-    let ids = list.apply(steps.clone())?;
+fn pull(list: &mut List, state: &mut SyncState, work: &SyncPlan) -> Result<Vec<SyncedChange>> {
+    let (mut changes, mut kinds) = (Vec::new(), Vec::new());
+    for (todo, change) in &work.pulls {
+        changes.push((Some(todo.id.clone()), change.clone()));
+        kinds.push(match change.status {
+            Some(PlanStatus::Done) => SyncedChangeKind::Completed,
+            Some(PlanStatus::Cancelled) => SyncedChangeKind::Cancelled,
+            Some(_) => SyncedChangeKind::Reopened,
+            None => SyncedChangeKind::Edited,
+        });
+    }
+    for (_, change) in &work.new_todos {
+        changes.push((None, change.clone()));
+        kinds.push(SyncedChangeKind::Added);
+    }
+    let ids = list.apply(changes)?;
     for ((reminder, _), id) in work.new_todos.iter().zip(&ids[work.pulls.len()..]) {
         state
             .links
             .push(Link::new(id, Some(&reminder.id), reminder.values()));
     }
-    let crossing = |((old, change), id): (list::ListChange, String)| {
-        let change = match (old, change.status) {
-            (None, _) => Crossed::Added,
-            (_, Some(PlanStatus::Done)) => Crossed::Completed,
-            (_, Some(PlanStatus::Cancelled)) => Crossed::Cancelled,
-            (_, Some(_)) => Crossed::Reopened,
-            (_, None) => Crossed::Edited,
-        };
-        Ok(Crossing {
-            title: list.get(&id)?.title.clone(),
-            id,
-            change,
-        })
-    };
-    steps.into_iter().zip(ids).map(crossing).collect()
+    let mut pulled = Vec::new();
+    for (id, change) in ids.into_iter().zip(kinds) {
+        let title = list.get(&id)?.title.clone();
+        pulled.push(SyncedChange { id, title, change });
+    }
+    Ok(pulled)
 }
 
 fn push(
@@ -267,9 +263,9 @@ fn push(
     work: &SyncPlan,
     notes: &dyn Fn(&str) -> String,
 ) -> Result<()> {
-    work.spares
-        .iter()
-        .try_for_each(|spare| remindctl.delete(&spare.id))?;
+    for spare in &work.spares {
+        remindctl.delete(&spare.id)?;
+    }
     for (link, values) in &work.pushes {
         let link = &mut state.links[*link];
         let id = match &link.reminder {

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::remindctl::Reminder;
 use super::state::{Link, SyncState, Values};
 use crate::plan::PlanStatus;
-use crate::sys::text::one_line;
+use crate::sys::text::{clip, one_line};
 use crate::workflows::todo::item::REMINDERS;
 use crate::workflows::todo::item::{Todo, TodoChange};
 
@@ -83,7 +83,9 @@ pub fn reconcile<'a>(state: &mut SyncState, sides: &Sides<'a>) -> SyncPlan<'a> {
             .reminder
             .as_ref()
             .is_some_and(|id| sides.deleted.contains(id));
-        reminder.inspect(|reminder| settle(&mut link, reminder));
+        if let Some(reminder) = reminder {
+            settle(&mut link, reminder);
+        }
         let wanted = match (todo, reminder) {
             (Some(todo), Some(reminder)) => merge(&mut link, todo, reminder, sides, &mut work),
             (None, Some(reminder))
@@ -103,18 +105,16 @@ pub fn reconcile<'a>(state: &mut SyncState, sides: &Sides<'a>) -> SyncPlan<'a> {
             (Some(todo), None) if is_deleted && link.agreed.closed && !todo.status.is_closed() => {
                 continue;
             }
-            (todo, None) if is_deleted => {
-                let cancel = TodoChange::to(
-                    PlanStatus::Cancelled,
-                    Some("its reminder was deleted".to_owned()),
-                );
-                work.pulls.extend(
-                    todo.filter(|todo| !todo.status.is_closed())
-                        .map(|todo| (todo, cancel)),
-                );
-                state.past.extend(todo.map(|todo| todo.id.clone()));
+            (Some(todo), None) if is_deleted => {
+                if !todo.status.is_closed() {
+                    let note = Some("its reminder was deleted".to_owned());
+                    work.pulls
+                        .push((todo, TodoChange::to(PlanStatus::Cancelled, note)));
+                }
+                state.past.insert(todo.id.clone());
                 continue;
             }
+            (None, None) if is_deleted => continue,
             (_, None) if link.reminder.is_some() => None,
             // The add was cut short. A listing with anything in it shows that it never happened.
             (_, None) if !sides.reminders.is_empty() && link.retried.is_none() => continue,
@@ -125,12 +125,13 @@ pub fn reconcile<'a>(state: &mut SyncState, sides: &Sides<'a>) -> SyncPlan<'a> {
             (None, None) if sides.reminders.is_empty() => None,
             (None, None) => continue,
         };
-        work.pushes
-            .extend(wanted.map(|values| (links.len(), values)));
+        if let Some(values) = wanted {
+            work.pushes.push((links.len(), values));
+        }
         links.push(link);
     }
     state.links = links;
-    cross_new(state, sides, free, &mut work);
+    add_missing(state, sides, free, &mut work);
     work
 }
 
@@ -270,29 +271,24 @@ fn merge<'a>(
     if is_done_after_all
         || (is_turned_there && (sides.turned_back_at)(todo) <= reminder.last_modified_date)
     {
-        merged.closed = there.closed;
-        change.status = Some(if there.closed {
-            PlanStatus::Done
+        let (status, note) = if there.closed {
+            (PlanStatus::Done, "completed in Reminders")
         } else {
-            PlanStatus::Pending
-        });
-        change.note = Some(format!(
-            "{} in Reminders",
-            if there.closed {
-                "completed"
-            } else {
-                "reopened"
-            }
-        ));
+            (PlanStatus::Pending, "reopened in Reminders")
+        };
+        merged.closed = there.closed;
+        change.status = Some(status);
+        change.note = Some(note.to_owned());
     }
-    work.pulls
-        .extend((change != TodoChange::default()).then_some((todo, change)));
+    if change != TodoChange::default() {
+        work.pulls.push((todo, change));
+    }
     link.agreed = there;
     (merged != link.agreed).then_some(merged)
 }
 
 /// Gives each side what only the other has. What was closed before the first sync stays where it is.
-fn cross_new<'a>(
+fn add_missing<'a>(
     state: &mut SyncState,
     sides: &Sides<'a>,
     free: Vec<&'a Reminder>,
@@ -331,7 +327,9 @@ fn cross_new<'a>(
         let is_foreign = marked(reminder).is_some_and(|(project, _)| project != sides.project);
         if reminder.is_completed && (state.is_new || predates || state.past.contains(&reminder.id))
         {
-            state.past.extend((!predates).then(|| reminder.id.clone()));
+            if !predates {
+                state.past.insert(reminder.id.clone());
+            }
         } else if !is_foreign && !reminder.title.trim().is_empty() {
             state.past.remove(&reminder.id);
             let notes: Vec<_> = reminder
@@ -343,9 +341,7 @@ fn cross_new<'a>(
                 title: Some(reminder.title.clone()),
                 status: reminder.is_completed.then_some(PlanStatus::Done),
                 priority: Some(reminder.values().priority),
-                description: Some(
-                    crate::sys::text::clip(notes.join("\n").trim(), 4000).into_owned(),
-                ),
+                description: Some(clip(notes.join("\n").trim(), 4000).into_owned()),
                 source: Some(format!("{REMINDERS} {}", reminder.id)),
                 ..TodoChange::default()
             };

@@ -98,15 +98,14 @@ impl SyncState {
             .to_string_lossy()
             .into_owned();
         let (list, now) = (config.settings.reminders_list.clone(), Timestamp::now());
-        let (links, past) = Default::default();
         let new = Self {
             format: FORMAT,
             file,
             list,
             since: now,
             synced: now,
-            links,
-            past,
+            links: Vec::new(),
+            past: BTreeSet::new(),
             is_new: true,
         };
         let Some(text) = Text::read_if_present(&path)? else {
