@@ -131,7 +131,7 @@ fn removal_takes_two_steps_and_leaves_the_plan_and_the_branch() {
     assert!(
         !repo.has(".git/tao/runs/loop")
             && !repo.has(".claude/tao/loop")
-            && !repo.has(".git/tao/worktrees")
+            && repo.sh("ls -d ../*-tao-loop--*").stdout.is_empty()
     );
     assert_eq!(repo.git(&["show", "tao/loop:made-A1"]), "made");
     assert_eq!(
