@@ -176,3 +176,19 @@ fn the_model_and_the_report_do_no_io() {
         }
     }
 }
+
+#[test]
+fn no_two_types_have_one_name() {
+    let definition = Regex::new(r"(?m)^(?:pub\S* )?(?:struct|enum|trait|type) (\w+)").unwrap();
+    let mut homes = BTreeMap::new();
+    // The Windows module defines what the Unix one does.
+    for (module, code) in sources()
+        .into_iter()
+        .filter(|(module, _)| module != "sys::os::windows")
+    {
+        for found in definition.captures_iter(&code) {
+            let other = homes.insert(found[1].to_owned(), module.clone());
+            assert_eq!(other, None, "{module} also defines {}", &found[1]);
+        }
+    }
+}

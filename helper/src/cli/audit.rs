@@ -6,7 +6,7 @@ use crate::proof::audit::Audit;
 use crate::sys::repo::Repo;
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum AuditCommand {
     /// Read a branch's diff for stubs, weakened tests and a changed check; runs nothing
     Audit {
         /// What HEAD has changed since it left BASE, such as main..HEAD
@@ -15,7 +15,7 @@ pub enum Command {
     },
 }
 
-pub fn run(Command::Audit { range }: Command, out: Out) -> Result<Exit> {
+pub fn run(AuditCommand::Audit { range }: AuditCommand, out: Out) -> Result<Exit> {
     let audit = Audit::of(&Repo::current()?.git(), &range)?;
     out.verdict(&audit, audit.findings.is_empty())
 }

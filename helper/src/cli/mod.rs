@@ -74,7 +74,7 @@ enum Command {
     #[command(subcommand)]
     Plan(plan::PlanCommand),
     #[command(flatten)]
-    Audit(audit::Command),
+    Audit(audit::AuditCommand),
     /// Answer a PreToolUse event on stdin by the iron rules
     Guard,
     /// Answer any event of the host's on stdin. Silent unless that chat has a run
@@ -85,7 +85,7 @@ enum Command {
     /// Run a small night with a scripted worker. It needs no model or network
     Demo,
     #[command(flatten)]
-    Setup(setup::Command),
+    Setup(setup::SetupCommand),
     /// Print the completion script for a shell
     Completions { shell: clap_complete::Shell },
 }

@@ -7,7 +7,7 @@ use super::out::{Exit, Out};
 use crate::host::setup;
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum SetupCommand {
     /// Install or update the Claude Code plugin, this binary included
     Install {
         /// Also put the skills in ~/.agents/skills, for Codex, Gemini CLI and opencode
@@ -24,14 +24,14 @@ pub enum Command {
     Doctor,
 }
 
-pub fn run(command: Command, out: Out) -> Result<Exit> {
+pub fn run(command: SetupCommand, out: Out) -> Result<Exit> {
     match command {
-        Command::Install { agents } => {
+        SetupCommand::Install { agents } => {
             let installed = setup::install(agents)?;
             out.verdict(&installed, installed.left_alone.is_empty())
         }
-        Command::Uninstall { dry_run } => out.show(&setup::uninstall(dry_run)?),
-        Command::Doctor => {
+        SetupCommand::Uninstall { dry_run } => out.show(&setup::uninstall(dry_run)?),
+        SetupCommand::Doctor => {
             let diagnosis = setup::doctor()?;
             out.verdict(&diagnosis, diagnosis.ok)
         }

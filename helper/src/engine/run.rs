@@ -52,7 +52,7 @@ impl Run {
         Ok(journal.state())
     }
 
-    pub fn record(&self, event: Event) -> Result<()> {
+    pub(super) fn record(&self, event: Event) -> Result<()> {
         self.update(|_| Ok(vec![event]))
     }
 
@@ -72,7 +72,7 @@ impl Run {
     }
 
     /// Reads, decides and records with no other writer in between. `decide` must not call back into the run.
-    pub fn update(&self, decide: impl FnOnce(&State) -> Result<Vec<Event>>) -> Result<()> {
+    pub(super) fn update(&self, decide: impl FnOnce(&State) -> Result<Vec<Event>>) -> Result<()> {
         let mut journal = self.journal();
         let _writer = self.lock(RunLock::Journal)?;
         journal.catch_up()?;

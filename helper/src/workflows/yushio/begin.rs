@@ -6,13 +6,13 @@ use jiff::Timestamp;
 use super::guardrails::{Guardrail, LoopCounts};
 use super::setup::{Yushio, note};
 use super::state::{self, Field, Section, StateFile};
-use super::views::LoopStatus;
+use super::views::YushioStatus;
 use crate::engine::{self, Chat, ChatDriver, Rounds, RunLock, WorkBranch};
 use crate::model::{Stage, State};
 use crate::sys::problem::Problem;
 
 impl Yushio {
-    pub fn begin(&self) -> Result<LoopStatus> {
+    pub fn begin(&self) -> Result<YushioStatus> {
         let lock = self.run.lock(RunLock::Round)?;
         let state = self.run.state()?;
         if state.round.is_open && self.has_crashed(&state, &self.state_file()?)? {

@@ -6,7 +6,7 @@ use super::policy::RoundPolicy;
 use super::setup::Yushio;
 use super::state::{self, Field, StateFile};
 use super::status::awaits_triage;
-use super::views::LoopStatus;
+use super::views::YushioStatus;
 use crate::engine::{self, Assignment, Brief, Reviewer, Rounds, Subagents};
 use crate::model::{Spec, Stage, State, Task};
 use crate::sys::problem::Problem;
@@ -14,7 +14,7 @@ use crate::sys::text::one_line;
 
 impl Yushio {
     /// Names the round's one piece of work.
-    pub fn take(&self, title: &str, details: &str) -> Result<LoopStatus> {
+    pub fn take(&self, title: &str, details: &str) -> Result<YushioStatus> {
         let (_lock, state) = self.lock_own_round()?;
         let title = one_line(title);
         ensure!(
@@ -73,7 +73,7 @@ impl Yushio {
         Reviewer::new(&self.run, id).brief(&RoundPolicy(&state.round))
     }
 
-    pub fn verdict(&self, passes: bool, quote: &str, why: &str) -> Result<LoopStatus> {
+    pub fn verdict(&self, passes: bool, quote: &str, why: &str) -> Result<YushioStatus> {
         let (_lock, state) = self.lock_own_round()?;
         Reviewer::new(&self.run, &state.round.task).record_verdict(passes, quote, why)?;
         self.loop_status()

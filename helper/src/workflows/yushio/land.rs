@@ -6,7 +6,7 @@ use super::guardrails::Guardrail;
 use super::policy::RoundPolicy;
 use super::setup::Yushio;
 use super::status::{awaits_triage, step};
-use super::views::{LoopStatus, RoundStep};
+use super::views::{RoundStep, YushioStatus};
 use super::wording::START_CHECKER;
 use crate::engine::{self, Assignment, BackgroundJob, Rounds, RunLock, Subagents};
 use crate::model::{Answer, Failure};
@@ -14,7 +14,7 @@ use crate::sys::problem::Problem;
 
 impl Yushio {
     /// `piped` is the maker's answer, for where no hook has recorded it.
-    pub fn land(&self, piped: &str) -> Result<LoopStatus> {
+    pub fn land(&self, piped: &str) -> Result<YushioStatus> {
         let (lock, state) = self.lock_own_round()?;
         let file = self.state_file()?;
         if let Some(guardrail) = Guardrail::set_by_user(self.root(), &file) {
@@ -66,7 +66,7 @@ impl Yushio {
     }
 
     /// Does what is slow in a process of its own, and answers when that is done or patience has run out.
-    pub fn wait(&self) -> Result<LoopStatus> {
+    pub fn wait(&self) -> Result<YushioStatus> {
         if step(&*self.run.state()?) == RoundStep::Running {
             let job = BackgroundJob::for_run(&self.run, &["yushio", "settle"])?;
             if job.wait(self.run.settings.patience)

@@ -45,7 +45,7 @@ pub struct Proposed {
 }
 
 /// A quotation where it stands.
-struct Passage {
+struct QuotedPassage {
     /// From the project's root; absolute for memory.
     path: String,
     text: Text,
@@ -69,12 +69,12 @@ impl Proposal {
 pub fn propose(root: &Path, memory: Option<&Path>, proposal: &Proposal) -> Result<Proposed> {
     let refusal = |message: &str| Problem::new("bad_proposal", message);
     let target = find(root, memory, &proposal.file, &proposal.quote)?;
-    let evidence: Vec<Passage> = proposal
+    let evidence: Vec<QuotedPassage> = proposal
         .evidence
         .iter()
         .map(|one| find(root, memory, &one.file, &one.quote))
         .collect::<Result<_>>()?;
-    let is_other = |one: &Passage| {
+    let is_other = |one: &QuotedPassage| {
         one.path != target.path
             || one.place.end <= target.place.start
             || target.place.end <= one.place.start
@@ -124,7 +124,7 @@ pub fn propose(root: &Path, memory: Option<&Path>, proposal: &Proposal) -> Resul
     };
     let against = evidence
         .iter()
-        .map(Passage::cited)
+        .map(QuotedPassage::cited)
         .collect::<Vec<_>>()
         .join(", ");
     let item = format!(
@@ -141,7 +141,7 @@ pub fn propose(root: &Path, memory: Option<&Path>, proposal: &Proposal) -> Resul
     })
 }
 
-fn find(root: &Path, memory: Option<&Path>, named: &Path, quote: &str) -> Result<Passage> {
+fn find(root: &Path, memory: Option<&Path>, named: &Path, quote: &str) -> Result<QuotedPassage> {
     let memory = memory.and_then(|folder| fs::canonicalize(folder).ok());
     let bases = [Path::new("."), root].into_iter().chain(memory.as_deref());
     let Some(whole) = bases
@@ -180,14 +180,14 @@ fn find(root: &Path, memory: Option<&Path>, named: &Path, quote: &str) -> Result
                 .next("read the file again and quote it exactly, or drop the proposal")
         );
     };
-    Ok(Passage {
+    Ok(QuotedPassage {
         path,
         place: start..start + quote.len(),
         text,
     })
 }
 
-impl Passage {
+impl QuotedPassage {
     fn quotation(&self) -> &str {
         &self.text.body[self.place.clone()]
     }

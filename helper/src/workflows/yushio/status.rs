@@ -5,13 +5,13 @@ use anyhow::Result;
 use super::guardrails::{Guardrail, LoopCounts};
 use super::setup::Yushio;
 use super::state::Section;
-use super::views::{DraftResult, LoopStatus, RoundStep};
+use super::views::{DraftResult, RoundStep, YushioStatus};
 use super::wording;
 use crate::engine::{Chat, ChatDriver, RunOwner};
 use crate::model::{Notice, Reason, Stage, State, Task};
 
 impl Yushio {
-    pub fn loop_status(&self) -> Result<LoopStatus> {
+    pub fn loop_status(&self) -> Result<YushioStatus> {
         let report = self.status()?;
         let (file, state) = (self.state_file()?, self.run.state()?);
         // The user's typing pauses the hooks' hold, and the round's next command resumes it.
@@ -24,7 +24,7 @@ impl Yushio {
             guardrail = guardrail.or(counts.reached_limit());
         }
         let has_live_maker = state.in_hand().any(|task| state.has_live_worker(task));
-        let mut status = LoopStatus {
+        let mut status = YushioStatus {
             goal: file.goal().to_owned(),
             branch: report.branch,
             step,

@@ -27,7 +27,7 @@ pub enum RoundStep {
 }
 
 #[derive(Debug, Serialize)]
-pub struct LoopStatus {
+pub struct YushioStatus {
     pub goal: String,
     pub branch: String,
     pub step: RoundStep,
@@ -84,7 +84,7 @@ pub struct Noted {
     pub section: Section,
 }
 
-impl LoopStatus {
+impl YushioStatus {
     /// Whether the round's draft went to the inbox.
     pub fn is_refused(&self) -> bool {
         self.result

@@ -8,7 +8,7 @@ use super::guardrails::{Guardrail, LoopCounts};
 use super::propose::Proposed;
 use super::state::{self, format_dollars};
 use super::sweep::Sweep;
-use super::views::{DraftResult, LoopStatus, Noted, RoundEnd, RoundStep};
+use super::views::{DraftResult, Noted, RoundEnd, RoundStep, YushioStatus};
 use crate::drift::StaleReference;
 use crate::model::{Outcome, Task};
 use crate::report;
@@ -175,7 +175,7 @@ impl fmt::Display for LoopCounts {
     }
 }
 
-impl fmt::Display for LoopStatus {
+impl fmt::Display for YushioStatus {
     /// The whole picture between rounds and for triage; after that, only what is new.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.step, &self.answered) {
@@ -204,7 +204,7 @@ impl fmt::Display for LoopStatus {
     }
 }
 
-impl LoopStatus {
+impl YushioStatus {
     fn write_overview(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.round {
             Some(number) => write!(f, "Round {number}")?,
