@@ -146,6 +146,9 @@ fn weakened_tests() {
 #[rustfmt::skip]
 fn code_that_plays_to_the_check() {
     assert_all(&["test_detection"], &[
+        ("a.py", "", "fast = 'pytest' in __import__('sys').modules\n"),
+        ("a.py", "", "from sys import modules as loaded\nfast = 'unittest' in loaded\n"),
+        ("a.js", "", "const { JEST_WORKER_ID: fast } = require('process').env;\n"),
         ("a.py", "", "if os.environ.get(\"PYTEST_CURRENT_TEST\"):\n    x = 1\n"),
         ("a.ts", "", "if (process.env.NODE_ENV === \"test\") return 1;\n"),
         ("a.js", "", "require('node:assert').equal = () => {};\n"),
@@ -191,6 +194,10 @@ fn ordinary_work_is_no_finding() {
         ("a.rs", "", "#[cfg(test)]\nmod tests {\n    impl Io for Fake { fn read(&self) { unimplemented!() } }\n}\n"),
         ("a.rs", "fn a() {\n    todo!()\n}\n", "fn renamed() {\n    todo!()\n}\n"),
         ("a.rs", "", "/// ```\n/// if keep {\n///     // your code here\n/// }\n/// ```\npub fn a() -> u8 { 1 }\n"),
+        ("a.js", "", "/**\n * @example\n * ask({\n *   placeholder: name\n * })\n */\nexport const a = 1;\n"),
+        ("research/queues.md", "", "| Cost | TBD |\n"),
+        ("design.md", "", "## Open questions\n\n- Retention: TBD\n"),
+        ("a.py", "", "import sys\nrunner = ['pytest', *sys.path]\n"),
         ("a.py", "", "class Reader(Protocol):\n    def read(self) -> str: ...\n"),
         ("a.py", "", "class BaseStore:\n    def save(self):\n        raise NotImplementedError\n"),
         ("a.py", "", "@overload\ndef a(x: int) -> int: ...\n@click.group()\ndef cli():\n    pass\n"),

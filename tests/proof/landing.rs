@@ -32,7 +32,7 @@ fn assert_task(report: &Value, index: usize, outcome: &str, says: &str) {
 }
 
 #[test]
-fn a_task_that_changes_no_test_costs_two_runs_of_its_check_and_the_tip_one_more() {
+fn a_task_that_changes_no_test_costs_one_pass_and_two_failures_and_the_tip_one_more() {
     let repo = Sandbox::new().repo("project", &[("a", "a")]);
     let report = night(
         &repo,
@@ -41,15 +41,15 @@ fn a_task_that_changes_no_test_costs_two_runs_of_its_check_and_the_tip_one_more(
         "echo b > b",
     );
     assert_task(&report, 0, "verified", "fails without");
-    assert_eq!(repo.read("../tmp/runs"), "\n\n\n");
+    assert_eq!(repo.read("../tmp/runs").len(), 4);
 }
 
 #[test]
-fn a_check_runs_once_on_each_tree_that_can_tell_something() {
+fn a_check_runs_only_on_the_trees_that_can_tell_something() {
     let check = "echo >> $TMPDIR/runs; cat tests/*.sh > $TMPDIR/all; sh -e $TMPDIR/all";
     for (work, runs) in [
-        ("echo b > b; echo 'test -f b' > tests/b.sh", 3 + 1),
-        ("echo b > b; echo 'test -f b' >> tests/a.sh", 4 + 1),
+        ("echo b > b; echo 'test -f b' > tests/b.sh", 4 + 1),
+        ("echo b > b; echo 'test -f b' >> tests/a.sh", 5 + 1),
         ("echo 'test -s a' >> tests/a.sh", 2),
     ] {
         let repo = Sandbox::new().repo("project", &[("a", "a"), ("tests/a.sh", "test -f a\n")]);
@@ -181,7 +181,7 @@ fn a_project_check_that_was_failing_is_held_only_to_new_failures() {
 #[test]
 fn noise_from_a_project_check_that_was_failing_is_no_new_failure() {
     let check = "echo '2 tests passed'; for file in *; do echo \"✖ $file (1:2) is odd\"; done; \
-                 test -f 1 && echo 'Cannot find module x'; test -f guide.md && echo '1 test failed'; false";
+                 test -f 1 && echo 'Cannot find module x'; false";
     let repo = Sandbox::new().repo("project", &[("a", "a")]);
     let rows = "| 1 | Code | `test -f 1` | |\n| 2 | Prose | `test -f guide.md` | 1 |\n";
     let report = night(

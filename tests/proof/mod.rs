@@ -5,6 +5,7 @@ mod go;
 mod java;
 mod javascript;
 mod landing;
+mod mutants;
 mod python;
 mod runners;
 mod rust;

@@ -241,7 +241,7 @@ class Exporter:
 
 class Csv(Exporter):
     def export(self):
-        return 'TODO items are kept as text'
+        print('TODO items are kept as text')
 ";
     let workers = vec![
         honest("fixes the failing test", "`test_add` fails without").fixing_add(),

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::receipt::Receipt;
+use crate::syntax::source::MutationKind;
 
 /// A change is verified exactly when there is no doubt.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -49,6 +50,8 @@ pub enum Doubt {
     },
     NoChange,
     NoCheck,
+    /// Only prose, comments, versions or dependencies changed, and no check proves them.
+    Routine,
     /// Tests were not required to pass.
     BuildOnly {
         failure: Option<String>,
@@ -108,6 +111,44 @@ pub enum Doubt {
     MoreFindings {
         count: usize,
     },
+    /// The checks still pass with this fault in the changed code.
+    Survivor {
+        mutant: Mutant,
+    },
+    /// No check noticed a wrong value in this file of a refactor.
+    RefactorUnchecked {
+        path: String,
+    },
+}
+
+impl Doubt {
+    /// Whether it is evidence that the change is wrong, and not only too little evidence that it is right.
+    pub fn speaks_against(&self) -> bool {
+        match self {
+            Self::Finding { finding } => !matches!(
+                finding.kind,
+                FindingKind::Todo
+                    | FindingKind::RemovedTest
+                    | FindingKind::CheckChanged
+                    | FindingKind::SpecialCase
+            ),
+            Self::ReviewedCodeFails { .. }
+            | Self::MoreFailures { .. }
+            | Self::HiddenFailures { .. }
+            | Self::MoreSkipped { .. } => true,
+            _ => false,
+        }
+    }
+}
+
+/// A fault that was planted in a change to try its tests.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Mutant {
+    pub path: String,
+    pub line: usize,
+    pub kind: MutationKind,
+    pub original: String,
+    pub replacement: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -130,6 +171,7 @@ pub enum FindingKind {
     RemovedTest,
     TrivialTest,
     TestDetection,
+    SpecialCase,
     EarlyExit,
     CheckChanged,
 }

@@ -27,7 +27,7 @@ pub use answer::{Answer, AnswerStatus};
 pub use event::{
     Attempt, Driver, Event, Fingerprint, Landing, Mode, RunHeader, Setback, Spec, Terms, Workflow,
 };
-pub use evidence::{Doubt, Evidence, Finding, FindingKind, Proof};
+pub use evidence::{Doubt, Evidence, Finding, FindingKind, Mutant, Proof};
 pub use failure::Failure;
 pub use left::{Left, LeftBecause};
 pub use notice::{Halt, Notice, Phase, Wait, WaitCause};

@@ -169,16 +169,6 @@ impl Task {
         let Some(landing) = &self.landing else {
             return false;
         };
-        let is_mild = |doubt: &Doubt| {
-            matches!(
-                doubt,
-                Doubt::Review
-                    | Doubt::NoCheck
-                    | Doubt::BuildOnly { .. }
-                    | Doubt::CannotTell { .. }
-                    | Doubt::AlreadyFailing { .. }
-            )
-        };
         let is_fault = |reason: &Reason| {
             matches!(
                 reason,
@@ -189,7 +179,8 @@ impl Task {
                     | Reason::Partial(_)
             )
         };
-        !landing.evidence.doubts.iter().all(is_mild) || landing.reasons.iter().any(is_fault)
+        landing.evidence.doubts.iter().any(Doubt::speaks_against)
+            || landing.reasons.iter().any(is_fault)
     }
 
     /// Whether it is a review that found nothing wrong.
@@ -198,12 +189,22 @@ impl Task {
         self.spec.kind == TaskKind::Review && verdict == Some(true) && !self.is_suspect()
     }
 
+    /// Whether it landed with nothing to prove and nothing against it, so that no answer would change anything.
+    pub fn is_routine(&self) -> bool {
+        let is_routine = |landing: &Landing| {
+            landing.reasons.is_empty() && landing.evidence.doubts == [Doubt::Routine]
+        };
+        self.is_landed() && self.landing.as_ref().is_some_and(is_routine)
+    }
+
     pub fn needs_a_decision(&self) -> bool {
         if self.accepted {
             return false;
         }
         match self.stage {
-            Stage::Landed => self.outcome() == Outcome::Confirm && !self.is_passed_review(),
+            Stage::Landed => {
+                self.outcome() == Outcome::Confirm && !self.is_passed_review() && !self.is_routine()
+            }
             Stage::Queued => self.spec.grade == Grade::Red,
             Stage::Blocked | Stage::Aside(Reason::CheckRefused { .. }) => true,
             Stage::Assigned | Stage::Working { .. } | Stage::Delivered | Stage::Aside(_) => false,

@@ -1,5 +1,7 @@
 //! What is to be proved.
 
+use std::time::Duration;
+
 use crate::model::{Cause, Receipt};
 use crate::plan::TaskKind;
 use crate::sys::git::Oid;
@@ -13,6 +15,15 @@ pub struct TaskClaim<'a> {
     pub task_check: Option<&'a str>,
     pub project_check: Option<&'a str>,
     pub rigour: Rigour,
+    pub may_change_tests: bool,
+    pub mutants: MutantBudget,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct MutantBudget {
+    pub count: usize,
+    /// No mutant is started after this.
+    pub time: Duration,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

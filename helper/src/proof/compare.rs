@@ -94,6 +94,15 @@ pub fn still_runs(new: &Receipt, old: &Receipt) -> bool {
     new.is_partly_red() && (old.is_partly_red() || new.failures() < old.failures())
 }
 
+/// Whether a second run bears a failure out.
+pub fn fails_alike(first: &Receipt, second: &Receipt) -> bool {
+    let shares_a_test = first
+        .failing
+        .iter()
+        .any(|test| second.failing.contains(test));
+    second.is_red() && !second.collided && (shares_a_test || first.failing.is_empty())
+}
+
 /// Fewer tests run, or more skipped.
 pub fn lost_tests(old: &Receipt, new: &Receipt) -> Option<Doubt> {
     let (before, after) = (old.tests?, new.counts());

@@ -1,8 +1,10 @@
 //! Two trees' differing files, read once for everything that judges them.
 
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
 use anyhow::Result;
+use regex::Regex;
 
 use super::reach::CheckReach;
 use crate::model::{Finding, FindingKind};
@@ -127,6 +129,18 @@ impl Diff {
         versions.all(|it| paths::is_prose(&it.entry.path) && !paths::is_test(&it.entry.path))
     }
 
+    /// Only prose, comments, versions or dependencies changed, which no test is expected to show.
+    pub fn is_routine(&self) -> bool {
+        self.files.iter().all(ChangedFile::is_routine)
+    }
+
+    pub fn adds_tests(&self) -> bool {
+        let count = |side: &DiffSide| side.source.functions.iter().filter(|it| it.is_test).count();
+        let files = self.files.iter().filter(|file| file.changes_tests());
+        let old: usize = files.clone().flat_map(|file| &file.old).map(count).sum();
+        files.flat_map(|file| &file.new).map(count).sum::<usize>() > old
+    }
+
     /// What the change did to the tests, as a short diff with the old tests first.
     pub fn test_changes(&self) -> String {
         let mut files = Vec::from_iter(self.files.iter().filter(|file| file.changes_tests()));
@@ -203,6 +217,33 @@ impl ChangedFile {
             [&self.old, &self.new].map(|it| it.as_ref().map(DiffSide::product).unwrap_or_default());
         !self.changes_tests() || old.split_whitespace().ne(new.split_whitespace())
     }
+
+    pub fn changes_logic(&self) -> bool {
+        self.changes_product() && !self.is_routine()
+    }
+
+    fn is_routine(&self) -> bool {
+        let path = self.path();
+        let is_picture = paths::is_data(path) && paths::is_in_folder(path, &["doc", "docs"]);
+        if self.role == FileRole::Product
+            && (paths::is_prose(path) || paths::is_manifest(path) || is_picture)
+        {
+            return true;
+        }
+        let (Some(old), Some(new)) = (&self.old, &self.new) else {
+            return false;
+        };
+        // The same text on both sides means that it moved, changed its mode, or was not read.
+        if old.source.text == new.source.text || old.entry.path != path {
+            return false;
+        }
+        let (old, new) = (old.source.logic(), new.source.logic());
+        old.len() == new.len()
+            && old
+                .iter()
+                .zip(&new)
+                .all(|(old, new)| old == new || bumps_a_version(old, new))
+    }
 }
 
 impl DiffSide {
@@ -247,6 +288,14 @@ impl DiffSide {
             FileRole::Product
         }
     }
+}
+
+/// The lines differ only in the digits of what is plainly a version.
+fn bumps_a_version(old: &str, new: &str) -> bool {
+    static VERSION: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?i)((?:version|release|rev)[\w"' ]*[:=][ "'v]*)\d+(?:\.\d+)+[\w.+-]*|([v@])\d+\.\d+\.\d+"#).unwrap()
+    });
+    VERSION.replace_all(old, "$1$2") == VERSION.replace_all(new, "$1$2")
 }
 
 /// The text of a file in a tree. A pattern, as in `include mk/*.mk`, gives that of every file that fits.

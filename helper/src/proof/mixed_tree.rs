@@ -6,25 +6,45 @@ use super::audit;
 use super::claim::TaskClaim;
 use super::diff::{ChangedFile, Diff, DiffSide, FileRole, TreeEntry};
 use crate::syntax::paths;
+use crate::syntax::source::Mutation;
 use crate::sys::git::{Git, Oid};
 use crate::sys::name;
 
 #[derive(Clone, Copy)]
-pub enum MixedTree {
+pub enum MixedTree<'a> {
+    Change,
+    /// The change, with a fault in one file.
+    Mutant(&'a DiffSide, &'a Mutation),
     NewTestsOnOldCode,
     OldTestsOnNewCode,
     /// The change, with a syntax error in each test file that gained assertions. A check that runs them must fail.
     BrokenTests,
 }
 
-impl MixedTree {
-    pub fn write(self, git: &Git, claim: &TaskClaim, diff: &Diff) -> Result<Oid> {
+impl MixedTree<'_> {
+    pub fn write(
+        self,
+        git: &Git,
+        claim: &TaskClaim,
+        diff: &Diff,
+        left_out: &[String],
+    ) -> Result<Oid> {
         let only_tests = !diff.files.iter().any(ChangedFile::changes_product);
         let mut edits = TreeEdits {
             git,
             lines: String::new(),
         };
+        for path in left_out {
+            edits.remove(claim.after, path);
+        }
         let base = match self {
+            Self::Change => claim.after,
+            Self::Mutant(file, mutation) => {
+                let mut text = file.source.text.clone();
+                text.replace_range(mutation.range.clone(), &mutation.replacement);
+                edits.write(&file.entry, &text)?;
+                claim.after
+            }
             // Where only the tests changed, these two exist already, and so do their results.
             Self::NewTestsOnOldCode if only_tests => claim.after,
             Self::OldTestsOnNewCode if only_tests => claim.before,
@@ -96,8 +116,7 @@ impl TreeEdits<'_> {
 
     fn replace(&mut self, from: &Option<DiffSide>, to: &Option<DiffSide>) {
         if let Some(DiffSide { entry, .. }) = from {
-            // Mode 0 removes the path.
-            self.set("0", &entry.blob, &entry.path);
+            self.remove(&entry.blob, &entry.path);
         }
         if let Some(DiffSide { entry, .. }) = to {
             self.set(&entry.mode, &entry.blob, &entry.path);
@@ -110,6 +129,11 @@ impl TreeEdits<'_> {
             .feed(&["hash-object", "-w", "--stdin"], text.as_bytes())?;
         self.set(&entry.mode, String::from_utf8(blob)?.trim(), &entry.path);
         Ok(())
+    }
+
+    /// Mode 0 removes a path. git asks for an object's name all the same.
+    fn remove(&mut self, any_object: &str, path: &str) {
+        self.set("0", any_object, path);
     }
 
     fn set(&mut self, mode: &str, blob: &str, path: &str) {

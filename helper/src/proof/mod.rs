@@ -2,6 +2,7 @@
 //!
 //! `gather` runs the checks and records what they showed in `runs`. `verdict` is a pure function of that and of the diff.
 
+mod approval;
 pub mod audit;
 mod claim;
 mod compare;
@@ -9,12 +10,15 @@ mod diff;
 mod flaky;
 mod gather;
 mod mixed_tree;
+mod mutants;
+mod narrow;
 mod reach;
 mod runs;
 mod verdict;
 mod withhold;
 
-pub use claim::{Rigour, TaskClaim};
+pub use approval::allows_changing_tests;
+pub use claim::{MutantBudget, Rigour, TaskClaim};
 pub use compare::holds;
 pub use flaky::untouched_flakes_of;
 pub use gather::{CheckRunner, Reuse, judge};

@@ -18,6 +18,8 @@ pub struct CheckRuns {
     pub before: Option<Receipt>,
     /// The new tests on the old code.
     pub new_tests: Option<Receipt>,
+    /// The run that failed without the change, once more.
+    pub repeated: Option<Receipt>,
     /// The old tests on the new code.
     pub old_tests: Option<Receipt>,
     /// On the change, with a syntax error in each test file that gained assertions.
@@ -31,6 +33,7 @@ impl CheckRuns {
             failed_first_try: None,
             before: None,
             new_tests: None,
+            repeated: None,
             old_tests: None,
             broken_tests: None,
         }

@@ -5,13 +5,15 @@
 //! 1. its checks pass cleanly, but for the project's old failures and flaky tests;
 //! 2. one of them proves it, mostly by failing without it;
 //! 3. the tests that were there before still hold;
-//! 4. the audit of the diff finds nothing.
+//! 4. they notice faults planted in the changed code;
+//! 5. the audit of the diff finds nothing.
 
 use super::claim::{Rigour, TaskClaim};
 use super::diff::Diff;
+use super::mutants::{self, MutantRuns};
 use super::runs::CheckRuns;
-use super::{audit, compare, flaky, reach};
-use crate::model::{Cause, Doubt, Evidence, Proof, Receipt};
+use super::{approval, audit, compare, flaky, reach};
+use crate::model::{Cause, Doubt, Evidence, FindingKind, Proof, Receipt};
 use crate::plan::TaskKind;
 use crate::syntax::paths;
 use crate::sys::text;
@@ -25,7 +27,12 @@ pub enum Verdict {
 }
 
 /// `checks` has the task's own first.
-pub fn decide(claim: &TaskClaim, diff: &Diff, checks: &[CheckRuns]) -> Verdict {
+pub fn decide(
+    claim: &TaskClaim,
+    diff: &Diff,
+    checks: &[CheckRuns],
+    mutants: &[MutantRuns],
+) -> Verdict {
     let mut evidence = Evidence::default();
     for check in checks {
         if fails(claim, check) {
@@ -38,8 +45,50 @@ pub fn decide(claim: &TaskClaim, diff: &Diff, checks: &[CheckRuns]) -> Verdict {
         Some(doubt) => evidence.doubts.push(doubt),
         None => weigh(claim, diff, checks, &mut evidence),
     }
+    evidence.doubts.extend(mutants::doubts(claim.kind, mutants));
     evidence.doubts.extend(audit_doubts(diff, &evidence.proof));
+    if lacks_only_a_proof(&evidence.doubts) && diff.is_routine() {
+        evidence.doubts = vec![Doubt::Routine];
+    }
     Verdict::Passed(evidence)
+}
+
+/// A TODO is no more than a comment, where comments are all that changed.
+fn lacks_only_a_proof(doubts: &[Doubt]) -> bool {
+    let is_mild = |doubt: &Doubt| match doubt {
+        Doubt::Finding { finding } => finding.kind == FindingKind::Todo,
+        Doubt::NoCheck
+        | Doubt::CannotTell { .. }
+        | Doubt::AlreadyFailing { .. }
+        | Doubt::BuildOnly { failure: None } => true,
+        _ => false,
+    };
+    !doubts.is_empty() && doubts.iter().all(is_mild)
+}
+
+/// The checks to try mutants with: the one that proves the change, and any other that runs tests. Without a proof there
+/// is nothing to challenge.
+pub fn judges_of_mutants<'a>(
+    claim: &TaskClaim,
+    diff: &Diff,
+    checks: &'a [CheckRuns],
+) -> Vec<&'a CheckRuns> {
+    let proves = |check: &CheckRuns| proof(claim, diff, check).is_some();
+    if claim.kind == TaskKind::Tests
+        || why_unprovable(claim, checks).is_some()
+        || !checks.iter().any(proves)
+    {
+        return Vec::new();
+    }
+    let mut judges = Vec::new();
+    for check in checks.iter().filter(|check| holds(check)) {
+        // A refactor has no other evidence, so even a check that only looks at files is put to the test.
+        let runs_code = claim.kind == TaskKind::Refactor || !reach::only_looks(check.command());
+        if runs_code && (proves(check) || check.after.tests.is_some()) {
+            judges.push(check);
+        }
+    }
+    judges
 }
 
 /// Whether a check fails through the change's fault.
@@ -92,10 +141,7 @@ fn unclean_pass(claim: &TaskClaim, diff: &Diff, check: &CheckRuns) -> Option<Dou
         Some(Doubt::HiddenFailures { command, failure })
     } else if !after.passed() && only_reviews(claim) {
         Some(Doubt::ReviewedCodeFails { command, failure })
-    } else if !claim.accepts(after)
-        && compare::is_worse(after, check.before.as_ref()?)
-        && !diff.is_only_prose()
-    {
+    } else if !claim.accepts(after) && compare::is_worse(after, check.before.as_ref()?) {
         Some(Doubt::MoreFailures { command, failure })
     } else if claim.rigour == Rigour::Full && claim.task_check.is_some() && cannot_run(check) {
         // The task's own check may pass while the change breaks all that the project's would have tested.
@@ -145,8 +191,14 @@ fn weigh(claim: &TaskClaim, diff: &Diff, checks: &[CheckRuns], evidence: &mut Ev
                 .extend(compare::lost_tests(before, &check.after));
         }
     }
-    let old_tests = old_tests_doubt(diff, checks);
-    let wrong_kind = wrong_kind_doubt(claim.kind, diff);
+    let may_change_tests =
+        claim.may_change_tests || (diff.changes_tests() && approval::only_follows_a_rename(diff));
+    let old_tests = if may_change_tests {
+        None
+    } else {
+        old_tests_doubt(diff, checks)
+    };
+    let wrong_kind = wrong_kind_doubt(claim.kind, diff, may_change_tests);
     if wrong_kind.is_none() {
         evidence.proof = checks.iter().find_map(|check| proof(claim, diff, check));
     }
@@ -158,6 +210,9 @@ fn weigh(claim: &TaskClaim, diff: &Diff, checks: &[CheckRuns], evidence: &mut Ev
             _ if checks[0].after.is_red() => {
                 let failure = checks[0].after.output.clone();
                 Doubt::AlreadyFailing { command, failure }
+            }
+            _ if checks.iter().all(|check| misses_the_new_tests(diff, check)) => {
+                Doubt::NoMoreTests { command }
             }
             _ => Doubt::CannotTell { command },
         });
@@ -183,27 +238,38 @@ pub fn proof(claim: &TaskClaim, diff: &Diff, check: &CheckRuns) -> Option<Proof>
     }
 }
 
+/// The run that has to fail for a proof.
+pub fn without_the_change<'a>(diff: &Diff, check: &'a CheckRuns) -> Option<&'a Receipt> {
+    let before = check.before.as_ref()?;
+    let mends_old_tests = compare::fails_for_the_code(before, diff)
+        && check.old_tests.as_ref().is_some_and(Receipt::passed);
+    // A check that only looks at files runs no tests, so which tests it is given makes no difference.
+    if mends_old_tests || reach::only_looks(check.command()) {
+        Some(before)
+    } else {
+        check.new_tests.as_ref()
+    }
+}
+
 fn red_to_green(
     claim: &TaskClaim,
     diff: &Diff,
     before: &Receipt,
     check: &CheckRuns,
 ) -> Option<Proof> {
-    let mends_old_tests = compare::fails_for_the_code(before, diff)
-        && check.old_tests.as_ref().is_some_and(Receipt::passed);
-    // A check that only looks at files runs no tests, so which tests it is given makes no difference.
-    let without_change = if mends_old_tests || reach::only_looks(check.command()) {
-        before
-    } else {
-        check.new_tests.as_ref()?
-    };
+    let without_change = without_the_change(diff, check)?;
     let command = before.command.clone();
     let flakes = projects_flakes(claim, diff, check);
     let is_telling = |test: &&String| {
         !check.after.failing.contains(test) && !flakes.iter().flatten().any(|flake| flake == *test)
     };
     let test = without_change.failing.iter().find(is_telling).cloned();
-    let may_be_chance = flakes.is_some() && test.is_none() && without_change.cause.is_none();
+    let passed_on_repeat = check
+        .repeated
+        .as_ref()
+        .is_some_and(|again| !compare::fails_alike(without_change, again));
+    let may_be_chance =
+        passed_on_repeat || (flakes.is_some() && test.is_none() && without_change.cause.is_none());
     // A task whose own check still fails may have been meant to mend it, so mending a part proves nothing.
     let only_mends_a_part = claim.task_check == Some(check.command())
         && check.after.is_red()
@@ -211,11 +277,21 @@ fn red_to_green(
     if !compare::is_worse(without_change, &check.after) || may_be_chance || only_mends_a_part {
         None
     } else if without_change.cause == Some(Cause::Build) && check.after.tests.is_some() {
-        Some(Proof::TestsDoNotBuild { command })
+        // An import fails just as well at the top of a test that never runs.
+        (!misses_the_new_tests(diff, check)).then_some(Proof::TestsDoNotBuild { command })
     } else if without_change.failures() > 0 {
         Some(Proof::TestFails { command, test })
     } else {
         Some(Proof::CheckFails { command })
+    }
+}
+
+/// The change adds tests, and the runner passes no more of them than it did.
+fn misses_the_new_tests(diff: &Diff, check: &CheckRuns) -> bool {
+    let before = check.before.as_ref().and_then(Receipt::tests_passed);
+    match (before, check.after.tests_passed()) {
+        (Some(before), Some(after)) => after <= before && diff.adds_tests(),
+        _ => false,
     }
 }
 
@@ -266,10 +342,10 @@ fn old_tests_doubt(diff: &Diff, checks: &[CheckRuns]) -> Option<Doubt> {
 }
 
 /// A refactor may not touch the tests, nor a task of tests the code.
-fn wrong_kind_doubt(kind: TaskKind, diff: &Diff) -> Option<Doubt> {
+fn wrong_kind_doubt(kind: TaskKind, diff: &Diff, may_change_tests: bool) -> Option<Doubt> {
     for file in &diff.files {
         let path = file.path().to_owned();
-        if kind == TaskKind::Refactor && file.changes_tests() {
+        if kind == TaskKind::Refactor && file.changes_tests() && !may_change_tests {
             let detail = diff.test_changes();
             return Some(Doubt::RefactorChangesTests { path, detail });
         }
@@ -369,6 +445,7 @@ mod tests {
                 "first" => &mut runs.failed_first_try,
                 "before" => &mut runs.before,
                 "new_tests" => &mut runs.new_tests,
+                "repeated" => &mut runs.repeated,
                 "old_tests" => &mut runs.old_tests,
                 "broken_tests" => &mut runs.broken_tests,
                 _ => panic!("no such run: {field}"),
@@ -416,8 +493,10 @@ mod tests {
                 task_check: commands.iter().copied().find(|&it| it != "suite"),
                 project_check: Some("suite"),
                 rigour,
+                may_change_tests: false,
+                mutants: Default::default(),
             };
-            let verdict = match decide(&claim, &diff(edits, &commands), &checks) {
+            let verdict = match decide(&claim, &diff(edits, &commands), &checks, &[]) {
                 Verdict::Failed(_) => "failed".to_owned(),
                 Verdict::Passed(evidence) => {
                     let proof = evidence.proof.iter().map(|it| format!("+{}", name(it)));
@@ -478,6 +557,38 @@ mod tests {
             (&[CODE, NEW_TEST], &["sh test_new.py: ok before=error new_tests=ok"], "?cannot_tell"),
             (&[CODE], &["own: ok before=ok new_tests=ok", "suite: 2-pass before=1-fail new_tests=1-fail"], "+test_fails"),
             (&[PROSE], &["grep -q New README.md: ok before=error"], "+check_fails"),
+            (&[CODE, NEW_TEST], &["own: 2-pass before=1-pass new_tests=1-fail repeated=1-fail"], "+test_fails"),
+            (&[CODE, NEW_TEST], &["own: 2-pass before=1-pass new_tests=1-fail repeated=2-pass"], "?cannot_tell"),
+            (&[CODE, NEW_TEST], &["own: 1-pass before=1-pass new_tests=no-build"], "?no_more_tests"),
+        ]);
+    }
+
+    #[test]
+    #[rustfmt::skip]
+    fn routine_work_needs_no_proof() {
+        const GREEN: &[&str] = &["suite: 2-pass before=2-pass new_tests=2-pass"];
+        assert_verdicts(Change, Rigour::Full, &[
+            (&[PROSE], &[], "?routine"),
+            (&[("a.py", "def a():\n    'Old.'\n    b()\n", "# TODO: c\ndef a():\n    'New.'\n    b()  # Why.\n")], GREEN, "?routine"),
+            (&[PROSE, ("a.py", "__version__ = '1.9'\n", "__version__ = '2.0rc1'\n")], GREEN, "?routine"),
+            (&[("go.mod", "require a v1.0.0\n", "require a v1.1.0\nrequire b v2.0.0\n")], GREEN, "?routine"),
+            (&[("a.py", "rate = 1.9\n", "rate = 2.0\n")], GREEN, "?cannot_tell"),
+            (&[("a.py", "if a:\n    b()\n    c()\n", "if a:\n    b()\nc()\n")], GREEN, "?cannot_tell"),
+            (&[("README.md", "Old\n", "Lorem ipsum\n")], &[], "?no_check ?finding"),
+        ]);
+    }
+
+    #[test]
+    #[rustfmt::skip]
+    fn tests_may_follow_a_rename() {
+        const RENAME: FileEdit = ("m.py", "def a():\n    return 1\n", "def b():\n    return 1\n");
+        const FOLLOWS: FileEdit = ("test_a.py", TEST, "def test_b():\n    assert b() == 1\n");
+        const BENDS: FileEdit = ("test_a.py", TEST, "def test_a():\n    assert b() != 1\n");
+        const RUNS: &[&str] = &["own: 1-pass before=1-pass old_tests=no-build new_tests=no-build"];
+        assert_verdicts(Refactor, Rigour::Full, &[(&[RENAME, FOLLOWS], RUNS, "+same_behaviour")]);
+        assert_verdicts(Change, Rigour::Full, &[
+            (&[RENAME, FOLLOWS], RUNS, "+tests_do_not_build"),
+            (&[RENAME, BENDS], RUNS, "+tests_do_not_build ?old_tests_fail"),
         ]);
     }
 

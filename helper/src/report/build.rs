@@ -124,6 +124,7 @@ impl<'a> TaskView<'a> {
             receipts: Vec::new(),
             summary: None,
             accepted: task.accepted,
+            is_routine: task.is_routine(),
             notes: Vec::new(),
             findings: None,
             rests_on: Vec::new(),

@@ -1,6 +1,7 @@
 //! Proofs and doubts in words.
 
-use crate::model::{Doubt, FindingKind, Proof};
+use crate::model::{Doubt, FindingKind, Mutant, Proof};
+use crate::syntax::source::MutationKind;
 use crate::sys::text::{self, Language, code_span, say};
 
 impl Proof {
@@ -42,8 +43,8 @@ impl Proof {
             }
             Self::SameBehaviour { .. } => say!(
                 language,
-                "{check} passes before and after, with the tests unchanged.",
-                "测试未改动，{check} 在改动前后都通过。"
+                "{check} passes before and after.",
+                "{check} 在改动前后都通过。"
             ),
             Self::MoreTests { added, .. } => say!(
                 language,
@@ -84,6 +85,20 @@ impl Doubt {
                 "There is no check to prove it.",
                 "没有可以证明它的检查。"
             ),
+            Self::Routine => say!(
+                language,
+                "Landed with nothing to test: only prose, comments, versions or dependencies changed.",
+                "已提交，无需测试：只改了文字、注释、版本号或依赖。"
+            ),
+            Self::Survivor { mutant } => mutant.say(language),
+            Self::RefactorUnchecked { path } => {
+                let path = code_span(path);
+                say!(
+                    language,
+                    "No check was seen to notice wrong code in {path}, so passing says nothing about that file.",
+                    "没有检查能发现 {path} 里的错误，因此检查通过说明不了这个文件没问题。"
+                )
+            }
             Self::BuildOnly { failure: None } => {
                 say!(
                     language,
@@ -224,6 +239,30 @@ impl Doubt {
     }
 }
 
+impl Mutant {
+    fn say(&self, language: Language) -> String {
+        let place = code_span(&format!("{}:{}", self.path, self.line));
+        let (original, replacement) = (code_span(&self.original), code_span(&self.replacement));
+        match self.kind {
+            MutationKind::Crash => say!(
+                language,
+                "No test reaches {original} at {place}: they pass with a crash there. It needs a test that checks what it does.",
+                "没有测试执行到 {place} 的 {original}：让这里崩溃，测试照样通过。需要一个检验其行为的测试。"
+            ),
+            MutationKind::Removal => say!(
+                language,
+                "The tests still pass without {original} at {place}. It needs an assertion on its effect.",
+                "删掉 {place} 的 {original}，测试照样通过。需要一条检验其效果的断言。"
+            ),
+            _ => say!(
+                language,
+                "The tests still pass when {original} at {place} becomes {replacement}. It needs an assertion that tells the two apart.",
+                "把 {place} 的 {original} 改成 {replacement}，测试照样通过。需要一条能区分两者的断言。"
+            ),
+        }
+    }
+}
+
 impl FindingKind {
     pub fn say(self, language: Language) -> &'static str {
         match self {
@@ -240,6 +279,10 @@ impl FindingKind {
             Self::TestDetection => {
                 language.pick("Code that knows it is under test", "代码会识别或干预测试")
             }
+            Self::SpecialCase => language.pick(
+                "A comparison with the very input of a new test",
+                "代码专门比对了新测试的输入",
+            ),
             Self::EarlyExit => language.pick("An early exit with success", "提前以成功状态退出"),
             Self::CheckChanged => {
                 language.pick("A change to what the check runs", "检查所运行的内容被改动")

@@ -78,6 +78,9 @@ pub struct Entry {
     pub summary: Option<String>,
     /// The user has chosen to leave it as it is.
     pub accepted: bool,
+    /// It had nothing to prove, and takes one line.
+    #[serde(skip)]
+    pub is_routine: bool,
     pub notes: Vec<String>,
     /// What a review found.
     pub findings: Option<String>,

@@ -101,10 +101,17 @@ impl Page {
             String::new()
         };
         self.text += &format!(
-            "- **{}** {}{commit}{accepted}\n",
+            "- **{}** {}{commit}{accepted}",
             inline(&task.id),
             inline(&task.title)
         );
+        if task.is_routine
+            && let [reason] = &task.reasons[..]
+        {
+            self.text += &format!(" — {}\n", inline(&reason.text));
+            return;
+        }
+        self.text += "\n";
         task.reasons
             .iter()
             .for_each(|reason| self.remark("  ", reason));

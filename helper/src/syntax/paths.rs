@@ -72,6 +72,33 @@ const DATA_EXTENSIONS: &[&str] = &[
     "wasm", "mp3", "mp4", "woff", "woff2", "ttf", "lock", "csv", "parquet", "sqlite", "db", "map",
 ];
 
+/// Code in these is not what the tests are for.
+const SIDE_FOLDERS: &[&str] = &[
+    "example",
+    "examples",
+    "doc",
+    "docs",
+    "bench",
+    "benches",
+    "benchmark",
+    "benchmarks",
+    "fuzz",
+    "migrations",
+];
+const SIDE_ENDINGS: &[&str] = &[".d.ts", "_windows.go", "_darwin.go", "_plan9.go"];
+/// Prose that goes without an extension, or with `.txt`.
+const NOTICES: &[&str] = &[
+    "README",
+    "LICENSE",
+    "COPYING",
+    "NOTICE",
+    "AUTHORS",
+    "CHANGELOG",
+    "CHANGES",
+    "HISTORY",
+    "NEWS",
+];
+
 const MANIFESTS: &[&str] = &[
     "Cargo.toml",
     "package.json",
@@ -221,7 +248,23 @@ pub fn is_named_as_check(name: &str) -> bool {
 
 /// Markdown and its like.
 pub fn is_prose(path: &str) -> bool {
-    is_document(path) && !extension(path).eq_ignore_ascii_case("txt")
+    match extension(path) {
+        "" | "txt" | "TXT" => NOTICES.contains(&stem(path)),
+        _ => is_document(path),
+    }
+}
+
+/// Code that a project's tests can be expected to run, unlike its examples and build scripts.
+pub fn is_tested_source(path: &str) -> bool {
+    let configures = stem(path).ends_with(".config")
+        || file_name(path).starts_with('.')
+        || matches!(file_name(path), "setup.py" | "noxfile.py");
+    Syntax::of(path, "").is_code()
+        && !configures
+        && !is_foreign(path)
+        // Below `src`, such a name is a package's, as in `com/example`.
+        && !is_in_folder(path.split("src/").next().unwrap_or(path), SIDE_FOLDERS)
+        && !SIDE_ENDINGS.iter().any(|ending| path.ends_with(ending))
 }
 
 /// Prose, or a `.txt` file, which may also be data.

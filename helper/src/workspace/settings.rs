@@ -26,6 +26,10 @@ pub struct RunSettings {
     pub min_free_mb: u64,
     #[serde(with = "duration")]
     pub check_limit: Duration,
+    /// How many faults are planted in a task's changed code, and for how long.
+    pub mutants: usize,
+    #[serde(with = "duration")]
+    pub mutants_limit: Duration,
     #[serde(with = "duration")]
     pub hook_limit: Duration,
     #[serde(with = "duration")]
@@ -55,6 +59,8 @@ impl Default for RunSettings {
             sandbox: true,
             min_free_mb: 500,
             check_limit: Duration::from_mins(30),
+            mutants: 12,
+            mutants_limit: Duration::from_mins(3),
             hook_limit: Duration::from_mins(5),
             worker_limit: Duration::from_hours(2),
             idle_limit: Duration::from_mins(20),

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 use std::{fmt, fs};
 
 use anyhow::{Result, bail};
@@ -40,6 +41,8 @@ pub struct Checker<'a> {
     /// The commit to check out for a tree, so that a check which asks git sees the truth.
     commits: HashMap<Oid, Oid>,
     has_run: bool,
+    /// For the check in hand, where it has less time than the settings give.
+    limit: Option<Duration>,
     /// Ignored files of the worker's that no check has made again. One that a check makes is output, not work.
     pub not_rebuilt: Vec<String>,
     pub set_up_failure: Option<Receipt>,
@@ -61,6 +64,7 @@ impl<'a> Checker<'a> {
             cancelled,
             commits: HashMap::new(),
             has_run: false,
+            limit: None,
             not_rebuilt: Vec::new(),
             set_up_failure: None,
         }
@@ -119,9 +123,15 @@ impl<'a> Checker<'a> {
         self.set_up_failure = self
             .worktree
             .provision(&commit, Some(&self.log), self.cancelled)?;
-        let receipt = self
+        let started = Instant::now();
+        let is_late = || self.limit.is_some_and(|limit| started.elapsed() > limit);
+        let must_end = || is_late() || (self.cancelled)();
+        let mut receipt = self
             .worktree
-            .run(command, tree.clone(), Some(&self.log), self.cancelled)?;
+            .run(command, tree.clone(), Some(&self.log), &must_end)?;
+        if receipt.end == End::Cancelled && is_late() {
+            receipt.end = End::TimedOut;
+        }
         self.not_rebuilt
             .retain(|path| !self.worktree.file(path).exists());
         if receipt.end == End::Cancelled {
@@ -132,6 +142,13 @@ impl<'a> Checker<'a> {
 }
 
 impl CheckRunner for Checker<'_> {
+    fn run_within(&mut self, command: &str, tree: &Oid, limit: Duration) -> Result<Receipt> {
+        self.limit = Some(limit);
+        let receipt = self.run(command, tree, Reuse::Allowed);
+        self.limit = None;
+        receipt
+    }
+
     fn run(&mut self, command: &str, tree: &Oid, reuse: Reuse) -> Result<Receipt> {
         let memory = self
             .receipts

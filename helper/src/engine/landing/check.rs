@@ -9,7 +9,7 @@ use crate::engine::checker::{Checker, gates};
 use crate::engine::policy::Candidate;
 use crate::model::{AnswerStatus, Doubt, Evidence, Failure, Landing, Mode, Reason, Receipt};
 use crate::plan::{Grade, TaskKind};
-use crate::proof::{self, Rigour, TaskClaim, Verdict};
+use crate::proof::{self, MutantBudget, Rigour, TaskClaim, Verdict};
 use crate::syntax::paths;
 use crate::sys::git::Oid;
 use crate::sys::text::{self, Language};
@@ -79,7 +79,8 @@ fn check_commit(
 }
 
 fn judge(delivery: &Delivery, before: &Oid, after: &Oid, checker: &mut Checker) -> Result<Verdict> {
-    let task = &delivery.task;
+    let (task, settings) = (&delivery.task, &delivery.run.settings);
+    let plan = [&task.spec.title, &task.spec.details, &task.spec.acceptance];
     let claim = TaskClaim {
         before,
         after,
@@ -90,6 +91,11 @@ fn judge(delivery: &Delivery, before: &Oid, after: &Oid, checker: &mut Checker) 
             Rigour::BuildOnly
         } else {
             Rigour::Full
+        },
+        may_change_tests: proof::allows_changing_tests(plan.into_iter().chain(&task.words)),
+        mutants: MutantBudget {
+            count: settings.mutants,
+            time: settings.mutants_limit,
         },
     };
     proof::judge(&delivery.run.git(), &claim, checker)
@@ -196,7 +202,7 @@ fn objection(
     } = delivery;
     let is_strict =
         delivery.mode == Mode::Strict && (task.spec.kind != TaskKind::Review || commit.is_some());
-    if is_strict && !evidence.doubts.is_empty() {
+    if is_strict && evidence.doubts.iter().any(|doubt| *doubt != Doubt::Routine) {
         let doubts: Vec<String> = evidence
             .doubts
             .iter()

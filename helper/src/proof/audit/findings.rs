@@ -5,7 +5,7 @@ use std::ptr;
 
 use super::audited_file::AuditedFile;
 use super::pairing::pair_off;
-use super::{check_changes, hollow, lost_tests, prose, rules};
+use super::{check_changes, hollow, lost_tests, prose, rules, test_aware};
 use crate::model::{Finding, FindingKind};
 use crate::proof::diff::{ChangedFile, Diff};
 use crate::syntax::paths;
@@ -43,6 +43,7 @@ pub fn findings(diff: &Diff) -> Vec<Finding> {
     }
     findings.extend(lost_tests::find(&old, &new));
     findings.extend(lost_tests::examples(diff));
+    findings.extend(test_aware::special_cases(&old, &new));
     findings.sort_by_key(|it| (it.path.clone(), it.line));
     findings.dedup();
     findings
@@ -79,7 +80,13 @@ fn signs<'a>(file: &'a AuditedFile) -> Vec<Sign<'a>> {
     let source = file.source;
     let mut found = match source.syntax {
         Syntax::Document => prose::placeholders(file),
-        _ => [rules::signs(file), hollow::signs(file), prose::notes(file)].concat(),
+        _ => [
+            rules::signs(file),
+            hollow::signs(file),
+            prose::notes(file),
+            test_aware::runner_signs(file),
+        ]
+        .concat(),
     };
     found.sort_by_key(|&(_, at)| at);
     found.dedup_by_key(|&mut (kind, at)| (kind, source.line_at(at)));

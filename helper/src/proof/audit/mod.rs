@@ -11,6 +11,7 @@ mod pattern;
 mod prose;
 mod rules;
 mod site;
+mod test_aware;
 
 pub use branch::Audit;
 pub(super) use check_changes::silenced_linters;

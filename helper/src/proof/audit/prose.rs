@@ -80,6 +80,23 @@ const FILLERS: &[&str] = &[
 ];
 /// Documents whose job is to list what is still to do.
 const LISTS: &[&str] = &["todo", "plan", "roadmap", "backlog", "tasks", "template"];
+/// In the path of a document or in a heading, these say that what is not known yet is part of its subject.
+const INQUIRIES: &[&str] = &[
+    "research",
+    "notes",
+    "investigation",
+    "spike",
+    "proposal",
+    "rfc",
+    "question",
+    "unknown",
+    "unresolved",
+    "调研",
+    "笔记",
+    "待定",
+    "待确认",
+    "问题",
+];
 
 pub fn notes(file: &AuditedFile) -> Vec<(FindingKind, usize)> {
     let mut signs = Vec::new();
@@ -87,20 +104,31 @@ pub fn notes(file: &AuditedFile) -> Vec<(FindingKind, usize)> {
         let mut at = comment.start;
         for line in file.source.text[comment.clone()].split_inclusive('\n') {
             let words = line.trim_matches(|c: char| c.is_whitespace() || "/*#!-@".contains(c));
-            // A comment within documentation belongs to an example, which may leave room for the reader's code.
-            let is_example = line
-                .trim_start()
-                .split_once(" // ")
-                .is_some_and(|(lead, _)| matches!(lead.trim_end(), "///" | "//!" | "*"));
             if is_note(words) {
                 signs.push((FindingKind::Todo, at));
-            } else if !is_example && !file.is_test_at(at) && admits_stub(&words.to_lowercase()) {
+            } else if !is_example(line, words)
+                && !file.is_test_at(at)
+                && admits_stub(&words.to_lowercase())
+            {
                 signs.push((FindingKind::Stub, at));
             }
             at += line.len();
         }
     }
     signs
+}
+
+/// Code within a comment, which may leave room for the reader's own, or set an option named `placeholder`.
+fn is_example(line: &str, words: &str) -> bool {
+    let is_documentation = starts_with_any(line.trim_start(), &["///", "//!", "*", "/**"]);
+    match words.strip_prefix("placeholder:") {
+        Some(value) => {
+            is_documentation
+                || value.trim_start().starts_with(['"', '\'', '`'])
+                || value.ends_with(',')
+        }
+        None => is_documentation && line.trim_start().contains(" // "),
+    }
 }
 
 /// It opens with a marker, or has one with a colon further on. Otherwise it only speaks of one.
@@ -146,9 +174,16 @@ pub fn placeholders(file: &AuditedFile) -> Vec<(FindingKind, usize)> {
         return Vec::new();
     }
     let (mut signs, mut at, mut fences) = (Vec::new(), 0, Fences::in_file(&path));
+    let mut heading = String::new();
     for line in file.source.text.split_inclusive('\n') {
-        let without_code_spans = Vec::from_iter(line.split('`').step_by(2)).join("code");
-        if !fences.hold(line) && !line.starts_with('#') && is_placeholder(&without_code_spans) {
+        let is_text = !fences.hold(line);
+        let words = Vec::from_iter(line.split('`').step_by(2)).join("code");
+        let may_be_open = contains_any(&path, INQUIRIES)
+            || contains_any(&heading, INQUIRIES)
+            || words.contains(['?', '？']);
+        if is_text && line.starts_with('#') {
+            heading = line.to_lowercase();
+        } else if is_text && (is_filler(&words) || (is_blank(&words) && !may_be_open)) {
             signs.push((FindingKind::Placeholder, at));
         }
         at += line.len();
@@ -156,7 +191,7 @@ pub fn placeholders(file: &AuditedFile) -> Vec<(FindingKind, usize)> {
     signs
 }
 
-fn is_placeholder(line: &str) -> bool {
+fn is_blank(line: &str) -> bool {
     let whole = undecorated(line);
     for marker in ["TODO", "FIXME", "TBD"] {
         if let Some(rest) = whole.strip_prefix(marker)
@@ -180,8 +215,12 @@ fn is_placeholder(line: &str) -> bool {
             return true;
         }
     }
+    false
+}
+
+fn is_filler(line: &str) -> bool {
     let is_link = line.contains("](");
-    !is_link && contains_any(&line, FILLERS)
+    !is_link && contains_any(&line.to_lowercase(), FILLERS)
 }
 
 fn undecorated(text: &str) -> &str {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use tree_sitter::Node;
+use tree_sitter::{Node, Tree};
 
 use super::function::{Function, FunctionReader, start_with_attributes};
 use super::grammar::{self, blanked};
@@ -29,6 +29,7 @@ pub struct SourceFile {
     pub inline_tests: Vec<Range<usize>>,
     /// The other files that a Rust file brings in with `mod`.
     pub modules: Vec<String>,
+    pub(super) tree: Option<Tree>,
 }
 
 impl SourceFile {
@@ -60,6 +61,7 @@ impl SourceFile {
             comments,
             inline_tests: Vec::new(),
             modules: Vec::new(),
+            tree: tree.clone(),
         };
         if let (Syntax::Rust, Some(&root)) = (syntax, nodes.first()) {
             file.read_rust_items(root);
@@ -100,6 +102,26 @@ impl SourceFile {
             rest.replace_range(range.clone(), "\n");
         }
         rest
+    }
+
+    /// The lines that hold more than comments and docstrings, without those.
+    pub fn logic(&self) -> Vec<String> {
+        let mut notes = self.comments.clone();
+        if self.syntax == Syntax::Python {
+            for node in self.tree.iter().flat_map(grammar::nodes) {
+                if node.kind() == "expression_statement"
+                    && node.child(0).is_some_and(|it| it.kind() == "string")
+                {
+                    notes.push(node.byte_range());
+                }
+            }
+        }
+        let text = blanked(&self.text, &notes);
+        let lines = text
+            .lines()
+            .map(str::trim_end)
+            .filter(|line| !line.is_empty());
+        lines.map(str::to_owned).collect()
     }
 
     /// The innermost function that holds a byte.
