@@ -66,6 +66,8 @@ impl<'a> Worktree<'a> {
                 }
             }
         }
+        // It goes only if it is empty.
+        let _ = fs::remove_dir(project.common_dir().join(RECORDS));
         Ok(())
     }
 
