@@ -50,7 +50,7 @@ pub enum Doubt {
     },
     NoChange,
     NoCheck,
-    /// Only prose, comments, versions or dependencies changed, and no check proves them.
+    /// Only prose, comments, versions, dependencies or tool settings changed, and no check proves them.
     Routine,
     /// Tests were not required to pass.
     BuildOnly {

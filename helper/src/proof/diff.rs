@@ -129,7 +129,7 @@ impl Diff {
         versions.all(|it| paths::is_prose(&it.entry.path) && !paths::is_test(&it.entry.path))
     }
 
-    /// Only prose, comments, versions or dependencies changed, which no test is expected to show.
+    /// Only prose, comments, versions, dependencies or tool settings changed, which no test is expected to show.
     pub fn is_routine(&self) -> bool {
         self.files.iter().all(ChangedFile::is_routine)
     }
@@ -224,9 +224,11 @@ impl ChangedFile {
 
     fn is_routine(&self) -> bool {
         let path = self.path();
+        let is_tool_setting =
+            paths::file_name(path).starts_with('.') && !self.first().source.syntax.is_code();
         let is_picture = paths::is_data(path) && paths::is_in_folder(path, &["doc", "docs"]);
         if self.role == FileRole::Product
-            && (paths::is_prose(path) || paths::is_manifest(path) || is_picture)
+            && (paths::is_prose(path) || paths::is_manifest(path) || is_tool_setting || is_picture)
         {
             return true;
         }

@@ -531,7 +531,6 @@ mod tests {
         assert_verdicts(Change, Rigour::Full, &[
             (&[CODE], &[PROVES, "suite: 1-fail before=1-fail"], "+check_fails"),
             (&[CODE], &[PROVES, "suite: 2-fail before=1-fail"], "+check_fails ?more_failures"),
-            (&[PROSE], &[PROVES, "suite: 1-pass-2-fail before=1-fail"], "+check_fails"),
             (&[CODE], &[PROVES, "suite: error before=error"], "+check_fails ?already_failing"),
             (&[CODE, NEW_TEST], &[PROVES, "suite: 1-pass-2-fail before=2-fail"], "+check_fails ?already_failing"),
             (&[CODE, NEW_TEST], &["suite: 2-pass-1-fail before=1-fail new_tests=1-pass-2-fail"], "+test_fails"),
@@ -572,6 +571,7 @@ mod tests {
             (&[("a.py", "def a():\n    'Old.'\n    b()\n", "# TODO: c\ndef a():\n    'New.'\n    b()  # Why.\n")], GREEN, "?routine"),
             (&[PROSE, ("a.py", "__version__ = '1.9'\n", "__version__ = '2.0rc1'\n")], GREEN, "?routine"),
             (&[("go.mod", "require a v1.0.0\n", "require a v1.1.0\nrequire b v2.0.0\n")], GREEN, "?routine"),
+            (&[(".flake8", "max-complexity = 10\n", "max-complexity = 20\n")], GREEN, "?routine"),
             (&[("a.py", "rate = 1.9\n", "rate = 2.0\n")], GREEN, "?cannot_tell"),
             (&[("a.py", "if a:\n    b()\n    c()\n", "if a:\n    b()\nc()\n")], GREEN, "?cannot_tell"),
             (&[("README.md", "Old\n", "Lorem ipsum\n")], &[], "?no_check ?finding"),

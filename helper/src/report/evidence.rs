@@ -87,8 +87,8 @@ impl Doubt {
             ),
             Self::Routine => say!(
                 language,
-                "Landed with nothing to test: only prose, comments, versions or dependencies changed.",
-                "已提交，无需测试：只改了文字、注释、版本号或依赖。"
+                "Landed with nothing to test: only prose, comments, versions, dependencies or tool settings changed.",
+                "已提交，无需测试：只改了文字、注释、版本号、依赖或工具配置。"
             ),
             Self::Survivor { mutant } => mutant.say(language),
             Self::RefactorUnchecked { path } => {
