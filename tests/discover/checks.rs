@@ -30,6 +30,11 @@ fn each_ecosystem_has_its_test_command_first() {
     let jest = package(&[("lint", "eslint ."), ("test", "jest")]);
     let unittest = "import unittest\nclass T(unittest.TestCase): pass\n";
     let cases: &[(&[(&str, &str)], &str)] = &[
+        (&[("Makefile.PL", ""), ("t/basic.t", "")], "prove -lr t"),
+        (
+            &[("Rakefile", "Rake::TestTask.new"), ("Gemfile", "")],
+            "bundle exec rake test",
+        ),
         (&[("package.json", &jest)], "npm test"),
         (
             &[("package.json", &jest), ("pnpm-lock.yaml", "")],
@@ -284,4 +289,17 @@ jobs:
         tao::workspace::discover::gates(&two.path),
         ["cd web && cargo test"]
     );
+}
+
+#[test]
+fn a_cmake_switch_for_the_tests_is_turned_on_once_whether_or_not_it_is_declared() {
+    for declaration in ["", "option(ENABLE_TESTS \"Build them\" OFF)\n"] {
+        let lists =
+            format!("project(a)\n{declaration}if(ENABLE_TESTS)\nenable_testing()\nendif()\n");
+        let found = checks(&[("CMakeLists.txt", &lists)]);
+        assert!(
+            found[0].starts_with("cmake -B build-tao -DENABLE_TESTS=ON && "),
+            "{found:?}"
+        );
+    }
 }

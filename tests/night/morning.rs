@@ -284,10 +284,8 @@ fn a_mistyped_flag_is_never_taken_for_text() {
         "night answer 1 --chek=true",
         "loop answer project 1 --acept",
         "todo add --stdn",
-        "todo edit T001 --notes --confirm",
         "yushio take --detials",
         "yushio note --too",
-        "standup post --message --agre",
     ] {
         let ran = repo.tao(&command.split(' ').collect::<Vec<_>>());
         assert!(

@@ -77,7 +77,7 @@ fn titles_that_look_like_flags_cross_unchanged() {
     let titles = ["- a bullet", "--help", "-h", "a | b\nc", "12"];
     let (project, reminders) = synced(&titles);
     assert_eq!(reminders.phone().brief(), titles);
-    todo(&project, &["edit", "T005", "--title=--force"]);
+    todo(&project, &["edit", "T005", "--title", "--force"]);
     todo(&project, &["sync"]);
     assert_eq!(
         todo(&project, &["sync"])["pulled"]

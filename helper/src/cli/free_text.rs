@@ -2,18 +2,24 @@
 
 use std::ffi::{OsStr, OsString};
 
-use clap::ArgMatches;
+use clap::{ArgMatches, Command};
 
 /// The hyphen, and what editors and input methods turn it into.
 const DASHES: [char; 4] = ['-', '–', '—', '－'];
 
-/// The argument that has the form of a flag and was taken for text. After `--`, or as `--option=TEXT`, anything is text.
-pub fn mistyped_flag<'a>(arguments: &'a [OsString], matches: &ArgMatches) -> Option<&'a str> {
+/// The positional argument that has the form of a flag and was taken for text. After `--`, anything is text.
+pub fn mistyped_flag<'a>(
+    arguments: &'a [OsString],
+    parser: &Command,
+    matches: &ArgMatches,
+) -> Option<&'a str> {
     arguments
         .iter()
         .filter_map(|argument| argument.to_str())
         .take_while(|&argument| argument != "--")
-        .find(|argument| has_the_form_of_a_flag(argument) && is_value(argument.as_ref(), matches))
+        .find(|argument| {
+            has_the_form_of_a_flag(argument) && is_positional(argument.as_ref(), parser, matches)
+        })
 }
 
 fn has_the_form_of_a_flag(argument: &str) -> bool {
@@ -25,15 +31,18 @@ fn has_the_form_of_a_flag(argument: &str) -> bool {
         && name.chars().all(is_in_names)
 }
 
-fn is_value(argument: &OsStr, matches: &ArgMatches) -> bool {
-    for id in matches.ids() {
-        if let Ok(Some(mut values)) = matches.try_get_raw(id.as_str())
+fn is_positional(argument: &OsStr, parser: &Command, matches: &ArgMatches) -> bool {
+    for positional in parser.get_positionals() {
+        if let Some(mut values) = matches.get_raw(positional.get_id().as_str())
             && values.any(|value| value == argument)
         {
             return true;
         }
     }
-    matches
-        .subcommand()
-        .is_some_and(|(_, inner)| is_value(argument, inner))
+    match matches.subcommand() {
+        Some((name, inner)) => parser
+            .find_subcommand(name)
+            .is_some_and(|parser| is_positional(argument, parser, inner)),
+        None => false,
+    }
 }

@@ -113,11 +113,11 @@ fn parse() -> Result<Cli, clap::Error> {
     let mut parser = Cli::command();
     let matches = parser.try_get_matches_from_mut(&arguments)?;
     if matches.subcommand_name() != Some("hook")
-        && let Some(flag) = free_text::mistyped_flag(&arguments, &matches)
+        && let Some(flag) = free_text::mistyped_flag(&arguments, &parser, &matches)
     {
         let message = format!(
             "'{flag}' looks like a flag, but stands where text is expected\n\n  \
-             tip: --help lists the flags. To use it as text, write '-- {flag}', or '--OPTION={flag}' for an option\n"
+             tip: --help lists the flags. To use it as text, write '-- {flag}'\n"
         );
         return Err(clap::Error::raw(ErrorKind::UnknownArgument, message));
     }
@@ -165,5 +165,16 @@ fn run(command: Command, out: Out) -> Result<Exit> {
             clap_complete::generate(shell, &mut Cli::command(), "tao", &mut script);
             out.show(&String::from_utf8(script)?)
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A shared verb must not have the name of a workflow's own.
+    #[test]
+    fn no_two_commands_or_flags_clash() {
+        Cli::command().debug_assert();
     }
 }

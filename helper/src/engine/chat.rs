@@ -143,8 +143,15 @@ impl Chat {
         }
     }
 
-    /// Refuses what only the user may choose, when it is asked from a chat whose run is unattended.
+    /// Refuses what only the user may choose, when a worker asks for it, or a chat whose run is unattended.
+    /// The guard refuses such commands too, but not every agent runs under it.
     pub(super) fn require_the_user(choice: &str) -> Result<()> {
+        if env::var_os("TAO_TASK_ID").is_some() {
+            bail!(Problem::new(
+                "unattended",
+                format!("{choice} is the user's choice, not a worker's")
+            ));
+        }
         if let Some(chat) = Self::current()
             && let Some(run) = chat.run()?
             && run

@@ -1,9 +1,8 @@
 //! Deleting a night whole, on the user's word: its branch, refs, worktrees, journal, logs and pages.
 
-use std::env;
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use jiff::Timestamp;
 use serde::Serialize;
 use walkdir::WalkDir;
@@ -15,7 +14,6 @@ use super::run::{Run, RunLock};
 use crate::model::{Phase, Task, Workflow};
 use crate::report;
 use crate::sys::git::Oid;
-use crate::sys::problem::Problem;
 use crate::workspace::Project;
 
 /// What dropping a night deletes.
@@ -54,7 +52,7 @@ pub fn drop_night(run: Run, dry_run: bool) -> Result<DroppedNight> {
     if dry_run {
         return contents(&run);
     }
-    require_the_user()?;
+    Chat::require_the_user("deleting a night")?;
     ChatDriver::of(&run).require_no_other()?;
     WorkBranch::of(&run).require_not_checked_out()?;
     // Stopping saves what the worktrees hold under more refs, so it comes before they are listed.
@@ -85,7 +83,7 @@ pub fn prune_nights(
     dry_run: bool,
 ) -> Result<(Vec<DroppedNight>, Vec<SparedNight>)> {
     if !dry_run {
-        require_the_user()?;
+        Chat::require_the_user("deleting a night")?;
     }
     let (mut dropped, mut spared) = (Vec::new(), Vec::new());
     for run in Run::all(project, Workflow::Night) {
@@ -104,17 +102,6 @@ pub fn prune_nights(
         }
     }
     Ok((dropped, spared))
-}
-
-/// The guard refuses these commands too, but not every agent runs under it.
-fn require_the_user() -> Result<()> {
-    if env::var_os("TAO_TASK_ID").is_some() {
-        bail!(Problem::new(
-            "unattended",
-            "deleting a night is the user's choice, not a worker's"
-        ));
-    }
-    Chat::require_the_user("deleting a night")
 }
 
 fn contents(run: &Run) -> Result<DroppedNight> {

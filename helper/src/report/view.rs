@@ -81,6 +81,7 @@ pub struct Entry {
     /// It had nothing to prove, and takes one line.
     #[serde(skip)]
     pub is_routine: bool,
+    /// The worker's `NOTE` lines.
     pub notes: Vec<String>,
     /// What a review found.
     pub findings: Option<String>,

@@ -95,6 +95,7 @@ enum LineMeaning {
     /// It holds counts, such as `3 passed, 1 failed` or `Failures: 1`. [`counts_for`] has the words.
     Tally,
     /// It is how many tests there were. An `OutOfTotal` must follow, on this line or a later one.
+    /// Use these two where the passes are not counted in plain words, as in `10/12 passed; 1 failed`.
     Total,
     /// It holds the counts of those in the `Total` that did not pass.
     OutOfTotal,

@@ -2,18 +2,9 @@
 
 use regex::Regex;
 
-use super::project::Subproject;
+use super::project::{Subproject, USUAL};
 use super::rating::{Fit, FoundCheck, Purpose};
 use super::{classify, node, python};
-
-/// Files, and the test command that goes with any of them.
-const USUAL: [(&str, &str); 5] = [
-    ("deno.json", "deno test"),
-    ("mix.exs", "mix test"),
-    ("Package.swift", "swift test"),
-    (".rspec", "bundle exec rspec"),
-    ("phpunit.xml phpunit.xml.dist", "vendor/bin/phpunit"),
-];
 
 const GRADLE: &str = "build.gradle build.gradle.kts settings.gradle settings.gradle.kts";
 
@@ -27,9 +18,17 @@ pub fn checks(project: &Subproject) -> Vec<FoundCheck> {
     if project.has("go.mod") {
         commands.extend(["go test ./...".into(), "go vet ./...".into()]);
     }
+    if project.text("Rakefile").contains("TestTask") {
+        let bundler = if project.has("Gemfile") {
+            "bundle exec "
+        } else {
+            ""
+        };
+        commands.push(format!("{bundler}rake test"));
+    }
     commands.extend(python::checks(project));
     commands.extend(node::checks(project));
-    for (files, command) in USUAL {
+    for &(files, command) in USUAL {
         if project.has_any(files) {
             commands.push(command.into());
         }
@@ -71,10 +70,13 @@ fn cmake_check(project: &Subproject) -> Option<FoundCheck> {
         return None;
     }
     let mut configure = "cmake -B build-tao".to_owned();
-    // Libraries often leave their tests out unless they are asked for.
-    let switch = Regex::new(r"(?i:option)\s*\(\s*((?:[A-Za-z0-9]+_)??(?:BUILD_|ENABLE_|WITH_)?(?:UNIT_?)?(?i:tests?|testing))\s").ok()?;
+    // Libraries often leave their tests out unless a switch, declared or only tested, asks for them.
+    let switch = Regex::new(r"(?i:option|if)\s*\(\s*((?:[A-Za-z0-9]+_)??(?:BUILD_|ENABLE_|WITH_)?(?:UNIT_?)?(?i:tests?|testing))[\s)]").ok()?;
     for found in switch.captures_iter(&text) {
-        configure += &format!(" -D{}=ON", &found[1]);
+        let setting = format!(" -D{}=ON", &found[1]);
+        if !configure.contains(&setting) {
+            configure += &setting;
+        }
     }
     Some(FoundCheck {
         command: format!(

@@ -14,8 +14,18 @@ use crate::sys::file::Text;
 use crate::sys::text::shell_word;
 
 const MANIFESTS: &str = "package.json Cargo.toml go.mod pyproject.toml setup.py setup.cfg tox.ini pytest.ini \
-    requirements.txt pom.xml build.gradle build.gradle.kts settings.gradle settings.gradle.kts composer.json mix.exs \
-    Gemfile Package.swift deno.json CMakeLists.txt";
+    requirements.txt pom.xml build.gradle build.gradle.kts settings.gradle settings.gradle.kts composer.json \
+    Gemfile CMakeLists.txt";
+
+/// The ecosystems that need no more than a line: files that mark a project, and the test command that goes with any of them.
+pub const USUAL: &[(&str, &str)] = &[
+    ("deno.json", "deno test"),
+    ("mix.exs", "mix test"),
+    ("Package.swift", "swift test"),
+    (".rspec", "bundle exec rspec"),
+    ("phpunit.xml phpunit.xml.dist", "vendor/bin/phpunit"),
+    ("Makefile.PL Build.PL cpanfile dist.ini", "prove -lr t"),
+];
 
 /// Folders whose manifests are not the project's own.
 const ASIDE: &str = "node_modules vendor third_party examples example samples docs doc website site test tests \
@@ -50,7 +60,7 @@ impl Subproject {
     }
 
     pub fn has_manifest(&self) -> bool {
-        self.has_any(MANIFESTS)
+        self.has_any(MANIFESTS) || USUAL.iter().any(|(files, _)| self.has_any(files))
     }
 
     /// The folders directly in this one that hold a project.
