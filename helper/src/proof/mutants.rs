@@ -238,8 +238,8 @@ pub fn doubts(kind: TaskKind, groups: &[MutantRuns]) -> Vec<Doubt> {
                 let path = group.path.clone();
                 doubts.push(Doubt::RefactorUnchecked { path });
             }
-            survivors.retain(|it| it.kind != MutationKind::SyntaxError);
-            survivors.truncate(1);
+            // A survivor asks for a test, which a refactor may not add.
+            continue;
         } else if let Some(crash) = group.unreached() {
             survivors = vec![crash];
         } else if survivors.len() == 1 && any_was_caught {
