@@ -18,7 +18,9 @@ impl Chat {
                 .set("CLAUDE_PID", std::process::id().to_string())
                 .repo("project", &[]),
         );
-        chat.0.tao_fed(&["night", "start", "-"], PLAN).ok();
+        chat.0
+            .tao_fed(&["night", "start", "-", "--no-review"], PLAN)
+            .ok();
         chat.0.tao(&["night", "next"]).ok();
         chat.call(
             Some("worker"),

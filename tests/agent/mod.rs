@@ -9,6 +9,7 @@ mod credits;
 mod headless;
 mod hook;
 mod night;
+mod review;
 mod secrets;
 mod terminal;
 mod worker;

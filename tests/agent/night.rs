@@ -19,6 +19,8 @@ pub enum Speaker {
     Chat,
     /// A task's worker, and how many calls it has made since it got its brief.
     Worker(String, usize),
+    /// A task's second agent, counted likewise.
+    Reviewer(String, usize),
 }
 
 pub struct Night {
@@ -41,19 +43,32 @@ impl Night {
     ) -> Option<Self> {
         let mut sandbox = Sandbox::new();
         let api = hosts::claude(&mut sandbox, move |turn| {
-            let brief = find(r"(tao night brief \d)", turn.prompt()).filter(|_| turn.is_subagent);
-            let speaker = match (&brief, find(r"Write (\d)\.txt", turn.prompt())) {
-                (Some(brief), _) if turn.results.is_empty() => return Say::shell(brief),
-                (Some(brief), _) => {
-                    Speaker::Worker(brief[brief.len() - 1..].to_owned(), turn.results.len() - 1)
+            let first_command = find(r"(tao night (?:brief|review) \d)", turn.prompt())
+                .filter(|_| turn.is_subagent);
+            let calls = turn.results.len();
+            let speaker = match (&first_command, find(r"Write (\d)\.txt", turn.prompt())) {
+                (Some(command), _) if calls == 0 => return Say::shell(command),
+                (Some(command), _) => {
+                    let role = if command.contains("review") {
+                        Speaker::Reviewer
+                    } else {
+                        Speaker::Worker
+                    };
+                    role(command[command.len() - 1..].to_owned(), calls - 1)
+                }
+                (None, Some(id)) if turn.prompt().contains("VERDICT: PASS") => {
+                    Speaker::Reviewer(id, calls)
                 }
                 (None, Some(id)) if turn.prompt().contains("STATUS: DONE") => {
-                    Speaker::Worker(id, turn.results.len())
+                    Speaker::Worker(id, calls)
                 }
                 _ => Speaker::Chat,
             };
             script(&speaker, turn).unwrap_or_else(|| match speaker {
                 Speaker::Worker(id, _) => work(&id, turn),
+                Speaker::Reviewer(id, _) => {
+                    turn.report(&format!("Task {id} is ready.\nVERDICT: PASS"))
+                }
                 Speaker::Chat => orchestrate(turn, true),
             })
         })?;
@@ -231,7 +246,7 @@ pub fn orchestrate(turn: &Turn, in_background: bool) -> Say {
     for (_, input) in &mut calls {
         if let Some(id) = input["prompt"]
             .as_str()
-            .and_then(|prompt| find(r"brief (\d)", prompt))
+            .and_then(|prompt| find(r"(?:brief|review) (\d)", prompt))
         {
             input["description"] = format!("Task {id}").into();
         }

@@ -31,7 +31,8 @@ fn tasks_go_three_at_a_time_in_dependency_order_and_never_two_on_one_file() {
     let repo = project();
     let plan = "| ID | Task | Depends | Files |\n|-|-|-|-|\n| 1 | a | | src |\n| 2 | b | | ./src/b.rs |\n| 3 | c | 1 | |\n\
                 | 4 | d | | src2 |\n| 5 | e | | |\n| 6 | f | | |\n";
-    repo.tao_fed(&["night", "start", "-"], plan).ok();
+    repo.tao_fed(&["night", "start", "-", "--no-review"], plan)
+        .ok();
     assert_eq!(started(&repo.json(&["night", "next"])), ["1", "4", "5"]);
     assert_eq!(started(&work(&repo, "4", &["--json"]).json()), ["6"]);
     assert_eq!(started(&work(&repo, "1", &["--json"]).json()), ["2"]);
@@ -53,7 +54,10 @@ fn tasks_go_three_at_a_time_in_dependency_order_and_never_two_on_one_file() {
 fn a_task_that_passes_costs_one_short_answer_and_landing_twice_is_harmless() {
     let repo = project();
     let good_night = repo
-        .tao_fed(&["night", "start", "-", "--check", "true"], &plan(&[""; 4]))
+        .tao_fed(
+            &["night", "start", "-", "--no-review", "--check", "true"],
+            &plan(&[""; 4]),
+        )
         .ok()
         .stdout;
     assert!(
@@ -89,8 +93,11 @@ fn a_task_that_passes_costs_one_short_answer_and_landing_twice_is_harmless() {
 #[test]
 fn landings_at_once_lose_no_update() {
     let repo = project();
-    repo.tao_fed(&["night", "start", "-", "--parallel", "6"], &plan(&[""; 6]))
-        .ok();
+    repo.tao_fed(
+        &["night", "start", "-", "--no-review", "--parallel", "6"],
+        &plan(&[""; 6]),
+    )
+    .ok();
     repo.tao(&["night", "next"]).ok();
     std::thread::scope(|scope| {
         ["1", "2", "3", "4", "5", "6"]
@@ -108,7 +115,7 @@ fn landings_at_once_lose_no_update() {
 fn a_slow_landing_goes_on_behind() {
     let repo = project();
     repo.tao_fed(
-        &["night", "start", "-"],
+        &["night", "start", "-", "--no-review"],
         "| Task | Check |\n|-|-|\n| Slow | `until [ -f ~/go ]; do sleep 0.05; done; test -f 1.txt` |\n",
     )
     .ok();
@@ -133,7 +140,14 @@ fn bedtime_tells_of_a_failing_check_a_hanging_hook_and_signing() {
     repo.git(&["config", "commit.gpgSign", "true"]);
     let message = repo
         .tao_fed(
-            &["night", "start", "-", "--check", "cat missing"],
+            &[
+                "night",
+                "start",
+                "-",
+                "--no-review",
+                "--check",
+                "cat missing",
+            ],
             &plan(&[""]),
         )
         .ok()
@@ -151,7 +165,8 @@ fn bedtime_tells_of_a_failing_check_a_hanging_hook_and_signing() {
 #[test]
 fn editing_the_pages_turns_nothing_green() {
     let repo = project();
-    repo.tao_fed(&["night", "start", "-"], &plan(&[""])).ok();
+    repo.tao_fed(&["night", "start", "-", "--no-review"], &plan(&[""]))
+        .ok();
     let folder = repo.report()["page"]
         .as_str()
         .unwrap()
@@ -168,7 +183,10 @@ fn editing_the_pages_turns_nothing_green() {
 fn a_second_night_gets_a_suffix_and_a_stopped_one_waits_to_be_resumed() {
     let repo = project();
     let first = repo
-        .tao_fed(&["night", "start", "-", "--json"], &plan(&[""]))
+        .tao_fed(
+            &["night", "start", "-", "--no-review", "--json"],
+            &plan(&[""]),
+        )
         .ok()
         .json();
     assert_eq!(
@@ -176,7 +194,10 @@ fn a_second_night_gets_a_suffix_and_a_stopped_one_waits_to_be_resumed() {
         true
     );
     let second = repo
-        .tao_fed(&["night", "start", "-", "--json"], &plan(&["", ""]))
+        .tao_fed(
+            &["night", "start", "-", "--no-review", "--json"],
+            &plan(&["", ""]),
+        )
         .ok()
         .json();
     assert_ne!(first["branch"], second["branch"]);
@@ -210,13 +231,13 @@ fn a_second_night_gets_a_suffix_and_a_stopped_one_waits_to_be_resumed() {
 #[test]
 fn a_plan_that_cannot_run_is_refused_with_its_line_and_starts_nothing() {
     let repo = project();
-    let cycle = repo.tao_fed(&["night", "start", "-"], &plan(&["2", "1"]));
+    let cycle = repo.tao_fed(&["night", "start", "-", "--no-review"], &plan(&["2", "1"]));
     assert!(
         cycle.code == 1 && cycle.stderr.contains("plan:3"),
         "{cycle:?}"
     );
     assert!(
-        repo.tao_fed(&["night", "start", "-"], "Just some words.")
+        repo.tao_fed(&["night", "start", "-", "--no-review"], "Just some words.")
             .stderr
             .contains("holds no tasks")
     );
@@ -233,7 +254,7 @@ fn bedtime_names_the_uncommitted_files_that_will_be_in_the_way() {
     repo.write("README.md", "A draft\n");
     let message = repo
         .tao_fed(
-            &["night", "start", "-"],
+            &["night", "start", "-", "--no-review"],
             "| Task | Files |\n|-|-|\n| Reword | README.md |\n",
         )
         .ok()
@@ -247,7 +268,8 @@ fn bedtime_names_the_uncommitted_files_that_will_be_in_the_way() {
 #[test]
 fn what_a_late_worker_writes_after_a_stop_is_kept_and_blocks_nothing() {
     let repo = project();
-    repo.tao_fed(&["night", "start", "-"], &plan(&[""])).ok();
+    repo.tao_fed(&["night", "start", "-", "--no-review"], &plan(&[""]))
+        .ok();
     repo.tao(&["night", "next"]).ok();
     let worktree = repo.json(&["night", "brief", "1"])["worktree"]
         .as_str()
@@ -264,7 +286,8 @@ fn what_a_late_worker_writes_after_a_stop_is_kept_and_blocks_nothing() {
 fn a_step_that_starts_a_task_does_not_also_say_to_run_next() {
     let repo = project();
     let plan = "| Task | Check |\n|-|-|\n| Slow | `until [ -f ~/go ]; do sleep 0.05; done; test -f 1.txt` |\n| b | |\n";
-    repo.tao_fed(&["night", "start", "-"], plan).ok();
+    repo.tao_fed(&["night", "start", "-", "--no-review"], plan)
+        .ok();
     repo.prefer("patience: 200ms");
     repo.tao(&["night", "next"]).ok();
     assert!(

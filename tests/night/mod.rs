@@ -14,6 +14,7 @@ mod outcomes;
 mod projects;
 mod queue;
 mod repositories;
+mod review;
 mod stored;
 mod survival;
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::{Args, Subcommand};
 
-use super::options::{AgentChoice, duration};
+use super::options::{AgentChoice, ReviewChoice, duration};
 use super::out::{Exit, Out};
 use super::verbs::{self, Verb};
 use crate::model::Agent;
@@ -44,6 +44,8 @@ pub enum LoopCommand {
         repo: String,
         #[command(flatten)]
         agent: AgentChoice,
+        #[command(flatten)]
+        review: ReviewChoice,
     },
     /// As dispatch, for the repository of the current directory
     Loop {
@@ -93,6 +95,8 @@ pub struct WorkArgs {
     serial: bool,
     #[command(flatten)]
     agent: AgentChoice,
+    #[command(flatten)]
+    review: ReviewChoice,
 }
 
 impl WorkArgs {
@@ -104,6 +108,7 @@ impl WorkArgs {
         };
         LoopOptions {
             agent: self.agent.chosen(),
+            review: self.review.chosen(),
             parallel,
             interval,
         }
@@ -148,10 +153,15 @@ pub fn run(command: LoopCommand, out: Out) -> Result<Exit> {
         LoopCommand::Down => out.show(&r#loop::down()?),
         LoopCommand::Status { repo: None } => out.show(&r#loop::status(None, Language::En)?),
         LoopCommand::Status { repo: Some(repo) } => out.show(&RepoRun::open(&repo)?.report()?),
-        LoopCommand::Dispatch { repo, agent } => dispatch(
+        LoopCommand::Dispatch {
+            repo,
+            agent,
+            review,
+        } => dispatch(
             Some(&repo),
             LoopOptions {
                 agent: agent.chosen(),
+                review: review.chosen(),
                 ..LoopOptions::default()
             },
         ),

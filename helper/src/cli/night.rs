@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::discard::Discarded;
-use super::options::{self, AgentChoice};
+use super::options::{self, AgentChoice, ReviewChoice};
 use super::out::{Exit, Out};
 use super::verbs::{self, Here, Verb};
 use crate::engine::{self, Origin, Recheck, RunOwner};
@@ -54,7 +54,9 @@ enum NightSubcommand {
     },
     /// Make a task's worktree ready, and print its brief
     Brief { id: String },
-    /// Check and commit a task, then hand out what is ready. Without hooks, pipe the worker's answer in
+    /// For the second agent: a task's change, and how to refute it
+    Review { id: String },
+    /// Check and commit a task, then hand out what is ready. Without hooks, pipe the sub-agent's answer in
     Land { id: String },
     /// Totals, what is running, and the decisions that wait
     Status,
@@ -114,6 +116,8 @@ struct NightArgs {
     /// The model for headless workers
     #[arg(long)]
     model: Option<String>,
+    #[command(flatten)]
+    review: ReviewChoice,
 }
 
 impl From<NightArgs> for NightOptions {
@@ -127,6 +131,7 @@ impl From<NightArgs> for NightOptions {
             budget_usd,
             agent,
             model,
+            review,
         }: NightArgs,
     ) -> Self {
         Self {
@@ -137,6 +142,7 @@ impl From<NightArgs> for NightOptions {
             length: deadline,
             budget_usd,
             agent: agent.chosen(),
+            review: review.chosen(),
             model,
         }
     }
@@ -157,6 +163,7 @@ pub fn run(NightCommand { night: name, step }: NightCommand, out: Out) -> Result
         }
         NightSubcommand::Next { resume } => out.show(&night::next(&open()?, resume)?),
         NightSubcommand::Brief { id } => out.show(&night::brief(&open()?, &id)?),
+        NightSubcommand::Review { id } => out.show(&night::review(&open()?, &id)?),
         NightSubcommand::Land { id } => out.show(&night::land(&open()?, &id, options::piped)?),
         NightSubcommand::Status => out.show(&current_report()?),
         NightSubcommand::Shared(verb) => verbs::run(verb, |_| open().map(Night), out),

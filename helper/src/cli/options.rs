@@ -24,6 +24,22 @@ impl AgentChoice {
     }
 }
 
+#[derive(Args)]
+pub struct ReviewChoice {
+    /// Have a second agent try to refute each task [default, except with --agent-cmd]
+    #[arg(long)]
+    review: bool,
+    /// Do without the second agent
+    #[arg(long, conflicts_with = "review")]
+    no_review: bool,
+}
+
+impl ReviewChoice {
+    pub fn chosen(self) -> Option<bool> {
+        (self.review || self.no_review).then_some(self.review)
+    }
+}
+
 pub fn duration(text: &str) -> Result<Duration, String> {
     let parsed = jiff::fmt::friendly::SpanParser::new().parse_unsigned_duration(text);
     parsed.map_err(|_| "give a length of time, such as 10h, 90m or 1h30m".to_owned())

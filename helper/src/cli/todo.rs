@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::{Args, Subcommand};
 
-use super::options::{self, AgentChoice, dollars, duration};
+use super::options::{self, AgentChoice, ReviewChoice, dollars, duration};
 use super::out::{Exit, Out};
 use super::verbs::{self, Here, Verb};
 use crate::plan::PlanStatus;
@@ -79,6 +79,8 @@ enum TodoAction {
         ids: Vec<String>,
         #[command(flatten)]
         agent: AgentChoice,
+        #[command(flatten)]
+        review: ReviewChoice,
         /// The project's check, in place of the one that tao would find
         #[arg(long, value_name = "CMD")]
         check: Option<String>,
@@ -274,6 +276,7 @@ pub fn run(TodoCommand { file, action }: TodoCommand, out: Out) -> Result<Exit> 
         TodoAction::Run {
             ids,
             agent,
+            review,
             check,
             model,
             max_turns,
@@ -285,6 +288,7 @@ pub fn run(TodoCommand { file, action }: TodoCommand, out: Out) -> Result<Exit> 
                 TodoRunOptions {
                     ids,
                     agent: agent.chosen(),
+                    review: review.chosen(),
                     check,
                     model,
                     max_turns,

@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::{Args, Subcommand, value_parser};
 
-use super::options;
+use super::options::{self, ReviewChoice};
 use super::out::{Exit, Out};
 use super::verbs::{self, Here, Verb};
 use crate::sys::repo::project_root;
@@ -35,6 +35,8 @@ pub enum YushioCommand {
         /// The most to spend, going by what each `end` reports
         #[arg(long, value_name = "N", value_parser = options::dollars)]
         budget_usd: Option<f64>,
+        #[command(flatten)]
+        review: ReviewChoice,
     },
     /// Start a round if the guardrails allow, and run the check on the loop's branch
     Begin,
@@ -169,6 +171,7 @@ pub fn run(command: YushioCommand, out: Out) -> Result<Exit> {
             max_iter,
             max_stalls,
             budget_usd,
+            review,
         } => out.show(
             &Yushio::init(InitOptions {
                 goal,
@@ -176,6 +179,7 @@ pub fn run(command: YushioCommand, out: Out) -> Result<Exit> {
                 max_iter,
                 max_stalls,
                 budget_usd,
+                review: review.chosen(),
             })?
             .loop_status()?,
         ),

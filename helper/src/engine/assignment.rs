@@ -50,7 +50,14 @@ impl<'a> Assignment<'a> {
             limits::must_stop(run, policy)
         })?;
         if let Some(attempt) = task.attempt_to_carry() {
-            let carried = run.git().replay(&base, &attempt.base, &attempt.commit)?;
+            let mut work = &attempt.commit;
+            if task
+                .mending()
+                .is_some_and(|mend| mend.attempt.commit == *work)
+            {
+                work = task.counterexample().unwrap_or(work);
+            }
+            let carried = run.git().replay(&base, &attempt.base, work)?;
             if carried.conflicts.is_empty() {
                 worktree.lay_unstaged(&carried.tree)?;
                 run.ignored_work(id).restore(&worktree)?;

@@ -9,12 +9,13 @@ use super::assignment::Assignment;
 use super::checker::gates;
 use super::policy::Policy;
 use super::run::Run;
-use crate::model::{Attempt, Setback, State, Task};
+use crate::model::{Attempt, Failure, Setback, State, Task};
 use crate::plan::TaskKind;
 use crate::sys::text::{self, Language, code_block, code_span};
 use crate::workspace::{Worktree, discover};
 
 const RULES: &str = include_str!("../../../references/worker-brief.md");
+const MEND_RULES: &str = include_str!("../../../references/worker-mend.md");
 const REVIEW_RULES: &str = include_str!("../../../references/worker-reviewer.md");
 const REVIEW_ANSWER: &str = include_str!("../../../references/worker-reviewer-answer.md");
 const VERDICT_BY_COMMAND: &str = include_str!("../../../references/yushio-checker.md");
@@ -39,6 +40,7 @@ pub fn brief(run: &Run, id: &str, policy: &dyn Policy) -> Result<Brief> {
         format!("- {}", facts(run, &state, task, &worktree).join("\n- ")),
         groundwork(run, &state, task)?,
         history(task),
+        findings(task),
         policy.guidance(task)?,
         RULES.to_owned(),
     ];
@@ -46,7 +48,12 @@ pub fn brief(run: &Run, id: &str, policy: &dyn Policy) -> Result<Brief> {
 }
 
 /// The user's words and the diff. Nothing of the worker's own account is in it, so that it cannot lead the reader.
-pub(super) fn review_brief(run: &Run, task: &Task, attempt: &Attempt) -> Result<Brief> {
+pub(super) fn review_brief(
+    run: &Run,
+    task: &Task,
+    attempt: &Attempt,
+    answers_by_command: bool,
+) -> Result<Brief> {
     let state = run.state()?;
     let worktree = run.worktree_of(task);
     let mut facts = facts_for_all(&state, task, &worktree);
@@ -56,7 +63,7 @@ pub(super) fn review_brief(run: &Run, task: &Task, attempt: &Attempt) -> Result<
     if task.landing.is_some() {
         facts.push("An earlier version of this task is in the tree already. The diff is what was changed since.".to_owned());
     }
-    let how_to_answer = if state.round.is_open {
+    let how_to_answer = if answers_by_command {
         VERDICT_BY_COMMAND
     } else {
         REVIEW_ANSWER
@@ -236,6 +243,7 @@ fn history(task: &Task) -> String {
         ));
     }
     match &task.setback {
+        Some(Setback::Failed(Failure::Doubted(_))) => {}
         Some(Setback::Failed(failure)) => {
             let remark = failure.remark(Language::En);
             parts.push(format!("The last attempt failed: {}", remark.text));
@@ -265,6 +273,27 @@ fn history(task: &Task) -> String {
         ));
     }
     under_heading("So far", &parts.join("\n\n"))
+}
+
+/// What a retry is to mend.
+fn findings(task: &Task) -> String {
+    let Some(mend) = task.mending() else {
+        return String::new();
+    };
+    let mut parts = vec![MEND_RULES.trim_end().to_owned()];
+    for (doubt, number) in mend.findings().zip(1..) {
+        parts.push(format!("{number}. {}", doubt.say(Language::En)));
+        if let Some(detail) = doubt.detail() {
+            parts.push(code_block("text", text::last_part(detail, 1500)));
+        }
+    }
+    if let Some(tests) = task.counterexample() {
+        parts.push(format!(
+            "The second agent's tests are in your worktree; `git show {}` shows them.",
+            tests.short()
+        ));
+    }
+    parts.join("\n\n")
 }
 
 fn users_words(task: &Task) -> Vec<String> {

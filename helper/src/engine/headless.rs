@@ -1,6 +1,7 @@
 //! The headless driver: a thread for each task's worker or reviewer, and one for the landing queue.
 
 use std::collections::HashSet;
+use std::panic;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::{self, Scope};
 use std::time::Duration;
@@ -10,7 +11,7 @@ use jiff::Timestamp;
 
 use super::backlog::Backlog;
 use super::branch::WorkBranch;
-use super::budget::{BudgetShares, SMALL_CHANGE_USD};
+use super::budget::{BudgetShares, SMALL_CHANGE_USD, default_budget_usd};
 use super::policy::Policy;
 use super::review::Reviewer;
 use super::run::{Run, RunLock};
@@ -44,6 +45,30 @@ pub fn drive(run: &Run, policy: &dyn Policy) -> Result<()> {
     lifecycle::conclude(run, policy)?;
     lifecycle::release_worktrees(run)?;
     policy.observe(run)
+}
+
+/// Lands what a chat has delivered. Where the settings name a CLI for the second agent, that reviews it first.
+pub fn review_and_land(run: &Run, policy: &dyn Policy) -> Result<()> {
+    let state = run.state()?;
+    thread::scope(|scope| {
+        let mut reviews = Vec::new();
+        if let Some(agent) = &run.settings.reviewer {
+            let budget_usd = state.budget_left_usd().or(default_budget_usd(agent));
+            for task in state.in_hand().filter(|task| state.awaits_review(task)) {
+                reviews.push(scope.spawn(move || {
+                    Reviewer::new(run, task.id()).run_headless(budget_usd, policy)?;
+                    landing::land_delivered(run, policy)
+                }));
+            }
+        }
+        landing::land_delivered(run, policy)?;
+        for review in reviews {
+            review
+                .join()
+                .unwrap_or_else(|panic| panic::resume_unwind(panic))?;
+        }
+        Ok(())
+    })
 }
 
 /// Someone who only asks whether the lock is held has it for an instant, hence the second look.

@@ -1,6 +1,6 @@
 //! The one engine, and the only writer of events. A run is a repository, a work branch, tasks, limits and a journal.
 //!
-//! A task is handed out by the [`Backlog`], worked on as an [`Assignment`], read by a [`Reviewer`], and landed by [`land_delivered`].
+//! A task is handed out by the [`Backlog`], worked on as an [`Assignment`], read by a [`Reviewer`], and landed through a queue.
 //! A chat ([`ChatDriver`]) and the headless driver ([`drive`]) are two callers of those same steps.
 //! A workflow gives the engine its tasks, and has its say through a [`Policy`].
 
@@ -49,9 +49,8 @@ pub use chat::{Chat, ChatDriver};
 pub use create::{Origin, admit, create_night, open_standing};
 pub use decide::Ruling;
 pub use discard::{DroppedNight, SparedBecause, SparedNight, drop_night, prune_nights};
-pub use headless::drive;
+pub use headless::{drive, review_and_land};
 pub use intent::recover;
-pub use landing::land_delivered;
 pub use lifecycle::{conclude, forget, is_due_to_end, lift_halt, pause, stop};
 pub use limits::halt;
 pub use list::{ListEdit, ListSync, list_status};

@@ -8,11 +8,12 @@
 use anyhow::{Result, bail, ensure};
 
 use super::brief::{Brief, attempt_diff, review_brief};
+use super::budget::SMALL_CHANGE_USD;
 use super::policy::Policy;
 use super::run::Run;
 use super::worker::{self, AgentCall, Job};
 use super::{limits, quotation};
-use crate::agent::Ending;
+use crate::agent::{Ending, Reply};
 use crate::model::{Attempt, Event, Ground, Halt, Mode, Review, ReviewStage, State, Task};
 use crate::syntax::paths;
 use crate::sys::git::{ChangeKind, Oid};
@@ -33,6 +34,11 @@ impl<'a> Reviewer<'a> {
         Self { run, id }
     }
 
+    /// Whether the chat that drives the run must start a sub-agent to review the task. tao itself starts another CLI.
+    pub fn is_for_the_chat(run: &Run, state: &State, task: &Task) -> bool {
+        state.awaits_review(task) && run.settings.reviewer.is_none()
+    }
+
     /// Readies the worktree for a chat's second agent, and says what to do in it.
     pub fn brief(self, policy: &dyn Policy) -> Result<Brief> {
         let (task, attempt) = self.delivered()?;
@@ -49,7 +55,7 @@ impl<'a> Reviewer<'a> {
                 .is_some_and(|task| matches!(task.review, ReviewStage::NotBegun))
         };
         self.run.record_if(is_first, began)?;
-        review_brief(self.run, &task, &attempt)
+        review_brief(self.run, &task, &attempt, self.run.state()?.round.is_open)
     }
 
     /// Takes a chat's second agent's last message, unless the review is over.
@@ -143,36 +149,56 @@ impl<'a> Reviewer<'a> {
         let Self { run, id } = self;
         let (task, attempt) = self.delivered()?;
         let state = run.state()?;
-        self.prepare(worktree, &attempt, policy)?;
-        let agent = worker::agent_of(&state)?;
-        let call = AgentCall {
-            run,
-            id,
-            agent: &agent,
-            job: Job::Review,
-            budget_usd,
-            policy,
+        let agent = run
+            .settings
+            .reviewer
+            .clone()
+            .map_or_else(|| worker::agent_of(&state), Ok)?;
+        let mut reply = Reply::from(Ending::Budget);
+        if state
+            .budget_left_usd()
+            .is_none_or(|left| left >= SMALL_CHANGE_USD)
+        {
+            self.prepare(worktree, &attempt, policy)?;
+            let call = AgentCall {
+                run,
+                id,
+                agent: &agent,
+                job: Job::Review,
+                budget_usd,
+                policy,
+            };
+            reply = call.ask(&review_brief(run, &task, &attempt, false)?.text)?;
+        }
+        // Trouble that the workers share holds the run up. Trouble with another CLI or model costs only the review.
+        let shares_trouble = worker::is_workers_agent(&state, &agent);
+        let must_wait = match &reply.ending {
+            Ending::Cancelled => true,
+            Ending::UsageLimit { .. } => shares_trouble,
+            Ending::Unavailable(_) => {
+                shares_trouble && state.waits_in_a_row < state.terms.api_tries
+            }
+            Ending::Fatal(_) => shares_trouble && run.settings.reviewer_model.is_none(),
+            _ => false,
         };
-        let reply = call.ask(&review_brief(run, &task, &attempt)?.text)?;
+        if must_wait {
+            worktree.end_processes();
+            take_back(worktree, &attempt)?;
+            return worker::wait_or_halt(run, &reply.ending);
+        }
         let review = match reply.ending {
             Ending::Answered => Review::parse(&reply.answer),
-            Ending::Failed(why) => Review::without_verdict(&why),
-            Ending::TurnLimit => Review::without_verdict("It reached the turn limit."),
             // Without a pass the task would fail, and lack of money is no fault of its.
             Ending::Budget if state.terms.mode == Mode::Strict => {
                 return limits::halt(run, Halt::Budget);
             }
-            Ending::Budget => Review::without_verdict("Its share of the budget ran out."),
-            Ending::Unavailable(why) if state.waits_in_a_row >= state.terms.api_tries => {
-                Review::without_verdict(&why)
+            Ending::Budget => Review::without_verdict("The budget ran out."),
+            Ending::TurnLimit => Review::without_verdict("It reached the turn limit."),
+            Ending::UsageLimit { .. } | Ending::Cancelled => {
+                Review::without_verdict("It reached a usage limit.")
             }
-            // The run now waits or halts, and the review is asked for again when it goes on.
-            Ending::UsageLimit { .. }
-            | Ending::Unavailable(_)
-            | Ending::Fatal(_)
-            | Ending::Cancelled => {
-                worktree.end_processes();
-                return take_back(worktree, &attempt).map(drop);
+            Ending::Failed(why) | Ending::Unavailable(why) | Ending::Fatal(why) => {
+                Review::without_verdict(&why)
             }
         };
         self.finish(worktree, review)

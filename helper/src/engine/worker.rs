@@ -14,7 +14,8 @@ use super::policy::Policy;
 use super::run::Run;
 use crate::agent::{self, Ending, Reply, Request};
 use crate::model::{
-    Agent, Answer, Event, Failure, Halt, Left, LeftBecause, Reason, Setback, State, Wait, WaitCause,
+    Agent, Answer, Driver, Event, Failure, Halt, Left, LeftBecause, Reason, Setback, State, Wait,
+    WaitCause,
 };
 use crate::sys::text;
 
@@ -28,6 +29,10 @@ pub(super) enum Job {
 
 pub fn agent_of(state: &State) -> Result<Agent> {
     state.terms.agent.clone().map_or_else(agent::choose, Ok)
+}
+
+pub(super) fn is_workers_agent(state: &State, agent: &Agent) -> bool {
+    state.driver == Some(Driver::Headless) && agent_of(state).is_ok_and(|own| own == *agent)
 }
 
 /// Takes an assigned task as far as delivery. A fault here costs the task an attempt, never the run.
@@ -63,6 +68,7 @@ fn try_work(call: AgentCall) -> Result<()> {
         return assignment.set_back(Setback::Interrupted);
     }
     let reply = call.ask(&brief.text)?;
+    wait_or_halt(run, &reply.ending)?;
     let failed =
         |why: &str| Setback::Failed(Failure::Worker(text::last_part(why, 2000).to_owned()));
     match reply.ending {
@@ -102,7 +108,7 @@ pub(super) struct AgentCall<'a> {
 }
 
 impl AgentCall<'_> {
-    /// Also records the cost, and makes the whole run wait or halt where the ending calls for that.
+    /// Also records the cost.
     pub fn ask(self, prompt: &str) -> Result<Reply> {
         let Self {
             run,
@@ -143,13 +149,23 @@ impl AgentCall<'_> {
         } else {
             1
         };
+        // The run's model and its rehearsal of the sandbox say nothing about another CLI.
+        let is_workers_agent = job == Job::Work || is_workers_agent(&state, agent);
+        let mut options = state.terms.options.clone();
+        if job == Job::Review {
+            options.model = run
+                .settings
+                .reviewer_model
+                .clone()
+                .or(options.model.filter(|_| is_workers_agent));
+        }
         let reply = agent.ask(Request {
             dir: &worktree.path,
             prompt,
             resume: task.session.as_deref().filter(|_| job == Job::Work),
-            options: &state.terms.options,
+            options: &options,
             read_only: false,
-            sandboxed: run.settings.sandbox && state.sandboxed == Some(true),
+            sandboxed: run.settings.sandbox && state.sandboxed == Some(true) && is_workers_agent,
             budget_usd: self.budget_usd,
             hook: &hook.map(String::from),
             prepare: &prepare,
@@ -160,7 +176,6 @@ impl AgentCall<'_> {
             on_session: &on_session,
         })?;
         self.record_cost_and_denials(&reply)?;
-        wait_or_halt(run, &reply.ending)?;
         Ok(reply)
     }
 
@@ -196,7 +211,8 @@ impl AgentCall<'_> {
     }
 }
 
-fn wait_or_halt(run: &Run, ending: &Ending) -> Result<()> {
+/// Makes the whole run wait or halt where an ending of its workers' agent calls for that.
+pub(super) fn wait_or_halt(run: &Run, ending: &Ending) -> Result<()> {
     let (cause, resets_at) = match ending {
         Ending::UsageLimit { resets_at } => (WaitCause::UsageLimit, *resets_at),
         Ending::Unavailable(_) => (WaitCause::Overload, None),

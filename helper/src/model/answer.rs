@@ -36,6 +36,9 @@ pub struct Answer {
     pub options: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub left: Vec<String>,
+    /// Why a finding that the worker was asked to mend is wrong, after its number.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub disputes: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -47,6 +50,7 @@ enum Key {
     Reason,
     Option,
     Left,
+    Dispute,
 }
 
 impl Answer {
@@ -134,6 +138,18 @@ impl Answer {
         Some(text::clip(&paragraph, 240).into_owned())
     }
 
+    /// Whether the worker disputes the finding of this number. A dispute that names none is of them all.
+    pub fn disputes_finding(&self, number: usize) -> bool {
+        self.disputes.iter().any(|dispute| {
+            let digits: String = dispute
+                .trim_start_matches('#')
+                .chars()
+                .take_while(char::is_ascii_digit)
+                .collect();
+            digits.is_empty() || digits == number.to_string()
+        })
+    }
+
     fn add(&mut self, key: Key, value: &str) {
         const NOTHING: [&str; 7] = ["", "none", "n/a", "-", "—", "无", "没有"];
         if NOTHING.contains(
@@ -151,6 +167,7 @@ impl Answer {
             Key::Assumption => self.assumptions.push(clipped),
             Key::Note => self.notes.push(clipped),
             Key::Reason => self.reasons.push(clipped),
+            Key::Dispute => self.disputes.push(clipped),
             Key::Option => self.options.push(clipped),
             Key::Left => self.left.push(without_backticks(value).to_owned()),
         }
@@ -215,6 +232,7 @@ fn field(line: &str) -> Option<(Key, &str)> {
         "NOTE" | "NOTES" => Key::Note,
         "REASON" => Key::Reason,
         "OPTION" | "OPTIONS" => Key::Option,
+        "DISPUTE" => Key::Dispute,
         "LEFT" => Key::Left,
         _ => return None,
     };

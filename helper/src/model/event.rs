@@ -106,7 +106,8 @@ impl Default for Terms {
 impl Terms {
     /// A command of the user's own may know nothing of reviews, so it is given one only when they ask.
     pub fn wants_review(&self) -> bool {
-        self.mode == Mode::Strict || self.review.unwrap_or(false)
+        let by_default = !matches!(self.agent, Some(Agent::Command(_)));
+        self.mode == Mode::Strict || self.review.unwrap_or(by_default)
     }
 }
 
@@ -350,6 +351,10 @@ pub enum Event {
     Blocked {
         id: String,
         failure: Failure,
+    },
+    /// The retry that was to mend it came out worse, and its first attempt is delivered again.
+    FellBack {
+        id: String,
     },
     /// Written before the branch moves, so that a crash before `Landed` can be mended.
     Advancing {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::receipt::Receipt;
+use super::review::Objection;
 use crate::syntax::source::MutationKind;
 
 /// A change is verified exactly when there is no doubt.
@@ -37,6 +38,11 @@ pub enum Proof {
     MoreAssertions {
         command: String,
         added: u32,
+    },
+    /// A document's own check passes, and the second agent passed it on these lines.
+    Reviewed {
+        command: String,
+        quotes: Vec<String>,
     },
 }
 
@@ -111,6 +117,11 @@ pub enum Doubt {
     MoreFindings {
         count: usize,
     },
+    /// The second agent's, with evidence that tao has checked. `output` is what its command printed.
+    Objection {
+        objection: Objection,
+        output: String,
+    },
     /// The checks still pass with this fault in the changed code.
     Survivor {
         mutant: Mutant,
@@ -122,6 +133,39 @@ pub enum Doubt {
 }
 
 impl Doubt {
+    pub fn is_objection(&self) -> bool {
+        matches!(self, Self::Objection { .. })
+    }
+
+    /// Whether it is something in the work that a worker could put right. Such a doubt goes back to the worker first.
+    pub fn is_mendable(&self) -> bool {
+        match self {
+            Self::Objection { .. }
+            | Self::Finding { .. }
+            | Self::MoreFindings { .. }
+            | Self::MoreFailures { .. }
+            | Self::HiddenFailures { .. }
+            | Self::OldTestsFail { .. }
+            | Self::OldTestsNotRun { .. }
+            | Self::FewerTests { .. }
+            | Self::MoreSkipped { .. }
+            | Self::RefactorChangesTests { .. }
+            | Self::TestsChangeCode { .. }
+            | Self::Survivor { .. } => true,
+            Self::Review
+            | Self::ReviewedCodeFails { .. }
+            | Self::NoChange
+            | Self::NoCheck
+            | Self::BuildOnly { .. }
+            | Self::CannotTell { .. }
+            | Self::AlreadyFailing { .. }
+            | Self::Flaky { .. }
+            | Self::NoMoreTests { .. }
+            | Self::Routine
+            | Self::RefactorUnchecked { .. } => false,
+        }
+    }
+
     /// Whether it is evidence that the change is wrong, and not only too little evidence that it is right.
     pub fn speaks_against(&self) -> bool {
         match self {
@@ -132,7 +176,8 @@ impl Doubt {
                     | FindingKind::CheckChanged
                     | FindingKind::SpecialCase
             ),
-            Self::ReviewedCodeFails { .. }
+            Self::Objection { .. }
+            | Self::ReviewedCodeFails { .. }
             | Self::MoreFailures { .. }
             | Self::HiddenFailures { .. }
             | Self::MoreSkipped { .. } => true,

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::evidence::Doubt;
 use super::receipt::Receipt;
 use crate::sys::process::End;
 
@@ -22,6 +23,8 @@ pub enum Failure {
     Worker(String),
     /// A reviewer, or a stricter mode, would not let it land.
     Objection(String),
+    /// It could have landed with these doubts, and went back to be mended.
+    Doubted(Vec<Doubt>),
     /// tao itself could not go on with the task.
     Fault(String),
 }
@@ -35,7 +38,7 @@ impl Failure {
             | Self::Worker(text)
             | Self::Objection(text)
             | Self::Fault(text) => text,
-            Self::Conflict(_) | Self::GaveUp(_) => "",
+            Self::Conflict(_) | Self::GaveUp(_) | Self::Doubted(_) => "",
         }
     }
 }

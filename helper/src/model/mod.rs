@@ -6,6 +6,7 @@ mod event;
 mod evidence;
 mod failure;
 mod left;
+mod mend;
 mod notice;
 mod outcome;
 mod reason;

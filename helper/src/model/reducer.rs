@@ -9,6 +9,7 @@ use super::answer::Answer;
 use super::event::{Attempt, Driver, Event, Setback, Spec};
 use super::failure::Failure;
 use super::left::{Left, LeftBecause};
+use super::mend::Mend;
 use super::notice::{Notice, Phase};
 use super::reason::Reason;
 use super::review::ReviewStage;
@@ -119,6 +120,7 @@ impl State {
             }
             Event::Returned { id, setback } => {
                 let what = match setback {
+                    Setback::Failed(Failure::Doubted(_)) => Happening::SentToMend,
                     Setback::Failed(_) => Happening::Failed,
                     Setback::Conflict(_) => Happening::Conflicted,
                     Setback::Interrupted | Setback::ApiError => Happening::Interrupted,
@@ -134,6 +136,10 @@ impl State {
                     self.failures_in_a_row.push(failure.clone());
                 }
                 self.settle(at, id, |task| task.block(failure));
+            }
+            Event::FellBack { id } => {
+                self.advancing.take_if(|advance| advance.id == id);
+                self.edit(&id, Task::fall_back);
             }
             Event::Advancing { id, from, landing } => {
                 self.advancing = Some(Advance { id, from, landing })
@@ -294,7 +300,8 @@ impl Task {
         self.stage = Stage::Delivered;
         // A redo that changes nothing leaves the work on the branch, and so its review, as they were.
         let is_new_work = !attempt.is_empty || self.landing.is_none();
-        if is_new_work && self.finished_review().is_some() {
+        // Work is reviewed once. Whether a retry has mended what was found is for tao to check.
+        if is_new_work && self.mend.is_none() && self.finished_review().is_some() {
             self.review = ReviewStage::NotBegun;
         }
         self.attempt = Some(attempt);
@@ -305,6 +312,17 @@ impl Task {
 
     fn go_back(&mut self, setback: Setback) {
         self.stage = Stage::Queued;
+        if let (Setback::Failed(Failure::Doubted(doubts)), Some(attempt)) =
+            (&setback, &self.attempt)
+        {
+            self.mend = Some(Mend {
+                attempt: attempt.clone(),
+                answer: self.answer.clone().unwrap_or_default(),
+                assumptions: self.assumptions.clone(),
+                doubts: doubts.clone(),
+                has_fallen_back: false,
+            });
+        }
         match &setback {
             Setback::Failed(failure) => self.failures.push(failure.clone()),
             Setback::Conflict(paths) => self.conflicts = Some(paths.clone()),
@@ -312,6 +330,21 @@ impl Task {
             Setback::ApiError => self.api_errors += 1,
         }
         self.setback = Some(setback);
+    }
+
+    /// Makes the first attempt the task's work again. Of the retry, only what its worker said in defence is kept.
+    fn fall_back(&mut self) {
+        let Some(mend) = &mut self.mend else {
+            return;
+        };
+        mend.has_fallen_back = true;
+        let mut first = mend.clone();
+        if let Some(retry) = self.answer.take() {
+            first.answer.disputes = [retry.disputes, retry.reasons].concat();
+        }
+        self.answer = Some(first.answer);
+        self.assumptions = first.assumptions;
+        self.deliver(first.attempt);
     }
 
     fn block(&mut self, failure: Failure) {
@@ -339,6 +372,7 @@ impl Task {
         }
         self.stage = Stage::Queued;
         self.failures.clear();
+        self.mend = None;
         self.conflicts = None;
         self.interruptions = 0;
         self.api_errors = 0;

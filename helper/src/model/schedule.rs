@@ -80,16 +80,21 @@ impl State {
         task.is_delivered() && !self.awaits_review(task)
     }
 
-    /// What a setback comes to: the task is queued again, or on its last try blocked.
+    pub fn is_last_try(&self, task: &Task) -> bool {
+        task.failures.len() + 1 >= self.header.workflow.tries()
+    }
+
+    /// What a setback comes to: the task is queued again, or on its last try blocked, unless a first attempt is in reserve.
     pub fn after(&self, task: &Task, setback: Setback) -> Event {
         let id = task.id().to_owned();
         let tries = self.header.workflow.tries();
-        let is_last_try = task.failures.len() + 1 >= tries;
+        let is_last_try = self.is_last_try(task);
         match setback {
             // Where there are retries, the first conflict is free: it is no fault of the worker's.
             Setback::Conflict(paths) if task.conflicts.is_some() || tries == 1 => {
                 self.after(task, Setback::Failed(Failure::Conflict(paths)))
             }
+            Setback::Failed(_) if task.mending().is_some() => Event::FellBack { id },
             Setback::Failed(failure) if is_last_try || matches!(failure, Failure::GaveUp(_)) => {
                 Event::Blocked { id, failure }
             }

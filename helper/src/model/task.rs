@@ -5,9 +5,10 @@ use super::event::{Attempt, Landing, Setback, Spec};
 use super::evidence::Doubt;
 use super::failure::Failure;
 use super::left::Left;
+use super::mend::Mend;
 use super::outcome::Outcome;
 use super::reason::Reason;
-use super::review::{Review, ReviewStage};
+use super::review::{Ground, Review, ReviewStage};
 use crate::plan::{Grade, TaskKind};
 use crate::sys::git::Oid;
 
@@ -43,6 +44,7 @@ pub struct Task {
 
     // These start afresh when the user queues the task again.
     pub failures: Vec<Failure>,
+    pub mend: Option<Mend>,
     pub conflicts: Option<Vec<String>>,
     pub interruptions: u32,
     pub api_errors: u32,
@@ -113,6 +115,20 @@ impl Task {
         self.answer
             .as_ref()
             .is_some_and(|answer| answer.status == Some(AnswerStatus::Blocked))
+    }
+
+    /// The first attempt, while a retry that is to mend it is on its way.
+    pub fn mending(&self) -> Option<&Mend> {
+        self.mend.as_ref().filter(|mend| !mend.has_fallen_back)
+    }
+
+    /// The first attempt with the second agent's tests on top, if one of its commands failed. The retry starts from that.
+    pub fn counterexample(&self) -> Option<&Oid> {
+        let has_failed = |doubt: &Doubt| matches!(doubt, Doubt::Objection { objection, .. } if matches!(objection.ground, Ground::Fails(_)));
+        if !self.mending()?.findings().any(has_failed) {
+            return None;
+        }
+        self.finished_review()?.tests.as_ref()
     }
 
     pub fn is_under_review(&self) -> bool {

@@ -21,6 +21,7 @@ pub enum Happening {
     Resumed,
     Started,
     Failed,
+    SentToMend,
     Conflicted,
     Interrupted,
     Settled(Outcome),

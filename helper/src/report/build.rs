@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
+use super::review;
 use super::view::{Decision, Entry, Remark, Report};
 use crate::model::{
     Activity, Driver, Failure, Landing, Left, LeftBecause, Notice, Outcome, Phase, Reason, Setback,
@@ -122,6 +123,7 @@ impl<'a> TaskView<'a> {
             reasons: self.reasons(task),
             proof: None,
             receipts: Vec::new(),
+            review: None,
             summary: None,
             accepted: task.accepted,
             is_routine: task.is_routine(),
@@ -173,6 +175,13 @@ impl<'a> TaskView<'a> {
             .proof
             .as_ref()
             .map(|proof| proof.say(self.language));
+        entry.review = review::summary(task, self.language);
+        if !landing.evidence.doubts.is_empty() {
+            let defence = review::defence(task, self.language);
+            entry
+                .reasons
+                .extend(defence.into_iter().map(|line| Remark::new(line, None)));
+        }
         entry.receipts = landing.evidence.receipts.clone();
         for earlier in self.state.dependencies(task) {
             if earlier.outcome() == Outcome::Confirm {

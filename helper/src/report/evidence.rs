@@ -11,6 +11,7 @@ impl Proof {
         | Self::CheckFails { command }
         | Self::SameBehaviour { command }
         | Self::MoreTests { command, .. }
+        | Self::Reviewed { command, .. }
         | Self::MoreAssertions { command, .. }) = self;
         let check = code_span(command);
         match self {
@@ -51,6 +52,18 @@ impl Proof {
                 "{check} runs and passes {added} more, and no other code changed.",
                 "{check} 多运行并通过了 {added} 个测试，其他代码未改动。"
             ),
+            Self::Reviewed { quotes, .. } => {
+                let quotes: Vec<String> = quotes
+                    .iter()
+                    .map(|quote| code_span(&text::clip(quote, 100)))
+                    .collect();
+                let quotes = text::first_few(&quotes);
+                say!(
+                    language,
+                    "The evidence is a review: {check} passes, and the second agent quotes {quotes}.",
+                    "证据来自审查：{check} 通过，第二个代理引用了 {quotes}。"
+                )
+            }
             Self::MoreAssertions { added, .. } => {
                 let assertions = text::counted(*added as usize, "more assertion");
                 say!(
@@ -194,6 +207,7 @@ impl Doubt {
                 );
                 say!(language, "{what} at {place}.", "{place}：{what}。")
             }
+            Self::Objection { objection, .. } => objection.say(language),
             Self::MoreFindings { count } => {
                 say!(
                     language,
@@ -217,6 +231,7 @@ impl Doubt {
             | Self::OldTestsNotRun { detail }
             | Self::RefactorChangesTests { detail, .. } => detail,
             Self::Finding { finding } => &finding.text,
+            Self::Objection { output, .. } => output,
             _ => return None,
         };
         Some(detail.trim_end()).filter(|detail| !detail.is_empty())

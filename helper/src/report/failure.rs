@@ -61,6 +61,11 @@ impl Failure {
                 "The review would not let it land.",
                 "审查不同意落地。"
             ),
+            Self::Doubted(_) => say!(
+                language,
+                "It went back to its worker to be mended.",
+                "已退回执行者修补。"
+            ),
             Self::Fault(_) => say!(
                 language,
                 "tao could not go on with it.",
@@ -108,7 +113,7 @@ impl Failure {
                 "The task is too large for one worker, or the agent is broken.",
                 "任务对一个执行者来说太大，或者 agent 程序出了故障。",
             ),
-            Self::Objection(_) => (
+            Self::Objection(_) | Self::Doubted(_) => (
                 "The change does not meet the reviewer's bar.",
                 "改动没有达到审查的标准。",
             ),

@@ -12,6 +12,11 @@ impl Happening {
             Self::Resumed => say!(language, "resumed", "继续"),
             Self::Started => say!(language, "handed to a worker", "交给执行者"),
             Self::Failed => say!(language, "failed; one retry", "失败，重试一次"),
+            Self::SentToMend => say!(
+                language,
+                "has findings, and goes back to be mended",
+                "有待处理的发现，退回修补"
+            ),
             Self::Conflicted => say!(
                 language,
                 "conflicts; redone on the new tip",

@@ -9,6 +9,7 @@ mod ledger;
 mod notice;
 mod reason;
 mod receipt;
+mod review;
 mod summary;
 mod view;
 mod wakeup;

@@ -74,6 +74,8 @@ pub struct Entry {
     /// What shows that the check can tell this change from none.
     pub proof: Option<String>,
     pub receipts: Vec<Receipt>,
+    /// What the second agent made of it; `None` when none reviewed it.
+    pub review: Option<String>,
     /// What the worker says that it did.
     pub summary: Option<String>,
     /// The user has chosen to leave it as it is.

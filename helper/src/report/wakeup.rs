@@ -40,6 +40,7 @@ pub fn wakeup_page(report: &Report) -> String {
             .iter()
             .for_each(|notice| page.remark("", &notice.remark(report.language)));
     }
+    page.not_reviewed(report);
     for outcome in Outcome::ALL {
         page.section(report, outcome);
     }
@@ -56,6 +57,26 @@ struct Page {
 }
 
 impl Page {
+    fn not_reviewed(&mut self, report: &Report) {
+        let has_landed = |task: &&Entry| {
+            task.commit.is_some() && matches!(task.outcome, Outcome::Verified | Outcome::Confirm)
+        };
+        let unreviewed = report
+            .tasks
+            .iter()
+            .filter(has_landed)
+            .filter(|task| task.review.is_none());
+        let ids: Vec<String> = unreviewed.map(|task| inline(&task.id)).collect();
+        if !ids.is_empty() {
+            let ids = text::first_few(&ids);
+            self.text += &say!(
+                self.language,
+                "\nNo second agent reviewed: {ids}\n",
+                "\n未经第二个代理审查：{ids}\n"
+            );
+        }
+    }
+
     fn section(&mut self, report: &Report, outcome: Outcome) {
         let settled = |task: &&Entry| task.outcome == outcome && task.activity == Activity::Settled;
         let tasks: Vec<&Entry> = report.tasks.iter().filter(settled).collect();
@@ -137,6 +158,7 @@ impl Page {
         for line in [&ran]
             .into_iter()
             .chain(&task.proof)
+            .chain(&task.review)
             .filter(|line| !line.is_empty())
         {
             self.point(line);

@@ -7,6 +7,7 @@ use anyhow::Result;
 use jiff::fmt::serde::unsigned_duration::required as duration;
 use serde::Deserialize;
 
+use crate::model::Agent;
 use crate::sys::settings;
 
 #[derive(Debug, Clone, Deserialize)]
@@ -23,6 +24,9 @@ pub struct RunSettings {
     /// Variables that checks and workers get as they are, although they could publish, or point into the checkout.
     pub keep_env: Vec<String>,
     pub sandbox: bool,
+    /// The CLI that runs the second agent, where that is not to be the workers' own.
+    pub reviewer: Option<Agent>,
+    pub reviewer_model: Option<String>,
     pub min_free_mb: u64,
     #[serde(with = "duration")]
     pub check_limit: Duration,
@@ -57,6 +61,8 @@ impl Default for RunSettings {
             worktrees: None,
             keep_env: Vec::new(),
             sandbox: true,
+            reviewer: None,
+            reviewer_model: None,
             min_free_mb: 500,
             check_limit: Duration::from_mins(30),
             mutants: 12,

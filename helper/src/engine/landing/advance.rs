@@ -23,7 +23,7 @@ pub fn advance(delivery: &Delivery, conclusion: Conclusion) -> Result<()> {
         }
         Destination::Branch(landing) => return land(delivery, landing, left_out),
     };
-    let is_final = !matches!(event, Event::Returned { .. });
+    let is_final = !matches!(event, Event::Returned { .. } | Event::FellBack { .. });
     if is_final && !delivery.attempt.ignored.is_empty() {
         left_out.push(delivery.ignored_files());
     }

@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::build::Build;
 use super::delivery::{Conclusion, Delivery, Destination};
+use super::mend;
 use crate::engine::branch::WorkBranch;
 use crate::engine::checker::{Checker, gates};
 use crate::engine::policy::Candidate;
@@ -67,15 +68,19 @@ fn check_commit(
             has_withheld,
         )));
     }
+    mend::weigh_review(delivery, &after, &mut checker, &mut evidence)?;
     if let Some(objection) = objection(delivery, commit.as_ref(), &evidence)? {
         return Ok(Destination::failed(Failure::Objection(objection)));
     }
     let commit = commit.or_else(|| task.commit().cloned());
-    Ok(Destination::Branch(Landing {
-        commit,
-        evidence,
-        reasons,
-    }))
+    mend::land_or_mend(
+        delivery,
+        Landing {
+            commit,
+            evidence,
+            reasons,
+        },
+    )
 }
 
 fn judge(delivery: &Delivery, before: &Oid, after: &Oid, checker: &mut Checker) -> Result<Verdict> {

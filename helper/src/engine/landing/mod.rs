@@ -1,10 +1,11 @@
 //! Landing delivered tasks: `build` each one's commit, `check` exactly that commit, and only then `advance` the branch.
-//! The `queue` takes several tasks through those steps at once.
+//! A commit with doubts may first go back for its worker to `mend`. The `queue` takes several tasks through those steps at once.
 
 mod advance;
 mod build;
 mod check;
 mod delivery;
+mod mend;
 mod queue;
 
 pub use queue::land_delivered;

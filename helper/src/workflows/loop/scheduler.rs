@@ -202,11 +202,12 @@ impl<'a> Scheduler<'a> {
             };
             self.slots.insert(repo.path, slot);
         }
+        let review = self.options.review;
         for (repo, agent, interrupted) in starts {
             let (budget, returns) = (self.budget, returns.clone());
             scope.spawn(move || {
                 // Not even a bug in one repository's work may stop the others.
-                let work = || work::work(&repo, &agent, budget, &interrupted);
+                let work = || work::work(&repo, &agent, review, budget, &interrupted);
                 let result =
                     panic::catch_unwind(work).unwrap_or_else(|_| Err(anyhow!("tao crashed on it")));
                 budget.leave(&repo.name);

@@ -60,6 +60,7 @@ pub struct RepoSettings {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct LoopOptions {
     pub agent: Option<Agent>,
+    pub review: Option<bool>,
     /// The most repositories that are worked at once.
     pub parallel: Option<usize>,
     /// How often an idle repository is looked at. Without it, the loop ends once all are idle.

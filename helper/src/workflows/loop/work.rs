@@ -35,6 +35,7 @@ struct RepoPolicy<'a> {
 pub fn work(
     repo: &RegisteredRepo,
     agent: &Agent,
+    review: Option<bool>,
     budget: &SharedBudget,
     interrupted: &AtomicBool,
 ) -> Result<()> {
@@ -46,6 +47,7 @@ pub fn work(
     let plan_lock = Lock::wait(&repo.plan_lock())?;
     let mut terms = run.state()?.terms.clone();
     terms.agent = Some(agent.clone());
+    terms.review = review;
     Backlog::of(&run).set_terms(terms)?;
     drop(plan_lock);
 

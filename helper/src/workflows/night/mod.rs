@@ -14,5 +14,5 @@ pub use headless::run;
 pub use lookup::{Night, open};
 pub use options::NightOptions;
 pub use preflight::preflight;
-pub use steps::{brief, land, next, settle};
+pub use steps::{brief, land, next, review, settle};
 pub use watcher::watch;

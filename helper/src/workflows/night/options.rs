@@ -23,6 +23,7 @@ pub struct NightOptions {
     pub budget_usd: Option<f64>,
     pub agent: Option<Agent>,
     pub model: Option<String>,
+    pub review: Option<bool>,
 }
 
 impl NightOptions {
@@ -36,6 +37,7 @@ impl NightOptions {
         terms.deadline = Some(Timestamp::now().checked_add(self.length.unwrap_or(DEFAULT_LENGTH))?);
         terms.budget_usd = self.budget_usd.or(terms.budget_usd);
         terms.options.may_use_credits |= self.budget_usd.is_some();
+        terms.review = self.review.or(terms.review);
         terms.agent = self.agent.clone().or(terms.agent);
         terms.options.model = self.model.clone().or(terms.options.model);
         Ok(terms)

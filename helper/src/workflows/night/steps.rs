@@ -4,17 +4,18 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::options::NightOptions;
 use super::{lookup, watcher};
 use crate::engine::{
-    self, Assignment, Backlog, Brief, Chat, ChatDriver, DefaultPolicy, Run, Subagents,
+    self, Assignment, Backlog, Brief, Chat, ChatDriver, DefaultPolicy, Reviewer, Run, Subagents,
 };
-use crate::model::{Activity, Answer, Outcome, Phase, Setback, Stage, State, Task};
+use crate::model::{Activity, Answer, Failure, Outcome, Phase, Setback, Stage, State, Task};
 use crate::report::{self, Entry, Report};
+use crate::sys::problem::Problem;
 use crate::sys::text::{self, shell_word};
 
 /// How long a step waits for a landing while another task could start. Quick checks are answered at once,
@@ -27,7 +28,7 @@ pub struct NightStep {
     pub landed: Option<LandedTask>,
     /// Each of these needs a sub-agent.
     pub start: Vec<TaskStart>,
-    /// In hand, and to be landed when their workers have answered.
+    /// In hand, and to be landed when their sub-agents have answered.
     pub running: Vec<String>,
     pub phase: Phase,
     /// How the night ended, once it has.
@@ -50,6 +51,9 @@ pub struct TaskStart {
     pub id: String,
     pub title: String,
     pub prompt: String,
+    /// The model that the settings name for the second agent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
 }
 
 /// Hands out what is ready. Only with `resume` does it reopen a night that was halted.
@@ -81,7 +85,17 @@ pub fn brief(run: &Run, id: &str) -> Result<Brief> {
     })
 }
 
-/// Lands a task, and hands out what is ready after it. `piped` reads the worker's answer where no hook has recorded it.
+/// What the second agent is told.
+pub fn review(run: &Run, id: &str) -> Result<Brief> {
+    let state = run.state()?;
+    ensure!(
+        state.awaits_review(state.task(id)?),
+        Problem::new("no_draft", format!("task {id} is not waiting for a review"))
+    );
+    Reviewer::new(run, id).brief(&DefaultPolicy)
+}
+
+/// Lands a task, and hands out what is ready after it. `piped` reads its sub-agent's answer where no hook has recorded it.
 pub fn land(run: &Run, id: &str, piped: impl FnOnce() -> Result<String>) -> Result<NightStep> {
     ChatDriver::of(run).require_no_other()?;
     let state = run.state()?;
@@ -99,13 +113,15 @@ pub fn land(run: &Run, id: &str, piped: impl FnOnce() -> Result<String>) -> Resu
             None => Some(Answer::parse(&piped()?)),
         };
         Assignment::new(run, id).deliver(answer)?;
+    } else if task.is_under_review() && !state.has_live_sub_agent(task) {
+        Reviewer::new(run, id).record_answer(&piped()?)?;
     }
     advance(run, Some(id))
 }
 
 /// The slow part of a step, which runs in the background: landing what is delivered, and ending the night if that is due.
 pub fn settle(run: &Run) -> Result<()> {
-    engine::land_delivered(run, &DefaultPolicy)?;
+    engine::review_and_land(run, &DefaultPolicy)?;
     engine::conclude(run, &DefaultPolicy)
 }
 
@@ -130,23 +146,23 @@ fn advance(run: &Run, landed: Option<&str>) -> Result<NightStep> {
         return Ok(step);
     }
 
-    for task in state.in_hand().filter(|task| !task.is_delivered()) {
-        let needs_worker = matches!(task.stage, Stage::Assigned)
-            && !state.has_live_worker(task)
-            && !Subagents::of(run).is_dispatched(task);
+    for task in state
+        .in_hand()
+        .filter(|task| !is_landing(run, &state, task))
+    {
         // Without hooks a started sub-agent is not seen until it asks for its brief, so `land` repeats only its own task.
-        if needs_worker && landed.is_none_or(|id| id == task.id()) {
-            step.start.push(start(&state, task.id())?);
+        if needs_sub_agent(run, &state, task) && landed.is_none_or(|id| id == task.id()) {
+            step.start.push(start(run, &state, task.id())?);
         } else {
             step.running.push(task.id().to_owned());
         }
     }
     for id in Backlog::of(run).hand_out()? {
-        step.start.push(start(&state, &id)?);
+        step.start.push(start(run, &state, &id)?);
     }
     // Never beside a `start` line: `next` would name that task again.
-    let is_landing = !is_settled || state.in_hand().any(Task::is_delivered);
-    if step.start.is_empty() && (is_landing || step.running.is_empty()) {
+    let has_landings = !is_settled || state.in_hand().any(|task| is_landing(run, &state, task));
+    if step.start.is_empty() && (has_landings || step.running.is_empty()) {
         step.next = Some("tao night next".to_owned());
     }
     Ok(step)
@@ -155,23 +171,48 @@ fn advance(run: &Run, landed: Option<&str>) -> Result<NightStep> {
 /// Runs [`settle`] if it has anything to do. Returns false if it is still running when patience runs out.
 fn settle_in_background(run: &Run) -> Result<bool> {
     let state = run.state()?;
-    let has_landings = state.is_open() && state.in_hand().any(Task::is_delivered);
+    let has_landings = state.is_open() && state.in_hand().any(|task| is_landing(run, &state, task));
     if !has_landings && !engine::is_due_to_end(run)? {
         return Ok(true);
     }
     let mut patience = run.settings.patience;
-    if !state.startable().is_empty() {
+    if !state.startable().is_empty()
+        || state
+            .in_hand()
+            .any(|task| needs_sub_agent(run, &state, task))
+    {
         patience = patience.min(LONGEST_IDLE_PLACE);
     }
     Ok(lookup::start_job(run, "settle")?.wait(patience))
 }
 
-fn start(state: &State, id: &str) -> Result<TaskStart> {
-    let prompt = format!("Run `tao night brief {}` and follow it.", shell_word(id));
+/// Whether the task's next step is tao's, and not the chat's.
+fn is_landing(run: &Run, state: &State, task: &Task) -> bool {
+    task.is_delivered() && !Reviewer::is_for_the_chat(run, state, task)
+}
+
+/// Whether the task's worker or reviewer is yet to be started.
+fn needs_sub_agent(run: &Run, state: &State, task: &Task) -> bool {
+    let is_due = match task.stage {
+        Stage::Assigned => !state.has_live_worker(task),
+        _ => Reviewer::is_for_the_chat(run, state, task) && !task.is_under_review(),
+    };
+    is_due && !Subagents::of(run).is_dispatched(task)
+}
+
+/// The worker of a task, or once it is delivered its reviewer.
+fn start(run: &Run, state: &State, id: &str) -> Result<TaskStart> {
+    let task = state.task(id)?;
+    let (verb, model) = if task.is_delivered() {
+        ("review", run.settings.reviewer_model.clone())
+    } else {
+        ("brief", None)
+    };
     Ok(TaskStart {
         id: id.to_owned(),
-        title: state.task(id)?.spec.title.clone(),
-        prompt,
+        title: task.spec.title.clone(),
+        prompt: format!("Run `tao night {verb} {}` and follow it.", shell_word(id)),
+        model,
     })
 }
 
@@ -188,6 +229,10 @@ fn describe_landing(state: &State, task: &Task) -> LandedTask {
             outcome.mark(),
             outcome.name(state.terms.language)
         ),
+        _ if state.awaits_review(task) => "is with the second agent".to_owned(),
+        (_, Stage::Queued, Some(Setback::Failed(Failure::Doubted(_)))) => {
+            "has findings, and gets one round to mend them".to_owned()
+        }
         (_, Stage::Delivered, _) => "is still running its checks".to_owned(),
         (_, Stage::Queued, Some(Setback::Failed(_))) => "failed, and gets one retry".to_owned(),
         (_, Stage::Queued, Some(Setback::Conflict(_))) => {
@@ -218,8 +263,14 @@ impl fmt::Display for NightStep {
         if let Some(LandedTask { id, text, .. }) = &self.landed {
             writeln!(f, "{id} {text}")?;
         }
-        for TaskStart { id, prompt, .. } in &self.start {
-            writeln!(f, "start {id}: {prompt}")?;
+        for TaskStart {
+            id, prompt, model, ..
+        } in &self.start
+        {
+            match model {
+                Some(model) => writeln!(f, "start {id} on model {model}: {prompt}")?,
+                None => writeln!(f, "start {id}: {prompt}")?,
+            }
         }
         if !self.running.is_empty() {
             writeln!(f, "land when answered: {}", self.running.join(", "))?;

@@ -26,6 +26,7 @@ pub struct TodoRunOptions {
     /// Empty for every pending todo.
     pub ids: Vec<String>,
     pub agent: Option<Agent>,
+    pub review: Option<bool>,
     pub check: Option<String>,
     pub model: Option<String>,
     pub max_turns: Option<u32>,
@@ -171,6 +172,7 @@ fn terms(list: &List, options: TodoRunOptions, spent_usd: f64) -> Result<Terms> 
         },
         budget_usd: budget_usd.map(|usd| usd + spent_usd),
         agent: Some(agent),
+        review: options.review,
         api_tries: API_TRIES,
         ..Terms::default()
     })

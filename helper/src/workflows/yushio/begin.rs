@@ -31,7 +31,7 @@ impl Yushio {
             note(Section::Inbox, &limit.say(file.language()))?;
             bail!(limit.problem(file.language()));
         }
-        self.take_terms_from(&file)?;
+        self.take_terms_from(&file, None)?;
         if let Err(error) = self.start_round(file.goal()) {
             // A round that cannot start must not leave the hooks holding the chat.
             let _ = engine::stop(&self.run);

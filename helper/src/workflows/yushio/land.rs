@@ -8,7 +8,7 @@ use super::setup::Yushio;
 use super::status::{awaits_triage, step};
 use super::views::{RoundStep, YushioStatus};
 use super::wording::START_CHECKER;
-use crate::engine::{self, Assignment, BackgroundJob, Rounds, RunLock, Subagents};
+use crate::engine::{self, Assignment, BackgroundJob, Reviewer, Rounds, RunLock, Subagents};
 use crate::model::{Answer, Failure};
 use crate::sys::problem::Problem;
 
@@ -51,7 +51,7 @@ impl Yushio {
             _ if task.project_check.is_none() => {
                 Failure::Objection("The loop has no check, so it never commits.".into())
             }
-            _ if state.awaits_review(task) => {
+            _ if Reviewer::is_for_the_chat(&self.run, &state, task) => {
                 bail!(
                     Problem::new(
                         "not_reviewed",
@@ -86,7 +86,7 @@ impl Yushio {
         match state.round_task() {
             Some(task) if awaits_triage(&state, task) => Rounds::of(&self.run).triage(task),
             Some(_) if state.round.is_submitted => {
-                engine::land_delivered(&self.run, &RoundPolicy(&state.round))
+                engine::review_and_land(&self.run, &RoundPolicy(&state.round))
             }
             _ => Ok(()),
         }

@@ -22,6 +22,7 @@ pub struct InitOptions {
     pub max_iter: Option<u32>,
     pub max_stalls: Option<u32>,
     pub budget_usd: Option<f64>,
+    pub review: Option<bool>,
 }
 
 /// A project's loop, with its run open.
@@ -96,7 +97,7 @@ impl Yushio {
                 .next("tao yushio end")
         );
         let _lock = state::lock(&root)?;
-        yushio.take_terms_from(&file)?;
+        yushio.take_terms_from(&file, options.review)?;
         engine::pause(&yushio.run)?;
         file.write()?;
         Ok(yushio)
@@ -119,8 +120,13 @@ impl Yushio {
         Ok(Self { run })
     }
 
-    pub(super) fn take_terms_from(&self, file: &StateFile) -> Result<()> {
-        Backlog::of(&self.run).set_terms(terms(file)?)
+    /// With no `review`, the last choice stands.
+    pub(super) fn take_terms_from(&self, file: &StateFile, review: Option<bool>) -> Result<()> {
+        let review = review.or(self.run.state()?.terms.review);
+        Backlog::of(&self.run).set_terms(Terms {
+            review,
+            ..terms(file)?
+        })
     }
 
     pub(super) fn root(&self) -> &Path {

@@ -18,7 +18,11 @@ impl Yushio {
         if state.attended && Chat::current().is_some_and(|chat| chat.owns(&state)) {
             ChatDriver::of(&self.run).claim()?;
         }
-        let (step, counts) = (step(&state), LoopCounts::of(&file)?);
+        let (mut step, counts) = (step(&state), LoopCounts::of(&file)?);
+        // `land` starts the CLI that the settings name as the checker.
+        if step == RoundStep::Review && self.run.settings.reviewer.is_some() {
+            step = RoundStep::Land;
+        }
         let mut guardrail = Guardrail::set_by_user(self.root(), &file);
         if step == RoundStep::Resting {
             guardrail = guardrail.or(counts.reached_limit());

@@ -1,0 +1,170 @@
+//! What the second agent's review adds to a commit's evidence, and whether the worker gets a round to mend.
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::delivery::{Delivery, Destination};
+use crate::engine::checker::Checker;
+use crate::engine::limits;
+use crate::guard::{self, Scope};
+use crate::model::{
+    AnswerStatus, Doubt, Evidence, Failure, Ground, Landing, Objection, Proof, Review,
+};
+use crate::proof::{CheckRunner, Reuse};
+use crate::syntax::paths;
+use crate::sys::git::Oid;
+use crate::sys::process::End;
+
+/// Adds each objection whose evidence holds on the tree `after`, or for a document the proof that a pass gives.
+pub fn weigh_review(
+    delivery: &Delivery,
+    after: &Oid,
+    checker: &mut Checker,
+    evidence: &mut Evidence,
+) -> Result<()> {
+    let Some(review) = delivery.task.finished_review() else {
+        return Ok(());
+    };
+    let mut doubts = Vec::new();
+    for objection in &review.objections {
+        let output = match &objection.ground {
+            Ground::Fails(command) => failure_of(delivery, review, command, after, checker)?,
+            Ground::Missing(_) if is_supplied(delivery, objection)? => None,
+            Ground::Missing(_) => Some(String::new()),
+        };
+        if let Some(output) = output {
+            doubts.push(Doubt::Objection {
+                objection: objection.clone(),
+                output,
+            });
+        }
+    }
+    evidence.doubts.splice(0..0, doubts);
+    prove_document(delivery, review, evidence)
+}
+
+/// What the second agent's command printed, if it fails in a way that speaks against the change.
+fn failure_of(
+    delivery: &Delivery,
+    review: &Review,
+    command: &str,
+    after: &Oid,
+    checker: &mut Checker,
+) -> Result<Option<String>> {
+    let (git, worktree) = (delivery.run.git(), delivery.worktree());
+    let mut tree = after.clone();
+    // The tests as the agent wrote them, whatever a retry has made of them.
+    if let Some(tests) = &review.tests {
+        tree = git.overlay(
+            after,
+            tests,
+            &changed_paths(delivery, &format!("{tests}^"), tests)?,
+        )?;
+    }
+    // The guard reads the scripts that a command runs, so they must be in place.
+    worktree.switch_to(&git.commit_tree(&tree, &[], "A tree under test")?)?;
+    let scope = Scope {
+        checkout: &delivery.run.project.root,
+        cwd: &worktree.path,
+        worktree: Some(&worktree.path),
+        trusted: &[],
+    };
+    if guard::judge("Bash", &json!({ "command": command }), &scope).is_err() {
+        return Ok(None);
+    }
+    let receipt = checker.run(command, &tree, Reuse::Allowed)?;
+    // A command that cannot start, does not build or finds no test says nothing about the change.
+    let has_run = !matches!(receipt.end, End::Exit(126 | 127)) && receipt.cause.is_none();
+    Ok((has_run && !receipt.passed()).then_some(receipt.output))
+}
+
+/// Whether a retry has added what was missing. No command can show that, so the worker must have accepted the
+/// objection, finished, and changed something; where the task has tests, those too.
+fn is_supplied(delivery: &Delivery, objection: &Objection) -> Result<bool> {
+    let Delivery {
+        run,
+        task,
+        attempt,
+        answer,
+        ..
+    } = delivery;
+    let Some(mend) = task.mending() else {
+        return Ok(false);
+    };
+    let is_it = |doubt: &Doubt| matches!(doubt, Doubt::Objection { objection: found, .. } if found == objection);
+    let number = mend
+        .findings()
+        .position(is_it)
+        .map_or(0, |position| position + 1);
+    if answer.status != Some(AnswerStatus::Done) || answer.disputes_finding(number) {
+        return Ok(false);
+    }
+    let first = &mend.attempt;
+    let start = run.git().replay(
+        &attempt.base,
+        &first.base,
+        task.counterexample().unwrap_or(&first.commit),
+    )?;
+    let mended = changed_paths(delivery, &start.tree, &attempt.commit)?;
+    let has_tests = |paths: &[String]| paths.iter().any(|path| paths::is_test(path));
+    if has_tests(&changed_paths(delivery, &first.base, &first.commit)?) {
+        return Ok(has_tests(&mended));
+    }
+    Ok(!mended.is_empty())
+}
+
+/// No test can tell a good document from a bad one. Its own check and a pass that quotes it stand in for that.
+fn prove_document(delivery: &Delivery, review: &Review, evidence: &mut Evidence) -> Result<()> {
+    let Delivery { task, attempt, .. } = delivery;
+    let Some(command) = &task.spec.check else {
+        return Ok(());
+    };
+    let is_passed = review.passes() && !review.quotes.is_empty() && task.mending().is_none();
+    let is_checked = evidence
+        .receipts
+        .iter()
+        .any(|receipt| receipt.command == *command && receipt.passed());
+    if !is_passed || !is_checked || attempt.is_empty {
+        return Ok(());
+    }
+    if changed_paths(delivery, &attempt.base, &attempt.commit)?
+        .iter()
+        .all(|path| paths::is_prose(path))
+    {
+        evidence
+            .doubts
+            .retain(|doubt| !matches!(doubt, Doubt::CannotTell { .. } | Doubt::Routine));
+        evidence.proof = Some(Proof::Reviewed {
+            command: command.clone(),
+            quotes: review.quotes.clone(),
+        });
+    }
+    Ok(())
+}
+
+/// Where a commit that could land goes: to the branch, back to be mended, or aside in favour of the first attempt.
+pub fn land_or_mend(delivery: &Delivery, landing: Landing) -> Result<Destination> {
+    let Delivery { run, task, .. } = delivery;
+    let (state, doubts) = (run.state()?, &landing.evidence.doubts);
+    let goes_back = match task.mending() {
+        // A failed retry makes the task fall back.
+        Some(mend) => delivery.attempt.is_empty || !mend.is_improved_by(doubts),
+        // At a limit no worker would start, and work that could land would be left waiting.
+        None => {
+            doubts.iter().any(Doubt::is_mendable)
+                && !state.is_last_try(task)
+                && limits::reached(run, &state).is_none()
+        }
+    };
+    if goes_back {
+        return Ok(Destination::failed(Failure::Doubted(
+            landing.evidence.doubts,
+        )));
+    }
+    Ok(Destination::Branch(landing))
+}
+
+fn changed_paths(delivery: &Delivery, from: &str, to: &str) -> Result<Vec<String>> {
+    let changes = delivery.run.git().changes(from, to)?;
+    Ok(changes.into_iter().map(|change| change.path).collect())
+}

@@ -1,0 +1,88 @@
+//! The second agent's review, and the round to mend, in words.
+
+use crate::model::{Doubt, Ground, Objection, Task};
+use crate::sys::text::{self, Language, code_span, say};
+
+impl Objection {
+    pub fn say(&self, language: Language) -> String {
+        let why = &self.why;
+        match &self.ground {
+            Ground::Fails(command) => {
+                let command = code_span(command);
+                say!(
+                    language,
+                    "The second agent found that {command} fails. {why}",
+                    "第二个代理发现 {command} 失败。{why}"
+                )
+            }
+            Ground::Missing(words) => {
+                say!(
+                    language,
+                    "The second agent found this not done: “{words}”. {why}",
+                    "第二个代理发现这一点没做到：“{words}”。{why}"
+                )
+            }
+        }
+    }
+}
+
+/// What came of a landed task's review; `None` when it had none.
+pub fn summary(task: &Task, language: Language) -> Option<String> {
+    let review = task.finished_review()?;
+    let said = text::clip(&review.summary, 240);
+    let first_doubts = task.mend.iter().flat_map(|mend| &mend.doubts);
+    let mut doubts = first_doubts.chain(&task.landing.as_ref()?.evidence.doubts);
+    let was_upheld = doubts.any(Doubt::is_objection);
+    let mut line = match review.verdict {
+        Some(true) => say!(
+            language,
+            "The second agent could not refute it: {said}",
+            "第二个代理没能推翻它：{said}"
+        ),
+        _ if was_upheld => say!(
+            language,
+            "The second agent objected: {said}",
+            "第二个代理提出异议：{said}"
+        ),
+        Some(false) => say!(
+            language,
+            "The second agent objected, with no evidence that held: {said}",
+            "第二个代理提出异议，但证据不成立：{said}"
+        ),
+        None => say!(
+            language,
+            "The second agent gave no verdict. {said}",
+            "第二个代理没有给出结论。{said}"
+        ),
+    };
+    if task.mending().is_some() {
+        line += language.pick(
+            " The worker then had a round to mend, which it has not read.",
+            "随后执行者修补了一轮，它没有再看。",
+        );
+    }
+    Some(line)
+}
+
+/// The worker's side of the doubts that remain.
+pub fn defence(task: &Task, language: Language) -> Vec<String> {
+    let mut lines = Vec::new();
+    for dispute in task.answer.iter().flat_map(|answer| &answer.disputes) {
+        // The number is that of the worker's brief, which the reader has not seen.
+        let dispute =
+            dispute.trim_start_matches(|c: char| c.is_ascii_digit() || "#.,:，： ".contains(c));
+        lines.push(say!(
+            language,
+            "The worker replies: {dispute}",
+            "执行者回应：{dispute}"
+        ));
+    }
+    if task.mend.as_ref().is_some_and(|mend| mend.has_fallen_back) {
+        lines.push(say!(
+            language,
+            "A round to mend did no better, so the first attempt stands.",
+            "修补一轮后没有变好，因此保留第一次的结果。"
+        ));
+    }
+    lines
+}
