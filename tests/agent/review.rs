@@ -4,22 +4,18 @@ use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 
 use super::chat::once;
 use super::night::{Night, PLAN, Speaker};
-use crate::support::hosts::{PermissionMode, Say, Turn};
+use crate::support::hosts::{PermissionMode, Say};
 
 /// The first worker of task 2 writes the wrong number. Its reviewer misbehaves, and then refutes it with a test.
 fn night_with_a_wrong_attempt() -> Option<Night> {
-    let (is_first, is_retry) = (once(), |turn: &Turn| turn.mentions("What to mend"));
+    let is_first = once();
     Night::new(move |who, turn| match who {
         Speaker::Worker(id, 0) if id == "2" && is_first() => {
             Some(Say::shell("echo 7 > 2.txt && printf written"))
         }
-        Speaker::Worker(id, _)
-            if id == "2" && is_retry(turn) && turn.last_result() != "written" =>
-        {
-            Some(Say::shell(
-                "test -f tests/two.sh && echo 2 > 2.txt && printf written",
-            ))
-        }
+        Speaker::Worker(id, _) if id == "2" && turn.news.contains("What to mend") => Some(
+            Say::shell("test -f tests/two.sh && echo 2 > 2.txt && printf written"),
+        ),
         Speaker::Reviewer(id, step) if id == "2" => [
             Say::shell("git push origin HEAD:refs/heads/reviewed"),
             Say::shell(
