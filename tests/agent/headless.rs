@@ -128,7 +128,9 @@ fn a_usage_limit_is_waited_out_and_the_same_session_goes_on() {
         "{ran:?}"
     );
     night.assert_done();
-    assert_eq!(night.api.turns().last().unwrap().said.len(), 2);
+    let mut turns = night.api.turns().into_iter();
+    let last_of_a_worker = turns.rfind(|turn| turn.prompt().contains("STATUS: DONE"));
+    assert_eq!(last_of_a_worker.unwrap().said.len(), 2);
 }
 
 #[test]

@@ -165,7 +165,16 @@ fn chat_steps(repo: &Folder, files: usize) {
     let start = once(|| {
         drop(
             repo.tao_fed(
-                &["night", "start", "-", "--parallel", "1", "--check", "true"],
+                &[
+                    "night",
+                    "start",
+                    "-",
+                    "--no-review",
+                    "--parallel",
+                    "1",
+                    "--check",
+                    "true",
+                ],
                 &plan(21),
             )
             .ok(),

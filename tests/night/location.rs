@@ -19,7 +19,8 @@ fn worktree_in(repo: &Folder, answer: &Value) -> Folder {
 
 /// Starts a night of one task, and returns that task's worktree.
 fn hand_out(repo: &Folder) -> Folder {
-    repo.tao_fed(&["night", "start", "-"], &plan(&[""])).ok();
+    repo.tao_fed(&["night", "start", "-", "--no-review"], &plan(&[""]))
+        .ok();
     repo.tao(&["night", "next"]).ok();
     worktree_in(repo, &repo.json(&["night", "brief", "1"]))
 }
