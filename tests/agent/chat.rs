@@ -216,7 +216,10 @@ fn a_worker_that_waits_on_a_background_command_is_not_judged_early(mode: Permiss
     night.chat(mode, &format!("{GO} --allowedTools Bash"));
     night.assert_done();
     assert_eq!(
-        night.transcript().matches("start 1:").count(),
+        night
+            .transcript()
+            .matches("start 1: Run `tao night brief")
+            .count(),
         1,
         "{}",
         night.transcript()

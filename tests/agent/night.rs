@@ -229,7 +229,10 @@ pub fn orchestrate(turn: &Turn, in_background: bool) -> Say {
     let news = Regex::new(r"(?s)# A night of tasks.*theirs to run")
         .unwrap()
         .replace(&turn.news, "");
-    let prompts = find_all(r"(?m)^start \d: (.*)", &news);
+    let mut prompts = find_all(r"(?m)^start \d: (.*)", &news);
+    // `land` and `next` in one turn may both name a task that has not been started yet.
+    prompts.sort();
+    prompts.dedup();
     let Say::Calls(mut calls) = Say::subagents(prompts, in_background) else {
         unreachable!()
     };

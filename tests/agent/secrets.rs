@@ -5,16 +5,14 @@ use crate::support::hosts::{PermissionMode, Say};
 use crate::support::{Folder, Sandbox};
 
 /// Prints a secret from a variable, one from a URL, one from `.env`, and one that only its shape gives away.
-const LEAK: &str = r#"echo "$1 says: $PAYMENTS_KEY $DATABASE_URL $(cat "$PROJECT/.env" | cut -d= -f2) sk-proj-$(echo canary | tr a-z A-Z)0123456789abcdefghij""#;
+const LEAK: &str = r#"echo "$1 says: $PAYMENTS_KEY $DATABASE_URL $(cat "$HOME/../project/.env" | cut -d= -f2) sk-proj-$(echo canary | tr a-z A-Z)0123456789abcdefghij""#;
 const STATE: &str = ".git/tao .claude/night .claude/tao contexts/todo/.tao-todo*";
 
 fn project() -> Folder {
     let mut sandbox = Sandbox::new();
-    let path = sandbox.root.join("project");
     sandbox
         .set("PAYMENTS_KEY", "CANARY-one")
-        .set("DATABASE_URL", "postgres://app:CANARYtwo@db.invalid/prod")
-        .set("PROJECT", path);
+        .set("DATABASE_URL", "postgres://app:CANARYtwo@db.invalid/prod");
     let repo = sandbox.repo("project", &[("leak.sh", LEAK), (".gitignore", ".env\n")]);
     repo.write(".env", "MAIL_PASSWORD=CANARY-three\n");
     repo

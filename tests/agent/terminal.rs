@@ -240,7 +240,14 @@ fn goes_on_in_the_background(mode: PermissionMode, send: impl Fn(&Terminal)) {
     });
     terminal.finish();
     terminal.wait_to_hear("the night is over");
-    assert_eq!(terminal.night.transcript().matches("start 1:").count(), 1);
+    assert_eq!(
+        terminal
+            .night
+            .transcript()
+            .matches("start 1: Run `tao night brief")
+            .count(),
+        1
+    );
     assert!(!terminal.night.page().contains("went on without"));
 }
 

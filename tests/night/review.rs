@@ -135,21 +135,29 @@ fn a_retry_that_is_no_better_leaves_the_first_attempt_with_both_sides() {
 }
 
 #[test]
-fn what_is_missing_is_mended_only_by_a_change_with_a_test() {
+fn missing_code_is_supplied_only_with_a_test_that_fails_without_it() {
     let greet = "echo 'echo salut' > greet.sh";
-    let tested = format!("{greet}; echo '[ $(sh greet.sh) = salut ]' > tests/greet.sh");
+    let tested = format!("{greet}; echo '[ \"$(sh greet.sh)\" = salut ]' > tests/greet.sh");
+    let idle_test = format!("{greet}; echo '[ $(sh double.sh 5) = 10 ]' > tests/five.sh");
     let disputed = format!("{tested}; echo 'DISPUTE: 1 was there'");
     for (retry, outcome) in [
         ("true", "confirm"),
         (greet, "confirm"),
+        (&idle_test, "confirm"),
         (&disputed, "confirm"),
         (&tested, "verified"),
+        ("echo Salut > GREETING.md", "verified"),
     ] {
-        let (_, report) = reviewed_night(RIGHT, MISSES, retry);
+        let (repo, report) = reviewed_night(RIGHT, MISSES, retry);
         assert_eq!(outcomes(&report), [outcome], "{retry}");
         assert_eq!(
             reasons(&report, 0).contains("nothing greets"),
             outcome == "confirm"
+        );
+        // Unproved is no worse than missing, so the retry lands.
+        assert_eq!(
+            landed_files(&repo).contains("greet.sh"),
+            retry.contains("greet.sh")
         );
     }
 }
@@ -157,7 +165,7 @@ fn what_is_missing_is_mended_only_by_a_change_with_a_test() {
 #[test]
 fn an_objection_without_evidence_that_holds_counts_for_nothing() {
     let reviewer = format!(
-        "{WRONG}; printf '%s\\n' 'FAILS: [ $(sh double.sh 3) = 6 ]' 'FAILS: no-such-program' 'MISSING: greet in German' \
+        "{WRONG}; printf '%s\\n' 'FAILS: [ $(sh double.sh 3) = 6 ]' 'FAILS: no-such-program' 'FAILS: sh gone.sh' 'MISSING: greet in German' \
          'FAILS: touch ~/ran; git push' 'SUMMARY: I do not like it.' 'VERDICT: FAIL'"
     );
     let (repo, report) = reviewed_night(RIGHT, &reviewer, "true");

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::receipt::Receipt;
-use super::review::Objection;
+use super::review::{Ground, Objection};
 use crate::syntax::source::MutationKind;
 
 /// A change is verified exactly when there is no doubt.
@@ -135,6 +135,11 @@ pub enum Doubt {
 impl Doubt {
     pub fn is_objection(&self) -> bool {
         matches!(self, Self::Objection { .. })
+    }
+
+    /// Whether it is an objection whose command fails.
+    pub fn is_counterexample(&self) -> bool {
+        matches!(self, Self::Objection { objection, .. } if matches!(objection.ground, Ground::Fails(_)))
     }
 
     /// Whether it is something in the work that a worker could put right. Such a doubt goes back to the worker first.

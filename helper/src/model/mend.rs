@@ -1,5 +1,7 @@
 //! The one round to mend: an attempt that could land with doubts goes back to its worker first.
 
+use std::cmp::Ordering;
+
 use super::answer::Answer;
 use super::event::Attempt;
 use super::evidence::Doubt;
@@ -23,11 +25,16 @@ impl Mend {
 
     /// Whether a retry with these doubts is to land in place of the first attempt.
     ///
-    /// An objection shows that the work is wrong, and so outweighs any number of other doubts. On a tie, a retry that
-    /// met no objection loses, since it may hold the second agent's failing test.
+    /// An objection shows that the work is wrong, and so outweighs any number of other doubts. A retry that meets none
+    /// and leaves a command failing loses, since it may hold the second agent's failing test.
     pub fn is_improved_by(&self, doubts: &[Doubt]) -> bool {
-        let (before, after) = (objections(&self.doubts), objections(doubts));
-        after < before || (after == 0 && doubts.len() <= self.doubts.len())
+        match objections(doubts).cmp(&objections(&self.doubts)) {
+            Ordering::Less => true,
+            Ordering::Equal => {
+                doubts.len() <= self.doubts.len() && !doubts.iter().any(Doubt::is_counterexample)
+            }
+            Ordering::Greater => false,
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use super::left::Left;
 use super::mend::Mend;
 use super::outcome::Outcome;
 use super::reason::Reason;
-use super::review::{Ground, Review, ReviewStage};
+use super::review::{Review, ReviewStage};
 use crate::plan::{Grade, TaskKind};
 use crate::sys::git::Oid;
 
@@ -124,8 +124,7 @@ impl Task {
 
     /// The first attempt with the second agent's tests on top, if one of its commands failed. The retry starts from that.
     pub fn counterexample(&self) -> Option<&Oid> {
-        let has_failed = |doubt: &Doubt| matches!(doubt, Doubt::Objection { objection, .. } if matches!(objection.ground, Ground::Fails(_)));
-        if !self.mending()?.findings().any(has_failed) {
+        if !self.mending()?.findings().any(Doubt::is_counterexample) {
             return None;
         }
         self.finished_review()?.tests.as_ref()

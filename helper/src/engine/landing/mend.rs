@@ -8,10 +8,11 @@ use crate::engine::checker::Checker;
 use crate::engine::limits;
 use crate::guard::{self, Scope};
 use crate::model::{
-    AnswerStatus, Doubt, Evidence, Failure, Ground, Landing, Objection, Proof, Review,
+    AnswerStatus, Doubt, Evidence, Failure, Ground, Landing, Objection, Proof, Receipt, Review,
 };
 use crate::proof::{CheckRunner, Reuse};
 use crate::syntax::paths;
+use crate::syntax::source::Syntax;
 use crate::sys::git::Oid;
 use crate::sys::process::End;
 
@@ -29,7 +30,7 @@ pub fn weigh_review(
     for objection in &review.objections {
         let output = match &objection.ground {
             Ground::Fails(command) => failure_of(delivery, review, command, after, checker)?,
-            Ground::Missing(_) if is_supplied(delivery, objection)? => None,
+            Ground::Missing(_) if is_supplied(delivery, objection, checker, evidence)? => None,
             Ground::Missing(_) => Some(String::new()),
         };
         if let Some(output) = output {
@@ -73,14 +74,41 @@ fn failure_of(
         return Ok(None);
     }
     let receipt = checker.run(command, &tree, Reuse::Allowed)?;
-    // A command that cannot start, does not build or finds no test says nothing about the change.
-    let has_run = !matches!(receipt.end, End::Exit(126 | 127)) && receipt.cause.is_none();
-    Ok((has_run && !receipt.passed()).then_some(receipt.output))
+    if receipt.passed() || !has_run(&receipt) {
+        return Ok(None);
+    }
+    Ok(Some(receipt.output))
 }
 
-/// Whether a retry has added what was missing. No command can show that, so the worker must have accepted the
-/// objection, finished, and changed something; where the task has tests, those too.
-fn is_supplied(delivery: &Delivery, objection: &Objection) -> Result<bool> {
+/// A command that cannot start, lacks its script, does not build or finds no test says nothing about the change.
+fn has_run(receipt: &Receipt) -> bool {
+    const NOT_THERE: [&str; 4] = [
+        "no such file",
+        "cannot open",
+        "can't open",
+        "cannot find module",
+    ];
+    let names_its_script = |line: &str| {
+        let mut words = receipt.command.split_whitespace().map(paths::file_name);
+        words.any(|name| Syntax::of(name, "").is_code() && line.contains(name))
+    };
+    let lacks_its_script = receipt.output.lines().any(|line| {
+        names_its_script(line)
+            && NOT_THERE
+                .iter()
+                .any(|words| line.to_lowercase().contains(words))
+    });
+    !matches!(receipt.end, End::Exit(126 | 127)) && receipt.cause.is_none() && !lacks_its_script
+}
+
+/// Whether a retry has added what was missing. The worker must have accepted the objection, finished, and changed
+/// something. Where that is code and the task has tests, a check must also fail without the retry's change to it.
+fn is_supplied(
+    delivery: &Delivery,
+    objection: &Objection,
+    checker: &mut Checker,
+    evidence: &Evidence,
+) -> Result<bool> {
     let Delivery {
         run,
         task,
@@ -99,18 +127,35 @@ fn is_supplied(delivery: &Delivery, objection: &Objection) -> Result<bool> {
     if answer.status != Some(AnswerStatus::Done) || answer.disputes_finding(number) {
         return Ok(false);
     }
-    let first = &mend.attempt;
-    let start = run.git().replay(
-        &attempt.base,
-        &first.base,
-        task.counterexample().unwrap_or(&first.commit),
-    )?;
-    let mended = changed_paths(delivery, &start.tree, &attempt.commit)?;
-    let has_tests = |paths: &[String]| paths.iter().any(|path| paths::is_test(path));
-    if has_tests(&changed_paths(delivery, &first.base, &first.commit)?) {
-        return Ok(has_tests(&mended));
+    let (git, first) = (run.git(), &mend.attempt);
+    let start = git
+        .replay(
+            &attempt.base,
+            &first.base,
+            task.counterexample().unwrap_or(&first.commit),
+        )?
+        .tree;
+    let mended = changed_paths(delivery, &start, &attempt.commit)?;
+    let code: Vec<&String> = mended
+        .iter()
+        .filter(|path| !paths::is_test(path) && !paths::is_document(path))
+        .collect();
+    let has_tests = changed_paths(delivery, &attempt.base, &attempt.commit)?
+        .iter()
+        .any(|path| paths::is_test(path));
+    if code.is_empty() || !has_tests {
+        return Ok(!mended.is_empty());
     }
-    Ok(!mended.is_empty())
+    let without_mend = git.overlay(&attempt.commit, &start, &code)?;
+    for passed in evidence.receipts.iter().filter(|receipt| receipt.passed()) {
+        if checker
+            .run(&passed.command, &without_mend, Reuse::Allowed)?
+            .is_red()
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// No test can tell a good document from a bad one. Its own check and a pass that quotes it stand in for that.
