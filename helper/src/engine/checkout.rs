@@ -6,7 +6,7 @@ use std::time::UNIX_EPOCH;
 use anyhow::Result;
 
 use crate::model::Fingerprint;
-use crate::sys::repo::WORKTREE_PREFIX;
+use crate::sys::marker::WORKTREE_PREFIX;
 use crate::sys::text;
 use crate::workspace::Project;
 

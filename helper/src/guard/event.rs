@@ -10,7 +10,8 @@ use super::rule::Refusal;
 use super::scope::Scope;
 use super::tool_call::judge;
 use crate::sys::file::MAX_TEXT_BYTES;
-use crate::sys::repo::{self, Repo};
+use crate::sys::marker;
+use crate::sys::repo::Repo;
 
 #[derive(Deserialize)]
 struct PreToolUse {
@@ -39,8 +40,10 @@ fn decide(event: impl Read) -> anyhow::Result<Result<(), Refusal>> {
     event.take(MAX_TEXT_BYTES).read_to_end(&mut bytes)?;
     let event: PreToolUse = serde_json::from_slice(&bytes)?;
     let cwd = std::path::absolute(event.cwd.unwrap_or_else(|| ".".into()))?;
-    let worktree = cwd.ancestors().find(|folder| repo::is_tao_worktree(folder));
-    let served = worktree.and_then(repo::checkout_served_by);
+    let worktree = cwd
+        .ancestors()
+        .find(|folder| marker::is_tao_worktree(folder));
+    let served = worktree.and_then(marker::checkout_served_by);
     let checkout = match &served {
         Some(checkout) => Some(checkout.as_path()),
         None => cwd.ancestors().find(|folder| Repo::at(folder).is_some()),

@@ -11,7 +11,7 @@ use crate::model::Rule;
 use crate::syntax::shell::UNKNOWN;
 use crate::syntax::shell::table::glob_by;
 use crate::sys::git::Git;
-use crate::sys::{home, repo};
+use crate::sys::{home, marker};
 
 /// macOS reaches the first three through links into `/private`.
 const TEMP_FOLDERS: [&str; 7] = [
@@ -154,7 +154,7 @@ impl<'a> Places<'a> {
             zone = Zone::Outside;
         }
         // And another task's worktree is nobody's scratch space.
-        if zone == Zone::Scratch && path.ancestors().any(repo::is_tao_worktree) {
+        if zone == Zone::Scratch && path.ancestors().any(marker::is_tao_worktree) {
             zone = Zone::Outside;
         }
         Some(Location { path, root, zone })

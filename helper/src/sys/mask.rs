@@ -12,6 +12,8 @@ use std::{env, fs};
 use memchr::memmem;
 use regex::bytes::{Regex, RegexBuilder};
 
+use super::marker;
+
 const MASK: &str = "[masked]";
 
 /// How the name of a secret ends, as in `PGPASSWORD` and `npm_config__authToken`.
@@ -58,12 +60,14 @@ pub struct Masker {
 
 impl Masker {
     /// Knows the secrets in tao's own environment, and in the `.env` files at and above `dir`.
+    /// A worktree lies outside its checkout, whose files a check can read all the same.
     pub fn new(dir: &Path) -> Self {
         let mut masker = Self::default();
         for (name, value) in env::vars_os() {
             masker.learn(&name.to_string_lossy(), &value.to_string_lossy());
         }
-        for folder in dir.ancestors() {
+        let checkout = dir.ancestors().find_map(marker::checkout_served_by);
+        for folder in dir.ancestors().chain(checkout.as_deref()) {
             for name in DOTENV_FILES.split_whitespace() {
                 masker.learn_from_dotenv(&folder.join(name));
             }

@@ -4,6 +4,7 @@ pub mod awake;
 pub mod file;
 pub mod git;
 pub mod home;
+pub mod marker;
 pub mod mask;
 pub mod name;
 mod os;

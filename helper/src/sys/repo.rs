@@ -10,12 +10,6 @@ use super::file;
 use super::git::{Git, Oid};
 use super::problem::Problem;
 
-/// The file that makes a folder one of tao's worktrees. It holds the path of the checkout that it serves.
-pub const WORKTREE_MARKER: &str = ".git/tao-checkout";
-/// Where tao 0.1 made its worktrees, under a checkout's root. They have no marker.
-pub const OLD_WORKTREES: &str = ".claude/worktrees";
-pub const WORKTREE_PREFIX: &str = "tao-";
-
 /// A checkout: the main one, a linked worktree or a submodule.
 #[derive(Debug, Clone)]
 pub struct Repo {
@@ -112,24 +106,6 @@ pub fn project_root() -> Result<PathBuf> {
 
 pub fn current_dir() -> Result<PathBuf> {
     fs::canonicalize(".").context("the current directory is gone")
-}
-
-/// The checkout that `folder` serves, if it is the top of one of tao's worktrees.
-pub fn checkout_served_by(folder: &Path) -> Option<PathBuf> {
-    if let Ok(checkout) = fs::read_to_string(folder.join(WORKTREE_MARKER)) {
-        return Some(checkout.into());
-    }
-    let is_old = folder.parent()?.ends_with(OLD_WORKTREES)
-        && folder.file_name()?.to_str()?.starts_with(WORKTREE_PREFIX);
-    folder
-        .ancestors()
-        .nth(3)
-        .filter(|_| is_old)
-        .map(PathBuf::from)
-}
-
-pub fn is_tao_worktree(folder: &Path) -> bool {
-    checkout_served_by(folder).is_some()
 }
 
 /// Reads a file of git's that names another folder.

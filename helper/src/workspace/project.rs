@@ -13,7 +13,7 @@ use crate::sys::file::{self, Lock};
 use crate::sys::git::{self, Git, Oid};
 use crate::sys::problem::Problem;
 use crate::sys::repo::{self, Repo};
-use crate::sys::{home, private};
+use crate::sys::{home, marker, private};
 
 const PRIVATE_GIT_DIR: &str = ".claude/tao/git";
 
@@ -36,7 +36,7 @@ impl Project {
 
     /// The project around `dir`. From inside one of tao's worktrees, that is the checkout which it serves.
     pub fn find(dir: &Path) -> Self {
-        let served = dir.ancestors().find_map(repo::checkout_served_by);
+        let served = dir.ancestors().find_map(marker::checkout_served_by);
         let dir = served.as_deref().unwrap_or(dir);
         let repo = Repo::find(dir).unwrap_or_else(|| {
             let root = dir

@@ -11,8 +11,8 @@ use serde::Serialize;
 
 use super::activity::{self, ActiveList, Window};
 use crate::sys::git::{Git, Oid};
-use crate::sys::parallel;
-use crate::sys::repo::{self, Repo};
+use crate::sys::repo::Repo;
+use crate::sys::{marker, parallel};
 
 pub(super) struct Checkout {
     /// Its branch, or when it has none, its folder's name.
@@ -94,7 +94,7 @@ pub(super) fn checkouts(git: &Git) -> Result<Vec<Checkout>> {
 fn parse_checkout(record: &str) -> Option<Checkout> {
     let field = |label: &str| record.split('\0').find_map(|line| line.strip_prefix(label));
     let path = fs::canonicalize(field("worktree ")?).ok()?;
-    if repo::is_tao_worktree(&path) || field("prunable").is_some() {
+    if marker::is_tao_worktree(&path) || field("prunable").is_some() {
         return None;
     }
     // git detaches HEAD during a rebase, but the worktree still belongs to its branch.

@@ -14,7 +14,7 @@ use walkdir::WalkDir;
 use super::settings::ListConfig;
 use crate::syntax::fence::Fences;
 use crate::sys::file::Text;
-use crate::sys::{home, repo};
+use crate::sys::{home, marker};
 
 /// The most that one search reads, newest files first.
 const MAX_BYTES: u64 = 256 << 20;
@@ -210,7 +210,7 @@ fn transcript(
         // Two projects can share a folder: `a-b` and `a/b`, or any two Chinese names of one length.
         let is_elsewhere = record
             .cwd
-            .is_some_and(|cwd| !cwd.starts_with(&config.root) || repo::is_tao_worktree(&cwd))
+            .is_some_and(|cwd| !cwd.starts_with(&config.root) || marker::is_tao_worktree(&cwd))
             && config.settings.conversations.is_empty();
         let speaker = match &*record.kind {
             _ if is_elsewhere

@@ -10,7 +10,7 @@ use super::repository::PrivateRepository;
 use crate::sys;
 use crate::sys::file::{self, Lock};
 use crate::sys::git::{Git, Oid};
-use crate::sys::repo::{self, OLD_WORKTREES, WORKTREE_PREFIX};
+use crate::sys::marker::{self, OLD_WORKTREES, WORKTREE_PREFIX};
 use crate::workspace::location;
 use crate::workspace::project::Project;
 use crate::workspace::settings::RunSettings;
@@ -101,7 +101,7 @@ impl<'a> Worktree<'a> {
     /// Whether it has been made and filled.
     pub fn exists(&self) -> bool {
         let git_dir = &self.repository.dir;
-        repo::is_tao_worktree(&self.path) && (git_dir.join("index").exists() || git_dir.is_file())
+        marker::is_tao_worktree(&self.path) && (git_dir.join("index").exists() || git_dir.is_file())
     }
 
     /// Makes the worktree hold `commit` and no other work. Whatever unsaved work it held goes under a ref first.
@@ -352,7 +352,7 @@ fn existing_path(project: &Project, name: &str) -> Option<PathBuf> {
     };
     let path = PathBuf::from(recorded);
     // A copy of the checkout has the original's records.
-    let is_anothers = repo::checkout_served_by(&path).is_some_and(|served| {
+    let is_anothers = marker::checkout_served_by(&path).is_some_and(|served| {
         served != project.root
             && served.exists()
             && Project::find(&served).common_dir() != project.common_dir()

@@ -12,7 +12,7 @@ use walkdir::WalkDir;
 
 use crate::sys::file;
 use crate::sys::git::{Git, Oid};
-use crate::sys::repo::WORKTREE_MARKER;
+use crate::sys::marker::WORKTREE_MARKER;
 use crate::workspace::project::{NEVER_COMMITTED, Project};
 
 /// Where every push goes. git has no such transport, and its error says the name.
