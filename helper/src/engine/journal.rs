@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Event, RunHeader, State};
+use crate::model::{Event, Importance, RunHeader, State};
 use crate::sys::file;
 use crate::sys::mask::Masker;
 use crate::sys::problem::Problem;
@@ -116,7 +116,10 @@ impl Journal {
             }
             file.seek(SeekFrom::Start(self.bytes_read))?;
             file.write_all(lines.as_bytes())?;
-            if events.iter().any(Event::must_be_durable) {
+            if events
+                .iter()
+                .any(|event| event.importance() == Importance::Durable)
+            {
                 file.sync_data()
             } else {
                 Ok(())

@@ -7,7 +7,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::journal::Journal;
-use crate::model::{Event, State, Task};
+use crate::model::{Event, Importance, State, Task};
 use crate::report::{self, Report, RunFacts};
 use crate::sys::file::{self, Lock};
 use crate::sys::git::Git;
@@ -78,7 +78,10 @@ impl Run {
         journal.catch_up()?;
         let events = decide(&journal.state())?;
         journal.append(&events)?;
-        if events.iter().any(Event::is_news) {
+        if events
+            .iter()
+            .any(|event| event.importance() >= Importance::News)
+        {
             self.write_pages(&journal.state())?;
         }
         Ok(())

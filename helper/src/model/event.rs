@@ -391,41 +391,63 @@ pub enum Event {
     },
 }
 
-impl Event {
-    /// Whether it changes what the run's pages say.
-    pub fn is_news(&self) -> bool {
-        use Event::*;
-        !matches!(
-            self,
-            Attended(_)
-                | Bedtime(_)
-                | Rehearsed
-                | Sandboxed(_)
-                | Bound { .. }
-                | Unbound { .. }
-                | Prepared { .. }
-                | Session { .. }
-                | Spent { .. }
-                | Answered { .. }
-                | Delivered { .. }
-                | ReviewBegan { .. }
-                | ReviewLost { .. }
-                | Reviewed { .. }
-                | Round(_)
-                | Advancing { .. }
-                | Filed { .. }
-        )
-    }
+/// What recording an event calls for. Each level includes the one before.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Importance {
+    Bookkeeping,
+    /// The run's pages are written again.
+    News,
+    /// It reaches the disk before tao goes on: losing it in a power cut would lose or repeat work.
+    Durable,
+}
 
-    /// Whether it must reach the disk before tao goes on: losing it in a power cut would lose or repeat work.
-    pub fn must_be_durable(&self) -> bool {
-        matches!(
-            self,
-            Self::Queued(_)
-                | Self::Round(RoundEvent::Began { .. })
-                | Self::Advancing { .. }
-                | Self::Requeued { .. }
-                | Self::Applied(_)
-        )
+impl Event {
+    #[deny(clippy::wildcard_enum_match_arm)]
+    pub fn importance(&self) -> Importance {
+        use Event::*;
+        match self {
+            Queued(_)
+            | Round(RoundEvent::Began { .. })
+            | Advancing { .. }
+            | Requeued { .. }
+            | Applied(_) => Importance::Durable,
+            Terms(_)
+            | Driven(_)
+            | Noticed(_)
+            | Rehearsing
+            | Waiting(_)
+            | TookIn(_)
+            | Inherited(_)
+            | Merged(_)
+            | CheckedWhole
+            | Halted(_)
+            | Finished
+            | Assigned { .. }
+            | Left { .. }
+            | Returned { .. }
+            | Blocked { .. }
+            | FellBack { .. }
+            | Landed { .. }
+            | Demoted { .. }
+            | SetAside { .. }
+            | Accepted { .. }
+            | Reverted { .. } => Importance::News,
+            Attended(_)
+            | Bedtime(_)
+            | Rehearsed
+            | Sandboxed(_)
+            | Round(_)
+            | Bound { .. }
+            | Unbound { .. }
+            | Prepared { .. }
+            | Session { .. }
+            | Spent { .. }
+            | Answered { .. }
+            | Delivered { .. }
+            | ReviewBegan { .. }
+            | ReviewLost { .. }
+            | Reviewed { .. }
+            | Filed { .. } => Importance::Bookkeeping,
+        }
     }
 }

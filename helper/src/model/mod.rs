@@ -26,7 +26,8 @@ mod timeline;
 pub use agent::{Agent, AgentOptions};
 pub use answer::{Answer, AnswerStatus};
 pub use event::{
-    Attempt, Driver, Event, Fingerprint, Landing, Mode, RunHeader, Setback, Spec, Terms, Workflow,
+    Attempt, Driver, Event, Fingerprint, Importance, Landing, Mode, RunHeader, Setback, Spec,
+    Terms, Workflow,
 };
 pub use evidence::{Doubt, Evidence, Finding, FindingKind, Mutant, Proof};
 pub use failure::Failure;
