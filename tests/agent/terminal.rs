@@ -130,7 +130,9 @@ fn a_typed_prompt_pauses_the_hooks_and_a_finished_sub_agent_does_not(mode: Permi
     };
     terminal.start_the_night();
     assert!(!terminal.night.transcript().contains(PAUSED));
-
+    eventually("the chat is idle", || {
+        !terminal.screen().contains("esc to interrupt")
+    });
     terminal.enter("Make a note");
     terminal.wait_to_hear(PAUSED);
     if mode == PermissionMode::Default {

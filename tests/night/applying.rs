@@ -39,7 +39,9 @@ fn apply_with_fault(repo: &Folder, fault: &str) -> Ran {
     let home = repo.sandbox.folder("home");
     home.write("calls", "");
     home.write("fault", fault);
-    let ran = Ran::of(repo.command(TAO, &["apply"]).process_group(0), "");
+    // A suite that a shell runs in the background ignores SIGINT, and tao would inherit that.
+    let with_ctrl_c = ["-e", "$SIG{INT} = 'DEFAULT'; exec @ARGV", TAO, "apply"];
+    let ran = Ran::of(repo.command("perl", &with_ctrl_c).process_group(0), "");
     home.sh("rm -f fault").ok();
     ran
 }

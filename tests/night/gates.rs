@@ -114,7 +114,9 @@ fn a_flaky_test_is_the_projects_unless_the_task_touched_it() {
     );
 
     let worker = format!("echo '! mkdir ~/seen' > tests/new.sh; {HONEST}");
-    let report = project_with("true\n").night(&plan(&[""]), &worker, &CHECK);
+    // One at a time, or the last check of the tip could be the one that meets the failure.
+    let flags = [&CHECK[..], &["--parallel", "1"]].concat();
+    let report = project_with("true\n").night(&plan(&[""]), &worker, &flags);
     assert!(reasons(&report, 0).contains("flaky"), "{report}");
 }
 

@@ -157,7 +157,10 @@ fn advance(run: &Run, landed: Option<&str>) -> Result<NightStep> {
             step.running.push(task.id().to_owned());
         }
     }
-    for id in Backlog::of(run).hand_out()? {
+    let handed_out = Backlog::of(run).hand_out()?;
+    // The landing queue may have sent a task back since the state was read.
+    let state = run.state()?;
+    for id in handed_out {
         step.start.push(start(run, &state, &id)?);
     }
     // Never beside a `start` line: `next` would name that task again.
