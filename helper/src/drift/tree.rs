@@ -195,8 +195,10 @@ fn is_listed_in_any_case(word: &str, list: &str) -> bool {
     is_listed(&word.to_ascii_lowercase(), list)
 }
 
+/// A page that the sweep reads. Narrower than `paths::is_prose`: a licence or a notice is a file, and no page.
 pub fn is_prose(path: &str) -> bool {
-    paths::is_prose(path) || is_listed(file_name(path), "README README.txt .cursorrules")
+    let is_markup = paths::is_document(path) && !extension(path).eq_ignore_ascii_case("txt");
+    is_markup || is_listed(file_name(path), "README README.txt .cursorrules")
 }
 
 pub fn is_source(path: &str) -> bool {
