@@ -62,7 +62,7 @@ fn a_task_that_passes_costs_one_short_answer_and_landing_twice_is_harmless() {
         .stdout;
     assert!(
         good_night.contains("Good night. 4 tasks on night/")
-            && good_night.contains("🟢 green: 1, 2, 3, 4")
+            && good_night.contains("a check can prove it: task 1, 2, 3, 4")
     );
     repo.tao(&["night", "next"]).ok();
     let answer = work(&repo, "1", &[]).stdout;

@@ -13,6 +13,7 @@ mod morning;
 mod outcomes;
 mod projects;
 mod queue;
+mod reporting;
 mod repositories;
 mod review;
 mod stored;

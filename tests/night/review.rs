@@ -71,7 +71,7 @@ fn a_command_is_given_reviews_only_when_asked_and_the_report_says_which() {
     );
     let page = repo.page("WAKEUP.md");
     assert!(
-        page.contains("could not refute it: I tried 3.") && !page.contains("No second agent"),
+        page.contains("could not refute it.") && !page.contains("No second agent"),
         "{page}"
     );
     // It read the user's words and the diff, and what it changed is gone.
@@ -174,9 +174,9 @@ fn an_objection_without_evidence_that_holds_counts_for_nothing() {
         (vec!["verified"], "work\nreview\n".into()),
         "{report}"
     );
-    assert!(
-        repo.page("WAKEUP.md")
-            .contains("no evidence that held: I do not like it.")
+    assert_eq!(
+        repo.report()["tasks"][0]["review"],
+        "The second agent objected, with no evidence that held. I do not like it."
     );
     assert!(!repo.sandbox.home.join("ran").exists());
 }
@@ -307,9 +307,9 @@ fn a_chat_starts_the_second_agent_and_lands_once_more() {
         landed.starts_with("1 ✅ verified\nthe night is over"),
         "{landed}"
     );
-    assert!(
-        repo.page("WAKEUP.md")
-            .contains("could not refute it: It is there.")
+    assert_eq!(
+        repo.report()["tasks"][0]["review"],
+        "The second agent could not refute it. It is there."
     );
 }
 

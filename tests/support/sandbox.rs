@@ -56,6 +56,10 @@ impl Sandbox {
                 env::var_os(name).unwrap_or_else(|| env::home_dir().unwrap().join(folder).into()),
             );
         }
+        // A cleared environment keeps notices off a Linux desktop, but not off a Mac's.
+        if cfg!(target_os = "macos") {
+            sandbox.program("osascript", "#!/bin/sh\n");
+        }
         sandbox
     }
 

@@ -8,7 +8,9 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::sys::problem::Problem;
+use crate::sys::language;
+use crate::sys::problem::{self, Problem};
+use crate::sys::text::say;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Exit {
@@ -47,14 +49,19 @@ impl Out {
     pub fn error(self, error: &anyhow::Error) -> Exit {
         let problem = error.downcast_ref::<Problem>();
         let code = problem.map_or("failed", |problem| problem.code);
-        let next = problem.and_then(|problem| problem.next.as_deref());
+        let next = problem.and_then(|problem| problem.next.as_ref());
         if self.json {
+            let next = next.map(|next| &next.english);
             print(json!({ "error": format!("{error:#}"), "code": code, "next": next }).to_string());
         }
-        let hint = next
-            .map(|next| format!("\nnext: {next}"))
-            .unwrap_or_default();
-        let _ = writeln!(io::stderr(), "error: {error:#}{hint}");
+        let language = language::of_the_command();
+        let message = problem::say(error, language);
+        let mut lines = say!(language, "error: {message}", "错误：{message}");
+        if let Some(next) = next {
+            let next = next.say(language);
+            lines += &say!(language, "\nnext: {next}", "\n下一步：{next}");
+        }
+        let _ = writeln!(io::stderr(), "{lines}");
         if code == Problem::USAGE {
             Exit::Usage
         } else {

@@ -158,11 +158,13 @@ impl<'a> Assignment<'a> {
         // Only tao writes this ref, so a lock file on it is a crash's.
         let _ = fs::remove_file(run.project.common_dir().join(format!("{kept}.lock")));
         git.run(&["update-ref", &kept, &commit])?;
+        let size = git.change_size(base, &tree)?;
         Ok(Attempt {
             base: base.clone(),
             commit,
             kept,
-            is_empty: tree == git.tree_of(base)?,
+            is_empty: size.files == 0,
+            size: Some(size),
             ignored,
         })
     }

@@ -147,7 +147,7 @@ fn finish(run: &Run, policy: &dyn Policy) -> Result<()> {
     // The work is done, so the deadline no longer counts.
     let is_stopped = || policy.is_interrupted() || run.state().is_ok_and(|state| !state.is_open());
     match recheck::check_tip(run, &is_stopped) {
-        Ok(()) => run.record_if(is_due, Event::Finished),
+        Ok(()) => limits::close_and_notify(run, is_due, Event::Finished),
         Err(error) if error.is::<Cancelled>() => Ok(()),
         Err(error) => Err(error),
     }

@@ -43,7 +43,33 @@ pub(super) fn must_stop(run: &Run, policy: &dyn Policy) -> bool {
 
 /// Marks an open run as halted. Its driver, workers and checks notice within a moment.
 pub fn halt(run: &Run, halt: Halt) -> Result<()> {
-    run.record_if(State::is_open, Event::Halted(halt))
+    if halt == Halt::Stopped {
+        return run.record_if(State::is_open, Event::Halted(halt));
+    }
+    close_and_notify(run, State::is_open, Event::Halted(halt))
+}
+
+/// Records the event that closes the run, if it is still due. Whoever gets to do so tells the user how the run stands.
+pub(super) fn close_and_notify(
+    run: &Run,
+    is_due: impl Fn(&State) -> bool,
+    event: Event,
+) -> Result<()> {
+    let mut is_closed = false;
+    run.update(|state| {
+        is_closed = is_due(state);
+        Ok(if is_closed { vec![event] } else { Vec::new() })
+    })?;
+    if is_closed {
+        let (root, report) = (&run.project.root, run.report()?);
+        let project = root.file_name().unwrap_or_default().display();
+        let mut message = format!("{project}: {}", report.opening());
+        if let Some(why) = report.state() {
+            message += &format!(" {}", text::one_line(&why));
+        }
+        sys::notify::user(root, &message, run.settings.notify.as_deref());
+    }
+    Ok(())
 }
 
 pub(super) fn is_disk_full(run: &Run) -> bool {

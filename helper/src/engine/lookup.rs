@@ -9,7 +9,7 @@ use super::branch::WorkBranch;
 use super::journal::Journal;
 use super::run::{JOURNAL, Run, RunLock};
 use crate::model::Workflow;
-use crate::sys::{file, home, text};
+use crate::sys::{file, home, language, text};
 use crate::workspace::{Project, RunSettings};
 
 impl Run {
@@ -18,6 +18,7 @@ impl Run {
         let Some(journal) = Journal::open(Self::journal_path(project, name))? else {
             return Ok(None);
         };
+        language::note(journal.state().terms.language);
         let project = project.sibling(&journal.state().header.checkout);
         let run = Self {
             name: name.to_owned(),

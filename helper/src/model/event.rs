@@ -16,7 +16,7 @@ use super::reason::Reason;
 use super::review::Review;
 use super::round::RoundEvent;
 use crate::plan::{self, Grade, TaskKind, WorkerRole};
-use crate::sys::git::Oid;
+use crate::sys::git::{ChangeSize, Oid};
 use crate::sys::text::Language;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -221,6 +221,8 @@ pub struct Attempt {
     pub kept: String,
     /// It changes nothing.
     pub is_empty: bool,
+    #[serde(default)]
+    pub size: Option<ChangeSize>,
     /// Its files that git ignores. The commit lacks them, and the run's folder keeps them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub ignored: Vec<String>,

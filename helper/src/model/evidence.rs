@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::receipt::Receipt;
 use super::review::{Ground, Objection};
 use crate::syntax::source::MutationKind;
+use crate::sys::git::ChangeSize;
 
 /// A change is verified exactly when there is no doubt.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -13,6 +14,9 @@ pub struct Evidence {
     pub receipts: Vec<Receipt>,
     pub proof: Option<Proof>,
     pub doubts: Vec<Doubt>,
+    /// Of the change that was judged. The first release did not record it.
+    #[serde(default)]
+    pub size: Option<ChangeSize>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -17,6 +17,7 @@ use super::task::{Stage, Task};
 use super::timeline::Moment;
 use crate::sys::git::Oid;
 use crate::sys::problem::Problem;
+use crate::sys::text::phrase;
 
 #[derive(Debug, Clone)]
 pub struct State {
@@ -122,9 +123,10 @@ impl State {
 
     pub fn task(&self, id: &str) -> Result<&Task> {
         let missing = || {
+            let branch = &self.header.branch;
             Problem::new(
                 "no_task",
-                format!("{} has no task {id}", self.header.branch),
+                phrase!("{branch} has no task {id}", "{branch} 上没有任务 {id}"),
             )
         };
         Ok(self.find(id).ok_or_else(missing)?)

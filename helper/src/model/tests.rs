@@ -50,6 +50,7 @@ fn delivered(id: &str) -> Vec<Event> {
         commit: Oid::new("work"),
         kept: "kept".into(),
         is_empty: false,
+        size: None,
         ignored: Vec::new(),
     };
     vec![Event::Delivered {

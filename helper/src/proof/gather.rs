@@ -64,7 +64,11 @@ pub fn judge(git: &Git, claim: &TaskClaim, runner: &mut dyn CheckRunner) -> Resu
     };
     let checks = gatherer.gather()?;
     let mutants = gatherer.try_mutants(&verdict::judges_of_mutants(claim, diff, &checks))?;
-    Ok(verdict::decide(claim, diff, &checks, &mutants))
+    let mut verdict = verdict::decide(claim, diff, &checks, &mutants);
+    if let Verdict::Passed(evidence) = &mut verdict {
+        evidence.size = Some(git.change_size(claim.before, claim.after)?);
+    }
+    Ok(verdict)
 }
 
 struct Gatherer<'a> {

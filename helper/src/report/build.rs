@@ -120,10 +120,12 @@ impl<'a> TaskView<'a> {
             outcome: task.outcome(),
             activity: self.statuses.activity(task),
             commit: task.commit().cloned(),
+            size: task.kept_attempt().and_then(|attempt| attempt.size),
             reasons: self.reasons(task),
             proof: None,
             receipts: Vec::new(),
             review: None,
+            review_in_short: None,
             summary: None,
             accepted: task.accepted,
             is_routine: task.is_routine(),
@@ -135,6 +137,7 @@ impl<'a> TaskView<'a> {
             kept: task.kept_attempt().map(|attempt| attempt.kept.clone()),
             left: for_the_user(&task.left),
             grade: spec.grade,
+            caveat: spec.caveat.clone(),
             check: spec.check.clone(),
             depends: spec.depends.clone(),
             session: task.session.clone(),
@@ -175,7 +178,9 @@ impl<'a> TaskView<'a> {
             .proof
             .as_ref()
             .map(|proof| proof.say(self.language));
+        entry.size = landing.evidence.size;
         entry.review = review::summary(task, self.language);
+        entry.review_in_short = review::in_short(task, self.language);
         if !landing.evidence.doubts.is_empty() {
             let defence = review::defence(task, self.language);
             entry

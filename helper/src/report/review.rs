@@ -28,33 +28,8 @@ impl Objection {
 
 /// What came of a landed task's review; `None` when it had none.
 pub fn summary(task: &Task, language: Language) -> Option<String> {
-    let review = task.finished_review()?;
-    let said = text::clip(&review.summary, 240);
-    let first_doubts = task.mend.iter().flat_map(|mend| &mend.doubts);
-    let mut doubts = first_doubts.chain(&task.landing.as_ref()?.evidence.doubts);
-    let was_upheld = doubts.any(Doubt::is_objection);
-    let mut line = match review.verdict {
-        Some(true) => say!(
-            language,
-            "The second agent could not refute it: {said}",
-            "第二个代理没能推翻它：{said}"
-        ),
-        _ if was_upheld => say!(
-            language,
-            "The second agent objected: {said}",
-            "第二个代理提出异议：{said}"
-        ),
-        Some(false) => say!(
-            language,
-            "The second agent objected, with no evidence that held: {said}",
-            "第二个代理提出异议，但证据不成立：{said}"
-        ),
-        None => say!(
-            language,
-            "The second agent gave no verdict. {said}",
-            "第二个代理没有给出结论。{said}"
-        ),
-    };
+    let said = text::clip(&task.finished_review()?.summary, 240);
+    let mut line = format!("{} {said}", in_short(task, language)?);
     if task.mending().is_some() {
         line += language.pick(
             " The worker then had a round to mend, which it has not read.",
@@ -62,6 +37,35 @@ pub fn summary(task: &Task, language: Language) -> Option<String> {
         );
     }
     Some(line)
+}
+
+/// The same, without the second agent's own words.
+pub fn in_short(task: &Task, language: Language) -> Option<&'static str> {
+    let review = task.finished_review()?;
+    let last_doubts = &task.landing.as_ref()?.evidence.doubts;
+    let mut first_doubts = task.mend.iter().flat_map(|mend| &mend.doubts);
+    let (english, chinese) = match review.verdict {
+        Some(true) => (
+            "The second agent could not refute it.",
+            "第二个代理没能推翻它。",
+        ),
+        _ if last_doubts.iter().any(Doubt::is_objection) => {
+            ("The second agent objected.", "第二个代理提出了异议。")
+        }
+        _ if first_doubts.any(Doubt::is_objection) => (
+            "The second agent objected, and the worker met the objection.",
+            "第二个代理提出了异议，执行者已修正。",
+        ),
+        Some(false) => (
+            "The second agent objected, with no evidence that held.",
+            "第二个代理提出了异议，但证据不成立。",
+        ),
+        None => (
+            "The second agent gave no verdict.",
+            "第二个代理没有给出结论。",
+        ),
+    };
+    Some(language.pick(english, chinese))
 }
 
 /// The worker's side of the doubts that remain.

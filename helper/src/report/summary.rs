@@ -10,6 +10,41 @@ use crate::sys::text::{self, Language, say, shell_word};
 const LISTED: usize = 12;
 
 impl Report {
+    /// The run in one sentence: what got done, and what it wants of the reader.
+    pub fn opening(&self) -> String {
+        let (count, open) = (self.tasks.len(), self.totals.open);
+        let done = self.totals.verified + self.totals.confirm;
+        let tasks = text::counted(count, "task");
+        let mut sentence = say!(
+            self.language,
+            "{done} of {tasks} done",
+            "{count} 个任务完成了 {done} 个"
+        );
+        if open > 0 {
+            sentence += &say!(self.language, ", {open} to go", "，还剩 {open} 个");
+        }
+        let ids: Vec<String> = self.decisions.iter().map(|it| it.id.clone()).collect();
+        let (waiting, ids) = (ids.len(), text::first_few(&ids));
+        sentence
+            + &match waiting {
+                0 => say!(
+                    self.language,
+                    ", and nothing to decide.",
+                    "，没有需要你决定的事。"
+                ),
+                1 => say!(
+                    self.language,
+                    ", and task {ids} needs your decision.",
+                    "，任务 {ids} 等你决定。"
+                ),
+                _ => say!(
+                    self.language,
+                    ", and {waiting} need your decision, in this order: {ids}.",
+                    "，有 {waiting} 个等你决定，依次是：{ids}。"
+                ),
+            }
+    }
+
     pub fn headline(&self) -> String {
         let cost = self
             .cost_usd
@@ -182,14 +217,7 @@ pub fn good_night(report: &Report, terms: &[String]) -> String {
         "Good night. {tasks} on {branch}.",
         "晚安。{count} 个任务，分支 {branch}。"
     )];
-    for (grade, mark) in [
-        (Grade::Green, "🟢"),
-        (Grade::Yellow, "🟡"),
-        (Grade::Red, "🔴"),
-    ] {
-        let ids = report.ids(|task| task.grade == grade);
-        lines.extend(ids.map(|ids| format!("{mark} {}: {ids}", grade_name(grade, language))));
-    }
+    lines.extend(grades(report));
     let held =
         |task: &&Entry| task.outcome == Outcome::Untouched && task.activity == Activity::Settled;
     for task in report
@@ -222,6 +250,50 @@ pub fn good_night(report: &Report, terms: &[String]) -> String {
         "早上看这里：{page}"
     ));
     lines.join("\n")
+}
+
+/// What each grade in the plan means for the night, and why a task has it.
+fn grades(report: &Report) -> Vec<String> {
+    let language = report.language;
+    let mut lines = Vec::new();
+    if let Some(ids) = report.ids(|task| task.grade == Grade::Green) {
+        lines.push(say!(
+            language,
+            "🟢 Green needs nothing from you, since a check can prove it: task {ids}",
+            "🟢 绿色任务可以靠检查来验证，不用你操心：任务 {ids}"
+        ));
+    }
+    let yellow = language.pick(
+        "🟡 Yellow is done tonight, and you judge it in the morning:",
+        "🟡 黄色任务今晚照做，早上请你过目：",
+    );
+    let red = language.pick(
+        "🔴 Red does not start until you answer:",
+        "🔴 红色任务要等你答复后才开始：",
+    );
+    for (grade, meaning) in [(Grade::Yellow, yellow), (Grade::Red, red)] {
+        let tasks = Vec::from_iter(report.tasks.iter().filter(|task| task.grade == grade));
+        if !tasks.is_empty() {
+            lines.push(meaning.to_owned());
+        }
+        for Entry {
+            id, title, caveat, ..
+        } in tasks.iter().take(LISTED)
+        {
+            let unsaid = language.pick("the plan gives no reason", "计划里没有写原因");
+            let why = text::one_line(caveat.as_deref().unwrap_or(unsaid));
+            let (title, why) = (text::one_line(title), text::clip(&why, 200));
+            lines.push(say!(
+                language,
+                "   task {id}, {title}: {why}",
+                "   任务 {id}「{title}」：{why}"
+            ));
+        }
+        if let more @ 1.. = tasks.len().saturating_sub(LISTED) {
+            lines.push(say!(language, "   and {more} more", "   另有 {more} 个"));
+        }
+    }
+    lines
 }
 
 pub fn grade_name(grade: Grade, language: Language) -> &'static str {

@@ -8,7 +8,7 @@ use crate::model::{
     Activity, Left, LeftBecause, Notice, Outcome, Phase, Receipt, TaskStatus, Totals, Wait,
 };
 use crate::plan::Grade;
-use crate::sys::git::Oid;
+use crate::sys::git::{ChangeSize, Oid};
 use crate::sys::text::{Language, say};
 
 #[derive(Debug, Serialize)]
@@ -69,6 +69,8 @@ pub struct Entry {
     pub outcome: Outcome,
     pub activity: Activity,
     pub commit: Option<Oid>,
+    /// Of all that it put on the branch, or else of its kept attempt.
+    pub size: Option<ChangeSize>,
     /// Why it is not ✅.
     pub reasons: Vec<Remark>,
     /// What shows that the check can tell this change from none.
@@ -76,6 +78,9 @@ pub struct Entry {
     pub receipts: Vec<Receipt>,
     /// What the second agent made of it; `None` when none reviewed it.
     pub review: Option<String>,
+    /// The same in a few words.
+    #[serde(skip)]
+    pub review_in_short: Option<&'static str>,
     /// What the worker says that it did.
     pub summary: Option<String>,
     /// The user has chosen to leave it as it is.
@@ -97,6 +102,8 @@ pub struct Entry {
     pub kept: Option<String>,
     pub left: Vec<Left>,
     pub grade: Grade,
+    /// Why it is graded yellow or red.
+    pub caveat: Option<String>,
     pub check: Option<String>,
     pub depends: Vec<String>,
     pub session: Option<String>,

@@ -3,36 +3,23 @@
 use std::collections::HashSet;
 
 use super::view::{Entry, Remark, Report};
-use crate::model::{Activity, Halt, Left, Outcome, Phase};
+use crate::model::{Activity, Halt, Left, Outcome, Phase, Receipt};
+use crate::sys::git::ChangeSize;
 use crate::sys::text::{self, Language, code_span, inline, say, shell_word};
 
 /// An excerpt is there to be recognised; the logs have the rest.
 const EXCERPT_BYTES: usize = 900;
-const DECISIONS_NAMED: usize = 20;
 
 pub fn wakeup_page(report: &Report) -> String {
     let mut page = Page {
-        text: format!("# {}\n\n{}\n", report.branch, report.headline()),
+        text: format!("# {}\n\n{}\n", report.branch, inline(&report.opening())),
         language: report.language,
         shown: HashSet::new(),
     };
     if let Some(state) = report.state() {
         page.text += &format!("\n**{}**\n", inline(&state));
     }
-    if !report.decisions.is_empty() {
-        let ids: Vec<String> = report
-            .decisions
-            .iter()
-            .take(DECISIONS_NAMED)
-            .map(|decision| inline(&decision.id))
-            .collect();
-        let (count, ids) = (report.decisions.len(), ids.join(", "));
-        page.text += &say!(
-            report.language,
-            "\nTo decide ({count}), in this order: {ids}\n",
-            "\n待你决定（{count}），按此顺序：{ids}\n"
-        );
-    }
+    page.text += &format!("\n{}\n", report.headline());
     if !report.notices.is_empty() {
         page.text += "\n";
         report
@@ -45,6 +32,7 @@ pub fn wakeup_page(report: &Report) -> String {
         page.section(report, outcome);
     }
     page.still_to_go(report);
+    page.notes(report);
     page.commands(report);
     page.text
 }
@@ -111,18 +99,32 @@ impl Page {
     fn task(&mut self, report: &Report, task: &Entry) {
         let language = self.language;
         self.shown.clear();
-        let commit = task
-            .commit
-            .as_ref()
-            .map(|commit| format!(" ({})", commit.short()))
-            .unwrap_or_default();
+        let mut facts = Vec::from_iter(task.commit.iter().map(|commit| commit.short().to_owned()));
+        if let Some(ChangeSize {
+            files: count @ 1..,
+            added,
+            removed,
+        }) = task.size
+        {
+            let files = text::counted(count, "file");
+            facts.push(say!(
+                language,
+                "{files}, +{added} −{removed}",
+                "{count} 个文件，+{added} −{removed}"
+            ));
+        }
+        let facts = if facts.is_empty() {
+            String::new()
+        } else {
+            format!(" ({})", facts.join(" · "))
+        };
         let accepted = if task.accepted {
             format!(" — {}", task.acceptance(language))
         } else {
             String::new()
         };
         self.text += &format!(
-            "- **{}** {}{commit}{accepted}",
+            "- **{}** {}{facts}{accepted}",
             inline(&task.id),
             inline(&task.title)
         );
@@ -133,6 +135,9 @@ impl Page {
             return;
         }
         self.text += "\n";
+        if task.outcome == Outcome::Verified {
+            return self.evidence_in_one_line(task);
+        }
         task.reasons
             .iter()
             .for_each(|reason| self.remark("  ", reason));
@@ -147,13 +152,7 @@ impl Page {
             self.point(language.pick("Findings:", "发现："));
             self.block("    ", "text", findings);
         }
-        let ran = task.receipts.iter().map(|receipt| {
-            format!(
-                "{} → {}",
-                code_span(&receipt.command),
-                receipt.summary(language)
-            )
-        });
+        let ran = task.receipts.iter().map(|receipt| self.result(receipt));
         let ran = ran.collect::<Vec<_>>().join("; ");
         for line in [&ran]
             .into_iter()
@@ -163,16 +162,8 @@ impl Page {
         {
             self.point(line);
         }
-        if !task.rests_on.is_empty() {
-            let ids = task.rests_on.join(", ");
-            self.point(&say!(
-                language,
-                "Rests on ⚠️ task {ids}.",
-                "建立在 ⚠️ 任务 {ids} 之上。"
-            ));
-        }
-        for note in &task.notes {
-            self.point(&say!(language, "Note: {note}", "备注：{note}"));
+        if let Some(line) = self.rests_on(task) {
+            self.point(&line);
         }
         if let Some(cause) = &task.cause {
             self.point(&say!(
@@ -200,6 +191,48 @@ impl Page {
                 "The attempt is kept: {show}",
                 "尝试已保留：{show}"
             ));
+        }
+    }
+
+    /// A ✅ asks nothing of the reader, so it gets only its proof, its widest run of tests and its review.
+    fn evidence_in_one_line(&mut self, task: &Entry) {
+        let mut sentences = Vec::from_iter(task.proof.clone());
+        let test_runs = task.receipts.iter().filter(|it| it.tests.is_some());
+        if let Some(widest) = test_runs.max_by_key(|it| it.counts().passed) {
+            sentences.push(self.result(widest) + self.language.pick(".", "。"));
+        }
+        sentences.extend(task.review_in_short.map(str::to_owned));
+        sentences.extend(self.rests_on(task));
+        self.point(&sentences.join(self.language.pick(" ", "")));
+    }
+
+    fn result(&self, receipt: &Receipt) -> String {
+        let command = code_span(&receipt.command);
+        format!("{command} → {}", receipt.summary(self.language))
+    }
+
+    fn rests_on(&self, task: &Entry) -> Option<String> {
+        if task.rests_on.is_empty() {
+            return None;
+        }
+        let ids = task.rests_on.join(", ");
+        Some(say!(
+            self.language,
+            "Rests on ⚠️ task {ids}.",
+            "建立在 ⚠️ 任务 {ids} 之上。"
+        ))
+    }
+
+    fn notes(&mut self, report: &Report) {
+        if report.tasks.iter().any(|task| !task.notes.is_empty()) {
+            self.text += self
+                .language
+                .pick("\n## What the workers noticed\n\n", "\n## 执行者的备注\n\n");
+        }
+        for task in &report.tasks {
+            for note in &task.notes {
+                self.text += &format!("- **{}** {}\n", inline(&task.id), inline(note));
+            }
         }
     }
 

@@ -2,21 +2,24 @@
 
 use std::fmt;
 
+use super::text::{Language, Phrase};
+
 /// A failure with a stable `code` for scripts and, where there is one, the step that gets past it.
 ///
 /// It travels inside `anyhow::Error`; the command line finds it there and prints `next` as the hint.
+/// People read it in their language. JSON, logs and agents get the English.
 #[derive(Debug)]
 pub struct Problem {
     pub code: &'static str,
-    pub message: String,
-    pub next: Option<String>,
+    pub message: Phrase,
+    pub next: Option<Phrase>,
 }
 
 impl Problem {
     /// The code of a command line that cannot be right, which exits 2 where other problems exit 1.
     pub const USAGE: &str = "usage";
 
-    pub fn new(code: &'static str, message: impl Into<String>) -> Self {
+    pub fn new(code: &'static str, message: impl Into<Phrase>) -> Self {
         Self {
             code,
             message: message.into(),
@@ -24,7 +27,7 @@ impl Problem {
         }
     }
 
-    pub fn next(self, step: impl Into<String>) -> Self {
+    pub fn next(self, step: impl Into<Phrase>) -> Self {
         Self {
             next: Some(step.into()),
             ..self
@@ -34,8 +37,20 @@ impl Problem {
 
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
+        f.write_str(&self.message.english)
     }
 }
 
 impl std::error::Error for Problem {}
+
+/// An error with its causes, each in `language` if it is a [`Problem`].
+pub fn say(error: &anyhow::Error, language: Language) -> String {
+    let mut causes = Vec::new();
+    for cause in error.chain() {
+        causes.push(match cause.downcast_ref::<Problem>() {
+            Some(problem) => problem.message.say(language).to_owned(),
+            None => cause.to_string(),
+        });
+    }
+    causes.join(language.pick(": ", "："))
+}

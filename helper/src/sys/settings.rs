@@ -1,10 +1,10 @@
 //! Settings: the user's `config.yaml`, overridden key by key by the project's `.claude/tao.yaml`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
-use serde_yaml::Mapping;
+use serde_yaml::{Mapping, Value};
 
 use super::file::Text;
 use super::home;
@@ -14,18 +14,33 @@ pub const PROJECT_FILE: &str = ".claude/tao.yaml";
 /// Reads one top-level section. Each module declares its own, with `#[serde(default, deny_unknown_fields)]`.
 pub fn section<T: DeserializeOwned>(project: &Path, name: &str) -> Result<T> {
     let mut merged = Mapping::new();
-    for path in [home::tao().join("config.yaml"), project.join(PROJECT_FILE)] {
-        let Some(section) = yaml::<Mapping>(&path)?
-            .remove(name)
-            .filter(|value| !value.is_null())
-        else {
-            continue;
-        };
+    for (path, section) in entries(project, name)? {
         let place = || format!("{}: in `{name}`", path.display());
         serde_yaml::from_value::<T>(section.clone()).with_context(place)?;
         merged.extend(serde_yaml::from_value::<Mapping>(section).with_context(place)?);
     }
     Ok(serde_yaml::from_value(merged.into())?)
+}
+
+/// Reads a top-level key that holds one value.
+pub fn value<T: DeserializeOwned>(project: &Path, name: &str) -> Result<Option<T>> {
+    let Some((path, value)) = entries(project, name)?.pop() else {
+        return Ok(None);
+    };
+    serde_yaml::from_value(value).with_context(|| format!("{}: in `{name}`", path.display()))
+}
+
+/// What each file says under a top-level key, the one that wins last.
+fn entries(project: &Path, name: &str) -> Result<Vec<(PathBuf, Value)>> {
+    let mut entries = Vec::new();
+    for path in [home::tao().join("config.yaml"), project.join(PROJECT_FILE)] {
+        if let Some(value) = yaml::<Mapping>(&path)?.remove(name)
+            && !value.is_null()
+        {
+            entries.push((path, value));
+        }
+    }
+    Ok(entries)
 }
 
 /// Reads a YAML file. A missing or empty one gives the default.

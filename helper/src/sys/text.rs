@@ -1,6 +1,7 @@
 //! Keeping people's text as text: in commands, in Markdown and within a budget.
 
 use std::borrow::Cow;
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
@@ -45,6 +46,45 @@ macro_rules! say {
     };
 }
 pub(crate) use say;
+
+/// A sentence in both languages, for where the reader is not known yet. It displays as the English.
+#[derive(Debug, Clone)]
+pub struct Phrase {
+    pub english: String,
+    pub chinese: String,
+}
+
+impl Phrase {
+    pub fn say(&self, language: Language) -> &str {
+        language.pick(&self.english, &self.chinese)
+    }
+}
+
+impl fmt::Display for Phrase {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.english)
+    }
+}
+
+/// For what reads the same in both, such as a command.
+impl<T: Into<String>> From<T> for Phrase {
+    fn from(text: T) -> Self {
+        let english = text.into();
+        let chinese = english.clone();
+        Self { english, chinese }
+    }
+}
+
+/// Formats both sentences into a [`Phrase`].
+macro_rules! phrase {
+    ($english:literal, $chinese:literal) => {
+        $crate::sys::text::Phrase {
+            english: format!($english),
+            chinese: format!($chinese),
+        }
+    };
+}
+pub(crate) use phrase;
 
 pub fn is_han(c: char) -> bool {
     matches!(c, '\u{3400}'..='\u{9fff}')

@@ -27,6 +27,8 @@ pub struct RunSettings {
     /// The CLI that runs the second agent, where that is not to be the workers' own.
     pub reviewer: Option<Agent>,
     pub reviewer_model: Option<String>,
+    /// The user's command to run when a run ends or stops for them.
+    pub notify: Option<String>,
     pub min_free_mb: u64,
     #[serde(with = "duration")]
     pub check_limit: Duration,
@@ -63,6 +65,7 @@ impl Default for RunSettings {
             sandbox: true,
             reviewer: None,
             reviewer_model: None,
+            notify: None,
             min_free_mb: 500,
             check_limit: Duration::from_mins(30),
             mutants: 12,

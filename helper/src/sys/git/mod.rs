@@ -9,4 +9,4 @@ mod swap;
 
 pub use command::{Git, TAO_IDENTITY};
 pub use fast_forward::{FastForward, Settled};
-pub use objects::{Change, ChangeKind, Merge, Oid};
+pub use objects::{Change, ChangeKind, ChangeSize, Merge, Oid};

@@ -58,7 +58,27 @@ pub enum ChangeKind {
     Renamed { from: String },
 }
 
+/// A binary file counts as a file, and as no lines.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ChangeSize {
+    pub files: usize,
+    pub added: usize,
+    pub removed: usize,
+}
+
 impl Git {
+    pub fn change_size(&self, before: &str, after: &str) -> Result<ChangeSize> {
+        let mut size = ChangeSize::default();
+        let counts = ["diff-tree", "-r", "--numstat", "--find-renames"];
+        for line in self.run(&[&counts[..], &[before, after]].concat())?.lines() {
+            let mut numbers = line.split('\t').map(|field| field.parse().unwrap_or(0));
+            size.files += 1;
+            size.added += numbers.next().unwrap_or(0);
+            size.removed += numbers.next().unwrap_or(0);
+        }
+        Ok(size)
+    }
+
     /// `None` when the revision names nothing.
     pub fn resolve(&self, revision: &str) -> Result<Option<Oid>> {
         Ok(self

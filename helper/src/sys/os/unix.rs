@@ -116,6 +116,20 @@ pub const KEEP_AWAKE: &[&str] = if cfg!(target_os = "macos") {
     ]
 };
 
+pub fn desktop_notice(message: &str) -> Command {
+    let mut command;
+    if cfg!(target_os = "macos") {
+        command = Command::new("osascript");
+        let script =
+            "on run argv\ndisplay notification (item 1 of argv) with title \"tao\"\nend run";
+        command.args(["-e", script, "--", message]);
+    } else {
+        command = Command::new("notify-send");
+        command.args(["--", "tao", message]);
+    }
+    command
+}
+
 pub fn is_alive(process: u32) -> bool {
     pid(process).is_some_and(|process| test_kill_process(process).is_ok())
 }

@@ -28,6 +28,17 @@ pub fn end_marked(_mark: &str) {}
 /// Windows has no such program.
 pub const KEEP_AWAKE: &[&str] = &[];
 
+pub fn desktop_notice(message: &str) -> Command {
+    let script = "Add-Type -AssemblyName System.Windows.Forms; \
+        $icon = New-Object Windows.Forms.NotifyIcon -Property @{Icon = [Drawing.SystemIcons]::Information; Visible = $true}; \
+        $icon.ShowBalloonTip(10000, 'tao', $env:TAO_MESSAGE, 'Info'); Start-Sleep 10; $icon.Dispose()";
+    let mut command = Command::new("powershell");
+    command
+        .args(["-NoProfile", "-Command", script])
+        .env("TAO_MESSAGE", message);
+    command
+}
+
 pub fn is_alive(process: u32) -> bool {
     let listing = Command::new("tasklist")
         .args(["/NH", "/FO", "CSV", "/FI", &format!("PID eq {process}")])

@@ -15,8 +15,9 @@ use crate::model::{Agent, Notice, Phase, Spec, Terms, Workflow};
 use crate::plan::{self, Lists, PlanStatus};
 use crate::report::{self, Report};
 use crate::sys::file::{Lock, Text};
+use crate::sys::language;
 use crate::sys::problem::Problem;
-use crate::sys::text::{Language, say};
+use crate::sys::text::say;
 use crate::workspace::Project;
 
 const DEFAULT_PARALLEL: usize = 3;
@@ -179,12 +180,8 @@ pub(super) fn begin(
         .map(id)
         .collect();
     let specs = tasks.iter().map(|task| Spec::new(id(task), task)).collect();
-    let language = Language::of(
-        &tasks
-            .iter()
-            .map(|task| task.title.as_str())
-            .collect::<String>(),
-    );
+    let titles: String = tasks.iter().map(|task| task.title.as_str()).collect();
+    let language = language::choose(&project.root, &titles)?;
     let check = options
         .check
         .is_none()

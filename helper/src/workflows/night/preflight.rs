@@ -66,7 +66,7 @@ pub fn preflight(project: &Project) -> Result<Preflight> {
         obstacle: project.obstacle()?.map(|problem| {
             format!(
                 "{problem}. Fix: {}",
-                problem.next.as_deref().unwrap_or_default()
+                problem.next.as_ref().map_or("", |next| &next.english)
             )
         }),
     })
