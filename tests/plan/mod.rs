@@ -1,5 +1,6 @@
 //! The plan reader.
 
+mod context;
 mod editing;
 mod fields;
 mod properties;

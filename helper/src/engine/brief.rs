@@ -10,7 +10,7 @@ use super::checker::gates;
 use super::policy::Policy;
 use super::run::Run;
 use crate::model::{Attempt, Failure, Setback, State, Task};
-use crate::plan::TaskKind;
+use crate::plan::{PlanContext, TaskKind};
 use crate::sys::text::{self, Language, code_block, code_span};
 use crate::workspace::{Worktree, discover};
 
@@ -38,6 +38,7 @@ pub fn brief(run: &Run, id: &str, policy: &dyn Policy) -> Result<Brief> {
     let sections = [
         task.spec.describe(),
         format!("- {}", facts(run, &state, task, &worktree).join("\n- ")),
+        plan_for_worker(run, &task.spec.plan),
         groundwork(run, &state, task)?,
         history(task),
         findings(task),
@@ -47,7 +48,7 @@ pub fn brief(run: &Run, id: &str, policy: &dyn Policy) -> Result<Brief> {
     Ok(Brief::new(task, worktree, &sections))
 }
 
-/// The user's words and the diff. Nothing of the worker's own account is in it, so that it cannot lead the reader.
+/// The user's words, the plan's constraints and the diff. Nothing of the worker's own account is in it, so that it cannot lead the reader.
 pub(super) fn review_brief(
     run: &Run,
     task: &Task,
@@ -78,6 +79,7 @@ pub(super) fn review_brief(
         task.spec.describe(),
         users_words(task).join("\n\n"),
         format!("- {}", facts.join("\n- ")),
+        under_heading("The plan", &plan_for_all(&task.spec.plan).join("\n\n")),
         REVIEW_RULES.to_owned(),
         how_to_answer.to_owned(),
         format!(
@@ -193,6 +195,40 @@ fn rule_for(kind: TaskKind) -> Option<&'static str> {
             "This is a review: change no file. Your findings are the result; put `VERDICT: PASS` or `VERDICT: FAIL` above STATUS.",
         ),
     }
+}
+
+/// The goal and the constraints, which the second agent gets too.
+fn plan_for_all(plan: &PlanContext) -> Vec<String> {
+    let mut parts = Vec::new();
+    if !plan.goal.is_empty() {
+        let goal = code_block("markdown", &plan.goal);
+        parts.push(format!(
+            "The goal of the whole plan, of which this task is only a part:\n\n{goal}"
+        ));
+    }
+    if !plan.constraints.is_empty() {
+        let constraints = code_block("markdown", &plan.constraints);
+        parts.push(format!(
+            "The plan's constraints. Where they bear on this task, they count as its own words:\n\n{constraints}"
+        ));
+    }
+    parts
+}
+
+fn plan_for_worker(run: &Run, plan: &PlanContext) -> String {
+    let mut parts = plan_for_all(plan);
+    if !plan.background.is_empty() {
+        let background = code_block("markdown", &plan.background);
+        parts.push(format!("What else it says:\n\n{background}"));
+    }
+    // The worktree's copy may be missing or old, since a plan need not be committed.
+    if let Some(path) = &plan.path {
+        parts.push(format!(
+            "The whole plan, to read and not to edit: {}",
+            run.project.root.join(path).display()
+        ));
+    }
+    under_heading("The plan", &parts.join("\n\n"))
 }
 
 /// What the task's dependencies produced.

@@ -7,9 +7,10 @@ use crate::sys::text::{letters, one_line};
 /// Shorter quotations are found by chance. A Han character counts as three.
 pub const LEAST_QUOTE_BYTES: usize = 6;
 
-/// Whether the task or the user's answers say this. Case, spacing and punctuation may differ.
+/// Whether the task, its plan's constraints or the user's answers say this. Case, spacing and punctuation may differ.
 pub fn is_of_task(task: &Task, quote: &str) -> bool {
-    let asked = letters(&(task.spec.describe() + &task.words.concat()));
+    let asked =
+        letters(&(task.spec.describe() + &task.spec.plan.constraints + &task.words.concat()));
     let quote = letters(quote);
     quote.len() >= LEAST_QUOTE_BYTES && asked.contains(&quote)
 }

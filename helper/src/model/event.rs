@@ -15,7 +15,7 @@ use super::notice::{Halt, Notice, Wait};
 use super::reason::Reason;
 use super::review::Review;
 use super::round::RoundEvent;
-use crate::plan::{self, Grade, TaskKind, WorkerRole};
+use crate::plan::{self, Grade, PlanContext, TaskKind, WorkerRole};
 use crate::sys::git::{ChangeSize, Oid};
 use crate::sys::text::Language;
 
@@ -157,6 +157,9 @@ pub struct Spec {
     pub caveat: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub left: Option<String>,
+    /// What the plan that it comes from says of all its tasks.
+    #[serde(skip_serializing_if = "PlanContext::is_empty")]
+    pub plan: PlanContext,
     /// No task starts while one of a lower phase is unfinished.
     pub phase: usize,
     /// Of the ready tasks, a lower rank goes first; within a rank, the one queued first.
@@ -207,6 +210,7 @@ impl Spec {
             role,
             caveat,
             left,
+            plan: PlanContext::default(),
             phase: 0,
             rank: 0,
         }

@@ -139,6 +139,16 @@ pub fn name(text: &str) -> &str {
     if named.is_empty() { bare(text) } else { named }
 }
 
+/// A heading's name, without its number either.
+pub fn section_name(heading: &str) -> &str {
+    let name = name(heading);
+    let (numeral, after) = split_while(name, |c| words::NUMERALS.contains(&c));
+    match after.strip_prefix('、') {
+        Some(name) if !numeral.is_empty() => name.trim_start(),
+        _ => name.trim_start_matches(|c| is_digit(c) || ". 、".contains(c)),
+    }
+}
+
 /// The field that a column's header or a key names.
 pub fn field_named(text: &str) -> Option<TaskField> {
     words::FIELDS.whole(name(text))

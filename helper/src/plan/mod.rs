@@ -6,6 +6,7 @@
 
 mod blocks;
 mod cells;
+mod context;
 mod depends;
 mod draft;
 mod edit;
@@ -29,6 +30,7 @@ mod warning;
 mod wording;
 mod words;
 
+pub use context::PlanContext;
 pub use edit::PlanEdit;
 pub use markup::{escape, plain};
 pub use outline::Lists;

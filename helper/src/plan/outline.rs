@@ -65,6 +65,8 @@ pub struct Outline<'a> {
     last_phase: u32,
     pub new_item_place: Option<NewItemPlace>,
     pub drafts: Vec<Draft>,
+    /// The lines that belong to no task.
+    pub loose_lines: Vec<Block<'a>>,
     pub dialect: Dialect,
     pub warnings: Vec<Warning>,
 }
@@ -87,6 +89,7 @@ impl<'a> Outline<'a> {
                 .partition_point(|&(indent, _)| indent < block.indent);
             outline.items.truncate(still_open);
             let mut rows: &[Block] = &[];
+            let tasks_before = outline.drafts.len();
             match block.kind {
                 BlockKind::Heading(level) => outline.read_heading(block, level, following),
                 BlockKind::TableHeader => {
@@ -102,6 +105,10 @@ impl<'a> Outline<'a> {
                 }
                 _ => outline.read_other(block),
             }
+            if outline.drafts.len() == tasks_before && outline.owner().is_none() {
+                outline.loose_lines.push(*block);
+                outline.loose_lines.extend(rows);
+            }
             outline.update_new_item_place(rows.last().unwrap_or(block));
         }
         outline
@@ -109,6 +116,12 @@ impl<'a> Outline<'a> {
 
     fn section(&self) -> OpenSection {
         self.sections.last().copied().unwrap_or_default()
+    }
+
+    /// The task that the current line is inside.
+    fn owner(&self) -> Option<usize> {
+        let item = self.items.last().map(|&(_, task)| task);
+        item.or(self.section().task)
     }
 
     /// After the last checklist in a section for open work, or else at the end of the last such section.
@@ -371,8 +384,7 @@ impl<'a> Outline<'a> {
     }
 
     fn read_table(&mut self, header: &Block<'a>, rows: &[Block<'a>]) {
-        let section = self.section();
-        let owner = self.items.last().map(|&(_, task)| task).or(section.task);
+        let (section, owner) = (self.section(), self.owner());
         if let Some(columns) = Columns::of(header, rows, section.is_off_topic)
             && (columns.has_task_column || owner.is_none())
         {

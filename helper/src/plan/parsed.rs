@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 
+use super::context::PlanContext;
 use super::outline::NewItemPlace;
 use super::status::Dialect;
 use super::task::PlanTask;
@@ -12,6 +13,8 @@ use super::wording;
 
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Plan {
+    #[serde(flatten)]
+    pub context: PlanContext,
     pub tasks: Vec<PlanTask>,
     pub warnings: Vec<Warning>,
     #[serde(skip)]

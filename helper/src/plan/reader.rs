@@ -3,6 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::blocks::{self, Block, BlockKind};
+use super::context::PlanContext;
 use super::draft::Draft;
 use super::outline::{Lists, Outline};
 use super::parsed::Plan;
@@ -60,7 +61,12 @@ pub fn read(text: &str, name: &str, lists: Lists) -> Result<Plan> {
     for warning in &mut warnings {
         warning.file = name.to_owned();
     }
+    // Most of a repository's Markdown holds no task, and is not worth sorting.
+    if drafts.is_empty() {
+        outline.loose_lines.clear();
+    }
     Ok(Plan {
+        context: PlanContext::of(&outline.loose_lines),
         tasks: drafts.into_iter().map(|draft| draft.task).collect(),
         warnings,
         dialect,

@@ -263,7 +263,7 @@ fn means_done(word: &str, rest: &str) -> bool {
 
 /// The status that a heading such as "Blocked" or "Done tasks" names.
 pub fn of_section(heading: &str) -> Option<PlanStatus> {
-    let name = markup::name(heading).trim_start_matches(|c| is_digit(c) || ". 、".contains(c));
+    let name = markup::section_name(heading);
     let (status, rest) = words::STATUS.leading(name)?;
     let is_activity = words::ACTIVITIES.has(before(name, rest));
     let rest = rest.trim();

@@ -256,3 +256,39 @@ pub static OTHER_SECTIONS: WordList = words!(
      changelog|requirements|glossary|references|questions|风险|决议|决策|人员|团队|文档|里程碑|修订|变更记录|术语|参考"
 );
 pub static WORK: WordList = words!("task|tasks|todo|backlog|任务|待办");
+
+/// What a passage outside the tasks is about.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Topic {
+    Goal,
+    /// It stands in for a goal that the plan does not state.
+    Overview,
+    Constraints,
+}
+
+pub static TOPICS: Lexicon<Topic> = Lexicon::new(&[
+    (
+        Topic::Goal,
+        "goal|goals|project goal|overall goal|objective|objectives|purpose|aim|mission|vision|\
+         目标|目的|总目标|总体目标|项目目标|核心目标|本期目标|愿景|背景与目标|背景和目标",
+    ),
+    (
+        Topic::Overview,
+        "overview|introduction|story|user story|概述|概览|简介|项目概述|项目简介",
+    ),
+    (
+        Topic::Constraints,
+        "constraint|constraints|global constraints|technical constraints|key constraints|hard constraints|rules|\
+         ground rules|guardrails|invariants|restrictions|boundaries|conventions|important|critical|warning|caution|\
+         out of scope|out-of-scope|not in scope|non-goal|non-goals|non goals|nongoals|do not|don't|must not|\
+         must not have|what we're not doing|what we are not doing|\
+         约束|约束条件|全局约束|技术约束|硬约束|限制|规则|原则|铁律|红线|边界|禁止|禁止事项|重要|注意|注意事项|警告|\
+         非目标|范围外|范围之外|不在范围内|不在范围|不在本期范围|不做的事|不做什么|明确不做|本期不做",
+    ),
+]);
+pub static AND: WordList = words!("and|&|/|与|和|及|、");
+/// A line with one of these is a constraint wherever it stands.
+pub static ORDERS: WordList = words!(
+    "do not|don't|don’t|never|must|mustn't|should not|shouldn't|untouched|unchanged|off limits|off-limits|no new|\
+     不要|不得|不许|不准|不能|不允许|不改|不动|不修改|不引入|别动|别改|别碰|禁止|严禁|请勿|切勿|必须|务必|保持不变"
+);

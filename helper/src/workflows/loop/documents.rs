@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::plan::{self, Lists, Plan, PlanTask, Shape, TaskField, TaskSpans};
+use crate::plan::{self, Lists, Plan, PlanContext, PlanTask, Shape, TaskField, TaskSpans};
 use crate::syntax::paths;
 use crate::sys::file::Text;
 use crate::sys::git::Git;
@@ -115,10 +115,16 @@ impl Document {
         let Some(text) = Text::read_if_present(&git.dir().join(path))? else {
             return Ok(None);
         };
-        let plan = plan::read(&text.body, path, Lists::Ignore)?;
+        let kind = DocumentKind::of(path);
+        let mut plan = plan::read(&text.body, path, Lists::Ignore)?;
+        // The prose around a table in a README or the like was not written for its tasks.
+        if kind == DocumentKind::Other {
+            plan.context = PlanContext::default();
+        }
+        plan.context.path = Some(path.to_owned());
         Ok(Some(Self {
             path: path.to_owned(),
-            kind: DocumentKind::of(path),
+            kind,
             text,
             plan,
         }))

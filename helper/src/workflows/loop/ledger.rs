@@ -113,6 +113,7 @@ impl Ledger {
                 phase: phases[index],
                 depends: needs[index].iter().map(|&other| id(other)).collect(),
                 kind: one.kind(),
+                plan: documents[one.document].plan.context.clone(),
                 ..Spec::new(id(index), &one.task)
             };
             listed.push(ListedTask {

@@ -158,7 +158,13 @@ pub(super) fn begin(
     } else {
         Text::read(source)?
     };
-    let plan = plan::read(&text.body, &name, Lists::AsTasks)?;
+    let mut plan = plan::read(&text.body, &name, Lists::AsTasks)?;
+    // A pipe has no path, whether it is called `-` or `/dev/stdin`.
+    let file = source.canonicalize().ok().filter(|file| file.is_file());
+    if let Some(file) = &file {
+        let path = file.strip_prefix(&project.root).unwrap_or(file);
+        plan.context.path = Some(path.display().to_string());
+    }
     plan.runnable()?;
     let mut tasks = plan.numbered();
     tasks.retain(|task| !matches!(task.status, PlanStatus::Done | PlanStatus::Cancelled));
@@ -179,7 +185,11 @@ pub(super) fn begin(
         .filter(|task| task.status == PlanStatus::Blocked)
         .map(id)
         .collect();
-    let specs = tasks.iter().map(|task| Spec::new(id(task), task)).collect();
+    let spec = |task| Spec {
+        plan: plan.context.clone(),
+        ..Spec::new(id(task), task)
+    };
+    let specs = tasks.iter().map(spec).collect();
     let titles: String = tasks.iter().map(|task| task.title.as_str()).collect();
     let language = language::choose(&project.root, &titles)?;
     let check = options
@@ -206,7 +216,7 @@ pub(super) fn begin(
         specs,
         &held,
         options.origin,
-        source.canonicalize().ok().as_deref(),
+        file.as_deref(),
     )?;
     let mut warnings: Vec<String> = plan
         .warnings
