@@ -174,3 +174,20 @@ fn no_more_repositories_work_at_once_than_was_asked() {
     fleet.remove("hold-a");
     fleet.worker("c", "A1");
 }
+
+#[test]
+fn resuming_all_leaves_paused_what_was_paused_by_name() {
+    let fleet = Fleet::new();
+    fleet.repo("app", &plan(&["A1"]));
+    fleet.repo("other", &plan(&["B1"]));
+    let paused = || ["app", "other"].map(|name| fleet.card(name)["state"] == "paused");
+    fleet.ok(&["pause", "app"]);
+    fleet.ok(&["pause"]);
+    fleet.ok(&["pause"]);
+    assert_eq!(paused(), [true, true]);
+    let said = fleet.ok(&["resume"])["message"].to_string();
+    assert!(said.contains("tao loop resume app"), "{said}");
+    assert_eq!(paused(), [true, false]);
+    fleet.ok(&["resume"]);
+    assert_eq!(paused(), [false, false]);
+}

@@ -9,11 +9,11 @@ use jiff::Timestamp;
 use serde_json::Value;
 use walkdir::WalkDir;
 
-use super::credentials;
 use super::interface::{Ending, Payer, Reply, Request};
 use super::json::{self, items, string};
 use super::launcher::Launcher;
 use super::stream::{self, EXIT_GRACE, StreamParser, log_step};
+use super::{credentials, fatal};
 use crate::sys::process::{End, Log};
 
 pub fn ask(launcher: &Launcher, program: &Path, request: &Request) -> Result<Reply> {
@@ -58,9 +58,7 @@ pub fn ask(launcher: &Launcher, program: &Path, request: &Request) -> Result<Rep
             };
             return ask(launcher, program, &afresh);
         }
-        None if never_started => {
-            Ending::Fatal(stream::with_detail("Codex did not start", &finished.tail))
-        }
+        None if never_started => fatal::CODEX_DID_NOT_START.ending(&finished.tail),
         None => stream::unanswered(&finished, request),
     };
     Ok(Reply {
@@ -202,9 +200,7 @@ fn failure(launcher: &Launcher, session: &str, message: String) -> Ending {
                 resets_at: second.and_then(|second| Timestamp::from_second(second).ok()),
             }
         }
-        ("unauthorized", _) | (_, Some(401)) => Ending::Fatal(format!(
-            "Codex's login was refused ({message}); run `codex login`, or check the API key"
-        )),
+        ("unauthorized", _) | (_, Some(401)) => fatal::CODEX_LOGIN.ending(&message),
         (_, Some(402..=404)) => Ending::Fatal(message),
         ("internal_server_error" | "server_overloaded" | "rate_limit_exceeded", _) => {
             Ending::Unavailable(message)

@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::claude::ClaudeEvents;
 use super::credentials::{self, CLAUDE_SWITCHES, GEMINI_SWITCHES, is_on_in_environment};
+use super::fatal;
 use super::interface::{Ending, Reply, Request};
 use super::launcher::Launcher;
 use super::stream::{self, StreamParser};
@@ -32,9 +33,7 @@ pub fn gemini(mut command: Command, request: &Request) -> Result<Reply> {
 /// Gemini CLI exits with the low byte of an API error's status, or with 41 when it has no login.
 fn gemini_exit(code: i32) -> Option<Ending> {
     match code {
-        41 | 145 => Some(Ending::Fatal(
-            "Gemini CLI's login was refused; sign in, or check the API key".to_owned(),
-        )),
+        41 | 145 => Some(fatal::GEMINI_LOGIN.ending("")),
         173 | 244 | 247 => Some(Ending::Unavailable(format!(
             "the API answered {}",
             code + 256

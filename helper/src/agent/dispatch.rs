@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::interface::{Ending, Payer, Prepare, Reply, Request};
+use super::interface::{Payer, Prepare, Reply, Request};
 use super::launcher::Launcher;
-use super::{claude, codex, command};
+use super::{claude, codex, command, fatal};
 use crate::model::Agent;
 use crate::sys::process::Watch;
 
@@ -16,8 +16,7 @@ impl Agent {
     pub fn ask(&self, request: Request) -> Result<Reply> {
         let mut launcher = Launcher::new(request.prepare);
         let Some(program) = launcher.find(self) else {
-            let why = format!("{self} is not installed; {}", self.how_to_install());
-            return Ok(Ending::Fatal(why).into());
+            return Ok(fatal::NOT_INSTALLED.ending(self.how_to_install()).into());
         };
         launcher.restore(match self {
             Self::Claude => claude::account::credentials(request.dir),

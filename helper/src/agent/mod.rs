@@ -6,6 +6,7 @@ mod codex;
 mod command;
 mod credentials;
 mod dispatch;
+mod fatal;
 mod health;
 mod interface;
 mod json;
@@ -13,5 +14,6 @@ mod launcher;
 mod stream;
 mod wording;
 
+pub use fatal::say_fatal;
 pub use health::{Health, choose};
 pub use interface::{Ending, GUARD_IS_LIVE, Payer, Prepare, Reply, Request};

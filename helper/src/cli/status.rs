@@ -7,10 +7,10 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::out::{Exit, Out};
-use crate::engine::{self, Run, WorkBranch};
+use crate::engine::{Run, WorkBranch};
 use crate::model::{Phase, Workflow};
 use crate::sys::{parallel, text};
-use crate::workflows::r#loop;
+use crate::workflows;
 use crate::workspace::Project;
 
 #[derive(Serialize)]
@@ -36,14 +36,7 @@ struct RunSummary {
 }
 
 pub fn run(out: Out) -> Result<Exit> {
-    let mut projects = engine::known_projects();
-    // A run that has not been driven since tao began to list projects is still found in these two ways.
-    projects.extend(r#loop::projects());
-    projects.extend(Project::current());
-    // A repository's worktrees share its runs.
-    projects.sort_by(|one, other| one.common_dir().cmp(other.common_dir()));
-    projects.dedup_by(|one, other| one.common_dir() == other.common_dir());
-
+    let projects = workflows::known_projects();
     let mut all = AllRuns {
         runs: Vec::new(),
         problems: Vec::new(),

@@ -6,9 +6,8 @@ use jiff::Timestamp;
 use super::budget::SMALL_CHANGE_USD;
 use super::policy::Policy;
 use super::run::Run;
-use crate::model::{Event, Failure, Halt, State};
-use crate::sys;
-use crate::sys::text::{self, Language};
+use crate::model::{Event, Halt, State};
+use crate::sys::{self, text};
 
 const FAILURES_THAT_HALT: usize = 3;
 
@@ -24,10 +23,10 @@ pub(super) fn reached(run: &Run, state: &State) -> Option<Halt> {
     } else if is_disk_full(run) {
         Some(Halt::Disk)
     } else if state.terms.halt_on_failures && state.failures_in_a_row.len() >= FAILURES_THAT_HALT {
-        Some(Halt::Failing(common_cause(
+        Some(Halt::failing(
             &state.failures_in_a_row,
             state.terms.language,
-        )))
+        ))
     } else {
         None
     }
@@ -74,46 +73,4 @@ pub(super) fn close_and_notify(
 
 pub(super) fn is_disk_full(run: &Run) -> bool {
     sys::free_bytes(&run.project.root).is_some_and(|free| free >> 20 < run.settings.min_free_mb)
-}
-
-/// The line that all the failures printed, or else what is likely of the last.
-fn common_cause(failures: &[Failure], language: Language) -> String {
-    const ALARMS: [&str; 8] = [
-        "error",
-        "not found",
-        "no such",
-        "cannot",
-        "denied",
-        "refused",
-        "missing",
-        "fail",
-    ];
-    let Some((last, earlier)) = failures.split_last() else {
-        return String::new();
-    };
-    let is_shared = |line: &&str| {
-        line.len() > 5
-            && earlier
-                .iter()
-                .all(|failure| failure.evidence().contains(line))
-    };
-    let shared: Vec<&str> = last
-        .evidence()
-        .lines()
-        .map(str::trim)
-        .filter(is_shared)
-        .collect();
-    let alarming = ALARMS.iter().find_map(|alarm| {
-        shared
-            .iter()
-            .find(|line| line.to_lowercase().contains(alarm))
-    });
-    match alarming.or(shared.last()) {
-        Some(line) => text::code_span(&text::clip(line, 200)),
-        None => format!(
-            "{} {}",
-            last.remark(language).text,
-            last.likely_cause(language)
-        ),
-    }
 }

@@ -47,6 +47,13 @@ impl Run {
 
     /// The runs of a workflow, newest first.
     pub fn all(project: &Project, workflow: Workflow) -> impl Iterator<Item = Result<Self>> {
+        Self::names(project, workflow)
+            .into_iter()
+            .filter_map(|name| Self::open(project, &name).transpose())
+    }
+
+    /// The names of a workflow's runs, newest first. It opens none.
+    pub fn names(project: &Project, workflow: Workflow) -> Vec<String> {
         let mut names = Vec::new();
         for entry in fs::read_dir(project.runs_dir())
             .into_iter()
@@ -63,10 +70,8 @@ impl Run {
             let numbers = name.split('-').filter_map(|part| part.parse().ok());
             numbers.collect::<Vec<u32>>()
         });
+        names.reverse();
         names
-            .into_iter()
-            .rev()
-            .filter_map(|name| Self::open(project, &name).transpose())
     }
 }
 

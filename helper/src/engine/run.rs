@@ -7,7 +7,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::journal::Journal;
-use crate::model::{Event, Importance, State, Task};
+use crate::model::{Event, Halt, Importance, Phase, State, Task};
 use crate::report::{self, Report, RunFacts};
 use crate::sys::file::{self, Lock};
 use crate::sys::git::Git;
@@ -100,7 +100,14 @@ impl Run {
             has_headless_driver: self.is_locked(RunLock::Driver),
             now: Timestamp::now(),
         };
-        Report::new(state, &facts, language)
+        let mut report = Report::new(state, &facts, language);
+        // The journal has the cause only in the run's own language.
+        if language != state.terms.language
+            && matches!(state.phase, Phase::Halted(Halt::Failing(_)))
+        {
+            report.phase = Phase::Halted(Halt::failing(&state.failures_in_a_row, language));
+        }
+        report
     }
 
     pub(super) fn write_pages(&self, state: &State) -> Result<()> {

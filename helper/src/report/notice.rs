@@ -1,7 +1,8 @@
 //! What there is to say about a run as a whole.
 
 use super::view::Remark;
-use crate::model::{Halt, Notice, Wait, WaitCause};
+use crate::agent;
+use crate::model::{Failure, Halt, Notice, Wait, WaitCause};
 use crate::sys::text::{self, Language, say};
 
 impl Halt {
@@ -28,11 +29,14 @@ impl Halt {
                 "Stopped: three tasks failed in a row. Likely common cause: {cause}",
                 "连续三个任务失败，已停止。可能的共同原因：{cause}"
             ),
-            Self::Agent(why) => say!(
-                language,
-                "Stopped: no worker can run. {why}",
-                "执行者无法运行，已停止。{why}"
-            ),
+            Self::Agent(why) => {
+                let why = agent::say_fatal(why, language);
+                say!(
+                    language,
+                    "Stopped: no worker can run. {why}",
+                    "执行者无法运行，已停止。{why}"
+                )
+            }
             Self::BranchInUse => say!(
                 language,
                 "Stopped: the work branch is checked out, so it cannot move. Switch to another branch and resume.",
@@ -242,4 +246,53 @@ pub fn clock(time: jiff::Timestamp) -> String {
     time.to_zoned_datetime(jiff::tz::TimeZone::system())
         .strftime("%m-%d %H:%M")
         .to_string()
+}
+
+impl Halt {
+    /// The halt after failure upon failure.
+    pub fn failing(failures: &[Failure], language: Language) -> Self {
+        Self::Failing(common_cause(failures, language))
+    }
+}
+
+/// The line that all the failures printed, or else what is likely of the last.
+fn common_cause(failures: &[Failure], language: Language) -> String {
+    const ALARMS: [&str; 8] = [
+        "error",
+        "not found",
+        "no such",
+        "cannot",
+        "denied",
+        "refused",
+        "missing",
+        "fail",
+    ];
+    let Some((last, earlier)) = failures.split_last() else {
+        return String::new();
+    };
+    let is_shared = |line: &&str| {
+        line.len() > 5
+            && earlier
+                .iter()
+                .all(|failure| failure.evidence().contains(line))
+    };
+    let shared: Vec<&str> = last
+        .evidence()
+        .lines()
+        .map(str::trim)
+        .filter(is_shared)
+        .collect();
+    let alarming = ALARMS.iter().find_map(|alarm| {
+        shared
+            .iter()
+            .find(|line| line.to_lowercase().contains(alarm))
+    });
+    match alarming.or(shared.last()) {
+        Some(line) => text::code_span(&text::clip(line, 200)),
+        None => format!(
+            "{} {}",
+            last.remark(language).text,
+            last.likely_cause(language)
+        ),
+    }
 }

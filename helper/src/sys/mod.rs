@@ -16,6 +16,7 @@ pub mod problem;
 pub mod process;
 pub mod repo;
 pub mod settings;
+pub mod stamp;
 pub mod text;
 
 pub use os::{end_marked, exchange, free_bytes, keeps_run_bits, make_executable};

@@ -83,3 +83,10 @@ fn close_folder(folder: &Path) {
         }
     }
 }
+
+/// 128 random bits, for a key or a token.
+pub fn secret() -> anyhow::Result<String> {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes).map_err(|error| anyhow::anyhow!(error))?;
+    Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
+}

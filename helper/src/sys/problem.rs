@@ -54,3 +54,15 @@ pub fn say(error: &anyhow::Error, language: Language) -> String {
     }
     causes.join(language.pick(": ", "："))
 }
+
+/// An error on one line, with the step that gets past it.
+pub fn with_next_step(error: &anyhow::Error, language: Language) -> String {
+    let message = say(error, language);
+    match error
+        .downcast_ref::<Problem>()
+        .and_then(|it| it.next.as_ref())
+    {
+        Some(next) => format!("{message} → {}", next.say(language)),
+        None => message,
+    }
+}

@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::name;
@@ -121,6 +123,14 @@ pub fn one_line(text: &str) -> String {
         .split(|c: char| c.is_whitespace() || c.is_control())
         .filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join(" ")
+}
+
+/// Drops a terminal's escape sequences: links and titles, which run to a terminator, and the rest, which end in a letter.
+pub fn without_colours(lines: &str) -> Cow<'_, str> {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\x1b(?:\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[^a-zA-Z\n]*[a-zA-Z]?)").unwrap()
+    });
+    ESCAPE.replace_all(lines, "")
 }
 
 /// At most `limit` characters from the start.

@@ -150,7 +150,7 @@ pub struct OutputReader {
 impl OutputReader {
     /// Takes whole lines. Only those that may mean something, or that will be shown, are looked at one by one.
     pub fn read(&mut self, lines: &str) {
-        let lines = without_colours(lines);
+        let lines = text::without_colours(lines);
         let mut rest = &*lines;
         loop {
             if self.unfinished_failure().is_none() {
@@ -364,14 +364,6 @@ fn counts_for(label: &str, count: u32) -> Option<Counts> {
         _ => return None,
     }
     Some(counts)
-}
-
-/// Drops a terminal's escape sequences: links and titles, which run to a terminator, and the rest, which end in a letter.
-fn without_colours(lines: &str) -> Cow<'_, str> {
-    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\x1b(?:\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[^a-zA-Z\n]*[a-zA-Z]?)").unwrap()
-    });
-    ESCAPE.replace_all(lines, "")
 }
 
 /// Drops the label that a workspace's runner puts before each line of a package: `packages/a test: ` from pnpm and bun,

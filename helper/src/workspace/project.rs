@@ -1,5 +1,6 @@
 //! The user's folder: a git checkout, or a plain folder with a private git directory.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -13,6 +14,8 @@ use crate::sys::file::{self, Lock};
 use crate::sys::git::{self, Git, Oid};
 use crate::sys::problem::Problem;
 use crate::sys::repo::{self, Repo};
+use crate::sys::stamp::Stamp;
+use crate::sys::text::phrase;
 use crate::sys::{home, marker, private};
 
 const PRIVATE_GIT_DIR: &str = ".claude/tao/git";
@@ -106,6 +109,19 @@ impl Project {
         &self.repo.common_dir
     }
 
+    /// Of git's files, one of which changes whenever HEAD names another commit. It starts no git.
+    pub fn head_stamps(&self) -> [Stamp; 3] {
+        let (own, shared) = (self.git_dir(), self.common_dir());
+        let head = fs::read_to_string(own.join("HEAD")).unwrap_or_default();
+        let branch = head.trim().trim_start_matches("ref: ");
+        [
+            own.join("HEAD"),
+            shared.join(branch),
+            shared.join("reftable/tables.list"),
+        ]
+        .map(|path| Stamp::of(&path))
+    }
+
     /// Whether a check or set-up command keeps the iron rules, as written.
     pub fn allows(&self, command: &str) -> bool {
         guard::judge_check(command, &self.root).is_ok()
@@ -190,17 +206,25 @@ impl Project {
             .iter()
             .find(|(marker, _)| self.repo.git_dir.join(marker).exists())
         {
+            let root = self.root.display();
             let problem = Problem::new(
                 "mid_operation",
-                format!("a git {verb} is under way in {}", self.root.display()),
+                phrase!(
+                    "a git {verb} is under way in {root}",
+                    "{root} 里有一个 git {verb} 还没完成"
+                ),
             );
-            return Ok(Some(
-                problem.next(format!("git {verb} --continue, or git {verb} --abort")),
-            ));
+            return Ok(Some(problem.next(phrase!(
+                "git {verb} --continue, or git {verb} --abort",
+                "git {verb} --continue，或 git {verb} --abort"
+            ))));
         }
         let unborn = || {
-            Problem::new("no_commits", "the repository has no commits yet")
-                .next("git add --all && git commit -m Start")
+            Problem::new(
+                "no_commits",
+                phrase!("the repository has no commits yet", "仓库里还没有提交"),
+            )
+            .next("git add --all && git commit -m Start")
         };
         Ok(self.resolve("HEAD")?.is_none().then(unborn))
     }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde_json::Value;
 
+use crate::agent::fatal;
 use crate::agent::interface::{Ending, GUARD_IS_LIVE, Reply};
 use crate::agent::json::{items, string};
 use crate::agent::stream::{self, EXIT_GRACE, StreamParser, log_step};
@@ -208,15 +209,12 @@ impl ClaudeEvents {
                     resets_at: Some(time),
                 },
                 // With no reset to wait for, every new try would be paid for.
-                None => Ending::Fatal(
-                    "this model is paid with usage credits; give a budget, or choose another model"
-                        .to_owned(),
-                ),
+                None => fatal::NEEDS_CREDITS.ending(""),
             }
         } else if process_ending == Ending::Cancelled {
             process_ending
         } else if self.login_is_refused() {
-            logged_out("status 401")
+            fatal::CLAUDE_LOGIN.ending("status 401")
         } else if let Some(retry) = &self.retry {
             Ending::Unavailable(format!(
                 "the API kept failing ({})",
@@ -279,10 +277,10 @@ impl ClaudeEvents {
             };
         }
         if status == Some(401) || is("authentication_failed") || is("no_credential") {
-            return logged_out(&message);
+            return fatal::CLAUDE_LOGIN.ending(&message);
         }
         if only_buying_helps || is("billing_error") {
-            return Ending::Fatal(stream::with_detail("the account has no credit", &message));
+            return fatal::NO_CREDIT.ending(&message);
         }
         match status {
             // No access to the API or to the model: every worker would meet the same.
@@ -296,12 +294,6 @@ impl ClaudeEvents {
 
 fn reset_time(limit: &Value) -> Option<Timestamp> {
     Timestamp::from_second(limit["resetsAt"].as_i64()?).ok()
-}
-
-fn logged_out(message: &str) -> Ending {
-    Ending::Fatal(format!(
-        "Claude Code's login was refused ({message}); run `claude auth login`, or check the API key"
-    ))
 }
 
 /// A tool call as a person would name it: a command as itself, any other tool with what it acts on.

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::events::{ClaudeEvents, STREAM_FLAGS};
 use super::sandbox;
+use crate::agent::fatal;
 use crate::agent::interface::{Ending, Reply, Request};
 use crate::agent::launcher::Launcher;
 use crate::agent::stream::{self, StreamParser};
@@ -147,8 +148,5 @@ fn not_guarded(events: &ClaudeEvents, stderr: &str) -> Ending {
     } else {
         stderr
     };
-    Ending::Fatal(stream::with_detail(
-        "Claude Code did not start tao's guard, so it was given no work",
-        detail,
-    ))
+    fatal::NO_GUARD.ending(detail)
 }

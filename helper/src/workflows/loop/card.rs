@@ -2,7 +2,6 @@
 //! opens no journal and starts no git.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -12,7 +11,7 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use super::registry::RegisteredRepo;
-use super::store::{self, Stamp};
+use super::store;
 use super::wording;
 use crate::engine::{Run, WorkBranch};
 use crate::model::{
@@ -21,6 +20,7 @@ use crate::model::{
 use crate::plan::WorkerRole;
 use crate::report::Decision;
 use crate::sys::file;
+use crate::sys::stamp::Stamp;
 use crate::sys::text::{Language, shell_word};
 use crate::workspace::Project;
 
@@ -107,7 +107,7 @@ impl Card {
     pub fn in_language(repo: &RegisteredRepo, language: Language) -> Result<Self> {
         let project = repo.project()?;
         let path = repo.file(language.pick("card.en.json", "card.zh.json"));
-        let (journal, head) = (Stamp::of(&journal_path(&project)), head_stamps(&project));
+        let (journal, head) = (Stamp::of(&journal_path(&project)), project.head_stamps());
         let has_head_moved = match store::read::<Self>(&path).ok().flatten() {
             Some(card) if card.activity.stamps == (journal, head) => return Ok(card),
             kept => kept.is_none_or(|card| card.activity.stamps.1 != head),
@@ -257,18 +257,6 @@ fn timeline(state: &State, language: Language) -> Vec<TimelineEntry> {
         }
     }
     entries
-}
-
-/// The files of git's of which one changes whenever HEAD names another commit.
-fn head_stamps(project: &Project) -> [Stamp; 3] {
-    let dir = project.common_dir();
-    let head = fs::read_to_string(dir.join("HEAD")).unwrap_or_default();
-    [
-        "HEAD",
-        head.trim().trim_start_matches("ref: "),
-        "reftable/tables.list",
-    ]
-    .map(|name| Stamp::of(&dir.join(name)))
 }
 
 /// The status that a task had when it came to `outcome`.

@@ -9,10 +9,11 @@ use serde::Serialize;
 
 use super::card::{self, Card};
 use super::registry::{RegisteredRepo, Registry};
-use super::{ingest, store, wording};
+use super::{ingest, wording};
 use crate::engine;
 use crate::model::Halt;
 use crate::sys::file::Lock;
+use crate::sys::private;
 use crate::sys::problem::Problem;
 use crate::sys::text::Language;
 
@@ -27,7 +28,30 @@ pub struct Done {
 /// Pauses or resumes one repository, or all. A pause ends the worker and keeps its work.
 pub fn set_paused(name: Option<&str>, paused: bool) -> Result<Done> {
     Registry::edit(|registry| {
-        let repos = registry.select(name)?;
+        let mut repos = registry.select(name)?;
+        let by_name = &mut registry.paused_by_name;
+        let mut still_paused = Vec::new();
+        match (name, paused) {
+            (Some(_), _) => {
+                if let Some(paths) = by_name {
+                    paths.retain(|path| *path != repos[0].path);
+                    if paused {
+                        paths.push(repos[0].path.clone());
+                    }
+                }
+            }
+            (None, true) => {
+                let already = repos.iter().filter(|repo| repo.paused);
+                by_name.get_or_insert(already.map(|repo| repo.path.clone()).collect());
+            }
+            // It undoes the pause of all. With none to undo, it resumes every one.
+            (None, false) => {
+                let paths = by_name.take().unwrap_or_default();
+                (still_paused, repos) = repos
+                    .into_iter()
+                    .partition(|repo| paths.contains(&repo.path));
+            }
+        }
         if !paused {
             lift_halts(&repos)?;
         }
@@ -35,9 +59,15 @@ pub fn set_paused(name: Option<&str>, paused: bool) -> Result<Done> {
             registry.find_mut(&repo.name)?.paused = paused;
         }
         let only = name.map(|_| repos[0].name.as_str());
-        Ok(Done {
-            message: wording::paused(only, paused),
-        })
+        let mut message = wording::paused(only, paused);
+        for repo in still_paused {
+            message += &format!(
+                "\n{} stays paused; to resume it: {}",
+                repo.name,
+                repo.command("resume")
+            );
+        }
+        Ok(Done { message })
     })
 }
 
@@ -64,7 +94,7 @@ pub struct RemovalOffer {
 }
 
 pub fn offer_removal(name: &str, language: Language) -> Result<RemovalOffer> {
-    let token = store::secret()?[..12].to_owned();
+    let token = private::secret()?[..12].to_owned();
     let expires_at = Timestamp::now().checked_add(TOKEN_LIFE)?;
     let repo = Registry::edit(|registry| {
         let repo = registry.find_mut(name)?;

@@ -8,14 +8,15 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use super::store::{self, Stamp};
+use super::store;
 use crate::engine::Run;
 use crate::model::{Agent, Workflow};
 use crate::sys::file::{self, Lock};
 use crate::sys::home;
-use crate::sys::problem::Problem;
+use crate::sys::problem::{self, Problem};
 use crate::sys::repo::Repo;
-use crate::sys::text::shell_word;
+use crate::sys::stamp::Stamp;
+use crate::sys::text::{Language, phrase, shell_word};
 use crate::workspace::Project;
 
 const FILE: &str = "fleet.json";
@@ -28,6 +29,8 @@ pub struct Registry {
     pub agent: Option<Agent>,
     /// What removed repositories had spent on a day. It still counts against that day's budget.
     pub spent_by_removed: Option<(Date, f64)>,
+    /// While all are paused at once: those that the user has paused by name, which resuming all leaves paused.
+    pub paused_by_name: Option<Vec<PathBuf>>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -142,7 +145,11 @@ impl RegisteredRepo {
     /// Fails when the checkout is gone, where a search would find some repository around it.
     pub fn project(&self) -> Result<Project> {
         if Repo::at(&self.path).is_none() {
-            let message = format!("{} is no longer a git repository", self.path.display());
+            let path = self.path.display();
+            let message = phrase!(
+                "{path} is no longer a git repository",
+                "{path} 已经不是 git 仓库"
+            );
             bail!(Problem::new("no_repository", message).next(self.command("remove-plan")));
         }
         Ok(Project::find(&self.path))
@@ -173,27 +180,29 @@ impl RegisteredRepo {
     }
 
     /// The error that last kept it from being read or worked.
-    pub fn trouble(&self) -> Option<String> {
-        fs::read_to_string(self.file("trouble")).ok()
+    pub fn trouble(&self, language: Language) -> Option<String> {
+        fs::read_to_string(self.trouble_file(language)).ok()
     }
 
     /// Keeps an error for every status view, or clears the last one.
     pub fn note<T>(&self, result: &Result<T>) {
-        let _ = match result {
-            Ok(_) => fs::remove_file(self.file("trouble")).map_err(Into::into),
-            Err(error) => file::write_derived(&self.file("trouble"), describe(error)),
-        };
+        for language in [Language::En, Language::Zh] {
+            let path = self.trouble_file(language);
+            let _ = match result {
+                Ok(_) => fs::remove_file(path).map_err(Into::into),
+                Err(error) => file::write_derived(&path, problem::with_next_step(error, language)),
+            };
+        }
+    }
+
+    fn trouble_file(&self, language: Language) -> PathBuf {
+        self.file(language.pick("trouble", "trouble.zh"))
     }
 }
 
 /// An error on one line, with the step that gets past it.
 pub fn describe(error: &anyhow::Error) -> String {
-    match error.downcast_ref() {
-        Some(Problem {
-            next: Some(next), ..
-        }) => format!("{error:#} → {next}"),
-        _ => format!("{error:#}"),
-    }
+    problem::with_next_step(error, Language::En)
 }
 
 /// The loop's repositories that are still there.

@@ -4,8 +4,9 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::settings::LoopOptions;
-use super::store::{self, Stamp};
+use super::store;
 use crate::sys::file::Lock;
+use crate::sys::stamp::Stamp;
 
 /// The loop runs for as long as this file is there, so removing it is how the loop is asked to end.
 pub const RECORD: &str = "up.json";

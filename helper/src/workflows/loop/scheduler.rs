@@ -16,10 +16,10 @@ use super::card::{self, Card};
 use super::registry::{RegisteredRepo, Registry};
 use super::settings::{LoopOptions, LoopSettings};
 use super::status::{self, LoopStatus};
-use super::store::Stamp;
 use super::{control, ingest, running, work};
 use crate::engine::{ChatDriver, RunLock};
 use crate::model::{Agent, Reason, Stage};
+use crate::sys::stamp::Stamp;
 use crate::sys::text::Language;
 use crate::workspace::Project;
 

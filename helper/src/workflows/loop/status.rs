@@ -9,15 +9,15 @@ use serde::Serialize;
 
 use super::budget::Spending;
 use super::card::{Card, RepoProgress, TimelineEntry};
-use super::registry::{RegisteredRepo, Registry, describe};
+use super::registry::{RegisteredRepo, Registry};
 use super::running::RunningLoop;
 use super::settings::LoopSettings;
 use super::wording::IdleReason;
 use crate::agent;
 use crate::model::{Halt, TaskStatus};
 use crate::sys::file::Lock;
-use crate::sys::parallel;
 use crate::sys::text::Language;
+use crate::sys::{parallel, problem};
 
 #[derive(Default, Serialize)]
 pub struct LoopStatus {
@@ -65,8 +65,11 @@ pub enum RepoState {
 pub fn status(only: Option<&RegisteredRepo>, language: Language) -> Result<LoopStatus> {
     let (registry, running) = (Registry::load()?, RunningLoop::current()?);
     let read_card = |repo: &RegisteredRepo| match Card::in_language(repo, language) {
-        Ok(card) => (card, repo.trouble()),
-        Err(error) => (Card::default(), Some(describe(&error))),
+        Ok(card) => (card, repo.trouble(language)),
+        Err(error) => (
+            Card::default(),
+            Some(problem::with_next_step(&error, language)),
+        ),
     };
     let (cards, troubles): (Vec<_>, Vec<_>) = parallel::map(&registry.repos, read_card)
         .into_iter()
@@ -75,7 +78,10 @@ pub fn status(only: Option<&RegisteredRepo>, language: Language) -> Result<LoopS
     // A fault in the settings shows as each repository's trouble, and the dashboard stays up.
     let (settings, misconfigured) = match LoopSettings::load() {
         Ok(settings) => (settings, None),
-        Err(error) => (LoopSettings::default(), Some(describe(&error))),
+        Err(error) => (
+            LoopSettings::default(),
+            Some(problem::with_next_step(&error, language)),
+        ),
     };
     let mut status = LoopStatus {
         spent_today_usd: spending.spent_usd,

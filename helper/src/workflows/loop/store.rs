@@ -1,10 +1,8 @@
-//! The loop's own files: where they are, their format, and telling when one has changed.
+//! The loop's own files: where they are, and their format.
 
-use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
@@ -60,23 +58,4 @@ pub fn path(name: impl AsRef<Path>) -> PathBuf {
 /// The folder holds the dashboard's key and the names of the user's projects, so it is theirs alone.
 pub fn make_folder() -> Result<()> {
     file::create_private_dir(&path(""))
-}
-
-/// 128 random bits, for a key or a token.
-pub fn secret() -> Result<String> {
-    let mut bytes = [0; 16];
-    getrandom::fill(&mut bytes).map_err(|error| anyhow!(error))?;
-    Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
-}
-
-/// Tells, without reading a file, whether it has changed. A missing file has the default.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Stamp(u64, Option<SystemTime>);
-
-impl Stamp {
-    pub fn of(path: &Path) -> Self {
-        fs::metadata(path)
-            .map(|file| Self(file.len(), file.modified().ok()))
-            .unwrap_or_default()
-    }
 }

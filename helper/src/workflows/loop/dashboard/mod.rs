@@ -13,7 +13,7 @@ use tiny_http::{Header, Method, Request, Response, Server};
 
 use super::registry::describe;
 use super::running::Address;
-use super::store;
+use crate::sys::private;
 
 const REFUSAL: &str =
     "Open the address that `tao loop status` prints.\n请打开 `tao loop status` 输出的地址。\n";
@@ -27,7 +27,7 @@ pub fn start(port: u16) -> Result<Address> {
         .context("cannot listen on 127.0.0.1")?;
     let address = Address {
         port: listener.local_addr()?.port(),
-        key: store::secret()?,
+        key: private::secret()?,
     };
     let server = Server::from_listener(listener, None).map_err(|error| anyhow!(error))?;
     let own = address.clone();
@@ -65,7 +65,7 @@ impl Address {
     }
 
     fn respond(&self, mut request: Request) -> Result<()> {
-        let nonce = store::secret()?;
+        let nonce = private::secret()?;
         let (path, query) = request.url().split_once('?').unwrap_or((request.url(), ""));
         let (code, kind, body) = match (request.method(), path) {
             _ if !self.admits(&request, query) => (403, "text/plain", REFUSAL.to_owned()),

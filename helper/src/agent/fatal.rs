@@ -1,0 +1,97 @@
+//! Why no worker can run, in words.
+//!
+//! A halt is stored in English, and is read later by whoever opens the run. So each cause is two fixed parts around
+//! what the agent said, by which the stored sentence can be told in Chinese.
+
+use super::interface::Ending;
+use crate::sys::text::Language;
+
+pub(super) struct FatalCause {
+    english: [&'static str; 2],
+    chinese: [&'static str; 2],
+}
+
+pub(super) const CLAUDE_LOGIN: FatalCause = FatalCause {
+    english: [
+        "Claude Code's login was refused (",
+        "); run `claude auth login`, or check the API key",
+    ],
+    chinese: [
+        "Claude Code 的登录被拒绝（",
+        "）。请运行 `claude auth login`，或检查 API 密钥。",
+    ],
+};
+pub(super) const CODEX_LOGIN: FatalCause = FatalCause {
+    english: [
+        "Codex's login was refused (",
+        "); run `codex login`, or check the API key",
+    ],
+    chinese: [
+        "Codex 的登录被拒绝（",
+        "）。请运行 `codex login`，或检查 API 密钥。",
+    ],
+};
+pub(super) const GEMINI_LOGIN: FatalCause = FatalCause {
+    english: [
+        "Gemini CLI's login was refused",
+        "; sign in, or check the API key",
+    ],
+    chinese: ["Gemini CLI 的登录被拒绝", "。请登录，或检查 API 密钥。"],
+};
+pub(super) const NEEDS_CREDITS: FatalCause = FatalCause {
+    english: [
+        "this model is paid with usage credits",
+        "; give a budget, or choose another model",
+    ],
+    chinese: ["这个模型要用额外用量付费", "。请设定预算，或换一个模型。"],
+};
+pub(super) const NO_CREDIT: FatalCause = FatalCause {
+    english: ["the account has no credit: ", ""],
+    chinese: ["账号余额不足：", ""],
+};
+pub(super) const NO_GUARD: FatalCause = FatalCause {
+    english: [
+        "Claude Code did not start tao's guard, so it was given no work: ",
+        "",
+    ],
+    chinese: ["Claude Code 没有启动 tao 的守卫，因此没有给它派活：", ""],
+};
+pub(super) const CODEX_DID_NOT_START: FatalCause = FatalCause {
+    english: ["Codex did not start: ", ""],
+    chinese: ["Codex 没能启动：", ""],
+};
+pub(super) const NOT_INSTALLED: FatalCause = FatalCause {
+    english: ["the agent is not installed; ", ""],
+    chinese: ["执行者尚未安装：", ""],
+};
+
+const ALL: [FatalCause; 8] = [
+    CLAUDE_LOGIN,
+    CODEX_LOGIN,
+    GEMINI_LOGIN,
+    NEEDS_CREDITS,
+    NO_CREDIT,
+    NO_GUARD,
+    CODEX_DID_NOT_START,
+    NOT_INSTALLED,
+];
+
+impl FatalCause {
+    pub(super) fn ending(&self, detail: &str) -> Ending {
+        let [opening, closing] = self.english;
+        Ending::Fatal(format!("{opening}{}{closing}", detail.trim()))
+    }
+}
+
+/// The sentence of an [`Ending::Fatal`] in `language`. What the agent itself said stays as it is.
+pub fn say_fatal(sentence: &str, language: Language) -> String {
+    for FatalCause { english, chinese } in ALL {
+        if let Some(rest) = sentence.strip_prefix(english[0])
+            && let Some(detail) = rest.strip_suffix(english[1])
+        {
+            let [opening, closing] = language.pick(english, chinese);
+            return format!("{opening}{detail}{closing}");
+        }
+    }
+    sentence.to_owned()
+}

@@ -1,0 +1,24 @@
+//! Telling, without reading a file, whether it has changed and when.
+
+use std::fs;
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+
+/// A file's size and time. A missing file has the default.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp(u64, Option<SystemTime>);
+
+impl Stamp {
+    pub fn of(path: &Path) -> Self {
+        fs::metadata(path)
+            .map(|file| Self(file.len(), file.modified().ok()))
+            .unwrap_or_default()
+    }
+
+    /// How long ago the file was written; `None` when it is missing.
+    pub fn age(self) -> Option<Duration> {
+        Some(self.1?.elapsed().unwrap_or_default())
+    }
+}
