@@ -429,3 +429,75 @@ fn a_copied_line_does_not_take_the_originals_id() {
         ]
     );
 }
+
+#[test]
+fn with_no_git_a_subfolder_uses_the_list_above_it() {
+    let notes = Sandbox::new().folder("notes");
+    todo(&notes, &["add", "a"]);
+    let inner = notes.sandbox.folder("notes/2027/january");
+    assert_eq!(todo(&inner, &["add", "b"])["id"], "T002");
+    assert!(!inner.has("contexts"));
+
+    // A folder that has a list of its own keeps it.
+    inner.write(LIST, "- [ ] T001 c\n");
+    assert_eq!(brief(&inner), ["T001 pending c"]);
+
+    let work = notes.sandbox.folder("work");
+    work.write(".claude/tao.yaml", "todo:\n  file: tasks.md\n");
+    todo(&notes.sandbox.folder("work/src"), &["add", "d"]);
+    assert!(work.read("tasks.md").contains("T001 d"));
+}
+
+#[test]
+fn no_command_writes_a_list_too_large_to_read_back() {
+    let project = Sandbox::new().folder("project");
+    let picture = "x".repeat((32 << 20) - 30);
+    let too_many: String = (1..=100_000).map(|id| format!("- [ ] T{id} a\n")).collect();
+    for (list, command) in [
+        (
+            format!("{picture}\n\n- [ ] T001 a\n"),
+            &["add", "one more"][..],
+        ),
+        (
+            format!("{picture}\n\n- [ ] T001 a\n"),
+            &["done", "1", "--notes", "a few more words"],
+        ),
+        (too_many, &["add", "one more"]),
+    ] {
+        project.write(LIST, &list);
+        let ran = project.tao(&[&["--json", "todo"], command].concat());
+        assert_eq!(ran.json()["code"], "too_large", "{ran:?}");
+        assert!(project.read(LIST) == list);
+    }
+}
+
+#[test]
+fn the_files_asked_for_are_kept_on_the_todo() {
+    let project = project();
+    let inside = project.path.join("out/b c.md");
+    let outputs = format!("./a.md,{}", inside.display());
+    assert_eq!(
+        todo(&project, &["add", "a", "--output", &outputs])["outputs"],
+        json!(["a.md", "out/b c.md"])
+    );
+    assert_eq!(
+        todo(&project, &["edit", "1", "--output", "d.md"])["outputs"],
+        json!(["d.md"])
+    );
+    todo(&project, &["edit", "1", "--output", ""]);
+    assert!(!project.read(LIST).contains("output"));
+    assert_eq!(
+        project
+            .tao(&["todo", "add", "b", "--output", "../e.md"])
+            .code,
+        2
+    );
+
+    project.write(
+        LIST,
+        "- [ ] T001 a\n  - **产出**：调研/a.md、b.csv\n- [ ] T002 b\n  - output: a short table\n",
+    );
+    let todos = todos(&project);
+    assert_eq!(todos[0]["outputs"], json!(["调研/a.md", "b.csv"]));
+    assert_eq!(todos[1]["notes"], "- output: a short table");
+}

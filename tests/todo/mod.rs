@@ -1,6 +1,7 @@
 //! `tao todo`.
 
 mod extract;
+mod language;
 mod list;
 mod reminders;
 mod run;

@@ -427,3 +427,40 @@ fn an_extracted_todo_waits_however_its_source_is_spelled() {
         false
     );
 }
+
+#[test]
+fn with_no_settings_the_usual_rules_and_records_are_used_where_they_exist() {
+    let project = project();
+    let rules = [
+        "rules/SOUL.md",
+        "rules/USER.md",
+        "rules/COMMUNICATION.md",
+        "rules/skills/INDEX.md",
+    ];
+    project.commit("Add the rules", &rules.map(|path| (path, "A rule\n")));
+    let record = format!("contexts/daily_records/claude/{}.md", today());
+    project.write(&record, "We should export the invoices later\n");
+    project.write(
+        "contexts/survey_sessions/csv.md",
+        "How to export invoices\n",
+    );
+    todo(&project, &["add", "Export invoices"]);
+    run(&project, &[], DONE);
+    let text = home(&project).read("T001.brief");
+    assert!(
+        text.contains(&format!(
+            "## Required reading\n\n- `{}`\n\n",
+            rules.join("`\n- `")
+        )),
+        "{text}"
+    );
+    assert!(
+        text.contains(&record) && text.contains("survey_sessions/csv.md:1"),
+        "{text}"
+    );
+    let extracted = todo(
+        &project,
+        &["extract", "--agent-cmd", "echo 'TODO: 1 | low | Send them'"],
+    );
+    assert_eq!(extracted["tasks"][0]["origin"], format!("{record}:1"));
+}

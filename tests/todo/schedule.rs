@@ -1,7 +1,8 @@
 //! The entries for cron and launchd.
 
+use super::reminders::Reminders;
 use super::todo;
-use crate::support::Sandbox;
+use crate::support::{Sandbox, eventually};
 
 #[test]
 fn a_cron_line_runs_as_cron_would_run_it() {
@@ -50,4 +51,36 @@ fn launchd_gets_one_file_for_each_job() {
             .unwrap()
             .starts_with("~/Library/LaunchAgents/tao.todo.remind.")
     );
+}
+
+#[test]
+fn a_scheduled_sync_that_is_refused_reaches_the_user() {
+    let mut sandbox = Sandbox::new();
+    let reminders = Reminders::install(&mut sandbox);
+    let project = sandbox.folder("project");
+    project.write(
+        ".claude/tao.yaml",
+        "run:\n  notify: 'echo \"$TAO_MESSAGE\" >> notices'\n",
+    );
+    todo(&project, &["add", "Water the plants"]);
+    let entry = todo(&project, &["schedule", "cron"])["entries"][0]["text"].clone();
+    let job = &entry.as_str().unwrap()["*/30 * * * * ".len()..];
+
+    reminders.phone().unauthorized = true;
+    assert_eq!(project.tao(&["todo", "sync"]).code, 1);
+    assert_eq!([project.sh(job).code, project.sh(job).code], [1, 1]);
+    eventually("the notice", || {
+        project.has("notices") && project.read("notices").contains("System Settings")
+    });
+
+    // The terminal's own access does not mend the job's.
+    reminders.phone().unauthorized = false;
+    todo(&project, &["sync"]);
+    for command in ["list", "remind"] {
+        let text = project.tao(&["todo", command]).stdout;
+        assert!(text.contains("no full access to Reminders"), "{text}");
+    }
+    project.sh(job).ok();
+    assert!(!project.tao(&["todo", "list"]).stdout.contains("Reminders"));
+    assert_eq!(project.read("notices").lines().count(), 1);
 }

@@ -72,6 +72,9 @@ enum TodoAction {
         /// Say what would change
         #[arg(long)]
         dry_run: bool,
+        /// For cron and launchd: show a notice if it fails
+        #[arg(long, conflicts_with = "dry_run")]
+        scheduled: bool,
     },
     /// Give each todo to a headless agent, one at a time, on the branch tao/todo
     Run {
@@ -145,6 +148,9 @@ struct Fields {
     /// Files for the worker to read, separated by commas
     #[arg(long, value_name = "FILES", allow_hyphen_values = true)]
     context: Option<Vec<String>>,
+    /// Files that must exist before it is done, separated by commas
+    #[arg(long, value_name = "FILES", allow_hyphen_values = true)]
+    output: Option<Vec<String>>,
     /// Todos that come first, separated by commas
     #[arg(long, value_name = "IDS")]
     depends: Option<Vec<String>>,
@@ -168,6 +174,7 @@ impl From<Fields> for TodoChange {
             priority,
             desc,
             context,
+            output,
             depends,
             check,
             source,
@@ -184,11 +191,13 @@ impl From<Fields> for TodoChange {
                 .collect()
         };
         let context = context.map(|paths| split(paths, &[',', '，', '\n']));
+        let outputs = output.map(|paths| split(paths, &[',', '，', '\n']));
         let depends = depends.map(|ids| split(ids, &[',', '，', '、', ' ']));
         Self {
             priority,
             description: desc,
             context,
+            outputs,
             depends,
             check,
             source,
@@ -199,17 +208,29 @@ impl From<Fields> for TodoChange {
 
 pub fn run(TodoCommand { file, action }: TodoCommand, out: Out) -> Result<Exit> {
     let config = &ListConfig::current(file.as_deref())?;
+    let outcome = carry_out(action, config, out);
+    if outcome.is_err() {
+        // Reading the list settles the language in which the error is told.
+        let _ = List::in_memory(config);
+    }
+    outcome
+}
+
+fn carry_out(action: TodoAction, config: &ListConfig, out: Out) -> Result<Exit> {
     let change = |id: String, change: TodoChange| {
         let mut list = List::lock(config)?;
         let ids = list.apply(vec![(Some(id), change)])?;
         out.show(&Shown {
             todo: list.get(&ids[0])?,
             whole: false,
+            language: list.language,
         })
     };
     let add = |change| {
+        let (todo, language) = List::lock(config)?.add_one(change)?;
         out.show(&Shown {
-            todo: &List::lock(config)?.add_one(change)?,
+            todo: &todo,
+            language,
             whole: false,
         })
     };
@@ -217,10 +238,14 @@ pub fn run(TodoCommand { file, action }: TodoCommand, out: Out) -> Result<Exit> 
     let read = || todo::read_with_unapplied(config);
     match action {
         TodoAction::List { status } => out.show(&Listing::new(&read()?, status)),
-        TodoAction::Show { id } => out.show(&Shown {
-            todo: read()?.get(&id)?,
-            whole: true,
-        }),
+        TodoAction::Show { id } => {
+            let list = read()?;
+            out.show(&Shown {
+                todo: list.get(&id)?,
+                whole: true,
+                language: list.language,
+            })
+        }
         TodoAction::Add {
             title: Some(title),
             fields,
@@ -263,9 +288,18 @@ pub fn run(TodoCommand { file, action }: TodoCommand, out: Out) -> Result<Exit> 
                 ..fields.into()
             },
         ),
-        TodoAction::Sync { pull, dry_run } => {
-            out.show(&sync::sync(config, sync::SyncOptions { pull, dry_run })?)
-        }
+        TodoAction::Sync {
+            pull,
+            dry_run,
+            scheduled,
+        } => out.show(&sync::sync(
+            config,
+            sync::SyncOptions {
+                pull,
+                dry_run,
+                is_scheduled: scheduled,
+            },
+        )?),
         TodoAction::Run {
             background: true, ..
         } => {

@@ -12,7 +12,7 @@ use super::title::TitleLine;
 use super::warning::WarningKind;
 use super::words;
 use crate::syntax::scan::span;
-use crate::sys::text::code_span;
+use crate::sys::text::{Language, code_span};
 
 /// An example for `Dialect::spell`, which makes it write a lower-case English word with no mark.
 const A_PLAIN_WORD: &str = "x";
@@ -171,7 +171,23 @@ impl<'a> PlanEdit<'a> {
         }
     }
 
+    /// Removes those of a task's lines of free text that `is_unwanted` picks.
+    pub fn remove_free_lines(&mut self, task: &PlanTask, is_unwanted: impl Fn(&str) -> bool) {
+        for place in task.spans_of(TaskField::Other) {
+            if place.form == FieldForm::Line && is_unwanted(place.written(self.text)) {
+                self.changes
+                    .push((self.line_around(&place.value), String::new()));
+            }
+        }
+    }
+
+    /// The language of the keys that it writes.
+    pub fn language(&self) -> Language {
+        self.plan.dialect.language
+    }
+
     /// Adds a `key: value` line. For a table row, it goes under a heading that repeats the ID.
+    /// The value of [`TaskField::Other`] is Markdown, and gets no key.
     pub fn add(&mut self, task: &PlanTask, field: TaskField, value: &str) {
         let line = self.field_line(field, value);
         match (task.source.new_field, &task.id) {
@@ -258,9 +274,12 @@ impl<'a> PlanEdit<'a> {
     }
 
     fn field_line(&self, field: TaskField, value: &str) -> String {
+        if field == TaskField::Other {
+            return format!("- {value}");
+        }
         let (english, chinese) = words::key(field);
         let value = value_markup(field, value);
-        self.plan.dialect.language.pick(
+        self.language().pick(
             format!("- {english}: {value}"),
             format!("- {chinese}：{value}"),
         )
@@ -296,8 +315,9 @@ impl Plan {
 
 impl TaskField {
     /// Its name in a `key: value` line.
-    pub fn key(self) -> &'static str {
-        words::key(self).0
+    pub fn key(self, language: Language) -> &'static str {
+        let (english, chinese) = words::key(self);
+        language.pick(english, chinese)
     }
 }
 

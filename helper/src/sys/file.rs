@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use super::problem::Problem;
+use super::text::phrase;
 use super::{os, private};
 
 /// The largest text that tao reads as a plan, list, room or setting.
@@ -184,10 +185,12 @@ impl Text {
             .read_to_end(&mut bytes)
             .with_context(|| format!("cannot read {name}"))?;
         if bytes.len() as u64 > MAX_TEXT_BYTES {
-            bail!(Problem::new(
-                "too_large",
-                format!("{name} is over the limit of {} MB", MAX_TEXT_BYTES >> 20)
-            ));
+            let limit = MAX_TEXT_BYTES >> 20;
+            let message = phrase!(
+                "{name} is over the limit of {limit} MB",
+                "{name} 超过了 {limit} MB 的上限"
+            );
+            bail!(Problem::new("too_large", message));
         }
         let (body, _, malformed) = UTF_8.decode(&bytes);
         if malformed || body.contains('\0') {
@@ -196,10 +199,12 @@ impl Text {
                 .position(|line| line.contains(['\u{fffd}', '\0']))
                 .unwrap_or(0)
                 + 1;
-            bail!(
-                Problem::new("encoding", format!("{name}:{line}: this is not UTF-8 text"))
-                    .next("save it as UTF-8")
+            let message = phrase!(
+                "{name}:{line}: this is not UTF-8 text",
+                "{name}:{line}：这不是 UTF-8 文本"
             );
+            let next = phrase!("save it as UTF-8", "把它另存为 UTF-8");
+            bail!(Problem::new("encoding", message).next(next));
         }
         let byte_order_mark = Encoding::for_bom(&bytes).map(|(encoding, _)| encoding);
         let body = if byte_order_mark.is_some() {
@@ -254,9 +259,23 @@ impl Text {
         }
     }
 
+    /// Refuses to write what [`Self::read`] would refuse to read back.
     pub fn write(&self, path: &Path) -> Result<()> {
+        let bytes = self.bytes();
+        if bytes.len() as u64 > MAX_TEXT_BYTES {
+            let (name, limit) = (path.display(), MAX_TEXT_BYTES >> 20);
+            let message = phrase!(
+                "{name} would be over the limit of {limit} MB, so it was not changed",
+                "{name} 会超过 {limit} MB 的上限，所以没有改动它"
+            );
+            let next = phrase!(
+                "move what is finished to another file",
+                "把已完成的内容移到别的文件"
+            );
+            bail!(Problem::new("too_large", message).next(next));
+        }
         remove_orphans_beside(path);
-        write(path, self.bytes())
+        write(path, bytes)
     }
 }
 

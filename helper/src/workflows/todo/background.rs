@@ -6,13 +6,13 @@ use std::{env, fs, thread};
 
 use anyhow::{Result, bail};
 
-use super::list;
+use super::errors;
+use super::list::{self, List};
 use super::run::TodoRun;
 use super::settings::ListConfig;
 use super::summary::{TodoStatus, TodoSummary};
 use crate::engine::{BackgroundJob, RunOwner};
 use crate::sys::file::{self, Lock, Text};
-use crate::sys::problem::Problem;
 use crate::sys::{process, text};
 
 const LOCK: &str = ".tao-todo-run.lock";
@@ -25,7 +25,7 @@ fn is_running(config: &ListConfig) -> bool {
 
 fn make_way(config: &ListConfig) -> Result<()> {
     if is_running(config) {
-        bail!(Problem::new("busy", "the todos are already being run").next("tao todo wait"));
+        bail!(errors::already_running());
     }
     let _ = fs::remove_file(config.beside(SAVED));
     Ok(())
@@ -55,6 +55,7 @@ pub fn wait(config: &ListConfig, patience: Duration) -> Result<TodoSummary> {
     if !process::wait_until(patience, || !is_running(config)) {
         return Ok(TodoSummary {
             running: true,
+            language: List::in_memory(config)?.language,
             next: Some("tao todo wait".to_owned()),
             ..TodoSummary::default()
         });
@@ -63,11 +64,7 @@ pub fn wait(config: &ListConfig, patience: Duration) -> Result<TodoSummary> {
         // A run that fails lets go of its lock just before it says why.
         thread::sleep(Duration::from_millis(200));
         let log = fs::read_to_string(config.beside(LOG)).unwrap_or_default();
-        let message = format!(
-            "no run has ended with a summary\n{}",
-            text::last_part(&log, 1000)
-        );
-        bail!(Problem::new("no_run", message.trim_end()).next("tao todo run"))
+        bail!(errors::no_summary(text::last_part(&log, 1000)))
     };
     let mut summary: TodoSummary = serde_json::from_str(&saved.body)?;
     match TodoRun::find(config)? {

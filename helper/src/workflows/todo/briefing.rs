@@ -35,7 +35,7 @@ impl<'a> Briefing<'a> {
 
     pub fn text(&self, todo: &Todo, worktree: &Path) -> String {
         let config = self.config;
-        // The worktree holds only what is committed; anything else is read where it lies.
+        // What the worktree lacks, such as uncommitted code, is read where it lies.
         let locate = |path: &Path| {
             let whole = config.resolve(path);
             match whole
@@ -74,10 +74,7 @@ impl<'a> Briefing<'a> {
         let context: Vec<PathBuf> = todo.context.iter().map(PathBuf::from).collect();
         let mut text = String::new();
         for (heading, lines) in [
-            (
-                "Required reading",
-                locate_all(&config.settings.required_reading),
-            ),
+            ("Required reading", locate_all(&config.required_reading())),
             ("Context files", locate_all(&context)),
             ("Skills that may help", locate_all(&skills)),
             (LEADS, leads),

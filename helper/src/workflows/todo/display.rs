@@ -3,12 +3,15 @@
 use std::fmt::{Display, Formatter, Result};
 
 use super::extract::Extracted;
-use super::item::{Priority, Todo};
+use super::item::{EXTRACTED, MANUAL, Priority, REMINDERS, Todo};
+use super::own_lines::OwnLine;
 use super::schedule::{Schedule, ScheduleEntry, SystemScheduler};
 use super::summary::{ResultKind, TodoResult, TodoStatus, TodoSummary};
-use super::sync::{Synced, SyncedChange};
+use super::sync::{Synced, SyncedChange, SyncedChangeKind};
 use super::views::{Digest, Listing, Shown, sort_by_urgency};
+use super::wording;
 use crate::model::Outcome;
+use crate::plan::TaskField;
 use crate::report;
 use crate::sys::text::{Language, clip, counted, one_line, say};
 
@@ -16,49 +19,62 @@ fn short_title(title: &str) -> String {
     clip(&one_line(title), 80).into_owned()
 }
 
-/// Its line in a list.
-impl Display for Todo {
-    fn fmt(&self, f: &mut Formatter) -> Result {
-        let (status, priority) = (self.status.name(), self.priority.name());
-        write!(
-            f,
-            "{}  {status:9} {priority:6}  {}",
-            self.id,
-            one_line(&self.title)
-        )?;
-        if !self.depends.is_empty() && !self.status.is_closed() {
-            write!(f, "  (after {})", self.depends.join(", "))?;
-        }
-        if self.unconfirmed && !self.status.is_closed() {
-            f.write_str("  (extracted, unconfirmed)")?;
-        }
-        if self.unapplied {
-            f.write_str("  (not yet applied)")?;
-        }
-        Ok(())
-    }
+fn write_next(f: &mut Formatter, command: &str, language: Language) -> Result {
+    writeln!(f, "{}{command}", language.pick("next: ", "下一步："))
+}
+
+fn write_warning(f: &mut Formatter, warning: impl Display, language: Language) -> Result {
+    writeln!(f, "{}{warning}", language.pick("warning: ", "注意："))
+}
+
+/// A worker's or a person's text, with its lines kept and nothing in it for the terminal to obey.
+fn printable(text: &str) -> String {
+    text.trim_end()
+        .replace(|c: char| c.is_control() && c != '\n', " ")
 }
 
 impl Display for Listing<'_> {
     fn fmt(&self, f: &mut Formatter) -> Result {
+        let Self {
+            file,
+            language,
+            total,
+            unapplied,
+            ..
+        } = self;
+        let language = *language;
         let mut todos = self.tasks.clone();
         sort_by_urgency(&mut todos);
         todos.truncate(self.lines);
         for todo in &todos {
-            writeln!(f, "{todo}")?;
+            writeln!(f, "{}", wording::line(todo, language))?;
         }
-        let all = format!("{} in {}", counted(self.total, "todo"), self.file);
-        if todos.len() == self.total {
-            writeln!(f, "{all}")?;
+        let (shown, all) = (todos.len(), counted(*total, "todo"));
+        let count = if shown == *total {
+            say!(language, "{all} in {file}", "{file} 共 {total} 项待办")
         } else {
-            writeln!(f, "{} of {all}; --status all shows every one", todos.len())?;
-        }
+            say!(
+                language,
+                "{shown} of {all} in {file}; --status all shows every one",
+                "{file} 共 {total} 项待办，这里列出 {shown} 项；加 --status all 可以看全部"
+            )
+        };
+        writeln!(f, "{count}")?;
         for warning in self.warnings.iter().take(10) {
-            writeln!(f, "warning: {warning}")?;
+            write_warning(f, warning, language)?;
+        }
+        if let Some(failure) = &self.sync_failure {
+            write_warning(f, failure, language)?;
         }
         if let Some(apply) = self.next {
-            let todos = counted(self.unapplied, "todo");
-            writeln!(f, "the work of {todos} is not yet applied\nnext: {apply}")?;
+            let todos = counted(*unapplied, "todo");
+            let waiting = say!(
+                language,
+                "the work of {todos} is not yet applied",
+                "{unapplied} 项待办的成果尚未应用"
+            );
+            writeln!(f, "{waiting}")?;
+            write_next(f, apply, language)?;
         }
         Ok(())
     }
@@ -66,8 +82,8 @@ impl Display for Listing<'_> {
 
 impl Display for Shown<'_> {
     fn fmt(&self, f: &mut Formatter) -> Result {
-        let todo = self.todo;
-        writeln!(f, "{todo}")?;
+        let Self { todo, language, .. } = *self;
+        writeln!(f, "{}", wording::line(todo, language))?;
         if !self.whole {
             return Ok(());
         }
@@ -75,23 +91,35 @@ impl Display for Shown<'_> {
             if value.is_empty() {
                 return Ok(());
             }
-            let value = value
-                .trim_end()
-                .replace(|c: char| c.is_control() && c != '\n', " ");
-            writeln!(f, "{name}: {value}")
+            writeln!(f, "{name}{}{}", language.pick(": ", "："), printable(value))
         };
         if todo.title != one_line(&todo.title) {
-            field("title", &todo.title)?;
+            field(language.pick("title", "标题"), &todo.title)?;
         }
-        field("description", &todo.description)?;
-        field("context", &todo.context.join(", "))?;
-        field("check", todo.check.as_deref().unwrap_or_default())?;
+        field(TaskField::Details.key(language), &todo.description)?;
+        field(TaskField::Files.key(language), &todo.context.join(", "))?;
+        field(OwnLine::Output.key(language), &todo.outputs.join(", "))?;
+        field(
+            TaskField::Check.key(language),
+            todo.check.as_deref().unwrap_or_default(),
+        )?;
+        let source = match (language, &*todo.source) {
+            (Language::Zh, MANUAL) => "手动添加",
+            (Language::Zh, EXTRACTED) => "从对话提取",
+            (Language::Zh, REMINDERS) => "提醒事项",
+            (_, source) => source,
+        };
         let origin = todo.origin.as_deref().unwrap_or_default();
-        field("source", &format!("{} {origin}", todo.source))?;
+        field(
+            TaskField::Source.key(language),
+            &format!("{source} {origin}"),
+        )?;
         if let Some(date) = todo.created {
-            field("created", &date.to_string())?;
+            field(TaskField::Created.key(language), &date.to_string())?;
         }
-        field("notes", &todo.notes)
+        field(OwnLine::Result.key(language), &todo.result)?;
+        field(OwnLine::Made.key(language), &todo.made.join(", "))?;
+        field(language.pick("notes", "备注"), &todo.notes)
     }
 }
 
@@ -109,6 +137,9 @@ impl Display for Digest<'_> {
             "{}",
             say!(language, "{date}: {todos} open", "{date}：{open} 项待办")
         )?;
+        if let Some(failure) = &self.sync_failure {
+            write_warning(f, failure, language)?;
+        }
         for todo in &self.tasks {
             write!(f, "- {} {}", todo.id, short_title(&todo.title))?;
             if todo.priority == Priority::High {
@@ -120,7 +151,7 @@ impl Display for Digest<'_> {
             ("Blocked: ", "已阻塞：", &self.blocked),
             (
                 "Extracted, to confirm: ",
-                "已提取，待确认：",
+                "从对话提取，待确认：",
                 &self.unconfirmed,
             ),
             (
@@ -148,7 +179,7 @@ impl Display for TodoSummary {
             ResultKind::Skipped,
         ];
         if self.running {
-            writeln!(f, "still running")?;
+            writeln!(f, "{}", language.pick("still running", "还在执行"))?;
         } else {
             let [succeeded, failed, skipped] = kinds.map(|kind| with(kind).count());
             let totals = say!(
@@ -182,7 +213,7 @@ impl Display for TodoSummary {
             writeln!(f, "{line}")?;
         }
         if let Some(next) = &self.next {
-            writeln!(f, "next: {next}")?;
+            write_next(f, next, language)?;
         }
         Ok(())
     }
@@ -219,10 +250,12 @@ impl Display for TodoStatus {
         report::write_decisions(f, &self.decisions, self.summary.language)?;
         if !self.decisions.is_empty() {
             let command = &self.answer_command;
-            writeln!(
-                f,
-                "to answer: {command} ID \"words for the worker\" | --accept | --drop"
-            )?;
+            let how = say!(
+                self.summary.language,
+                "to answer: {command} ID \"words for the worker\" | --accept | --drop",
+                "答复方式：{command} ID \"给执行者的话\" | --accept | --drop"
+            );
+            writeln!(f, "{how}")?;
         }
         Ok(())
     }
@@ -230,26 +263,44 @@ impl Display for TodoStatus {
 
 impl Display for Extracted {
     fn fmt(&self, f: &mut Formatter) -> Result {
-        let verb = if self.dry_run { "would add" } else { "added" };
-        let todos = counted(self.tasks.len(), "todo");
-        writeln!(
-            f,
-            "{verb} {todos} from {}",
-            counted(self.passages, "new passage")
-        )?;
+        let (language, count, read) = (self.language, self.tasks.len(), self.passages);
+        let (todos, passages) = (counted(count, "todo"), counted(read, "new passage"));
+        let heading = if self.dry_run {
+            say!(
+                language,
+                "would add {todos} from {passages}",
+                "读了 {read} 段新对话，将会添加 {count} 项待办"
+            )
+        } else {
+            say!(
+                language,
+                "added {todos} from {passages}",
+                "读了 {read} 段新对话，添加了 {count} 项待办"
+            )
+        };
+        writeln!(f, "{heading}")?;
         for todo in &self.tasks {
             let origin = todo.origin.as_deref().unwrap_or_default();
             writeln!(f, "{} {} ({origin})", todo.id, one_line(&todo.title))?;
         }
-        if self.passages_left > 0 {
-            let passages = counted(self.passages_left, "passage");
-            writeln!(f, "{passages} left; extract again for those")?;
+        if let left @ 1.. = self.passages_left {
+            let passages = counted(left, "passage");
+            let rest = say!(
+                language,
+                "{passages} left; extract again for those",
+                "还有 {left} 段没读，再运行一次 extract 即可"
+            );
+            writeln!(f, "{rest}")?;
         }
         if let Some(Todo { id, .. }) = self.tasks.first()
             && !self.dry_run
         {
-            writeln!(f, "none runs until it is confirmed")?;
-            writeln!(f, "next: tao todo edit {id} --confirm")?;
+            writeln!(
+                f,
+                "{}",
+                language.pick("none runs until it is confirmed", "你确认之后它们才会执行")
+            )?;
+            write_next(f, &format!("tao todo edit {id} --confirm"), language)?;
         }
         Ok(())
     }
@@ -257,24 +308,45 @@ impl Display for Extracted {
 
 impl Display for Synced {
     fn fmt(&self, f: &mut Formatter) -> Result {
+        let (language, list) = (self.language, &self.list);
         if !self.available {
-            return f.write_str("not synced: remindctl is not installed (macOS: brew install steipete/tap/remindctl)");
+            return f.write_str(language.pick(
+                "not synced: remindctl is not installed (macOS: brew install steipete/tap/remindctl)",
+                "没有同步：未安装 remindctl（macOS：brew install steipete/tap/remindctl）",
+            ));
         }
-        let verb = if self.dry_run { "would sync" } else { "synced" };
-        let (here, there) = (counted(self.pulled.len(), "change"), self.pushed.len());
-        writeln!(
-            f,
-            "{verb} with \"{}\": {here} here, {there} there",
-            self.list
-        )?;
-        for (side, changes) in [("here", &self.pulled), ("there", &self.pushed)] {
+        let verb = if self.dry_run {
+            language.pick("would sync", "将会")
+        } else {
+            language.pick("synced", "已")
+        };
+        let (here, there) = (self.pulled.len(), self.pushed.len());
+        let changes = counted(here, "change");
+        let heading = say!(
+            language,
+            "{verb} with \"{list}\": {changes} here, {there} there",
+            "{verb}与“{list}”同步：清单改动 {here} 项，提醒事项改动 {there} 项"
+        );
+        writeln!(f, "{heading}")?;
+        let sides = [
+            (language.pick("here", "清单"), &self.pulled),
+            (language.pick("there", "提醒事项"), &self.pushed),
+        ];
+        for (side, changes) in sides {
             for SyncedChange { id, title, change } in changes.iter().take(20) {
-                let change = format!("{change:?}").to_lowercase();
-                writeln!(f, "{change} {side}: {id} {}", short_title(title))?;
+                let change = match change {
+                    SyncedChangeKind::Added => language.pick("added", "添加"),
+                    SyncedChangeKind::Edited => language.pick("edited", "修改"),
+                    SyncedChangeKind::Completed => language.pick("completed", "完成"),
+                    SyncedChangeKind::Reopened => language.pick("reopened", "重开"),
+                    SyncedChangeKind::Cancelled => language.pick("cancelled", "取消"),
+                };
+                let label = say!(language, "{change} {side}: ", "在{side}里{change}：");
+                writeln!(f, "{label}{id} {}", short_title(title))?;
             }
         }
         for warning in &self.warnings {
-            writeln!(f, "warning: {warning}")?;
+            write_warning(f, warning.say(language), language)?;
         }
         Ok(())
     }
@@ -282,13 +354,26 @@ impl Display for Synced {
 
 impl Display for Schedule {
     fn fmt(&self, f: &mut Formatter) -> Result {
+        let language = self.language;
         if self.scheduler == SystemScheduler::Cron {
-            writeln!(f, "# Add these lines with: crontab -e")?;
+            writeln!(
+                f,
+                "{}",
+                language.pick(
+                    "# Add these lines with: crontab -e",
+                    "# 运行 crontab -e，加入下面几行"
+                )
+            )?;
         }
         for ScheduleEntry { path, text, .. } in &self.entries {
             match path {
                 Some(path) => {
-                    writeln!(f, "# Save as {path}, then: launchctl load {path}\n{text}\n")?
+                    let steps = say!(
+                        language,
+                        "Save as {path}, then: launchctl load {path}",
+                        "保存为 {path}，然后运行：launchctl load {path}"
+                    );
+                    writeln!(f, "# {steps}\n{text}\n")?
                 }
                 None => writeln!(f, "{text}")?,
             }

@@ -8,6 +8,7 @@ use jiff::civil::Date;
 use jiff::{ToSpan, ZonedDateTime};
 use serde::{Deserialize, Serialize};
 
+use super::errors;
 use super::item::{EXTRACTED, Priority, Todo, TodoChange};
 use super::list::{self, List};
 use super::passages::{self, Passage, Speaker};
@@ -15,8 +16,7 @@ use super::settings::ListConfig;
 use crate::agent::{self, Ending, GUARD_IS_LIVE, Request};
 use crate::model::{Agent, AgentOptions};
 use crate::sys::file::{self, Text};
-use crate::sys::problem::Problem;
-use crate::sys::text::{clip, one_line};
+use crate::sys::text::{Language, clip, one_line, phrase};
 
 const BRIEF: &str = include_str!("../../../../references/todo-extract.md");
 const MEMORY: &str = ".tao-todo-extracted.json";
@@ -39,7 +39,7 @@ struct ExtractionLog {
     proposed: Vec<String>,
 }
 
-struct Excerpt {
+struct CuedLine {
     hash: String,
     date: Date,
     pointer: String,
@@ -53,6 +53,8 @@ pub struct Extracted {
     pub passages: usize,
     pub passages_left: usize,
     pub tasks: Vec<Todo>,
+    #[serde(skip)]
+    pub language: Language,
 }
 
 pub fn extract(
@@ -96,6 +98,7 @@ pub fn extract(
         passages: excerpts.len(),
         passages_left: found - excerpts.len(),
         tasks: Vec::new(),
+        language: List::in_memory(config)?.language,
     };
     if excerpts.is_empty() {
         return Ok(extracted);
@@ -130,6 +133,7 @@ pub fn extract(
         memory.proposed.push(todo.title.clone());
         extracted.tasks.push(todo.clone());
     }
+    extracted.language = list.language;
     if !dry_run {
         memory.format = 1;
         for excerpt in excerpts {
@@ -141,7 +145,7 @@ pub fn extract(
 }
 
 /// Each line that puts work off, with the list that it introduces.
-fn narrow(config: &ListConfig, passage: &Passage) -> Vec<Excerpt> {
+fn narrow(config: &ListConfig, passage: &Passage) -> Vec<CuedLine> {
     let lines: Vec<_> = passage.lines().collect();
     let is_item = |line: &str| {
         line.starts_with(['-', '*', '•']) || line.starts_with(|c: char| c.is_ascii_digit())
@@ -182,7 +186,7 @@ fn narrow(config: &ListConfig, passage: &Passage) -> Vec<Excerpt> {
             Some(Speaker::Assistant) => "assistant",
             None => "log",
         };
-        excerpts.push(Excerpt {
+        excerpts.push(CuedLine {
             hash: format!("{hash:016x}"),
             date: passage.date,
             pointer: format!("{}:{number}", config.short(passage.path)),
@@ -192,7 +196,7 @@ fn narrow(config: &ListConfig, passage: &Passage) -> Vec<Excerpt> {
     excerpts
 }
 
-fn prompt(list: &List, excerpts: &[Excerpt]) -> String {
+fn prompt(list: &List, excerpts: &[CuedLine]) -> String {
     let known = list.todos.iter().rev().take(200).map(|todo| {
         format!(
             "- ({}) {}\n",
@@ -242,20 +246,14 @@ fn ask(config: &ListConfig, agent: Agent, prompt: &str) -> Result<String> {
     })?;
     let why = match reply.ending {
         Ending::Answered => return Ok(reply.answer),
-        Ending::Failed(why) | Ending::Unavailable(why) | Ending::Fatal(why) => why,
-        _ => "it reached a limit".to_owned(),
+        Ending::Failed(why) | Ending::Unavailable(why) | Ending::Fatal(why) => why.into(),
+        _ => phrase!("it reached a limit", "达到了用量上限"),
     };
-    bail!(
-        Problem::new(
-            "agent",
-            format!("{agent} did not judge the passages: {why}")
-        )
-        .next("tao todo extract")
-    )
+    bail!(errors::passages_not_judged(&agent.to_string(), why))
 }
 
 /// Reads the lines `TODO: 3 | high | title`. One that names no passage is made up, and is dropped.
-fn proposals(answer: &str, excerpts: &[Excerpt]) -> Result<Vec<TodoChange>> {
+fn proposals(answer: &str, excerpts: &[CuedLine]) -> Result<Vec<TodoChange>> {
     let lines = || {
         answer
             .lines()
@@ -274,11 +272,7 @@ fn proposals(answer: &str, excerpts: &[Excerpt]) -> Result<Vec<TodoChange>> {
     };
     let proposals: Vec<_> = lines().filter_map(proposal).collect();
     if proposals.is_empty() && !lines().any(|line| line.starts_with("NONE")) {
-        let message = format!(
-            "the agent answered with neither TODO lines nor NONE: {}",
-            clip(&one_line(answer), 200)
-        );
-        bail!(Problem::new("agent", message).next("tao todo extract"));
+        bail!(errors::unreadable_proposals(answer));
     }
     Ok(proposals)
 }

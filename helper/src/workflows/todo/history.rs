@@ -13,34 +13,69 @@ use super::item::Todo;
 use super::settings::ListConfig;
 use crate::plan::{self, PlanStatus};
 use crate::sys::file;
+use crate::sys::text::Language;
 
-pub const ADDED: &str = "added";
-pub const EDITED: &str = "edited";
 /// Holds the highest number given out. Git ignores it, so a stash or a checkout cannot take it back as they do history.
 const MARK: &str = ".tao-todo-highest";
 
 /// Written as `- 08:15:02 done T001 Its title — a remark`.
 #[derive(Debug)]
 pub struct HistoryLine {
-    pub verb: &'static str,
+    pub verb: Verb,
     pub id: String,
     pub title: String,
     pub remark: String,
 }
 
-pub fn verb(status: PlanStatus) -> &'static str {
-    match status {
-        PlanStatus::Pending => "reopened",
-        PlanStatus::Running => "started",
-        status => status.name(),
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Verb {
+    Added,
+    Edited,
+    Marked(PlanStatus),
+}
+
+/// In English and Chinese. A line in either is read back, since the language can change from one day to the next.
+const VERBS: [(Verb, &str, &str); 7] = [
+    (Verb::Added, "added", "添加"),
+    (Verb::Edited, "edited", "修改"),
+    (Verb::Marked(PlanStatus::Pending), "reopened", "重开"),
+    (Verb::Marked(PlanStatus::Running), "started", "开始"),
+    (Verb::Marked(PlanStatus::Done), "done", "完成"),
+    (Verb::Marked(PlanStatus::Blocked), "blocked", "阻塞"),
+    (Verb::Marked(PlanStatus::Cancelled), "cancelled", "取消"),
+];
+
+impl Verb {
+    fn read(word: &str) -> Option<Self> {
+        let row = VERBS
+            .iter()
+            .find(|(_, english, chinese)| word == *english || word == *chinese);
+        row.map(|(verb, ..)| *verb)
     }
+
+    fn say(self, language: Language) -> &'static str {
+        let row = VERBS.iter().find(|(verb, ..)| *verb == self);
+        row.map_or("", |(_, english, chinese)| language.pick(english, chinese))
+    }
+}
+
+/// Whether a line only says that this todo was added or started, which tells its worker nothing.
+pub fn announces(line: &str, todo: &Todo) -> bool {
+    parts(line).is_some_and(|[_, verb, id, _]| {
+        id == todo.id
+            && matches!(
+                Verb::read(verb),
+                Some(Verb::Added | Verb::Marked(PlanStatus::Running))
+            )
+    })
 }
 
 pub fn folder(config: &ListConfig) -> PathBuf {
     config.beside("history")
 }
 
-pub fn append(config: &ListConfig, now: &ZonedDateTime, entries: &[HistoryLine]) -> Result<()> {
+pub fn append(config: &ListConfig, language: Language, entries: &[HistoryLine]) -> Result<()> {
+    let now = ZonedDateTime::now();
     let path = folder(config).join(format!("{}.md", now.date()));
     let mut log = file::open_for_append(&path)?;
     let mut lines = if log.metadata()?.len() == 0 {
@@ -55,6 +90,7 @@ pub fn append(config: &ListConfig, now: &ZonedDateTime, entries: &[HistoryLine])
         remark,
     } in entries
     {
+        let verb = verb.say(language);
         let dash = if remark.is_empty() { "" } else { " — " };
         lines += &format!(
             "- {} {verb} {id} {}{dash}{}\n",
@@ -126,7 +162,7 @@ pub fn highest_number(config: &ListConfig) -> u64 {
         let mut added = false;
         for [_, verb, id, _] in text.lines().filter_map(parts) {
             highest = highest.max(number(id).unwrap_or(0));
-            added |= verb == ADDED;
+            added |= Verb::read(verb) == Some(Verb::Added);
         }
         if added {
             break;
@@ -140,7 +176,7 @@ fn changes(
     config: &ListConfig,
     id: &str,
     since: Timestamp,
-) -> impl Iterator<Item = (Timestamp, String, String)> {
+) -> impl Iterator<Item = (Timestamp, Verb, String)> {
     let zone = TimeZone::system();
     let first_day = zone.to_datetime(since).date();
     let of_day = move |(date, text): (Date, String)| {
@@ -148,7 +184,8 @@ fn changes(
             let at = zone
                 .to_timestamp(date.to_datetime(time.parse::<Time>().ok()?))
                 .ok()?;
-            (at.as_second() >= since.as_second()).then(|| (at, verb.to_owned(), rest.to_owned()))
+            let verb = Verb::read(verb)?;
+            (at.as_second() >= since.as_second()).then(|| (at, verb, rest.to_owned()))
         };
         let own = text
             .lines()
@@ -176,21 +213,19 @@ pub fn knows(config: &ListConfig, todo: &Todo) -> bool {
 
 /// When a command last edited this todo, if that was after `since` and left it with its title.
 pub fn edited_at(config: &ListConfig, todo: &Todo, since: Timestamp) -> Option<Timestamp> {
-    let (at, _, rest) = changes(config, &todo.id, since).find(|(_, verb, _)| verb == EDITED)?;
+    let (at, _, rest) =
+        changes(config, &todo.id, since).find(|(_, verb, _)| *verb == Verb::Edited)?;
     names(&rest, &todo.title).then_some(at)
 }
 
 /// When a command undid a closing or a reopening that was itself made after `since`.
 pub fn turned_back_at(config: &ListConfig, todo: &Todo, since: Timestamp) -> Option<Timestamp> {
     let mut turned = None;
-    for (at, done, _) in
-        changes(config, &todo.id, since).filter(|(_, verb, _)| verb != EDITED && verb != ADDED)
-    {
-        if [PlanStatus::Done, PlanStatus::Cancelled]
-            .map(verb)
-            .contains(&&*done)
-            != todo.status.is_closed()
-        {
+    for (at, verb, _) in changes(config, &todo.id, since) {
+        let Verb::Marked(status) = verb else {
+            continue;
+        };
+        if status.is_closed() != todo.status.is_closed() {
             return turned;
         }
         turned = Some(at);

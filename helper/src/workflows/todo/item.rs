@@ -3,8 +3,11 @@
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
+use super::own_lines::{self, OwnLine};
 use crate::plan::{self, FieldForm, PlanStatus, TaskField};
+use crate::sys::text::Language;
 
+pub const MANUAL: &str = "manual";
 pub const EXTRACTED: &str = "extracted";
 pub const REMINDERS: &str = "reminders";
 /// Follows the source of an extracted todo once the user has said that it may run.
@@ -43,6 +46,15 @@ impl Priority {
         }
     }
 
+    pub fn say(self, language: Language) -> &'static str {
+        let chinese = match self {
+            Self::High => "高",
+            Self::Medium => "中",
+            Self::Low => "低",
+        };
+        language.pick(self.name(), chinese)
+    }
+
     /// As people and Reminders write it. Anything else, such as "none", is medium.
     pub fn read(text: &str) -> Self {
         let text = text.trim_start_matches(['*', '`']).to_lowercase();
@@ -65,6 +77,9 @@ pub struct Todo {
     pub priority: Priority,
     pub description: String,
     pub context: Vec<String>,
+    /// The files that it asks for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub outputs: Vec<String>,
     pub depends: Vec<String>,
     pub check: Option<String>,
     pub source: String,
@@ -74,6 +89,12 @@ pub struct Todo {
     pub created: Option<Date>,
     /// Its notes, and any other lines under it.
     pub notes: String,
+    /// What its worker answered, or says that it did.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub result: String,
+    /// The files that its work made or changed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub made: Vec<String>,
     pub line: usize,
     /// It was extracted, and the user has not yet said that it may run.
     pub unconfirmed: bool,
@@ -85,6 +106,7 @@ impl Todo {
     pub(super) fn of(task: &plan::PlanTask, text: &str) -> Self {
         let (mut priority, mut source, mut created) = (Priority::Medium, String::new(), None);
         let (mut description, mut notes) = (Vec::new(), Vec::new());
+        let (mut outputs, mut result, mut made) = (Vec::new(), Vec::new(), Vec::new());
         for stated in &task.source.fields {
             let value = &text[stated.value.clone()];
             match stated.field {
@@ -94,7 +116,16 @@ impl Todo {
                 TaskField::Created => created = value.get(..10).and_then(|date| date.parse().ok()),
                 TaskField::Details => description.push(plan::plain(value)),
                 TaskField::Notes => notes.push(plan::plain(value)),
-                TaskField::Other => notes.push(value.trim().to_owned()),
+                TaskField::Other => match OwnLine::read(value) {
+                    Some((OwnLine::Output, paths)) if !own_lines::paths(paths).is_empty() => {
+                        outputs.extend(own_lines::paths(paths));
+                    }
+                    Some((OwnLine::Made, paths)) if !own_lines::paths(paths).is_empty() => {
+                        made.extend(own_lines::paths(paths));
+                    }
+                    Some((OwnLine::Result, words)) => result.push(plan::plain(words)),
+                    _ => notes.push(value.trim().to_owned()),
+                },
                 _ => {}
             }
         }
@@ -114,15 +145,18 @@ impl Todo {
             priority,
             description: description.join("\n"),
             context: task.files.clone(),
+            outputs,
             depends: task.depends.clone(),
             check: task.check.clone(),
-            source: if kind.is_empty() { "manual" } else { kind }.to_owned(),
+            source: if kind.is_empty() { MANUAL } else { kind }.to_owned(),
             origin: match known {
                 Some(_) if !pointer.is_empty() => Some(pointer.trim().to_owned()),
                 _ => None,
             },
             created,
             notes: notes.join("\n"),
+            result: result.join("\n"),
+            made,
             line: task.line,
             unconfirmed: kind == EXTRACTED && confirmed.is_none(),
             unapplied: false,
@@ -146,11 +180,14 @@ pub struct TodoChange {
     pub priority: Option<Priority>,
     pub description: Option<String>,
     pub context: Option<Vec<String>>,
+    pub outputs: Option<Vec<String>>,
     pub depends: Option<Vec<String>>,
     pub check: Option<String>,
     pub source: Option<String>,
     /// Added to its notes.
     pub note: Option<String>,
+    pub result: Option<String>,
+    pub made: Option<Vec<String>>,
     /// Lets an extracted todo run.
     pub confirm: bool,
 }
@@ -174,6 +211,7 @@ impl TodoChange {
                 .description
                 .filter(|description| *description != todo.description),
             context: self.context.filter(|context| *context != todo.context),
+            outputs: self.outputs.filter(|outputs| *outputs != todo.outputs),
             depends: self.depends.filter(|depends| *depends != todo.depends),
             check: self
                 .check
@@ -185,16 +223,20 @@ impl TodoChange {
             note: self.note.filter(|note| {
                 !note.is_empty() && !format!("\n{}", todo.notes).ends_with(&format!("\n{note}"))
             }),
+            result: self.result.filter(|result| *result != todo.result),
+            made: self.made.filter(|made| *made != todo.made),
             confirm: false,
         }
     }
 
-    /// Notes, sources and paths may be read back in a tidier form; the rest must be exact.
+    /// Notes, results, sources and paths may be read back in a tidier form; the rest must be exact.
     pub(super) fn is_met_by(&self, todo: &Todo) -> bool {
         Self {
             note: None,
             source: None,
             context: None,
+            result: None,
+            made: None,
             ..self.clone()
         }
         .against(todo)
@@ -202,11 +244,12 @@ impl TodoChange {
     }
 
     /// The fields that stand on lines of their own, in the order in which they are written.
-    pub(super) fn fields(&self) -> Vec<(TaskField, String)> {
+    pub(super) fn fields(&self, language: Language) -> Vec<(TaskField, String)> {
         let fields = [
             (
                 TaskField::Priority,
-                self.priority.map(|priority| priority.name().to_owned()),
+                self.priority
+                    .map(|priority| priority.say(language).to_owned()),
             ),
             (TaskField::Details, self.description.clone()),
             (
@@ -227,5 +270,20 @@ impl TodoChange {
             .into_iter()
             .filter_map(|(field, value)| Some((field, value?)))
             .collect()
+    }
+
+    /// As [`Self::fields`], for the lines that only todos have.
+    pub(super) fn own_lines(&self) -> Vec<(OwnLine, String)> {
+        let mut lines = Vec::new();
+        if let Some(paths) = &self.outputs {
+            lines.push((OwnLine::Output, paths.join("\n")));
+        }
+        if let Some(result) = &self.result {
+            lines.push((OwnLine::Result, result.clone()));
+        }
+        if let Some(paths) = &self.made {
+            lines.push((OwnLine::Made, paths.join("\n")));
+        }
+        lines
     }
 }

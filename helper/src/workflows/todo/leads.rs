@@ -137,10 +137,7 @@ impl<'a> Search<'a> {
                         shared.len(),
                         passage.date,
                     );
-                    let is_own_entry = [history::ADDED, "started"]
-                        .iter()
-                        .any(|verb| text.contains(&format!(" {verb} {} ", todo.id)));
-                    if !is_own_entry
+                    if !history::announces(text, todo)
                         && best[index]
                             .get(passage.path)
                             .is_none_or(|(old, _)| *old < rank)

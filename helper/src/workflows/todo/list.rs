@@ -5,15 +5,15 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Result, bail};
 use jiff::ZonedDateTime;
 
-use super::history::{self, HistoryLine};
+use super::history::{self, HistoryLine, Verb};
 use super::item::{Priority, Todo, TodoChange};
 use super::settings::ListConfig;
 use super::sync::state;
-use crate::plan::{self, Lists, Plan, PlanEdit, TaskField, WarningKind};
+use super::{errors, outputs};
+use crate::plan::{self, Lists, Plan, PlanEdit, TaskField, Warning, WarningKind};
 use crate::sys::file::{Lock, Text};
-use crate::sys::problem::Problem;
 use crate::sys::repo::Repo;
-use crate::sys::text::{Language, clip, one_line};
+use crate::sys::text::{Language, clip, one_line, say};
 
 const LOCK: &str = ".tao-todo.lock";
 
@@ -26,6 +26,7 @@ pub struct List<'a> {
     pub plan: Plan,
     /// In step with the plan's tasks.
     pub todos: Vec<Todo>,
+    pub language: Language,
     /// How to bring in the work of the todos that are not yet applied.
     pub apply_command: String,
     /// Without it, changes stay in memory.
@@ -61,7 +62,14 @@ impl<'a> List<'a> {
     fn load(config: &'a ListConfig, lock: Option<Lock>) -> Result<Self> {
         let text = Text::read_if_present(&config.file)?.unwrap_or_default();
         let (plan, todos) = parse(config, &text.body)?;
+        let latest_titles: String = todos
+            .iter()
+            .rev()
+            .take(50)
+            .map(|todo| &*todo.title)
+            .collect();
         Ok(Self {
+            language: config.language(&latest_titles)?,
             config,
             text,
             plan,
@@ -76,18 +84,20 @@ impl<'a> List<'a> {
         self.text.body.trim().is_empty()
     }
 
-    pub fn language(&self) -> Language {
-        self.config.settings.language.unwrap_or_else(|| {
-            Language::of(
-                &self
-                    .todos
-                    .iter()
-                    .rev()
-                    .take(50)
-                    .map(|todo| &*todo.title)
-                    .collect::<String>(),
-            )
-        })
+    /// A code fence or comment that is never closed hides the rest of the list.
+    pub fn require_whole(&self) -> Result<()> {
+        self.require_closed_fences(&self.plan)
+    }
+
+    fn require_closed_fences(&self, plan: &Plan) -> Result<()> {
+        match warning(plan, WarningKind::Unclosed) {
+            Some(fence) => bail!(errors::unclosed_fence(&self.name(), fence.line)),
+            None => Ok(()),
+        }
+    }
+
+    pub fn name(&self) -> String {
+        self.config.short(&self.config.file)
     }
 
     /// `t1` and `1` both find T001.
@@ -104,16 +114,7 @@ impl<'a> List<'a> {
                     .iter()
                     .position(|todo| number.is_some() && history::number(&todo.id) == number)
             })
-            .ok_or_else(|| {
-                let message = format!(
-                    "{} has no todo {}",
-                    self.config.short(&self.config.file),
-                    clip(id, 40)
-                );
-                Problem::new("no_todo", message)
-                    .next("tao todo list --status all")
-                    .into()
-            })
+            .ok_or_else(|| errors::no_todo(&self.name(), id).into())
     }
 
     pub fn get(&self, id: &str) -> Result<&Todo> {
@@ -175,10 +176,10 @@ impl<'a> List<'a> {
             edit.id(&self.plan.tasks[index], &id);
             let title = self.todos[index].title.clone();
             entries.push(HistoryLine {
-                verb: history::ADDED,
+                verb: Verb::Added,
                 id,
                 title,
-                remark: "by hand".to_owned(),
+                remark: self.language.pick("by hand", "手动").to_owned(),
             });
         }
         let body = edit.finish();
@@ -187,33 +188,40 @@ impl<'a> List<'a> {
         Ok(self)
     }
 
-    /// Adds one todo. Where it can, it reads back only the new lines, which halves the time on a long list.
-    pub fn add_one(mut self, change: TodoChange) -> Result<Todo> {
+    /// Adds one todo, and returns it with the list's language, which a first todo decides.
+    /// Where it can, it reads back only the new lines, which halves the time on a long list.
+    pub fn add_one(mut self, change: TodoChange) -> Result<(Todo, Language)> {
         let (change, id) = (
             self.checked(change)?,
             self.new_ids().next().unwrap_or_default(),
         );
         let mut edit = PlanEdit::new(&self.text.body, &self.plan);
         let entry = write_new(&mut edit, &id, &change);
-        let read_back = edit.lone_item().and_then(|(line, lines)| {
-            let todo = parse(self.config, lines).ok()?.1.pop()?;
-            Some(Todo {
-                line: todo.line + line - 1,
-                ..todo
-            })
-            .filter(|todo| change.is_met_by(todo))
-        });
+        // Only reading the whole list shows whether it is still within the reader's limits.
+        let is_ordinary =
+            (1..plan::MAX_TASKS).contains(&self.todos.len()) && change.depends.is_none();
+        let read_back = edit
+            .lone_item()
+            .filter(|_| is_ordinary)
+            .and_then(|(line, lines)| {
+                let todo = parse(self.config, lines).ok()?.1.pop()?;
+                Some(Todo {
+                    line: todo.line + line - 1,
+                    ..todo
+                })
+                .filter(|todo| change.is_met_by(todo))
+            });
         let Some(todo) = read_back else {
             self.apply(vec![(None, change)])?;
-            return self.get(&id).cloned();
+            return Ok((self.get(&id)?.clone(), self.language));
         };
         self.text.body = edit.finish();
-        self.write(&[entry]).map(|()| todo)
+        self.write(&[entry]).map(|()| (todo, self.language))
     }
 
     /// Takes all the changes in one write, or none of them. Returns the ID that each one touched.
     pub fn apply(&mut self, changes: Vec<ListChange>) -> Result<Vec<String>> {
-        if self.is_blank()
+        if self.todos.is_empty()
             && let Some((
                 None,
                 TodoChange {
@@ -221,9 +229,11 @@ impl<'a> List<'a> {
                 },
             )) = changes.first()
         {
-            let language = self.config.settings.language.unwrap_or(Language::of(title));
-            self.text.body = language.pick("# TODO\n", "# 待办\n").to_owned();
-            (self.plan, self.todos) = parse(self.config, &self.text.body)?;
+            self.language = self.config.language(title)?;
+            if self.is_blank() {
+                self.text.body = self.language.pick("# TODO\n", "# 待办\n").to_owned();
+                (self.plan, self.todos) = parse(self.config, &self.text.body)?;
+            }
         }
         // Finding the next ID reads the history, so it waits until one is needed.
         let mut new_ids = None;
@@ -246,7 +256,7 @@ impl<'a> List<'a> {
             ids.push(todo.id.clone());
             let change = change.against(todo);
             if change != TodoChange::default() {
-                entries.push(rewrite(&mut edit, task, todo, &change));
+                entries.push(rewrite(&mut edit, task, todo, &change, self.language));
                 wanted.push((todo.id.clone(), change));
             }
         }
@@ -272,17 +282,19 @@ impl<'a> List<'a> {
             .as_ref()
             .is_some_and(|title| title.trim().is_empty())
         {
-            bail!(Problem::new(Problem::USAGE, "a todo needs a title"));
+            bail!(errors::no_title());
         }
         if change
             .check
             .as_ref()
             .is_some_and(|check| check.trim().contains(['\n', '\r']))
         {
-            bail!(
-                Problem::new(Problem::USAGE, "a check is one line")
-                    .next("join its commands with &&")
-            );
+            bail!(errors::check_of_several_lines());
+        }
+        for path in change.outputs.iter_mut().flatten() {
+            let short = self.config.short(path.as_ref());
+            *path = outputs::in_project(&short)
+                .ok_or_else(|| errors::output_outside_the_project(path))?;
         }
         if let Some(depends) = &mut change.depends {
             let mut seen = HashSet::new();
@@ -303,31 +315,16 @@ impl<'a> List<'a> {
         count: usize,
         wanted: Vec<(String, TodoChange)>,
     ) -> Result<()> {
-        let cycle = |plan: &Plan| {
-            plan.warnings
-                .iter()
-                .find(|warning| warning.kind == WarningKind::Cycle)
-                .cloned()
-        };
-        if let (None, Some(cycle)) = (cycle(&self.plan), cycle(plan)) {
-            bail!(Problem::new(
-                "cycle",
-                format!("that would make a {}", cycle.message)
-            ));
+        if let Some(cycle) = warning(plan, WarningKind::Cycle)
+            && warning(&self.plan, WarningKind::Cycle).is_none()
+        {
+            bail!(errors::cycle(cycle));
         }
         for (id, change) in wanted {
             let todo = todos.iter().rfind(|todo| todo.id == id);
             if todos.len() != count || todo.is_none_or(|todo| !change.is_met_by(todo)) {
-                let name = self.config.short(&self.config.file);
-                let unclosed = plan
-                    .warnings
-                    .iter()
-                    .find(|warning| warning.kind == WarningKind::Unclosed);
-                let message = unclosed.map_or(
-                    format!("{name}: its layout has no place for this change to {id}"),
-                    ToString::to_string,
-                );
-                bail!(Problem::new("layout", message).next(format!("edit {name} by hand")));
+                self.require_closed_fences(plan)?;
+                bail!(errors::no_place_for_change(&self.name(), &id));
             }
         }
         Ok(())
@@ -352,7 +349,7 @@ impl<'a> List<'a> {
                 .max();
             history::raise_mark(self.config, highest.unwrap_or(0))?;
             self.text.write(&self.config.file)?;
-            history::append(self.config, &ZonedDateTime::now(), entries)?;
+            history::append(self.config, self.language, entries)?;
         }
         Ok(())
     }
@@ -364,19 +361,28 @@ fn parse(config: &ListConfig, text: &str) -> Result<(Plan, Vec<Todo>)> {
     Ok((plan, todos))
 }
 
+fn warning(plan: &Plan, kind: WarningKind) -> Option<&Warning> {
+    plan.warnings.iter().find(|warning| warning.kind == kind)
+}
+
 fn write_new(edit: &mut PlanEdit, id: &str, change: &TodoChange) -> HistoryLine {
     let title = change.title.clone().unwrap_or_default();
-    let mut fields = change.fields();
+    let mut fields = change.fields(edit.language());
     fields.retain(|(field, _)| {
         *field != TaskField::Priority || change.priority != Some(Priority::Medium)
     });
+    for (kind, value) in change.own_lines() {
+        if !value.is_empty() {
+            fields.push((TaskField::Other, kind.markup(edit, &value)));
+        }
+    }
     fields.push((TaskField::Created, ZonedDateTime::now().date().to_string()));
     if let Some(note) = &change.note {
         fields.push((TaskField::Notes, note.clone()));
     }
     edit.item(id, &title, change.status.unwrap_or_default(), &fields);
     HistoryLine {
-        verb: history::ADDED,
+        verb: Verb::Added,
         id: id.to_owned(),
         title,
         remark: change.source.clone().unwrap_or_default(),
@@ -388,27 +394,37 @@ fn rewrite(
     task: &plan::PlanTask,
     todo: &Todo,
     change: &TodoChange,
+    language: Language,
 ) -> HistoryLine {
     let mut remarks = Vec::new();
     if let Some(title) = &change.title {
         edit.title(task, title);
-        remarks.push(format!("was: {}", todo.title));
+        let old = &todo.title;
+        remarks.push(say!(language, "was: {old}", "原标题：{old}"));
     }
-    for (field, value) in change.fields() {
+    let mut remark_on = |key: &str, value: &str| {
+        let value = if value.is_empty() {
+            language.pick("none", "无")
+        } else {
+            value
+        };
+        remarks.push(say!(language, "{key}: {value}", "{key}：{value}"));
+    };
+    for (field, value) in change.fields(edit.language()) {
         edit.set(task, field, &value);
-        remarks.push(format!(
-            "{}: {}",
-            field.key(),
-            if value.is_empty() { "none" } else { &value }
-        ));
+        remark_on(field.key(language), &value);
+    }
+    for (kind, value) in change.own_lines() {
+        kind.set(edit, task, &value);
+        remark_on(kind.key(language), &clip(&value, 400));
     }
     let verb = match change.status {
-        None => history::EDITED,
+        None => Verb::Edited,
         Some(status) => {
             if !edit.status(task, status) {
                 edit.add(task, TaskField::Status, status.name());
             }
-            history::verb(status)
+            Verb::Marked(status)
         }
     };
     if let Some(note) = &change.note {
@@ -420,7 +436,7 @@ fn rewrite(
         verb,
         id: todo.id.clone(),
         title,
-        remark: clip(&one_line(&remarks.join("; ")), 2000).into_owned(),
+        remark: clip(&one_line(&remarks.join(language.pick("; ", "；"))), 2000).into_owned(),
     }
 }
 

@@ -6,11 +6,14 @@
 mod background;
 mod briefing;
 mod display;
+mod errors;
 mod extract;
 mod history;
 mod item;
 mod leads;
 mod list;
+mod outputs;
+mod own_lines;
 mod passages;
 mod policy;
 mod run;

@@ -16,6 +16,9 @@ use crate::syntax::fence::Fences;
 use crate::sys::file::Text;
 use crate::sys::{home, marker};
 
+/// Where some people keep a log of each day's conversations.
+const DAILY_RECORDS: &str = "contexts/daily_records/claude";
+
 /// The most that one search reads, newest files first.
 const MAX_BYTES: u64 = 256 << 20;
 
@@ -54,7 +57,7 @@ impl Passage<'_> {
     }
 }
 
-/// The configured log folders, or else Claude Code's transcripts of this project.
+/// The configured log folders, or else the project's daily records and Claude Code's transcripts of it.
 pub fn conversations(config: &ListConfig) -> Vec<PathBuf> {
     if !config.settings.conversations.is_empty() {
         return config
@@ -90,6 +93,7 @@ pub fn conversations(config: &ListConfig) -> Vec<PathBuf> {
     folders
         .filter(|entry| is_ours(&entry.file_name().to_string_lossy()))
         .map(|entry| entry.path())
+        .chain([config.root.join(DAILY_RECORDS)])
         .collect()
 }
 
@@ -188,6 +192,7 @@ fn transcript(
     visit: &mut dyn FnMut(Passage),
 ) {
     let Ok(file) = File::open(path) else { return };
+    let is_the_hosts = config.settings.conversations.is_empty() && path.starts_with(home::claude());
     let finders = [
         r#""type":"text""#,
         r#""tool_use_id""#,
@@ -211,7 +216,7 @@ fn transcript(
         let is_elsewhere = record
             .cwd
             .is_some_and(|cwd| !cwd.starts_with(&config.root) || marker::is_tao_worktree(&cwd))
-            && config.settings.conversations.is_empty();
+            && is_the_hosts;
         let speaker = match &*record.kind {
             _ if is_elsewhere
                 || record.is_sidechain

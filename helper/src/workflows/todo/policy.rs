@@ -20,6 +20,7 @@ pub struct TodoPolicy<'a> {
     todo_run: &'a TodoRun<'a>,
     /// As they were when the run began, by their ID in the run.
     chosen: HashMap<String, &'a Todo>,
+    language: Language,
     briefing: Briefing<'a>,
     /// Each task's status when its todo was last written, and whether it was set aside.
     written: Mutex<HashMap<String, (TaskStatus, bool)>>,
@@ -33,6 +34,7 @@ impl<'a> TodoPolicy<'a> {
                 .iter()
                 .map(|&todo| (todo_run.id(&todo.id), todo))
                 .collect(),
+            language,
             briefing: Briefing::new(todo_run.config, language, chosen),
             written: Mutex::default(),
         }
@@ -121,12 +123,12 @@ impl Policy for TodoPolicy<'_> {
             .changes(candidate.tip, candidate.commit)?
         {
             if config.root.join(&change.path) == config.file {
-                return Ok(Some(wording::changes_the_list(&change.path)));
+                return Ok(Some(wording::changes_the_list(&change.path, self.language)));
             }
         }
         if self.withdrawal(&List::read(config)?, candidate.task.id()) == Some(PlanStatus::Cancelled)
         {
-            return Ok(Some(Reason::Cancelled.remark(Language::En).text));
+            return Ok(Some(Reason::Cancelled.remark(self.language).text));
         }
         Ok(None)
     }

@@ -9,13 +9,12 @@ use anyhow::Result;
 use super::item::{Todo, TodoChange};
 use super::list::List;
 use super::settings::ListConfig;
-use super::wording;
+use super::{errors, wording};
 use crate::engine::{self, ListEdit, ListSync, Run, RunOwner, WorkBranch, list_status};
 use crate::model::{Reason, Spec, Stage, State, Statuses, Task, Terms, Workflow};
 use crate::plan::PlanStatus;
 use crate::report::Entry;
 use crate::sys::file::{self, Text};
-use crate::sys::problem::Problem;
 use crate::workspace::Project;
 
 /// The file in the run's folder that names the first list to use the run.
@@ -33,8 +32,7 @@ pub struct TodoRun<'a> {
 impl<'a> TodoRun<'a> {
     /// For the user's questions and answers.
     pub fn open(config: &'a ListConfig) -> Result<Self> {
-        let no_run = Problem::new("no_run", "no todo has been run yet").next("tao todo run");
-        let mut todo_run = Self::find(config)?.ok_or(no_run)?;
+        let mut todo_run = Self::find(config)?.ok_or_else(errors::never_run)?;
         // A sandbox may let this read the journal and not write it.
         let _ = todo_run.notice_closed_todos();
         todo_run.opened = todo_run.run.state()?;
@@ -103,7 +101,7 @@ impl<'a> TodoRun<'a> {
         for (todo, old_status) in list.todos.iter().zip(before) {
             // Progress, for a person who watches. A closed terminal must not end the run.
             if todo.status != old_status && io::stderr().is_terminal() {
-                let _ = writeln!(io::stderr(), "{todo}");
+                let _ = writeln!(io::stderr(), "{}", wording::line(todo, list.language));
             }
         }
         ListSync::of(&self.run).mark_filed(filed)

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::Serialize;
 
+use super::list::List;
 use super::settings::ListConfig;
-use crate::sys::text::shell_word;
+use crate::sys::text::{Language, shell_word};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -36,6 +37,8 @@ const NOTIFY: &str = "osascript -e 'on run said' -e 'display notification (item 
 pub struct Schedule {
     pub scheduler: SystemScheduler,
     pub entries: Vec<ScheduleEntry>,
+    #[serde(skip)]
+    pub language: Language,
 }
 
 #[derive(Debug, Serialize)]
@@ -76,6 +79,7 @@ impl Schedule {
                     format!("cd {root} && {NOTIFY} \"$({call})\"")
                 }
                 ("remind", SystemScheduler::Cron) => format!("cd {root} && {call}"),
+                ("sync", _) => format!("cd {root} && {call} --scheduled >> {log} 2>&1"),
                 _ => format!("cd {root} && {call} >> {log} 2>&1"),
             };
             match scheduler {
@@ -89,6 +93,7 @@ impl Schedule {
         };
         Ok(Self {
             scheduler,
+            language: List::in_memory(config)?.language,
             entries: JOBS.map(entry).into(),
         })
     }
@@ -97,7 +102,7 @@ impl Schedule {
 /// The folders of the programs that the jobs start, and the system's own.
 fn search_path() -> Vec<PathBuf> {
     let mut folders = Vec::new();
-    for name in ["remindctl", "claude", "codex", "node", "git"] {
+    for name in ["remindctl", "notify-send", "claude", "codex", "node", "git"] {
         if let Ok(mut path) = which::which(name) {
             path.pop();
             folders.push(path);

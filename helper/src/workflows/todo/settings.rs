@@ -5,8 +5,19 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::Deserialize;
 
+use crate::sys::repo::{self, Repo};
 use crate::sys::text::{Language, shell_word};
-use crate::sys::{home, repo, settings};
+use crate::sys::{home, language, settings};
+use crate::workspace::Project;
+
+/// With no setting, each worker reads those of these that the project has.
+const USUAL_READING: [&str; 5] = [
+    "rules/SOUL.md",
+    "rules/USER.md",
+    "rules/WORKSPACE.md",
+    "rules/COMMUNICATION.md",
+    "rules/skills/INDEX.md",
+];
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -15,10 +26,10 @@ pub struct TodoSettings {
     /// The list in Apple Reminders.
     pub reminders_list: String,
     /// What each worker reads first, beside the project's rule files.
-    pub required_reading: Vec<PathBuf>,
+    required_reading: Option<Vec<PathBuf>>,
     /// Folders of research notes, searched for leads.
     pub notes: Vec<PathBuf>,
-    /// Folders of conversation logs, in place of Claude Code's transcripts.
+    /// Folders of conversation logs, in place of the daily records and Claude Code's transcripts.
     pub conversations: Vec<PathBuf>,
     /// Folders of skills, searched for relevant ones.
     pub skills: Vec<PathBuf>,
@@ -26,8 +37,8 @@ pub struct TodoSettings {
     pub max_turns: u32,
     /// The project's check, in place of the one that tao would find.
     pub check: Option<String>,
-    /// `None` follows the list.
-    pub language: Option<Language>,
+    /// For todos alone, in place of the top-level setting.
+    language: Option<Language>,
 }
 
 impl Default for TodoSettings {
@@ -35,7 +46,7 @@ impl Default for TodoSettings {
         Self {
             file: "contexts/todo/TODO.md".into(),
             reminders_list: "项目待办".to_owned(),
-            required_reading: Vec::new(),
+            required_reading: None,
             notes: vec!["contexts/survey_sessions".into()],
             conversations: Vec::new(),
             skills: vec![
@@ -62,8 +73,11 @@ pub struct ListConfig {
 impl ListConfig {
     /// The project around the current directory. `file` replaces the list that the settings name.
     pub fn current(file: Option<&Path>) -> Result<Self> {
-        let root = repo::project_root()?;
+        let root = project_root()?;
         let settings: TodoSettings = settings::section(&root, "todo")?;
+        if let Some(language) = settings.language {
+            language::note(language);
+        }
         let file = match file {
             Some(file) => std::path::absolute(home::expand(file))?,
             None => root.join(home::expand(&settings.file)),
@@ -73,6 +87,24 @@ impl ListConfig {
             file,
             settings,
         })
+    }
+
+    /// The language for a list with these titles.
+    pub fn language(&self, titles: &str) -> Result<Language> {
+        match self.settings.language {
+            Some(language) => Ok(language),
+            None => language::choose(&self.root, titles),
+        }
+    }
+
+    pub fn required_reading(&self) -> Vec<PathBuf> {
+        if let Some(files) = &self.settings.required_reading {
+            return files.clone();
+        }
+        let usual = USUAL_READING.into_iter().map(PathBuf::from);
+        usual
+            .filter(|file| self.root.join(file).is_file())
+            .collect()
     }
 
     /// A path from the settings.
@@ -105,4 +137,24 @@ impl ListConfig {
             .display()
             .to_string()
     }
+}
+
+/// The checkout's root. Where there is no git, it is the nearest folder that has a list, so that a subfolder does not
+/// start a second one.
+fn project_root() -> Result<PathBuf> {
+    let here = repo::current_dir()?;
+    if let Some(repo) = Repo::find(&here) {
+        return Ok(repo.root);
+    }
+    for folder in here.ancestors() {
+        let TodoSettings { file, .. } = settings::section(folder, "todo")?;
+        let file = home::expand(&file);
+        // A list at an absolute path belongs to no one folder, but a project's settings do.
+        if (file.is_relative() && folder.join(file).is_file())
+            || folder.join(settings::PROJECT_FILE).is_file()
+        {
+            return Ok(folder.to_owned());
+        }
+    }
+    Ok(Project::find(&here).root)
 }

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::item::Todo;
 use super::list::List;
+use super::sync::refusal;
 use crate::plan::{PlanStatus, Warning};
 use crate::sys::text::Language;
 
@@ -60,6 +61,11 @@ pub struct Listing<'a> {
     pub unapplied: usize,
     pub next: Option<&'a str>,
     pub warnings: &'a [Warning],
+    /// Why the scheduled sync is failing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sync_failure: Option<String>,
+    #[serde(skip)]
+    pub language: Language,
     #[serde(skip)]
     pub lines: usize,
     #[serde(skip)]
@@ -75,10 +81,12 @@ impl<'a> Listing<'a> {
                 .iter()
                 .filter(|todo| filter.unwrap_or(Filter::Open).admits(todo))
                 .collect(),
-            file: list.config.short(&list.config.file),
+            file: list.name(),
             unapplied,
             next: (unapplied > 0).then_some(&list.apply_command),
             warnings: &list.plan.warnings,
+            sync_failure: refusal::last(list.config),
+            language: list.language,
             lines: filter.map_or(USUAL_LINES, |_| usize::MAX),
             total: list.todos.len(),
         }
@@ -102,6 +110,8 @@ pub struct Shown<'a> {
     pub todo: &'a Todo,
     #[serde(skip)]
     pub whole: bool,
+    #[serde(skip)]
+    pub language: Language,
 }
 
 /// Today's digest: short enough for a notification.
@@ -114,6 +124,8 @@ pub struct Digest<'a> {
     pub blocked: Vec<&'a str>,
     pub unconfirmed: Vec<&'a str>,
     pub unapplied: Vec<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sync_failure: Option<String>,
     #[serde(skip)]
     pub language: Language,
 }
@@ -145,7 +157,8 @@ impl<'a> Digest<'a> {
             blocked: ids(|todo| todo.status == PlanStatus::Blocked),
             unconfirmed: ids(|todo| todo.unconfirmed && !todo.status.is_closed()),
             unapplied: ids(|todo| todo.unapplied),
-            language: list.language(),
+            sync_failure: refusal::last(list.config),
+            language: list.language,
         }
     }
 }

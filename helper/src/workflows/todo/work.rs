@@ -52,7 +52,7 @@ pub fn run(config: &ListConfig, options: TodoRunOptions) -> Result<TodoSummary> 
     let list = List::read(config)?;
     let (chosen, skipped) = choose(&list, &options.ids, &interrupted)?;
     let mut summary = TodoSummary {
-        language: list.language(),
+        language: list.language,
         ..TodoSummary::default()
     };
     if !chosen.is_empty() {
@@ -102,7 +102,7 @@ fn choose<'a>(
     interrupted: &HashSet<String>,
 ) -> Result<(Vec<&'a Todo>, Vec<TodoResult>)> {
     list.plan.runnable()?;
-    let language = list.language();
+    let language = list.language;
     let mut named = HashSet::new();
     for id in ids {
         named.insert(&list.get(id)?.id);
@@ -159,7 +159,7 @@ fn terms(list: &List, options: TodoRunOptions, spent_usd: f64) -> Result<Terms> 
         .budget_usd
         .or_else(|| engine::default_budget_usd(&agent));
     Ok(Terms {
-        language: list.language(),
+        language: list.language,
         check: options
             .check
             .or(settings.check.clone())

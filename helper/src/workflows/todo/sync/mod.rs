@@ -4,6 +4,7 @@
 //! todo, and an added todo names its reminder.
 
 mod reconcile;
+pub(super) mod refusal;
 mod remindctl;
 pub(super) mod state;
 
@@ -13,22 +14,23 @@ use anyhow::{Result, bail};
 use jiff::Timestamp;
 use reconcile::{Sides, SyncPlan, marker, reconcile};
 use remindctl::{Remindctl, Reminder};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use state::{Link, STATE, SyncState, Values};
 
-use super::history;
 use super::item::Todo;
 use super::list::{self, List};
 use super::settings::ListConfig;
-use crate::plan::{PlanStatus, WarningKind};
-use crate::sys::problem::Problem;
-use crate::sys::text::one_line;
+use super::{errors, history};
+use crate::plan::PlanStatus;
+use crate::sys::text::{Language, Phrase, one_line, phrase};
 
 #[derive(Debug, Clone, Copy)]
 pub struct SyncOptions {
     /// Change nothing in Reminders.
     pub pull: bool,
     pub dry_run: bool,
+    /// Nobody is watching, so a failure is shown as a notice.
+    pub is_scheduled: bool,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -39,7 +41,14 @@ pub struct Synced {
     pub dry_run: bool,
     pub pulled: Vec<SyncedChange>,
     pub pushed: Vec<SyncedChange>,
-    pub warnings: Vec<String>,
+    #[serde(serialize_with = "in_english")]
+    pub warnings: Vec<Phrase>,
+    #[serde(skip)]
+    pub language: Language,
+}
+
+fn in_english<S: Serializer>(phrases: &[Phrase], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(phrases.iter().map(|phrase| &phrase.english))
 }
 
 #[derive(Debug, Serialize)]
@@ -60,13 +69,30 @@ pub enum SyncedChangeKind {
 }
 
 pub fn sync(config: &ListConfig, options: SyncOptions) -> Result<Synced> {
+    let outcome = exchange(config, options);
+    // A sync by hand says nothing of the scheduled one, which has its own access to Reminders.
+    if options.is_scheduled {
+        match &outcome {
+            Ok(_) => refusal::clear(config),
+            Err(error) => refusal::report(config, error)?,
+        }
+    }
+    outcome
+}
+
+fn exchange(config: &ListConfig, options: SyncOptions) -> Result<Synced> {
     let name = &config.settings.reminders_list;
     let mut synced = Synced {
         list: name.clone(),
         dry_run: options.dry_run,
+        language: List::in_memory(config)?.language,
         ..Synced::default()
     };
     let Some(remindctl) = Remindctl::find(name) else {
+        // Where the list has never been synced, there is no sync to miss.
+        if options.is_scheduled && config.beside(STATE).exists() {
+            bail!(errors::no_remindctl());
+        }
         return Ok(synced);
     };
     synced.available = true;
@@ -77,18 +103,13 @@ pub fn sync(config: &ListConfig, options: SyncOptions) -> Result<Synced> {
     };
     let mut state = SyncState::load(config)?;
     let before = state.clone();
-    let start_again = format!(
-        "or delete {} to start again",
-        config.short(&config.beside(STATE))
-    );
+    let state_file = config.short(&config.beside(STATE));
 
     // Reminders is read first, so that the list is locked only for a moment.
     let listed = remindctl.reminders()?;
     let has_list = listed.is_some();
     if !has_list && state.links.iter().any(|link| link.reminder.is_some()) {
-        let message =
-            format!("Reminders no longer has the list \"{name}\", so nothing was changed");
-        bail!(Problem::new("reminders_list", message).next(format!("restore it, {start_again}")));
+        bail!(errors::reminders_list_is_gone(name, &state_file));
     }
     let mut reminders = listed.unwrap_or_default();
     let deleted = account_for_absent(&remindctl, &state, &mut reminders, &mut synced.warnings)?;
@@ -104,20 +125,9 @@ pub fn sync(config: &ListConfig, options: SyncOptions) -> Result<Synced> {
     } else {
         List::lock(config)?
     };
-    if let Some(unclosed) = list
-        .plan
-        .warnings
-        .iter()
-        .find(|warning| warning.kind == WarningKind::Unclosed)
-    {
-        bail!(Problem::new("layout", unclosed.to_string()));
-    }
+    list.require_whole()?;
     if list.is_blank() && !state.links.is_empty() {
-        let message = format!(
-            "{} is missing or empty, so nothing was changed",
-            config.short(&config.file)
-        );
-        bail!(Problem::new("no_file", message).next(format!("restore it, {start_again}")));
+        bail!(errors::list_is_gone(&list.name(), &state_file));
     }
     let changed_at = |todo: Option<&Todo>| {
         let edited = todo.and_then(|todo| history::edited_at(config, todo, before.synced));
@@ -136,11 +146,13 @@ pub fn sync(config: &ListConfig, options: SyncOptions) -> Result<Synced> {
         reminders: &reminders,
         deleted: &deleted,
         project: &project,
+        language: list.language,
         changed_at: &changed_at,
         turned_back_at: &|todo| history::turned_back_at(config, todo, before.synced),
     };
     let mut work = reconcile(&mut state, &sides);
     synced.pulled = pull(&mut list, &mut state, &work)?;
+    synced.language = list.language;
     drop(list);
 
     if options.pull {
@@ -199,7 +211,7 @@ fn account_for_absent(
     remindctl: &Remindctl,
     state: &SyncState,
     reminders: &mut Vec<Reminder>,
-    warnings: &mut Vec<String>,
+    warnings: &mut Vec<Phrase>,
 ) -> Result<HashSet<String>> {
     let listed: HashSet<_> = reminders
         .iter()
@@ -214,10 +226,10 @@ fn account_for_absent(
     for id in absent {
         // A failed fetch is reported as an empty list.
         if listed.is_empty() {
-            warnings.push(
-                "Reminders listed nothing, which may be a fault, so no todo was cancelled"
-                    .to_owned(),
-            );
+            warnings.push(phrase!(
+                "Reminders listed nothing, which may be a fault, so no todo was cancelled",
+                "提醒事项返回了空列表，可能是读取出错，所以没有取消任何待办"
+            ));
             break;
         }
         match remindctl.look_up(id)? {

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use super::remindctl::Reminder;
 use super::state::{Link, SyncState, Values};
 use crate::plan::PlanStatus;
+use crate::sys::text::Language;
 use crate::sys::text::{clip, one_line};
 use crate::workflows::todo::item::REMINDERS;
 use crate::workflows::todo::item::{Todo, TodoChange};
@@ -20,6 +21,8 @@ pub struct Sides<'a> {
     pub deleted: &'a HashSet<String>,
     /// Names this project in the notes of the reminders that it adds.
     pub project: &'a str,
+    /// For the notes that say why a todo changed.
+    pub language: Language,
     /// When a todo last changed, and when the file did.
     pub changed_at: &'a dyn Fn(Option<&Todo>) -> Timestamp,
     /// When a todo that was closed and reopened since the last sync, or the reverse, came back to where it was.
@@ -107,7 +110,12 @@ pub fn reconcile<'a>(state: &mut SyncState, sides: &Sides<'a>) -> SyncPlan<'a> {
             }
             (Some(todo), None) if is_deleted => {
                 if !todo.status.is_closed() {
-                    let note = Some("its reminder was deleted".to_owned());
+                    let note = Some(
+                        sides
+                            .language
+                            .pick("its reminder was deleted", "对应的提醒已被删除")
+                            .to_owned(),
+                    );
                     work.pulls
                         .push((todo, TodoChange::to(PlanStatus::Cancelled, note)));
                 }
@@ -272,9 +280,19 @@ fn merge<'a>(
         || (is_turned_there && (sides.turned_back_at)(todo) <= reminder.last_modified_date)
     {
         let (status, note) = if there.closed {
-            (PlanStatus::Done, "completed in Reminders")
+            (
+                PlanStatus::Done,
+                sides
+                    .language
+                    .pick("completed in Reminders", "已在提醒事项里完成"),
+            )
         } else {
-            (PlanStatus::Pending, "reopened in Reminders")
+            (
+                PlanStatus::Pending,
+                sides
+                    .language
+                    .pick("reopened in Reminders", "已在提醒事项里重新打开"),
+            )
         };
         merged.closed = there.closed;
         change.status = Some(status);

@@ -9,9 +9,8 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::state::Values;
-use crate::sys::problem::Problem;
 use crate::sys::process::{self, End, Stream, Watch};
-use crate::sys::text::{clip, one_line};
+use crate::workflows::todo::errors::{self, CallFault};
 use crate::workflows::todo::item::Priority;
 
 const LIMIT: Duration = Duration::from_secs(60);
@@ -69,20 +68,11 @@ impl<'a> Remindctl<'a> {
         }
         let list = self.list;
         if list.trim().is_empty() || list.starts_with('-') {
-            bail!(Problem::new(
-                "reminders_list",
-                format!("remindctl cannot name the list \"{list}\"")
-            ));
+            bail!(errors::unusable_list_name(list));
         }
         // Any other command could raise the system's prompt, with nobody there to answer.
         if !self.call::<Access>(&["status"], &[])?.authorized {
-            bail!(
-                Problem::new(
-                    "reminders_access",
-                    "remindctl has no full access to Reminders"
-                )
-                .next("remindctl authorize")
-            );
+            bail!(errors::no_access());
         }
         // Names match loosely unless one matches exactly, and two lists of one name read as one.
         let lists: Vec<ListSummary> = self.call(&["list"], &[])?;
@@ -93,20 +83,11 @@ impl<'a> Remindctl<'a> {
         {
             [] => return Ok(None),
             [only] => only.reminder_count,
-            _ => bail!(
-                Problem::new(
-                    "reminders_list",
-                    format!("Reminders has two lists called \"{list}\"")
-                )
-                .next("rename one of them")
-            ),
+            _ => bail!(errors::two_reminders_lists(list)),
         };
         let reminders: Vec<Reminder> = self.call(&["show", "all", "--list", list], &[])?;
         if reminders.is_empty() && open > 0 {
-            let message = format!(
-                "remindctl counts {open} in \"{list}\" but listed none, so nothing was changed"
-            );
-            bail!(Problem::new("reminders_empty", message).next("tao todo sync"));
+            bail!(errors::none_listed(list, open));
         }
         Ok(Some(reminders))
     }
@@ -184,31 +165,24 @@ impl<'a> Remindctl<'a> {
             unmasked: true,
             ..Watch::default()
         };
-        let why = match process::supervise(&mut command, watch)?.end {
+        let fault = match process::supervise(&mut command, watch)?.end {
             End::Exit(0) => match serde_json::from_str(&json) {
                 Ok(answer) => return Ok(answer),
-                Err(error) => format!("its answer is not the JSON that was expected ({error})"),
+                Err(error) => CallFault::NotJson(error),
             },
-            End::TimedOut => format!("no answer in {} seconds", LIMIT.as_secs()),
-            _ => clip(&one_line(&complaint), 300).into_owned(),
+            End::TimedOut => CallFault::NoAnswer {
+                seconds: LIMIT.as_secs(),
+            },
+            _ => CallFault::Complaint(complaint),
         };
-        bail!(
-            Problem::new(
-                "remindctl",
-                format!("remindctl {} failed: {why}", options[0])
-            )
-            .next("tao todo sync")
-        )
+        bail!(errors::remindctl_failed(options[0], fault))
     }
 }
 
 /// An ID that is a number would be taken for a row of today's view, and hit some other reminder.
 fn full(id: &str) -> Result<&str> {
     if id.parse::<i64>().is_ok() || id.starts_with('-') {
-        bail!(Problem::new(
-            "remindctl",
-            format!("\"{id}\" is not a reminder's full ID")
-        ));
+        bail!(errors::not_a_reminders_id(id));
     }
     Ok(id)
 }

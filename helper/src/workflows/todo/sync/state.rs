@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::sys::file::{self, Text};
-use crate::sys::problem::Problem;
 use crate::sys::text::one_line;
+use crate::workflows::todo::errors;
 use crate::workflows::todo::item::{Priority, Todo};
 use crate::workflows::todo::settings::ListConfig;
 
@@ -111,20 +111,14 @@ impl SyncState {
         let Some(text) = Text::read_if_present(&path)? else {
             return Ok(new);
         };
-        let problem =
-            |what: String| Problem::new("sync_state", format!("{}: {what}", config.short(&path)));
-        let old: Self = serde_json::from_str(&text.body).map_err(|error| {
-            problem(error.to_string())
-                .next("delete it: the next sync pairs todos and reminders again by their titles")
-        })?;
+        let name = config.short(&path);
+        let old: Self = serde_json::from_str(&text.body)
+            .map_err(|error| errors::damaged_state(&name, &error))?;
         if old.format > FORMAT {
-            bail!(problem("a newer tao wrote it".to_owned()).next("update tao"));
+            bail!(errors::newer_state(&name));
         }
         if old.file != new.file && config.beside(&old.file).exists() {
-            bail!(
-                problem(format!("this folder already syncs {}", old.file))
-                    .next("give each list a folder of its own")
-            );
+            bail!(errors::folder_syncs_another(&name, &old.file));
         }
         Ok(if old.list == new.list {
             Self {
