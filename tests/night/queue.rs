@@ -43,6 +43,19 @@ fn candidates_are_checked_side_by_side_while_the_next_tasks_start() {
 }
 
 #[test]
+fn workers_do_not_wait_for_a_long_rehearsal() {
+    let repo = project_checked_by("after started-1");
+    let worker = format!("touch ~/started-$TAO_TASK_ID; {HONEST}");
+    let report = repo.night(&plan(&[""]), &worker, &["--check", "sh check.sh"]);
+    assert_eq!(outcomes(&report), ["verified"], "{report}");
+    assert!(
+        !report["notices"]
+            .to_string()
+            .contains("check_already_fails")
+    );
+}
+
+#[test]
 fn tasks_behind_one_that_fails_are_built_again_without_it_and_lose_no_try() {
     let repo = project_checked_by(&format!(
         "{NOTE_CHECKS}; [ ! -e 1.txt ] || {{ after checking-3; exit 1; }}"

@@ -23,6 +23,8 @@ use crate::sys::problem::Problem;
 
 /// How often the driver looks at the run when no thread has ended.
 const TICK: Duration = Duration::from_millis(200);
+/// A check that cannot run mostly says so at once, and the first briefs should know. A longer one is not waited for.
+const WAIT_FOR_REHEARSAL: Duration = Duration::from_secs(5);
 
 /// Works the run until its queue is empty, it reaches a limit, or the policy calls it off.
 pub fn drive(run: &Run, policy: &dyn Policy) -> Result<()> {
@@ -33,11 +35,6 @@ pub fn drive(run: &Run, policy: &dyn Policy) -> Result<()> {
     if !agent.reports_cost() && run.state()?.spending.is_empty() {
         run.record(Event::Noticed(Notice::NoCost))?;
     }
-    if run.state()?.has_work() {
-        rehearsal::rehearse(run, policy)?;
-        rehearsal::rehearse_sandbox(run, &agent, policy)?;
-    }
-    policy.observe(run)?;
     match thread::scope(|scope| Dispatcher::new(run, policy, &agent, scope).dispatch()) {
         Err(_) if limits::is_disk_full(run) => limits::halt(run, Halt::Disk)?,
         result => result?,
@@ -88,6 +85,7 @@ fn become_the_driver(run: &Run) -> Result<Lock> {
 /// What a thread is doing.
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Duty {
+    Rehearse,
     /// A task's worker or its reviewer.
     Agent(String),
     Land,
@@ -126,7 +124,10 @@ impl<'scope, 'run> Dispatcher<'scope, 'run> {
 
     /// After an error nothing more starts, and the threads that are running may finish.
     fn dispatch(&mut self) -> Result<()> {
-        let mut result = Ok(());
+        if self.run.state()?.has_work() {
+            self.rehearse()?;
+        }
+        let mut result = self.policy.observe(self.run);
         loop {
             let mut is_waiting = false;
             if result.is_ok() {
@@ -146,6 +147,34 @@ impl<'scope, 'run> Dispatcher<'scope, 'run> {
         }
     }
 
+    /// Starts the rehearsal, and returns when workers can start.
+    fn rehearse(&mut self) -> Result<()> {
+        let Self {
+            run, policy, agent, ..
+        } = *self;
+        let state = run.state()?;
+        let may_overlap =
+            state.terms.parallel > 1 && !rehearsal::is_sandbox_undecided(run, &state, agent);
+        let (announce, announcement) = mpsc::channel();
+        self.spawn(Duty::Rehearse, move || {
+            rehearsal::rehearse_announcing(run, policy, &|| {
+                let _ = announce.send(());
+            })?;
+            rehearsal::rehearse_sandbox(run, agent, policy)
+        });
+        let mut patience = Duration::MAX;
+        if may_overlap && announcement.recv().is_ok() {
+            patience = WAIT_FOR_REHEARSAL;
+        }
+        // A rehearsal that panics says nothing more, but it does hang up.
+        while announcement.recv_timeout(patience).is_ok() {}
+        if let Ok((duty, outcome)) = self.ended.recv_timeout(TICK) {
+            self.running.remove(&duty);
+            outcome?;
+        }
+        Ok(())
+    }
+
     /// Returns whether there is work that must first sit out a usage limit or a failing API.
     fn start_what_is_due(&mut self) -> Result<bool> {
         let Self { run, policy, .. } = *self;
@@ -157,7 +186,11 @@ impl<'scope, 'run> Dispatcher<'scope, 'run> {
             return Ok(state.has_work());
         }
         let has_landings = state.in_hand().any(|task| state.is_ready_to_land(task));
-        if has_landings && !self.running.contains(&Duty::Land) {
+        // Landing goes by what the rehearsal finds of the project's gates.
+        if has_landings
+            && !self.running.contains(&Duty::Land)
+            && !self.running.contains(&Duty::Rehearse)
+        {
             self.spawn(Duty::Land, move || landing::land_delivered(run, policy));
         }
         self.start_reviewers(&state);

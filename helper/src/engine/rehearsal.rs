@@ -20,13 +20,22 @@ const LOG: &str = "rehearsal";
 /// Sets a worktree up, makes a trial commit, and runs the project's check and gates. What fails becomes a notice.
 /// It is done again only if the last rehearsal found a fault, or what it went by has changed.
 pub fn rehearse(run: &Run, policy: &dyn Policy) -> Result<()> {
-    match try_everything(run, &|| limits::must_stop(run, policy)) {
+    rehearse_announcing(run, policy, &|| {})
+}
+
+/// As [`rehearse`], and calls `check_begins` when only the project's check and its gates are left.
+pub(super) fn rehearse_announcing(
+    run: &Run,
+    policy: &dyn Policy,
+    check_begins: &dyn Fn(),
+) -> Result<()> {
+    match try_everything(run, &|| limits::must_stop(run, policy), check_begins) {
         Err(error) if error.is::<Cancelled>() => Ok(()),
         result => result,
     }
 }
 
-fn try_everything(run: &Run, cancelled: &dyn Fn() -> bool) -> Result<()> {
+fn try_everything(run: &Run, cancelled: &dyn Fn() -> bool, check_begins: &dyn Fn()) -> Result<()> {
     let state = run.state()?;
     let (memory, conditions) = (run.dir.join("rehearsed"), conditions(run, &state));
     let has_changed = fs::read_to_string(&memory).is_ok_and(|old| old != conditions);
@@ -68,6 +77,7 @@ fn try_everything(run: &Run, cancelled: &dyn Fn() -> bool) -> Result<()> {
     if let Err(failure) = commit::with_hooks(run, &worktree, &tip, &tree, &messages, cancelled)? {
         run.record(Event::Noticed(Notice::TrialCommitFailed(failure)))?;
     }
+    check_begins();
     if let Some(check) = &state.terms.check {
         let receipt = checker.run_steadily(check, &tree)?;
         if !receipt.end.is_success() {
@@ -104,10 +114,15 @@ fn conditions(run: &Run, state: &State) -> String {
     ))
 }
 
+/// Whether workers must wait to hear if they get the host's sandbox.
+pub(super) fn is_sandbox_undecided(run: &Run, state: &State, agent: &Agent) -> bool {
+    state.sandboxed.is_none() && run.settings.sandbox && agent.can_sandbox()
+}
+
 /// Workers get the host's sandbox if the project's check, which passes outside it, passes inside too.
 pub(super) fn rehearse_sandbox(run: &Run, agent: &Agent, policy: &dyn Policy) -> Result<()> {
     let state = run.state()?;
-    if state.sandboxed.is_some() || !run.settings.sandbox || !agent.can_sandbox() {
+    if !is_sandbox_undecided(run, &state, agent) {
         return Ok(());
     }
     let (tip, worktree) = (WorkBranch::of(run).tip()?, run.worktree(1));

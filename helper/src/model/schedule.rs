@@ -37,6 +37,10 @@ impl State {
         let places = self.free_places();
         let mut free: Vec<usize> = (1..=self.slots()).collect();
         free.retain(|&slot| busy.iter().all(|task| task.slot != Some(slot)));
+        if !self.rehearsed {
+            // The rehearsal has the first worktree, and a task there would wait for it.
+            free.sort_by_key(|&slot| slot == 1);
+        }
         let mut ready: Vec<&Task> = self.ready().collect();
         // A task that keeps meeting API errors lets the others try; one that was set back goes on first.
         ready.sort_by_key(|task| (task.api_errors / 2, task.setback.is_none(), task.spec.rank));

@@ -18,7 +18,10 @@ fn run_of(workflow: Workflow, events: Vec<Event>) -> State {
         parallel: 2,
         ..Terms::default()
     };
-    for event in [Event::Terms(terms)].into_iter().chain(events) {
+    for event in [Event::Terms(terms), Event::Rehearsed]
+        .into_iter()
+        .chain(events)
+    {
         state.apply(Timestamp::UNIX_EPOCH, event);
     }
     state
@@ -258,6 +261,7 @@ fn the_scheduler_starts_what_is_ready_and_fits() {
             vec![plain("1"), plain("2"), started("2", 2), conflicted],
             vec![("2", 2)],
         ),
+        (vec![plain("1"), vec![Event::Rehearsing]], vec![("1", 2)]),
     ];
     for (events, expected) in table {
         let story = format!("{events:?}");

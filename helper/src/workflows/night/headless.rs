@@ -93,8 +93,8 @@ struct Narrator {
 
 impl Policy for Narrator {
     fn observe(&self, run: &Run) -> Result<()> {
-        // The first look comes after the rehearsal and before any worker: in time to stop and mend things.
-        if !self.has_told_of_rehearsal.swap(true, Ordering::Relaxed) {
+        // As soon as they are known: in time to stop and mend things.
+        if run.state()?.rehearsed && !self.has_told_of_rehearsal.swap(true, Ordering::Relaxed) {
             for fault in Rehearsal::of(run)?.faults {
                 narrate(&format!("! {fault}"));
             }
