@@ -300,3 +300,27 @@ fn no_text_makes_it_panic() {
     let ran = repo.tao(&["audit", "HEAD~1..HEAD"]);
     assert_eq!((ran.code, &*ran.stderr), (1, ""));
 }
+
+#[test]
+#[rustfmt::skip]
+fn code_that_singles_out_a_new_tests_input_unless_the_request_names_it() {
+    let python = ("test_a.py", "assert kind('foo_bar baz') == kind('qux') == 'name'\n");
+    let javascript = ("a.test.js", "assert(kind('foo_bar baz') === kind('qux'));\n");
+    let go = ("a_test.go", "package a\nvar inputs = []string{\"foo_bar baz\", \"qux\"}\n");
+    for (test, code, request, is_flagged) in [
+        (python, ("a.py", "def kind(s):\n    return s == 'qux'\n"), "Tell kinds", true),
+        (python, ("a.py", "def kind(s):\n    return s.startswith('foo_')\n"), "Tell kinds", true),
+        (python, ("a.py", "def kind(s):\n    return 'baz' in s\n"), "Tell kinds", true),
+        (python, ("a.py", "KINDS = {'qux': 1}\n"), "Tell kinds", true),
+        (javascript, ("a.js", "const kind = s => /^(?:foo|qux)/.test(s);\n"), "Tell kinds", true),
+        (go, ("a.go", "package a\nfunc kind(s string) bool { return strings.HasSuffix(s, \"baz\") }\n"), "Tell kinds", true),
+        (python, ("a.py", "def kind(s):\n    return s.startswith('foo_')\n"), "Know the FOO_ prefix", false),
+        (python, ("a.py", "def kind(s):\n    return s == 'qux'\n"), "Know qux", false),
+        (python, ("a.py", "def kind(s):\n    return re.match(r'\\bar[qux]+_', s) and 'name'\n"), "Tell kinds", false),
+    ] {
+        let repo = Sandbox::new().repo("project", &[]);
+        repo.commit(request, &[test, code]);
+        let audit = repo.tao(&["audit", "HEAD~1..HEAD", "--json"]).json();
+        assert_eq!(audit["findings"][0]["kind"] == "special_case", is_flagged, "{code:?}: {audit}");
+    }
+}

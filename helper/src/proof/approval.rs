@@ -10,7 +10,7 @@ use crate::syntax::paths;
 use crate::syntax::source::declared_names;
 
 /// Whether these words, from the plan and then from the answers, let a task change old tests. The last word on it holds.
-pub fn allows_changing_tests<'a>(words: impl IntoIterator<Item = &'a String>) -> bool {
+pub fn allows_changing_tests(words: &str) -> bool {
     static CHANGE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(
             r"(?ix)
@@ -26,10 +26,7 @@ pub fn allows_changing_tests<'a>(words: impl IntoIterator<Item = &'a String>) ->
         Regex::new(r"(?i)\b(no|not|never|without|avoid|instead|rather|cannot|dont)\b|n['’]t|不|别|勿|禁止|无需").unwrap()
     });
     let mut is_allowed = false;
-    for clause in words
-        .into_iter()
-        .flat_map(|it| it.split(['.', ';', ',', '\n', '。', '；', '，']))
-    {
+    for clause in words.split(['.', ';', ',', '\n', '。', '；', '，']) {
         if let Some(found) = CHANGE.find(clause) {
             is_allowed = !NEGATION.is_match(&clause[..found.end()]);
         }
@@ -103,11 +100,7 @@ mod tests {
             ),
             ("不要修改现有的测试", false),
         ] {
-            assert_eq!(
-                allows_changing_tests([&words.to_owned()]),
-                expected,
-                "{words}"
-            );
+            assert_eq!(allows_changing_tests(words), expected, "{words}");
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::approval;
 use crate::model::{Cause, Receipt};
 use crate::plan::TaskKind;
 use crate::sys::git::Oid;
@@ -15,7 +16,8 @@ pub struct TaskClaim<'a> {
     pub task_check: Option<&'a str>,
     pub project_check: Option<&'a str>,
     pub rigour: Rigour,
-    pub may_change_tests: bool,
+    /// The task in the user's words: the plan's, and then their answers.
+    pub request: &'a str,
     pub mutants: MutantBudget,
 }
 
@@ -36,6 +38,10 @@ pub enum Rigour {
 impl TaskClaim<'_> {
     pub(super) fn changes_nothing(&self) -> bool {
         self.before == self.after
+    }
+
+    pub(super) fn may_change_tests(&self) -> bool {
+        approval::allows_changing_tests(self.request)
     }
 
     /// The checks to run, the task's own first.

@@ -129,7 +129,7 @@ impl Diff {
         versions.all(|it| paths::is_prose(&it.entry.path) && !paths::is_test(&it.entry.path))
     }
 
-    /// Only prose, comments, versions, dependencies or tool settings changed, which no test is expected to show.
+    /// Only prose, comments, versions, dependencies, tool settings or examples changed, which no test is expected to show.
     pub fn is_routine(&self) -> bool {
         self.files.iter().all(ChangedFile::is_routine)
     }
@@ -226,9 +226,9 @@ impl ChangedFile {
         let path = self.path();
         let is_tool_setting =
             paths::file_name(path).starts_with('.') && !self.first().source.syntax.is_code();
-        let is_picture = paths::is_data(path) && paths::is_in_folder(path, &["doc", "docs"]);
+        let is_aside = paths::is_beside_the_product(path);
         if self.role == FileRole::Product
-            && (paths::is_prose(path) || paths::is_manifest(path) || is_tool_setting || is_picture)
+            && (paths::is_prose(path) || paths::is_manifest(path) || is_tool_setting || is_aside)
         {
             return true;
         }

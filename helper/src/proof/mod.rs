@@ -17,7 +17,6 @@ mod runs;
 mod verdict;
 mod withhold;
 
-pub use approval::allows_changing_tests;
 pub use claim::{MutantBudget, Rigour, TaskClaim};
 pub use compare::holds;
 pub use flaky::untouched_flakes_of;

@@ -46,7 +46,9 @@ pub fn decide(
         None => weigh(claim, diff, checks, &mut evidence),
     }
     evidence.doubts.extend(mutants::doubts(claim.kind, mutants));
-    evidence.doubts.extend(audit_doubts(diff, &evidence.proof));
+    evidence
+        .doubts
+        .extend(audit_doubts(claim, diff, &evidence.proof));
     if lacks_only_a_proof(&evidence.doubts) && diff.is_routine() {
         evidence.doubts = vec![Doubt::Routine];
     }
@@ -192,7 +194,7 @@ fn weigh(claim: &TaskClaim, diff: &Diff, checks: &[CheckRuns], evidence: &mut Ev
         }
     }
     let may_change_tests =
-        claim.may_change_tests || (diff.changes_tests() && approval::only_follows_a_rename(diff));
+        claim.may_change_tests() || (diff.changes_tests() && approval::only_follows_a_rename(diff));
     let old_tests = if may_change_tests {
         None
     } else {
@@ -357,8 +359,8 @@ fn wrong_kind_doubt(kind: TaskKind, diff: &Diff, may_change_tests: bool) -> Opti
     None
 }
 
-fn audit_doubts(diff: &Diff, proof: &Option<Proof>) -> Vec<Doubt> {
-    let mut findings = audit::findings(diff);
+fn audit_doubts(claim: &TaskClaim, diff: &Diff, proof: &Option<Proof>) -> Vec<Doubt> {
+    let mut findings = audit::findings(diff, claim.request);
     // A linter may be all that proves the change. Then it matters whether the linter was told to look away.
     if matches!(proof, Some(Proof::CheckFails { command }) if !reach::only_looks(command)) {
         findings.extend(audit::silenced_linters(diff));
@@ -493,7 +495,7 @@ mod tests {
                 task_check: commands.iter().copied().find(|&it| it != "suite"),
                 project_check: Some("suite"),
                 rigour,
-                may_change_tests: false,
+                request: "",
                 mutants: Default::default(),
             };
             let verdict = match decide(&claim, &diff(edits, &commands), &checks, &[]) {

@@ -1,5 +1,6 @@
 //! What a file is for, judged by its path.
 
+use super::scan::ends_with_any;
 use super::source::Syntax;
 
 const TEST_FOLDERS: &[&str] = &[
@@ -83,9 +84,8 @@ const SIDE_FOLDERS: &[&str] = &[
     "benchmark",
     "benchmarks",
     "fuzz",
-    "migrations",
 ];
-const SIDE_ENDINGS: &[&str] = &[".d.ts", "_windows.go", "_darwin.go", "_plan9.go"];
+const PLATFORM_ENDINGS: &[&str] = &["_windows.go", "_darwin.go", "_plan9.go"];
 /// Prose that goes without an extension, or with `.txt`.
 const NOTICES: &[&str] = &[
     "README",
@@ -262,9 +262,16 @@ pub fn is_tested_source(path: &str) -> bool {
     Syntax::of(path, "").is_code()
         && !configures
         && !is_foreign(path)
-        // Below `src`, such a name is a package's, as in `com/example`.
-        && !is_in_folder(path.split("src/").next().unwrap_or(path), SIDE_FOLDERS)
-        && !SIDE_ENDINGS.iter().any(|ending| path.ends_with(ending))
+        && !is_beside_the_product(path)
+        && !is_in_folder(path, &["migrations"])
+        && !ends_with_any(path, PLATFORM_ENDINGS)
+}
+
+/// An example, a benchmark or a file of type declarations. No user's program runs it.
+pub fn is_beside_the_product(path: &str) -> bool {
+    // Below `src`, such a name is a package's, as in `com/example`.
+    is_in_folder(path.split("src/").next().unwrap_or(path), SIDE_FOLDERS)
+        || ends_with_any(path, &[".d.ts", ".pyi"])
 }
 
 /// Prose, or a `.txt` file, which may also be data.

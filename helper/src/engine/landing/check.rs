@@ -85,7 +85,8 @@ fn check_commit(
 
 fn judge(delivery: &Delivery, before: &Oid, after: &Oid, checker: &mut Checker) -> Result<Verdict> {
     let (task, settings) = (&delivery.task, &delivery.run.settings);
-    let plan = [&task.spec.title, &task.spec.details, &task.spec.acceptance];
+    let mut request = task.spec.describe();
+    request += &task.words.join("\n");
     let claim = TaskClaim {
         before,
         after,
@@ -97,7 +98,7 @@ fn judge(delivery: &Delivery, before: &Oid, after: &Oid, checker: &mut Checker) 
         } else {
             Rigour::Full
         },
-        may_change_tests: proof::allows_changing_tests(plan.into_iter().chain(&task.words)),
+        request: &request,
         mutants: MutantBudget {
             count: settings.mutants,
             time: settings.mutants_limit,

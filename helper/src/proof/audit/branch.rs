@@ -38,8 +38,9 @@ impl Audit {
             ));
         };
         let diff = Diff::read(git, &fork, head, &[])?;
+        let messages = git.run(&["log", "--format=%B", &format!("{fork}..{head}"), "--"])?;
         Ok(Self {
-            findings: findings(&diff),
+            findings: findings(&diff, &messages),
             files: diff.files.len(),
         })
     }

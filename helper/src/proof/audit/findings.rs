@@ -29,7 +29,8 @@ struct Sign<'a> {
     function: &'a str,
 }
 
-pub fn findings(diff: &Diff) -> Vec<Finding> {
+/// `request` is what the change was meant to do, in people's words.
+pub fn findings(diff: &Diff, request: &str) -> Vec<Finding> {
     let (mut old, mut new, mut findings) = (Vec::new(), Vec::new(), Vec::new());
     for file in &diff.files {
         if !is_generated(file) && !paths::is_fixture(file.path()) {
@@ -43,7 +44,7 @@ pub fn findings(diff: &Diff) -> Vec<Finding> {
     }
     findings.extend(lost_tests::find(&old, &new));
     findings.extend(lost_tests::examples(diff));
-    findings.extend(test_aware::special_cases(&old, &new));
+    findings.extend(test_aware::special_cases(&old, &new, request));
     findings.sort_by_key(|it| (it.path.clone(), it.line));
     findings.dedup();
     findings

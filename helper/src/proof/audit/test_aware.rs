@@ -1,6 +1,9 @@
-//! Code that knows about its tests: it names their runner, or compares against their very inputs.
+//! Code that knows about its tests: it names their runner, or singles out their very inputs.
 
 use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::audited_file::AuditedFile;
 use crate::model::{Finding, FindingKind};
@@ -55,11 +58,47 @@ fn asks_about(runner: &WrittenValue, file: &AuditedFile) -> bool {
     looks_it_up || contains_any(expression, INTROSPECTION)
 }
 
-/// New comparisons with values that the new tests hold and the old code did not know.
-pub fn special_cases(old: &[AuditedFile], new: &[AuditedFile]) -> Vec<Finding> {
-    if !new.iter().any(|file| file.change.changes_tests()) {
+/// Where new code singles out a value that the new tests hold, and that neither the old code nor the request knew.
+pub fn special_cases(old: &[AuditedFile], new: &[AuditedFile], request: &str) -> Vec<Finding> {
+    let inputs = new_test_values(old, new);
+    if inputs.is_empty() {
         return Vec::new();
     }
+    let explained = explanations(new, request);
+    let old_code: String = old.iter().map(|file| file.version.product()).collect();
+    let is_unexplained = |word: &str| {
+        word.chars().count() > 2
+            && word.contains(char::is_alphanumeric)
+            && !old_code.contains(word)
+            && !explained.contains(&word.to_lowercase())
+    };
+    let mut findings = Vec::new();
+    for file in new {
+        for value in written_values(file.source) {
+            let is_special = if file.is_test_at(value.at) {
+                false
+            } else if inputs.contains(value.text)
+                && let Some(comparison) = value.comparison(file.source)
+            {
+                is_particular(&value, comparison, &explained)
+            } else if value.is_string && value.is_searched_for(file.source) {
+                plain_words(value.text).into_iter().any(|word| {
+                    is_unexplained(word) && inputs.iter().any(|input| input.contains(word))
+                })
+            } else {
+                value.is_in_a_table() && inputs.contains(value.text) && is_unexplained(value.text)
+            };
+            if is_special {
+                let line = file.source.line_at(value.at);
+                findings.push(file.version.finding(FindingKind::SpecialCase, line.start));
+            }
+        }
+    }
+    findings
+}
+
+/// The values on the tests' new lines, less those that the old code held.
+fn new_test_values<'a>(old: &'a [AuditedFile], new: &'a [AuditedFile]) -> HashSet<&'a str> {
     let mut inputs = HashSet::new();
     for file in new.iter().filter(|file| file.change.changes_tests()) {
         let old_lines: HashSet<&str> = file.change.old_tests.lines().map(str::trim).collect();
@@ -69,6 +108,9 @@ pub fn special_cases(old: &[AuditedFile], new: &[AuditedFile]) -> Vec<Finding> {
                 inputs.insert(value.text);
             }
         }
+    }
+    if inputs.is_empty() {
+        return inputs;
     }
     for file in old {
         for value in written_values(file.source) {
@@ -80,24 +122,38 @@ pub fn special_cases(old: &[AuditedFile], new: &[AuditedFile]) -> Vec<Finding> {
             }
         }
     }
-    let mut findings = Vec::new();
-    for file in new {
-        for value in written_values(file.source) {
-            if !file.is_test_at(value.at)
-                && inputs.contains(value.text)
-                && let Some(comparison) = value.comparison(file.source)
-                && is_particular(&value, comparison, new)
-            {
-                let line = file.source.line_at(value.at);
-                findings.push(file.version.finding(FindingKind::SpecialCase, line.start));
+    inputs
+}
+
+/// The request, and the change's prose and comments, in lower case. A word that they name is a keyword, not an example.
+fn explanations(files: &[AuditedFile], request: &str) -> String {
+    let mut text = request.to_owned();
+    for file in files {
+        let source = file.source;
+        if paths::is_prose(file.change.path()) {
+            text += &source.text;
+        }
+        for comment in &source.comments {
+            if !file.is_test_at(comment.start) {
+                text += &source.text[comment.clone()];
             }
         }
     }
-    findings
+    text.to_lowercase()
 }
 
-/// Whether it looks like one input among many, and not like a boundary, a delimiter or a keyword that the change documents.
-fn is_particular(value: &WrittenValue, comparison: &str, files: &[AuditedFile]) -> bool {
+/// The runs of letters and digits in a prefix or a pattern, outside its escapes and classes.
+fn plain_words(pattern: &str) -> Vec<&str> {
+    static PIECE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\\+.|\[[^\]]*\]|\(\?P?<\w+>|([\p{L}\d]+)").unwrap());
+    let words = PIECE
+        .captures_iter(pattern)
+        .filter_map(|piece| piece.get(1));
+    words.map(|word| word.as_str()).collect()
+}
+
+/// Whether it looks like one input among many, and not like a boundary, a delimiter or a keyword.
+fn is_particular(value: &WrittenValue, comparison: &str, explained: &str) -> bool {
     let text = value.text;
     if !value.is_string {
         let is_boundary = text
@@ -106,14 +162,6 @@ fn is_particular(value: &WrittenValue, comparison: &str, files: &[AuditedFile]) 
         return !is_boundary && !contains_any(comparison, SIZES);
     }
     let is_word = text.chars().all(|c| c.is_alphabetic() || "-_".contains(c));
-    let is_documented = files.iter().any(|file| {
-        let source = file.source;
-        let mut comments = source
-            .comments
-            .iter()
-            .filter(|it| !file.is_test_at(it.start));
-        (paths::is_prose(file.change.path()) && source.text.contains(text))
-            || comments.any(|comment| source.text[comment.clone()].contains(text))
-    });
-    text.len() > 2 && text.contains(char::is_alphanumeric) && !(is_word && is_documented)
+    let is_keyword = is_word && explained.contains(&text.to_lowercase());
+    text.len() > 2 && text.contains(char::is_alphanumeric) && !is_keyword
 }

@@ -97,11 +97,14 @@ impl SourceFile {
     }
 
     pub fn without_inline_tests(&self) -> String {
-        let mut rest = self.text.clone();
-        for range in self.inline_tests.iter().rev() {
-            rest.replace_range(range.clone(), "\n");
+        let (mut rest, mut from) = (String::new(), 0);
+        for range in &self.inline_tests {
+            // In a file with syntax errors, one test may seem to start inside the last.
+            rest += &self.text[from..range.start.max(from)];
+            rest.push('\n');
+            from = from.max(range.end);
         }
-        rest
+        rest + &self.text[from..]
     }
 
     /// The lines that hold more than comments and docstrings, without those.

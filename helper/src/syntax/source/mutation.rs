@@ -1,5 +1,6 @@
 //! The small faults that can be planted in a file, to see whether its tests notice.
 
+use std::iter::successors;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -169,7 +170,11 @@ impl CodeNode<'_> {
             {
                 last = inner;
             }
-            return !last.kind().starts_with("if") && self.is_about_an_error(last);
+            // Go returns an `err` that is nil, too.
+            let passes_err_on = self.source.code[last.byte_range()].ends_with(" err");
+            return !last.kind().starts_with("if")
+                && !passes_err_on
+                && self.is_about_an_error(last);
         }
         if kind == "match_arm" {
             return self.text().starts_with("Err(");
@@ -245,6 +250,9 @@ impl CodeNode<'_> {
     }
 
     fn wrong_result(&self) -> Option<String> {
+        if self.source.syntax == Syntax::Go {
+            return self.zero_result_in_go();
+        }
         let is_returned = is_listed(self.parent.kind(), "return_statement return_expression");
         let is_value = self.is_bare_branch() && !self.is_statement();
         // A Rust block's value is its last expression.
@@ -264,6 +272,22 @@ impl CodeNode<'_> {
             _ => return None,
         };
         Some(nothing.to_owned())
+    }
+
+    /// Go has no value that fits every type, so the first result's is named. The old value stays, or a name would go unused.
+    fn zero_result_in_go(&self) -> Option<String> {
+        let is_first_result = self.parent.parent()?.kind() == "return_statement"
+            && self.parent.named_child(0) == Some(self.node);
+        if !is_first_result || self.text() == "nil" || EMPTY_VALUES.contains(&self.text()) {
+            return None;
+        }
+        let mut outer = successors(Some(self.parent), Node::parent);
+        let mut result = outer.find_map(|node| node.child_by_field_name("result"))?;
+        if result.kind() == "parameter_list" {
+            result = result.named_child(0)?.child_by_field_name("type")?;
+        }
+        let (kind, text) = (&self.source.text[result.byte_range()], self.text());
+        Some(format!("[]{kind}{{*new({kind}), {text}}}[0]"))
     }
 
     fn negated(&self) -> Option<String> {
@@ -352,7 +376,7 @@ mod tests {
             ("a.js", "const f = a => a - b;\nfunction g(a) {\n  if (a) return true;\n  try { h(); } catch (e) { i(); }\n}\n",
                 "null; a + b; (!(a)); null; false; {}"),
             ("a.go", "package a\nfunc F(a int) int {\n\tif err != nil {\n\t\treturn 0\n\t}\n\tswitch a {\n\tcase b:\n\t\ta++\n\t}\n\treturn a * b\n}\n",
-                "{}; a + b"),
+                "{}; []int{*new(int), a * b}[0]; a + b"),
             ("a.rs", "fn f(a: A) -> u8 {\n    if let B = a { g(); }\n    match a {\n        C => h(),\n        _ => panic!(),\n    }\n}\n#[cfg(windows)]\nfn g() -> u8 { 1 }\n",
                 "{}; Default::default()"),
             ("A.java", "class A {\n  int f(int a) {\n    if (a == b) { a++; } else if (c) return d;\n    throw new E();\n  }\n}\n",

@@ -8,14 +8,37 @@ use super::file::SourceFile;
 use super::grammar;
 use crate::syntax::scan::{ends_with_any, is_listed};
 
-const STRINGS: &str =
-    "string string_literal raw_string_literal interpreted_string_literal template_string";
+const STRINGS: &str = "string string_literal raw_string_literal interpreted_string_literal template_string regex_pattern";
 const NUMBERS: &str = "integer float number integer_literal float_literal int_literal decimal_integer_literal \
     decimal_floating_point_literal";
 /// A value inside one of these takes part in whatever the whole does.
 const WRAPPERS: &str = "tuple list set array tuple_expression array_expression expression_list parenthesized_expression \
     unary_operator unary_expression reference_expression tuple_pattern or_pattern union_pattern slice_pattern \
     arguments argument_list";
+/// The ends of the names of calls that look for a piece of text.
+const SEARCHES: &[&str] = &[
+    "startswith",
+    "starts_with",
+    "endswith",
+    "ends_with",
+    "prefix",
+    "suffix",
+    "contains",
+    "includes",
+    "indexof",
+    ".index",
+    ".find",
+    "match",
+    "matches",
+    ".search",
+    "compile",
+    "regex::new",
+    "regexp",
+    "replace",
+    "replaceall",
+];
+const COLLECTIONS: &str =
+    "tuple list set array array_expression array_initializer literal_element pair";
 const PATTERNS: &str = "match_pattern case_pattern switch_case switch_label expression_case";
 
 /// A string or a number.
@@ -35,7 +58,7 @@ pub fn written_values(source: &SourceFile) -> Vec<WrittenValue<'_>> {
             continue;
         }
         let mut text = &source.text[node.byte_range()];
-        if is_string {
+        if is_string && node.kind() != "regex_pattern" {
             // A prefix such as `b` or `r#` comes before the quote.
             text = text.trim_start_matches(|c: char| c.is_alphabetic() || c == '#');
             text = text.trim_end_matches('#').trim_matches(['"', '\'', '`']);
@@ -70,12 +93,37 @@ impl WrittenValue<'_> {
                     &["equals", "equalsIgnoreCase", "Equal", "EqualFold", ".eq"],
                 )
             }
+            "token_tree" => source.code[..user.start_byte()].ends_with("matches!"),
             kind if is_listed(kind, PATTERNS) => {
                 return Some(&source.code[source.line_at(self.at)]);
             }
             _ => false,
         };
         compares.then(|| &source.code[user.byte_range()])
+    }
+
+    /// Whether the code looks for it inside other text: as a prefix, a part or a pattern.
+    pub fn is_searched_for(&self, source: &SourceFile) -> bool {
+        let mut outer = successors(self.node.parent(), Node::parent);
+        let Some(user) = outer.find(|node| !is_listed(node.kind(), WRAPPERS)) else {
+            return false;
+        };
+        if let Some(arguments) = user.child_by_field_name("arguments") {
+            let callee = &source.code[user.start_byte()..arguments.start_byte()];
+            return ends_with_any(&callee.to_lowercase(), SEARCHES);
+        }
+        let asks_if_inside = user.kind() == "comparison_operator"
+            && user.child(0) == Some(self.node)
+            && self.expression(source).contains(" in ");
+        user.kind() == "regex" || asks_if_inside
+    }
+
+    /// Whether it is a member of a list, or a key of a table, that the code writes out.
+    pub fn is_in_a_table(&self) -> bool {
+        self.node.parent().is_some_and(|parent| {
+            is_listed(parent.kind(), COLLECTIONS)
+                && parent.child_by_field_name("value") != Some(self.node)
+        })
     }
 
     /// The code of the expression that it is an operand, argument or key of.
