@@ -24,7 +24,7 @@ fn the_goal_the_constraints_and_the_rest_are_told_apart() {
     assert_eq!(context.goal, "monthly exports\nfor accountants.");
     assert_eq!(
         context.constraints,
-        "Leave the billing/ folder untouched.\nOut of scope:\n- PDF output"
+        "Out of scope:\n- PDF output\n\nLeave the billing/ folder untouched."
     );
     assert_eq!(
         context.background,

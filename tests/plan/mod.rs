@@ -3,8 +3,11 @@
 mod context;
 mod editing;
 mod fields;
+mod order;
 mod properties;
+mod records;
 mod shapes;
+mod steps;
 
 use std::fs;
 use std::path::Path;
@@ -79,7 +82,9 @@ fn each_sample_reads_as_labelled() {
     let work = Sandbox::new().folder("work");
     for (name, text, tasks) in samples() {
         work.write(&name, text);
-        let shown = work.json(&["plan", "show", &name]);
+        let ran = work.tao(&["plan", "show", &name, "--json"]);
+        assert_eq!(ran.code, i32::from(tasks == json!([])), "{name}");
+        let shown = ran.json();
         assert_eq!(fixed_fields(&shown), tasks, "{name}");
         assert_eq!(shown["warnings"], json!([]), "{name}");
     }
@@ -112,7 +117,7 @@ fn a_file_as_people_save_it_reads_like_a_clean_one() {
         for (how, bytes) in saved {
             work.write(&name, bytes);
             assert_eq!(
-                fixed_fields(&work.json(&["plan", "show", &name])),
+                fixed_fields(&work.tao(&["plan", "show", &name, "--json"]).json()),
                 tasks,
                 "{name} with {how}"
             );

@@ -28,6 +28,8 @@ fn pieces(most: usize) -> impl Strategy<Value = String> {
 fn but_for_status(task: &PlanTask) -> PlanTask {
     PlanTask {
         status: PlanStatus::Pending,
+        // Which tasks it follows depends on which are finished.
+        follows: Vec::new(),
         line: 0,
         source: Default::default(),
         ..task.clone()

@@ -131,6 +131,12 @@ fn columns(margin: &str) -> usize {
         .sum()
 }
 
+/// From the start of the file to the line that closes its front matter, or nothing.
+pub fn front_matter(text: &str) -> &str {
+    let last = lines(text).take(front_matter_lines(text)).last();
+    last.map_or("", |line| &text[..span(text, line).end])
+}
+
 fn front_matter_lines(text: &str) -> usize {
     let mut lines = lines(text)
         .map(str::trim_end)

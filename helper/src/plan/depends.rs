@@ -8,7 +8,7 @@ use super::ids::{self, is_number};
 use super::markup::{bare, bracketed, unbracketed};
 use super::task::{Shape, TaskField};
 use super::warning::{Warning, WarningKind};
-use super::{wording, words};
+use super::{order, wording, words};
 
 /// Ranges can multiply; no plan needs more than this in all.
 pub const MAX_DEPENDENCIES: usize = 1_000_000;
@@ -18,7 +18,7 @@ enum Dependency {
     Unknown(String),
 }
 
-/// Fills in each task's `depends`. Fails with the line at which they pass [`MAX_DEPENDENCIES`].
+/// Fills in each task's `depends` and `follows`. Fails with the line at which they pass [`MAX_DEPENDENCIES`].
 pub fn resolve(drafts: &mut [Draft], file: &str, warnings: &mut Vec<Warning>) -> Result<(), usize> {
     let mut ids: Vec<_> = drafts
         .iter()
@@ -36,6 +36,14 @@ pub fn resolve(drafts: &mut [Draft], file: &str, warnings: &mut Vec<Warning>) ->
     let mut total = 0;
     for (this, Draft { task, .. }) in drafts.iter_mut().enumerate() {
         let mut found = Vec::new();
+        // A record comes with its IDs listed already.
+        for id in std::mem::take(&mut task.depends) {
+            found.push(
+                index
+                    .find(&id)
+                    .map_or(Dependency::Unknown(id), Dependency::On),
+            );
+        }
         for span in task.spans_of(TaskField::Depends) {
             read_list(&index, bare(&half_width(span.written(file))), &mut found);
         }
@@ -78,7 +86,12 @@ pub fn resolve(drafts: &mut [Draft], file: &str, warnings: &mut Vec<Warning>) ->
         let names = cycle.iter().map(|&task| ids[task].as_str()).collect();
         warnings.push(wording::cycle(drafts[cycle[0]].task.line, names));
     }
-    Ok(())
+    // Where a task depends on one below it, the file's order is not the order of work, and adding it could make a cycle.
+    let mut places = edges.iter().enumerate();
+    if places.any(|(this, others)| others.iter().any(|&other| other > this)) {
+        return Ok(());
+    }
+    order::assign(drafts, MAX_DEPENDENCIES - total)
 }
 
 /// Adds the dependencies in a `list` such as "T1, T3–T5 (for the schema)".

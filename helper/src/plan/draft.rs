@@ -14,6 +14,9 @@ pub struct Draft {
     /// How many checkboxes are under its heading.
     pub steps: usize,
     pub ticked_steps: usize,
+    pub sequence: Sequence,
+    /// Whether the checkboxes inside this checklist item are its steps, and not tasks.
+    pub has_steps: bool,
 }
 
 impl Draft {
@@ -21,4 +24,15 @@ impl Draft {
     pub fn is_numbered(&self) -> bool {
         self.task.id.as_deref().is_some_and(ids::is_number)
     }
+}
+
+/// How a task stands to those above it.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Sequence {
+    /// Only the dependencies that it states hold it back.
+    #[default]
+    Free,
+    AfterTheLast,
+    /// It is marked as parallel.
+    Alongside,
 }

@@ -47,6 +47,12 @@ impl<'a> PlanEdit<'a> {
         if task.status == status {
             return true;
         }
+        // With a step left open, the task would not read as done.
+        if status == PlanStatus::Done {
+            for step in &task.source.open_steps {
+                self.changes.push((step.clone(), self.checkbox_for(status)));
+            }
+        }
         let dialect = &self.plan.dialect;
         let mut is_stated = false;
         for place in task.spans_of(TaskField::Status) {

@@ -1,11 +1,11 @@
 //! Reading what a file states about a task into the task's fields.
 
-use super::draft::Draft;
+use super::draft::{Draft, Sequence};
 use super::markup::{self, after_separator, bare, plain, unbracketed};
 use super::status::{Dialect, StatusReading};
 use super::task::{FieldForm, FieldSpan, Grade, PlanStatus, PlanTask, TaskField};
 use super::warning::Warning;
-use super::{ids, wording, words};
+use super::{ids, order, wording, words};
 use crate::syntax::scan::span;
 
 pub fn fill(draft: &mut Draft, file: &str, dialect: &mut Dialect, warnings: &mut Vec<Warning>) {
@@ -15,6 +15,13 @@ pub fn fill(draft: &mut Draft, file: &str, dialect: &mut Dialect, warnings: &mut
         read_field(&mut draft.task, span, file, warnings);
     }
     draft.task.source.fields = spans;
+    if draft.task.spans_of(TaskField::Depends).next().is_some() {
+        draft.sequence = Sequence::Free;
+    } else if draft.sequence == Sequence::AfterTheLast
+        && draft.task.details.lines().any(order::says_parallel)
+    {
+        draft.sequence = Sequence::Alongside;
+    }
 }
 
 fn read_field(task: &mut PlanTask, span: &FieldSpan, file: &str, warnings: &mut Vec<Warning>) {
@@ -113,6 +120,10 @@ fn status(
     let all_steps_ticked = draft.steps > 0 && draft.ticked_steps == draft.steps;
     match stated {
         Some(PlanStatus::Done) if has_empty_box => task.source.implied,
+        Some(PlanStatus::Done) if !task.source.open_steps.is_empty() => {
+            warnings.push(wording::open_steps(task.line));
+            PlanStatus::Running
+        }
         Some(status) => status,
         None if all_steps_ticked && !has_checkbox && !has_empty_box => PlanStatus::Done,
         None => task.source.implied,

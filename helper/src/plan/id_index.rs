@@ -102,7 +102,7 @@ impl<'a> IdIndex<'a> {
 }
 
 /// Puts `T2` before `T10`, and is the same for `T2` and `t02`.
-fn sort_key(id: &str) -> Vec<u8> {
+pub fn sort_key(id: &str) -> Vec<u8> {
     let mut key = Vec::new();
     let id = half_width(id);
     let mut rest = &*id;

@@ -1,8 +1,9 @@
-//! Markdown task lists: read, and edited in place.
+//! Task lists: read, and edited in place.
 //!
-//! [`read`] is the place to start. `blocks` classifies the lines, `outline` finds the tasks among them, `repeats` joins
-//! the entries that describe one task, and `fields` and `depends` read what is said of each. The words that the reader
-//! recognises are in `words`, and the sentences that it prints are in `wording`.
+//! [`open`] takes a plan in any format. Those of other tools are in `records`, and [`read`] takes Markdown: `blocks`
+//! classifies the lines, `outline` finds the tasks among them, `repeats` joins the entries that describe one task,
+//! `fields`, `depends` and `order` read what is said of each, and `context` what is said of all. The words that the
+//! reader recognises are in `words`, and the sentences that it prints are in `wording`.
 
 mod blocks;
 mod cells;
@@ -17,11 +18,14 @@ mod ids;
 mod lexicon;
 mod marks;
 mod markup;
+mod order;
 mod outline;
 mod parsed;
 mod phases;
 mod reader;
+mod records;
 mod repeats;
+mod source;
 mod status;
 mod table;
 mod task;
@@ -33,10 +37,12 @@ mod words;
 pub use context::PlanContext;
 pub use edit::PlanEdit;
 pub use markup::{escape, plain};
-pub use outline::Lists;
 pub use parsed::Plan;
 pub use reader::{MAX_INDENT, MAX_LINE, MAX_TASKS, read};
+pub use source::{name_of, open};
 pub use task::{
-    FieldForm, Grade, PlanStatus, PlanTask, Shape, TaskField, TaskKind, TaskSpans, WorkerRole,
+    FieldForm, Grade, Lists, PlanStatus, PlanTask, Shape, TaskField, TaskKind, TaskSpans,
+    WorkerRole,
 };
 pub use warning::{Warning, WarningKind};
+pub use wording::{more_warnings, no_tasks, nothing_open};

@@ -4,26 +4,21 @@ use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
 use super::blocks::{Block, BlockKind, split_before};
-use super::draft::Draft;
+use super::draft::{Draft, Sequence};
 use super::heading::HeadingContext;
 use super::ids::{self, IdStyle, LeadingId};
 use super::marks::{leading_mark, strip_marks};
 use super::markup::{self, after_separator, bare};
 use super::status::{self, Dialect, StatusReading};
 use super::table::{Columns, TaskRow};
-use super::task::{FieldForm, FieldSpan, NewFieldPlace, PlanStatus, PlanTask, Shape, TaskField};
+use super::task::{
+    FieldForm, FieldSpan, Lists, NewFieldPlace, PlanStatus, PlanTask, Shape, TaskField,
+};
 use super::title::TitleLine;
 use super::warning::Warning;
-use super::{cells, phases, wording, words};
+use super::words::{self, Topic};
+use super::{cells, context, order, phases, wording};
 use crate::syntax::scan::{span, starts_with_any};
-
-/// Whether a plain numbered or bulleted list counts as tasks, in a file that has no other shape.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Lists {
-    #[default]
-    Ignore,
-    AsTasks,
-}
 
 /// Where a new pending item belongs: the end of the line that it would follow.
 #[derive(Debug, Clone, Copy)]
@@ -43,6 +38,8 @@ struct OpenSection {
     is_off_topic: bool,
     /// Its plain bullets are not work.
     holds_remarks: bool,
+    /// Nothing in it is work: it lists criteria or what is out of scope, or it is a story's notes.
+    holds_no_tasks: bool,
     /// The task whose heading this is, or is under.
     task: Option<usize>,
 }
@@ -62,6 +59,10 @@ pub struct Outline<'a> {
     /// A key that had no value on its line, and the least indent of the bullets that give it one.
     open_field: Option<(TaskField, usize)>,
     in_legend: bool,
+    /// The line above, if it is a label such as "Out of scope:" or is in the list that such a label opens.
+    aside: Option<Block<'a>>,
+    /// The file is a user story, as BMAD writes them. Its tasks are in one section, and go in order.
+    is_story: bool,
     last_phase: u32,
     pub new_item_place: Option<NewItemPlace>,
     pub drafts: Vec<Draft>,
@@ -78,6 +79,7 @@ impl<'a> Outline<'a> {
             text,
             lists,
             blocks,
+            is_story: is_story(blocks),
             ..Self::default()
         };
         let mut rest = blocks;
@@ -90,6 +92,7 @@ impl<'a> Outline<'a> {
             outline.items.truncate(still_open);
             let mut rows: &[Block] = &[];
             let tasks_before = outline.drafts.len();
+            outline.follow_aside(block);
             match block.kind {
                 BlockKind::Heading(level) => outline.read_heading(block, level, following),
                 BlockKind::TableHeader => {
@@ -118,6 +121,24 @@ impl<'a> Outline<'a> {
         self.sections.last().copied().unwrap_or_default()
     }
 
+    /// A label's list ends at a gap, or at an item with a task's ID.
+    fn follow_aside(&mut self, block: &Block<'a>) {
+        let goes_on = self.aside.is_some_and(|last| {
+            let is_close = last.number + 1 == block.number || context::is_lone_label(&last);
+            is_close
+                && (block.is_item() || block.indent > 0)
+                && ids::certain_id(block.text).is_none_or(ids::is_other_id)
+        });
+        let opens = context::is_lone_label(block)
+            && self.owner().is_none()
+            && context::topic_named(block.text).is_some_and(Topic::rules_out_tasks);
+        self.aside = (goes_on || opens).then_some(*block);
+    }
+
+    fn may_start_task(&self) -> bool {
+        !self.section().holds_no_tasks && self.aside.is_none()
+    }
+
     /// The task that the current line is inside.
     fn owner(&self) -> Option<usize> {
         let item = self.items.last().map(|&(_, task)| task);
@@ -130,6 +151,7 @@ impl<'a> Outline<'a> {
         if section.status != PlanStatus::Pending
             || section.task.is_some()
             || section.holds_remarks
+            || !self.may_start_task()
             || self.in_legend
         {
             return;
@@ -171,11 +193,23 @@ impl<'a> Outline<'a> {
         } else if section.status != PlanStatus::Done {
             task.source.implied = section.status;
         }
+        let is_numbered_heading =
+            shape == Shape::Heading && line.id.is_some_and(|found| order::counts_steps(found.id));
+        let sequence = match is_numbered_heading || self.is_story {
+            false => Sequence::Free,
+            true if order::has_parallel_mark(block.text) => Sequence::Alongside,
+            true => Sequence::AfterTheLast,
+        };
         let index = self.drafts.len();
         self.drafts.push(Draft {
             task,
             group: section.line,
             phase: section.phase,
+            sequence,
+            has_steps: self.is_story
+                || line
+                    .id
+                    .is_some_and(|found| found.style == IdStyle::Labelled),
             ..Draft::default()
         });
         for &(field, value) in &line.fields {
@@ -203,7 +237,14 @@ impl<'a> Outline<'a> {
             line: block.number,
             ..self.section()
         };
-        if let Some(line) = self.task_in_heading(block.text, level, following) {
+        // Writers often put `### Task 1` straight after `## Success criteria`, with no heading of the tasks' own between.
+        let opens_the_tasks = self
+            .drafts
+            .first()
+            .is_none_or(|first| first.task.line > self.section().line);
+        if (!section.holds_no_tasks || opens_the_tasks)
+            && let Some(line) = self.task_in_heading(block.text, level, following)
+        {
             section.task = Some(self.start_task(block, Shape::Heading, &line));
         } else if let Some(task) = section.task {
             // A subheading such as "Acceptance" is the key of the bullets under it.
@@ -249,7 +290,15 @@ impl<'a> Outline<'a> {
             words::OTHER_SECTIONS.within(heading) && !words::WORK.within(heading);
         // A document's own title says little about each table in it.
         section.is_off_topic &= section.level > 1;
+        let topic = context::topic_named(heading).filter(|_| section.level > 1);
+        if topic.is_some_and(Topic::rules_out_tasks) {
+            section.holds_no_tasks = true;
+        } else if self.is_story {
+            let is_within_tasks = !self.sections.is_empty() && !section.holds_no_tasks;
+            section.holds_no_tasks = !is_within_tasks && !is_task_section(heading);
+        }
         section.holds_remarks = section.is_off_topic
+            || matches!(topic, Some(Topic::Goal | Topic::Overview))
             || self.in_legend
             || words::REMARK_HEADINGS.has(markup::name(heading));
         if let Some(number) = phases::opened_by(heading, self.last_phase) {
@@ -259,7 +308,7 @@ impl<'a> Outline<'a> {
         }
     }
 
-    /// A checkbox is an entry of a legend, a step of the task whose heading it is under, or a task.
+    /// A checkbox is an entry of a legend, a step or criterion of the task that it is inside, a remark, or a task.
     fn read_checkbox(&mut self, block: &Block<'a>, numeral: Option<&str>, checkbox: &str) {
         if self.is_legend_entry(checkbox, block.text) {
             self.dialect
@@ -270,9 +319,29 @@ impl<'a> Outline<'a> {
                 self.drafts[task].ticked_steps += 1;
             }
             self.attach(task, block, false);
-        } else {
+        } else if let Some(task) = self.item_with_step(block) {
+            let status = self.dialect.status(checkbox).unwrap_or_default();
+            if matches!(status, PlanStatus::Pending | PlanStatus::Running) {
+                let place = span(self.text, checkbox);
+                self.drafts[task].task.source.open_steps.push(place);
+            }
+            self.read_other(block);
+        } else if self.may_start_task() {
             self.start_item(block, numeral, Some(checkbox));
         }
+    }
+
+    /// The checklist item that a nested checkbox is a step or criterion of. In a plain list of todos it is a task itself.
+    fn item_with_step(&self, block: &Block) -> Option<usize> {
+        let &(_, task) = self.items.last()?;
+        let is_criterion = self.open_field.is_some_and(|(field, indent)| {
+            matches!(field, TaskField::Acceptance | TaskField::Check) && block.indent >= indent
+        });
+        let has_own_id = ids::certain_id(block.text).is_some() && !self.is_story;
+        let is_step = words::STEP
+            .after(bare(block.text))
+            .is_some_and(|rest| ids::is_number(rest.trim_start()));
+        (is_criterion || is_step || (self.drafts[task].has_steps && !has_own_id)).then_some(task)
     }
 
     /// `- [x] done`: a checkbox that only says what it means.
@@ -291,6 +360,7 @@ impl<'a> Outline<'a> {
         self.lists == Lists::AsTasks
             && self.items.is_empty()
             && !self.section().holds_remarks
+            && self.may_start_task()
             && !self.in_legend
     }
 
@@ -387,6 +457,7 @@ impl<'a> Outline<'a> {
         let (section, owner) = (self.section(), self.owner());
         if let Some(columns) = Columns::of(header, rows, section.is_off_topic)
             && (columns.has_task_column || owner.is_none())
+            && self.may_start_task()
         {
             for block in rows {
                 if let Some(row) = columns.task_in(block.text) {
@@ -460,6 +531,22 @@ impl<'a> Outline<'a> {
     fn text_from(&self, first: &str, last: &str) -> &'a str {
         &self.text[span(self.text, first).start..span(self.text, last).end]
     }
+}
+
+fn is_story(blocks: &[Block]) -> bool {
+    let mut headings = blocks.iter().filter(|block| block.is_heading());
+    let is_titled_story = headings
+        .clone()
+        .next()
+        .is_some_and(|title| words::STORY.starts(markup::name(title.text)));
+    headings.any(|heading| {
+        words::STORY_TASKS.has(markup::section_name(heading.text))
+            || (is_titled_story && is_task_section(heading.text))
+    })
+}
+
+fn is_task_section(heading: &str) -> bool {
+    words::WORK.within(heading) && heading.len() < 40
 }
 
 /// The prefixes that start more than one ID, such as the `A` of `A1` and `A2`.

@@ -10,6 +10,7 @@ use super::status::Dialect;
 use super::task::PlanTask;
 use super::warning::Warning;
 use super::wording;
+use crate::sys::language;
 
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Plan {
@@ -24,6 +25,11 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// The user's own words, by which the language of what tao says is chosen.
+    pub fn titles(&self) -> String {
+        self.tasks.iter().map(|task| task.title.as_str()).collect()
+    }
+
     /// Fails on what a run cannot start with: a cycle, or an ID that could mean two tasks.
     pub fn runnable(&self) -> anyhow::Result<()> {
         let faults: Vec<_> = self
@@ -35,7 +41,7 @@ impl Plan {
         Ok(())
     }
 
-    /// The tasks as a run needs them: each with an ID of its own, and depending only on each other.
+    /// The tasks as a run needs them: each with an ID of its own, and depending only on each other, order included.
     ///
     /// A task with no ID gets its place in the plan. An ID that is taken gets a suffix, as in `1-2`.
     pub fn numbered(&self) -> Vec<PlanTask> {
@@ -55,9 +61,12 @@ impl Plan {
             given.insert(id.clone());
             task.id = Some(id);
         }
+        let ids: Vec<String> = tasks.iter().flat_map(|task| task.id.clone()).collect();
         for task in &mut tasks {
             task.depends
                 .retain(|id| stated.contains(id) || (stated.is_empty() && given.contains(id)));
+            let earlier = task.follows.iter().map(|&place| ids[place].clone());
+            task.depends.extend(earlier);
         }
         tasks
     }
@@ -65,6 +74,6 @@ impl Plan {
 
 impl std::fmt::Display for Plan {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        wording::list_tasks(f, &self.tasks)
+        wording::list_tasks(f, &self.tasks, language::of_the_command())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::draft::Draft;
+use super::draft::{Draft, Sequence};
 use super::task::{FieldForm, Shape, TaskField};
 use super::words;
 
@@ -79,6 +79,10 @@ fn merge_into(first: &mut Draft, second: Draft) {
     task.source.fields.extend(other.source.fields);
     task.source.new_field = task.source.new_field.or(other.source.new_field);
     first.phase = first.phase.or(second.phase);
+    if first.sequence == Sequence::Free {
+        first.sequence = second.sequence;
+    }
+    task.source.open_steps.extend(other.source.open_steps);
     first.steps += second.steps;
     first.ticked_steps += second.ticked_steps;
 }

@@ -12,6 +12,9 @@ pub struct PlanTask {
     pub status: PlanStatus,
     /// As the file gives them, so one may name no task here. `Plan::numbered` leaves those out.
     pub depends: Vec<String>,
+    /// The tasks that it comes after by the plan's order alone, as places in `Plan::tasks`, from 0.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub follows: Vec<usize>,
     /// Counted from 1.
     pub line: usize,
     /// The command that proves it.
@@ -60,6 +63,16 @@ pub enum Shape {
     Checklist,
     Heading,
     List,
+    /// An entry in another tool's format.
+    Record,
+}
+
+/// Whether a plain numbered or bulleted list counts as tasks, in a file that has no other shape.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Lists {
+    #[default]
+    Ignore,
+    AsTasks,
 }
 
 /// Where the parts of a task are in the text, in bytes.
@@ -69,6 +82,8 @@ pub struct TaskSpans {
     pub id: Range<usize>,
     pub title: Range<usize>,
     pub fields: Vec<FieldSpan>,
+    /// The checkboxes of a checklist item's steps that are still to do.
+    pub open_steps: Vec<Range<usize>>,
     /// Where a new `key: value` line goes. A table row has no such place.
     pub new_field: Option<NewFieldPlace>,
     /// The status that it has when it states none: its section's, or cancelled if its title is struck out.

@@ -69,11 +69,17 @@ impl<'a> TitleLine<'a> {
                 && looks_like_a_label(tag)
                 && !(before_id && ids::certain_id(text).is_some());
             // A link's text, the `P0` of `P0/P1` and a title's only word all stay in the title.
-            if !(is_priority || is_parallel || is_label)
+            let is_reference = opened.starts_with('(') && cites_criteria(tag);
+            if !(is_priority || is_parallel || is_label || is_reference)
                 || rest.starts_with(['(', '/'])
                 || bare(rest).is_empty()
             {
                 return text;
+            }
+            if is_reference {
+                self.fields.push((TaskField::Other, tag));
+                text = after_separator(rest.strip_prefix(":**").unwrap_or(rest));
+                continue;
             }
             if is_priority {
                 self.fields.push((TaskField::Priority, tag));
@@ -275,6 +281,9 @@ fn field_in_brackets(text: &str) -> Option<(TaskField, &str)> {
     if let Some(field) = inline_field(text) {
         return Some(field);
     }
+    if cites_criteria(text) {
+        return Some((TaskField::Other, text));
+    }
     let (TaskField::Depends, value) = words::FIELDS.leading(text)? else {
         return None;
     };
@@ -283,4 +292,12 @@ fn field_in_brackets(text: &str) -> Option<(TaskField, &str)> {
         || value.starts_with("Tasks ")
         || ids::token(bare(value)).0.contains(is_digit);
     names_task.then_some((TaskField::Depends, value))
+}
+
+/// `AC: 1, 3` or `AC #2`, by which a story's task names the acceptance criteria that it serves.
+fn cites_criteria(text: &str) -> bool {
+    let rest = text
+        .strip_prefix("AC")
+        .map(|rest| rest.trim_start_matches(['s', ' ']));
+    rest.is_some_and(|rest| rest.starts_with(|c| is_digit(c) || ":：#".contains(c)))
 }

@@ -4,12 +4,25 @@ use std::fmt;
 
 use serde::Serialize;
 
+use crate::sys::text::{Language, Phrase};
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Warning {
     pub file: String,
     pub line: usize,
     pub kind: WarningKind,
+    /// In English, as JSON has it.
     pub message: String,
+    #[serde(skip)]
+    chinese: String,
+}
+
+impl Warning {
+    /// With its file and line.
+    pub fn say(&self, language: Language) -> String {
+        let message = language.pick(&self.message, &self.chinese);
+        format!("{}:{}: {message}", self.file, self.line)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -29,6 +42,8 @@ pub enum WarningKind {
     ExtraCell,
     /// A fence or comment hides the rest of the file.
     Unclosed,
+    /// A Task Master file has lists besides the one that was read.
+    OtherTags,
 }
 
 impl WarningKind {
@@ -37,18 +52,19 @@ impl WarningKind {
     }
 
     /// A warning of this kind. The reader fills in its file at the end.
-    pub(super) fn at(self, line: usize, message: impl Into<String>) -> Warning {
+    pub(super) fn at(self, line: usize, message: Phrase) -> Warning {
         Warning {
             file: String::new(),
             line,
             kind: self,
-            message: message.into(),
+            message: message.english,
+            chinese: message.chinese,
         }
     }
 }
 
 impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}: {}", self.file, self.line, self.message)
+        f.write_str(&self.say(Language::En))
     }
 }

@@ -257,6 +257,18 @@ pub static OTHER_SECTIONS: WordList = words!(
 );
 pub static WORK: WordList = words!("task|tasks|todo|backlog|任务|待办");
 
+pub static STEP: WordList = words!("step|subtask|sub-task|步骤|子任务");
+pub static STORY: WordList = words!("story|user story|故事|用户故事");
+/// The heading that BMAD gives a story's tasks.
+pub static STORY_TASKS: WordList =
+    words!("tasks / subtasks|tasks/subtasks|任务 / 子任务|任务/子任务");
+pub static PARALLEL: WordList = words!(
+    "parallel|in parallel|parallelizable|parallelisable|can run in parallel|runs in parallel|can be done in parallel|\
+     independent|并行|可并行|可以并行|可并行执行|可与"
+);
+/// What may follow one of those and leave it a mark.
+pub static PARALLEL_TAILS: WordList = words!("yes|true|with|to|of|task|group|.|。|是|可以|与|任务");
+
 /// What a passage outside the tasks is about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Topic {
@@ -264,6 +276,16 @@ pub enum Topic {
     /// It stands in for a goal that the plan does not state.
     Overview,
     Constraints,
+    /// Such as "Important". Its prose is a constraint, but a todo list may keep its urgent tasks there.
+    Emphasis,
+    /// How the whole plan is judged, or what people do after it.
+    Criteria,
+}
+
+impl Topic {
+    pub fn rules_out_tasks(self) -> bool {
+        matches!(self, Self::Constraints | Self::Criteria)
+    }
 }
 
 pub static TOPICS: Lexicon<Topic> = Lexicon::new(&[
@@ -274,18 +296,29 @@ pub static TOPICS: Lexicon<Topic> = Lexicon::new(&[
     ),
     (
         Topic::Overview,
-        "overview|introduction|story|user story|概述|概览|简介|项目概述|项目简介",
+        "overview|introduction|story|user story|概述|概览|简介|项目概述|项目简介|用户故事",
     ),
     (
         Topic::Constraints,
-        "constraint|constraints|global constraints|technical constraints|key constraints|hard constraints|rules|\
-         ground rules|guardrails|invariants|restrictions|boundaries|conventions|important|critical|warning|caution|\
-         out of scope|out-of-scope|not in scope|non-goal|non-goals|non goals|nongoals|do not|don't|must not|\
-         must not have|what we're not doing|what we are not doing|\
-         约束|约束条件|全局约束|技术约束|硬约束|限制|规则|原则|铁律|红线|边界|禁止|禁止事项|重要|注意|注意事项|警告|\
+        "constraint|constraints|global constraints|technical constraints|key constraints|hard constraints|\
+         ground rules|guardrails|out of scope|out-of-scope|not in scope|non-goal|non-goals|non goals|nongoals|\
+         do not|don't|must not|must not have|what we're not doing|what we are not doing|\
+         约束|约束条件|全局约束|技术约束|硬约束|铁律|红线|禁止|禁止事项|\
          非目标|范围外|范围之外|不在范围内|不在范围|不在本期范围|不做的事|不做什么|明确不做|本期不做",
     ),
+    (
+        Topic::Emphasis,
+        "important|critical|warning|caution|rules|invariants|restrictions|boundaries|conventions|\
+         重要|注意|注意事项|警告|限制|规则|原则|边界",
+    ),
+    (
+        Topic::Criteria,
+        "acceptance|acceptance criteria|success criteria|exit criteria|completion criteria|done criteria|done when|\
+         definition of done|dod|definition of ready|success metrics|post-completion|\
+         验收标准|验收条件|验收要点|验收清单|成功标准|完成标准|完成定义|完成的定义",
+    ),
 ]);
+pub static RULES: WordList = words!("rules|constraints|guardrails|conventions|invariants");
 pub static AND: WordList = words!("and|&|/|与|和|及|、");
 /// A line with one of these is a constraint wherever it stands.
 pub static ORDERS: WordList = words!(

@@ -1,8 +1,8 @@
 //! Starting a night from a plan, and saying good night.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use std::{fmt, io};
 
 use anyhow::{Result, bail};
 use serde::Serialize;
@@ -14,9 +14,8 @@ use crate::engine::{self, Chat, ChatDriver, DefaultPolicy, Run};
 use crate::model::{Agent, Notice, Phase, Spec, Terms, Workflow};
 use crate::plan::{self, Lists, PlanStatus};
 use crate::report::{self, Report};
-use crate::sys::file::{Lock, Text};
+use crate::sys::file::Lock;
 use crate::sys::language;
-use crate::sys::problem::Problem;
 use crate::sys::text::say;
 use crate::workspace::Project;
 
@@ -147,20 +146,13 @@ pub(super) fn begin(
     source: &Path,
     options: &NightOptions,
 ) -> Result<(Run, Vec<String>, Lock)> {
-    let is_piped = source == Path::new("-");
-    let name = if is_piped {
-        "plan".to_owned()
-    } else {
-        source.display().to_string()
-    };
-    let text = if is_piped {
-        Text::from_reader(io::stdin().lock(), &name)?
-    } else {
-        Text::read(source)?
-    };
-    let mut plan = plan::read(&text.body, &name, Lists::AsTasks)?;
+    let mut plan = plan::open(source, Lists::AsTasks)?;
+    let language = language::choose(&project.root, &plan.titles())?;
     // A pipe has no path, whether it is called `-` or `/dev/stdin`.
-    let file = source.canonicalize().ok().filter(|file| file.is_file());
+    let file = source
+        .canonicalize()
+        .ok()
+        .filter(|file| file.is_file() || file.is_dir());
     if let Some(file) = &file {
         let path = file.strip_prefix(&project.root).unwrap_or(file);
         plan.context.path = Some(path.display().to_string());
@@ -168,16 +160,11 @@ pub(super) fn begin(
     plan.runnable()?;
     let mut tasks = plan.numbered();
     tasks.retain(|task| !matches!(task.status, PlanStatus::Done | PlanStatus::Cancelled));
+    if plan.tasks.is_empty() {
+        bail!(plan::no_tasks(&plan::name_of(source), Lists::AsTasks));
+    }
     if tasks.is_empty() {
-        let message = if plan.tasks.is_empty() {
-            format!("{name} holds no tasks")
-        } else {
-            format!("every task in {name} is done or cancelled")
-        };
-        bail!(
-            Problem::new("no_tasks", message)
-                .next("write a table with a Task column, a checklist or a numbered list")
-        );
+        bail!(plan::nothing_open(&plan::name_of(source)));
     }
     let id = |task: &plan::PlanTask| task.id.clone().unwrap_or_default();
     let held: Vec<String> = tasks
@@ -190,8 +177,6 @@ pub(super) fn begin(
         ..Spec::new(id(task), task)
     };
     let specs = tasks.iter().map(spec).collect();
-    let titles: String = tasks.iter().map(|task| task.title.as_str()).collect();
-    let language = language::choose(&project.root, &titles)?;
     let check = options
         .check
         .is_none()
@@ -222,7 +207,7 @@ pub(super) fn begin(
         .warnings
         .iter()
         .take(10)
-        .map(ToString::to_string)
+        .map(|warning| warning.say(language))
         .collect();
     if let Some(earlier) = earlier
         && earlier.state()?.phase == Phase::Open
