@@ -177,3 +177,21 @@ fn a_stored_registry_is_read_and_its_old_token_refused() {
     fleet.write(".tao/loop/fleet.json", r#"{"format":2,"data":7}"#);
     assert_eq!(fleet.run(&["status"]).json()["code"], "newer_format");
 }
+
+#[test]
+fn a_named_folder_of_nothing_but_clones_is_taken() {
+    let fleet = Fleet::new();
+    fleet
+        .sandbox
+        .folder("upstream")
+        .sh("git init -q && git -c user.name='A Test' -c user.email=a@example.org commit -q --allow-empty -m One")
+        .ok();
+    fleet
+        .sh("git clone -q ../upstream clones/one && git clone -q ../upstream clones/two")
+        .ok();
+    assert_eq!(fleet.ok(&["discover"])["repos"], json!([]));
+
+    let found = fleet.ok(&["discover", "--root", "clones"]);
+    assert_eq!(column(&found["repos"], "name"), ["one", "two"]);
+    assert_eq!(found["left_out"], json!([]));
+}

@@ -289,3 +289,14 @@ fn a_worker_cannot_tick_the_plan() {
         json!({ "blocked": 1 })
     );
 }
+
+#[test]
+fn the_todo_skills_list_is_no_plan_wherever_the_settings_put_it() {
+    let fleet = Fleet::new();
+    let repo = fleet.repo("app", &plan(&["A1"]));
+    repo.write("contexts/todo/TODO.md", "- [ ] Call the bank\n");
+    repo.write("contexts/todo/history/tasks.md", "- [ ] Book a room\n");
+    repo.write("notes/todo.md", "- [ ] Buy milk\n");
+    repo.write(".claude/tao.yaml", "todo:\n  file: ./notes/todo.md\n");
+    assert_eq!(fleet.ok(&["ingest"])["repos"][0]["files"], json!([PLAN]));
+}

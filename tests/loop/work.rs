@@ -223,3 +223,35 @@ fn settings_and_a_plan_whose_lines_end_in_cr_read_like_any_other() {
     assert!(fleet.read("brief-app-A1").contains("Use tabs"));
     assert_eq!(repo.read(super::PLAN), plan.replace("pending", "done"));
 }
+
+#[test]
+fn status_shows_each_trouble_of_the_report_with_its_count() {
+    let fleet = Fleet::new();
+    fleet.repo("app", &plan(&["P1-01", "P1-02", "P1-03", "P1-04", "P2-01"]));
+    // It fails on the untouched code, which the report gives notice of.
+    fleet.write(".tao/loop.yaml", "repos:\n  app:\n    check: ls made-*\n");
+    let worker = "case $TAO_TASK_ID in
+        P1-01) touch made-P1-01; echo 'LEFT: make deploy';;
+        P1-02) touch made-P1-02; echo 'ASSUMPTION: UTC';;
+        *) echo 'STATUS: BLOCKED'; exit;;
+        esac; echo 'STATUS: DONE'";
+    fleet.ok(&["dispatch", "app", "--agent-cmd", worker]);
+    fleet.ok(&["answer", "app", "P1-02", "--accept"]);
+    fleet.ok(&["answer", "app", "P1-03", "--accept"]);
+    assert_eq!(
+        fleet.card("app")["outcomes"],
+        fleet.ok(&["report", "app"])["totals"]
+    );
+
+    let text = |command: &[&str]| fleet.tao(&[&["loop"], command].concat()).stdout;
+    let counts = "✅ 1 verified · ⚠️ 1 needs your eye · ⛔ 2 blocked · 🚫 1 not touched · 1 command left for you";
+    let notice = fleet.card("app")["notices"][0].as_str().unwrap().to_owned();
+    for command in [&["report", "app"][..], &["status", "app"], &["status"]] {
+        let printed = text(command);
+        assert!(
+            printed.contains(counts) && printed.contains(&notice),
+            "{printed}"
+        );
+    }
+    assert!(text(&["status", "app"]).contains("P2-01: Waits on task P1-04."));
+}

@@ -9,9 +9,10 @@ use serde::Serialize;
 use super::interface::Payer;
 use super::launcher::Launcher;
 use crate::model::Agent;
+use crate::sys::parallel;
 use crate::sys::problem::Problem;
 use crate::sys::process::{self, Stream, Watch};
-use crate::sys::{parallel, text};
+use crate::sys::text::{self, Phrase, phrase};
 
 /// What a doctor says of one agent CLI.
 #[derive(Debug, Clone, Serialize)]
@@ -19,7 +20,7 @@ pub struct Health {
     pub name: &'static str,
     pub works: bool,
     /// Its version, or why it does not work.
-    pub detail: String,
+    pub detail: Phrase,
     pub fix: Option<&'static str>,
     pub confined: bool,
     pub payer: Payer,
@@ -32,13 +33,13 @@ impl Agent {
         let version = match (self, launcher.find(self)) {
             (Self::Command(_), _) => Ok(String::new()),
             (_, Some(program)) => version(&mut launcher.command(&program, &std::env::temp_dir())),
-            (_, None) => Err("not installed".to_owned()),
+            (_, None) => Err(phrase!("not installed", "未安装")),
         };
         Health {
             name: self.name(),
             works: version.is_ok(),
             fix: version.is_err().then(|| self.how_to_install()),
-            detail: version.unwrap_or_else(|why| why),
+            detail: version.map_or_else(|why| why, Phrase::from),
             confined: self.is_confined(),
             payer: self.payer(),
         }
@@ -53,7 +54,10 @@ impl Agent {
 /// The first installed agent whose workers are confined. Any other has to be asked for by name.
 pub fn choose() -> Result<Agent> {
     let launcher = Launcher::plain();
-    let mut message = "neither Claude Code nor Codex is installed".to_owned();
+    let mut message = phrase!(
+        "neither Claude Code nor Codex is installed",
+        "Claude Code 和 Codex 都没有安装"
+    );
     // The confined ones come first.
     if let Some(agent) = Agent::NAMED
         .into_iter()
@@ -62,15 +66,16 @@ pub fn choose() -> Result<Agent> {
         if agent.is_confined() {
             return Ok(agent);
         }
-        message += &format!(
-            "; {agent} runs under neither the guard nor a sandbox, so it is used only with --agent {agent}"
+        message = phrase!(
+            "neither Claude Code nor Codex is installed; {agent} runs under neither the guard nor a sandbox, so it is used only with --agent {agent}",
+            "Claude Code 和 Codex 都没有安装；{agent} 既没有防护也没有沙箱，要用它必须加 --agent {agent}"
         );
     }
     bail!(Problem::new("no_agent", message).next(Agent::Claude.how_to_install()))
 }
 
 /// The first line that `--version` prints, or why there is none.
-fn version(command: &mut Command) -> Result<String, String> {
+fn version(command: &mut Command) -> Result<String, Phrase> {
     let mut first_line = None;
     let mut on_output = |stream, lines: &str| {
         if stream == Stream::Out && first_line.is_none() {
@@ -88,5 +93,9 @@ fn version(command: &mut Command) -> Result<String, String> {
         return Ok(first_line.unwrap_or_default());
     }
     let complaint = text::one_line(&finished.tail);
-    Err(format!("does not start: {}", text::clip(&complaint, 200)))
+    let complaint = text::clip(&complaint, 200);
+    Err(phrase!(
+        "does not start: {complaint}",
+        "无法启动：{complaint}"
+    ))
 }

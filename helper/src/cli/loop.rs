@@ -10,6 +10,7 @@ use super::options::{AgentChoice, ReviewChoice, duration};
 use super::out::{Exit, Out};
 use super::verbs::{self, Verb};
 use crate::model::Agent;
+use crate::sys::language;
 use crate::sys::text::Language;
 use crate::workflows::r#loop::{self, LoopOptions, RepoRun};
 
@@ -18,7 +19,7 @@ use crate::workflows::r#loop::{self, LoopOptions, RepoRun};
 pub enum LoopCommand {
     /// Say which agent CLIs work; one is enough
     Doctor { provider: Option<Agent> },
-    /// Register the repositories under a folder, but for clones that you have never committed to
+    /// Register the repositories under a folder, leaving out other people's clones unless there is nothing else
     Discover(Root),
     /// List each repository's Markdown files and task tables. Reads only
     Scan(Root),
@@ -80,9 +81,9 @@ pub struct RepoArg {
 
 #[derive(Args)]
 pub struct Root {
-    /// The folder that holds the repositories, or one repository
-    #[arg(long, value_name = "DIR", default_value = ".")]
-    root: PathBuf,
+    /// The folder that holds the repositories, or one repository [default: the current folder]
+    #[arg(long, value_name = "DIR")]
+    root: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -127,8 +128,20 @@ fn interval(text: &str) -> Result<Duration, String> {
 }
 
 pub fn run(command: LoopCommand, out: Out) -> Result<Exit> {
+    // An error that belongs to no one repository is told in the language of them all.
+    carry_out(command, out).inspect_err(|_| language::note(r#loop::fleet_language()))
+}
+
+fn carry_out(command: LoopCommand, out: Out) -> Result<Exit> {
+    let language = || {
+        if out.json {
+            Language::En
+        } else {
+            r#loop::fleet_language()
+        }
+    };
     let dispatch = |repo: Option<&str>, options: LoopOptions| {
-        let status = r#loop::dispatch(repo, &options)?;
+        let status = r#loop::dispatch(repo, &options, language)?;
         out.verdict(&status, !status.has_trouble())
     };
     match command {
@@ -136,8 +149,8 @@ pub fn run(command: LoopCommand, out: Out) -> Result<Exit> {
             let diagnosis = r#loop::doctor(provider);
             out.verdict(&diagnosis, diagnosis.ok)
         }
-        LoopCommand::Discover(Root { root }) => out.show(&r#loop::discover(&root)?),
-        LoopCommand::Scan(Root { root }) => out.show(&r#loop::scan(&root)?),
+        LoopCommand::Discover(Root { root }) => out.show(&r#loop::discover(root.as_deref())?),
+        LoopCommand::Scan(Root { root }) => out.show(&r#loop::scan(root.as_deref())?),
         LoopCommand::Ingest { repo } => {
             let ingested = r#loop::ingest(repo.as_deref())?;
             out.verdict(
@@ -151,7 +164,7 @@ pub fn run(command: LoopCommand, out: Out) -> Result<Exit> {
             work,
         } => out.show(&r#loop::up(&work.options(Some(interval)), port)?),
         LoopCommand::Down => out.show(&r#loop::down()?),
-        LoopCommand::Status { repo: None } => out.show(&r#loop::status(None, Language::En)?),
+        LoopCommand::Status { repo: None } => out.show(&r#loop::status(None, language())?),
         LoopCommand::Status { repo: Some(repo) } => out.show(&RepoRun::open(&repo)?.report()?),
         LoopCommand::Dispatch {
             repo,
@@ -172,7 +185,7 @@ pub fn run(command: LoopCommand, out: Out) -> Result<Exit> {
         LoopCommand::RemovePlan {
             repo,
             confirm: None,
-        } => out.show(&r#loop::offer_removal(&repo, Language::En)?),
+        } => out.show(&r#loop::offer_removal(&repo, language())?),
         LoopCommand::RemovePlan {
             repo,
             confirm: Some(token),

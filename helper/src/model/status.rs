@@ -49,7 +49,7 @@ pub enum Activity {
     Settled,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Totals {
     pub verified: usize,
     pub confirm: usize,

@@ -57,6 +57,14 @@ pub struct Phrase {
 }
 
 impl Phrase {
+    /// From something that can say it in either language.
+    pub fn from_fn(say: impl Fn(Language) -> String) -> Self {
+        Self {
+            english: say(Language::En),
+            chinese: say(Language::Zh),
+        }
+    }
+
     pub fn say(&self, language: Language) -> &str {
         language.pick(&self.english, &self.chinese)
     }
@@ -65,6 +73,13 @@ impl Phrase {
 impl fmt::Display for Phrase {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.english)
+    }
+}
+
+/// JSON is for scripts, so it does not change with the reader.
+impl Serialize for Phrase {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.english)
     }
 }
 

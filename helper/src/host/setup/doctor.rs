@@ -83,7 +83,7 @@ pub fn doctor() -> Result<Diagnosis> {
         match agent.fix {
             None => checks.push(working(agent)),
             Some(fix) if agent.name == Agent::Claude.name() => {
-                let check = Requirement::missing(agent.name, &agent.detail, fix);
+                let check = Requirement::missing(agent.name, &agent.detail.english, fix);
                 checks.push(if has_worker { check.optional() } else { check });
             }
             Some(_) => {}
@@ -184,7 +184,7 @@ fn no_awake_keeper() -> Option<Requirement> {
 }
 
 fn working(agent: &Health) -> Requirement {
-    if agent.name == Agent::Claude.name() && numbers(&agent.detail) < CLAUDE {
+    if agent.name == Agent::Claude.name() && numbers(&agent.detail.english) < CLAUDE {
         return Requirement::missing(
             agent.name,
             format!("{} is too old for tao's hooks", agent.detail),

@@ -15,13 +15,14 @@ use super::store;
 use super::wording;
 use crate::engine::{Run, WorkBranch};
 use crate::model::{
-    Halt, Happening, Mode, Moment, Notice, Outcome, Phase, State, Task, TaskStatus, Wait, Workflow,
+    Halt, Happening, Mode, Moment, Notice, Outcome, Phase, State, Task, TaskStatus, Totals, Wait,
+    Workflow,
 };
 use crate::plan::WorkerRole;
-use crate::report::Decision;
+use crate::report::{Decision, Report};
 use crate::sys::file;
 use crate::sys::stamp::Stamp;
-use crate::sys::text::{Language, shell_word};
+use crate::sys::text::{Language, say, shell_word};
 use crate::workspace::Project;
 
 const MOMENTS: usize = 30;
@@ -43,6 +44,11 @@ pub struct RepoProgress {
     pub done: usize,
     /// How many tasks stand where. A standing that no task has is left out.
     pub totals: BTreeMap<TaskStatus, usize>,
+    /// The counts of the report's four marks, and its line that gives them.
+    pub outcomes: Totals,
+    pub headline: Option<String>,
+    /// How many commands are left for the user.
+    pub left: usize,
     pub running: Option<RunningTask>,
     pub decisions: Vec<Decision>,
     /// Commits that are not on the user's branch yet, and the command that puts them there.
@@ -56,6 +62,8 @@ pub struct RepoProgress {
 /// What the loop works out the rest from.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct RepoActivity {
+    /// That of its plan. `None` until it has one.
+    pub language: Option<Language>,
     pub has_work: bool,
     pub wait: Option<Wait>,
     pub halt: Option<Halt>,
@@ -130,14 +138,20 @@ impl Card {
         let mut progress = RepoProgress {
             verify_mode: state.terms.mode,
             agent: state.terms.agent.as_ref().map(ToString::to_string),
+            outcomes: report.totals,
+            headline: Some(report.headline()),
+            left: report.all_left().count(),
+            notices: notices(&report),
             running: running_task(run, &state),
             unapplied: report.unapplied,
             cost_usd: report.cost_usd,
             ..RepoProgress::default()
         };
         let mut activity = RepoActivity {
+            language: Some(state.terms.language),
             has_work: state.has_work(),
             wait: report.wait,
+            held: held_tasks(&report).next(),
             timeline: timeline(&state, language),
             spent: last_days_spending(&state),
             ..RepoActivity::default()
@@ -146,18 +160,6 @@ impl Card {
             *progress.totals.entry(entry.status).or_default() += 1;
             progress.tasks += usize::from(entry.status != TaskStatus::Cancelled);
             progress.done += usize::from(entry.status.is_done());
-            if entry.status == TaskStatus::Held
-                && let Some(reason) = entry.reasons.first()
-            {
-                activity
-                    .held
-                    .get_or_insert(format!("{}: {}", entry.id, reason.text));
-            }
-        }
-        for notice in &report.notices {
-            if !matches!(notice, Notice::NoCost) {
-                progress.notices.push(notice.remark(language).text);
-            }
         }
         if report.unapplied > 0 {
             let root = run.project.root.to_string_lossy();
@@ -188,6 +190,27 @@ impl Card {
             .wait
             .filter(|wait| wait.until > Timestamp::now())
     }
+}
+
+/// What the report says of the run as a whole. That an agent reports no cost is said once, by `up`.
+pub fn notices(report: &Report) -> Vec<String> {
+    let notices = report.notices.iter();
+    notices
+        .filter(|notice| !matches!(notice, Notice::NoCost))
+        .map(|notice| notice.remark(report.language).text)
+        .collect()
+}
+
+/// Each task that cannot go until the user acts, and why.
+pub fn held_tasks(report: &Report) -> impl Iterator<Item = String> {
+    let held = report
+        .tasks
+        .iter()
+        .filter(|it| it.status == TaskStatus::Held);
+    held.filter_map(|entry| {
+        let (id, why) = (&entry.id, &entry.reasons.first()?.text);
+        Some(say!(report.language, "{id}: {why}", "{id}：{why}"))
+    })
 }
 
 fn running_task(run: &Run, state: &State) -> Option<RunningTask> {

@@ -15,14 +15,14 @@ use crate::model::Halt;
 use crate::sys::file::Lock;
 use crate::sys::private;
 use crate::sys::problem::Problem;
-use crate::sys::text::Language;
+use crate::sys::text::{Language, Phrase, phrase};
 
 const TOKEN_LIFE: Duration = Duration::from_mins(5);
 
 /// What a command did.
 #[derive(Serialize)]
 pub struct Done {
-    pub message: String,
+    pub message: Phrase,
 }
 
 /// Pauses or resumes one repository, or all. A pause ends the worker and keeps its work.
@@ -59,14 +59,17 @@ pub fn set_paused(name: Option<&str>, paused: bool) -> Result<Done> {
             registry.find_mut(&repo.name)?.paused = paused;
         }
         let only = name.map(|_| repos[0].name.as_str());
-        let mut message = wording::paused(only, paused);
-        for repo in still_paused {
-            message += &format!(
-                "\n{} stays paused; to resume it: {}",
-                repo.name,
-                repo.command("resume")
-            );
-        }
+        let message = Phrase::from_fn(|language| {
+            let mut lines = vec![wording::paused(only, paused, language)];
+            for repo in &still_paused {
+                lines.push(wording::stays_paused(
+                    &repo.name,
+                    &repo.command("resume"),
+                    language,
+                ));
+            }
+            lines.join("\n")
+        });
         Ok(Done { message })
     })
 }
@@ -122,7 +125,10 @@ pub fn remove(name: &str, token: &str) -> Result<Done> {
         match &repo.removal {
             Some((offered, expiry)) if offered == token && Timestamp::now() <= *expiry => {}
             _ => {
-                let message = "that token is wrong or has expired; nothing was removed";
+                let message = phrase!(
+                    "that token is wrong or has expired; nothing was removed",
+                    "令牌不对或已过期，什么都没有移除"
+                );
                 bail!(Problem::new("bad_token", message).next(repo.command("remove-plan")));
             }
         }

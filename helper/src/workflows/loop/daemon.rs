@@ -6,8 +6,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use serde::Serialize;
 
-use super::documents::PLAN;
-use super::registry::{RegisteredRepo, Registry};
+use super::registry::{RegisteredRepo, Registry, describe};
 use super::running::{ALIVE, DOWN, RECORD, RunningLoop, is_alive};
 use super::settings::{LoopOptions, LoopSettings};
 use super::{control, dashboard, ingest, scheduler, status, store, wording};
@@ -15,7 +14,7 @@ use crate::agent::Payer;
 use crate::engine::{self, BackgroundJob, RunLock};
 use crate::sys::file::{self, Lock};
 use crate::sys::problem::Problem;
-use crate::sys::text::{self, Language};
+use crate::sys::text::{self, Language, Phrase, phrase};
 use crate::sys::{parallel, process};
 
 /// Held by whoever is starting or ending it.
@@ -34,24 +33,22 @@ pub struct Up {
     pub daily_budget_usd: Option<f64>,
     pub repos: usize,
     pub open: usize,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Phrase>,
 }
 
 /// Starts the dashboard and the loop behind the caller, unless they are up already.
 pub fn up(options: &LoopOptions, port: u16) -> Result<Up> {
     store::make_folder()?;
     let _one_at_a_time = Lock::wait(&store::path(SWITCH))?;
-    let planning = format!("write {PLAN} in each repository, then: tao loop ingest");
     let repos = Registry::load()?.repos;
     let Some(first) = repos.first() else {
-        let next = format!("tao loop discover --root DIR, and {planning}");
-        bail!(Problem::new("no_tasks", "the loop has no repositories, and so no tasks").next(next));
+        bail!(wording::no_repositories_to_work());
     };
     let ingested = ingest::ingest(None)?;
     let mut warnings = Vec::new();
     for repo in &ingested.repos {
         if let Some(problem) = &repo.problem {
-            warnings.push(format!("{}: {problem}", repo.name));
+            warnings.push(wording::about(&repo.name, problem));
         }
     }
     warnings.extend(ingested.warnings);
@@ -60,13 +57,12 @@ pub fn up(options: &LoopOptions, port: u16) -> Result<Up> {
     let record = match running {
         Some(record) => {
             if options.agent.is_some() && options.agent != record.options.agent {
-                warnings.push(wording::KEEPS_ITS_OPTIONS.to_owned());
+                warnings.push(wording::keeps_its_options());
             }
             record
         }
         None if !status::status(None, Language::En)?.has_tasks() => {
-            warnings.insert(0, "there are no tasks to do".to_owned());
-            bail!(Problem::new("no_tasks", warnings.join("\n")).next(planning));
+            bail!(wording::no_tasks_to_do(&warnings));
         }
         None => {
             options.settle_agent(&repos)?;
@@ -105,10 +101,8 @@ fn start(options: &LoopOptions, port: u16) -> Result<RunningLoop> {
     }
     process::end_group(job.process);
     let output = job.output();
-    let message = format!(
-        "the loop did not start: {}",
-        text::last_part(output.trim(), 1000)
-    );
+    let output = text::last_part(output.trim(), 1000);
+    let message = phrase!("the loop did not start: {output}", "循环没能启动：{output}");
     bail!(Problem::new("not_started", message))
 }
 
@@ -129,7 +123,7 @@ pub fn serve(options: LoopOptions, port: u16) -> Result<()> {
 #[derive(Serialize)]
 pub struct Down {
     pub was_running: bool,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Phrase>,
 }
 
 /// Ends the loop and its workers. Their work is kept, and their tasks are queued again.
@@ -142,7 +136,7 @@ pub fn down() -> Result<Down> {
     let mut warnings = Vec::new();
     for (repo, result) in repos.iter().zip(parallel::map(&repos, stop_work)) {
         if let Err(error) = result {
-            warnings.push(format!("{}: {error:#}", repo.name));
+            warnings.push(wording::about(&repo.name, &describe(&error)));
         }
     }
     Ok(Down {

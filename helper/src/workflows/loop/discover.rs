@@ -8,12 +8,11 @@ use walkdir::WalkDir;
 
 use super::documents::{self, Document, DocumentKind};
 use super::registry::{Registry, describe};
-use super::settings;
+use super::{settings, wording};
 use crate::sys::git::Git;
 use crate::sys::marker::is_tao_worktree;
-use crate::sys::problem::Problem;
 use crate::sys::repo::Repo;
-use crate::sys::text::shell_word;
+use crate::sys::text::{Phrase, phrase, shell_word};
 use crate::sys::{home, parallel};
 use crate::workspace::Project;
 
@@ -36,11 +35,11 @@ pub struct DiscoveredRepo {
 #[derive(Serialize)]
 pub struct LeftOut {
     pub path: String,
-    pub reason: String,
+    pub reason: Phrase,
 }
 
-/// Registers the user's repositories under `root`.
-pub fn discover(root: &Path) -> Result<Discovered> {
+/// Registers the user's repositories under `root`, or else under the current folder.
+pub fn discover(root: Option<&Path>) -> Result<Discovered> {
     let (own, left_out) = search(root)?;
     let repos = Registry::edit(|registry| {
         Ok(own
@@ -52,10 +51,10 @@ pub fn discover(root: &Path) -> Result<Discovered> {
             .collect())
     })?;
     settings::write_example()?;
-    let next = format!(
-        "tao loop scan --root {}",
-        shell_word(&root.to_string_lossy())
-    );
+    let mut next = "tao loop scan".to_owned();
+    if let Some(root) = root {
+        next += &format!(" --root {}", shell_word(&root.to_string_lossy()));
+    }
     Ok(Discovered {
         repos,
         left_out,
@@ -63,19 +62,46 @@ pub fn discover(root: &Path) -> Result<Discovered> {
     })
 }
 
-fn search(root: &Path) -> Result<(Vec<PathBuf>, Vec<LeftOut>)> {
-    let Some(root) = home::expand(root)
-        .canonicalize()
-        .ok()
-        .filter(|root| root.is_dir())
-    else {
-        bail!(Problem::new(
-            "no_folder",
-            format!("{} is not a folder", root.display())
-        ));
+/// The repositories to work on, and those that are left out.
+fn search(named: Option<&Path>) -> Result<(Vec<PathBuf>, Vec<LeftOut>)> {
+    let given = named.unwrap_or(Path::new("."));
+    let root = home::expand(given).canonicalize().ok();
+    let Some(root) = root.filter(|root| root.is_dir()) else {
+        bail!(wording::not_a_folder(given));
     };
+    let repos = repositories_under(&root);
+    if repos.is_empty() {
+        bail!(wording::no_repository_under(&root));
+    }
+    let registry = Registry::load()?;
+    let exclusions = parallel::map(&repos, |repo| {
+        let is_chosen = repo.root == root || registry.at(&repo.root).is_some();
+        exclusion(repo, is_chosen)
+    });
+    // Where a folder that the user has named holds nothing else, they can only mean its clones.
+    let takes_clones = named.is_some() && !exclusions.iter().any(|it| matches!(it, Ok(None)));
+    let (mut own, mut left_out) = (Vec::new(), Vec::new());
+    for (repo, exclusion) in repos.into_iter().zip(exclusions) {
+        let path = repo.root.display().to_string();
+        match exclusion {
+            Ok(None) => own.push(repo.root),
+            Ok(Some(Exclusion::StrangersClone)) if takes_clones => own.push(repo.root),
+            Ok(Some(exclusion)) => left_out.push(LeftOut {
+                path,
+                reason: exclusion.reason(),
+            }),
+            Err(error) => left_out.push(LeftOut {
+                path,
+                reason: describe(&error),
+            }),
+        }
+    }
+    Ok((own, left_out))
+}
+
+fn repositories_under(root: &Path) -> Vec<Repo> {
     let mut repos: Vec<Repo> = Vec::new();
-    let mut walk = WalkDir::new(&root)
+    let mut walk = WalkDir::new(root)
         .max_depth(DEPTH)
         .sort_by_file_name()
         .into_iter();
@@ -99,50 +125,49 @@ fn search(root: &Path) -> Result<(Vec<PathBuf>, Vec<LeftOut>)> {
             walk.skip_current_dir();
         }
     }
-    if repos.is_empty() {
-        let message = format!("there is no git repository under {}", root.display());
-        bail!(
-            Problem::new("no_repos", message)
-                .next("name the folder that holds the projects, or run git init in one")
-        );
-    }
-    let registry = Registry::load()?;
-    let objections = parallel::map(&repos, |repo| {
-        let is_chosen = repo.root == root || registry.at(&repo.root).is_some();
-        objection(repo, is_chosen)
-    });
-    let (mut own, mut left_out) = (Vec::new(), Vec::new());
-    for (repo, objection) in repos.into_iter().zip(objections) {
-        let path = repo.root.display().to_string();
-        match objection {
-            Ok(None) => own.push(repo.root),
-            Ok(Some(reason)) => left_out.push(LeftOut {
-                path,
-                reason: reason.to_owned(),
-            }),
-            Err(error) => left_out.push(LeftOut {
-                path,
-                reason: describe(&error),
-            }),
-        }
-    }
-    Ok((own, left_out))
+    repos
 }
 
-/// Why a checkout is left out. One that the user has named is theirs, whoever wrote it.
-fn objection(repo: &Repo, is_chosen: bool) -> Result<Option<&'static str>> {
+/// Why a checkout is left out.
+#[derive(Clone, Copy)]
+enum Exclusion {
+    PathNotUtf8,
+    LinkedWorktree,
+    Submodule,
+    StrangersClone,
+}
+
+impl Exclusion {
+    fn reason(self) -> Phrase {
+        match self {
+            Self::PathNotUtf8 => phrase!("its path is not UTF-8", "路径不是 UTF-8"),
+            Self::LinkedWorktree => phrase!(
+                "a linked worktree of another checkout",
+                "它是另一个仓库的工作树"
+            ),
+            Self::Submodule => phrase!("a submodule", "它是子模块"),
+            Self::StrangersClone => phrase!(
+                "a clone that you have never committed to",
+                "克隆来的，你从没在里面提交过"
+            ),
+        }
+    }
+}
+
+/// A checkout that the user has named is theirs, whoever wrote it.
+fn exclusion(repo: &Repo, is_chosen: bool) -> Result<Option<Exclusion>> {
     Ok(if repo.root.to_str().is_none() {
-        Some("its path is not UTF-8")
+        Some(Exclusion::PathNotUtf8)
     } else if repo.git_dir != repo.common_dir {
-        Some("a linked worktree of another checkout")
+        Some(Exclusion::LinkedWorktree)
     } else if is_chosen {
         None
     } else if !repo.git_dir.starts_with(&repo.root)
         && repo.git_dir.iter().any(|part| part == "modules")
     {
-        Some("a submodule")
+        Some(Exclusion::Submodule)
     } else if is_strangers(&repo.git())? {
-        Some("a clone that you have never committed to")
+        Some(Exclusion::StrangersClone)
     } else {
         None
     })
@@ -185,7 +210,7 @@ pub struct ScannedRepo {
     /// The project's own check, which every task must keep passing.
     pub check: Option<String>,
     pub files: Vec<ScannedFile>,
-    pub problem: Option<String>,
+    pub problem: Option<Phrase>,
 }
 
 #[derive(Serialize)]
@@ -194,11 +219,11 @@ pub struct ScannedFile {
     pub is_plan: bool,
     pub tasks: usize,
     pub open: usize,
-    pub problem: Option<String>,
+    pub problem: Option<Phrase>,
 }
 
 /// Lists the Markdown files and task tables of the user's repositories under `root`. Reads only.
-pub fn scan(root: &Path) -> Result<Scan> {
+pub fn scan(root: Option<&Path>) -> Result<Scan> {
     Ok(Scan {
         repos: parallel::map(&search(root)?.0, |path| scan_one(&Project::find(path))),
     })

@@ -1,11 +1,15 @@
 //! A repository's Markdown, and which of its tasks count.
 
+use std::path::{Path, PathBuf};
+
 use anyhow::Result;
+use serde::Deserialize;
 
 use crate::plan::{self, Lists, Plan, PlanContext, PlanTask, Shape, TaskField, TaskSpans};
 use crate::syntax::paths;
 use crate::sys::file::Text;
 use crate::sys::git::Git;
+use crate::sys::{home, settings};
 
 /// Where the skill writes a plan.
 pub const PLAN: &str = "docs/loop-plan.md";
@@ -77,6 +81,8 @@ pub fn list(git: &Git) -> Result<Vec<String>> {
         "--",
     ];
     let mut paths = git.list(&[listing.as_slice(), &pathspecs].concat())?;
+    let todo_list = todo_list(git.dir())?;
+    paths.retain(|path| !is_todos(path) && todo_list.as_ref() != Some(&git.dir().join(path)));
     // A link repeats another file or leads out of the checkout.
     paths.retain(|path| {
         is_own(path)
@@ -89,6 +95,21 @@ pub fn list(git: &Git) -> Result<Vec<String>> {
     paths.sort_by_cached_key(|path| (DocumentKind::of(path), path != PLAN, path.clone()));
     paths.dedup();
     Ok(paths)
+}
+
+/// The todo skill's list and its history. The user runs those todos one by one, and some are not work for an agent at all.
+fn is_todos(path: &str) -> bool {
+    format!("/{path}").contains("/contexts/todo/")
+}
+
+/// Where the settings put the todo skill's list instead.
+fn todo_list(root: &Path) -> Result<Option<PathBuf>> {
+    #[derive(Deserialize)]
+    struct TodoSettings {
+        file: Option<PathBuf>,
+    }
+    let TodoSettings { file } = settings::section(root, "todo")?;
+    Ok(file.map(|file| root.join(home::expand(file))))
 }
 
 fn is_own(path: &str) -> bool {

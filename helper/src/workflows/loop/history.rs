@@ -7,10 +7,10 @@ use anyhow::{Result, bail};
 
 use super::documents::Document;
 use super::ledger::Ledger;
+use super::wording;
 use crate::plan::{self, Lists, PlanStatus, PlanTask};
 use crate::sys::file::Text;
 use crate::sys::git::Git;
-use crate::sys::problem::Problem;
 
 /// What has happened to the checkout since tao last read its plan.
 pub struct History {
@@ -95,11 +95,7 @@ impl History {
             .join(self.git.run(&["rev-parse", "--git-path", "index.lock"])?)
             .exists()
         {
-            let problem = Problem::new(
-                "git_busy",
-                format!("git is changing {path}, or has left its index.lock"),
-            );
-            bail!(problem.next("let git finish, then: tao loop ingest"));
+            bail!(wording::git_is_busy(path));
         }
         let agrees = |version: &HashMap<String, PlanStatus>, place: usize| {
             version

@@ -11,14 +11,14 @@ use super::ledger::{Ledger, ListedTask};
 use super::registry::{RegisteredRepo, Registry, describe};
 use super::running::RunningLoop;
 use super::settings::LoopSettings;
-use super::{edits, store};
+use super::{edits, store, wording};
 use crate::engine::{self, Backlog, Run, list_status};
 use crate::model::{Statuses, Terms, Workflow};
 use crate::plan::{self, Lists, PlanStatus};
 use crate::sys::file::{self, Lock, Text};
 use crate::sys::git::Git;
-use crate::sys::parallel;
-use crate::sys::text::Language;
+use crate::sys::text::{Phrase, phrase};
+use crate::sys::{language, parallel};
 use crate::workspace::Project;
 
 #[derive(Serialize)]
@@ -26,8 +26,8 @@ pub struct Ingested {
     pub repos: Vec<IngestedRepo>,
     pub tasks: usize,
     pub open: usize,
-    pub warnings: Vec<String>,
-    pub next: &'static str,
+    pub warnings: Vec<Phrase>,
+    pub next: Phrase,
 }
 
 /// What one repository's files hold.
@@ -38,8 +38,8 @@ pub struct IngestedRepo {
     /// Those that are neither done, cancelled nor blocked.
     pub open: usize,
     pub files: Vec<String>,
-    pub warnings: Vec<String>,
-    pub problem: Option<String>,
+    pub warnings: Vec<Phrase>,
+    pub problem: Option<Phrase>,
 }
 
 /// Which statuses to write to the plan.
@@ -70,12 +70,16 @@ pub fn ingest(name: Option<&str>) -> Result<Ingested> {
     Registry::edit(|_| Ok(()))?;
     let open = repos.iter().map(|repo| repo.open).sum();
     let next = match open {
-        _ if repos.iter().any(|repo| repo.problem.is_some()) => {
-            "mend each error that you can, then: tao loop up"
-        }
-        0 => "write docs/loop-plan.md in a repository, then: tao loop ingest",
-        _ if RunningLoop::current()?.is_some() => "tao loop status",
-        _ => "tao loop up",
+        _ if repos.iter().any(|repo| repo.problem.is_some()) => phrase!(
+            "mend each error that you can, then: tao loop up",
+            "把能修的错误修好，再运行 tao loop up"
+        ),
+        0 => phrase!(
+            "write {PLAN} in a repository, then: tao loop ingest",
+            "在仓库里写好 {PLAN}，再运行 tao loop ingest"
+        ),
+        _ if RunningLoop::current()?.is_some() => "tao loop status".into(),
+        _ => "tao loop up".into(),
     };
     Ok(Ingested {
         tasks: repos.iter().map(|repo| repo.tasks).sum(),
@@ -97,21 +101,14 @@ pub(super) fn read_all(
     let mut ingested = IngestedRepo::default();
     let paths = documents::list(&project.git())?;
     if project.root.join(PLAN).exists() && paths.first().is_none_or(|first| first != PLAN) {
-        ingested.warnings.push(format!(
-            "{PLAN} is ignored by git or is a link, so it does not count; use PLAN.md"
-        ));
+        ingested.warnings.push(wording::plan_is_ignored());
     }
     let documents = read(&project.git(), &paths, &mut ingested.warnings)?;
     let run = match repo.run()? {
         Some(run) => {
             require_no_merge(&project)?;
-            Backlog::of(&run).set_terms(terms(
-                &project,
-                repo,
-                settings,
-                &documents,
-                &run.state()?.terms,
-            ))?;
+            let terms = terms(&project, repo, settings, &documents, &run.state()?.terms)?;
+            Backlog::of(&run).set_terms(terms)?;
             run
         }
         // The caller's copy of the registry may be from before a removal.
@@ -119,7 +116,7 @@ pub(super) fn read_all(
             return Ok((None, ingested));
         }
         None => {
-            let terms = terms(&project, repo, settings, &documents, &Terms::default());
+            let terms = terms(&project, repo, settings, &documents, &Terms::default())?;
             engine::open_standing(&project, Workflow::Loop, terms)?
         }
     };
@@ -158,17 +155,18 @@ fn ledger_path(run: &Run) -> PathBuf {
 }
 
 /// The documents that hold tasks. A fault in a plan file is an error; in any other it is a warning.
-fn read(git: &Git, paths: &[String], warnings: &mut Vec<String>) -> Result<Vec<Document>> {
+fn read(git: &Git, paths: &[String], warnings: &mut Vec<Phrase>) -> Result<Vec<Document>> {
     let mut documents = Vec::new();
     for path in paths {
         match read_runnable(git, path) {
             Ok(Some(document)) => {
-                warnings.extend(document.plan.warnings.iter().map(ToString::to_string));
+                let found = document.plan.warnings.iter();
+                warnings.extend(found.map(|warning| warning.to_string().into()));
                 documents.push(document);
             }
             Ok(None) => {}
             Err(error) if DocumentKind::of(path) == DocumentKind::Other => {
-                warnings.push(format!("{error:#}; the file is left out"))
+                warnings.push(wording::file_left_out(&error))
             }
             Err(error) => return Err(error),
         }
@@ -190,19 +188,19 @@ fn terms(
     settings: &LoopSettings,
     documents: &[Document],
     old: &Terms,
-) -> Terms {
+) -> Result<Terms> {
     let own = settings.for_repo(repo);
     let mut terms = old.clone();
     if let Some(first) = documents.first() {
         let titles = first.plan.tasks.iter().map(|task| task.title.as_str());
-        terms.language = Language::of(&titles.collect::<String>());
+        terms.language = language::choose(&project.root, &titles.collect::<String>())?;
     }
     let check = own.check.or_else(|| project.checks().into_iter().next());
     terms.check = check.filter(|check| !check.trim().is_empty());
     terms.mode = own.mode;
     terms.options.model = own.model;
     terms.options.may_use_credits = settings.has_own_budget();
-    terms
+    Ok(terms)
 }
 
 fn reconcile(

@@ -5,8 +5,10 @@ use std::collections::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::documents::{Document, DocumentKind};
+use super::wording;
 use crate::model::Spec;
 use crate::plan::{PlanStatus, PlanTask, TaskKind, WorkerRole};
+use crate::sys::text::Phrase;
 
 /// The phase of tasks that are in no plan file and name no phase: after all that are.
 const LATE: usize = 1000;
@@ -78,7 +80,7 @@ impl StatedTask<'_> {
 
 impl Ledger {
     /// The documents' tasks, in order. New ones get a row.
-    pub fn merge(&mut self, documents: &[Document], warnings: &mut Vec<String>) -> Vec<ListedTask> {
+    pub fn merge(&mut self, documents: &[Document], warnings: &mut Vec<Phrase>) -> Vec<ListedTask> {
         self.files = documents
             .iter()
             .map(|document| document.path.clone())
@@ -181,12 +183,12 @@ impl Ledger {
 /// A task that an earlier file has too is left out: one of the same title, or one that another document quotes by ID.
 fn without_repeats<'a>(
     documents: &'a [Document],
-    warnings: &mut Vec<String>,
+    warnings: &mut Vec<Phrase>,
 ) -> Vec<StatedTask<'a>> {
     let mut stated: Vec<StatedTask> = Vec::new();
     // The first file to have each title, with the ID that it has there, and the plan file that has each ID.
     let mut titles: HashMap<String, (&str, Option<String>)> = HashMap::new();
-    let mut planned = HashMap::new();
+    let mut planned: HashMap<String, &str> = HashMap::new();
     for (index, document) in documents.iter().enumerate() {
         let mut occurrences: HashMap<String, usize> = HashMap::new();
         for (place, task) in document.tasks() {
@@ -205,10 +207,7 @@ fn without_repeats<'a>(
                 if !is_other {
                     planned.insert(code.clone(), file);
                 } else if let Some(first) = planned.get(code) {
-                    warnings.push(format!(
-                        "{file}:{}: {code} is worded differently in {first}, which counts",
-                        task.line
-                    ));
+                    warnings.push(wording::worded_differently(file, task.line, code, first));
                     continue;
                 }
             }

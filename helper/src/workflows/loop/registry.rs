@@ -16,7 +16,7 @@ use crate::sys::home;
 use crate::sys::problem::{self, Problem};
 use crate::sys::repo::Repo;
 use crate::sys::stamp::Stamp;
-use crate::sys::text::{Language, phrase, shell_word};
+use crate::sys::text::{Language, Phrase, phrase, shell_word};
 use crate::workspace::Project;
 
 const FILE: &str = "fleet.json";
@@ -117,8 +117,11 @@ impl Registry {
         }
         let path = home::expand(name);
         let root = fs::canonicalize(&path).map_or(path, |dir| Project::find(&dir).root);
-        let unknown = Problem::new("no_repo", format!("the loop has no repository {name}"))
-            .next("tao loop status");
+        let unknown = phrase!(
+            "the loop has no repository {name}",
+            "循环里没有 {name} 这个仓库"
+        );
+        let unknown = Problem::new("no_repo", unknown).next("tao loop status");
         Ok(self
             .repos
             .iter()
@@ -131,10 +134,8 @@ impl Registry {
         match name {
             Some(name) => Ok(vec![self.find(name)?.clone()]),
             None if self.repos.is_empty() => {
-                bail!(
-                    Problem::new("no_repos", "the loop has no repositories")
-                        .next("tao loop discover --root DIR")
-                )
+                let message = phrase!("the loop has no repositories", "循环里还没有仓库");
+                bail!(Problem::new("no_repos", message).next("tao loop discover --root DIR"))
             }
             None => Ok(self.repos.clone()),
         }
@@ -201,8 +202,8 @@ impl RegisteredRepo {
 }
 
 /// An error on one line, with the step that gets past it.
-pub fn describe(error: &anyhow::Error) -> String {
-    problem::with_next_step(error, Language::En)
+pub fn describe(error: &anyhow::Error) -> Phrase {
+    Phrase::from_fn(|language| problem::with_next_step(error, language))
 }
 
 /// The loop's repositories that are still there.

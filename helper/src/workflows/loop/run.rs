@@ -6,10 +6,12 @@ use serde::Serialize;
 use super::card::Card;
 use super::registry::{RegisteredRepo, Registry};
 use super::running::RunningLoop;
-use super::{ingest, wording};
+use super::{card, ingest, wording};
 use crate::engine::{self, Ruling, Run, RunOwner, WorkBranch};
 use crate::report::{Entry, Report};
+use crate::sys::language;
 use crate::sys::problem::Problem;
+use crate::sys::text::{phrase, say};
 
 pub struct RepoRun {
     repo: RegisteredRepo,
@@ -21,6 +23,8 @@ pub struct RepoRun {
 pub struct RepoReport {
     #[serde(flatten)]
     pub report: Report,
+    /// What is wrong, apart from its decisions.
+    pub troubles: Vec<String>,
     pub next: Option<String>,
 }
 
@@ -29,7 +33,8 @@ impl RepoRun {
     pub fn open(name: &str) -> Result<Self> {
         let repo = Registry::load()?.find(name)?.clone();
         let Some(run) = repo.run()? else {
-            let message = format!("{} has no tasks yet", repo.name);
+            let name = &repo.name;
+            let message = phrase!("{name} has no tasks yet", "{name} 还没有任务");
             bail!(Problem::new("no_tasks", message).next(repo.command("ingest")));
         };
         Ok(Self { repo, run })
@@ -38,7 +43,11 @@ impl RepoRun {
     pub fn report(&self) -> Result<RepoReport> {
         let report = self.status()?;
         let has_decisions = !report.decisions.is_empty();
+        let mut troubles = Vec::from_iter(self.repo.trouble(report.language));
+        troubles.extend(card::notices(&report));
+        troubles.extend(card::held_tasks(&report));
         Ok(RepoReport {
+            troubles,
             next: has_decisions.then(|| wording::how_to_answer(&self.repo.command("answer"))),
             report,
         })
@@ -64,9 +73,11 @@ impl RunOwner for RepoRun {
     }
 
     fn how_to_edit_check(&self, _: &str) -> Option<String> {
-        Some(format!(
-            "edit its row, then: {}",
-            self.repo.command("ingest")
+        let ingest = self.repo.command("ingest");
+        Some(say!(
+            language::of_the_command(),
+            "edit its row, then: {ingest}",
+            "修改计划里的那一行，再运行 {ingest}"
         ))
     }
 

@@ -9,14 +9,14 @@ use std::sync::mpsc::{self, Sender};
 use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 
 use super::budget::{SharedBudget, Spending};
 use super::card::{self, Card};
 use super::registry::{RegisteredRepo, Registry};
 use super::settings::{LoopOptions, LoopSettings};
 use super::status::{self, LoopStatus};
-use super::{control, ingest, running, work};
+use super::{control, ingest, running, wording, work};
 use crate::engine::{ChatDriver, RunLock};
 use crate::model::{Agent, Reason, Stage};
 use crate::sys::stamp::Stamp;
@@ -209,7 +209,7 @@ impl<'a> Scheduler<'a> {
                 // Not even a bug in one repository's work may stop the others.
                 let work = || work::work(&repo, &agent, review, budget, &interrupted);
                 let result =
-                    panic::catch_unwind(work).unwrap_or_else(|_| Err(anyhow!("tao crashed on it")));
+                    panic::catch_unwind(work).unwrap_or_else(|_| Err(wording::crashed().into()));
                 budget.leave(&repo.name);
                 repo.note(&result);
                 let _ = returns.send((repo, result.is_ok()));
@@ -257,7 +257,11 @@ fn has_work(repo: &RegisteredRepo) -> Result<bool> {
 }
 
 /// Works one repository, or all that are not paused, in the foreground until nothing can go on.
-pub fn dispatch(name: Option<&str>, options: &LoopOptions) -> Result<LoopStatus> {
+pub fn dispatch(
+    name: Option<&str>,
+    options: &LoopOptions,
+    language: impl FnOnce() -> Language,
+) -> Result<LoopStatus> {
     let repos = Registry::load()?.select(name)?;
     LoopSettings::load()?;
     options.settle_agent(&repos)?;
@@ -270,5 +274,6 @@ pub fn dispatch(name: Option<&str>, options: &LoopOptions) -> Result<LoopStatus>
     control::lift_halts(&repos)?;
     let last_down = running::last_down();
     work(options, only, || running::last_down() != last_down);
-    status::status(only, Language::En)
+    // The plans have only now been read, and they may decide the language.
+    status::status(only, language())
 }

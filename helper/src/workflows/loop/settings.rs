@@ -4,16 +4,18 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::registry::{RegisteredRepo, Registry};
+use super::wording;
 use crate::agent;
 use crate::engine::default_budget_usd;
 use crate::model::{Agent, Mode};
 use crate::sys::file::{self, Text};
 use crate::sys::home;
 use crate::sys::problem::Problem;
+use crate::sys::text::Phrase;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -79,7 +81,8 @@ impl LoopOptions {
         };
         let health = agent.examine();
         if let Some(fix) = health.fix {
-            bail!(Problem::new("no_agent", format!("{agent}: {}", health.detail)).next(fix));
+            let message = wording::about(agent.name(), &health.detail);
+            bail!(Problem::new("no_agent", message).next(fix));
         }
         Registry::edit(|registry| {
             registry.agent = Some(agent.clone());
@@ -135,12 +138,12 @@ impl LoopSettings {
         let loaded: Option<Self> =
             serde_yaml::from_str(&yaml).with_context(|| path().display().to_string())?;
         let loaded = loaded.unwrap_or_default();
-        let is_sane = loaded.daily_budget_usd.is_none_or(|usd| usd >= 0.0);
-        ensure!(
-            is_sane,
-            "{}: daily_budget_usd must be zero or more",
-            path().display()
-        );
+        if loaded
+            .daily_budget_usd
+            .is_some_and(|usd| usd < 0.0 || usd.is_nan())
+        {
+            bail!(wording::negative_budget(&path()));
+        }
         Ok(loaded)
     }
 
@@ -171,11 +174,11 @@ impl LoopSettings {
     }
 
     /// A misspelt name would leave its repository under the fleet's settings, with nothing to show it.
-    pub fn strays(&self, registry: &Registry) -> Vec<String> {
+    pub fn strays(&self, registry: &Registry) -> Vec<Phrase> {
         let keys = self.repos.iter().flat_map(BTreeMap::keys);
         let strays = keys.filter(|key| !registry.repos.iter().any(|repo| names(key, repo)));
         strays
-            .map(|key| format!("{}: the loop has no repository {key}", path().display()))
+            .map(|key| wording::stray_repository(&path(), key))
             .collect()
     }
 

@@ -32,6 +32,8 @@ pub struct LoopStatus {
     pub spent_today_usd: f64,
     pub daily_budget_usd: Option<f64>,
     pub repos: Vec<RepoStatus>,
+    #[serde(skip)]
+    pub language: Language,
 }
 
 #[derive(Serialize)]
@@ -85,6 +87,7 @@ pub fn status(only: Option<&RegisteredRepo>, language: Language) -> Result<LoopS
     };
     let mut status = LoopStatus {
         spent_today_usd: spending.spent_usd,
+        language,
         ..LoopStatus::default()
     };
     let mut named = None;

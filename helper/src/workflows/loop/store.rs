@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::sys::file::{self, Text};
 use crate::sys::home;
 use crate::sys::problem::Problem;
+use crate::sys::text::phrase;
 
 const FORMAT: u32 = 1;
 
@@ -31,15 +32,18 @@ pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
     let format = stored
         .as_ref()
         .map_or_else(|_| header(), |stored| stored.format);
+    let path = path.display();
     if format > FORMAT {
-        let message = format!(
-            "{} has format {format}, and this tao reads up to {FORMAT}",
-            path.display()
+        let message = phrase!(
+            "{path} has format {format}, and this tao reads up to {FORMAT}",
+            "{path} 的格式版本是 {format}，当前的 tao 最高只支持 {FORMAT}"
         );
-        bail!(Problem::new("newer_format", message).next("update tao"));
+        bail!(Problem::new("newer_format", message).next(phrase!("update tao", "升级 tao")));
     }
-    let damaged =
-        |error| Problem::new("damaged", format!("{} is damaged: {error}", path.display()));
+    let damaged = |error| {
+        let message = phrase!("{path} is damaged: {error}", "{path} 已损坏：{error}");
+        Problem::new("damaged", message)
+    };
     Ok(Some(stored.map_err(damaged)?.data))
 }
 

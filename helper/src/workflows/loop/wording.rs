@@ -6,10 +6,9 @@ use super::documents::PLAN;
 use crate::engine::Ruling;
 use crate::model::{Agent, Outcome, TaskStatus, Wait};
 use crate::report::Entry;
-use crate::sys::text::{Language, counted, say};
+use crate::sys::problem::{self, Problem};
+use crate::sys::text::{Language, Phrase, counted, phrase, say};
 
-pub const KEEPS_ITS_OPTIONS: &str =
-    "it keeps the options that it was started with; to change them: tao loop down";
 pub const STANDING_DECISIONS: &str =
     "## Standing decisions\n\nThe user has settled these. Following one is no ASSUMPTION.\n";
 
@@ -66,11 +65,124 @@ pub fn sets_a_status(file: &str) -> String {
     format!("The change sets a task's status in {file}. Undo that: tao keeps the statuses.")
 }
 
-pub fn unconfined(agent: &Agent) -> String {
-    format!(
+pub fn unconfined(agent: &Agent) -> Phrase {
+    phrase!(
         "this agent ({agent}) runs under neither tao's guard nor a sandbox: tao checks its work and refuses its git pushes, \
-        but nothing stops its other commands"
+        but nothing stops its other commands",
+        "这个 agent（{agent}）既不受 tao 的防护，也不在沙箱里：tao 会检查它的成果、拦下它的 git push，但拦不住它的其他命令"
     )
+}
+
+pub fn keeps_its_options() -> Phrase {
+    phrase!(
+        "it keeps the options that it was started with; to change them: tao loop down",
+        "循环仍沿用启动时的选项；要改的话，先运行 tao loop down"
+    )
+}
+
+/// `text`, after the name of the repository or agent that it is about.
+pub fn about(name: &str, text: &Phrase) -> Phrase {
+    let Phrase { english, chinese } = text;
+    phrase!("{name}: {english}", "{name}：{chinese}")
+}
+
+pub fn plan_is_ignored() -> Phrase {
+    phrase!(
+        "{PLAN} is ignored by git or is a link, so it does not count; use PLAN.md",
+        "{PLAN} 被 git 忽略或是个链接，不会被读取；请改用 PLAN.md"
+    )
+}
+
+pub fn file_left_out(error: &anyhow::Error) -> Phrase {
+    let [english, chinese] = [Language::En, Language::Zh].map(|it| problem::say(error, it));
+    phrase!(
+        "{english}; the file is left out",
+        "{chinese}；已跳过这个文件"
+    )
+}
+
+pub fn worded_differently(file: &str, line: usize, id: &str, first: &str) -> Phrase {
+    phrase!(
+        "{file}:{line}: {id} is worded differently in {first}, which counts",
+        "{file}:{line}：{id} 在 {first} 里写法不同，以那里为准"
+    )
+}
+
+pub fn stray_repository(settings: &Path, key: &str) -> Phrase {
+    let path = settings.display();
+    phrase!(
+        "{path}: the loop has no repository {key}",
+        "{path}：循环里没有 {key} 这个仓库"
+    )
+}
+
+pub fn negative_budget(settings: &Path) -> Problem {
+    let path = settings.display();
+    let message = phrase!(
+        "{path}: daily_budget_usd must be zero or more",
+        "{path}：daily_budget_usd 不能小于零"
+    );
+    Problem::new("failed", message)
+}
+
+pub fn crashed() -> Problem {
+    Problem::new(
+        "crashed",
+        phrase!("tao crashed on it", "tao 处理它时崩溃了"),
+    )
+}
+
+pub fn git_is_busy(path: &str) -> Problem {
+    let message = phrase!(
+        "git is changing {path}, or has left its index.lock",
+        "git 正在改动 {path}，或者留下了 index.lock"
+    );
+    Problem::new("git_busy", message).next(phrase!(
+        "let git finish, then: tao loop ingest",
+        "等 git 结束，再运行 tao loop ingest"
+    ))
+}
+
+pub fn not_a_folder(path: &Path) -> Problem {
+    let path = path.display();
+    let message = phrase!("{path} is not a folder", "{path} 不是文件夹");
+    Problem::new("no_folder", message)
+}
+
+pub fn no_repository_under(path: &Path) -> Problem {
+    let path = path.display();
+    let message = phrase!(
+        "there is no git repository under {path}",
+        "{path} 下面没有 git 仓库"
+    );
+    Problem::new("no_repos", message).next(phrase!(
+        "name the folder that holds the projects, or run git init in one",
+        "指定存放项目的文件夹，或者先在项目里运行 git init"
+    ))
+}
+
+pub fn no_repositories_to_work() -> Problem {
+    let message = phrase!(
+        "the loop has no repositories, and so no tasks",
+        "循环里还没有仓库，也就没有任务"
+    );
+    Problem::new("no_tasks", message).next(phrase!(
+        "tao loop discover --root DIR, and write {PLAN} in each repository, then: tao loop ingest",
+        "先运行 tao loop discover --root DIR，在每个仓库里写好 {PLAN}，再运行 tao loop ingest"
+    ))
+}
+
+/// The `warnings` may say why a plan gave none.
+pub fn no_tasks_to_do(warnings: &[Phrase]) -> Problem {
+    let message = Phrase::from_fn(|language| {
+        let mut lines = vec![language.pick("there are no tasks to do", "没有可做的任务")];
+        lines.extend(warnings.iter().map(|warning| warning.say(language)));
+        lines.join("\n")
+    });
+    Problem::new("no_tasks", message).next(phrase!(
+        "write {PLAN} in each repository, then: tao loop ingest",
+        "在每个仓库里写好 {PLAN}，再运行 tao loop ingest"
+    ))
 }
 
 pub fn how_to_answer(command: &str) -> String {
@@ -99,9 +211,21 @@ pub fn answered(
 }
 
 /// `None` stands for every repository.
-pub fn paused(repo: Option<&str>, is_paused: bool) -> String {
-    let state = if is_paused { "is paused" } else { "goes on" };
-    format!("{} {state}", repo.unwrap_or("every repository"))
+pub fn paused(repo: Option<&str>, is_paused: bool, language: Language) -> String {
+    let repo = repo.unwrap_or(language.pick("every repository", "所有仓库"));
+    if is_paused {
+        say!(language, "{repo} is paused", "已暂停：{repo}")
+    } else {
+        say!(language, "{repo} goes on", "已恢复：{repo}")
+    }
+}
+
+pub fn stays_paused(repo: &str, resume: &str, language: Language) -> String {
+    say!(
+        language,
+        "{repo} stays paused; to resume it: {resume}",
+        "{repo} 仍然暂停。恢复：{resume}"
+    )
 }
 
 pub fn deleted_by_removal(language: Language) -> Vec<String> {
@@ -139,6 +263,9 @@ pub fn kept_branch(branch: &str, unapplied: usize, language: Language) -> String
     )
 }
 
-pub fn removed(repo: &str) -> String {
-    format!("{repo} is removed from the loop; its files and branch stay")
+pub fn removed(repo: &str) -> Phrase {
+    phrase!(
+        "{repo} is removed from the loop; its files and branch stay",
+        "已把 {repo} 移出循环，它的文件和分支都还在"
+    )
 }
