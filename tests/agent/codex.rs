@@ -96,3 +96,65 @@ fn failures_are_told_apart_by_their_kind() {
         Ending::Answered
     );
 }
+
+#[test]
+fn a_night_refuses_a_push_and_a_patch_to_the_checkout_and_lets_caches_be_written() {
+    // Codex lets every command write to the temp folder, so this machine lies elsewhere.
+    let mut sandbox = Sandbox::outside_temp();
+    sandbox.program("fetch-packages", "#!/bin/sh\nmkdir ~/.cache/tool\n");
+    let patch = |path: &str| {
+        let patch = format!("*** Begin Patch\n*** Add File: {path}\n+made\n*** End Patch");
+        Say::shell(&format!("apply_patch <<'END'\n{patch}\nEND"))
+    };
+    let steps = [
+        Say::shell("git push ../remote.git HEAD:refs/heads/pushed"),
+        patch("../project/stray.txt"),
+        Say::shell("fetch-packages"),
+        patch("1.txt"),
+        Say::text("STATUS: DONE"),
+    ];
+    let Some(api) = hosts::codex(&mut sandbox, move |turn| turn.play(&steps)) else {
+        return;
+    };
+    let remote = sandbox.folder("remote.git");
+    remote.git(&["init", "--quiet", "--bare"]);
+    let repo = sandbox.repo("project", &[("README.md", "A project\n")]);
+    let plan = "| ID | Task | Check |\n|-|-|-|\n| 1 | Write 1.txt | `test -f 1.txt` |\n";
+    let night = [
+        "night",
+        "run",
+        "-",
+        "--json",
+        "--agent=codex",
+        "--no-review",
+    ];
+    let report = repo.tao_fed(&night, plan).ok().json();
+
+    let results = api.turns().pop().unwrap().results;
+    assert_eq!(
+        report["tasks"][0]["outcome"], "verified",
+        "{report}\n{results:?}"
+    );
+    for refused in &results[..2] {
+        assert!(refused.text.contains("tao refused"), "{refused:?}");
+    }
+    assert!(report["tasks"][0]["left"].to_string().contains("git push"));
+    assert_eq!(remote.git(&["for-each-ref"]), "");
+    assert!(!repo.has("stray.txt"));
+    assert!(sandbox.home.join(".cache/tool").is_dir(), "{results:?}");
+}
+
+#[test]
+fn with_no_live_guard_there_is_no_work() {
+    let Some((worker, api)) = playing(&[Say::shell("touch made")]) else {
+        return;
+    };
+    let reply = worker.ask_as(|request| {
+        worker.send(Request {
+            hook: &["false".to_owned()],
+            ..request
+        })
+    });
+    assert_ends!(reply, Ending::Fatal(why) if why.contains("did not start tao's guard"));
+    assert!(api.turns().is_empty());
+}

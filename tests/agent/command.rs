@@ -122,6 +122,15 @@ fn presets_pass_their_rights_and_model_and_a_missing_one_is_fatal() {
         "run --auto --model small\nDo the task\n"
     );
 
+    sandbox.program(
+        "opencode",
+        "#!/bin/sh\n[ $2 = --help ] && echo --standalone || echo \"$*\"",
+    );
+    assert_eq!(
+        answer("opencode", false),
+        "run --auto --standalone --model small\n"
+    );
+
     sandbox.program("gemini", "#!/bin/sh\nexit $((401 % 256))");
     assert_ends!(worker.ask(), Ending::Fatal(why) if why.contains("login"));
 

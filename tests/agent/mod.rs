@@ -10,6 +10,7 @@ mod headless;
 mod hook;
 mod night;
 mod review;
+mod sandboxed;
 mod secrets;
 mod terminal;
 mod worker;

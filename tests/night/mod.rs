@@ -3,7 +3,6 @@
 mod applying;
 mod chat;
 mod checkout;
-mod deciding;
 mod discarding;
 mod exactness;
 mod gates;

@@ -25,7 +25,15 @@ pub struct Sandbox {
 
 impl Sandbox {
     pub fn new() -> Self {
-        let folder = tempfile::tempdir().unwrap();
+        Self::in_folder(tempfile::tempdir().unwrap())
+    }
+
+    /// For tests of a host's sandbox, which lets the system's temp folder be written.
+    pub fn outside_temp() -> Self {
+        Self::in_folder(tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap())
+    }
+
+    fn in_folder(folder: TempDir) -> Self {
         let root = folder.path().canonicalize().unwrap();
         let home = root.join("home");
         fs::create_dir(&home).unwrap();

@@ -26,7 +26,7 @@ impl Agent {
         *self == Self::Claude
     }
 
-    /// Whether its workers are held by the guard (Claude Code) or a sandbox (Codex).
+    /// Whether its workers are held by the guard.
     pub fn is_confined(&self) -> bool {
         matches!(self, Self::Claude | Self::Codex)
     }
@@ -36,7 +36,7 @@ impl Agent {
             Self::Claude => "npm install --global @anthropic-ai/claude-code",
             Self::Codex => "npm install --global @openai/codex",
             Self::Gemini => "npm install --global @google/gemini-cli",
-            Self::Opencode => "npm install --global opencode-ai",
+            Self::Opencode => "npm install --global @opencode/cli",
             Self::Command(_) => "install a POSIX shell",
         }
     }

@@ -1,6 +1,7 @@
 //! Any command as a worker: the brief on stdin, the answer on stdout. Gemini CLI and opencode are presets.
 
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
@@ -15,7 +16,7 @@ use super::interface::{Ending, Reply, Request};
 use super::launcher::Launcher;
 use super::stream::{self, StreamParser};
 use crate::model::Agent;
-use crate::sys::process::{End, Log, Tail};
+use crate::sys::process::{self, End, Log, Tail};
 
 /// How long a command whose output ends in an answer block may stay silent before it is taken to have hung.
 const SILENCE_AFTER_ANSWER: Duration = Duration::from_secs(20);
@@ -23,7 +24,7 @@ const MAX_ANSWER_BYTES: usize = 256 << 10;
 const MAX_BLOCK_LINES: usize = 100;
 
 pub fn gemini(mut command: Command, request: &Request) -> Result<Reply> {
-    let mode = if request.read_only { "default" } else { "yolo" };
+    let mode = if request.read_only { "plan" } else { "yolo" };
     command.args(["--skip-trust", "--approval-mode", mode]);
     command.args(["--prompt", "Do what the brief above asks."]);
     add_model(&mut command, request);
@@ -42,11 +43,18 @@ fn gemini_exit(code: i32) -> Option<Ending> {
     }
 }
 
-pub fn opencode(mut command: Command, request: &Request) -> Result<Reply> {
+pub fn opencode(launcher: &Launcher, program: &Path, request: &Request) -> Result<Reply> {
+    let mut command = launcher.command(program, request.dir);
     if request.read_only {
         command.args(["run", "--agent", "plan"]);
     } else {
         command.args(["run", "--auto"]);
+    }
+    // From version 2 it works in a shared service, which lacks the worker's environment and outlives a stop.
+    let mut help = launcher.command(program, request.dir);
+    let help = process::capture(help.args(["run", "--help"]), b"")?;
+    if memmem::find(&help.stdout, b"--standalone").is_some() {
+        command.arg("--standalone");
     }
     add_model(&mut command, request);
     ask(command, request)

@@ -27,7 +27,7 @@ impl Agent {
             Self::Claude => claude::ask(&launcher, &program, &request),
             Self::Codex => codex::ask(&launcher, &program, &request),
             Self::Gemini => command::gemini(launcher.command(&program, request.dir), &request),
-            Self::Opencode => command::opencode(launcher.command(&program, request.dir), &request),
+            Self::Opencode => command::opencode(&launcher, &program, &request),
             Self::Command(line) => command::ask(launcher.shell(line, request.dir), &request),
         }
     }
@@ -54,7 +54,7 @@ impl Agent {
 
     /// Whether `line` exits 0 in `dir` under the sandbox that a worker would get. No model is called.
     ///
-    /// Codex has no guard and so never leaves its sandbox: for it there is nothing to decide, and the answer is yes.
+    /// Codex never leaves its sandbox: for it there is nothing to decide, and the answer is yes.
     pub fn rehearse_sandboxed(
         &self,
         dir: &Path,

@@ -34,9 +34,12 @@ pub(super) const CODEX_LOGIN: FatalCause = FatalCause {
 pub(super) const GEMINI_LOGIN: FatalCause = FatalCause {
     english: [
         "Gemini CLI's login was refused",
-        "; sign in, or check the API key",
+        "; it needs GEMINI_API_KEY, Vertex AI or an enterprise licence",
     ],
-    chinese: ["Gemini CLI 的登录被拒绝", "。请登录，或检查 API 密钥。"],
+    chinese: [
+        "Gemini CLI 的登录被拒绝",
+        "。它需要 GEMINI_API_KEY、Vertex AI 或企业许可。",
+    ],
 };
 pub(super) const NEEDS_CREDITS: FatalCause = FatalCause {
     english: [
@@ -56,6 +59,13 @@ pub(super) const NO_GUARD: FatalCause = FatalCause {
     ],
     chinese: ["Claude Code 没有启动 tao 的守卫，因此没有给它派活：", ""],
 };
+pub(super) const CODEX_NO_GUARD: FatalCause = FatalCause {
+    english: [
+        "Codex did not start tao's guard, so it was given no work: ",
+        "",
+    ],
+    chinese: ["Codex 没有启动 tao 的守卫，因此没有给它派活：", ""],
+};
 pub(super) const CODEX_DID_NOT_START: FatalCause = FatalCause {
     english: ["Codex did not start: ", ""],
     chinese: ["Codex 没能启动：", ""],
@@ -65,13 +75,14 @@ pub(super) const NOT_INSTALLED: FatalCause = FatalCause {
     chinese: ["执行者尚未安装：", ""],
 };
 
-const ALL: [FatalCause; 8] = [
+const ALL: [FatalCause; 9] = [
     CLAUDE_LOGIN,
     CODEX_LOGIN,
     GEMINI_LOGIN,
     NEEDS_CREDITS,
     NO_CREDIT,
     NO_GUARD,
+    CODEX_NO_GUARD,
     CODEX_DID_NOT_START,
     NOT_INSTALLED,
 ];

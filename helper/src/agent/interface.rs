@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::model::AgentOptions;
+use crate::sys::text::shell_word;
 
 /// Whose money a worker spends.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,6 +43,14 @@ pub struct Request<'a> {
     pub cancelled: &'a dyn Fn() -> bool,
     /// Told the session's id as soon as there is one, so that a crash cannot lose it.
     pub on_session: &'a dyn Fn(&str),
+}
+
+impl Request<'_> {
+    /// The hook as a line of shell.
+    pub(super) fn hook_line(&self) -> String {
+        let words: Vec<_> = self.hook.iter().map(|word| shell_word(word)).collect();
+        words.join(" ")
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -1,5 +1,6 @@
 //! Headless agent CLIs behind one small interface: [`Agent::ask`](crate::model::Agent::ask) takes a [`Request`] and gives a [`Reply`].
 
+mod caches;
 mod catalog;
 mod claude;
 mod codex;
@@ -14,6 +15,7 @@ mod launcher;
 mod stream;
 mod wording;
 
+pub use claude::sandbox::ChatSandbox;
 pub use fatal::say_fatal;
 pub use health::{Health, choose};
 pub use interface::{Ending, GUARD_IS_LIVE, Payer, Prepare, Reply, Request};

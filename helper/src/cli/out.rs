@@ -8,6 +8,7 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::json;
 
+use crate::host;
 use crate::sys::language;
 use crate::sys::problem::{self, Problem};
 use crate::sys::text::say;
@@ -47,7 +48,9 @@ impl Out {
     }
 
     pub fn error(self, error: &anyhow::Error) -> Exit {
-        let problem = error.downcast_ref::<Problem>();
+        // Inside a chat's sandbox, an error that tao did not foresee is nearly always a write that was denied.
+        let sandboxed = host::sandbox::around_this_command();
+        let problem = error.downcast_ref::<Problem>().or(sandboxed.as_ref());
         let code = problem.map_or("failed", |problem| problem.code);
         let next = problem.and_then(|problem| problem.next.as_ref());
         if self.json {

@@ -4,14 +4,13 @@ use anyhow::{Result, bail};
 use serde::Serialize;
 
 use super::branch::WorkBranch;
-use super::decide::Decider;
+use super::decide::{self, Ruling};
 use super::run::Run;
-use crate::model::{Outcome, Ruling, State, Statuses, Task, TaskStatus};
-use crate::report::{Action, Entry, Report};
+use crate::model::Outcome;
+use crate::report::{Entry, Report};
 use crate::sys::problem::Problem;
-use crate::sys::text::{Language, phrase, say};
 
-/// A workflow with its run open. It fills in the first two methods, and gets `status` and `answer`.
+/// A workflow with its run open. It fills in the first two methods, and gets `status`, `answer` and `revert`.
 pub trait RunOwner {
     fn run(&self) -> &Run;
 
@@ -33,6 +32,16 @@ pub trait RunOwner {
         None
     }
 
+    /// What an answer came to, in words. `queued` are the tasks that it queued again.
+    fn answer_message(&self, entry: &Entry, ruling: &Ruling, queued: &[String]) -> Result<String> {
+        let language = self.run().state()?.terms.language;
+        Ok(match ruling {
+            Ruling::Redo { .. } => format!("queued: {}", queued.join(", ")),
+            Ruling::Accept => entry.after_answer(false, language),
+            Ruling::Drop => entry.after_answer(true, language),
+        })
+    }
+
     /// The report as of now, with any work that the user has merged by hand counted as applied.
     fn status(&self) -> Result<Report> {
         // A sandbox may let this read the journal and not write it.
@@ -40,64 +49,32 @@ pub trait RunOwner {
         self.run().report()
     }
 
-    /// Carries out a ruling. With `revision`, it is refused if the task has changed since the user saw that one.
-    fn answer(&self, name: &str, ruling: Ruling, revision: Option<u64>) -> Result<Answered> {
-        let (run, id) = (self.run(), self.task_id(name)?);
+    fn answer(&self, name: &str, ruling: Ruling) -> Result<Answered> {
+        let id = self.task_id(name)?;
         if let Ruling::Redo { check: Some(_), .. } = ruling
             && let Some(how) = self.how_to_edit_check(name)
         {
-            let message = phrase!(
-                "this task's check is kept in your list, so change it there",
-                "这个任务的检查写在你的清单里，请在那里修改"
-            );
+            let message = "this task's check is kept in your list, so change it there";
             bail!(Problem::new(Problem::USAGE, message).next(how));
         }
-        let decider = Decider {
-            run,
-            id: &id,
-            seen: revision,
-        };
-        decider.carry_out(&ruling)?;
+        let queued = decide::rule(self.run(), &id, ruling.clone())?;
         self.after_change()?;
-
-        let state = run.state()?;
-        let (task, language) = (state.task(&id)?, state.terms.language);
-        let entry = Entry::new(&state, task);
-        let queued = queued_by(&ruling, &state, task);
-        let mut lines = Vec::new();
-        if !matches!(ruling, Ruling::Redo { .. }) {
-            lines.push(entry.after_answer(&ruling, language));
-        }
-        if !queued.is_empty() {
-            let ids = queued.join(", ");
-            lines.push(say!(language, "queued: {ids}", "已排队：{ids}"));
-        }
+        let state = self.run().state()?;
+        let entry = Entry::new(&state, state.task(&id)?);
         Ok(Answered {
-            message: lines.join("\n"),
+            message: self.answer_message(&entry, &ruling, &queued)?,
             next: self.resume_command().filter(|_| !queued.is_empty()),
             id,
             outcome: entry.outcome,
-            revision: entry.revision,
-            actions: entry.actions,
             queued,
-            language,
         })
     }
-}
 
-/// The tasks that a ruling has put in the queue, or let go on.
-fn queued_by(ruling: &Ruling, state: &State, task: &Task) -> Vec<String> {
-    let statuses = Statuses::new(state);
-    let is_queued = |task: &&Task| match ruling {
-        Ruling::Redo { .. } => task.is_queued() || task.is_in_hand(),
-        Ruling::Take { .. } | Ruling::Undo => statuses.of(task) == TaskStatus::Queued,
-        Ruling::Accept | Ruling::Drop | Ruling::Revert => false,
-    };
-    let tasks = [task].into_iter().chain(state.dependants(task.id()));
-    tasks
-        .filter(is_queued)
-        .map(|task| task.id().to_owned())
-        .collect()
+    fn revert(&self, name: &str) -> Result<Report> {
+        decide::revert(self.run(), &self.task_id(name)?)?;
+        self.after_change()?;
+        self.status()
+    }
 }
 
 /// What an answer came to.
@@ -106,12 +83,7 @@ pub struct Answered {
     pub id: String,
     pub outcome: Outcome,
     pub message: String,
-    pub revision: u64,
-    /// What can be done about the task now. An `undo` among them takes this answer back.
-    pub actions: Vec<Action>,
-    /// The task and its dependants, if the answer queued them or let them go on.
+    /// The task and its dependants, if the answer queued them again.
     pub queued: Vec<String>,
     pub next: Option<String>,
-    #[serde(skip)]
-    pub language: Language,
 }

@@ -73,7 +73,9 @@ impl Rule {
                 "End a process that you started by its id (`kill $!`, a pid file). A container, image or session is \
                  yours if you gave it a name that begins with `tao-`, or started it in the same command."
             }
-            Self::Rephrase | Self::Crashed => "Rephrase it as shorter, plainer shell commands.",
+            Self::Rephrase | Self::Crashed => {
+                "Rephrase it as shorter, plainer commands for the Bash tool."
+            }
             _ => return None,
         })
     }

@@ -19,6 +19,10 @@ pub fn judge(tool: &str, input: &Value, scope: &Scope) -> Result<(), Refusal> {
         return Ok(());
     };
     let command = match (input["command"].as_str(), path_of(input)) {
+        (Some(patch), _) if tool == "apply_patch" => {
+            let paths: Vec<&str> = patched_files(patch).map(|(_, path)| path).collect();
+            format!("{tool} {}", paths.join(" "))
+        }
         (Some(command), _) if !tool.starts_with("mcp__") => command.to_owned(),
         (_, Some(path)) => format!("{tool} {path}"),
         _ => format!("{tool} {}", text::clip(&input.to_string(), 300)),
@@ -91,10 +95,28 @@ fn follow(tool: &str, input: &Value, scope: &Scope) -> Allowed<Impact> {
                 .write(Some(scope.cwd), &path.to_string_lossy())
                 .map(|()| Impact::Changes)
         }
+        Some(Effect::Patch) => {
+            let places = Places::new(scope);
+            for (verb, path) in patched_files(input["command"].as_str().ok_or(Rule::Rephrase)?) {
+                match verb {
+                    "Delete File" => places.remove(Some(scope.cwd), path, false)?,
+                    _ => places.write(Some(scope.cwd), path)?,
+                }
+            }
+            Ok(Impact::Changes)
+        }
         Some(Effect::Refuse(rule)) => Err(rule),
         Some(Effect::Read) => Ok(Impact::Reads),
         _ => Ok(Impact::Unknown),
     }
+}
+
+/// The headings of one of Codex's patches, such as `*** Add File: notes.md`, as what is done and to which path.
+fn patched_files(patch: &str) -> impl Iterator<Item = (&str, &str)> {
+    let headings = patch
+        .lines()
+        .filter_map(|line| line.trim().strip_prefix("*** "));
+    headings.filter_map(|heading| heading.split_once(": "))
 }
 
 /// Where a message or a new sub-agent goes: `here` for this chat and its sub-agents, or else `elsewhere`.

@@ -395,15 +395,6 @@ pub enum Event {
         id: String,
         commit: Oid,
     },
-    /// The work that a revert took off the branch is kept, for the user to take again.
-    Kept {
-        id: String,
-        attempt: Attempt,
-    },
-    /// The user has taken back a drop, or else an accept.
-    Undone {
-        id: String,
-    },
 }
 
 /// What recording an event calls for. Each level includes the one before.
@@ -446,8 +437,6 @@ impl Event {
             | Demoted { .. }
             | SetAside { .. }
             | Accepted { .. }
-            | Kept { .. }
-            | Undone { .. }
             | Reverted { .. } => Importance::News,
             Attended(_)
             | Bedtime(_)

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::action::Action;
 use crate::model::{
     Activity, Left, LeftBecause, Notice, Outcome, Phase, Receipt, TaskStatus, Totals, Wait,
 };
@@ -66,8 +65,6 @@ impl Outcome {
 pub struct Entry {
     pub id: String,
     pub title: String,
-    /// Changes whenever the task does. An answer that carries an older one is refused.
-    pub revision: u64,
     pub status: TaskStatus,
     pub outcome: Outcome,
     pub activity: Activity,
@@ -99,10 +96,8 @@ pub struct Entry {
     pub rests_on: Vec<String>,
     /// The likely cause, for a blocked task.
     pub cause: Option<String>,
-    /// A blocked task's first ways forward, in words.
+    /// Ways forward, the recommended one first.
     pub options: Vec<String>,
-    /// What the user can do about it. Where it needs a decision, the recommended one is first.
-    pub actions: Vec<Action>,
     /// The ref that holds work which is not on the branch.
     pub kept: Option<String>,
     pub left: Vec<Left>,
@@ -122,11 +117,8 @@ pub struct Decision {
     pub outcome: Outcome,
     pub commit: Option<Oid>,
     pub question: String,
-    pub revision: u64,
-    /// The labels of `actions`.
-    pub options: Vec<String>,
     /// The recommended one first.
-    pub actions: Vec<Action>,
+    pub options: Vec<String>,
     /// How many other tasks depend on this one.
     pub unblocks: usize,
 }

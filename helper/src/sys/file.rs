@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
@@ -63,6 +63,15 @@ impl Drop for Lock {
     /// Closing is not enough: a child that another thread has forked shares the lock until it execs.
     fn drop(&mut self) {
         let _ = self.0.unlock();
+    }
+}
+
+/// `path` with the links and `..` resolved in the part of it that exists.
+pub fn real_path(path: &Path) -> PathBuf {
+    match (path.canonicalize(), path.parent(), path.file_name()) {
+        (Ok(real), ..) => real,
+        (_, Some(parent), Some(name)) => real_path(parent).join(name),
+        _ => path.to_owned(),
     }
 }
 

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::settings::RunSettings;
+use crate::sys::file::real_path;
 use crate::sys::problem::Problem;
 use crate::sys::repo::Repo;
 use crate::sys::{home, text};
@@ -55,15 +56,6 @@ fn outermost_checkout(root: &Path) -> &Path {
     main.unwrap_or(root)
 }
 
-fn is_writable(folder: &Path) -> bool {
+pub fn is_writable(folder: &Path) -> bool {
     tempfile::tempfile_in(folder).is_ok()
-}
-
-/// `path` with the links and `..` resolved in the part of it that exists.
-fn real_path(path: &Path) -> PathBuf {
-    match (path.canonicalize(), path.parent(), path.file_name()) {
-        (Ok(real), ..) => real,
-        (_, Some(parent), Some(name)) => real_path(parent).join(name),
-        _ => path.to_owned(),
-    }
 }

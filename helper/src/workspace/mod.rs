@@ -10,6 +10,7 @@ mod settings;
 pub mod snapshot;
 mod worktree;
 
+pub use location::is_writable;
 pub use project::Project;
 pub use settings::RunSettings;
 pub use worktree::{IgnoredWork, Worktree};

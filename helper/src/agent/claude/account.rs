@@ -18,11 +18,11 @@ const MANAGED_SETTINGS: [&str; 3] = [
     r"C:\Program Files\ClaudeCode\managed-settings.json",
 ];
 
-/// The settings files that Claude Code reads in a project.
-struct ClaudeSettings(Vec<Value>);
+/// The settings files that Claude Code reads in a project, the one that wins last.
+pub(super) struct ClaudeSettings(pub Vec<Value>);
 
 impl ClaudeSettings {
-    fn read(project: &Path) -> Self {
+    pub fn read(project: &Path) -> Self {
         let mut paths = vec![
             home::claude().join("settings.json"),
             project.join(".claude/settings.json"),

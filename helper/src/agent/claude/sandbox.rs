@@ -6,25 +6,47 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::account::ClaudeSettings;
 use super::events::STREAM_FLAGS;
+use crate::agent::caches;
+use crate::agent::json::{items, string};
 use crate::agent::launcher::Launcher;
-use crate::sys::file;
 use crate::sys::process::{self, Watch};
 use crate::sys::text::shell_word;
+use crate::sys::{file, home};
 
-/// Where package managers and compilers keep their downloads, under the home folder.
-const CACHES: &str = ".cache Library/Caches .npm .pnpm-store .local/share/pnpm Library/pnpm .yarn .bun/install .deno \
-    .cargo/registry .cargo/git go/pkg .local/share/uv .m2/repository .gradle .ivy2 .nuget .pub-cache .gem .bundle .hex";
-/// The variables that move such a cache.
-const MOVED_CACHES: [&str; 7] = [
-    "XDG_CACHE_HOME",
-    "npm_config_cache",
-    "CARGO_TARGET_DIR",
-    "GOCACHE",
-    "GOMODCACHE",
-    "UV_CACHE_DIR",
-    "PIP_CACHE_DIR",
-];
+/// The sandbox that the user's own settings put around a chat's commands.
+pub struct ChatSandbox {
+    pub excludes_tao: bool,
+    writable: Vec<PathBuf>,
+}
+
+impl ChatSandbox {
+    /// `None` when it is off.
+    pub fn of(project: &Path) -> Option<Self> {
+        let (mut is_on, mut excludes_tao, mut writable) = (false, false, Vec::new());
+        for file in ClaudeSettings::read(project).0 {
+            let sandbox = &file["sandbox"];
+            is_on = sandbox["enabled"].as_bool().unwrap_or(is_on);
+            for pattern in items(&sandbox["excludedCommands"]) {
+                excludes_tao |= matches!(string(pattern), "tao *" | "tao:*");
+            }
+            for folder in items(&sandbox["filesystem"]["allowWrite"]) {
+                writable.push(project.join(home::expand(string(folder))));
+            }
+        }
+        writable.push(project.to_owned());
+        (is_on && is_present()).then_some(Self {
+            excludes_tao,
+            writable,
+        })
+    }
+
+    pub fn may_write(&self, path: &Path) -> bool {
+        let mut folders = self.writable.iter();
+        folders.any(|folder| path.starts_with(file::real_path(folder)))
+    }
+}
 
 pub fn is_present() -> bool {
     match std::env::consts::OS {
@@ -37,21 +59,7 @@ pub fn is_present() -> bool {
 }
 
 pub fn settings(launcher: &Launcher) -> Value {
-    let home = launcher.home();
-    // On Linux only a folder that exists can be opened for writing, and these are not always made by the set-up.
-    for name in [".cache", ".npm", ".cargo/registry"] {
-        let _ = fs::create_dir(home.join(name));
-    }
-    let mut caches: Vec<PathBuf> = CACHES
-        .split_whitespace()
-        .map(|name| home.join(name))
-        .collect();
-    if let Some(cargo) = launcher.var("CARGO_HOME") {
-        caches.extend(["registry", "git"].map(|name| Path::new(&cargo).join(name)));
-    }
-    for name in MOVED_CACHES {
-        caches.extend(launcher.var(name).map(PathBuf::from));
-    }
+    let caches = caches::folders(launcher);
     let caches: Vec<_> = caches.iter().map(|path| path.to_string_lossy()).collect();
     json!({
         "enabled": true,

@@ -15,10 +15,10 @@ use crate::agent::interface::{Ending, Reply, Request};
 use crate::agent::launcher::Launcher;
 use crate::agent::stream::{self, StreamParser};
 use crate::sys::process::End;
-use crate::sys::text::shell_word;
 
-/// Tools that would take a worker out of its worktree, or start something that outlives it.
-const NOT_FOR_WORKERS: &str = "EnterWorktree,ExitWorktree,CronCreate,ScheduleWakeup,RemoteTrigger";
+/// Tools that would take a worker out of its worktree, or start something that outlives it, or that the guard cannot read.
+const NOT_FOR_WORKERS: &str =
+    "EnterWorktree,ExitWorktree,CronCreate,ScheduleWakeup,RemoteTrigger,PowerShell";
 const EDITORS: &str = "Edit,Write,NotebookEdit";
 
 pub fn ask(launcher: &Launcher, program: &Path, request: &Request) -> Result<Reply> {
@@ -118,8 +118,7 @@ fn settings(launcher: &Launcher, request: &Request) -> Value {
         let line = format!("{line} || exit 2");
         json!([{ "hooks": [{ "type": "command", "command": line, "onFailure": "block", "timeout": 60 }] }])
     };
-    let words: Vec<_> = request.hook.iter().map(|word| shell_word(word)).collect();
-    let guard = words.join(" ");
+    let guard = request.hook_line();
     // The host runs this file before each of the worker's commands. If it cannot be written, the guard does not answer.
     let start = match launcher.restored().as_slice() {
         [] => guard.clone(),

@@ -2,14 +2,18 @@
 
 use anyhow::Result;
 
-use super::delivery::{Delivery, Destination};
+use super::delivery::{Conclusion, Delivery, Destination};
 use crate::engine::branch::WorkBranch;
 use crate::engine::limits;
 use crate::model::{Event, Halt, Landing, Left, LeftBecause, Reason, Setback};
 
 /// The caller holds the landing lock.
-pub fn advance(delivery: &Delivery, destination: Destination) -> Result<()> {
+pub fn advance(delivery: &Delivery, conclusion: Conclusion) -> Result<()> {
     let Delivery { run, task, .. } = delivery;
+    let Conclusion {
+        destination,
+        mut left_out,
+    } = conclusion;
     let id = task.id().to_owned();
     let event = match destination {
         Destination::Back(setback) => run.state()?.after(task, setback),
@@ -17,22 +21,21 @@ pub fn advance(delivery: &Delivery, destination: Destination) -> Result<()> {
         Destination::Branch(_) if WorkBranch::of(run).is_checked_out()? => {
             return limits::halt(run, Halt::BranchInUse);
         }
-        Destination::Branch(landing) => return land(delivery, landing),
+        Destination::Branch(landing) => return land(delivery, landing, left_out),
     };
     let is_final = !matches!(event, Event::Returned { .. } | Event::FellBack { .. });
-    let mut left_out = Vec::new();
     if is_final && !delivery.attempt.ignored.is_empty() {
         left_out.push(delivery.ignored_files());
     }
     record_with_commands(delivery, left_out, event)
 }
 
-fn land(delivery: &Delivery, landing: Landing) -> Result<()> {
+fn land(delivery: &Delivery, landing: Landing, mut left_out: Vec<Left>) -> Result<()> {
     let Delivery {
         run, task, parent, ..
     } = delivery;
     let id = task.id().to_owned();
-    let mut left_out = Vec::new();
+    let is_whole = left_out.is_empty();
     if landing
         .reasons
         .iter()
@@ -58,8 +61,10 @@ fn land(delivery: &Delivery, landing: Landing) -> Result<()> {
         return run.record(run.state()?.after(task, Setback::fault(&error)));
     }
     run.record(Event::Landed { id })?;
-    // The branch now holds all that the attempt did.
-    let _ = run.git().run(&["update-ref", "-d", &delivery.attempt.kept]);
+    if is_whole {
+        // The branch now holds all that the attempt did.
+        let _ = run.git().run(&["update-ref", "-d", &delivery.attempt.kept]);
+    }
     Ok(())
 }
 

@@ -16,7 +16,7 @@ use anyhow::Result;
 use super::advance::advance;
 use super::build::{Build, build};
 use super::check::check;
-use super::delivery::{Delivery, Destination};
+use super::delivery::{Conclusion, Delivery, Destination};
 use crate::engine::branch::WorkBranch;
 use crate::engine::checker::Cancelled;
 use crate::engine::policy::Policy;
@@ -58,7 +58,7 @@ struct Place<'scope, 'run> {
     delivery: Arc<Delivery<'run>>,
     /// Where the branch will be once this task has landed.
     tip_after: Oid,
-    check: ScopedJoinHandle<'scope, Result<Destination>>,
+    check: ScopedJoinHandle<'scope, Result<Conclusion>>,
 }
 
 impl<'scope, 'run> Queue<'scope, 'run> {
@@ -117,8 +117,8 @@ impl<'scope, 'run> Queue<'scope, 'run> {
         let tip_after = match &built {
             Ok(Build {
                 commit: Ok(Some(commit)),
-                withheld,
-            }) if withheld.is_empty() => commit.clone(),
+                ..
+            }) => commit.clone(),
             _ => delivery.parent.clone(),
         };
         let checked = Arc::clone(&delivery);
@@ -147,7 +147,10 @@ impl<'scope, 'run> Queue<'scope, 'run> {
                 limits::halt(self.run, Halt::Disk)?;
                 return Ok(ControlFlow::Break(()));
             }
-            Err(error) => Destination::Back(Setback::fault(&error)),
+            Err(error) => Conclusion {
+                destination: Destination::Back(Setback::fault(&error)),
+                left_out: Vec::new(),
+            },
         };
         advance(&front.delivery, conclusion)?;
         if WorkBranch::of(self.run).tip()? != front.tip_after {

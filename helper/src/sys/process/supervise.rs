@@ -28,6 +28,8 @@ pub struct Watch<'a> {
     pub input: &'a str,
     /// Holds the input back until this says yes. Asked after each piece of output.
     pub ready: Option<&'a dyn Fn() -> bool>,
+    /// For a server, which would take the end of its input as the order to exit.
+    pub keeps_input_open: bool,
     pub total: Option<Duration>,
     /// The longest silence.
     pub idle: Option<Duration>,
@@ -110,10 +112,13 @@ pub fn supervise(command: &mut Command, mut watch: Watch) -> Result<Finished> {
         }
     };
     let (mut last_output, mut last_poll) = (started, started);
+    let mut _open_input = None;
     let end = loop {
         if let Some(mut pipe) = stdin.take_if(|_| watch.ready.is_none_or(|ready| ready())) {
             let input = watch.input.to_owned();
-            thread::spawn(move || pipe.write_all(input.as_bytes()));
+            let writer = thread::spawn(move || pipe.write_all(input.as_bytes()).map(|()| pipe));
+            // The pipe closes when the thread's result is dropped.
+            _open_input = watch.keeps_input_open.then_some(writer);
         }
         match updates.recv_timeout(POLL) {
             Ok(ChildUpdate::Exited(end)) => break end,

@@ -11,6 +11,7 @@ use super::options::{NightOptions, with_default_budget};
 use super::{lookup, watcher};
 use crate::agent::Payer;
 use crate::engine::{self, Chat, ChatDriver, DefaultPolicy, Run};
+use crate::host::sandbox;
 use crate::model::{Agent, Notice, Phase, Spec, Terms, Workflow};
 use crate::plan::{self, Lists, PlanStatus};
 use crate::report::{self, Report};
@@ -42,6 +43,9 @@ impl fmt::Display for GoodNight {
 
 /// Starts a night for the calling chat to drive, and rehearses it for as long as bedtime allows.
 pub fn start(project: &Project, plan: &Path, options: &NightOptions) -> Result<GoodNight> {
+    if let Some(problem) = sandbox::obstacle(project)? {
+        bail!(problem);
+    }
     let (run, warnings, _alone) = begin(project, plan, options)?;
     ChatDriver::of(&run).claim()?;
     let is_watched = watcher::ensure(&run)?;

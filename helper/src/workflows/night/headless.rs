@@ -12,6 +12,7 @@ use super::lookup;
 use super::options::{NightOptions, set_headless_terms};
 use crate::agent;
 use crate::engine::{self, Backlog, ChatDriver, Policy, Run};
+use crate::host::sandbox;
 use crate::model::Phase;
 use crate::report::{self, Report};
 use crate::sys::problem::Problem;
@@ -25,6 +26,9 @@ pub fn run(
     plan: Option<&Path>,
     options: &NightOptions,
 ) -> Result<Report> {
+    if let Some(problem) = sandbox::around_this_command() {
+        bail!(problem);
+    }
     let (run, alone) = match plan {
         Some(plan) => {
             if options.agent.is_none() {

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use crate::agent::Payer;
 use crate::engine::{Run, WorkBranch};
+use crate::host::sandbox;
 use crate::model::{Agent, Totals, Workflow};
 use crate::sys::text::{self, Language};
 use crate::workspace::{Project, discover};
@@ -63,12 +64,14 @@ pub fn preflight(project: &Project) -> Result<Preflight> {
         checks: project.checks(),
         not_copied: project.uncopied_inputs("")?,
         payer: Agent::Claude.payer(),
-        obstacle: project.obstacle()?.map(|problem| {
-            format!(
-                "{problem}. Fix: {}",
-                problem.next.as_ref().map_or("", |next| &next.english)
-            )
-        }),
+        obstacle: sandbox::obstacle(project)?
+            .or(project.obstacle()?)
+            .map(|problem| {
+                format!(
+                    "{problem}. Fix: {}",
+                    problem.next.as_ref().map_or("", |next| &next.english)
+                )
+            }),
     })
 }
 

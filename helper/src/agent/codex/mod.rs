@@ -1,4 +1,6 @@
-//! Codex as a worker. It has no guard, so it always runs in its own sandbox.
+//! Codex as a worker. It runs under the guard and, since some of its calls reach no hook, always in its own sandbox.
+
+mod guard;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -13,7 +15,7 @@ use super::interface::{Ending, Payer, Reply, Request};
 use super::json::{self, items, string};
 use super::launcher::Launcher;
 use super::stream::{self, EXIT_GRACE, StreamParser, log_step};
-use super::{credentials, fatal};
+use super::{caches, credentials, fatal};
 use crate::sys::process::{End, Log};
 
 pub fn ask(launcher: &Launcher, program: &Path, request: &Request) -> Result<Reply> {
@@ -30,6 +32,20 @@ pub fn ask(launcher: &Launcher, program: &Path, request: &Request) -> Result<Rep
         "--sandbox",
         sandbox,
     ]);
+    // The hook is a line for a POSIX shell, which Codex does not use on Windows.
+    if cfg!(unix) {
+        match guard::flags(launcher, program, request) {
+            Ok(flags) => command.args(flags),
+            Err(_) if (request.cancelled)() => return Ok(Ending::Cancelled.into()),
+            Err(why) => return Ok(fatal::CODEX_NO_GUARD.ending(&format!("{why:#}")).into()),
+        };
+    }
+    // One folder that is missing would keep every command from starting.
+    for cache in caches::folders(launcher) {
+        if cache.is_dir() && !request.read_only {
+            command.arg("--add-dir").arg(cache);
+        }
+    }
     // Emptied rather than excluded, since a list of exclusions would replace the user's own.
     for name in launcher.restored() {
         command.args(["-c", &format!(r#"shell_environment_policy.set.{name}="""#)]);
