@@ -54,10 +54,18 @@ pub fn end_group(leader: u32) {
 }
 
 /// Ends the processes whose environment holds `mark`. That finds those which left their group.
-pub fn end_marked(mark: &str) {
+///
+/// macOS hides the environment of its own shells, so there one that was left running in `worktree` counts too.
+pub fn end_marked(mark: &str, worktree: Option<&Path>) {
     for signal in [Signal::TERM, Signal::KILL] {
         let mut found_any = false;
-        for (id, description) in processes_with(mark) {
+        let mut processes = processes_with(mark);
+        if cfg!(target_os = "macos")
+            && let Some(worktree) = worktree
+        {
+            processes.extend(detached_shells_in(worktree));
+        }
+        for (id, description) in processes {
             let is_shared = SHARED_SERVERS.iter().any(|name| description.contains(name));
             if id != std::process::id()
                 && !is_shared
@@ -99,6 +107,27 @@ fn processes_with(mark: &str) -> Vec<(u32, String)> {
             {
                 found.push((id, description.to_owned()));
             }
+        }
+    }
+    found
+}
+
+/// A person's own shell has a terminal, and an editor's has a parent.
+fn detached_shells_in(folder: &Path) -> Vec<(u32, String)> {
+    let output_of = |program: &str, arguments: &[&str]| {
+        let printed = Command::new(program).args(arguments).output();
+        String::from_utf8_lossy(&printed.map(|it| it.stdout).unwrap_or_default()).into_owned()
+    };
+    let mut found = Vec::new();
+    for line in output_of("ps", &["-x", "-o", "pid=,ppid=,tty=,comm="]).lines() {
+        if let [id, "1", "??" | "?", program] = line.split_whitespace().collect::<Vec<_>>()[..]
+            && let Some("sh" | "bash" | "zsh" | "sleep") = program.rsplit('/').next()
+            && let Some((_, cwd)) =
+                output_of("lsof", &["-a", "-p", id, "-d", "cwd", "-Fn"]).split_once("\nn")
+            && Path::new(cwd.trim_end()).starts_with(folder)
+            && let Ok(id) = id.parse()
+        {
+            found.push((id, program.to_owned()));
         }
     }
     found
@@ -159,9 +188,9 @@ impl Watchdog {
             .map(Self)
     }
 
-    pub fn guard(&mut self, leader: u32) -> io::Result<()> {
+    pub fn guard(&mut self, leader: &Child) -> io::Result<()> {
         match &mut self.0.stdin {
-            Some(pipe) => pipe.write_all(format!("{leader}\n").as_bytes()),
+            Some(pipe) => pipe.write_all(format!("{}\n", leader.id()).as_bytes()),
             None => Ok(()),
         }
     }

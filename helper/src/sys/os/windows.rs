@@ -1,7 +1,10 @@
+use std::os::windows::io::AsRawHandle;
 use std::os::windows::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Child, Command};
 use std::{fs, io};
+
+use win32job::{ExtendedLimitInfo, Job};
 
 /// Git for Windows, which Claude Code needs there, provides it.
 pub const SHELL: &str = "sh";
@@ -22,8 +25,8 @@ pub fn end_group(leader: u32) {
         .output();
 }
 
-/// Another process's environment cannot be read here.
-pub fn end_marked(_mark: &str) {}
+/// Another process's environment cannot be read here. The [`Watchdog`] ends what tao started.
+pub fn end_marked(_mark: &str, _worktree: Option<&Path>) {}
 
 /// Windows has no such program.
 pub const KEEP_AWAKE: &[&str] = &[];
@@ -48,15 +51,19 @@ pub fn is_alive(process: u32) -> bool {
     })
 }
 
-/// On Windows a child outlives a tao that is killed.
-pub struct Watchdog;
+/// Ends a child and all that it starts when this is dropped, or tao dies: they are in a job whose only handle tao holds.
+pub struct Watchdog(Job);
 
 impl Watchdog {
     pub fn new() -> io::Result<Self> {
-        Ok(Self)
+        let mut limits = ExtendedLimitInfo::new();
+        let job = Job::create_with_limit_info(limits.limit_kill_on_job_close());
+        job.map(Self).map_err(io::Error::other)
     }
 
-    pub fn guard(&mut self, _leader: u32) -> io::Result<()> {
+    pub fn guard(&mut self, leader: &Child) -> io::Result<()> {
+        // This fails for a child that has ended already.
+        let _ = self.0.assign_process(leader.as_raw_handle() as isize);
         Ok(())
     }
 }

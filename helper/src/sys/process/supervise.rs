@@ -97,7 +97,7 @@ pub fn supervise(command: &mut Command, mut watch: Watch) -> Result<Finished> {
     let started = Instant::now();
     let mut child = command.spawn().with_context(|| cannot_start(command))?;
     let leader = child.id();
-    watchdog.guard(leader)?;
+    watchdog.guard(&child)?;
     let mut stdin = child.stdin.take();
     let updates = follow(child, masker);
 
@@ -150,7 +150,7 @@ pub fn supervise(command: &mut Command, mut watch: Watch) -> Result<Finished> {
 
     os::end_group(leader);
     if watch.end_strays {
-        os::end_marked(&mark);
+        os::end_marked(&mark, None);
     }
     let ended = Instant::now();
     while ended.elapsed() < DRAIN_TOTAL

@@ -18,6 +18,7 @@ use project::Subproject;
 
 pub use checks::{checks, checks_around};
 pub use gates::gates;
+pub use python::VENV_PROGRAMS;
 pub use setup::{folders_entered, is_setup_input, setup};
 
 const RULE_FILES: &str = "CLAUDE.md .claude/CLAUDE.md CLAUDE.local.md AGENTS.md GEMINI.md .cursorrules \

@@ -14,7 +14,13 @@ const FOR_TESTS: &str = "test tests testing dev develop development";
 /// Tools that a check may start and that a project often leaves out of its dependencies.
 const TOOLS: &str = "pytest coverage tox nox";
 
-const PIP: &str = ".venv/bin/python -m pip install --quiet --disable-pip-version-check --retries 0";
+pub const VENV_PROGRAMS: &str = if cfg!(windows) {
+    ".venv/Scripts"
+} else {
+    ".venv/bin"
+};
+const SYSTEM_PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
+const PIP_INSTALL: &str = "-m pip install --quiet --disable-pip-version-check --retries 0";
 
 pub fn is_requirements(path: &str) -> bool {
     path.ends_with(".txt")
@@ -163,10 +169,11 @@ fn with_pip(
         wanted.extend(group_members(&pyproject["dependency-groups"], group, 0));
     }
     wanted.extend(tox_dependencies(project));
+    let pip = format!("{VENV_PROGRAMS}/python {PIP_INSTALL}");
     let mut installs = Vec::new();
     if !wanted.is_empty() {
         let words: Vec<_> = wanted.iter().map(|word| shell_word(word)).collect();
-        installs.push(format!("{PIP} {}", words.join(" ")));
+        installs.push(format!("{pip} {}", words.join(" ")));
     }
     // Apart and last, since a requirements file may pin a released version of the project itself.
     if project.has("setup.py")
@@ -183,18 +190,18 @@ fn with_pip(
         );
         let mut package = from_root(project, "");
         let offline = format!(
-            " || {PIP} --no-index --no-deps --no-build-isolation -e {}",
+            " || {pip} --no-index --no-deps --no-build-isolation -e {}",
             shell_word(&package)
         );
         if !extras.is_empty() {
             package += &format!("[{}]", extras.join(","));
         }
-        installs.push(format!("{PIP} -e {}{offline}", shell_word(&package)));
+        installs.push(format!("{pip} -e {}{offline}", shell_word(&package)));
     }
 
     let source = from_root(project, source_folder(project));
     let venv = format!(
-        "python3 - {} <<'PYTHON'\n{}PYTHON",
+        "{SYSTEM_PYTHON} - {} <<'PYTHON'\n{}PYTHON",
         shell_word(&source),
         include_str!("venv.py")
     );

@@ -9,6 +9,7 @@ use std::{env, fs};
 use super::handle::Worktree;
 use crate::guard::secrets;
 use crate::sys::{self, home};
+use crate::workspace::discover::VENV_PROGRAMS;
 
 /// Every process started in a worktree inherits this variable, by which the leftovers are found.
 const MARK: &str = "TAO_WORKTREE";
@@ -59,7 +60,7 @@ impl Worktree<'_> {
     /// What goes in front of PATH. The checkout's own entries stay behind, since a toolchain may be installed there.
     pub fn program_folders(&self) -> Vec<PathBuf> {
         let mut folders = vec![
-            self.path.join(".venv/bin"),
+            self.path.join(VENV_PROGRAMS),
             self.path.join("node_modules/.bin"),
         ];
         let checkout = self.checkout_paths();
@@ -144,7 +145,7 @@ impl Worktree<'_> {
 
     /// Ends the servers and watchers that were left running here.
     pub fn end_processes(&self) {
-        sys::end_marked(&format!("{MARK}={}", self.mark()));
+        sys::end_marked(&format!("{MARK}={}", self.mark()), Some(&self.path));
     }
 
     fn mark(&self) -> String {
