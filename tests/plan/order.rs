@@ -25,6 +25,7 @@ fn headings(titles: &[&str]) -> String {
 fn numbered_headings_go_in_order_and_nothing_else_does() {
     assert_eq!(headings(&["a", "Parallel downloads", "c"]), "1 2<1 3<2");
     assert_eq!(waits("## 任务一：甲\n## 任务二：乙"), "一 二<一");
+    assert_eq!(waits("## Task\u{a0}1: a\n## Task\u{a0}2: b"), "1 2<1");
     assert_eq!(waits("## T1 a\n## T2 b"), "T1 T2<T1");
     assert_eq!(
         waits("# A\n## Task 1: a\n# B\n## Task 1: b\n## Task 2: c"),
@@ -80,4 +81,17 @@ fn a_night_starts_each_task_from_the_one_before() {
         repo.sandbox.folder("home").read("seen"),
         "1: step*\n2: step1\n3: step1 step2\n"
     );
+}
+
+#[test]
+fn in_the_loop_a_blocked_task_holds_the_headings_after_it() {
+    let plan = "### Task 1: Model\n### Task 2: View\n### Task 3: Logo\nDepends: none\n";
+    let sandbox = Sandbox::new();
+    sandbox.repo("home/projects/app", &[("PLAN.md", plan)]);
+    let home = sandbox.folder("home");
+    home.json(&["loop", "discover", "--root", "projects"]);
+    home.json(&["loop", "ingest"]);
+    let worker = "echo $TAO_TASK_ID >> ~/starts; echo 'STATUS: BLOCKED'; echo 'REASON: no schema'";
+    home.json(&["loop", "loop", "--all", "--agent-cmd", worker]);
+    assert_eq!(home.read("starts"), "1\n3\n");
 }

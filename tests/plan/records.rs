@@ -77,8 +77,8 @@ fn task_masters_current_tag_is_read_and_subtasks_are_steps() {
         {"id": 1, "title": "Store loans", "status": "done", "subtasks": [
             {"id": 1, "title": "Add the table", "status": "done", "details": "Old news."},
             {"id": 2, "title": "Add the index", "status": "pending", "details": "On the due date."}]},
-        {"id": "2", "title": "Show due dates", "status": "in-progress", "dependencies": ["1.2", 1], "testStrategy": "Open it."},
-        {"id": 3, "title": "Mail reminders", "status": "deferred", "priority": "high"},
+        {"id": "2", "title": "Show due dates", "status": "in-progress", "dependencies": ["1.2", 1.0], "testStrategy": "Open it."},
+        {"id": 3.0, "title": "\x1b[32mMail reminders\x1b[0m", "status": "deferred", "priority": "high"},
         {"id": 4, "title": "Fax reminders", "status": "cancelled", "dependencies": [99]},
     ]});
     let fines = json!({"tasks": [{"id": 1, "title": "Charge fines", "status": "pending"}]});

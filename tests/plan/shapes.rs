@@ -298,6 +298,10 @@ fn what_is_not_a_task() {
 #[test]
 fn a_repeated_id_is_the_same_task_only_in_details_or_a_summary() {
     reads_as(
+        "## Task 1: a\n## Task 2: b\n## Task 3: c\n## Summary\n| Task | Component | Description |\n|-|-|-|\n| 1 | x.py | Do it |\n| 2-3 | y.py | Use it |",
+        &["1|a|pending", "2|b|pending", "3|c|pending"],
+    );
+    reads_as(
         "| ID | Task | Status |\n|-|-|-|\n| T1 | a | 🚧 |\n### T1 Other words\nDepends: T2\n## Now\n- [ ] T2 b",
         &["T1|a|running|T2", "T2|b|pending"],
     );

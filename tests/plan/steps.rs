@@ -30,6 +30,8 @@ Approved
 ## Dev Notes
 ### Testing
 - [ ] Unit tests
+### Quality gate tasks
+- [ ] Lint
 
 ## QA Results
 - [ ] Consider a cache
@@ -150,6 +152,10 @@ fn a_file_with_no_task_is_refused() {
         (
             "package.json",
             r#"{"name": "app", "tasks": {"build": "make"}}"#,
+        ),
+        (
+            "story.md",
+            "# Story 1.1: Lend\n## Dev Agent Record\n- Read the code\n",
         ),
         ("prd.json", r#"{"userStories": []}"#),
         ("issues.jsonl", ""),

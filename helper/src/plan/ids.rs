@@ -79,7 +79,8 @@ pub fn certain_id(text: &str) -> Option<&str> {
 fn after_task_label(text: &str) -> Option<&str> {
     let unspaced = text.strip_prefix("Task").filter(|rest| is_number(rest));
     let rest = words::TASK.after(text).or(unspaced)?;
-    (!rest.starts_with(['-', '_'])).then_some(rest.trim_start_matches([' ', '#']))
+    (!rest.starts_with(['-', '_']))
+        .then_some(rest.trim_start_matches(|c: char| c.is_whitespace() || c == '#'))
 }
 
 /// `3`, `2.1` or `2.1b`, but not a year.

@@ -79,7 +79,7 @@ impl<'a> Outline<'a> {
             text,
             lists,
             blocks,
-            is_story: is_story(blocks),
+            is_story: is_story(blocks, lists),
             ..Self::default()
         };
         let mut rest = blocks;
@@ -295,7 +295,7 @@ impl<'a> Outline<'a> {
             section.holds_no_tasks = true;
         } else if self.is_story {
             let is_within_tasks = !self.sections.is_empty() && !section.holds_no_tasks;
-            section.holds_no_tasks = !is_within_tasks && !is_task_section(heading);
+            section.holds_no_tasks = !is_within_tasks && !is_task_section(heading, section.level);
         }
         section.holds_remarks = section.is_off_topic
             || matches!(topic, Some(Topic::Goal | Topic::Overview))
@@ -533,20 +533,25 @@ impl<'a> Outline<'a> {
     }
 }
 
-fn is_story(blocks: &[Block]) -> bool {
+fn is_story(blocks: &[Block], lists: Lists) -> bool {
     let mut headings = blocks.iter().filter(|block| block.is_heading());
     let is_titled_story = headings
         .clone()
         .next()
         .is_some_and(|title| words::STORY.starts(markup::name(title.text)));
+    // In a story that has no tasks yet, the bullets of its notes must not stand in for them.
+    if is_titled_story && lists == Lists::AsTasks {
+        return true;
+    }
     headings.any(|heading| {
         words::STORY_TASKS.has(markup::section_name(heading.text))
-            || (is_titled_story && is_task_section(heading.text))
+            || matches!(heading.kind, BlockKind::Heading(level) if is_titled_story && is_task_section(heading.text, level))
     })
 }
 
-fn is_task_section(heading: &str) -> bool {
-    words::WORK.within(heading) && heading.len() < 40
+/// "## Implementation tasks" is a story's task section, and "### Quality gate tasks" among its notes is not.
+fn is_task_section(heading: &str, level: usize) -> bool {
+    words::WORK.starts(markup::section_name(heading)) || (level == 2 && words::WORK.within(heading))
 }
 
 /// The prefixes that start more than one ID, such as the `A` of `A1` and `A2`.

@@ -41,6 +41,17 @@ impl Plan {
         Ok(())
     }
 
+    /// Turns what each task follows into dependencies, under the IDs that [`Self::numbered`] gives. Unlike that, it
+    /// keeps a dependency that names no task here, since another file may have it.
+    pub fn state_the_order(&mut self) {
+        let numbered = self.numbered();
+        for task in &mut self.tasks {
+            for place in std::mem::take(&mut task.follows) {
+                task.depends.extend(numbered[place].id.clone());
+            }
+        }
+    }
+
     /// The tasks as a run needs them: each with an ID of its own, and depending only on each other, order included.
     ///
     /// A task with no ID gets its place in the plan. An ID that is taken gets a suffix, as in `1-2`.

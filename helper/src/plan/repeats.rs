@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::draft::{Draft, Sequence};
 use super::task::{FieldForm, Shape, TaskField};
-use super::words;
+use super::{ids, words};
 
 /// Folds details and summaries into the task that they repeat. A summary row that repeats nothing is dropped.
 pub fn merge(drafts: Vec<Draft>) -> Vec<Draft> {
@@ -32,8 +32,17 @@ pub fn merge(drafts: Vec<Draft>) -> Vec<Draft> {
             }
         }
     }
-    merged.retain(|draft| !draft.task.title.is_empty() || draft.task.shape != Shape::Table);
+    merged.retain(|Draft { task, .. }| {
+        let only_cites_tasks = task.id.is_none() && is_run_of_numbers(&task.title, &by_id);
+        task.shape != Shape::Table || !(task.title.is_empty() || only_cites_tasks)
+    });
     merged
+}
+
+/// `3`, `2-4` or `1, 5`, where each number is a task's ID.
+fn is_run_of_numbers(title: &str, by_id: &HashMap<String, Vec<usize>>) -> bool {
+    let mut parts = title.split(['-', '–', '～', ',', '、']).map(str::trim);
+    parts.all(|part| ids::is_number(part) && by_id.contains_key(part))
 }
 
 fn are_in_different_places(first: &Draft, second: &Draft) -> bool {

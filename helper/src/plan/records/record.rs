@@ -8,6 +8,7 @@ use serde_json::{Deserializer, Value};
 use crate::plan::context::PlanContext;
 use crate::plan::depends;
 use crate::plan::draft::Draft;
+use crate::plan::markup::plain;
 use crate::plan::parsed::Plan;
 use crate::plan::reader::MAX_TASKS;
 use crate::plan::status::{Dialect, StatusReading};
@@ -54,7 +55,7 @@ impl Records {
         }
         Ok(PlanTask {
             id: (!id.is_empty()).then_some(id),
-            title: one_line(&title),
+            title: one_line(&plain(&title)),
             details: text(&record["description"]),
             line,
             shape: Shape::Record,
@@ -123,6 +124,8 @@ pub fn text(value: &Value) -> String {
                 .collect();
             lines.join("\n")
         }
+        // The ID `3.0` is the ID `3`.
+        Value::Number(number) if number.is_f64() => number.as_f64().unwrap_or_default().to_string(),
         other => other.to_string(),
     }
 }

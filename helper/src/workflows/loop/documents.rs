@@ -143,6 +143,7 @@ impl Document {
             plan.context = PlanContext::default();
         }
         plan.context.path = Some(path.to_owned());
+        plan.state_the_order();
         Ok(Some(Self {
             path: path.to_owned(),
             kind,
