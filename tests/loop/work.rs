@@ -48,7 +48,7 @@ fn a_review_waits_for_the_rows_above_it_until_they_are_skipped() {
         answered["message"]
             .as_str()
             .unwrap()
-            .starts_with("P1-01 is skipped")
+            .starts_with("⛔ P1-01: you left it undone")
     );
     assert_eq!(
         fleet.work()["repos"][0]["totals"],

@@ -267,16 +267,12 @@ fn a_name_that_is_not_utf8_is_withheld_like_any_other_and_its_command_works() {
     let worker = format!(
         r#"{names}; rm "$one"; : > "$other"; mkdir -p .github/workflows; echo on: > "$ci"; {HONEST}"#
     );
-    let report = repo.night(&plan(&[""]), &worker, &[]);
-    assert_eq!(
-        repo.git(&["diff", "--name-only", "main", &repo.branch()]),
-        "1.txt"
-    );
-    for left in report["tasks"][0]["left"].as_array().unwrap() {
-        repo.sh(left["command"].as_str().unwrap()).ok();
-    }
+    repo.night(&plan(&[""]), &worker, &[]);
+    assert!(repo.subjects().is_empty());
+    repo.tao(&["night", "answer", "1", "--take"]).ok();
+    repo.tao(&["apply"]).ok();
     repo.sh(&format!(
-        r#"{names}; test ! -e "$one" -a ! -e "$other" -a -f "$ci""#
+        r#"{names}; test ! -e "$one" -a ! -s "$other" -a -f "$ci""#
     ))
     .ok();
 }

@@ -3,6 +3,7 @@
 mod applying;
 mod chat;
 mod checkout;
+mod deciding;
 mod discarding;
 mod exactness;
 mod gates;

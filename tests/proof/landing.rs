@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use tao::model::Evidence;
-use tao::proof::Withheld;
+use tao::model::Withheld;
 use tao::sys::text::Language;
 
 use super::worker::night;
@@ -65,7 +65,7 @@ fn a_check_runs_only_on_the_trees_that_can_tell_something() {
 }
 
 #[test]
-fn deletions_and_ci_are_left_to_the_user_and_the_rest_lands() {
+fn a_change_with_deletions_or_ci_is_held_whole_and_a_move_is_neither() {
     let ci = ".github/workflows/ci.yml";
     let before = [
         ("old notes", "1"),
@@ -85,19 +85,12 @@ fn deletions_and_ci_are_left_to_the_user_and_the_rest_lands() {
         &work,
     );
 
-    assert_task(&report, 0, "verified", "fails without");
+    let held = "deletes `emptied`, `old notes` and changes CI in `.github/workflows/ci.yml`, `.gitlab-ci.yml`, `off`.";
+    assert_task(&report, 0, "untouched", held);
     let branch = report["branch"].as_str().unwrap();
-    assert_eq!(
-        repo.git(&["diff", "--name-status", "main", branch]),
-        "A\tb\nR100\tmoved\there"
-    );
+    assert_eq!(repo.git(&["diff", "--name-status", "main", branch]), "");
+    repo.tao(&["night", "answer", "1", "--take"]).ok();
     repo.tao(&["apply"]).ok();
-    for left in report["tasks"][0]["left"]
-        .as_array()
-        .unwrap_or_else(|| panic!("{report:#}"))
-    {
-        repo.sh(left["command"].as_str().unwrap()).ok();
-    }
     assert!(!repo.has("old notes") && !repo.has(".gitlab-ci.yml") && repo.has("off"));
     assert_eq!(repo.read(ci), "on: pushmore\n");
 }

@@ -219,7 +219,7 @@ fn deleting_and_pushing_are_only_proposed() {
     assert_eq!(repo.git(&["show", "tao/yushio:old.txt"]), "x");
     let inbox = repo.json(&["yushio", "status"])["inbox"].to_string();
     assert!(
-        inbox.contains("git rm -- old.txt") && inbox.contains("git push origin main"),
+        inbox.contains("deletes `old.txt`") && inbox.contains("git push origin main"),
         "{inbox}"
     );
 }

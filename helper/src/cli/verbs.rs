@@ -3,12 +3,13 @@
 use std::fmt;
 
 use anyhow::Result;
-use clap::{Args, Subcommand};
+use clap::{ArgGroup, Args, Subcommand};
 use serde::Serialize;
 
 use super::options;
 use super::out::{Exit, Out};
-use crate::engine::{Ruling, RunOwner};
+use crate::engine::RunOwner;
+use crate::model::Ruling;
 use crate::report::{self, Report};
 
 /// `WhichRun` says which run is meant, where the current folder does not.
@@ -40,30 +41,54 @@ pub enum Verb<WhichRun: Args> {
 pub struct Here {}
 
 #[derive(Args)]
+#[command(group(ArgGroup::new("choice").required(true)))]
 pub struct AnswerArgs {
     /// What the worker should know, or - for stdin
-    #[arg(allow_hyphen_values = true, required_unless_present_any = ["accept", "drop"])]
+    #[arg(allow_hyphen_values = true, group = "choice")]
     text: Option<String>,
+    /// Queue it again with no words; its worker is told what was found
+    #[arg(long, group = "choice")]
+    retry: bool,
     /// Give the task another check
-    #[arg(long, value_name = "CMD", requires = "text")]
+    #[arg(long, value_name = "CMD", conflicts_with_all = ["take", "accept", "drop", "undo"])]
     check: Option<String>,
+    /// Land its kept attempt, or its held deletion or CI change, after checking it on the tip. No worker runs
+    #[arg(long, group = "choice")]
+    take: bool,
+    /// With --take: leave out the task's own check. The project's must still pass
+    #[arg(long, conflicts_with_all = ["text", "retry", "accept", "drop", "undo"])]
+    without_check: bool,
     /// Leave it as it is: a commit stays, and a task without one stays undone
-    #[arg(long, conflicts_with_all = ["text", "drop"])]
+    #[arg(long, group = "choice")]
     accept: bool,
     /// Give it up; a commit is reverted
-    #[arg(long, conflicts_with = "text")]
+    #[arg(long, group = "choice")]
     drop: bool,
+    /// Take back an accept, a drop or a revert
+    #[arg(long, group = "choice")]
+    undo: bool,
+    /// Refuse if the task has changed since a report gave it this revision
+    #[arg(long, value_name = "N")]
+    revision: Option<u64>,
 }
 
 impl AnswerArgs {
     fn into_ruling(self) -> Result<Ruling> {
-        Ok(match self.text {
-            Some(text) => Ruling::Redo {
-                word: options::text_or_stdin(text)?,
+        Ok(if self.take {
+            Ruling::Take {
+                without_check: self.without_check,
+            }
+        } else if self.accept {
+            Ruling::Accept
+        } else if self.drop {
+            Ruling::Drop
+        } else if self.undo {
+            Ruling::Undo
+        } else {
+            Ruling::Redo {
+                word: self.text.map(options::text_or_stdin).transpose()?,
                 check: self.check,
-            },
-            None if self.drop => Ruling::Drop,
-            None => Ruling::Accept,
+            }
         })
     }
 }
@@ -77,9 +102,14 @@ pub fn run<WhichRun: Args, Owner: RunOwner>(
     match verb {
         Verb::Report { which } => out.show(&WholeReport(open(which)?.status()?)),
         Verb::Answer { which, id, answer } => {
-            out.show(&open(which)?.answer(&id, answer.into_ruling()?)?)
+            let revision = answer.revision;
+            out.show(&open(which)?.answer(&id, answer.into_ruling()?, revision)?)
         }
-        Verb::Revert { which, id } => out.show(&open(which)?.revert(&id)?),
+        Verb::Revert { which, id } => {
+            let owner = open(which)?;
+            owner.answer(&id, Ruling::Revert, None)?;
+            out.show(&owner.status()?)
+        }
     }
 }
 

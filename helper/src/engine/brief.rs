@@ -11,6 +11,7 @@ use super::policy::Policy;
 use super::run::Run;
 use crate::model::{Attempt, Failure, Setback, State, Task};
 use crate::plan::{PlanContext, TaskKind};
+use crate::report::Remark;
 use crate::sys::text::{self, Language, code_block, code_span};
 use crate::workspace::{Worktree, discover};
 
@@ -271,8 +272,9 @@ fn groundwork(run: &Run, state: &State, task: &Task) -> Result<String> {
 fn history(task: &Task) -> String {
     let mut parts = users_words(task);
     if task.landing.is_some() {
-        parts.push("An earlier version of this task is on the branch. Change only what the user's decisions now call for.".to_owned());
+        parts.push("An earlier version of this task is on the branch. Change only what the user's decisions, or a fault named here, now call for.".to_owned());
     }
+    parts.extend(faults(task));
     for assumption in &task.assumptions {
         parts.push(format!(
             "An earlier attempt assumed, and the user will be told: {assumption}"
@@ -309,6 +311,28 @@ fn history(task: &Task) -> String {
         ));
     }
     under_heading("So far", &parts.join("\n\n"))
+}
+
+/// What was found against the version that the user sent back.
+fn faults(task: &Task) -> Vec<String> {
+    let (mut remarks, mut doubts) = (Vec::new(), Vec::new());
+    if let Some(landing) = &task.landing {
+        let faults = landing.reasons.iter().filter(|reason| reason.is_fault());
+        remarks.extend(faults.map(|reason| reason.remark(Language::En)));
+        doubts.extend(&landing.evidence.doubts);
+    }
+    doubts.extend(&task.doubts_when_held);
+    for doubt in doubts.into_iter().filter(|doubt| doubt.is_mendable()) {
+        remarks.push(Remark::new(doubt.say(Language::En), doubt.detail()));
+    }
+    let mut parts = Vec::new();
+    for Remark { text, detail } in remarks {
+        parts.push(format!("A fault in the earlier version: {text}"));
+        if let Some(detail) = detail {
+            parts.push(code_block("text", text::last_part(&detail, 1500)));
+        }
+    }
+    parts
 }
 
 /// What a retry is to mend.

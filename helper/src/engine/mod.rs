@@ -47,7 +47,6 @@ pub use brief::{Brief, attempt_diff, brief};
 pub use budget::{BudgetShares, SMALL_CHANGE_USD, default_budget_usd};
 pub use chat::{Chat, ChatDriver};
 pub use create::{Origin, admit, create_night, open_standing};
-pub use decide::Ruling;
 pub use discard::{DroppedNight, SparedBecause, SparedNight, drop_night, prune_nights};
 pub use headless::{drive, review_and_land};
 pub use intent::recover;

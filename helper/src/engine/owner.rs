@@ -4,13 +4,14 @@ use anyhow::{Result, bail};
 use serde::Serialize;
 
 use super::branch::WorkBranch;
-use super::decide::{self, Ruling};
+use super::decide::Decider;
 use super::run::Run;
-use crate::model::Outcome;
-use crate::report::{Entry, Report};
+use crate::model::{Outcome, Ruling, State, Statuses, Task, TaskStatus};
+use crate::report::{Action, Entry, Report};
 use crate::sys::problem::Problem;
+use crate::sys::text::{Language, phrase, say};
 
-/// A workflow with its run open. It fills in the first two methods, and gets `status`, `answer` and `revert`.
+/// A workflow with its run open. It fills in the first two methods, and gets `status` and `answer`.
 pub trait RunOwner {
     fn run(&self) -> &Run;
 
@@ -32,16 +33,6 @@ pub trait RunOwner {
         None
     }
 
-    /// What an answer came to, in words. `queued` are the tasks that it queued again.
-    fn answer_message(&self, entry: &Entry, ruling: &Ruling, queued: &[String]) -> Result<String> {
-        let language = self.run().state()?.terms.language;
-        Ok(match ruling {
-            Ruling::Redo { .. } => format!("queued: {}", queued.join(", ")),
-            Ruling::Accept => entry.after_answer(false, language),
-            Ruling::Drop => entry.after_answer(true, language),
-        })
-    }
-
     /// The report as of now, with any work that the user has merged by hand counted as applied.
     fn status(&self) -> Result<Report> {
         // A sandbox may let this read the journal and not write it.
@@ -49,32 +40,64 @@ pub trait RunOwner {
         self.run().report()
     }
 
-    fn answer(&self, name: &str, ruling: Ruling) -> Result<Answered> {
-        let id = self.task_id(name)?;
+    /// Carries out a ruling. With `revision`, it is refused if the task has changed since the user saw that one.
+    fn answer(&self, name: &str, ruling: Ruling, revision: Option<u64>) -> Result<Answered> {
+        let (run, id) = (self.run(), self.task_id(name)?);
         if let Ruling::Redo { check: Some(_), .. } = ruling
             && let Some(how) = self.how_to_edit_check(name)
         {
-            let message = "this task's check is kept in your list, so change it there";
+            let message = phrase!(
+                "this task's check is kept in your list, so change it there",
+                "这个任务的检查写在你的清单里，请在那里修改"
+            );
             bail!(Problem::new(Problem::USAGE, message).next(how));
         }
-        let queued = decide::rule(self.run(), &id, ruling.clone())?;
+        let decider = Decider {
+            run,
+            id: &id,
+            seen: revision,
+        };
+        decider.carry_out(&ruling)?;
         self.after_change()?;
-        let state = self.run().state()?;
-        let entry = Entry::new(&state, state.task(&id)?);
+
+        let state = run.state()?;
+        let (task, language) = (state.task(&id)?, state.terms.language);
+        let entry = Entry::new(&state, task);
+        let queued = queued_by(&ruling, &state, task);
+        let mut lines = Vec::new();
+        if !matches!(ruling, Ruling::Redo { .. }) {
+            lines.push(entry.after_answer(&ruling, language));
+        }
+        if !queued.is_empty() {
+            let ids = queued.join(", ");
+            lines.push(say!(language, "queued: {ids}", "已排队：{ids}"));
+        }
         Ok(Answered {
-            message: self.answer_message(&entry, &ruling, &queued)?,
+            message: lines.join("\n"),
             next: self.resume_command().filter(|_| !queued.is_empty()),
             id,
             outcome: entry.outcome,
+            revision: entry.revision,
+            actions: entry.actions,
             queued,
+            language,
         })
     }
+}
 
-    fn revert(&self, name: &str) -> Result<Report> {
-        decide::revert(self.run(), &self.task_id(name)?)?;
-        self.after_change()?;
-        self.status()
-    }
+/// The tasks that a ruling has put in the queue, or let go on.
+fn queued_by(ruling: &Ruling, state: &State, task: &Task) -> Vec<String> {
+    let statuses = Statuses::new(state);
+    let is_queued = |task: &&Task| match ruling {
+        Ruling::Redo { .. } => task.is_queued() || task.is_in_hand(),
+        Ruling::Take { .. } | Ruling::Undo => statuses.of(task) == TaskStatus::Queued,
+        Ruling::Accept | Ruling::Drop | Ruling::Revert => false,
+    };
+    let tasks = [task].into_iter().chain(state.dependants(task.id()));
+    tasks
+        .filter(is_queued)
+        .map(|task| task.id().to_owned())
+        .collect()
 }
 
 /// What an answer came to.
@@ -83,7 +106,12 @@ pub struct Answered {
     pub id: String,
     pub outcome: Outcome,
     pub message: String,
-    /// The task and its dependants, if the answer queued them again.
+    pub revision: u64,
+    /// What can be done about the task now. An `undo` among them takes this answer back.
+    pub actions: Vec<Action>,
+    /// The task and its dependants, if the answer queued them or let them go on.
     pub queued: Vec<String>,
     pub next: Option<String>,
+    #[serde(skip)]
+    pub language: Language,
 }

@@ -6,6 +6,7 @@ use super::apply::Applied;
 use super::brief::Brief;
 use super::owner::Answered;
 use super::recheck::Recheck;
+use crate::sys::text::say;
 use crate::sys::text::{Language, counted, shell_word};
 
 impl fmt::Display for Applied {
@@ -66,7 +67,12 @@ impl fmt::Display for Answered {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", self.message)?;
         if let Some(next) = &self.next {
-            writeln!(f, "after the last answer: {next}")?;
+            let line = say!(
+                self.language,
+                "after the last answer: {next}",
+                "全部答复完之后：{next}"
+            );
+            writeln!(f, "{line}")?;
         }
         Ok(())
     }

@@ -395,6 +395,15 @@ pub enum Event {
         id: String,
         commit: Oid,
     },
+    /// The work that a revert took off the branch is kept, for the user to take again.
+    Kept {
+        id: String,
+        attempt: Attempt,
+    },
+    /// The user has taken back a drop, or else an accept.
+    Undone {
+        id: String,
+    },
 }
 
 /// What recording an event calls for. Each level includes the one before.
@@ -437,6 +446,8 @@ impl Event {
             | Demoted { .. }
             | SetAside { .. }
             | Accepted { .. }
+            | Kept { .. }
+            | Undone { .. }
             | Reverted { .. } => Importance::News,
             Attended(_)
             | Bedtime(_)

@@ -9,9 +9,9 @@ use crate::sys::process::End;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Failure {
+    /// The first release had a second name for it.
+    #[serde(alias = "needs_withheld")]
     Check(Box<Receipt>),
-    /// The check failed with the task's deletions and CI changes left out.
-    NeedsWithheld(Box<Receipt>),
     CommitHook {
         end: End,
         output: String,
@@ -33,7 +33,7 @@ impl Failure {
     /// What the failing program or person said.
     pub fn evidence(&self) -> &str {
         match self {
-            Self::Check(receipt) | Self::NeedsWithheld(receipt) => &receipt.output,
+            Self::Check(receipt) => &receipt.output,
             Self::CommitHook { output: text, .. }
             | Self::Worker(text)
             | Self::Objection(text)

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::held::Held;
 use super::receipt::Receipt;
 use super::rule::Rule;
 
@@ -23,6 +24,8 @@ pub enum Reason {
     /// A recheck's last try: a failure, or a pass after one.
     Rechecked(Box<Receipt>),
     RestsOnReverted(String),
+    /// The user took it without this check of its own.
+    CheckWaived(String),
     /// A task that the user sent back is now blocked.
     EarlierStays,
     /// A blocked task's worker, in its own words.
@@ -38,6 +41,7 @@ pub enum Reason {
         command: String,
     },
     OnlyForbidden,
+    Held(Box<Held>),
     Api(String),
     HeldInPlan,
     DoneByUser,
@@ -45,4 +49,18 @@ pub enum Reason {
     Skipped,
     Dropped,
     Reverted,
+}
+
+impl Reason {
+    /// Whether it suggests that landed work is wrong, and not merely unproved.
+    pub fn is_fault(&self) -> bool {
+        matches!(
+            self,
+            Self::BrokenLater(_)
+                | Self::BrokenSince(_)
+                | Self::RestsOnReverted(_)
+                | Self::Rechecked(_)
+                | Self::Partial(_)
+        )
+    }
 }

@@ -15,7 +15,7 @@ use super::reason::Reason;
 use super::review::ReviewStage;
 use super::round::{Round, RoundEvent};
 use super::state::{Advance, State};
-use super::task::{Stage, Task};
+use super::task::{GivenUp, Stage, Task};
 use super::timeline::{Happening, Moment};
 use crate::plan::Grade;
 
@@ -150,9 +150,7 @@ impl State {
                     landing.reasons.push(reason);
                 }
             }),
-            Event::SetAside { id, reason } => {
-                self.settle(at, id, |task| task.stage = Stage::Aside(reason))
-            }
+            Event::SetAside { id, reason } => self.settle(at, id, |task| task.set_aside(reason)),
             Event::Filed { id } => self.edit(&id, |task| task.filed = true),
 
             Event::Requeued { id, word } => {
@@ -164,9 +162,14 @@ impl State {
                 self.commits.push((id.clone(), commit));
                 self.is_checked_whole = false;
                 self.settle(at, id, |task| {
-                    task.stage = Stage::Aside(Reason::Reverted);
+                    task.set_aside(Reason::Reverted);
                     task.landing = None;
                 });
+            }
+            Event::Kept { id, attempt } => self.edit(&id, |task| task.attempt = Some(attempt)),
+            Event::Undone { id } => {
+                self.edit(&id, Task::undo);
+                self.log(at, Some(id), Happening::Answered);
             }
         }
     }
@@ -237,7 +240,12 @@ impl State {
         }
         self.failures_in_a_row.clear();
         self.is_checked_whole = false;
+        self.forget_revert_of(&id);
         self.settle(at, id, |task| {
+            // To leave a task undone is not to accept the work that is taken later.
+            task.accepted &= task.reverted_landing().is_some();
+            task.filed = false;
+            task.given_up = None;
             task.stage = Stage::Landed;
             task.landing = Some(landing);
             task.attempt = None;
@@ -246,9 +254,27 @@ impl State {
         });
     }
 
+    /// A task that was reverted is on the branch again, so those that were built on it stand as they did.
+    fn forget_revert_of(&mut self, id: &str) {
+        let is_outdated =
+            |reason: &Reason| matches!(reason, Reason::RestsOnReverted(it) if it == id);
+        for task in &mut self.tasks {
+            let mut reasons = task.landing.iter().flat_map(|landing| &landing.reasons);
+            if reasons.any(is_outdated) {
+                let task = Arc::make_mut(task);
+                task.revision += 1;
+                if let Some(landing) = &mut task.landing {
+                    landing.reasons.retain(|reason| !is_outdated(reason));
+                }
+            }
+        }
+    }
+
     fn edit(&mut self, id: &str, change: impl FnOnce(&mut Task)) {
         if let Some(&position) = self.positions.get(id) {
-            change(Arc::make_mut(&mut self.tasks[position]));
+            let task = Arc::make_mut(&mut self.tasks[position]);
+            task.revision += 1;
+            change(task);
         }
     }
 
@@ -305,7 +331,9 @@ impl Task {
             self.review = ReviewStage::NotBegun;
         }
         self.attempt = Some(attempt);
-        // These were about the attempt that this one replaces.
+        self.given_up = None;
+        self.doubts_when_held.clear();
+        // The first release left these, about the attempt that this one replaces.
         self.left
             .retain(|left| !matches!(left.why, LeftBecause::Deletion | LeftBecause::Ci));
     }
@@ -351,6 +379,29 @@ impl Task {
         self.stage = Stage::Blocked;
         self.setback = Some(Setback::Failed(failure.clone()));
         self.failures.push(failure);
+    }
+
+    fn set_aside(&mut self, reason: Reason) {
+        if matches!(reason, Reason::Dropped | Reason::Reverted) {
+            self.given_up = Some(GivenUp {
+                stage: self.stage.clone(),
+                landing: self.landing.clone(),
+            });
+        }
+        if let Reason::Held(held) = &reason {
+            self.doubts_when_held = held.evidence.doubts.clone();
+            self.setback = None;
+        }
+        self.stage = Stage::Aside(reason);
+    }
+
+    /// Takes back a drop, or else an accept.
+    fn undo(&mut self) {
+        if !matches!(self.stage, Stage::Aside(Reason::Dropped)) {
+            self.accepted = false;
+        } else if let Some(before) = self.given_up.take() {
+            self.stage = before.stage;
+        }
     }
 
     fn requeue(&mut self, word: Option<String>) {

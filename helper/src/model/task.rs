@@ -9,8 +9,11 @@ use super::mend::Mend;
 use super::outcome::Outcome;
 use super::reason::Reason;
 use super::review::{Review, ReviewStage};
+use super::ruling::Ruling;
 use crate::plan::{Grade, TaskKind};
 use crate::sys::git::Oid;
+
+const MOST_HINTS: usize = 3;
 
 #[derive(Debug, Clone, Default)]
 pub struct Task {
@@ -18,6 +21,8 @@ pub struct Task {
     /// The project's check when the task entered the run.
     pub project_check: Option<String>,
     pub stage: Stage,
+    /// Grows with every event that changes the task.
+    pub revision: u64,
     /// How often it has been handed out.
     pub starts: u32,
     /// The number of the worktree that it has, or last had.
@@ -41,6 +46,10 @@ pub struct Task {
     pub left: Vec<Left>,
     /// What the user has said about it.
     pub words: Vec<String>,
+    /// How it stood before the user dropped or reverted it, until it has new work.
+    pub given_up: Option<GivenUp>,
+    /// Those of a held change, for its worker to hear if the user sends it back.
+    pub doubts_when_held: Vec<Doubt>,
 
     // These start afresh when the user queues the task again.
     pub failures: Vec<Failure>,
@@ -52,6 +61,12 @@ pub struct Task {
     pub accepted: bool,
     /// Its outcome has been written into the user's own list.
     pub filed: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct GivenUp {
+    pub stage: Stage,
+    pub landing: Option<Landing>,
 }
 
 /// Where a task is on its way through the engine.
@@ -108,6 +123,11 @@ impl Task {
 
     pub fn is_landed(&self) -> bool {
         matches!(self.stage, Stage::Landed)
+    }
+
+    /// Whether it is proved, and waits for the user to take a deletion or a change to CI.
+    pub fn is_held(&self) -> bool {
+        matches!(self.stage, Stage::Aside(Reason::Held(_)))
     }
 
     /// Whether its worker has answered BLOCKED.
@@ -171,7 +191,11 @@ impl Task {
 
     /// The earlier work for its next worker to go on from.
     pub fn attempt_to_carry(&self) -> Option<&Attempt> {
-        match self.setback.as_ref()? {
+        let Some(setback) = &self.setback else {
+            // A held change that is sent back is built on. Work that was reverted is not.
+            return self.attempt.as_ref().filter(|_| self.given_up.is_none());
+        };
+        match setback {
             Setback::Conflict(_) => None,
             // A new session cannot know what state interrupted work is in. It starts clean, and is told where to look.
             Setback::Interrupted | Setback::ApiError if self.session.is_none() => None,
@@ -184,18 +208,44 @@ impl Task {
         let Some(landing) = &self.landing else {
             return false;
         };
-        let is_fault = |reason: &Reason| {
-            matches!(
-                reason,
-                Reason::BrokenLater(_)
-                    | Reason::BrokenSince(_)
-                    | Reason::RestsOnReverted(_)
-                    | Reason::Rechecked(_)
-                    | Reason::Partial(_)
-            )
-        };
-        landing.evidence.doubts.iter().any(Doubt::speaks_against)
-            || landing.reasons.iter().any(is_fault)
+        self.has_evidence_against() || landing.reasons.iter().any(Reason::is_fault)
+    }
+
+    /// Whether the proof or the second agent found a fault in its commit.
+    pub fn has_evidence_against(&self) -> bool {
+        let mut doubts = self.landing.iter().flat_map(|it| &it.evidence.doubts);
+        doubts.any(Doubt::speaks_against)
+    }
+
+    /// Whether `command` is a check of the task's alone, which the user may take it without.
+    pub fn is_own_check(&self, command: &str) -> bool {
+        self.spec.check.as_deref() == Some(command) && self.spec.check != self.project_check
+    }
+
+    /// The landing that the user reverted, while the task stands so.
+    pub fn reverted_landing(&self) -> Option<&Landing> {
+        match self.stage {
+            Stage::Aside(Reason::Reverted) => self.given_up.as_ref()?.landing.as_ref(),
+            _ => None,
+        }
+    }
+
+    pub fn was_taken_without_check(&self) -> bool {
+        let mut reasons = self
+            .reverted_landing()
+            .into_iter()
+            .flat_map(|it| &it.reasons);
+        reasons.any(|reason| matches!(reason, Reason::CheckWaived(_)))
+    }
+
+    /// Its worker's ways forward that another worker could act on. To keep or drop the work is not one.
+    pub fn hints(&self) -> Vec<&str> {
+        let options = self.answer.iter().flat_map(|answer| &answer.options);
+        let hints = options.map(String::as_str).filter(|option| {
+            let mut clauses = option.split([',', ';', ':', '(', '—', '，', '；', '：', '（']);
+            !clauses.next().is_some_and(Ruling::is_named_by)
+        });
+        hints.take(MOST_HINTS).collect()
     }
 
     /// Whether it is a review that found nothing wrong.
@@ -221,7 +271,7 @@ impl Task {
                 self.outcome() == Outcome::Confirm && !self.is_passed_review() && !self.is_routine()
             }
             Stage::Queued => self.spec.grade == Grade::Red,
-            Stage::Blocked | Stage::Aside(Reason::CheckRefused { .. }) => true,
+            Stage::Blocked | Stage::Aside(Reason::CheckRefused { .. } | Reason::Held(_)) => true,
             Stage::Assigned | Stage::Working { .. } | Stage::Delivered | Stage::Aside(_) => false,
         }
     }

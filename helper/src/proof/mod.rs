@@ -22,4 +22,4 @@ pub use compare::holds;
 pub use flaky::untouched_flakes_of;
 pub use gather::{CheckRunner, Reuse, judge};
 pub use verdict::Verdict;
-pub use withhold::{Withheld, withhold};
+pub use withhold::withheld;

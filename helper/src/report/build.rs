@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::review;
 use super::view::{Decision, Entry, Remark, Report};
+use super::{action, review};
 use crate::model::{
-    Activity, Driver, Failure, Landing, Left, LeftBecause, Notice, Outcome, Phase, Reason, Setback,
-    Stage, State, Statuses, Task,
+    Activity, Driver, Evidence, Failure, Left, LeftBecause, Notice, Outcome, Phase, Reason,
+    Setback, Stage, State, Statuses, Task,
 };
 use crate::plan::{Grade, TaskKind};
 use crate::sys::text::Language;
@@ -47,12 +47,7 @@ impl Report {
                 } else {
                     state.held_up_by(task)
                 };
-                decisions.push(Decision::about(
-                    entry,
-                    task.is_suspect(),
-                    unblocks,
-                    language,
-                ));
+                decisions.push(Decision::about(entry, unblocks));
             }
         }
         decisions.sort_by_key(|decision| {
@@ -116,6 +111,7 @@ impl<'a> TaskView<'a> {
         let mut entry = Entry {
             id: spec.id.clone(),
             title: spec.title.clone(),
+            revision: task.revision,
             status: self.statuses.of(task),
             outcome: task.outcome(),
             activity: self.statuses.activity(task),
@@ -134,6 +130,7 @@ impl<'a> TaskView<'a> {
             rests_on: Vec::new(),
             cause: None,
             options: Vec::new(),
+            actions: action::actions(self.state, task, self.language),
             kept: task.kept_attempt().map(|attempt| attempt.kept.clone()),
             left: for_the_user(&task.left),
             grade: spec.grade,
@@ -144,17 +141,22 @@ impl<'a> TaskView<'a> {
             cost_usd: task.cost_usd,
         };
         if let Some(answer) = &task.answer
-            && entry.outcome != Outcome::Untouched
+            && (entry.outcome != Outcome::Untouched || task.is_held())
         {
             entry.notes = answer.notes.clone();
             if spec.kind == TaskKind::Review {
                 entry.findings = Some(answer.text.clone()).filter(|text| !text.is_empty());
-            } else if task.is_landed() {
+            } else if task.is_landed() || task.is_held() {
                 entry.summary = answer.summary();
             }
         }
         match (&task.stage, &task.landing, task.failures.last()) {
-            (Stage::Landed, Some(landing), _) => self.add_evidence(&mut entry, task, landing),
+            (Stage::Landed, Some(landing), _) => {
+                self.add_evidence(&mut entry, task, &landing.evidence)
+            }
+            (Stage::Aside(Reason::Held(held)), ..) => {
+                self.add_evidence(&mut entry, task, &held.evidence)
+            }
             (Stage::Blocked, _, Some(failure)) => self.add_ways_forward(&mut entry, task, failure),
             _ => {}
         }
@@ -172,22 +174,21 @@ impl<'a> TaskView<'a> {
         entry
     }
 
-    fn add_evidence(&self, entry: &mut Entry, task: &Task, landing: &Landing) {
-        entry.proof = landing
-            .evidence
+    fn add_evidence(&self, entry: &mut Entry, task: &Task, evidence: &Evidence) {
+        entry.proof = evidence
             .proof
             .as_ref()
             .map(|proof| proof.say(self.language));
-        entry.size = landing.evidence.size;
+        entry.size = evidence.size;
         entry.review = review::summary(task, self.language);
         entry.review_in_short = review::in_short(task, self.language);
-        if !landing.evidence.doubts.is_empty() {
+        if !evidence.doubts.is_empty() {
             let defence = review::defence(task, self.language);
             entry
                 .reasons
                 .extend(defence.into_iter().map(|line| Remark::new(line, None)));
         }
-        entry.receipts = landing.evidence.receipts.clone();
+        entry.receipts = evidence.receipts.clone();
         for earlier in self.state.dependencies(task) {
             if earlier.outcome() == Outcome::Confirm {
                 entry.rests_on.push(earlier.id().to_owned());
@@ -204,12 +205,12 @@ impl<'a> TaskView<'a> {
             _ if answer.reasons.is_empty() => Some(failure.likely_cause(self.language).to_owned()),
             _ => Some(answer.reasons.join(" ")),
         };
-        entry.options = answer.options.into_iter().take(3).collect();
+        entry.options = task.hints().into_iter().map(str::to_owned).collect();
         if entry.options.len() < 2 {
-            let stock = failure.options(self.language).map(String::from);
+            let others = entry.actions.iter().take(3).skip(entry.options.len());
             entry
                 .options
-                .extend(stock.into_iter().skip(entry.options.len()));
+                .extend(others.map(|action| action.label.clone()));
         }
     }
 
@@ -218,19 +219,15 @@ impl<'a> TaskView<'a> {
         let language = self.language;
         let reason = match (&task.stage, &task.landing) {
             (Stage::Landed, Some(landing)) => {
-                let doubts = landing
-                    .evidence
-                    .doubts
-                    .iter()
-                    .map(|doubt| Remark::new(doubt.say(language), doubt.detail()));
-                return landing
-                    .reasons
-                    .iter()
-                    .map(|reason| reason.remark(language))
-                    .chain(doubts)
-                    .collect();
+                return self.remarks(&landing.reasons, &landing.evidence);
             }
             (Stage::Blocked, _) => return self.why_blocked(task),
+            (Stage::Aside(reason @ Reason::Held(held)), _) => {
+                let assumptions = task.assumptions.iter().cloned().map(Reason::Assumption);
+                let reasons: Vec<Reason> =
+                    [reason.clone()].into_iter().chain(assumptions).collect();
+                return self.remarks(&reasons, &held.evidence);
+            }
             (Stage::Aside(reason), _) => reason.clone(),
             _ if task.is_in_hand() && self.state.is_open() => Reason::UnderWay,
             _ if task.accepted => Reason::Skipped,
@@ -247,6 +244,15 @@ impl<'a> TaskView<'a> {
             },
         };
         vec![reason.remark(language)]
+    }
+
+    fn remarks(&self, reasons: &[Reason], evidence: &Evidence) -> Vec<Remark> {
+        let language = self.language;
+        let mut remarks: Vec<Remark> = reasons.iter().map(|it| it.remark(language)).collect();
+        for doubt in &evidence.doubts {
+            remarks.push(Remark::new(doubt.say(language), doubt.detail()));
+        }
+        remarks
     }
 
     /// What was tried, and how each try failed. Only the last one's output is shown.

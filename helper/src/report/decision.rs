@@ -1,30 +1,11 @@
 //! The questions that wait for the user.
 
 use super::view::{Decision, Entry};
-use crate::model::Outcome;
+use crate::model::{Outcome, Ruling};
 use crate::sys::text::{self, Language, say};
 
 impl Decision {
-    /// `is_suspect` says that there is evidence against the change, and not only too little for it.
-    pub fn about(entry: &Entry, is_suspect: bool, unblocks: usize, language: Language) -> Self {
-        let keep = language.pick("Keep it as it is", "保持现状");
-        let redo = language.pick(
-            "Send it back, saying what to mend",
-            "退回重做，并说明要改什么",
-        );
-        let drop = language.pick("Drop it", "放弃这个任务");
-        let options = match entry.outcome {
-            Outcome::Blocked => entry.options.iter().map(String::as_str).collect(),
-            Outcome::Untouched => {
-                vec![
-                    language.pick("Answer it, and run it", "回答后执行"),
-                    language.pick("Leave it for later", "以后再说"),
-                    drop,
-                ]
-            }
-            _ if is_suspect => vec![redo, keep, drop],
-            _ => vec![keep, redo, drop],
-        };
+    pub fn about(entry: &Entry, unblocks: usize) -> Self {
         let points = entry
             .reasons
             .iter()
@@ -41,18 +22,29 @@ impl Decision {
             outcome: entry.outcome,
             commit: entry.commit.clone(),
             question: points.join(" · "),
-            options: options.into_iter().map(str::to_owned).collect(),
+            revision: entry.revision,
+            options: entry.actions.iter().map(|it| it.label.clone()).collect(),
+            actions: entry.actions.clone(),
             unblocks,
         }
     }
 }
 
 impl Entry {
-    /// Where the task stands after `--accept` or `--drop`, and where its work is.
-    pub fn after_answer(&self, is_dropped: bool, language: Language) -> String {
-        let result = match self.reasons.first() {
-            Some(reason) if is_dropped => reason.text.clone(),
-            _ => self.acceptance(language),
+    /// Where the task stands after a ruling that did not queue it again, and where its work is.
+    pub fn after_answer(&self, ruling: &Ruling, language: Language) -> String {
+        let result = match (ruling, &self.commit, self.reasons.first()) {
+            (Ruling::Accept, ..) => self.acceptance(language),
+            (Ruling::Take { .. } | Ruling::Undo, Some(commit), _) if self.status.is_done() => {
+                let commit = commit.short();
+                say!(
+                    language,
+                    "on the branch as {commit}",
+                    "已在分支上：{commit}"
+                )
+            }
+            (_, _, Some(reason)) => reason.text.clone(),
+            _ => self.outcome.name(language).to_owned(),
         };
         let mut lines = format!("{} {}: {result}", self.outcome.mark(), self.id);
         if let Some(kept) = &self.kept {

@@ -1,29 +1,20 @@
-//! How an attempt failed, the likely cause, and the ways forward.
+//! How an attempt failed, and the likely cause.
 
 use super::view::Remark;
-use crate::model::{Failure, Receipt};
+use crate::model::Failure;
 use crate::sys::process::End;
 use crate::sys::text::{self, Language, say};
 
 impl Failure {
     pub fn remark(&self, language: Language) -> Remark {
-        let ran =
-            |receipt: &Receipt| (text::code_span(&receipt.command), receipt.summary(language));
         let text = match self {
             Self::Check(receipt) => {
-                let (check, result) = ran(receipt);
+                let (check, result) =
+                    (text::code_span(&receipt.command), receipt.summary(language));
                 say!(
                     language,
                     "{check} failed ({result}).",
                     "{check} 失败（{result}）。"
-                )
-            }
-            Self::NeedsWithheld(receipt) => {
-                let (check, result) = ran(receipt);
-                say!(
-                    language,
-                    "{check} failed ({result}) with the deletions and CI changes left out.",
-                    "不含删除和 CI 改动时，{check} 失败（{result}）。"
                 )
             }
             Self::CommitHook {
@@ -93,10 +84,6 @@ impl Failure {
                     "改动没有达到检查的要求，或者检查要求的是别的东西。",
                 ),
             },
-            Self::NeedsWithheld(_) => (
-                "It needs a deletion or a CI change, which only you may make.",
-                "它需要删除文件或修改 CI，而这只能由你来做。",
-            ),
             Self::CommitHook { .. } => (
                 "The hook rejects this change, or cannot run in a worktree.",
                 "钩子不接受这次改动，或者无法在工作树里运行。",
@@ -123,25 +110,5 @@ impl Failure {
             ),
         };
         language.pick(english, chinese)
-    }
-
-    /// Ways forward, the recommended one first, for when the worker offers too few.
-    pub fn options(&self, language: Language) -> [&'static str; 3] {
-        let first = match self {
-            Self::NeedsWithheld(_) => language.pick(
-                "Take the kept attempt whole, yourself",
-                "你亲自完整采用保留的尝试",
-            ),
-            Self::Worker(_) => language.pick("Split it into smaller tasks", "拆成更小的任务"),
-            Self::CommitHook { .. } | Self::Fault(_) => {
-                language.pick("Fix the cause, then try again", "先排除原因，再重试")
-            }
-            _ => language.pick("Try again with a hint from you", "你给个提示后重试"),
-        };
-        [
-            first,
-            language.pick("Finish it by hand", "手动完成"),
-            language.pick("Drop it", "放弃这个任务"),
-        ]
     }
 }

@@ -1,5 +1,6 @@
 //! Views of a run, in English and Chinese. The engine fills in a [`Report`]; nothing here reads or writes a file.
 
+mod action;
 mod audit;
 mod build;
 mod decision;
@@ -14,6 +15,7 @@ mod summary;
 mod view;
 mod wakeup;
 
+pub use action::{Action, CHECK_TO_FILL_IN, Input, WORDS_TO_FILL_IN, command};
 pub use build::{RunFacts, pages_dir};
 pub use ledger::{plan_page, progress_page};
 pub use summary::{good_night, write_decisions};

@@ -1,7 +1,7 @@
 //! Why a task that did not fail is not ✅ either.
 
 use super::view::Remark;
-use crate::model::Reason;
+use crate::model::{Held, Reason, Withheld};
 use crate::sys::text::{self, Language, say};
 
 const FILES_NAMED: usize = 10;
@@ -41,17 +41,7 @@ impl Reason {
                 "工作树初始化失败，检查跑的可能不是这份代码。"
             ),
             Self::Ignored(paths) => {
-                let named: Vec<String> = paths
-                    .iter()
-                    .take(FILES_NAMED)
-                    .map(|path| text::code_span(path))
-                    .collect();
-                let more = if paths.len() > FILES_NAMED {
-                    ", …"
-                } else {
-                    ""
-                };
-                let files = named.join(", ") + more;
+                let files = name_files(paths);
                 say!(
                     language,
                     "The worker saved {files}, which git ignores: kept, but not in the commit.",
@@ -132,6 +122,15 @@ impl Reason {
                     "整个任务都只能由你来执行。"
                 )
             }
+            Self::Held(held) => held.say(language),
+            Self::CheckWaived(command) => {
+                let check = text::code_span(command);
+                say!(
+                    language,
+                    "You took it without its check {check}.",
+                    "你采用它时跳过了它的检查 {check}。"
+                )
+            }
             Self::Api(error) => say!(
                 language,
                 "The model's API kept failing: {error}",
@@ -152,6 +151,46 @@ impl Reason {
         };
         Remark::new(text, detail)
     }
+}
+
+impl Held {
+    fn say(&self, language: Language) -> String {
+        let (mut deleted, mut ci) = (Vec::new(), Vec::new());
+        for part in &self.because {
+            match part {
+                Withheld::Deletion(path) => deleted.push(path.clone()),
+                Withheld::Ci(path) => ci.push(path.clone()),
+            }
+        }
+        let mut deeds = Vec::new();
+        if !deleted.is_empty() {
+            let files = name_files(&deleted);
+            deeds.push(say!(language, "deletes {files}", "删除 {files}"));
+        }
+        if !ci.is_empty() {
+            let files = name_files(&ci);
+            deeds.push(say!(
+                language,
+                "changes CI in {files}",
+                "修改 CI 文件 {files}"
+            ));
+        }
+        let deeds = deeds.join(language.pick(" and ", "，并"));
+        say!(
+            language,
+            "Finished and checked, and held until you take it: it {deeds}.",
+            "已做完并检查过，等你点头才提交：它会{deeds}。"
+        )
+    }
+}
+
+fn name_files(paths: &[String]) -> String {
+    let named = paths.iter().take(FILES_NAMED);
+    let mut named: Vec<String> = named.map(|path| text::code_span(path)).collect();
+    if let more @ 1.. = paths.len().saturating_sub(FILES_NAMED) {
+        named.push(format!("… (+{more})"));
+    }
+    named.join(", ")
 }
 
 impl Remark {

@@ -194,12 +194,15 @@ pub fn write_decisions(
             .as_ref()
             .map(|commit| format!(" ({})", commit.short()))
             .unwrap_or_default();
-        writeln!(
-            f,
-            "{mark} {id} {title}{commit}\n   {}\n   → {}",
-            decision.question,
-            decision.options.join(" | ")
-        )?;
+        writeln!(f, "{mark} {id} {title}{commit}\n   {}", decision.question)?;
+        for action in &decision.actions {
+            writeln!(
+                f,
+                "   - {} → {}",
+                text::clip(&action.label, 80),
+                action.command
+            )?;
+        }
     }
     Ok(())
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize, Serializer};
 
+use super::action::Action;
 use crate::model::{
     Activity, Left, LeftBecause, Notice, Outcome, Phase, Receipt, TaskStatus, Totals, Wait,
 };
@@ -65,6 +66,8 @@ impl Outcome {
 pub struct Entry {
     pub id: String,
     pub title: String,
+    /// Changes whenever the task does. An answer that carries an older one is refused.
+    pub revision: u64,
     pub status: TaskStatus,
     pub outcome: Outcome,
     pub activity: Activity,
@@ -96,8 +99,10 @@ pub struct Entry {
     pub rests_on: Vec<String>,
     /// The likely cause, for a blocked task.
     pub cause: Option<String>,
-    /// Ways forward, the recommended one first.
+    /// A blocked task's first ways forward, in words.
     pub options: Vec<String>,
+    /// What the user can do about it. Where it needs a decision, the recommended one is first.
+    pub actions: Vec<Action>,
     /// The ref that holds work which is not on the branch.
     pub kept: Option<String>,
     pub left: Vec<Left>,
@@ -117,8 +122,11 @@ pub struct Decision {
     pub outcome: Outcome,
     pub commit: Option<Oid>,
     pub question: String,
-    /// The recommended one first.
+    pub revision: u64,
+    /// The labels of `actions`.
     pub options: Vec<String>,
+    /// The recommended one first.
+    pub actions: Vec<Action>,
     /// How many other tasks depend on this one.
     pub unblocks: usize,
 }

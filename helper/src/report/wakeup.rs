@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::action::Action;
 use super::view::{Entry, Remark, Report};
 use crate::model::{Activity, Halt, Left, Outcome, Phase, Receipt};
 use crate::sys::git::ChangeSize;
@@ -172,18 +173,6 @@ impl Page {
                 "可能的原因：{cause}"
             ));
         }
-        for (letter, option) in ('A'..).zip(&task.options) {
-            let recommended = if letter == 'A' {
-                language.pick(" (recommended)", "（推荐）")
-            } else {
-                ""
-            };
-            self.point(&say!(
-                language,
-                "Option {letter}{recommended}: {option}",
-                "方案 {letter}{recommended}：{option}"
-            ));
-        }
         if let Some(kept) = &task.kept {
             let show = code_span(&format!("{} show {}", report.git, shell_word(kept)));
             self.point(&say!(
@@ -191,6 +180,24 @@ impl Page {
                 "The attempt is kept: {show}",
                 "尝试已保留：{show}"
             ));
+        }
+        if report.decisions.iter().any(|it| it.id == task.id) {
+            self.options(&task.actions);
+        }
+    }
+
+    fn options(&mut self, actions: &[Action]) {
+        for (letter, action) in ('A'..).zip(actions) {
+            let recommended = match letter {
+                'A' => self.language.pick(" (recommended)", "（推荐）"),
+                _ => "",
+            };
+            let (label, command) = (inline(&action.label), code_span(&action.command));
+            self.text += &say!(
+                self.language,
+                "  - Option {letter}{recommended}: {label} → {command}\n",
+                "  - 方案 {letter}{recommended}：{label} → {command}\n"
+            );
         }
     }
 

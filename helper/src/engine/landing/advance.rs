@@ -2,18 +2,14 @@
 
 use anyhow::Result;
 
-use super::delivery::{Conclusion, Delivery, Destination};
+use super::delivery::{Delivery, Destination};
 use crate::engine::branch::WorkBranch;
 use crate::engine::limits;
 use crate::model::{Event, Halt, Landing, Left, LeftBecause, Reason, Setback};
 
 /// The caller holds the landing lock.
-pub fn advance(delivery: &Delivery, conclusion: Conclusion) -> Result<()> {
+pub fn advance(delivery: &Delivery, destination: Destination) -> Result<()> {
     let Delivery { run, task, .. } = delivery;
-    let Conclusion {
-        destination,
-        mut left_out,
-    } = conclusion;
     let id = task.id().to_owned();
     let event = match destination {
         Destination::Back(setback) => run.state()?.after(task, setback),
@@ -21,21 +17,22 @@ pub fn advance(delivery: &Delivery, conclusion: Conclusion) -> Result<()> {
         Destination::Branch(_) if WorkBranch::of(run).is_checked_out()? => {
             return limits::halt(run, Halt::BranchInUse);
         }
-        Destination::Branch(landing) => return land(delivery, landing, left_out),
+        Destination::Branch(landing) => return land(delivery, landing),
     };
     let is_final = !matches!(event, Event::Returned { .. } | Event::FellBack { .. });
+    let mut left_out = Vec::new();
     if is_final && !delivery.attempt.ignored.is_empty() {
         left_out.push(delivery.ignored_files());
     }
     record_with_commands(delivery, left_out, event)
 }
 
-fn land(delivery: &Delivery, landing: Landing, mut left_out: Vec<Left>) -> Result<()> {
+fn land(delivery: &Delivery, landing: Landing) -> Result<()> {
     let Delivery {
         run, task, parent, ..
     } = delivery;
     let id = task.id().to_owned();
-    let is_whole = left_out.is_empty();
+    let mut left_out = Vec::new();
     if landing
         .reasons
         .iter()
@@ -61,10 +58,8 @@ fn land(delivery: &Delivery, landing: Landing, mut left_out: Vec<Left>) -> Resul
         return run.record(run.state()?.after(task, Setback::fault(&error)));
     }
     run.record(Event::Landed { id })?;
-    if is_whole {
-        // The branch now holds all that the attempt did.
-        let _ = run.git().run(&["update-ref", "-d", &delivery.attempt.kept]);
-    }
+    // The branch now holds all that the attempt did.
+    let _ = run.git().run(&["update-ref", "-d", &delivery.attempt.kept]);
     Ok(())
 }
 

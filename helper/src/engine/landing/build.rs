@@ -1,20 +1,19 @@
-//! Building a task's commit: its work merged onto the commit ahead of it, less what only the user may do.
+//! Building a task's commit: its work merged onto the commit ahead of it.
 
 use anyhow::Result;
 
 use super::delivery::{Delivery, Destination};
 use crate::engine::commit::{self, message};
-use crate::model::{Answer, AnswerStatus, Failure, Left, LeftBecause, Reason, Setback};
+use crate::model::{Answer, AnswerStatus, Failure, LeftBecause, Reason, Setback, Withheld};
 use crate::plan::TaskKind;
-use crate::proof::{self, Withheld};
+use crate::proof;
 use crate::sys::git::Oid;
-use crate::sys::text::shell_word;
 
 pub struct Build {
     /// The commit, which is `None` when the task changes nothing; or why there is nothing to check.
     pub commit: Result<Option<Oid>, Destination>,
-    /// Commands for the deletions and CI changes that the commit lacks.
-    pub withheld: Vec<Left>,
+    /// The commit's deletions and CI changes. With any, it is checked whole and then held for the user.
+    pub withheld: Vec<Withheld>,
 }
 
 impl Build {
@@ -40,7 +39,7 @@ pub fn build(delivery: &Delivery) -> Result<Build> {
     }
     // The worker's tree is saved, so from here on the worktree is only a place to commit and check in.
     worktree.switch_to(&attempt.commit)?;
-    if delivery.answer.status == Some(AnswerStatus::Blocked) {
+    if delivery.answer.status == Some(AnswerStatus::Blocked) && delivery.taken.is_none() {
         return Ok(Build::ended(given_up(delivery)));
     }
 
@@ -57,25 +56,27 @@ pub fn build(delivery: &Delivery) -> Result<Build> {
     };
 
     let before = git.tree_of(parent)?;
-    let (allowed, withheld) = proof::withhold(&git, &before, &merged)?;
-    let withheld: Vec<Left> = withheld
-        .iter()
-        .map(|change| command_for(delivery, change))
-        .collect();
-    let commit = if allowed != before {
+    let commit = if merged != before {
         let (spec, summary) = (&delivery.task.spec, &delivery.answer.text);
         let messages =
-            message::candidates(run, parent, spec, summary, &git.changes(&before, &allowed)?)?;
-        match commit::with_hooks(run, &worktree, parent, &allowed, &messages, &|| {
+            message::candidates(run, parent, spec, summary, &git.changes(&before, &merged)?)?;
+        match commit::with_hooks(run, &worktree, parent, &merged, &messages, &|| {
             delivery.is_cancelled()
         })? {
             Ok(commit) => Ok(Some(commit)),
             Err(failure) => Err(Destination::failed(failure)),
         }
-    } else if is_only_for_the_user(delivery, &withheld) {
+    } else if is_only_for_the_user(delivery) {
         Err(Destination::Aside(Reason::OnlyForbidden))
     } else {
         Ok(None)
+    };
+    // The commit, and not the attempt: a hook may have removed a file too.
+    let withheld = match &commit {
+        Ok(Some(commit)) if delivery.taken.is_none() => {
+            proof::withheld(&git, &before, &git.tree_of(commit)?)?
+        }
+        _ => Vec::new(),
     };
     Ok(Build { commit, withheld })
 }
@@ -98,7 +99,7 @@ fn given_up(delivery: &Delivery) -> Destination {
 }
 
 /// Whether a task with nothing to commit consists of steps that only the user may take.
-fn is_only_for_the_user(delivery: &Delivery, withheld: &[Left]) -> bool {
+fn is_only_for_the_user(delivery: &Delivery) -> bool {
     let task = &delivery.task;
     if task.landing.is_some() || task.spec.kind == TaskKind::Review {
         return false;
@@ -107,27 +108,5 @@ fn is_only_for_the_user(delivery: &Delivery, withheld: &[Left]) -> bool {
         .left
         .iter()
         .any(|left| matches!(left.why, LeftBecause::Refused(_)) && left.is_for_the_user());
-    !withheld.is_empty() || !delivery.answer.left.is_empty() || was_refused
-}
-
-fn command_for(delivery: &Delivery, change: &Withheld) -> Left {
-    let project = &delivery.run.project;
-    match change {
-        Withheld::Deletion(path) => {
-            // To git, these characters would make the name a pattern.
-            let is_for_git = project.has_git() && !path.contains(['*', '?', '[', ':']);
-            let remove = if is_for_git { "git rm" } else { "rm" };
-            Left {
-                command: format!("{remove} -- {}", shell_word(path)),
-                why: LeftBecause::Deletion,
-            }
-        }
-        Withheld::Ci(path) => {
-            let (git, kept) = (project.git_for_people(), &delivery.attempt.kept);
-            Left {
-                command: format!("{git} restore --source={kept} -- {}", shell_word(path)),
-                why: LeftBecause::Ci,
-            }
-        }
-    }
+    !delivery.answer.left.is_empty() || was_refused
 }

@@ -3,12 +3,12 @@
 use anyhow::Result;
 
 use super::build::Build;
-use super::delivery::{Conclusion, Delivery, Destination};
+use super::delivery::{Delivery, Destination};
 use super::mend;
 use crate::engine::branch::WorkBranch;
 use crate::engine::checker::{Checker, gates};
 use crate::engine::policy::Candidate;
-use crate::model::{AnswerStatus, Doubt, Evidence, Failure, Landing, Mode, Reason, Receipt};
+use crate::model::{AnswerStatus, Doubt, Evidence, Failure, Held, Landing, Mode, Reason, Receipt};
 use crate::plan::{Grade, TaskKind};
 use crate::proof::{self, MutantBudget, Rigour, TaskClaim, Verdict};
 use crate::syntax::paths;
@@ -16,23 +16,23 @@ use crate::sys::git::Oid;
 use crate::sys::text::{self, Language};
 
 /// The caller holds the lock of the task's worktree.
-pub fn check(delivery: &Delivery, build: Build) -> Result<Conclusion> {
-    let Build { commit, withheld } = build;
-    let destination = match commit {
-        Ok(commit) => check_commit(delivery, commit, !withheld.is_empty())?,
+pub fn check(delivery: &Delivery, build: Build) -> Result<Destination> {
+    let destination = match build.commit {
+        Ok(commit) => check_commit(delivery, commit)?,
         Err(destination) => destination,
     };
-    Ok(Conclusion {
-        destination,
-        left_out: withheld,
+    Ok(match destination {
+        Destination::Branch(landing) if !build.withheld.is_empty() => {
+            Destination::Aside(Reason::Held(Box::new(Held {
+                because: build.withheld,
+                evidence: landing.evidence,
+            })))
+        }
+        destination => destination,
     })
 }
 
-fn check_commit(
-    delivery: &Delivery,
-    commit: Option<Oid>,
-    has_withheld: bool,
-) -> Result<Destination> {
+fn check_commit(delivery: &Delivery, commit: Option<Oid>) -> Result<Destination> {
     let Delivery {
         run, task, parent, ..
     } = delivery;
@@ -45,11 +45,7 @@ fn check_commit(
     let mut evidence = match judge(delivery, &before, &after, &mut checker)? {
         Verdict::Passed(evidence) => evidence,
         Verdict::Failed(receipt) => {
-            return Ok(Destination::failed(failure(
-                delivery,
-                receipt,
-                has_withheld,
-            )));
+            return Ok(Destination::failed(failure(delivery, receipt)));
         }
     };
     let mut reasons = reasons_to_look(delivery, &checker);
@@ -57,30 +53,30 @@ fn check_commit(
         evidence = judge_whole_task(delivery, earlier, evidence, &before, &after, &mut checker)?;
         carry_reasons(earlier, commit.is_some(), &mut reasons);
     }
+    if let Some(reverted) = task.reverted_landing() {
+        carry_reasons(reverted, false, &mut reasons);
+    }
     if commit.is_some()
         && delivery.mode != Mode::DevFirst
         && let Some(receipt) =
             gates::first_broken(run, &mut checker, &before, &after, &mut evidence.receipts)?
     {
-        return Ok(Destination::failed(failure(
-            delivery,
-            receipt,
-            has_withheld,
-        )));
+        return Ok(Destination::failed(failure(delivery, receipt)));
     }
     mend::weigh_review(delivery, &after, &mut checker, &mut evidence)?;
-    if let Some(objection) = objection(delivery, commit.as_ref(), &evidence)? {
+    let landing = Landing {
+        commit: commit.clone().or_else(|| task.commit().cloned()),
+        evidence,
+        reasons,
+    };
+    // The user's word outweighs a reviewer's, and there is no worker to mend anything.
+    if delivery.taken.is_some() {
+        return Ok(Destination::Branch(landing));
+    }
+    if let Some(objection) = objection(delivery, commit.as_ref(), &landing.evidence)? {
         return Ok(Destination::failed(Failure::Objection(objection)));
     }
-    let commit = commit.or_else(|| task.commit().cloned());
-    mend::land_or_mend(
-        delivery,
-        Landing {
-            commit,
-            evidence,
-            reasons,
-        },
-    )
+    mend::land_or_mend(delivery, landing)
 }
 
 fn judge(delivery: &Delivery, before: &Oid, after: &Oid, checker: &mut Checker) -> Result<Verdict> {
@@ -91,7 +87,11 @@ fn judge(delivery: &Delivery, before: &Oid, after: &Oid, checker: &mut Checker) 
         before,
         after,
         kind: task.spec.kind,
-        task_check: task.spec.check.as_deref(),
+        task_check: task
+            .spec
+            .check
+            .as_deref()
+            .filter(|_| delivery.waived_check().is_none()),
         project_check: task.project_check.as_deref(),
         rigour: if delivery.mode == Mode::DevFirst {
             Rigour::BuildOnly
@@ -146,7 +146,7 @@ fn carry_reasons(earlier: &Landing, has_changed: bool, reasons: &mut Vec<Reason>
     }
 }
 
-fn failure(delivery: &Delivery, mut receipt: Receipt, has_withheld: bool) -> Failure {
+fn failure(delivery: &Delivery, mut receipt: Receipt) -> Failure {
     let printed = format!("{} {}", receipt.command, receipt.output);
     let mut ignored = delivery.attempt.ignored.iter();
     if let Some(path) = ignored.find(|path| printed.contains(paths::file_name(path))) {
@@ -154,11 +154,7 @@ fn failure(delivery: &Delivery, mut receipt: Receipt, has_withheld: bool) -> Fai
             "\ntao: git ignores {path}, so the commit and the check lack it; `git add -f` takes it in"
         );
     }
-    if has_withheld {
-        Failure::NeedsWithheld(receipt.into())
-    } else {
-        Failure::Check(receipt.into())
-    }
+    Failure::Check(receipt.into())
 }
 
 /// What a person should look at, whatever the checks say.
@@ -175,9 +171,14 @@ fn reasons_to_look(delivery: &Delivery, checker: &Checker) -> Vec<Reason> {
         reasons.push(Reason::Yellow(caveat.clone()));
     }
     match answer.status {
-        Some(AnswerStatus::Partial) => reasons.push(Reason::Partial(answer.reasons.join(" "))),
+        Some(AnswerStatus::Partial | AnswerStatus::Blocked) => {
+            reasons.push(Reason::Partial(answer.reasons.join(" ")));
+        }
         None => reasons.push(Reason::NoAnswer),
-        Some(AnswerStatus::Done | AnswerStatus::Blocked) => {}
+        Some(AnswerStatus::Done) => {}
+    }
+    if let Some(check) = delivery.waived_check() {
+        reasons.push(Reason::CheckWaived(check.to_owned()));
     }
     if answer.verdict == Some(false) {
         reasons.push(Reason::FailingVerdict);

@@ -14,6 +14,9 @@ use crate::sys::git::Oid;
 use crate::sys::text::shell_word;
 use crate::workspace::Worktree;
 
+/// Beyond the slots of the widest run.
+const TAKING_SLOT: usize = 99;
+
 pub struct Delivery<'a> {
     pub run: &'a Run,
     pub policy: &'a dyn Policy,
@@ -26,6 +29,13 @@ pub struct Delivery<'a> {
     pub parent: Oid,
     /// Set once a task ahead of it has failed, which makes `parent` void.
     pub is_discarded: AtomicBool,
+    /// The user is taking the attempt, so it is neither held nor sent back, and the run need not be open.
+    pub taken: Option<Taken>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Taken {
+    pub without_check: bool,
 }
 
 impl<'a> Delivery<'a> {
@@ -48,14 +58,28 @@ impl<'a> Delivery<'a> {
             task: task.clone(),
             parent,
             is_discarded: AtomicBool::new(false),
+            taken: None,
         })
     }
 
     pub fn worktree(&self) -> Worktree<'a> {
-        self.run.worktree_of(&self.task)
+        match self.taken {
+            // Its own may have gone to another task since.
+            Some(_) => self.run.worktree(TAKING_SLOT),
+            None => self.run.worktree_of(&self.task),
+        }
+    }
+
+    /// The task's own check, if the user is taking the attempt without it.
+    pub fn waived_check(&self) -> Option<&str> {
+        let is_waived = self.taken.is_some_and(|taken| taken.without_check);
+        self.task.spec.check.as_deref().filter(|_| is_waived)
     }
 
     pub fn is_cancelled(&self) -> bool {
+        if self.taken.is_some() {
+            return false;
+        }
         self.is_discarded.load(Ordering::Relaxed) || limits::must_stop(self.run, self.policy)
     }
 
@@ -71,12 +95,6 @@ impl<'a> Delivery<'a> {
 }
 
 /// What is to become of a delivery, provided that every task ahead of it lands.
-pub struct Conclusion {
-    pub destination: Destination,
-    /// Commands for what of the attempt is not in its commit.
-    pub left_out: Vec<Left>,
-}
-
 pub enum Destination {
     Branch(Landing),
     /// Back to its worker, or on its last try to the user.

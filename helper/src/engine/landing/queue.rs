@@ -16,7 +16,7 @@ use anyhow::Result;
 use super::advance::advance;
 use super::build::{Build, build};
 use super::check::check;
-use super::delivery::{Conclusion, Delivery, Destination};
+use super::delivery::{Delivery, Destination};
 use crate::engine::branch::WorkBranch;
 use crate::engine::checker::Cancelled;
 use crate::engine::policy::Policy;
@@ -58,7 +58,7 @@ struct Place<'scope, 'run> {
     delivery: Arc<Delivery<'run>>,
     /// Where the branch will be once this task has landed.
     tip_after: Oid,
-    check: ScopedJoinHandle<'scope, Result<Conclusion>>,
+    check: ScopedJoinHandle<'scope, Result<Destination>>,
 }
 
 impl<'scope, 'run> Queue<'scope, 'run> {
@@ -117,8 +117,8 @@ impl<'scope, 'run> Queue<'scope, 'run> {
         let tip_after = match &built {
             Ok(Build {
                 commit: Ok(Some(commit)),
-                ..
-            }) => commit.clone(),
+                withheld,
+            }) if withheld.is_empty() => commit.clone(),
             _ => delivery.parent.clone(),
         };
         let checked = Arc::clone(&delivery);
@@ -147,10 +147,7 @@ impl<'scope, 'run> Queue<'scope, 'run> {
                 limits::halt(self.run, Halt::Disk)?;
                 return Ok(ControlFlow::Break(()));
             }
-            Err(error) => Conclusion {
-                destination: Destination::Back(Setback::fault(&error)),
-                left_out: Vec::new(),
-            },
+            Err(error) => Destination::Back(Setback::fault(&error)),
         };
         advance(&front.delivery, conclusion)?;
         if WorkBranch::of(self.run).tip()? != front.tip_after {

@@ -3,12 +3,11 @@
 use anyhow::{Result, bail};
 use serde::Serialize;
 
-use super::card::Card;
 use super::registry::{RegisteredRepo, Registry};
 use super::running::RunningLoop;
 use super::{card, ingest, wording};
-use crate::engine::{self, Ruling, Run, RunOwner, WorkBranch};
-use crate::report::{Entry, Report};
+use crate::engine::{self, Run, RunOwner, WorkBranch};
+use crate::report::Report;
 use crate::sys::language;
 use crate::sys::problem::Problem;
 use crate::sys::text::{phrase, say};
@@ -78,19 +77,6 @@ impl RunOwner for RepoRun {
             language::of_the_command(),
             "edit its row, then: {ingest}",
             "修改计划里的那一行，再运行 {ingest}"
-        ))
-    }
-
-    fn answer_message(&self, entry: &Entry, ruling: &Ruling, _: &[String]) -> Result<String> {
-        let left = Card::of(&self.repo)?.progress.decisions.len();
-        let state = self.run.state()?;
-        let has_commits = state.commits.iter().any(|(id, _)| *id == entry.id);
-        Ok(wording::answered(
-            entry,
-            ruling,
-            has_commits,
-            left,
-            &self.repo.name,
         ))
     }
 

@@ -3,9 +3,7 @@
 use std::path::Path;
 
 use super::documents::PLAN;
-use crate::engine::Ruling;
 use crate::model::{Agent, Outcome, TaskStatus, Wait};
-use crate::report::Entry;
 use crate::sys::problem::{self, Problem};
 use crate::sys::text::{Language, Phrase, counted, phrase, say};
 
@@ -186,27 +184,8 @@ pub fn no_tasks_to_do(warnings: &[Phrase]) -> Problem {
 }
 
 pub fn how_to_answer(command: &str) -> String {
-    format!("{command} ID \"words for the worker\" | --accept (keep it, or skip it) | --drop")
-}
-
-pub fn answered(
-    entry: &Entry,
-    ruling: &Ruling,
-    has_commits: bool,
-    left: usize,
-    repo: &str,
-) -> String {
-    let result = match ruling {
-        Ruling::Redo { .. } => "is queued again",
-        Ruling::Accept if entry.status.is_done() => "is kept as it is",
-        Ruling::Accept => "is skipped: it stays undone, and holds no later phase",
-        Ruling::Drop if has_commits => "is cancelled, and any commit of its reverted",
-        Ruling::Drop => "is cancelled",
-    };
     format!(
-        "{} {result}; {} left in {repo}",
-        entry.id,
-        counted(left, "decision")
+        "{command} ID \"words for the worker\" | --take | --accept (keep it, or skip it) | --drop"
     )
 }
 

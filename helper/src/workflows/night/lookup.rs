@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::engine::{BackgroundJob, Run, RunOwner};
+use crate::engine::{BackgroundJob, Chat, Run, RunLock, RunOwner};
 use crate::model::Workflow;
 use crate::sys::file::Lock;
 use crate::sys::problem::Problem;
@@ -60,6 +60,16 @@ impl RunOwner for Night {
     }
 
     fn resume_command(&self) -> Option<String> {
-        Some("tao night next --resume".to_owned())
+        let run = &self.0;
+        if run.is_locked(RunLock::Driver) {
+            return None;
+        }
+        let is_latest = open(&run.project, None).is_ok_and(|latest| latest.name == run.name);
+        Some(if is_latest && Chat::current().is_some() {
+            "tao night next --resume".to_owned()
+        } else {
+            let date = run.name.trim_start_matches("night-");
+            format!("tao night --night {date} run")
+        })
     }
 }

@@ -9,8 +9,8 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::engine::{Ruling, RunOwner};
-use crate::model::{Failure, Receipt, TaskStatus};
+use crate::engine::RunOwner;
+use crate::model::{Failure, Receipt, Ruling, TaskStatus};
 use crate::report::Remark;
 use crate::sys::home;
 use crate::sys::text::{self, Language};
@@ -74,7 +74,14 @@ pub fn answer(call: Call) -> Result<Value> {
         Call::Tasks { repo, language } => tasks(&repo, language)?,
         Call::Task { repo, id, language } => task(&repo, &id, language)?,
         Call::Diff { repo, id } => diff(&repo, &id)?,
-        Call::Redo { repo, id, word } => rule(&repo, &id, Ruling::Redo { word, check: None })?,
+        Call::Redo { repo, id, word } => rule(
+            &repo,
+            &id,
+            Ruling::Redo {
+                word: Some(word),
+                check: None,
+            },
+        )?,
         Call::Accept { repo, id } => rule(&repo, &id, Ruling::Accept)?,
         Call::Drop { repo, id } => rule(&repo, &id, Ruling::Drop)?,
         Call::Pause { repo, paused } => json!(control::set_paused(repo.as_deref(), paused)?),
@@ -84,7 +91,7 @@ pub fn answer(call: Call) -> Result<Value> {
 }
 
 fn rule(repo: &str, id: &str, ruling: Ruling) -> Result<Value> {
-    Ok(json!(RepoRun::open(repo)?.answer(id, ruling)?))
+    Ok(json!(RepoRun::open(repo)?.answer(id, ruling, None)?))
 }
 
 fn fleet(language: Language) -> Result<Value> {
@@ -132,8 +139,7 @@ fn task(repo: &str, id: &str, language: Language) -> Result<Value> {
     let standing = entry.status;
     let mut failed = None;
     if standing == TaskStatus::Blocked
-        && let Some(Failure::Check(receipt) | Failure::NeedsWithheld(receipt)) =
-            task.failures.last()
+        && let Some(Failure::Check(receipt)) = task.failures.last()
     {
         failed = Some(&**receipt);
     }
