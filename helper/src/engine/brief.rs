@@ -210,7 +210,7 @@ fn plan_for_all(plan: &PlanContext) -> Vec<String> {
     if !plan.constraints.is_empty() {
         let constraints = code_block("markdown", &plan.constraints);
         parts.push(format!(
-            "The plan's constraints. Where they bear on this task, they count as its own words:\n\n{constraints}"
+            "The plan's constraints. Where they bear on this task, they count as its own words. Those about committing or recording progress do not, since tao sees to that:\n\n{constraints}"
         ));
     }
     parts
