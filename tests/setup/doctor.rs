@@ -1,8 +1,13 @@
 //! `tao doctor`, on a machine with nothing but the programs that each test gives it.
 
+use std::fs;
+use std::os::unix::fs::symlink;
+
 use serde_json::{Value, json};
 
-use crate::support::{Folder, Sandbox};
+use crate::support::{Folder, Sandbox, TAO};
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 fn machine(programs: &[(&str, &str)]) -> Sandbox {
     let mut sandbox = Sandbox::new();
@@ -106,4 +111,74 @@ fn a_key_from_anywhere_pays_before_a_subscription() {
         payer(sandbox.set("CLAUDE_CODE_OAUTH_TOKEN", "token")),
         "api_key"
     );
+}
+
+/// Makes Claude Code's list say that these plugins, each an id and a version, came from marketplaces.
+fn list_as_installed(home: &Folder, plugins: &[(&str, &str)]) {
+    let mut list = json!({ "version": 2, "plugins": {} });
+    for (id, version) in plugins {
+        let folder = home.sandbox.folder(id);
+        folder.write("skills/tao-go-sleep/SKILL.md", "");
+        fs::create_dir_all(folder.path.join("bin")).unwrap();
+        let _ = symlink(TAO, folder.path.join("bin/tao"));
+        list["plugins"][id] =
+            json!([{ "scope": "user", "installPath": folder.path, "version": version }]);
+    }
+    home.write(".claude/plugins/installed_plugins.json", list.to_string());
+}
+
+#[test]
+fn a_plugin_from_a_marketplace_is_enough_but_two_are_too_many() {
+    let home = machine(&GOOD).folder("home");
+    list_as_installed(&home, &[("tao@one", VERSION)]);
+    assert_eq!(fixes(&home), json!({}));
+    assert_eq!(home.json(&["install"])["marketplace"], "tao@one");
+    assert!(!home.has(".claude/skills/tao"));
+
+    list_as_installed(&home, &[("tao@one", VERSION), ("tao@two", VERSION)]);
+    assert_eq!(
+        fixes(&home),
+        json!({ "plugin": "claude plugin uninstall tao@two" })
+    );
+}
+
+#[test]
+fn somebody_elses_plugin_named_tao_is_reported_and_never_removed() {
+    let home = machine(&GOOD).folder("home");
+    list_as_installed(&home, &[("tao@poems", "3.0.0")]);
+    fs::remove_dir_all(home.sandbox.root.join("tao@poems/skills")).unwrap();
+    assert_eq!(home.json(&["uninstall"])["removed"], json!([]));
+    home.tao(&["install"]).ok();
+    assert_eq!(
+        fixes(&home),
+        json!({ "plugin": "claude plugin uninstall tao@poems" })
+    );
+}
+
+#[test]
+fn half_an_update_is_told_with_its_other_half() {
+    let home = machine(&GOOD).folder("home");
+    let told = || home.tao(&["status"]).ok().stderr;
+    home.tao(&["install"]).ok();
+    assert_eq!(told(), "");
+
+    let marker = r#"{"format": 1, "version": "0.0.9"}"#;
+    home.write(".claude/skills/tao/.tao-install.json", marker);
+    assert!(told().contains("plugin is 0.0.9 → tao install"));
+
+    list_as_installed(&home, &[("tao@tao", "0.0.9")]);
+    assert_eq!(
+        fixes(&home),
+        json!({ "plugin": "claude plugin update tao@tao" })
+    );
+    list_as_installed(&home, &[("tao@tao", "99.0.0")]);
+    assert!(told().contains("update the tao command"));
+}
+
+#[test]
+fn the_doctor_speaks_chinese_but_its_json_does_not() {
+    let home = machine(&GOOD).set("LANG", "zh_CN.UTF-8").folder("home");
+    let text = home.tao(&["doctor"]).stdout;
+    assert!(text.contains("解决：tao install") && text.contains("尚未就绪"));
+    assert!(home.tao(&["doctor", "--json"]).stdout.is_ascii());
 }

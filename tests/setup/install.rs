@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 
 use serde_json::json;
 
@@ -245,4 +247,37 @@ fn a_broken_or_missing_tao_never_locks_an_ordinary_chat() {
             "{damage}"
         );
     }
+}
+
+#[test]
+fn a_night_goes_on_when_an_update_replaces_its_binary() {
+    let mut sandbox = Sandbox::new();
+    let Some(_api) = hosts::claude(&mut sandbox, |turn| {
+        let write = Say::shell("echo work > \"$TAO_TASK_ID.txt\"");
+        turn.play(&[write, Say::text("STATUS: DONE")])
+    }) else {
+        return;
+    };
+    let repo = sandbox.repo("project", &[]);
+    repo.tao(&["install"]).ok();
+    // tao reads its plan only once the update is over, so every worker's guard starts after it.
+    let plan = "| ID | Task | Check |\n|---|---|---|\n| 1 | Write 1.txt | `test -f 1.txt` |\n";
+    let tao = sandbox.home.join(PLUGIN).join("bin/tao");
+    let mut night = repo.command(tao, &["night", "run", "-", "--no-review"]);
+    let mut night = night
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    repo.tao(&["install"]).ok();
+    night
+        .stdin
+        .take()
+        .unwrap()
+        .write_all(plan.as_bytes())
+        .unwrap();
+    night.wait().unwrap();
+    let report = repo.json(&["night", "report"]);
+    assert_eq!(report["tasks"][0]["outcome"], "verified", "{report:#}");
 }

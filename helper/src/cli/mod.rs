@@ -26,6 +26,7 @@ use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use out::{Exit, Out};
 
+use crate::sys::process::binary;
 use crate::workspace::Project;
 
 /// Hand work to coding agents, leave, and trust what you find on return.
@@ -98,6 +99,7 @@ pub fn main() -> ExitCode {
         (Some(only), None) if only == "hook" => return hook::run(Vec::new()).into(),
         _ => {}
     }
+    binary::remember();
     let exit = match parse() {
         Ok(Cli { json, command }) => {
             let out = Out { json };
@@ -140,6 +142,9 @@ fn recover() {
 fn run(command: Command, out: Out) -> Result<Exit> {
     if !matches!(command, Command::Hook { .. } | Command::Guard) {
         recover();
+        if !matches!(command, Command::Setup(_) | Command::Completions { .. }) {
+            setup::warn_of_half_an_update();
+        }
     }
     match command {
         Command::Recover => Ok(Exit::Done),

@@ -1,10 +1,13 @@
 //! `tao install`, `uninstall` and `doctor`.
 
+use std::io::{self, Write};
+
 use anyhow::Result;
 use clap::Subcommand;
 
 use super::out::{Exit, Out};
 use crate::host::setup;
+use crate::sys::{language, problem};
 
 #[derive(Subcommand)]
 pub enum SetupCommand {
@@ -14,7 +17,7 @@ pub enum SetupCommand {
         #[arg(long)]
         agents: bool,
     },
-    /// Remove what `tao install` put in place; runs and branches stay
+    /// Remove the plugin, whichever way it was installed; runs and branches stay
     Uninstall {
         /// Only say what would be removed
         #[arg(long)]
@@ -22,6 +25,14 @@ pub enum SetupCommand {
     },
     /// Say what is missing on this machine, and how to fix it
     Doctor,
+}
+
+/// A package manager updates the command alone, and a marketplace the plugin alone.
+pub fn warn_of_half_an_update() {
+    if let Some(mismatch) = setup::version::mismatch() {
+        let line = problem::with_next_step(&mismatch.into(), language::of_the_command());
+        let _ = writeln!(io::stderr(), "⚠️ {line}");
+    }
 }
 
 pub fn run(command: SetupCommand, out: Out) -> Result<Exit> {

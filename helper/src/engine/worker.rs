@@ -1,6 +1,5 @@
 //! Calling a headless agent for a task, and what each way of ending means for the run.
 
-use std::env;
 use std::process::Command;
 use std::time::Duration;
 
@@ -17,6 +16,7 @@ use crate::model::{
     Agent, Answer, Driver, Event, Failure, Halt, Left, LeftBecause, Reason, Setback, State, Wait,
     WaitCause,
 };
+use crate::sys::process::binary;
 use crate::sys::text;
 
 const LONGEST_BACKOFF: Duration = Duration::from_mins(15);
@@ -120,7 +120,7 @@ impl AgentCall<'_> {
         let state = run.state()?;
         let task = state.task(id)?;
         let worktree = run.worktree_of(task);
-        let own_binary = env::current_exe()?;
+        let own_binary = binary::path()?;
         let hook = [
             &own_binary.to_string_lossy(),
             "hook",

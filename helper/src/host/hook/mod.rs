@@ -17,6 +17,7 @@ use anyhow::{Context, Result, anyhow};
 use event::{Envelope, HookEvent, HookName, SessionCause};
 use serde_json::Value;
 
+use super::setup::launcher;
 use crate::agent::GUARD_IS_LIVE;
 use crate::engine::{Chat, Run, Subagents};
 use crate::sys::file::MAX_TEXT_BYTES;
@@ -49,6 +50,10 @@ pub fn answer(input: impl Read) -> Option<String> {
 
 fn reply_to(bytes: &[u8], envelope: &Envelope, chat: &Chat) -> Result<Option<Value>> {
     let name = envelope.hook_event_name;
+    if name == HookName::SessionStart {
+        // A marketplace runs nothing when it updates, so the next chat is the first that tao hears of it.
+        let _ = launcher::refresh();
+    }
     if envelope.source == SessionCause::ChangeOfSession {
         sessions::inherit_run(chat)?;
     }

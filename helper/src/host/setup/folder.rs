@@ -6,13 +6,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::sys::file::{self, Lock};
 use crate::sys::problem::Problem;
+use crate::sys::text::{Phrase, phrase};
 use crate::sys::{self, home};
 
-/// Only its presence matters, so that any release can update or remove what any other installed.
+/// Its presence alone makes a folder ours, so that any release can update or remove what any other installed.
 const MARKER: &str = ".tao-install.json";
 /// Beside the target, so that a rename can reach it. The work is done a level further down, where no host looks.
 const STAGE: &str = ".tao-stage";
@@ -34,6 +35,20 @@ pub fn agents_dir() -> PathBuf {
 
 pub fn is_ours(path: &Path) -> bool {
     !path.is_symlink() && path.join(MARKER).is_file()
+}
+
+/// The release that installed the folder.
+pub fn version(path: &Path) -> Option<String> {
+    let marker: Value = serde_json::from_slice(&fs::read(path.join(MARKER)).ok()?).ok()?;
+    Some(marker["version"].as_str()?.to_owned())
+}
+
+/// What to do about a foreign folder.
+pub fn move_it_away() -> Phrase {
+    phrase!(
+        "move it elsewhere, then run: tao install",
+        "把它移到别处，再运行：tao install"
+    )
 }
 
 pub fn is_foreign(path: &Path) -> bool {
@@ -62,11 +77,12 @@ pub fn first_difference<'a>(path: &Path, files: &'a Files) -> Option<&'a PathBuf
 /// Makes `path` hold exactly `files`. On any failure, what was there stays.
 pub fn place(path: &Path, files: &Files) -> Result<()> {
     if is_foreign(path) {
-        let message = format!(
-            "{} exists and was not installed by tao, so it was left alone",
-            path.display()
+        let path = path.display();
+        let message = phrase!(
+            "{path} exists and was not installed by tao, so it was left alone",
+            "{path} 已存在，而且不是 tao 安装的，所以没有动它"
         );
-        bail!(Problem::new("not_ours", message).next("move it elsewhere, then run: tao install"));
+        bail!(Problem::new("not_ours", message).next(move_it_away()));
     }
     staged(path, |stage| {
         let (new, old) = (stage.join("new"), stage.join("old"));

@@ -1,5 +1,6 @@
 //! The one way to run other programs. Start with [`command`] or [`shell`], then [`capture`], [`supervise`] or [`detach`].
 
+pub mod binary;
 mod output;
 mod start;
 mod supervise;

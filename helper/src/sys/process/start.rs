@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
+use super::binary;
 use crate::sys::{file, os};
 
 /// Set when tao is called from a git hook. They would point every child at the wrong repository.
@@ -39,9 +40,7 @@ pub fn shell(line: &str, dir: &Path) -> Command {
 
 /// This same binary.
 pub fn myself() -> Result<Command> {
-    Ok(command(
-        std::env::current_exe().context("cannot find tao's own binary")?,
-    ))
+    Ok(command(binary::path()?))
 }
 
 /// Runs a program that is known to end by itself, such as git's plumbing, and returns all that it printed.

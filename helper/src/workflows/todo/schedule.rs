@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::list::List;
 use super::settings::ListConfig;
+use crate::host::setup::launcher;
 use crate::sys::text::{Language, shell_word};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
@@ -67,7 +68,7 @@ impl Schedule {
         }
         settings += &format!("PATH={} ", word(env::join_paths(search_path())?.as_ref()));
         let (tao, root, file) = (
-            word(&env::current_exe()?),
+            word(&launcher::place()?),
             word(&config.root),
             word(&config.file),
         );
