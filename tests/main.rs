@@ -2,18 +2,30 @@
 
 mod support;
 
-mod agent;
 mod architecture;
 mod binary;
-mod discover;
 mod guard;
-mod r#loop;
-mod night;
 mod plan;
-mod proof;
-mod setup;
-mod standup;
-mod todo;
-mod upgrade;
 mod usage;
+
+// These stand shell scripts in for other programs, which Windows cannot start.
+#[cfg(unix)]
+mod agent;
+#[cfg(unix)]
+mod discover;
+#[cfg(unix)]
+mod r#loop;
+#[cfg(unix)]
+mod night;
+#[cfg(unix)]
+mod proof;
+#[cfg(unix)]
+mod setup;
+#[cfg(unix)]
+mod standup;
+#[cfg(unix)]
+mod todo;
+#[cfg(unix)]
+mod upgrade;
+#[cfg(unix)]
 mod yushio;

@@ -9,6 +9,7 @@ mod credits;
 mod headless;
 mod hook;
 mod night;
+mod release;
 mod review;
 mod sandboxed;
 mod secrets;

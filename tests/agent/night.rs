@@ -41,6 +41,15 @@ impl Night {
         arrange: impl FnOnce(&mut Sandbox),
         script: impl Fn(&Speaker, &Turn) -> Option<Say> + Send + Sync + 'static,
     ) -> Option<Self> {
+        let night = Self::before_the_install(arrange, script)?;
+        night.repo.tao(&["install"]).ok();
+        Some(night)
+    }
+
+    pub fn before_the_install(
+        arrange: impl FnOnce(&mut Sandbox),
+        script: impl Fn(&Speaker, &Turn) -> Option<Say> + Send + Sync + 'static,
+    ) -> Option<Self> {
         let mut sandbox = Sandbox::new();
         let api = hosts::claude(&mut sandbox, move |turn| {
             let first_command = find(r"(tao night (?:brief|review) \d)", turn.prompt())
@@ -80,7 +89,6 @@ impl Night {
             &[("README.md", "A project\n"), (".gitignore", "/.claude\n")],
         );
         repo.git(&["remote", "add", "origin", remote.path.to_str().unwrap()]);
-        repo.tao(&["install"]).ok();
         sandbox
             .folder("home/.tao")
             .write("config.yaml", "run: { backoff: 100ms }");

@@ -64,6 +64,15 @@ impl Sandbox {
                 env::var_os(name).unwrap_or_else(|| env::home_dir().unwrap().join(folder).into()),
             );
         }
+        // Windows has its own names for the home and temp folders, and starts few programs without the other two.
+        if cfg!(windows) {
+            sandbox
+                .set("USERPROFILE", root.join("home"))
+                .set("TEMP", root.join("tmp"));
+            for name in ["SystemRoot", "PATHEXT"] {
+                sandbox.set(name, env::var_os(name).unwrap());
+            }
+        }
         // A cleared environment keeps notices off a Linux desktop, but not off a Mac's.
         if cfg!(target_os = "macos") {
             sandbox.program("osascript", "#!/bin/sh\n");
