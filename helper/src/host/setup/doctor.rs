@@ -9,9 +9,11 @@ use super::plugin_checks;
 use super::requirement::{Requirement, version_of};
 use super::version::numbers;
 use crate::agent::{Health, Payer};
+use crate::host;
 use crate::model::Agent;
 use crate::sys::language;
 use crate::sys::text::phrase;
+use crate::workspace::Project;
 
 /// The first with `merge-tree --stdin`.
 const GIT: [u32; 3] = [2, 39, 0];
@@ -42,6 +44,11 @@ pub fn doctor() -> Result<Diagnosis> {
         }
     }
     checks.push(sandbox());
+    if let Some(problem) = host::sandbox::in_the_settings(&Project::current()?)?
+        && let Some(fix) = problem.next
+    {
+        checks.push(Requirement::missing("chat", problem.message, fix));
+    }
     Ok(Diagnosis {
         ok: !checks.iter().any(Requirement::is_missing),
         checks,

@@ -15,7 +15,9 @@ use rustix::process::{
     test_kill_process_group,
 };
 
-pub const SHELL: &str = "/bin/sh";
+pub fn shell() -> PathBuf {
+    "/bin/sh".into()
+}
 
 /// Build servers, which other builds may be using by now. They exit by themselves when idle.
 const SHARED_SERVERS: [&str; 5] = [
@@ -174,7 +176,7 @@ impl Watchdog {
     pub fn new() -> io::Result<Self> {
         const SCRIPT: &str =
             "read group || exit; read _; kill -TERM -$group && sleep 1 && kill -KILL -$group";
-        let mut shell = Command::new(SHELL);
+        let mut shell = Command::new(shell());
         shell
             .args(["-c", SCRIPT])
             .stdin(Stdio::piped())

@@ -6,8 +6,14 @@ use std::{fs, io};
 
 use win32job::{ExtendedLimitInfo, Job};
 
-/// Git for Windows, which Claude Code needs there, provides it.
-pub const SHELL: &str = "sh";
+/// Git for Windows brings a POSIX shell, but by default leaves it off PATH.
+pub fn shell() -> PathBuf {
+    let git = which::which("git").unwrap_or_default();
+    let mut candidates = git.ancestors().map(|folder| folder.join("bin/sh.exe"));
+    candidates
+        .find(|shell| shell.is_absolute() && shell.is_file())
+        .unwrap_or_else(|| "sh".into())
+}
 
 pub fn path_of(bytes: Vec<u8>) -> PathBuf {
     String::from_utf8_lossy(&bytes).into_owned().into()

@@ -33,7 +33,7 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
 
 /// A line of shell, run in `dir`.
 pub fn shell(line: &str, dir: &Path) -> Command {
-    let mut shell = command(os::SHELL);
+    let mut shell = command(os::shell());
     shell.args(["-c", line]).current_dir(dir);
     shell
 }
