@@ -14,6 +14,8 @@ mod agent;
 #[cfg(unix)]
 mod discover;
 #[cfg(unix)]
+mod home;
+#[cfg(unix)]
 mod r#loop;
 #[cfg(unix)]
 mod night;

@@ -1,5 +1,6 @@
 //! Arguments in, text or JSON out.
 
+mod apply;
 mod audit;
 mod discard;
 mod free_text;
@@ -51,13 +52,7 @@ enum Command {
     /// List every run on this machine, with its decisions and unapplied commits
     Status,
     /// Bring a run's task commits onto your branch. It changes nothing unless it can do so cleanly
-    Apply {
-        /// Only these tasks
-        ids: Vec<String>,
-        /// The work branch, when more than one has commits waiting
-        #[arg(long, value_name = "BRANCH")]
-        from: Option<String>,
-    },
+    Apply(apply::ApplyCommand),
     /// Finish or undo an apply that was cut short, as every command does first
     #[command(hide = true)]
     Recover,
@@ -157,11 +152,7 @@ fn run(command: Command, out: Out) -> Result<Exit> {
         Command::Plan(command) => plan::run(command, out),
         Command::Audit(command) => audit::run(command, out),
         Command::Setup(command) => setup::run(command, out),
-        Command::Apply { ids, from } => out.show(&crate::engine::apply(
-            &Project::current()?,
-            from.as_deref(),
-            &ids,
-        )?),
+        Command::Apply(command) => apply::run(command, out),
         Command::Demo => out.show(&crate::workflows::night::demo::run()?),
         Command::Hook { worker } => Ok(hook::run(worker)),
         Command::Guard => Ok(guard::run()),

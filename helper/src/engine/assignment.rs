@@ -5,9 +5,9 @@ use std::fs;
 use anyhow::{Result, bail};
 
 use super::branch::WorkBranch;
-use super::limits;
 use super::policy::Policy;
 use super::run::{Run, slug};
+use super::{limits, merge};
 use crate::model::{Answer, Attempt, Event, Left, LeftBecause, Setback, Stage, State, Task};
 use crate::sys::file::{self, Lock};
 use crate::sys::git::Oid;
@@ -57,7 +57,7 @@ impl<'a> Assignment<'a> {
             {
                 work = task.counterexample().unwrap_or(work);
             }
-            let carried = run.git().replay(&base, &attempt.base, work)?;
+            let carried = merge::replay(&run.git(), &base, &attempt.base, work)?;
             if carried.conflicts.is_empty() {
                 worktree.lay_unstaged(&carried.tree)?;
                 run.ignored_work(id).restore(&worktree)?;

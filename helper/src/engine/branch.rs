@@ -1,14 +1,18 @@
-//! The work branch: reading its tip, moving it, and taking in the user's commits.
+//! The work branch: reading its tip, moving it, and noticing which of its commits the user has.
 
-use std::collections::HashSet;
 use std::fs;
 
 use anyhow::{Result, bail};
 
-use super::run::{Run, RunLock};
-use crate::model::{Advance, Event, Notice};
+use super::merge;
+use super::run::Run;
+use super::taken::taken_by;
+use crate::model::{Advance, Event};
 use crate::sys::git::{Merge, Oid};
 use crate::sys::problem::Problem;
+
+/// The subject of the merges by which tao 0.1.0 brought the user's commits into a standing branch.
+const OLD_MERGE: &str = "tao: take in the user's branch";
 
 #[derive(Clone, Copy)]
 pub struct WorkBranch<'a> {
@@ -43,6 +47,9 @@ impl<'a> WorkBranch<'a> {
         } else {
             state.header.base.clone()
         };
+        if start != state.took_in {
+            self.run.record(Event::TookIn(start.clone()))?;
+        }
         self.move_tip("", &start)
     }
 
@@ -91,23 +98,36 @@ impl<'a> WorkBranch<'a> {
         Ok(())
     }
 
-    /// Notes which commits the user's HEAD holds without `tao apply`. With the branch deleted, none waits any more.
+    /// Whether the branch is somewhere that tao did not put it.
+    pub(super) fn is_changed_by_hand(self) -> Result<bool> {
+        let (state, tip) = (self.run.state()?, self.tip()?);
+        let mut own = state.commits.iter().map(|(_, commit)| commit);
+        if tip == state.took_in
+            || state.rebased_from.as_ref() == Some(&tip)
+            || own.any(|commit| *commit == tip)
+        {
+            return Ok(false);
+        }
+        let read = self.run.git().commits([&tip])?;
+        Ok(read.iter().all(|commit| commit.subject() != OLD_MERGE))
+    }
+
+    /// Notes which commits the user's HEAD has without `tao apply`. With the branch deleted, none waits any more.
     pub fn notice_merges(self) -> Result<()> {
         let state = self.run.state()?;
-        let commits = state.commits.iter().map(|(_, commit)| commit.clone());
-        let mut merged: Vec<Oid> = commits
-            .filter(|commit| !state.applied.contains(commit))
-            .collect();
+        let mut merged: Vec<&Oid> = state.commits.iter().map(|(_, commit)| commit).collect();
+        merged.retain(|commit| !state.applied.contains(commit));
         if merged.is_empty() {
             return Ok(());
         }
+        let Some(head) = self.run.project.resolve("HEAD")? else {
+            return Ok(());
+        };
         if self.tip().is_ok() {
-            let listed: String = merged.iter().map(|commit| format!("{commit}\n")).collect();
-            let not_in_head = ["rev-list", "--ignore-missing", "--stdin", "^HEAD"];
-            let waiting = self.run.git().feed(&not_in_head, listed.as_bytes())?;
-            let waiting: HashSet<&[u8]> = waiting.split(|&byte| byte == b'\n').collect();
-            merged.retain(|commit| !waiting.contains(commit.as_bytes()));
+            let taken = taken_by(self.run, &head, &merged)?;
+            merged.retain(|commit| taken.contains(commit));
         }
+        let merged: Vec<Oid> = merged.into_iter().cloned().collect();
         if state.merged != merged.iter().cloned().collect() {
             self.run.record(Event::Merged(merged))?;
         }
@@ -116,69 +136,18 @@ impl<'a> WorkBranch<'a> {
 
     /// `tree` without a task's commits, or the files in which later work is in the way.
     pub(super) fn without_task(self, id: &str, tree: Oid) -> Result<Merge> {
-        let state = self.run.state()?;
-        let own = state.commits.iter().rev().filter(|(owner, _)| owner == id);
-        self.replay_each(
-            tree,
-            own.map(|(_, commit)| (commit.to_string(), format!("{commit}^"))),
-        )
-    }
-
-    /// Brings the user's latest commits into a standing branch.
-    pub fn take_in(self) -> Result<()> {
-        let run = self.run;
-        let _landing = run.lock(RunLock::Landing)?;
-        let head = run.project.head()?;
-        if run.state()?.took_in == head {
-            return Ok(());
-        }
-        self.require_not_checked_out()?;
-        self.notice_merges()?;
-        let (git, tip) = (run.git(), self.tip()?);
-        if git.is_ancestor(&tip, &head)? {
-            self.move_tip(&tip, &head)?;
-        } else if !git.is_ancestor(&head, &tip)? {
-            let Merge { tree, conflicts } = self.merge_with(&tip, &head)?;
-            if !conflicts.is_empty() {
-                return run.record(Event::Noticed(Notice::Diverged(conflicts)));
-            }
-            let merge = git.commit_tree(&tree, &[&tip, &head], "tao: take in the user's branch")?;
-            self.move_tip(&tip, &merge)?;
-        }
-        run.record(Event::TookIn(head))
-    }
-
-    /// A plain merge conflicts wherever the user has edited work since applying it. What still waits may yet fit.
-    fn merge_with(self, tip: &Oid, head: &Oid) -> Result<Merge> {
         let git = self.run.git();
-        let merge = git.merge(tip, head)?;
-        if merge.conflicts.is_empty() {
-            return Ok(merge);
-        }
-        let state = self.run.state()?;
-        let steps = state
-            .unapplied()
-            .map(|(_, commit)| (format!("{commit}^"), commit.to_string()));
-        self.replay_each(git.tree_of(head)?, steps)
-    }
-
-    /// `tree` with the step between each pair of commits made on it, up to the first that conflicts.
-    fn replay_each(
-        self,
-        tree: Oid,
-        steps: impl Iterator<Item = (String, String)>,
-    ) -> Result<Merge> {
-        let mut merge = Merge {
+        let mut undone = Merge {
             tree,
             conflicts: Vec::new(),
         };
-        for (from, to) in steps {
-            merge = self.run.git().replay(&merge.tree, &from, &to)?;
-            if !merge.conflicts.is_empty() {
+        for commit in self.run.state()?.commits_of(id).rev() {
+            undone = merge::replay(&git, &undone.tree, commit, &format!("{commit}^"))?;
+            if !undone.conflicts.is_empty() {
                 break;
             }
         }
-        Ok(merge)
+        Ok(undone)
     }
 
     fn full_name(self) -> Result<String> {

@@ -275,6 +275,20 @@ fn history(task: &Task) -> String {
         parts.push("An earlier version of this task is on the branch. Change only what the user's decisions, or a fault named here, now call for.".to_owned());
     }
     parts.extend(faults(task));
+    if let Some(displaced) = &task.displaced {
+        let why = match &displaced.paths[..] {
+            [] => "a task that it depends on has had to be done again".to_owned(),
+            paths => format!(
+                "the user's commits conflict with it in {}",
+                paths.join(", ")
+            ),
+        };
+        parts.push(format!(
+            "This task was finished once, but {why}. Start with `git cherry-pick --no-commit {}`, and resolve each \
+             conflict so that both their changes and the task's hold. Leave no conflict marker. Change nothing else.",
+            displaced.commit.short()
+        ));
+    }
     for assumption in &task.assumptions {
         parts.push(format!(
             "An earlier attempt assumed, and the user will be told: {assumption}"
@@ -289,7 +303,7 @@ fn history(task: &Task) -> String {
                 parts.push(code_block("text", &detail));
             }
         }
-        Some(Setback::Conflict(paths)) => {
+        Some(Setback::Conflict(paths)) if task.displaced.is_none() => {
             parts.push(format!(
                 "Other tasks changed {} meanwhile. Do the task again on top of them.",
                 paths.join(", ")

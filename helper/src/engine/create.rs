@@ -177,7 +177,9 @@ fn waiting_commits(project: &Project, head: &Oid, tip: &Oid) -> Result<Vec<(Stri
         &range,
     ])?;
     let commits = log.lines().filter_map(|line| line.split_once(' '));
+    // One with no task's ID is the user's own, from a branch that they have since left.
     Ok(commits
+        .filter(|(_, id)| !id.is_empty())
         .map(|(commit, id)| (format!("earlier:{id}"), Oid::new(commit)))
         .collect())
 }

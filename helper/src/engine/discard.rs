@@ -130,10 +130,6 @@ fn reason_to_spare(run: &Run) -> Result<Option<SparedBecause>> {
     };
     WorkBranch::of(run).notice_merges()?;
     let state = run.state()?;
-    let own_tip = state
-        .commits
-        .last()
-        .map_or(&state.header.base, |(_, commit)| commit);
     let mut tasks = state.tasks();
     let why = if state.phase == Phase::Open || state.has_work() {
         SparedBecause::Unfinished
@@ -145,7 +141,7 @@ fn reason_to_spare(run: &Run) -> Result<Option<SparedBecause>> {
         SparedBecause::IgnoredFiles
     } else if run.project.is_checked_out(&state.header.branch)? {
         SparedBecause::CheckedOut
-    } else if tip != *own_tip && !run.git().is_ancestor(&tip, "HEAD")? {
+    } else if WorkBranch::of(run).is_changed_by_hand()? && !run.git().is_ancestor(&tip, "HEAD")? {
         SparedBecause::ChangedByHand
     } else {
         return Ok(None);

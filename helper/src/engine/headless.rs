@@ -10,12 +10,11 @@ use anyhow::{Result, bail};
 use jiff::Timestamp;
 
 use super::backlog::Backlog;
-use super::branch::WorkBranch;
 use super::budget::{BudgetShares, SMALL_CHANGE_USD, default_budget_usd};
 use super::policy::Policy;
 use super::review::Reviewer;
 use super::run::{Run, RunLock};
-use super::{landing, lifecycle, limits, rehearsal, worker};
+use super::{landing, lifecycle, limits, rebase, rehearsal, worker};
 use crate::model::{Agent, Driver, Event, Halt, Notice, State};
 use crate::sys::awake::Awake;
 use crate::sys::file::Lock;
@@ -31,6 +30,10 @@ pub fn drive(run: &Run, policy: &dyn Policy) -> Result<()> {
     let _driver = become_the_driver(run)?;
     let agent = worker::agent_of(&*run.state()?)?;
     lifecycle::open_under(run, Driver::Headless)?;
+    // Already now, so that the rehearsal is of the user's commit too.
+    if run.state()?.header.workflow.is_standing() {
+        rebase::rebase(run)?;
+    }
     let _awake = Awake::hold();
     if !agent.reports_cost() && run.state()?.spending.is_empty() {
         run.record(Event::Noticed(Notice::NoCost))?;
@@ -217,7 +220,7 @@ impl<'scope, 'run> Dispatcher<'scope, 'run> {
         } = *self;
         let state = run.state()?;
         if state.header.workflow.is_standing() && !state.startable().is_empty() {
-            WorkBranch::of(run).take_in()?;
+            rebase::rebase(run)?;
         }
         let ids = Backlog::of(run)
             .hand_out_except(|id| self.running.contains(&Duty::Agent(id.to_owned())))?;

@@ -8,6 +8,7 @@ use std::{fmt, fs};
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
+use super::merge;
 use super::run::Run;
 use crate::model::Event;
 use crate::sys::file::{self, Lock};
@@ -109,7 +110,9 @@ impl Intent {
     fn perform(&mut self, project: &Project) -> Result<()> {
         let (git, scratch) = (project.git(), project.root.join(SCRATCH));
         let _ = fs::remove_dir_all(&scratch);
-        self.checkout.prepare(&git, &scratch)?;
+        let keep_statuses =
+            |path: &str, from: &Oid, to: &Oid| merge::plan_in_checkout(&git, path, from, to);
+        self.checkout.prepare(&git, &scratch, keep_statuses)?;
         self.save(project)?;
         self.checkout.perform(&git, &scratch)
     }

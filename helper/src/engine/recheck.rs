@@ -111,7 +111,7 @@ pub(super) fn run_in_advance(
 }
 
 /// The runs that a task's ✅ rests on. Of a suite with old failures, it rests on there being no new ones.
-fn grounds(task: &Task) -> impl Iterator<Item = &Receipt> {
+pub(super) fn grounds(task: &Task) -> impl Iterator<Item = &Receipt> {
     let receipts = task
         .landing
         .iter()

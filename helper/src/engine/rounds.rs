@@ -29,7 +29,7 @@ impl<'a> Rounds<'a> {
         let spec = match state
             .tasks()
             .filter(is_waiting)
-            .find(|task| !task.words.is_empty())
+            .find(|task| task.has_its_work_set())
         {
             Some(answered) => {
                 let mut spec = answered.spec.clone();

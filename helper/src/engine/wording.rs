@@ -2,40 +2,10 @@
 
 use std::fmt;
 
-use super::apply::Applied;
 use super::brief::Brief;
 use super::owner::Answered;
 use super::recheck::Recheck;
-use crate::sys::text::say;
-use crate::sys::text::{Language, counted, shell_word};
-
-impl fmt::Display for Applied {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.branch {
-            Some(branch) if !self.applied.is_empty() => writeln!(
-                f,
-                "applied {} from {branch}: {}",
-                counted(self.applied.len(), "commit"),
-                self.applied.join(", ")
-            )?,
-            _ => writeln!(f, "nothing to apply")?,
-        }
-        if let Some(backups) = &self.backups {
-            writeln!(f, "originals: {}", backups.display())?;
-        }
-        for branch in &self.earlier {
-            writeln!(
-                f,
-                "an earlier night still waits: tao apply --from {}",
-                shell_word(branch)
-            )?;
-        }
-        if self.unapplied > 0 {
-            writeln!(f, "{} not yet applied", counted(self.unapplied, "commit"))?;
-        }
-        Ok(())
-    }
-}
+use crate::sys::text::{Language, say};
 
 impl fmt::Display for Recheck {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -265,6 +265,36 @@ impl Landing {
     }
 }
 
+/// A commit that makes the change of one of the run's, on other code.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct CommitCopy {
+    pub original: Oid,
+    pub copy: Oid,
+}
+
+/// The work branch, rebuilt on a commit of the user's.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Rebase {
+    pub onto: Oid,
+    /// Where the branch was.
+    pub from: Oid,
+    /// Each copy takes its original's place.
+    pub moved: Vec<CommitCopy>,
+    /// In the order in which they had landed.
+    pub displaced: Vec<DisplacedWork>,
+}
+
+/// A task's unapplied work, which has left the branch because it does not fit on the user's commit.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct DisplacedWork {
+    pub id: String,
+    /// The files in which it conflicts. There are none if it only depends on a task that does.
+    pub paths: Vec<String>,
+    pub commits: Vec<Oid>,
+    /// Those commits as one.
+    pub attempt: Attempt,
+}
+
 /// The user's refs, stash and checkout: each part's name, and a hash of it.
 pub type Fingerprint = BTreeMap<String, String>;
 
@@ -287,11 +317,15 @@ pub enum Event {
     Waiting(Wait),
     /// The standing branch now holds this commit of the user's.
     TookIn(Oid),
+    /// Written before the branch moves.
+    Rebased(Rebase),
     Applied(Vec<Oid>),
     /// Commits, each with its task, that a forgotten run had left waiting on the branch.
     Inherited(Vec<(String, Oid)>),
     /// All the commits that, at the last look, the user's HEAD held without `tao apply`.
     Merged(Vec<Oid>),
+    /// Commits of the user's that were found to be cherry-picks or squashes of the run's.
+    Copied(Vec<CommitCopy>),
     /// Every ✅ has been checked on the tip as it now is.
     CheckedWhole,
     Halted(Halt),
@@ -425,6 +459,7 @@ impl Event {
             | Round(RoundEvent::Began { .. })
             | Advancing { .. }
             | Requeued { .. }
+            | Rebased(_)
             | Applied(_) => Importance::Durable,
             Terms(_)
             | Driven(_)
@@ -451,6 +486,7 @@ impl Event {
             | Reverted { .. } => Importance::News,
             Attended(_)
             | Bedtime(_)
+            | Copied(_)
             | Rehearsed
             | Sandboxed(_)
             | Round(_)

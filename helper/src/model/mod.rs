@@ -28,8 +28,8 @@ mod timeline;
 pub use agent::{Agent, AgentOptions};
 pub use answer::{Answer, AnswerStatus};
 pub use event::{
-    Attempt, Driver, Event, Fingerprint, Importance, Landing, Mode, RunHeader, Setback, Spec,
-    Terms, Workflow,
+    Attempt, CommitCopy, DisplacedWork, Driver, Event, Fingerprint, Importance, Landing, Mode,
+    Rebase, RunHeader, Setback, Spec, Terms, Workflow,
 };
 pub use evidence::{Doubt, Evidence, Finding, FindingKind, Mutant, Proof};
 pub use failure::Failure;

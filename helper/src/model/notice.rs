@@ -71,8 +71,10 @@ pub enum Notice {
     NotCheckedTogether,
     /// The user's uncommitted files that tasks name.
     InTheWay(Vec<String>),
-    /// The user's branch could not be taken into a standing branch.
+    /// The files in which the user's branch conflicts with unapplied work that no worker can resolve.
     Diverged(Vec<String>),
+    /// The ref that keeps what the user had committed on a work branch that has been rebuilt.
+    ChangedByHand(String),
     /// What differs from bedtime in the user's refs, stash and checkout.
     Compared(Vec<String>),
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::answer::Answer;
-use super::event::{Attempt, Driver, Event, Setback, Spec};
+use super::event::{Attempt, CommitCopy, DisplacedWork, Driver, Event, Rebase, Setback, Spec};
 use super::failure::Failure;
 use super::left::{Left, LeftBecause};
 use super::mend::Mend;
@@ -15,9 +15,10 @@ use super::reason::Reason;
 use super::review::ReviewStage;
 use super::round::{Round, RoundEvent};
 use super::state::{Advance, State};
-use super::task::{GivenUp, Stage, Task};
+use super::task::{Displacement, GivenUp, Stage, Task};
 use super::timeline::{Happening, Moment};
 use crate::plan::Grade;
+use crate::sys::git::Oid;
 
 impl State {
     /// The match has no wildcard, so a new event does not compile until it has a meaning here.
@@ -43,21 +44,9 @@ impl State {
                 self.waits_in_a_row += 1;
                 self.log(at, None, Happening::Waiting(wait));
             }
-            Event::TookIn(commit) => {
-                self.took_in = commit;
-                // The user may have mended what the rehearsal found, which the next one will show.
-                if self.notices.iter().any(Notice::is_from_rehearsal) {
-                    self.rehearsed = false;
-                }
-                self.drop_notices(|notice| {
-                    matches!(
-                        notice,
-                        Notice::Diverged(_)
-                            | Notice::CheckAlreadyFails(_)
-                            | Notice::IgnoredMissing(_)
-                    )
-                });
-            }
+            Event::TookIn(commit) => self.rest_on(commit),
+            Event::Rebased(rebase) => self.rebase(at, rebase),
+            Event::Copied(copies) => self.copies.extend(copies),
             Event::Applied(commits) => self.applied.extend(commits),
             Event::Inherited(commits) => self.commits.extend(commits),
             Event::Merged(commits) => self.merged = commits.into_iter().collect(),
@@ -190,12 +179,64 @@ impl State {
         }
     }
 
+    fn rest_on(&mut self, commit: Oid) {
+        self.took_in = commit;
+        // The user may have mended what the rehearsal found, which the next one will show.
+        if self.notices.iter().any(Notice::is_from_rehearsal) {
+            self.rehearsed = false;
+        }
+        self.drop_notices(|notice| {
+            matches!(
+                notice,
+                Notice::Diverged(_)
+                    | Notice::CheckAlreadyFails(_)
+                    | Notice::IgnoredMissing(_)
+                    | Notice::Snapshot
+                    | Notice::SnapshotTook(_)
+            )
+        });
+    }
+
+    fn rebase(&mut self, at: Timestamp, rebase: Rebase) {
+        self.rest_on(rebase.onto);
+        self.rebased_from = Some(rebase.from);
+        self.is_checked_whole = false;
+        for moved in rebase.moved {
+            self.replace_commit(moved);
+        }
+        for work in rebase.displaced {
+            let (id, turn) = (work.id.clone(), self.timeline.len());
+            self.commits
+                .retain(|(_, commit)| !work.commits.contains(commit));
+            self.edit(&id, |task| task.displace(work, turn));
+            self.log(at, Some(id), Happening::Conflicted);
+        }
+    }
+
+    fn replace_commit(&mut self, CommitCopy { original, copy }: CommitCopy) {
+        for known in self.copies.iter_mut().filter(|it| it.original == original) {
+            known.original = copy.clone();
+        }
+        let Some((id, commit)) = self.commits.iter_mut().find(|(_, it)| *it == original) else {
+            return;
+        };
+        *commit = copy.clone();
+        let id = id.clone();
+        self.edit(&id, |task| {
+            if let Some(landing) = &mut task.landing
+                && landing.commit == Some(original)
+            {
+                landing.commit = Some(copy);
+            }
+        });
+    }
+
     fn step_round(&mut self, at: Timestamp, step: RoundEvent) {
         match step {
             RoundEvent::Began { id } => {
                 self.round = Round {
                     is_open: true,
-                    is_taken: self.find(&id).is_some_and(|task| !task.words.is_empty()),
+                    is_taken: self.find(&id).is_some_and(Task::has_its_work_set),
                     task: id,
                     ..Round::default()
                 }
@@ -248,6 +289,7 @@ impl State {
             task.given_up = None;
             task.stage = Stage::Landed;
             task.landing = Some(landing);
+            task.displaced = None;
             task.attempt = None;
             task.setback = None;
             task.assumptions.clear();
@@ -373,6 +415,31 @@ impl Task {
         self.answer = Some(first.answer);
         self.assumptions = first.assumptions;
         self.deliver(first.attempt);
+    }
+
+    /// Its commits have left the branch. Unless the user had given them up, a worker does it again from them.
+    fn displace(&mut self, work: DisplacedWork, turn: usize) {
+        let landing = self.landing.take();
+        if !self.is_landed() && !self.is_queued() {
+            return;
+        }
+        for reason in landing.into_iter().flat_map(|landing| landing.reasons) {
+            if let Reason::Assumption(assumption) = reason
+                && !self.accepted
+            {
+                self.assumptions.push(assumption);
+            }
+        }
+        self.requeue(None);
+        self.go_back(Setback::Conflict(work.paths.clone()));
+        // Its session remembers code that is no longer there.
+        self.session = None;
+        self.displaced = Some(Displacement {
+            commit: work.attempt.commit.clone(),
+            paths: work.paths,
+            turn,
+        });
+        self.attempt = Some(work.attempt);
     }
 
     fn block(&mut self, failure: Failure) {

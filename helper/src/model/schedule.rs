@@ -43,7 +43,15 @@ impl State {
         }
         let mut ready: Vec<&Task> = self.ready().collect();
         // A task that keeps meeting API errors lets the others try; one that was set back goes on first.
-        ready.sort_by_key(|task| (task.api_errors / 2, task.setback.is_none(), task.spec.rank));
+        ready.sort_by_key(|task| {
+            let turn = task.displaced.as_ref().map(|it| it.turn);
+            (
+                task.api_errors / 2,
+                task.setback.is_none(),
+                turn,
+                task.spec.rank,
+            )
+        });
 
         let mut starts = Vec::new();
         for task in ready {

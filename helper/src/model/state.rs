@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::event::{Driver, Fingerprint, Landing, RunHeader, Terms};
+use super::event::{CommitCopy, Driver, Fingerprint, Landing, RunHeader, Terms};
 use super::failure::Failure;
 use super::left::Left;
 use super::notice::{Halt, Notice, Phase, Wait};
@@ -37,10 +37,14 @@ pub struct State {
     pub applied: HashSet<Oid>,
     /// The commits that the user's branch holds without `tao apply`.
     pub merged: HashSet<Oid>,
+    /// The user's copies of commits, on whichever of their branches.
+    pub copies: Vec<CommitCopy>,
     /// Every ✅ has been checked on the tip as it now is.
     pub is_checked_whole: bool,
-    /// The user's latest commit that the branch holds.
+    /// The user's commit that the branch rests on.
     pub took_in: Oid,
+    /// Where the branch was before it was last rebuilt, and still is if a crash cut that short.
+    pub rebased_from: Option<Oid>,
     /// Each living sub-agent of the chat that has asked for a brief: its task, and which start of it.
     pub workers: HashMap<String, (String, u32)>,
     /// Commands left for the user that belong to no one task.
@@ -88,6 +92,8 @@ impl State {
             commits: Vec::new(),
             applied: HashSet::new(),
             merged: HashSet::new(),
+            copies: Vec::new(),
+            rebased_from: None,
             is_checked_whole: false,
             workers: HashMap::new(),
             left: Vec::new(),
@@ -210,6 +216,20 @@ impl State {
         })
     }
 
+    /// A task's commits, oldest first.
+    pub fn commits_of<'a>(&'a self, id: &'a str) -> impl DoubleEndedIterator<Item = &'a Oid> {
+        let own = self.commits.iter().filter(move |(owner, _)| owner == id);
+        own.map(|(_, commit)| commit)
+    }
+
+    /// The tasks that have left the branch for conflicting with the user's, and that they have not given up since.
+    pub fn displaced(&self) -> impl Iterator<Item = &Task> {
+        self.tasks().filter(|task| {
+            let is_open = task.is_queued() || task.is_in_hand() || task.needs_a_decision();
+            task.displaced.is_some() && is_open
+        })
+    }
+
     pub fn is_applied(&self, commit: &Oid) -> bool {
         self.applied.contains(commit) || self.merged.contains(commit)
     }
@@ -221,14 +241,13 @@ impl State {
     }
 
     /// Whether the user has sent a task back or reverted it, before any of it reached their branch.
-    fn is_withdrawn(&self, id: &str) -> bool {
+    pub fn is_withdrawn(&self, id: &str) -> bool {
         let Some(task) = self.find(id) else {
             return false;
         };
         if matches!(task.stage, Stage::Landed | Stage::Aside(Reason::DoneByUser)) {
             return false;
         }
-        let mut own = self.commits.iter().filter(|(owner, _)| owner == id);
-        !own.any(|(_, commit)| self.is_applied(commit))
+        !self.commits_of(id).any(|commit| self.is_applied(commit))
     }
 }

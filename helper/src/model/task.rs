@@ -44,6 +44,8 @@ pub struct Task {
     pub session_usd: f64,
     pub cost_usd: Option<f64>,
     pub left: Vec<Left>,
+    /// Set from when its landed work stops fitting on the user's commit, until it lands again.
+    pub displaced: Option<Displacement>,
     /// What the user has said about it.
     pub words: Vec<String>,
     /// How it stood before the user dropped or reverted it, until it has new work.
@@ -67,6 +69,16 @@ pub struct Task {
 pub struct GivenUp {
     pub stage: Stage,
     pub landing: Option<Landing>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Displacement {
+    /// The work as it had landed.
+    pub commit: Oid,
+    /// The files in which that conflicts.
+    pub paths: Vec<String>,
+    /// Displaced tasks are resolved in the order in which they had landed, since each may rest on the one before.
+    pub turn: usize,
 }
 
 /// Where a task is on its way through the engine.
@@ -128,6 +140,11 @@ impl Task {
     /// Whether it is proved, and waits for the user to take a deletion or a change to CI.
     pub fn is_held(&self) -> bool {
         matches!(self.stage, Stage::Aside(Reason::Held(_)))
+    }
+
+    /// Whether a round on it has nothing to choose: the user has answered it, or it has a conflict to resolve.
+    pub fn has_its_work_set(&self) -> bool {
+        !self.words.is_empty() || self.displaced.is_some()
     }
 
     /// Whether its worker has answered BLOCKED.

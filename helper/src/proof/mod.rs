@@ -18,7 +18,7 @@ mod verdict;
 mod withhold;
 
 pub use claim::{MutantBudget, Rigour, TaskClaim};
-pub use compare::holds;
+pub use compare::{holds, is_worse};
 pub use flaky::untouched_flakes_of;
 pub use gather::{CheckRunner, Reuse, judge};
 pub use verdict::Verdict;

@@ -79,7 +79,7 @@ impl Report {
             notices,
             cost_usd: (!state.spending.is_empty()).then(|| state.spent_usd()),
             unapplied: state.unapplied().count(),
-            base: state.header.base.clone(),
+            base: state.took_in.clone(),
             page: pages_dir(facts.name).join("WAKEUP.md"),
             git: facts.git.clone(),
             night,

@@ -209,10 +209,15 @@ impl Notice {
                 let paths = paths.join(", ");
                 say!(
                     language,
-                    "Your branch conflicts with unapplied work in {paths}, so tasks do not see your latest commits.",
-                    "你的分支与尚未应用的改动在 {paths} 上冲突，任务看不到你最新的提交。"
+                    "Your branch conflicts with unapplied work in {paths}. `tao apply` says how to resolve that.",
+                    "你的分支与尚未应用的改动在 {paths} 上冲突。`tao apply` 会给出解决办法。"
                 )
             }
+            Self::ChangedByHand(kept) => say!(
+                language,
+                "The work branch had been changed by hand, and has been rebuilt without that. It is kept as `{kept}`.",
+                "工作分支曾被手动改动，重建时没有带上这些改动。它们保留在 `{kept}`。"
+            ),
             Self::Compared(changed) if changed.is_empty() => {
                 say!(
                     language,

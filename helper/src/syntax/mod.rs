@@ -1,5 +1,6 @@
 //! The one reader of each language that tao must understand.
 
+pub mod changelog;
 pub mod fence;
 pub mod paths;
 pub mod recipes;

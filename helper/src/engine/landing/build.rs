@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::delivery::{Delivery, Destination};
 use crate::engine::commit::{self, message};
+use crate::engine::merge;
 use crate::model::{Answer, AnswerStatus, Failure, LeftBecause, Reason, Setback, Withheld};
 use crate::plan::TaskKind;
 use crate::proof;
@@ -46,7 +47,7 @@ pub fn build(delivery: &Delivery) -> Result<Build> {
     let merged = if attempt.base == *parent {
         git.tree_of(&attempt.commit)?
     } else {
-        let merge = git.replay(parent, &attempt.base, &attempt.commit)?;
+        let merge = merge::replay(&git, parent, &attempt.base, &attempt.commit)?;
         if !merge.conflicts.is_empty() {
             return Ok(Build::ended(Destination::Back(Setback::Conflict(
                 merge.conflicts,

@@ -16,6 +16,7 @@ use super::index::IndexLock;
 use super::objects::Oid;
 use super::swap::{FileStamp, Swap, SwapFolders, file_in_place_of_folder};
 use crate::sys::problem::Problem;
+use crate::sys::text::{Phrase, phrase};
 use crate::sys::{name, process};
 
 /// A living git holds a ref's lock for a few milliseconds.
@@ -43,7 +44,14 @@ impl FastForward {
     }
 
     /// Refuses to overwrite uncommitted work, and writes the new files to `scratch`, which must be on the checkout's disk.
-    pub fn prepare(&mut self, git: &Git, scratch: &Path) -> Result<()> {
+    /// `merge_edits` is asked about each file that has unstaged edits and would change, with the two commits. If it can
+    /// say what the file should hold, the edits stay, uncommitted.
+    pub fn prepare(
+        &mut self,
+        git: &Git,
+        scratch: &Path,
+        merge_edits: impl Fn(&str, &Oid, &Oid) -> Result<Option<Vec<u8>>>,
+    ) -> Result<()> {
         let folders = folders(git, scratch);
         fs::create_dir_all(&folders.new)?;
         let git = git.with_index_copy(&scratch.join("index"))?;
@@ -63,10 +71,25 @@ impl FastForward {
             files.push((path, FileStamp::of(git.dir(), path)));
         }
         files.extend(added.iter().map(|path| (path, None)));
-        self.require_nothing_in_the_way(&git, &added)?;
+        git.refresh_index()?;
+        let staged = staged_differences(&git, &self.from)?;
+        let mut merged = Vec::new();
+        for path in git.list(&["diff-files", "-z", "--name-only"])? {
+            if modified.contains(&path)
+                && !staged.contains(&path)
+                && let Some(content) = merge_edits(&path, &self.from, &self.to)?
+            {
+                merged.push((path, content));
+            }
+        }
+        let excused: Vec<&String> = merged.iter().map(|(path, _)| path).collect();
+        self.require_nothing_in_the_way(&git, &added, &excused)?;
 
         self.stage(&git)?;
         self.write_new_files(&git, &[&modified[..], &added].concat(), &folders.new)?;
+        for (path, content) in merged {
+            fs::write(folders.new.join(name::to_path(&path)), content)?;
+        }
         for (path, old) in files {
             self.files.push(Swap {
                 path: path.clone(),
@@ -77,10 +100,17 @@ impl FastForward {
         Ok(())
     }
 
-    fn require_nothing_in_the_way(&self, git: &Git, added: &[String]) -> Result<()> {
-        let dirty = |message: String| {
-            Problem::new("dirty", message)
-                .next("commit or move your own changes to those files, then apply again")
+    fn require_nothing_in_the_way(
+        &self,
+        git: &Git,
+        added: &[String],
+        excused: &[&String],
+    ) -> Result<()> {
+        let dirty = |message: Phrase| {
+            Problem::new("dirty", message).next(phrase!(
+                "commit or move your own changes to those files, then apply again",
+                "先提交或移走你对这些文件的修改，再重新应用"
+            ))
         };
         // git would overwrite an ignored file without a word.
         for path in added {
@@ -89,14 +119,23 @@ impl FastForward {
                 let pathspec = name::to_path(&format!(":(literal){place}"));
                 let args = ["ls-files", "-z", "--others"].map(Path::new);
                 if let Some(file) = git.list(&[&args[..], &[&pathspec]].concat())?.first() {
-                    bail!(dirty(format!("your untracked file {file} is in the way")));
+                    bail!(dirty(phrase!(
+                        "your untracked file {file} is in the way",
+                        "会覆盖你未跟踪的文件 {file}"
+                    )));
                 }
             }
         }
-        git.refresh_index()?;
-        let dry_run = ["read-tree", "--dry-run", "-m", "-u", &self.from, &self.to];
+        let rest = match excused {
+            [] => self.to.clone(),
+            _ => git.overlay(&self.to, &self.from, excused)?,
+        };
+        let dry_run = ["read-tree", "--dry-run", "-m", "-u", &self.from, &rest];
         if let Err(error) = git.run(&dry_run) {
-            bail!(dirty(format!("your own changes are in the way ({error})")));
+            bail!(dirty(phrase!(
+                "your own changes are in the way ({error})",
+                "会覆盖你自己的修改（{error}）"
+            )));
         }
         Ok(())
     }

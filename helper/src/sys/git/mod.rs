@@ -3,10 +3,14 @@
 mod command;
 mod fast_forward;
 mod index;
+mod log;
 mod objects;
 mod staging;
 mod swap;
+mod text_merge;
 
 pub use command::{Git, TAO_IDENTITY};
 pub use fast_forward::{FastForward, Settled};
+pub use log::{ChangedLines, Commit};
 pub use objects::{Change, ChangeKind, ChangeSize, Merge, Oid};
+pub use text_merge::MergeSides;

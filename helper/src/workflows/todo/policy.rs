@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use super::briefing::Briefing;
 use super::item::Todo;
@@ -13,7 +13,6 @@ use super::wording;
 use crate::engine::{Candidate, ListEdit, ListSync, Policy, Run};
 use crate::model::{Reason, Spec, Stage, State, Statuses, Task, TaskStatus};
 use crate::plan::PlanStatus;
-use crate::sys::problem::Problem;
 use crate::sys::text::Language;
 
 pub struct TodoPolicy<'a> {
@@ -82,7 +81,9 @@ impl Policy for TodoPolicy<'_> {
     fn may_start(&self, run: &Run) -> Result<bool> {
         let (list, state) = (List::read(self.todo_run.config)?, run.state()?);
         let (mut specs, mut edits) = (Vec::new(), Vec::new());
-        for task in state.tasks().filter(|task| task.is_queued()) {
+        // Resolving a conflict is no new work, so it needs nobody to choose it, and its todo stays ticked meanwhile.
+        let is_new_work = |task: &&Task| task.is_queued() && task.displaced.is_none();
+        for task in state.tasks().filter(is_new_work) {
             let id = task.id().to_owned();
             if let Some(status) = self.withdrawal(&list, &id) {
                 edits.push((id, ListEdit::Marked(status)));
@@ -104,13 +105,13 @@ impl Policy for TodoPolicy<'_> {
     }
 
     fn guidance(&self, task: &Task) -> Result<String> {
-        let Some(todo) = self.chosen.get(task.id()) else {
-            bail!(Problem::new("no_todo", "this todo was not chosen"))
-        };
         let run = &self.todo_run.run;
         self.observe(run)?;
         let list = List::read(self.todo_run.config)?;
-        let todo = list.get(&todo.id).unwrap_or(todo);
+        let chosen = self.chosen.get(task.id()).copied();
+        let Some(todo) = self.todo_run.todo_of(&list, task.id()).or(chosen) else {
+            return Ok(String::new());
+        };
         Ok(self.briefing.text(todo, &run.worktree_of(task).path))
     }
 

@@ -26,7 +26,7 @@ pub struct TodoRun<'a> {
     /// A project's lists share one run. The first keeps its IDs there, and the others' get this prefix.
     prefix: String,
     /// The state when this was opened, by which to tell what an answer or a revert has changed.
-    opened: Arc<State>,
+    pub(super) opened: Arc<State>,
 }
 
 impl<'a> TodoRun<'a> {
@@ -126,6 +126,11 @@ impl<'a> TodoRun<'a> {
         if is_settled(task) || matches!(task.stage, Stage::Aside(Reason::Api(_))) {
             change.note = Some(wording::outcome_note(&Entry::new(&state, task), language));
         }
+        // A ticked todo whose conflict no worker could resolve is not done any more.
+        let is_undone = task.displaced.is_some() && task.needs_a_decision();
+        if is_undone && todo.status == PlanStatus::Done {
+            change.status = Some(PlanStatus::Blocked);
+        }
         // What the user has closed or held meanwhile stays as they left it.
         if todo.status.is_closed() || matches!(task.stage, Stage::Aside(Reason::HeldInPlan)) {
             return Ok(change);
@@ -221,7 +226,8 @@ pub fn read_with_unapplied(config: &ListConfig) -> Result<List<'_>> {
     // A sandbox may let this read the journal and not write it.
     let _ = WorkBranch::of(&todo_run.run).notice_merges();
     let state = todo_run.run.state()?;
-    let waiting: HashSet<&String> = state.unapplied().map(|(id, _)| id).collect();
+    let mut waiting: HashSet<&String> = state.unapplied().map(|(id, _)| id).collect();
+    waiting.extend(state.displaced().map(|task| &task.spec.id));
     for todo in &mut list.todos {
         todo.unapplied = waiting.contains(&todo_run.id(&todo.id));
     }

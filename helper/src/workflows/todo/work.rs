@@ -14,7 +14,7 @@ use super::summary::{TodoResult, TodoSummary};
 use super::wording::{self, SkipReason};
 use crate::agent;
 use crate::engine::{self, ChatDriver, ListEdit, ListSync};
-use crate::model::{Agent, AgentOptions, Reason, Spec, Terms};
+use crate::model::{Agent, AgentOptions, Reason, Spec, Task, Terms};
 use crate::plan::PlanStatus;
 use crate::workspace::Project;
 
@@ -45,8 +45,11 @@ pub fn run(config: &ListConfig, options: TodoRunOptions) -> Result<TodoSummary> 
     let _one_run = background::begin(config)?;
     let earlier = TodoRun::find(config)?;
     let (mut interrupted, mut spent_usd) = (HashSet::new(), 0.0);
+    let mut has_conflicts = false;
     if let Some(earlier) = &earlier {
         interrupted = take_over(earlier)?;
+        engine::rebase(&earlier.run)?;
+        has_conflicts = earlier.run.state()?.displaced().any(Task::is_queued);
         spent_usd = earlier.run.state()?.spent_usd();
     }
     let list = List::read(config)?;
@@ -55,7 +58,7 @@ pub fn run(config: &ListConfig, options: TodoRunOptions) -> Result<TodoSummary> 
         language: list.language,
         ..TodoSummary::default()
     };
-    if !chosen.is_empty() {
+    if !chosen.is_empty() || has_conflicts {
         let todo_run = TodoRun::with_terms(config, terms(&list, options, spent_usd)?)?;
         enqueue(&todo_run, &list, &chosen)?;
         engine::drive(
@@ -208,7 +211,17 @@ fn enqueue(todo_run: &TodoRun, list: &List, chosen: &[&Todo]) -> Result<()> {
 fn results(todo_run: &TodoRun, chosen: &[&Todo]) -> Result<Vec<TodoResult>> {
     let (state, list) = (todo_run.run.state()?, List::read(todo_run.config)?);
     let mut results = Vec::new();
-    for &todo in chosen {
+    let mut worked = chosen.to_vec();
+    // Those that conflicted with the user's commits were worked without being chosen.
+    for (old, task) in todo_run.opened.tasks().zip(state.tasks()) {
+        if task.starts > old.starts
+            && let Some(todo) = todo_run.todo_of(&list, task.id())
+            && chosen.iter().all(|it| it.id != todo.id)
+        {
+            worked.push(todo);
+        }
+    }
+    for todo in worked {
         let task = state.task(&todo_run.id(&todo.id))?;
         let todo = list.get(&todo.id).unwrap_or(todo);
         let mut remarks = Vec::new();

@@ -7,7 +7,7 @@ use super::guardrails::{Guardrail, LoopCounts};
 use super::setup::{Yushio, note};
 use super::state::{self, Field, Section, StateFile};
 use super::views::YushioStatus;
-use crate::engine::{self, Chat, ChatDriver, Rounds, RunLock, WorkBranch};
+use crate::engine::{self, Chat, ChatDriver, Rounds, RunLock};
 use crate::model::{Stage, State};
 use crate::sys::problem::Problem;
 
@@ -43,7 +43,7 @@ impl Yushio {
 
     fn start_round(&self, goal: &str) -> Result<()> {
         ChatDriver::of(&self.run).claim()?;
-        WorkBranch::of(&self.run).take_in()?;
+        engine::rebase(&self.run)?;
         StateFile::edit(self.root(), |file| {
             Rounds::of(&self.run).begin(goal)?;
             let state = self.run.state()?;

@@ -1,0 +1,57 @@
+//! The title and body of a pull request: what each task did, and the evidence for it. Its readers may not know tao.
+
+use super::view::Entry;
+use crate::model::Receipt;
+use crate::sys::text::{Language, code_span, inline, say};
+
+/// `subject` is the first commit's, and `others` counts the tasks after it.
+pub fn pull_request_title(subject: &str, others: usize, language: Language) -> String {
+    if others == 0 {
+        return subject.to_owned();
+    }
+    say!(
+        language,
+        "{subject} (and {others} more)",
+        "{subject}（另有 {others} 项）"
+    )
+}
+
+/// `checks` ran on the branch as a whole. There are none if it is just what the run had checked.
+pub fn pull_request_body(tasks: &[Entry], checks: &[Receipt], language: Language) -> String {
+    let mut body = say!(
+        language,
+        "Coding agents wrote these changes. tao ran the checks below itself, on each task's commit.\n",
+        "这些改动由编码代理完成。下列检查由 tao 在每个任务的提交上亲自运行。\n"
+    );
+    for task in tasks {
+        let (mark, outcome) = (task.outcome.mark(), task.outcome.name(language));
+        body += &format!("\n### {}\n\n", inline(&task.title));
+        if let Some(summary) = &task.summary {
+            body += &format!("{}\n\n", inline(summary));
+        }
+        body += &format!("- {mark} {}: {outcome}\n", inline(&task.id));
+        for reason in &task.reasons {
+            body += &format!("- {}\n", inline(&reason.text));
+        }
+        body += &results(&task.receipts, language);
+        let unreviewed = language.pick("No second agent reviewed it.", "未经第二个代理审查。");
+        let review = task.review.as_deref().unwrap_or(unreviewed);
+        for line in task.proof.as_deref().into_iter().chain([review]) {
+            body += &format!("- {}\n", inline(line));
+        }
+    }
+    if !checks.is_empty() {
+        body += language.pick("\n### On this branch\n\n", "\n### 在本分支上\n\n");
+        body += &results(checks, language);
+    }
+    body
+}
+
+fn results(receipts: &[Receipt], language: Language) -> String {
+    let mut lines = String::new();
+    for receipt in receipts {
+        let command = code_span(&receipt.command);
+        lines += &format!("- {command} → {}\n", receipt.summary(language));
+    }
+    lines
+}

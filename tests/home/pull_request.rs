@@ -1,0 +1,101 @@
+//! `tao apply --branch`.
+
+use serde_json::json;
+
+use super::*;
+
+#[test]
+fn the_branch_has_only_the_tasks_named_and_its_commands_work_when_pasted() {
+    let mut sandbox = Sandbox::new();
+    sandbox.program("gh", "#!/bin/sh\nprintf '%s\\n' \"$@\" > ~/gh\n");
+    let repo = project_on(&sandbox);
+    repo.sh(
+        "git init -q --bare ../remote && git remote add team ../remote && git push -qu team main",
+    )
+    .ok();
+    repo.sh("git config push.followTags true && git tag -am Private private")
+        .ok();
+    repo.write("draft", "uncommitted\n");
+    let proved = "echo 'echo hi' > greet.sh; echo 'sh greet.sh | grep -q hi' > tests/1.sh";
+    let doubted = "echo c > c.md; echo 'ASSUMPTION: it is <b>UTC</b>'";
+    let flags = ["--check", "sh test.sh", "--parallel", "1"];
+    repo.night(&["echo a > a.md", proved, doubted], &flags);
+    repo.git(&["commit", "-qm", "Not pushed", "--allow-empty"]);
+
+    let before = (repo.fingerprint(), repo.git(&["rev-parse", "HEAD"]));
+    let made = repo.json(&["apply", "--branch", "feat/it's", "2", "3"]);
+    assert_eq!(
+        (repo.fingerprint(), repo.git(&["rev-parse", "HEAD"])),
+        before
+    );
+    assert_eq!(
+        repo.git(&["diff", "--name-only", "main", "feat/it's"]),
+        "c.md\ngreet.sh\ntests/1.sh"
+    );
+    let request = &made["pull_request"];
+    assert_eq!(
+        (&made["undecided"], &request["unpushed"]),
+        (&json!(["3"]), &json!(1))
+    );
+    assert_eq!(
+        repo.git(&["ls-remote", "--refs", "team"]).lines().count(),
+        1
+    );
+
+    for command in request["commands"].as_array().unwrap() {
+        repo.sh(command.as_str().unwrap()).ok();
+    }
+    let pushed = repo.git(&[
+        "-C",
+        "../remote",
+        "for-each-ref",
+        "--format=%(refname:short)",
+    ]);
+    assert_eq!(pushed, "feat/it's\nmain");
+    let file = request["body_file"].as_str().unwrap();
+    assert_eq!(
+        repo.read("../home/gh"),
+        format!(
+            "pr\ncreate\n--head\nfeat/it's\n--title\nfeat: Do part 2 (and 1 more)\n--body-file\n{file}\n--base\nmain\n"
+        )
+    );
+    let body = repo.read(file);
+    for words in [
+        "### Do part 2",
+        "✅ 2",
+        "`sh test.sh` → exit 0",
+        "⚠️ 3",
+        r"it is \<b>UTC",
+        "### On this branch",
+    ] {
+        assert!(body.contains(words), "{words}: {body}");
+    }
+    assert!(!body.contains("part 1"), "{body}");
+
+    // They wait until the request has been merged.
+    assert_eq!(repo.unapplied("night"), 3);
+    repo.sh(r#"git merge -q --squash "feat/it's" && git commit -qm 'Greet (#1)'"#)
+        .ok();
+    assert_eq!(repo.json(&["apply"])["applied"], json!(["1"]));
+}
+
+#[test]
+fn a_name_that_cannot_be_used_is_refused() {
+    let repo = project();
+    repo.night(&["echo a > a.md"], &[]);
+    for (name, code) in [
+        ("main", "branch_exists"),
+        ("main/more", "branch_exists"),
+        ("night", "branch_exists"),
+        ("two words", "usage"),
+        ("+main", "usage"),
+        ("HEAD", "usage"),
+    ] {
+        assert_eq!(repo.refusal(&["--branch", name])["code"], code, "{name}");
+    }
+    let said = repo.tao(&["apply", "--branch", "docs"]).ok().stdout;
+    assert!(
+        said.contains("\n  git push -u origin docs\n  gh pr create --head docs"),
+        "{said}"
+    );
+}
