@@ -6,6 +6,7 @@ mod dashboard;
 mod discover;
 mod history;
 mod hosts;
+mod iterate;
 mod language;
 mod plans;
 mod verbs;

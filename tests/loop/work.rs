@@ -77,7 +77,7 @@ fn three_failures_in_a_row_halt_a_repository_until_the_user_speaks() {
 }
 
 #[test]
-fn each_role_has_its_brief_and_only_a_failing_verdict_asks_for_a_decision() {
+fn each_role_has_its_brief_and_a_review_with_no_verdict_asks_for_a_decision() {
     let roles = ["verifier", "reviewer", "architect", "wizard"];
     let rows = roles
         .map(|role| format!("| {role}1 | As {role} | {role} | pending |\n"))
@@ -92,7 +92,7 @@ fn each_role_has_its_brief_and_only_a_failing_verdict_asks_for_a_decision() {
         "decisions:\n- Use tabs\nrepos:\n  app:\n    decisions:\n    - Dates: always UTC\n",
     );
     let worker = r#"cat > "$HOME/$TAO_TASK_ID"; case $TAO_TASK_ID in
-        verifier1) echo "VERDICT: PASS";; reviewer1) printf 'It leaks.\nVERDICT: FAIL\n';; *) echo "STATUS: BLOCKED"; exit;;
+        verifier1) echo "VERDICT: PASS";; reviewer1) echo "It leaks.";; *) echo "STATUS: BLOCKED"; exit;;
         esac; echo "STATUS: DONE""#;
     let card = &fleet.ok(&["dispatch", "projects/app/docs", "--agent-cmd", worker])["repos"][0];
     assert_eq!(

@@ -67,6 +67,9 @@ pub struct AnswerArgs {
     /// Take back an accept, a drop or a revert
     #[arg(long, group = "choice")]
     undo: bool,
+    /// In the loop: keep TEXT, or with --accept the worker's assumptions, as a standing decision
+    #[arg(long, conflicts_with_all = ["retry", "take", "drop", "undo"])]
+    always: bool,
     /// Refuse if the task has changed since a report gave it this revision
     #[arg(long, value_name = "N")]
     revision: Option<u64>,
@@ -102,8 +105,12 @@ pub fn run<WhichRun: Args, Owner: RunOwner>(
     match verb {
         Verb::Report { which } => out.show(&WholeReport(open(which)?.status()?)),
         Verb::Answer { which, id, answer } => {
-            let revision = answer.revision;
-            out.show(&open(which)?.answer(&id, answer.into_ruling()?, revision)?)
+            let (owner, revision) = (open(which)?, answer.revision);
+            out.show(&if answer.always {
+                owner.answer_for_always(&id, answer.into_ruling()?, revision)?
+            } else {
+                owner.answer(&id, answer.into_ruling()?, revision)?
+            })
         }
         Verb::Revert { which, id } => {
             let owner = open(which)?;

@@ -58,7 +58,7 @@ pub use lifecycle::{conclude, forget, is_due_to_end, lift_halt, pause, stop};
 pub use limits::halt;
 pub use list::{ListEdit, ListSync, list_status};
 pub use lookup::known_projects;
-pub use owner::RunOwner;
+pub use owner::{Answered, RunOwner};
 pub use policy::{Candidate, DefaultPolicy, Policy};
 pub use quotation::LEAST_QUOTE_BYTES;
 pub use rebase::rebase;

@@ -40,6 +40,24 @@ pub trait RunOwner {
         self.run().report()
     }
 
+    /// As [`Self::answer`], and keeps the answer as a standing decision, for later workers to follow.
+    fn answer_for_always(
+        &self,
+        _name: &str,
+        _: Ruling,
+        _revision: Option<u64>,
+    ) -> Result<Answered> {
+        let message = phrase!(
+            "only the loop keeps standing decisions",
+            "只有 loop 能保存常设决定"
+        );
+        let step = phrase!(
+            "answer without --always, and write the rule in CLAUDE.md or AGENTS.md",
+            "去掉 --always 再答复，并把这条规则写进 CLAUDE.md 或 AGENTS.md"
+        );
+        bail!(Problem::new(Problem::USAGE, message).next(step))
+    }
+
     /// Carries out a ruling. With `revision`, it is refused if the task has changed since the user saw that one.
     fn answer(&self, name: &str, ruling: Ruling, revision: Option<u64>) -> Result<Answered> {
         let (run, id) = (self.run(), self.task_id(name)?);

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::plan::{self, Lists, PlanTask};
 use crate::syntax::fence::Fences;
 use crate::sys::text;
 
@@ -136,6 +137,14 @@ impl Answer {
             .map(text::one_line)
             .find(|paragraph| paragraph.len() > 20 && !paragraph.starts_with(['#', '`']))?;
         Some(text::clip(&paragraph, 240).into_owned())
+    }
+
+    /// The rows of the table in a planner's answer, whether or not it is in a code fence.
+    pub fn proposed_tasks(&self) -> Vec<PlanTask> {
+        let lines = self.text.lines().map(str::trim);
+        let table: Vec<&str> = lines.filter(|line| line.starts_with('|')).collect();
+        let plan = plan::read(&table.join("\n"), "the proposal", Lists::Ignore);
+        plan.unwrap_or_default().tasks
     }
 
     /// Whether the worker disputes the finding of this number. A dispute that names none is of them all.

@@ -25,6 +25,8 @@ pub enum Failure {
     Objection(String),
     /// It could have landed with these doubts, and went back to be mended.
     Doubted(Vec<Doubt>),
+    /// It is a verifier or a reviewer of the loop's, and has failed the work that it looked at.
+    Verdict,
     /// tao itself could not go on with the task.
     Fault(String),
 }
@@ -38,7 +40,7 @@ impl Failure {
             | Self::Worker(text)
             | Self::Objection(text)
             | Self::Fault(text) => text,
-            Self::Conflict(_) | Self::GaveUp(_) | Self::Doubted(_) => "",
+            Self::Conflict(_) | Self::GaveUp(_) | Self::Doubted(_) | Self::Verdict => "",
         }
     }
 }

@@ -110,6 +110,7 @@ impl State {
             Event::Returned { id, setback } => {
                 let what = match setback {
                     Setback::Failed(Failure::Doubted(_)) => Happening::SentToMend,
+                    Setback::Failed(Failure::Verdict) => Happening::AskedForFix,
                     Setback::Failed(_) => Happening::Failed,
                     Setback::Conflict(_) => Happening::Conflicted,
                     Setback::Interrupted | Setback::ApiError => Happening::Interrupted,
@@ -120,8 +121,8 @@ impl State {
             }
             Event::Blocked { id, failure } => {
                 self.advancing.take_if(|advance| advance.id == id);
-                // A worker that says BLOCKED shows that the machinery works.
-                if !matches!(failure, Failure::GaveUp(_)) {
+                // A worker that says BLOCKED or FAIL shows that the machinery works.
+                if !matches!(failure, Failure::GaveUp(_) | Failure::Verdict) {
                     self.failures_in_a_row.push(failure.clone());
                 }
                 self.settle(at, id, |task| task.block(failure));
@@ -393,6 +394,9 @@ impl Task {
                 has_fallen_back: false,
             });
         }
+        if matches!(setback, Setback::Failed(Failure::Verdict)) {
+            self.fixes_asked += 1;
+        }
         match &setback {
             Setback::Failed(failure) => self.failures.push(failure.clone()),
             Setback::Conflict(paths) => self.conflicts = Some(paths.clone()),
@@ -480,10 +484,7 @@ impl Task {
                 landing.reasons.retain(|reason| {
                     !matches!(
                         reason,
-                        Reason::Assumption(_)
-                            | Reason::Yellow(_)
-                            | Reason::NoAnswer
-                            | Reason::FailingVerdict
+                        Reason::Assumption(_) | Reason::Yellow(_) | Reason::NoAnswer
                     )
                 });
             }

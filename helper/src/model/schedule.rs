@@ -9,7 +9,15 @@ use super::state::State;
 use super::task::{Stage, Task};
 use crate::plan::Grade;
 
+/// How often a review sends work to be fixed before its verdict goes to the user.
+const FIX_ROUNDS: usize = 2;
+
 impl State {
+    /// Whether every task is done, or set aside by the user.
+    pub fn is_complete(&self) -> bool {
+        self.phase_holder().is_none()
+    }
+
     /// Whether anything can still happen without the user.
     pub fn has_work(&self) -> bool {
         self.in_hand().chain(self.ready()).next().is_some()
@@ -93,7 +101,7 @@ impl State {
     }
 
     pub fn is_last_try(&self, task: &Task) -> bool {
-        task.failures.len() + 1 >= self.header.workflow.tries()
+        task.failures.len() - task.failing_verdicts() + 1 >= self.header.workflow.tries()
     }
 
     /// What a setback comes to: the task is queued again, or on its last try blocked, unless a first attempt is in reserve.
@@ -105,6 +113,14 @@ impl State {
             // Where there are retries, the first conflict is free: it is no fault of the worker's.
             Setback::Conflict(paths) if task.conflicts.is_some() || tries == 1 => {
                 self.after(task, Setback::Failed(Failure::Conflict(paths)))
+            }
+            Setback::Failed(failure @ Failure::Verdict) => {
+                if task.failing_verdicts() < FIX_ROUNDS {
+                    let setback = Setback::Failed(failure);
+                    Event::Returned { id, setback }
+                } else {
+                    Event::Blocked { id, failure }
+                }
             }
             Setback::Failed(_) if task.mending().is_some() => Event::FellBack { id },
             Setback::Failed(failure) if is_last_try || matches!(failure, Failure::GaveUp(_)) => {

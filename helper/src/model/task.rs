@@ -10,7 +10,7 @@ use super::outcome::Outcome;
 use super::reason::Reason;
 use super::review::{Review, ReviewStage};
 use super::ruling::Ruling;
-use crate::plan::{Grade, TaskKind};
+use crate::plan::{Grade, PlanTask, TaskKind, WorkerRole};
 use crate::sys::git::Oid;
 
 const MOST_HINTS: usize = 3;
@@ -25,6 +25,8 @@ pub struct Task {
     pub revision: u64,
     /// How often it has been handed out.
     pub starts: u32,
+    /// How often it has failed the work that it reviews, and sent it to be fixed.
+    pub fixes_asked: usize,
     /// The number of the worktree that it has, or last had.
     pub slot: Option<usize>,
     /// Every sub-agent that has been its worker or its reviewer.
@@ -268,7 +270,28 @@ impl Task {
     /// Whether it is a review that found nothing wrong.
     pub fn is_passed_review(&self) -> bool {
         let verdict = self.answer.as_ref().and_then(|answer| answer.verdict);
-        self.spec.kind == TaskKind::Review && verdict == Some(true) && !self.is_suspect()
+        self.spec.kind == TaskKind::Review
+            && verdict == Some(true)
+            && !self.is_suspect()
+            && !self.is_proposal()
+    }
+
+    /// The next phase that it proposes, if it is a planner that has landed.
+    pub fn proposed_tasks(&self) -> Vec<PlanTask> {
+        match (&self.answer, self.spec.role) {
+            (Some(answer), WorkerRole::Planner) if self.is_landed() => answer.proposed_tasks(),
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn is_proposal(&self) -> bool {
+        !self.proposed_tasks().is_empty()
+    }
+
+    /// How many of its failures are verdicts on other tasks' work.
+    pub fn failing_verdicts(&self) -> usize {
+        let failures = self.failures.iter();
+        failures.filter(|it| matches!(it, Failure::Verdict)).count()
     }
 
     /// Whether it landed with nothing to prove and nothing against it, so that no answer would change anything.

@@ -22,6 +22,7 @@ pub enum Happening {
     Started,
     Failed,
     SentToMend,
+    AskedForFix,
     Conflicted,
     Interrupted,
     Settled(Outcome),

@@ -218,4 +218,18 @@ pub enum WorkerRole {
     Coder,
     Verifier,
     Reviewer,
+    /// Proposes what follows a finished plan. No row can have this role.
+    Planner,
+}
+
+impl WorkerRole {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Architect => "architect",
+            Self::Coder => "coder",
+            Self::Verifier => "verifier",
+            Self::Reviewer => "reviewer",
+            Self::Planner => "planner",
+        }
+    }
 }

@@ -37,6 +37,7 @@ pub fn actions(state: &State, task: &Task, language: Language) -> Vec<Action> {
     };
     match &task.stage {
         Stage::Assigned | Stage::Working { .. } | Stage::Delivered => {}
+        Stage::Landed if task.is_proposal() => menu.for_proposal(),
         Stage::Landed => menu.for_landed(),
         Stage::Blocked => menu.for_blocked(),
         Stage::Queued => menu.for_queued(),
@@ -72,6 +73,19 @@ impl Menu<'_> {
         }
     }
 
+    /// Once accepted, it is rows of the plan, and is changed there.
+    fn for_proposal(&mut self) {
+        if !self.task.accepted {
+            self.offer(Ruling::Accept, "Add it to the plan", "加入计划");
+            self.ask(
+                Input::Word,
+                "Ask for another, saying what to change",
+                "说明怎么改，重新提一个",
+            );
+            self.offer(Ruling::Drop, "End the plan here", "计划到此为止");
+        }
+    }
+
     fn for_blocked(&mut self) {
         let task = self.task;
         for hint in task.hints() {
@@ -104,6 +118,7 @@ impl Menu<'_> {
                 self.take_without_check();
             }
             Some(Failure::Check(_) | Failure::Conflict(_) | Failure::CommitHook { .. }) => {}
+            Some(Failure::Verdict) => self.offer(Ruling::RETRY, "Have it look again", "再验证一次"),
             _ => self.take(),
         }
         self.leave();

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 use super::view::{Decision, Entry, Remark, Report};
-use super::{action, review};
+use super::{action, reason, review};
 use crate::model::{
     Activity, Driver, Evidence, Failure, Left, LeftBecause, Notice, Outcome, Phase, Reason,
     Setback, Stage, State, Statuses, Task,
@@ -125,6 +125,7 @@ impl<'a> TaskView<'a> {
             summary: None,
             accepted: task.accepted,
             is_routine: task.is_routine(),
+            is_proposal: task.is_proposal(),
             notes: Vec::new(),
             findings: None,
             rests_on: Vec::new(),
@@ -217,6 +218,9 @@ impl<'a> TaskView<'a> {
     /// Why a task is not ✅.
     fn reasons(&self, task: &'a Task) -> Vec<Remark> {
         let language = self.language;
+        if task.is_proposal() {
+            return vec![reason::proposal(task, language)];
+        }
         let reason = match (&task.stage, &task.landing) {
             (Stage::Landed, Some(landing)) => {
                 return self.remarks(&landing.reasons, &landing.evidence);
@@ -269,8 +273,10 @@ impl<'a> TaskView<'a> {
             }
             remarks.push(last);
         }
+        // A review's words are shown as its findings.
         if let Some(answer) = &task.answer
             && !answer.text.is_empty()
+            && task.spec.kind != TaskKind::Review
         {
             remarks.push(Reason::Tried(answer.text.clone()).remark(self.language));
         }

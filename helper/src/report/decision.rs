@@ -21,7 +21,11 @@ impl Decision {
             title: entry.title.clone(),
             outcome: entry.outcome,
             commit: entry.commit.clone(),
-            question: points.join(" · "),
+            question: match &entry.reasons[..] {
+                // Nobody should approve rows that were cut off.
+                [proposal] if entry.is_proposal => proposal.text.clone(),
+                _ => points.join(" · "),
+            },
             revision: entry.revision,
             options: entry.actions.iter().map(|it| it.label.clone()).collect(),
             actions: entry.actions.clone(),
@@ -60,6 +64,7 @@ impl Entry {
     /// What `--accept` came to. It lands nothing, so a task that was not committed stays undone.
     pub fn acceptance(&self, language: Language) -> String {
         match self.outcome {
+            _ if self.is_proposal => say!(language, "you added it to the plan", "你已把它加入计划"),
             Outcome::Verified | Outcome::Confirm => say!(language, "you accepted it", "你已接受"),
             Outcome::Blocked | Outcome::Untouched if self.commit.is_some() => say!(
                 language,

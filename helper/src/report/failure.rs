@@ -57,6 +57,7 @@ impl Failure {
                 "It went back to its worker to be mended.",
                 "已退回执行者修补。"
             ),
+            Self::Verdict => say!(language, "Its verdict is FAIL.", "审查结论是不通过。"),
             Self::Fault(_) => say!(
                 language,
                 "tao could not go on with it.",
@@ -103,6 +104,10 @@ impl Failure {
             Self::Objection(_) | Self::Doubted(_) => (
                 "The change does not meet the reviewer's bar.",
                 "改动没有达到审查的标准。",
+            ),
+            Self::Verdict => (
+                "Two rounds of fixes have not met its findings.",
+                "修了两轮，问题仍未解决。",
             ),
             Self::Fault(_) => (
                 "Something is wrong with the worktree or the disk.",

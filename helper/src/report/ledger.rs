@@ -17,6 +17,11 @@ impl Happening {
                 "has findings, and goes back to be mended",
                 "有待处理的发现，退回修补"
             ),
+            Self::AskedForFix => say!(
+                language,
+                "found faults, which go to be fixed",
+                "发现问题，已安排修复"
+            ),
             Self::Conflicted => say!(
                 language,
                 "conflicts; redone on the new tip",

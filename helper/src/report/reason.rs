@@ -1,7 +1,7 @@
 //! Why a task that did not fail is not ✅ either.
 
 use super::view::Remark;
-use crate::model::{Held, Reason, Withheld};
+use crate::model::{Held, Reason, Task, Withheld};
 use crate::sys::text::{self, Language, say};
 
 const FILES_NAMED: usize = 10;
@@ -191,6 +191,22 @@ fn name_files(paths: &[String]) -> String {
         named.push(format!("… (+{more})"));
     }
     named.join(", ")
+}
+
+/// Each proposed task with its check, since accepting it has that run.
+pub fn proposal(planner: &Task, language: Language) -> Remark {
+    let mut text = say!(
+        language,
+        "The plan is finished. Proposed next phase:",
+        "计划已完成，建议的下一阶段："
+    );
+    for (task, number) in planner.proposed_tasks().iter().zip(1..) {
+        text += &format!(" ({number}) {}", text::one_line(&task.title));
+        if let Some(check) = &task.check {
+            text += &format!(" {}", text::code_span(check));
+        }
+    }
+    Remark::new(text, None)
 }
 
 impl Remark {

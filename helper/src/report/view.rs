@@ -91,6 +91,8 @@ pub struct Entry {
     /// It had nothing to prove, and takes one line.
     #[serde(skip)]
     pub is_routine: bool,
+    /// It proposes the plan's next phase, which its one reason lists.
+    pub is_proposal: bool,
     /// The worker's `NOTE` lines.
     pub notes: Vec<String>,
     /// What a review found.

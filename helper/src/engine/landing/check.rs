@@ -8,8 +8,10 @@ use super::mend;
 use crate::engine::branch::WorkBranch;
 use crate::engine::checker::{Checker, gates};
 use crate::engine::policy::Candidate;
-use crate::model::{AnswerStatus, Doubt, Evidence, Failure, Held, Landing, Mode, Reason, Receipt};
-use crate::plan::{Grade, TaskKind};
+use crate::model::{
+    AnswerStatus, Doubt, Evidence, Failure, Held, Landing, Mode, Reason, Receipt, Workflow,
+};
+use crate::plan::{Grade, TaskKind, WorkerRole};
 use crate::proof::{self, MutantBudget, Rigour, TaskClaim, Verdict};
 use crate::syntax::paths;
 use crate::sys::git::Oid;
@@ -18,6 +20,7 @@ use crate::sys::text::{self, Language};
 /// The caller holds the lock of the task's worktree.
 pub fn check(delivery: &Delivery, build: Build) -> Result<Destination> {
     let destination = match build.commit {
+        Ok(_) if asks_for_a_fix(delivery)? => Destination::failed(Failure::Verdict),
         Ok(commit) => check_commit(delivery, commit)?,
         Err(destination) => destination,
     };
@@ -30,6 +33,17 @@ pub fn check(delivery: &Delivery, build: Build) -> Result<Destination> {
         }
         destination => destination,
     })
+}
+
+/// In the loop, a review that fails the work is not over: it looks again once its findings are fixed. A planner's
+/// verdict is on the plan's goal, and asks for a new phase instead.
+fn asks_for_a_fix(delivery: &Delivery) -> Result<bool> {
+    let spec = &delivery.task.spec;
+    Ok(delivery.answer.verdict == Some(false)
+        && spec.kind == TaskKind::Review
+        && spec.role != WorkerRole::Planner
+        && delivery.taken.is_none()
+        && delivery.run.state()?.header.workflow == Workflow::Loop)
 }
 
 fn check_commit(delivery: &Delivery, commit: Option<Oid>) -> Result<Destination> {
@@ -139,7 +153,12 @@ fn judge_whole_task(
 fn carry_reasons(earlier: &Landing, has_changed: bool, reasons: &mut Vec<Reason>) {
     let said = |reason: &Reason| reason.remark(Language::En).text;
     for old in &earlier.reasons {
-        let still_holds = !has_changed || matches!(old, Reason::Assumption(_) | Reason::Ignored(_));
+        let still_holds = match old {
+            Reason::Assumption(_) | Reason::Ignored(_) => true,
+            // A review that has run again has given a new verdict.
+            Reason::FailingVerdict => false,
+            _ => !has_changed,
+        };
         if still_holds && reasons.iter().all(|new| said(new) != said(old)) {
             reasons.push(old.clone());
         }

@@ -11,7 +11,7 @@ use super::ledger::{Ledger, ListedTask};
 use super::registry::{RegisteredRepo, Registry, describe};
 use super::running::RunningLoop;
 use super::settings::LoopSettings;
-use super::{edits, store, wording};
+use super::{edits, fixes, next_phase, store, wording};
 use crate::engine::{self, Backlog, Run, list_status};
 use crate::model::{Statuses, Terms, Workflow};
 use crate::plan::{self, Lists, PlanStatus};
@@ -120,7 +120,7 @@ pub(super) fn read_all(
             engine::open_standing(&project, Workflow::Loop, terms)?
         }
     };
-    reconcile(&run, &documents, load_ledger(&run)?, cells, &mut ingested)?;
+    reconcile(&run, documents, load_ledger(&run)?, cells, &mut ingested)?;
     Ok((Some(run), ingested))
 }
 
@@ -130,13 +130,7 @@ pub(super) fn refresh(repo: &RegisteredRepo, run: &Run) -> Result<()> {
     require_no_merge(&run.project)?;
     let (ledger, mut ingested) = (load_ledger(run)?, IngestedRepo::default());
     let documents = read(&run.git(), &ledger.files, &mut ingested.warnings)?;
-    reconcile(
-        run,
-        &documents,
-        ledger,
-        CellsToWrite::Changed,
-        &mut ingested,
-    )
+    reconcile(run, documents, ledger, CellsToWrite::Changed, &mut ingested)
 }
 
 /// In the middle of a merge or a rebase the plan is nobody's word, and a change to it would be in git's way.
@@ -160,8 +154,9 @@ fn read(git: &Git, paths: &[String], warnings: &mut Vec<Phrase>) -> Result<Vec<D
     for path in paths {
         match read_runnable(git, path) {
             Ok(Some(document)) => {
-                let found = document.plan.warnings.iter();
-                warnings.extend(found.map(|warning| warning.to_string().into()));
+                for warning in &document.plan.warnings {
+                    warnings.push(Phrase::from_fn(|language| warning.say(language)));
+                }
                 documents.push(document);
             }
             Ok(None) => {}
@@ -205,14 +200,18 @@ fn terms(
 
 fn reconcile(
     run: &Run,
-    documents: &[Document],
+    mut documents: Vec<Document>,
     old: Ledger,
     cells: CellsToWrite,
     ingested: &mut IngestedRepo,
 ) -> Result<()> {
+    next_phase::add_accepted(run, &mut documents)?;
+    let documents = documents.as_slice();
     let mut ledger = old.clone();
     let listed = ledger.merge(documents, &mut ingested.warnings);
     let postponed = edits::take(run, documents, &listed, &mut ledger)?;
+    fixes::follow_reviews(run)?;
+    next_phase::ask_planner(run, documents)?;
 
     let state = run.state()?;
     let statuses = Statuses::new(&state);

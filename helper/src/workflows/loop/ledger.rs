@@ -11,7 +11,7 @@ use crate::plan::{PlanStatus, PlanTask, TaskKind, WorkerRole};
 use crate::sys::text::Phrase;
 
 /// The phase of tasks that are in no plan file and name no phase: after all that are.
-const LATE: usize = 1000;
+pub const LATE: usize = 1000;
 /// Each phase of a plan is this many of the run's, so that a review can wait for the rows above it.
 pub const STEPS: usize = 1000;
 

@@ -1,7 +1,8 @@
 //! Keeping a folder of repositories moving. Each is one standing run of the engine, on `tao/loop`.
 //!
 //! `discover` fills the `registry`. `ingest` keeps a run and its plan files in step. The `scheduler` starts the `work`
-//! on each run that has some, within the `budget`. `status` and the `dashboard` show each repository's `card`.
+//! on each run that has some, within the `budget`. A failing review leads to `fixes`, and a finished plan to a
+//! `next_phase`. `status` and the `dashboard` show each repository's `card`.
 
 mod budget;
 mod card;
@@ -13,15 +14,18 @@ mod display;
 mod doctor;
 mod documents;
 mod edits;
+mod fixes;
 mod history;
 mod ingest;
 mod language;
 mod ledger;
+mod next_phase;
 mod registry;
 mod run;
 mod running;
 mod scheduler;
 mod settings;
+mod standing;
 mod status;
 mod store;
 mod wording;

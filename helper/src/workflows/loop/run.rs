@@ -5,8 +5,10 @@ use serde::Serialize;
 
 use super::registry::{RegisteredRepo, Registry};
 use super::running::RunningLoop;
-use super::{card, ingest, wording};
-use crate::engine::{self, Run, RunOwner, WorkBranch};
+use super::standing::{self, NewSettings};
+use super::{card, ingest, settings, wording};
+use crate::engine::{self, Answered, Run, RunOwner, WorkBranch};
+use crate::model::Ruling;
 use crate::report::Report;
 use crate::sys::language;
 use crate::sys::problem::Problem;
@@ -78,6 +80,20 @@ impl RunOwner for RepoRun {
             "edit its row, then: {ingest}",
             "修改计划里的那一行，再运行 {ingest}"
         ))
+    }
+
+    fn answer_for_always(
+        &self,
+        id: &str,
+        ruling: Ruling,
+        revision: Option<u64>,
+    ) -> Result<Answered> {
+        let decisions = standing::settled_by(&ruling, self.run.state()?.task(id)?)?;
+        let settings = NewSettings::with_decisions(&self.repo, &decisions)?;
+        let mut answered = self.answer(id, ruling, revision)?;
+        settings.save()?;
+        answered.message += &wording::kept(&decisions, &settings::path(), answered.language);
+        Ok(answered)
     }
 
     /// The user may be in any folder, so the page's path is absolute.

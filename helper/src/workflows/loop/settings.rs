@@ -134,7 +134,11 @@ fn names(key: &str, repo: &RegisteredRepo) -> bool {
 impl LoopSettings {
     pub fn load() -> Result<Self> {
         let text = Text::read_if_present(&path())?.unwrap_or_default();
-        let yaml: String = text.body.lines().map(|line| as_yaml(line) + "\n").collect();
+        Self::parse(&text.body)
+    }
+
+    pub fn parse(text: &str) -> Result<Self> {
+        let yaml: String = text.lines().map(|line| as_yaml(line) + "\n").collect();
         let loaded: Option<Self> =
             serde_yaml::from_str(&yaml).with_context(|| path().display().to_string())?;
         let loaded = loaded.unwrap_or_default();
@@ -145,6 +149,12 @@ impl LoopSettings {
             bail!(wording::negative_budget(&path()));
         }
         Ok(loaded)
+    }
+
+    /// What the repository is called under `repos`, or would be.
+    pub fn key_of<'a>(&'a self, repo: &'a RegisteredRepo) -> &'a str {
+        let mut keys = self.repos.iter().flat_map(BTreeMap::keys);
+        keys.find(|key| names(key, repo)).unwrap_or(&repo.name)
     }
 
     pub fn for_repo(&self, repo: &RegisteredRepo) -> RepoSettings {

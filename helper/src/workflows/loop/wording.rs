@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::documents::PLAN;
-use crate::model::{Agent, Outcome, TaskStatus, Wait};
+use crate::model::{Agent, Outcome, Spec, Stage, State, Task, TaskStatus, Wait};
 use crate::sys::problem::{self, Problem};
-use crate::sys::text::{Language, Phrase, counted, phrase, say};
+use crate::sys::text::{Language, Phrase, code_block, counted, one_line, phrase, say};
 
 pub const STANDING_DECISIONS: &str =
     "## Standing decisions\n\nThe user has settled these. Following one is no ASSUMPTION.\n";
@@ -247,4 +247,116 @@ pub fn removed(repo: &str) -> Phrase {
         "{repo} is removed from the loop; its files and branch stay",
         "已把 {repo} 移出循环，它的文件和分支都还在"
     )
+}
+
+pub fn fix_title(review: &Spec, language: Language) -> String {
+    let (id, title) = (&review.id, &review.title);
+    say!(
+        language,
+        "Fix what {id} found: {title}",
+        "修复 {id} 发现的问题：{title}"
+    )
+}
+
+/// A fix's own description.
+pub fn findings_to_fix(review: &Task) -> String {
+    let answer = review.answer.clone().unwrap_or_default();
+    let findings = [vec![answer.text], answer.reasons, answer.notes].concat();
+    let mut text = format!(
+        "Task {} failed the work so far, and will look again after you. Mend each of its findings:\n\n{}",
+        review.id(),
+        code_block("text", &findings.join("\n"))
+    );
+    if !review.spec.acceptance.is_empty() {
+        text += &format!("\nIt holds the work to this: {}\n", review.spec.acceptance);
+    }
+    for word in &review.words {
+        text += &format!("\nThe user has decided: {word}\n");
+    }
+    text
+}
+
+/// For a review that runs again after `fix`.
+pub fn look_again(fix: &Task) -> String {
+    let result = match fix.commit() {
+        Some(commit) => format!("Its commit is {}.", commit.short()),
+        None => "It changed nothing.".to_owned(),
+    };
+    format!(
+        "\n\n## Since your last verdict\n\nTask {} was given the words below. {result} Try each finding again, and \
+        whatever the fix may have broken.\n\n{}",
+        fix.id(),
+        code_block("text", &fix.spec.details).trim_end()
+    )
+}
+
+pub fn planner_title(language: Language) -> String {
+    say!(language, "Propose the next phase", "提议下一阶段")
+}
+
+/// The planner's own description. The latest tasks say the most about where the plan stands.
+pub fn tasks_so_far(state: &State) -> String {
+    const MOST_TASKS: usize = 40;
+    let mut text = "The plan's latest tasks:\n".to_owned();
+    let older = state.tasks().len().saturating_sub(MOST_TASKS);
+    for task in state.tasks().skip(older) {
+        text += &format!("\n- {} {}", task.id(), one_line(&task.spec.title));
+        match &task.stage {
+            Stage::Landed => {}
+            Stage::Aside(reason) => text += &format!(": {}", reason.remark(Language::En).text),
+            _ => text += ": skipped, and not done",
+        }
+    }
+    text
+}
+
+pub fn phase_header(number: usize, language: Language) -> String {
+    say!(
+        language,
+        "## Phase {number}\n\n| ID | Task | Acceptance | Role | Notes | Status |\n|---|---|---|---|---|---|\n",
+        "## 第 {number} 阶段\n\n| ID | 任务 | 验收 | 角色 | 备注 | 状态 |\n|---|---|---|---|---|---|\n"
+    )
+}
+
+pub fn phase_would_be_lost(path: &str) -> Problem {
+    let message = phrase!(
+        "the phase that you accepted would not be read at the end of {path}",
+        "你接受的新阶段加在 {path} 末尾会读不到"
+    );
+    Problem::new("unreadable_plan", message).next(phrase!(
+        "close any code fence or comment that is open there, then: tao loop ingest",
+        "把那里没闭合的代码块或注释补全，再运行 tao loop ingest"
+    ))
+}
+
+pub fn kept(decisions: &[String], settings: &Path, language: Language) -> String {
+    let (path, decisions) = (settings.display(), decisions.join("\n  "));
+    say!(
+        language,
+        "\nkept in {path}, for later workers to follow:\n  {decisions}",
+        "\n已记入 {path}，以后的任务都照此办理：\n  {decisions}"
+    )
+}
+
+pub fn nothing_to_keep(id: &str) -> Problem {
+    let message = phrase!(
+        "task {id} made no assumption, so this answer gives no rule to keep",
+        "任务 {id} 没有做过假设，这条答复里没有可以沿用的规则"
+    );
+    Problem::new("nothing_to_keep", message).next(phrase!(
+        "answer without --always, or put the rule in words",
+        "去掉 --always 再答复，或者用文字写出规则"
+    ))
+}
+
+pub fn cannot_keep(settings: &Path, keys: &str) -> Problem {
+    let path = settings.display();
+    let message = phrase!(
+        "tao cannot add a line under {keys} as {path} is laid out; nothing was answered",
+        "按 {path} 现在的写法，tao 没法在 {keys} 下加一行；这次答复没有生效"
+    );
+    Problem::new("cannot_keep", message).next(phrase!(
+        "write that part one key to a line, without brackets, and answer again",
+        "把那部分改成每行一个键、不带括号，再答复一次"
+    ))
 }

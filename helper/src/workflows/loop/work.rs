@@ -9,10 +9,10 @@ use super::budget::{SharedBudget, Spending};
 use super::ingest::{self, CellsToWrite};
 use super::registry::{RegisteredRepo, Registry};
 use super::settings::LoopSettings;
-use super::wording;
+use super::{fixes, wording};
 use crate::engine::{self, Backlog, Candidate, Policy, Run};
 use crate::model::{Agent, Task};
-use crate::plan::{self, Lists, WorkerRole};
+use crate::plan::{self, Lists};
 use crate::sys::file::Lock;
 
 const ROLES: &str = include_str!("../../../../references/loop-roles.md");
@@ -110,12 +110,7 @@ impl Policy for RepoPolicy<'_> {
     }
 
     fn guidance(&self, task: &Task) -> Result<String> {
-        let role = match task.spec.role {
-            WorkerRole::Architect => "architect",
-            WorkerRole::Coder => "coder",
-            WorkerRole::Verifier => "verifier",
-            WorkerRole::Reviewer => "reviewer",
-        };
+        let role = task.spec.role.name();
         let (files, base) = (
             ingest::load_ledger(self.run)?.files.join(", "),
             self.run.state()?.header.base.clone(),
@@ -127,6 +122,9 @@ impl Policy for RepoPolicy<'_> {
             "## Your role: {role}\n\n{}\n\n## In the loop\n\n{contract}",
             section(ROLES, role)
         );
+        if let Some(fix) = fixes::latest_fix(&*self.run.state()?, task) {
+            guidance += &wording::look_again(fix);
+        }
         let decisions = LoopSettings::load()
             .map(|it| it.for_repo(self.repo).decisions)
             .unwrap_or_default();
