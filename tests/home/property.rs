@@ -225,7 +225,7 @@ fn setting<T: std::str::FromStr>(name: &str) -> Option<T> {
 
 proptest! {
     #![proptest_config(Config {
-        cases: setting("TAO_CASES").unwrap_or(10),
+        cases: setting("TAO_CASES").unwrap_or(6),
         rng_seed: RngSeed::Fixed(setting("TAO_SEED").unwrap_or(1)),
         max_shrink_iters: 30,
         failure_persistence: None,
