@@ -186,7 +186,8 @@ fn the_marketplace_plugin_runs_a_night() {
     let manifest = "tao/.claude-plugin/plugin.json";
     let newer = market.read(manifest).replace(VERSION, "99.0.0");
     market.commit("Update", &[(manifest, &newer)]);
-    repo.sh("claude plugin update tao@tao").ok();
+    repo.sh("claude plugin marketplace update tao && claude plugin update tao@tao")
+        .ok();
     let old = format!(".claude/plugins/cache/tao/tao/{VERSION}");
     fs::remove_dir_all(home.path.join(old)).unwrap();
     assert_eq!(hooks_at_the_start_of_a_chat(repo), 1);

@@ -169,7 +169,7 @@ fn half_an_update_is_told_with_its_other_half() {
     list_as_installed(&home, &[("tao@tao", "0.0.9")]);
     assert_eq!(
         fixes(&home),
-        json!({ "plugin": "claude plugin update tao@tao" })
+        json!({ "plugin": "claude plugin marketplace update tao && claude plugin update tao@tao" })
     );
     list_as_installed(&home, &[("tao@tao", "99.0.0")]);
     assert!(told().contains("update the tao command"));

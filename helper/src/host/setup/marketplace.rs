@@ -85,6 +85,13 @@ impl MarketPlugin {
         format!("{command} --scope {}", shell_word(&self.scope))
     }
 
+    /// Claude Code looks for an update only in its own copy of the marketplace, so that is updated first.
+    pub fn update_command(&self) -> String {
+        let marketplace = shell_word(self.id.trim_start_matches("tao@"));
+        let update = self.command("update");
+        format!("claude plugin marketplace update {marketplace} && {update}")
+    }
+
     /// Asks Claude Code to do it, since the list and the settings that name the plugin are its own.
     pub fn uninstall(&self) -> Result<()> {
         let complaint = match self.run_uninstall() {

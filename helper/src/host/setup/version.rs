@@ -10,7 +10,7 @@ use crate::sys::text::phrase;
 /// How the plugin that Claude Code loads differs from this command, and the step that makes them equal.
 pub fn mismatch() -> Option<Problem> {
     let (plugin, update) = match marketplace::ours() {
-        Some(market) => (market.version.clone(), market.command("update")),
+        Some(market) => (market.version.clone(), market.update_command()),
         None => (folder::version(&plugin_dir())?, "tao install".to_owned()),
     };
     let next = match numbers(&plugin).cmp(&numbers(VERSION)) {
