@@ -3,6 +3,7 @@
 mod extract;
 mod language;
 mod list;
+mod notes;
 mod reminders;
 mod run;
 mod schedule;

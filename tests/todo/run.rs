@@ -209,6 +209,7 @@ fn a_brief_holds_its_reading_and_leads() {
         "todo:\n  required_reading: [rules/SOUL.md]\n",
     );
     project.write("rules/SOUL.md", "Not committed.");
+    project.write("draft.sh", "Nor is this, which is code.");
     project.write(
         ".claude/skills/invoices/SKILL.md",
         "---\ndescription: Export invoices to the ledger\n---\nSteps",
@@ -242,24 +243,24 @@ fn a_brief_holds_its_reading_and_leads() {
             "--desc",
             "按月分组",
             "--context",
-            "docs/spec.md,gone.md",
+            "docs/spec.md,gone.md,draft.sh",
         ],
     );
     run(&project, &[], DONE);
 
     let text = home(&project).read("T001.brief");
-    let root = project.path.display();
     let parts = [
         "按月分组",
         "CLAUDE.md",
-        &format!("`{root}/rules/SOUL.md` (read only)"),
+        "- `rules/SOUL.md`\n",
         "- `docs/spec.md`\n- `gone.md` (not found)",
+        &format!("`{}/draft.sh` (read only)", project.path.display()),
         "skills/invoices/SKILL.md",
         &format!("{talk}:1"),
         "2020-01-01-old.md:1",
         "2020-02-02.md:1",
         "Change, check, adjust",
-        "in Chinese: research",
+        "in Chinese, with where",
     ];
     let mut rest = &*text;
     for part in parts {
@@ -269,7 +270,7 @@ fn a_brief_holds_its_reading_and_leads() {
             .1;
     }
     assert!(
-        !text.contains("plants") && !text.contains("unrelated") && !text.contains("added T001"),
+        !text.contains("plants") && !text.contains("unrelated") && !text.contains("添加 T001"),
         "{text}"
     );
 }

@@ -7,10 +7,10 @@ use anyhow::{Result, bail};
 use super::branch::WorkBranch;
 use super::policy::Policy;
 use super::run::{Run, slug};
-use super::{limits, merge};
+use super::{limits, local_files, merge};
 use crate::model::{Answer, Attempt, Event, Left, LeftBecause, Setback, Stage, State, Task};
 use crate::sys::file::{self, Lock};
-use crate::sys::git::Oid;
+use crate::sys::git::{Git, Oid};
 use crate::sys::problem::Problem;
 use crate::sys::text::shell_word;
 use crate::workspace::Worktree;
@@ -38,7 +38,8 @@ impl<'a> Assignment<'a> {
                 format!("task {id} has not been handed out")
             )),
         }
-        let base = WorkBranch::of(run).tip()?;
+        let tip = WorkBranch::of(run).tip()?;
+        let base = local_files::start_for(run, id, tip, policy.uncommitted_notes(&task)?)?;
         worktree.start_at(&base)?;
         for check in [&task.project_check, &task.spec.check]
             .into_iter()
@@ -147,8 +148,12 @@ impl<'a> Assignment<'a> {
     fn save(self, task: &Task, base: &Oid, worktree: &Worktree) -> Result<Attempt> {
         let Self { run, id } = self;
         self.save_submodule_changes(task, worktree)?;
-        let tree = worktree.stage_since(base)?;
-        let ignored = worktree.ignored_work(&task.spec.describe())?;
+        let mut tree = worktree.stage_since(base)?;
+        let mut ignored = worktree.ignored_work(&task.spec.describe())?;
+        if run.state()?.header.workflow.takes_work_that_is_not_code() {
+            let folder = Git::at(&worktree.path);
+            tree = local_files::add_deliverables(run, &task.spec, &folder, tree, &mut ignored)?;
+        }
         run.ignored_work(id).keep(worktree, &ignored)?;
 
         let git = run.git();

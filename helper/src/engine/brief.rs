@@ -18,6 +18,7 @@ use crate::workspace::{Worktree, discover};
 const RULES: &str = include_str!("../../../references/worker-brief.md");
 const MEND_RULES: &str = include_str!("../../../references/worker-mend.md");
 const REVIEW_RULES: &str = include_str!("../../../references/worker-reviewer.md");
+const ANSWER_REVIEW_RULES: &str = include_str!("../../../references/todo-reviewer.md");
 const REVIEW_ANSWER: &str = include_str!("../../../references/worker-reviewer-answer.md");
 const VERDICT_BY_COMMAND: &str = include_str!("../../../references/yushio-checker.md");
 /// A chat's host cuts off a command's output at 30,000.
@@ -49,7 +50,8 @@ pub fn brief(run: &Run, id: &str, policy: &dyn Policy) -> Result<Brief> {
     Ok(Brief::new(task, worktree, &sections))
 }
 
-/// The user's words, the plan's constraints and the diff. Nothing of the worker's own account is in it, so that it cannot lead the reader.
+/// The user's words, the plan's constraints and the diff.
+/// The worker's own account could lead the reader, so it is there only where it is the work.
 pub(super) fn review_brief(
     run: &Run,
     task: &Task,
@@ -62,7 +64,7 @@ pub(super) fn review_brief(
     if task.spec.kind == TaskKind::Refactor {
         facts.push("This is a refactor, so any change of behaviour is a fault.".to_owned());
     }
-    if task.landing.is_some() {
+    if task.landing.is_some() && !task.is_answer() {
         facts.push("An earlier version of this task is in the tree already. The diff is what was changed since.".to_owned());
     }
     let how_to_answer = if answers_by_command {
@@ -70,10 +72,23 @@ pub(super) fn review_brief(
     } else {
         REVIEW_ANSWER
     };
-    let diff = code_block(
-        "diff",
-        &text::clip(&attempt_diff(run, attempt)?, MOST_DIFF_CHARS),
-    );
+    let (rules, work) = match state.answer_in_place_of_work(task) {
+        Some(answer) => (
+            ANSWER_REVIEW_RULES,
+            under_heading("The answer", &code_block("text", answer)),
+        ),
+        None => {
+            let diff = code_block(
+                "diff",
+                &text::clip(&attempt_diff(run, attempt)?, MOST_DIFF_CHARS),
+            );
+            let base = attempt.base.short();
+            (
+                REVIEW_RULES,
+                format!("## The change\n\n`git diff {base} HEAD` shows all of it.\n\n{diff}"),
+            )
+        }
+    };
     let sections = [
         "You are the second agent. Review the change that another agent made for this task."
             .to_owned(),
@@ -81,12 +96,9 @@ pub(super) fn review_brief(
         users_words(task).join("\n\n"),
         format!("- {}", facts.join("\n- ")),
         under_heading("The plan", &plan_for_all(&task.spec.plan).join("\n\n")),
-        REVIEW_RULES.to_owned(),
+        rules.to_owned(),
         how_to_answer.to_owned(),
-        format!(
-            "## The change\n\n`git diff {} HEAD` shows all of it.\n\n{diff}",
-            attempt.base.short()
-        ),
+        work,
     ];
     Ok(Brief::new(task, worktree, &sections))
 }
@@ -249,8 +261,8 @@ fn groundwork(run: &Run, state: &State, task: &Task) -> Result<String> {
         let Some(answer) = &earlier.answer else {
             continue;
         };
-        // A review's words are all that it produced.
-        let limit = if earlier.spec.kind == TaskKind::Review {
+        // The words of a review, or of an answer, are all that it produced.
+        let limit = if earlier.spec.kind == TaskKind::Review || earlier.is_answer() {
             4000
         } else {
             500

@@ -38,6 +38,10 @@ impl Decider<'_> {
             Ruling::Accept => self.record(Event::Accepted { id }),
             Ruling::Drop | Ruling::Revert if is_reverted => Ok(()),
             Ruling::Drop if is_dropped => Ok(()),
+            // An answer, or work on local files alone, has no commit to undo.
+            Ruling::Revert if task.is_landed() && task.commit().is_none() => {
+                self.carry_out(&Ruling::Drop)
+            }
             Ruling::Drop if task.commit().is_none() => self.record(Event::SetAside {
                 id,
                 reason: Reason::Dropped,

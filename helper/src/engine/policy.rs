@@ -37,6 +37,16 @@ pub trait Policy: Sync {
         Ok(String::new())
     }
 
+    /// The files of the checkout that a task's worker gets as they are on the disk, although they are not committed.
+    fn uncommitted_notes(&self, _task: &Task) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
+    /// The files that must exist once a task is done, given those that its attempt has changed.
+    fn files_asked_for(&self, _task: &Task, _changed: &[String]) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
     /// A reason to fail the attempt, although its checks pass.
     fn objection(&self, _candidate: &Candidate) -> Result<Option<String>> {
         Ok(None)

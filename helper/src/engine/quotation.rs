@@ -15,6 +15,12 @@ pub fn is_of_task(task: &Task, quote: &str) -> bool {
     quote.len() >= LEAST_QUOTE_BYTES && asked.contains(&quote)
 }
 
+/// Whether a text says this, but for its spacing.
+pub fn is_of_text(text: &str, quote: &str) -> bool {
+    let (text, quote) = (one_line(text), one_line(quote));
+    text == quote || (quote.len() >= LEAST_QUOTE_BYTES && text.contains(&quote))
+}
+
 /// Whether any file of a commit says this.
 pub fn is_of_file(git: &Git, commit: &str, quote: &str) -> bool {
     let search = ["grep", "--quiet", "--fixed-strings", "-e", quote, commit];

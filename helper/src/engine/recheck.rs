@@ -116,7 +116,13 @@ pub(super) fn grounds(task: &Task) -> impl Iterator<Item = &Receipt> {
         .landing
         .iter()
         .flat_map(|landing| &landing.evidence.receipts);
-    receipts.filter(|receipt| receipt.passed() || receipt.is_partly_red())
+    // Its own check may read its local files, which no clone has.
+    let can_be_repeated = |receipt: &Receipt| {
+        task.local_files.is_empty() || task.spec.check.as_ref() != Some(&receipt.command)
+    };
+    receipts.filter(move |receipt| {
+        (receipt.passed() || receipt.is_partly_red()) && can_be_repeated(receipt)
+    })
 }
 
 /// What a check showed when it last let a commit land.

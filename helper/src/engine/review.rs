@@ -235,9 +235,11 @@ impl<'a> Reviewer<'a> {
         worktree.end_processes();
         let left_behind = take_back(worktree, &attempt)?;
         let diff = attempt_diff(self.run, &attempt)?;
-        review
-            .quotes
-            .retain(|quote| quotation::is_of_change(&diff, &one_line(quote)));
+        let answer = self.run.state()?.answer_in_place_of_work(&task);
+        review.quotes.retain(|quote| match answer {
+            Some(answer) => quotation::is_of_text(answer, quote),
+            None => quotation::is_of_change(&diff, &one_line(quote)),
+        });
         review
             .objections
             .retain(|objection| match &objection.ground {

@@ -11,6 +11,7 @@ use super::answer::Answer;
 use super::evidence::Evidence;
 use super::failure::Failure;
 use super::left::Left;
+use super::local::LocalChange;
 use super::notice::{Halt, Notice, Wait};
 use super::reason::Reason;
 use super::review::Review;
@@ -44,6 +45,11 @@ impl Workflow {
     /// How often a task may fail before it is blocked. A round of yushio is one try: the next is the user's to ask for.
     pub fn tries(self) -> usize {
         if self == Self::Yushio { 1 } else { 2 }
+    }
+
+    /// Whether a task may be a question to answer, or work on notes that git does not hold.
+    pub fn takes_work_that_is_not_code(self) -> bool {
+        self == Self::Todo
     }
 
     /// A standing run goes on for good, on one branch.
@@ -396,6 +402,10 @@ pub enum Event {
     FellBack {
         id: String,
     },
+    /// Part of the landing that follows.
+    LocalChangeMade(LocalChange),
+    /// `tao apply` has written the local change that ends at this commit.
+    LocalChangeApplied(Oid),
     /// Written before the branch moves, so that a crash before `Landed` can be mended.
     Advancing {
         id: String,
@@ -457,6 +467,8 @@ impl Event {
         match self {
             Queued(_)
             | Round(RoundEvent::Began { .. })
+            | LocalChangeMade(_)
+            | LocalChangeApplied(_)
             | Advancing { .. }
             | Requeued { .. }
             | Rebased(_)

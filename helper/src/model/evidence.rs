@@ -48,6 +48,15 @@ pub enum Proof {
         command: String,
         quotes: Vec<String>,
     },
+    /// These documents exist, and the second agent passed them on these lines.
+    Files {
+        paths: Vec<String>,
+        quotes: Vec<String>,
+    },
+    /// The result is an answer, and the second agent passed it on these lines.
+    Answer {
+        quotes: Vec<String>,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,6 +68,8 @@ pub enum Doubt {
         failure: String,
     },
     NoChange,
+    /// The result is an answer that the second agent has not passed.
+    UncheckedAnswer,
     NoCheck,
     /// Only prose, comments, versions, dependencies or tool settings changed, and no check proves them.
     Routine,
@@ -164,6 +175,7 @@ impl Doubt {
             Self::Review
             | Self::ReviewedCodeFails { .. }
             | Self::NoChange
+            | Self::UncheckedAnswer
             | Self::NoCheck
             | Self::BuildOnly { .. }
             | Self::CannotTell { .. }

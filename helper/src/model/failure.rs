@@ -17,6 +17,8 @@ pub enum Failure {
         output: String,
     },
     Conflict(Vec<String>),
+    /// The task asks for these files, and they are not there or are empty.
+    MissingFiles(Vec<String>),
     /// The worker said BLOCKED.
     GaveUp(String),
     /// The worker crashed or ran into a limit of its own.
@@ -40,7 +42,11 @@ impl Failure {
             | Self::Worker(text)
             | Self::Objection(text)
             | Self::Fault(text) => text,
-            Self::Conflict(_) | Self::GaveUp(_) | Self::Doubted(_) | Self::Verdict => "",
+            Self::Conflict(_)
+            | Self::MissingFiles(_)
+            | Self::GaveUp(_)
+            | Self::Doubted(_)
+            | Self::Verdict => "",
         }
     }
 }

@@ -131,6 +131,18 @@ impl State {
                 self.advancing.take_if(|advance| advance.id == id);
                 self.edit(&id, Task::fall_back);
             }
+            Event::LocalChangeMade(change) => {
+                self.edit(&change.id, |task| {
+                    task.local_files.extend(change.paths.clone())
+                });
+                // A landing that a crash cut short is recorded again.
+                if !self.local_changes.contains(&change) {
+                    self.local_changes.push(change);
+                }
+            }
+            Event::LocalChangeApplied(commit) => {
+                self.local_changes.retain(|change| change.after != commit)
+            }
             Event::Advancing { id, from, landing } => {
                 self.advancing = Some(Advance { id, from, landing })
             }
@@ -144,6 +156,11 @@ impl State {
             Event::Filed { id } => self.edit(&id, |task| task.filed = true),
 
             Event::Requeued { id, word } => {
+                // What was reverted must not come back with the task's next landing.
+                if self.find(&id).is_some_and(|task| task.landing.is_none()) {
+                    self.local_changes.retain(|change| change.id != id);
+                    self.edit(&id, |task| task.local_files.clear());
+                }
                 self.edit(&id, |task| task.requeue(word));
                 self.log(at, Some(id), Happening::Answered);
             }
@@ -368,7 +385,7 @@ impl Task {
     fn deliver(&mut self, attempt: Attempt) {
         self.stage = Stage::Delivered;
         // A redo that changes nothing leaves the work on the branch, and so its review, as they were.
-        let is_new_work = !attempt.is_empty || self.landing.is_none();
+        let is_new_work = !attempt.is_empty || self.landing.is_none() || self.is_answer();
         // Work is reviewed once. Whether a retry has mended what was found is for tao to check.
         if is_new_work && self.mend.is_none() && self.finished_review().is_some() {
             self.review = ReviewStage::NotBegun;

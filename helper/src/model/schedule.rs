@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::answer::AnswerStatus;
 use super::event::{Event, Setback};
 use super::failure::Failure;
 use super::reason::Reason;
@@ -91,9 +92,20 @@ impl State {
 
     /// Whether a delivered task waits for the second agent, before it joins the landing queue.
     pub fn awaits_review(&self, task: &Task) -> bool {
-        let has_work_to_show =
-            task.is_delivered() && task.kept_attempt().is_some() && !task.has_given_up();
+        let has_work_to_show = task.is_delivered()
+            && (task.kept_attempt().is_some() || self.answer_in_place_of_work(task).is_some())
+            && !task.has_given_up();
         has_work_to_show && self.wants_review() && task.finished_review().is_none()
+    }
+
+    /// What a worker that changed no file says, where that can be the task's whole result. A check asks for more.
+    pub fn answer_in_place_of_work<'t>(&self, task: &'t Task) -> Option<&'t str> {
+        let (attempt, answer) = (task.attempt.as_ref()?, task.answer.as_ref()?);
+        let may_be_answered = self.header.workflow.takes_work_that_is_not_code()
+            && task.spec.check.is_none()
+            && (task.landing.is_none() || task.is_answer());
+        let is_answered = answer.status == Some(AnswerStatus::Done) && !answer.text.is_empty();
+        (may_be_answered && is_answered && attempt.is_empty).then_some(&answer.text)
     }
 
     pub fn is_ready_to_land(&self, task: &Task) -> bool {

@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use super::event::{CommitCopy, Driver, Fingerprint, Landing, RunHeader, Terms};
 use super::failure::Failure;
 use super::left::Left;
+use super::local::LocalChange;
 use super::notice::{Halt, Notice, Phase, Wait};
 use super::reason::Reason;
 use super::receipt::Receipt;
@@ -39,6 +40,8 @@ pub struct State {
     pub merged: HashSet<Oid>,
     /// The user's copies of commits, on whichever of their branches.
     pub copies: Vec<CommitCopy>,
+    /// Those that `tao apply` has not written, oldest first.
+    pub local_changes: Vec<LocalChange>,
     /// Every ✅ has been checked on the tip as it now is.
     pub is_checked_whole: bool,
     /// The user's commit that the branch rests on.
@@ -94,6 +97,7 @@ impl State {
             merged: HashSet::new(),
             copies: Vec::new(),
             rebased_from: None,
+            local_changes: Vec::new(),
             is_checked_whole: false,
             workers: HashMap::new(),
             left: Vec::new(),
@@ -238,6 +242,26 @@ impl State {
     pub fn unapplied(&self) -> impl Iterator<Item = &(String, Oid)> {
         let commits = self.commits.iter();
         commits.filter(|(id, commit)| !self.is_applied(commit) && !self.is_withdrawn(id))
+    }
+
+    /// The local changes that `tao apply` would write, oldest first.
+    pub fn unapplied_local_changes(&self) -> impl Iterator<Item = &LocalChange> {
+        self.local_changes.iter().filter(|change| {
+            let stage = self.find(&change.id).map(|task| &task.stage);
+            matches!(
+                stage,
+                Some(Stage::Landed | Stage::Aside(Reason::DoneByUser))
+            )
+        })
+    }
+
+    /// How many pieces of work wait for `tao apply`: each commit, and each local change of a task that has none.
+    pub fn count_unapplied(&self) -> usize {
+        let has_commit = |change: &LocalChange| self.unapplied().any(|(id, _)| *id == change.id);
+        let alone = self
+            .unapplied_local_changes()
+            .filter(|change| !has_commit(change));
+        self.unapplied().count() + alone.count()
     }
 
     /// Whether the user has sent a task back or reverted it, before any of it reached their branch.

@@ -1,8 +1,10 @@
 //! One task of a run, as its events have left it.
 
+use std::collections::BTreeSet;
+
 use super::answer::{Answer, AnswerStatus};
 use super::event::{Attempt, Landing, Setback, Spec};
-use super::evidence::Doubt;
+use super::evidence::{Doubt, Proof};
 use super::failure::Failure;
 use super::left::Left;
 use super::mend::Mend;
@@ -40,6 +42,8 @@ pub struct Task {
     pub assumptions: Vec<String>,
     pub review: ReviewStage,
     pub landing: Option<Landing>,
+    /// The files that it changed outside its commits.
+    pub local_files: BTreeSet<String>,
     /// The agent's session, which a retry resumes.
     pub session: Option<String>,
     /// What that session has cost. An agent reports a resumed session's cost from its very start.
@@ -147,6 +151,14 @@ impl Task {
     /// Whether a round on it has nothing to choose: the user has answered it, or it has a conflict to resolve.
     pub fn has_its_work_set(&self) -> bool {
         !self.words.is_empty() || self.displaced.is_some()
+    }
+
+    /// Whether what landed is its worker's answer, and no file.
+    pub fn is_answer(&self) -> bool {
+        self.landing.as_ref().is_some_and(|landing| {
+            matches!(landing.evidence.proof, Some(Proof::Answer { .. }))
+                || landing.evidence.doubts.contains(&Doubt::UncheckedAnswer)
+        })
     }
 
     /// Whether its worker has answered BLOCKED.

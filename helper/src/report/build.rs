@@ -78,7 +78,7 @@ impl Report {
             left: for_the_user(&state.left),
             notices,
             cost_usd: (!state.spending.is_empty()).then(|| state.spent_usd()),
-            unapplied: state.unapplied().count(),
+            unapplied: state.count_unapplied(),
             base: state.took_in.clone(),
             page: pages_dir(facts.name).join("WAKEUP.md"),
             git: facts.git.clone(),

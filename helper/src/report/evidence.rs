@@ -6,14 +6,16 @@ use crate::sys::text::{self, Language, code_span, say};
 
 impl Proof {
     pub fn say(&self, language: Language) -> String {
-        let (Self::TestFails { command, .. }
-        | Self::TestsDoNotBuild { command }
-        | Self::CheckFails { command }
-        | Self::SameBehaviour { command }
-        | Self::MoreTests { command, .. }
-        | Self::Reviewed { command, .. }
-        | Self::MoreAssertions { command, .. }) = self;
-        let check = code_span(command);
+        let check = match self {
+            Self::TestFails { command, .. }
+            | Self::TestsDoNotBuild { command }
+            | Self::CheckFails { command }
+            | Self::SameBehaviour { command }
+            | Self::MoreTests { command, .. }
+            | Self::Reviewed { command, .. }
+            | Self::MoreAssertions { command, .. } => code_span(command),
+            Self::Files { .. } | Self::Answer { .. } => String::new(),
+        };
         match self {
             Self::TestFails {
                 test: Some(test), ..
@@ -53,15 +55,27 @@ impl Proof {
                 "{check} 多运行并通过了 {added} 个测试，其他代码未改动。"
             ),
             Self::Reviewed { quotes, .. } => {
-                let quotes: Vec<String> = quotes
-                    .iter()
-                    .map(|quote| code_span(&text::clip(quote, 100)))
-                    .collect();
-                let quotes = text::first_few(&quotes);
+                let quotes = first_few_spans(quotes);
                 say!(
                     language,
                     "The evidence is a review: {check} passes, and the second agent quotes {quotes}.",
                     "证据来自审查：{check} 通过，第二个代理引用了 {quotes}。"
+                )
+            }
+            Self::Files { paths, quotes } => {
+                let (paths, quotes) = (first_few_spans(paths), first_few_spans(quotes));
+                say!(
+                    language,
+                    "The evidence is a review: the second agent read {paths}, and quotes {quotes}.",
+                    "证据来自审查：第二个代理读了 {paths}，并引用了 {quotes}。"
+                )
+            }
+            Self::Answer { quotes } => {
+                let quotes = first_few_spans(quotes);
+                say!(
+                    language,
+                    "The evidence is a review: the second agent checked the answer, and quotes {quotes}.",
+                    "证据来自审查：第二个代理核对了回答，并引用了 {quotes}。"
                 )
             }
             Self::MoreAssertions { added, .. } => {
@@ -74,6 +88,14 @@ impl Proof {
             }
         }
     }
+}
+
+fn first_few_spans(texts: &[String]) -> String {
+    let spans: Vec<String> = texts
+        .iter()
+        .map(|text| code_span(&text::clip(text, 100)))
+        .collect();
+    text::first_few(&spans)
 }
 
 impl Doubt {
@@ -93,6 +115,11 @@ impl Doubt {
                 )
             }
             Self::NoChange => say!(language, "Nothing was changed.", "没有任何改动。"),
+            Self::UncheckedAnswer => say!(
+                language,
+                "No file was changed. The result is the worker's answer, which nobody has confirmed.",
+                "没有改动文件。结果就是执行者的回答，还没有人核实过。"
+            ),
             Self::NoCheck => say!(
                 language,
                 "There is no check to prove it.",

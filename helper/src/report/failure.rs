@@ -41,6 +41,15 @@ impl Failure {
                     "它与分支在 {paths} 上冲突。"
                 )
             }
+            Self::MissingFiles(paths) => {
+                let paths: Vec<String> = paths.iter().map(|path| text::code_span(path)).collect();
+                let paths = text::first_few(&paths);
+                say!(
+                    language,
+                    "Asked for, but missing or empty: {paths}.",
+                    "要求的文件不存在或是空的：{paths}。"
+                )
+            }
             Self::GaveUp(why) => say!(
                 language,
                 "The worker said BLOCKED. {why}",
@@ -92,6 +101,10 @@ impl Failure {
             Self::Conflict(_) => (
                 "The branch changed the same lines meanwhile.",
                 "分支在此期间改动了同样的行。",
+            ),
+            Self::MissingFiles(_) => (
+                "The worker did not write it, or put it somewhere else.",
+                "执行者没有写这个文件，或者写到了别处。",
             ),
             Self::GaveUp(_) => (
                 "It needs something that the worker did not have.",

@@ -291,6 +291,11 @@ pub fn is_data(path: &str) -> bool {
     DATA_EXTENSIONS.contains(&extension(path))
 }
 
+/// What a person reads or looks at, and no program is built from.
+pub fn is_document_or_data(path: &str) -> bool {
+    (is_document(path) || is_data(path)) && !is_manifest(path)
+}
+
 /// A copy of another project's code.
 pub fn is_vendored(path: &str) -> bool {
     is_in_folder(path, VENDORED_FOLDERS)

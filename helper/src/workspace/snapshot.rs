@@ -84,7 +84,7 @@ fn untracked_files(git: &Git) -> Result<Vec<String>> {
     Ok(paths)
 }
 
-fn is_secret(git: &Git, path: &str) -> bool {
+pub fn is_secret(git: &Git, path: &str) -> bool {
     let file = git.file(path);
     // Of a link, git stores only where it points.
     if !fs::symlink_metadata(&file).is_ok_and(|it| it.is_file()) {

@@ -30,7 +30,7 @@ pub fn source(project: &Project, request: &ApplyRequest) -> Result<Option<Run>> 
         WorkBranch::of(&run).notice_merges()?;
         let state = run.state()?;
         let has_work = if request.ids.is_empty() {
-            state.unapplied().next().is_some() || state.displaced().next().is_some()
+            state.count_unapplied() > 0 || state.displaced().next().is_some()
         } else {
             request.ids.iter().any(|id| has_landed(&state, id))
         };
@@ -46,7 +46,11 @@ pub fn source(project: &Project, request: &ApplyRequest) -> Result<Option<Run>> 
 }
 
 fn has_landed(state: &State, id: &str) -> bool {
-    state.commits_of(id).next().is_some() || state.displaced().any(|task| task.id() == id)
+    state.commits_of(id).next().is_some()
+        || state
+            .find(id)
+            .is_some_and(|task| !task.local_files.is_empty())
+        || state.displaced().any(|task| task.id() == id)
 }
 
 /// Those are applied only by name: the user may have left them on purpose.

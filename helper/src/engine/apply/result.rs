@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use crate::engine::local_files::WrittenFile;
 use crate::engine::replay::Replay;
 use crate::model::{Receipt, State, Workflow};
 use crate::sys::text::{Language, shell_word};
@@ -14,7 +15,9 @@ pub struct Applied {
     pub branch: Option<String>,
     /// The task of each commit that was carried, in order.
     pub applied: Vec<String>,
-    /// Those of them that still await the user's decision.
+    /// The files that were written and not committed.
+    pub files: Vec<WrittenFile>,
+    /// The tasks of those commits that still await the user's decision.
     pub undecided: Vec<String>,
     /// What ran on the result. One that failed fails no worse than on the user's own commit.
     pub checks: Vec<Receipt>,

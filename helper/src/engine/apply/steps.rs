@@ -12,7 +12,7 @@ use super::{check, pull_request, wording};
 use crate::engine::chat::Chat;
 use crate::engine::replay::{Replay, replay};
 use crate::engine::run::{Run, RunLock};
-use crate::engine::{checkout, intent, lifecycle, rebase, recheck};
+use crate::engine::{checkout, intent, lifecycle, local_files, rebase, recheck};
 use crate::model::{Event, State};
 use crate::report;
 use crate::sys::git::{ChangeKind, FastForward, Git, Oid};
@@ -92,8 +92,11 @@ fn apply_from(run: &Run, project: &Project, request: &ApplyRequest) -> Result<Ap
         let checkout = FastForward::new(&project.git(), &head, &replayed.top)?;
         intent::move_checkout(project, &run.name, commits, checkout)?;
     }
+    if request.branch.is_none() {
+        applied.files = local_files::apply(run, &project.git(), &request.ids)?;
+    }
     let state = run.state()?;
-    applied.unapplied = state.unapplied().count();
+    applied.unapplied = state.count_unapplied();
     if state.displaced().next().is_some() {
         applied.resolving = Some(Resolving::of(&run.name, &state));
     }

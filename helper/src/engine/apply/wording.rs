@@ -18,6 +18,18 @@ impl fmt::Display for Applied {
         let language = self.language;
         let mut lines = vec![self.headline()];
         lines.extend(self.checked());
+        for file in &self.files {
+            let path = text::one_line(&file.path);
+            lines.push(if file.was_edited_meanwhile {
+                say!(
+                    language,
+                    "⚠️ written, not committed: {path} (you had changed it too, so both versions are kept)",
+                    "⚠️ 已写入，未提交：{path}（你也改过它，两边的内容都保留了）"
+                )
+            } else {
+                say!(language, "written, not committed: {path}", "已写入，未提交：{path}")
+            });
+        }
         if !self.undecided.is_empty() {
             let ids = self.undecided.join(", ");
             lines.push(say!(
@@ -67,6 +79,9 @@ impl Applied {
                 "applied {commits} from {from}: {ids}",
                 "已应用来自 {from} 的 {count} 个提交：{ids}"
             ),
+            _ if !self.files.is_empty() => {
+                say!(language, "no commit was needed", "没有需要提交的内容")
+            }
             _ => say!(language, "nothing to apply", "没有可应用的成果"),
         }
     }

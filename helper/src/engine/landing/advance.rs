@@ -40,6 +40,9 @@ fn land(delivery: &Delivery, landing: Landing) -> Result<()> {
     {
         left_out.push(delivery.ignored_files());
     }
+    if let Some(local) = &delivery.local {
+        run.record(Event::LocalChangeMade(local.clone()))?;
+    }
     let commit = landing.commit.clone();
     // The journal goes first, so that the next command can finish what a crash leaves half done.
     record_with_commands(
@@ -58,8 +61,10 @@ fn land(delivery: &Delivery, landing: Landing) -> Result<()> {
         return run.record(run.state()?.after(task, Setback::fault(&error)));
     }
     run.record(Event::Landed { id })?;
-    // The branch now holds all that the attempt did.
-    let _ = run.git().run(&["update-ref", "-d", &delivery.attempt.kept]);
+    if delivery.local.is_none() {
+        // The branch now holds all that the attempt did.
+        let _ = run.git().run(&["update-ref", "-d", &delivery.attempt.kept]);
+    }
     Ok(())
 }
 

@@ -44,10 +44,21 @@ pub fn build(delivery: &Delivery) -> Result<Build> {
         return Ok(Build::ended(given_up(delivery)));
     }
 
+    let work = match &delivery.local {
+        Some(local) => {
+            let tree = git.overlay(&attempt.commit, &local.before, &local.paths)?;
+            git.commit_tree(
+                &tree,
+                &[&attempt.base],
+                "The attempt, less its local change",
+            )?
+        }
+        None => attempt.commit.clone(),
+    };
     let merged = if attempt.base == *parent {
-        git.tree_of(&attempt.commit)?
+        git.tree_of(&work)?
     } else {
-        let merge = merge::replay(&git, parent, &attempt.base, &attempt.commit)?;
+        let merge = merge::replay(&git, parent, &attempt.base, &work)?;
         if !merge.conflicts.is_empty() {
             return Ok(Build::ended(Destination::Back(Setback::Conflict(
                 merge.conflicts,
@@ -102,7 +113,7 @@ fn given_up(delivery: &Delivery) -> Destination {
 /// Whether a task with nothing to commit consists of steps that only the user may take.
 fn is_only_for_the_user(delivery: &Delivery) -> bool {
     let task = &delivery.task;
-    if task.landing.is_some() || task.spec.kind == TaskKind::Review {
+    if task.landing.is_some() || delivery.local.is_some() || task.spec.kind == TaskKind::Review {
         return false;
     }
     let was_refused = task

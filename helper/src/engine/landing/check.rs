@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::build::Build;
 use super::delivery::{Delivery, Destination};
-use super::mend;
+use super::{mend, results};
 use crate::engine::branch::WorkBranch;
 use crate::engine::checker::{Checker, gates};
 use crate::engine::policy::Candidate;
@@ -53,8 +53,12 @@ fn check_commit(delivery: &Delivery, commit: Option<Oid>) -> Result<Destination>
     let (worktree, cancelled) = (delivery.worktree(), || delivery.is_cancelled());
     let mut checker = Checker::new(run, &worktree, task.id(), &cancelled);
     checker.not_rebuilt = delivery.attempt.ignored.clone();
-    let before = checker.tree_of(parent)?;
-    let after = checker.tree_of(commit.as_ref().unwrap_or(parent))?;
+    let mut before = checker.tree_of(parent)?;
+    let mut after = checker.tree_of(commit.as_ref().unwrap_or(parent))?;
+    if let Some(local) = &delivery.local {
+        before = run.git().overlay(&before, &local.before, &local.paths)?;
+        after = run.git().overlay(&after, &local.after, &local.paths)?;
+    }
 
     let mut evidence = match judge(delivery, &before, &after, &mut checker)? {
         Verdict::Passed(evidence) => evidence,
@@ -78,6 +82,9 @@ fn check_commit(delivery: &Delivery, commit: Option<Oid>) -> Result<Destination>
         return Ok(Destination::failed(failure(delivery, receipt)));
     }
     mend::weigh_review(delivery, &after, &mut checker, &mut evidence)?;
+    if let Some(failure) = results::weigh(delivery, &after, &mut evidence, &mut reasons)? {
+        return Ok(Destination::failed(failure));
+    }
     let landing = Landing {
         commit: commit.clone().or_else(|| task.commit().cloned()),
         evidence,
@@ -236,7 +243,7 @@ fn objection(
             .collect();
         return Ok(Some(doubts.join("\n")));
     }
-    let Some(commit) = commit else {
+    let Some(commit) = commit.or(delivery.local.as_ref().map(|local| &local.after)) else {
         return Ok(None);
     };
     let candidate = Candidate {

@@ -4,11 +4,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result};
 
-use crate::engine::limits;
 use crate::engine::policy::Policy;
 use crate::engine::run::Run;
+use crate::engine::{limits, local_files};
 use crate::model::{
-    Answer, Attempt, Failure, Landing, Left, LeftBecause, Mode, Reason, Setback, Task,
+    Answer, Attempt, Failure, Landing, Left, LeftBecause, LocalChange, Mode, Reason, Setback, Task,
 };
 use crate::sys::git::Oid;
 use crate::sys::text::shell_word;
@@ -23,6 +23,8 @@ pub struct Delivery<'a> {
     pub mode: Mode,
     pub task: Task,
     pub attempt: Attempt,
+    /// The part of the attempt that stays out of its commit.
+    pub local: Option<LocalChange>,
     /// Empty when the worker gave none.
     pub answer: Answer,
     /// What its commit is built on: the branch's tip, or the commit of a task ahead of it in the queue.
@@ -46,14 +48,20 @@ impl<'a> Delivery<'a> {
         task: &Task,
         parent: Oid,
     ) -> Result<Self> {
+        let attempt = task
+            .attempt
+            .clone()
+            .context("a delivered task has no attempt")?;
+        let mut local = None;
+        if run.state()?.header.workflow.takes_work_that_is_not_code() {
+            local = local_files::part_of(run, &task.spec, &attempt)?;
+        }
         Ok(Self {
             run,
             policy,
             mode,
-            attempt: task
-                .attempt
-                .clone()
-                .context("a delivered task has no attempt")?,
+            attempt,
+            local,
             answer: task.answer.clone().unwrap_or_default(),
             task: task.clone(),
             parent,

@@ -8,6 +8,7 @@ mod check;
 mod delivery;
 mod mend;
 mod queue;
+mod results;
 mod take;
 
 pub use queue::land_delivered;

@@ -13,7 +13,7 @@ use super::wording;
 use crate::model::Outcome;
 use crate::plan::TaskField;
 use crate::report;
-use crate::sys::text::{Language, clip, counted, one_line, say};
+use crate::sys::text::{Language, clip, counted, first_few, one_line, say};
 
 fn short_title(title: &str) -> String {
     clip(&one_line(title), 80).into_owned()
@@ -61,7 +61,7 @@ impl Display for Listing<'_> {
         };
         writeln!(f, "{count}")?;
         for warning in self.warnings.iter().take(10) {
-            write_warning(f, warning, language)?;
+            write_warning(f, warning.say(language), language)?;
         }
         if let Some(failure) = &self.sync_failure {
             write_warning(f, failure, language)?;
@@ -203,12 +203,12 @@ impl Display for TodoSummary {
                 page.display()
             )?;
         }
-        if let (count @ 1.., Some(branch)) = (self.unapplied, &self.branch) {
-            let commits = counted(count, "commit");
+        if let count @ 1.. = self.unapplied {
+            let changes = counted(count, "change");
             let line = say!(
                 language,
-                "{commits} on {branch}, not yet applied",
-                "{branch} 上有 {count} 个提交尚未应用"
+                "{changes} not yet applied",
+                "{count} 项改动尚未应用"
             );
             writeln!(f, "{line}")?;
         }
@@ -231,7 +231,22 @@ fn write_result(f: &mut Formatter, task: &TodoResult, language: Language) -> Res
         write!(f, " ({})", commit.short())?;
     }
     writeln!(f)?;
-    for remark in task.summary.iter().chain(task.reasons.iter().take(3)) {
+    if let Some(answer) = &task.answer {
+        for line in printable(answer).lines().filter(|line| !line.is_empty()) {
+            writeln!(f, "   {line}")?;
+        }
+    } else if let Some(summary) = &task.summary {
+        writeln!(f, "   {summary}")?;
+    }
+    if !task.made.is_empty() {
+        let (label, files) = (OwnLine::Made.key(language), first_few(&task.made));
+        writeln!(
+            f,
+            "   {}",
+            say!(language, "{label}: {files}", "{label}：{files}")
+        )?;
+    }
+    for remark in task.reasons.iter().take(3) {
         writeln!(f, "   {}", clip(&one_line(remark), 240))?;
     }
     for command in &task.left {

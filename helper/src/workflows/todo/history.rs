@@ -21,31 +21,35 @@ const MARK: &str = ".tao-todo-highest";
 /// Written as `- 08:15:02 done T001 Its title — a remark`.
 #[derive(Debug)]
 pub struct HistoryLine {
-    pub verb: Verb,
+    pub verb: HistoryVerb,
     pub id: String,
     pub title: String,
     pub remark: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Verb {
+pub enum HistoryVerb {
     Added,
     Edited,
     Marked(PlanStatus),
 }
 
 /// In English and Chinese. A line in either is read back, since the language can change from one day to the next.
-const VERBS: [(Verb, &str, &str); 7] = [
-    (Verb::Added, "added", "添加"),
-    (Verb::Edited, "edited", "修改"),
-    (Verb::Marked(PlanStatus::Pending), "reopened", "重开"),
-    (Verb::Marked(PlanStatus::Running), "started", "开始"),
-    (Verb::Marked(PlanStatus::Done), "done", "完成"),
-    (Verb::Marked(PlanStatus::Blocked), "blocked", "阻塞"),
-    (Verb::Marked(PlanStatus::Cancelled), "cancelled", "取消"),
+const VERBS: [(HistoryVerb, &str, &str); 7] = [
+    (HistoryVerb::Added, "added", "添加"),
+    (HistoryVerb::Edited, "edited", "修改"),
+    (HistoryVerb::Marked(PlanStatus::Pending), "reopened", "重开"),
+    (HistoryVerb::Marked(PlanStatus::Running), "started", "开始"),
+    (HistoryVerb::Marked(PlanStatus::Done), "done", "完成"),
+    (HistoryVerb::Marked(PlanStatus::Blocked), "blocked", "阻塞"),
+    (
+        HistoryVerb::Marked(PlanStatus::Cancelled),
+        "cancelled",
+        "取消",
+    ),
 ];
 
-impl Verb {
+impl HistoryVerb {
     fn read(word: &str) -> Option<Self> {
         let row = VERBS
             .iter()
@@ -64,8 +68,8 @@ pub fn announces(line: &str, todo: &Todo) -> bool {
     parts(line).is_some_and(|[_, verb, id, _]| {
         id == todo.id
             && matches!(
-                Verb::read(verb),
-                Some(Verb::Added | Verb::Marked(PlanStatus::Running))
+                HistoryVerb::read(verb),
+                Some(HistoryVerb::Added | HistoryVerb::Marked(PlanStatus::Running))
             )
     })
 }
@@ -162,7 +166,7 @@ pub fn highest_number(config: &ListConfig) -> u64 {
         let mut added = false;
         for [_, verb, id, _] in text.lines().filter_map(parts) {
             highest = highest.max(number(id).unwrap_or(0));
-            added |= Verb::read(verb) == Some(Verb::Added);
+            added |= HistoryVerb::read(verb) == Some(HistoryVerb::Added);
         }
         if added {
             break;
@@ -176,7 +180,7 @@ fn changes(
     config: &ListConfig,
     id: &str,
     since: Timestamp,
-) -> impl Iterator<Item = (Timestamp, Verb, String)> {
+) -> impl Iterator<Item = (Timestamp, HistoryVerb, String)> {
     let zone = TimeZone::system();
     let first_day = zone.to_datetime(since).date();
     let of_day = move |(date, text): (Date, String)| {
@@ -184,7 +188,7 @@ fn changes(
             let at = zone
                 .to_timestamp(date.to_datetime(time.parse::<Time>().ok()?))
                 .ok()?;
-            let verb = Verb::read(verb)?;
+            let verb = HistoryVerb::read(verb)?;
             (at.as_second() >= since.as_second()).then(|| (at, verb, rest.to_owned()))
         };
         let own = text
@@ -214,7 +218,7 @@ pub fn knows(config: &ListConfig, todo: &Todo) -> bool {
 /// When a command last edited this todo, if that was after `since` and left it with its title.
 pub fn edited_at(config: &ListConfig, todo: &Todo, since: Timestamp) -> Option<Timestamp> {
     let (at, _, rest) =
-        changes(config, &todo.id, since).find(|(_, verb, _)| *verb == Verb::Edited)?;
+        changes(config, &todo.id, since).find(|(_, verb, _)| *verb == HistoryVerb::Edited)?;
     names(&rest, &todo.title).then_some(at)
 }
 
@@ -222,7 +226,7 @@ pub fn edited_at(config: &ListConfig, todo: &Todo, since: Timestamp) -> Option<T
 pub fn turned_back_at(config: &ListConfig, todo: &Todo, since: Timestamp) -> Option<Timestamp> {
     let mut turned = None;
     for (at, verb, _) in changes(config, &todo.id, since) {
-        let Verb::Marked(status) = verb else {
+        let HistoryVerb::Marked(status) = verb else {
             continue;
         };
         if status.is_closed() != todo.status.is_closed() {

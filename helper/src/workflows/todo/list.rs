@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Result, bail};
 use jiff::ZonedDateTime;
 
-use super::history::{self, HistoryLine, Verb};
+use super::history::{self, HistoryLine, HistoryVerb};
 use super::item::{Priority, Todo, TodoChange};
 use super::settings::ListConfig;
 use super::sync::state;
@@ -176,7 +176,7 @@ impl<'a> List<'a> {
             edit.id(&self.plan.tasks[index], &id);
             let title = self.todos[index].title.clone();
             entries.push(HistoryLine {
-                verb: Verb::Added,
+                verb: HistoryVerb::Added,
                 id,
                 title,
                 remark: self.language.pick("by hand", "手动").to_owned(),
@@ -382,7 +382,7 @@ fn write_new(edit: &mut PlanEdit, id: &str, change: &TodoChange) -> HistoryLine 
     }
     edit.item(id, &title, change.status.unwrap_or_default(), &fields);
     HistoryLine {
-        verb: Verb::Added,
+        verb: HistoryVerb::Added,
         id: id.to_owned(),
         title,
         remark: change.source.clone().unwrap_or_default(),
@@ -419,12 +419,12 @@ fn rewrite(
         remark_on(kind.key(language), &clip(&value, 400));
     }
     let verb = match change.status {
-        None => Verb::Edited,
+        None => HistoryVerb::Edited,
         Some(status) => {
             if !edit.status(task, status) {
                 edit.add(task, TaskField::Status, status.name());
             }
-            Verb::Marked(status)
+            HistoryVerb::Marked(status)
         }
     };
     if let Some(note) = &change.note {

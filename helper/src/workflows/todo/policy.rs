@@ -9,10 +9,11 @@ use super::briefing::Briefing;
 use super::item::Todo;
 use super::list::List;
 use super::run::{TodoRun, as_listed, is_complete, is_settled};
-use super::wording;
-use crate::engine::{Candidate, ListEdit, ListSync, Policy, Run};
+use super::{history, outputs, wording};
+use crate::engine::{self, Candidate, ListEdit, ListSync, Policy, Run};
 use crate::model::{Reason, Spec, Stage, State, Statuses, Task, TaskStatus};
 use crate::plan::PlanStatus;
+use crate::syntax::paths;
 use crate::sys::text::Language;
 
 pub struct TodoPolicy<'a> {
@@ -115,16 +116,46 @@ impl Policy for TodoPolicy<'_> {
         Ok(self.briefing.text(todo, &run.worktree_of(task).path))
     }
 
+    /// All uncommitted prose, since "today's note" names no file; and the documents and tables that the todo names.
+    fn uncommitted_notes(&self, task: &Task) -> Result<Vec<String>> {
+        let TodoRun { run, config, .. } = self.todo_run;
+        let list = List::read(config)?;
+        let todo = self.todo_run.todo_of(&list, task.id());
+        let mut named = todo.map(outputs::mentioned).unwrap_or_default();
+        named.retain(|path| paths::is_document_or_data(path) && config.root.join(path).is_file());
+        let mut notes = engine::uncommitted(&run.project)?;
+        notes.retain(|path| paths::is_prose(path) || named.contains(path));
+        if !named.is_empty() {
+            // With no rule for what to ignore, this lists the ignored files too.
+            let mut untracked = ["ls-files", "-z", "--others", "--"]
+                .map(String::from)
+                .to_vec();
+            untracked.extend(named.iter().map(|path| format!(":(literal){path}")));
+            notes.extend(run.git().list(&untracked)?);
+        }
+        notes.retain(|path| {
+            let path = config.root.join(path);
+            path != config.file && !path.starts_with(history::folder(config))
+        });
+        Ok(notes)
+    }
+
+    fn files_asked_for(&self, task: &Task, changed: &[String]) -> Result<Vec<String>> {
+        let list = List::read(self.todo_run.config)?;
+        let todo = self.todo_run.todo_of(&list, task.id());
+        Ok(todo
+            .map(|todo| outputs::asked_for(todo, changed))
+            .unwrap_or_default())
+    }
+
     fn objection(&self, candidate: &Candidate) -> Result<Option<String>> {
-        let config = self.todo_run.config;
-        for change in self
-            .todo_run
-            .run
-            .git()
-            .changes(candidate.tip, candidate.commit)?
-        {
-            if config.root.join(&change.path) == config.file {
-                return Ok(Some(wording::changes_the_list(&change.path, self.language)));
+        let TodoRun { run, config, .. } = self.todo_run;
+        // The attempt, and not its commit, which lacks the list if git ignores that.
+        if let Some(attempt) = &candidate.task.attempt {
+            for change in run.git().changes(&attempt.base, &attempt.commit)? {
+                if config.root.join(&change.path) == config.file {
+                    return Ok(Some(wording::changes_the_list(&change.path, self.language)));
+                }
             }
         }
         if self.withdrawal(&List::read(config)?, candidate.task.id()) == Some(PlanStatus::Cancelled)

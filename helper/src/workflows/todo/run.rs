@@ -15,7 +15,11 @@ use crate::model::{Reason, Spec, Stage, State, Statuses, Task, Terms, Workflow};
 use crate::plan::PlanStatus;
 use crate::report::Entry;
 use crate::sys::file::{self, Text};
+use crate::sys::git::ChangeKind;
 use crate::workspace::Project;
+
+/// The most paths that are written on a todo.
+const MOST_FILES_LISTED: usize = 20;
 
 /// The file in the run's folder that names the first list to use the run.
 const FIRST_LIST: &str = "first-list";
@@ -131,6 +135,20 @@ impl<'a> TodoRun<'a> {
         if is_undone && todo.status == PlanStatus::Done {
             change.status = Some(PlanStatus::Blocked);
         }
+        // Resolving a conflict lands a finished todo again, and says nothing new of its result.
+        let is_told = todo.status.is_closed() && !todo.result.is_empty();
+        if task.is_landed() && has_a_result(task) && !is_told {
+            let mut made = self.files_made(&state, task)?;
+            made.truncate(MOST_FILES_LISTED);
+            change.made = Some(made);
+            change.result = task.answer.as_ref().map(|answer| {
+                if task.is_answer() {
+                    answer.text.clone()
+                } else {
+                    answer.summary().unwrap_or_default()
+                }
+            });
+        }
         // What the user has closed or held meanwhile stays as they left it.
         if todo.status.is_closed() || matches!(task.stage, Stage::Aside(Reason::HeldInPlan)) {
             return Ok(change);
@@ -141,6 +159,22 @@ impl<'a> TodoRun<'a> {
             change.status = Some(PlanStatus::Pending);
         }
         Ok(change)
+    }
+
+    /// The files that a task has added or changed, in its commits and outside them.
+    fn files_made(&self, state: &State, task: &Task) -> Result<Vec<String>> {
+        let mut made = task.local_files.clone();
+        // A redone task's earlier commits count for as long as they wait to be applied with the last.
+        let waiting = state.unapplied().filter(|(id, _)| id == task.id());
+        for commit in waiting.map(|(_, commit)| commit).chain(task.commit()) {
+            for change in self.run.git().changes(&format!("{commit}^"), commit)? {
+                match change.kind {
+                    ChangeKind::Deleted => made.remove(&change.path),
+                    _ => made.insert(change.path),
+                };
+            }
+        }
+        Ok(made.into_iter().collect())
     }
 
     /// A blocked todo that the user has since ticked or cancelled is no decision any more.
@@ -228,6 +262,7 @@ pub fn read_with_unapplied(config: &ListConfig) -> Result<List<'_>> {
     let state = todo_run.run.state()?;
     let mut waiting: HashSet<&String> = state.unapplied().map(|(id, _)| id).collect();
     waiting.extend(state.displaced().map(|task| &task.spec.id));
+    waiting.extend(state.unapplied_local_changes().map(|change| &change.id));
     for todo in &mut list.todos {
         todo.unapplied = waiting.contains(&todo_run.id(&todo.id));
     }
@@ -254,7 +289,11 @@ pub(super) fn is_settled(task: &Task) -> bool {
     matches!(task.stage, Stage::Landed | Stage::Blocked)
 }
 
-/// Whether a task's todo is done: a commit has landed, and it is the whole work or the user has accepted it.
+fn has_a_result(task: &Task) -> bool {
+    task.commit().is_some() || !task.local_files.is_empty() || task.is_answer()
+}
+
+/// Whether a task's todo is done: a result has landed, and it is the whole work or the user has accepted it.
 pub(super) fn is_complete(task: &Task) -> bool {
     let (Stage::Landed, Some(landing)) = (&task.stage, &task.landing) else {
         return false;
@@ -263,5 +302,5 @@ pub(super) fn is_complete(task: &Task) -> bool {
         .reasons
         .iter()
         .any(|reason| matches!(reason, Reason::Partial(_)));
-    landing.commit.is_some() && (task.accepted || !is_partial)
+    has_a_result(task) && (task.accepted || !is_partial)
 }

@@ -45,6 +45,12 @@ pub struct TodoResult {
     pub left: Vec<String>,
     /// What the worker says that it did.
     pub summary: Option<String>,
+    /// The whole of its words, where they are the result.
+    #[serde(default)]
+    pub answer: Option<String>,
+    /// The files that it made or changed.
+    #[serde(default)]
+    pub made: Vec<String>,
 }
 
 impl TodoResult {
@@ -59,6 +65,8 @@ impl TodoResult {
             reasons: vec![why],
             left: Vec::new(),
             summary: None,
+            answer: None,
+            made: Vec::new(),
         }
     }
 
@@ -76,6 +84,12 @@ impl TodoResult {
             reasons,
             left: entry.left.into_iter().map(|left| left.command).collect(),
             summary: entry.summary,
+            answer: (task.is_landed() && task.is_answer()).then(|| todo.result.clone()),
+            made: if task.is_landed() {
+                todo.made.clone()
+            } else {
+                Vec::new()
+            },
         }
     }
 }
@@ -93,7 +107,7 @@ pub struct TodoSummary {
     pub notices: Vec<String>,
     pub branch: Option<String>,
     pub report: Option<PathBuf>,
-    /// How many commits wait on the branch, and the command that applies them.
+    /// How many commits and local changes wait, and the command that applies them.
     pub unapplied: usize,
     pub next: Option<String>,
 }
