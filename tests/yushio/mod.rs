@@ -2,7 +2,12 @@
 
 mod chat;
 mod guardrails;
+mod inbox;
+mod kinds;
+mod language;
+mod named;
 mod rounds;
+mod scripts;
 mod sweep;
 mod tier2;
 mod upgrade;

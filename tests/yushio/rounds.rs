@@ -1,7 +1,5 @@
 //! A round from `begin` to `end`, played by a script.
 
-use std::process::Stdio;
-
 use serde_json::json;
 
 use super::{STATE, begin, commits, edit, land, looping, play};
@@ -122,10 +120,7 @@ fn a_loop_with_no_check_never_commits() {
 #[test]
 fn a_check_that_breaks_an_iron_rule_is_refused_however_it_got_there() {
     let repo = looping(&Sandbox::new(), &[]);
-    assert_eq!(
-        code(&repo, &["init", "--goal", "Ship", "--check", "git push"]),
-        "refused"
-    );
+    assert_eq!(code(&repo, &["init", "--check", "git push"]), "refused");
     edit(&repo, "sh check.sh", "git push");
     assert_eq!(code(&repo, &["begin"]), "refused");
 }
@@ -318,20 +313,4 @@ fn an_inbox_item_is_known_however_it_is_spelt() {
         assert_eq!(code(&repo, &["take", title]), "in_inbox", "{title}");
     }
     repo.json(&["yushio", "take", "Fix flaky exports"]);
-}
-
-#[test]
-fn land_does_not_wait_for_a_stdin_that_stays_open_and_silent() {
-    let repo = looping(&Sandbox::new(), &[]);
-    begin(&repo).write("value", "good\n");
-    let mut command = repo.command(env!("CARGO_BIN_EXE_tao"), &["yushio", "land"]);
-    let mut landing = command
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap();
-    eventually("it ends", || landing.try_wait().unwrap().is_some());
-    assert!(landing.wait().unwrap().success());
-    assert_eq!(commits(&repo), "1");
 }

@@ -21,7 +21,12 @@ fn shop() -> Folder {
     Sandbox::new().repo("shop", &files)
 }
 
+/// As at the end of a round.
 fn tier2(repo: &Folder, more: &[&str]) -> Value {
+    asked(repo, &[&["--if-due"], more].concat())
+}
+
+fn asked(repo: &Folder, more: &[&str]) -> Value {
     repo.json(&[&["yushio", "sweep"], more].concat())["tier2"].take()
 }
 
@@ -43,7 +48,7 @@ fn it_is_due_after_a_decision_a_correction_or_ten_rounds() {
     repo.commit("Recolour", &[("docs/colours.md", "Buttons are blue.\n")]);
     assert_eq!(
         tier2(&repo, &[]),
-        json!({"due": false, "reasons": [], "pairs": []})
+        json!({"due": false, "reasons": [], "pairs": [], "unpaired": 0})
     );
 
     assert_eq!(
@@ -64,6 +69,77 @@ fn it_is_due_after_a_decision_a_correction_or_ten_rounds() {
         tier2(&repo, &[])["reasons"],
         json!(["10 rounds have passed"])
     );
+}
+
+fn has_pair(tier2: &Value, source: &str, other: &str) -> bool {
+    let pairs = tier2["pairs"].as_array().unwrap();
+    pairs.contains(&json!({"source": source, "other": other}))
+}
+
+#[test]
+fn a_sweep_that_the_user_asks_for_compares_meaning_even_when_nothing_has_changed() {
+    let files = [
+        ("CLAUDE.md", "Links expire after 24 hours.\n"),
+        ("docs/立项书.md", "链接一小时后失效。\n"),
+        ("docs/技术方案.md", "用 Redis 保存短链。\n"),
+    ];
+    let repo = Sandbox::new().repo("links", &files);
+    repo.json(&["yushio", "compared"]);
+    assert_eq!(tier2(&repo, &[])["due"], false);
+    let asked = asked(&repo, &[]);
+    assert_eq!(asked["reasons"], json!(["the user has asked"]));
+    assert!(has_pair(&asked, "docs/立项书.md", "CLAUDE.md"), "{asked}");
+    assert!(has_pair(&asked, "docs/技术方案.md", "CLAUDE.md"), "{asked}");
+    let against_the_spec = propose(
+        &repo,
+        ["docs/立项书.md", "链接一小时后失效", "链接一天后失效"],
+        ["CLAUDE.md", "expire after 24 hours"],
+    );
+    assert_eq!(against_the_spec.json()["code"], "spec_wins");
+}
+
+#[test]
+fn with_no_spec_the_instructions_are_compared_with_the_readme_and_the_code() {
+    let files = [
+        ("CLAUDE.md", "Retry 3 times, in `pay.py`.\n"),
+        ("README.md", "付款最多重试五次。\n"),
+        ("pay.py", "RETRIES = 4\n"),
+    ];
+    let pairs = json!([{"source": "CLAUDE.md", "other": "pay.py"}, {"source": "CLAUDE.md", "other": "README.md"}]);
+    assert_eq!(
+        asked(&Sandbox::new().repo("shop", &files), &[])["pairs"],
+        pairs
+    );
+}
+
+#[test]
+fn the_user_names_other_specs_by_a_flag_or_a_setting() {
+    let repo = shop();
+    let is_paired = |more: &[&str]| has_pair(&asked(&repo, more), "docs/colours.md", "CLAUDE.md");
+    assert!(!is_paired(&[]) && is_paired(&["--spec", "docs/colours.md"]));
+    let mistyped = repo.tao(&["yushio", "sweep", "--spec", "docs/colors.md", "--json"]);
+    assert_eq!(mistyped.json()["code"], "no_file");
+
+    repo.write(".claude/tao.yaml", "yushio:\n  specs: [./docs/, gone.md]\n");
+    assert!(is_paired(&[]));
+    let notes = repo.json(&["yushio", "sweep"])["notes"].to_string();
+    assert!(notes.contains("gone.md is named as a spec"), "{notes}");
+    let against_the_spec = propose(
+        &repo,
+        ["docs/colours.md", "Buttons are green", "Buttons are red"],
+        ["CLAUDE.md", "payment 3 times"],
+    );
+    assert_eq!(against_the_spec.json()["code"], "spec_wins");
+}
+
+#[test]
+fn specs_for_which_there_is_no_room_are_counted() {
+    let repo = shop();
+    for number in 1..=10 {
+        repo.write(&format!("adr/{number}.md"), "We use queues.\n");
+    }
+    assert_eq!(asked(&repo, &[])["unpaired"], 3);
+    assert_eq!(asked(&repo, &["--all"])["unpaired"], 0);
 }
 
 #[test]

@@ -64,7 +64,6 @@ enum Command {
     /// Let worktrees and pull requests agree on how to merge
     Standup(standup::StandupCommand),
     /// Recurring work with guardrails, and a sweep for drift
-    #[command(subcommand)]
     Yushio(yushio::YushioCommand),
     /// Read a Markdown plan
     #[command(subcommand)]

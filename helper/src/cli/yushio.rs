@@ -1,28 +1,40 @@
 //! `tao yushio`: a recurring loop's rounds, and the sweep for drift.
 
-use std::io::{self, BufRead, IsTerminal};
 use std::path::PathBuf;
-use std::sync::mpsc;
-use std::thread;
-use std::time::Duration;
 
 use anyhow::Result;
-use clap::{Args, Subcommand, value_parser};
+use clap::{Args, Subcommand, ValueEnum, value_parser};
 
 use super::options::{self, ReviewChoice};
 use super::out::{Exit, Out};
 use super::verbs::{self, Here, Verb};
+use crate::plan::TaskKind;
 use crate::sys::repo::project_root;
+use crate::workflows::yushio::compare::{self, Occasion};
 use crate::workflows::yushio::propose::{self, Proposal, Quotation};
-use crate::workflows::yushio::{self, InitOptions, Section, Sweep, Yushio, compare};
+use crate::workflows::yushio::{
+    InitOptions, LoopPlace, PROPOSAL_EXAMPLE, Section, Sweep, SweepScope, Yushio, close, note,
+};
+
+#[derive(Args)]
+pub struct YushioCommand {
+    /// Which of the project's loops [default: the one whose round you are in, or else the one with no name]
+    #[arg(long = "loop", global = true, value_name = "NAME")]
+    name: Option<String>,
+    #[command(subcommand)]
+    action: YushioAction,
+}
 
 #[derive(Subcommand)]
-pub enum YushioCommand {
-    /// Set a loop up, or change its goal and limits
+enum YushioAction {
+    /// Set a loop up, or change its limits
     Init {
         /// What each round works toward
         #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-        goal: String,
+        goal: Option<String>,
+        /// Let the goal take the place of the one that the loop has
+        #[arg(long, requires = "goal")]
+        replace: bool,
         /// The command that must pass for a round to commit. Without one, drafts go to the inbox
         #[arg(long, value_name = "CMD")]
         check: Option<String>,
@@ -52,6 +64,9 @@ pub enum YushioCommand {
             allow_hyphen_values = true
         )]
         details: String,
+        /// What sort of work it is, which decides what proves it
+        #[arg(long, default_value = "change")]
+        kind: WorkKind,
     },
     /// For the maker: the work and its rules
     Brief,
@@ -68,7 +83,7 @@ pub enum YushioCommand {
         #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
         why: String,
     },
-    /// Check the worktree's draft and commit it, or exit 1 and send it to the inbox. The maker's answer may come on stdin
+    /// Check the worktree's draft and commit it, or exit 1 and send it to the inbox. It first waits for the maker's answer on stdin to end
     Land,
     /// Write the round down, release the chat, and sweep
     End {
@@ -83,6 +98,12 @@ pub enum YushioCommand {
         #[arg(long, value_name = "SECTION", default_value = "watch")]
         to: Section,
     },
+    /// Tick an item of the inbox or the watch list
+    Close {
+        /// Words that only this item has
+        #[arg(allow_hyphen_values = true)]
+        words: String,
+    },
     /// Where the loop stands, the decisions that wait, and the next step
     Status {
         /// First wait a while for a check that is running
@@ -93,42 +114,60 @@ pub enum YushioCommand {
     Shared(Verb<Here>),
     #[command(hide = true)]
     Settle,
-    /// Find stale references in docs and memory, and say whether tier 2 is due. Writes nothing
+    /// Find stale references in docs and memory, and list the files whose meaning to compare. Writes nothing
     Sweep {
-        /// List every finding, not the first 20, and the unsure ones too
+        /// List every finding, not the first 20, the unsure ones too, and pairs for every spec
         #[arg(long)]
         all: bool,
+        /// List files to compare only if a spec has changed or ten rounds have passed, as the end of a round does
+        #[arg(long)]
+        if_due: bool,
         /// What the user has just corrected, which makes tier 2 due
         #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
         corrected: Option<String>,
         #[command(flatten)]
-        memory: MemoryArg,
+        scope: ScopeArgs,
     },
     /// Put a suggested edit in the inbox, if its quotations are in today's files
-    #[command(after_help = format!("Without --file, the proposal is JSON on stdin:\n{}", propose::EXAMPLE))]
+    #[command(after_help = format!("Without --file, the proposal is JSON on stdin:\n{}", PROPOSAL_EXAMPLE))]
     Propose {
         #[command(flatten)]
         edit: Option<EditArgs>,
         #[command(flatten)]
-        memory: MemoryArg,
+        scope: ScopeArgs,
     },
     /// Record that tier 2 has read the pairs that the sweep gave
     Compared {
         #[command(flatten)]
-        memory: MemoryArg,
+        scope: ScopeArgs,
     },
 }
 
 #[derive(Args)]
-pub struct MemoryArg {
+struct ScopeArgs {
     /// The memory folder, when it is not Claude Code's for this project
     #[arg(long, value_name = "DIR")]
     memory: Option<PathBuf>,
+    /// A page or folder that counts as a spec, whatever its name; may repeat
+    #[arg(long, value_name = "PATH")]
+    spec: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum WorkKind {
+    /// A check must fail without it
+    Change,
+    /// Behaviour and tests stay the same
+    Refactor,
+    /// More tests pass, and no other code changes
+    Tests,
+    /// Its findings are the result, and no file changes
+    Review,
 }
 
 #[derive(Args)]
 #[group(requires_all = ["file", "quote", "replacement", "evidence", "why"])]
-pub struct EditArgs {
+struct EditArgs {
     /// The file to change
     #[arg(long, required = false)]
     file: PathBuf,
@@ -162,110 +201,120 @@ pub struct EditArgs {
 }
 
 pub fn run(command: YushioCommand, out: Out) -> Result<Exit> {
-    let folder =
-        |named: MemoryArg| yushio::memory_folder(&project_root()?, named.memory.as_deref());
-    match command {
-        YushioCommand::Init {
+    let YushioCommand { name, action } = command;
+    let place = match action {
+        // A round that this caller is in says nothing about which loop it sets up or starts.
+        YushioAction::Init { .. } | YushioAction::Begin | YushioAction::Settle => {
+            LoopPlace::named(name.as_deref())?
+        }
+        _ => LoopPlace::meant(name.as_deref())?,
+    };
+    let open = || Yushio::open(place.clone());
+    match action {
+        YushioAction::Init {
             goal,
+            replace,
             check,
             max_iter,
             max_stalls,
             budget_usd,
             review,
-        } => out.show(
-            &Yushio::init(InitOptions {
+        } => {
+            let options = InitOptions {
                 goal,
+                replace,
                 check,
                 max_iter,
                 max_stalls,
                 budget_usd,
                 review: review.chosen(),
-            })?
-            .loop_status()?,
-        ),
-        YushioCommand::Begin => out.show(&Yushio::open()?.begin()?),
-        YushioCommand::Take { title, details } => {
-            out.show(&Yushio::open()?.take(&title, &details)?)
+            };
+            let yushio = Yushio::init(place, options)?;
+            let mut status = yushio.loop_status()?;
+            status.suggests_base_skill = yushio.suggests_the_base_skill();
+            out.show(&status)
         }
-        YushioCommand::Brief => out.show(&Yushio::open()?.brief()?),
-        YushioCommand::Review => out.show(&Yushio::open()?.review()?),
-        YushioCommand::Verdict { word, quote, why } => {
-            out.show(&Yushio::open()?.verdict(word == "pass", &quote, &why)?)
+        YushioAction::Begin => out.show(&open()?.begin()?),
+        YushioAction::Take {
+            title,
+            details,
+            kind,
+        } => out.show(&open()?.take(&title, &details, kind.into())?),
+        YushioAction::Brief => out.show(&open()?.brief()?),
+        YushioAction::Review => out.show(&open()?.review()?),
+        YushioAction::Verdict { word, quote, why } => {
+            out.show(&open()?.verdict(word == "pass", &quote, &why)?)
         }
-        YushioCommand::Land => {
-            let status = Yushio::open()?.land(&piped_promptly()?)?;
+        YushioAction::Land => {
+            let status = open()?.land(options::piped)?;
             out.verdict(&status, !status.is_refused())
         }
-        YushioCommand::End { spent_usd } => out.show(&Yushio::open()?.end(spent_usd)?),
-        YushioCommand::Note { text, to } => out.show(&yushio::note(to, &text)?),
-        YushioCommand::Status { wait: true } => out.show(&Yushio::open()?.wait()?),
-        YushioCommand::Status { wait: false } => out.show(&Yushio::open()?.loop_status()?),
-        YushioCommand::Shared(verb) => verbs::run(verb, |_| Yushio::open(), out),
-        YushioCommand::Settle => Yushio::open()?.settle().map(|()| Exit::Done),
-        YushioCommand::Sweep {
+        YushioAction::End { spent_usd } => out.show(&open()?.end(spent_usd)?),
+        YushioAction::Note { text, to } => out.show(&note(&place, to, &text)?),
+        YushioAction::Close { words } => out.show(&close(&place, &words)?),
+        YushioAction::Status { wait: true } => out.show(&open()?.wait()?),
+        YushioAction::Status { wait: false } => out.show(&open()?.loop_status()?),
+        YushioAction::Shared(verb) => verbs::run(verb, |_| open(), out),
+        YushioAction::Settle => open()?.settle().map(|()| Exit::Done),
+        YushioAction::Sweep {
             all,
+            if_due,
             corrected,
-            memory,
+            scope,
         } => {
-            let sweep = Sweep::of(
-                &project_root()?,
-                &yushio::home()?,
-                folder(memory)?,
-                corrected.as_deref(),
-            )?;
-            out.show(&Sweep {
-                limit: sweep.limit.filter(|_| !all),
-                ..sweep
-            })
+            let occasion = match (if_due, all) {
+                (true, _) => Occasion::Routine,
+                (false, false) => Occasion::Asked,
+                (false, true) => Occasion::AskedForAll,
+            };
+            let mut sweep = Sweep::of(&scope.resolve()?, &place, occasion, corrected.as_deref())?;
+            if all {
+                sweep.limit = None;
+            }
+            out.show(&sweep)
         }
-        YushioCommand::Propose { edit, memory } => {
+        YushioAction::Propose { edit, scope } => {
             let proposal = match edit {
-                Some(EditArgs {
-                    file,
-                    quote,
-                    replacement,
-                    evidence,
-                    why,
-                }) => {
-                    let quotation = |pair: &[String]| Quotation {
-                        file: (&pair[0]).into(),
-                        quote: pair[1].clone(),
-                    };
-                    Proposal {
-                        file,
-                        quote,
-                        replacement,
-                        why,
-                        evidence: evidence.chunks(2).map(quotation).collect(),
-                    }
-                }
+                Some(edit) => edit.into(),
                 None => Proposal::parse(&options::piped()?)?,
             };
-            out.show(&propose::propose(
-                &yushio::home()?,
-                folder(memory)?.as_deref(),
-                &proposal,
-            )?)
+            out.show(&propose::propose(&place, &scope.resolve()?, &proposal)?)
         }
-        YushioCommand::Compared { memory } => out.show(&compare::record(
-            &project_root()?,
-            &yushio::home()?,
-            folder(memory)?.as_deref(),
-        )?),
+        YushioAction::Compared { scope } => out.show(&compare::record(&scope.resolve()?, &place)?),
     }
 }
 
-/// For input that is optional: a caller may have left stdin open with nothing to say.
-fn piped_promptly() -> Result<String> {
-    let (sender, started) = mpsc::channel();
-    thread::spawn(move || {
-        sender.send(io::stdin().is_terminal() || io::stdin().lock().fill_buf().is_ok())
-    });
-    if started.recv_timeout(Duration::from_secs(2)).is_ok() {
-        return options::piped();
+impl ScopeArgs {
+    fn resolve(&self) -> Result<SweepScope> {
+        SweepScope::new(&project_root()?, self.memory.as_deref(), &self.spec)
     }
-    eprintln!("nothing came on stdin within 2 s; going on without it");
-    Ok(String::new())
+}
+
+impl From<WorkKind> for TaskKind {
+    fn from(kind: WorkKind) -> Self {
+        match kind {
+            WorkKind::Change => Self::Change,
+            WorkKind::Refactor => Self::Refactor,
+            WorkKind::Tests => Self::Tests,
+            WorkKind::Review => Self::Review,
+        }
+    }
+}
+
+impl From<EditArgs> for Proposal {
+    fn from(edit: EditArgs) -> Self {
+        let quotation = |pair: &[String]| Quotation {
+            file: (&pair[0]).into(),
+            quote: pair[1].clone(),
+        };
+        Self {
+            file: edit.file,
+            quote: edit.quote,
+            replacement: edit.replacement,
+            why: edit.why,
+            evidence: edit.evidence.chunks(2).map(quotation).collect(),
+        }
+    }
 }
 
 /// Unlike a budget, a spend may be nothing.

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::history::CommitIndex;
 use super::pages::DocPage;
 use crate::sys::git::Oid;
-use crate::sys::text::clip;
+use crate::sys::text::{Phrase, clip};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -38,7 +38,7 @@ pub struct StaleReference {
     pub text: String,
     /// The line that holds it.
     pub quote: String,
-    pub evidence: String,
+    pub evidence: Phrase,
     pub commit: Option<Oid>,
     pub moved_to: Option<String>,
     /// When it became stale. `None` if it never held.
@@ -57,7 +57,7 @@ impl StaleReference {
             line: page.line_number(offset),
             text: text.into(),
             quote: clip(page.line(offset), 400).into(),
-            evidence: String::new(),
+            evidence: "".into(),
             commit: None,
             moved_to: None,
             stale_since: None,
@@ -72,8 +72,8 @@ impl StaleReference {
         self
     }
 
-    pub(super) fn because(mut self, evidence: impl Into<String>) -> Self {
-        self.evidence = evidence.into();
+    pub(super) fn because(mut self, evidence: Phrase) -> Self {
+        self.evidence = evidence;
         self
     }
 }

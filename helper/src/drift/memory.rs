@@ -34,7 +34,7 @@ pub fn find(project: &SweptProject) -> anyhow::Result<Vec<StaleReference>> {
             && is_missing(project, page, &file)
         {
             let finding = StaleReference::new(ReferenceKind::MemoryIndex, page, mention.at, &file);
-            findings.push(finding.because(wording::NOT_IN_MEMORY));
+            findings.push(finding.because(wording::not_in_memory()));
         }
         if mention.form != MentionForm::Prose {
             continue;
@@ -45,7 +45,7 @@ pub fn find(project: &SweptProject) -> anyhow::Result<Vec<StaleReference>> {
             {
                 let finding =
                     StaleReference::new(ReferenceKind::RelativeDate, page, at, date.as_str());
-                findings.push(finding.because(wording::RELATIVE_DATE));
+                findings.push(finding.because(wording::relative_date()));
             }
         }
     }

@@ -16,6 +16,7 @@ use crate::syntax::paths::{file_name, is_inside, join};
 use crate::syntax::scan::{is_listed, starts_with_any};
 use crate::sys::file::Text;
 use crate::sys::repo::Repo;
+use crate::sys::text::Phrase;
 use crate::sys::{home, parallel};
 
 pub struct DocPage {
@@ -135,7 +136,7 @@ pub fn read(
     tree: &Tree,
     history: &FileHistory,
     memory: Option<&Path>,
-) -> (Vec<DocPage>, Vec<String>) {
+) -> (Vec<DocPage>, Vec<Phrase>) {
     let read_page = |(path, is_memory): &(String, bool)| -> Result<Option<DocPage>> {
         let Some(Text { body, .. }) = Text::read_if_present(&tree.root.join(path))? else {
             return Ok(None);

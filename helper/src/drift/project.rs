@@ -18,13 +18,14 @@ use crate::syntax::paths::file_name;
 use crate::sys::git::{Git, Oid};
 use crate::sys::process;
 use crate::sys::repo::Repo;
+use crate::sys::text::Phrase;
 
 pub struct SweptProject {
     pub tree: Tree,
     /// In the order of their paths.
     pub pages: Vec<DocPage>,
     /// What the sweep could not see.
-    pub notes: Vec<String>,
+    pub notes: Vec<Phrase>,
     pub(super) history: FileHistory,
     pub(super) code: Code,
     /// The repository's configuration in lower case, which holds its addresses.
@@ -55,13 +56,13 @@ impl SweptProject {
         let mut remotes = String::new();
         if let Some(Repo { common_dir, .. }) = repo {
             if common_dir.join("shallow").exists() {
-                notes.push(wording::SHALLOW_CLONE.into());
+                notes.push(wording::shallow_clone());
             }
             remotes = fs::read_to_string(common_dir.join("config"))
                 .unwrap_or_default()
                 .to_lowercase();
         } else {
-            notes.push(wording::NO_HISTORY.into());
+            notes.push(wording::no_history());
         }
         Ok(Self {
             code: Code::read(&tree),
@@ -190,7 +191,7 @@ impl SweptProject {
     pub(super) fn dated(
         &self,
         mut finding: StaleReference,
-        event: &str,
+        event: &Phrase,
         at: CommitIndex,
     ) -> StaleReference {
         finding.stale_since = Some(at);
@@ -211,9 +212,9 @@ impl SweptProject {
         let moved_to = self.moves.follow(&self.history, &self.tree, path, gone);
         let event = wording::path_removed(path, &finding.text, moved_to.is_some());
         let mut finding = self.dated(finding, &event, gone);
-        finding
-            .evidence
-            .extend(moved_to.as_deref().map(wording::now_at));
+        if let Some(path) = &moved_to {
+            finding.evidence = wording::now_at(&finding.evidence, path);
+        }
         finding.moved_to = moved_to;
         finding
     }

@@ -10,6 +10,7 @@ use super::project::SweptProject;
 use super::script_calls::{ScriptCall, calls};
 use super::sentence::Sentence;
 use super::tree::{self, Tree, extension};
+use super::wording;
 use crate::syntax::paths::{file_name, join};
 use crate::syntax::recipes::{Recipes, Runner};
 use crate::syntax::shell::UNKNOWN;
@@ -175,7 +176,7 @@ fn check(
                 .any(|holder| is_pointed_to(page, mention, tree::folder(holder.path)));
         return Ok(Some(project.dated(
             finding.doubtful_if(is_doubtful),
-            &format!("{path} lost `{}`", call.name),
+            &wording::script_lost(&path, call.name),
             gone,
         )));
     }
@@ -193,7 +194,7 @@ fn check(
         return Ok(None);
     }
     Ok(around.first().map(|nearest| StaleReference {
-        evidence: format!("{} has no `{}`", nearest.path, call.name),
+        evidence: wording::no_script(nearest.path, call.name),
         ..finding.doubtful_if(!is_for_here)
     }))
 }

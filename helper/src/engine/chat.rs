@@ -12,6 +12,7 @@ use super::lifecycle;
 use super::run::{Run, RunLock, slug};
 use crate::model::{Driver, Event, Notice, State};
 use crate::sys::problem::Problem;
+use crate::sys::text::{Phrase, phrase};
 use crate::sys::{file, home, process};
 use crate::workspace::Project;
 
@@ -145,12 +146,14 @@ impl Chat {
 
     /// Refuses what only the user may choose, when a worker asks for it, or a chat whose run is unattended.
     /// The guard refuses such commands too, but not every agent runs under it.
-    pub(super) fn require_the_user(choice: &str) -> Result<()> {
+    pub fn require_the_user(choice: impl Into<Phrase>) -> Result<()> {
+        let Phrase { english, chinese } = choice.into();
         if env::var_os("TAO_TASK_ID").is_some() {
-            bail!(Problem::new(
-                "unattended",
-                format!("{choice} is the user's choice, not a worker's")
-            ));
+            let message = phrase!(
+                "{english} is the user's choice, not a worker's",
+                "{chinese}要由用户决定，执行者不能代劳"
+            );
+            bail!(Problem::new("unattended", message));
         }
         if let Some(chat) = Self::current()
             && let Some(run) = chat.run()?
@@ -158,10 +161,11 @@ impl Chat {
                 .state()
                 .is_ok_and(|state| chat.owns(&state) && !state.attended)
         {
-            bail!(Problem::new(
-                "unattended",
-                format!("{choice} is the user's choice, and this chat's run is unattended")
-            ));
+            let message = phrase!(
+                "{english} is the user's choice, and this chat's run is unattended",
+                "{chinese}要由用户决定，而这个对话正在无人值守地运行"
+            );
+            bail!(Problem::new("unattended", message));
         }
         Ok(())
     }
@@ -186,19 +190,32 @@ impl<'a> ChatDriver<'a> {
     /// Refuses when the run is going on under a driver other than the caller.
     pub fn require_no_other(self) -> Result<()> {
         let state = self.run.state()?;
-        let busy =
-            |holder: &str| Problem::new("busy", format!("{holder} is driving {}", self.run.name));
+        let name = &self.run.name;
         if self.run.is_locked(RunLock::Driver) {
             bail!(
-                busy("a headless tao process")
-                    .next(format!("tao {} status", state.header.workflow.name()))
+                Problem::new(
+                    "busy",
+                    phrase!(
+                        "a headless tao process is driving {name}",
+                        "{name} 正由后台的 tao 进程执行"
+                    )
+                )
+                .next(format!("tao {} status", state.header.workflow.name()))
             );
         }
         if state.is_open()
             && Chat::driving(&state) != Chat::current()
             && Chat::is_driver_alive(&state) == Some(true)
         {
-            bail!(busy("another chat").next("let it finish, or stop it there"));
+            let message = phrase!(
+                "another chat is driving {name}",
+                "{name} 正由另一个对话执行"
+            );
+            let next = phrase!(
+                "let it finish, or stop it there",
+                "等它结束，或者到那个对话里停止它"
+            );
+            bail!(Problem::new("busy", message).next(next));
         }
         Ok(())
     }
@@ -215,10 +232,13 @@ impl<'a> ChatDriver<'a> {
                 && other.dir != self.run.dir
                 && chat.owns(&*other.state()?)
             {
-                let place = other.project.root.display();
+                let (name, place) = (&other.name, other.project.root.display());
                 bail!(Problem::new(
                     "busy",
-                    format!("this chat is already driving {} in {place}", other.name)
+                    phrase!(
+                        "this chat is already driving {name} in {place}",
+                        "这个对话已经在 {place} 执行 {name}"
+                    )
                 ));
             }
             RunPointer::write(&chat.path(), self.run)?;

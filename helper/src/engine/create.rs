@@ -94,23 +94,30 @@ pub fn create_night(
 
 /// Opens a workflow's standing run under `terms`, making it the first time.
 pub fn open_standing(project: &Project, workflow: Workflow, terms: Terms) -> Result<Run> {
-    if let Some(run) = Run::open(project, workflow.name())? {
+    open_standing_as(project, workflow, workflow.name(), terms)
+}
+
+/// For a workflow that may have several standing runs. [`Run::all`] finds those whose `name` starts with the workflow's.
+pub fn open_standing_as(
+    project: &Project,
+    workflow: Workflow,
+    name: &str,
+    terms: Terms,
+) -> Result<Run> {
+    if let Some(run) = Run::open(project, name)? {
         Backlog::of(&run).set_terms(terms)?;
         return Ok(run);
     }
     let _one_at_a_time = admit(project, &terms)?;
-    if let Some(run) = Run::open(project, workflow.name())? {
+    if let Some(run) = Run::open(project, name)? {
         return Ok(run);
     }
-    let (branch, head) = (
-        branch_name(project, "tao", workflow.name())?,
-        project.head()?,
-    );
+    let (branch, head) = (branch_name(project, "tao", name)?, project.head()?);
     let mut events = vec![Event::Terms(terms)];
     if let Some(tip) = project.resolve(&format!("refs/heads/{branch}"))? {
         events.push(Event::Inherited(waiting_commits(project, &head, &tip)?));
     }
-    create(project, workflow.name(), workflow, branch, head, events)
+    create(project, name, workflow, branch, head, events)
 }
 
 fn create(

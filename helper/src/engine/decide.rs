@@ -26,7 +26,7 @@ pub struct Decider<'a> {
 
 impl Decider<'_> {
     pub fn carry_out(self, ruling: &Ruling) -> Result<()> {
-        Chat::require_the_user("an answer")?;
+        Chat::require_the_user(phrase!("an answer", "如何答复"))?;
         let state = self.run.state()?;
         let task = self.task(&state)?;
         let is_reverted = matches!(task.stage, Stage::Aside(Reason::Reverted));

@@ -52,7 +52,7 @@ pub use brief::{Brief, attempt_diff, brief};
 pub use budget::{BudgetShares, SMALL_CHANGE_USD, default_budget_usd};
 pub use chat::{Chat, ChatDriver};
 pub use checkout::uncommitted;
-pub use create::{Origin, admit, create_night, open_standing};
+pub use create::{Origin, admit, create_night, open_standing, open_standing_as};
 pub use discard::{DroppedNight, SparedBecause, SparedNight, drop_night, prune_nights};
 pub use headless::{drive, review_and_land};
 pub use intent::recover;

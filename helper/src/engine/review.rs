@@ -18,7 +18,7 @@ use crate::model::{Attempt, Event, Ground, Halt, Mode, Review, ReviewStage, Stat
 use crate::syntax::paths;
 use crate::sys::git::{ChangeKind, Oid};
 use crate::sys::problem::Problem;
-use crate::sys::text::one_line;
+use crate::sys::text::{one_line, phrase};
 use crate::workspace::Worktree;
 
 const LEAST_EXPLANATION_BYTES: usize = 20;
@@ -74,13 +74,20 @@ impl<'a> Reviewer<'a> {
         let (quote, summary) = (one_line(quote), one_line(why));
         ensure!(
             task.finished_review().is_none_or(Review::passes),
-            Problem::new("refuted", "this draft has been refuted").next("tao yushio land")
+            Problem::new(
+                "refuted",
+                phrase!("this draft has been refuted", "这份草稿已被驳回")
+            )
+            .next("tao yushio land")
         );
         ensure!(
             summary.len() >= LEAST_EXPLANATION_BYTES,
             Problem::new(
                 "unexplained",
-                "explain the change in a sentence; one that you cannot explain fails"
+                phrase!(
+                    "explain the change in a sentence; one that you cannot explain fails",
+                    "请用一句话解释这个改动；解释不了就应判为不通过"
+                )
             )
         );
         // A fault may show in a caller or in what was asked, but only the change itself can bear out a pass.
@@ -92,9 +99,15 @@ impl<'a> Reviewer<'a> {
             bail!(
                 Problem::new(
                     "not_quoted",
-                    format!("the draft's changes do not say \"{quote}\"")
+                    phrase!(
+                        "the draft's changes do not say \"{quote}\"",
+                        "草稿的改动里没有“{quote}”"
+                    )
                 )
-                .next("quote exactly a whole line that the draft adds or removes")
+                .next(phrase!(
+                    "quote exactly a whole line that the draft adds or removes",
+                    "请逐字引用草稿新增或删除的一整行"
+                ))
             );
         }
         // No process is ended here, since the shell that gives this verdict is among the worktree's.
@@ -211,8 +224,11 @@ impl<'a> Reviewer<'a> {
         match &task.attempt {
             Some(attempt) if task.is_delivered() => Ok((task.clone(), attempt.clone())),
             _ => bail!(
-                Problem::new("no_draft", "no draft is waiting for a verdict")
-                    .next(format!("tao {} status", state.header.workflow.name()))
+                Problem::new(
+                    "no_draft",
+                    phrase!("no draft is waiting for a verdict", "没有等待审查的草稿")
+                )
+                .next(format!("tao {} status", state.header.workflow.name()))
             ),
         }
     }

@@ -11,6 +11,7 @@ use crate::model::{
     Answer, Event, Failure, Reason, Review, Round, RoundEvent, Spec, Stage, Stall, Task,
 };
 use crate::sys::problem::Problem;
+use crate::sys::text::phrase;
 
 #[derive(Clone, Copy)]
 pub struct Rounds<'a> {
@@ -65,7 +66,10 @@ impl<'a> Rounds<'a> {
         let Some(id) = Backlog::of(self.run).hand_out()?.pop() else {
             bail!(Problem::new(
                 "disk_full",
-                "the disk is too full for a round"
+                phrase!(
+                    "the disk is too full for a round",
+                    "磁盘空间不足，无法开始新的一轮"
+                )
             ));
         };
         self.record(RoundEvent::Began { id })
@@ -114,6 +118,16 @@ impl<'a> Rounds<'a> {
     pub fn take(self, spec: Spec) -> Result<()> {
         self.run
             .update(|_| Ok(vec![Event::Queued(spec), Event::Round(RoundEvent::Taken)]))
+    }
+
+    /// Changes what the round's task is said to be.
+    pub fn restate(self, spec: Spec) -> Result<()> {
+        self.run.record(Event::Queued(spec))
+    }
+
+    /// Names the process of the script that plays the round, so that its death frees the loop.
+    pub fn watch(self, script: Option<u32>) -> Result<()> {
+        self.record(RoundEvent::PlayedBy(script))
     }
 
     pub fn mark_briefed(self) -> Result<()> {

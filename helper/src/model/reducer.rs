@@ -259,6 +259,7 @@ impl State {
                     ..Round::default()
                 }
             }
+            RoundEvent::PlayedBy(script) => self.round.script = script,
             RoundEvent::Triaged(receipt) => self.round.triage = Some(receipt),
             RoundEvent::Taken => self.round.is_taken = true,
             RoundEvent::Briefed => self.round.is_briefed = true,

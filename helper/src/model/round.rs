@@ -18,6 +18,8 @@ pub struct Round {
     pub is_briefed: bool,
     /// The draft has been passed on to the checks.
     pub is_submitted: bool,
+    /// The process of the script that plays the round, where that is known.
+    pub script: Option<u32>,
     pub last_step_at: Timestamp,
 }
 
@@ -27,6 +29,8 @@ pub enum RoundEvent {
     Began {
         id: String,
     },
+    /// The process whose death ends the round, or `None` if there is no such process after all.
+    PlayedBy(Option<u32>),
     Triaged(Receipt),
     Taken,
     Briefed,

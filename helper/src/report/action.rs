@@ -299,7 +299,11 @@ pub fn command(state: &State, id: &str, ruling: &Ruling) -> String {
             Some((list, id)) => words.extend([verb, id, "--file", list]),
             None => words.extend([verb, id]),
         },
-        Workflow::Yushio => words.extend([verb, id]),
+        // A loop's name, if it has one, ends the name of its branch.
+        Workflow::Yushio => match header.branch.split_once("yushio-") {
+            Some((_, name)) => words.extend(["--loop", name, verb, id]),
+            None => words.extend([verb, id]),
+        },
     }
     words.extend(arguments(ruling));
     let words: Vec<_> = words.into_iter().map(shell_word).collect();

@@ -49,6 +49,18 @@ macro_rules! say {
 }
 pub(crate) use say;
 
+/// Writes a line to a formatter, in the reader's language.
+macro_rules! sayln {
+    ($formatter:expr, $language:expr, $english:literal, $chinese:literal) => {
+        writeln!(
+            $formatter,
+            "{}",
+            $crate::sys::text::say!($language, $english, $chinese)
+        )
+    };
+}
+pub(crate) use sayln;
+
 /// A sentence in both languages, for where the reader is not known yet. It displays as the English.
 #[derive(Debug, Clone)]
 pub struct Phrase {

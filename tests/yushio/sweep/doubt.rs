@@ -52,11 +52,14 @@ fn an_old_name_in_a_manual_is_unsure_and_listed_if_there_is_room() {
     1 unsure: gone too, but the page may be right to keep the name
     docs/cart.md:1: load_cart: no code has it; it left shop.py in COMMIT "Tidy up"
       > Call `load_cart()`.
-    Tier 2 is not due.
+    Tier 2 is due: the user has asked
+      compare README.md with docs/cart.md
+    next: follow the skill's page on tier 2, which ends with tao yushio compared
     "#);
     repo.write("CLAUDE.md", "Call `load_cart()`.\n".repeat(20));
     assert!(
-        said(&[]).contains("; to list: tao yushio sweep --all\n") && !said(&[]).contains("cart.md")
+        said(&[]).contains("; to list: tao yushio sweep --all\n")
+            && !said(&[]).contains("cart.md:1")
     );
     assert!(said(&["--all"]).contains("docs/cart.md:1: load_cart"));
 }

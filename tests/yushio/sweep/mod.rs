@@ -71,7 +71,9 @@ fn a_moved_file_is_followed_to_where_it_is_now() {
     1 stale reference in 1 page (no memory folder)
     CLAUDE.md:3: src/price.py: it moved in COMMIT "Tidy up"; now lib/cost.py
       > Prices are in `src/price.py`.
-    Tier 2 is not due.
+    Tier 2 is due: the user has asked
+      no two files to compare were found; name a spec with --spec PATH
+    next: follow the skill's page on tier 2, which ends with tao yushio compared
     "#);
 }
 

@@ -28,7 +28,7 @@ fn parse_call(command: &str) -> Option<TaoCall<'_>> {
     words.find(|word| word.rsplit('/').next() == Some("tao"))?;
     let mut operands = Vec::new();
     while let Some(word) = words.next() {
-        if word == "--night" {
+        if word == "--night" || word == "--loop" {
             words.next();
         } else if !word.starts_with('-') && !word.contains('>') {
             operands.push(word);

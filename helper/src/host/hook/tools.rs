@@ -17,9 +17,9 @@ const ALREADY_STARTED: &str =
     "That task has its sub-agent already. Go on, or end your turn: it wakes you when it returns.";
 
 /// The commands that carry a run forward. They change nothing but the run, and decide nothing for the user.
-const STEPS: [&str; 11] = [
-    "next", "brief", "land", "take", "review", "verdict", "note", "end", "status", "report",
-    "sweep",
+const STEPS: [&str; 12] = [
+    "next", "brief", "land", "take", "review", "verdict", "note", "close", "end", "status",
+    "report", "sweep",
 ];
 
 pub fn answer(event: &HookEvent, chat: &Chat, run: &Run) -> Result<Option<Value>> {

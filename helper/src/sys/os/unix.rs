@@ -165,6 +165,21 @@ pub fn is_alive(process: u32) -> bool {
     pid(process).is_some_and(|process| test_kill_process(process).is_ok())
 }
 
+pub fn parent_and_command_line(process: u32) -> Option<(u32, String)> {
+    if cfg!(target_os = "linux") {
+        let read = |name| fs::read(format!("/proc/{process}/{name}")).ok();
+        let status = String::from_utf8_lossy(&read("status")?).into_owned();
+        let parent = status.lines().find_map(|line| line.strip_prefix("PPid:"))?;
+        let command_line = String::from_utf8_lossy(&read("cmdline")?).replace('\0', " ");
+        return Some((parent.trim().parse().ok()?, command_line));
+    }
+    let arguments = ["-ww", "-o", "ppid=,command=", "-p", &process.to_string()];
+    let listing = Command::new("ps").args(arguments).output().ok()?;
+    let listing = String::from_utf8_lossy(&listing.stdout);
+    let (parent, command_line) = listing.trim().split_once(' ')?;
+    Some((parent.parse().ok()?, command_line.to_owned()))
+}
+
 fn pid(id: u32) -> Option<Pid> {
     Pid::from_raw(id.try_into().ok().filter(|&id| id > 1)?)
 }

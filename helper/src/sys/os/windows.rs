@@ -57,6 +57,11 @@ pub fn is_alive(process: u32) -> bool {
     })
 }
 
+/// Not read on Windows.
+pub fn parent_and_command_line(_process: u32) -> Option<(u32, String)> {
+    None
+}
+
 /// Ends a child and all that it starts when this is dropped, or tao dies: they are in a job whose only handle tao holds.
 pub struct Watchdog(Job);
 

@@ -4,32 +4,29 @@ use anyhow::{Result, bail};
 use jiff::Timestamp;
 
 use super::guardrails::{Guardrail, LoopCounts};
-use super::setup::{Yushio, note};
+use super::setup::Yushio;
 use super::state::{self, Field, Section, StateFile};
 use super::views::YushioStatus;
+use super::{items, refusals};
 use crate::engine::{self, Chat, ChatDriver, Rounds, RunLock};
 use crate::model::{Stage, State};
-use crate::sys::problem::Problem;
+use crate::sys::process;
 
 impl Yushio {
     pub fn begin(&self) -> Result<YushioStatus> {
         let lock = self.run.lock(RunLock::Round)?;
-        let state = self.run.state()?;
-        if state.round.is_open && self.has_crashed(&state, &self.state_file()?)? {
-            self.close(None, true)?;
-        }
+        self.close_crashed_round()?;
         let file = self.state_file()?;
-        if let Some(guardrail) = Guardrail::set_by_user(self.root(), &file) {
-            bail!(guardrail.problem(file.language()));
+        if let Some(guardrail) = Guardrail::set_by_user(&file) {
+            bail!(guardrail.problem());
         }
         if self.run.state()?.round.is_open {
-            let next =
-                "leave it to finish; if whatever began it has died, close it with: tao yushio end";
-            bail!(Problem::new("under_way", "a round is still under way").next(next));
+            bail!(refusals::round_under_way(&self.command()));
         }
         if let Some(limit) = LoopCounts::of(&file)?.reached_limit() {
-            note(Section::Inbox, &limit.say(file.language()))?;
-            bail!(limit.problem(file.language()));
+            let reason = limit.reason();
+            items::note(&self.place, Section::Inbox, reason.say(file.language))?;
+            bail!(limit.problem());
         }
         self.take_terms_from(&file, None)?;
         if let Err(error) = self.start_round(file.goal()) {
@@ -44,8 +41,11 @@ impl Yushio {
     fn start_round(&self, goal: &str) -> Result<()> {
         ChatDriver::of(&self.run).claim()?;
         engine::rebase(&self.run)?;
-        StateFile::edit(self.root(), |file| {
+        StateFile::edit(&self.place, |file| {
             Rounds::of(&self.run).begin(goal)?;
+            if Chat::current().is_none() {
+                Rounds::of(&self.run).watch(script_process())?;
+            }
             let state = self.run.state()?;
             if state.round.is_taken {
                 file.hold(Some(&state.task(&state.round.task)?.spec.title));
@@ -56,13 +56,25 @@ impl Yushio {
         })
     }
 
-    /// Whether the open round's chat has died, or has been silent for too long.
+    /// The caller holds the round's lock.
+    fn close_crashed_round(&self) -> Result<()> {
+        let state = self.run.state()?;
+        if state.round.is_open && self.has_crashed(&state, &self.state_file()?)? {
+            self.close(None, true)?;
+        }
+        Ok(())
+    }
+
+    /// Whether the open round's chat or script has died, or has been silent for too long.
     fn has_crashed(&self, state: &State, file: &StateFile) -> Result<bool> {
         let limits = &self.run.settings;
         if self.run.is_locked(RunLock::Settle) {
             return Ok(false);
         }
-        if !state.is_open() || Chat::is_driver_alive(state) == Some(false) {
+        if !state.is_open()
+            || Chat::is_driver_alive(state) == Some(false)
+            || state.round.script.is_some_and(|id| !process::is_alive(id))
+        {
             return Ok(true);
         }
         // The caller's own chat is not judged by its silence, since this very call is a sign of life.
@@ -80,8 +92,7 @@ impl Yushio {
         if file.since_last_run().unwrap_or(since_last_step) >= limits.worker_limit {
             return Ok(true);
         }
-        // A script has no process to watch, since each of its steps may have a shell of its own.
-        // But a round that has long had neither work nor a draft loses nothing by being closed.
+        // A round that has long had neither work nor a draft loses nothing by being closed.
         if round.is_taken || round.is_briefed || since_last_step < limits.idle_limit {
             return Ok(false);
         }
@@ -91,4 +102,23 @@ impl Yushio {
             _ => !task.is_delivered(),
         })
     }
+}
+
+/// The process that will take the round's later steps, and whose death ends the round.
+///
+/// That is often not the parent. `$(…)` and pipes run in a fork of the script, which has the script's command line.
+/// `timeout` and `sh -c` may have been started for this one step, and then their command line names it and not the last.
+fn script_process() -> Option<u32> {
+    let mut ancestors = process::ancestors().into_iter().peekable();
+    while let Some(ancestor) = ancestors.next() {
+        let words = ancestor.command_line.split(|c: char| !c.is_alphanumeric());
+        let names = |step: &str| words.clone().any(|word| word == step);
+        let is_for_this_step = names("begin") && !names("land") && !names("end");
+        let parent = ancestors.peek();
+        let is_a_fork = parent.is_some_and(|it| it.command_line == ancestor.command_line);
+        if !is_for_this_step && !is_a_fork {
+            return Some(ancestor.id);
+        }
+    }
+    None
 }

@@ -4,24 +4,40 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::place::LoopPlace;
+use super::refusals;
+use super::specs::SweepScope;
 use super::state::{self, Field, Section, StateFile};
 use crate::drift::mentions::MentionForm;
 use crate::drift::pages::DocPage;
 use crate::drift::role::PageRole;
-use crate::drift::{SweptProject, derived, phrasing, tree};
+use crate::drift::{SweptProject, derived, tree};
 use crate::sys::file::{self, Text};
-use crate::sys::parallel;
-use crate::sys::text::{digest, is_han};
+use crate::sys::text::{Language, Phrase, digest, is_han, phrase};
+use crate::sys::{language, parallel};
 
 const FILE: &str = ".yushio/compared.json";
 const ROUNDS_BETWEEN: u32 = 10;
 const SOURCES_AT_ONCE: usize = 4;
 const PAGES_FOR_A_SOURCE: usize = 3;
-const DECIDES: &str = "spec|specs|specification|design|architecture|adr|adrs|decision|decisions|prd|requirements|rfc|rfcs|\
-    设计|规格|规范|架构|决策|需求";
+/// A sweep that the user asked for reads more, since they are waiting for an answer about the whole project.
+const SOURCES_WHEN_ASKED: usize = 8;
+/// What a pair's `source` is when that is no file.
+pub const THE_CORRECTION: &str = "the correction";
+
+/// Why a sweep is made, which decides how much it compares.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Occasion {
+    /// A round has ended, or a schedule has fired: only what is due.
+    Routine,
+    /// The user has asked: the specs that have changed, and the newest.
+    Asked,
+    /// The user has asked for every spec.
+    AskedForAll,
+}
 
 /// How things stood at the last comparison.
 #[derive(Serialize, Deserialize)]
@@ -35,8 +51,10 @@ struct Compared {
 #[derive(Debug, Serialize)]
 pub struct ComparisonDue {
     pub due: bool,
-    pub reasons: Vec<String>,
+    pub reasons: Vec<Phrase>,
     pub pairs: Vec<Pair>,
+    /// The specs for which a sweep that the user asked for had no room.
+    pub unpaired: usize,
 }
 
 #[derive(Debug, Serialize)]
@@ -46,57 +64,124 @@ pub struct Pair {
     pub other: String,
 }
 
-/// Whether a page settles things, so that memory and derived pages give way to it.
-pub fn decides(path: &str) -> bool {
-    tree::is_prose(path) && !Path::new(path).is_absolute() && phrasing::says(path, DECIDES)
-}
-
 /// Reads only. `correction` is what the user has just put right.
-pub fn due(project: &SweptProject, home: &Path, correction: Option<&str>) -> Result<ComparisonDue> {
-    let last = read(home)?;
-    let mut sources = changed(project, last.as_ref());
+pub fn due(
+    project: &SweptProject,
+    scope: &SweepScope,
+    place: &LoopPlace,
+    occasion: Occasion,
+    correction: Option<&str>,
+) -> Result<ComparisonDue> {
+    let last = read(&place.root)?;
+    let all = sources(project, scope);
+    let mut sources = changed(&all, last.as_ref());
     let mut reasons = Vec::new();
     if last.is_some() {
-        reasons.extend(sources.iter().map(|page| format!("{} changed", page.path)));
+        for DocPage { path, .. } in &sources {
+            reasons.push(phrase!("{path} changed", "{path} 有改动"));
+        }
     } else if !sources.is_empty() {
-        reasons.push("the decision documents have never been compared".into());
+        reasons.push(phrase!(
+            "the decision documents have never been compared",
+            "规格文档还从未比对过"
+        ));
     }
-    let rounds = rounds(home).saturating_sub(last.map_or(0, |last| last.round));
+    let rounds = rounds(place).saturating_sub(last.map_or(0, |last| last.round));
     if rounds >= ROUNDS_BETWEEN {
-        reasons.push(format!("{rounds} rounds have passed"));
+        reasons.push(phrase!(
+            "{rounds} rounds have passed",
+            "已经过了 {rounds} 轮"
+        ));
         if sources.is_empty() {
-            sources = changed(project, None);
+            sources = changed(&all, None);
         }
     }
     if correction.is_some() {
-        reasons.push("the user has corrected something".into());
+        reasons.push(phrase!(
+            "the user has corrected something",
+            "你刚做了一处纠正"
+        ));
+    }
+    let mut unpaired = 0;
+    if occasion != Occasion::Routine {
+        reasons.push(phrase!("the user has asked", "你要求巡检"));
+        add_for_the_user(&mut sources, &all, scope, occasion);
+        unpaired = all.len() - sources.len();
     }
     let mut pairs = Vec::new();
     if !reasons.is_empty() {
-        let index = PageIndex::of(project);
-        let corrected = correction
-            .into_iter()
-            .flat_map(|words| index.nearest(words, None, 3 * PAGES_FOR_A_SOURCE));
-        pairs.extend(corrected.map(|other| Pair {
-            source: "the correction".into(),
-            other: other.into(),
-        }));
-        for source in sources {
-            let others = index
-                .nearest(&source.body, Some(source), PAGES_FOR_A_SOURCE)
-                .into_iter()
-                .chain(code_named(project, source));
-            pairs.extend(others.map(|other| Pair {
-                source: source.path.clone(),
-                other: other.into(),
-            }));
-        }
+        pairs = pairs_to_read(project, &sources, occasion, correction);
     }
     Ok(ComparisonDue {
         due: !reasons.is_empty(),
         reasons,
         pairs,
+        unpaired,
     })
+}
+
+/// Adds the specs that the user has named, and the newest of the others while there is room.
+fn add_for_the_user<'a>(
+    sources: &mut Vec<&'a DocPage>,
+    all: &[&'a DocPage],
+    scope: &SweepScope,
+    occasion: Occasion,
+) {
+    for page in all {
+        let has_room = occasion == Occasion::AskedForAll || sources.len() < SOURCES_WHEN_ASKED;
+        let is_there = sources.iter().any(|source| source.path == page.path);
+        if !is_there && (has_room || scope.named_specs.contains(&page.path)) {
+            sources.push(page);
+        }
+    }
+}
+
+fn pairs_to_read(
+    project: &SweptProject,
+    sources: &[&DocPage],
+    occasion: Occasion,
+    correction: Option<&str>,
+) -> Vec<Pair> {
+    let index = PageIndex::of(project);
+    let mut pairs: Vec<Pair> = Vec::new();
+    let mut add = |source: &str, other: &str| {
+        let is_same = |pair: &Pair| {
+            let sides = [&*pair.source, &*pair.other];
+            sides == [source, other] || sides == [other, source]
+        };
+        if source != other && !pairs.iter().any(is_same) {
+            let (source, other) = (source.to_owned(), other.to_owned());
+            pairs.push(Pair { source, other });
+        }
+    };
+    if let Some(words) = correction {
+        for other in index.nearest(words, None, 3 * PAGES_FOR_A_SOURCE) {
+            add(THE_CORRECTION, other);
+        }
+    }
+    // Agents act on these in every session. They may contradict a spec without sharing a word with it, as in
+    // another language, and in a project with no spec they are all there is to compare.
+    let mut front_pages = Vec::new();
+    if occasion != Occasion::Routine {
+        front_pages.extend(project.pages.iter().filter(|page| is_a_front_page(page)));
+    }
+    for source in sources.iter().chain(&front_pages) {
+        let nearest = index.nearest(&source.body, Some(source), PAGES_FOR_A_SOURCE);
+        for other in nearest.into_iter().chain(code_named(project, source)) {
+            add(&source.path, other);
+        }
+        for page in &front_pages {
+            add(&source.path, &page.path);
+        }
+    }
+    pairs
+}
+
+/// The project's own instructions and README.
+fn is_a_front_page(page: &DocPage) -> bool {
+    let path = page.path.trim_start_matches(".claude/");
+    let is_readme = ["README.md", "README.rst"].contains(&&*page.path);
+    is_readme || (page.role == PageRole::Instructions && !path.contains('/'))
 }
 
 /// The end of a comparison.
@@ -104,18 +189,23 @@ pub fn due(project: &SweptProject, home: &Path, correction: Option<&str>) -> Res
 pub struct Recorded {
     /// Those in the inbox.
     pub proposals: usize,
+    #[serde(skip)]
+    pub file: String,
+    #[serde(skip)]
+    pub language: Language,
 }
 
 /// Records that the pairs which [`due`] gave have been read.
-pub fn record(swept: &Path, root: &Path, memory: Option<&Path>) -> Result<Recorded> {
-    let project = SweptProject::read(swept, memory)?;
+pub fn record(scope: &SweepScope, place: &LoopPlace) -> Result<Recorded> {
+    let project = SweptProject::read(&scope.root, scope.memory.as_deref())?;
+    let root = &place.root;
     let _lock = state::lock(root)?;
     let last = read(root)?;
     // The first comparison sets the base for all, or a project with many decisions would be due for weeks.
     let read = if last.is_some() {
-        changed(&project, last.as_ref())
+        changed(&sources(&project, scope), last.as_ref())
     } else {
-        sources(&project)
+        sources(&project, scope)
     };
     let mut sources = last.map(|last| last.sources).unwrap_or_default();
     sources.extend(
@@ -126,42 +216,53 @@ pub fn record(swept: &Path, root: &Path, memory: Option<&Path>) -> Result<Record
         &root.join(FILE),
         serde_json::to_vec_pretty(&Compared {
             version: 1,
-            round: rounds(root),
+            round: rounds(place),
             sources,
         })?,
     )?;
-    let proposals = |state: StateFile| {
-        state
-            .items(Section::Inbox)
-            .iter()
-            .filter(|item| item.contains(state::PROPOSALS))
-            .count()
-    };
+    let state = StateFile::read(place)?;
+    let inbox = state.iter().flat_map(|state| state.items(Section::Inbox));
     Ok(Recorded {
-        proposals: StateFile::read(root)?.map_or(0, proposals),
+        proposals: inbox.filter(|item| item.contains(state::PROPOSALS)).count(),
+        file: place.state_file(),
+        language: language_of(&project, place)?,
     })
 }
 
-fn read(root: &Path) -> Result<Option<Compared>> {
-    let parse = |text: Text| {
-        serde_json::from_str(&text.body).with_context(|| format!("{FILE} is damaged; delete it"))
-    };
-    Text::read_if_present(&root.join(FILE))?
-        .map(parse)
-        .transpose()
+/// A sweep speaks the language of the loop's goal, or where there is no loop, of the project's front pages.
+pub fn language_of(project: &SweptProject, place: &LoopPlace) -> Result<Language> {
+    if let Some(file) = StateFile::read(place)? {
+        return Ok(file.language);
+    }
+    // Many Chinese users keep an English README for others, and write their instructions for themselves.
+    let front_pages = project.pages.iter().filter(|page| is_a_front_page(page));
+    let page = front_pages.min_by_key(|page| page.role);
+    language::choose(&place.root, page.map_or("", |page| &page.body))
 }
 
-/// A sweep goes ahead whatever state the loop is in.
-fn rounds(root: &Path) -> u32 {
-    StateFile::read(root)
-        .ok()
-        .flatten()
-        .and_then(|state| state.count(Field::Rounds).ok())
-        .unwrap_or(0)
+fn read(root: &Path) -> Result<Option<Compared>> {
+    let Some(text) = Text::read_if_present(&root.join(FILE))? else {
+        return Ok(None);
+    };
+    let compared = serde_json::from_str(&text.body);
+    Ok(Some(
+        compared.map_err(|_| refusals::damaged_comparison(FILE))?,
+    ))
+}
+
+/// Those of all the project's loops. A sweep goes ahead whatever state they are in.
+fn rounds(place: &LoopPlace) -> u32 {
+    let mut rounds: u32 = 0;
+    for one in place.named_loops().into_iter().chain([place.unnamed()]) {
+        if let Ok(Some(file)) = StateFile::read(&one) {
+            rounds = rounds.saturating_add(file.count(Field::Rounds).unwrap_or(0));
+        }
+    }
+    rounds
 }
 
 /// Decision documents, pages that others derive from, and corrections that Claude has remembered. Newest first.
-fn sources(project: &SweptProject) -> Vec<&DocPage> {
+fn sources<'a>(project: &'a SweptProject, scope: &SweepScope) -> Vec<&'a DocPage> {
     let marked: HashSet<String> = project.pages.iter().flat_map(derives_from).collect();
     let is_feedback = |page: &DocPage| {
         page.role == PageRole::Memory
@@ -174,18 +275,21 @@ fn sources(project: &SweptProject) -> Vec<&DocPage> {
     let mut sources: Vec<&DocPage> = project
         .pages
         .iter()
-        .filter(|page| decides(&page.path) || marked.contains(&page.path) || is_feedback(page))
+        .filter(|page| {
+            scope.is_spec(&page.path) || marked.contains(&page.path) || is_feedback(page)
+        })
         .collect();
     sources.sort_by_key(|page| Reverse(project.last_edit(page)));
     sources
 }
 
-fn changed<'a>(project: &'a SweptProject, last: Option<&Compared>) -> Vec<&'a DocPage> {
+fn changed<'a>(sources: &[&'a DocPage], last: Option<&Compared>) -> Vec<&'a DocPage> {
     let differs = |page: &&DocPage| {
         last.is_none_or(|last| last.sources.get(&page.path) != Some(&digest(&page.body)))
     };
-    sources(project)
-        .into_iter()
+    sources
+        .iter()
+        .copied()
         .filter(differs)
         .take(SOURCES_AT_ONCE)
         .collect()

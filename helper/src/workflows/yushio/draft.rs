@@ -3,36 +3,32 @@
 use anyhow::{Result, bail, ensure};
 
 use super::policy::RoundPolicy;
+use super::refusals;
 use super::setup::Yushio;
 use super::state::{self, Field, StateFile};
 use super::status::awaits_triage;
 use super::views::YushioStatus;
 use crate::engine::{self, Assignment, Brief, Reviewer, Rounds, Subagents};
 use crate::model::{Spec, Stage, State, Task};
-use crate::sys::problem::Problem;
+use crate::plan::TaskKind;
 use crate::sys::text::one_line;
 
 impl Yushio {
     /// Names the round's one piece of work.
-    pub fn take(&self, title: &str, details: &str) -> Result<YushioStatus> {
+    pub fn take(&self, title: &str, details: &str, kind: TaskKind) -> Result<YushioStatus> {
         let (_lock, state) = self.lock_own_round()?;
         let title = one_line(title);
-        ensure!(
-            !title.is_empty(),
-            Problem::new(Problem::USAGE, "the work has no title")
-        );
-        let task = task_to_draft(&state)?;
+        ensure!(!title.is_empty(), refusals::no_title());
+        let task = self.task_to_draft(&state)?;
         if !task.words.is_empty() {
-            let message = format!(
-                "this round's work is what the user has answered: {}",
-                task.spec.title
-            );
-            bail!(Problem::new("answered", message).next("tao yushio status"));
+            bail!(refusals::work_is_answered(
+                &self.command(),
+                &task.spec.title
+            ));
         }
-        let goal = StateFile::edit(self.root(), |file| {
+        let goal = StateFile::edit(&self.place, |file| {
             if let Some(item) = file.waiting(&title) {
-                let message = format!("that is waiting for the user, and is not retried: {item}");
-                bail!(Problem::new("in_inbox", message).next("take other work, or tao yushio end"));
+                bail!(refusals::work_is_in_inbox(&self.command(), &item));
             }
             file.hold(Some(&title));
             file.set(Field::LastRun, &state::now());
@@ -44,6 +40,7 @@ impl Yushio {
         Rounds::of(&self.run).take(Spec {
             title,
             details,
+            kind,
             ..task.spec.clone()
         })?;
         self.loop_status()
@@ -54,8 +51,8 @@ impl Yushio {
         let (_lock, state) = self.lock_own_round()?;
         let brief = engine::brief(
             &self.run,
-            task_to_draft(&state)?.id(),
-            &RoundPolicy(&state.round),
+            self.task_to_draft(&state)?.id(),
+            &RoundPolicy::of(&state),
         )?;
         Rounds::of(&self.run).mark_briefed()?;
         Ok(brief)
@@ -66,11 +63,17 @@ impl Yushio {
         let (_lock, state) = self.lock_own_round()?;
         let id = &state.round.task;
         if !state.task(id)?.is_delivered() {
-            task_to_draft(&state)?;
+            self.task_to_draft(&state)?;
             Subagents::of(&self.run).require_no_live_worker(id)?;
             Assignment::new(&self.run, id).deliver(None)?;
         }
-        Reviewer::new(&self.run, id).brief(&RoundPolicy(&state.round))
+        let mut brief = Reviewer::new(&self.run, id).brief(&RoundPolicy::of(&state))?;
+        if self.place.name.is_some() {
+            let tao = self.command();
+            brief.text +=
+                &format!("\nThis loop has a name, so give your verdict with `{tao} verdict`.\n");
+        }
+        Ok(brief)
     }
 
     pub fn verdict(&self, passes: bool, quote: &str, why: &str) -> Result<YushioStatus> {
@@ -78,18 +81,18 @@ impl Yushio {
         Reviewer::new(&self.run, &state.round.task).record_verdict(passes, quote, why)?;
         self.loop_status()
     }
-}
 
-/// The round's task. It refuses before triage has ended, and after the draft has been handed in.
-fn task_to_draft(state: &State) -> Result<&Task> {
-    let task = state.task(&state.round.task)?;
-    ensure!(
-        !awaits_triage(state, task),
-        Problem::new("not_ready", "triage is still running").next("tao yushio status --wait")
-    );
-    ensure!(
-        matches!(task.stage, Stage::Working { .. }),
-        Problem::new("not_in_hand", "this round has had its draft").next("tao yushio status")
-    );
-    Ok(task)
+    /// The round's task. It refuses before triage has ended, and after the draft has been handed in.
+    fn task_to_draft<'a>(&self, state: &'a State) -> Result<&'a Task> {
+        let task = state.task(&state.round.task)?;
+        ensure!(
+            !awaits_triage(state, task),
+            refusals::triage_is_running(&self.command())
+        );
+        ensure!(
+            matches!(task.stage, Stage::Working { .. }),
+            refusals::draft_is_handed_in(&self.command())
+        );
+        Ok(task)
+    }
 }

@@ -2,16 +2,18 @@
 
 use anyhow::{Result, bail};
 
-use super::guardrails::{Guardrail, LoopCounts};
+use super::compare::Occasion;
+use super::guardrails::LoopCounts;
 use super::setup::Yushio;
+use super::specs::SweepScope;
 use super::state::{self, Field, Section, StateFile, format_dollars};
 use super::status::{awaits_triage, is_idle};
-use super::sweep::{Sweep, memory_folder};
+use super::sweep::Sweep;
 use super::views::{DraftResult, RoundEnd};
-use super::{stall, wording};
+use super::{refusals, stall, wording};
 use crate::engine::{self, Assignment, ChatDriver, Rounds, RunLock, WorkBranch};
 use crate::model::{Failure, Halt, Setback, Stage, Task};
-use crate::sys::problem::Problem;
+use crate::sys::text::say;
 
 impl Yushio {
     pub fn end(&self, spent_usd: Option<f64>) -> Result<RoundEnd> {
@@ -21,21 +23,19 @@ impl Yushio {
         let mut logged = None;
         if round.is_open {
             if round.is_submitted && self.run.is_locked(RunLock::Settle) {
-                bail!(
-                    Problem::new("under_way", "the draft's checks are still running")
-                        .next("tao yushio status --wait")
-                );
+                bail!(refusals::checks_are_running(&self.command()));
             }
             logged = Some(self.close(spent_usd, false)?);
         }
         let file = self.state_file()?;
         let counts = LoopCounts::of(&file)?;
-        let guardrail = Guardrail::set_by_user(self.root(), &file).or(counts.reached_limit());
+        let (_, stop) = self.inbox(file.language)?;
         Ok(RoundEnd {
             logged,
             idle: self.run.state()?.find(&round.task).is_none_or(is_idle),
             counts,
-            stop: guardrail.map(|guardrail| guardrail.say(file.language())),
+            stop,
+            language: file.language,
             sweep: self.sweep()?,
         })
     }
@@ -43,13 +43,13 @@ impl Yushio {
     /// On the loop's branch while that is ahead, so that what it has mended is not found again.
     fn sweep(&self) -> Result<Sweep> {
         let worktree = self.run.worktree(1);
-        let mut place = self.root();
+        let mut scope = SweepScope::new(self.root(), None, &[])?;
         if self.run.state()?.unapplied().next().is_some() {
             let _lock = worktree.lock()?;
             worktree.start_at(&WorkBranch::of(&self.run).tip()?)?;
-            place = &worktree.path;
+            scope.root = worktree.path.clone();
         }
-        let sweep = Sweep::of(place, self.root(), memory_folder(self.root(), None)?, None);
+        let sweep = Sweep::of(&scope, &self.place, Occasion::Routine, None);
         worktree.remove()?;
         Ok(Sweep {
             limit: Some(5),
@@ -75,8 +75,8 @@ impl Yushio {
         } else {
             Some(stall::left_by(&self.run, task)?)
         };
-        let line = StateFile::edit(self.root(), |file| {
-            let language = file.language();
+        let line = StateFile::edit(&self.place, |file| {
+            let language = file.language;
             file.hold(None);
             file.set(Field::LastRun, &state::now());
             // A count that cannot be read is left for the user to mend. It stops the next round, and costs no other.
@@ -99,7 +99,7 @@ impl Yushio {
             if let Ok(counts) = LoopCounts::of(file)
                 && let Some(limit) = counts.reached_limit()
             {
-                file.add(Section::Inbox, &limit.say(language));
+                file.add(Section::Inbox, limit.reason().say(language));
             }
             Ok(line)
         })?;
@@ -129,7 +129,11 @@ impl Yushio {
         Assignment::new(&self.run, task.id()).set_back(Setback::Interrupted)?;
         rounds.block(
             task,
-            Failure::Worker("The round ended before it was landed.".into()),
+            Failure::Worker(say!(
+                state.terms.language,
+                "The round ended before it was landed.",
+                "草稿还没提交，这一轮就结束了。"
+            )),
         )
     }
 }

@@ -1,11 +1,10 @@
 //! The reasons for which a loop must stop.
 
-use std::path::Path;
-
 use anyhow::Result;
 use serde::Serialize;
 
-use super::state::{self, Field, StateFile};
+use super::place::FOLDER;
+use super::state::{Field, StateFile};
 
 #[derive(Debug, Clone, Copy, Serialize)]
 pub struct LoopCounts {
@@ -56,13 +55,9 @@ impl LoopCounts {
 
 impl Guardrail {
     /// The user's own word to stop, which holds in the middle of a round too.
-    pub fn set_by_user(root: &Path, file: &StateFile) -> Option<Self> {
-        if root
-            .join(state::FOLDER)
-            .join("STOP")
-            .symlink_metadata()
-            .is_ok()
-        {
+    pub fn set_by_user(file: &StateFile) -> Option<Self> {
+        let stop_file = file.place.root.join(FOLDER).join("STOP");
+        if stop_file.symlink_metadata().is_ok() {
             return Some(Self::StopFile);
         }
         file.blocked().map(Self::Blocked)

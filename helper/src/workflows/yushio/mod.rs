@@ -1,6 +1,6 @@
 //! Recurring work with guardrails, and the sweep for drift between memory, docs and code.
 //!
-//! A loop is one standing run that gains a task each round. The host's scheduler starts the rounds.
+//! Each loop is one standing run that gains a task each round. The host's scheduler starts the rounds.
 //! A round goes `begin`, `take`, the maker's `brief`, the checker's `review` and `verdict`, `land`, `end`.
 //! A script may edit the worktree itself, and needs only `begin`, `land` and `end`.
 
@@ -9,18 +9,28 @@ pub mod compare;
 mod draft;
 mod end;
 mod guardrails;
+mod inbox;
+mod items;
 mod land;
 mod migration;
+mod place;
 mod policy;
 pub mod propose;
+mod refusals;
 mod setup;
+mod specs;
 mod stall;
 mod state;
 mod status;
 mod sweep;
+mod sweep_wording;
 mod views;
 mod wording;
 
-pub use setup::{InitOptions, Yushio, home, note};
+pub use items::{close, note};
+pub use place::LoopPlace;
+pub use refusals::PROPOSAL_EXAMPLE;
+pub use setup::{InitOptions, Yushio};
+pub use specs::SweepScope;
 pub use state::Section;
-pub use sweep::{Sweep, memory_folder};
+pub use sweep::Sweep;

@@ -3,15 +3,18 @@
 use anyhow::Result;
 
 use crate::engine::{Candidate, Policy};
-use crate::model::{Receipt, Round, Task};
-use crate::sys::text::{self, code_block};
+use crate::model::{Receipt, State, Task};
+use crate::sys::text::{self, Language, code_block, say};
 
 /// Holds a draft to the check as triage found it.
-pub struct RoundPolicy<'a>(pub &'a Round);
+pub struct RoundPolicy<'a> {
+    triage: Option<&'a Receipt>,
+    language: Language,
+}
 
 impl Policy for RoundPolicy<'_> {
     fn guidance(&self, _task: &Task) -> Result<String> {
-        Ok(match &self.0.triage {
+        Ok(match self.triage {
             Some(triage) if !triage.passed() && !triage.output.trim().is_empty() => {
                 format!(
                     "## The check, before your work\n\n{}",
@@ -27,8 +30,10 @@ impl Policy for RoundPolicy<'_> {
         for receipt in &candidate.evidence.receipts {
             if !receipt.passed() && !self.is_progress(receipt) {
                 let output = text::last_part(&receipt.output, 1500);
-                return Ok(Some(format!(
-                    "The check fails no less than before.\n{output}"
+                return Ok(Some(say!(
+                    self.language,
+                    "The check fails no less than before.\n{output}",
+                    "检查失败的情况没有比之前好转。\n{output}"
                 )));
             }
         }
@@ -36,9 +41,16 @@ impl Policy for RoundPolicy<'_> {
     }
 }
 
-impl RoundPolicy<'_> {
+impl<'a> RoundPolicy<'a> {
+    pub fn of(state: &'a State) -> Self {
+        Self {
+            triage: state.round.triage.as_ref(),
+            language: state.terms.language,
+        }
+    }
+
     fn is_progress(&self, receipt: &Receipt) -> bool {
-        let Some(triage) = &self.0.triage else {
+        let Some(triage) = self.triage else {
             return false;
         };
         let (before, now) = (triage.counts(), receipt.counts());

@@ -7,17 +7,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::compare;
+use super::place::{FOLDER, LoopPlace};
+use super::refusals;
+use super::specs::SweepScope;
 use super::state::{self, Section, StateFile};
 use crate::drift::tree;
 use crate::engine::LEAST_QUOTE_BYTES;
 use crate::sys::file::{self, Text};
 use crate::sys::home;
-use crate::sys::problem::Problem;
-use crate::sys::text::{Language, code_span, digest};
-
-pub const EXAMPLE: &str = r#"{"file": "CLAUDE.md", "quote": "Retry 3 times", "replacement": "Retry 5 times", "why": "the spec raised the limit",
- "evidence": [{"file": "docs/spec.md", "quote": "retried up to 5 times"}]}"#;
+use crate::sys::text::{Language, code_span, digest, say};
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -42,6 +40,8 @@ pub struct Proposed {
     /// The code is one of the sides, so no rule says which is right.
     pub user_decides: bool,
     pub item: String,
+    #[serde(skip)]
+    pub language: Language,
 }
 
 /// A quotation where it stands.
@@ -54,20 +54,13 @@ struct QuotedPassage {
 
 impl Proposal {
     pub fn parse(text: &str) -> Result<Self> {
-        let unreadable = |error| {
-            Problem::new(
-                "bad_proposal",
-                format!("the proposal cannot be read: {error}"),
-            )
-            .next(format!("send {EXAMPLE}"))
-        };
-        Ok(serde_json::from_str(text).map_err(unreadable)?)
+        Ok(serde_json::from_str(text).map_err(refusals::unreadable_proposal)?)
     }
 }
 
 /// Writes a diff and an inbox item, and changes nothing else.
-pub fn propose(root: &Path, memory: Option<&Path>, proposal: &Proposal) -> Result<Proposed> {
-    let refusal = |message: &str| Problem::new("bad_proposal", message);
+pub fn propose(place: &LoopPlace, scope: &SweepScope, proposal: &Proposal) -> Result<Proposed> {
+    let (root, memory) = (&place.root, scope.memory.as_deref());
     let target = find(root, memory, &proposal.file, &proposal.quote)?;
     let evidence: Vec<QuotedPassage> = proposal
         .evidence
@@ -79,44 +72,31 @@ pub fn propose(root: &Path, memory: Option<&Path>, proposal: &Proposal) -> Resul
             || one.place.end <= target.place.start
             || target.place.end <= one.place.start
     };
-    ensure!(
-        evidence.iter().any(is_other),
-        refusal("a proposal needs a quotation of what the passage disagrees with")
-    );
+    ensure!(evidence.iter().any(is_other), refusals::no_evidence());
     ensure!(
         proposal.quote != proposal.replacement,
-        refusal("the replacement is the same as the quotation")
+        refusals::replacement_is_the_same()
     );
     if target.text.body.matches(target.quotation()).count() > 1 {
-        bail!(
-            refusal(&format!(
-                "the quotation stands more than once in {}",
-                target.path
-            ))
-            .next("quote more of the passage")
-        );
+        bail!(refusals::quotation_repeats(&target.path));
     }
     let user_decides = evidence
         .iter()
         .chain([&target])
         .any(|one| !tree::is_prose(&one.path));
-    if compare::decides(&target.path)
+    if scope.is_spec(&target.path)
         && !user_decides
-        && !evidence.iter().any(|one| compare::decides(&one.path))
+        && !evidence.iter().any(|one| scope.is_spec(&one.path))
     {
-        let message = format!(
-            "{} is a spec, and wins over memory and derived pages",
-            target.path
-        );
-        bail!(Problem::new("spec_wins", message).next("propose the edit to the other file"));
+        bail!(refusals::spec_wins(&target.path));
     }
 
     let _lock = state::lock(root)?;
     let patch = target.diff(&proposal.replacement);
     let diff = format!("{}/{}.diff", state::PROPOSALS, &digest(&patch)[..8]);
     file::write(&root.join(&diff), patch)?;
-    let mut state = StateFile::read_or_start(root, Language::of(&proposal.why))?;
-    let language = state.language();
+    let mut state = StateFile::read_or_start(place, &proposal.why)?;
+    let language = state.language;
     let ask = if user_decides {
         language.pick("You decide", "请你裁定")
     } else {
@@ -127,10 +107,11 @@ pub fn propose(root: &Path, memory: Option<&Path>, proposal: &Proposal) -> Resul
         .map(QuotedPassage::cited)
         .collect::<Vec<_>>()
         .join(", ");
-    let item = format!(
-        "{ask}: {} ≠ {against}: {} ({diff})",
-        target.cited(),
-        proposal.why
+    let (cited, why) = (target.cited(), &proposal.why);
+    let item = say!(
+        language,
+        "{ask}: {cited} ≠ {against}: {why} ({diff})",
+        "{ask}：{cited} ≠ {against}：{why}（{diff}）"
     );
     state.add(Section::Inbox, &item);
     state.write()?;
@@ -138,6 +119,7 @@ pub fn propose(root: &Path, memory: Option<&Path>, proposal: &Proposal) -> Resul
         diff,
         user_decides,
         item,
+        language,
     })
 }
 
@@ -148,37 +130,21 @@ fn find(root: &Path, memory: Option<&Path>, named: &Path, quote: &str) -> Result
         .filter_map(|base| fs::canonicalize(base.join(home::expand(named))).ok())
         .next()
     else {
-        bail!(Problem::new(
-            "no_file",
-            format!("{} does not exist", named.display())
-        ));
+        bail!(refusals::no_file(named));
     };
     let path = match whole.strip_prefix(root) {
-        Ok(own) if !own.starts_with(state::FOLDER) => own.to_string_lossy().replace('\\', "/"),
+        Ok(own) if !own.starts_with(FOLDER) => own.to_string_lossy().replace('\\', "/"),
         _ if memory.is_some_and(|folder| whole.starts_with(folder)) => whole.display().to_string(),
-        _ => bail!(Problem::new(
-            "bad_proposal",
-            format!(
-                "{} is not a file of the project or of its memory",
-                named.display()
-            )
-        )),
+        _ => bail!(refusals::not_of_the_project(named)),
     };
     ensure!(
         quote.trim().len() >= LEAST_QUOTE_BYTES,
-        Problem::new(
-            "bad_proposal",
-            format!("\"{quote}\" is too short to be evidence")
-        )
+        refusals::quotation_too_short(quote)
     );
     let text = Text::read(&whole)?;
     let quote = quote.replace("\r\n", "\n").replace('\n', text.newline());
     let Some(start) = text.body.find(&quote) else {
-        let message = format!("{path} does not say \"{quote}\"");
-        bail!(
-            Problem::new("not_quoted", message)
-                .next("read the file again and quote it exactly, or drop the proposal")
-        );
+        bail!(refusals::not_quoted(&path, &quote));
     };
     Ok(QuotedPassage {
         path,

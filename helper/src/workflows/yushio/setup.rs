@@ -1,23 +1,25 @@
 //! Setting a loop up, and opening it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 
-use super::state::{self, Field, Section, StateFile, format_dollars};
-use super::views::Noted;
-use super::{migration, wording};
-use crate::engine::{self, Backlog, ChatDriver, Run, RunLock, RunOwner};
+use super::place::LoopPlace;
+use super::state::{self, Field, StateFile, format_dollars};
+use super::{inbox, migration, refusals};
+use crate::engine::{self, Backlog, ChatDriver, Rounds, Run, RunLock, RunOwner};
 use crate::model::{State, Terms, Workflow};
-use crate::sys::file::Lock;
-use crate::sys::problem::Problem;
-use crate::sys::text::{Language, code_span, one_line};
+use crate::sys::file::{self, Lock};
+use crate::sys::text::{code_span, letters, one_line};
+use crate::sys::{home, language, process};
 use crate::workspace::Project;
 
 /// What `init` was told. What is left out keeps its value, or gets the default.
 pub struct InitOptions {
-    pub goal: String,
+    pub goal: Option<String>,
+    /// The goal may take the place of another.
+    pub replace: bool,
     pub check: Option<String>,
     pub max_iter: Option<u32>,
     pub max_stalls: Option<u32>,
@@ -25,48 +27,31 @@ pub struct InitOptions {
     pub review: Option<bool>,
 }
 
-/// A project's loop, with its run open.
+/// One of a project's loops, with its run open.
 pub struct Yushio {
     pub(super) run: Run,
-}
-
-/// The checkout that holds the loop's state, from whichever worktree it is asked.
-pub fn home() -> Result<PathBuf> {
-    let project = Project::current()?;
-    Ok(Run::open(&project, Workflow::Yushio.name())?.map_or(project.root, |run| run.project.root))
-}
-
-/// Adds a line to the state, which the chat cannot edit while the hooks hold it.
-pub fn note(section: Section, text: &str) -> Result<Noted> {
-    ensure!(
-        !one_line(text).is_empty(),
-        Problem::new(Problem::USAGE, "the note is empty")
-    );
-    let root = home()?;
-    let _lock = state::lock(&root)?;
-    let mut file = StateFile::read_or_start(&root, Language::of(text))?;
-    file.add(section, text);
-    file.write()?;
-    Ok(Noted { section })
+    pub(super) place: LoopPlace,
 }
 
 impl Yushio {
-    /// Sets a loop up, or changes its goal and limits. The counts stay, so that asking again lifts no guardrail.
-    pub fn init(options: InitOptions) -> Result<Self> {
-        let goal = one_line(&options.goal);
+    /// Sets a loop up, or changes its limits. The counts stay, so that asking again lifts no guardrail.
+    pub fn init(place: LoopPlace, options: InitOptions) -> Result<Self> {
+        let given_goal = options.goal.as_deref().map(one_line);
+        let words = given_goal.as_deref().unwrap_or_default();
+        let mut file = StateFile::read_or_start(&place, words)?;
+        let old_goal = file.goal().to_owned();
+        let goal = given_goal.unwrap_or_else(|| old_goal.clone());
+        ensure!(!goal.is_empty(), refusals::no_goal());
         ensure!(
-            !goal.is_empty(),
-            Problem::new(Problem::USAGE, "the goal is empty")
+            old_goal.is_empty() || letters(&old_goal) == letters(&goal) || options.replace,
+            refusals::has_another_goal(&old_goal)
         );
+        file.language = language::choose(&place.root, &goal)?;
         let check = match options.check.as_deref().map(str::trim) {
-            Some(check) if check.contains('\n') => {
-                bail!(Problem::new(Problem::USAGE, "the check must be one line"))
-            }
+            Some(check) if check.contains('\n') => bail!(refusals::check_of_several_lines()),
             Some("") => Some(String::new()),
             check => check.map(code_span),
         };
-        let root = home()?;
-        let mut file = StateFile::read_or_start(&root, Language::of(&goal))?;
         let number = |limit: Option<u32>| limit.map(|limit| limit.to_string());
         for (field, given, default) in [
             (Field::Goal, Some(goal), ""),
@@ -90,13 +75,12 @@ impl Yushio {
                 file.set(field, default);
             }
         }
-        let yushio = Self::open_or_create(&root, || terms(&file))?;
+        let yushio = Self::open_or_create(place, || terms(&file))?;
         ensure!(
             !yushio.run.state()?.round.is_open,
-            Problem::new("under_way", "a round is under way, and keeps its limits")
-                .next("tao yushio end")
+            refusals::round_keeps_its_limits(&yushio.command())
         );
-        let _lock = state::lock(&root)?;
+        let _lock = state::lock(yushio.root())?;
         yushio.take_terms_from(&file, options.review)?;
         engine::pause(&yushio.run)?;
         file.write()?;
@@ -104,20 +88,32 @@ impl Yushio {
     }
 
     /// Needs no readable state once there is a run, so that `end` can always release the chat.
-    pub fn open() -> Result<Self> {
-        let root = home()?;
-        Self::open_or_create(&root, || terms(&StateFile::require(&root)?))
+    pub fn open(place: LoopPlace) -> Result<Self> {
+        Self::open_or_create(place.clone(), || terms(&StateFile::require(&place)?))
+    }
+
+    /// For a run of [`Workflow::Yushio`].
+    pub fn of(run: Run) -> Result<Self> {
+        migration::adopt_round_file(&run)?;
+        let place = LoopPlace::of_run(&run);
+        Ok(Self { run, place })
     }
 
     /// The run is made afresh where only the state is left, as in a new clone.
-    fn open_or_create(root: &Path, terms: impl FnOnce() -> Result<Terms>) -> Result<Self> {
-        let project = Project::find(root);
-        let run = match Run::open(&project, Workflow::Yushio.name())? {
+    fn open_or_create(place: LoopPlace, terms: impl FnOnce() -> Result<Terms>) -> Result<Self> {
+        let (project, name) = (Project::find(&place.root), place.run_name());
+        Self::of(match Run::open(&project, &name)? {
             Some(run) => run,
-            None => engine::open_standing(&project, Workflow::Yushio, terms()?)?,
-        };
-        migration::adopt_round_file(&run)?;
-        Ok(Self { run })
+            None => engine::open_standing_as(&project, Workflow::Yushio, &name, terms()?)?,
+        })
+    }
+
+    /// Whether to mention the base Yushio skill: once on a machine, and only where it is not installed.
+    pub fn suggests_the_base_skill(&self) -> bool {
+        let folders = [home::claude(), self.root().join(".claude")];
+        let is_installed = folders.iter().any(|it| it.join("skills/yushio").exists());
+        let suggested = home::tao().join("yushio-suggested");
+        !is_installed && !suggested.exists() && file::write_derived(&suggested, "").is_ok()
     }
 
     /// With no `review`, the last choice stands.
@@ -133,8 +129,12 @@ impl Yushio {
         &self.run.project.root
     }
 
+    pub(super) fn command(&self) -> String {
+        self.place.command()
+    }
+
     pub(super) fn state_file(&self) -> Result<StateFile> {
-        StateFile::require(self.root())
+        StateFile::require(&self.place)
     }
 
     /// Takes the lock for one step of the round under way, which must be the caller's own.
@@ -142,10 +142,11 @@ impl Yushio {
         let lock = self.run.lock(RunLock::Round)?;
         ChatDriver::of(&self.run).require_no_other()?;
         let state = self.run.state()?;
-        ensure!(
-            state.round.is_open,
-            Problem::new("no_round", "no round is under way").next("tao yushio begin")
-        );
+        ensure!(state.round.is_open, refusals::no_round(&self.command()));
+        // The round goes on although the process that began it is gone, so that one's death said nothing.
+        if state.round.script.is_some_and(|id| !process::is_alive(id)) {
+            Rounds::of(&self.run).watch(None)?;
+        }
         Ok((lock, state))
     }
 }
@@ -160,15 +161,10 @@ impl RunOwner for Yushio {
         None
     }
 
-    /// Ticks the inbox's items that no longer wait. One that was given up stays, so that no round tries it again.
     fn after_change(&self) -> Result<()> {
         let state = self.run.state()?;
-        StateFile::edit(self.root(), |file| {
-            for task in state.tasks() {
-                if task.is_queued() || (task.is_landed() && task.accepted && task.left.is_empty()) {
-                    file.tick(&wording::title_and_place(task));
-                }
-            }
+        StateFile::edit(&self.place, |file| {
+            inbox::tick_settled(file, &state);
             Ok(())
         })
     }
@@ -176,7 +172,7 @@ impl RunOwner for Yushio {
 
 fn terms(file: &StateFile) -> Result<Terms> {
     Ok(Terms {
-        language: file.language(),
+        language: file.language,
         check: file.check()?,
         halt_on_failures: false,
         ..Terms::default()

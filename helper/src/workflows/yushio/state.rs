@@ -1,7 +1,7 @@
-//! `.yushio/loop-state.md`. People edit it, so it is the truth for what it holds and is changed line by line.
+//! A loop's state file, such as `.yushio/loop-state.md`. People edit it, so it is the truth for what it holds and is changed line by line.
 
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
@@ -9,13 +9,13 @@ use jiff::{Timestamp, ZonedDateTime};
 use pulldown_cmark::{Event, Parser};
 use serde::Serialize;
 
+use super::place::{FOLDER, LoopPlace};
+use super::refusals::{self, Expected};
 use crate::sys::file::{Lock, Text};
-use crate::sys::problem::Problem;
+use crate::sys::language;
 use crate::sys::repo::Repo;
 use crate::sys::text::{Language, letters, one_line};
 
-pub const FOLDER: &str = ".yushio";
-pub const FILE: &str = ".yushio/loop-state.md";
 pub const PROPOSALS: &str = ".yushio/proposals";
 const TIME: &str = "%Y-%m-%d %H:%M %:z";
 
@@ -79,6 +79,11 @@ impl Section {
         }
     }
 
+    fn title(self, language: Language) -> &'static str {
+        let [english, chinese] = self.titles();
+        language.pick(english, chinese)
+    }
+
     fn is_headed_by(self, line: &str) -> bool {
         let is_inbox = self == Self::Inbox && ["inbox", "收件箱"].contains(&&*letters(line));
         line.starts_with('#')
@@ -94,7 +99,8 @@ impl Section {
 const IN_HAND: [&str; 2] = ["In hand:", "进行中："];
 
 pub struct StateFile {
-    path: PathBuf,
+    pub place: LoopPlace,
+    pub language: Language,
     text: Text,
 }
 
@@ -112,68 +118,74 @@ pub fn now() -> String {
 }
 
 impl StateFile {
-    pub fn read(root: &Path) -> Result<Option<Self>> {
-        let path = root.join(FILE);
-        let Some(mut text) = Text::read_if_present(&path)? else {
+    pub fn read(place: &LoopPlace) -> Result<Option<Self>> {
+        let Some(mut text) = Text::read_if_present(&place.root.join(place.state_file()))? else {
             return Ok(None);
         };
         if !text.body.contains("\r\n") {
             text.body = text.body.replace('\r', "\n");
         }
-        Ok(Some(Self { path, text }))
+        let mut file = Self {
+            place: place.clone(),
+            language: Language::default(),
+            text,
+        };
+        let words = file.get(Field::Goal).unwrap_or(&file.text.body);
+        file.language = language::choose(&place.root, words)?;
+        Ok(Some(file))
     }
 
     /// Refuses unless the file is there and describes a loop.
-    pub fn require(root: &Path) -> Result<Self> {
-        let cause = match Self::read(root)? {
-            Some(file) if file.get(Field::Goal).is_some() || file.get(Field::MaxIter).is_some() => {
-                return Ok(file);
-            }
-            Some(_) => "is empty, or has no `Goal:` line above its sections",
-            None => "does not exist",
-        };
-        let message = format!("there is no loop here: {FILE} {cause}");
-        bail!(Problem::new("no_loop", message).next("tao yushio init --goal TEXT --check CMD"))
+    pub fn require(place: &LoopPlace) -> Result<Self> {
+        match Self::read(place)? {
+            Some(file) if file.describes_a_loop() => Ok(file),
+            file => bail!(refusals::no_loop(
+                &place.command(),
+                &place.state_file(),
+                file.is_some(),
+                &place.other_names()
+            )),
+        }
+    }
+
+    /// A file may hold nothing but a sweep's proposals.
+    pub fn describes_a_loop(&self) -> bool {
+        self.get(Field::Goal).is_some() || self.get(Field::MaxIter).is_some()
     }
 
     /// Changes the file under its lock. Nothing is written if `change` fails.
-    pub fn edit<T>(root: &Path, change: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let _lock = lock(root)?;
-        let mut file = Self::require(root)?;
+    pub fn edit<T>(place: &LoopPlace, change: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let _lock = lock(&place.root)?;
+        let mut file = Self::require(place)?;
         let result = change(&mut file)?;
         file.write()?;
         Ok(result)
     }
 
-    /// Where there is no file, one that has the sections and no loop yet.
-    pub fn read_or_start(root: &Path, language: Language) -> Result<Self> {
-        let sections = Section::ALL.map(|section| {
-            format!(
-                "\n## {}\n",
-                language.pick(section.titles()[0], section.titles()[1])
-            )
-        });
-        let body = format!(
-            "# {}\n{}",
-            language.pick("Yushio loop", "夕潮循环"),
-            sections.concat()
-        );
-        Ok(Self::read(root)?.unwrap_or(Self {
-            path: root.join(FILE),
+    /// Where there is no file, one that has the sections and no loop yet, in the language of the user's `words`.
+    pub fn read_or_start(place: &LoopPlace, words: &str) -> Result<Self> {
+        if let Some(file) = Self::read(place)? {
+            return Ok(file);
+        }
+        let language = language::choose(&place.root, words)?;
+        let mut body = format!("# {}\n", language.pick("Yushio loop", "夕潮循环"));
+        for section in Section::ALL {
+            body += &format!("\n## {}\n", section.title(language));
+        }
+        Ok(Self {
+            place: place.clone(),
+            language,
             text: Text::new(body),
-        }))
+        })
     }
 
     pub fn write(&self) -> Result<()> {
-        self.text.write(&self.path)
+        self.text
+            .write(&self.place.root.join(self.place.state_file()))
     }
 
     pub fn goal(&self) -> &str {
         self.get(Field::Goal).unwrap_or_default()
-    }
-
-    pub fn language(&self) -> Language {
-        Language::of(self.get(Field::Goal).unwrap_or(&self.text.body))
     }
 
     /// Each line with its place, less its end.
@@ -223,13 +235,13 @@ impl StateFile {
         if values.all(|other| Some(other) == first) {
             Ok(first)
         } else {
-            Err(self.unreadable(field, "given once"))
+            Err(self.unreadable(field, Expected::GivenOnce))
         }
     }
 
     pub fn check(&self) -> Result<Option<String>> {
         let command = command(self.only(Field::Check)?.unwrap_or_default())
-            .ok_or_else(|| self.unreadable(Field::Check, "one command in one code span"))?;
+            .ok_or_else(|| self.unreadable(Field::Check, Expected::Command))?;
         Ok((!["", "none", "无"].contains(&&*command.to_lowercase())).then_some(command))
     }
 
@@ -268,7 +280,7 @@ impl StateFile {
     pub fn count(&self, field: Field) -> Result<u32> {
         self.number(field)?
             .parse()
-            .map_err(|_| self.unreadable(field, "a whole number"))
+            .map_err(|_| self.unreadable(field, Expected::WholeNumber))
     }
 
     /// `None` for a line that is empty or says "none".
@@ -281,7 +293,7 @@ impl StateFile {
         let amount = self
             .number(field)?
             .parse()
-            .map_err(|_| self.unreadable(field, "dollars, such as $5.00"))?;
+            .map_err(|_| self.unreadable(field, Expected::Dollars))?;
         Ok(Some(amount))
     }
 
@@ -289,7 +301,7 @@ impl StateFile {
     fn number(&self, field: Field) -> Result<String> {
         let value = self
             .only(field)?
-            .ok_or_else(|| self.unreadable(field, "a number"))?;
+            .ok_or_else(|| self.unreadable(field, Expected::Number))?;
         let narrow = |c: char| {
             if ('！'..='～').contains(&c) {
                 char::from((c as u32 - 0xfee0) as u8)
@@ -309,23 +321,12 @@ impl StateFile {
     }
 
     /// A limit that cannot be read stops the loop; it never lifts the limit.
-    fn unreadable(&self, field: Field, expected: &str) -> anyhow::Error {
-        let label = field.label();
-        let message = match self.places(field).last() {
-            Some(place) => {
-                let line = self.text.body[..place.start].matches('\n').count() + 1;
-                format!(
-                    "{FILE}:{line}: {label} must be {expected}, but says \"{}\"",
-                    self.text.body[place].trim()
-                )
-            }
-            None => {
-                format!("{FILE} has lost its `{label}:` line, which belongs above the sections")
-            }
-        };
-        Problem::new("bad_state", message)
-            .next(format!("mend `{label}:` in {FILE}"))
-            .into()
+    fn unreadable(&self, field: Field, expected: Expected) -> anyhow::Error {
+        let found = self.places(field).last().map(|place| {
+            let line = self.text.body[..place.start].matches('\n').count() + 1;
+            (line, self.text.body[place].trim())
+        });
+        refusals::bad_state(&self.place.state_file(), field.label(), expected, found).into()
     }
 
     pub fn set(&mut self, field: Field, value: &str) {
@@ -373,27 +374,26 @@ impl StateFile {
     /// A section's list items, less those that the user has ticked.
     pub fn items(&self, section: Section) -> Vec<String> {
         let range = self.section(section).unwrap_or_default();
-        let mut open = Vec::new();
-        for item in self.text.body[range].lines().filter_map(item) {
-            let words = item.trim_start_matches("[ ]").trim_start();
-            if !item.to_lowercase().starts_with("[x]") && !is_in_hand(item) && !words.is_empty() {
-                open.push(words.to_owned());
-            }
-        }
-        open
+        let open = self.text.body[range].lines().filter_map(open_item);
+        open.map(str::to_owned).collect()
     }
 
-    /// Ticks the inbox's items that hold these words.
-    pub fn tick(&mut self, words: &str) {
-        let range = self.section(Section::Inbox).unwrap_or_default();
+    /// Ticks the section's open items whose words are chosen, and says whether there were any.
+    pub fn tick(&mut self, section: Section, is_chosen: impl Fn(&str) -> bool) -> bool {
+        let range = self.section(section).unwrap_or_default();
         let mut ticked = String::new();
         for line in self.text.body[range.clone()].split_inclusive('\n') {
-            match line.strip_prefix("- [ ]") {
-                Some(rest) if rest.contains(words) => ticked += &format!("- [x]{rest}"),
-                _ => ticked += line,
+            if open_item(line).is_some_and(&is_chosen) {
+                let (bullet, rest) = line.split_at(2);
+                let words = rest.trim_start().trim_start_matches("[ ]").trim_start();
+                ticked += &format!("{bullet}[x] {words}");
+            } else {
+                ticked += line;
             }
         }
+        let has_changed = ticked != self.text.body[range.clone()];
         self.text.body.replace_range(range, &ticked);
+        has_changed
     }
 
     /// The inbox's item that is or quotes this title, whatever its case, spacing and punctuation.
@@ -438,7 +438,7 @@ impl StateFile {
                 Section::Inbox,
                 &format!(
                     "{} {}",
-                    self.language().pick(IN_HAND[0], IN_HAND[1]),
+                    self.language.pick(IN_HAND[0], IN_HAND[1]),
                     one_line(work)
                 ),
             );
@@ -453,9 +453,7 @@ impl StateFile {
     fn append(&mut self, section: Section, item: &str) {
         let newline = self.text.newline();
         let range = self.section(section).unwrap_or_else(|| {
-            let title = self
-                .language()
-                .pick(section.titles()[0], section.titles()[1]);
+            let title = section.title(self.language);
             let start = self.text.body.len();
             self.text.body += &format!("{newline}## {title}{newline}");
             self.section(section).unwrap_or(start..start)
@@ -503,6 +501,14 @@ fn item(line: &str) -> Option<&str> {
             .strip_prefix(' ')?
             .trim(),
     )
+}
+
+/// The words of a list item that nobody has ticked.
+fn open_item(line: &str) -> Option<&str> {
+    let item = item(line)?;
+    let words = item.trim_start_matches("[ ]").trim_start();
+    let is_open = !item.to_lowercase().starts_with("[x]") && !is_in_hand(item);
+    Some(words).filter(|words| is_open && !words.is_empty())
 }
 
 /// Whether an item starts with the time, as those that tao writes do.

@@ -6,14 +6,29 @@ use super::guardrails::{Guardrail, LoopCounts};
 use super::setup::Yushio;
 use super::state::Section;
 use super::views::{DraftResult, RoundStep, YushioStatus};
-use super::wording;
+use super::{inbox, wording};
 use crate::engine::{Chat, ChatDriver, RunOwner};
 use crate::model::{Notice, Reason, Stage, State, Task};
+use crate::plan::TaskKind;
+use crate::sys::text::Language;
 
 impl Yushio {
+    /// What waits for the user, and why the next round will not start, if it will not. It only reads.
+    pub fn inbox(&self, language: Language) -> Result<(Vec<String>, Option<String>)> {
+        let mut file = self.state_file()?;
+        inbox::tick_settled(&mut file, &*self.run.state()?);
+        let guardrail = Guardrail::set_by_user(&file).or(LoopCounts::of(&file)?.reached_limit());
+        let stop = guardrail.map(|guardrail| guardrail.reason().say(language).to_owned());
+        Ok((file.items(Section::Inbox), stop))
+    }
+
     pub fn loop_status(&self) -> Result<YushioStatus> {
         let report = self.status()?;
-        let (file, state) = (self.state_file()?, self.run.state()?);
+        let (mut file, state) = (self.state_file()?, self.run.state()?);
+        // The user may have applied or merged work since. A sandbox may let this read the file and not write it.
+        if inbox::tick_settled(&mut file, &state) {
+            let _ = self.after_change();
+        }
         // The user's typing pauses the hooks' hold, and the round's next command resumes it.
         if state.attended && Chat::current().is_some_and(|chat| chat.owns(&state)) {
             ChatDriver::of(&self.run).claim()?;
@@ -23,12 +38,14 @@ impl Yushio {
         if step == RoundStep::Review && self.run.settings.reviewer.is_some() {
             step = RoundStep::Land;
         }
-        let mut guardrail = Guardrail::set_by_user(self.root(), &file);
+        let mut guardrail = Guardrail::set_by_user(&file);
         if step == RoundStep::Resting {
             guardrail = guardrail.or(counts.reached_limit());
         }
         let has_live_maker = state.in_hand().any(|task| state.has_live_worker(task));
         let mut status = YushioStatus {
+            name: self.place.name.clone(),
+            other_loops: self.place.other_names(),
             goal: file.goal().to_owned(),
             branch: report.branch,
             step,
@@ -44,8 +61,11 @@ impl Yushio {
             decisions: report.decisions,
             unapplied: report.unapplied,
             diverged: Vec::new(),
-            next: wording::next(step, guardrail.is_some(), has_live_maker),
-            stop: guardrail.map(|guardrail| guardrail.say(file.language())),
+            next: wording::next(&self.command(), step, guardrail.is_some(), has_live_maker),
+            stop: guardrail.map(|guardrail| guardrail.reason().say(file.language).to_owned()),
+            suggests_base_skill: false,
+            file: self.place.state_file(),
+            language: file.language,
         };
         for notice in report.notices {
             if let Notice::Diverged(paths) = notice {
@@ -76,7 +96,10 @@ pub fn step(state: &State) -> RoundStep {
     match task.stage {
         _ if awaits_triage(state, task) => RoundStep::Running,
         Stage::Working { .. } if task.has_given_up() => RoundStep::Land,
-        Stage::Working { .. } if state.wants_review() => RoundStep::Review,
+        // A review leaves no draft for the checker to read.
+        Stage::Working { .. } if state.wants_review() && task.spec.kind != TaskKind::Review => {
+            RoundStep::Review
+        }
         Stage::Working { .. } if round.is_briefed => RoundStep::Land,
         Stage::Working { .. } if round.is_taken => RoundStep::Make,
         Stage::Working { .. } => RoundStep::Choose,

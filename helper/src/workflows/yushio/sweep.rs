@@ -1,14 +1,19 @@
 //! The sweep for drift, as yushio reports it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde::Serialize;
 
-use super::compare;
+use super::compare::{self, ComparisonDue, Occasion};
+use super::inbox;
+use super::place::LoopPlace;
+use super::specs::SweepScope;
 use super::state::{Section, StateFile};
-use crate::drift::{StaleReference, StaleReferences, SweptProject, pages};
-use crate::sys::problem::Problem;
+use crate::drift::{StaleReference, StaleReferences, SweptProject};
+use crate::engine::Run;
+use crate::sys::text::{Language, Phrase};
+use crate::workspace::Project;
 
 /// What a sweep found, and whether its second tier is due.
 #[derive(Debug, Serialize)]
@@ -18,50 +23,51 @@ pub struct Sweep {
     pub unsure: Vec<StaleReference>,
     pub pages: usize,
     pub memory: Option<PathBuf>,
-    pub notes: Vec<String>,
-    pub tier2: compare::ComparisonDue,
+    pub notes: Vec<Phrase>,
+    pub tier2: ComparisonDue,
     /// What earlier rounds and sweeps have left for the user.
     pub inbox: Vec<String>,
     /// How many entries the text lists. The unsure ones are listed only if all fit.
     #[serde(skip)]
     pub limit: Option<usize>,
-}
-
-/// The folder that the user named, or else Claude's for this project.
-pub fn memory_folder(root: &Path, named: Option<&Path>) -> Result<Option<PathBuf>> {
-    let Some(named) = named else {
-        return Ok(pages::memory_folder(root));
-    };
-    ensure!(
-        named.is_dir(),
-        Problem::new("no_file", format!("{} is not a folder", named.display()))
-    );
-    Ok(Some(std::path::absolute(named)?))
+    #[serde(skip)]
+    pub place: LoopPlace,
+    #[serde(skip)]
+    pub language: Language,
 }
 
 impl Sweep {
-    /// `home` is the checkout that holds the loop's state, which may not be the one that is swept.
     pub fn of(
-        root: &Path,
-        home: &Path,
-        memory: Option<PathBuf>,
+        scope: &SweepScope,
+        place: &LoopPlace,
+        occasion: Occasion,
         correction: Option<&str>,
     ) -> Result<Self> {
-        let project = SweptProject::read(root, memory.as_deref())?;
+        let project = SweptProject::read(&scope.root, scope.memory.as_deref())?;
+        let language = compare::language_of(&project, place)?;
         let StaleReferences { sure, unsure } = project.findings()?;
-        let inbox = match StateFile::read(home)? {
-            Some(file) => file.items(Section::Inbox),
-            None => Vec::new(),
-        };
         Ok(Self {
             findings: sure,
             unsure,
-            tier2: compare::due(&project, home, correction)?,
-            inbox,
+            tier2: compare::due(&project, scope, place, occasion, correction)?,
+            inbox: still_waiting(place)?,
             pages: project.pages.len(),
-            memory,
-            notes: project.notes,
+            memory: scope.memory.clone(),
+            notes: [scope.notes(&project), project.notes].concat(),
             limit: Some(20),
+            place: place.clone(),
+            language,
         })
     }
+}
+
+/// The inbox, less what has been applied. A sweep writes nothing, so the loop's next command ticks that in the file.
+fn still_waiting(place: &LoopPlace) -> Result<Vec<String>> {
+    let Some(mut file) = StateFile::read(place)? else {
+        return Ok(Vec::new());
+    };
+    if let Some(run) = Run::open(&Project::find(&place.root), &place.run_name())? {
+        inbox::tick_settled(&mut file, &*run.state()?);
+    }
+    Ok(file.items(Section::Inbox))
 }

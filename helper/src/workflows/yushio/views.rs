@@ -8,9 +8,10 @@ use super::guardrails::LoopCounts;
 use super::state::Section;
 use super::sweep::Sweep;
 use crate::model::{Outcome, Receipt, State, Task};
+use crate::plan::TaskKind;
 use crate::report::{Decision, Entry};
 use crate::sys::git::Oid;
-use crate::sys::text;
+use crate::sys::text::{self, Language, Phrase};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -28,6 +29,10 @@ pub enum RoundStep {
 
 #[derive(Debug, Serialize)]
 pub struct YushioStatus {
+    #[serde(rename = "loop")]
+    pub name: Option<String>,
+    /// The names of the project's other loops.
+    pub other_loops: Vec<String>,
     pub goal: String,
     pub branch: String,
     pub step: RoundStep,
@@ -52,7 +57,14 @@ pub struct YushioStatus {
     pub diverged: Vec<String>,
     /// Why the next round will not start.
     pub stop: Option<String>,
-    pub next: &'static str,
+    pub next: Phrase,
+    /// Set by one `init` on a machine that lacks the base Yushio skill.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub suggests_base_skill: bool,
+    #[serde(skip)]
+    pub file: String,
+    #[serde(skip)]
+    pub language: Language,
 }
 
 /// What became of a round's draft.
@@ -65,6 +77,9 @@ pub struct DraftResult {
     pub kept: Option<String>,
     /// Commands that only the user may run.
     pub left: Vec<String>,
+    /// It is a review that was carried out, which leaves nothing to commit.
+    #[serde(skip)]
+    pub is_finished_review: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -77,11 +92,24 @@ pub struct RoundEnd {
     /// Why the next round will not start.
     pub stop: Option<String>,
     pub sweep: Sweep,
+    #[serde(skip)]
+    pub language: Language,
 }
 
 #[derive(Debug, Serialize)]
 pub struct Noted {
     pub section: Section,
+    pub file: String,
+    #[serde(skip)]
+    pub language: Language,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ClosedItem {
+    pub section: Section,
+    pub item: String,
+    #[serde(skip)]
+    pub language: Language,
 }
 
 impl YushioStatus {
@@ -89,7 +117,7 @@ impl YushioStatus {
     pub fn is_refused(&self) -> bool {
         self.result
             .as_ref()
-            .is_some_and(|result| result.commit.is_none())
+            .is_some_and(|result| result.commit.is_none() && !result.is_finished_review)
     }
 }
 
@@ -103,7 +131,9 @@ impl DraftResult {
                 None => remark.text,
             });
         }
+        reasons.extend(entry.findings);
         Self {
+            is_finished_review: task.is_landed() && task.spec.kind == TaskKind::Review,
             outcome: entry.outcome,
             // A task that was sent back and has failed still has its earlier commit.
             commit: entry.commit.filter(|_| task.is_landed()),

@@ -1,59 +1,87 @@
-//! How the loop and the sweep read as text. What goes into the user's state file is in both languages.
+//! How the loop reads as text. `tao` is how the loop's commands start: `tao yushio`, with its name if it has one.
 
-use std::collections::HashMap;
 use std::fmt;
 
-use super::compare::Recorded;
 use super::guardrails::{Guardrail, LoopCounts};
-use super::propose::Proposed;
-use super::state::{self, format_dollars};
-use super::sweep::Sweep;
-use super::views::{DraftResult, Noted, RoundEnd, RoundStep, YushioStatus};
-use crate::drift::StaleReference;
+use super::inbox::title_and_place;
+use super::state::format_dollars;
+use super::views::{ClosedItem, DraftResult, Noted, RoundEnd, RoundStep, YushioStatus};
 use crate::model::{Outcome, Task};
 use crate::report;
 use crate::sys::problem::Problem;
-use crate::sys::text::{self, Language, clip, code_span, counted, one_line, say};
+use crate::sys::text::{
+    self, Language, Phrase, clip, code_span, counted, one_line, phrase, say, sayln, shell_word,
+};
 
-pub const START_CHECKER: &str = "start a new sub-agent, on another model if you can, with: Run `tao yushio review` and follow it.";
-const CANCEL: &str = "cancel the schedule that starts this loop, and tell the user why";
 const LISTED: usize = 10;
 
-pub fn next(step: RoundStep, must_stop: bool, has_live_maker: bool) -> &'static str {
+pub fn next(tao: &str, step: RoundStep, must_stop: bool, has_live_maker: bool) -> Phrase {
     match step {
-        RoundStep::Resting if must_stop => CANCEL,
-        RoundStep::Resting => {
-            "tao yushio begin: now for the first round, afterwards when the schedule fires"
-        }
-        RoundStep::Running => "tao yushio status --wait",
-        _ if must_stop => "tao yushio end",
-        _ if has_live_maker => "end your turn: the maker wakes you when it returns",
-        RoundStep::Choose => {
-            "triage, then tao yushio take 'one piece of work', or with nothing to do: tao yushio end"
-        }
-        RoundStep::Make => "start a sub-agent with: Run `tao yushio brief` and follow it.",
-        RoundStep::Review => START_CHECKER,
-        RoundStep::Land => "tao yushio land, by the chat and not by the checker",
-        RoundStep::End => "tao yushio end --spent-usd N",
+        RoundStep::Resting if must_stop => cancel_the_schedule(),
+        RoundStep::Resting => phrase!(
+            "{tao} begin: now for the first round, afterwards when the schedule fires",
+            "{tao} begin（第一轮现在就运行，之后由定时任务触发）"
+        ),
+        RoundStep::Running => format!("{tao} status --wait").into(),
+        _ if must_stop => format!("{tao} end").into(),
+        _ if has_live_maker => phrase!(
+            "end your turn: the maker wakes you when it returns",
+            "先结束这次回复，执行者返回时会唤醒你"
+        ),
+        RoundStep::Choose => phrase!(
+            "triage, then {tao} take 'one piece of work', or with nothing to do: {tao} end",
+            "先排查，再运行 {tao} take '一件要做的事'；无事可做就运行 {tao} end"
+        ),
+        RoundStep::Make => phrase!(
+            "start a sub-agent with: Run `{tao} brief` and follow it.",
+            "启动一个子代理，提示词是：Run `{tao} brief` and follow it."
+        ),
+        RoundStep::Review => start_checker(tao),
+        RoundStep::Land => phrase!(
+            "{tao} land, by the chat and not by the checker",
+            "{tao} land（由主对话运行，审查者不要运行）"
+        ),
+        RoundStep::End => format!("{tao} end --spent-usd N").into(),
     }
 }
 
-/// How the inbox and the log name a round's work: its title, and its commit or the ref that keeps it.
-pub fn title_and_place(task: &Task) -> String {
-    let place = match (task.kept_attempt(), task.commit()) {
-        (Some(attempt), _) => &attempt.kept,
-        (None, Some(commit)) => commit.short(),
-        (None, None) => "",
-    };
-    one_line(&format!("\"{}\" {place}", task.spec.title))
+pub fn start_checker(tao: &str) -> Phrase {
+    phrase!(
+        "start a new sub-agent, on another model if you can, with: Run `{tao} review` and follow it.",
+        "另起一个子代理，尽量换一个模型，提示词是：Run `{tao} review` and follow it."
+    )
+}
+
+fn cancel_the_schedule() -> Phrase {
+    phrase!(
+        "cancel the schedule that starts this loop, and tell the user why",
+        "取消这个循环的定时任务，并向用户说明原因"
+    )
+}
+
+pub fn end_and_cancel(tao: &str) -> Phrase {
+    phrase!(
+        "{tao} end, which keeps the draft; then cancel the schedule",
+        "运行 {tao} end（草稿会保留），然后取消定时任务"
+    )
+}
+
+pub fn waiting_for_the_maker(language: Language) -> String {
+    say!(
+        language,
+        "waiting for the maker's answer to end on stdin; with no maker, add </dev/null",
+        "正在等标准输入上执行者的答复结束；如果没有执行者，请加上 </dev/null"
+    )
 }
 
 /// `None` when the round leaves the user nothing to do.
 pub fn inbox_item(task: &Task, result: &DraftResult, language: Language) -> Option<String> {
-    if result.outcome == Outcome::Verified && result.left.is_empty() {
+    let is_fine = result.outcome == Outcome::Verified || task.is_passed_review();
+    if is_fine && result.left.is_empty() {
         return None;
     }
-    let mut item = format!("{} {}", result.outcome.mark(), title_and_place(task));
+    let (mark, id) = (result.outcome.mark(), task.id());
+    let mut item = format!("{mark} #{id} {}", title_and_place(task));
     for reason in &result.reasons {
         item += &format!(" {}", clip(&one_line(reason), 300));
     }
@@ -62,7 +90,7 @@ pub fn inbox_item(task: &Task, result: &DraftResult, language: Language) -> Opti
         item += &say!(
             language,
             " For you to run: {command}",
-            " 留给你运行： {command}"
+            " 需要你来运行：{command}"
         );
     }
     Some(item)
@@ -89,7 +117,7 @@ pub fn log_line(
         parts.push(match task.finished_review() {
             Some(review) => {
                 let why = clip(&review.summary, 200);
-                say!(language, "checker: {why}", "审查者： {why}")
+                say!(language, "checker: {why}", "审查意见：{why}")
             }
             None => say!(
                 language,
@@ -108,46 +136,38 @@ pub fn log_line(
     if let Some(spent) = spent_usd.map(format_dollars) {
         parts.push(say!(language, "{spent} (estimate)", "{spent}（估算）"));
     }
-    one_line(&parts.join("; "))
+    one_line(&parts.join(language.pick("; ", "；")))
 }
 
 impl Guardrail {
-    pub fn say(&self, language: Language) -> String {
+    pub fn reason(&self) -> Phrase {
         match self {
-            Self::StopFile => {
-                say!(
-                    language,
-                    ".yushio/STOP exists. Delete it to go on.",
-                    "存在 .yushio/STOP。删除它即可继续。"
-                )
-            }
-            Self::Blocked(why) => say!(
-                language,
-                "The loop is BLOCKED: {why}",
-                "循环被 BLOCKED：{why}"
+            Self::StopFile => phrase!(
+                ".yushio/STOP exists. Delete it to go on.",
+                "存在 .yushio/STOP。删除它即可继续。"
             ),
-            Self::MaxIter(limit) => say!(
-                language,
+            Self::Blocked(why) => {
+                phrase!("The loop is BLOCKED: {why}", "循环已暂停（BLOCKED）：{why}")
+            }
+            Self::MaxIter(limit) => phrase!(
                 "The round limit of {limit} is reached. Raise MAX_ITER to go on.",
                 "已达到 {limit} 轮的上限。调高 MAX_ITER 即可继续。"
             ),
             Self::Budget(budget) => {
                 let budget = format_dollars(*budget);
-                say!(
-                    language,
+                phrase!(
                     "The budget of {budget} is spent, by the model's estimate. Raise Budget to go on.",
                     "按模型的估算，{budget} 的预算已用完。调高 Budget 即可继续。"
                 )
             }
-            Self::Stalled(times) => say!(
-                language,
+            Self::Stalled(times) => phrase!(
                 "Stalled: the same failure or draft came {times} times running. Mend the cause, then set No progress to 0.",
                 "没有进展：同样的失败或草稿连续出现 {times} 次。排除原因后，把 No progress 改为 0。"
             ),
         }
     }
 
-    pub fn problem(&self, language: Language) -> Problem {
+    pub fn problem(&self) -> Problem {
         let code = match self {
             Self::StopFile => "stopped",
             Self::Blocked(_) => "blocked",
@@ -155,123 +175,218 @@ impl Guardrail {
             Self::Budget(_) => "budget",
             Self::Stalled(_) => "stalled",
         };
-        Problem::new(code, self.say(language)).next(CANCEL)
+        Problem::new(code, self.reason()).next(cancel_the_schedule())
     }
 }
 
-impl fmt::Display for LoopCounts {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "rounds {} of {}; ", self.rounds, self.max_iter)?;
-        write!(
-            f,
-            "no progress {} of {}; ",
-            self.no_progress, self.max_stalls
-        )?;
-        write!(f, "spent {}", format_dollars(self.spent_usd_estimate))?;
-        if let Some(budget) = self.budget_usd {
-            write!(f, " of {}", format_dollars(budget))?;
+impl LoopCounts {
+    fn say(&self, language: Language) -> String {
+        let Self {
+            rounds,
+            max_iter,
+            no_progress,
+            max_stalls,
+            ..
+        } = self;
+        let mut spent = format_dollars(self.spent_usd_estimate);
+        if let Some(budget) = self.budget_usd.map(format_dollars) {
+            spent += &say!(language, " of {budget}", "/{budget}");
         }
-        write!(f, " (estimate)")
+        say!(
+            language,
+            "rounds {rounds} of {max_iter}; no progress {no_progress} of {max_stalls}; spent {spent} (estimate)",
+            "轮数 {rounds}/{max_iter}；连续无进展 {no_progress}/{max_stalls}；花费 {spent}（估算）"
+        )
     }
 }
 
 impl fmt::Display for YushioStatus {
     /// The whole picture between rounds and for triage; after that, only what is new.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let language = self.language;
         match (self.step, &self.answered) {
             (RoundStep::Resting | RoundStep::Choose, _) => self.write_overview(f)?,
-            (RoundStep::Make, Some(title)) => writeln!(
+            (RoundStep::Make, Some(title)) => sayln!(
                 f,
-                "the user has answered \"{title}\", so that is this round's work"
+                language,
+                "the user has answered \"{title}\", so that is this round's work",
+                "用户已答复“{title}”，本轮就做这件事"
             )?,
-            (RoundStep::Running, _) => writeln!(f, "the check is still running")?,
+            (RoundStep::Running, _) => {
+                sayln!(f, language, "the check is still running", "检查还在运行")?
+            }
             _ => {}
         }
         if let Some(result) = &self.result {
-            write!(f, "{result}")?;
+            result.write(f, language)?;
         }
         if matches!(self.step, RoundStep::Resting | RoundStep::End) && self.unapplied > 0 {
-            let commits = counted(self.unapplied, "commit");
-            writeln!(
+            let (count, commits) = (self.unapplied, counted(self.unapplied, "commit"));
+            let mut apply = "tao apply".to_owned();
+            if self.name.is_some() || !self.other_loops.is_empty() {
+                apply += &format!(" --from {}", shell_word(&self.branch));
+            }
+            sayln!(
                 f,
-                "{commits} not yet applied; on the user's word: tao apply"
+                language,
+                "{commits} not yet applied; on the user's word: {apply}",
+                "{count} 个提交尚未应用；用户同意后运行：{apply}"
             )?;
         }
         if let Some(stop) = &self.stop {
             writeln!(f, "{stop}")?;
         }
-        writeln!(f, "next: {}", self.next)
+        if self.suggests_base_skill {
+            sayln!(
+                f,
+                language,
+                "tip: the base Yushio (夕潮) skill adds its voice and principles to a loop. It is optional, and is not mentioned again",
+                "提示：装上基础的夕潮技能后，循环会沿用它的语气和原则。不装也能用，以后不再提示"
+            )?;
+        }
+        write_next(f, &self.next, language)
     }
+}
+
+pub fn write_next(f: &mut fmt::Formatter<'_>, next: &Phrase, language: Language) -> fmt::Result {
+    let next = next.say(language);
+    sayln!(f, language, "next: {next}", "下一步：{next}")
 }
 
 impl YushioStatus {
     fn write_overview(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            language,
+            branch,
+            goal,
+            ..
+        } = self;
         match self.round {
-            Some(number) => write!(f, "Round {number}")?,
-            None => write!(f, "Loop")?,
+            Some(number) => sayln!(
+                f,
+                language,
+                "Round {number} on {branch}: {goal}",
+                "第 {number} 轮（{branch}）：{goal}"
+            )?,
+            None => sayln!(
+                f,
+                language,
+                "Loop on {branch}: {goal}",
+                "循环（{branch}）：{goal}"
+            )?,
         }
-        writeln!(f, " on {}: {}\n{}", self.branch, self.goal, self.counts)?;
+        writeln!(f, "{}", self.counts.say(*language))?;
         if let Some(path) = &self.worktree {
-            writeln!(f, "worktree: {}", path.display())?;
+            let path = path.display();
+            sayln!(f, language, "worktree: {path}", "工作区：{path}")?;
         }
-        if let Some(triage) = &self.triage {
-            let summary = triage.summary(Language::En);
-            if triage.passed() {
-                writeln!(f, "check passes: {summary}")?;
-            } else {
-                let output = text::last_part(triage.output.trim_end(), 1500);
-                writeln!(f, "check fails: {summary}\n{output}")?;
-            }
-        } else if self.check.is_none() {
-            writeln!(f, "there is no check, so nothing will be committed")?;
-        }
-        write_items(
-            f,
+        self.write_triage(f)?;
+        let inbox = language.pick(
             "inbox, waiting for the user and not to be retried",
-            &self.inbox,
-        )?;
-        write_items(f, "watch list", &self.watch)?;
-        // A round can do nothing about them, and the inbox has told it what not to retry.
+            "收件箱，等用户处理，不要重试",
+        );
+        self.write_items(f, inbox, &self.inbox)?;
+        self.write_items(f, language.pick("watch list", "观察列表"), &self.watch)?;
+        // A round can do nothing about these, and the inbox has told it what not to retry.
         if self.step == RoundStep::Resting {
-            report::write_decisions(f, &self.decisions, Language::En)?;
+            report::write_decisions(f, &self.decisions, *language)?;
+            if !self.other_loops.is_empty() {
+                let names = self.other_loops.join(", ");
+                sayln!(
+                    f,
+                    language,
+                    "other loops, for --loop: {names}",
+                    "其他循环（用 --loop 指定）：{names}"
+                )?;
+            }
         }
         if !self.diverged.is_empty() {
             let paths = self.diverged.join(", ");
-            writeln!(
+            sayln!(
                 f,
-                "the user's newest commits conflict with {} in {paths}",
-                self.branch
+                language,
+                "the user's newest commits conflict with {branch} in {paths}",
+                "用户最新的提交与 {branch} 有冲突：{paths}"
             )?;
+        }
+        Ok(())
+    }
+
+    fn write_triage(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let language = self.language;
+        match &self.triage {
+            Some(triage) if triage.passed() => {
+                let summary = triage.summary(language);
+                sayln!(
+                    f,
+                    language,
+                    "check passes: {summary}",
+                    "检查通过：{summary}"
+                )
+            }
+            Some(triage) => {
+                let summary = triage.summary(language);
+                let output = text::last_part(triage.output.trim_end(), 1500);
+                sayln!(
+                    f,
+                    language,
+                    "check fails: {summary}\n{output}",
+                    "检查未通过：{summary}\n{output}"
+                )
+            }
+            None if self.check.is_none() => sayln!(
+                f,
+                language,
+                "there is no check, so nothing will be committed",
+                "没有检查命令，所以不会提交任何东西"
+            ),
+            None => Ok(()),
+        }
+    }
+
+    /// The newest items of one section.
+    fn write_items(
+        &self,
+        f: &mut fmt::Formatter<'_>,
+        title: &str,
+        items: &[String],
+    ) -> fmt::Result {
+        let (language, file, count) = (self.language, &self.file, items.len());
+        if count > 0 {
+            sayln!(f, language, "{title} ({count}):", "{title}（{count}）：")?;
+        }
+        for item in items.iter().rev().take(LISTED) {
+            writeln!(f, "- {}", clip(&one_line(item), 200))?;
+        }
+        if count > LISTED {
+            sayln!(f, language, "- the rest are in {file}", "- 其余的见 {file}")?;
         }
         Ok(())
     }
 }
 
-/// The newest items of one section.
-fn write_items(f: &mut fmt::Formatter<'_>, title: &str, items: &[String]) -> fmt::Result {
-    if !items.is_empty() {
-        writeln!(f, "{title} ({}):", items.len())?;
-    }
-    for item in items.iter().rev().take(LISTED) {
-        writeln!(f, "- {}", clip(&one_line(item), 200))?;
-    }
-    if items.len() > LISTED {
-        writeln!(f, "- the rest are in {}", state::FILE)?;
-    }
-    Ok(())
-}
-
-impl fmt::Display for DraftResult {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{} {}: ",
-            self.outcome.mark(),
-            self.outcome.name(Language::En)
-        )?;
-        match &self.commit {
-            Some(commit) => writeln!(f, "commit {}", commit.short())?,
-            None => writeln!(f, "not committed; it goes to the inbox")?,
+impl DraftResult {
+    fn write(&self, f: &mut fmt::Formatter<'_>, language: Language) -> fmt::Result {
+        let outcome = format!("{} {}", self.outcome.mark(), self.outcome.name(language));
+        match self.commit.as_ref().map(|commit| commit.short()) {
+            Some(commit) => sayln!(
+                f,
+                language,
+                "{outcome}: commit {commit}",
+                "{outcome}：提交 {commit}"
+            )?,
+            None if self.is_finished_review => sayln!(
+                f,
+                language,
+                "{outcome}: a review, with nothing to commit",
+                "{outcome}：这是一次审查，没有要提交的内容"
+            )?,
+            None => sayln!(
+                f,
+                language,
+                "{outcome}: not committed; it goes to the inbox",
+                "{outcome}：没有提交，转入收件箱"
+            )?,
         }
         for reason in &self.reasons {
             writeln!(f, "  {}", clip(&one_line(reason), 300))?;
@@ -282,10 +397,15 @@ impl fmt::Display for DraftResult {
 
 impl fmt::Display for RoundEnd {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let logged = self.logged.as_deref().unwrap_or("No round was under way.");
-        write!(f, "{logged}\n{}\n{}", self.counts, self.sweep)?;
+        let language = self.language;
+        match &self.logged {
+            Some(line) => writeln!(f, "{line}")?,
+            None => sayln!(f, language, "No round was under way.", "没有进行中的一轮。")?,
+        }
+        write!(f, "{}\n{}", self.counts.say(language), self.sweep)?;
         if let Some(stop) = &self.stop {
-            writeln!(f, "{stop}\nnext: {CANCEL}")?;
+            writeln!(f, "{stop}")?;
+            write_next(f, &cancel_the_schedule(), language)?;
         }
         Ok(())
     }
@@ -293,115 +413,14 @@ impl fmt::Display for RoundEnd {
 
 impl fmt::Display for Noted {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Noted in {}", state::FILE)
+        let file = &self.file;
+        sayln!(f, self.language, "Noted in {file}", "已记入 {file}")
     }
 }
 
-impl fmt::Display for Sweep {
+impl fmt::Display for ClosedItem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (found, unsure) = (self.findings.len(), self.unsure.len());
-        match found {
-            0 => write!(f, "No stale references found")?,
-            _ => write!(f, "{}", counted(found, "stale reference"))?,
-        }
-        let memory = match self.memory {
-            Some(_) => "memory included",
-            None => "no memory folder",
-        };
-        writeln!(f, " in {} ({memory})", counted(self.pages, "page"))?;
-        let shown = write_references(f, &self.findings, self.limit)?;
-        if shown < found {
-            writeln!(
-                f,
-                "{shown} of {found}; for the rest: tao yushio sweep --all"
-            )?;
-        }
-        if unsure > 0 {
-            write!(
-                f,
-                "{unsure} unsure: gone too, but the page may be right to keep the name"
-            )?;
-            if self.limit.is_some_and(|limit| found + unsure > limit) {
-                writeln!(f, "; to list: tao yushio sweep --all")?;
-            } else {
-                writeln!(f)?;
-                write_references(f, &self.unsure, None)?;
-            }
-        }
-        for note in &self.notes {
-            writeln!(f, "note: {note}")?;
-        }
-        if !self.inbox.is_empty() {
-            let items = counted(self.inbox.len(), "item");
-            writeln!(f, "{items} from before still in the inbox: {}", state::FILE)?;
-        }
-        if !self.tier2.due {
-            return writeln!(f, "Tier 2 is not due.");
-        }
-        writeln!(f, "Tier 2 is due: {}", self.tier2.reasons.join("; "))?;
-        for pair in &self.tier2.pairs {
-            writeln!(f, "  compare {} with {}", pair.source, pair.other)?;
-        }
-        writeln!(
-            f,
-            "next: follow the skill's page on tier 2, which ends with tao yushio compared"
-        )
-    }
-}
-
-/// Lists each stale reference of a page once, with the later lines that repeat it. Returns how many findings that showed.
-fn write_references(
-    f: &mut fmt::Formatter<'_>,
-    findings: &[StaleReference],
-    limit: Option<usize>,
-) -> Result<usize, fmt::Error> {
-    let mut groups: Vec<Vec<&StaleReference>> = Vec::new();
-    let mut positions = HashMap::new();
-    for finding in findings {
-        let key = (&finding.path, &finding.text, &finding.evidence);
-        let position = *positions.entry(key).or_insert(groups.len());
-        if position == groups.len() {
-            groups.push(Vec::new());
-        }
-        groups[position].push(finding);
-    }
-    groups.truncate(limit.unwrap_or(usize::MAX));
-    for group in &groups {
-        let first = group[0];
-        let (text, evidence) = (one_line(&first.text), one_line(&first.evidence));
-        write!(f, "{}:{}: {text}: {evidence}", first.path, first.line)?;
-        let repeats: Vec<String> = group[1..].iter().map(|one| one.line.to_string()).collect();
-        if !repeats.is_empty() {
-            write!(f, " (also on {})", repeats.join(", "))?;
-        }
-        writeln!(f, "\n  > {}", clip(&one_line(&first.quote), 120))?;
-    }
-    Ok(groups.iter().map(Vec::len).sum())
-}
-
-impl fmt::Display for Recorded {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.proposals {
-            0 => write!(f, "Recorded: no contradictions found"),
-            count => write!(
-                f,
-                "Recorded: {} in the inbox, {}",
-                counted(count, "proposal"),
-                state::FILE
-            ),
-        }
-    }
-}
-
-impl fmt::Display for Proposed {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "In the inbox, with {}. Nothing was edited.", self.diff)?;
-        if self.user_decides {
-            write!(
-                f,
-                " It disagrees with the code, so the user decides which is right."
-            )?;
-        }
-        Ok(())
+        let item = clip(&self.item, 120);
+        sayln!(f, self.language, "Closed: {item}", "已关闭：{item}")
     }
 }
