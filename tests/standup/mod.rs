@@ -1,7 +1,11 @@
 //! `tao standup`.
 
+mod delivery;
+mod dropping;
 mod facts;
+mod language;
 mod listing;
+mod memory;
 mod room;
 mod skill;
 mod trial;

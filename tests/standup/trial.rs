@@ -9,16 +9,16 @@ use super::{five_worktrees, untouched, worktree};
 use crate::support::{Folder, Sandbox, TAO};
 
 /// The exit code and the answer.
-fn trial(repo: &Folder, args: &[&str]) -> (i32, Value) {
+pub fn trial(repo: &Folder, args: &[&str]) -> (i32, Value) {
     let ran = repo.tao(&[&["standup", "trial", "--json"], args].concat());
     (ran.code, ran.json())
 }
 
-fn stop((code, report): &(i32, Value)) -> Value {
+pub fn stop((code, report): &(i32, Value)) -> Value {
     json!([code, report["failed"]["branch"], report["failed"]["result"]])
 }
 
-fn mend(report: &Value, file: &str, content: &str) {
+pub fn mend(report: &Value, file: &str, content: &str) {
     fs::write(
         Path::new(report["worktree"].as_str().unwrap()).join(file),
         content,

@@ -9,8 +9,9 @@ use serde_json::json;
 use super::options::text_or_stdin;
 use super::out::{Exit, Out};
 use crate::sys::repo::Repo;
+use crate::sys::text::{Language, Phrase};
 use crate::workflows::standup::room::{self, Room};
-use crate::workflows::standup::trial::{self, TrialRequest};
+use crate::workflows::standup::trial::{self, MergePlan, TrialRequest};
 use crate::workflows::standup::{Window, facts, prs, wording, worktrees};
 use crate::workspace::Project;
 
@@ -61,12 +62,27 @@ enum StandupAction {
         /// The check to run [default: the project's own]
         #[arg(long)]
         check: Option<String>,
+        /// A file or folder whose changes stay out of the result and its history; may repeat
+        #[arg(long, value_name = "PATH", conflicts_with_all = ["resume", "abort"])]
+        drop: Vec<String>,
+        /// Do not reuse what earlier trials resolved or fixed for this member; may repeat
+        #[arg(long, value_name = "NAME", conflicts_with_all = ["resume", "abort"])]
+        forget: Vec<String>,
         /// Go on from a stop, with the scratch worktree's files as they are now
         #[arg(long = "continue", id = "resume", conflicts_with_all = ["target", "order", "check", "abort"])]
         resume: bool,
         /// Drop a stopped trial
         #[arg(long, conflicts_with_all = ["target", "order", "check"])]
         abort: bool,
+    },
+    /// Put the finished trial on a branch and in its worktree. It changes nothing unless it can do so whole
+    Deliver {
+        /// The branch or worktree that gets it. A new name gets a new worktree [default: the trial's target]
+        #[arg(long, value_name = "BRANCH")]
+        into: Option<String>,
+        /// A member, and the message for the commit of its uncommitted work; may repeat
+        #[arg(long, num_args = 2, value_names = ["NAME", "TEXT"], allow_hyphen_values = true)]
+        message: Vec<String>,
     },
     /// Open the room, as its host
     Open {
@@ -128,24 +144,36 @@ enum StandupAction {
 }
 
 pub fn run(command: StandupCommand, out: Out) -> Result<Exit> {
-    let room = Room::at(command.file.as_deref())?;
+    let new_goal = match &command.action {
+        StandupAction::Open { goal, .. } => Some(goal.as_str()),
+        _ => None,
+    };
+    let room = Room::at(command.file.as_deref(), new_goal)?;
+    let language = room.language;
+    let show = |phrase: Phrase| {
+        out.show(&if out.json {
+            &phrase.english
+        } else {
+            phrase.say(language)
+        })
+    };
     let agent = || room::agent(command.agent.as_deref());
     match command.action {
         StandupAction::Worktrees(since) => {
-            let listing = worktrees::list(&Repo::current()?, since.window())?;
+            let listing = worktrees::list(&Repo::current()?, since.window(language))?;
             if listing.0.is_empty() {
-                eprintln!("{}", wording::no_worktrees(&since.since));
+                eprintln!("{}", wording::no_worktrees(&since.since, language));
             }
             out.show(&listing)
         }
         StandupAction::Prs(since) => {
-            let listing = prs::list(since.window());
+            let listing = prs::list(since.window(language));
             match &listing {
                 Ok(listing) if listing.0.is_empty() => {
-                    eprintln!("{}", wording::no_pull_requests(&since.since))
+                    eprintln!("{}", wording::no_pull_requests(&since.since, language))
                 }
                 Ok(_) => {}
-                Err(error) => eprintln!("going on without pull requests: {error}"),
+                Err(error) => eprintln!("{}", wording::without_pull_requests(error, language)),
             }
             out.show(&listing.unwrap_or_default())
         }
@@ -156,7 +184,7 @@ pub fn run(command: StandupCommand, out: Out) -> Result<Exit> {
         } => {
             let facts = facts::gather(&Repo::current()?.git(), &names, target)?;
             if post {
-                room.post(&agent(), &format!("Facts from git:\n\n{facts:#}"), None)?;
+                room.post(&agent(), &format!("{facts:#}"), None)?;
             }
             out.show(&facts)
         }
@@ -164,24 +192,34 @@ pub fn run(command: StandupCommand, out: Out) -> Result<Exit> {
             target,
             order,
             check,
+            drop,
+            forget,
             resume,
             abort,
         } => {
             let project = Project::find(&Repo::current()?.root);
             if abort {
-                return out.show(&trial::abort(&project)?);
+                return show(trial::abort(&project)?);
             }
             let request = if resume {
                 TrialRequest::Continue
             } else {
-                TrialRequest::Start {
+                TrialRequest::Start(MergePlan {
                     target,
                     order,
                     check,
-                }
+                    drop,
+                    forget,
+                })
             };
             let report = trial::run(&project, request)?;
             out.verdict(&report, report.ok)
+        }
+        StandupAction::Deliver { into, message } => {
+            let project = Project::find(&Repo::current()?.root);
+            let pair = |pair: &[String]| (pair[0].clone(), pair[1].clone());
+            let messages: Vec<_> = message.chunks(2).map(pair).collect();
+            out.show(&trial::deliver(&project, into, &messages)?)
         }
         StandupAction::Open {
             goal,
@@ -208,7 +246,7 @@ pub fn run(command: StandupCommand, out: Out) -> Result<Exit> {
             match room.watch(&agent, timeout, interval)? {
                 Some((reading, seen)) => out.show(&reading.others_from(seen, &agent)),
                 None if out.json => out.show(&json!([])).map(|_| Exit::Usage),
-                None => out.show(&wording::WATCH_TIMED_OUT).map(|_| Exit::Usage),
+                None => show(wording::watch_timed_out()).map(|_| Exit::Usage),
             }
         }
         StandupAction::Read { tail, since } => {
@@ -223,9 +261,9 @@ pub fn run(command: StandupCommand, out: Out) -> Result<Exit> {
 
 impl Since {
     /// A slip of the keyboard widens the list, where it could otherwise hide somebody's work.
-    fn window(&self) -> Window {
+    fn window(&self, language: Language) -> Window {
         Window::parse(&self.since).unwrap_or_else(|| {
-            eprintln!("{}", wording::bad_window(&self.since));
+            eprintln!("{}", wording::bad_window(&self.since, language));
             Window::default()
         })
     }

@@ -26,6 +26,7 @@ const SCRATCH: &str = ".claude/tao/apply";
 #[derive(Serialize, Deserialize)]
 struct Intent {
     format: u32,
+    /// Empty for work that is no run's.
     run: String,
     /// The run's commits that count as applied once the checkout has moved.
     commits: Vec<Oid>,
@@ -64,6 +65,18 @@ pub(super) fn move_checkout(
             bail!("your branch moved meanwhile; {}", undone(&changed_since))
         }
     }
+}
+
+/// Moves the user's checkout to work that is no run's, such as a standup's, with the same care as an apply.
+pub fn fast_forward(project: &Project, checkout: FastForward) -> Result<()> {
+    let _one_at_a_time = lock(project)?;
+    recover_locked(project)?;
+    let moved = move_checkout(project, "", Vec::new(), checkout);
+    // With no run there is nothing else of tao's in the checkout. Only folders that are empty go.
+    for folder in [".claude/tao", ".claude"] {
+        let _ = fs::remove_dir(project.root.join(folder));
+    }
+    moved
 }
 
 /// Finishes or undoes an apply that was cut short in this checkout. It waits for one that is under way.

@@ -55,7 +55,7 @@ pub use checkout::uncommitted;
 pub use create::{Origin, admit, create_night, open_standing, open_standing_as};
 pub use discard::{DroppedNight, SparedBecause, SparedNight, drop_night, prune_nights};
 pub use headless::{drive, review_and_land};
-pub use intent::recover;
+pub use intent::{fast_forward, recover};
 pub use lifecycle::{conclude, forget, is_due_to_end, lift_halt, pause, stop};
 pub use limits::halt;
 pub use list::{ListEdit, ListSync, list_status};

@@ -31,6 +31,17 @@ pub struct FastForward {
     to: Oid,
     /// Deletions come first, since they may make room for the rest.
     files: Vec<Swap>,
+    /// Set when `from` is not the branch's commit, but one on top of it that holds the uncommitted work.
+    #[serde(default)]
+    uncommitted: Option<BeforeCommitting>,
+}
+
+/// How a checkout stood before a fast-forward that commits its uncommitted work.
+#[derive(Debug, Serialize, Deserialize)]
+struct BeforeCommitting {
+    head: Oid,
+    /// The index, as a tree.
+    staged: Oid,
 }
 
 impl FastForward {
@@ -40,7 +51,31 @@ impl FastForward {
             from: from.clone(),
             to: to.clone(),
             files: Vec::new(),
+            uncommitted: None,
         })
+    }
+
+    /// For a target that includes the checkout's uncommitted work. `files` is that work as a commit, and `staged` the index's tree.
+    pub fn committing(self, files: Oid, staged: Oid) -> Self {
+        let head = self.from.clone();
+        Self {
+            from: files,
+            uncommitted: Some(BeforeCommitting { head, staged }),
+            ..self
+        }
+    }
+
+    /// The commit that the branch is at until it moves.
+    fn head(&self) -> &Oid {
+        self.uncommitted.as_ref().map_or(&self.from, |it| &it.head)
+    }
+
+    /// The paths of the uncommitted work that the target includes.
+    fn paths_to_commit(&self, git: &Git) -> Result<Vec<String>> {
+        match &self.uncommitted {
+            Some(before) => tree_differences(git, &before.head, &self.from, "ADMT"),
+            None => Ok(Vec::new()),
+        }
     }
 
     /// Refuses to overwrite uncommitted work, and writes the new files to `scratch`, which must be on the checkout's disk.
@@ -55,6 +90,7 @@ impl FastForward {
         let folders = folders(git, scratch);
         fs::create_dir_all(&folders.new)?;
         let git = git.with_index_copy(&scratch.join("index"))?;
+        git.reset_paths(&self.from, &self.paths_to_commit(&git)?)?;
 
         // Where the user has staged the very same change, git leaves the file alone.
         let not_staged = staged_differences(&git, &self.to)?;
@@ -195,15 +231,18 @@ impl FastForward {
         for file in &self.files {
             file.perform(&folders)?;
         }
-        index.edit(git, |draft| self.stage(draft))?;
-        git.run(&["update-ref", "ORIG_HEAD", &self.from])?;
+        index.edit(git, |draft| {
+            draft.reset_paths(&self.from, &self.paths_to_commit(draft)?)?;
+            self.stage(draft)
+        })?;
+        git.run(&["update-ref", "ORIG_HEAD", self.head()])?;
         git.run(&[
             "update-ref",
             "-m",
             "tao apply",
             "HEAD",
             &self.to,
-            &self.from,
+            self.head(),
         ])?;
         Ok(())
     }
@@ -235,11 +274,11 @@ impl FastForward {
 
     /// Returns the paths that it left alone because the user has edited or committed them since.
     fn undo(&self, git: &Git, scratch: &Path, index: &IndexLock) -> Result<Vec<String>> {
-        if self.files.is_empty() {
+        if self.files.is_empty() && self.uncommitted.is_none() {
             return Ok(Vec::new());
         }
         let folders = folders(git, scratch);
-        let committed: HashSet<String> = tree_differences(git, &self.from, "HEAD", "ADMT")?
+        let committed: HashSet<String> = tree_differences(git, self.head(), "HEAD", "ADMT")?
             .into_iter()
             .collect();
         let mut changed_since = Vec::new();
@@ -260,16 +299,21 @@ impl FastForward {
 
     /// Takes the change out of the index, and leaves whatever else the user has staged.
     fn unstage(&self, git: &Git, index: &IndexLock) -> Result<()> {
-        let staged = staged_differences(git, "HEAD")?;
+        let before = match &self.uncommitted {
+            Some(before) if git.resolve("HEAD")?.as_ref() == Some(&before.head) => &*before.staged,
+            _ => "HEAD",
+        };
+        let staged = staged_differences(git, before)?;
+        let to_commit = self.paths_to_commit(git)?;
         let not_ours = staged_differences(git, &self.to)?;
-        let paths = self.files.iter().map(|file| &file.path);
+        let paths = self.files.iter().map(|file| &file.path).chain(&to_commit);
         let ours: Vec<&String> = paths
             .filter(|&path| staged.contains(path) && !not_ours.contains(path))
             .collect();
         if ours.is_empty() {
             return Ok(());
         }
-        index.edit(git, |draft| draft.reset_paths("HEAD", &ours))
+        index.edit(git, |draft| draft.reset_paths(before, &ours))
     }
 
     /// A `git update-ref` that is killed leaves its locks, and they would stop every later commit.
@@ -280,7 +324,7 @@ impl FastForward {
                 continue;
             }
             let content = fs::read_to_string(&lock).unwrap_or_default();
-            if ["", &self.from, &self.to].contains(&content.trim()) {
+            if ["", self.head(), &self.to].contains(&content.trim()) {
                 fs::remove_file(lock)?;
             }
         }

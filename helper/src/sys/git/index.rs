@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::command::Git;
+use super::objects::Oid;
 use crate::sys::name;
 use crate::sys::problem::Problem;
 
@@ -29,6 +30,13 @@ impl Git {
             file.set_modified(metadata.modified()?)?;
         }
         Ok(self.with_index(copy))
+    }
+
+    /// What the index holds, as a tree. The index itself is not written.
+    pub fn staged_tree(&self) -> Result<Oid> {
+        let scratch = tempfile::tempdir()?;
+        let git = self.with_index_copy(&scratch.path().join("index"))?;
+        git.run(&["write-tree"]).map(Oid::new)
     }
 
     /// Makes the index hold each of `paths` as it is in `source`.

@@ -5,6 +5,8 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use crate::sys::text::{Phrase, phrase};
+
 /// What was active within a window, a row to a line.
 #[derive(Serialize)]
 pub struct ActiveList<T>(pub Vec<T>);
@@ -49,14 +51,15 @@ impl Window {
     }
 }
 
-pub fn age(moment: Option<Timestamp>) -> String {
-    match moment.map(seconds_since) {
-        None => "unknown".into(),
-        Some(seconds @ ..60) => format!("{seconds}s ago"),
-        Some(seconds @ ..3570) => format!("{}m ago", (seconds + 30) / 60),
-        Some(seconds @ ..171_000) => format!("{}h ago", (seconds + 1800) / 3600),
-        Some(seconds) => format!("{}d ago", (seconds + 43_200) / 86_400),
-    }
+pub fn age(moment: Option<Timestamp>) -> Phrase {
+    let (count, letter, unit) = match moment.map(seconds_since) {
+        None => return phrase!("unknown", "未知"),
+        Some(seconds @ ..60) => (seconds, 's', "秒"),
+        Some(seconds @ ..3570) => ((seconds + 30) / 60, 'm', "分钟"),
+        Some(seconds @ ..171_000) => ((seconds + 1800) / 3600, 'h', "小时"),
+        Some(seconds) => ((seconds + 43_200) / 86_400, 'd', "天"),
+    };
+    phrase!("{count}{letter} ago", "{count} {unit}前")
 }
 
 /// In UTC, to the second.

@@ -113,7 +113,7 @@ pub fn gather(git: &Git, names: &[String], target: Option<String>) -> Result<Fac
         branches.remove(0);
     }
     Ok(Facts {
-        next: trial_command(&target, &order),
+        next: (!order.is_empty()).then(|| trial_command(&target, &order)),
         target,
         branches,
         overlaps,
@@ -122,16 +122,13 @@ pub fn gather(git: &Git, names: &[String], target: Option<String>) -> Result<Fac
     })
 }
 
-fn trial_command(target: &str, order: &[String]) -> Option<String> {
-    if order.is_empty() {
-        return None;
-    }
+pub(super) fn trial_command(target: &str, order: &[String]) -> String {
     let names: Vec<_> = order.iter().map(|name| name.replace(',', r"\,")).collect();
-    Some(format!(
+    format!(
         "tao standup trial --target {} --order {}",
         shell_word(target),
         shell_word(&names.join(","))
-    ))
+    )
 }
 
 /// The first of `works` is the target. Two names for one branch give one description.

@@ -1,4 +1,4 @@
-//! Worktrees and pull requests talk it over, starting from facts, and end with a tested merge plan.
+//! Worktrees and pull requests talk it over, starting from facts, and end with a tested merge that can be delivered.
 
 mod activity;
 mod display;

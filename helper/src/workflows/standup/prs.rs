@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +11,7 @@ use super::activity::{self, ActiveList, Window};
 use super::wording;
 use crate::sys::git::{Git, Oid};
 use crate::sys::process::{self, Watch};
+use crate::sys::text::Phrase;
 
 const FETCH_LIMIT: Duration = Duration::from_secs(120);
 
@@ -43,7 +44,7 @@ pub struct PullRow {
     pub is_draft: bool,
     pub updated_at: Option<String>,
     pub updated_ms: i64,
-    pub age: String,
+    pub age: Phrase,
 }
 
 /// Those updated within `window`, newest first.
@@ -76,19 +77,11 @@ pub(super) fn open() -> Result<Vec<Pull>> {
         gh.env_remove("GH_FORCE_TTY").env_remove("CLICOLOR_FORCE"),
         b"",
     )
-    .ok();
-    let output = output.context("gh is not installed")?;
+    .map_err(|_| wording::no_gh())?;
     if !output.status.success() {
-        bail!(
-            "gh says: {}",
-            String::from_utf8_lossy(&output.stderr)
-                .trim()
-                .lines()
-                .next()
-                .unwrap_or("it failed")
-        );
+        bail!(wording::gh_failed(&String::from_utf8_lossy(&output.stderr)));
     }
-    serde_json::from_slice(&output.stdout).context("gh's answer is not a list of pull requests")
+    Ok(serde_json::from_slice(&output.stdout).map_err(|_| wording::gh_unreadable())?)
 }
 
 /// The number in `pr-12`, `#12` or `12`.

@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::worktrees::{self, Checkout};
 use super::{prs, wording};
 use crate::sys::git::{Git, Oid};
 use crate::sys::parallel;
+use crate::workspace::Project;
 use crate::workspace::snapshot::Snapshot;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -92,7 +93,7 @@ impl WorkFinder {
             }
         }
         let fallback = remote.or(self.worktrees().into_iter().next());
-        Ok(fallback.ok_or(wording::no_commits("the repository"))?)
+        Ok(fallback.ok_or(wording::empty_repository())?)
     }
 
     pub fn find_all(&self, names: &[String]) -> Result<Vec<BranchWork>> {
@@ -101,12 +102,18 @@ impl WorkFinder {
             .collect()
     }
 
-    fn find(&self, name: &str) -> Result<BranchWork> {
+    /// One of the user's own worktrees or branches.
+    pub fn find_own(&self, name: &str) -> Result<Option<BranchWork>> {
         if let Some(checkout) = self.checkouts.iter().find(|checkout| checkout.name == name) {
-            return work_in(checkout);
+            return work_in(checkout).map(Some);
         }
-        if let Some(head) = self.git.resolve(&format!("refs/heads/{name}"))? {
-            return Ok(BranchWork::committed(name, head));
+        let head = self.git.resolve(&format!("refs/heads/{name}"))?;
+        Ok(head.map(|head| BranchWork::committed(name, head)))
+    }
+
+    fn find(&self, name: &str) -> Result<BranchWork> {
+        if let Some(work) = self.find_own(name)? {
+            return Ok(work);
         }
         // Seven digits or more are a commit's hash.
         if let Some(number) = prs::number(name)
@@ -141,7 +148,7 @@ fn work_in(checkout: &Checkout) -> Result<BranchWork> {
     let mut work = BranchWork::committed(&checkout.name, head);
     work.path = Some(checkout.path.clone());
     add_uncommitted(&mut work, checkout)
-        .with_context(|| format!("cannot read the worktree {}", checkout.path.display()))?;
+        .map_err(|error| wording::unreadable_worktree(&checkout.path, &error))?;
     Ok(work)
 }
 
@@ -165,7 +172,8 @@ fn add_uncommitted(work: &mut BranchWork, checkout: &Checkout) -> Result<()> {
         tree = git.overlay(&tree, &work.head, &folders)?;
     }
     if tree != git.tree_of(&work.head)? {
-        work.commit = git.commit_tree(
+        work.commit = git.commit_tree_as(
+            Project::find(&checkout.path).lent_identity(),
             &tree,
             &[&work.head],
             &format!("Uncommitted work in {}", work.name),

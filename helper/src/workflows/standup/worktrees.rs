@@ -12,6 +12,7 @@ use serde::Serialize;
 use super::activity::{self, ActiveList, Window};
 use crate::sys::git::{Git, Oid};
 use crate::sys::repo::Repo;
+use crate::sys::text::Phrase;
 use crate::sys::{marker, parallel};
 
 pub(super) struct Checkout {
@@ -36,7 +37,7 @@ pub struct WorktreeRow {
     pub detached: bool,
     pub last_activity: Option<String>,
     pub last_activity_ms: i64,
-    pub age: String,
+    pub age: Phrase,
 }
 
 /// Those active within `window`, newest first.

@@ -18,12 +18,13 @@ use serde::Serialize;
 
 use super::{activity, worktrees};
 use crate::sys::file::{self, Lock, Text};
-use crate::sys::home;
 use crate::sys::repo::{self, Repo};
-use crate::sys::text::one_line;
+use crate::sys::text::{Language, Phrase, one_line};
+use crate::sys::{home, language};
 
 pub struct Room {
     path: PathBuf,
+    pub language: Language,
 }
 
 /// The answer to a command that wrote.
@@ -31,7 +32,7 @@ pub struct Room {
 pub struct WriteResult {
     file: PathBuf,
     agent: String,
-    result: String,
+    result: Phrase,
 }
 
 /// The name that a turn goes under: the one given, or else the checkout's.
@@ -43,43 +44,58 @@ pub fn agent(given: Option<&str>) -> String {
 }
 
 impl Room {
-    /// The room in `file`, or else the repository's own.
-    pub fn at(file: Option<&str>) -> Result<Self> {
-        if let Some(file) = file.filter(|file| !file.is_empty()) {
-            return Ok(Self {
-                path: std::path::absolute(home::expand(file))?,
-            });
-        }
+    /// The room in `file`, or else the repository's own. It chooses the language of the whole command, going by
+    /// `new_goal` when the room is about to be opened, and otherwise by the goal that the room has.
+    pub fn at(file: Option<&str>, new_goal: Option<&str>) -> Result<Self> {
         let here = repo::current_dir()?;
-        let folder = Repo::find(&here).map_or(here.join(".claude/standup"), |repo| {
-            worktrees::state_folder(&repo.common_dir)
-        });
-        let path = folder.join("STANDUP.md");
-        Ok(Self { path })
+        let repo = Repo::find(&here);
+        let path = match (file.filter(|file| !file.is_empty()), &repo) {
+            (Some(file), _) => std::path::absolute(home::expand(file))?,
+            (None, Some(repo)) => worktrees::state_folder(&repo.common_dir).join("STANDUP.md"),
+            (None, None) => here.join(".claude/standup/STANDUP.md"),
+        };
+        let mut room = Self {
+            path,
+            language: Language::default(),
+        };
+        let goal = new_goal.map(str::to_owned).or_else(|| room.goal());
+        let project = repo.map_or(here, |repo| repo.root);
+        room.language = language::choose(&project, &goal.unwrap_or_default())?;
+        language::note(room.language);
+        Ok(room)
+    }
+
+    /// A room that cannot be read has none. The commands that need the room say why.
+    fn goal(&self) -> Option<String> {
+        self.read().ok()?.front_matter().ok()?.scalar("goal")
     }
 
     pub fn open(&self, host: &str, goal: &str, prompt: &str, force: bool) -> Result<WriteResult> {
         let goal = one_line(required(goal, "--goal")?);
         let prompt = one_line(required(prompt, "--prompt")?);
         let _lock = self.lock()?;
-        let mut result = wording::opened(&self.path, host);
+        let mut old_room = None;
         if self.path.exists() {
             ensure!(force, wording::room_exists(&self.path));
-            result += &wording::moved_aside(&self.copy_aside()?);
+            old_room = Some(self.copy_aside()?);
         }
         let (name, now) = (front::quoted(host), now());
-        let first_turn = chat::turn(host, &now, wording::OPENING_TURN, None);
+        let first_turn = chat::turn(host, &now, wording::opening_turn(self.language), None);
         let room = format!(
             "---\nformat: {FORMAT}\nchannel: STANDUP\nopened_by: {name}\nopened_at: {now}\nstatus: open\n\
              goal: >-\n  {goal}\nprompt: >-\n  {prompt}\nparticipants:\n  - {name}\n---\n\n{}\n## Chat\n\n{first_turn}",
-            wording::INTRODUCTION
+            wording::introduction(self.language)
         );
         file::write(&self.path, room)?;
-        self.result(host, result)
+        self.result(host, wording::opened(&self.path, host, old_room.as_deref()))
     }
 
     pub fn join(&self, agent: &str, message: Option<&str>) -> Result<WriteResult> {
-        self.add_turn(agent, or_default(message, wording::JOINING_TURN), None)?;
+        self.add_turn(
+            agent,
+            or_default(message, wording::joining_turn(self.language)),
+            None,
+        )?;
         self.result(agent, wording::joined(agent))
     }
 
@@ -87,11 +103,10 @@ impl Room {
         let vote = one_line(vote.unwrap_or_default());
         let mark = (!vote.is_empty()).then_some((chat::VOTE, &*vote));
         self.add_turn(agent, required(message, "--message")?, mark)?;
-        let mut result = wording::posted(agent);
         if vote.is_empty() && chat::looks_like_a_vote(message) {
-            result += wording::NOT_A_VOTE;
+            return self.result(agent, wording::posted_without_a_vote(agent));
         }
-        self.result(agent, result)
+        self.result(agent, wording::posted(agent))
     }
 
     pub fn agree(
@@ -103,7 +118,7 @@ impl Room {
         let deliverable = one_line(required(deliverable, "--deliverable")?);
         self.add_turn(
             agent,
-            or_default(message, wording::AGREEING_TURN),
+            or_default(message, wording::agreeing_turn(self.language)),
             Some((chat::VOTE, &deliverable)),
         )?;
         self.result(agent, wording::agreed(agent, &deliverable))
@@ -111,13 +126,13 @@ impl Room {
 
     /// Lets consensus go on without `name`, until that agent posts again.
     pub fn mark_absent(&self, agent: &str, name: &str) -> Result<WriteResult> {
-        let name = one_line(required(name, "the name")?);
+        let name = one_line(required(name, "NAME")?);
         if let Some(host) = self.read()?.status()?.host {
             ensure!(host == agent, wording::not_host(&host));
         }
         self.add_turn(
             agent,
-            &wording::absence_turn(&name),
+            &wording::absence_turn(&name, self.language),
             Some((chat::ABSENT, &name)),
         )?;
         self.result(agent, wording::marked_absent(&name))
@@ -126,7 +141,7 @@ impl Room {
     pub fn sum_up(&self, agent: &str, text: &str) -> Result<WriteResult> {
         let summation = chat::summation(agent, &now(), required(text, "--text")?);
         self.append(&summation, |front| Some(front.set("status", "agreed")))?;
-        self.result(agent, wording::SUMMED_UP.into())
+        self.result(agent, wording::summed_up())
     }
 
     pub fn read(&self) -> Result<RoomContents> {
@@ -152,7 +167,7 @@ impl Room {
                 .ok()
         };
         let (mut known, mut last) = (stamp(), self.read()?);
-        eprintln!("{}", wording::watching(&self.path, agent));
+        eprintln!("{}", wording::watching(&self.path, agent, self.language));
         while let Some(left) = timeout.checked_sub(started.elapsed()) {
             thread::sleep(interval.max(Duration::from_millis(10)).min(left));
             let current = stamp();
@@ -250,7 +265,7 @@ impl Room {
         Ok(aside)
     }
 
-    fn result(&self, agent: &str, result: String) -> Result<WriteResult> {
+    fn result(&self, agent: &str, result: Phrase) -> Result<WriteResult> {
         Ok(WriteResult {
             file: self.path.clone(),
             agent: agent.into(),
@@ -276,6 +291,6 @@ fn now() -> String {
 
 impl fmt::Display for WriteResult {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.result)
+        f.write_str(self.result.say(language::of_the_command()))
     }
 }

@@ -1,21 +1,22 @@
 //! A trial as it is stored between its steps.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
 use crate::model::Receipt;
-use crate::sys::file;
+use crate::sys::file::{self, Lock};
 use crate::sys::git::Oid;
+use crate::sys::text::shell_word;
 use crate::workflows::standup::work::BranchWork;
-use crate::workflows::standup::{wording, worktrees};
+use crate::workflows::standup::{facts, wording, worktrees};
 use crate::workspace::Project;
 
 pub const FORMAT: u32 = 1;
 
-/// A trial under way. It is stored after each step, so that it can be continued.
+/// A trial. It is stored after each step, so that it can be continued, and at the end, so that it can be delivered.
 #[derive(Serialize, Deserialize)]
 pub struct MergeTrial {
     pub format: u32,
@@ -24,6 +25,12 @@ pub struct MergeTrial {
     pub target: BranchWork,
     pub order: Vec<BranchWork>,
     pub check: Option<String>,
+    /// The files and folders whose changes are left out.
+    #[serde(default)]
+    pub dropped: Vec<String>,
+    /// The target and the members as their authors have them. In `target` and `order` they are without `dropped`.
+    #[serde(default)]
+    pub as_found: Vec<BranchWork>,
     /// The merges so far. A merge that conflicts is not yet part of it.
     pub tip: Oid,
     /// One for each of `order` that has been tried. Only the last can be a stop.
@@ -44,6 +51,9 @@ pub struct MergeStep {
     /// It broke the check, and a fix was written.
     #[serde(default)]
     pub fixed: bool,
+    /// The files that were resolved or fixed as in an earlier trial.
+    #[serde(default)]
+    pub remembered: Vec<String>,
 }
 
 /// A file that conflicted but has no markers, as when it is binary or one side deleted it.
@@ -72,15 +82,68 @@ impl MergeTrial {
         worktrees::state_folder(project.common_dir()).join("trial.json")
     }
 
+    fn finished_file(project: &Project) -> PathBuf {
+        Self::file(project).with_file_name("finished.json")
+    }
+
+    /// One trial or delivery runs at a time in a repository.
+    pub fn lock(project: &Project) -> Result<Lock> {
+        let lock = Lock::try_take(&Self::file(project).with_extension("lock"))?;
+        Ok(lock.ok_or_else(wording::trial_is_busy)?)
+    }
+
+    /// The trial that is under way, or has stopped.
     pub fn load(project: &Project) -> Result<Option<Self>> {
-        let path = Self::file(project);
-        let Ok(bytes) = fs::read(&path) else {
+        Self::read(&Self::file(project))
+    }
+
+    /// The latest trial, if it has finished and has not been delivered.
+    pub fn load_finished(project: &Project) -> Result<Option<Self>> {
+        Self::read(&Self::finished_file(project))
+    }
+
+    fn read(path: &Path) -> Result<Option<Self>> {
+        let Ok(bytes) = fs::read(path) else {
             return Ok(None);
         };
-        match serde_json::from_slice::<Self>(&bytes) {
-            Ok(trial) if trial.format <= FORMAT => Ok(Some(trial)),
-            _ => bail!(wording::unreadable_trial(&path)),
+        let mut trial = match serde_json::from_slice::<Self>(&bytes) {
+            Ok(trial) if trial.format <= FORMAT => trial,
+            _ => bail!(wording::unreadable_trial(path)),
+        };
+        // tao 0.1 dropped nothing.
+        if trial.as_found.is_empty() {
+            trial.as_found = [&trial.target]
+                .into_iter()
+                .chain(&trial.order)
+                .cloned()
+                .collect();
         }
+        Ok(Some(trial))
+    }
+
+    pub fn store_finished(&self, project: &Project) -> Result<()> {
+        file::write(&Self::finished_file(project), serde_json::to_vec(self)?)
+    }
+
+    pub fn forget_finished(project: &Project) -> Result<()> {
+        let path = Self::finished_file(project);
+        if path.exists() {
+            fs::remove_file(path)?;
+        }
+        Ok(())
+    }
+
+    /// The command that tries the same plan again.
+    pub fn command(&self) -> String {
+        let order: Vec<String> = self.order.iter().map(|work| work.name.clone()).collect();
+        let mut command = facts::trial_command(&self.target.name, &order);
+        for path in &self.dropped {
+            command += &format!(" --drop {}", shell_word(path));
+        }
+        if let Some(check) = &self.check {
+            command += &format!(" --check {}", shell_word(check));
+        }
+        command
     }
 
     pub fn store(&self, project: &Project) -> Result<()> {
@@ -106,6 +169,11 @@ impl MergeTrial {
 }
 
 impl MergeStep {
+    /// Whether it took more than git's own merge.
+    pub fn has_edits(&self) -> bool {
+        self.fixed || !self.paths.is_empty() || !self.remembered.is_empty()
+    }
+
     pub fn is_a_stop(&self) -> bool {
         !matches!(self.result, MergeOutcome::Passed | MergeOutcome::Unchecked)
     }

@@ -3,20 +3,21 @@
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
+use super::memory::{MemberMemory, changed_paths};
 use super::state::{MergeOutcome, MergeStep, MergeTrial, UnmarkedConflict};
 use crate::model::Receipt;
 use crate::sys::git::{Git, Merge, Oid};
-use crate::sys::{file, name};
+use crate::sys::{file, language, name};
 use crate::workflows::standup::wording;
-use crate::workspace::Worktree;
+use crate::workspace::{Project, Worktree};
 
 impl MergeTrial {
     /// Merges the next branch and checks it. A conflict is left in the scratch worktree for the user.
     pub fn merge_next(&mut self, scratch: &Worktree) -> Result<()> {
         let git = scratch.project.git();
-        let merge = self.next_merge(&git)?;
+        let (merge, remembered) = self.next_merge(&git)?;
         let mut step = MergeStep {
             branch: self.next_work().name.clone(),
             result: MergeOutcome::Conflict,
@@ -24,9 +25,10 @@ impl MergeTrial {
             unmarked: Vec::new(),
             receipt: None,
             fixed: false,
+            remembered,
         };
         if merge.conflicts.is_empty() {
-            self.commit_merge(&merge.tree, &git)?;
+            self.commit_merge(&merge.tree, scratch.project)?;
             return self.check_and_record(step, scratch);
         }
         reset(scratch, &self.tip)?;
@@ -42,23 +44,21 @@ impl MergeTrial {
     /// Takes what the user wrote in the scratch worktree as the resolution of the step that stopped, or as its fix.
     pub fn take_edits(&mut self, mut step: MergeStep, scratch: &Worktree) -> Result<()> {
         let git = scratch.project.git();
+        let memory = MemberMemory::of(&git, &step.branch);
         if step.result == MergeOutcome::Conflict {
-            let merge = self.next_merge(&git)?;
+            let (merge, _) = self.next_merge(&git)?;
             let tree = scratch.stage_since(&merge.tree)?;
             if let Some(path) = step.paths.iter().find(|path| has_markers(scratch, path)) {
                 bail!(wording::unresolved(&scratch.path.join(path)));
             }
             step.unmarked = self.unmarked_conflicts(&merge, &tree, scratch)?;
-            self.commit_merge(&tree, &git)?;
+            self.commit_merge(&tree, scratch.project)?;
+            memory.keep_resolution(&self.tip)?;
         } else {
             let tree = scratch.stage()?;
             if tree != git.tree_of(&self.tip)? {
-                step.fixed = true;
-                self.tip = git.commit_tree(
-                    &tree,
-                    &[&self.tip],
-                    &format!("Fix what merging {} broke", step.branch),
-                )?;
+                self.commit_fix(&mut step, &tree, scratch.project)?;
+                memory.keep_fix(&self.tip)?;
             }
         }
         // The user's own edits are in this commit, and a new trial would leave nothing pointing at it.
@@ -70,23 +70,59 @@ impl MergeTrial {
         self.check_and_record(step, scratch)
     }
 
-    fn next_merge(&self, git: &Git) -> Result<Merge> {
+    /// The merge, and the files in it that are resolved as in an earlier trial.
+    fn next_merge(&self, git: &Git) -> Result<(Merge, Vec<String>)> {
         let work = self.next_work();
-        git.merge(&self.tip, &work.commit)
-            .with_context(|| format!("cannot merge {}", work.name))
+        let mut merge = git
+            .merge(&self.tip, &work.commit)
+            .map_err(|error| wording::cannot_merge(&work.name, &error))?;
+        let memory = MemberMemory::of(git, &work.name);
+        let remembered = memory.resolve(&mut merge, &self.tip, &work.commit)?;
+        Ok((merge, remembered))
     }
 
     /// A branch that the tip already holds gets no commit.
-    fn commit_merge(&mut self, tree: &Oid, git: &Git) -> Result<()> {
-        let work = self.next_work();
+    fn commit_merge(&mut self, tree: &Oid, project: &Project) -> Result<()> {
+        let (git, work) = (project.git(), self.next_work());
         if *tree != git.tree_of(&self.tip)? || !git.is_ancestor(&work.commit, &self.tip)? {
-            self.tip = git.commit_tree(
+            self.tip = git.commit_tree_as(
+                project.lent_identity(),
                 tree,
                 &[&self.tip, &work.commit],
                 &format!("Merge {}", work.name),
             )?;
         }
         Ok(())
+    }
+
+    /// A step has one fix, however many tries that took.
+    fn commit_fix(&mut self, step: &mut MergeStep, tree: &Oid, project: &Project) -> Result<()> {
+        let parent = if step.fixed {
+            format!("{}^", self.tip)
+        } else {
+            self.tip.to_string()
+        };
+        let message = format!("Fix what merging {} broke", step.branch);
+        self.tip =
+            project
+                .git()
+                .commit_tree_as(project.lent_identity(), tree, &[&parent], &message)?;
+        step.fixed = true;
+        Ok(())
+    }
+
+    /// Makes the fix that an earlier trial needed here, and says whether there was one that fits.
+    fn fix_as_before(&mut self, step: &mut MergeStep, project: &Project) -> Result<bool> {
+        let git = project.git();
+        let Some(tree) = MemberMemory::of(&git, &step.branch).fixed_tree(&self.tip)? else {
+            return Ok(false);
+        };
+        step.remembered
+            .extend(changed_paths(&git, &self.tip, &tree)?);
+        step.remembered.sort();
+        step.remembered.dedup();
+        self.commit_fix(step, &tree, project)?;
+        Ok(true)
     }
 
     /// git labels a conflict's markers with what it was given to merge, which is two hashes.
@@ -150,8 +186,12 @@ impl MergeTrial {
     /// Checks the tip, and records `step` with the result.
     fn check_and_record(&mut self, mut step: MergeStep, scratch: &Worktree) -> Result<()> {
         step.result = MergeOutcome::Unchecked;
-        if let Some(check) = &self.check {
-            let receipt = check_at(&self.tip, check, scratch)?;
+        if let Some(check) = &self.check.clone() {
+            let mut receipt = check_at(&self.tip, check, scratch)?;
+            // Only after a failure, since the member may have mended the fault itself by now.
+            if !receipt.passed() && !step.fixed && self.fix_as_before(&mut step, scratch.project)? {
+                receipt = check_at(&self.tip, check, scratch)?;
+            }
             // The target alone is checked only when there is something to blame on the first merge.
             step.result = if receipt.passed() {
                 MergeOutcome::Passed
@@ -193,7 +233,8 @@ fn check_at(commit: &Oid, check: &str, scratch: &Worktree) -> Result<Receipt> {
     if let Some(set_up) = failed_set_up
         && !receipt.passed()
     {
-        receipt.output += &wording::set_up_failed(&set_up.command, &set_up.output);
+        receipt.output +=
+            &wording::set_up_failed(&set_up.command, &set_up.output, language::of_the_command());
     }
     Ok(receipt)
 }
