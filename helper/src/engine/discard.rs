@@ -14,6 +14,7 @@ use super::run::{Run, RunLock};
 use crate::model::{Phase, Task, Workflow};
 use crate::report;
 use crate::sys::git::Oid;
+use crate::sys::text::phrase;
 use crate::workspace::Project;
 
 /// What dropping a night deletes.
@@ -52,7 +53,7 @@ pub fn drop_night(run: Run, dry_run: bool) -> Result<DroppedNight> {
     if dry_run {
         return contents(&run);
     }
-    Chat::require_the_user("deleting a night")?;
+    Chat::require_the_user(phrase!("deleting a night", "删除一夜的记录"))?;
     ChatDriver::of(&run).require_no_other()?;
     WorkBranch::of(&run).require_not_checked_out()?;
     // Stopping saves what the worktrees hold under more refs, so it comes before they are listed.
@@ -83,7 +84,7 @@ pub fn prune_nights(
     dry_run: bool,
 ) -> Result<(Vec<DroppedNight>, Vec<SparedNight>)> {
     if !dry_run {
-        Chat::require_the_user("deleting a night")?;
+        Chat::require_the_user(phrase!("deleting a night", "删除一夜的记录"))?;
     }
     let (mut dropped, mut spared) = (Vec::new(), Vec::new());
     for run in Run::all(project, Workflow::Night) {
