@@ -67,9 +67,10 @@ fn two_loops_play_their_rounds_at_once_and_share_nothing() {
         json!(["文档"])
     );
     assert_eq!(repo.json(&["status"])["runs"].as_array().unwrap().len(), 2);
+    assert_eq!(repo.tao(&["apply", "--json"]).json()["code"], "ambiguous");
     repo.json(&["apply", "--from", "tao/yushio-文档"]);
     assert!(repo.has("guide") && repo.read("value") == "bad\n");
-    repo.json(&["apply", "--from", "tao/yushio"]);
+    repo.json(&["apply"]);
     assert_eq!(repo.read("value"), "good\n");
 }
 

@@ -11,6 +11,22 @@ use crate::model::{State, Workflow};
 use crate::sys::git::Oid;
 use crate::workspace::Project;
 
+/// Every standing run, of which yushio may have several, and the latest night.
+fn current_runs(project: &Project) -> Result<Vec<Run>> {
+    let mut runs = Vec::new();
+    for workflow in Workflow::ALL {
+        let most = if workflow.is_standing() {
+            usize::MAX
+        } else {
+            1
+        };
+        for run in Run::all(project, workflow).take(most) {
+            runs.push(run?);
+        }
+    }
+    Ok(runs)
+}
+
 /// `None` when no run has what is asked for.
 pub fn source(project: &Project, request: &ApplyRequest) -> Result<Option<Run>> {
     if let Some(branch) = &request.from {
@@ -23,10 +39,7 @@ pub fn source(project: &Project, request: &ApplyRequest) -> Result<Option<Run>> 
         return Ok(Some(run));
     }
     let (mut runs, mut branches) = (Vec::new(), Vec::new());
-    for workflow in Workflow::ALL {
-        let Some(run) = Run::latest(project, workflow)? else {
-            continue;
-        };
+    for run in current_runs(project)? {
         WorkBranch::of(&run).notice_merges()?;
         let state = run.state()?;
         let has_work = if request.ids.is_empty() {

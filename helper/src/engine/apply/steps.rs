@@ -16,12 +16,13 @@ use crate::engine::{checkout, intent, lifecycle, local_files, rebase, recheck};
 use crate::model::{Event, State};
 use crate::report;
 use crate::sys::git::{ChangeKind, FastForward, Git, Oid};
+use crate::sys::text::phrase;
 use crate::sys::{language, name};
 use crate::workspace::Project;
 
 /// Applies the tasks named, or all that wait. A result that no check has seen yet is checked first, which can take minutes.
 pub fn apply(project: &Project, request: &ApplyRequest) -> Result<Applied> {
-    Chat::require_the_user("applying")?;
+    Chat::require_the_user(phrase!("applying", "是否应用"))?;
     if let Some(name) = &request.branch {
         pull_request::require_free_name(project, name)?;
     }
@@ -38,7 +39,7 @@ pub fn apply(project: &Project, request: &ApplyRequest) -> Result<Applied> {
 
 /// Rebuilds a work branch on the user's commit, and queues the tasks that conflict with it. It starts no worker.
 pub fn resolve(project: &Project, from: Option<String>) -> Result<Resolving> {
-    Chat::require_the_user("applying")?;
+    Chat::require_the_user(phrase!("applying", "是否应用"))?;
     let request = ApplyRequest {
         from,
         ..ApplyRequest::default()
