@@ -131,7 +131,11 @@ impl Diff {
 
     /// Only prose, comments, versions, dependencies, tool settings or examples changed, which no test is expected to show.
     pub fn is_routine(&self) -> bool {
-        self.files.iter().all(ChangedFile::is_routine)
+        let mut files = self.files.iter();
+        // A release rebuilds its bundle, and a new dependency may be vendored.
+        let changes_a_manifest = files.clone().any(|file| paths::is_manifest(file.path()));
+        files
+            .all(|file| file.is_routine() || (changes_a_manifest && paths::is_foreign(file.path())))
     }
 
     pub fn adds_tests(&self) -> bool {
@@ -209,6 +213,11 @@ impl ChangedFile {
         }
     }
 
+    /// Whether any line of the old tests is gone or different, and not only joined by new ones.
+    pub fn rewrites_old_tests(&self) -> bool {
+        !lines_not_in(&self.old_tests, &self.new_tests).is_empty()
+    }
+
     pub fn changes_product(&self) -> bool {
         if self.role != FileRole::Product {
             return false;
@@ -224,8 +233,8 @@ impl ChangedFile {
 
     fn is_routine(&self) -> bool {
         let path = self.path();
-        let is_tool_setting =
-            paths::file_name(path).starts_with('.') && !self.first().source.syntax.is_code();
+        let is_hidden = path.split('/').any(|name| name.starts_with('.'));
+        let is_tool_setting = is_hidden && !self.first().source.syntax.is_code();
         let is_aside = paths::is_beside_the_product(path);
         if self.role == FileRole::Product
             && (paths::is_prose(path) || paths::is_manifest(path) || is_tool_setting || is_aside)

@@ -238,7 +238,7 @@ pub fn doubts(kind: TaskKind, groups: &[MutantRuns]) -> Vec<Doubt> {
                 let path = group.path.clone();
                 doubts.push(Doubt::RefactorUnchecked { path });
             }
-            // A survivor asks for a test, which a refactor may not add.
+            // The old tests are a refactor's evidence, so a survivor asks for no new one.
             continue;
         } else if let Some(crash) = group.unreached() {
             survivors = vec![crash];

@@ -343,11 +343,11 @@ fn old_tests_doubt(diff: &Diff, checks: &[CheckRuns]) -> Option<Doubt> {
     None
 }
 
-/// A refactor may not touch the tests, nor a task of tests the code.
+/// A refactor may add tests, such as the second agent's, but not rewrite any. A task of tests may not touch the code.
 fn wrong_kind_doubt(kind: TaskKind, diff: &Diff, may_change_tests: bool) -> Option<Doubt> {
     for file in &diff.files {
         let path = file.path().to_owned();
-        if kind == TaskKind::Refactor && file.changes_tests() && !may_change_tests {
+        if kind == TaskKind::Refactor && file.rewrites_old_tests() && !may_change_tests {
             let detail = diff.test_changes();
             return Some(Doubt::RefactorChangesTests { path, detail });
         }
@@ -573,6 +573,8 @@ mod tests {
             (&[("a.py", "def a():\n    'Old.'\n    b()\n", "# TODO: c\ndef a():\n    'New.'\n    b()  # Why.\n")], GREEN, "?routine"),
             (&[PROSE, ("a.py", "__version__ = '1.9'\n", "__version__ = '2.0rc1'\n")], GREEN, "?routine"),
             (&[("go.mod", "require a v1.0.0\n", "require a v1.1.0\nrequire b v2.0.0\n")], GREEN, "?routine"),
+            (&[("package.json", "1.0.0", "1.0.1"), ("dist/a.js", "a()", "b()"), (".github/dependabot.yml", "a", "b")], GREEN, "?routine"),
+            (&[("dist/a.js", "a()", "b()")], GREEN, "?cannot_tell"),
             (&[(".flake8", "max-complexity = 10\n", "max-complexity = 20\n")], GREEN, "?routine"),
             (&[("a.py", "rate = 1.9\n", "rate = 2.0\n")], GREEN, "?cannot_tell"),
             (&[("a.py", "if a:\n    b()\n    c()\n", "if a:\n    b()\nc()\n")], GREEN, "?cannot_tell"),
@@ -627,7 +629,8 @@ mod tests {
         assert_verdicts(Refactor, Rigour::Full, &[
             (&[CODE], &["own: 2-pass before=2-pass"], "+same_behaviour"),
             (&[CODE], &["own: ok before=error new_tests=error"], "+check_fails"),
-            (&[CODE, NEW_TEST], &["own: 2-pass before=1-pass"], "?refactor_changes_tests"),
+            (&[CODE, NEW_TEST], &["own: 2-pass before=1-pass"], "+same_behaviour"),
+            (&[CODE, BENT_TEST], &["own: 1-pass before=1-pass old_tests=1-pass"], "?refactor_changes_tests"),
         ]);
         assert_verdicts(Tests, Rigour::Full, &[
             (&[NEW_TEST, PROSE], &["own: 2-pass before=1-pass"], "+more_tests"),
