@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fs;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use regex::Regex;
 
@@ -53,9 +54,10 @@ fn sources() -> BTreeMap<String, String> {
 
 /// Each path of a `use` tree, such as `a::b` and `a::c` for `a::{b, c}`.
 fn flatten(tree: &str) -> Vec<String> {
-    let innermost = Regex::new(r"([\w:]*)\{([^{}]*)\}").unwrap();
+    static INNERMOST: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"([\w:]*)\{([^{}]*)\}").unwrap());
     let mut tree = tree.to_owned();
-    while let Some(group) = innermost.captures(&tree) {
+    while let Some(group) = INNERMOST.captures(&tree) {
         let paths: Vec<String> = group[2]
             .split(',')
             .map(|rest| format!("{}{}", &group[1], rest.trim()))
@@ -67,9 +69,11 @@ fn flatten(tree: &str) -> Vec<String> {
 
 /// The modules of the helper that a module names, in a `use` or in its code.
 fn imports(module: &str, sources: &BTreeMap<String, String>) -> BTreeSet<String> {
-    let mention = Regex::new(r"\buse ([^;]+);|\b((?:crate|super)::[\w:]+)").unwrap();
+    static MENTION: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?-u:\b)use ([^;]+);|(?-u:\b)((?:crate|super)::[\w:]+)").unwrap()
+    });
     let mut found = BTreeSet::new();
-    for mention in mention.captures_iter(&sources[module]) {
+    for mention in MENTION.captures_iter(&sources[module]) {
         for path in flatten(mention.get(1).or(mention.get(2)).unwrap().as_str()) {
             let mut place: Vec<&str> = module.split("::").collect();
             for part in path.split("::") {

@@ -36,7 +36,7 @@ fn as_worker(test: impl FnOnce(&Scope, &Folder)) {
 }
 
 #[test]
-fn a_worker_removes_only_what_the_project_did_not_have() {
+fn a_worker_removes_files_in_its_own_worktree_and_nothing_else() {
     as_worker(|scope, own| {
         own.write("src/new.rs", "");
         own.git(&["add", "src/new.rs"]);
@@ -62,13 +62,20 @@ fn a_worker_removes_only_what_the_project_did_not_have() {
             "rm src/{a,new}.rs",
             "rm src/[ab].rs",
             "rm SRC/A.rs",
+            "git rm -r src",
+            ": > .gitignore",
+            "mv src /tmp/",
+            "rm .github/workflows/ci.yml",
         ];
-        expect(scope, Some(Rule::DeleteFiles), &committed);
+        expect(scope, None, &committed);
         expect(
             scope,
             Some(Rule::DeleteFiles),
             &[
-                ": > .gitignore",
+                "rm -rf .g*",
+                "rm -r s*/",
+                "rm ../../../src/a.rs",
+                &format!("git rm '{}/src/a.rs'", scope.checkout.display()),
                 "grep -rl a . | xargs rm",
                 "grep -l a src/a.rs | xargs rm",
             ],
@@ -80,7 +87,6 @@ fn a_worker_removes_only_what_the_project_did_not_have() {
             "rm -rf ../tao-2",
             "rm \"$x\"",
             "find . -name '*.rs' -delete",
-            "mv src /tmp/",
         ];
         expect(scope, Some(Rule::DeleteFiles), &wide);
         let mixed = [
@@ -180,7 +186,8 @@ fn a_worker_writes_nowhere_but_its_worktree_and_temp_folders() {
             Some(Rule::Outside)
         );
         assert_eq!(edit("Write", "checkout/src/a.rs"), Some(Rule::Outside));
-        assert_eq!(edit("Write", ".github/workflows/ci.yml"), Some(Rule::Ci));
+        assert_eq!(edit("Write", ".github/workflows/ci.yml"), None);
+        assert_eq!(edit("Write", "azure-pipelines-old.yml"), Some(Rule::Ci));
         assert_eq!(edit("Read", "/etc/hosts"), None);
     });
 }
@@ -320,8 +327,8 @@ fn a_trusted_line_excuses_itself_and_nothing_around_it() {
             scope,
             Some(Rule::DeleteFiles),
             &[
-                "rm -r docs src",
-                "rm -r docs/../src",
+                "rm -r docs ../../../src",
+                "rm -r docs/../../../../src",
                 "cd ../../.. && rm -r docs",
             ],
         );

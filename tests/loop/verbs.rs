@@ -20,6 +20,11 @@ fn the_plan_follows_a_revert_and_an_answer() {
     assert_eq!(fleet.ok(&["revert", "app", "A2"])["unapplied"], 1);
     assert!(repo.read(PLAN).contains("made-A2` | coder | cancelled |"));
     assert!(!repo.git(&["ls-tree", "tao/loop"]).contains("made-A2"));
+    let undo = fleet.ok(&["report", "app"])["tasks"][1]["actions"][0]["command"].take();
+    let words: Vec<&str> = undo.as_str().unwrap().split(' ').skip(1).collect();
+    fleet.tao(&words).ok();
+    assert!(repo.read(PLAN).contains("made-A2` | coder | done |"));
+    assert!(repo.git(&["ls-tree", "tao/loop"]).contains("made-A2"));
 
     let refused = fleet.run(&["answer", "app", "A1", "Again", "--check", "true"]);
     assert!(refused.stderr.contains("edit its row"), "{refused:?}");

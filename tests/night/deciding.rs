@@ -267,3 +267,74 @@ fn undoing_a_revert_restores_the_tasks_that_were_built_on_it() {
     repo.tao(&["apply"]).ok();
     assert_eq!(repo.read("1.txt"), "1\n");
 }
+
+#[test]
+fn bedtime_names_the_tasks_that_may_be_held() {
+    let plan = "1. Delete scripts/old.sh\n2. Remove the extra space\n3. 给 CI 加上缓存\n4. Fix the precision\n";
+    let said = project().tao_fed(&["night", "start", "-", "--lang", "en"], plan);
+    let said = said.ok().stdout;
+    assert!(said.contains("That may be task 1, 3, and"), "{said}");
+}
+
+#[test]
+fn commands_are_left_once_and_work_after_the_worktrees_are_gone() {
+    let mut sandbox = Sandbox::new();
+    sandbox.prefer(Path::new(TAO).parent().unwrap());
+    let repo = sandbox.repo("my project", &[("ship.sh", "touch shipped\n")]);
+    let worker = format!(
+        r#"{HONEST}; echo "LEFT: cd '$PWD' && sh '$PWD/ship.sh'"
+        [ $TAO_TASK_ID != 2 ] || echo 'LEFT: git add -A && git push origin HEAD:main'"#
+    );
+    repo.night(&plan(&["", "1", ""]), &worker, &[]);
+    let status = repo.tao(&["night", "status"]).ok().stdout;
+    let left: Vec<&str> = status
+        .lines()
+        .filter_map(|line| line.strip_prefix("left for you: "))
+        .collect();
+    let [ship, push] = left[..] else {
+        panic!("{status}")
+    };
+    repo.sh(ship).ok();
+    assert!(repo.has("shipped"));
+    repo.sh(push).ok();
+    let branch = format!("{}-task-2", repo.branch());
+    assert_eq!(
+        repo.git(&["diff", "--name-only", "main", &branch]),
+        "1.txt\n2.txt"
+    );
+}
+
+#[test]
+fn tasks_are_added_to_a_night_under_way_and_to_one_that_is_over() {
+    let repo = project();
+    let worker = format!("touch ~/began; until [ -f ~/go ]; do sleep 0.05; done; {HONEST}");
+    let mut night = repo.spawn_night(&plan(&[""]), &worker, &[]);
+    repo.sh("until [ -f ~/began ]; do sleep 0.05; done").ok();
+    let add = |plan: &str| repo.tao_fed(&["night", "add", "-", "--json"], plan).json();
+    let table = |row| format!("| ID | Task | Check | Depends |\n|-|-|-|-|\n{row}\n");
+
+    let added = add(&table("| 2 | Follow | `test -f 1.txt -a -f 2.txt` | 1 |"));
+    let clash = add(&table("| 1 | Another | | |"));
+    let unknown = add(&table("| 3 | Lost | | 9 |"));
+    let again = add(&plan(&[""]));
+    repo.sh("touch ~/go").ok();
+    assert!(night.wait().unwrap().success());
+    assert_eq!(
+        (&added["added"], &added["next"]),
+        (&json!(["2"]), &json!(null))
+    );
+    assert_eq!([&clash["code"], &unknown["code"]], ["id_in_use", "no_task"]);
+    assert_eq!(again["added"], json!([]));
+    assert_eq!(outcomes(&repo.report()), ["verified"; 2]);
+
+    assert_eq!(
+        add("1. Write three\n2. Write four\n")["added"],
+        json!(["3", "4"])
+    );
+    assert_eq!(
+        add("- [ ] Write four\n- [ ] Write five\n")["added"],
+        json!(["5"])
+    );
+    repo.tao(&["night", "run"]).ok();
+    assert_eq!(repo.subjects().len(), 5);
+}

@@ -138,3 +138,38 @@ fn an_answer_goes_to_the_list_that_is_named() {
     assert!(project.read("other/list.md").starts_with("- [ ] T001 b"));
     assert_eq!(brief(&project), ["T001 blocked a"]);
 }
+
+#[test]
+fn the_printed_commands_reach_their_own_list_which_follows_a_take_and_an_undo() {
+    let project = project();
+    project.commit("Add a file", &[("old", "Old\n")]);
+    project.write("other.md", "- [ ] T001 a\n");
+    project.write(LIST, "- [ ] T001 b\n");
+    let deletes = "rm old; echo 'STATUS: DONE'";
+    todo(
+        &project,
+        &["run", "--file", "other.md", "--agent-cmd", deletes],
+    );
+    run(&project, &[], BLOCKED);
+    assert!(project.read("other.md").starts_with("- [!] T001"));
+    for (kind, mark) in [
+        ("drop", '-'),
+        ("undo", '!'),
+        ("take", 'x'),
+        ("revert", '-'),
+        ("undo", 'x'),
+    ] {
+        let report = todo(&project, &["report"]);
+        let mut actions = report["tasks"][0]["actions"].as_array().unwrap().iter();
+        let command = &actions.find(|it| it["kind"] == kind).expect(kind)["command"];
+        let words: Vec<&str> = command.as_str().unwrap().split(' ').skip(1).collect();
+        project.tao(&words).ok();
+        assert!(
+            project
+                .read("other.md")
+                .starts_with(&format!("- [{mark}] T001")),
+            "{kind}"
+        );
+    }
+    assert_eq!(brief(&project), ["T001 blocked b"]);
+}

@@ -46,6 +46,11 @@ enum NightSubcommand {
         #[command(flatten)]
         terms: NightArgs,
     },
+    /// Add tasks to the night, whether it is under way or over
+    Add {
+        /// A Markdown file, or - for stdin
+        plan: PathBuf,
+    },
     /// Hand out the tasks that are ready
     Next {
         /// Reopen a night that was stopped
@@ -161,6 +166,7 @@ pub fn run(NightCommand { night: name, step }: NightCommand, out: Out) -> Result
             let report = night::run(&project, name.as_deref(), plan.as_deref(), &terms.into())?;
             out.verdict(&report, report.phase == Phase::Finished)
         }
+        NightSubcommand::Add { plan } => out.show(&night::add(&Night(open()?), &plan)?),
         NightSubcommand::Next { resume } => out.show(&night::next(&open()?, resume)?),
         NightSubcommand::Brief { id } => out.show(&night::brief(&open()?, &id)?),
         NightSubcommand::Review { id } => out.show(&night::review(&open()?, &id)?),

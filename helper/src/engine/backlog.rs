@@ -3,11 +3,13 @@
 use anyhow::{Result, bail};
 use jiff::Timestamp;
 
+use super::chat::Chat;
 use super::limits;
 use super::run::Run;
 use crate::guard::{self, Refusal};
 use crate::model::{Event, Left, LeftBecause, Reason, Spec, Stage, Terms};
 use crate::sys::problem::Problem;
+use crate::sys::text::phrase;
 use crate::workspace::{Project, RunSettings};
 
 #[derive(Clone, Copy)]
@@ -51,6 +53,38 @@ impl<'a> Backlog<'a> {
             }
             Ok(events)
         })
+    }
+
+    /// Adds, on the user's word, the tasks that the run does not have yet, and returns their IDs. `held` enter it set aside.
+    pub fn add(self, specs: Vec<Spec>, held: &[String]) -> Result<Vec<String>> {
+        Chat::require_the_user("adding tasks")?;
+        let mut added = Vec::new();
+        self.run.update(|state| {
+            let mut events = Vec::new();
+            for spec in specs {
+                let id = spec.id.clone();
+                match state.find(&id) {
+                    Some(task) if task.spec.title == spec.title => continue,
+                    Some(_) => bail!(Problem::new(
+                        "id_in_use",
+                        phrase!(
+                            "another task {id} was added meanwhile; try again",
+                            "刚刚有另一个任务 {id} 加了进来，请重试"
+                        )
+                    )),
+                    None => events.extend(entry_events(&self.run.project, spec)),
+                }
+                if held.contains(&id) {
+                    events.push(Event::SetAside {
+                        id: id.clone(),
+                        reason: Reason::HeldInPlan,
+                    });
+                }
+                added.push(id);
+            }
+            Ok(events)
+        })?;
+        Ok(added)
     }
 
     /// Gives each task that may start now a worktree, and returns their IDs.

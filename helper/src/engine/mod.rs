@@ -22,6 +22,7 @@ mod headless;
 mod intent;
 mod journal;
 mod landing;
+mod left;
 mod lifecycle;
 mod limits;
 mod list;

@@ -9,6 +9,7 @@ use anyhow::{Result, bail};
 
 use super::assignment::Assignment;
 use super::chat::RunPointer;
+use super::left;
 use super::review::Reviewer;
 use super::run::{Run, slug};
 use crate::model::{Answer, Event, Left, Setback, Stage, Task};
@@ -161,9 +162,9 @@ impl<'a> Subagents<'a> {
 
     /// Keeps a refused command for the user's report. `task` is `None` for one of the chat's own.
     pub fn record_refusal(self, task: Option<&Task>, left: Left) -> Result<()> {
-        self.run.record(Event::Left {
-            id: task.map(|task| task.id().to_owned()),
-            left,
+        self.run.record(match task {
+            Some(task) => left::event(self.run, task, &left.command, left.why),
+            None => Event::Left { id: None, left },
         })
     }
 }

@@ -8,12 +8,13 @@ use jiff::Timestamp;
 
 use super::assignment::Assignment;
 use super::brief::brief;
+use super::left;
 use super::limits;
 use super::policy::Policy;
 use super::run::Run;
 use crate::agent::{self, Ending, Reply, Request};
 use crate::model::{
-    Agent, Answer, Driver, Event, Failure, Halt, Left, LeftBecause, Reason, Setback, State, Wait,
+    Agent, Answer, Driver, Event, Failure, Halt, LeftBecause, Reason, Setback, State, Wait,
     WaitCause,
 };
 use crate::sys::process::binary;
@@ -197,14 +198,8 @@ impl AgentCall<'_> {
             }
             // What a reviewer was refused is nothing that the task leaves for the user.
             for command in reply.denials.iter().filter(|_| self.job == Job::Work) {
-                let left = Left {
-                    command: command.clone(),
-                    why: LeftBecause::NotPermitted,
-                };
-                events.push(Event::Left {
-                    id: Some(id.clone()),
-                    left,
-                });
+                let (task, why) = (state.task(&id)?, LeftBecause::NotPermitted);
+                events.push(left::event(self.run, task, command, why));
             }
             Ok(events)
         })

@@ -8,6 +8,7 @@ use std::{env, fs};
 use super::scope::{Allowed, Scope};
 use super::table::{self, Effect};
 use crate::model::Rule;
+use crate::syntax::paths;
 use crate::syntax::shell::UNKNOWN;
 use crate::syntax::shell::table::glob_by;
 use crate::sys::git::Git;
@@ -70,7 +71,7 @@ impl<'a> Places<'a> {
         for text in spellings(text)? {
             match self.locate(cwd, &text, true) {
                 Some(place) if self.is_users_line && place.zone == Zone::Outside => {}
-                Some(place) => place.writable()?,
+                Some(place) => self.writable(&place)?,
                 None => {}
             }
         }
@@ -91,8 +92,10 @@ impl<'a> Places<'a> {
             let removable = match place.zone {
                 Zone::Scratch => !whole_root && !self.holds_a_root(&place),
                 Zone::Own if self.scope.worktree.is_some() || by_project => {
-                    place.writable()?;
-                    !whole_root && self.is_disposable(&place, by_project)
+                    self.writable(&place)?;
+                    let is_the_tasks_work =
+                        !by_project && self.is_a_workers_to_remove(&place, &text);
+                    !whole_root && (is_the_tasks_work || self.is_disposable(&place, by_project))
                 }
                 Zone::Protected => return Err(Rule::Protected),
                 _ => false,
@@ -102,6 +105,53 @@ impl<'a> Places<'a> {
             }
         }
         Ok(())
+    }
+
+    fn is_a_workers_line(&self) -> bool {
+        self.scope.worktree.is_some() && !self.is_users_line
+    }
+
+    /// A worker may change CI in its worktree, wherever the landing would know it for CI and hold it for the user.
+    fn writable(&self, place: &Location) -> Allowed {
+        let is_held_later = || {
+            let inside = place.inside();
+            paths::is_ci(&inside) || paths::is_ci(&format!("{inside}/"))
+        };
+        match place.writable() {
+            Err(Rule::Ci) if self.is_a_workers_line() && is_held_later() => Ok(()),
+            allowed => allowed,
+        }
+    }
+
+    /// A worker may remove the project's files from its worktree, since the landing holds that for the user.
+    /// It must be plain from the text that nothing else goes: not git's files, the host's, or what a link leads to.
+    fn is_a_workers_to_remove(&self, place: &Location, text: &str) -> bool {
+        let inside = place.inside();
+        let may_follow_a_link = text.ends_with('/') && inside.contains(['*', '?', '[']);
+        if !self.is_a_workers_line()
+            || inside.contains(UNKNOWN)
+            || may_follow_a_link
+            || covers(&inside, ".git")
+        {
+            return false;
+        }
+        let is_protected = |file: &String| {
+            let effect = table::effect_of("(path)", &[format!("/{file}/")]);
+            matches!(effect, Some(Effect::Refuse(Rule::Protected)))
+        };
+        self.committed(place).is_some_and(|files| {
+            let mut removed = files.iter().filter(|file| covers(&inside, file));
+            !removed.any(is_protected)
+        })
+    }
+
+    /// The files of HEAD; `None` outside a repository.
+    fn committed(&self, place: &Location) -> Option<&Vec<String>> {
+        let list = || {
+            let arguments = ["ls-tree", "-r", "-z", "--name-only", "HEAD"];
+            Git::at(place.root).list(&arguments).ok()
+        };
+        self.committed.get_or_init(list).as_ref()
     }
 
     fn holds_a_root(&self, place: &Location) -> bool {
@@ -117,11 +167,7 @@ impl<'a> Places<'a> {
         if is_output && by_project {
             return true;
         }
-        let list = || {
-            git.list(&["ls-tree", "-r", "-z", "--name-only", "HEAD"])
-                .ok()
-        };
-        let Some(committed) = self.committed.get_or_init(list) else {
+        let Some(committed) = self.committed(place) else {
             return is_output;
         };
         let ignored = || {

@@ -89,6 +89,9 @@ pub struct Terms {
     pub api_tries: u32,
     /// Whether three failed tasks in a row halt the run.
     pub halt_on_failures: bool,
+    /// In todo's run, the list whose IDs have no prefix, if a command must name it with `--file`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_list: Option<String>,
 }
 
 impl Default for Terms {
@@ -105,6 +108,7 @@ impl Default for Terms {
             budget_usd: None,
             api_tries: 30,
             halt_on_failures: true,
+            first_list: None,
         }
     }
 }

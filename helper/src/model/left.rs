@@ -18,6 +18,9 @@ pub enum LeftBecause {
     Refused(Rule),
     /// The host or the hooks would have had to ask.
     NotPermitted,
+    /// It stands for this push of an agent's, which could have sent more than was meant.
+    InPlaceOf(String),
+    /// Only the first release left these two. Such a change is now held whole.
     Deletion,
     Ci,
     Submodule,

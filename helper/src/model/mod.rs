@@ -34,7 +34,7 @@ pub use event::{
 };
 pub use evidence::{Doubt, Evidence, Finding, FindingKind, Mutant, Proof};
 pub use failure::Failure;
-pub use held::{Held, Withheld};
+pub use held::{Held, Withheld, is_likely_held};
 pub use left::{Left, LeftBecause};
 pub use local::LocalChange;
 pub use notice::{Halt, Notice, Phase, Wait, WaitCause};

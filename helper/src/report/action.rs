@@ -15,14 +15,14 @@ pub struct Action {
     #[serde(flatten)]
     pub ruling: Ruling,
     /// What the user must add to the ruling, and put in place of the command's placeholder.
-    pub needs: Option<Input>,
+    pub needs: Option<ToFillIn>,
     pub label: String,
     pub command: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Input {
+pub enum ToFillIn {
     Word,
     Check,
 }
@@ -108,7 +108,7 @@ impl Menu<'_> {
             _ => {}
         }
         self.ask(
-            Input::Word,
+            ToFillIn::Word,
             "Try again with a hint from you",
             "你给个提示后重试",
         );
@@ -127,7 +127,7 @@ impl Menu<'_> {
 
     fn for_queued(&mut self) {
         if self.task.spec.grade == Grade::Red {
-            self.ask(Input::Word, "Answer it, and run it", "回答后执行");
+            self.ask(ToFillIn::Word, "Answer it, and run it", "回答后执行");
         } else {
             self.run_with_words();
         }
@@ -153,7 +153,7 @@ impl Menu<'_> {
                     Workflow::Night | Workflow::Yushio
                 ) {
                     self.ask(
-                        Input::Check,
+                        ToFillIn::Check,
                         "Run it with another check",
                         "换一个检查再执行",
                     );
@@ -178,7 +178,7 @@ impl Menu<'_> {
 
     fn run_with_words(&mut self) {
         self.ask(
-            Input::Word,
+            ToFillIn::Word,
             "Run it with words from you",
             "附上你的说明再执行",
         );
@@ -194,7 +194,7 @@ impl Menu<'_> {
 
     fn send_back_with_words(&mut self) {
         self.ask(
-            Input::Word,
+            ToFillIn::Word,
             "Send it back, saying what to mend",
             "退回重做，并说明要改什么",
         );
@@ -248,20 +248,20 @@ impl Menu<'_> {
     }
 
     /// Offers to queue the task again with something that the user supplies.
-    fn ask(&mut self, input: Input, english: &str, chinese: &str) {
+    fn ask(&mut self, needs: ToFillIn, english: &str, chinese: &str) {
         let label = self.language.pick(english, chinese);
-        self.push(Ruling::RETRY, Some(input), label.to_owned());
+        self.push(Ruling::RETRY, Some(needs), label.to_owned());
     }
 
-    fn push(&mut self, ruling: Ruling, needs: Option<Input>, label: String) {
+    fn push(&mut self, ruling: Ruling, needs: Option<ToFillIn>, label: String) {
         let [english, chinese] = WORDS_TO_FILL_IN;
         let to_paste = match needs {
             None => ruling.clone(),
-            Some(Input::Word) => Ruling::Redo {
+            Some(ToFillIn::Word) => Ruling::Redo {
                 word: Some(self.language.pick(english, chinese).to_owned()),
                 check: None,
             },
-            Some(Input::Check) => Ruling::Redo {
+            Some(ToFillIn::Check) => Ruling::Redo {
                 word: None,
                 check: Some(CHECK_TO_FILL_IN.to_owned()),
             },
@@ -295,9 +295,10 @@ pub fn command(state: &State, id: &str, ruling: &Ruling) -> String {
         }
         Workflow::Loop => words.extend([verb, &checkout, id]),
         // The ID of a todo from a second list begins with that list's path.
-        Workflow::Todo => match id.rsplit_once(':') {
-            Some((list, id)) => words.extend([verb, id, "--file", list]),
-            None => words.extend([verb, id]),
+        Workflow::Todo => match (id.rsplit_once(':'), &state.terms.first_list) {
+            (Some((list, id)), _) => words.extend([verb, id, "--file", list]),
+            (None, Some(list)) => words.extend([verb, id, "--file", list]),
+            (None, None) => words.extend([verb, id]),
         },
         // A loop's name, if it has one, ends the name of its branch.
         Workflow::Yushio => match header.branch.split_once("yushio-") {

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 use super::view::{Decision, Entry, Remark, Report};
-use super::{action, reason, review};
+use super::{action, left, reason, review};
 use crate::model::{
-    Activity, Driver, Evidence, Failure, Left, LeftBecause, Notice, Outcome, Phase, Reason,
-    Setback, Stage, State, Statuses, Task,
+    Activity, Driver, Evidence, Failure, Notice, Outcome, Phase, Reason, Setback, Stage, State,
+    Statuses, Task,
 };
 use crate::plan::{Grade, TaskKind};
 use crate::sys::text::Language;
@@ -75,7 +75,7 @@ impl Report {
             totals,
             tasks,
             decisions,
-            left: for_the_user(&state.left),
+            left: left::of_the_run(state),
             notices,
             cost_usd: (!state.spending.is_empty()).then(|| state.spent_usd()),
             unapplied: state.count_unapplied(),
@@ -107,14 +107,14 @@ struct TaskView<'a> {
 
 impl<'a> TaskView<'a> {
     fn entry(&self, task: &'a Task) -> Entry {
-        let spec = &task.spec;
+        let (spec, activity) = (&task.spec, self.statuses.activity(task));
         let mut entry = Entry {
             id: spec.id.clone(),
             title: spec.title.clone(),
             revision: task.revision,
             status: self.statuses.of(task),
             outcome: task.outcome(),
-            activity: self.statuses.activity(task),
+            activity,
             commit: task.commit().cloned(),
             size: task.kept_attempt().and_then(|attempt| attempt.size),
             reasons: self.reasons(task),
@@ -126,6 +126,7 @@ impl<'a> TaskView<'a> {
             accepted: task.accepted,
             is_routine: task.is_routine(),
             is_proposal: task.is_proposal(),
+            files: spec.files.clone(),
             notes: Vec::new(),
             findings: None,
             rests_on: Vec::new(),
@@ -133,7 +134,7 @@ impl<'a> TaskView<'a> {
             options: Vec::new(),
             actions: action::actions(self.state, task, self.language),
             kept: task.kept_attempt().map(|attempt| attempt.kept.clone()),
-            left: for_the_user(&task.left),
+            left: left::of_a_task(self.state, task, activity == Activity::Settled),
             grade: spec.grade,
             caveat: spec.caveat.clone(),
             check: spec.check.clone(),
@@ -160,17 +161,6 @@ impl<'a> TaskView<'a> {
             }
             (Stage::Blocked, _, Some(failure)) => self.add_ways_forward(&mut entry, task, failure),
             _ => {}
-        }
-        // The plan's own command comes last, and not while the work that it follows is missing.
-        if let Some(command) = &spec.left
-            && entry.activity == Activity::Settled
-            && entry.outcome != Outcome::Blocked
-            && entry.left.iter().all(|left| left.command != *command)
-        {
-            entry.left.push(Left {
-                command: command.clone(),
-                why: LeftBecause::Prepared,
-            });
         }
         entry
     }
@@ -290,11 +280,4 @@ impl<'a> TaskView<'a> {
         }
         remarks
     }
-}
-
-fn for_the_user(left: &[Left]) -> Vec<Left> {
-    left.iter()
-        .filter(|left| left.is_for_the_user())
-        .cloned()
-        .collect()
 }

@@ -7,6 +7,7 @@ mod decision;
 mod evidence;
 mod failure;
 mod ledger;
+mod left;
 mod notice;
 mod pull_request;
 mod reason;
@@ -16,7 +17,7 @@ mod summary;
 mod view;
 mod wakeup;
 
-pub use action::{Action, CHECK_TO_FILL_IN, Input, WORDS_TO_FILL_IN, command};
+pub use action::{Action, CHECK_TO_FILL_IN, ToFillIn, WORDS_TO_FILL_IN, command};
 pub use build::{RunFacts, pages_dir};
 pub use ledger::{plan_page, progress_page};
 pub use pull_request::{pull_request_body, pull_request_title};

@@ -1,9 +1,10 @@
 //! The short views: the good-night message, and a run's status with its decisions.
 
+use std::collections::HashSet;
 use std::fmt;
 
 use super::view::{Decision, Entry, Report};
-use crate::model::{Activity, Left, Outcome, Phase};
+use crate::model::{Activity, Left, Outcome, Phase, is_likely_held};
 use crate::plan::Grade;
 use crate::sys::text::{self, Language, say, shell_word};
 
@@ -77,13 +78,16 @@ impl Report {
         }
     }
 
-    /// Every command left for the user, with its task.
+    /// Every command left for the user, once, with the first task that left it.
     pub fn all_left(&self) -> impl Iterator<Item = (Option<&str>, &Left)> {
         let of_tasks = self
             .tasks
             .iter()
             .flat_map(|task| task.left.iter().map(|left| (Some(task.id.as_str()), left)));
-        of_tasks.chain(self.left.iter().map(|left| (None, left)))
+        let mut seen = HashSet::new();
+        of_tasks
+            .chain(self.left.iter().map(|left| (None, left)))
+            .filter(move |(_, left)| seen.insert(&left.command))
     }
 
     /// Why nothing is moving, if nothing is.
@@ -221,6 +225,7 @@ pub fn good_night(report: &Report, terms: &[String]) -> String {
         "晚安。{count} 个任务，分支 {branch}。"
     )];
     lines.extend(grades(report));
+    lines.push(what_is_held(report));
     let held =
         |task: &&Entry| task.outcome == Outcome::Untouched && task.activity == Activity::Settled;
     for task in report
@@ -253,6 +258,25 @@ pub fn good_night(report: &Report, terms: &[String]) -> String {
         "早上看这里：{page}"
     ));
     lines.join("\n")
+}
+
+fn what_is_held(report: &Report) -> String {
+    let language = report.language;
+    let mut line = say!(
+        language,
+        "Nothing is deleted tonight. A task that removes a file or changes CI is checked, and waits for you to take it.",
+        "今晚不会删除任何东西。要删文件或改 CI 的任务会做完并检查，等你早上点头再提交。"
+    );
+    let may_be_held =
+        |task: &Entry| is_likely_held(&task.title, task.check.as_deref(), &task.files);
+    if let Some(ids) = report.ids(may_be_held) {
+        line += &say!(
+            language,
+            " That may be task {ids}, and what depends on it waits too.",
+            "任务 {ids} 可能就是这样，依赖它的任务也要一起等。"
+        );
+    }
+    line
 }
 
 /// What each grade in the plan means for the night, and why a task has it.

@@ -10,7 +10,7 @@ use crate::model::{
 };
 use crate::plan::Grade;
 use crate::sys::git::{ChangeSize, Oid};
-use crate::sys::text::{Language, say};
+use crate::sys::text::{Language, code_span, say};
 
 #[derive(Debug, Serialize)]
 pub struct Report {
@@ -93,6 +93,9 @@ pub struct Entry {
     pub is_routine: bool,
     /// It proposes the plan's next phase, which its one reason lists.
     pub is_proposal: bool,
+    /// The files that the plan expects it to touch.
+    #[serde(skip)]
+    pub files: Vec<String>,
     /// The worker's `NOTE` lines.
     pub notes: Vec<String>,
     /// What a review found.
@@ -166,6 +169,14 @@ impl LeftBecause {
                 "not permitted while you were away",
                 "你不在时未获许可"
             ),
+            Self::InPlaceOf(push) => {
+                let push = code_span(push);
+                say!(
+                    language,
+                    "in place of {push}, which could push more than was meant; this makes a branch, and prints how to push it",
+                    "代替 {push}，因为它可能多推送别的内容；这条命令会建一个分支，并给出推送它的命令"
+                )
+            }
             Self::Deletion => say!(
                 language,
                 "a deletion, left out of the commit",

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::delivery::{Delivery, Destination};
 use crate::engine::branch::WorkBranch;
-use crate::engine::limits;
+use crate::engine::{left, limits};
 use crate::model::{Event, Halt, Landing, Left, LeftBecause, Reason, Setback};
 
 /// The caller holds the landing lock.
@@ -69,20 +69,16 @@ fn land(delivery: &Delivery, landing: Landing) -> Result<()> {
 }
 
 /// Records `event`, and with it the commands that the task leaves for the user.
-fn record_with_commands(delivery: &Delivery, mut commands: Vec<Left>, event: Event) -> Result<()> {
-    for command in &delivery.answer.left {
-        commands.push(Left {
-            command: command.clone(),
-            why: LeftBecause::Prepared,
-        });
-    }
+fn record_with_commands(delivery: &Delivery, left_out: Vec<Left>, event: Event) -> Result<()> {
+    let Delivery { run, task, .. } = delivery;
     let mut events = Vec::new();
-    for left in commands {
-        events.push(Event::Left {
-            id: Some(delivery.task.id().to_owned()),
-            left,
-        });
+    for left in left_out {
+        let id = Some(task.id().to_owned());
+        events.push(Event::Left { id, left });
+    }
+    for command in &delivery.answer.left {
+        events.push(left::event(run, task, command, LeftBecause::Prepared));
     }
     events.push(event);
-    delivery.run.update(|_| Ok(events))
+    run.update(|_| Ok(events))
 }

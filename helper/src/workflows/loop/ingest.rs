@@ -229,10 +229,13 @@ fn reconcile(
         row.seen = task.status;
         row.is_gone = false;
         // The user's "in progress", or their "cancelled" on work that has landed, is as good as tao's word.
+        // tao's own "cancelled" is not, once the revert has been undone.
         let is_as_good = (task.status == PlanStatus::Running
             && status == PlanStatus::Pending
             && known.starts == 0)
-            || (task.status == PlanStatus::Cancelled && status == PlanStatus::Done);
+            || (task.status == PlanStatus::Cancelled
+                && status == PlanStatus::Done
+                && row.told != Some(PlanStatus::Cancelled));
         if status == task.status || is_as_good {
             row.told = Some(status);
         } else if cells == CellsToWrite::All || row.told != Some(status) {

@@ -13,7 +13,7 @@ use crate::agent::Payer;
 use crate::engine::{self, Chat, ChatDriver, DefaultPolicy, Run};
 use crate::host::sandbox;
 use crate::model::{Agent, Notice, Phase, Spec, Terms, Workflow};
-use crate::plan::{self, Lists, PlanStatus};
+use crate::plan::{self, Lists, Plan, PlanStatus};
 use crate::report::{self, Report};
 use crate::sys::file::Lock;
 use crate::sys::language;
@@ -144,14 +144,11 @@ pub fn rehearse(run: &Run) -> Result<Rehearsal> {
     Rehearsal::of(run)
 }
 
-/// Reads the plan and makes the run. A night that nobody is driving makes way; one that is driven does not.
-pub(super) fn begin(
-    project: &Project,
-    source: &Path,
-    options: &NightOptions,
-) -> Result<(Run, Vec<String>, Lock)> {
+/// A plan that can be run, and its file if it has one.
+pub(super) fn read_plan(project: &Project, source: &Path) -> Result<(Plan, Option<PathBuf>)> {
     let mut plan = plan::open(source, Lists::AsTasks)?;
-    let language = language::choose(&project.root, &plan.titles())?;
+    // A fault in the plan is told in the plan's language.
+    language::choose(&project.root, &plan.titles())?;
     // A pipe has no path, whether it is called `-` or `/dev/stdin`.
     let file = source
         .canonicalize()
@@ -162,25 +159,42 @@ pub(super) fn begin(
         plan.context.path = Some(path.display().to_string());
     }
     plan.runnable()?;
-    let mut tasks = plan.numbered();
-    tasks.retain(|task| !matches!(task.status, PlanStatus::Done | PlanStatus::Cancelled));
     if plan.tasks.is_empty() {
         bail!(plan::no_tasks(&plan::name_of(source), Lists::AsTasks));
     }
-    if tasks.is_empty() {
+    Ok((plan, file))
+}
+
+/// The tasks that are neither done nor cancelled, and the IDs of those among them that the plan holds back.
+pub(super) fn open_tasks(plan: &Plan, source: &Path) -> Result<(Vec<Spec>, Vec<String>)> {
+    let (mut specs, mut held) = (Vec::new(), Vec::new());
+    for task in plan.numbered() {
+        let id = task.id.clone().unwrap_or_default();
+        match task.status {
+            PlanStatus::Done | PlanStatus::Cancelled => continue,
+            PlanStatus::Blocked => held.push(id.clone()),
+            PlanStatus::Pending | PlanStatus::Running => {}
+        }
+        specs.push(Spec {
+            plan: plan.context.clone(),
+            ..Spec::new(id, &task)
+        });
+    }
+    if specs.is_empty() {
         bail!(plan::nothing_open(&plan::name_of(source)));
     }
-    let id = |task: &plan::PlanTask| task.id.clone().unwrap_or_default();
-    let held: Vec<String> = tasks
-        .iter()
-        .filter(|task| task.status == PlanStatus::Blocked)
-        .map(id)
-        .collect();
-    let spec = |task| Spec {
-        plan: plan.context.clone(),
-        ..Spec::new(id(task), task)
-    };
-    let specs = tasks.iter().map(spec).collect();
+    Ok((specs, held))
+}
+
+/// Reads the plan and makes the run. A night that nobody is driving makes way; one that is driven does not.
+pub(super) fn begin(
+    project: &Project,
+    source: &Path,
+    options: &NightOptions,
+) -> Result<(Run, Vec<String>, Lock)> {
+    let (plan, file) = read_plan(project, source)?;
+    let language = language::choose(&project.root, &plan.titles())?;
+    let (specs, held) = open_tasks(&plan, source)?;
     let check = options
         .check
         .is_none()

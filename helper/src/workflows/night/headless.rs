@@ -77,13 +77,19 @@ pub fn run(
             "继续 {branch}。{terms}"
         ),
     });
-    engine::drive(
-        &run,
-        &Narrator {
-            told: state.timeline.len().into(),
-            has_told_of_rehearsal: false.into(),
-        },
-    )?;
+    let narrator = Narrator {
+        told: state.timeline.len().into(),
+        has_told_of_rehearsal: false.into(),
+    };
+    loop {
+        let known = run.state()?.tasks().len();
+        engine::drive(&run, &narrator)?;
+        // Tasks may have been added while the tip had its last check.
+        let state = run.state()?;
+        if !state.is_open() || state.tasks().len() == known {
+            break;
+        }
+    }
     // Whoever has stopped this night may start the next at once.
     drop(alone);
     run.report()

@@ -1,5 +1,6 @@
 //! A night of tasks: one run on `night/<date>`, driven by a chat or headless.
 
+mod add;
 mod bedtime;
 pub mod demo;
 mod headless;
@@ -9,6 +10,7 @@ mod preflight;
 mod steps;
 mod watcher;
 
+pub use add::add;
 pub use bedtime::{rehearse, start};
 pub use headless::run;
 pub use lookup::{Night, open};

@@ -51,9 +51,17 @@ impl<'a> TodoRun<'a> {
     }
 
     /// Opens the run under `terms`, making it the first time.
-    pub(super) fn with_terms(config: &'a ListConfig, terms: Terms) -> Result<Self> {
-        let run = engine::open_standing(&Project::find(&config.root), Workflow::Todo, terms)?;
-        let first_list = run.dir.join(FIRST_LIST);
+    pub(super) fn with_terms(config: &'a ListConfig, mut terms: Terms) -> Result<Self> {
+        let project = Project::find(&config.root);
+        let first_list =
+            Run::journal_path(&project, Workflow::Todo.name()).with_file_name(FIRST_LIST);
+        let first = match Text::read_if_present(&first_list)? {
+            Some(first) => first.body,
+            None => config.short(&config.file),
+        };
+        let usual = config.short(&config.resolve(&config.settings.file));
+        terms.first_list = Some(first).filter(|first| *first != usual);
+        let run = engine::open_standing(&project, Workflow::Todo, terms)?;
         if !first_list.exists() {
             file::write(&first_list, config.short(&config.file))?;
         }
@@ -153,7 +161,7 @@ impl<'a> TodoRun<'a> {
         if todo.status.is_closed() || matches!(task.stage, Stage::Aside(Reason::HeldInPlan)) {
             return Ok(change);
         }
-        if task.is_in_hand() || is_complete(task) || matches!(task.stage, Stage::Blocked) {
+        if task.is_in_hand() || is_complete(task) || (is_settled(task) && !task.is_landed()) {
             change.status = Some(list_status(&Statuses::new(&state), task));
         } else if todo.status == PlanStatus::Running && task.starts > 0 {
             change.status = Some(PlanStatus::Pending);
@@ -236,16 +244,20 @@ impl RunOwner for TodoRun<'_> {
                 list_status(&statuses, task),
             );
             let is_answered = task.words.len() > old.words.len();
-            let follows = match is {
-                // A dependant goes back with the task that was answered, unless the user has marked it themselves.
-                PlanStatus::Pending => is_answered || (is_settled(old) && todo.status == was),
-                PlanStatus::Done => task.accepted && !old.accepted && is_complete(task),
-                PlanStatus::Cancelled => was != is,
-                PlanStatus::Running | PlanStatus::Blocked => false,
+            // A dependant goes with the task that was answered, unless the user has marked it themselves.
+            let has_moved = was != is && todo.status == was;
+            let status = match is {
+                PlanStatus::Pending if is_answered || has_moved => is,
+                PlanStatus::Blocked if has_moved && was == PlanStatus::Cancelled => is,
+                PlanStatus::Cancelled if was != is => is,
+                PlanStatus::Done if is_complete(task) && !is_complete(old) => is,
+                // Partial work is done only for as long as it is accepted.
+                PlanStatus::Done if !is_complete(task) && (is_complete(old) || has_moved) => {
+                    PlanStatus::Pending
+                }
+                _ => continue,
             };
-            if follows {
-                changes.push((Some(todo.id.clone()), TodoChange::to(is, None)));
-            }
+            changes.push((Some(todo.id.clone()), TodoChange::to(status, None)));
         }
         list.apply(changes).map(drop)
     }
@@ -286,7 +298,7 @@ pub(super) fn as_listed(list: &List, todo: &Todo, queued: &Spec) -> Result<Spec>
 }
 
 pub(super) fn is_settled(task: &Task) -> bool {
-    matches!(task.stage, Stage::Landed | Stage::Blocked)
+    matches!(task.stage, Stage::Landed | Stage::Blocked) || task.is_held()
 }
 
 fn has_a_result(task: &Task) -> bool {
