@@ -201,7 +201,7 @@ fn rule_for(kind: TaskKind) -> Option<&'static str> {
     match kind {
         TaskKind::Change => None,
         TaskKind::Refactor => {
-            Some("This is a refactor: keep behaviour the same, and add or change no test.")
+            Some("This is a refactor: keep behaviour the same, and change no test that is there.")
         }
         TaskKind::Tests => Some("This task adds tests: change no other code."),
         TaskKind::Review => Some(

@@ -113,7 +113,7 @@ impl Policy for RepoPolicy<'_> {
         let role = task.spec.role.name();
         let (files, base) = (
             ingest::load_ledger(self.run)?.files.join(", "),
-            self.run.state()?.header.base.clone(),
+            self.run.state()?.took_in.clone(),
         );
         let contract = section(CONTRACT, "In the loop")
             .replace("{plans}", &files)
