@@ -1,7 +1,7 @@
 //! What the user is told: at bedtime, when the run ends, and in the report.
 
 use super::*;
-use crate::support::eventually;
+use crate::support::{assert_chinese, eventually};
 
 const GRADED: &str = "| ID | Task | Check | Grade |\n|-|-|-|-|\n\
     | 1 | Parse dates | `test -f 1.txt` | green |\n\
@@ -87,4 +87,27 @@ fn the_language_is_the_setting_else_the_content_else_the_locale() {
         .folder("home/.tao")
         .write("config.yaml", "language: zh\n");
     assert_eq!(repo.night(&plan(&[""]), HONEST, &[])["language"], "zh");
+}
+
+#[test]
+fn errors_and_housekeeping_follow_the_language() {
+    let mut sandbox = Sandbox::new();
+    sandbox.set("LANG", "zh_CN.UTF-8");
+    let repo = sandbox.repo("project", &[("README.md", "A project\n")]);
+    let commands: [&[&str]; 6] = [
+        &["status"],
+        &["night", "status"],
+        &["night", "prune"],
+        &["audit", "HEAD..HEAD"],
+        &["audit", "absent..HEAD"],
+        &["plan", "show", "absent.md"],
+    ];
+    for command in commands {
+        assert_chinese(&repo.tao(command));
+    }
+    // What tao was doing is a context of the parser's error, which stays in English.
+    repo.write(".claude/tao.yaml", "language: [zh]\n");
+    repo.write("plan.md", "- [ ] a\n");
+    let error = repo.tao(&["plan", "show", "plan.md"]).stderr;
+    assert!(error.contains("里的 `language` 有误"), "{error}");
 }

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use crate::model::Agent;
 use crate::sys::problem::Problem;
+use crate::sys::text::phrase;
 
 impl Agent {
     /// Those that have a name, in the order of preference.
@@ -53,7 +54,10 @@ impl FromStr for Agent {
                 let known = Self::NAMED.map(|agent| agent.name()).join(", ");
                 Problem::new(
                     Problem::USAGE,
-                    format!("no agent is called {name}; choose {known}, or use --agent-cmd"),
+                    phrase!(
+                        "no agent is called {name}; choose {known}, or use --agent-cmd",
+                        "没有叫 {name} 的 agent；请从 {known} 中选择，或者用 --agent-cmd"
+                    ),
                 )
             })
     }

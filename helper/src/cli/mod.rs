@@ -28,6 +28,8 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use out::{Exit, Out};
 
 use crate::sys::process::binary;
+use crate::sys::text::say;
+use crate::sys::{language, problem};
 use crate::workspace::Project;
 
 /// Hand work to coding agents, leave, and trust what you find on return.
@@ -127,8 +129,16 @@ fn recover() {
     };
     let note = match crate::engine::recover(&project) {
         Ok(None) => return,
-        Ok(Some(recovered)) => format!("note: {recovered}"),
-        Err(error) => format!("warning: {error:#}"),
+        Ok(Some(recovered)) => {
+            let language = language::of_the_command();
+            let what = recovered.say(language);
+            say!(language, "note: {what}", "注意：{what}")
+        }
+        Err(error) => {
+            let language = language::of_the_command();
+            let why = problem::say(&error, language);
+            say!(language, "warning: {why}", "警告：{why}")
+        }
     };
     let _ = writeln!(io::stderr(), "{note}");
 }

@@ -15,7 +15,8 @@ use super::out::{Exit, Out};
 use super::verbs::{self, Here, Verb};
 use crate::engine::{self, Origin, Recheck, RunOwner};
 use crate::model::Phase;
-use crate::sys::text::Language;
+use crate::sys::language;
+use crate::sys::text::{Language, sayln};
 use crate::workflows::night::{self, Night, NightOptions};
 use crate::workspace::Project;
 
@@ -212,14 +213,17 @@ struct Rechecked {
 
 impl Display for Rechecked {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.tasks
-            .iter()
-            .try_for_each(|task| writeln!(f, "{task}"))?;
-        writeln!(
+        let language = language::of_the_command();
+        for task in &self.tasks {
+            writeln!(f, "{}", task.say(language))?;
+        }
+        let all = self.tasks.len();
+        let holding = self.tasks.iter().filter(|task| task.holds).count();
+        sayln!(
             f,
-            "{} of {} still hold",
-            self.tasks.iter().filter(|task| task.holds).count(),
-            self.tasks.len()
+            language,
+            "{holding} of {all} still hold",
+            "复查了 {all} 个任务，{holding} 个仍然通过"
         )
     }
 }

@@ -12,7 +12,7 @@ use crate::model::{Answer, Attempt, Event, Left, LeftBecause, Setback, Stage, St
 use crate::sys::file::{self, Lock};
 use crate::sys::git::{Git, Oid};
 use crate::sys::problem::Problem;
-use crate::sys::text::shell_word;
+use crate::sys::text::{phrase, shell_word};
 use crate::workspace::Worktree;
 
 #[derive(Clone, Copy)]
@@ -35,7 +35,10 @@ impl<'a> Assignment<'a> {
             Stage::Working { .. } => return Ok(()),
             _ => bail!(Problem::new(
                 "not_in_hand",
-                format!("task {id} has not been handed out")
+                phrase!(
+                    "task {id} has not been handed out",
+                    "任务 {id} 还没有交给执行者"
+                )
             )),
         }
         let tip = WorkBranch::of(run).tip()?;

@@ -9,7 +9,7 @@ use super::run::Run;
 use crate::guard::{self, Refusal};
 use crate::model::{Event, Left, LeftBecause, Reason, Spec, Stage, Terms};
 use crate::sys::problem::Problem;
-use crate::sys::text::phrase;
+use crate::sys::text::{Phrase, phrase, say};
 use crate::workspace::{Project, RunSettings};
 
 #[derive(Clone, Copy)]
@@ -148,13 +148,19 @@ pub(super) fn require_allowed_commands(project: &Project, terms: &Terms) -> Resu
         .chain(setup.iter().chain(&gates).flatten())
     {
         if let Err(Refusal { rule, .. }) = guard::judge_check(command, &project.root) {
-            let message = format!(
-                "`{command}` breaks an iron rule ({})",
-                rule.name(terms.language)
+            let message = Phrase::from_fn(|language| {
+                let rule = rule.name(language);
+                say!(
+                    language,
+                    "`{command}` breaks an iron rule ({rule})",
+                    "`{command}` 违反铁律（{rule}）"
+                )
+            });
+            let next = phrase!(
+                "name a command that only builds and tests",
+                "换一条只做构建和测试的命令"
             );
-            bail!(
-                Problem::new("refused", message).next("name a command that only builds and tests")
-            );
+            bail!(Problem::new("refused", message).next(next));
         }
     }
     Ok(())

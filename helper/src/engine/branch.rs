@@ -10,6 +10,7 @@ use super::taken::taken_by;
 use crate::model::{Advance, Event};
 use crate::sys::git::{Merge, Oid};
 use crate::sys::problem::Problem;
+use crate::sys::text::phrase;
 
 /// The subject of the merges by which tao 0.1.0 brought the user's commits into a standing branch.
 const OLD_MERGE: &str = "tao: take in the user's branch";
@@ -27,7 +28,8 @@ impl<'a> WorkBranch<'a> {
     pub fn tip(self) -> Result<Oid> {
         let branch = self.full_name()?;
         let gone = || {
-            Problem::new("no_branch", format!("{branch} has been deleted")).next("start a new run")
+            let message = phrase!("{branch} has been deleted", "{branch} 已被删除");
+            Problem::new("no_branch", message).next(phrase!("start a new run", "重新开始一次运行"))
         };
         Ok(self.run.project.resolve(&branch)?.ok_or_else(gone)?)
     }
@@ -89,9 +91,11 @@ impl<'a> WorkBranch<'a> {
 
     pub(super) fn require_not_checked_out(self) -> Result<()> {
         if self.is_checked_out()? {
-            let message = format!(
-                "{} is checked out, so tao cannot move it",
-                self.run.state()?.header.branch
+            let state = self.run.state()?;
+            let branch = &state.header.branch;
+            let message = phrase!(
+                "{branch} is checked out, so tao cannot move it",
+                "{branch} 已被检出，tao 无法更新它"
             );
             bail!(Problem::new("branch_in_use", message).next("git switch -"));
         }

@@ -15,6 +15,7 @@ use crate::sys;
 use crate::sys::file::Lock;
 use crate::sys::git::{Git, Oid};
 use crate::sys::problem::Problem;
+use crate::sys::text::phrase;
 use crate::workspace::snapshot::{self, Snapshot};
 use crate::workspace::{Project, RunSettings};
 
@@ -35,8 +36,15 @@ pub fn admit(project: &Project, terms: &Terms) -> Result<Lock> {
     if let Some(free) = sys::free_bytes(&project.root).map(|bytes| bytes >> 20)
         && free < floor
     {
-        let message = format!("the disk has {free} MB free, and a run needs {floor} MB");
-        bail!(Problem::new("disk_full", message).next("free some space, or lower run.min_free_mb"));
+        let message = phrase!(
+            "the disk has {free} MB free, and a run needs {floor} MB",
+            "磁盘只剩 {free} MB，运行至少需要 {floor} MB"
+        );
+        let next = phrase!(
+            "free some space, or lower run.min_free_mb",
+            "腾出一些空间，或者调低 run.min_free_mb"
+        );
+        bail!(Problem::new("disk_full", message).next(next));
     }
     project.make_ready()
 }

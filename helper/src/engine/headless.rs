@@ -19,6 +19,7 @@ use crate::model::{Agent, Driver, Event, Halt, Notice, State};
 use crate::sys::awake::Awake;
 use crate::sys::file::Lock;
 use crate::sys::problem::Problem;
+use crate::sys::text::phrase;
 
 /// How often the driver looks at the run when no thread has ended.
 const TICK: Duration = Duration::from_millis(200);
@@ -79,10 +80,12 @@ fn become_the_driver(run: &Run) -> Result<Lock> {
         }
         thread::sleep(Duration::from_millis(20));
     }
-    bail!(Problem::new(
-        "busy",
-        format!("another tao process is driving {}", run.name)
-    ))
+    let name = &run.name;
+    let message = phrase!(
+        "another tao process is driving {name}",
+        "{name} 正由另一个 tao 进程执行"
+    );
+    bail!(Problem::new("busy", message))
 }
 
 /// What a thread is doing.

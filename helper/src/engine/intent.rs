@@ -1,9 +1,9 @@
 //! The record that makes `tao apply` all or nothing. It is written before the checkout is touched, and whichever tao
 //! finds it afterwards finishes or undoes the apply.
 
+use std::fs;
 use std::io::ErrorKind;
 use std::path::PathBuf;
-use std::{fmt, fs};
 
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
@@ -13,9 +13,9 @@ use super::run::Run;
 use crate::model::Event;
 use crate::sys::file::{self, Lock};
 use crate::sys::git::{FastForward, Oid, Settled};
-use crate::sys::problem::Problem;
+use crate::sys::problem::{Cannot, Problem};
 use crate::sys::process::{self, Standby};
-use crate::sys::text;
+use crate::sys::text::{self, Language, Phrase, phrase, say};
 use crate::workspace::Project;
 
 const FORMAT: u32 = 1;
@@ -51,7 +51,7 @@ pub(super) fn move_checkout(
         commits,
         checkout,
     };
-    intent.save(project).context(NOTHING_CHANGED)?;
+    intent.save(project).with_context(nothing_changed)?;
     // After Ctrl-C or a kill of this process alone, the standby settles the checkout at once.
     // Where it cannot start, the next command does.
     let standby = Standby::start(process::myself()?.arg("recover").current_dir(&project.root));
@@ -62,7 +62,11 @@ pub(super) fn move_checkout(
         (Settled::Moved, _) => Ok(()),
         (Settled::Undone { changed_since }, performed) => {
             performed.with_context(|| undone(&changed_since))?;
-            bail!("your branch moved meanwhile; {}", undone(&changed_since))
+            let Phrase { english, chinese } = undone(&changed_since);
+            bail!(phrase!(
+                "your branch moved meanwhile; {english}",
+                "你的分支在此期间有了变动；{chinese}"
+            ))
         }
     }
 }
@@ -107,15 +111,16 @@ impl Intent {
 
     fn load(project: &Project) -> Result<Option<Self>> {
         let path = path(project);
-        let unreadable = || format!("cannot read {}", path.display());
+        let unreadable = || Cannot::Read.at(&path);
         let bytes = match fs::read(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             bytes => bytes.with_context(unreadable)?,
         };
         let stored: serde_json::Value = serde_json::from_slice(&bytes).with_context(unreadable)?;
         if stored["format"].as_u64() > Some(FORMAT.into()) {
-            let message = format!("a later tao wrote {}", path.display());
-            bail!(Problem::new("newer_format", message).next("update tao"));
+            let path = path.display();
+            let message = phrase!("a later tao wrote {path}", "{path} 是更高版本的 tao 写的");
+            bail!(Problem::new("newer_format", message).next(phrase!("update tao", "升级 tao")));
         }
         serde_json::from_value(stored).with_context(unreadable)
     }
@@ -132,22 +137,26 @@ impl Intent {
 
     /// The record goes last, so that the next command tries again if this fails.
     fn settle(&self, project: &Project) -> Result<Settled> {
-        let unsettled = |message: &str| {
-            Problem::new("apply_unfinished", message)
-                .next("mend that, commit nothing, and run `tao apply` again")
+        let unsettled = |message: Phrase| {
+            Problem::new("apply_unfinished", message).next(phrase!(
+                "mend that, commit nothing, and run `tao apply` again",
+                "先排除这个问题，不要提交任何内容，再运行一次 `tao apply`"
+            ))
         };
         let scratch = project.root.join(SCRATCH);
         let settled = self
             .checkout
             .settle(&project.git(), &scratch)
-            .context(unsettled(
+            .context(unsettled(phrase!(
                 "an apply stopped, and your checkout may be half written",
-            ))?;
+                "应用中途停止，你的工作区可能只写入了一部分"
+            )))?;
         let _ = fs::remove_dir_all(scratch);
         if matches!(settled, Settled::Moved) {
-            self.record_applied(project).context(unsettled(
+            self.record_applied(project).context(unsettled(phrase!(
                 "the commits are on your branch, but tao could not note that",
-            ))?;
+                "提交已经在你的分支上，但 tao 没能记录下来"
+            )))?;
         }
         fs::remove_file(path(project))?;
         Ok(settled)
@@ -164,26 +173,37 @@ impl Intent {
 /// What became of an apply that was cut short.
 pub struct Recovered(Settled);
 
-impl fmt::Display for Recovered {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("`tao apply` was interrupted")?;
+impl Recovered {
+    pub fn say(&self, language: Language) -> String {
         match &self.0 {
-            Settled::Moved => write!(f, " at its very end: all its commits are on your branch"),
+            Settled::Moved => say!(
+                language,
+                "`tao apply` was interrupted at its very end: all its commits are on your branch",
+                "上次 `tao apply` 在收尾时被中断，提交都已在你的分支上"
+            ),
             Settled::Undone { changed_since } => {
-                write!(f, " and has been undone: {}", undone(changed_since))
+                let Phrase { english, chinese } = undone(changed_since);
+                say!(
+                    language,
+                    "`tao apply` was interrupted and has been undone: {english}",
+                    "上次 `tao apply` 被中断，现已回滚：{chinese}"
+                )
             }
         }
     }
 }
 
-const NOTHING_CHANGED: &str = "nothing was changed";
+fn nothing_changed() -> Phrase {
+    phrase!("nothing was changed", "未做任何改动")
+}
 
-fn undone(changed_since: &[String]) -> String {
+fn undone(changed_since: &[String]) -> Phrase {
     if changed_since.is_empty() {
-        return NOTHING_CHANGED.to_owned();
+        return nothing_changed();
     }
-    format!(
-        "nothing was applied, and your files are as they were, except those changed since (left alone, and they may hold part of the work: {})",
-        text::first_few(changed_since)
+    let paths = text::first_few(changed_since);
+    phrase!(
+        "nothing was applied, and your files are as they were, except those changed since (left alone, and they may hold part of the work: {paths})",
+        "未应用任何内容，文件已恢复原样；只有此后又被改过的文件没有动，其中可能留有部分成果（{paths}）"
     )
 }

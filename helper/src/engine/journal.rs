@@ -13,7 +13,8 @@ use serde::{Deserialize, Serialize};
 use crate::model::{Event, Importance, RunHeader, State};
 use crate::sys::file;
 use crate::sys::mask::Masker;
-use crate::sys::problem::Problem;
+use crate::sys::problem::{Cannot, Problem};
+use crate::sys::text::phrase;
 
 const FORMAT: u32 = 1;
 
@@ -50,17 +51,18 @@ impl Journal {
     pub fn open(path: PathBuf) -> Result<Option<Self>> {
         let bytes = match std::fs::read(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-            bytes => bytes.with_context(|| format!("cannot read {}", path.display()))?,
+            bytes => bytes.with_context(|| Cannot::Read.at(&path))?,
         };
         let (first, rest) = bytes.split_at(memchr::memchr(b'\n', &bytes).map_or(0, |end| end + 1));
         let Header { format, run } = serde_json::from_slice::<Header<serde_json::Value>>(first)
             .with_context(|| damaged(&path, 1))?;
         if format > FORMAT {
-            let message = format!(
-                "{} has format {format}, and this tao reads up to {FORMAT}",
-                path.display()
+            let path = path.display();
+            let message = phrase!(
+                "{path} has format {format}, and this tao reads up to {FORMAT}",
+                "{path} 的格式版本是 {format}，当前的 tao 最高只支持 {FORMAT}"
             );
-            bail!(Problem::new("newer_format", message).next("update tao"));
+            bail!(Problem::new("newer_format", message).next(phrase!("update tao", "升级 tao")));
         }
         let state =
             State::new(serde_json::from_value(run).with_context(|| damaged(&path, 1))?).into();
@@ -80,8 +82,7 @@ impl Journal {
 
     /// Takes in what has been appended since the last look.
     pub fn catch_up(&mut self) -> Result<()> {
-        let mut file = File::open(&self.path)
-            .with_context(|| format!("cannot read {}", self.path.display()))?;
+        let mut file = File::open(&self.path).with_context(|| Cannot::Read.at(&self.path))?;
         let mut news = Vec::new();
         file.seek(SeekFrom::Start(self.bytes_read))?;
         file.read_to_end(&mut news)?;
@@ -125,7 +126,7 @@ impl Journal {
                 Ok(())
             }
         };
-        write().with_context(|| format!("cannot write {}", self.path.display()))?;
+        write().with_context(|| Cannot::Write.at(&self.path))?;
         self.fold(lines.as_bytes())
     }
 }
@@ -148,11 +149,10 @@ fn lines(events: &[Event]) -> Result<String> {
 }
 
 fn damaged(path: &Path, line: usize) -> Problem {
-    Problem::new(
-        "damaged_journal",
-        format!(
-            "{}:{line}: this line of the journal is damaged",
-            path.display()
-        ),
-    )
+    let path = path.display();
+    let message = phrase!(
+        "{path}:{line}: this line of the journal is damaged",
+        "{path}:{line}：运行记录的这一行已损坏"
+    );
+    Problem::new("damaged_journal", message)
 }

@@ -7,22 +7,23 @@ use super::owner::Answered;
 use super::recheck::Recheck;
 use crate::sys::text::{Language, say};
 
-impl fmt::Display for Recheck {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Recheck {
+    pub fn say(&self, language: Language) -> String {
         let verdict = match (self.holds, self.flaky) {
-            (true, _) => "holds",
-            (_, true) => "flaky",
-            _ => "fails",
+            (true, _) => language.pick("holds", "仍然通过"),
+            (_, true) => language.pick("flaky", "不稳定"),
+            _ => language.pick("fails", "失败"),
         };
         let results = self
             .receipts
             .iter()
-            .map(|receipt| format!("`{}` {}", receipt.command, receipt.summary(Language::En)));
-        write!(
-            f,
-            "{} {verdict}: {}",
-            self.id,
-            results.collect::<Vec<_>>().join("; ")
+            .map(|receipt| format!("`{}` {}", receipt.command, receipt.summary(language)));
+        let results = results.collect::<Vec<_>>().join(language.pick("; ", "；"));
+        let id = &self.id;
+        say!(
+            language,
+            "{id} {verdict}: {results}",
+            "任务 {id} {verdict}：{results}"
         )
     }
 }

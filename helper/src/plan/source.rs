@@ -10,6 +10,7 @@ use super::reader;
 use super::records::{self, backlog};
 use super::task::Lists;
 use crate::sys::file::Text;
+use crate::sys::problem::Cannot;
 
 /// What a plan is called in messages.
 pub fn name_of(source: &Path) -> String {
@@ -53,8 +54,7 @@ fn is_json(source: &Path, text: &str) -> bool {
 
 /// Each one's name and text.
 fn markdown_files_in(folder: &Path) -> Result<Vec<(String, String)>> {
-    let entries =
-        fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
+    let entries = fs::read_dir(folder).with_context(|| Cannot::Read.at(folder))?;
     let mut files = Vec::new();
     for entry in entries {
         let path = entry?.path();

@@ -1,5 +1,6 @@
 //! How an attempt failed, and the likely cause.
 
+use super::ending::say_ending;
 use super::view::Remark;
 use crate::model::Failure;
 use crate::sys::process::End;
@@ -73,7 +74,10 @@ impl Failure {
                 "tao 无法继续处理它。"
             ),
         };
-        Remark::new(text, Some(self.evidence()))
+        match self {
+            Self::Worker(why) => Remark::new(text, Some(&say_ending(why, language))),
+            _ => Remark::new(text, Some(self.evidence())),
+        }
     }
 
     /// A guess from the kind of failure, for when the worker offers none.

@@ -4,6 +4,7 @@ mod action;
 mod audit;
 mod build;
 mod decision;
+mod ending;
 mod evidence;
 mod failure;
 mod ledger;

@@ -1,5 +1,6 @@
 //! The second agent's review, and the round to mend, in words.
 
+use super::ending::say_ending;
 use crate::model::{Doubt, Ground, Objection, Task};
 use crate::sys::text::{self, Language, code_span, say};
 
@@ -28,7 +29,8 @@ impl Objection {
 
 /// What came of a landed task's review; `None` when it had none.
 pub fn summary(task: &Task, language: Language) -> Option<String> {
-    let said = text::clip(&task.finished_review()?.summary, 240);
+    let said = say_ending(&task.finished_review()?.summary, language);
+    let said = text::clip(&said, 240);
     let mut line = format!("{} {said}", in_short(task, language)?);
     if task.mending().is_some() {
         line += language.pick(

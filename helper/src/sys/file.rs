@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-use super::problem::Problem;
+use super::problem::{Cannot, Problem};
 use super::text::phrase;
 use super::{os, private};
 
@@ -25,16 +25,14 @@ pub struct Lock(File);
 impl Lock {
     pub fn wait(path: &Path) -> Result<Self> {
         let file = open_for_append(path)?;
-        file.lock()
-            .with_context(|| format!("cannot lock {}", path.display()))?;
+        file.lock().with_context(|| Cannot::Lock.at(path))?;
         Ok(Self(file))
     }
 
     /// Any number may hold it this way at once, but none beside one who has it from [`Self::wait`].
     pub fn wait_shared(path: &Path) -> Result<Self> {
         let file = open_for_append(path)?;
-        file.lock_shared()
-            .with_context(|| format!("cannot lock {}", path.display()))?;
+        file.lock_shared().with_context(|| Cannot::Lock.at(path))?;
         Ok(Self(file))
     }
 
@@ -44,9 +42,7 @@ impl Lock {
         match file.try_lock() {
             Ok(()) => Ok(Some(Self(file))),
             Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => {
-                Err(error).with_context(|| format!("cannot lock {}", path.display()))
-            }
+            Err(TryLockError::Error(error)) => Err(error).with_context(|| Cannot::Lock.at(path)),
         }
     }
 
@@ -140,12 +136,12 @@ fn create_with<T>(path: &Path, create: impl Fn(OpenOptions) -> io::Result<T>) ->
         }
         result => result,
     };
-    result.with_context(|| format!("cannot write {}", path.display()))
+    result.with_context(|| Cannot::Write.at(path))
 }
 
 /// Creates a folder that only the user can enter.
 pub fn create_private_dir(path: &Path) -> Result<()> {
-    os::create_private_dir(path).with_context(|| format!("cannot create {}", path.display()))
+    os::create_private_dir(path).with_context(|| Cannot::Create.at(path))
 }
 
 /// A file that people edit. `body` keeps its line ends, unless all are a bare CR: those read as LF.
@@ -167,7 +163,8 @@ impl Text {
 
     pub fn read(path: &Path) -> Result<Self> {
         Self::read_if_present(path)?.ok_or_else(|| {
-            Problem::new("no_file", format!("{} does not exist", path.display())).into()
+            let path = path.display();
+            Problem::new("no_file", phrase!("{path} does not exist", "{path} 不存在")).into()
         })
     }
 
@@ -176,7 +173,7 @@ impl Text {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
             file => {
                 let name = path.display().to_string();
-                let file = file.with_context(|| format!("cannot read {name}"))?;
+                let file = file.with_context(|| Cannot::Read.at(path))?;
                 let size = file.metadata()?.len().min(MAX_TEXT_BYTES);
                 Self::decode(file, Vec::with_capacity(size as usize + 1), &name).map(Some)
             }
@@ -192,7 +189,7 @@ impl Text {
         reader
             .take(MAX_TEXT_BYTES + 1)
             .read_to_end(&mut bytes)
-            .with_context(|| format!("cannot read {name}"))?;
+            .with_context(|| Cannot::Read.at(name))?;
         if bytes.len() as u64 > MAX_TEXT_BYTES {
             let limit = MAX_TEXT_BYTES >> 20;
             let message = phrase!(

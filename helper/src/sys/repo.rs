@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use super::file;
 use super::git::{Git, Oid};
 use super::problem::Problem;
+use super::text::phrase;
 
 /// A checkout: the main one, a linked worktree or a submodule.
 #[derive(Debug, Clone)]
@@ -30,11 +31,9 @@ impl Repo {
     pub fn current() -> Result<Self> {
         let dir = current_dir()?;
         Self::find(&dir).ok_or_else(|| {
-            Problem::new(
-                "no_repository",
-                format!("{} is not in a git repository", dir.display()),
-            )
-            .into()
+            let dir = dir.display();
+            let message = phrase!("{dir} is not in a git repository", "{dir} 不在 git 仓库里");
+            Problem::new("no_repository", message).into()
         })
     }
 
@@ -105,7 +104,8 @@ pub fn project_root() -> Result<PathBuf> {
 }
 
 pub fn current_dir() -> Result<PathBuf> {
-    fs::canonicalize(".").context("the current directory is gone")
+    fs::canonicalize(".")
+        .with_context(|| phrase!("the current directory is gone", "当前目录已不存在"))
 }
 
 /// Reads a file of git's that names another folder.

@@ -8,6 +8,7 @@ use serde_yaml::{Mapping, Value};
 
 use super::file::Text;
 use super::home;
+use super::text::{Phrase, phrase};
 
 pub const PROJECT_FILE: &str = ".claude/tao.yaml";
 
@@ -15,7 +16,7 @@ pub const PROJECT_FILE: &str = ".claude/tao.yaml";
 pub fn section<T: DeserializeOwned>(project: &Path, name: &str) -> Result<T> {
     let mut merged = Mapping::new();
     for (path, section) in entries(project, name)? {
-        let place = || format!("{}: in `{name}`", path.display());
+        let place = || place(&path, name);
         serde_yaml::from_value::<T>(section.clone()).with_context(place)?;
         merged.extend(serde_yaml::from_value::<Mapping>(section).with_context(place)?);
     }
@@ -27,7 +28,12 @@ pub fn value<T: DeserializeOwned>(project: &Path, name: &str) -> Result<Option<T
     let Some((path, value)) = entries(project, name)?.pop() else {
         return Ok(None);
     };
-    serde_yaml::from_value(value).with_context(|| format!("{}: in `{name}`", path.display()))
+    serde_yaml::from_value(value).with_context(|| place(&path, name))
+}
+
+fn place(path: &Path, name: &str) -> Phrase {
+    let path = path.display();
+    phrase!("{path}: in `{name}`", "{path} 里的 `{name}` 有误")
 }
 
 /// What each file says under a top-level key, the one that wins last.

@@ -11,6 +11,7 @@ use super::settings::RunSettings;
 use crate::sys::file::real_path;
 use crate::sys::problem::Problem;
 use crate::sys::repo::Repo;
+use crate::sys::text::phrase;
 use crate::sys::{home, text};
 
 /// Under the home folder, for a checkout whose parent cannot be written, as in many containers.
@@ -38,10 +39,16 @@ pub fn require_writable(path: &Path) -> Result<()> {
     let folder = path.parent().unwrap_or(path);
     let nearest = folder.ancestors().find(|it| it.exists());
     if !nearest.is_some_and(is_writable) {
-        let message = format!("tao cannot make its worktrees in {}", folder.display());
-        bail!(Problem::new("no_worktree_folder", message).next(
-            "name a folder that you can write in ~/.tao/config.yaml: `run: { worktrees: FOLDER }`"
-        ));
+        let folder = folder.display();
+        let message = phrase!(
+            "tao cannot make its worktrees in {folder}",
+            "tao 无法在 {folder} 里创建工作树"
+        );
+        let next = phrase!(
+            "name a folder that you can write in ~/.tao/config.yaml: `run: {{ worktrees: FOLDER }}`",
+            "在 ~/.tao/config.yaml 里指定一个可写的文件夹：`run: {{ worktrees: 文件夹 }}`"
+        );
+        bail!(Problem::new("no_worktree_folder", message).next(next));
     }
     Ok(())
 }

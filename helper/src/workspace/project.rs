@@ -186,14 +186,13 @@ impl Project {
                 .filter_entry(|entry| entry.file_name() != ".claude")
                 .flatten();
             let too_wide = too_wide || entries.any(|entry| entry.file_name() == ".git");
-            let problem = Problem::new(
-                "no_project",
-                format!(
-                    "{} is not one project: it is your home, or holds git repositories",
-                    self.root.display()
-                ),
+            let root = self.root.display();
+            let message = phrase!(
+                "{root} is not one project: it is your home, or holds git repositories",
+                "{root} 不是单个项目：它是你的主目录，或者里面另有 git 仓库"
             );
-            return Ok(too_wide.then(|| problem.next("cd to the project")));
+            let next = phrase!("cd to the project", "先 cd 到项目目录");
+            return Ok(too_wide.then(|| Problem::new("no_project", message).next(next)));
         }
         let operations = [
             ("rebase-merge", "rebase"),

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 
 use crate::sys::file::{self, Lock};
-use crate::sys::problem::Problem;
+use crate::sys::problem::{Cannot, Problem};
 use crate::sys::text::{Phrase, phrase};
 use crate::sys::{self, home};
 
@@ -129,5 +129,5 @@ fn staged(path: &Path, work: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
         .map_err(Into::into)
         .and_then(|()| work(&stage));
     let _ = fs::remove_dir_all(&stage);
-    result.with_context(|| format!("cannot change {}", path.display()))
+    result.with_context(|| Cannot::Change.at(path))
 }

@@ -8,6 +8,7 @@ use crate::model::Finding;
 use crate::proof::diff::Diff;
 use crate::sys::git::Git;
 use crate::sys::problem::Problem;
+use crate::sys::text::phrase;
 
 #[derive(Debug, Serialize)]
 pub struct Audit {
@@ -26,15 +27,19 @@ impl Audit {
         let Ok(Some(fork)) = git.ask(&["merge-base", "--end-of-options", base, head]) else {
             for end in [base, head] {
                 if git.resolve(&format!("{end}^{{commit}}"))?.is_none() {
-                    bail!(
-                        Problem::new("no_revision", format!("{end} is not a commit here"))
-                            .next("git branch --all")
+                    let message = phrase!(
+                        "{end} is not a commit here",
+                        "这个仓库里没有 {end} 这个提交"
                     );
+                    bail!(Problem::new("no_revision", message).next("git branch --all"));
                 }
             }
             bail!(Problem::new(
                 "unrelated",
-                format!("{base} and {head} share no history")
+                phrase!(
+                    "{base} and {head} share no history",
+                    "{base} 和 {head} 没有共同历史"
+                )
             ));
         };
         let diff = Diff::read(git, &fork, head, &[])?;

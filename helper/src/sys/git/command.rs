@@ -7,6 +7,7 @@ use std::process::{Command, Output};
 use anyhow::{Result, bail};
 
 use crate::sys::problem::Problem;
+use crate::sys::text::phrase;
 use crate::sys::{name, process};
 
 /// Settings that keep git from leaving a process behind, waiting for a passphrase or balking at a line end.
@@ -162,10 +163,12 @@ impl Git {
                 .first()
                 .map(|verb| verb.as_ref().to_string_lossy())
                 .unwrap_or_default();
-            bail!(Problem::new(
-                "git",
-                format!("git {verb} failed: {}", printed(&output.stderr))
-            ));
+            let complaint = printed(&output.stderr);
+            let message = phrase!(
+                "git {verb} failed: {complaint}",
+                "git {verb} 失败：{complaint}"
+            );
+            bail!(Problem::new("git", message));
         }
         Ok(output)
     }

@@ -225,7 +225,10 @@ impl FastForward {
         let index = IndexLock::of(git)?;
         index.take()?;
         if checked_out(git)? != self.reference {
-            bail!("another branch was checked out meanwhile");
+            bail!(phrase!(
+                "another branch was checked out meanwhile",
+                "工作区在此期间切换到了别的分支"
+            ));
         }
         let folders = folders(git, scratch);
         for file in &self.files {

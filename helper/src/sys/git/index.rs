@@ -9,7 +9,8 @@ use anyhow::{Context, Result, bail};
 use super::command::Git;
 use super::objects::Oid;
 use crate::sys::name;
-use crate::sys::problem::Problem;
+use crate::sys::problem::{Cannot, Problem};
+use crate::sys::text::phrase;
 
 /// What `index.lock` holds when it is tao's. A lock of git's looks the same whether its holder lives or was killed.
 const LOCK_MARK: &[u8] = b"held by tao apply; if that was killed, run `tao apply` again\n";
@@ -24,7 +25,7 @@ impl Git {
     pub fn with_index_copy(&self, copy: &Path) -> Result<Self> {
         let real = self.git_path("index")?;
         if let Ok(metadata) = fs::metadata(&real) {
-            fs::copy(&real, copy).with_context(|| format!("cannot write {}", copy.display()))?;
+            fs::copy(&real, copy).with_context(|| Cannot::Write.at(copy))?;
             // git weighs each file's time against the index's own, to know which it must read again.
             let file = File::options().write(true).open(copy)?;
             file.set_modified(metadata.modified()?)?;
@@ -95,11 +96,16 @@ impl IndexLock {
         match mark.persist_noclobber(&self.lock) {
             Ok(_) => Ok(()),
             Err(failed) if failed.error.kind() == ErrorKind::AlreadyExists => {
-                let message = format!("another git process holds {}", self.lock.display());
-                bail!(
-                    Problem::new("busy", message)
-                        .next("let it end; if none runs, delete that file")
-                )
+                let lock = self.lock.display();
+                let message = phrase!(
+                    "another git process holds {lock}",
+                    "另一个 git 进程占用着 {lock}"
+                );
+                let next = phrase!(
+                    "let it end; if none runs, delete that file",
+                    "等它结束；如果并没有 git 在运行，就删除这个文件"
+                );
+                bail!(Problem::new("busy", message).next(next))
             }
             Err(failed) => Err(failed.error.into()),
         }

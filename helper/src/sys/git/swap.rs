@@ -8,6 +8,8 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::sys::name;
+use crate::sys::problem::Cannot;
+use crate::sys::text::phrase;
 
 /// A file's size and time. A rename keeps both, and an edit does not.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,10 +64,10 @@ pub(super) struct Swap {
 impl Swap {
     pub fn perform(&self, folders: &SwapFolders) -> Result<()> {
         let (checkout, path) = (&folders.checkout, name::to_path(&self.path));
+        let file = &self.path;
         ensure!(
-            FileStamp::of(checkout, &self.path) == self.old,
-            "{} changed meanwhile",
-            self.path
+            FileStamp::of(checkout, file) == self.old,
+            phrase!("{file} changed meanwhile", "{file} 在此期间被改动过")
         );
         if self.old.is_some() {
             move_file(&path, checkout, &folders.old)?;
@@ -114,7 +116,7 @@ fn move_file(path: &Path, from: &Path, to: &Path) -> Result<()> {
     let _ = fs::remove_dir(&target);
     fs::create_dir_all(target.parent().unwrap_or(to))
         .and_then(|()| fs::rename(from.join(path), &target))
-        .with_context(|| format!("cannot move {}", path.display()))
+        .with_context(|| Cannot::Move.at(path))
 }
 
 /// Removes the folders above `path` that are now empty, but not the one that the user's shell is in.

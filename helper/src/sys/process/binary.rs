@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use anyhow::{Context, Result};
 
 use crate::sys::home;
+use crate::sys::text::phrase;
 
 static AT_START: OnceLock<Option<PathBuf>> = OnceLock::new();
 
@@ -24,7 +25,12 @@ pub fn path() -> Result<PathBuf> {
     }
     Some(launcher())
         .filter(|launcher| launcher.exists())
-        .context("cannot find tao's own binary")
+        .with_context(|| {
+            phrase!(
+                "cannot find tao's own binary",
+                "找不到 tao 自身的可执行文件"
+            )
+        })
 }
 
 /// A script at a path that no update changes, which starts the installed tao.

@@ -10,6 +10,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 
 use super::binary;
+use crate::sys::problem::Cannot;
+use crate::sys::text::Phrase;
 use crate::sys::{file, os};
 
 /// Set when tao is called from a git hook. They would point every child at the wrong repository.
@@ -107,6 +109,6 @@ pub fn wait_until(patience: Duration, has_happened: impl Fn() -> bool) -> bool {
     true
 }
 
-pub(super) fn cannot_start(command: &Command) -> String {
-    format!("cannot start {}", command.get_program().display())
+pub(super) fn cannot_start(command: &Command) -> Phrase {
+    Cannot::Start.at(command.get_program())
 }

@@ -17,7 +17,7 @@ use crate::plan::{self, Lists, Plan, PlanStatus};
 use crate::report::{self, Report};
 use crate::sys::file::Lock;
 use crate::sys::language;
-use crate::sys::text::say;
+use crate::sys::text::{Language, say, sayln};
 use crate::workspace::Project;
 
 const DEFAULT_PARALLEL: usize = 3;
@@ -30,14 +30,18 @@ pub struct GoodNight {
     pub message: String,
     pub warnings: Vec<String>,
     pub next: &'static str,
+    #[serde(skip)]
+    language: Language,
 }
 
 impl fmt::Display for GoodNight {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.warnings
-            .iter()
-            .try_for_each(|warning| writeln!(f, "warning: {warning}"))?;
-        writeln!(f, "{}\nnext: {}", self.message, self.next)
+        let (language, message, next) = (self.language, &self.message, self.next);
+        for warning in &self.warnings {
+            sayln!(f, language, "warning: {warning}", "警告：{warning}")?;
+        }
+        // The skill looks for `next:`, in every language.
+        writeln!(f, "{message}\nnext: {next}")
     }
 }
 
@@ -106,6 +110,7 @@ pub fn start(project: &Project, plan: &Path, options: &NightOptions) -> Result<G
         message,
         warnings,
         next: "tao night next",
+        language,
     })
 }
 
@@ -113,27 +118,30 @@ pub fn start(project: &Project, plan: &Path, options: &NightOptions) -> Result<G
 #[derive(Debug, Serialize)]
 pub struct Rehearsal {
     pub faults: Vec<String>,
+    #[serde(skip)]
+    language: Language,
 }
 
 impl Rehearsal {
     pub(super) fn of(run: &Run) -> Result<Self> {
         let state = run.state()?;
+        let language = state.terms.language;
         let mut faults = Vec::new();
         for notice in state
             .notices
             .iter()
             .filter(|notice| notice.is_from_rehearsal())
         {
-            faults.push(notice.remark(state.terms.language).text);
+            faults.push(notice.remark(language).text);
         }
-        Ok(Self { faults })
+        Ok(Self { faults, language })
     }
 }
 
 impl fmt::Display for Rehearsal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.faults.is_empty() {
-            return writeln!(f, "no fault found");
+            return sayln!(f, self.language, "no fault found", "没有发现问题");
         }
         writeln!(f, "! {}", self.faults.join("\n! "))
     }
@@ -231,9 +239,11 @@ pub(super) fn begin(
         && earlier.state()?.phase == Phase::Open
     {
         engine::stop(&earlier)?;
-        warnings.push(format!(
-            "{} was unfinished; it is stopped, and its work is kept",
-            earlier.state()?.header.branch
+        let branch = &earlier.state()?.header.branch;
+        warnings.push(say!(
+            language,
+            "{branch} was unfinished; it is stopped, and its work is kept",
+            "{branch} 还没跑完，现已停止，已有的成果都保留着"
         ));
     }
     Ok((run, warnings, alone))

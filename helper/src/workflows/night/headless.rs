@@ -16,7 +16,7 @@ use crate::host::sandbox;
 use crate::model::Phase;
 use crate::report::{self, Report};
 use crate::sys::problem::Problem;
-use crate::sys::text::{self, say};
+use crate::sys::text::{self, phrase, say};
 use crate::workspace::Project;
 
 /// Starts a night from `plan`, or resumes one without, and drives it to its end.
@@ -35,8 +35,9 @@ pub fn run(
                 agent::choose()?;
             }
             let (run, warnings, alone) = begin(project, plan, options)?;
+            let language = run.state()?.terms.language;
             for warning in warnings {
-                narrate(&format!("warning: {warning}"));
+                narrate(&say!(language, "warning: {warning}", "警告：{warning}"));
             }
             (run, alone)
         }
@@ -60,8 +61,16 @@ pub fn run(
     let state = run.state()?;
     if state.budget_left_usd().is_some_and(|left| left <= 0.0) && state.has_work() && plan.is_none()
     {
-        let message = format!("the night has spent its budget: ${:.2}", state.spent_usd());
-        bail!(Problem::new("budget", message).next("tao night run --budget-usd LARGER_TOTAL"));
+        let spent = state.spent_usd();
+        let message = phrase!(
+            "the night has spent its budget: ${spent:.2}",
+            "这次夜跑的预算已用完，共花费 ${spent:.2}"
+        );
+        let next = phrase!(
+            "tao night run --budget-usd LARGER_TOTAL",
+            "tao night run --budget-usd 更高的总额"
+        );
+        bail!(Problem::new("budget", message).next(next));
     }
     let (agent, branch) = (engine::agent_of(&state)?, &state.header.branch);
     let terms = format!(

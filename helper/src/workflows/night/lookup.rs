@@ -6,6 +6,7 @@ use crate::engine::{BackgroundJob, Chat, Run, RunLock, RunOwner};
 use crate::model::Workflow;
 use crate::sys::file::Lock;
 use crate::sys::problem::Problem;
+use crate::sys::text::phrase;
 use crate::workspace::Project;
 
 /// The night named by its date, or else the latest.
@@ -18,11 +19,14 @@ pub fn open(project: &Project, name: Option<&str>) -> Result<Run> {
         None => Run::latest(project, Workflow::Night)?,
     };
     let missing = || {
-        format!(
-            "{} has no night{}",
-            project.root.display(),
-            name.map(|name| format!(" {name}")).unwrap_or_default()
-        )
+        let root = project.root.display();
+        match name {
+            Some(name) => phrase!(
+                "{root} has no night {name}",
+                "{root} 里没有 {name} 这次夜跑"
+            ),
+            None => phrase!("{root} has no night", "{root} 里还没有夜跑记录"),
+        }
     };
     run.ok_or_else(|| {
         Problem::new("no_night", missing())
@@ -36,7 +40,10 @@ pub(super) fn alone(project: &Project) -> Result<Lock> {
     let busy = || {
         Problem::new(
             "busy",
-            "another tao process is starting or driving a night in this repository",
+            phrase!(
+                "another tao process is starting or driving a night in this repository",
+                "另一个 tao 进程正在这个仓库里启动或执行夜跑"
+            ),
         )
     };
     Ok(

@@ -13,6 +13,7 @@ use super::item::Todo;
 use super::settings::ListConfig;
 use crate::plan::{self, PlanStatus};
 use crate::sys::file;
+use crate::sys::problem::Cannot;
 use crate::sys::text::Language;
 
 /// Holds the highest number given out. Git ignores it, so a stash or a checkout cannot take it back as they do history.
@@ -104,7 +105,7 @@ pub fn append(config: &ListConfig, language: Language, entries: &[HistoryLine]) 
         );
     }
     log.write_all(lines.as_bytes())
-        .with_context(|| format!("cannot write {}", path.display()))
+        .with_context(|| Cannot::Write.at(&path))
 }
 
 /// Each day's file, newest first.

@@ -11,6 +11,7 @@ use crate::sys;
 use crate::sys::file::{self, Lock};
 use crate::sys::git::{Git, Oid};
 use crate::sys::marker::{self, OLD_WORKTREES, WORKTREE_PREFIX};
+use crate::sys::problem::Cannot;
 use crate::workspace::location;
 use crate::workspace::project::Project;
 use crate::workspace::settings::RunSettings;
@@ -276,13 +277,12 @@ impl<'a> Worktree<'a> {
             self.name,
             jiff::Timestamp::now().as_nanosecond()
         ));
-        fs::rename(path, place).with_context(|| format!("cannot move {}", path.display()))
+        fs::rename(path, place).with_context(|| Cannot::Move.at(path))
     }
 
     fn erase(&self) -> Result<()> {
         if self.path.exists() {
-            fs::remove_dir_all(&self.path)
-                .with_context(|| format!("cannot remove {}", self.path.display()))?;
+            fs::remove_dir_all(&self.path).with_context(|| Cannot::Remove.at(&self.path))?;
         }
         Ok(())
     }

@@ -8,6 +8,7 @@ use walkdir::WalkDir;
 
 use super::handle::Worktree;
 use crate::sys::name;
+use crate::sys::problem::Cannot;
 
 /// Ignored folders that stay in place during a check, because their tools rebuild what has changed.
 const CACHES: &str = "node_modules .venv .tox .nox *.egg-info .gradle .dart_tool /venv /.build /_build /deps /vendor /Pods /.yarn /.husky build-tao";
@@ -187,6 +188,6 @@ impl IgnoredWork {
 
 fn copy(from: &Path, to: &Path) -> Result<()> {
     fs::create_dir_all(to.parent().unwrap_or(to))?;
-    fs::copy(from, to).with_context(|| format!("cannot copy {}", from.display()))?;
+    fs::copy(from, to).with_context(|| Cannot::Copy.at(from))?;
     Ok(())
 }

@@ -18,6 +18,7 @@ use serde::Serialize;
 
 use super::{activity, worktrees};
 use crate::sys::file::{self, Lock, Text};
+use crate::sys::problem::Cannot;
 use crate::sys::repo::{self, Repo};
 use crate::sys::text::{Language, Phrase, one_line};
 use crate::sys::{home, language};
@@ -259,8 +260,7 @@ impl Room {
             copy += 1;
             aside.set_file_name(format!("{dated}-{copy}.md"));
         }
-        let room =
-            fs::read(&self.path).with_context(|| format!("cannot read {}", self.path.display()))?;
+        let room = fs::read(&self.path).with_context(|| Cannot::Read.at(&self.path))?;
         file::write(&aside, room)?;
         Ok(aside)
     }
