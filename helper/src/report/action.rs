@@ -78,7 +78,7 @@ impl Menu<'_> {
         if !self.task.accepted {
             self.offer(Ruling::Accept, "Add it to the plan", "加入计划");
             self.ask(
-                Input::Word,
+                ToFillIn::Word,
                 "Ask for another, saying what to change",
                 "说明怎么改，重新提一个",
             );
