@@ -7,8 +7,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-const LAYERS: [&str; 14] = [
+const LAYERS: [&str; 15] = [
     "cli",
+    "page",
     "workflows",
     "host",
     "engine",

@@ -20,6 +20,8 @@ mod r#loop;
 #[cfg(unix)]
 mod night;
 #[cfg(unix)]
+mod page;
+#[cfg(unix)]
 mod proof;
 #[cfg(unix)]
 mod setup;

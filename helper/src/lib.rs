@@ -5,6 +5,8 @@
 
 pub mod cli;
 
+mod page;
+
 mod workflows;
 
 mod host;

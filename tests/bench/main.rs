@@ -9,6 +9,7 @@ mod guard;
 mod host;
 mod r#loop;
 mod night;
+mod page;
 mod plan;
 mod queue;
 mod standup;
@@ -23,6 +24,7 @@ const GROUPS: &[Group] = &[
     ("queue", queue::run),
     ("output", night::flood),
     ("loop", r#loop::run),
+    ("page", page::run),
     ("todo", todo::run),
     ("standup", standup::run),
     ("yushio", yushio::run),

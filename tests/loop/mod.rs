@@ -1,6 +1,5 @@
 //! `tao loop`, on a folder of real repositories.
 
-mod browser;
 mod daemon;
 mod dashboard;
 mod discover;
@@ -12,8 +11,6 @@ mod plans;
 mod verbs;
 mod work;
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpStream;
 use std::ops::Deref;
 
 use serde_json::Value;
@@ -146,39 +143,6 @@ impl Deref for Fleet {
 impl Drop for Fleet {
     fn drop(&mut self) {
         self.run(&["down"]);
+        self.tao(&["open", "--stop"]);
     }
-}
-
-/// One request to a server of the test's own on loopback. `headers` must have a Host.
-fn http(address: &str, request: &str, headers: &[&str], body: &str) -> (u16, String) {
-    let mut stream = TcpStream::connect(address).unwrap();
-    let headers: String = headers
-        .iter()
-        .map(|header| format!("{header}\r\n"))
-        .collect();
-    let message = format!(
-        "{request} HTTP/1.1\r\n{headers}Content-Length: {}\r\n\r\n{body}",
-        body.len()
-    );
-    stream.write_all(message.as_bytes()).unwrap();
-    let mut reader = BufReader::new(stream);
-    let head: Vec<String> = reader
-        .by_ref()
-        .lines()
-        .map(Result::unwrap)
-        .take_while(|line| !line.is_empty())
-        .collect();
-    let length = head.iter().find_map(|line| {
-        line.to_lowercase()
-            .strip_prefix("content-length:")?
-            .trim()
-            .parse()
-            .ok()
-    });
-    let mut answer = String::new();
-    reader
-        .take(length.unwrap())
-        .read_to_string(&mut answer)
-        .unwrap();
-    (head[0].split(' ').nth(1).unwrap().parse().unwrap(), answer)
 }

@@ -10,6 +10,7 @@ use super::options::{AgentChoice, ReviewChoice, duration};
 use super::out::{Exit, Out};
 use super::verbs::{self, Verb};
 use crate::model::Agent;
+use crate::page;
 use crate::sys::language;
 use crate::sys::text::Language;
 use crate::workflows::r#loop::{self, LoopOptions, RepoRun};
@@ -25,14 +26,14 @@ pub enum LoopCommand {
     Scan(Root),
     /// Read the plans into the loop. Repeating it keeps progress
     Ingest { repo: Option<String> },
-    /// Start the dashboard and the loop in the background
+    /// Start the loop and the page in the background
     Up {
         /// How often idle repositories are looked at: seconds, or a time such as 10m
         #[arg(long, value_name = "SECONDS", default_value = "300", value_parser = interval)]
         interval: Duration,
-        /// The dashboard's port. A free one is taken when this is in use
-        #[arg(long, default_value_t = 7420)]
-        port: u16,
+        /// The page's port. A free one is taken when this is in use [default: 7420]
+        #[arg(long)]
+        port: Option<u16>,
         #[command(flatten)]
         work: WorkArgs,
     },
@@ -70,7 +71,7 @@ pub enum LoopCommand {
         confirm: Option<String>,
     },
     #[command(hide = true)]
-    Serve { port: u16, options: String },
+    Serve { options: String },
 }
 
 #[derive(Args)]
@@ -162,8 +163,15 @@ fn carry_out(command: LoopCommand, out: Out) -> Result<Exit> {
             interval,
             port,
             work,
-        } => out.show(&r#loop::up(&work.options(Some(interval)), port)?),
-        LoopCommand::Down => out.show(&r#loop::down()?),
+        } => {
+            let serve_page = || Ok(page::ensure_served(port)?.url());
+            out.show(&r#loop::up(&work.options(Some(interval)), serve_page)?)
+        }
+        LoopCommand::Down => {
+            let down = r#loop::down()?;
+            page::stop_unless_in_use()?;
+            out.show(&down)
+        }
         LoopCommand::Status { repo: None } => out.show(&r#loop::status(None, language())?),
         LoopCommand::Status { repo: Some(repo) } => out.show(&RepoRun::open(&repo)?.report()?),
         LoopCommand::Dispatch {
@@ -190,8 +198,8 @@ fn carry_out(command: LoopCommand, out: Out) -> Result<Exit> {
             repo,
             confirm: Some(token),
         } => out.show(&r#loop::remove(&repo, &token)?),
-        LoopCommand::Serve { port, options } => {
-            r#loop::serve(serde_json::from_str(&options)?, port).map(|()| Exit::Done)
+        LoopCommand::Serve { options } => {
+            r#loop::serve(serde_json::from_str(&options)?).map(|()| Exit::Done)
         }
     }
 }

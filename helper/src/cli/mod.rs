@@ -10,6 +10,7 @@ mod r#loop;
 mod night;
 mod options;
 mod out;
+mod page;
 mod plan;
 mod setup;
 mod standup;
@@ -53,6 +54,8 @@ enum Command {
     Night(night::NightCommand),
     /// List every run on this machine, with its decisions and unapplied commits
     Status,
+    #[command(flatten)]
+    Page(page::PageCommand),
     /// Bring a run's task commits onto your branch. It changes nothing unless it can do so cleanly
     Apply(apply::ApplyCommand),
     /// Finish or undo an apply that was cut short, as every command does first
@@ -154,6 +157,7 @@ fn run(command: Command, out: Out) -> Result<Exit> {
         Command::Recover => Ok(Exit::Done),
         Command::Night(command) => night::run(command, out),
         Command::Status => status::run(out),
+        Command::Page(command) => page::run(command, out),
         Command::Loop(command) => r#loop::run(command, out),
         Command::Todo(command) => todo::run(command, out),
         Command::Standup(command) => standup::run(command, out),

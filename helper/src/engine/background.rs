@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -20,8 +21,23 @@ pub struct BackgroundJob {
 impl BackgroundJob {
     /// Starts `tao ARGUMENTS` in `dir`. What it prints is added to `log`.
     pub fn start(arguments: &[impl AsRef<OsStr>], dir: &Path, log: &Path) -> Result<Self> {
-        let log_start = fs::metadata(log).map_or(0, |file| file.len() as usize);
+        Self::launch(process::myself()?, arguments, dir, log)
+    }
+
+    /// As [`Self::start`], for a job that acts for the user whatever becomes of the chat that started it.
+    pub fn start_for_the_user(arguments: &[&str], dir: &Path, log: &Path) -> Result<Self> {
         let mut command = process::myself()?;
+        command.env_remove("CLAUDE_CODE_SESSION_ID");
+        Self::launch(command, arguments, dir, log)
+    }
+
+    fn launch(
+        mut command: Command,
+        arguments: &[impl AsRef<OsStr>],
+        dir: &Path,
+        log: &Path,
+    ) -> Result<Self> {
+        let log_start = fs::metadata(log).map_or(0, |file| file.len() as usize);
         // The variable may be a relative path, which would mean something else in `dir`.
         command
             .args(arguments)

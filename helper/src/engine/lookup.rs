@@ -76,7 +76,7 @@ impl Run {
 }
 
 /// Notes that a project has a run, for [`known_projects`]. A run works without it, so a failure is no error.
-pub(super) fn register(project: &Project) {
+pub fn register(project: &Project) {
     let note = projects_dir().join(text::digest(&project.root.to_string_lossy()));
     if let Ok(root) = serde_json::to_vec(&project.root) {
         let _ = file::write_derived(&note, root);

@@ -160,7 +160,7 @@ impl Run {
         Lock::is_held(&self.lock_path(lock))
     }
 
-    fn lock_path(&self, lock: RunLock) -> PathBuf {
+    pub fn lock_path(&self, lock: RunLock) -> PathBuf {
         self.dir.join(format!("{lock:?}.lock").to_lowercase())
     }
 

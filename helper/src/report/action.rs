@@ -61,8 +61,11 @@ impl Menu<'_> {
         if sends_back_first {
             self.send_back_to_mend();
         }
-        if is_open {
+        if is_open && task.commit().is_some() {
             self.offer(Ruling::Accept, "Keep it as it is", "保持现状");
+        } else if is_open {
+            // A review, say, has left no commit to keep.
+            self.offer(Ruling::Accept, "Mark it as read", "标为已读");
         }
         self.send_back_with_words();
         if task.accepted {

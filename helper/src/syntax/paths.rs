@@ -286,6 +286,18 @@ pub fn is_manifest(path: &str) -> bool {
         || file_name(path).starts_with("requirements")
 }
 
+/// A package manager writes it.
+pub fn is_lockfile(path: &str) -> bool {
+    let endings = [
+        ".lock",
+        "-lock.json",
+        "-lock.yaml",
+        "shrinkwrap.json",
+        "go.sum",
+    ];
+    endings.iter().any(|ending| path.ends_with(ending))
+}
+
 /// Media, an archive, a table or a lockfile: nothing to read as text.
 pub fn is_data(path: &str) -> bool {
     DATA_EXTENSIONS.contains(&extension(path))

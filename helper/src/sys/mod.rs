@@ -1,5 +1,6 @@
 //! What everything else stands on: git, processes, files, settings and text.
 
+pub mod address;
 pub mod awake;
 pub mod file;
 pub mod git;
@@ -19,4 +20,4 @@ pub mod settings;
 pub mod stamp;
 pub mod text;
 
-pub use os::{end_marked, exchange, free_bytes, keeps_run_bits, make_executable};
+pub use os::{browser, end_marked, exchange, free_bytes, keeps_run_bits, make_executable};

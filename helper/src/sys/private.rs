@@ -65,7 +65,7 @@ fn is_state_folder(path: &Path) -> bool {
         ".tao" => true,
         "tao" if path.with_file_name("HEAD").is_file() => true,
         // TAO_HOME may name a folder that has other uses, so only tao's parts of it count.
-        "chats" | "loop" => path.parent() == Some(&home::tao()),
+        "chats" | "loop" | "page" => path.parent() == Some(&home::tao()),
         _ => CHECKOUT_FOLDERS.iter().any(|end| path.ends_with(end)),
     }
 }

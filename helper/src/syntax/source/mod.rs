@@ -4,6 +4,7 @@
 //! comments and strings to `literals.rs`, for functions to `function.rs`, and for statements and values to `mutation.rs`
 //! and `terms.rs`.
 
+mod colour;
 mod file;
 mod function;
 mod grammar;
@@ -13,6 +14,7 @@ mod mutation;
 mod shell;
 mod terms;
 
+pub use colour::{ColouredLine, coloured_lines};
 pub use file::{SourceFile, first_word, indent, is_word_byte};
 pub use function::Function;
 pub use language::Syntax;

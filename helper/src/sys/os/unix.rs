@@ -263,3 +263,11 @@ pub fn make_private(path: &Path) -> bool {
     let _ = fs::set_permissions(path, Permissions::from_mode(mode & !0o077));
     open_mode().is_none()
 }
+
+/// Opens an address in the user's browser.
+pub fn browser(url: &str) -> Command {
+    let is_mac = cfg!(target_os = "macos");
+    let mut command = Command::new(if is_mac { "open" } else { "xdg-open" });
+    command.arg(url).stdin(Stdio::null());
+    command
+}

@@ -106,3 +106,10 @@ pub fn create_private_file(_options: &mut fs::OpenOptions) {}
 pub fn make_private(_path: &Path) -> bool {
     false
 }
+
+/// Opens an address in the user's browser.
+pub fn browser(url: &str) -> Command {
+    let mut command = Command::new("rundll32");
+    command.args(["url.dll,FileProtocolHandler", url]);
+    command
+}

@@ -12,11 +12,9 @@ use serde::{Deserialize, Serialize};
 
 use super::registry::RegisteredRepo;
 use super::store;
-use super::wording;
 use crate::engine::{Run, WorkBranch};
 use crate::model::{
-    Halt, Happening, Mode, Moment, Notice, Outcome, Phase, State, Task, TaskStatus, Totals, Wait,
-    Workflow,
+    Halt, Happening, Mode, Notice, Phase, State, TaskStatus, Totals, Wait, Workflow,
 };
 use crate::plan::WorkerRole;
 use crate::report::{Decision, Report};
@@ -24,8 +22,6 @@ use crate::sys::file;
 use crate::sys::stamp::Stamp;
 use crate::sys::text::{Language, say, shell_word};
 use crate::workspace::Project;
-
-const MOMENTS: usize = 30;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Card {
@@ -69,7 +65,6 @@ pub struct RepoActivity {
     pub halt: Option<Halt>,
     /// Why the first task that cannot go is held.
     pub held: Option<String>,
-    pub timeline: Vec<TimelineEntry>,
     /// The last day on which it spent, and how much.
     spent: Option<(Date, f64)>,
     /// Of the journal, and of the user's HEAD.
@@ -83,16 +78,6 @@ pub struct RunningTask {
     pub role: WorkerRole,
     pub since: Option<Timestamp>,
     pub log: PathBuf,
-}
-
-/// A moment of the timeline, in words.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct TimelineEntry {
-    pub at: Timestamp,
-    pub task: Option<String>,
-    pub title: Option<String>,
-    pub text: String,
-    pub standing: Option<TaskStatus>,
 }
 
 pub fn today() -> Date {
@@ -152,7 +137,6 @@ impl Card {
             has_work: state.has_work(),
             wait: report.wait,
             held: held_tasks(&report).next(),
-            timeline: timeline(&state, language),
             spent: last_days_spending(&state),
             ..RepoActivity::default()
         };
@@ -236,61 +220,4 @@ fn last_days_spending(state: &State) -> Option<(Date, f64)> {
         .rev()
         .take_while(|(at, _)| day_of(*at) == day);
     Some((day, payments.map(|(_, usd)| usd).sum()))
-}
-
-/// The latest moments, newest first.
-fn timeline(state: &State, language: Language) -> Vec<TimelineEntry> {
-    let mut is_under_way = state.in_hand().next().is_some();
-    let mut entries = Vec::new();
-    for Moment { at, task, what } in state.timeline.iter().rev() {
-        let known = task.as_deref().and_then(|id| state.find(id));
-        let (text, standing) = match (what, known) {
-            (Happening::Started, _) if is_under_way => {
-                is_under_way = false;
-                (what.say(language), Some(TaskStatus::Running))
-            }
-            // A standing run begins and finishes all the time, which is no news, nor is the start of an attempt that has ended.
-            (
-                Happening::Began
-                | Happening::Resumed
-                | Happening::Finished
-                | Happening::Halted(Halt::Stopped)
-                | Happening::Settled(Outcome::Untouched)
-                | Happening::Started,
-                _,
-            ) => continue,
-            (Happening::Settled(outcome), Some(task)) => {
-                let status = settled_as(*outcome, task);
-                (
-                    wording::settled(*outcome, status, language).to_owned(),
-                    Some(status),
-                )
-            }
-            _ => (what.say(language), None),
-        };
-        entries.push(TimelineEntry {
-            at: *at,
-            task: task.clone(),
-            title: known.map(|task| task.spec.title.clone()),
-            text,
-            standing,
-        });
-        if entries.len() == MOMENTS {
-            break;
-        }
-    }
-    entries
-}
-
-/// The status that a task had when it came to `outcome`.
-fn settled_as(outcome: Outcome, task: &Task) -> TaskStatus {
-    match outcome {
-        Outcome::Verified => TaskStatus::Verified,
-        Outcome::Confirm if task.is_passed_review() && task.commit().is_none() => {
-            TaskStatus::Reviewed
-        }
-        Outcome::Confirm => TaskStatus::Confirm,
-        Outcome::Blocked => TaskStatus::Blocked,
-        Outcome::Untouched => TaskStatus::Held,
-    }
 }

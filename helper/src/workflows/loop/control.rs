@@ -1,4 +1,4 @@
-//! Pausing, resuming and removing repositories, from the command line or the dashboard alike.
+//! Pausing, resuming and removing repositories, from the command line or the page alike.
 
 use std::fs;
 use std::time::Duration;

@@ -1,15 +1,15 @@
 //! The background process: starting it and ending it.
 
-use std::fs;
 use std::time::Duration;
+use std::{fs, thread};
 
 use anyhow::{Result, bail};
 use serde::Serialize;
 
 use super::registry::{RegisteredRepo, Registry, describe};
-use super::running::{ALIVE, DOWN, RECORD, RunningLoop, is_alive};
+use super::running::{self, ALIVE, DOWN, RECORD, RunningLoop, is_up};
 use super::settings::{LoopOptions, LoopSettings};
-use super::{control, dashboard, ingest, scheduler, status, store, wording};
+use super::{control, ingest, scheduler, status, store, wording};
 use crate::agent::Payer;
 use crate::engine::{self, BackgroundJob, RunLock};
 use crate::sys::file::{self, Lock};
@@ -36,8 +36,8 @@ pub struct Up {
     pub warnings: Vec<Phrase>,
 }
 
-/// Starts the dashboard and the loop behind the caller, unless they are up already.
-pub fn up(options: &LoopOptions, port: u16) -> Result<Up> {
+/// Starts the loop in the background, unless it is up already. No work starts until `serve_page` has given the page's address.
+pub fn up(options: &LoopOptions, serve_page: impl FnOnce() -> Result<String>) -> Result<Up> {
     store::make_folder()?;
     let _one_at_a_time = Lock::wait(&store::path(SWITCH))?;
     let repos = Registry::load()?.repos;
@@ -54,11 +54,13 @@ pub fn up(options: &LoopOptions, port: u16) -> Result<Up> {
     warnings.extend(ingested.warnings);
     let running = RunningLoop::current()?;
     let already_running = running.is_some();
+    let dashboard_url;
     let record = match running {
         Some(record) => {
             if options.agent.is_some() && options.agent != record.options.agent {
                 warnings.push(wording::keeps_its_options());
             }
+            dashboard_url = serve_page()?;
             record
         }
         None if !status::status(None, Language::En)?.has_tasks() => {
@@ -67,7 +69,8 @@ pub fn up(options: &LoopOptions, port: u16) -> Result<Up> {
         None => {
             options.settle_agent(&repos)?;
             control::lift_halts(&repos)?;
-            start(options, port)?
+            dashboard_url = serve_page()?;
+            start(options)?
         }
     };
     let settings = LoopSettings::load()?;
@@ -76,7 +79,7 @@ pub fn up(options: &LoopOptions, port: u16) -> Result<Up> {
         warnings.push(wording::unconfined(&agent));
     }
     Ok(Up {
-        dashboard_url: record.address.url(),
+        dashboard_url,
         pid: record.pid,
         already_running,
         agent: agent.name(),
@@ -89,12 +92,12 @@ pub fn up(options: &LoopOptions, port: u16) -> Result<Up> {
     })
 }
 
-fn start(options: &LoopOptions, port: u16) -> Result<RunningLoop> {
+fn start(options: &LoopOptions) -> Result<RunningLoop> {
     end()?;
     let log = store::path(LOG);
     let _ = fs::remove_file(&log);
-    let (port, options) = (port.to_string(), serde_json::to_string(options)?);
-    let job = BackgroundJob::start(&["loop", "serve", &port, &options], &store::path(""), &log)?;
+    let options = serde_json::to_string(options)?;
+    let job = BackgroundJob::start(&["loop", "serve", &options], &store::path(""), &log)?;
     job.wait_until(PATIENCE, || store::path(RECORD).exists());
     if let Some(running) = RunningLoop::current()? {
         return Ok(running);
@@ -106,16 +109,16 @@ fn start(options: &LoopOptions, port: u16) -> Result<RunningLoop> {
     bail!(Problem::new("not_started", message))
 }
 
-/// The background process itself. No work starts until the dashboard has answered.
-pub fn serve(options: LoopOptions, port: u16) -> Result<()> {
+/// The background process itself.
+pub fn serve(options: LoopOptions) -> Result<()> {
     let _alive = Lock::wait(&store::path(ALIVE))?;
     let record = RunningLoop {
         pid: std::process::id(),
-        address: dashboard::start(port)?,
         options,
     };
     let path = store::path(RECORD);
     file::write_derived(&path, store::encode(&record)?)?;
+    thread::spawn(running::keep_beating);
     scheduler::work(&record.options, None, || !path.exists());
     Ok(())
 }
@@ -160,7 +163,7 @@ fn stop_work(repo: &RegisteredRepo) -> Result<()> {
 fn end() -> Result<bool> {
     let record = RunningLoop::current()?;
     let _ = fs::remove_file(store::path(RECORD));
-    let has_ended = process::wait_until(PATIENCE, || !is_alive());
+    let has_ended = process::wait_until(PATIENCE, || !is_up());
     let Some(RunningLoop { pid, .. }) = record else {
         return Ok(false);
     };

@@ -297,6 +297,12 @@ impl Display for LoopStatus {
         let language = self.language;
         match &self.dashboard_url {
             Some(url) => say_line!(f, language, "the loop is up: {url}", "循环运行中：{url}")?,
+            None if self.running => say_line!(
+                f,
+                language,
+                "the loop is up; for its page: tao open",
+                "循环运行中。打开页面：tao open"
+            )?,
             None if self.repos.is_empty() => {
                 say_line!(f, language, "no repositories", "还没有登记仓库")?;
                 return next_step(f, language, "tao loop discover --root DIR");

@@ -2,13 +2,12 @@
 //!
 //! `discover` fills the `registry`. `ingest` keeps a run and its plan files in step. The `scheduler` starts the `work`
 //! on each run that has some, within the `budget`. A failing review leads to `fixes`, and a finished plan to a
-//! `next_phase`. `status` and the `dashboard` show each repository's `card`.
+//! `next_phase`. `status` shows each repository's `card`.
 
 mod budget;
 mod card;
 mod control;
 mod daemon;
-mod dashboard;
 mod discover;
 mod display;
 mod doctor;
@@ -39,6 +38,7 @@ pub use ingest::ingest;
 pub use language::fleet_language;
 pub use registry::projects;
 pub use run::RepoRun;
+pub use running::{is_frozen, is_up};
 pub use scheduler::dispatch;
 pub use settings::LoopOptions;
-pub use status::status;
+pub use status::{RepoState, RepoStatus, status};

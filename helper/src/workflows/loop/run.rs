@@ -1,4 +1,4 @@
-//! One repository's run, as the verbs that every run has see it. The command line and the dashboard both come here.
+//! One repository's run, as the verbs that every run has see it. The command line and the page both come here.
 
 use anyhow::{Result, bail};
 use serde::Serialize;

@@ -8,13 +8,15 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::budget::Spending;
-use super::card::{Card, RepoProgress, TimelineEntry};
+use super::card::{Card, RepoProgress};
 use super::registry::{RegisteredRepo, Registry};
 use super::running::RunningLoop;
 use super::settings::LoopSettings;
 use super::wording::IdleReason;
 use crate::agent;
+use crate::engine::Chat;
 use crate::model::{Halt, TaskStatus};
+use crate::sys::address::PageAddress;
 use crate::sys::file::Lock;
 use crate::sys::text::Language;
 use crate::sys::{parallel, problem};
@@ -45,8 +47,6 @@ pub struct RepoStatus {
     pub waiting: Option<String>,
     #[serde(flatten)]
     pub progress: RepoProgress,
-    #[serde(skip)]
-    pub timeline: Vec<TimelineEntry>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -77,7 +77,7 @@ pub fn status(only: Option<&RegisteredRepo>, language: Language) -> Result<LoopS
         .into_iter()
         .unzip();
     let spending = Spending::of(&registry, &cards);
-    // A fault in the settings shows as each repository's trouble, and the dashboard stays up.
+    // A fault in the settings shows as each repository's trouble, and the page stays up.
     let (settings, misconfigured) = match LoopSettings::load() {
         Ok(settings) => (settings, None),
         Err(error) => (
@@ -94,7 +94,10 @@ pub fn status(only: Option<&RegisteredRepo>, language: Language) -> Result<LoopS
     if let Some(running) = running {
         status.running = true;
         status.pid = Some(running.pid);
-        status.dashboard_url = Some(running.address.url());
+        // Whoever has the address can decide and apply.
+        if Chat::require_the_user("the page").is_ok() {
+            status.dashboard_url = PageAddress::current().map(|address| address.url());
+        }
         named = running.options.agent;
     }
     // Finding the installed agent, or who pays for one, is slow, so each is done once.
@@ -155,7 +158,6 @@ fn repo_status(
         state,
         waiting,
         progress: card.progress,
-        timeline: card.activity.timeline,
     }
 }
 

@@ -59,7 +59,7 @@ pub fn path(name: impl AsRef<Path>) -> PathBuf {
     home::tao().join("loop").join(name)
 }
 
-/// The folder holds the dashboard's key and the names of the user's projects, so it is theirs alone.
+/// The folder holds the names of the user's projects, so it is theirs alone.
 pub fn make_folder() -> Result<()> {
     file::create_private_dir(&path(""))
 }

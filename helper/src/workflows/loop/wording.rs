@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::documents::PLAN;
-use crate::model::{Agent, Outcome, Spec, Stage, State, Task, TaskStatus, Wait};
+use crate::model::{Agent, Spec, Stage, State, Task, Wait};
 use crate::sys::problem::{self, Problem};
 use crate::sys::text::{Language, Phrase, code_block, counted, one_line, phrase, say};
 
@@ -49,13 +49,6 @@ impl IdleReason<'_> {
                 "只剩下已跳过的任务。"
             ),
         }
-    }
-}
-
-pub fn settled(outcome: Outcome, status: TaskStatus, language: Language) -> &'static str {
-    match status {
-        TaskStatus::Reviewed => language.pick("review passed", "审查通过"),
-        _ => outcome.name(language),
     }
 }
 

@@ -29,7 +29,7 @@ pub use background::{detach, status, wait};
 pub use extract::extract;
 pub use item::{Priority, TodoChange};
 pub use list::List;
-pub use run::{TodoRun, read_with_unapplied};
+pub use run::{TodoRun, list_of, read_with_unapplied};
 pub use schedule::{Schedule, SystemScheduler};
 pub use settings::ListConfig;
 pub use views::{Digest, Filter, Listing, Shown};

@@ -16,6 +16,7 @@ use crate::plan::PlanStatus;
 use crate::report::Entry;
 use crate::sys::file::{self, Text};
 use crate::sys::git::ChangeKind;
+use crate::sys::home;
 use crate::workspace::Project;
 
 /// The most paths that are written on a todo.
@@ -31,6 +32,17 @@ pub struct TodoRun<'a> {
     prefix: String,
     /// The state when this was opened, by which to tell what an answer or a revert has changed.
     pub(super) opened: Arc<State>,
+}
+
+/// The list that one of the run's tasks came from.
+pub fn list_of(run: &Run, id: &str) -> Result<ListConfig> {
+    let name = match id.rsplit_once(':') {
+        Some((list, _)) => Some(list.to_owned()),
+        None => Text::read_if_present(&run.dir.join(FIRST_LIST))?.map(|first| first.body),
+    };
+    let root = &run.project.root;
+    let file = name.map(|name| root.join(home::expand(name)));
+    ListConfig::at(root.clone(), file.as_deref())
 }
 
 impl<'a> TodoRun<'a> {

@@ -73,7 +73,10 @@ pub struct ListConfig {
 impl ListConfig {
     /// The project around the current directory. `file` replaces the list that the settings name.
     pub fn current(file: Option<&Path>) -> Result<Self> {
-        let root = project_root()?;
+        Self::at(project_root()?, file)
+    }
+
+    pub(super) fn at(root: PathBuf, file: Option<&Path>) -> Result<Self> {
         let settings: TodoSettings = settings::section(&root, "todo")?;
         if let Some(language) = settings.language {
             language::note(language);

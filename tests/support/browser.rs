@@ -1,13 +1,17 @@
 //! Headless Chromium, driven through ChromeDriver on loopback.
 
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
 use std::process::{Child, Stdio};
 use std::thread;
 
 use serde_json::{Value, json};
 
-use super::http;
-use crate::support::{Folder, eventually, hosts};
+use super::{Folder, eventually, hosts};
+
+/// WebDriver's names for keys.
+pub const ENTER: &str = "\u{e007}";
+pub const CONTROL: &str = "\u{e009}";
 
 pub struct Browser {
     driver: Child,
@@ -79,6 +83,51 @@ impl Browser {
         self.post("/url", json!({ "url": url })).unwrap();
     }
 
+    pub fn reload(&self) {
+        self.post("/refresh", json!({})).unwrap();
+    }
+
+    pub fn back(&self) {
+        self.post("/back", json!({})).unwrap();
+    }
+
+    /// Presses each key in turn, wherever the focus is.
+    pub fn press(&self, keys: &[&str]) {
+        let strokes = keys.iter().flat_map(|key| {
+            ["keyDown", "keyUp"].map(|stroke| json!({ "type": stroke, "value": key }))
+        });
+        let keyboard =
+            json!({ "type": "key", "id": "keyboard", "actions": Value::from_iter(strokes) });
+        self.post("/actions", json!({ "actions": [keyboard] }))
+            .unwrap();
+    }
+
+    /// At a person's pace, so that the page has time to change under the pointer.
+    pub fn double_click(&self, selector: &str) {
+        let (down, up) = (
+            json!({ "type": "pointerDown", "button": 0 }),
+            json!({ "type": "pointerUp", "button": 0 }),
+        );
+        let aim = json!({ "type": "pointerMove", "origin": self.find(selector).unwrap(), "x": 0, "y": 0 });
+        let steps = json!([aim, down, up, { "type": "pause", "duration": 250 }, down, up]);
+        let mouse = json!({ "type": "pointer", "id": "mouse", "actions": steps });
+        self.post("/actions", json!({ "actions": [mouse] }))
+            .unwrap();
+    }
+
+    pub fn count(&self, selector: &str) -> u64 {
+        let count = format!("document.querySelectorAll({}).length", json!(selector));
+        self.evaluate(&count).as_u64().unwrap()
+    }
+
+    fn find(&self, selector: &str) -> Option<Value> {
+        self.post(
+            "/element",
+            json!({ "using": "css selector", "value": selector }),
+        )
+        .ok()
+    }
+
     pub fn evaluate(&self, expression: &str) -> Value {
         self.post(
             "/execute/sync",
@@ -116,12 +165,7 @@ impl Browser {
     #[track_caller]
     fn act_on(&self, selector: &str, action: &str, body: Value) {
         let attempt = || {
-            let found = self
-                .post(
-                    "/element",
-                    json!({ "using": "css selector", "value": selector }),
-                )
-                .ok()?;
+            let found = self.find(selector)?;
             let element = found.as_object()?.values().next()?.as_str()?;
             self.post(&format!("/element/{element}/{action}"), body.clone())
                 .ok()
@@ -134,8 +178,47 @@ impl Browser {
 
 impl Drop for Browser {
     fn drop(&mut self) {
+        if thread::panicking() {
+            let script =
+                json!({ "script": "return document.body.innerText.slice(0, 3000)", "args": [] });
+            eprintln!("the page said: {:?}", self.post("/execute/sync", script));
+        }
         let _ = self.send("DELETE", "", "");
         let _ = self.driver.kill();
         let _ = self.driver.wait();
     }
+}
+
+/// One request to a server of the test's own on loopback. `headers` must have a Host.
+pub fn http(address: &str, request: &str, headers: &[&str], body: &str) -> (u16, String) {
+    let mut stream = TcpStream::connect(address).unwrap();
+    let headers: String = headers
+        .iter()
+        .map(|header| format!("{header}\r\n"))
+        .collect();
+    let message = format!(
+        "{request} HTTP/1.1\r\n{headers}Content-Length: {}\r\n\r\n{body}",
+        body.len()
+    );
+    stream.write_all(message.as_bytes()).unwrap();
+    let mut reader = BufReader::new(stream);
+    let head: Vec<String> = reader
+        .by_ref()
+        .lines()
+        .map(Result::unwrap)
+        .take_while(|line| !line.is_empty())
+        .collect();
+    let length = head.iter().find_map(|line| {
+        line.to_lowercase()
+            .strip_prefix("content-length:")?
+            .trim()
+            .parse()
+            .ok()
+    });
+    let mut answer = String::new();
+    reader
+        .take(length.unwrap())
+        .read_to_string(&mut answer)
+        .unwrap();
+    (head[0].split(' ').nth(1).unwrap().parse().unwrap(), answer)
 }

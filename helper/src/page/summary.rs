@@ -1,0 +1,173 @@
+//! What a run's journal says, in brief. It is kept until the journal or the user's branch moves, so that showing a
+//! hundred runs every second opens no journal and starts no git.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::Result;
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::place::RunPlace;
+use super::timeline::{self, News};
+use crate::engine::{Run, RunLock, WorkBranch};
+use crate::model::{Driver, Halt, Phase, State, TaskStatus, Wait};
+use crate::report::{Decision, Report};
+use crate::sys::git::ChangeSize;
+use crate::sys::stamp::Stamp;
+use crate::sys::text::Language;
+
+#[derive(Default, Serialize)]
+pub struct JournalSummary {
+    pub branch: Option<String>,
+    pub last_event_at: Option<Timestamp>,
+    /// How many tasks stand where. A status that no task has is left out.
+    pub totals: BTreeMap<TaskStatus, usize>,
+    /// All but the cancelled.
+    pub task_count: usize,
+    pub done: usize,
+    pub decisions: Vec<Decision>,
+    /// Tasks with commits that are not on the user's branch yet.
+    pub unapplied: usize,
+    pub cost_usd: Option<f64>,
+    #[serde(skip)]
+    pub tasks: Vec<TaskLine>,
+    #[serde(skip)]
+    pub news: Vec<News>,
+    #[serde(skip)]
+    pub in_hand: Vec<TaskInHand>,
+    #[serde(skip)]
+    pub has_work: bool,
+    #[serde(skip)]
+    pub halt: Option<Halt>,
+    #[serde(skip)]
+    pub wait: Option<Wait>,
+    /// `None` once the run is closed.
+    #[serde(skip)]
+    pub driver: Option<Driver>,
+    #[serde(skip)]
+    pub driver_lock: PathBuf,
+}
+
+#[derive(Serialize)]
+pub struct TaskLine {
+    pub id: String,
+    pub title: String,
+    pub status: TaskStatus,
+    pub size: Option<ChangeSize>,
+    pub cost_usd: Option<f64>,
+    pub is_unapplied: bool,
+    pub needs_decision: bool,
+}
+
+#[derive(Clone, Serialize)]
+pub struct TaskInHand {
+    pub id: String,
+    pub title: String,
+    pub since: Option<Timestamp>,
+    #[serde(skip)]
+    pub log: PathBuf,
+}
+
+impl JournalSummary {
+    fn new(run: &Run, state: &State, language: Language) -> Self {
+        let report = run.report_on(state, language);
+        let tasks = task_rows(state, &report);
+        let mut summary = Self {
+            branch: Some(report.branch),
+            last_event_at: state.timeline.last().map(|moment| moment.at),
+            decisions: report.decisions,
+            cost_usd: report.cost_usd,
+            news: timeline::news(state, language),
+            has_work: state.has_work(),
+            wait: report.wait,
+            driver_lock: run.lock_path(RunLock::Driver),
+            ..Self::default()
+        };
+        match report.phase {
+            Phase::Open => summary.driver = state.driver.clone(),
+            Phase::Halted(halt) => summary.halt = Some(halt),
+            Phase::Finished => {}
+        }
+        for task in &tasks {
+            *summary.totals.entry(task.status).or_default() += 1;
+            summary.task_count += usize::from(task.status != TaskStatus::Cancelled);
+            summary.done += usize::from(task.status.is_done());
+            summary.unapplied += usize::from(task.is_unapplied);
+        }
+        for task in state.in_hand() {
+            summary.in_hand.push(TaskInHand {
+                id: task.id().to_owned(),
+                title: task.spec.title.clone(),
+                since: timeline::last_start(state, task.id()),
+                log: run.log_path(task.id()),
+            });
+        }
+        summary.tasks = tasks;
+        summary
+    }
+}
+
+/// The tasks that `tao apply` would bring something of.
+pub fn unapplied_tasks(state: &State) -> HashSet<&String> {
+    let local = state.unapplied_local_changes().map(|change| &change.id);
+    state.unapplied().map(|(id, _)| id).chain(local).collect()
+}
+
+/// In the order of the plan.
+pub fn task_rows(state: &State, report: &Report) -> Vec<TaskLine> {
+    let unapplied = unapplied_tasks(state);
+    let mut tasks: Vec<_> = state.tasks().zip(&report.tasks).collect();
+    tasks.sort_by_key(|(task, _)| (task.spec.phase, task.spec.rank));
+    let mut rows = Vec::new();
+    for (task, entry) in tasks {
+        rows.push(TaskLine {
+            id: entry.id.clone(),
+            title: entry.title.clone(),
+            status: entry.status,
+            size: entry.size,
+            cost_usd: entry.cost_usd,
+            is_unapplied: unapplied.contains(&entry.id),
+            needs_decision: task.needs_a_decision(),
+        });
+    }
+    rows
+}
+
+struct KeptSummary {
+    journal: Stamp,
+    head: [Stamp; 3],
+    summary: Arc<JournalSummary>,
+}
+
+/// By run and language.
+#[derive(Default)]
+pub struct SummaryCache(Mutex<HashMap<(String, Language), KeptSummary>>);
+
+impl SummaryCache {
+    pub fn get(&self, place: &RunPlace, language: Language) -> Result<Arc<JournalSummary>> {
+        let all = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = (place.key.clone(), language);
+        // Taken before reading, so that a change in between is read next time.
+        let (journal, head) = (Stamp::of(&place.journal()), place.project.head_stamps());
+        let has_head_moved = match all().get(&key) {
+            Some(kept) if (kept.journal, kept.head) == (journal, head) => {
+                return Ok(Arc::clone(&kept.summary));
+            }
+            kept => kept.is_none_or(|kept| kept.head != head),
+        };
+        let run = place.open()?;
+        if has_head_moved && run.state()?.unapplied().next().is_some() {
+            WorkBranch::of(&run).notice_merges()?;
+        }
+        let summary = Arc::new(JournalSummary::new(&run, &*run.state()?, language));
+        let kept = KeptSummary {
+            journal,
+            head,
+            summary: Arc::clone(&summary),
+        };
+        all().insert(key, kept);
+        Ok(summary)
+    }
+}
