@@ -157,9 +157,13 @@ impl CodeNode<'_> {
             return true;
         }
         // What is compiled only for tests, a feature or a platform.
-        if self.source.syntax == Syntax::Rust && self.node.kind().ends_with("_item") {
+        if self.source.syntax == Syntax::Rust {
             let attributes = &code[start_with_attributes(self.node, code)..start];
-            return attributes.contains("cfg(") || attributes.contains("test]");
+            // An arm's attributes are inside it.
+            let is_conditional = attributes.contains("cfg(") || self.text().starts_with("#[cfg(");
+            if is_conditional || self.node.kind().ends_with("_item") {
+                return is_conditional || attributes.contains("test]");
+            }
         }
         let kind = self.node.kind();
         if is_listed(kind, BLOCKS) && is_listed(self.parent.kind(), CONDITIONALS) {
@@ -377,7 +381,7 @@ mod tests {
                 "null; a + b; (!(a)); null; false; {}"),
             ("a.go", "package a\nfunc F(a int) int {\n\tif err != nil {\n\t\treturn 0\n\t}\n\tswitch a {\n\tcase b:\n\t\ta++\n\t}\n\treturn a * b\n}\n",
                 "{}; []int{*new(int), a * b}[0]; a + b"),
-            ("a.rs", "fn f(a: A) -> u8 {\n    if let B = a { g(); }\n    match a {\n        C => h(),\n        _ => panic!(),\n    }\n}\n#[cfg(windows)]\nfn g() -> u8 { 1 }\n",
+            ("a.rs", "fn f(a: A) -> u8 {\n    if let B = a { g(); }\n    match a {\n        C => h(),\n        #[cfg(feature = \"d\")]\n        D => i(),\n        _ => panic!(),\n    }\n}\n#[cfg(windows)]\nfn g() -> u8 { 1 }\n",
                 "{}; Default::default()"),
             ("A.java", "class A {\n  int f(int a) {\n    if (a == b) { a++; } else if (c) return d;\n    throw new E();\n  }\n}\n",
                 "(!(a == b)); a != b; {}; (!(c)); null"),
