@@ -66,7 +66,7 @@ impl NewSettings {
 }
 
 /// A line that is neither blank nor a comment.
-struct Line<'a> {
+struct SettingsLine<'a> {
     indent: usize,
     content: &'a str,
     /// The byte before its line end.
@@ -108,13 +108,13 @@ fn with_item(text: &Text, keys: &[&str], item: &str) -> Option<String> {
     Some(body)
 }
 
-fn lines_of(body: &str) -> Vec<Line<'_>> {
+fn lines_of(body: &str) -> Vec<SettingsLine<'_>> {
     let (mut lines, mut start) = (Vec::new(), 0);
     for whole in body.split_inclusive('\n') {
         let line = whole.trim_end_matches(['\r', '\n']);
         let content = line.trim_start();
         if !content.is_empty() && !content.starts_with('#') {
-            lines.push(Line {
+            lines.push(SettingsLine {
                 indent: line.len() - content.len(),
                 content,
                 end: start + line.len(),
@@ -125,16 +125,16 @@ fn lines_of(body: &str) -> Vec<Line<'_>> {
     lines
 }
 
-fn value_of<'a>(line: &Line<'a>, key: &str) -> Option<&'a str> {
+fn value_of<'a>(line: &SettingsLine<'a>, key: &str) -> Option<&'a str> {
     let (written, value) = line.content.split_once([':', '：'])?;
     let written = written.trim().trim_matches(['"', '\'']);
     written.eq_ignore_ascii_case(key).then(|| value.trim())
 }
 
 /// The lines that belong to the key at `index`. A list's dashes may stand level with their key.
-fn block_under(lines: &[Line], index: usize) -> Range<usize> {
+fn block_under(lines: &[SettingsLine], index: usize) -> Range<usize> {
     let key = &lines[index];
-    let is_inside = |line: &&Line| {
+    let is_inside = |line: &&SettingsLine| {
         line.indent > key.indent || (line.indent == key.indent && line.content.starts_with("- "))
     };
     index + 1..index + 1 + lines[index + 1..].iter().take_while(is_inside).count()
