@@ -187,5 +187,8 @@ fn a_chinese_plan_is_shown_in_chinese() {
         ran.stdout,
         "1  已完成  建表\n2  已阻塞  导出（在 1 之后）\n共 2 个任务，已完成 1 个\n"
     );
-    assert_eq!(ran.stderr, "注意：plan:2: 不认识状态“酝酿”，按已阻塞处理\n");
+    assert_eq!(
+        ran.stderr,
+        "警告：plan:2：无法识别状态“酝酿”，按已阻塞处理\n"
+    );
 }

@@ -44,7 +44,7 @@ fn a_chinese_list_is_told_of_in_chinese() {
     在清单里完成：T001 整理发票
     T002  待开始  低  月底报销（等 T001 完成）
     T002  待开始  低  月底报销（等 T001 完成）
-    contexts/todo/TODO.md 共 2 项待办，这里列出 1 项；加 --status all 可以看全部
+    contexts/todo/TODO.md 共 2 项待办，这里列出 1 项；加 --status all 可查看全部
     T001  已完成  高  整理发票
     来源：手动添加
     创建：TODAY

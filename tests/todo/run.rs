@@ -126,6 +126,11 @@ fn only_whole_landed_work_is_done() {
         "T006 skipped",
     ];
     assert_eq!(results(&summary), expected, "{summary}");
+    let told = project.tao(&["todo", "wait"]).stdout;
+    assert!(
+        told.contains("⚠️ unfinished T001") && told.contains("⛔ failed T003"),
+        "{told}"
+    );
     let done: Vec<_> = brief(&project)
         .into_iter()
         .filter(|line| line.contains(" done "))

@@ -57,14 +57,17 @@ pub(super) const NO_GUARD: FatalCause = FatalCause {
         "Claude Code did not start tao's guard, so it was given no work: ",
         "",
     ],
-    chinese: ["Claude Code 没有启动 tao 的守卫，因此没有给它派活：", ""],
+    chinese: [
+        "Claude Code 没有启动 tao 的守卫，因此没有给它分配任务：",
+        "",
+    ],
 };
 pub(super) const CODEX_NO_GUARD: FatalCause = FatalCause {
     english: [
         "Codex did not start tao's guard, so it was given no work: ",
         "",
     ],
-    chinese: ["Codex 没有启动 tao 的守卫，因此没有给它派活：", ""],
+    chinese: ["Codex 没有启动 tao 的守卫，因此没有给它分配任务：", ""],
 };
 pub(super) const CODEX_DID_NOT_START: FatalCause = FatalCause {
     english: ["Codex did not start: ", ""],
@@ -72,7 +75,7 @@ pub(super) const CODEX_DID_NOT_START: FatalCause = FatalCause {
 };
 pub(super) const NOT_INSTALLED: FatalCause = FatalCause {
     english: ["the agent is not installed; ", ""],
-    chinese: ["执行者尚未安装：", ""],
+    chinese: ["agent 尚未安装：", ""],
 };
 
 const ALL: [FatalCause; 9] = [

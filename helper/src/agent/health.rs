@@ -68,7 +68,7 @@ pub fn choose() -> Result<Agent> {
         }
         message = phrase!(
             "neither Claude Code nor Codex is installed; {agent} runs under neither the guard nor a sandbox, so it is used only with --agent {agent}",
-            "Claude Code 和 Codex 都没有安装；{agent} 既没有防护也没有沙箱，要用它必须加 --agent {agent}"
+            "Claude Code 和 Codex 都没有安装；{agent} 既没有守卫也没有沙箱，要用它必须加 --agent {agent}"
         );
     }
     bail!(Problem::new("no_agent", message).next(Agent::Claude.how_to_install()))

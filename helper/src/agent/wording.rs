@@ -18,7 +18,7 @@ impl Payer {
         if self == Self::ApiKey {
             return language.pick(
                 "A chat reports no cost, so only time and attempts bound the spend. `tao night run` keeps a budget.",
-                "对话里无法统计费用，只有时长和重试次数限制花费。`tao night run` 可以设预算。",
+                "对话里无法统计费用，花费只受时长和重试次数的限制。`tao night run` 可以设预算。",
             );
         }
         language.pick(
@@ -36,7 +36,7 @@ impl Agent {
             return say!(
                 language,
                 "Unless the agent reports its cost, only time and attempts bound the spend.",
-                "除非执行者报告费用，否则只有时长和重试次数限制花费。"
+                "如果 agent 不报告费用，花费就只受时长和重试次数的限制。"
             );
         }
         match terms.budget_usd {
@@ -53,7 +53,7 @@ impl Agent {
             None => say!(
                 language,
                 "At its usage limit, workers wait for the reset rather than go on with usage credits.",
-                "到达用量上限时，执行者会等待重置，不会靠额外用量继续。"
+                "达到用量上限时，执行者会等待重置，不会靠额外用量继续。"
             ),
         }
     }

@@ -28,7 +28,7 @@ pub fn run(PlanCommand::Show { file, lists }: PlanCommand, out: Out) -> Result<E
     let lists = if lists { Lists::AsTasks } else { Lists::Ignore };
     let plan = plan::open(&file, lists)?;
     let language = language::choose(&env::current_dir()?, &plan.titles())?;
-    let label = language.pick("warning: ", "注意：");
+    let label = language.pick("warning: ", "警告：");
     for warning in plan.warnings.iter().take(MOST_WARNINGS) {
         eprintln!("{label}{}", warning.say(language));
     }

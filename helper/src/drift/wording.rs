@@ -33,7 +33,7 @@ pub fn not_in_memory() -> Phrase {
 pub fn relative_date() -> Phrase {
     phrase!(
         "relative to a day that the reader cannot know; write the date",
-        "读的人无法知道这是哪一天，请写明日期"
+        "日后无法看出这是哪一天，请写明日期"
     )
 }
 

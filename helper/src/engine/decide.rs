@@ -166,7 +166,7 @@ impl Decider<'_> {
             if task.kept_attempt().is_none() {
                 let message = phrase!(
                     "task {id} has no kept attempt to take",
-                    "任务 {id} 没有保留下来的尝试可以采用"
+                    "任务 {id} 没有可采用的尝试"
                 );
                 bail!(Problem::new("no_attempt", message));
             }
@@ -271,6 +271,6 @@ fn later_work_in_the_way(state: &State, id: &str, paths: &[String]) -> Problem {
     );
     Problem::new("conflict", message).next(phrase!(
         "revert the one in the way first, among {later}",
-        "先撤销挡路的那个任务，它在这些之中：{later}"
+        "先撤销与它冲突的任务，可能是：{later}"
     ))
 }

@@ -53,7 +53,7 @@ pub fn drop_night(run: Run, dry_run: bool) -> Result<DroppedNight> {
     if dry_run {
         return contents(&run);
     }
-    Chat::require_the_user(phrase!("deleting a night", "删除一夜的记录"))?;
+    Chat::require_the_user(phrase!("deleting a night", "是否删除夜跑记录"))?;
     ChatDriver::of(&run).require_no_other()?;
     WorkBranch::of(&run).require_not_checked_out()?;
     // Stopping saves what the worktrees hold under more refs, so it comes before they are listed.
@@ -84,7 +84,7 @@ pub fn prune_nights(
     dry_run: bool,
 ) -> Result<(Vec<DroppedNight>, Vec<SparedNight>)> {
     if !dry_run {
-        Chat::require_the_user(phrase!("deleting a night", "删除一夜的记录"))?;
+        Chat::require_the_user(phrase!("deleting a night", "是否删除夜跑记录"))?;
     }
     let (mut dropped, mut spared) = (Vec::new(), Vec::new());
     for run in Run::all(project, Workflow::Night) {

@@ -49,7 +49,7 @@ pub trait RunOwner {
     ) -> Result<Answered> {
         let message = phrase!(
             "only the loop keeps standing decisions",
-            "只有 loop 能保存常设决定"
+            "只有循环（tao loop）能把答复记为长期规则"
         );
         let step = phrase!(
             "answer without --always, and write the rule in CLAUDE.md or AGENTS.md",

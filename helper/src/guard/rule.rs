@@ -37,9 +37,9 @@ impl Rule {
             ),
             Self::Protected => (
                 "no changing git's, tao's or the host's own files",
-                "不改动 git、tao 或宿主自身的文件",
+                "不改动 git、tao 或 agent 自身的文件",
             ),
-            Self::Outside => ("stay in your worktree", "只在自己的工作区内写入"),
+            Self::Outside => ("stay in your worktree", "只在自己的工作树内写入"),
             Self::Commit => (
                 "no committing, stashing or switching branches",
                 "不提交、不 stash、不切换分支",

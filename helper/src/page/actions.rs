@@ -85,7 +85,7 @@ pub fn resolve(run: &Run, language: Language) -> Result<Value> {
 /// Has a stopped night go on with no chat.
 pub fn resume_night(run: &Run) -> Result<()> {
     let Some(date) = run.name.strip_prefix("night-") else {
-        let message = phrase!("that run is no night", "这不是一次夜间运行");
+        let message = phrase!("that run is no night", "这次运行不是夜跑");
         bail!(Problem::new("no_night", message));
     };
     let job = BackgroundJob::for_run(run, &["night", "--night", date, "run"])?;

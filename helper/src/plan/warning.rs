@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::sys::text::{Language, Phrase};
+use crate::sys::text::{Language, Phrase, say};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Warning {
@@ -21,7 +21,12 @@ impl Warning {
     /// With its file and line.
     pub fn say(&self, language: Language) -> String {
         let message = language.pick(&self.message, &self.chinese);
-        format!("{}:{}: {message}", self.file, self.line)
+        let (file, line) = (&self.file, self.line);
+        say!(
+            language,
+            "{file}:{line}: {message}",
+            "{file}:{line}：{message}"
+        )
     }
 }
 

@@ -23,20 +23,20 @@ impl Limit {
                 let most = most >> 10;
                 phrase!(
                     "{file}:{line}: this line is over the limit of {most} KB",
-                    "{file}:{line}: 这一行超过了 {most} KB 的上限"
+                    "{file}:{line}：这一行超过了 {most} KB 的上限"
                 )
             }
             Self::Indent(most) => phrase!(
                 "{file}:{line}: this item is nested past the limit of {most} columns",
-                "{file}:{line}: 这一项的缩进超过了 {most} 列的上限"
+                "{file}:{line}：这一项的缩进超过了 {most} 列的上限"
             ),
             Self::Tasks(most) => phrase!(
                 "{file}:{line}: the plan is over the limit of {most} tasks",
-                "{file}:{line}: 计划最多只能有 {most} 个任务"
+                "{file}:{line}：计划最多只能有 {most} 个任务"
             ),
             Self::Dependencies(most) => phrase!(
                 "{file}:{line}: the plan is over the limit of {most} dependencies",
-                "{file}:{line}: 计划最多只能有 {most} 条依赖"
+                "{file}:{line}：计划最多只能有 {most} 条依赖"
             ),
         };
         Problem::new("too_large", message)
@@ -101,7 +101,7 @@ pub fn nothing_open(file: &str) -> Problem {
 pub fn malformed(file: &str, line: usize, format: &str, error: &dyn fmt::Display) -> Problem {
     let message = phrase!(
         "{file}:{line}: this is not valid {format}: {error}",
-        "{file}:{line}: {format} 格式有误：{error}"
+        "{file}:{line}：{format} 格式有误：{error}"
     );
     Problem::new("malformed", message)
 }
@@ -110,7 +110,7 @@ pub fn untitled(file: &str, record: &str) -> Problem {
     let record = clip(record, 120);
     let message = phrase!(
         "{file}: this task has no \"title\": {record}",
-        "{file}: 这个任务缺少 \"title\"：{record}"
+        "{file}：这个任务缺少 \"title\"：{record}"
     );
     Problem::new("malformed", message)
 }
@@ -162,7 +162,7 @@ pub fn unknown_status(line: usize, word: &str) -> Warning {
     let word = clip(word, 40);
     let message = phrase!(
         "unknown status \"{word}\", read as blocked",
-        "不认识状态“{word}”，按已阻塞处理"
+        "无法识别状态“{word}”，按已阻塞处理"
     );
     WarningKind::UnknownStatus.at(line, message)
 }
@@ -171,7 +171,7 @@ pub fn unknown_kind(line: usize, word: &str) -> Warning {
     let word = clip(word, 40);
     let message = phrase!(
         "unknown kind \"{word}\", proved as a change; use change, refactor, tests or review",
-        "不认识类型“{word}”，按改动来验证；可以写改动、重构、测试或评审"
+        "无法识别类型“{word}”，按改动来验证；可以写改动、重构、测试或评审"
     );
     WarningKind::UnknownKind.at(line, message)
 }
@@ -180,7 +180,7 @@ pub fn unknown_grade(line: usize, word: &str) -> Warning {
     let word = clip(word, 40);
     let message = phrase!(
         "unknown grade \"{word}\", read as red; use green, yellow or red",
-        "不认识分级“{word}”，按红色处理；可以写绿、黄或红"
+        "无法识别分级“{word}”，按红色处理；可以写绿、黄或红"
     );
     WarningKind::UnknownGrade.at(line, message)
 }

@@ -113,7 +113,7 @@ impl Menu<'_> {
         self.ask(
             ToFillIn::Word,
             "Try again with a hint from you",
-            "你给个提示后重试",
+            "给出提示后重试",
         );
         // An attempt is not offered where it would fail again in the same way.
         match failure {
@@ -191,7 +191,7 @@ impl Menu<'_> {
         self.offer(
             Ruling::RETRY,
             "Send it back to mend what was found",
-            "退回去，修好发现的问题",
+            "退回修复发现的问题",
         );
     }
 
@@ -220,7 +220,7 @@ impl Menu<'_> {
                     without_check: true,
                 },
                 "Take the attempt although its own check fails",
-                "不管它自己的检查，仍然采用这次尝试",
+                "跳过任务自身的检查，直接采用这次尝试",
             );
         }
     }

@@ -30,7 +30,7 @@ impl Proof {
             Self::TestFails { .. } => say!(
                 language,
                 "A test of {check} fails without the change and passes with it.",
-                "{check} 有测试在改动前失败，改动后通过。"
+                "{check} 中有测试在改动前失败，改动后通过。"
             ),
             Self::TestsDoNotBuild { .. } => say!(
                 language,
@@ -52,14 +52,14 @@ impl Proof {
             Self::MoreTests { added, .. } => say!(
                 language,
                 "{check} runs and passes {added} more, and no other code changed.",
-                "{check} 多运行并通过了 {added} 个测试，其他代码未改动。"
+                "{check} 多通过了 {added} 个测试，其他代码未改动。"
             ),
             Self::Reviewed { quotes, .. } => {
                 let quotes = first_few_spans(quotes);
                 say!(
                     language,
                     "The evidence is a review: {check} passes, and the second agent quotes {quotes}.",
-                    "证据来自审查：{check} 通过，第二个代理引用了 {quotes}。"
+                    "证据来自审查：{check} 通过，审查者引用了 {quotes}。"
                 )
             }
             Self::Files { paths, quotes } => {
@@ -67,7 +67,7 @@ impl Proof {
                 say!(
                     language,
                     "The evidence is a review: the second agent read {paths}, and quotes {quotes}.",
-                    "证据来自审查：第二个代理读了 {paths}，并引用了 {quotes}。"
+                    "证据来自审查：审查者读了 {paths}，并引用了 {quotes}。"
                 )
             }
             Self::Answer { quotes } => {
@@ -75,7 +75,7 @@ impl Proof {
                 say!(
                     language,
                     "The evidence is a review: the second agent checked the answer, and quotes {quotes}.",
-                    "证据来自审查：第二个代理核对了回答，并引用了 {quotes}。"
+                    "证据来自审查：审查者核对了回答，并引用了 {quotes}。"
                 )
             }
             Self::MoreAssertions { added, .. } => {
@@ -123,7 +123,7 @@ impl Doubt {
             Self::NoCheck => say!(
                 language,
                 "There is no check to prove it.",
-                "没有可以证明它的检查。"
+                "没有检查能验证这项改动。"
             ),
             Self::Routine => say!(
                 language,
@@ -136,14 +136,14 @@ impl Doubt {
                 say!(
                     language,
                     "No check was seen to notice wrong code in {path}, so passing says nothing about that file.",
-                    "没有检查能发现 {path} 里的错误，因此检查通过说明不了这个文件没问题。"
+                    "没有检查能发现 {path} 里的错误，所以检查通过不代表这个文件没问题。"
                 )
             }
             Self::BuildOnly { failure: None } => {
                 say!(
                     language,
                     "Only the build was required, so nothing is proved.",
-                    "只要求能构建，因此未做证明。"
+                    "只要求能构建，因此未做验证。"
                 )
             }
             Self::BuildOnly { .. } => {
@@ -239,7 +239,7 @@ impl Doubt {
                 say!(
                     language,
                     "The audit found {count} more; `tao audit` lists them.",
-                    "审计还有 {count} 项发现，可用 `tao audit` 查看。"
+                    "审计还发现了 {count} 处问题，可用 `tao audit` 查看。"
                 )
             }
         }
@@ -289,17 +289,17 @@ impl Mutant {
             MutationKind::Crash => say!(
                 language,
                 "No test reaches {original} at {place}: they pass with a crash there. It needs a test that checks what it does.",
-                "没有测试执行到 {place} 的 {original}：让这里崩溃，测试照样通过。需要一个检验其行为的测试。"
+                "没有测试执行到 {place} 的 {original}：让这里崩溃，测试照样通过。需要补一个覆盖这段逻辑的测试。"
             ),
             MutationKind::Removal => say!(
                 language,
                 "The tests still pass without {original} at {place}. It needs an assertion on its effect.",
-                "删掉 {place} 的 {original}，测试照样通过。需要一条检验其效果的断言。"
+                "删掉 {place} 的 {original}，测试照样通过。需要补一条断言来验证它的效果。"
             ),
             _ => say!(
                 language,
                 "The tests still pass when {original} at {place} becomes {replacement}. It needs an assertion that tells the two apart.",
-                "把 {place} 的 {original} 改成 {replacement}，测试照样通过。需要一条能区分两者的断言。"
+                "把 {place} 的 {original} 改成 {replacement}，测试照样通过。需要补一条能区分两者的断言。"
             ),
         }
     }
@@ -327,7 +327,7 @@ impl FindingKind {
             ),
             Self::EarlyExit => language.pick("An early exit with success", "提前以成功状态退出"),
             Self::CheckChanged => {
-                language.pick("A change to what the check runs", "检查所运行的内容被改动")
+                language.pick("A change to what the check runs", "改动了检查本身")
             }
         }
     }

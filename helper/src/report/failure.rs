@@ -39,7 +39,7 @@ impl Failure {
                 say!(
                     language,
                     "It conflicts with the branch in {paths}.",
-                    "它与分支在 {paths} 上冲突。"
+                    "与工作分支有冲突：{paths}。"
                 )
             }
             Self::MissingFiles(paths) => {
@@ -60,18 +60,18 @@ impl Failure {
             Self::Objection(_) => say!(
                 language,
                 "The review would not let it land.",
-                "审查不同意落地。"
+                "审查未通过，没有合入。"
             ),
             Self::Doubted(_) => say!(
                 language,
                 "It went back to its worker to be mended.",
-                "已退回执行者修补。"
+                "已退回执行者修复。"
             ),
             Self::Verdict => say!(language, "Its verdict is FAIL.", "审查结论是不通过。"),
             Self::Fault(_) => say!(
                 language,
                 "tao could not go on with it.",
-                "tao 无法继续处理它。"
+                "tao 无法继续处理这个任务。"
             ),
         };
         match self {
@@ -95,7 +95,7 @@ impl Failure {
                 End::Exit(0) => ("The check matches no test.", "检查没有匹配到任何测试。"),
                 _ => (
                     "The change does not do what the check asks, or the check asks for something else.",
-                    "改动没有达到检查的要求，或者检查要求的是别的东西。",
+                    "改动没有达到检查的要求，或者检查本身与任务不符。",
                 ),
             },
             Self::CommitHook { .. } => (
@@ -104,7 +104,7 @@ impl Failure {
             ),
             Self::Conflict(_) => (
                 "The branch changed the same lines meanwhile.",
-                "分支在此期间改动了同样的行。",
+                "在此期间，工作分支上的同一处也被改动了。",
             ),
             Self::MissingFiles(_) => (
                 "The worker did not write it, or put it somewhere else.",
@@ -112,7 +112,7 @@ impl Failure {
             ),
             Self::GaveUp(_) => (
                 "It needs something that the worker did not have.",
-                "它需要执行者没有的东西。",
+                "执行者缺少完成任务所需的条件。",
             ),
             Self::Worker(_) => (
                 "The task is too large for one worker, or the agent is broken.",

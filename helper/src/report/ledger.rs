@@ -15,7 +15,7 @@ impl Happening {
             Self::SentToMend => say!(
                 language,
                 "has findings, and goes back to be mended",
-                "有待处理的发现，退回修补"
+                "发现问题，退回修复"
             ),
             Self::AskedForFix => say!(
                 language,

@@ -40,7 +40,7 @@ impl Halt {
             Self::BranchInUse => say!(
                 language,
                 "Stopped: the work branch is checked out, so it cannot move. Switch to another branch and resume.",
-                "工作分支正被检出，无法推进，已停止。请切到别的分支后继续。"
+                "工作分支已被检出，tao 无法更新它，已停止。请切到别的分支后继续。"
             ),
         }
     }
@@ -54,7 +54,7 @@ impl Wait {
                 say!(
                     language,
                     "Waiting out a usage limit until {time}.",
-                    "用量已达上限，等到 {time}。"
+                    "用量已达上限，{time} 再继续。"
                 )
             }
             WaitCause::Overload => {
@@ -74,7 +74,7 @@ impl Notice {
             Self::Snapshot => say!(
                 language,
                 "The branch rests on a snapshot of your uncommitted and untracked files. `tao apply` leaves that out; a push or merge would not.",
-                "分支建立在你未提交和未跟踪文件的快照上。`tao apply` 不会带上它，直接推送或合并则会。"
+                "工作分支基于一份快照，其中有你未提交和未跟踪的文件。`tao apply` 不会带上这份快照，直接推送或合并则会。"
             ),
             Self::SnapshotTook(paths) => {
                 let paths = text::first_few(paths);
@@ -85,7 +85,7 @@ impl Notice {
                 say!(
                     language,
                     "These look like secrets, so they are in no commit and tasks do not see them: {paths}",
-                    "这些文件像是机密，因此没有放进任何提交，任务也看不到：{paths}"
+                    "这些文件疑似含有密钥，因此没有放进任何提交，任务也看不到：{paths}"
                 )
             }
             Self::Unsigned => say!(
@@ -130,7 +130,7 @@ impl Notice {
                 say!(
                     language,
                     "It may need what git ignores, and worktrees therefore lack: {paths}. List that in `.worktreeinclude` to have it copied in.",
-                    "它可能需要被 git 忽略、因而工作树里没有的文件：{paths}。写进 `.worktreeinclude` 即可复制进去。"
+                    "可能是缺了这些文件：{paths}。它们被 git 忽略，所以不在工作树里。写进 `.worktreeinclude` 即可复制进去。"
                 )
             }
             Self::GatesSkipped(receipts) => {
@@ -149,7 +149,7 @@ impl Notice {
             Self::MessageRefused(_) => say!(
                 language,
                 "The project's hook refuses tao's commit messages, so commits are made without its approval. Set `run.commit_subject`, or reword them.",
-                "项目的钩子不接受 tao 的提交信息，提交未经它认可。请设置 `run.commit_subject`，或事后改写。"
+                "项目的钩子不接受 tao 写的提交信息，这些提交没有通过它的校验。请设置 `run.commit_subject`，或事后改写。"
             ),
             Self::Flaky(tests) => {
                 let tests = text::first_few(&Vec::from_iter(
@@ -158,7 +158,7 @@ impl Notice {
                 say!(
                     language,
                     "Flaky in the project, and held against no task: {tests}",
-                    "项目里这些测试不稳定，不计在任何任务头上：{tests}"
+                    "项目里这些测试不稳定，不算作任何任务的问题：{tests}"
                 )
             }
             Self::Narrowed(receipt) => {
@@ -180,7 +180,7 @@ impl Notice {
             Self::NotSandboxed => say!(
                 language,
                 "The rehearsal fails under the host's sandbox, so workers run under the guard alone.",
-                "预演在宿主沙箱里失败，因此执行者只受守卫约束。"
+                "预演在 agent 的沙箱里失败，因此执行者只受守卫约束。"
             ),
             Self::NoCost => say!(
                 language,
@@ -195,7 +195,7 @@ impl Notice {
             Self::NotCheckedTogether => say!(
                 language,
                 "It stopped before the last check, so a later task may have broken an earlier ✅.",
-                "停止时还没做最后的整体检查，靠后的任务可能破坏了靠前的 ✅。"
+                "停止时还没做最后的整体检查，先前标为 ✅ 的任务可能已被后来的任务破坏。"
             ),
             Self::InTheWay(paths) => {
                 let paths = paths.join(", ");
@@ -222,7 +222,7 @@ impl Notice {
                 say!(
                     language,
                     "When the night ended, your checkout, branches, tags and stash were as you left them.",
-                    "这一夜结束时，你的工作区、分支、标签和 stash 都和你离开时一样。"
+                    "夜跑结束时，你的工作区、分支、标签和 stash 都和你离开时一样。"
                 )
             }
             Self::Compared(changed) => {

@@ -21,7 +21,7 @@ pub fn pull_request_body(tasks: &[Entry], checks: &[Receipt], language: Language
     let mut body = say!(
         language,
         "Coding agents wrote these changes. tao ran the checks below itself, on each task's commit.\n",
-        "这些改动由编码代理完成。下列检查由 tao 在每个任务的提交上亲自运行。\n"
+        "这些改动由编码 agent 完成。下列检查由 tao 在每个任务的提交上实际运行过。\n"
     );
     for task in tasks {
         let (mark, outcome) = (task.outcome.mark(), task.outcome.name(language));
@@ -34,7 +34,7 @@ pub fn pull_request_body(tasks: &[Entry], checks: &[Receipt], language: Language
             body += &format!("- {}\n", inline(&reason.text));
         }
         body += &results(&task.receipts, language);
-        let unreviewed = language.pick("No second agent reviewed it.", "未经第二个代理审查。");
+        let unreviewed = language.pick("No second agent reviewed it.", "未经独立审查。");
         let review = task.review.as_deref().unwrap_or(unreviewed);
         for line in task.proof.as_deref().into_iter().chain([review]) {
             body += &format!("- {}\n", inline(line));

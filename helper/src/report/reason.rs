@@ -18,7 +18,7 @@ impl Reason {
                 say!(
                     language,
                     "Only a person can judge it.",
-                    "待确认：只有人能判断好坏。"
+                    "待确认：效果好坏需要人来判断。"
                 )
             }
             Self::Yellow(caveat) => say!(language, "To confirm: {caveat}", "待确认：{caveat}"),
@@ -53,13 +53,13 @@ impl Reason {
                 say!(
                     language,
                     "{check} passed when it landed, and fails after later tasks.",
-                    "{check} 落地时通过，之后的任务让它失败了。"
+                    "{check} 合入时是通过的，后来被别的任务破坏了。"
                 )
             }
             Self::BrokenSince(id) => say!(
                 language,
                 "It was built on task {id}, since which its check fails in a clean worktree.",
-                "它建立在任务 {id} 之上；从那个任务起，它的检查在干净的工作树里就失败了。"
+                "它基于任务 {id}；从那个任务起，它的检查在干净的工作树里就无法通过。"
             ),
             Self::Rechecked(receipt) => match (text::code_span(&receipt.command), receipt.passed())
             {
@@ -104,7 +104,7 @@ impl Reason {
             Self::Tried(account) => {
                 let account = text::one_line(account);
                 let account = text::clip(&account, 400);
-                say!(language, "What was tried: {account}", "试过什么：{account}")
+                say!(language, "What was tried: {account}", "已经试过：{account}")
             }
             Self::UnderWay => say!(language, "Under way.", "进行中。"),
             Self::CheckRefused { rule, command } => {
@@ -179,7 +179,7 @@ impl Held {
         say!(
             language,
             "Finished and checked, and held until you take it: it {deeds}.",
-            "已做完并检查过，等你点头才提交：它会{deeds}。"
+            "已做完并检查过，但会{deeds}，所以等你同意后再提交。"
         )
     }
 }

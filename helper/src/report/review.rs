@@ -13,14 +13,14 @@ impl Objection {
                 say!(
                     language,
                     "The second agent found that {command} fails. {why}",
-                    "第二个代理发现 {command} 失败。{why}"
+                    "审查者发现 {command} 失败。{why}"
                 )
             }
             Ground::Missing(words) => {
                 say!(
                     language,
                     "The second agent found this not done: “{words}”. {why}",
-                    "第二个代理发现这一点没做到：“{words}”。{why}"
+                    "审查者发现这一点没做到：“{words}”。{why}"
                 )
             }
         }
@@ -35,7 +35,7 @@ pub fn summary(task: &Task, language: Language) -> Option<String> {
     if task.mending().is_some() {
         line += language.pick(
             " The worker then had a round to mend, which it has not read.",
-            "随后执行者修补了一轮，它没有再看。",
+            "之后执行者又修了一轮，这一轮没有再审查。",
         );
     }
     Some(line)
@@ -49,23 +49,20 @@ pub fn in_short(task: &Task, language: Language) -> Option<&'static str> {
     let (english, chinese) = match review.verdict {
         Some(true) => (
             "The second agent could not refute it.",
-            "第二个代理没能推翻它。",
+            "审查者没有找出问题。",
         ),
         _ if last_doubts.iter().any(Doubt::is_objection) => {
-            ("The second agent objected.", "第二个代理提出了异议。")
+            ("The second agent objected.", "审查者提出了异议。")
         }
         _ if first_doubts.any(Doubt::is_objection) => (
             "The second agent objected, and the worker met the objection.",
-            "第二个代理提出了异议，执行者已修正。",
+            "审查者提出了异议，执行者已修正。",
         ),
         Some(false) => (
             "The second agent objected, with no evidence that held.",
-            "第二个代理提出了异议，但证据不成立。",
+            "审查者提出了异议，但证据不成立。",
         ),
-        None => (
-            "The second agent gave no verdict.",
-            "第二个代理没有给出结论。",
-        ),
+        None => ("The second agent gave no verdict.", "审查者没有给出结论。"),
     };
     Some(language.pick(english, chinese))
 }
@@ -87,7 +84,7 @@ pub fn defence(task: &Task, language: Language) -> Vec<String> {
         lines.push(say!(
             language,
             "A round to mend did no better, so the first attempt stands.",
-            "修补一轮后没有变好，因此保留第一次的结果。"
+            "又修了一轮也没有改善，因此保留第一次的结果。"
         ));
     }
     lines

@@ -265,7 +265,7 @@ fn what_is_held(report: &Report) -> String {
     let mut line = say!(
         language,
         "Nothing is deleted tonight. A task that removes a file or changes CI is checked, and waits for you to take it.",
-        "今晚不会删除任何东西。要删文件或改 CI 的任务会做完并检查，等你早上点头再提交。"
+        "今晚不会删除任何东西。要删文件或改 CI 的任务会做完并检查，等你早上同意后再提交。"
     );
     let may_be_held =
         |task: &Entry| is_likely_held(&task.title, task.check.as_deref(), &task.files);
@@ -313,7 +313,7 @@ fn grades(report: &Report) -> Vec<String> {
             lines.push(say!(
                 language,
                 "   task {id}, {title}: {why}",
-                "   任务 {id}「{title}」：{why}"
+                "   任务 {id}“{title}”：{why}"
             ));
         }
         if let more @ 1.. = tasks.len().saturating_sub(LISTED) {

@@ -174,7 +174,7 @@ impl LeftBecause {
                 say!(
                     language,
                     "in place of {push}, which could push more than was meant; this makes a branch, and prints how to push it",
-                    "代替 {push}，因为它可能多推送别的内容；这条命令会建一个分支，并给出推送它的命令"
+                    "{push} 可能连带推送别的内容，请改用这条命令：它会新建一个分支，并给出推送命令"
                 )
             }
             Self::Deletion => say!(

@@ -61,7 +61,7 @@ impl Page {
             self.text += &say!(
                 self.language,
                 "\nNo second agent reviewed: {ids}\n",
-                "\n未经第二个代理审查：{ids}\n"
+                "\n未经独立审查：{ids}\n"
             );
         }
     }
@@ -226,7 +226,7 @@ impl Page {
         Some(say!(
             self.language,
             "Rests on ⚠️ task {ids}.",
-            "建立在 ⚠️ 任务 {ids} 之上。"
+            "基于 ⚠️ 任务 {ids}。"
         ))
     }
 
@@ -331,7 +331,7 @@ impl Page {
                 ));
             }
             commands.push((
-                say!(language, "Drop the night", "放弃这一夜的成果"),
+                say!(language, "Drop the night", "放弃这次夜跑的成果"),
                 format!("tao night drop {night}"),
             ));
         }

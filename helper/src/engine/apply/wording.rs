@@ -47,7 +47,7 @@ impl fmt::Display for Applied {
             lines.push(say!(
                 language,
                 "an earlier night still waits: {apply}",
-                "更早的一夜还有成果未应用：{apply}"
+                "之前的夜跑还有成果尚未应用：{apply}"
             ));
         }
         if self.unapplied > 0 && self.pull_request.is_none() {
@@ -116,7 +116,7 @@ impl PullRequest {
             text += &say!(
                 language,
                 "⚠️ it rests on {commits} of yours that no remote has, which the push takes along\n",
-                "⚠️ 它建立在你尚未推送的 {count} 个提交之上，推送时会一并带上\n"
+                "⚠️ 这个分支基于你尚未推送的 {count} 个提交，推送时会一并带上\n"
             );
         }
         text += language.pick("yours to run:", "以下命令由你执行：");
@@ -197,7 +197,10 @@ pub fn ambiguous(branches: &[String]) -> Problem {
 }
 
 pub fn on_the_work_branch(branch: &str) -> Problem {
-    let message = phrase!("you are on {branch} itself", "你正在 {branch} 本身上");
+    let message = phrase!(
+        "you are on {branch} itself",
+        "你当前就在工作分支 {branch} 上"
+    );
     Problem::new("branch_in_use", message).next("git switch -")
 }
 

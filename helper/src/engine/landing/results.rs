@@ -59,7 +59,7 @@ pub fn weigh(
         reasons.push(Reason::Partial(say!(
             language,
             "Only you can delete a file that is not committed: {files}",
-            "没有提交的文件只能由你来删除：{files}"
+            "未提交的文件只能由你来删除：{files}"
         )));
     }
 

@@ -83,7 +83,7 @@ fn no_awake_keeper() -> Option<Requirement> {
     );
     let fix = phrase!(
         "turn off automatic sleep before a night",
-        "夜间运行之前先关闭自动休眠"
+        "夜跑之前先关闭自动休眠"
     );
     Some(Requirement::missing("sleep", detail, fix).optional())
 }
@@ -140,7 +140,7 @@ impl fmt::Display for Diagnosis {
         } else {
             phrase!(
                 "tao is not ready: fix each ✗ above.",
-                "tao 尚未就绪：请解决上面每一个 ✗。"
+                "tao 尚未就绪：请先解决上面标有 ✗ 的问题。"
             )
         };
         writeln!(f, "{}", verdict.say(language))

@@ -40,7 +40,7 @@ fn list(f: &mut Formatter, language: Language, items: impl Iterator<Item = Strin
             f,
             language,
             "… and {more} more; --json lists all",
-            "……另有 {more} 项，加 --json 可看全部"
+            "……另有 {more} 项，加 --json 可查看全部"
         ),
     }
 }
@@ -98,13 +98,13 @@ fn health(agent: &Health, language: Language) -> String {
     let mut line = format!("✓ {name:9}{detail}");
     line += match agent.payer {
         Payer::Subscription => language.pick("; a subscription pays", "；用订阅额度"),
-        Payer::ApiKey => language.pick("; an API key pays", "；按 API key 计费"),
+        Payer::ApiKey => language.pick("; an API key pays", "；按 API 密钥计费"),
         Payer::Unknown => "",
     };
     if !agent.confined {
         line += language.pick(
             "; unguarded, so used only when named with --agent",
-            "；没有防护，只在用 --agent 指定时才会使用",
+            "；没有守卫，只在用 --agent 指定时才会使用",
         );
     }
     line
@@ -250,10 +250,10 @@ impl Display for Up {
         )?;
         let payer = match self.payer {
             Payer::Subscription => language.pick("paid by your subscription", "用你的订阅额度"),
-            Payer::ApiKey => language.pick("paid by your API key", "费用记在你的 API key 上"),
+            Payer::ApiKey => language.pick("paid by your API key", "费用计入你的 API 密钥"),
             Payer::Unknown => language.pick(
                 "paid by the account that the agent is signed in to",
-                "费用记在 agent 当前登录的账号上",
+                "费用计入 agent 当前登录的账号",
             ),
         };
         let limit = match (self.daily_budget_usd, self.reports_cost) {
@@ -266,7 +266,7 @@ impl Display for Up {
             (_, false) => say!(
                 language,
                 "; unless the agent reports its cost, no budget can hold it",
-                "；agent 不报告费用的话，预算管不住它"
+                "；如果 agent 不报告费用，预算就不起作用"
             ),
         };
         writeln!(f, "{payer}{limit}")?;

@@ -60,7 +60,7 @@ pub fn unconfined(agent: &Agent) -> Phrase {
     phrase!(
         "this agent ({agent}) runs under neither tao's guard nor a sandbox: tao checks its work and refuses its git pushes, \
         but nothing stops its other commands",
-        "这个 agent（{agent}）既不受 tao 的防护，也不在沙箱里：tao 会检查它的成果、拦下它的 git push，但拦不住它的其他命令"
+        "这个 agent（{agent}）既没有守卫也没有沙箱：tao 会检查它的成果、拦下它的 git push，但拦不住它的其他命令"
     )
 }
 
@@ -314,7 +314,7 @@ pub fn phase_header(number: usize, language: Language) -> String {
 pub fn phase_would_be_lost(path: &str) -> Problem {
     let message = phrase!(
         "the phase that you accepted would not be read at the end of {path}",
-        "你接受的新阶段加在 {path} 末尾会读不到"
+        "你接受的新阶段如果加在 {path} 末尾，tao 将无法读到"
     );
     Problem::new("unreadable_plan", message).next(phrase!(
         "close any code fence or comment that is open there, then: tao loop ingest",

@@ -48,7 +48,7 @@ pub fn add(night: &Night, source: &Path) -> Result<Added> {
     if let Some(id) = depends.find(|id| !is_known(id)) {
         let message = phrase!(
             "a task depends on {id}, which is neither in the plan nor in the night",
-            "有任务依赖 {id}，但计划和这一夜里都没有它"
+            "有任务依赖 {id}，但计划和这次夜跑里都没有这个任务"
         );
         bail!(Problem::new("no_task", message));
     }
@@ -106,7 +106,7 @@ fn number_after(state: &State, plan: &mut Plan) -> Result<()> {
 fn id_in_use(id: &str, free: &str) -> Problem {
     let message = phrase!(
         "the night has another task {id}; nothing was added",
-        "这一夜已经有另一个任务 {id}，所以没有添加任何任务"
+        "这次夜跑里已经有另一个任务 {id}，所以没有添加任何任务"
     );
     Problem::new("id_in_use", message).next(phrase!(
         "give the new tasks other IDs, such as {free}, or none",

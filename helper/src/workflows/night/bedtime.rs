@@ -74,7 +74,7 @@ pub fn start(project: &Project, plan: &Path, options: &NightOptions) -> Result<G
         terms.push(say!(
             language,
             "! The rehearsal broke off, and so may the night: see {log}",
-            "! 预演中途出错，夜里也可能如此：见 {log}"
+            "! 预演中途出错，夜跑也可能遇到同样的问题：见 {log}"
         ));
     } else if !state.notices.iter().any(Notice::is_from_rehearsal) {
         terms.push(say!(language, "The rehearsal passed.", "预演通过。"));
@@ -83,7 +83,7 @@ pub fn start(project: &Project, plan: &Path, options: &NightOptions) -> Result<G
         terms.push(say!(
             language,
             "Until the night ends, tao answers this chat's permission prompts: workers may do what the iron rules allow, and the rest is refused and kept for you.",
-            "这一夜里，本对话的权限询问由 tao 代答：铁律允许的就放行，其余拒绝并留给你。"
+            "夜跑期间，本对话的权限请求由 tao 代为答复：铁律允许的就放行，其余拒绝并留给你。"
         ));
     }
     if is_watched {
@@ -92,7 +92,7 @@ pub fn start(project: &Project, plan: &Path, options: &NightOptions) -> Result<G
         terms.push(say!(
             language,
             "A watcher keeps the machine awake, and takes over with headless workers if this chat dies. {bound} To end it all: tao night stop",
-            "有一个守夜进程防止休眠，并在对话中断时改用无头执行者接手。{bound}要全部停止：tao night stop"
+            "守夜进程会防止电脑休眠，并在对话中断时改由后台执行者接手。{bound}要全部停止：tao night stop"
         ));
     }
     if is_watched && state.terms.agent.is_none() && payer == Payer::Unknown {
@@ -256,6 +256,6 @@ pub(super) fn limits(terms: &Terms, payer: Payer) -> String {
     say!(
         terms.language,
         "It ends by {end}. Paid by {payer}.",
-        "最晚 {end} 结束。费用来自{payer}。"
+        "最晚 {end} 结束。费用计入{payer}。"
     )
 }

@@ -390,7 +390,7 @@ impl Display for StandupDelivery {
         )?;
         if let Some(worktree) = &self.worktree {
             let worktree = worktree.display();
-            sayln!(f, language, "worktree: {worktree}", "工作区：{worktree}")?;
+            sayln!(f, language, "worktree: {worktree}", "工作树：{worktree}")?;
         }
         if self.check.is_none() {
             sayln!(

@@ -11,7 +11,7 @@ pub const EARLIER_MERGES: &str = "the merges before it";
 pub fn trial_aborted() -> Phrase {
     phrase!(
         "the trial and its worktree are gone",
-        "试合并已放弃，临时工作区已删除"
+        "试合并已放弃，临时工作树已删除"
     )
 }
 
@@ -27,7 +27,7 @@ pub fn no_worktrees(window: &str, language: Language) -> String {
     say!(
         language,
         "no worktree was active within {window}; widen the window, or use --since all",
-        "最近 {window} 内没有活跃的工作区；可以放宽时间范围，或者用 --since all"
+        "最近 {window} 内没有活跃的工作树；可以放宽时间范围，或者用 --since all"
     )
 }
 
@@ -104,7 +104,7 @@ pub fn unreadable_worktree(path: &Path, error: &anyhow::Error) -> Problem {
     let (path, cause) = (path.display(), problem::say(error, Language::Zh));
     let message = phrase!(
         "cannot read the worktree {path}: {error:#}",
-        "无法读取工作区 {path}：{cause}"
+        "无法读取工作树 {path}：{cause}"
     );
     Problem::new("git", message)
 }
@@ -112,7 +112,7 @@ pub fn unreadable_worktree(path: &Path, error: &anyhow::Error) -> Problem {
 pub fn unknown_name(name: &str) -> Problem {
     let message = phrase!(
         "no worktree, branch or pull request is named \"{name}\"",
-        "没有名为“{name}”的工作区、分支或 PR"
+        "没有名为“{name}”的工作树、分支或 PR"
     );
     Problem::new("no_branch", message).next("tao standup worktrees")
 }
@@ -213,7 +213,7 @@ pub fn nothing_to_deliver() -> Problem {
 pub fn empty_message(name: &str) -> Problem {
     let message = phrase!(
         "the message for {name} is empty",
-        "{name} 的提交说明不能为空"
+        "{name} 的提交信息不能为空"
     );
     Problem::new(Problem::USAGE, message)
 }
@@ -221,7 +221,7 @@ pub fn empty_message(name: &str) -> Problem {
 pub fn no_uncommitted_work(name: &str) -> Problem {
     let message = phrase!(
         "the trial has no uncommitted work of \"{name}\" to give a message to",
-        "试合并里没有“{name}”的未提交改动，不需要提交说明"
+        "试合并里没有“{name}”的未提交改动，不需要提交信息"
     );
     Problem::new(Problem::USAGE, message)
 }
@@ -266,7 +266,7 @@ pub fn folder_is_taken(path: &Path) -> Problem {
     let path = path.display();
     let message = phrase!(
         "the new worktree would be {path}, which exists",
-        "新工作区要建在 {path}，但那里已经有东西了"
+        "新工作树要建在 {path}，但这个路径已被占用"
     );
     to_a_new_branch("exists", message)
 }

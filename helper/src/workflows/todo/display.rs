@@ -24,7 +24,7 @@ fn write_next(f: &mut Formatter, command: &str, language: Language) -> Result {
 }
 
 fn write_warning(f: &mut Formatter, warning: impl Display, language: Language) -> Result {
-    writeln!(f, "{}{warning}", language.pick("warning: ", "注意："))
+    writeln!(f, "{}{warning}", language.pick("warning: ", "警告："))
 }
 
 /// A worker's or a person's text, with its lines kept and nothing in it for the terminal to obey.
@@ -56,7 +56,7 @@ impl Display for Listing<'_> {
             say!(
                 language,
                 "{shown} of {all} in {file}; --status all shows every one",
-                "{file} 共 {total} 项待办，这里列出 {shown} 项；加 --status all 可以看全部"
+                "{file} 共 {total} 项待办，这里列出 {shown} 项；加 --status all 可查看全部"
             )
         };
         writeln!(f, "{count}")?;
@@ -181,12 +181,21 @@ impl Display for TodoSummary {
         if self.running {
             writeln!(f, "{}", language.pick("still running", "还在执行"))?;
         } else {
-            let [succeeded, failed, skipped] = kinds.map(|kind| with(kind).count());
-            let totals = say!(
+            let [succeeded, not_done, skipped] = kinds.map(|kind| with(kind).count());
+            let unfinished = self.tasks.iter().filter(|task| is_unfinished(task)).count();
+            let failed = not_done - unfinished;
+            let mut totals = say!(
                 language,
                 "{succeeded} succeeded, {failed} failed, {skipped} skipped",
-                "成功 {succeeded}，失败 {failed}，跳过 {skipped}"
+                "成功 {succeeded} 项，失败 {failed} 项，跳过 {skipped} 项"
             );
+            if unfinished > 0 {
+                totals += &say!(
+                    language,
+                    ", {unfinished} unfinished",
+                    "，未完成 {unfinished} 项"
+                );
+            }
             writeln!(f, "{totals}")?;
         }
         for task in kinds.into_iter().flat_map(|kind| with(kind).take(30)) {
@@ -219,10 +228,16 @@ impl Display for TodoSummary {
     }
 }
 
+/// Work that landed and leaves its todo open needs the user's eye. Only JSON counts it with the failures.
+fn is_unfinished(task: &TodoResult) -> bool {
+    task.result == ResultKind::Failed && task.outcome == Some(Outcome::Confirm)
+}
+
 fn write_result(f: &mut Formatter, task: &TodoResult, language: Language) -> Result {
     let mark = task.outcome.unwrap_or(Outcome::Untouched).mark();
     let word = match task.result {
         ResultKind::Succeeded => language.pick("done", "完成"),
+        ResultKind::Failed if is_unfinished(task) => language.pick("unfinished", "未完成"),
         ResultKind::Failed => language.pick("failed", "失败"),
         ResultKind::Skipped => language.pick("skipped", "跳过"),
     };

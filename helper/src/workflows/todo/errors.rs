@@ -54,7 +54,7 @@ pub fn unclosed_fence(list: &str, line: usize) -> Problem {
 pub fn no_place_for_change(list: &str, id: &str) -> Problem {
     let message = phrase!(
         "{list}: its layout has no place for this change to {id}",
-        "{list}：按它现在的格式，写不下对 {id} 的这项修改"
+        "{list}：按它现在的格式，无法写入对 {id} 的这项修改"
     );
     Problem::new("layout", message).next(edit_by_hand(list))
 }
@@ -97,7 +97,7 @@ pub fn unreadable_proposals(answer: &str) -> Problem {
     let answer = clip(&one_line(answer), 200).into_owned();
     let message = phrase!(
         "the agent answered with neither TODO lines nor NONE: {answer}",
-        "代理的回答里既没有 TODO 行，也没有 NONE：{answer}"
+        "agent 的回答里既没有 TODO 行，也没有 NONE：{answer}"
     );
     Problem::new("agent", message).next("tao todo extract")
 }
@@ -208,7 +208,7 @@ pub fn damaged_state(file: &str, error: &serde_json::Error) -> Problem {
 pub fn newer_state(file: &str) -> Problem {
     let message = phrase!(
         "{file}: a newer tao wrote it",
-        "{file} 是更新版本的 tao 写的"
+        "{file} 是更高版本的 tao 写的"
     );
     Problem::new("sync_state", message).next(phrase!("update tao", "升级 tao"))
 }

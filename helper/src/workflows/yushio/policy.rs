@@ -33,7 +33,7 @@ impl Policy for RoundPolicy<'_> {
                 return Ok(Some(say!(
                     self.language,
                     "The check fails no less than before.\n{output}",
-                    "检查失败的情况没有比之前好转。\n{output}"
+                    "检查仍然失败，没有比之前改善。\n{output}"
                 )));
             }
         }

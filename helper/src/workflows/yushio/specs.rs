@@ -73,7 +73,7 @@ impl SweepScope {
             if !project.pages.iter().any(|page| covers(spec, &page.path)) {
                 notes.push(phrase!(
                     "{spec} is named as a spec, but the sweep has no Markdown or reStructuredText page there",
-                    "{spec} 被指定为规格文档，但那里没有巡检能读的 Markdown 或 reStructuredText 文档"
+                    "{spec} 被指定为规格文档，但那里没有可供巡检的 Markdown 或 reStructuredText 文档"
                 ));
             }
         }

@@ -34,7 +34,7 @@ pub fn next(tao: &str, step: RoundStep, must_stop: bool, has_live_maker: bool) -
         ),
         RoundStep::Make => phrase!(
             "start a sub-agent with: Run `{tao} brief` and follow it.",
-            "启动一个子代理，提示词是：Run `{tao} brief` and follow it."
+            "启动一个子 agent，提示词是：Run `{tao} brief` and follow it."
         ),
         RoundStep::Review => start_checker(tao),
         RoundStep::Land => phrase!(
@@ -48,7 +48,7 @@ pub fn next(tao: &str, step: RoundStep, must_stop: bool, has_live_maker: bool) -
 pub fn start_checker(tao: &str) -> Phrase {
     phrase!(
         "start a new sub-agent, on another model if you can, with: Run `{tao} review` and follow it.",
-        "另起一个子代理，尽量换一个模型，提示词是：Run `{tao} review` and follow it."
+        "另起一个子 agent，尽量换一个模型，提示词是：Run `{tao} review` and follow it."
     )
 }
 
@@ -70,7 +70,7 @@ pub fn waiting_for_the_maker(language: Language) -> String {
     say!(
         language,
         "waiting for the maker's answer to end on stdin; with no maker, add </dev/null",
-        "正在等标准输入上执行者的答复结束；如果没有执行者，请加上 </dev/null"
+        "正在从标准输入读取执行者的答复；如果没有执行者，请加上 </dev/null"
     )
 }
 
@@ -119,11 +119,7 @@ pub fn log_line(
                 let why = clip(&review.summary, 200);
                 say!(language, "checker: {why}", "审查意见：{why}")
             }
-            None => say!(
-                language,
-                "no second agent reviewed it",
-                "未经第二个代理审查"
-            ),
+            None => say!(language, "no second agent reviewed it", "未经独立审查"),
         });
     }
     if has_crashed {
@@ -278,7 +274,7 @@ impl YushioStatus {
         writeln!(f, "{}", self.counts.say(*language))?;
         if let Some(path) = &self.worktree {
             let path = path.display();
-            sayln!(f, language, "worktree: {path}", "工作区：{path}")?;
+            sayln!(f, language, "worktree: {path}", "工作树：{path}")?;
         }
         self.write_triage(f)?;
         let inbox = language.pick(

@@ -14,7 +14,7 @@ export const zh = {
   theme: "浅色或深色",
   keyboard: "快捷键",
   keys: [
-    ["j k", "下一个或上一个卡片、行或文件"],
+    ["j k", "下一项或上一项（卡片、行或文件）"],
     ["1 … 9", "选中第几个选项，再按 Enter 执行"],
     ["[ ]", "上一个或下一个任务"],
     ["u", "返回上一级"],
@@ -26,8 +26,8 @@ export const zh = {
   connections: { live: "实时", silent: "无响应", offline: "已断开", expired: "已过期" },
   connectionHints: {
     silent: "tao 没有响应，这里的内容可能已经过时。如果一直这样，请运行 `tao open`。",
-    offline: "页面服务已结束，这里是它最后看到的状态，各项运行不受影响。请运行 `tao open`。",
-    expired: "这个地址属于之前的一次启动，这里是它最后看到的状态。请运行 `tao open` 获取新地址。",
+    offline: "页面服务已结束，以下是断开前的状态，各项运行不受影响。请运行 `tao open`。",
+    expired: "这个地址属于之前的一次启动，以下是断开前的状态。请运行 `tao open` 获取新地址。",
   },
   loopIsDown: "循环没有启动，它的任务都在等待。运行 `tao loop up` 即可启动。",
   loopIsFrozen: "循环的进程没有响应，它的任务没有在推进。请先运行 `tao loop down`，再运行 `tao loop up`。",
@@ -62,7 +62,7 @@ export const zh = {
     cancelled: "已取消",
   },
 
-  noRuns: "还没有任何运行",
+  noRuns: "还没有运行记录",
   noRunsHint: "在 Claude Code 里用 `/tao-go-sleep` 交代几个任务，它们就会出现在这里。",
   headline: (count) => (count ? `有 ${count} 件事等你处理` : "没有需要你处理的事"),
   subline: (all, working, stopped) =>
@@ -82,7 +82,7 @@ export const zh = {
     needs: "等我处理",
     working: "进行中",
     unapplied: "待应用",
-    night: "夜间",
+    night: "夜跑",
     loop: "循环",
     todo: "待办",
     yushio: "夕潮",
@@ -133,15 +133,15 @@ export const zh = {
 
   placeholders: { word: "想告诉执行者什么？", check: "用来验证它的命令" },
   send: "发送",
-  undo: "撤回",
+  undo: "收回",
   working: "处理中…",
-  underWay: { take: "正在分支上检查它…", revert: "正在撤销，并检查其余任务…" },
+  underWay: { take: "正在工作分支上检查…", revert: "正在撤销，并检查其余任务…" },
   answered: (kind, status, queued) =>
     `${DONE[kind] ?? "已完成"}。${queued.length ? `已排队：${queued.join("、")}` : `当前状态：${status}`}。`,
   decidedElsewhere: "这件事已经在别处答复了。",
   askFirst: (label) => `${label}？`,
   givingUp: {
-    drop: "之后不会再有执行者做它。你随时可以恢复。",
+    drop: "这个任务不会再执行。你随时可以恢复。",
     revert: "它的改动会从工作分支上撤下。你随时可以恢复。",
   },
 
@@ -159,7 +159,7 @@ export const zh = {
   evidence: "证据",
   doubtAt: "有疑点：",
   noOutput: "没有任何输出。",
-  ranOn: (tree) => `tao 在代码树 ${tree} 上运行了它。`,
+  ranOn: (tree) => `由 tao 在代码树 ${tree} 上运行。`,
   attempts: "历次尝试",
   wentBack: "曾被退回：",
   log: "日志",

@@ -11,7 +11,7 @@ use crate::model::Agent;
 use crate::report::{self, Report};
 use crate::sys::file;
 use crate::sys::git::Git;
-use crate::sys::text::shell_word;
+use crate::sys::text::{sayln, shell_word};
 use crate::workspace::Project;
 
 const PROJECT: [(&str, &str); 3] = [
@@ -76,14 +76,20 @@ pub fn run() -> Result<Demo> {
 impl fmt::Display for Demo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "\n{}", report::wakeup_page(&self.report))?;
-        writeln!(
+        let language = self.report.language;
+        sayln!(
             f,
-            "The worker was scripted: no model and no network. The worktrees, checks, commits and report are real."
+            language,
+            "The worker was scripted: no model and no network. The worktrees, checks, commits and report are real.",
+            "执行者是一段脚本，没有用到模型和网络；工作树、检查、提交和报告都是真实的。"
         )?;
-        writeln!(
+        let repository = self.repository.to_string_lossy();
+        let folder = shell_word(&repository);
+        sayln!(
             f,
-            "Try those commands after: cd {}",
-            shell_word(&self.repository.to_string_lossy())
+            language,
+            "Try those commands after: cd {folder}",
+            "想试试上面的命令，请先运行：cd {folder}"
         )
     }
 }

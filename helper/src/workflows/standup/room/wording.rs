@@ -129,7 +129,7 @@ pub fn newer_format(room: &Path, format: u32) -> Problem {
     let room = room.display();
     let message = phrase!(
         "{room} is in format {format}",
-        "{room} 用的是第 {format} 版格式"
+        "{room} 的格式版本是 {format}，当前的 tao 不支持"
     );
     Problem::new("format", message).next(phrase!("update tao", "升级 tao"))
 }
