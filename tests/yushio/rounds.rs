@@ -205,11 +205,12 @@ fn deleting_and_pushing_are_only_proposed() {
     let repo = looping(&Sandbox::new(), &[]);
     repo.commit("Add a file", &[("old.txt", "x\n")]);
     begin(&repo).sh("echo good > value; rm old.txt").ok();
-    repo.tao_fed(
+    let landed = repo.tao_fed(
         &["yushio", "land"],
         "STATUS: DONE\nLEFT: git push origin main\n",
-    )
-    .ok();
+    );
+    // The whole draft is held until the user takes it.
+    assert_eq!((landed.code, commits(&repo)), (1, "0".into()));
     repo.json(&["yushio", "end"]);
     assert_eq!(repo.git(&["show", "tao/yushio:old.txt"]), "x");
     let inbox = repo.json(&["yushio", "status"])["inbox"].to_string();
