@@ -56,7 +56,8 @@ fn a_whole_morning() {
     desk.press(&["u"]);
     desk.wait_for(".stop", "Tasks are queued");
     desk.press(&["a"]);
-    desk.wait_for("dialog .name", "1 First 2 Second");
+    desk.wait_for("dialog h2", "Apply the work");
+    assert_eq!(desk.text("dialog .name"), "1 First 2 Second");
     desk.press(&[ENTER]);
     desk.wait_for("dialog h2", "Applied 2 tasks");
     let has = |name| desk.project.has(name);
@@ -88,8 +89,16 @@ fn some_tasks_go_to_a_new_branch_and_a_conflict_goes_to_a_worker() {
     );
     assert!(!desk.project.has("2.txt"));
 
-    desk.project.commit("Mine", &[("1.txt", "mine\n")]);
+    // A task that is sent back while the dialog is open is not applied.
     desk.click("dialog button");
+    desk.click(".apply");
+    desk.wait_for("dialog .name", "2 Second");
+    desk.project.json(&["night", "answer", "2", "Write more"]);
+    desk.click("dialog .primary");
+    desk.wait_for("dialog .refusal", "task 2 no longer waits");
+
+    desk.project.commit("Mine", &[("1.txt", "mine\n")]);
+    desk.click("dialog button.plain");
     desk.click(".apply");
     desk.click("dialog .primary");
     desk.wait_for("dialog .refusal", "task 1 conflicts with your branch");

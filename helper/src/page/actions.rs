@@ -58,8 +58,17 @@ pub fn apply(run: &Run, choice: ApplyChoice, language: Language) -> Result<Value
             phrase!("no task is chosen", "没有选择任何任务")
         ));
     }
+    // `tao apply ID` would also carry a task that has been sent back since the user ticked it.
+    let waiting = summary::unapplied_tasks(&state);
+    if let Some(id) = ids.iter().find(|id| !waiting.contains(id)) {
+        let message = phrase!(
+            "task {id} no longer waits to be applied; nothing was changed",
+            "任务 {id} 已经不在待应用之列；未做任何改动"
+        );
+        bail!(Problem::new("stale", message).next(phrase!("look again", "请重新查看")));
+    }
     // To choose all that wait is a plain `tao apply`.
-    if summary::unapplied_tasks(&state) == ids.iter().collect::<HashSet<_>>() {
+    if waiting == ids.iter().collect::<HashSet<_>>() {
         ids.clear();
     }
     let request = ApplyRequest {

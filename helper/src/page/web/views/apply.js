@@ -7,9 +7,19 @@ import { closeDialog, dialogBox, lineCounts, prose } from "./parts.js";
 
 /**
  * It offers the tasks that wait now. One that lands while it is open has not been seen, and is not applied.
- * @param {Run} run @param {RunDetails} details
+ * @param {Run} run
  */
-export function offerToApply(run, { tasks, users_branch }) {
+export async function offerToApply(run) {
+  try {
+    // What is on the screen may be a moment old, as just after a task has been sent back.
+    showDialog(run, await ask("run", { run: run.key }));
+  } catch (error) {
+    tell(messageOf(error));
+  }
+}
+
+/** @param {Run} run @param {RunDetails} details */
+function showDialog(run, { tasks, users_branch }) {
   const waiting = tasks.filter((task) => task.is_unapplied);
   const chosen = new Set(waiting.map((task) => task.id));
   /** The name of a new branch, or null for the user's own. @type {string | null} */

@@ -40,7 +40,7 @@ export function runPage(key) {
   const timeLine = run.workflow === "night" && data?.stretches.length ? new TimeLine(data.stretches) : null;
   return [
     loopBanner([run]),
-    headline(run, data, timeLine),
+    headline(run, timeLine),
     run.running.length > 0 && h("div.list.now", liveTasks(run)),
     !["trouble", "needs_you"].includes(run.state) &&
       (run.reason || run.can_resume) &&
@@ -55,8 +55,8 @@ export function runPage(key) {
   ];
 }
 
-/** @param {Run} run @param {RunDetails | undefined} data @param {TimeLine | null} timeLine */
-function headline(run, data, timeLine) {
+/** @param {Run} run @param {TimeLine | null} timeLine */
+function headline(run, timeLine) {
   const { done, task_count, cost_usd, unapplied, branch } = run.summary;
   return h(
     "section.headline",
@@ -66,11 +66,10 @@ function headline(run, data, timeLine) {
       h("p.meta", stateBadge(run.state), h("span", run.path), h("span.id", branch)),
     ),
     h("dl", timeLine && figure(t.took, timeLine.took), cost_usd != null && figure(t.cost, dollars(cost_usd))),
-    data &&
-      unapplied > 0 &&
+    unapplied > 0 &&
       h(
         "button.primary.large.apply",
-        { onclick: () => offerToApply(run, data), "data-key": "a" },
+        { onclick: () => offerToApply(run), "data-key": "a" },
         t.applyCount(unapplied),
         "…",
       ),
