@@ -274,7 +274,7 @@ fn the_guard_knows_every_tool_of_the_installed_host(mode: PermissionMode) {
 
 /// The package's type declarations also have the tools that only some accounts get.
 fn tools_in_the_npm_package() -> Vec<String> {
-    let binary = which::which("claude").unwrap().canonicalize().unwrap();
+    let binary = dunce::canonicalize(which::which("claude").unwrap()).unwrap();
     let types = fs::read_to_string(binary.with_file_name("../sdk-tools.d.ts")).unwrap_or_default();
     let input = Regex::new(r"(?m)^export interface (?:File)?(\w+)Input\b").unwrap();
     let names = input.captures_iter(&types).map(|found| found[1].to_owned());

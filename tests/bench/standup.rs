@@ -36,11 +36,8 @@ fn peer() -> Option<PathBuf> {
         .ok()?;
         Some(PathBuf::from(root.trim()).join("claude-mem/plugin/skills/standup/standup.mjs"))
     };
-    env::var_os("STANDUP_MJS")
-        .map(PathBuf::from)
-        .or_else(installed)?
-        .canonicalize()
-        .ok()
+    let script = env::var_os("STANDUP_MJS").map(PathBuf::from);
+    dunce::canonicalize(script.or_else(installed)?).ok()
 }
 
 /// Times both programs, with `prepare` before each run.

@@ -123,7 +123,7 @@ fn skills_for_other_hosts_stand_alone() {
         for page in pages_under(skill) {
             for (_, target) in links(&page) {
                 assert!(
-                    target.canonicalize().is_ok_and(|it| it.starts_with(skill)),
+                    dunce::canonicalize(&target).is_ok_and(|it| it.starts_with(skill)),
                     "{page:?} leads to {target:?}"
                 );
             }

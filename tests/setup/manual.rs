@@ -186,8 +186,7 @@ fn every_link_leads_somewhere_that_is_installed_with_it() {
     let installed = pages(&["skills", "references"]);
     for page in manual() {
         for (anchor, target) in links(&page) {
-            let target = target
-                .canonicalize()
+            let target = dunce::canonicalize(&target)
                 .unwrap_or_else(|_| panic!("{page:?} links to {target:?}"));
             assert!(
                 anchor.is_empty() || has_heading(&target, &anchor),
@@ -195,7 +194,7 @@ fn every_link_leads_somewhere_that_is_installed_with_it() {
             );
             let travels = installed
                 .iter()
-                .any(|it| it.canonicalize().unwrap() == target);
+                .any(|it| dunce::canonicalize(it).unwrap() == target);
             assert!(
                 travels || !installed.contains(&page),
                 "{page:?} links outside the plugin, to {target:?}"

@@ -34,7 +34,7 @@ impl Sandbox {
     }
 
     fn in_folder(folder: TempDir) -> Self {
-        let root = folder.path().canonicalize().unwrap();
+        let root = dunce::canonicalize(folder.path()).unwrap();
         let home = root.join("home");
         fs::create_dir(&home).unwrap();
         fs::create_dir(root.join("tmp")).unwrap();

@@ -12,7 +12,7 @@ use crate::syntax::paths;
 use crate::syntax::shell::UNKNOWN;
 use crate::syntax::shell::table::glob_by;
 use crate::sys::git::Git;
-use crate::sys::{home, marker};
+use crate::sys::{file, home, marker};
 
 /// macOS reaches the first three through links into `/private`.
 const TEMP_FOLDERS: [&str; 7] = [
@@ -266,7 +266,13 @@ pub fn absolute(cwd: Option<&Path>, text: &str) -> Option<PathBuf> {
 
 /// The path with links followed as far as it exists, and `..` taken out of the rest.
 pub fn real(path: &Path) -> PathBuf {
-    following(path, &mut 16)
+    let followed = following(path, &mut 16);
+    // Elsewhere `.GIT` may be `.git`, and only the system knows how a name is spelt on the disk.
+    if cfg!(target_os = "linux") {
+        followed
+    } else {
+        file::real_path(&followed)
+    }
 }
 
 fn following(path: &Path, links: &mut usize) -> PathBuf {

@@ -64,7 +64,7 @@ impl Drop for Lock {
 
 /// `path` with the links and `..` resolved in the part of it that exists.
 pub fn real_path(path: &Path) -> PathBuf {
-    match (path.canonicalize(), path.parent(), path.file_name()) {
+    match (dunce::canonicalize(path), path.parent(), path.file_name()) {
         (Ok(real), ..) => real,
         (_, Some(parent), Some(name)) => real_path(parent).join(name),
         _ => path.to_owned(),
@@ -91,7 +91,7 @@ pub fn write_derived(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
 fn replace(path: &Path, bytes: &[u8], sync: fn(&File) -> io::Result<()>) -> Result<()> {
     create_with(path, |mut options| {
         // Through a link, the file that it points to is replaced and the link stays.
-        let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let target = dunce::canonicalize(path).or_else(|_| std::path::absolute(path))?;
         let folder = target.parent().unwrap_or(&target);
         options.write(true).create_new(true);
         let mut temporary = tempfile::Builder::new()

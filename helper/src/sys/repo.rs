@@ -24,7 +24,10 @@ pub struct Repo {
 impl Repo {
     /// The checkout that holds `dir`.
     pub fn find(dir: &Path) -> Option<Self> {
-        fs::canonicalize(dir).ok()?.ancestors().find_map(Self::at)
+        dunce::canonicalize(dir)
+            .ok()?
+            .ancestors()
+            .find_map(Self::at)
     }
 
     /// The checkout that holds the current directory.
@@ -104,12 +107,12 @@ pub fn project_root() -> Result<PathBuf> {
 }
 
 pub fn current_dir() -> Result<PathBuf> {
-    fs::canonicalize(".")
+    dunce::canonicalize(".")
         .with_context(|| phrase!("the current directory is gone", "当前目录已不存在"))
 }
 
 /// Reads a file of git's that names another folder.
 fn follow(pointer: &Path, label: &str) -> Option<PathBuf> {
     let text = fs::read_to_string(pointer).ok()?;
-    fs::canonicalize(pointer.parent()?.join(text.strip_prefix(label)?.trim())).ok()
+    dunce::canonicalize(pointer.parent()?.join(text.strip_prefix(label)?.trim())).ok()
 }

@@ -177,9 +177,8 @@ impl Project {
     /// Why no run can start here now, with the fix. Reads only.
     pub fn obstacle(&self) -> Result<Option<Problem>> {
         if !self.has_git() {
-            let too_wide = home::user()
-                .canonicalize()
-                .is_ok_and(|home| home.starts_with(&self.root));
+            let too_wide =
+                dunce::canonicalize(home::user()).is_ok_and(|home| home.starts_with(&self.root));
             let mut entries = WalkDir::new(&self.root)
                 .max_depth(4)
                 .into_iter()

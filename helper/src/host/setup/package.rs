@@ -17,7 +17,7 @@ impl PackageManager {
     /// The running binary may be the plugin's copy, so the `tao` on PATH is looked at too.
     pub fn of_the_command() -> Option<Self> {
         let running = binary::path().ok().and_then(|path| Self::of(&path));
-        running.or_else(|| Self::of(&which::which("tao").ok()?.canonicalize().ok()?))
+        running.or_else(|| Self::of(&dunce::canonicalize(which::which("tao").ok()?).ok()?))
     }
 
     fn of(program: &Path) -> Option<Self> {

@@ -65,7 +65,7 @@ pub fn discover(root: Option<&Path>) -> Result<Discovered> {
 /// The repositories to work on, and those that are left out.
 fn search(named: Option<&Path>) -> Result<(Vec<PathBuf>, Vec<LeftOut>)> {
     let given = named.unwrap_or(Path::new("."));
-    let root = home::expand(given).canonicalize().ok();
+    let root = dunce::canonicalize(home::expand(given)).ok();
     let Some(root) = root.filter(|root| root.is_dir()) else {
         bail!(wording::not_a_folder(given));
     };
@@ -113,7 +113,7 @@ fn repositories_under(root: &Path) -> Vec<Repo> {
         let is_hidden = entry.depth() > 0 && name.starts_with('.') || is_tao_worktree(entry.path());
         let mut is_dead_end = is_hidden || NOT_PROJECTS.contains(&&*name);
         if !is_hidden
-            && let Ok(path) = entry.path().canonicalize()
+            && let Ok(path) = dunce::canonicalize(entry.path())
             && let Some(repo) = Repo::at(&path)
         {
             is_dead_end = true;

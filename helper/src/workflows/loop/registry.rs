@@ -116,7 +116,7 @@ impl Registry {
             return Ok(position);
         }
         let path = home::expand(name);
-        let root = fs::canonicalize(&path).map_or(path, |dir| Project::find(&dir).root);
+        let root = dunce::canonicalize(&path).map_or(path, |dir| Project::find(&dir).root);
         let unknown = phrase!(
             "the loop has no repository {name}",
             "循环里没有 {name} 这个仓库"

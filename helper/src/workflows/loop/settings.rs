@@ -125,10 +125,7 @@ fn as_yaml(line: &str) -> String {
 }
 
 fn names(key: &str, repo: &RegisteredRepo) -> bool {
-    key == repo.name
-        || home::expand(key)
-            .canonicalize()
-            .is_ok_and(|path| path == repo.path)
+    key == repo.name || dunce::canonicalize(home::expand(key)).is_ok_and(|path| path == repo.path)
 }
 
 impl LoopSettings {

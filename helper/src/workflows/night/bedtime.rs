@@ -158,8 +158,7 @@ pub(super) fn read_plan(project: &Project, source: &Path) -> Result<(Plan, Optio
     // A fault in the plan is told in the plan's language.
     language::choose(&project.root, &plan.titles())?;
     // A pipe has no path, whether it is called `-` or `/dev/stdin`.
-    let file = source
-        .canonicalize()
+    let file = dunce::canonicalize(source)
         .ok()
         .filter(|file| file.is_file() || file.is_dir());
     if let Some(file) = &file {

@@ -124,7 +124,7 @@ impl WorkFinder {
             let head = prs::head(&self.git, number, open)?;
             return Ok(BranchWork::committed(&format!("pr-{number}"), head));
         }
-        if let Ok(folder) = Path::new(name).canonicalize()
+        if let Ok(folder) = dunce::canonicalize(name)
             && let Some(checkout) = self
                 .checkouts
                 .iter()

@@ -94,7 +94,7 @@ pub(super) fn checkouts(git: &Git) -> Result<Vec<Checkout>> {
 /// One record of `git worktree list`.
 fn parse_checkout(record: &str) -> Option<Checkout> {
     let field = |label: &str| record.split('\0').find_map(|line| line.strip_prefix(label));
-    let path = fs::canonicalize(field("worktree ")?).ok()?;
+    let path = dunce::canonicalize(field("worktree ")?).ok()?;
     if marker::is_tao_worktree(&path) || field("prunable").is_some() {
         return None;
     }

@@ -1,6 +1,5 @@
 //! A suggested edit from the sweep's second tier. It is taken only when each quotation is in today's files.
 
-use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -124,10 +123,10 @@ pub fn propose(place: &LoopPlace, scope: &SweepScope, proposal: &Proposal) -> Re
 }
 
 fn find(root: &Path, memory: Option<&Path>, named: &Path, quote: &str) -> Result<QuotedPassage> {
-    let memory = memory.and_then(|folder| fs::canonicalize(folder).ok());
+    let memory = memory.and_then(|folder| dunce::canonicalize(folder).ok());
     let bases = [Path::new("."), root].into_iter().chain(memory.as_deref());
     let Some(whole) = bases
-        .filter_map(|base| fs::canonicalize(base.join(home::expand(named))).ok())
+        .filter_map(|base| dunce::canonicalize(base.join(home::expand(named))).ok())
         .next()
     else {
         bail!(refusals::no_file(named));

@@ -1,6 +1,5 @@
 //! What a sweep reads, and which of those pages are specs: the ones that settle things, so that the others give way.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -87,7 +86,7 @@ fn covers(spec: &str, path: &str) -> bool {
 
 /// `named` is from the current folder, or from the root.
 fn path_from(root: &Path, named: &Path) -> Result<String> {
-    let whole = fs::canonicalize(named).or_else(|_| fs::canonicalize(root.join(named)));
+    let whole = dunce::canonicalize(named).or_else(|_| dunce::canonicalize(root.join(named)));
     let whole = whole.map_err(|_| refusals::no_file(named))?;
     let own = whole.strip_prefix(root);
     let own = own.map_err(|_| refusals::spec_outside_the_project(named))?;

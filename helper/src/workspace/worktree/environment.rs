@@ -92,7 +92,8 @@ impl Worktree<'_> {
         let mut paths = vec![root.display().to_string()];
         let shells = PathBuf::from(env::var_os("PWD").unwrap_or_default());
         if !shells.starts_with(root) {
-            let is_root = |folder: &&Path| folder.canonicalize().is_ok_and(|real| real == *root);
+            let is_root =
+                |folder: &&Path| dunce::canonicalize(folder).is_ok_and(|real| real == *root);
             paths.extend(
                 shells
                     .ancestors()

@@ -54,10 +54,7 @@ impl Worktree<'_> {
             for name in TOOL_CACHES {
                 let folder = self.file(&package).join(name);
                 // A worker may have linked `node_modules` to the user's.
-                if folder
-                    .canonicalize()
-                    .is_ok_and(|real| real.starts_with(&self.path))
-                {
+                if dunce::canonicalize(&folder).is_ok_and(|real| real.starts_with(&self.path)) {
                     entries.extend(
                         fs::read_dir(folder)
                             .into_iter()

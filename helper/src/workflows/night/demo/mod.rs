@@ -36,8 +36,8 @@ pub fn run() -> Result<Demo> {
     let folder = tempfile::Builder::new()
         .prefix("tao-demo-")
         .tempdir()?
-        .keep()
-        .canonicalize()?;
+        .keep();
+    let folder = dunce::canonicalize(folder)?;
     let (repository, plan, worker) = (
         folder.join("shop"),
         folder.join("plan.md"),

@@ -243,7 +243,7 @@ impl Room {
 
     /// claude-mem locks with a folder named `STANDUP.md.lock`, which a killed writer leaves behind, so the name differs.
     fn lock(&self) -> Result<Lock> {
-        let real = fs::canonicalize(&self.path).unwrap_or_else(|_| self.path.clone());
+        let real = dunce::canonicalize(&self.path).unwrap_or_else(|_| self.path.clone());
         Lock::wait(&real.with_file_name(format!(
             ".{}.lock",
             real.file_name().unwrap_or_default().display()
