@@ -22,7 +22,7 @@ pub fn line(todo: &Todo, language: Language) -> String {
     );
     if !todo.depends.is_empty() && !todo.status.is_closed() {
         let ids = todo.depends.join(language.pick(", ", "、"));
-        line += &say!(language, "  (after {ids})", "（等 {ids} 完成）");
+        line += &say!(language, "  (after {ids})", "（排在 {ids} 之后）");
     }
     if todo.unconfirmed && !todo.status.is_closed() {
         line += language.pick("  (extracted, unconfirmed)", "（从对话提取，待确认）");
