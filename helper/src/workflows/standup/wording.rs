@@ -226,10 +226,11 @@ pub fn no_uncommitted_work(name: &str) -> Problem {
     Problem::new(Problem::USAGE, message)
 }
 
-pub fn changed_since_the_trial(name: &str, trial: &str) -> Problem {
+pub fn changed_since_the_trial(names: &[String], trial: &str) -> Problem {
+    let names = names.join(", ");
     let message = phrase!(
-        "{name} has changed since the trial; nothing was delivered",
-        "{name} 在试合并之后又有改动，因此没有交付"
+        "{names} changed since the trial, so nothing was delivered; a new trial takes those changes in",
+        "{names} 在试合并之后又有改动，因此没有交付；重新试合并会带上这些改动"
     );
     Problem::new("stale", message).next(trial)
 }

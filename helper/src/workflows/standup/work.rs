@@ -1,6 +1,6 @@
 //! From the name of a worktree, branch or pull request to one commit that holds all its work.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use anyhow::Result;

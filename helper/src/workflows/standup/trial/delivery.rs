@@ -129,7 +129,8 @@ impl MergeTrial {
         };
         // New edits can stay uncommitted, unless they are mixed with edits that the result commits.
         if newer.contains(name) && (then.has_uncommitted() || !holds_its_commits) {
-            bail!(wording::changed_since_the_trial(name, &self.command()));
+            // All are named, since a new trial takes in what each has added.
+            bail!(wording::changed_since_the_trial(newer, &self.command()));
         }
         ensure!(holds_its_commits, wording::was_rewritten(name));
         Ok(())
