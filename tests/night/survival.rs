@@ -79,6 +79,18 @@ fn kills_at_any_moment_of_a_parallel_night_lose_and_repeat_nothing() {
 }
 
 #[test]
+fn a_worktree_whose_repository_is_half_removed_is_made_again() {
+    for part in ["refs", "HEAD"] {
+        let repo = project();
+        repo.tao_fed(&["night", "start", "-"], &plan(&[""])).ok();
+        repo.sh(&format!("rm -r ../project-tao-night-*--1/.git/{part}"))
+            .ok();
+        let report = repo.json(&["night", "run", "--agent-cmd", HONEST]);
+        assert_eq!(outcomes(&report), ["verified"], "{report}");
+    }
+}
+
+#[test]
 fn a_killed_driver_takes_its_workers_with_it_and_their_work_is_kept() {
     let repo = project();
     let worker = format!(

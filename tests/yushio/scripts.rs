@@ -24,12 +24,12 @@ fn land_waits_for_a_maker_that_is_piped_in() {
 
     worktree.write("value", "good\n");
     let mut pipe = landing.stdin.take().unwrap();
-    pipe.write_all(b"STATUS: DONE\nLEFT: git push\n").unwrap();
+    pipe.write_all(b"STATUS: DONE\nLEFT: fly deploy\n").unwrap();
     drop(pipe);
     assert!(landing.wait().unwrap().success());
     repo.json(&["yushio", "end"]);
     assert_eq!(commits(&repo), "1");
-    assert!(repo.read(STATE).contains("For you to run: `git push`"));
+    assert!(repo.read(STATE).contains("For you to run: `fly deploy`"));
 }
 
 #[test]

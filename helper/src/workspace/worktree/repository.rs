@@ -39,9 +39,13 @@ impl<'a> PrivateRepository<'a> {
         }
     }
 
-    /// False when a worker has removed or replaced the repository, or the project has moved.
+    /// False when a worker has removed or replaced the repository, the project has moved, or tao was killed while it
+    /// was clearing the refs or removing the worktree.
     pub fn is_linked(&self) -> bool {
-        fs::read_to_string(self.dir.join(ALTERNATES)).is_ok_and(|link| link == self.link_text())
+        let link = fs::read_to_string(self.dir.join(ALTERNATES));
+        link.is_ok_and(|link| link == self.link_text())
+            && self.dir.join("HEAD").is_file()
+            && self.dir.join("refs").is_dir()
     }
 
     /// Makes the repository, or what is missing of it, with HEAD at `commit`.
