@@ -58,6 +58,8 @@ fn a_failing_verdict_gets_a_fix_and_another_look_before_the_next_phase() {
         "{fix}"
     );
     assert!(fleet.read("brief-P1-02").contains("A comma in a title"));
+    let messages = repo.git(&["log", "--format=%B", "tao/loop"]);
+    assert!(!messages.contains("Mend each"), "{messages}");
     assert_eq!(
         fleet.ok(&["report", "app"])["tasks"][1]["status"],
         "reviewed"

@@ -25,7 +25,13 @@ impl State {
     #[deny(clippy::wildcard_enum_match_arm)]
     pub fn apply(&mut self, at: Timestamp, event: Event) {
         match event {
-            Event::Terms(terms) => self.terms = terms,
+            Event::Terms(terms) => {
+                // That the old check failed says nothing of a new one.
+                if terms.check != self.terms.check {
+                    self.drop_notices(|notice| matches!(notice, Notice::CheckAlreadyFails(_)));
+                }
+                self.terms = terms;
+            }
             Event::Driven(driver) => self.open_under(at, driver),
             Event::Attended(attended) => self.attended = attended,
             Event::Bedtime(fingerprint) => self.bedtime = Some(fingerprint),

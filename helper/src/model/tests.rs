@@ -313,3 +313,21 @@ fn a_task_is_blocked_on_its_last_try() {
         );
     }
 }
+
+#[test]
+fn a_new_check_is_not_said_to_fail_because_the_old_one_did() {
+    let terms = |check: &str| {
+        Event::Terms(Terms {
+            check: Some(check.into()),
+            ..Terms::default()
+        })
+    };
+    let receipt =
+        r#"{"command": "old", "tree": "t", "end": {"exit": 1}, "millis": 1, "output": ""}"#;
+    for (next, still_fails) in [("old", true), ("new", false)] {
+        let failure = Notice::CheckAlreadyFails(serde_json::from_str(receipt).unwrap());
+        let events = vec![terms("old"), Event::Noticed(failure), terms(next)];
+        let state = run_of(Workflow::Loop, events);
+        assert_eq!(state.failing_project_check().is_some(), still_fails);
+    }
+}

@@ -251,12 +251,15 @@ pub fn fix_title(review: &Spec, language: Language) -> String {
     )
 }
 
-/// A fix's own description.
+/// A fix's own description. Its first paragraph goes into the commit, so that is the review's and in its language.
 pub fn findings_to_fix(review: &Task) -> String {
     let answer = review.answer.clone().unwrap_or_default();
+    let summary = answer
+        .summary()
+        .unwrap_or_else(|| review.spec.title.clone());
     let findings = [vec![answer.text], answer.reasons, answer.notes].concat();
     let mut text = format!(
-        "Task {} failed the work so far, and will look again after you. Mend each of its findings:\n\n{}",
+        "{summary}\n\nTask {} failed the work so far, and will look again after you. Mend each of its findings:\n\n{}",
         review.id(),
         code_block("text", &findings.join("\n"))
     );
