@@ -55,10 +55,12 @@ struct LiveTask {
 }
 
 pub fn overview(cache: &SummaryCache, language: Language) -> Value {
+    // First, since it records in the journals what the user has merged by hand.
+    let loop_status = r#loop::status(None, language);
     let places = RunPlace::all();
     let mut cards = parallel::map(&places, |place| RunCard::new(place, cache, language));
     // The loop's own files may be damaged, and the other runs are no worse for that.
-    let the_loop = match r#loop::status(None, language) {
+    let the_loop = match loop_status {
         Ok(status) if status.repos.is_empty() => Value::Null,
         Ok(status) => {
             for repo in &status.repos {

@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::place::RunPlace;
 use super::timeline::{self, News};
 use crate::engine::{Run, RunLock, WorkBranch};
-use crate::model::{Driver, Halt, Phase, State, TaskStatus, Wait};
+use crate::model::{Driver, Halt, Phase, State, TaskStatus, Wait, Workflow};
 use crate::report::{Decision, Report};
 use crate::sys::git::ChangeSize;
 use crate::sys::stamp::Stamp;
@@ -158,7 +158,9 @@ impl SummaryCache {
             kept => kept.is_none_or(|kept| kept.head != head),
         };
         let run = place.open()?;
-        if has_head_moved && run.state()?.unapplied().next().is_some() {
+        // The loop's status has noticed those of its own runs, and remembers that from one server to the next.
+        let may_have_merges = has_head_moved && place.workflow != Workflow::Loop;
+        if may_have_merges && run.state()?.unapplied().next().is_some() {
             WorkBranch::of(&run).notice_merges()?;
         }
         let summary = Arc::new(JournalSummary::new(&run, &*run.state()?, language));
