@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
+use std::path::Path;
 use std::process::{Child, Stdio};
 use std::thread;
 
@@ -19,31 +20,38 @@ pub struct Browser {
     session: String,
 }
 
+/// ChromeDriver and its port, unless it exits without one.
+fn start_driver(folder: &Folder, program: &Path) -> Option<(Child, String)> {
+    let mut driver = folder
+        .command(program, &["--port=0"])
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    let mut lines = BufReader::new(driver.stdout.take().unwrap())
+        .lines()
+        .map_while(Result::ok);
+    while let Some(line) = lines.next() {
+        if let Some((_, port)) = line.split_once("successfully on port ") {
+            thread::spawn(move || lines.count());
+            return Some((driver, port.trim_end_matches('.').to_owned()));
+        }
+    }
+    driver.wait().unwrap();
+    None
+}
+
 impl Browser {
     /// `None` means that the test is skipped.
     pub fn start(folder: &Folder) -> Option<Self> {
         let (chromium, driver) = (hosts::require("chromium")?, hosts::require("chromedriver")?);
-        let mut driver = folder
-            .command(driver, &["--port=0"])
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
-        let mut lines = BufReader::new(driver.stdout.take().unwrap())
-            .lines()
-            .map_while(Result::ok);
-        let port = lines.find_map(|line| {
-            Some(
-                line.split_once("successfully on port ")?
-                    .1
-                    .trim_end_matches('.')
-                    .to_owned(),
-            )
-        });
-        thread::spawn(move || lines.count());
+        // It exits if the port that it picks on one IP version is taken on the other, which other tests make possible.
+        let (driver, port) = (0..5)
+            .find_map(|_| start_driver(folder, &driver))
+            .expect("ChromeDriver starts");
         let mut browser = Self {
             driver,
-            address: format!("127.0.0.1:{}", port.unwrap()),
+            address: format!("127.0.0.1:{port}"),
             session: "/session".to_owned(),
         };
 
