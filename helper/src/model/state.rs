@@ -244,6 +244,12 @@ impl State {
         commits.filter(|(id, commit)| !self.is_applied(commit) && !self.is_withdrawn(id))
     }
 
+    /// The tasks that `tao apply` would bring something of.
+    pub fn unapplied_tasks(&self) -> HashSet<&String> {
+        let local = self.unapplied_local_changes().map(|change| &change.id);
+        self.unapplied().map(|(id, _)| id).chain(local).collect()
+    }
+
     /// The local changes that `tao apply` would write, oldest first.
     pub fn unapplied_local_changes(&self) -> impl Iterator<Item = &LocalChange> {
         self.local_changes.iter().filter(|change| {

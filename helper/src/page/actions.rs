@@ -7,7 +7,6 @@ use anyhow::{Result, bail};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::summary;
 use crate::engine::{self, ApplyRequest, BackgroundJob, Run, RunLock, RunOwner};
 use crate::model::{Ruling, Statuses, Workflow};
 use crate::sys::problem::Problem;
@@ -59,7 +58,7 @@ pub fn apply(run: &Run, choice: ApplyChoice, language: Language) -> Result<Value
         ));
     }
     // `tao apply ID` would also carry a task that has been sent back since the user ticked it.
-    let waiting = summary::unapplied_tasks(&state);
+    let waiting = state.unapplied_tasks();
     if let Some(id) = ids.iter().find(|id| !waiting.contains(id)) {
         let message = phrase!(
             "task {id} no longer waits to be applied; nothing was changed",

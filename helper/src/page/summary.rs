@@ -1,7 +1,7 @@
 //! What a run's journal says, in brief. It is kept until the journal or the user's branch moves, so that showing a
 //! hundred runs every second opens no journal and starts no git.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -109,15 +109,9 @@ impl JournalSummary {
     }
 }
 
-/// The tasks that `tao apply` would bring something of.
-pub fn unapplied_tasks(state: &State) -> HashSet<&String> {
-    let local = state.unapplied_local_changes().map(|change| &change.id);
-    state.unapplied().map(|(id, _)| id).chain(local).collect()
-}
-
 /// In the order of the plan.
 pub fn task_rows(state: &State, report: &Report) -> Vec<TaskLine> {
-    let unapplied = unapplied_tasks(state);
+    let unapplied = state.unapplied_tasks();
     let mut tasks: Vec<_> = state.tasks().zip(&report.tasks).collect();
     tasks.sort_by_key(|(task, _)| (task.spec.phase, task.spec.rank));
     let mut rows = Vec::new();

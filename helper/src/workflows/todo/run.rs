@@ -1,6 +1,5 @@
 //! The project's todo run, as one list sees it: which task is which todo, and writing what became of each to the list.
 
-use std::collections::HashSet;
 use std::io::{self, IsTerminal, Write};
 use std::sync::Arc;
 
@@ -284,9 +283,8 @@ pub fn read_with_unapplied(config: &ListConfig) -> Result<List<'_>> {
     // A sandbox may let this read the journal and not write it.
     let _ = WorkBranch::of(&todo_run.run).notice_merges();
     let state = todo_run.run.state()?;
-    let mut waiting: HashSet<&String> = state.unapplied().map(|(id, _)| id).collect();
+    let mut waiting = state.unapplied_tasks();
     waiting.extend(state.displaced().map(|task| &task.spec.id));
-    waiting.extend(state.unapplied_local_changes().map(|change| &change.id));
     for todo in &mut list.todos {
         todo.unapplied = waiting.contains(&todo_run.id(&todo.id));
     }
