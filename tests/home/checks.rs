@@ -98,3 +98,16 @@ fn a_conflict_names_its_cause() {
     );
     assert!(repo.tao(&["apply", "1"]).ok().stdout.starts_with("已应用"));
 }
+
+#[test]
+fn a_task_that_is_sent_back_while_the_result_is_checked_is_not_applied() {
+    let repo = project();
+    repo.night(&[HELPER], &FLAGS);
+    let send_back = format!(
+        "cd {} && env -i HOME=$HOME PATH=$PATH {} night answer 1 'Say more'\n",
+        repo.path.display(),
+        crate::support::TAO
+    );
+    repo.commit("Meanwhile", &[("tests/0.sh", &send_back)]);
+    assert_eq!(repo.refusal(&[])["code"], "withdrawn");
+}

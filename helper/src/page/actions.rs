@@ -57,17 +57,8 @@ pub fn apply(run: &Run, choice: ApplyChoice, language: Language) -> Result<Value
             phrase!("no task is chosen", "没有选择任何任务")
         ));
     }
-    // `tao apply ID` would also carry a task that has been sent back since the user ticked it.
-    let waiting = state.unapplied_tasks();
-    if let Some(id) = ids.iter().find(|id| !waiting.contains(id)) {
-        let message = phrase!(
-            "task {id} no longer waits to be applied; nothing was changed",
-            "任务 {id} 已经不在待应用之列；未做任何改动"
-        );
-        bail!(Problem::new("stale", message).next(phrase!("look again", "请重新查看")));
-    }
     // To choose all that wait is a plain `tao apply`.
-    if waiting == ids.iter().collect::<HashSet<_>>() {
+    if state.unapplied_tasks() == ids.iter().collect::<HashSet<_>>() {
         ids.clear();
     }
     let request = ApplyRequest {

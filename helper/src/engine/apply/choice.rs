@@ -59,11 +59,14 @@ pub fn source(project: &Project, request: &ApplyRequest) -> Result<Option<Run>> 
 }
 
 fn has_landed(state: &State, id: &str) -> bool {
-    state.commits_of(id).next().is_some()
-        || state
-            .find(id)
-            .is_some_and(|task| !task.local_files.is_empty())
-        || state.displaced().any(|task| task.id() == id)
+    has_work_to_carry(state, id) || state.displaced().any(|task| task.id() == id)
+}
+
+fn has_work_to_carry(state: &State, id: &str) -> bool {
+    let has_local_files = state
+        .find(id)
+        .is_some_and(|task| !task.local_files.is_empty());
+    has_local_files || state.commits_of(id).next().is_some()
 }
 
 /// Those are applied only by name: the user may have left them on purpose.
@@ -94,6 +97,7 @@ pub fn commits(run: &Run, head: &Oid, ids: &[String]) -> Result<Vec<(String, Oid
     if let Some(id) = ids.iter().find(|id| !has_landed(&state, id)) {
         bail!(wording::no_commit(id, Some(&state.header.branch)));
     }
+    require_not_withdrawn(&state, ids)?;
     let mut chosen: Vec<(String, Oid)> = if ids.is_empty() {
         state.unapplied().cloned().collect()
     } else {
@@ -109,6 +113,16 @@ pub fn commits(run: &Run, head: &Oid, ids: &[String]) -> Result<Vec<(String, Oid
     require_not_rewritten(run, &state, &chosen)?;
     require_dependencies(&state, &chosen)?;
     Ok(chosen)
+}
+
+/// A task that was sent back or given up keeps its commits on the branch, but they are no longer wanted as they are.
+pub fn require_not_withdrawn(state: &State, ids: &[String]) -> Result<()> {
+    for id in ids {
+        if state.is_withdrawn(id) && has_work_to_carry(state, id) {
+            bail!(wording::withdrawn(id));
+        }
+    }
+    Ok(())
 }
 
 fn require_not_rewritten(run: &Run, state: &State, chosen: &[(String, Oid)]) -> Result<()> {

@@ -77,6 +77,7 @@ fn apply_from(run: &Run, project: &Project, request: &ApplyRequest) -> Result<Ap
         if project.head()? != head {
             bail!(wording::moved_meanwhile());
         }
+        choice::require_not_withdrawn(&*run.state()?, &replayed.tasks())?;
     }
     let commits = chosen.into_iter().map(|(_, commit)| commit).collect();
     if replayed.top == head {

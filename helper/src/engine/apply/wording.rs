@@ -184,6 +184,17 @@ pub fn no_commit(ids: &str, branch: Option<&str>) -> Problem {
     Problem::new("no_task", message)
 }
 
+pub fn withdrawn(id: &str) -> Problem {
+    let message = phrase!(
+        "task {id} no longer waits to be applied, since it was sent back or given up; nothing was changed",
+        "任务 {id} 已被退回或放弃，不在待应用之列；未做任何改动"
+    );
+    Problem::new("withdrawn", message).next(phrase!(
+        "leave it out until it has landed again",
+        "等它重新完成之后再应用"
+    ))
+}
+
 pub fn ambiguous(branches: &[String]) -> Problem {
     let choices: Vec<String> = branches.iter().map(|it| command(it, &[])).collect();
     let message = phrase!(
