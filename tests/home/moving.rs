@@ -310,3 +310,40 @@ fn a_standing_branch_that_holds_the_releases_merges_resumes_and_applies() {
         assert!(repo.has("a.md") && repo.has("b.md") == resumes && !repo.has("abandoned"));
     }
 }
+
+#[test]
+fn one_ref_keeps_the_applied_commits_of_every_rebuild() {
+    let repo = project();
+    for id in ["T001", "T002", "T003"] {
+        repo.todo(id, &format!("echo {id} > {id}.md"));
+        repo.tao(&["apply"]).ok();
+        repo.git(&["reset", "-q", "--hard", "HEAD^"]);
+    }
+    repo.todo("T004", "echo d > d.md");
+    assert_eq!(
+        repo.git(&["for-each-ref", "--format=%(refname)", "refs/tao"]),
+        "refs/tao/todo/archive"
+    );
+    repo.sh("git reflog expire --expire=now --all && git gc -q --prune=now")
+        .ok();
+    let applied = repo.json(&["apply", "T001", "T002", "T003"]);
+    assert_eq!(applied["applied"], json!(["T001", "T002", "T003"]));
+}
+
+#[test]
+fn a_task_that_was_sent_back_or_reverted_is_not_applied_by_name() {
+    let repo = project();
+    repo.night(
+        &["echo a > a.md", "echo b > b.md", "echo c > c.md"],
+        &ONE_AT_A_TIME,
+    );
+    repo.tao(&["night", "answer", "1", "Write more"]).ok();
+    repo.tao(&["night", "revert", "2"]).ok();
+    for named in [&["1"][..], &["2"], &["3", "1"], &["1", "--branch", "new"]] {
+        assert_eq!(repo.refusal(named)["code"], "withdrawn", "{named:?}");
+    }
+    repo.teach("1", "echo more >> a.md");
+    repo.tao(&["night", "run"]).ok();
+    repo.tao(&["apply", "1"]).ok();
+    assert_eq!(repo.read("a.md"), "a\nmore\n");
+}

@@ -75,7 +75,7 @@ fn sort_misfits(
         match state.find(&misfit.id).filter(can_be_displaced) {
             Some(task) => displaced.push(displace(run, state, task, misfit)?),
             None => {
-                keep(run, &slug(&misfit.id), &misfit.commit)?;
+                archive(run, &misfit.commit)?;
                 stuck.extend_from_slice(&misfit.paths);
             }
         }
@@ -111,18 +111,33 @@ fn displace(run: &Run, state: &State, task: &Task, misfit: &Misfit) -> Result<Di
 }
 
 /// An applied commit is still needed: to revert its task, or to apply it again after the user has thrown it away.
-/// A ref on the newest that leaves the branch keeps the older ones too.
+/// Keeping the newest that leaves the branch keeps the older ones too.
 fn keep_what_leaves(run: &Run, state: &State, tip: &Oid, replayed: &Replay) -> Result<()> {
     for commit in run.git().commits_since(&state.took_in, tip)? {
         let stays = replayed.steps.iter().any(|step| step.original == commit.id);
-        if !stays && let Some((id, _)) = state.commits.iter().find(|(_, it)| *it == commit.id) {
-            return keep(run, &slug(id), &commit.id).map(drop);
+        if !stays && state.commits.iter().any(|(_, it)| *it == commit.id) {
+            return archive(run, &commit.id);
         }
     }
     Ok(())
 }
 
-/// Puts a commit that leaves the branch under a ref, and returns that.
+/// Keeps a commit from git's garbage collection. One ref holds them all, as the parents of a chain of merges.
+fn archive(run: &Run, commit: &Oid) -> Result<()> {
+    let (git, name) = (run.git(), format!("refs/tao/{}/archive", run.name));
+    let top = match git.resolve(&name)? {
+        None => commit.clone(),
+        Some(old) if git.is_ancestor(commit, &old)? => return Ok(()),
+        Some(old) => git.commit_tree(
+            &git.tree_of(commit)?,
+            &[&old, commit],
+            "tao: keep earlier commits",
+        )?,
+    };
+    git.run(&["update-ref", &name, &top]).map(drop)
+}
+
+/// Puts a commit under a ref of its own, which the report can name, and returns that.
 fn keep(run: &Run, label: &str, commit: &Oid) -> Result<String> {
     let kept = format!("refs/tao/{}/{label}-{}", run.name, commit.short());
     run.git().run(&["update-ref", &kept, commit])?;
