@@ -147,3 +147,21 @@ fn a_live_log_stays_where_it_is_read_and_says_that_it_is_cut() {
     desk.home.write("end", "");
     night.wait().unwrap();
 }
+
+#[test]
+fn a_killed_nights_task_is_no_longer_shown_as_running() {
+    let Some(desk) = Desk::new(&[]) else { return };
+    desk.worker("1", "echo working; sleep 600");
+    let mut night = desk.start_night(&["1 | Take long | `true`"]);
+    desk.open_run();
+    desk.wait_for(".tasks .badge", "running");
+
+    night.kill().unwrap();
+    night.wait().unwrap();
+    desk.wait_for(".tasks .badge", "queued");
+    desk.wait_for("main", "It was interrupted.");
+    assert_eq!(desk.count("main .running"), 0);
+    desk.open_task("1");
+    desk.wait_for(".attempts", "interrupted");
+    assert_eq!(desk.count("main .running"), 0);
+}

@@ -16,5 +16,6 @@ mod server;
 mod summary;
 mod task;
 mod timeline;
+mod view;
 
 pub use process::{ensure_served, open, serve, stop, stop_unless_in_use};

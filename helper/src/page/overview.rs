@@ -9,12 +9,13 @@ use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
+use super::log;
 use super::place::{self, RunPlace};
-use super::summary::{self, JournalSummary, SummaryCache, TaskInHand};
-use super::{log, timeline};
+use super::summary::{JournalSummary, SummaryCache, TaskInHand};
+use super::view::RunView;
 use crate::engine::Run;
-use crate::model::{Driver, Halt, Notice, Workflow};
-use crate::sys::file::Lock;
+use crate::model::{Halt, Notice, Phase, Workflow};
+
 use crate::sys::text::{Language, say, shell_word};
 use crate::sys::{home, parallel, problem};
 use crate::workflows::r#loop::{self, RepoState, RepoStatus};
@@ -92,24 +93,23 @@ pub fn overview(cache: &SummaryCache, language: Language) -> Value {
 
 /// What one run's page shows besides its card.
 pub fn run(run: &Run, language: Language) -> Result<Value> {
-    let state = run.state()?;
-    let report = run.report_on(&state, language);
+    let view = RunView::of(run, language)?;
     let mut notices = Vec::new();
-    for notice in &report.notices {
+    for notice in &view.report.notices {
         if !matches!(notice, Notice::NoCost) {
             let remark = notice.remark(language);
             notices.push(json!({ "text": remark.text, "detail": remark.detail }));
         }
     }
     let mut left = Vec::new();
-    for (task, step) in report.all_left() {
+    for (task, step) in view.report.all_left() {
         left.push(json!({ "task": task, "command": step.command, "why": step.why.say(language) }));
     }
     Ok(json!({
-        "tasks": summary::task_rows(&state, &report),
+        "tasks": view.task_lines(),
         "notices": notices,
         "left": left,
-        "stretches": timeline::stretches(&state, language),
+        "stretches": view.stretches(),
         "users_branch": run.project.git().branch()?,
     }))
 }
@@ -215,12 +215,7 @@ fn standing(
     place: &RunPlace,
     language: Language,
 ) -> (RepoState, Option<String>) {
-    let is_driven = match summary.driver {
-        Some(Driver::Chat { .. }) => true,
-        Some(Driver::Headless) => Lock::is_held(&summary.driver_lock),
-        None => false,
-    };
-    if is_driven {
+    if summary.is_driven {
         return match summary.wait.filter(|wait| wait.until > Timestamp::now()) {
             Some(wait) => (RepoState::Waiting, Some(wait.say(language))),
             None => (RepoState::Working, None),
@@ -239,17 +234,17 @@ fn standing(
         let reason = say!(language, "The next round takes it up.", "下一轮会接着做。");
         return (RepoState::Waiting, Some(reason));
     }
-    let reason = match (&summary.halt, &summary.driver) {
-        (Some(halt), _) => halt.say(language),
-        (None, Some(_)) => say!(language, "It was interrupted.", "运行被中断了。"),
-        (None, None) => say!(
+    let reason = match &summary.phase {
+        Some(Phase::Halted(halt)) => halt.say(language),
+        Some(Phase::Open) => say!(language, "It was interrupted.", "运行被中断了。"),
+        _ => say!(
             language,
             "Tasks are queued, and nothing is working on them.",
             "有任务在排队，但还没有开始执行。"
         ),
     };
     // The user knows of a stop that they asked for, and has moved on from a night that a later one follows.
-    let is_news = summary.halt != Some(Halt::Stopped) && place.is_latest;
+    let is_news = summary.phase != Some(Phase::Halted(Halt::Stopped)) && place.is_latest;
     let state = if is_news {
         RepoState::Trouble
     } else {

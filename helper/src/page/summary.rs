@@ -1,5 +1,5 @@
-//! What a run's journal says, in brief. It is kept until the journal or the user's branch moves, so that showing a
-//! hundred runs every second opens no journal and starts no git.
+//! What a run's journal says, in brief. It is kept until the journal or the user's branch moves or the driver dies, so that
+//! showing a hundred runs every second opens no journal and starts no git.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
@@ -11,10 +11,10 @@ use serde::Serialize;
 
 use super::place::RunPlace;
 use super::timeline::{self, News};
-use crate::engine::{Run, RunLock, WorkBranch};
-use crate::model::{Driver, Halt, Phase, State, TaskStatus, Wait, Workflow};
-use crate::report::{Decision, Report};
-use crate::sys::git::ChangeSize;
+use super::view::{LifeSign, RunView, TaskLine};
+use crate::engine::{Run, WorkBranch};
+use crate::model::{Phase, TaskStatus, Wait, Workflow};
+use crate::report::Decision;
 use crate::sys::stamp::Stamp;
 use crate::sys::text::Language;
 
@@ -40,25 +40,11 @@ pub struct JournalSummary {
     #[serde(skip)]
     pub has_work: bool,
     #[serde(skip)]
-    pub halt: Option<Halt>,
+    pub phase: Option<Phase>,
     #[serde(skip)]
     pub wait: Option<Wait>,
-    /// `None` once the run is closed.
     #[serde(skip)]
-    pub driver: Option<Driver>,
-    #[serde(skip)]
-    pub driver_lock: PathBuf,
-}
-
-#[derive(Serialize)]
-pub struct TaskLine {
-    pub id: String,
-    pub title: String,
-    pub status: TaskStatus,
-    pub size: Option<ChangeSize>,
-    pub cost_usd: Option<f64>,
-    pub is_unapplied: bool,
-    pub needs_decision: bool,
+    pub is_driven: bool,
 }
 
 #[derive(Clone, Serialize)]
@@ -71,25 +57,21 @@ pub struct TaskInHand {
 }
 
 impl JournalSummary {
-    fn new(run: &Run, state: &State, language: Language) -> Self {
-        let report = run.report_on(state, language);
-        let tasks = task_rows(state, &report);
+    fn new(run: &Run, view: &RunView) -> Self {
+        let RunView { state, report, .. } = view;
+        let tasks = view.task_lines();
         let mut summary = Self {
-            branch: Some(report.branch),
+            branch: Some(report.branch.clone()),
             last_event_at: state.timeline.last().map(|moment| moment.at),
-            decisions: report.decisions,
+            decisions: report.decisions.clone(),
             cost_usd: report.cost_usd,
-            news: timeline::news(state, language),
+            news: timeline::news(state, report.language),
             has_work: state.has_work(),
+            phase: Some(report.phase.clone()),
             wait: report.wait,
-            driver_lock: run.lock_path(RunLock::Driver),
+            is_driven: state.is_open() && state.driver.is_some() && !view.is_interrupted,
             ..Self::default()
         };
-        match report.phase {
-            Phase::Open => summary.driver = state.driver.clone(),
-            Phase::Halted(halt) => summary.halt = Some(halt),
-            Phase::Finished => {}
-        }
         for task in &tasks {
             *summary.totals.entry(task.status).or_default() += 1;
             summary.task_count += usize::from(task.status != TaskStatus::Cancelled);
@@ -109,29 +91,11 @@ impl JournalSummary {
     }
 }
 
-/// In the order of the plan.
-pub fn task_rows(state: &State, report: &Report) -> Vec<TaskLine> {
-    let unapplied = state.unapplied_tasks();
-    let mut tasks: Vec<_> = state.tasks().zip(&report.tasks).collect();
-    tasks.sort_by_key(|(task, _)| (task.spec.phase, task.spec.rank));
-    let mut rows = Vec::new();
-    for (task, entry) in tasks {
-        rows.push(TaskLine {
-            id: entry.id.clone(),
-            title: entry.title.clone(),
-            status: entry.status,
-            size: entry.size,
-            cost_usd: entry.cost_usd,
-            is_unapplied: unapplied.contains(&entry.id),
-            needs_decision: task.needs_a_decision(),
-        });
-    }
-    rows
-}
-
 struct KeptSummary {
     journal: Stamp,
     head: [Stamp; 3],
+    life_sign: LifeSign,
+    is_interrupted: bool,
     summary: Arc<JournalSummary>,
 }
 
@@ -146,7 +110,10 @@ impl SummaryCache {
         // Taken before reading, so that a change in between is read next time.
         let (journal, head) = (Stamp::of(&place.journal()), place.project.head_stamps());
         let has_head_moved = match all().get(&key) {
-            Some(kept) if (kept.journal, kept.head) == (journal, head) => {
+            Some(kept)
+                if (kept.journal, kept.head) == (journal, head)
+                    && kept.life_sign.has_ended() == kept.is_interrupted =>
+            {
                 return Ok(Arc::clone(&kept.summary));
             }
             kept => kept.is_none_or(|kept| kept.head != head),
@@ -157,10 +124,13 @@ impl SummaryCache {
         if may_have_merges && run.state()?.unapplied().next().is_some() {
             WorkBranch::of(&run).notice_merges()?;
         }
-        let summary = Arc::new(JournalSummary::new(&run, &*run.state()?, language));
+        let view = RunView::of(&run, language)?;
+        let summary = Arc::new(JournalSummary::new(&run, &view));
         let kept = KeptSummary {
             journal,
             head,
+            life_sign: view.life_sign,
+            is_interrupted: view.is_interrupted,
             summary: Arc::clone(&summary),
         };
         all().insert(key, kept);

@@ -4,7 +4,8 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{markdown, summary, timeline};
+use super::markdown;
+use super::view::RunView;
 use crate::engine::Run;
 use crate::model::{Doubt, Failure, Receipt, Task};
 use crate::report::Remark;
@@ -21,9 +22,10 @@ struct LineNote {
 }
 
 pub fn details(run: &Run, id: &str, language: Language) -> Result<Value> {
-    let state = run.state()?;
+    let view = RunView::of(run, language)?;
+    let RunView { state, report, .. } = &view;
     let task = state.task(id)?;
-    let report = run.report_on(&state, language);
+
     let entry = report.tasks.iter().find(|entry| entry.id == id);
     let failed = failed_check(task);
 
@@ -51,7 +53,7 @@ pub fn details(run: &Run, id: &str, language: Language) -> Result<Value> {
     for step in entry.iter().flat_map(|entry| &entry.left) {
         left.push(json!({ "command": step.command, "why": step.why.say(language) }));
     }
-    let mut attempts = timeline::stretches(&state, language);
+    let mut attempts = view.stretches();
     attempts.retain(|stretch| stretch.task.as_deref() == Some(id));
     let objections = task
         .finished_review()
@@ -59,7 +61,7 @@ pub fn details(run: &Run, id: &str, language: Language) -> Result<Value> {
         .flat_map(|it| &it.objections);
     let commits = state.commits_of(id);
 
-    let rows = summary::task_rows(&state, &report);
+    let rows = view.task_lines();
     let position = rows.iter().position(|row| row.id == id).unwrap_or_default();
     Ok(json!({
         "entry": entry,
