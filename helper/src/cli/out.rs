@@ -11,7 +11,7 @@ use serde_json::json;
 use crate::host;
 use crate::sys::language;
 use crate::sys::problem::{self, Problem};
-use crate::sys::text::say;
+use crate::sys::text::{Phrase, say};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Exit {
@@ -48,13 +48,8 @@ impl Out {
     }
 
     pub fn error(self, error: &anyhow::Error) -> Exit {
-        // Inside a chat's sandbox, an error that tao did not foresee is nearly always a write that was denied.
-        let sandboxed = host::sandbox::around_this_command();
-        let problem = error.downcast_ref::<Problem>().or(sandboxed.as_ref());
-        let code = problem.map_or("failed", |problem| problem.code);
-        let next = problem.and_then(|problem| problem.next.as_ref());
+        let (code, next) = diagnose(error, host::sandbox::around_this_command);
         if self.json {
-            let next = next.map(|next| &next.english);
             print(json!({ "error": format!("{error:#}"), "code": code, "next": next }).to_string());
         }
         let language = language::of_the_command();
@@ -71,6 +66,18 @@ impl Out {
             Exit::No
         }
     }
+}
+
+/// An error's code and next step. Inside a chat's sandbox, one that tao did not foresee is nearly always a write that
+/// was denied. Only then is `find_sandbox` asked, since it tries a write of its own.
+fn diagnose(
+    error: &anyhow::Error,
+    find_sandbox: fn() -> Option<Problem>,
+) -> (&'static str, Option<Phrase>) {
+    if let Some(problem) = error.downcast_ref::<Problem>() {
+        return (problem.code, problem.next.clone());
+    }
+    find_sandbox().map_or(("failed", None), |problem| (problem.code, problem.next))
 }
 
 /// Reports a command line that clap refused, or prints the help that it asked for.
@@ -94,4 +101,19 @@ fn print(mut text: String) {
         text.push('\n');
     }
     let _ = io::stdout().write_all(text.as_bytes());
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_unforeseen_error_looks_for_a_sandbox() {
+        let foreseen = Problem::new("no_task", "no such task").into();
+        assert_eq!(diagnose(&foreseen, || panic!("it looked")).0, "no_task");
+        let denied = anyhow::anyhow!("read-only file system");
+        assert_eq!(diagnose(&denied, || None).0, "failed");
+        let sandbox = || Some(Problem::new("sandboxed", "in a sandbox"));
+        assert_eq!(diagnose(&denied, sandbox).0, "sandboxed");
+    }
 }

@@ -23,9 +23,10 @@ pub fn around_this_command() -> Option<Problem> {
         return Some(Problem::new(CODE, message).next(settings_to_add()));
     }
     // Codex names its thread for every command, sandboxed or not.
+    env::var_os("CODEX_THREAD_ID")?;
     let state = home::tao();
     let nearest = state.ancestors().find(|folder| folder.exists())?;
-    if env::var_os("CODEX_THREAD_ID").is_some() && !is_writable(nearest) {
+    if !is_writable(nearest) {
         let message = phrase!(
             "this command ran inside Codex's sandbox, where tao cannot write to .git or its own state",
             "这条命令运行在 Codex 的沙箱里，tao 无法写入 .git 和自己的状态"
