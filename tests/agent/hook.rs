@@ -449,3 +449,30 @@ fn host_tools_reach_nobody_outside_the_chat() {
         assert!(!is_approved("ToolOfALaterHost", json!({})));
     }
 }
+
+#[test]
+fn a_refused_tool_call_is_a_note_and_no_command_to_paste() {
+    let chat = Chat::new();
+    for agent in [Some("worker"), None] {
+        let answer = chat.call(
+            agent,
+            "mcp__tracker__create_issue",
+            json!({ "command": "open" }),
+        );
+        assert_eq!(answer["permissionDecision"], "deny");
+        assert!(!answer.to_string().contains("LEFT"), "{answer}");
+    }
+    chat.call(Some("worker"), "Bash", json!({ "command": "fly deploy" }));
+
+    let report = chat.0.json(&["night", "report"]);
+    let task = &report["tasks"][0];
+    assert_eq!(report["left"], json!([]));
+    assert_eq!(task["left"].as_array().unwrap().len(), 1, "{task}");
+    assert_eq!(task["left"][0]["command"], "fly deploy");
+    assert_eq!(
+        task["notes"],
+        json!([
+            r#"A tool call was refused (no writing to outside systems): `mcp__tracker__create_issue {"command":"open"}`"#
+        ])
+    );
+}

@@ -475,19 +475,21 @@ fn only_steps_for_the_morning_are_for_the_user() {
             guard::judge("Bash", &serde_json::json!({ "command": command }), scope).unwrap_err()
         };
         assert_eq!(
-            ["git commit", "echo '", "touch /etc/a"].map(|line| refusal(line).is_for_the_user()),
+            ["git commit", "echo '", "touch /etc/a"]
+                .map(|line| refusal(line).rule.is_for_the_user()),
             [false; 3]
         );
         let push = refusal("cd src && git push");
-        assert!(push.is_for_the_user());
+        assert!(push.rule.is_for_the_user());
         assert_eq!(
-            json!(push),
+            json!({ "rule": push.rule, "command": push.command }),
             json!({ "rule": "push", "command": "cd src && git push" })
         );
         assert_eq!(push.rule.name(Language::Zh), "不推送");
         let schedule =
             guard::judge("CronCreate", &json!({ "cron": "0 9 * * *" }), scope).unwrap_err();
         assert_eq!(schedule.command, r#"CronCreate {"cron":"0 9 * * *"}"#);
+        assert!(push.is_shell && !schedule.is_shell);
     });
 }
 

@@ -61,7 +61,7 @@ pub struct Reply {
     pub session: Option<String>,
     /// What the session has cost since it began, earlier calls included. `None` where the host does not say.
     pub cost_usd: Option<f64>,
-    /// Commands and tools that the host itself refused.
+    /// The lines of shell that the host itself refused.
     pub denials: Vec<String>,
 }
 

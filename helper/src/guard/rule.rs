@@ -2,8 +2,6 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
-
 use crate::model::Rule;
 use crate::sys::text::Language;
 
@@ -81,32 +79,28 @@ impl Rule {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Refusal {
     pub rule: Rule,
     /// The whole line as it was given, or the tool and what it was aimed at.
     pub command: String,
-}
-
-impl Refusal {
-    pub fn is_for_the_user(&self) -> bool {
-        self.rule.is_for_the_user()
-    }
+    /// Whether that is a line of shell, which the user could run.
+    pub is_shell: bool,
 }
 
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let leave = "Do not try another way. Leave this step for the user in the morning, \
-                     name it in a `LEFT:` line of your answer, and carry on with the rest.";
-        let (rule, advice) = (
-            self.rule.name(Language::En),
-            self.rule.way_round().unwrap_or(leave),
-        );
+        let rule = self.rule.name(Language::En);
+        write!(f, "tao refused this and ran none of it. Rule: {rule}. ")?;
+        if let Some(advice) = self.rule.way_round() {
+            return f.write_str(advice);
+        }
+        // A `LEFT:` line is shown as a command to paste.
+        let key = if self.is_shell { "LEFT" } else { "NOTE" };
         write!(
             f,
-            "tao refused this and ran none of it. Rule: {rule}. {advice}"
+            "Do not try another way. Leave this step for the user in the morning, \
+             name it in a `{key}:` line of your answer, and carry on with the rest."
         )
     }
 }
-
-impl std::error::Error for Refusal {}

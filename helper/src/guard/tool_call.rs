@@ -18,16 +18,21 @@ pub fn judge(tool: &str, input: &Value, scope: &Scope) -> Result<(), Refusal> {
     let Err(rule) = refusing_on_panic(|| follow(tool, input, scope)) else {
         return Ok(());
     };
+    let is_shell = table::effect_of("(tool)", &[tool.to_owned()]) == Some(Effect::Line);
     let command = match (input["command"].as_str(), path_of(input)) {
         (Some(patch), _) if tool == "apply_patch" => {
             let paths: Vec<&str> = patched_files(patch).map(|(_, path)| path).collect();
             format!("{tool} {}", paths.join(" "))
         }
-        (Some(command), _) if !tool.starts_with("mcp__") => command.to_owned(),
+        (Some(command), _) if is_shell => command.to_owned(),
         (_, Some(path)) => format!("{tool} {path}"),
         _ => format!("{tool} {}", text::clip(&input.to_string(), 300)),
     };
-    Err(Refusal { rule, command })
+    Err(Refusal {
+        rule,
+        command,
+        is_shell,
+    })
 }
 
 /// Whether a check or a set-up command may run in a worktree, before there is one. The user wrote it, so it may also
@@ -58,6 +63,7 @@ pub fn judge_check(text: &str, checkout: &Path) -> Result<(), Refusal> {
         Err(rule) => Err(Refusal {
             rule,
             command: text.to_owned(),
+            is_shell: true,
         }),
     }
 }

@@ -16,6 +16,8 @@ pub struct Left {
 pub enum LeftBecause {
     Prepared,
     Refused(Rule),
+    /// A call of a tool other than the shell. Its `command` only describes it, so nobody can paste it.
+    ToolRefused(Rule),
     /// The host or the hooks would have had to ask.
     NotPermitted,
     /// It stands for this push of an agent's, which could have sent more than was meant.
@@ -32,7 +34,7 @@ impl Left {
     /// A refusal such as "stay in your worktree" leaves the user nothing to do.
     pub fn is_for_the_user(&self) -> bool {
         match self.why {
-            LeftBecause::Refused(rule) => rule.is_for_the_user(),
+            LeftBecause::Refused(rule) | LeftBecause::ToolRefused(rule) => rule.is_for_the_user(),
             _ => true,
         }
     }

@@ -152,6 +152,7 @@ impl<'a> TaskView<'a> {
                 entry.summary = answer.summary();
             }
         }
+        entry.notes.extend(left::refused_tools(task, self.language));
         match (&task.stage, &task.landing, task.failures.last()) {
             (Stage::Landed, Some(landing), _) => {
                 self.add_evidence(&mut entry, task, &landing.evidence)

@@ -2,7 +2,7 @@
 
 use crate::model::{Left, LeftBecause, Reason, Stage, State, Task};
 use crate::syntax::shell::{self, UNKNOWN};
-use crate::sys::text::shell_word;
+use crate::sys::text::{Language, code_span, say, shell_word};
 
 /// Those of the chat that drove the run.
 pub fn of_the_run(state: &State) -> Vec<Left> {
@@ -29,9 +29,32 @@ pub fn of_a_task(state: &State, task: &Task, is_settled: bool) -> Vec<Left> {
     commands
 }
 
+/// The refused calls of other tools than the shell, each as a sentence.
+pub fn refused_tools(task: &Task, language: Language) -> Vec<String> {
+    let mut notes = Vec::new();
+    for left in &task.left {
+        if is_a_tool_call(left) && left.is_for_the_user() {
+            let (call, why) = (code_span(&left.command), left.why.say(language));
+            notes.push(say!(
+                language,
+                "A tool call was {why}: {call}",
+                "一次工具调用{why}：{call}"
+            ));
+        }
+    }
+    notes
+}
+
+fn is_a_tool_call(left: &Left) -> bool {
+    matches!(left.why, LeftBecause::ToolRefused(_))
+}
+
 fn vetted(state: &State, task: Option<&Task>, recorded: &[Left]) -> Vec<Left> {
     let mut commands: Vec<Left> = Vec::new();
-    for left in recorded.iter().filter(|left| left.is_for_the_user()) {
+    for left in recorded {
+        if is_a_tool_call(left) || !left.is_for_the_user() {
+            continue;
+        }
         let written = Some(&left.command);
         let is_the_plans = task.is_some_and(|task| {
             task.spec.left.as_ref() == written || task.spec.check.as_ref() == written

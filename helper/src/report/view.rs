@@ -160,7 +160,7 @@ impl LeftBecause {
                 "ready for when you have applied the work",
                 "应用成果之后再执行"
             ),
-            Self::Refused(rule) => {
+            Self::Refused(rule) | Self::ToolRefused(rule) => {
                 let rule = rule.name(language);
                 say!(language, "refused ({rule})", "已拦下（{rule}）")
             }

@@ -236,7 +236,8 @@ impl ClaudeEvents {
             session: self.session.clone(),
             cost_usd: result["total_cost_usd"].as_f64(),
             denials: denials
-                .map(|denial| describe_call(&denial["tool_name"], &denial["tool_input"]))
+                .filter_map(|denial| command_of(&denial["tool_name"], &denial["tool_input"]))
+                .map(str::to_owned)
                 .collect(),
             ..ending.into()
         }
@@ -296,9 +297,17 @@ fn reset_time(limit: &Value) -> Option<Timestamp> {
     Timestamp::from_second(limit["resetsAt"].as_i64()?).ok()
 }
 
+/// The line of shell that a tool call would run.
+fn command_of<'a>(tool: &Value, input: &'a Value) -> Option<&'a str> {
+    match string(tool) {
+        "Bash" | "Monitor" => input["command"].as_str(),
+        _ => None,
+    }
+}
+
 /// A tool call as a person would name it: a command as itself, any other tool with what it acts on.
 fn describe_call(tool: &Value, input: &Value) -> String {
-    if let Some(command) = input["command"].as_str() {
+    if let Some(command) = command_of(tool, input) {
         return command.to_owned();
     }
     let subject = ["file_path", "url", "pattern", "query", "description"]

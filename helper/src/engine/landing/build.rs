@@ -116,9 +116,11 @@ fn is_only_for_the_user(delivery: &Delivery) -> bool {
     if task.landing.is_some() || delivery.local.is_some() || task.spec.kind == TaskKind::Review {
         return false;
     }
-    let was_refused = task
-        .left
-        .iter()
-        .any(|left| matches!(left.why, LeftBecause::Refused(_)) && left.is_for_the_user());
+    let was_refused = task.left.iter().any(|left| {
+        matches!(
+            left.why,
+            LeftBecause::Refused(_) | LeftBecause::ToolRefused(_)
+        ) && left.is_for_the_user()
+    });
     !delivery.answer.left.is_empty() || was_refused
 }

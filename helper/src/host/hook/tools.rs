@@ -98,7 +98,7 @@ fn while_unattended(event: &HookEvent, run: &Run) -> Result<Option<Value>> {
         return Ok(event.permission());
     }
     match guard::judge(&event.tool_name, &event.tool_input, &scope) {
-        Err(refused) if refused.is_for_the_user() => {
+        Err(refused) if refused.is_shell && refused.rule.is_for_the_user() => {
             worker_tools::refuse_and_record(event, run, None, refused)
         }
         _ => Ok(event.refusal(ONLY_READS)),

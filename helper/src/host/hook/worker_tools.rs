@@ -193,9 +193,14 @@ pub fn refuse_and_record(
     refused: Refusal,
 ) -> Result<Option<Value>> {
     let reply = event.refusal(&refused.to_string());
+    let why = if refused.is_shell {
+        LeftBecause::Refused(refused.rule)
+    } else {
+        LeftBecause::ToolRefused(refused.rule)
+    };
     let left = Left {
         command: refused.command,
-        why: LeftBecause::Refused(refused.rule),
+        why,
     };
     Subagents::of(run).record_refusal(task, left)?;
     Ok(reply)
