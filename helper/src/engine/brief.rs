@@ -133,7 +133,10 @@ fn facts_for_all(state: &State, task: &Task, worktree: &Worktree) -> Vec<String>
         worktree.path.display()
     )];
     if worktree.path.join(".venv").is_dir() {
-        facts.push("Its Python environment: `. .venv/bin/activate`".to_owned());
+        facts.push(format!(
+            "Its Python environment: `. {}/activate`",
+            discover::VENV_PROGRAMS
+        ));
     }
     if let Some(check) = &spec.check {
         facts.push(format!("Check, which must pass: {}", code_span(check)));

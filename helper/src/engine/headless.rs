@@ -12,9 +12,10 @@ use jiff::Timestamp;
 use super::backlog::Backlog;
 use super::budget::{BudgetShares, SMALL_CHANGE_USD, default_budget_usd};
 use super::policy::Policy;
+use super::rehearsal::{self, Rehearsal};
 use super::review::Reviewer;
 use super::run::{Run, RunLock};
-use super::{landing, lifecycle, limits, rebase, rehearsal, worker};
+use super::{landing, lifecycle, limits, rebase, worker};
 use crate::model::{Agent, Driver, Event, Halt, Notice, State};
 use crate::sys::awake::Awake;
 use crate::sys::file::Lock;
@@ -23,8 +24,6 @@ use crate::sys::text::phrase;
 
 /// How often the driver looks at the run when no thread has ended.
 const TICK: Duration = Duration::from_millis(200);
-/// A check that cannot run mostly says so at once, and the first briefs should know. A longer one is not waited for.
-const WAIT_FOR_REHEARSAL: Duration = Duration::from_secs(5);
 
 /// Works the run until its queue is empty, it reaches a limit, or the policy calls it off.
 pub fn drive(run: &Run, policy: &dyn Policy) -> Result<()> {
@@ -153,30 +152,18 @@ impl<'scope, 'run> Dispatcher<'scope, 'run> {
         }
     }
 
-    /// Starts the rehearsal, and returns when workers can start.
+    /// Returns when workers can start, which is before the rehearsal ends unless they must be alone or depend on it.
     fn rehearse(&mut self) -> Result<()> {
         let Self {
             run, policy, agent, ..
         } = *self;
         let state = run.state()?;
-        let may_overlap =
-            state.terms.parallel > 1 && !rehearsal::is_sandbox_undecided(run, &state, agent);
-        let (announce, announcement) = mpsc::channel();
-        self.spawn(Duty::Rehearse, move || {
-            rehearsal::rehearse_announcing(run, policy, &|| {
-                let _ = announce.send(());
-            })?;
-            rehearsal::rehearse_sandbox(run, agent, policy)
-        });
-        let mut patience = Duration::MAX;
-        if may_overlap && announcement.recv().is_ok() {
-            patience = WAIT_FOR_REHEARSAL;
+        if state.terms.parallel == 1 || rehearsal::is_sandbox_undecided(run, &state, agent) {
+            rehearsal::rehearse(run, policy)?;
+            return rehearsal::rehearse_sandbox(run, agent, policy);
         }
-        // A rehearsal that panics says nothing more, but it does hang up.
-        while announcement.recv_timeout(patience).is_ok() {}
-        if let Ok((duty, outcome)) = self.ended.recv_timeout(TICK) {
-            self.running.remove(&duty);
-            outcome?;
+        if let Some(rehearsal) = Rehearsal::begin_if_due(run)? {
+            self.spawn(Duty::Rehearse, move || rehearsal.finish(policy));
         }
         Ok(())
     }

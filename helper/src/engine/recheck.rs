@@ -1,6 +1,6 @@
 //! Checking landed tasks again in a worktree that is set up from nothing, as a fresh clone would be.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
 use anyhow::{Context, Result};
@@ -97,16 +97,20 @@ pub(super) fn check_tip(run: &Run, cancelled: &dyn Fn() -> bool) -> Result<()> {
     run.record(Event::CheckedWhole)
 }
 
-/// Runs a check on what is about to be the tip, so that [`check_tip`] finds it done.
-pub(super) fn run_in_advance(
-    run: &Run,
-    command: &str,
-    tip: &Oid,
-    cancelled: &dyn Fn() -> bool,
-) -> Result<()> {
+/// Runs checks on what is about to be the tip, so that [`check_tip`] finds them done: those in force, and those of
+/// the tasks that are still to land.
+pub(super) fn run_in_advance(run: &Run, tip: &Oid, cancelled: &dyn Fn() -> bool) -> Result<()> {
+    let state = run.state()?;
+    let mut commands: BTreeSet<&str> = checks_in_force(&state).into_keys().collect();
+    for task in state.in_hand() {
+        commands.extend(task.project_check.as_deref());
+        commands.extend(task.spec.check.as_deref());
+    }
     let clean = CleanWorktree::take(run, cancelled)?;
     let (mut checker, tree) = clean.checker_at(tip)?;
-    checker.run(command, &tree, Reuse::Allowed)?;
+    for command in commands {
+        checker.run(command, &tree, Reuse::Allowed)?;
+    }
     Ok(())
 }
 

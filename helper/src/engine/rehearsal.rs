@@ -1,7 +1,10 @@
 //! Trying a run's machinery on the untouched code, while somebody is still there to hear of a fault.
 
 use std::fs;
+use std::path::PathBuf;
 use std::process::Command;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
@@ -12,51 +15,80 @@ use super::limits;
 use super::policy::Policy;
 use super::run::Run;
 use crate::model::{Agent, Event, Notice, Receipt, Spec, Stage, State};
-use crate::sys::{file, text};
+use crate::sys::file::{self, Lock};
+use crate::sys::text;
 use crate::workspace::{RunSettings, Worktree};
 
 const LOG: &str = "rehearsal";
+/// A check that cannot run mostly says so at once, and the first briefs should know. A longer one is not waited for.
+const WORKERS_PATIENCE: Duration = Duration::from_secs(2);
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 /// Sets a worktree up, makes a trial commit, and runs the project's check and gates. What fails becomes a notice.
-/// It is done again only if the last rehearsal found a fault, or what it went by has changed.
 pub fn rehearse(run: &Run, policy: &dyn Policy) -> Result<()> {
-    rehearse_announcing(run, policy, &|| {})
-}
-
-/// As [`rehearse`], and calls `check_begins` when only the project's check and its gates are left.
-pub(super) fn rehearse_announcing(
-    run: &Run,
-    policy: &dyn Policy,
-    check_begins: &dyn Fn(),
-) -> Result<()> {
-    match try_everything(run, &|| limits::must_stop(run, policy), check_begins) {
-        Err(error) if error.is::<Cancelled>() => Ok(()),
-        result => result,
+    match Rehearsal::begin_if_due(run)? {
+        Some(rehearsal) => rehearsal.finish(policy),
+        None => Ok(()),
     }
 }
 
-fn try_everything(run: &Run, cancelled: &dyn Fn() -> bool, check_begins: &dyn Fn()) -> Result<()> {
-    let state = run.state()?;
-    let (memory, conditions) = (run.dir.join("rehearsed"), conditions(run, &state));
-    let has_changed = fs::read_to_string(&memory).is_ok_and(|old| old != conditions);
-    if state.rehearsed && !has_changed && !state.notices.iter().any(Notice::is_from_rehearsal) {
-        return Ok(());
+/// A rehearsal that has claimed the first worktree. From here on, workers can be set up in the others.
+pub(super) struct Rehearsal<'a> {
+    run: &'a Run,
+    _worktree_lock: Lock,
+}
+
+impl<'a> Rehearsal<'a> {
+    /// It is done again only if the last rehearsal found a fault, or what it went by has changed.
+    pub fn begin_if_due(run: &'a Run) -> Result<Option<Self>> {
+        let state = run.state()?;
+        let has_changed =
+            fs::read_to_string(memory(run)).is_ok_and(|old| old != conditions(run, &state));
+        if state.rehearsed && !has_changed && !state.notices.iter().any(Notice::is_from_rehearsal) {
+            return Ok(None);
+        }
+        let worktree = run.worktree(1);
+        // A worktree is set up once, and would go on lacking what the user has since provided.
+        if (has_changed || worktree.set_up_failure().is_some()) && state.in_hand().next().is_none()
+        {
+            Worktree::remove_all(&run.project, &run.settings, &run.name)?;
+            checker::forget_receipts(run);
+        }
+        let lock = worktree.lock()?;
+        let has_worker = run
+            .state()?
+            .in_hand()
+            .any(|task| task.slot == Some(1) && !matches!(task.stage, Stage::Assigned));
+        if has_worker {
+            return Ok(None);
+        }
+        run.record(Event::Rehearsing)?;
+        Ok(Some(Self {
+            run,
+            _worktree_lock: lock,
+        }))
     }
-    let worktree = run.worktree(1);
-    // A worktree is set up once, and would go on lacking what the user has since provided.
-    if (has_changed || worktree.set_up_failure().is_some()) && state.in_hand().next().is_none() {
-        Worktree::remove_all(&run.project, &run.settings, &run.name)?;
-        checker::forget_receipts(run);
+
+    pub fn finish(self, policy: &dyn Policy) -> Result<()> {
+        match try_everything(self.run, &|| limits::must_stop(self.run, policy)) {
+            Err(error) if error.is::<Cancelled>() => Ok(()),
+            result => result,
+        }
     }
-    let _lock = worktree.lock()?;
-    let state = run.state()?;
-    let has_worker = state
-        .in_hand()
-        .any(|task| task.slot == Some(1) && !matches!(task.stage, Stage::Assigned));
-    if has_worker {
-        return Ok(());
+}
+
+/// For a worker whose worktree was set up beside the rehearsal's, so that both are ready at about the same time.
+pub(super) fn wait_briefly(run: &Run) -> Result<()> {
+    let started = Instant::now();
+    while !run.state()?.rehearsed && started.elapsed() < WORKERS_PATIENCE {
+        thread::sleep(POLL_INTERVAL);
     }
-    run.record(Event::Rehearsing)?;
+    Ok(())
+}
+
+fn try_everything(run: &Run, cancelled: &dyn Fn() -> bool) -> Result<()> {
+    let (state, worktree) = (run.state()?, run.worktree(1));
+    let conditions = conditions(run, &state);
     let tip = WorkBranch::of(run).tip()?;
     worktree.start_at(&tip)?;
     let mut failure = worktree.provision(&tip, Some(&run.log_path(LOG)), cancelled)?;
@@ -77,7 +109,6 @@ fn try_everything(run: &Run, cancelled: &dyn Fn() -> bool, check_begins: &dyn Fn
     if let Err(failure) = commit::with_hooks(run, &worktree, &tip, &tree, &messages, cancelled)? {
         run.record(Event::Noticed(Notice::TrialCommitFailed(failure)))?;
     }
-    check_begins();
     if let Some(check) = &state.terms.check {
         let receipt = checker.run_steadily(check, &tree)?;
         if !receipt.end.is_success() {
@@ -94,8 +125,13 @@ fn try_everything(run: &Run, cancelled: &dyn Fn() -> bool, check_begins: &dyn Fn
         }
     }
     gates::rehearse(run, &mut checker, &tree)?;
-    file::write_derived(&memory, conditions)?;
+    file::write_derived(&memory(run), conditions)?;
     run.record(Event::Rehearsed)
+}
+
+/// Holds the [`conditions`] of the last rehearsal.
+fn memory(run: &Run) -> PathBuf {
+    run.dir.join("rehearsed")
 }
 
 /// A digest of what decides how worktrees are set up and checked.

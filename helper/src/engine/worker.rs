@@ -11,6 +11,7 @@ use super::brief::brief;
 use super::left;
 use super::limits;
 use super::policy::Policy;
+use super::rehearsal;
 use super::run::Run;
 use crate::agent::{self, Ending, Reply, Request};
 use crate::model::{
@@ -64,6 +65,8 @@ fn try_work(call: AgentCall) -> Result<()> {
         run, id, policy, ..
     } = call;
     let assignment = Assignment::new(run, id);
+    assignment.prepare(policy)?;
+    rehearsal::wait_briefly(run)?;
     let brief = brief(run, id, policy)?;
     if limits::must_stop(run, policy) {
         return assignment.set_back(Setback::Interrupted);

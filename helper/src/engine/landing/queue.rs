@@ -183,12 +183,8 @@ impl<'scope, 'run> Queue<'scope, 'run> {
         let (delivery, tip) = (Arc::clone(&last.delivery), last.tip_after.clone());
         self.has_begun_last_check = true;
         self.scope.spawn(move || {
-            if let Some(command) = &delivery.task.project_check {
-                // Only a pass is remembered. Whatever else happens here, the last check runs the command again.
-                let _ = recheck::run_in_advance(delivery.run, command, &tip, &|| {
-                    delivery.is_cancelled()
-                });
-            }
+            // Only a pass is remembered. Whatever else happens here, the last check runs the command again.
+            let _ = recheck::run_in_advance(delivery.run, &tip, &|| delivery.is_cancelled());
         });
     }
 }

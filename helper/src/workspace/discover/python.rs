@@ -20,7 +20,9 @@ pub const VENV_PROGRAMS: &str = if cfg!(windows) {
     ".venv/bin"
 };
 const SYSTEM_PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
-const PIP_INSTALL: &str = "-m pip install --quiet --disable-pip-version-check --retries 0";
+/// Compiling every installed module takes longer than installing it, and a check imports few of them.
+const PIP_INSTALL: &str =
+    "-m pip install --quiet --no-compile --disable-pip-version-check --retries 0";
 
 pub fn is_requirements(path: &str) -> bool {
     path.ends_with(".txt")
