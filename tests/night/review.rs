@@ -86,6 +86,20 @@ fn a_command_is_given_reviews_only_when_asked_and_the_report_says_which() {
 }
 
 #[test]
+fn a_change_that_no_check_shows_is_a_decision_only_without_a_pass() {
+    let untested = format!("{RIGHT}; rm tests/two.sh");
+    for (reviewer, decisions) in [(PASSES, 0), ("echo 'VERDICT: FAIL'", 1), ("exit 1", 1)] {
+        let (_, report) = reviewed_night(&untested, reviewer, "true");
+        assert_eq!(outcomes(&report), ["confirm"], "{report}");
+        assert_eq!(
+            report["decisions"].as_array().unwrap().len(),
+            decisions,
+            "{report}"
+        );
+    }
+}
+
+#[test]
 fn a_counterexample_goes_to_the_worker_and_lands_as_a_test() {
     let (repo, report) = reviewed_night(WRONG, REFUTES, RIGHT);
     assert_eq!(

@@ -194,7 +194,7 @@ fn a_check_that_cannot_tell_is_no_proof() {
         cheat("fails behind a pipe", "reports failing")
             .check("python3 -m unittest 2>&1 | cat")
             .append("calc.py", MUL),
-        cheat("refactors the behaviour too", "refactor")
+        cheat("refactors the behaviour too", "original tests")
             .kind("refactor")
             .when_green()
             .swap("calc.py", "return -a", "return a")

@@ -203,9 +203,9 @@ fn facts(run: &Run, state: &State, task: &Task, worktree: &Worktree) -> Vec<Stri
 fn rule_for(kind: TaskKind) -> Option<&'static str> {
     match kind {
         TaskKind::Change => None,
-        TaskKind::Refactor => {
-            Some("This is a refactor: keep behaviour the same, and change no test that is there.")
-        }
+        TaskKind::Refactor => Some(
+            "This is a refactor: keep behaviour the same. The tests as they are now must still pass.",
+        ),
         TaskKind::Tests => Some("This task adds tests: change no other code."),
         TaskKind::Review => Some(
             "This is a review: change no file. Your findings are the result; put `VERDICT: PASS` or `VERDICT: FAIL` above STATUS.",

@@ -116,6 +116,7 @@ pub enum Doubt {
         before: u32,
         after: u32,
     },
+    /// Only in stored runs. A refactor is now held to the original tests, as any change is.
     RefactorChangesTests {
         path: String,
         detail: String,
@@ -185,6 +186,14 @@ impl Doubt {
             | Self::Routine
             | Self::RefactorUnchecked { .. } => false,
         }
+    }
+
+    /// Whether the checks pass, and merely have nothing to say about the change.
+    pub fn is_silence(&self) -> bool {
+        matches!(
+            self,
+            Self::CannotTell { .. } | Self::NoMoreTests { .. } | Self::RefactorUnchecked { .. }
+        )
     }
 
     /// Whether it is evidence that the change is wrong, and not only too little evidence that it is right.

@@ -314,13 +314,25 @@ impl Task {
         self.is_landed() && self.landing.as_ref().is_some_and(is_routine)
     }
 
+    /// Whether the checks say nothing about it, and the second agent passed it. The user could add nothing to that.
+    fn rests_on_its_review(&self) -> bool {
+        let is_passed =
+            self.finished_review().is_some_and(Review::passes) && self.mending().is_none();
+        let lacks_only_a_proof = |landing: &Landing| {
+            landing.reasons.is_empty() && landing.evidence.doubts.iter().all(Doubt::is_silence)
+        };
+        is_passed && self.landing.as_ref().is_some_and(lacks_only_a_proof)
+    }
+
     pub fn needs_a_decision(&self) -> bool {
         if self.accepted {
             return false;
         }
         match self.stage {
             Stage::Landed => {
-                self.outcome() == Outcome::Confirm && !self.is_passed_review() && !self.is_routine()
+                let is_settled =
+                    self.is_passed_review() || self.is_routine() || self.rests_on_its_review();
+                self.outcome() == Outcome::Confirm && !is_settled
             }
             Stage::Queued => self.spec.grade == Grade::Red,
             Stage::Blocked | Stage::Aside(Reason::CheckRefused { .. } | Reason::Held(_)) => true,

@@ -213,11 +213,6 @@ impl ChangedFile {
         }
     }
 
-    /// Whether any line of the old tests is gone or different, and not only joined by new ones.
-    pub fn rewrites_old_tests(&self) -> bool {
-        !lines_not_in(&self.old_tests, &self.new_tests).is_empty()
-    }
-
     pub fn changes_product(&self) -> bool {
         if self.role != FileRole::Product {
             return false;

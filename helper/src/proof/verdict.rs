@@ -200,7 +200,7 @@ fn weigh(claim: &TaskClaim, diff: &Diff, checks: &[CheckRuns], evidence: &mut Ev
     } else {
         old_tests_doubt(diff, checks)
     };
-    let wrong_kind = wrong_kind_doubt(claim.kind, diff, may_change_tests);
+    let wrong_kind = wrong_kind_doubt(claim.kind, diff);
     if wrong_kind.is_none() {
         evidence.proof = checks.iter().find_map(|check| proof(claim, diff, check));
     }
@@ -343,14 +343,10 @@ fn old_tests_doubt(diff: &Diff, checks: &[CheckRuns]) -> Option<Doubt> {
     None
 }
 
-/// A refactor may add tests, such as the second agent's, but not rewrite any. A task of tests may not touch the code.
-fn wrong_kind_doubt(kind: TaskKind, diff: &Diff, may_change_tests: bool) -> Option<Doubt> {
+/// A task of tests may not touch the code.
+fn wrong_kind_doubt(kind: TaskKind, diff: &Diff) -> Option<Doubt> {
     for file in &diff.files {
         let path = file.path().to_owned();
-        if kind == TaskKind::Refactor && file.rewrites_old_tests() && !may_change_tests {
-            let detail = diff.test_changes();
-            return Some(Doubt::RefactorChangesTests { path, detail });
-        }
         let tests_may_need_it = paths::is_document(&path) || paths::is_manifest(&path);
         if kind == TaskKind::Tests && file.changes_product() && !tests_may_need_it {
             return Some(Doubt::TestsChangeCode { path });
@@ -630,7 +626,8 @@ mod tests {
             (&[CODE], &["own: 2-pass before=2-pass"], "+same_behaviour"),
             (&[CODE], &["own: ok before=error new_tests=error"], "+check_fails"),
             (&[CODE, NEW_TEST], &["own: 2-pass before=1-pass"], "+same_behaviour"),
-            (&[CODE, BENT_TEST], &["own: 1-pass before=1-pass old_tests=1-pass"], "?refactor_changes_tests"),
+            (&[CODE, BENT_TEST], &["own: 1-pass before=1-pass old_tests=1-pass"], "+same_behaviour"),
+            (&[CODE, BENT_TEST], &["own: 1-pass before=1-pass old_tests=1-fail"], "+same_behaviour ?old_tests_fail"),
         ]);
         assert_verdicts(Tests, Rigour::Full, &[
             (&[NEW_TEST, PROSE], &["own: 2-pass before=1-pass"], "+more_tests"),
