@@ -3,8 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
-use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
 
@@ -16,13 +15,12 @@ use super::policy::Policy;
 use super::run::Run;
 use crate::model::{Agent, Event, Notice, Receipt, Spec, Stage, State};
 use crate::sys::file::{self, Lock};
-use crate::sys::text;
+use crate::sys::{process, text};
 use crate::workspace::{RunSettings, Worktree};
 
 const LOG: &str = "rehearsal";
 /// A check that cannot run mostly says so at once, and the first briefs should know. A longer one is not waited for.
 const WORKERS_PATIENCE: Duration = Duration::from_secs(2);
-const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 /// Sets a worktree up, makes a trial commit, and runs the project's check and gates. What fails becomes a notice.
 pub fn rehearse(run: &Run, policy: &dyn Policy) -> Result<()> {
@@ -78,12 +76,10 @@ impl<'a> Rehearsal<'a> {
 }
 
 /// For a worker whose worktree was set up beside the rehearsal's, so that both are ready at about the same time.
-pub(super) fn wait_briefly(run: &Run) -> Result<()> {
-    let started = Instant::now();
-    while !run.state()?.rehearsed && started.elapsed() < WORKERS_PATIENCE {
-        thread::sleep(POLL_INTERVAL);
-    }
-    Ok(())
+pub(super) fn wait_briefly(run: &Run) {
+    process::wait_until(WORKERS_PATIENCE, || {
+        run.state().is_ok_and(|state| state.rehearsed)
+    });
 }
 
 fn try_everything(run: &Run, cancelled: &dyn Fn() -> bool) -> Result<()> {

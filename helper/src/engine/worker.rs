@@ -66,7 +66,7 @@ fn try_work(call: AgentCall) -> Result<()> {
     } = call;
     let assignment = Assignment::new(run, id);
     assignment.prepare(policy)?;
-    rehearsal::wait_briefly(run)?;
+    rehearsal::wait_briefly(run);
     let brief = brief(run, id, policy)?;
     if limits::must_stop(run, policy) {
         return assignment.set_back(Setback::Interrupted);

@@ -116,13 +116,13 @@ pub fn start(project: &Project, plan: &Path, options: &NightOptions) -> Result<G
 
 /// What a rehearsal found.
 #[derive(Debug, Serialize)]
-pub struct Rehearsal {
+pub struct RehearsalFaults {
     pub faults: Vec<String>,
     #[serde(skip)]
     language: Language,
 }
 
-impl Rehearsal {
+impl RehearsalFaults {
     pub(super) fn of(run: &Run) -> Result<Self> {
         let state = run.state()?;
         let language = state.terms.language;
@@ -138,7 +138,7 @@ impl Rehearsal {
     }
 }
 
-impl fmt::Display for Rehearsal {
+impl fmt::Display for RehearsalFaults {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.faults.is_empty() {
             return sayln!(f, self.language, "no fault found", "没有发现问题");
@@ -147,9 +147,9 @@ impl fmt::Display for Rehearsal {
     }
 }
 
-pub fn rehearse(run: &Run) -> Result<Rehearsal> {
+pub fn rehearse(run: &Run) -> Result<RehearsalFaults> {
     engine::rehearse(run, &DefaultPolicy)?;
-    Rehearsal::of(run)
+    RehearsalFaults::of(run)
 }
 
 /// A plan that can be run, and its file if it has one.

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use anyhow::{Result, bail};
 use jiff::Timestamp;
 
-use super::bedtime::{Rehearsal, begin, limits};
+use super::bedtime::{RehearsalFaults, begin, limits};
 use super::lookup;
 use super::options::{NightOptions, set_headless_terms};
 use crate::agent;
@@ -114,7 +114,7 @@ impl Policy for Narrator {
     fn observe(&self, run: &Run) -> Result<()> {
         // As soon as they are known: in time to stop and mend things.
         if run.state()?.rehearsed && !self.has_told_of_rehearsal.swap(true, Ordering::Relaxed) {
-            for fault in Rehearsal::of(run)?.faults {
+            for fault in RehearsalFaults::of(run)?.faults {
                 narrate(&format!("! {fault}"));
             }
         }
