@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::trial::trial;
+use super::facts::kinds;
+use super::trial::{mend, trial};
 use super::{untouched, worktree};
 use crate::support::{Folder, Sandbox, TAO};
 
@@ -163,4 +164,47 @@ fn a_new_name_gets_a_branch_and_a_worktree_and_a_plain_branch_only_moves() {
     );
     assert_eq!(repo.git(&["show", "release:ui"]), "u");
     assert_eq!(repo.fingerprint(), before);
+}
+
+#[test]
+fn delivered_work_is_contained_although_it_was_resolved_copied_or_never_committed() {
+    for into in ["main", "today"] {
+        let (repo, [api, ui]) = two_members();
+        api.commit("Debug", &[("debug.log", "d\n")]);
+        ui.write("lib", "uno\n2\n3\n4\n5\n");
+        let (_, conflict) = trial(&repo, &["--order", "api,ui", "--drop", "debug.log"]);
+        mend(&conflict, "lib", "both\n");
+        repo.json(&["standup", "trial", "--continue"]);
+        deliver(&repo, &["--into", into, "--message", "ui", "Add the UI"]);
+
+        let facts = repo.json(&["standup", "facts"]);
+        let members = kinds(&facts);
+        assert_eq!(
+            json!([members["api"], members["ui"], facts["conflicts"]]),
+            json!([{ "in": into }, { "in": into }, []])
+        );
+        let waiting = if into == "main" {
+            json!([])
+        } else {
+            json!([into])
+        };
+        assert_eq!(facts["order"], waiting);
+        ui.write("later", "l\n");
+        assert_eq!(kinds(&repo.json(&["standup", "facts"]))["ui"], "code");
+    }
+}
+
+#[test]
+fn work_is_pending_again_once_its_delivery_is_undone() {
+    let (repo, _members) = two_members();
+    let before = repo.git(&["rev-parse", "HEAD"]);
+    try_both(&repo);
+    assert_eq!(trial(&repo, &["--continue"]).1["code"], "no_trial");
+    trial(&repo, &["--abort"]);
+    assert_eq!(deliver(&repo, &[])["branch"], "main");
+    repo.git(&["reset", "--hard", &before]);
+    assert_eq!(
+        repo.json(&["standup", "facts"])["order"],
+        json!(["api", "ui"])
+    );
 }

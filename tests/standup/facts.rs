@@ -6,7 +6,7 @@ use super::{five_worktrees, untouched, worktree};
 use crate::support::Sandbox;
 
 /// Each branch's kind, or the name of the one that contains it.
-fn kinds(facts: &Value) -> Value {
+pub fn kinds(facts: &Value) -> Value {
     let kind = |branch: &Value| {
         branch["containedIn"]
             .as_str()

@@ -282,3 +282,29 @@ fn a_resolution_converts_no_line_ends_of_a_file_that_the_member_brings() {
         "a"
     );
 }
+
+#[test]
+fn a_check_that_already_fails_on_the_target_asks_for_another_and_a_fix_blames_no_member() {
+    let repo = Sandbox::new().repo("repo", &[("a", "a")]);
+    worktree(&repo, "one").commit("b", &[("b", "b")]);
+    let args = ["--order", "one", "--check", "test -e mended"];
+    let text = repo
+        .tao(&[&["standup", "trial"], &args[..]].concat())
+        .stdout;
+    let again = "tao standup trial --target main --order one --check CMD";
+    assert!(
+        text.contains("no member is to blame")
+            && !text.contains("to mend it")
+            && text.ends_with(&format!("next: {again}\n")),
+        "{text}"
+    );
+
+    let (_, report) = trial(&repo, &args);
+    assert_eq!(report["next"], again);
+    mend(&report, "mended", "");
+    let kept = repo.json(&["standup", "trial", "--continue"])["ref"].take();
+    assert_eq!(
+        repo.git(&["log", "-1", "--format=%s", kept.as_str().unwrap()]),
+        "Fix the check, which failed on main"
+    );
+}

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use jiff::Timestamp;
+use jiff::{Span, Timestamp, ZonedDateTime};
 use serde::Serialize;
 
 use crate::sys::text::{Phrase, phrase};
@@ -23,31 +23,25 @@ impl<T: fmt::Display> fmt::Display for ActiveList<T> {
     }
 }
 
-/// A stretch of time that ends now. The default has no start.
+/// A stretch of time that ends now, by its start. The default has none.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Window {
-    seconds: Option<i64>,
-}
+pub struct Window(Option<Timestamp>);
 
 impl Window {
     /// Reads `30m`, `4h`, `7d`, `2w` or `all`.
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim().to_lowercase();
         if ["all", "any", "none", "*", ""].contains(&text.as_str()) {
-            return Some(Self::default());
+            return Some(Self(None));
         }
-        let units = [('m', 60), ('h', 3600), ('d', 86_400), ('w', 604_800)];
-        let (count, unit) = units
-            .into_iter()
-            .find_map(|(letter, unit)| Some((text.strip_suffix(letter)?, unit)))?;
-        Some(Self {
-            seconds: Some(i64::from(count.trim().parse::<u32>().ok()?) * unit),
-        })
+        let length: Span = text.parse().ok()?;
+        let start = ZonedDateTime::now().checked_sub(length.abs()).ok()?;
+        Some(Self(Some(start.timestamp())))
     }
 
+    /// An unknown moment is only in a window that has no start.
     pub(super) fn holds(self, moment: Option<Timestamp>) -> bool {
-        self.seconds
-            .is_none_or(|limit| moment.is_some_and(|moment| seconds_since(moment) <= limit))
+        moment >= self.0
     }
 }
 

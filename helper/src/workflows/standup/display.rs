@@ -1,6 +1,7 @@
 //! Standup's reports as text, in the language that the command has chosen.
 
 use std::fmt::{self, Display, Formatter};
+use std::path::Path;
 
 use super::facts::{BranchContent, BranchFacts, BranchPair, Facts};
 use super::prs::PullRow;
@@ -9,10 +10,11 @@ use super::wording::EARLIER_MERGES;
 use super::worktrees::WorktreeRow;
 use crate::sys::git::Oid;
 use crate::sys::language;
-use crate::sys::text::{Language, counted, last_part, one_line, say, sayln};
+use crate::sys::text::{
+    Language, Phrase, counted, first_few, last_part, one_line, phrase, say, sayln,
+};
 
 const SHOWN_PAIRS: usize = 20;
-const SHOWN_PATHS: usize = 5;
 const SHOWN_OUTPUT_BYTES: usize = 1200;
 
 impl Display for WorktreeRow {
@@ -50,26 +52,28 @@ impl Display for Facts {
             sayln!(f, language, "Facts from git:\n", "git 给出的事实：\n")?;
         }
         for branch in &self.branches {
-            let (name, content) = (
-                name_with_cautions(branch, language),
-                content(branch, language),
-            );
+            let (mut name, content) = (branch.work.name.clone(), content(branch, language));
+            if branch.work.midway {
+                name += &format!(" ({})", midway().say(language));
+            }
             sayln!(f, language, "- {name}: {content}", "- {name}：{content}")?;
+            write_secrets(f, &branch.work.secrets)?;
         }
-        let is_clean = |pair: &&BranchPair| {
-            !self
-                .conflicts
+        let mut clean: Vec<_> = self.overlaps.iter().collect();
+        clean.retain(|pair| {
+            self.conflicts
                 .iter()
-                .any(|other| other.a == pair.a && other.b == pair.b)
-        };
-        let title = language.pick("conflicts", "冲突");
-        write_pairs(f, title, self.conflicts.iter().collect(), language)?;
-        let title = language.pick("same files, merging cleanly", "改了相同文件但不冲突");
+                .all(|it| (&it.a, &it.b) != (&pair.a, &pair.b))
+        });
         write_pairs(
             f,
-            title,
-            self.overlaps.iter().filter(is_clean).collect(),
-            language,
+            phrase!("conflicts", "冲突"),
+            self.conflicts.iter().collect(),
+        )?;
+        write_pairs(
+            f,
+            phrase!("same files, merging cleanly", "改了相同文件但不冲突"),
+            clean,
         )?;
         let Some(next) = &self.next else {
             return sayln!(
@@ -93,24 +97,15 @@ impl Display for Facts {
     }
 }
 
-fn write_pairs(
-    f: &mut Formatter,
-    title: &str,
-    pairs: Vec<&BranchPair>,
-    language: Language,
-) -> fmt::Result {
+fn write_pairs(f: &mut Formatter, title: Phrase, pairs: Vec<&BranchPair>) -> fmt::Result {
+    let language = language::of_the_command();
+    let title = title.say(language);
     if pairs.is_empty() {
         return sayln!(f, language, "{title}: none", "{title}：无");
     }
     sayln!(f, language, "{title}:", "{title}：")?;
     for BranchPair { a, b, paths } in pairs.iter().take(SHOWN_PAIRS) {
-        let paths = some_of(paths, language);
-        sayln!(
-            f,
-            language,
-            "- {a} and {b}: {paths}",
-            "- {a} 与 {b}：{paths}"
-        )?;
+        write_list(f, phrase!("- {a} and {b}", "- {a} 与 {b}"), paths)?;
     }
     if let more @ 1.. = pairs.len().saturating_sub(SHOWN_PAIRS) {
         sayln!(
@@ -123,35 +118,20 @@ fn write_pairs(
     Ok(())
 }
 
-fn midway(language: Language) -> &'static str {
-    language.pick(
-        "in the middle of a merge or rebase, so only its committed work counts",
-        "正在合并或变基，所以只算已提交的部分",
-    )
-}
-
-fn name_with_cautions(branch: &BranchFacts, language: Language) -> String {
-    let mut name = branch.name.clone();
-    if branch.midway {
-        let midway = midway(language);
-        name += &say!(language, " ({midway})", "（{midway}）");
-    }
-    if !branch.secrets.is_empty() {
-        let secrets = some_of(&branch.secrets, language);
-        name += &say!(
+fn content(branch: &BranchFacts, language: Language) -> String {
+    if let Some(other) = &branch.contained_in {
+        return say!(
             language,
-            " (left out as secrets: {secrets})",
-            "（疑似密钥，已排除：{secrets}）"
+            "already contained in {other}",
+            "已包含在 {other} 里"
         );
     }
-    name
-}
-
-fn content(branch: &BranchFacts, language: Language) -> String {
     let mut kind = match branch.kind {
         BranchContent::Code => say!(language, "code", "代码"),
         BranchContent::Documents => say!(language, "documents only", "只有文档"),
-        BranchContent::Empty => return say!(language, "empty", "没有改动"),
+        BranchContent::Empty | BranchContent::Contained => {
+            return say!(language, "empty", "没有改动");
+        }
         BranchContent::Unrelated => {
             return say!(
                 language,
@@ -159,23 +139,18 @@ fn content(branch: &BranchFacts, language: Language) -> String {
                 "与目标分支没有共同历史"
             );
         }
-        BranchContent::Contained => {
-            let other = branch.contained_in.as_deref().unwrap_or("");
-            return say!(
-                language,
-                "already contained in {other}",
-                "已包含在 {other} 里"
-            );
-        }
     };
     if branch.uncommitted {
         kind += language.pick(", with uncommitted work", "，含未提交的改动");
     }
     let count = branch.files.len();
-    let (files, paths) = (counted(count, "file"), some_of(&branch.files, language));
+    let (files, paths) = (
+        counted(count, "file"),
+        first_few(&Vec::from_iter(branch.files.clone())),
+    );
     let (base, commit) = (
         branch.base.as_ref().map_or("", Oid::short),
-        branch.commit.short(),
+        branch.work.commit.short(),
     );
     say!(
         language,
@@ -214,81 +189,56 @@ impl Display for TrialReport {
                 writeln!(f, "    {line}")?;
             }
         }
-        self.write_contents(f, language)?;
-        if let Some(kept) = &self.kept {
+        let uncommitted = phrase!(
+            "includes the uncommitted and untracked files of",
+            "包含这些成员未提交和未跟踪的文件"
+        );
+        write_list(f, uncommitted, &self.uncommitted)?;
+        write_secrets(f, &self.secrets)?;
+        write_dropped(f, &self.dropped)?;
+        let rewritten = phrase!(
+            "so the result has copies of the commits of these, which git will not list as merged",
+            "因此结果里是这些分支的提交的副本，git 不会把原分支算作已合并"
+        );
+        write_list(f, rewritten, &self.rewritten)?;
+        write_list(f, midway(), &self.midway)?;
+
+        let (kept, next) = (self.kept.as_deref().unwrap_or(""), &self.next);
+        let Some(worktree) = self.worktree.as_deref().map(Path::display) else {
             return sayln!(
                 f,
                 language,
                 "kept as {kept}\non the user's word: tao standup deliver, with --into BRANCH for another than {target}",
                 "结果保存在 {kept}\n用户同意后运行 tao standup deliver；不想交付到 {target} 就加上 --into 分支名"
             );
-        }
-        if let Some(worktree) = &self.worktree {
-            let worktree = worktree.display();
-            sayln!(
+        };
+        if self
+            .failed
+            .as_ref()
+            .is_some_and(MergeStep::blames_the_target)
+        {
+            return sayln!(
                 f,
                 language,
-                "to mend it, edit the files in {worktree} (no git commands needed)\n\
-                 to give up, use --abort; a new trial also replaces this one",
-                "要修复，直接编辑 {worktree} 里的文件（不需要 git 命令）\n\
-                 要放弃，用 --abort；重新试合并也会取代这一次"
-            )?;
+                "no member is to blame: name a check that passes on {target}, or put first a member that mends it\n\
+                 only if the user wants {target} mended here, edit the files in {worktree} and use --continue\n\
+                 next: {next}",
+                "这不是成员的问题：请换一个在 {target} 上能通过的检查命令，或者把能修好它的成员排在最前面\n\
+                 只有用户想在这里修复 {target} 时，才编辑 {worktree} 里的文件并使用 --continue\n\
+                 下一步：{next}"
+            );
         }
-        let next = &self.next;
-        sayln!(f, language, "next: {next}", "下一步：{next}")
+        sayln!(
+            f,
+            language,
+            "to mend it, edit the files in {worktree} (no git commands needed)\n\
+             to give up, use --abort; a new trial also replaces this one\n\
+             next: {next}",
+            "要修复，直接编辑 {worktree} 里的文件（不需要 git 命令）\n\
+             要放弃，用 --abort；重新试合并也会取代这一次\n\
+             下一步：{next}"
+        )
     }
-}
-
-impl TrialReport {
-    /// What is in the merges that one might not expect, and what is not.
-    fn write_contents(&self, f: &mut Formatter, language: Language) -> fmt::Result {
-        if !self.uncommitted.is_empty() {
-            let names = listed(&self.uncommitted, language);
-            sayln!(
-                f,
-                language,
-                "includes the uncommitted and untracked files of {names}",
-                "包含 {names} 里未提交和未跟踪的文件"
-            )?;
-        }
-        if !self.secrets.is_empty() {
-            let secrets = some_of(&self.secrets, language);
-            sayln!(
-                f,
-                language,
-                "left out as secrets: {secrets}",
-                "疑似密钥，已排除：{secrets}"
-            )?;
-        }
-        write_dropped(f, &self.dropped, language)?;
-        if !self.rewritten.is_empty() {
-            let names = listed(&self.rewritten, language);
-            sayln!(
-                f,
-                language,
-                "so the result has copies of the commits of {names}, which git will not list as merged",
-                "因此结果里是 {names} 的提交的副本，git 不会把原分支算作已合并"
-            )?;
-        }
-        for name in &self.midway {
-            let midway = midway(language);
-            sayln!(f, language, "{name} is {midway}", "{name} {midway}")?;
-        }
-        Ok(())
-    }
-}
-
-fn write_dropped(f: &mut Formatter, dropped: &[String], language: Language) -> fmt::Result {
-    if dropped.is_empty() {
-        return Ok(());
-    }
-    let paths = some_of(dropped, language);
-    sayln!(
-        f,
-        language,
-        "dropped from the result and its history: {paths}",
-        "已从结果及其历史中剔除：{paths}"
-    )
 }
 
 fn outcome(step: &MergeStep, target: &str, language: Language) -> String {
@@ -304,6 +254,7 @@ fn outcome(step: &MergeStep, target: &str, language: Language) -> String {
     } else {
         language.pick("merges cleanly", "合并无冲突")
     };
+    let paths = first_few(&step.paths);
     match step.result {
         MergeOutcome::Passed => say!(
             language,
@@ -315,14 +266,11 @@ fn outcome(step: &MergeStep, target: &str, language: Language) -> String {
             "{merged}, NOT CHECKED: no check was found; name one with --check",
             "{merged}，【未检查】没有找到检查命令，请用 --check 指定"
         ),
-        MergeOutcome::Conflict => {
-            let paths = some_of(&step.paths, language);
-            say!(
-                language,
-                "CONFLICT in {paths}; between markers, its side is the lower one",
-                "【冲突】{paths}；冲突标记的下半部分来自这个分支"
-            )
-        }
+        MergeOutcome::Conflict => say!(
+            language,
+            "CONFLICT in {paths}; between markers, its side is the lower one",
+            "【冲突】{paths}；冲突标记的下半部分来自这个分支"
+        ),
         MergeOutcome::Broken => say!(
             language,
             "{merged}, but BREAKS the check ({summary})",
@@ -338,15 +286,11 @@ fn outcome(step: &MergeStep, target: &str, language: Language) -> String {
 
 /// The edits that came from an earlier trial, and the conflicts that have no markers.
 fn write_details(f: &mut Formatter, step: &MergeStep, language: Language) -> fmt::Result {
-    if !step.remembered.is_empty() {
-        let paths = some_of(&step.remembered, language);
-        sayln!(
-            f,
-            language,
-            "   edited as in an earlier trial: {paths}",
-            "   沿用上次试合并时的改法：{paths}"
-        )?;
-    }
+    let remembered = phrase!(
+        "   edited as in an earlier trial",
+        "   沿用上次试合并时的改法"
+    );
+    write_list(f, remembered, &step.remembered)?;
     let state = match step.result {
         MergeOutcome::Conflict => {
             language.pick("has no markers, and stands", "没有冲突标记，目前是")
@@ -354,22 +298,20 @@ fn write_details(f: &mut Formatter, step: &MergeStep, language: Language) -> fmt
         _ => language.pick("was kept", "保留了"),
     };
     for file in &step.unmarked {
-        let side = match file.side.as_deref() {
+        let mut side = match file.side.as_deref() {
             Some(EARLIER_MERGES) => say!(language, "in {EARLIER_MERGES}", "此前合并出的版本"),
             Some(side) => say!(language, "in {side}", " {side} 的版本"),
             None => say!(language, "git left it", " git 留下的版本"),
         };
-        let deleted = if file.deleted {
-            language.pick(": deleted", "：已删除")
-        } else {
-            ""
-        };
+        if file.deleted {
+            side += language.pick(": deleted", "：已删除");
+        }
         let path = one_line(&file.path);
         sayln!(
             f,
             language,
-            "   {path} {state} as {side}{deleted}",
-            "   {path} {state}{side}{deleted}"
+            "   {path} {state} as {side}",
+            "   {path} {state}{side}"
         )?;
     }
     Ok(())
@@ -377,11 +319,8 @@ fn write_details(f: &mut Formatter, step: &MergeStep, language: Language) -> fmt
 
 impl Display for StandupDelivery {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        let (language, branch, commit) = (
-            language::of_the_command(),
-            &self.branch,
-            self.commit.short(),
-        );
+        let language = language::of_the_command();
+        let (branch, commit) = (&self.branch, self.commit.short());
         sayln!(
             f,
             language,
@@ -400,43 +339,49 @@ impl Display for StandupDelivery {
                 "【未检查】试合并时没有检查命令"
             )?;
         }
-        write_dropped(f, &self.dropped, language)?;
-        if !self.newer.is_empty() {
-            let names = listed(&self.newer, language);
-            sayln!(
-                f,
-                language,
-                "changed since the trial, and that newer work is not included: {names}",
-                "{names} 在试合并之后又有改动，这些改动不在结果里"
-            )?;
-        }
-        if let Some(staged) = &self.staged {
-            sayln!(
-                f,
-                language,
-                "what was staged and then edited again is kept as {staged}",
-                "暂存后又被改过的那一版保存在 {staged}"
-            )?;
-        }
-        Ok(())
+        write_dropped(f, &self.dropped)?;
+        let newer = phrase!(
+            "changed since the trial, and that newer work is not included",
+            "这些成员在试合并之后又有改动，新的改动不在结果里"
+        );
+        write_list(f, newer, &self.newer)?;
+        let staged = phrase!(
+            "what was staged and then edited again is kept as",
+            "暂存后又被改过的那一版保存在"
+        );
+        write_list(f, staged, self.staged.as_slice())
     }
 }
 
-fn listed(names: &[String], language: Language) -> String {
-    names.join(language.pick(", ", "、"))
+/// A line with a label and the first few names, or nothing when there are none.
+fn write_list(f: &mut Formatter, label: Phrase, names: &[String]) -> fmt::Result {
+    if names.is_empty() {
+        return Ok(());
+    }
+    let language = language::of_the_command();
+    let (label, names) = (label.say(language), first_few(names));
+    sayln!(f, language, "{label}: {names}", "{label}：{names}")
 }
 
-/// The first few paths, and how many more there are.
-fn some_of<'a>(paths: impl IntoIterator<Item = &'a String>, language: Language) -> String {
-    let mut paths = paths.into_iter();
-    let mut shown: Vec<_> = paths
-        .by_ref()
-        .take(SHOWN_PATHS)
-        .map(|path| one_line(path))
-        .collect();
-    let more = paths.count();
-    if more > 0 {
-        shown.push(say!(language, "{more} more", "另有 {more} 个"));
-    }
-    listed(&shown, language)
+fn write_secrets(f: &mut Formatter, paths: &[String]) -> fmt::Result {
+    write_list(
+        f,
+        phrase!("  left out as secrets", "  疑似密钥，已排除"),
+        paths,
+    )
+}
+
+fn write_dropped(f: &mut Formatter, paths: &[String]) -> fmt::Result {
+    let label = phrase!(
+        "dropped from the result and its history",
+        "已从结果及其历史中剔除"
+    );
+    write_list(f, label, paths)
+}
+
+fn midway() -> Phrase {
+    phrase!(
+        "in the middle of a merge or rebase, so only its committed work counts",
+        "正在合并或变基，所以只算已提交的部分"
+    )
 }

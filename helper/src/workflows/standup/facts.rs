@@ -1,23 +1,19 @@
 //! What each branch holds, where they overlap and which really conflict. No worktree, index or branch is touched.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::Serialize;
 
+use super::store;
 use super::work::{BranchWork, WorkFinder};
 use crate::syntax::paths;
-use crate::syntax::scan::{is_listed, starts_with_any};
-use crate::sys::git::{ChangeKind, Git, Merge, Oid};
+use crate::syntax::scan::is_listed;
+use crate::sys::git::{Git, Merge, Oid};
 use crate::sys::parallel;
 use crate::sys::text::shell_word;
 
 const MERGES_PER_PROCESS: usize = 32;
-
-/// Extensions, and whole names that have none.
-const DOCUMENTS: &str = "org tex bib pdf docx license readme notice authors changelog copying";
-const PICTURES: &str = "png jpg jpeg gif svg webp";
 
 #[derive(Serialize)]
 pub struct Facts {
@@ -44,16 +40,13 @@ pub enum BranchContent {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct BranchFacts {
-    pub name: String,
+    #[serde(flatten)]
+    pub work: BranchWork,
     pub kind: BranchContent,
     pub contained_in: Option<String>,
-    pub path: Option<PathBuf>,
     pub uncommitted: bool,
-    pub midway: bool,
-    pub secrets: Vec<String>,
     /// Where it left the target. `git diff BASE COMMIT` shows all its work.
     pub base: Option<Oid>,
-    pub commit: Oid,
     pub files: BTreeSet<String>,
     #[serde(skip)]
     tree: Oid,
@@ -78,9 +71,17 @@ pub fn gather(git: &Git, names: &[String], target: Option<String>) -> Result<Fac
         names.to_vec()
     };
     let lists_target = names.contains(&target);
-    names.retain(|name| *name != target);
+    // Branches are often cut from the remote's main line while the local one lags behind.
+    let upstream = git
+        .resolve(&format!("{target}@{{upstream}}"))
+        .unwrap_or_default();
     names.insert(0, target);
-    let mut branches = describe_all(git, finder.find_all(&names)?)?;
+    let works = finder.find_all(&names)?;
+    let described = parallel::map(&works, |work| {
+        describe(git, work, &works[0], upstream.as_deref())
+    });
+    let mut branches: Vec<BranchFacts> = described.into_iter().collect::<Result<_>>()?;
+    mark_delivered(git, &mut branches, &works)?;
 
     // The target is first. What it already contains is compared with nothing else.
     let with_target: Vec<_> = (1..branches.len())
@@ -107,7 +108,7 @@ pub fn gather(git: &Git, names: &[String], target: Option<String>) -> Result<Fac
     }
     conflicts.extend(merge(git, &mut branches, &to_merge)?);
 
-    let target = branches[0].name.clone();
+    let target = works[0].name.clone();
     let order = order(&branches[1..], &conflicts);
     if !lists_target {
         branches.remove(0);
@@ -131,21 +132,6 @@ pub(super) fn trial_command(target: &str, order: &[String]) -> String {
     )
 }
 
-/// The first of `works` is the target. Two names for one branch give one description.
-fn describe_all(git: &Git, mut works: Vec<BranchWork>) -> Result<Vec<BranchFacts>> {
-    let mut seen = BTreeSet::new();
-    works.retain(|work| seen.insert(work.name.clone()));
-    // Branches are often cut from the remote's main line while the local one lags behind.
-    let upstream = git
-        .resolve(&format!("{}@{{upstream}}", works[0].name))
-        .unwrap_or_default();
-    parallel::map(&works, |work| {
-        describe(git, work, &works[0], upstream.as_deref())
-    })
-    .into_iter()
-    .collect()
-}
-
 fn describe(
     git: &Git,
     work: &BranchWork,
@@ -154,43 +140,62 @@ fn describe(
 ) -> Result<BranchFacts> {
     let mut args = vec!["merge-base", &work.head, &target.head];
     args.extend(upstream);
-    let base = git.ask(&args)?.map(Oid::new);
-    let mut files = BTreeSet::new();
-    let mut removes_files = false;
-    let mut kind = BranchContent::Unrelated;
-    if let Some(base) = &base {
-        for change in git.changes(base, &work.commit)? {
-            removes_files |= !matches!(change.kind, ChangeKind::Added | ChangeKind::Modified);
-            files.insert(change.path);
-            if let ChangeKind::Renamed { from } = change.kind {
-                files.insert(from);
+    let mut facts = BranchFacts {
+        work: work.clone(),
+        kind: BranchContent::Unrelated,
+        contained_in: None,
+        uncommitted: work.has_uncommitted(),
+        base: git.ask(&args)?.map(Oid::new),
+        files: BTreeSet::new(),
+        tree: git.tree_of(&work.commit)?,
+        removes_files: false,
+    };
+    let Some(base) = &facts.base else {
+        return Ok(facts);
+    };
+    let changes = git.list(&["diff-tree", "-r", "-z", "--name-status", base, &work.commit])?;
+    for [status, path] in changes.as_chunks().0 {
+        facts.removes_files |= status == "D";
+        facts.files.insert(path.clone());
+    }
+    if !facts.files.iter().all(|path| is_document(path)) {
+        facts.kind = BranchContent::Code;
+    } else if !facts.files.is_empty() {
+        facts.kind = BranchContent::Documents;
+    } else if work.name != target.name && *base == work.head && had_commits(git, work, target)? {
+        facts.mark_contained(&target.name);
+    } else {
+        facts.kind = BranchContent::Empty;
+    }
+    Ok(facts)
+}
+
+/// Notes that a member's files, just as they are, went into `result`. git alone cannot tell that of work which is still
+/// uncommitted in the member's worktree, or whose commits were copied.
+pub(super) fn note_delivered(git: &Git, member: &BranchWork, result: &Oid) -> Result<()> {
+    let files = git.tree_of(&member.commit)?;
+    store::keep(git, &format!("delivered/{files}"), result).map(drop)
+}
+
+/// Marks each member that has not changed since it was delivered as contained in the first of `works` that has the result.
+fn mark_delivered(git: &Git, branches: &mut [BranchFacts], works: &[BranchWork]) -> Result<()> {
+    let delivered = git.run(&["for-each-ref", "--format=%(refname)", store::REFS])?;
+    for member in branches[1..].iter_mut().filter(|member| member.has_work()) {
+        let result = format!("{}/delivered/{}", store::REFS, member.tree);
+        if !delivered.contains(&result) {
+            continue;
+        }
+        for holder in works {
+            if git.is_ancestor(&result, &holder.head)? {
+                // The result may have gone to the member's own branch, which then still waits to be merged.
+                if holder.name != member.work.name {
+                    member.mark_contained(&holder.name);
+                }
+                break;
             }
         }
-        kind = if files.iter().any(|path| !is_document(path)) {
-            BranchContent::Code
-        } else if !files.is_empty() {
-            BranchContent::Documents
-        } else if work.name != target.name && *base == work.head && had_commits(git, work, target)?
-        {
-            BranchContent::Contained
-        } else {
-            BranchContent::Empty
-        };
     }
-    Ok(BranchFacts {
-        name: work.name.clone(),
-        kind,
-        contained_in: (kind == BranchContent::Contained).then(|| target.name.clone()),
-        path: work.path.clone(),
-        uncommitted: work.has_uncommitted(),
-        midway: work.midway,
-        secrets: work.secrets.clone(),
-        base,
-        commit: work.commit.clone(),
-        files,
-        tree: git.tree_of(&work.commit)?,
-        removes_files,
-    })
+    Ok(())
 }
 
 /// Tells a branch that was merged from one that never had a commit, though both are ancestors of the target.
@@ -219,18 +224,10 @@ fn had_commits(git: &Git, work: &BranchWork, target: &BranchWork) -> Result<bool
 }
 
 fn is_document(path: &str) -> bool {
-    let path = path.to_lowercase();
-    let name = paths::file_name(&path);
-    let ending = name.rsplit('.').next().unwrap_or(name);
-    let in_docs = paths::is_in_folder(&path, &["doc", "docs", "documentation"]);
-    if ending == "txt" {
-        // Any other text file is as likely to be data or a build's input.
-        return starts_with_any(name, &["readme", "license", "change", "note", "todo"])
-            || (in_docs && !name.contains("requirements") && name != "cmakelists.txt");
-    }
-    paths::is_prose(&path)
-        || is_listed(ending, DOCUMENTS)
-        || (in_docs && is_listed(ending, PICTURES))
+    let is_in_docs = paths::is_in_folder(path, &["doc", "docs", "documentation"]);
+    paths::is_prose(path)
+        || is_listed(paths::extension(path), "org tex bib pdf docx")
+        || (is_in_docs && paths::is_document_or_data(path))
 }
 
 /// Merges each pair, marks the branches that add nothing to another, and returns the conflicts.
@@ -241,7 +238,7 @@ fn merge(
 ) -> Result<Vec<BranchPair>> {
     let requests: Vec<_> = pairs
         .iter()
-        .map(|&(a, b)| format!("{} {}\n", branches[a].commit, branches[b].commit))
+        .map(|&(a, b)| format!("{} {}\n", branches[a].work.commit, branches[b].work.commit))
         .collect();
     let batches: Vec<_> = requests.chunks(MERGES_PER_PROCESS).collect();
     let mut merges = Vec::new();
@@ -252,8 +249,8 @@ fn merge(
     for (&(a, b), merge) in pairs.iter().zip(merges) {
         for (outer, inner) in [(a, b), (b, a)] {
             if inner > 0 && merge.conflicts.is_empty() && merge.tree == branches[outer].tree {
-                branches[inner].kind = BranchContent::Contained;
-                branches[inner].contained_in = Some(branches[outer].name.clone());
+                let name = branches[outer].work.name.clone();
+                branches[inner].mark_contained(&name);
                 break;
             }
         }
@@ -292,7 +289,7 @@ fn order(branches: &[BranchFacts], conflicts: &[BranchPair]) -> Vec<String> {
     live.sort_by_cached_key(|branch| {
         let conflicts = conflicts
             .iter()
-            .filter(|pair| pair.a == branch.name || pair.b == branch.name)
+            .filter(|pair| [&pair.a, &pair.b].contains(&&branch.work.name))
             .count();
         (
             conflicts,
@@ -301,10 +298,17 @@ fn order(branches: &[BranchFacts], conflicts: &[BranchPair]) -> Vec<String> {
             branch.files.len(),
         )
     });
-    live.into_iter().map(|branch| branch.name.clone()).collect()
+    live.into_iter()
+        .map(|branch| branch.work.name.clone())
+        .collect()
 }
 
 impl BranchFacts {
+    fn mark_contained(&mut self, holder: &str) {
+        self.kind = BranchContent::Contained;
+        self.contained_in = Some(holder.to_owned());
+    }
+
     fn has_work(&self) -> bool {
         matches!(self.kind, BranchContent::Code | BranchContent::Documents)
     }
@@ -330,8 +334,8 @@ impl BranchFacts {
 impl BranchPair {
     fn of(a: &BranchFacts, b: &BranchFacts, paths: Vec<String>) -> Option<Self> {
         (!paths.is_empty()).then(|| Self {
-            a: a.name.clone(),
-            b: b.name.clone(),
+            a: a.work.name.clone(),
+            b: b.work.name.clone(),
             paths,
         })
     }

@@ -5,6 +5,7 @@ mod display;
 pub mod facts;
 pub mod prs;
 pub mod room;
+mod store;
 pub mod trial;
 pub mod wording;
 mod work;

@@ -3,15 +3,15 @@
 use std::cmp::Reverse;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::activity::{self, ActiveList, Window};
-use super::wording;
+use super::{store, wording};
 use crate::sys::git::{Git, Oid};
 use crate::sys::process::{self, Watch};
-use crate::sys::text::Phrase;
+use crate::sys::text::{Phrase, phrase};
 
 const FETCH_LIMIT: Duration = Duration::from_secs(120);
 
@@ -73,15 +73,19 @@ pub(super) fn open() -> Result<Vec<Pull>> {
         "pr", "list", "--state", "open", "--limit", "100000", "--json", FIELDS,
     ])
     .env("GH_PROMPT_DISABLED", "1");
-    let output = process::capture(
-        gh.env_remove("GH_FORCE_TTY").env_remove("CLICOLOR_FORCE"),
-        b"",
-    )
-    .map_err(|_| wording::no_gh())?;
+    gh.env_remove("GH_FORCE_TTY").env_remove("CLICOLOR_FORCE");
+    let Ok(output) = process::capture(&mut gh, b"") else {
+        bail!(phrase!("gh is not installed", "没有安装 gh"));
+    };
     if !output.status.success() {
-        bail!(wording::gh_failed(&String::from_utf8_lossy(&output.stderr)));
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        let line = complaint.trim().lines().next().unwrap_or("?");
+        bail!(phrase!("gh says: {line}", "gh 报错：{line}"));
     }
-    Ok(serde_json::from_slice(&output.stdout).map_err(|_| wording::gh_unreadable())?)
+    serde_json::from_slice(&output.stdout).context(phrase!(
+        "gh's answer is not a list of pull requests",
+        "gh 返回的不是 PR 列表"
+    ))
 }
 
 /// The number in `pr-12`, `#12` or `12`.
@@ -95,12 +99,11 @@ pub(super) fn number(name: &str) -> Option<u64> {
 
 /// Keeps a pull request's latest commit under a ref of tao's own, fetching it if need be. No branch moves.
 pub(super) fn head(git: &Git, number: u64, open: &[Pull]) -> Result<Oid> {
-    let own = format!("refs/tao/standup/pr-{number}");
+    let own = format!("{}/pr-{number}", store::REFS);
     let pull = open.iter().find(|pull| pull.number == number);
-    if let Some(commit) = git.resolve(&format!(
-        "{}^{{commit}}",
-        pull.map_or("", |pull| &pull.head_ref_oid)
-    ))? {
+    if let Some(pull) = pull
+        && let Some(commit) = git.resolve(&format!("{}^{{commit}}", pull.head_ref_oid))?
+    {
         git.run(&["update-ref", &own, &commit])?;
         return Ok(commit);
     }
@@ -135,23 +138,20 @@ fn remote(git: &Git, pull: Option<&Pull>) -> Result<String> {
     let urls = git
         .ask(&["config", "--get-regexp", r"^remote\..*\.url$"])?
         .unwrap_or_default();
-    let remotes: Vec<_> = urls
+    let remotes = urls
         .lines()
-        .filter_map(|line| line.strip_prefix("remote.")?.split_once(".url "))
-        .collect();
-    let project = pull
-        .and_then(|pull| pull.url.splitn(4, '/').nth(3)?.rsplit_once("/pull/"))
-        .map(|(project, _)| project);
+        .filter_map(|line| line.strip_prefix("remote.")?.split_once(".url "));
+    // A remote's address ends in the owner and the project, after a slash or a colon.
     let hosts_it = |url: &str| {
-        let url = url
+        let mut parts = url
             .trim_end_matches('/')
             .trim_end_matches(".git")
-            .replace(':', "/")
-            .to_lowercase();
-        project.is_some_and(|project| url.ends_with(&format!("/{}", project.to_lowercase())))
+            .rsplit(['/', ':']);
+        let (project, owner) = (parts.next().unwrap_or(""), parts.next().unwrap_or(""));
+        let path = format!("/{owner}/{project}/pull/").to_lowercase();
+        pull.is_some_and(|pull| pull.url.to_lowercase().contains(&path))
     };
-    let best = remotes
-        .iter()
-        .min_by_key(|(name, url)| (!hosts_it(url), *name != "upstream", *name != "origin"));
+    let best =
+        remotes.min_by_key(|(name, url)| (!hosts_it(url), *name != "upstream", *name != "origin"));
     Ok(best.map_or("origin", |(name, _)| name).into())
 }

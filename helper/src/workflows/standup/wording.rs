@@ -1,23 +1,13 @@
-//! What standup says outside the room: errors and notices. Its reports are in `display`.
+//! Standup's errors and notices. Its reports are in `display`.
 
 use std::path::Path;
 
+use crate::sys::file::MAX_TEXT_BYTES;
 use crate::sys::problem::{self, Problem};
-use crate::sys::text::{Language, Phrase, last_part, one_line, phrase, say};
+use crate::sys::text::{Language, Phrase, one_line, phrase, say};
 
 /// In JSON too, as the side that a file without markers is the same as.
 pub const EARLIER_MERGES: &str = "the merges before it";
-
-pub fn trial_aborted() -> Phrase {
-    phrase!(
-        "the trial and its worktree are gone",
-        "试合并已放弃，临时工作树已删除"
-    )
-}
-
-pub fn nothing_to_abort() -> Phrase {
-    phrase!("there is no trial under way", "现在没有进行中的试合并")
-}
 
 pub fn watch_timed_out() -> Phrase {
     phrase!("TIMEOUT: nobody else posted", "TIMEOUT：没有其他人发言")
@@ -56,57 +46,23 @@ pub fn bad_window(window: &str, language: Language) -> String {
     )
 }
 
-pub fn set_up_failed(command: &str, output: &str, language: Language) -> String {
-    let output = last_part(output, 400);
-    say!(
-        language,
-        "\nset-up had failed: {command}\n{output}",
-        "\n此前准备环境时就失败了：{command}\n{output}"
-    )
+pub fn usage(message: Phrase) -> Problem {
+    Problem::new(Problem::USAGE, message)
+}
+
+/// `argument` names the text on the command line.
+pub fn required<'a>(text: &'a str, argument: &str) -> Result<&'a str, Problem> {
+    if text.trim().is_empty() {
+        return Err(usage(phrase!("{argument} is empty", "{argument} 不能为空")));
+    }
+    Ok(text)
 }
 
 // Finding the members
 
-pub fn no_gh() -> Problem {
-    Problem::new("failed", phrase!("gh is not installed", "没有安装 gh"))
-}
-
-pub fn gh_failed(output: &str) -> Problem {
-    let message = match output.trim().lines().next() {
-        Some(line) => phrase!("gh says: {line}", "gh 报错：{line}"),
-        None => phrase!("gh failed", "gh 运行失败"),
-    };
-    Problem::new("failed", message)
-}
-
-pub fn gh_unreadable() -> Problem {
-    let message = phrase!(
-        "gh's answer is not a list of pull requests",
-        "gh 返回的不是 PR 列表"
-    );
-    Problem::new("failed", message)
-}
-
-pub fn empty_repository() -> Problem {
-    let message = phrase!(
-        "the repository has no commits yet",
-        "这个仓库还没有任何提交"
-    );
-    Problem::new("no_commits", message)
-}
-
 pub fn no_commits(worktree: &str) -> Problem {
     let message = phrase!("{worktree} has no commits yet", "{worktree} 还没有任何提交");
     Problem::new("no_commits", message)
-}
-
-pub fn unreadable_worktree(path: &Path, error: &anyhow::Error) -> Problem {
-    let (path, cause) = (path.display(), problem::say(error, Language::Zh));
-    let message = phrase!(
-        "cannot read the worktree {path}: {error:#}",
-        "无法读取工作树 {path}：{cause}"
-    );
-    Problem::new("git", message)
 }
 
 pub fn unknown_name(name: &str) -> Problem {
@@ -136,12 +92,7 @@ pub fn empty_order() -> Problem {
         "--order names nothing to merge",
         "--order 里没有可合并的分支"
     );
-    Problem::new(Problem::USAGE, message).next("tao standup facts")
-}
-
-pub fn not_a_member(name: &str) -> Problem {
-    let message = phrase!("\"{name}\" is not in --order", "--order 里没有“{name}”");
-    Problem::new(Problem::USAGE, message)
+    usage(message).next("tao standup facts")
 }
 
 pub fn nothing_to_drop(path: &str) -> Problem {
@@ -155,12 +106,6 @@ pub fn nothing_to_drop(path: &str) -> Problem {
     ))
 }
 
-pub fn cannot_merge(name: &str, error: &anyhow::Error) -> Problem {
-    let cause = problem::say(error, Language::Zh);
-    let message = phrase!("cannot merge {name}: {error:#}", "无法合并 {name}：{cause}");
-    Problem::new("git", message)
-}
-
 pub fn unresolved(file: &Path) -> Problem {
     let file = file.display();
     let message = phrase!("{file} still has conflict markers", "{file} 里还有冲突标记");
@@ -170,7 +115,8 @@ pub fn unresolved(file: &Path) -> Problem {
     ))
 }
 
-pub fn unreadable_trial(file: &Path) -> Problem {
+/// For a file that a later version wrote, or that is damaged.
+pub fn unreadable(file: &Path) -> Problem {
     let file = file.display();
     let message = phrase!(
         "this version of tao cannot read {file}",
@@ -180,14 +126,6 @@ pub fn unreadable_trial(file: &Path) -> Problem {
         "update tao, or delete that file",
         "升级 tao，或者删除这个文件"
     ))
-}
-
-pub fn trial_is_busy() -> Problem {
-    let message = phrase!(
-        "another trial is running in this repository",
-        "这个仓库里已经有一次试合并在运行"
-    );
-    Problem::new("busy", message)
 }
 
 const ANY_TRIAL: &str = "tao standup trial --target T --order A,B";
@@ -210,22 +148,6 @@ pub fn nothing_to_deliver() -> Problem {
     Problem::new("no_trial", message).next(ANY_TRIAL)
 }
 
-pub fn empty_message(name: &str) -> Problem {
-    let message = phrase!(
-        "the message for {name} is empty",
-        "{name} 的提交信息不能为空"
-    );
-    Problem::new(Problem::USAGE, message)
-}
-
-pub fn no_uncommitted_work(name: &str) -> Problem {
-    let message = phrase!(
-        "the trial has no uncommitted work of \"{name}\" to give a message to",
-        "试合并里没有“{name}”的未提交改动，不需要提交信息"
-    );
-    Problem::new(Problem::USAGE, message)
-}
-
 pub fn changed_since_the_trial(names: &[String], trial: &str) -> Problem {
     let names = names.join(", ");
     let message = phrase!(
@@ -235,39 +157,51 @@ pub fn changed_since_the_trial(names: &[String], trial: &str) -> Problem {
     Problem::new("stale", message).next(trial)
 }
 
-fn to_a_new_branch(code: &'static str, message: Phrase) -> Problem {
+/// A destination that cannot take the result.
+pub fn wrong_destination(code: &'static str, message: Phrase) -> Problem {
     Problem::new(code, message).next(phrase!(
         "name another branch, or a new one, with --into",
         "用 --into 指定别的分支，或者一个新分支"
     ))
 }
 
-pub fn not_in_the_trial(name: &str) -> Problem {
-    let message = phrase!(
-        "{name} has commits that were not in the trial; nothing was delivered",
-        "{name} 上有没参与试合并的提交，因此没有交付"
-    );
-    to_a_new_branch("diverged", message)
+// The room
+
+pub fn room_exists(room: &Path) -> Problem {
+    let room = room.display();
+    let message = phrase!("there is already a room at {room}", "{room} 已经有一场站会");
+    Problem::new("room_exists", message).next(phrase!(
+        "see it with `tao standup status`, or add --force to move it aside",
+        "用 `tao standup status` 查看，或者加上 --force 把它另存后重新开始"
+    ))
 }
 
-pub fn was_rewritten(name: &str) -> Problem {
+pub fn no_room(room: &Path) -> Problem {
+    let room = room.display();
     let message = phrase!(
-        "the commits of {name} hold a dropped file, so the result has copies of them; nothing was delivered",
-        "{name} 的提交里有被剔除的文件，结果中用的是这些提交的副本，因此不能交付到它上面"
+        "there is no room at {room}",
+        "还没有开始站会：{room} 不存在"
     );
-    to_a_new_branch("diverged", message)
+    Problem::new("no_room", message).next("tao standup open --goal GOAL --prompt PROMPT")
 }
 
-pub fn not_a_branch(name: &str) -> Problem {
-    let message = phrase!("{name} is not a local branch", "{name} 不是本地分支");
-    to_a_new_branch("no_branch", message)
+pub fn not_a_room(file: &Path) -> Problem {
+    let file = file.display();
+    let message = phrase!(
+        "{file}:1: a room starts with front matter between two `---` lines",
+        "{file}:1：站会记录的开头应当是夹在两行 `---` 之间的元信息"
+    );
+    Problem::new("not_a_room", message)
 }
 
-pub fn folder_is_taken(path: &Path) -> Problem {
-    let path = path.display();
+pub fn too_large() -> Problem {
+    let limit = MAX_TEXT_BYTES >> 20;
     let message = phrase!(
-        "the new worktree would be {path}, which exists",
-        "新工作树要建在 {path}，但这个路径已被占用"
+        "the room would pass its limit of {limit} MB",
+        "站会记录会超过 {limit} MB 的上限"
     );
-    to_a_new_branch("exists", message)
+    Problem::new("too_large", message).next(phrase!(
+        "say less, or start a new room with `tao standup open --force`",
+        "缩短发言，或者用 `tao standup open --force` 重新开始"
+    ))
 }

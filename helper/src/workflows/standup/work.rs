@@ -1,15 +1,16 @@
 //! From the name of a worktree, branch or pull request to one commit that holds all its work.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::worktrees::{self, Checkout};
 use super::{prs, wording};
 use crate::sys::git::{Git, Oid};
 use crate::sys::parallel;
+use crate::sys::text::phrase;
 use crate::workspace::Project;
 use crate::workspace::snapshot::Snapshot;
 
@@ -32,9 +33,9 @@ pub struct BranchWork {
 
 pub struct WorkFinder {
     git: Git,
-    checkouts: Vec<Checkout>,
-    pulls: OnceLock<Vec<prs::Pull>>,
-    fetching: Mutex<()>,
+    pub checkouts: Vec<Checkout>,
+    /// Asked of `gh` when first needed. The lock also keeps fetches apart.
+    pulls: Mutex<Option<Vec<prs::Pull>>>,
 }
 
 impl BranchWork {
@@ -59,8 +60,7 @@ impl WorkFinder {
         Ok(Self {
             checkouts: worktrees::checkouts(&git)?,
             git,
-            pulls: OnceLock::new(),
-            fetching: Mutex::new(()),
+            pulls: Mutex::default(),
         })
     }
 
@@ -93,13 +93,19 @@ impl WorkFinder {
             }
         }
         let fallback = remote.or(self.worktrees().into_iter().next());
-        Ok(fallback.ok_or(wording::empty_repository())?)
+        Ok(fallback.ok_or(wording::no_commits("HEAD"))?)
     }
 
+    /// Two names for one branch give it once.
     pub fn find_all(&self, names: &[String]) -> Result<Vec<BranchWork>> {
-        parallel::map(names, |name| self.find(name.trim()))
-            .into_iter()
-            .collect()
+        let mut works: Vec<BranchWork> = Vec::new();
+        for work in parallel::map(names, |name| self.find(name.trim())) {
+            let work = work?;
+            if works.iter().all(|other| other.name != work.name) {
+                works.push(work);
+            }
+        }
+        Ok(works)
     }
 
     /// One of the user's own worktrees or branches.
@@ -119,8 +125,8 @@ impl WorkFinder {
         if let Some(number) = prs::number(name)
             && (name.len() < 7 || !name.starts_with(char::is_numeric))
         {
-            let _one_at_a_time = self.fetching.lock().unwrap_or_else(PoisonError::into_inner);
-            let open = self.pulls.get_or_init(|| prs::open().unwrap_or_default());
+            let mut pulls = self.pulls.lock().unwrap_or_else(PoisonError::into_inner);
+            let open = pulls.get_or_insert_with(|| prs::open().unwrap_or_default());
             let head = prs::head(&self.git, number, open)?;
             return Ok(BranchWork::committed(&format!("pr-{number}"), head));
         }
@@ -147,37 +153,35 @@ fn work_in(checkout: &Checkout) -> Result<BranchWork> {
         .ok_or(wording::no_commits(&checkout.name))?;
     let mut work = BranchWork::committed(&checkout.name, head);
     work.path = Some(checkout.path.clone());
-    add_uncommitted(&mut work, checkout)
-        .map_err(|error| wording::unreadable_worktree(&checkout.path, &error))?;
+    add_uncommitted(&mut work, checkout).with_context(|| {
+        let path = checkout.path.display();
+        phrase!("cannot read the worktree {path}", "无法读取工作树 {path}")
+    })?;
     Ok(work)
 }
 
 fn add_uncommitted(work: &mut BranchWork, checkout: &Checkout) -> Result<()> {
-    let (files, repositories) = checkout.uncommitted()?;
-    let git = Git::at(&checkout.path);
-    // A stash that conflicts leaves no sign but in the index.
-    work.midway = checkout.is_midway()
-        || (!files.is_empty() && !git.run(&["ls-files", "--unmerged"])?.is_empty());
-    if files.is_empty() || work.midway {
+    let (project, git) = (Project::find(&checkout.path), Git::at(&checkout.path));
+    work.midway = project.obstacle()?.is_some();
+    if work.midway || checkout.uncommitted()?.is_empty() {
         return Ok(());
     }
-    let Snapshot { mut tree, secrets } = Snapshot::take(&git)?;
-    work.secrets = secrets;
-    // A worktree that lies inside this one is not its work.
-    if !repositories.is_empty() {
-        let folders: Vec<_> = repositories
-            .iter()
-            .map(|path| path.trim_end_matches('/'))
-            .collect();
-        tree = git.overlay(&tree, &work.head, &folders)?;
+    // A stash that conflicts leaves no sign but in the index.
+    if !git.run(&["ls-files", "--unmerged"])?.is_empty() {
+        work.midway = true;
+        return Ok(());
     }
+    let Snapshot { tree, secrets } = Snapshot::take(&git)?;
+    work.secrets = secrets;
     if tree != git.tree_of(&work.head)? {
-        work.commit = git.commit_tree_as(
-            Project::find(&checkout.path).lent_identity(),
-            &tree,
-            &[&work.head],
-            &format!("Uncommitted work in {}", work.name),
-        )?;
+        let message = format!("Uncommitted work in {}", work.name);
+        work.commit =
+            git.commit_tree_as(project.lent_identity(), &tree, &[&work.head], &message)?;
     }
     Ok(())
+}
+
+/// A renamed file is there under both names.
+pub fn changed_paths(git: &Git, from: &str, to: &str) -> Result<Vec<String>> {
+    git.list(&["diff-tree", "-r", "-z", "--name-only", from, to])
 }

@@ -15,7 +15,7 @@ use crate::sys::repo::Repo;
 use crate::sys::text::Phrase;
 use crate::sys::{marker, parallel};
 
-pub(super) struct Checkout {
+pub struct Checkout {
     /// Its branch, or when it has none, its folder's name.
     pub name: String,
     pub path: PathBuf,
@@ -23,10 +23,6 @@ pub(super) struct Checkout {
     pub head: Option<Oid>,
     pub detached: bool,
 }
-
-/// What git keeps in a checkout's own folder while an operation waits to be finished.
-const REBASES: [&str; 2] = ["rebase-merge", "rebase-apply"];
-const MERGES: [&str; 3] = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"];
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -47,11 +43,7 @@ pub fn list(repo: &Repo, window: Window) -> Result<ActiveList<WorktreeRow>> {
     let edited = parallel::map(&checkouts, Checkout::last_edit);
     let mut rows = Vec::new();
     for (checkout, edited) in checkouts.into_iter().zip(edited) {
-        let last = edited.max(
-            checkout
-                .head
-                .and_then(|head| committed.get(&*head).copied()),
-        );
+        let last = edited.max(checkout.head.and_then(|head| committed.get(&head).copied()));
         if window.holds(last) {
             rows.push(WorktreeRow {
                 branch: checkout.name,
@@ -73,19 +65,11 @@ pub(super) fn checkouts(git: &Git) -> Result<Vec<Checkout>> {
     let answer = git.run(&["worktree", "list", "--porcelain", "-z"])?;
     let mut checkouts: Vec<_> = answer.split("\0\0").filter_map(parse_checkout).collect();
     // Some tools give every detached worktree the repository's name, each in a folder of its own.
-    let names: Vec<_> = checkouts
-        .iter()
-        .map(|checkout| checkout.name.clone())
-        .collect();
-    for Checkout {
-        name,
-        path,
-        detached,
-        ..
-    } in &mut checkouts
-    {
-        if *detached && names.iter().filter(|other| *other == name).count() > 1 {
-            *name = format!("{}/{name}", folder_name(path.parent().unwrap_or(path)));
+    let names: Vec<_> = checkouts.iter().map(|it| it.name.clone()).collect();
+    for checkout in checkouts.iter_mut().filter(|checkout| checkout.detached) {
+        if names.iter().filter(|name| **name == checkout.name).count() > 1 {
+            let above = last_name(checkout.path.parent().unwrap_or(&checkout.path));
+            checkout.name = format!("{above}/{}", checkout.name);
         }
     }
     Ok(checkouts)
@@ -105,7 +89,7 @@ fn parse_checkout(record: &str) -> Option<Checkout> {
         None => (field("branch refs/heads/"), field("HEAD ")?),
     };
     Some(Checkout {
-        name: branch.map_or_else(|| folder_name(&path), str::to_owned),
+        name: branch.map_or_else(|| last_name(&path), str::to_owned),
         path,
         head: head.contains(|digit| digit != '0').then(|| Oid::new(head)),
         detached: branch.is_none(),
@@ -115,30 +99,15 @@ fn parse_checkout(record: &str) -> Option<Checkout> {
 /// The ref and the commit that a stopped rebase started from.
 fn before_rebase(path: &Path) -> Option<(String, String)> {
     let git_dir = Repo::at(path)?.git_dir;
-    let read = |name| {
-        REBASES
-            .iter()
-            .find_map(|folder| fs::read_to_string(git_dir.join(folder).join(name)).ok())
-    };
+    let folders = ["rebase-merge", "rebase-apply"].map(|folder| git_dir.join(folder));
+    let folder = folders.iter().find(|folder| folder.exists())?;
+    let read = |name| fs::read_to_string(folder.join(name)).ok();
     read("head-name").zip(read("orig-head"))
 }
 
-/// The name of the current checkout. On a branch, this starts no process.
-pub(super) fn own_name(repo: &Repo) -> Option<String> {
-    let head = fs::read_to_string(repo.git_dir.join("HEAD")).ok()?;
-    // With the reftable format, that file names a placeholder.
-    if let Some(branch) = head.trim_end().strip_prefix("ref: refs/heads/")
-        && branch != ".invalid"
-    {
-        return Some(branch.into());
-    }
-    let mut all = checkouts(&repo.git()).ok()?.into_iter();
-    Some(all.find(|own| own.path == repo.root)?.name)
-}
-
 impl Checkout {
-    /// The files that are staged, changed or untracked, and apart from them, the repositories that lie inside.
-    pub fn uncommitted(&self) -> Result<(Vec<String>, Vec<String>)> {
+    /// The files that are staged, changed or untracked. A repository that lies inside is none.
+    pub fn uncommitted(&self) -> Result<Vec<String>> {
         // Threads only get in each other's way when several worktrees are read at once.
         let args = [
             "-c",
@@ -151,26 +120,14 @@ impl Checkout {
             "--ignore-submodules=dirty",
         ];
         let entries = Git::at(&self.path).list(&args)?;
-        Ok(entries
-            .iter()
-            .filter_map(|entry| entry.get(3..).map(str::to_owned))
-            .partition(|path| !path.ends_with('/')))
-    }
-
-    /// Whether git has stopped in the middle of a merge, a rebase or the like.
-    pub fn is_midway(&self) -> bool {
-        Repo::at(&self.path).is_some_and(|repo| {
-            REBASES
-                .iter()
-                .chain(&MERGES)
-                .any(|name| repo.git_dir.join(name).exists())
-        })
+        let files = entries.iter().filter(|entry| !entry.ends_with('/'));
+        Ok(files.map(|entry| entry[3..].to_owned()).collect())
     }
 
     /// A deleted file dates from the last change to the folder that held it.
     fn last_edit(&self) -> Option<Timestamp> {
         let modified = |path: &Path| fs::symlink_metadata(path).ok()?.modified().ok();
-        let (files, _) = self.uncommitted().ok()?;
+        let files = self.uncommitted().ok()?;
         let times = files
             .iter()
             .filter_map(|file| self.path.join(file).ancestors().find_map(modified));
@@ -178,42 +135,32 @@ impl Checkout {
     }
 }
 
-fn commit_times(git: &Git, checkouts: &[Checkout]) -> Result<HashMap<String, Timestamp>> {
-    let heads: String = checkouts
-        .iter()
-        .filter_map(|checkout| Some(format!("{}\n", checkout.head.as_ref()?)))
-        .collect();
-    let answer = git.feed(
-        &[
-            "rev-list",
-            "--no-walk",
-            "--timestamp",
-            "--ignore-missing",
-            "--stdin",
-        ],
-        heads.as_bytes(),
-    )?;
-    let read = |line: &str| {
-        let (seconds, hash) = line.split_once(' ')?;
-        Some((
-            hash.to_owned(),
-            Timestamp::from_second(seconds.parse().ok()?).ok()?,
-        ))
-    };
-    Ok(String::from_utf8_lossy(&answer)
-        .lines()
-        .filter_map(read)
-        .collect())
+/// When each checkout's last commit was made, by its hash.
+fn commit_times(git: &Git, checkouts: &[Checkout]) -> Result<HashMap<Oid, Timestamp>> {
+    // `HEAD` is there for a repository with no commit, since git wants at least one revision.
+    let mut args = vec![
+        "rev-list",
+        "--no-walk",
+        "--timestamp",
+        "--ignore-missing",
+        "HEAD",
+    ];
+    args.extend(
+        checkouts
+            .iter()
+            .filter_map(|checkout| checkout.head.as_deref()),
+    );
+    args.push("--");
+    let mut times = HashMap::new();
+    for line in git.run(&args)?.lines() {
+        if let Some((seconds, hash)) = line.split_once(' ') {
+            times.insert(Oid::new(hash), Timestamp::from_second(seconds.parse()?)?);
+        }
+    }
+    Ok(times)
 }
 
-fn folder_name(path: &Path) -> String {
-    path.file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into_owned()
-}
-
-/// Inside the git directory that all worktrees share, so that they find one room and none gains a file.
-pub(super) fn state_folder(common_dir: &Path) -> PathBuf {
-    common_dir.join("tao/standup")
+/// The last part of a path.
+pub(super) fn last_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().display().to_string()
 }

@@ -3,7 +3,8 @@
 use std::fmt;
 
 use memchr::memmem;
-use serde::ser::{Serialize, SerializeStruct, Serializer};
+use serde::{Serialize, Serializer};
+use serde_json::json;
 
 use crate::syntax::fence::Fences;
 use crate::syntax::scan::{before, is_digit, split_while};
@@ -229,23 +230,16 @@ impl fmt::Display for ChatEntry<'_> {
 
 impl Serialize for ChatEntry<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut fields = serializer.serialize_struct("Entry", 4)?;
-        match self {
+        let fields = match self {
             Self::Turn(turn) => {
-                fields.serialize_field("agent", turn.agent)?;
-                fields.serialize_field("time", turn.time)?;
-                fields.serialize_field("message", turn.message())?;
-                fields.serialize_field("agree", &turn.vote())?;
+                json!({ "agent": turn.agent, "time": turn.time, "message": turn.message(), "agree": turn.vote() })
             }
             Self::Summation(body) => {
                 let text = after_signature(body);
-                fields.serialize_field(
-                    "summation",
-                    verbatim(text).map_or(text.trim(), |(text, _)| text),
-                )?;
+                json!({ "summation": verbatim(text).map_or(text.trim(), |(text, _)| text) })
             }
-        }
-        fields.end()
+        };
+        fields.serialize(serializer)
     }
 }
 

@@ -3,14 +3,13 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
 use super::chat::{self, ChatEntry};
 use super::front::FrontMatter;
-use super::status::RoomStatus;
-use super::wording;
 use crate::sys::file::Text;
+use crate::workflows::standup::wording;
 
 pub const FORMAT: u32 = 1;
 
@@ -23,14 +22,6 @@ pub struct RoomContents {
 pub struct Transcript<'a>(pub Vec<ChatEntry<'a>>);
 
 impl RoomContents {
-    pub fn status(&self) -> Result<RoomStatus<'_>> {
-        Ok(RoomStatus::of(
-            &self.path,
-            &self.front_matter()?,
-            &self.entries(),
-        ))
-    }
-
     /// What follows the last turn of the agent `since`, if it has spoken, cut to the last `tail` turns.
     pub fn transcript(&self, since: Option<&str>, tail: Option<usize>) -> Transcript<'_> {
         let mut entries = self.entries();
@@ -47,14 +38,10 @@ impl RoomContents {
 
     /// The entries from `index` on, without those of `agent`.
     pub fn others_from(&self, index: usize, agent: &str) -> Transcript<'_> {
-        let is_another = |entry: &ChatEntry| entry.turn().is_none_or(|turn| turn.agent != agent);
-        Transcript(
-            self.entries()
-                .into_iter()
-                .skip(index)
-                .filter(is_another)
-                .collect(),
-        )
+        let mut entries = self.entries();
+        entries.drain(..index.min(entries.len()));
+        entries.retain(|entry| entry.turn().is_none_or(|turn| turn.agent != agent));
+        Transcript(entries)
     }
 
     pub fn entries(&self) -> Vec<ChatEntry<'_>> {
@@ -66,12 +53,10 @@ impl RoomContents {
         let Some(front) = FrontMatter::of(&self.text.body) else {
             bail!(wording::not_a_room(&self.path));
         };
-        if let Some(format) = front.scalar("format")
-            && let Ok(format) = format.parse()
-            && FORMAT < format
-        {
-            bail!(wording::newer_format(&self.path, format));
-        }
+        let format = front
+            .scalar("format")
+            .and_then(|format| format.parse().ok());
+        ensure!(format <= Some(FORMAT), wording::unreadable(&self.path));
         Ok(front)
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::de::DeserializeOwned;
 
-use crate::syntax::scan::{is_listed, span};
+use crate::syntax::scan::span;
 
 pub struct FrontMatter<'a> {
     room: &'a str,
@@ -118,16 +118,8 @@ impl<'a> FrontMatter<'a> {
 
 /// A one-line value as YAML that reads back as the same string.
 pub fn quoted(value: &str) -> String {
-    let is_keyword = is_listed(&value.to_ascii_lowercase(), "true false null yes no on off");
-    let is_plain = value.starts_with(char::is_alphabetic)
-        && value
-            .chars()
-            .all(|c| c.is_alphanumeric() || "-_./ ".contains(c));
-    if is_plain && !is_keyword {
-        value.into()
-    } else {
-        format!("'{}'", value.replace('\'', "''"))
-    }
+    let yaml = serde_yaml::to_string(value).expect("any string can be YAML");
+    yaml.trim_end().to_owned()
 }
 
 fn parse<T: DeserializeOwned>(entry: &str) -> Option<T> {

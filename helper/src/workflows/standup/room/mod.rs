@@ -4,7 +4,6 @@ mod chat;
 mod contents;
 mod front;
 mod status;
-mod wording;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -16,11 +15,13 @@ use front::{FrontMatter, Replacement};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{activity, worktrees};
+use super::wording::{self, required};
+use super::{activity, store, worktrees};
 use crate::sys::file::{self, Lock, Text};
-use crate::sys::problem::Cannot;
+use crate::sys::problem::{Cannot, Problem};
 use crate::sys::repo::{self, Repo};
-use crate::sys::text::{Language, Phrase, one_line};
+use crate::sys::stamp::Stamp;
+use crate::sys::text::{Language, Phrase, one_line, phrase, say};
 use crate::sys::{home, language};
 
 pub struct Room {
@@ -40,8 +41,14 @@ pub struct WriteResult {
 pub fn agent(given: Option<&str>) -> String {
     let given = given.map(one_line).filter(|name| !name.is_empty());
     given
-        .or_else(|| worktrees::own_name(&Repo::current().ok()?))
+        .or_else(checkout_name)
         .unwrap_or_else(|| "agent".into())
+}
+
+fn checkout_name() -> Option<String> {
+    let repo = Repo::current().ok()?;
+    let mut all = worktrees::checkouts(&repo.git()).ok()?.into_iter();
+    Some(all.find(|own| own.path == repo.root)?.name)
 }
 
 impl Room {
@@ -52,7 +59,7 @@ impl Room {
         let repo = Repo::find(&here);
         let path = match (file.filter(|file| !file.is_empty()), &repo) {
             (Some(file), _) => std::path::absolute(home::expand(file))?,
-            (None, Some(repo)) => worktrees::state_folder(&repo.common_dir).join("STANDUP.md"),
+            (None, Some(repo)) => store::path(&repo.common_dir, "STANDUP.md"),
             (None, None) => here.join(".claude/standup/STANDUP.md"),
         };
         let mut room = Self {
@@ -75,39 +82,59 @@ impl Room {
         let goal = one_line(required(goal, "--goal")?);
         let prompt = one_line(required(prompt, "--prompt")?);
         let _lock = self.lock()?;
-        let mut old_room = None;
+        let room = self.path.display();
+        let mut aside = Phrase::from("");
         if self.path.exists() {
             ensure!(force, wording::room_exists(&self.path));
-            old_room = Some(self.copy_aside()?);
+            let old = self.copy_aside()?.display().to_string();
+            aside = phrase!("\nthe old room is now {old}", "\n上一次的记录另存为 {old}");
         }
         let (name, now) = (front::quoted(host), now());
-        let first_turn = chat::turn(host, &now, wording::opening_turn(self.language), None);
-        let room = format!(
-            "---\nformat: {FORMAT}\nchannel: STANDUP\nopened_by: {name}\nopened_at: {now}\nstatus: open\n\
-             goal: >-\n  {goal}\nprompt: >-\n  {prompt}\nparticipants:\n  - {name}\n---\n\n{}\n## Chat\n\n{first_turn}",
-            wording::introduction(self.language)
+        let introduction = self.language.pick(
+            "# Standup\n\nSpeak with `tao standup post` and vote with `tao standup agree`. The room only decides: \
+             nobody commits or merges in it.",
+            "# 站会\n\n用 `tao standup post` 发言，用 `tao standup agree` 投票。这里只做决定，不提交，也不合并。",
         );
-        file::write(&self.path, room)?;
-        self.result(host, wording::opened(&self.path, host, old_room.as_deref()))
+        let first_turn = chat::turn(
+            host,
+            &now,
+            self.language.pick("The room is open.", "站会开始。"),
+            None,
+        );
+        let text = format!(
+            "---\nformat: {FORMAT}\nchannel: STANDUP\nopened_by: {name}\nopened_at: {now}\nstatus: open\n\
+             goal: >-\n  {goal}\nprompt: >-\n  {prompt}\nparticipants:\n  - {name}\n---\n\n{introduction}\n\n## Chat\n\n{first_turn}"
+        );
+        file::write(&self.path, text)?;
+        let Phrase { english, chinese } = aside;
+        self.result(
+            host,
+            phrase!(
+                "opened {room} as \"{host}\"{english}",
+                "“{host}”已开始站会：{room}{chinese}"
+            ),
+        )
     }
 
     pub fn join(&self, agent: &str, message: Option<&str>) -> Result<WriteResult> {
-        self.add_turn(
-            agent,
-            or_default(message, wording::joining_turn(self.language)),
-            None,
-        )?;
-        self.result(agent, wording::joined(agent))
+        let message = or_default(message, self.language.pick("Joining.", "我来了。"));
+        self.add_turn(agent, message, None)?;
+        self.result(agent, phrase!("joined as \"{agent}\"", "“{agent}”已加入"))
     }
 
     pub fn post(&self, agent: &str, message: &str, vote: Option<&str>) -> Result<WriteResult> {
         let vote = one_line(vote.unwrap_or_default());
         let mark = (!vote.is_empty()).then_some((chat::VOTE, &*vote));
         self.add_turn(agent, required(message, "--message")?, mark)?;
-        if vote.is_empty() && chat::looks_like_a_vote(message) {
-            return self.result(agent, wording::posted_without_a_vote(agent));
-        }
-        self.result(agent, wording::posted(agent))
+        let posted = if vote.is_empty() && chat::looks_like_a_vote(message) {
+            phrase!(
+                "posted as \"{agent}\"\nthe AGREE line in it is text, not a vote; to vote, use --agree",
+                "“{agent}”已发言\n其中的 AGREE 一行只是文字，不算投票；投票请用 --agree"
+            )
+        } else {
+            phrase!("posted as \"{agent}\"", "“{agent}”已发言")
+        };
+        self.result(agent, posted)
     }
 
     pub fn agree(
@@ -116,33 +143,47 @@ impl Room {
         deliverable: &str,
         message: Option<&str>,
     ) -> Result<WriteResult> {
-        let deliverable = one_line(required(deliverable, "--deliverable")?);
-        self.add_turn(
+        let vote = one_line(required(deliverable, "--deliverable")?);
+        let message = or_default(message, self.language.pick("Agreed.", "同意。"));
+        self.add_turn(agent, message, Some((chat::VOTE, &vote)))?;
+        self.result(
             agent,
-            or_default(message, wording::agreeing_turn(self.language)),
-            Some((chat::VOTE, &deliverable)),
-        )?;
-        self.result(agent, wording::agreed(agent, &deliverable))
+            phrase!("agreed as \"{agent}\": {vote}", "“{agent}”已投票：{vote}"),
+        )
     }
 
     /// Lets consensus go on without `name`, until that agent posts again.
     pub fn mark_absent(&self, agent: &str, name: &str) -> Result<WriteResult> {
         let name = one_line(required(name, "NAME")?);
         if let Some(host) = self.read()?.status()?.host {
-            ensure!(host == agent, wording::not_host(&host));
+            let refusal = phrase!(
+                "only the host, \"{host}\", can mark an agent as not reporting",
+                "只有主持人“{host}”可以把别人记为未汇报"
+            );
+            ensure!(host == agent, Problem::new("not_host", refusal));
         }
-        self.add_turn(
+        let message = say!(
+            self.language,
+            "Going on without {name}.",
+            "不等 {name} 了，继续。"
+        );
+        self.add_turn(agent, &message, Some((chat::ABSENT, &name)))?;
+        self.result(
             agent,
-            &wording::absence_turn(&name, self.language),
-            Some((chat::ABSENT, &name)),
-        )?;
-        self.result(agent, wording::marked_absent(&name))
+            phrase!(
+                "\"{name}\" is marked as not reporting",
+                "已把“{name}”记为未汇报"
+            ),
+        )
     }
 
     pub fn sum_up(&self, agent: &str, text: &str) -> Result<WriteResult> {
         let summation = chat::summation(agent, &now(), required(text, "--text")?);
         self.append(&summation, |front| Some(front.set("status", "agreed")))?;
-        self.result(agent, wording::summed_up())
+        self.result(
+            agent,
+            phrase!("summation written; status → agreed", "总结已写入，站会结束"),
+        )
     }
 
     pub fn read(&self) -> Result<RoomContents> {
@@ -162,17 +203,18 @@ impl Room {
         interval: Duration,
     ) -> Result<Option<(RoomContents, usize)>> {
         let started = Instant::now();
-        let stamp = || {
-            fs::metadata(&self.path)
-                .and_then(|file| Ok((file.len(), file.modified()?)))
-                .ok()
-        };
-        let (mut known, mut last) = (stamp(), self.read()?);
-        eprintln!("{}", wording::watching(&self.path, agent, self.language));
+        let (mut known, mut last) = (Stamp::of(&self.path), self.read()?);
+        let room = self.path.display();
+        let watching = say!(
+            self.language,
+            "watching {room} as \"{agent}\"",
+            "“{agent}”正在等其他人发言：{room}"
+        );
+        eprintln!("{watching}");
         while let Some(left) = timeout.checked_sub(started.elapsed()) {
             thread::sleep(interval.max(Duration::from_millis(10)).min(left));
-            let current = stamp();
-            if current.is_none() || current == known {
+            let current = Stamp::of(&self.path);
+            if current == known || !self.path.exists() {
                 continue;
             }
             let contents = self.read()?;
@@ -212,10 +254,7 @@ impl Room {
         let edit = edit(&contents.front_matter()?);
         let mut text = contents.text;
         let newline = text.newline();
-        let with_own_newlines = |lines: &str| match newline {
-            "\n" => lines.to_owned(),
-            _ => lines.replace("\r\n", "\n").replace('\n', newline),
-        };
+        let with_own_newlines = |lines: &str| lines.replace("\r\n", "\n").replace('\n', newline);
         if let Some((range, lines)) = edit {
             text.body.replace_range(range, &with_own_newlines(&lines));
         }
@@ -243,11 +282,8 @@ impl Room {
 
     /// claude-mem locks with a folder named `STANDUP.md.lock`, which a killed writer leaves behind, so the name differs.
     fn lock(&self) -> Result<Lock> {
-        let real = dunce::canonicalize(&self.path).unwrap_or_else(|_| self.path.clone());
-        Lock::wait(&real.with_file_name(format!(
-            ".{}.lock",
-            real.file_name().unwrap_or_default().display()
-        )))
+        let real = file::real_path(&self.path);
+        Lock::wait(&real.with_file_name(format!(".{}.lock", worktrees::last_name(&real))))
     }
 
     /// A copy, not a move, so that there is a room at every moment.
@@ -272,11 +308,6 @@ impl Room {
             result,
         })
     }
-}
-
-fn required<'a>(text: &'a str, argument: &str) -> Result<&'a str> {
-    ensure!(!text.trim().is_empty(), wording::empty(argument));
-    Ok(text)
 }
 
 fn or_default<'a>(message: Option<&'a str>, default: &'a str) -> &'a str {

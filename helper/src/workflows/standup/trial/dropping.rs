@@ -1,73 +1,46 @@
 //! Keeping the files that the room drops out of the result, and out of every commit that leads to it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use anyhow::{Result, ensure};
 
-use super::history::{EditedHistory, HistoryEdit, changes_path};
 use super::state::MergeTrial;
 use crate::sys::git::{ChangeKind, Git, Oid};
 use crate::workflows::standup::wording;
 
-/// The commit that a finished trial comes to.
-pub struct TrialResult {
-    pub commit: Oid,
-    /// The paths that were named to be dropped, and the new files that were deleted in the scratch worktree.
-    pub dropped: Vec<String>,
-    /// From the commits that the trial merged to those of the result.
-    pub history: EditedHistory,
-}
-
 impl MergeTrial {
-    /// Takes the dropped paths out of each member before the first merge, so that the checks run without them.
-    pub fn drop_from_members(&mut self, git: &Git) -> Result<()> {
-        let target = self.target.head.clone();
-        for path in &self.dropped {
+    /// Takes these paths out of each member before the first merge, so that the checks run without them.
+    pub fn drop_named(&mut self, git: &Git, named: &[String]) -> Result<()> {
+        let not_in_target = format!("^{}", self.target.head);
+        let mut revisions = vec![&*not_in_target];
+        revisions.extend(self.as_found.iter().map(|work| &*work.commit));
+        for path in named {
+            let path = path.replace(std::path::MAIN_SEPARATOR, "/");
+            let path = path
+                .trim_start_matches("./")
+                .trim_end_matches('/')
+                .to_owned();
             // A mistyped path would let the real file through without a word.
-            let not_in_target = format!("^{target}");
-            let mut revisions = vec![&*not_in_target];
-            revisions.extend(self.as_found.iter().map(|work| &*work.commit));
-            let is_secret = self.as_found.iter().any(|work| work.secrets.contains(path));
+            let is_secret = self
+                .as_found
+                .iter()
+                .any(|work| work.secrets.contains(&path));
             ensure!(
-                is_secret || (!path.is_empty() && changes_path(git, &revisions, path)?),
-                wording::nothing_to_drop(path)
+                is_secret || (!path.is_empty() && changes_path(git, &revisions, &path)?),
+                wording::nothing_to_drop(&path)
             );
+            self.dropped.push(path);
         }
-        let edit = HistoryEdit {
-            target: &target,
-            dropped: &self.dropped,
-            messages: HashMap::new(),
-        };
-        for work in self.order.iter_mut().chain([&mut self.target]) {
-            let edited = edit.apply(git, &work.commit)?;
-            (work.head, work.commit) = (edited.of(&work.head), edited.of(&work.commit));
-        }
-        self.tip = self.target.commit.clone();
-        Ok(())
+        self.rewrite(git, &self.dropped.clone(), HashMap::new())
     }
 
-    /// Its files are exactly those that were checked. `messages` take the place of those commits' own.
-    pub fn result(&self, git: &Git, messages: HashMap<Oid, String>) -> Result<TrialResult> {
-        let deleted = self.new_files_deleted_by_hand(git)?;
-        let edit = HistoryEdit {
-            target: &self.target.head,
-            dropped: &deleted,
-            messages,
-        };
-        let history = edit.apply(git, &self.tip)?;
-        Ok(TrialResult {
-            commit: history.of(&self.tip),
-            dropped: [&self.dropped[..], &deleted].concat(),
-            history,
-        })
-    }
-
-    /// The files that a member brought, that the target never had, and that a resolution or a fix then deleted for good.
-    fn new_files_deleted_by_hand(&self, git: &Git) -> Result<Vec<String>> {
-        let mut deleted = Vec::new();
+    /// Drops the files that a member brought, that the target never had, and that a resolution or a fix then deleted
+    /// for good. The tip's files stay exactly those that were checked.
+    pub fn drop_deleted_by_hand(&mut self, git: &Git) -> Result<()> {
         if !self.steps.iter().any(|step| step.has_edits()) {
-            return Ok(deleted);
+            return Ok(());
         }
+        let mut deleted = BTreeSet::new();
         let own_commits = format!("{}..{}", self.target.commit, self.tip);
         let log = git.run(&["rev-list", "--first-parent", "--parents", &own_commits])?;
         for line in log.lines() {
@@ -80,13 +53,13 @@ impl MergeTrial {
                 if change.kind == ChangeKind::Deleted
                     && self.is_only_in_history(git, &change.path)?
                 {
-                    deleted.push(change.path);
+                    deleted.insert(change.path);
                 }
             }
         }
-        deleted.sort();
-        deleted.dedup();
-        Ok(deleted)
+        let deleted = Vec::from_iter(deleted);
+        self.dropped.extend_from_slice(&deleted);
+        self.rewrite(git, &deleted, HashMap::new())
     }
 
     /// Whether only the members' commits have a file: neither the result nor any commit of the target does.
@@ -95,4 +68,12 @@ impl MergeTrial {
             && changes_path(git, &[&self.tip], path)?
             && !changes_path(git, &[&self.target.head], path)?)
     }
+}
+
+/// Whether any commit of `revisions`, as `git rev-list` takes them, changes a file or anything in a folder.
+fn changes_path(git: &Git, revisions: &[&str], path: &str) -> Result<bool> {
+    let pathspec = format!(":(top,literal){path}");
+    let options = ["rev-list", "-1", "--full-history"];
+    let found = git.run(&[&options, revisions, &["--", &pathspec]].concat())?;
+    Ok(!found.is_empty())
 }

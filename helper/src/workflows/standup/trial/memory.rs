@@ -2,110 +2,71 @@
 //!
 //! It is a ref for each member: to the merge that resolved its conflict, and to the commit that fixed what it broke.
 
-use std::collections::BTreeSet;
-
 use anyhow::Result;
 
-use crate::sys::git::{ChangeKind, Git, Merge, Oid};
+use crate::sys::git::{Git, Merge, Oid};
 use crate::sys::text::digest;
+use crate::workflows::standup::store;
+use crate::workflows::standup::work::{BranchWork, changed_paths};
 
-const REFS: &str = "refs/tao/standup/remembered";
+pub const RESOLUTION: &str = "resolution";
+pub const FIX: &str = "fix";
 
-/// A member's remembered resolution and fix.
-pub struct MemberMemory<'a> {
-    git: &'a Git,
-    resolution: String,
-    fix: String,
+/// The ref for a member's [`RESOLUTION`] or [`FIX`]. A worktree's name need not be fit for a ref.
+pub fn reference(member: &str, edit: &str) -> String {
+    format!("{}/remembered/{}-{edit}", store::REFS, digest(member))
 }
 
-impl<'a> MemberMemory<'a> {
-    pub fn of(git: &'a Git, member: &str) -> Self {
-        // A worktree's name need not be fit for a ref.
-        let member = digest(member);
-        Self {
-            git,
-            resolution: format!("{REFS}/{member}-resolution"),
-            fix: format!("{REFS}/{member}-fix"),
-        }
+pub fn forget(git: &Git, member: &str) -> Result<()> {
+    for edit in [RESOLUTION, FIX] {
+        git.run(&["update-ref", "-d", &reference(member, edit)])?;
     }
-
-    pub fn keep_resolution(&self, merge: &Oid) -> Result<()> {
-        self.git.run(&["update-ref", &self.resolution, merge])?;
-        Ok(())
-    }
-
-    pub fn keep_fix(&self, fix: &Oid) -> Result<()> {
-        self.git.run(&["update-ref", &self.fix, fix])?;
-        Ok(())
-    }
-
-    pub fn forget(&self) -> Result<()> {
-        for name in [&self.resolution, &self.fix] {
-            self.git.run(&["update-ref", "-d", name])?;
-        }
-        Ok(())
-    }
-
-    /// Resolves in `merge`, which is that of `ours` and `theirs`, what was resolved before. Returns the files.
-    ///
-    /// What each side has gained since is merged into the earlier resolution. Where that conflicts, the side has changed
-    /// the very lines that were settled, and the file is left for somebody to resolve again.
-    pub fn resolve(&self, merge: &mut Merge, ours: &Oid, theirs: &Oid) -> Result<Vec<String>> {
-        let git = self.git;
-        if merge.conflicts.is_empty() {
-            return Ok(Vec::new());
-        }
-        let Some(resolved) = git.resolve(&self.resolution)? else {
-            return Ok(Vec::new());
-        };
-        let (ours_then, theirs_then) = (format!("{resolved}^1"), format!("{resolved}^2"));
-        let with_ours = git.replay(&resolved, &ours_then, ours)?;
-        let updated = git.replay(&with_ours.tree, &theirs_then, theirs)?;
-        let still_fits = |path: &String| {
-            !with_ours.conflicts.contains(path) && !updated.conflicts.contains(path)
-        };
-
-        let then = git.merge(&ours_then, &theirs_then)?;
-        let mut paths = BTreeSet::new();
-        for path in &then.conflicts {
-            if merge.conflicts.contains(path) && still_fits(path) {
-                paths.insert(path.clone());
-            }
-        }
-        if paths.is_empty() {
-            return Ok(Vec::new());
-        }
-        // A resolution may have needed edits in files that did not conflict.
-        for path in changed_paths(git, &then.tree, &resolved)? {
-            if !then.conflicts.contains(&path) && still_fits(&path) {
-                paths.insert(path);
-            }
-        }
-        let paths = Vec::from_iter(paths);
-        merge.tree = git.overlay(&merge.tree, &updated.tree, &paths)?;
-        merge.conflicts.retain(|path| !paths.contains(path));
-        Ok(paths)
-    }
-
-    /// The tree of `tip` with the remembered fix, if there is one and it fits and changes something.
-    pub fn fixed_tree(&self, tip: &Oid) -> Result<Option<Oid>> {
-        let Some(fix) = self.git.resolve(&self.fix)? else {
-            return Ok(None);
-        };
-        let fixed = self.git.replay(tip, &format!("{fix}^"), &fix)?;
-        let is_of_use = fixed.conflicts.is_empty() && fixed.tree != self.git.tree_of(tip)?;
-        Ok(is_of_use.then_some(fixed.tree))
-    }
+    Ok(())
 }
 
-/// Both names of a file that was renamed.
-pub fn changed_paths(git: &Git, from: &str, to: &str) -> Result<Vec<String>> {
-    let mut paths = Vec::new();
-    for change in git.changes(from, to)? {
-        paths.push(change.path);
-        if let ChangeKind::Renamed { from } = change.kind {
-            paths.push(from);
+/// Resolves in `merge`, which is that of `tip` and `member`, what was resolved before. Returns the files.
+///
+/// What each side has gained since is merged into the earlier resolution. Where that conflicts, the side has changed
+/// the very lines that were settled, and the file is left for somebody to resolve again.
+pub fn resolve(
+    git: &Git,
+    merge: &mut Merge,
+    tip: &Oid,
+    member: &BranchWork,
+) -> Result<Vec<String>> {
+    let Some(resolved) = git.resolve(&reference(&member.name, RESOLUTION))? else {
+        return Ok(Vec::new());
+    };
+    let (tip_then, member_then) = (format!("{resolved}^1"), format!("{resolved}^2"));
+    let with_tip = git.replay(&resolved, &tip_then, tip)?;
+    let updated = git.replay(&with_tip.tree, &member_then, &member.commit)?;
+    let still_fits =
+        |path: &String| !with_tip.conflicts.contains(path) && !updated.conflicts.contains(path);
+
+    let then = git.merge(&tip_then, &member_then)?;
+    let mut paths = then.conflicts.clone();
+    paths.retain(|path| merge.conflicts.contains(path) && still_fits(path));
+    if paths.is_empty() {
+        return Ok(paths);
+    }
+    // A resolution may have needed edits in files that did not conflict.
+    for path in changed_paths(git, &then.tree, &resolved)? {
+        if !then.conflicts.contains(&path) && still_fits(&path) {
+            paths.push(path);
         }
     }
+    paths.sort();
+    merge.tree = git.overlay(&merge.tree, &updated.tree, &paths)?;
+    merge.conflicts.retain(|path| !paths.contains(path));
     Ok(paths)
+}
+
+/// The tree of `tip` with the member's remembered fix, if there is one and it fits and changes something.
+pub fn fixed_tree(git: &Git, tip: &Oid, member: &str) -> Result<Option<Oid>> {
+    let Some(fix) = git.resolve(&reference(member, FIX))? else {
+        return Ok(None);
+    };
+    let fixed = git.replay(tip, &format!("{fix}^"), &fix)?;
+    let is_of_use = fixed.conflicts.is_empty() && fixed.tree != git.tree_of(tip)?;
+    Ok(is_of_use.then_some(fixed.tree))
 }

@@ -7,19 +7,18 @@ mod memory;
 mod state;
 mod steps;
 
-use std::collections::HashMap;
 use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
-use super::wording;
 use super::work::{BranchWork, WorkFinder};
-use crate::sys::text::Phrase;
+use super::{store, wording};
+use crate::sys::git::Git;
+use crate::sys::text::{Phrase, phrase};
 use crate::workspace::{Project, RunSettings, Worktree};
 pub use delivery::{StandupDelivery, deliver};
-use memory::MemberMemory;
 use state::{FORMAT, MergeTrial};
 pub use state::{MergeOutcome, MergeStep};
 
@@ -63,72 +62,52 @@ pub struct TrialReport {
     pub next: String,
 }
 
-/// Merges and checks until the plan is through or a step stops it. A new trial replaces one that had stopped.
+/// Merges and checks until the plan is through or a step stops it. A new trial replaces the last.
 pub fn run(project: &Project, request: TrialRequest) -> Result<TrialReport> {
     let _lock = MergeTrial::lock(project)?;
     let mut trial = match request {
         TrialRequest::Start(plan) => {
             let trial = start(project, plan)?;
-            MergeTrial::forget_finished(project)?;
-            discard(project)?;
+            discard_unfinished(project)?;
+            trial.store(project)?;
             trial
         }
-        TrialRequest::Continue => MergeTrial::load(project)?.ok_or_else(wording::no_trial)?,
+        TrialRequest::Continue => unfinished(project)?.ok_or_else(wording::no_trial)?,
     };
-    let project = Project::find(&trial.root);
-    let settings = RunSettings::load(&project.root)?;
-    let scratch = Worktree::new(&project, &settings, OWNER, 1);
-    trial.store(&project)?;
+    let project = &project.sibling(&trial.root);
+    let (git, settings) = (project.git(), RunSettings::load(&project.root)?);
+    let scratch = Worktree::new(project, &settings, OWNER, 1);
     match trial.steps.pop_if(|step| step.is_a_stop()) {
         Some(stop) if scratch.exists() => trial.take_edits(stop, &scratch)?,
         Some(_) => bail!(wording::no_trial()),
         None => scratch.start_at(&trial.tip)?,
     }
-    trial.store(&project)?;
+    trial.store(project)?;
     while trial.stop().is_none() && trial.steps.len() < trial.order.len() {
         trial.merge_next(&scratch)?;
-        trial.store(&project)?;
+        trial.store(project)?;
     }
     if trial.stop().is_some() {
-        return Ok(report(trial, Some(scratch.path), None));
+        return report(trial, &git, Some(scratch.path));
     }
-    finish(trial, &project)
-}
-
-fn finish(trial: MergeTrial, project: &Project) -> Result<TrialReport> {
-    let git = project.git();
-    let result = trial.result(&git, HashMap::new())?;
-    let kept = format!("refs/tao/{OWNER}/trial-{}", result.commit.short());
-    git.run(&["update-ref", &kept, &result.commit])?;
-    // A delivery starts from the merges themselves, which the result may hold only copies of.
-    git.run(&[
-        "update-ref",
-        &format!("refs/tao/{OWNER}/merges"),
-        &trial.tip,
-    ])?;
-    trial.store_finished(project)?;
-    discard(project)?;
-
-    let mut rewritten = Vec::new();
-    for work in &trial.as_found {
-        if !result.dropped.is_empty() && !git.is_ancestor(&work.head, &result.commit)? {
-            rewritten.push(work.name.clone());
-        }
-    }
-    Ok(TrialReport {
-        dropped: result.dropped,
-        rewritten,
-        ..report(trial, None, Some(kept))
-    })
+    scratch.remove()?;
+    trial.drop_deleted_by_hand(&git)?;
+    let name = format!("trial-{}", trial.tip.short());
+    trial.kept = Some(store::keep(&git, &name, &trial.tip)?);
+    trial.store(project)?;
+    report(trial, &git, None)
 }
 
 /// Removes a stopped trial. Edits in its worktree are saved under a ref first.
 pub fn abort(project: &Project) -> Result<Phrase> {
     let _lock = MergeTrial::lock(project)?;
-    Ok(if discard(project)? {
-        wording::trial_aborted()
+    Ok(if discard_unfinished(project)? {
+        phrase!(
+            "the trial and its worktree are gone",
+            "试合并已放弃，临时工作树已删除"
+        )
     } else {
-        wording::nothing_to_abort()
+        phrase!("there is no trial under way", "现在没有进行中的试合并")
     })
 }
 
@@ -142,16 +121,16 @@ fn start(project: &Project, plan: MergePlan) -> Result<MergeTrial> {
             names.push(name.replace('\0', ","));
         }
     }
-    let mut order = finder.find_all(&names)?;
-    let target = order.remove(0);
-    order.retain(|work| work.name != target.name);
-    if order.is_empty() {
-        bail!(wording::empty_order());
-    }
+    let as_found = finder.find_all(&names)?;
+    let (target, order) = (as_found[0].clone(), as_found[1..].to_vec());
+    ensure!(!order.is_empty(), wording::empty_order());
     for name in &plan.forget {
         ensure!(
             order.iter().any(|work| work.name == *name),
-            wording::not_a_member(name)
+            wording::usage(phrase!(
+                "\"{name}\" is not in --order",
+                "--order 里没有“{name}”"
+            ))
         );
     }
     let check = plan.check.filter(|check| !check.trim().is_empty());
@@ -159,25 +138,19 @@ fn start(project: &Project, plan: MergePlan) -> Result<MergeTrial> {
         format: FORMAT,
         root: project.root.clone(),
         check: check.or_else(|| find_check(project, &target, &order)),
-        dropped: plan.drop.iter().map(|path| as_git_names_it(path)).collect(),
-        as_found: [&target].into_iter().chain(&order).cloned().collect(),
+        dropped: Vec::new(),
+        as_found,
         tip: target.commit.clone(),
         target,
         order,
         steps: Vec::new(),
+        kept: None,
     };
-    trial.drop_from_members(&git)?;
+    trial.drop_named(&git, &plan.drop)?;
     for name in &plan.forget {
-        MemberMemory::of(&git, name).forget()?;
+        memory::forget(&git, name)?;
     }
     Ok(trial)
-}
-
-fn as_git_names_it(path: &str) -> String {
-    let path = path.replace(std::path::MAIN_SEPARATOR, "/");
-    path.trim_start_matches("./")
-        .trim_end_matches('/')
-        .to_owned()
 }
 
 /// The target's own check, or else this checkout's, or else one that a branch brings.
@@ -187,47 +160,54 @@ fn find_check(project: &Project, target: &BranchWork, order: &[BranchWork]) -> O
     places.find_map(|place| Project::find(place).checks().into_iter().next())
 }
 
-fn report(trial: MergeTrial, worktree: Option<PathBuf>, kept: Option<String>) -> TrialReport {
+/// `worktree` is that of a trial which has stopped.
+fn report(trial: MergeTrial, git: &Git, worktree: Option<PathBuf>) -> Result<TrialReport> {
     let names_where = |test: fn(&BranchWork) -> bool| {
-        trial
-            .tried()
-            .filter(|work| test(work))
-            .map(|work| work.name.clone())
-            .collect()
+        let works = trial.tried().filter(|work| test(work));
+        works.map(|work| work.name.clone()).collect()
     };
-    TrialReport {
-        ok: trial.stop().is_none(),
-        failed: trial.stop().cloned(),
+    let mut rewritten = Vec::new();
+    for work in &trial.as_found {
+        if trial.kept.is_some() && !git.is_ancestor(&work.head, &trial.tip)? {
+            rewritten.push(work.name.clone());
+        }
+    }
+    let failed = trial.stop().cloned();
+    let next = match (&trial.kept, &failed) {
+        (Some(kept), _) => format!("git branch NAME {kept}"),
+        (_, Some(stop)) if stop.blames_the_target() => trial.command(Some("CMD")),
+        _ => "tao standup trial --continue".into(),
+    };
+    Ok(TrialReport {
+        ok: failed.is_none(),
+        failed,
         uncommitted: names_where(BranchWork::has_uncommitted),
         midway: names_where(|work| work.midway),
         secrets: trial
             .tried()
             .flat_map(|work| work.secrets.clone())
             .collect(),
-        next: match &kept {
-            Some(kept) => format!("git branch NAME {kept}"),
-            None => "tao standup trial --continue".into(),
-        },
         dropped: trial.dropped,
-        rewritten: Vec::new(),
         target: trial.target.name,
         check: trial.check,
         steps: trial.steps,
+        kept: trial.kept,
+        rewritten,
         worktree,
-        kept,
-    }
+        next,
+    })
 }
 
-/// Removes the stored trial and its worktree, and says whether there was a trial.
-fn discard(project: &Project) -> Result<bool> {
-    let Some(trial) = MergeTrial::load(project)? else {
+fn unfinished(project: &Project) -> Result<Option<MergeTrial>> {
+    Ok(MergeTrial::load(project)?.filter(|trial| trial.kept.is_none()))
+}
+
+/// Removes such a trial and its worktree, and says whether there was one.
+fn discard_unfinished(project: &Project) -> Result<bool> {
+    let Some(trial) = unfinished(project)? else {
         return Ok(false);
     };
-    let owner = if trial.root.exists() {
-        Project::find(&trial.root)
-    } else {
-        project.clone()
-    };
+    let owner = project.sibling(&trial.root);
     Worktree::new(&owner, &RunSettings::load(&owner.root)?, OWNER, 1).remove()?;
     fs::remove_file(MergeTrial::file(project))?;
     Ok(true)

@@ -1,17 +1,20 @@
 //! A trial as it is stored between its steps.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::{fs, slice};
 
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
+use super::history::HistoryEdit;
 use crate::model::Receipt;
 use crate::sys::file::{self, Lock};
-use crate::sys::git::Oid;
-use crate::sys::text::shell_word;
+use crate::sys::git::{Git, Oid};
+use crate::sys::problem::Problem;
+use crate::sys::text::{phrase, shell_word};
 use crate::workflows::standup::work::BranchWork;
-use crate::workflows::standup::{facts, wording, worktrees};
+use crate::workflows::standup::{facts, store, wording};
 use crate::workspace::Project;
 
 pub const FORMAT: u32 = 1;
@@ -35,24 +38,24 @@ pub struct MergeTrial {
     pub tip: Oid,
     /// One for each of `order` that has been tried. Only the last can be a stop.
     pub steps: Vec<MergeStep>,
+    /// The ref that holds the tip, once the trial has finished.
+    pub kept: Option<String>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct MergeStep {
     pub branch: String,
     pub result: MergeOutcome,
     /// The files that conflict, or did until they were resolved.
     pub paths: Vec<String>,
     /// Those of them that have no markers, and that nobody has rewritten.
-    #[serde(default, rename = "held")]
+    #[serde(rename = "held")]
     pub unmarked: Vec<UnmarkedConflict>,
     pub receipt: Option<Receipt>,
     /// It broke the check, and a fix was written.
-    #[serde(default)]
     pub fixed: bool,
     /// The files that were resolved or fixed as in an earlier trial.
-    #[serde(default)]
     pub remembered: Vec<String>,
 }
 
@@ -65,11 +68,12 @@ pub struct UnmarkedConflict {
     pub deleted: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum MergeOutcome {
     Passed,
     /// Merged, in a project that has no check.
+    #[default]
     Unchecked,
     Conflict,
     Broken,
@@ -79,75 +83,71 @@ pub enum MergeOutcome {
 
 impl MergeTrial {
     pub fn file(project: &Project) -> PathBuf {
-        worktrees::state_folder(project.common_dir()).join("trial.json")
-    }
-
-    fn finished_file(project: &Project) -> PathBuf {
-        Self::file(project).with_file_name("finished.json")
+        store::path(project.common_dir(), "trial.json")
     }
 
     /// One trial or delivery runs at a time in a repository.
     pub fn lock(project: &Project) -> Result<Lock> {
         let lock = Lock::try_take(&Self::file(project).with_extension("lock"))?;
-        Ok(lock.ok_or_else(wording::trial_is_busy)?)
+        let busy = phrase!(
+            "another trial is running in this repository",
+            "这个仓库里已经有一次试合并在运行"
+        );
+        Ok(lock.ok_or(Problem::new("busy", busy))?)
     }
 
-    /// The trial that is under way, or has stopped.
+    /// The latest trial, unless it was aborted or delivered.
     pub fn load(project: &Project) -> Result<Option<Self>> {
-        Self::read(&Self::file(project))
-    }
-
-    /// The latest trial, if it has finished and has not been delivered.
-    pub fn load_finished(project: &Project) -> Result<Option<Self>> {
-        Self::read(&Self::finished_file(project))
-    }
-
-    fn read(path: &Path) -> Result<Option<Self>> {
-        let Ok(bytes) = fs::read(path) else {
+        let path = Self::file(project);
+        let Ok(bytes) = fs::read(&path) else {
             return Ok(None);
         };
         let mut trial = match serde_json::from_slice::<Self>(&bytes) {
             Ok(trial) if trial.format <= FORMAT => trial,
-            _ => bail!(wording::unreadable_trial(path)),
+            _ => bail!(wording::unreadable(&path)),
         };
         // tao 0.1 dropped nothing.
         if trial.as_found.is_empty() {
-            trial.as_found = [&trial.target]
-                .into_iter()
-                .chain(&trial.order)
-                .cloned()
-                .collect();
+            trial.as_found = [slice::from_ref(&trial.target), &trial.order].concat();
         }
         Ok(Some(trial))
     }
 
-    pub fn store_finished(&self, project: &Project) -> Result<()> {
-        file::write(&Self::finished_file(project), serde_json::to_vec(self)?)
+    pub fn store(&self, project: &Project) -> Result<()> {
+        file::write(&Self::file(project), serde_json::to_vec(self)?)
     }
 
-    pub fn forget_finished(project: &Project) -> Result<()> {
-        let path = Self::finished_file(project);
-        if path.exists() {
-            fs::remove_file(path)?;
-        }
-        Ok(())
-    }
-
-    /// The command that tries the same plan again.
-    pub fn command(&self) -> String {
+    /// The command that tries the same plan again, with this check.
+    pub fn command(&self, check: Option<&str>) -> String {
         let order: Vec<String> = self.order.iter().map(|work| work.name.clone()).collect();
         let mut command = facts::trial_command(&self.target.name, &order);
         for path in &self.dropped {
             command += &format!(" --drop {}", shell_word(path));
         }
-        if let Some(check) = &self.check {
+        if let Some(check) = check {
             command += &format!(" --check {}", shell_word(check));
         }
         command
     }
 
-    pub fn store(&self, project: &Project) -> Result<()> {
-        file::write(&Self::file(project), serde_json::to_vec(self)?)
+    /// Goes on with copies of the members' commits and of the merges, which lack `dropped` and have these `messages`.
+    pub fn rewrite(
+        &mut self,
+        git: &Git,
+        dropped: &[String],
+        messages: HashMap<Oid, String>,
+    ) -> Result<()> {
+        let target = &self.target.head.clone();
+        let mut commits = vec![&mut self.tip, &mut self.target.commit];
+        for work in &mut self.order {
+            commits.extend([&mut work.head, &mut work.commit]);
+        }
+        HistoryEdit {
+            target,
+            dropped,
+            messages,
+        }
+        .apply(git, commits)
     }
 
     /// The step at which it has stopped.
@@ -172,6 +172,10 @@ impl MergeStep {
     /// Whether it took more than git's own merge.
     pub fn has_edits(&self) -> bool {
         self.fixed || !self.paths.is_empty() || !self.remembered.is_empty()
+    }
+
+    pub fn blames_the_target(&self) -> bool {
+        self.result == MergeOutcome::TargetBroken
     }
 
     pub fn is_a_stop(&self) -> bool {

@@ -3,14 +3,16 @@
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
-use super::memory::{MemberMemory, changed_paths};
+use super::memory::{self, FIX, RESOLUTION};
 use super::state::{MergeOutcome, MergeStep, MergeTrial, UnmarkedConflict};
 use crate::model::Receipt;
 use crate::sys::git::{Git, Merge, Oid};
+use crate::sys::text::{last_part, phrase, say};
 use crate::sys::{file, language, name};
-use crate::workflows::standup::wording;
+use crate::workflows::standup::work::changed_paths;
+use crate::workflows::standup::{store, wording};
 use crate::workspace::{Project, Worktree};
 
 impl MergeTrial {
@@ -22,10 +24,8 @@ impl MergeTrial {
             branch: self.next_work().name.clone(),
             result: MergeOutcome::Conflict,
             paths: merge.conflicts.clone(),
-            unmarked: Vec::new(),
-            receipt: None,
-            fixed: false,
             remembered,
+            ..MergeStep::default()
         };
         if merge.conflicts.is_empty() {
             self.commit_merge(&merge.tree, scratch.project)?;
@@ -44,7 +44,6 @@ impl MergeTrial {
     /// Takes what the user wrote in the scratch worktree as the resolution of the step that stopped, or as its fix.
     pub fn take_edits(&mut self, mut step: MergeStep, scratch: &Worktree) -> Result<()> {
         let git = scratch.project.git();
-        let memory = MemberMemory::of(&git, &step.branch);
         if step.result == MergeOutcome::Conflict {
             let (merge, _) = self.next_merge(&git)?;
             let tree = scratch.stage_since(&merge.tree)?;
@@ -53,31 +52,35 @@ impl MergeTrial {
             }
             step.unmarked = self.unmarked_conflicts(&merge, &tree, scratch)?;
             self.commit_merge(&tree, scratch.project)?;
-            memory.keep_resolution(&self.tip)?;
+            git.run(&[
+                "update-ref",
+                &memory::reference(&step.branch, RESOLUTION),
+                &self.tip,
+            ])?;
         } else {
             let tree = scratch.stage()?;
             if tree != git.tree_of(&self.tip)? {
                 self.commit_fix(&mut step, &tree, scratch.project)?;
-                memory.keep_fix(&self.tip)?;
+                git.run(&[
+                    "update-ref",
+                    &memory::reference(&step.branch, FIX),
+                    &self.tip,
+                ])?;
             }
         }
         // The user's own edits are in this commit, and a new trial would leave nothing pointing at it.
-        git.run(&[
-            "update-ref",
-            &format!("refs/tao/standup/mended/{}", self.tip.short()),
-            &self.tip,
-        ])?;
+        store::keep(&git, &format!("mended/{}", self.tip.short()), &self.tip)?;
         self.check_and_record(step, scratch)
     }
 
     /// The merge, and the files in it that are resolved as in an earlier trial.
     fn next_merge(&self, git: &Git) -> Result<(Merge, Vec<String>)> {
         let work = self.next_work();
+        let name = &work.name;
         let mut merge = git
             .merge(&self.tip, &work.commit)
-            .map_err(|error| wording::cannot_merge(&work.name, &error))?;
-        let memory = MemberMemory::of(git, &work.name);
-        let remembered = memory.resolve(&mut merge, &self.tip, &work.commit)?;
+            .context(phrase!("cannot merge {name}", "无法合并 {name}"))?;
+        let remembered = memory::resolve(git, &mut merge, &self.tip, work)?;
         Ok((merge, remembered))
     }
 
@@ -102,7 +105,11 @@ impl MergeTrial {
         } else {
             self.tip.to_string()
         };
-        let message = format!("Fix what merging {} broke", step.branch);
+        let message = if step.blames_the_target() {
+            format!("Fix the check, which failed on {}", self.target.name)
+        } else {
+            format!("Fix what merging {} broke", step.branch)
+        };
         self.tip =
             project
                 .git()
@@ -114,7 +121,7 @@ impl MergeTrial {
     /// Makes the fix that an earlier trial needed here, and says whether there was one that fits.
     fn fix_as_before(&mut self, step: &mut MergeStep, project: &Project) -> Result<bool> {
         let git = project.git();
-        let Some(tree) = MemberMemory::of(&git, &step.branch).fixed_tree(&self.tip)? else {
+        let Some(tree) = memory::fixed_tree(&git, &self.tip, &step.branch)? else {
             return Ok(false);
         };
         step.remembered
@@ -188,20 +195,23 @@ impl MergeTrial {
         step.result = MergeOutcome::Unchecked;
         if let Some(check) = &self.check.clone() {
             let mut receipt = check_at(&self.tip, check, scratch)?;
-            // Only after a failure, since the member may have mended the fault itself by now.
-            if !receipt.passed() && !step.fixed && self.fix_as_before(&mut step, scratch.project)? {
-                receipt = check_at(&self.tip, check, scratch)?;
+            if !receipt.passed() {
+                // A later merge starts from one that passed, so only the first can be the target's fault.
+                let is_the_targets_fault = self.steps.is_empty()
+                    && !check_at(&self.target.commit, check, scratch)?.passed();
+                step.result = if is_the_targets_fault {
+                    MergeOutcome::TargetBroken
+                } else {
+                    MergeOutcome::Broken
+                };
+                // Only after a failure, since the member may have mended the fault itself by now.
+                if !step.fixed && self.fix_as_before(&mut step, scratch.project)? {
+                    receipt = check_at(&self.tip, check, scratch)?;
+                }
             }
-            // The target alone is checked only when there is something to blame on the first merge.
-            step.result = if receipt.passed() {
-                MergeOutcome::Passed
-            } else if self.steps.is_empty()
-                && !check_at(&self.target.commit, check, scratch)?.passed()
-            {
-                MergeOutcome::TargetBroken
-            } else {
-                MergeOutcome::Broken
-            };
+            if receipt.passed() {
+                step.result = MergeOutcome::Passed;
+            }
             step.receipt = Some(receipt);
         }
         // What a check leaves behind must not be taken for a fix.
@@ -233,8 +243,12 @@ fn check_at(commit: &Oid, check: &str, scratch: &Worktree) -> Result<Receipt> {
     if let Some(set_up) = failed_set_up
         && !receipt.passed()
     {
-        receipt.output +=
-            &wording::set_up_failed(&set_up.command, &set_up.output, language::of_the_command());
+        let (command, output) = (&set_up.command, last_part(&set_up.output, 400));
+        receipt.output += &say!(
+            language::of_the_command(),
+            "\nset-up had failed: {command}\n{output}",
+            "\n此前准备环境时就失败了：{command}\n{output}"
+        );
     }
     Ok(receipt)
 }
