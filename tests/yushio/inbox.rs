@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{STATE, edit, looping, play};
+use super::{STATE, begin, edit, looping, play};
 use crate::support::{Folder, Sandbox};
 
 /// A loop with one commit that its check cannot tell from no change.
@@ -71,4 +71,25 @@ fn a_round_may_close_a_watch_item_and_not_what_waits_for_the_user() {
     chat.json(&["yushio", "close", "exports"]);
     let refused = chat.tao(&["yushio", "close", "the flag", "--json"]);
     assert_eq!(refused.json()["code"], "unattended");
+}
+
+#[test]
+fn taking_held_work_ticks_its_item_and_keeps_the_command_that_it_left() {
+    let repo = looping(&Sandbox::new(), &[]);
+    repo.commit("Add a file", &[("old.txt", "x\n")]);
+    begin(&repo).sh("echo good > value; rm old.txt").ok();
+    repo.tao_fed(&["yushio", "land"], "STATUS: DONE\nLEFT: fly deploy\n");
+    repo.json(&["yushio", "end"]);
+    assert_eq!(inbox(&repo).as_array().unwrap().len(), 2);
+
+    repo.json(&["yushio", "answer", "1", "--take"]);
+    let state = repo.read(STATE);
+    let line = |words| state.lines().find(|line| line.contains(words)).unwrap();
+    assert!(
+        line("held until you take it").starts_with("- [x] "),
+        "{state}"
+    );
+    assert!(line("`fly deploy`").starts_with("- [ ] "), "{state}");
+    repo.json(&["apply"]);
+    assert_eq!(inbox(&repo).as_array().unwrap().len(), 1);
 }

@@ -315,3 +315,39 @@ fn an_inbox_item_is_known_however_it_is_spelt() {
     }
     repo.json(&["yushio", "take", "Fix flaky exports"]);
 }
+
+#[test]
+fn a_commit_that_conflicts_with_the_users_is_the_next_rounds_work() {
+    let repo = looping(&Sandbox::new(), &[]);
+    begin(&repo).sh("echo good > value; echo kept > notes").ok();
+    repo.json(&["yushio", "take", "Mend the value"]);
+    land(&repo).ok();
+    repo.json(&["yushio", "end"]);
+    repo.commit("The user goes on", &[("value", "mine\n")]);
+
+    let said = repo.tao(&["yushio", "begin"]).ok().stdout;
+    assert!(
+        said.starts_with("\"Mend the value\" conflicts with the user's commits in value"),
+        "{said}"
+    );
+    let status = repo.json(&["yushio", "status"]);
+    assert!(
+        status["step"] == "make" && status["answered"].is_null(),
+        "{status}"
+    );
+    assert!(said.starts_with(status["given_work"].as_str().unwrap()));
+    assert_eq!(code(&repo, &["take", "Other work"]), "answered");
+
+    let worktree = status["worktree"].as_str().unwrap();
+    repo.write(&format!("{worktree}/value"), "mine, and good\n");
+    repo.write(&format!("{worktree}/notes"), "kept\n");
+    land(&repo).ok();
+    repo.json(&["yushio", "end"]);
+    assert_eq!(commits(&repo), "1");
+    repo.json(&["apply"]);
+    assert_eq!(
+        [repo.read("value"), repo.read("notes")],
+        ["mine, and good\n", "kept\n"]
+    );
+    assert_eq!(repo.json(&["yushio", "begin"])["step"], "choose");
+}

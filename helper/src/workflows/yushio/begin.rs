@@ -1,11 +1,14 @@
 //! The start of a round: the guardrails, and closing an earlier round that has crashed.
 
+use std::time::Duration;
+
 use anyhow::{Result, bail};
 use jiff::Timestamp;
 
-use super::guardrails::{Guardrail, LoopCounts};
+use super::guardrails::{self, LoopCounts};
+use super::lines::{Field, Section};
 use super::setup::Yushio;
-use super::state::{self, Field, Section, StateFile};
+use super::state::{self, StateFile};
 use super::views::YushioStatus;
 use super::{items, refusals};
 use crate::engine::{self, Chat, ChatDriver, Rounds, RunLock};
@@ -15,18 +18,24 @@ use crate::sys::process;
 impl Yushio {
     pub fn begin(&self) -> Result<YushioStatus> {
         let lock = self.run.lock(RunLock::Round)?;
-        self.close_crashed_round()?;
+        let state = self.run.state()?;
+        if state.round.is_open && self.has_crashed(&state)? {
+            self.close(None, true)?;
+        }
         let file = self.state_file()?;
-        if let Some(guardrail) = Guardrail::set_by_user(&file) {
-            bail!(guardrail.problem());
+        if let Some(guardrail) = guardrails::set_by_user(&file) {
+            bail!(guardrail);
         }
         if self.run.state()?.round.is_open {
-            bail!(refusals::round_under_way(&self.command()));
+            bail!(refusals::round_under_way(&self.place.command()));
         }
         if let Some(limit) = LoopCounts::of(&file)?.reached_limit() {
-            let reason = limit.reason();
-            items::note(&self.place, Section::Inbox, reason.say(file.language))?;
-            bail!(limit.problem());
+            items::note(
+                &self.place,
+                Section::Inbox,
+                limit.message.say(file.language),
+            )?;
+            bail!(limit);
         }
         self.take_terms_from(&file, None)?;
         if let Err(error) = self.start_round(file.goal()) {
@@ -56,17 +65,8 @@ impl Yushio {
         })
     }
 
-    /// The caller holds the round's lock.
-    fn close_crashed_round(&self) -> Result<()> {
-        let state = self.run.state()?;
-        if state.round.is_open && self.has_crashed(&state, &self.state_file()?)? {
-            self.close(None, true)?;
-        }
-        Ok(())
-    }
-
     /// Whether the open round's chat or script has died, or has been silent for too long.
-    fn has_crashed(&self, state: &State, file: &StateFile) -> Result<bool> {
+    fn has_crashed(&self, state: &State) -> Result<bool> {
         let limits = &self.run.settings;
         if self.run.is_locked(RunLock::Settle) {
             return Ok(false);
@@ -86,14 +86,18 @@ impl Yushio {
                 .is_none_or(|silence| silence >= limits.chat_silence));
         }
         let round = &state.round;
-        let since_last_step = Timestamp::now()
-            .duration_since(round.last_step_at)
-            .unsigned_abs();
-        if file.since_last_run().unwrap_or(since_last_step) >= limits.worker_limit {
+        let since = |then| {
+            Timestamp::now()
+                .duration_since(then)
+                .try_into()
+                .unwrap_or(Duration::ZERO)
+        };
+        let last_run = self.state_file()?.last_run().unwrap_or(round.last_step_at);
+        if since(last_run) >= limits.worker_limit {
             return Ok(true);
         }
         // A round that has long had neither work nor a draft loses nothing by being closed.
-        if round.is_taken || round.is_briefed || since_last_step < limits.idle_limit {
+        if round.is_taken || round.is_briefed || since(round.last_step_at) < limits.idle_limit {
             return Ok(false);
         }
         let task = state.task(&round.task)?;

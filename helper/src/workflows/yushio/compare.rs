@@ -1,23 +1,25 @@
 //! The sweep's second tier needs a model. This says when it is due, and which pairs of files it is to read.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
+use super::lines::{Field, Section};
 use super::place::LoopPlace;
-use super::refusals;
+use super::related::{PageIndex, code_named, derives_from};
 use super::specs::SweepScope;
-use super::state::{self, Field, Section, StateFile};
-use crate::drift::mentions::MentionForm;
+use super::state::{self, StateFile};
+use super::views::YushioReply;
+use crate::drift::SweptProject;
 use crate::drift::pages::DocPage;
 use crate::drift::role::PageRole;
-use crate::drift::{SweptProject, derived, tree};
 use crate::sys::file::{self, Text};
-use crate::sys::text::{Language, Phrase, digest, is_han, phrase};
-use crate::sys::{language, parallel};
+use crate::sys::language;
+use crate::sys::text::{Language, Phrase, counted, digest, phrase, say};
 
 const FILE: &str = ".yushio/compared.json";
 const ROUNDS_BETWEEN: u32 = 10;
@@ -105,7 +107,14 @@ pub fn due(
     let mut unpaired = 0;
     if occasion != Occasion::Routine {
         reasons.push(phrase!("the user has asked", "你要求巡检"));
-        add_for_the_user(&mut sources, &all, scope, occasion);
+        // The specs that the user has named, and the newest of the others while there is room.
+        for page in &all {
+            let has_room = occasion == Occasion::AskedForAll || sources.len() < SOURCES_WHEN_ASKED;
+            let is_there = sources.iter().any(|source| source.path == page.path);
+            if !is_there && (has_room || scope.named_specs.contains(&page.path)) {
+                sources.push(page);
+            }
+        }
         unpaired = all.len() - sources.len();
     }
     let mut pairs = Vec::new();
@@ -118,22 +127,6 @@ pub fn due(
         pairs,
         unpaired,
     })
-}
-
-/// Adds the specs that the user has named, and the newest of the others while there is room.
-fn add_for_the_user<'a>(
-    sources: &mut Vec<&'a DocPage>,
-    all: &[&'a DocPage],
-    scope: &SweepScope,
-    occasion: Occasion,
-) {
-    for page in all {
-        let has_room = occasion == Occasion::AskedForAll || sources.len() < SOURCES_WHEN_ASKED;
-        let is_there = sources.iter().any(|source| source.path == page.path);
-        if !is_there && (has_room || scope.named_specs.contains(&page.path)) {
-            sources.push(page);
-        }
-    }
 }
 
 fn pairs_to_read(
@@ -166,7 +159,7 @@ fn pairs_to_read(
         front_pages.extend(project.pages.iter().filter(|page| is_a_front_page(page)));
     }
     for source in sources.iter().chain(&front_pages) {
-        let nearest = index.nearest(&source.body, Some(source), PAGES_FOR_A_SOURCE);
+        let nearest = index.nearest(&source.body, Some(&source.path), PAGES_FOR_A_SOURCE);
         for other in nearest.into_iter().chain(code_named(project, source)) {
             add(&source.path, other);
         }
@@ -184,49 +177,47 @@ fn is_a_front_page(page: &DocPage) -> bool {
     is_readme || (page.role == PageRole::Instructions && !path.contains('/'))
 }
 
-/// The end of a comparison.
-#[derive(Debug, Serialize)]
-pub struct Recorded {
-    /// Those in the inbox.
-    pub proposals: usize,
-    #[serde(skip)]
-    pub file: String,
-    #[serde(skip)]
-    pub language: Language,
-}
-
 /// Records that the pairs which [`due`] gave have been read.
-pub fn record(scope: &SweepScope, place: &LoopPlace) -> Result<Recorded> {
+pub fn record(scope: &SweepScope, place: &LoopPlace) -> Result<YushioReply> {
     let project = SweptProject::read(&scope.root, scope.memory.as_deref())?;
-    let root = &place.root;
-    let _lock = state::lock(root)?;
-    let last = read(root)?;
+    let _lock = state::lock(&place.root)?;
     // The first comparison sets the base for all, or a project with many decisions would be due for weeks.
-    let read = if last.is_some() {
-        changed(&sources(&project, scope), last.as_ref())
-    } else {
-        sources(&project, scope)
+    let (mut compared, mut digests) = (sources(&project, scope), BTreeMap::new());
+    if let Some(last) = read(&place.root)? {
+        compared = changed(&compared, Some(&last));
+        digests = last.sources;
+    }
+    for page in compared {
+        digests.insert(page.path.clone(), digest(&page.body));
+    }
+    let record = Compared {
+        version: 1,
+        round: rounds(place),
+        sources: digests,
     };
-    let mut sources = last.map(|last| last.sources).unwrap_or_default();
-    sources.extend(
-        read.iter()
-            .map(|page| (page.path.clone(), digest(&page.body))),
-    );
-    file::write(
-        &root.join(FILE),
-        serde_json::to_vec_pretty(&Compared {
-            version: 1,
-            round: rounds(place),
-            sources,
-        })?,
-    )?;
-    let state = StateFile::read(place)?;
-    let inbox = state.iter().flat_map(|state| state.items(Section::Inbox));
-    Ok(Recorded {
-        proposals: inbox.filter(|item| item.contains(state::PROPOSALS)).count(),
-        file: place.state_file(),
-        language: language_of(&project, place)?,
-    })
+    file::write(&place.root.join(FILE), serde_json::to_vec_pretty(&record)?)?;
+
+    let inbox = StateFile::read_or_start(place, "")?.items(Section::Inbox);
+    let count = inbox
+        .iter()
+        .filter(|item| item.contains(state::PROPOSALS))
+        .count();
+    let (proposals, file) = (counted(count, "proposal"), place.state_file());
+    let language = language_of(&project, place)?;
+    let text = match count {
+        0 => say!(
+            language,
+            "Recorded: no contradictions found",
+            "已记录：没有发现矛盾"
+        ),
+        _ => say!(
+            language,
+            "Recorded: {proposals} in the inbox, {file}",
+            "已记录：收件箱里有 {count} 条修改建议，见 {file}"
+        ),
+    };
+    let json = json!({ "proposals": count });
+    Ok(YushioReply { json, text })
 }
 
 /// A sweep speaks the language of the loop's goal, or where there is no loop, of the project's front pages.
@@ -244,17 +235,16 @@ fn read(root: &Path) -> Result<Option<Compared>> {
     let Some(text) = Text::read_if_present(&root.join(FILE))? else {
         return Ok(None);
     };
-    let compared = serde_json::from_str(&text.body);
-    Ok(Some(
-        compared.map_err(|_| refusals::damaged_comparison(FILE))?,
-    ))
+    let damaged = phrase!("{FILE} is damaged; delete it", "{FILE} 已损坏，请删除它");
+    serde_json::from_str(&text.body).context(damaged)
 }
 
 /// Those of all the project's loops. A sweep goes ahead whatever state they are in.
 fn rounds(place: &LoopPlace) -> u32 {
     let mut rounds: u32 = 0;
-    for one in place.named_loops().into_iter().chain([place.unnamed()]) {
-        if let Ok(Some(file)) = StateFile::read(&one) {
+    let names = place.sibling(None).other_names().into_iter();
+    for name in names.map(Some).chain([None]) {
+        if let Ok(Some(file)) = StateFile::read(&place.sibling(name)) {
             rounds = rounds.saturating_add(file.count(Field::Rounds).unwrap_or(0));
         }
     }
@@ -293,104 +283,4 @@ fn changed<'a>(sources: &[&'a DocPage], last: Option<&Compared>) -> Vec<&'a DocP
         .filter(differs)
         .take(SOURCES_AT_ONCE)
         .collect()
-}
-
-fn derives_from(page: &DocPage) -> Vec<String> {
-    derived::marks(page)
-        .iter()
-        .flat_map(|mark| mark.readings(page))
-        .collect()
-}
-
-/// The first source files that a page names.
-fn code_named<'a>(project: &'a SweptProject, page: &'a DocPage) -> Vec<&'a str> {
-    let named = page.mentions.iter().filter(|mention| {
-        matches!(mention.form, MentionForm::Span | MentionForm::Link)
-            && tree::is_source(&mention.text)
-    });
-    let mut files: Vec<&str> = named
-        .filter_map(|mention| {
-            project
-                .tree
-                .present_like(mention.text.trim_start_matches(['.', '/']))
-                .min()
-        })
-        .collect();
-    let mut seen = HashSet::new();
-    files.retain(|file| seen.insert(*file));
-    files.truncate(2);
-    files
-}
-
-/// The pages that speak of today, for finding those on one subject.
-struct PageIndex<'a>(Vec<(&'a DocPage, String)>);
-
-impl<'a> PageIndex<'a> {
-    fn of(project: &'a SweptProject) -> Self {
-        Self(
-            project
-                .pages
-                .iter()
-                .filter(|page| page.role <= PageRole::Manual)
-                .map(|page| (page, page.body.to_lowercase()))
-                .collect(),
-        )
-    }
-
-    /// Those that derive from a source or name it come first, then those that share its rarer words.
-    fn nearest(&self, text: &str, source: Option<&DocPage>, most: usize) -> Vec<&'a str> {
-        let text = text.to_lowercase();
-        let wanted: HashSet<&str> = terms(&text).collect();
-        let others: Vec<_> = self
-            .0
-            .iter()
-            .filter(|(page, _)| source.is_none_or(|source| source.path != page.path))
-            .collect();
-        let shared: Vec<HashSet<&str>> = parallel::compute(&others, |(_, body)| {
-            terms(body)
-                .filter_map(|term| wanted.get(term).copied())
-                .collect()
-        });
-        let mut pages_with: HashMap<&str, usize> = HashMap::new();
-        shared
-            .iter()
-            .flatten()
-            .for_each(|term| *pages_with.entry(term).or_default() += 1);
-        let score = |page: &DocPage, shared: &HashSet<&str>| {
-            let words: usize = shared
-                .iter()
-                .map(|term| 1_000_000 / pages_with[term])
-                .sum::<usize>()
-                / (page.body.len() + 2000).isqrt();
-            let derives = source.is_some_and(|source| derives_from(page).contains(&source.path));
-            let names = source.is_some_and(|source| page.body.contains(&source.path));
-            (
-                derives,
-                names,
-                words * if page.is_for_agents() { 3 } else { 1 },
-            )
-        };
-        let scored = others
-            .iter()
-            .zip(&shared)
-            .map(|((page, _), shared)| (Reverse(score(page, shared)), &*page.path));
-        let mut scored: Vec<_> = scored
-            .filter(|(score, _)| score.0 != (false, false, 0))
-            .collect();
-        scored.sort_unstable();
-        scored
-            .into_iter()
-            .take(most)
-            .map(|(_, path)| path)
-            .collect()
-    }
-}
-
-/// Words of four letters or more, and each pair of Han characters.
-fn terms(text: &str) -> impl Iterator<Item = &str> {
-    let words = text
-        .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-        .filter(|word| word.len() >= 4);
-    let runs = text.split(|c| !is_han(c)).filter(|run| !run.is_empty());
-    words.chain(runs.flat_map(|run| run.char_indices().filter_map(|(at, _)| run.get(at..at + 6))))
 }

@@ -1,34 +1,32 @@
 //! The middle of a round: choosing the work, the maker's brief, and the checker's review.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 
+use super::lines::Field;
 use super::policy::RoundPolicy;
-use super::refusals;
 use super::setup::Yushio;
-use super::state::{self, Field, StateFile};
+use super::state::{self, StateFile};
 use super::status::awaits_triage;
 use super::views::YushioStatus;
+use super::{inbox, refusals, wording};
 use crate::engine::{self, Assignment, Brief, Reviewer, Rounds, Subagents};
 use crate::model::{Spec, Stage, State, Task};
 use crate::plan::TaskKind;
-use crate::sys::text::one_line;
+use crate::sys::text::{one_line, phrase};
 
 impl Yushio {
     /// Names the round's one piece of work.
     pub fn take(&self, title: &str, details: &str, kind: TaskKind) -> Result<YushioStatus> {
         let (_lock, state) = self.lock_own_round()?;
         let title = one_line(title);
-        ensure!(!title.is_empty(), refusals::no_title());
+        refusals::require_text(&title, "TITLE")?;
         let task = self.task_to_draft(&state)?;
-        if !task.words.is_empty() {
-            bail!(refusals::work_is_answered(
-                &self.command(),
-                &task.spec.title
-            ));
+        if let Some(work) = wording::given_work(task) {
+            bail!(self.place.refusal("answered", work, "status"));
         }
         let goal = StateFile::edit(&self.place, |file| {
-            if let Some(item) = file.waiting(&title) {
-                bail!(refusals::work_is_in_inbox(&self.command(), &item));
+            if let Some(item) = inbox::waiting(file, &title) {
+                bail!(refusals::work_is_in_inbox(&self.place.command(), &item));
             }
             file.hold(Some(&title));
             file.set(Field::LastRun, &state::now());
@@ -69,7 +67,7 @@ impl Yushio {
         }
         let mut brief = Reviewer::new(&self.run, id).brief(&RoundPolicy::of(&state))?;
         if self.place.name.is_some() {
-            let tao = self.command();
+            let tao = self.place.command();
             brief.text +=
                 &format!("\nThis loop has a name, so give your verdict with `{tao} verdict`.\n");
         }
@@ -85,14 +83,14 @@ impl Yushio {
     /// The round's task. It refuses before triage has ended, and after the draft has been handed in.
     fn task_to_draft<'a>(&self, state: &'a State) -> Result<&'a Task> {
         let task = state.task(&state.round.task)?;
-        ensure!(
-            !awaits_triage(state, task),
-            refusals::triage_is_running(&self.command())
-        );
-        ensure!(
-            matches!(task.stage, Stage::Working { .. }),
-            refusals::draft_is_handed_in(&self.command())
-        );
+        if awaits_triage(state, task) {
+            let message = phrase!("triage is still running", "开工前的检查还在运行");
+            bail!(self.place.refusal("not_ready", message, "status --wait"));
+        }
+        if !matches!(task.stage, Stage::Working { .. }) {
+            let message = phrase!("this round has had its draft", "本轮的草稿已经交上来了");
+            bail!(self.place.refusal("not_in_hand", message, "status"));
+        }
         Ok(task)
     }
 }

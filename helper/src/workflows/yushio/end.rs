@@ -1,19 +1,36 @@
 //! The end of a round: the hooks let go, the round is written down, and the cheap sweep runs.
 
+use std::fmt::{self, Display, Formatter};
+
 use anyhow::{Result, bail};
+use serde::Serialize;
 
 use super::compare::Occasion;
-use super::guardrails::LoopCounts;
+use super::guardrails::{self, LoopCounts};
+use super::lines::{Field, Section};
 use super::setup::Yushio;
 use super::specs::SweepScope;
-use super::state::{self, Field, Section, StateFile, format_dollars};
+use super::state::{self, StateFile, format_dollars};
 use super::status::{awaits_triage, is_idle};
 use super::sweep::Sweep;
-use super::views::{DraftResult, RoundEnd};
-use super::{refusals, stall, wording};
+use super::{inbox, stall, wording};
 use crate::engine::{self, Assignment, ChatDriver, Rounds, RunLock, WorkBranch};
 use crate::model::{Failure, Halt, Setback, Stage, Task};
-use crate::sys::text::say;
+use crate::sys::text::{Language, Phrase, phrase, say, sayln};
+
+#[derive(Debug, Serialize)]
+pub struct RoundEnd {
+    /// The line in the run log. `None` when no round was under way.
+    pub logged: Option<String>,
+    pub idle: bool,
+    #[serde(flatten)]
+    pub counts: LoopCounts,
+    /// Why the next round will not start.
+    pub stop: Option<Phrase>,
+    pub sweep: Sweep,
+    #[serde(skip)]
+    pub language: Language,
+}
 
 impl Yushio {
     pub fn end(&self, spent_usd: Option<f64>) -> Result<RoundEnd> {
@@ -23,18 +40,17 @@ impl Yushio {
         let mut logged = None;
         if round.is_open {
             if round.is_submitted && self.run.is_locked(RunLock::Settle) {
-                bail!(refusals::checks_are_running(&self.command()));
+                let message = phrase!("the draft's checks are still running", "草稿的检查还在运行");
+                bail!(self.place.refusal("under_way", message, "status --wait"));
             }
             logged = Some(self.close(spent_usd, false)?);
         }
         let file = self.state_file()?;
-        let counts = LoopCounts::of(&file)?;
-        let (_, stop) = self.inbox(file.language)?;
         Ok(RoundEnd {
             logged,
             idle: self.run.state()?.find(&round.task).is_none_or(is_idle),
-            counts,
-            stop,
+            counts: LoopCounts::of(&file)?,
+            stop: guardrails::before_a_round(&file)?,
             language: file.language,
             sweep: self.sweep()?,
         })
@@ -43,7 +59,7 @@ impl Yushio {
     /// On the loop's branch while that is ahead, so that what it has mended is not found again.
     fn sweep(&self) -> Result<Sweep> {
         let worktree = self.run.worktree(1);
-        let mut scope = SweepScope::new(self.root(), None, &[])?;
+        let mut scope = SweepScope::new(&self.place.root, None, &[])?;
         if self.run.state()?.unapplied().next().is_some() {
             let _lock = worktree.lock()?;
             worktree.start_at(&WorkBranch::of(&self.run).tip()?)?;
@@ -83,23 +99,18 @@ impl Yushio {
             if let (Some(spent), Ok(before)) = (spent_usd, file.dollars(Field::Spent)) {
                 file.set(Field::Spent, &format_dollars(before.unwrap_or(0.0) + spent));
             }
+            let mut number = None;
             if let Some(stall) = &stall {
                 count_round(file, task, stall::is_repeat(stall, &state.stall));
-                if let Some(item) =
-                    wording::inbox_item(task, &DraftResult::of(&state, task), language)
-                {
-                    file.add(Section::Inbox, &item);
-                }
+                number = Some(file.count(Field::Rounds).unwrap_or(0));
+                inbox::add_items(file, &state, task);
             }
-            let number = stall
-                .as_ref()
-                .map(|_| file.count(Field::Rounds).unwrap_or(0));
             let line = wording::log_line(task, number, has_crashed, spent_usd, language);
             file.add(Section::Log, &line);
             if let Ok(counts) = LoopCounts::of(file)
                 && let Some(limit) = counts.reached_limit()
             {
-                file.add(Section::Inbox, limit.reason().say(language));
+                file.add(Section::Inbox, limit.message.say(language));
             }
             Ok(line)
         })?;
@@ -149,5 +160,21 @@ fn count_round(file: &mut StateFile, task: &Task, is_repeat: bool) {
             _ => 1,
         };
         file.set(Field::NoProgress, &no_progress.to_string());
+    }
+}
+
+impl Display for RoundEnd {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let language = self.language;
+        match &self.logged {
+            Some(line) => writeln!(f, "{line}")?,
+            None => sayln!(f, language, "No round was under way.", "没有进行中的一轮。")?,
+        }
+        write!(f, "{}\n{}", self.counts.say(language), self.sweep)?;
+        if let Some(stop) = &self.stop {
+            writeln!(f, "{}", stop.say(language))?;
+            wording::write_next(f, &guardrails::cancel_the_schedule(), language)?;
+        }
+        Ok(())
     }
 }

@@ -1,33 +1,34 @@
 //! Adding an item to the state and closing one, as the user would in their editor.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
+use serde_json::json;
 
-use super::inbox::is_about;
+use super::lines::Section;
 use super::place::LoopPlace;
-use super::refusals;
 use super::setup::Yushio;
-use super::state::{self, Section, StateFile};
-use super::views::{ClosedItem, Noted};
+use super::state::{self, StateFile};
+use super::views::YushioReply;
+use super::{inbox, refusals};
 use crate::engine::{Chat, RunOwner};
 use crate::model::Ruling;
-use crate::sys::text::{one_line, phrase};
+use crate::sys::text::{clip, one_line, phrase, say};
 
 /// Adds a line to the state, which the chat cannot edit while the hooks hold it.
-pub fn note(place: &LoopPlace, section: Section, text: &str) -> Result<Noted> {
-    ensure!(!one_line(text).is_empty(), refusals::empty_note());
+pub fn note(place: &LoopPlace, section: Section, text: &str) -> Result<YushioReply> {
+    refusals::require_text(text, "TEXT")?;
     let _lock = state::lock(&place.root)?;
     let mut file = StateFile::read_or_start(place, text)?;
     file.add(section, text);
     file.write()?;
-    Ok(Noted {
-        section,
-        file: place.state_file(),
-        language: file.language,
+    let path = place.state_file();
+    Ok(YushioReply {
+        json: json!({ "section": section, "file": path }),
+        text: say!(file.language, "Noted in {path}", "已记入 {path}"),
     })
 }
 
 /// Ticks the one open item of the inbox or the watch list that holds `words`.
-pub fn close(place: &LoopPlace, words: &str) -> Result<ClosedItem> {
+pub fn close(place: &LoopPlace, words: &str) -> Result<YushioReply> {
     let lock = state::lock(&place.root)?;
     let mut file = StateFile::read_or_start(place, "")?;
     let (section, item) = find(&file, words)?;
@@ -35,24 +36,23 @@ pub fn close(place: &LoopPlace, words: &str) -> Result<ClosedItem> {
         // Once its item is closed, a round may try the work again.
         Chat::require_the_user(phrase!("closing an inbox item", "关闭收件箱里的事项"))?;
     }
-    file.tick(section, |open| open == item);
+    file.tick(section, &item);
     file.write()?;
     drop(lock);
 
     // The same question must not go on waiting among the run's decisions.
     if file.describes_a_loop() {
         let yushio = Yushio::open(place.clone())?;
-        let state = yushio.run.state()?;
-        for task in state.tasks() {
-            if task.needs_a_decision() && is_about(&item, task, &state) {
-                yushio.answer(task.id(), Ruling::Accept, None)?;
-            }
+        if let Some(task) = inbox::task_of(&item, &*yushio.run.state()?)
+            && task.needs_a_decision()
+        {
+            yushio.answer(task.id(), Ruling::Accept, None)?;
         }
     }
-    Ok(ClosedItem {
-        section,
-        item,
-        language: file.language,
+    let start = clip(&item, 120);
+    Ok(YushioReply {
+        json: json!({ "section": section, "item": item }),
+        text: say!(file.language, "Closed: {start}", "已关闭：{start}"),
     })
 }
 

@@ -6,17 +6,17 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
-use super::guardrails::Guardrail;
 use super::policy::RoundPolicy;
 use super::setup::Yushio;
 use super::status::{awaits_triage, step};
 use super::views::{RoundStep, YushioStatus};
-use super::{refusals, wording};
+use super::{guardrails, refusals, wording};
 use crate::engine::{self, Assignment, BackgroundJob, Reviewer, Rounds, RunLock, Subagents};
-use crate::model::{Answer, Failure, Spec, Task};
+use crate::model::{Answer, Failure, Spec};
 use crate::plan::TaskKind;
 use crate::syntax::paths;
-use crate::sys::text::say;
+use crate::sys::problem::Problem;
+use crate::sys::text::{Phrase, phrase, say};
 
 /// After this long, `land` says what it is waiting for.
 const SILENT_WAIT: Duration = Duration::from_secs(2);
@@ -26,12 +26,12 @@ impl Yushio {
     pub fn land(&self, read_answer: fn() -> Result<String>) -> Result<YushioStatus> {
         let piped = self.wait_for_the_maker(read_answer)?;
         let (lock, state) = self.lock_own_round()?;
-        if let Some(guardrail) = Guardrail::set_by_user(&self.state_file()?) {
-            bail!(
-                guardrail
-                    .problem()
-                    .next(wording::end_and_cancel(&self.command()))
-            );
+        if let Some(guardrail) = guardrails::set_by_user(&self.state_file()?) {
+            let tao = self.place.command();
+            bail!(guardrail.next(phrase!(
+                "{tao} end, which keeps the draft; then cancel the schedule",
+                "运行 {tao} end（草稿会保留），然后取消定时任务"
+            )));
         }
         let task = state.task(&state.round.task)?;
         Subagents::of(&self.run).require_no_live_worker(task.id())?;
@@ -60,10 +60,14 @@ impl Yushio {
         if let Ok(answer) = answer.recv_timeout(SILENT_WAIT) {
             return answer;
         }
-        eprintln!("{}", wording::waiting_for_the_maker(state.terms.language));
+        let waiting = state.terms.language.pick(
+            "waiting for the maker's answer to end on stdin; with no maker, add </dev/null",
+            "正在从标准输入读取执行者的答复；如果没有执行者，请加上 </dev/null",
+        );
+        eprintln!("{waiting}");
         match answer.recv_timeout(self.run.settings.worker_limit) {
             Ok(answer) => answer,
-            Err(_) => bail!(refusals::maker_never_ended(&self.command())),
+            Err(_) => bail!(refusals::maker_never_ended(&self.place.command())),
         }
     }
 
@@ -73,22 +77,20 @@ impl Yushio {
         let state = self.run.state()?;
         let task = state.task(&state.round.task)?;
         let was_green = state.round.triage.as_ref().is_some_and(|it| it.passed());
-        if task.spec.kind == TaskKind::Change && was_green && self.changes_only_tests(task)? {
-            Rounds::of(&self.run).restate(Spec {
-                kind: TaskKind::Tests,
-                ..task.spec.clone()
-            })?;
+        // An answered task's earlier commit may have changed more.
+        if let (Some(attempt), None) = (task.kept_attempt(), &task.landing)
+            && task.spec.kind == TaskKind::Change
+            && was_green
+        {
+            let changes = self.run.git().changes(&attempt.base, &attempt.commit)?;
+            if changes.iter().all(|change| paths::is_test(&change.path)) {
+                Rounds::of(&self.run).restate(Spec {
+                    kind: TaskKind::Tests,
+                    ..task.spec.clone()
+                })?;
+            }
         }
         Ok(())
-    }
-
-    fn changes_only_tests(&self, task: &Task) -> Result<bool> {
-        // An answered task's earlier commit may have changed more.
-        let (Some(attempt), None) = (task.kept_attempt(), &task.landing) else {
-            return Ok(false);
-        };
-        let changes = self.run.git().changes(&attempt.base, &attempt.commit)?;
-        Ok(changes.iter().all(|change| paths::is_test(&change.path)))
     }
 
     /// Passes the delivered draft on to the checks, unless it can be settled without them.
@@ -117,9 +119,12 @@ impl Yushio {
                 "这个循环没有检查命令，所以不会提交。"
             )),
             _ if Reviewer::is_for_the_chat(&self.run, &state, task) => {
-                bail!(refusals::not_reviewed(wording::start_checker(
-                    &self.command()
-                )))
+                let message = phrase!(
+                    "no checker has given a verdict on this draft",
+                    "这份草稿还没有审查结论"
+                );
+                let next = wording::start_checker(&self.place.command());
+                bail!(Problem::new("not_reviewed", message).next(next))
             }
             _ => return rounds.submit(),
         };
@@ -137,7 +142,9 @@ impl Yushio {
             if job.wait(self.run.settings.patience)
                 && step(&*self.run.state()?) == RoundStep::Running
             {
-                bail!(refusals::round_failed(&self.command(), job.error()));
+                let stopped = phrase!("the round was stopped", "本轮已被中止");
+                let cause = job.error().map_or(stopped, Phrase::from);
+                bail!(self.place.refusal("failed", cause, "end"));
             }
         }
         self.loop_status()

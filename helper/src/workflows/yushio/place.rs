@@ -5,12 +5,13 @@
 use std::fs;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail};
 
-use super::refusals;
 use crate::engine::{Chat, Run};
 use crate::model::Workflow;
+use crate::sys::problem::Problem;
 use crate::sys::repo;
+use crate::sys::text::{Phrase, phrase};
 use crate::workspace::Project;
 
 pub const FOLDER: &str = ".yushio";
@@ -43,10 +44,11 @@ impl LoopPlace {
         if name.is_some() {
             return Ok(place);
         }
-        let (project, here) = (Project::find(&place.root), repo::current_dir()?);
-        for other in place.named_loops() {
+        let here = repo::current_dir()?;
+        for name in place.other_names() {
+            let other = place.sibling(Some(name));
             // Another loop's damaged run is no concern of this one.
-            let Ok(Some(run)) = Run::open(&project, &other.run_name()) else {
+            let Ok(Some(run)) = other.run() else {
                 continue;
             };
             let state = run.state()?;
@@ -67,37 +69,31 @@ impl LoopPlace {
         }
     }
 
-    /// The same project's loop with no name.
-    pub fn unnamed(&self) -> Self {
-        Self {
-            root: self.root.clone(),
-            name: None,
-        }
+    /// Another loop of the same project.
+    pub fn sibling(&self, name: Option<String>) -> Self {
+        let root = self.root.clone();
+        Self { root, name }
     }
 
-    /// The project's loops that have a name, in the order of their names.
-    pub fn named_loops(&self) -> Vec<Self> {
-        let mut loops = Vec::new();
+    /// The names of the project's loops, in order, less this one's.
+    pub fn other_names(&self) -> Vec<String> {
+        let mut names = Vec::new();
         let files = fs::read_dir(self.root.join(NAMED_STATES));
         for file in files.into_iter().flatten().flatten() {
             if let Some(name) = file.file_name().to_string_lossy().strip_suffix(".md")
                 && checked_name(name).is_ok_and(|checked| checked == name)
+                && self.name.as_deref() != Some(name)
             {
-                loops.push(Self {
-                    root: self.root.clone(),
-                    name: Some(name.to_owned()),
-                });
+                names.push(name.to_owned());
             }
         }
-        loops.sort_by(|one, other| one.name.cmp(&other.name));
-        loops
+        names.sort();
+        names
     }
 
-    /// The names of the project's loops, less this one's.
-    pub fn other_names(&self) -> Vec<String> {
-        let others = self.named_loops().into_iter();
-        let names = others.filter(|other| other.name != self.name);
-        names.filter_map(|other| other.name).collect()
+    /// `None` until the loop has been set up in this clone.
+    pub fn run(&self) -> Result<Option<Run>> {
+        Run::open(&Project::find(&self.root), &self.run_name())
     }
 
     /// The state file's path from the root.
@@ -123,14 +119,22 @@ impl LoopPlace {
             None => "tao yushio".to_owned(),
         }
     }
+
+    /// An error that one of this loop's commands gets past.
+    pub fn refusal(&self, code: &'static str, message: Phrase, command: &str) -> Problem {
+        Problem::new(code, message).next(format!("{} {command}", self.command()))
+    }
 }
 
 /// A name becomes part of a file's and a branch's. It is put in lower case, since many disks ignore case.
 fn checked_name(name: &str) -> Result<String> {
     let is_word = |word: &str| !word.is_empty() && word.chars().all(char::is_alphanumeric);
-    ensure!(
-        name.split(['-', '_']).all(is_word) && name.chars().count() <= LONGEST_NAME,
-        refusals::bad_name(name, LONGEST_NAME)
-    );
+    if !name.split(['-', '_']).all(is_word) || name.chars().count() > LONGEST_NAME {
+        let message = phrase!(
+            "\"{name}\" cannot name a loop: use at most {LONGEST_NAME} letters and digits, with - or _ between words",
+            "“{name}”不能作为循环的名字：只能用文字和数字，词之间用 - 或 _，最多 {LONGEST_NAME} 个字符"
+        );
+        bail!(Problem::new(Problem::USAGE, message));
+    }
     Ok(name.to_lowercase())
 }

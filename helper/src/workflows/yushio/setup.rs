@@ -1,17 +1,17 @@
 //! Setting a loop up, and opening it.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 
+use super::lines::Field;
 use super::place::LoopPlace;
-use super::state::{self, Field, StateFile, format_dollars};
+use super::state::{self, StateFile, format_dollars};
 use super::{inbox, migration, refusals};
 use crate::engine::{self, Backlog, ChatDriver, Rounds, Run, RunLock, RunOwner};
 use crate::model::{State, Terms, Workflow};
 use crate::sys::file::{self, Lock};
-use crate::sys::text::{code_span, letters, one_line};
+use crate::sys::text::{code_span, letters, one_line, phrase};
 use crate::sys::{home, language, process};
 use crate::workspace::Project;
 
@@ -41,14 +41,17 @@ impl Yushio {
         let mut file = StateFile::read_or_start(&place, words)?;
         let old_goal = file.goal().to_owned();
         let goal = given_goal.unwrap_or_else(|| old_goal.clone());
-        ensure!(!goal.is_empty(), refusals::no_goal());
+        refusals::require_text(&goal, "--goal")?;
         ensure!(
             old_goal.is_empty() || letters(&old_goal) == letters(&goal) || options.replace,
             refusals::has_another_goal(&old_goal)
         );
         file.language = language::choose(&place.root, &goal)?;
         let check = match options.check.as_deref().map(str::trim) {
-            Some(check) if check.contains('\n') => bail!(refusals::check_of_several_lines()),
+            Some(check) if check.contains('\n') => bail!(refusals::usage(phrase!(
+                "the check must be one line",
+                "检查命令只能有一行"
+            ))),
             Some("") => Some(String::new()),
             check => check.map(code_span),
         };
@@ -76,11 +79,14 @@ impl Yushio {
             }
         }
         let yushio = Self::open_or_create(place, || terms(&file))?;
-        ensure!(
-            !yushio.run.state()?.round.is_open,
-            refusals::round_keeps_its_limits(&yushio.command())
-        );
-        let _lock = state::lock(yushio.root())?;
+        if yushio.run.state()?.round.is_open {
+            let message = phrase!(
+                "a round is under way, and keeps its limits",
+                "有一轮正在进行，结束前不能更改限制"
+            );
+            bail!(yushio.place.refusal("under_way", message, "end"));
+        }
+        let _lock = state::lock(&yushio.place.root)?;
         yushio.take_terms_from(&file, options.review)?;
         engine::pause(&yushio.run)?;
         file.write()?;
@@ -110,7 +116,7 @@ impl Yushio {
 
     /// Whether to mention the base Yushio skill: once on a machine, and only where it is not installed.
     pub fn suggests_the_base_skill(&self) -> bool {
-        let folders = [home::claude(), self.root().join(".claude")];
+        let folders = [home::claude(), self.place.root.join(".claude")];
         let is_installed = folders.iter().any(|it| it.join("skills/yushio").exists());
         let suggested = home::tao().join("yushio-suggested");
         !is_installed && !suggested.exists() && file::write_derived(&suggested, "").is_ok()
@@ -125,14 +131,6 @@ impl Yushio {
         })
     }
 
-    pub(super) fn root(&self) -> &Path {
-        &self.run.project.root
-    }
-
-    pub(super) fn command(&self) -> String {
-        self.place.command()
-    }
-
     pub(super) fn state_file(&self) -> Result<StateFile> {
         StateFile::require(&self.place)
     }
@@ -142,7 +140,10 @@ impl Yushio {
         let lock = self.run.lock(RunLock::Round)?;
         ChatDriver::of(&self.run).require_no_other()?;
         let state = self.run.state()?;
-        ensure!(state.round.is_open, refusals::no_round(&self.command()));
+        if !state.round.is_open {
+            let message = phrase!("no round is under way", "现在没有进行中的一轮");
+            bail!(self.place.refusal("no_round", message, "begin"));
+        }
         // The round goes on although the process that began it is gone, so that one's death said nothing.
         if state.round.script.is_some_and(|id| !process::is_alive(id)) {
             Rounds::of(&self.run).watch(None)?;

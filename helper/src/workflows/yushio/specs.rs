@@ -2,14 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use serde::Deserialize;
 
 use super::refusals;
 use crate::drift::{SweptProject, pages, phrasing, tree};
 use crate::syntax::paths;
-use crate::sys::settings;
+use crate::sys::problem::Problem;
 use crate::sys::text::{Phrase, phrase};
+use crate::sys::{home, settings};
 
 /// Words in a spec's path.
 const SPEC_WORDS: &str = "spec|specs|specification|design|architecture|adr|adrs|decision|decisions|prd|requirements|rfc|rfcs|charter|\
@@ -34,7 +35,9 @@ impl SweepScope {
     pub fn new(root: &Path, memory: Option<&Path>, specs: &[PathBuf]) -> Result<Self> {
         let memory = match memory {
             Some(folder) => {
-                ensure!(folder.is_dir(), refusals::not_a_folder(folder));
+                let name = folder.display();
+                let message = phrase!("{name} is not a folder", "{name} 不是文件夹");
+                ensure!(folder.is_dir(), Problem::new("no_file", message));
                 Some(std::path::absolute(folder)?)
             }
             None => pages::memory_folder(root),
@@ -49,7 +52,14 @@ impl SweepScope {
             );
         }
         for spec in specs {
-            named_specs.push(path_from(root, spec)?);
+            let Some(path) = from_root(root, &find_file(spec, &[root])?) else {
+                let spec = spec.display();
+                bail!(refusals::usage(phrase!(
+                    "{spec} is not in this project",
+                    "{spec} 不在本项目里"
+                )));
+            };
+            named_specs.push(path);
         }
         Ok(Self {
             root: root.to_owned(),
@@ -84,11 +94,22 @@ fn covers(spec: &str, path: &str) -> bool {
     path == spec || paths::is_inside(path, spec)
 }
 
-/// `named` is from the current folder, or from the root.
-fn path_from(root: &Path, named: &Path) -> Result<String> {
-    let whole = dunce::canonicalize(named).or_else(|_| dunce::canonicalize(root.join(named)));
-    let whole = whole.map_err(|_| refusals::no_file(named))?;
-    let own = whole.strip_prefix(root);
-    let own = own.map_err(|_| refusals::spec_outside_the_project(named))?;
-    Ok(own.to_string_lossy().replace('\\', "/"))
+/// The real path of what is `named` from the current folder, or else from one of `bases`.
+pub fn find_file(named: &Path, bases: &[&Path]) -> Result<PathBuf> {
+    for base in [Path::new(".")].iter().chain(bases) {
+        if let Ok(whole) = dunce::canonicalize(base.join(home::expand(named))) {
+            return Ok(whole);
+        }
+    }
+    let named = named.display();
+    bail!(Problem::new(
+        "no_file",
+        phrase!("{named} does not exist", "{named} 不存在")
+    ))
+}
+
+/// A path as git names it; `None` when it is outside the project.
+pub fn from_root(root: &Path, whole: &Path) -> Option<String> {
+    let own = whole.strip_prefix(root).ok()?;
+    Some(own.to_string_lossy().replace('\\', "/"))
 }

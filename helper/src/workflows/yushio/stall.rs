@@ -1,6 +1,9 @@
 //! Telling whether a round that got nowhere only repeats the one before it.
 
+use std::sync::LazyLock;
+
 use anyhow::Result;
+use regex::Regex;
 
 use crate::engine::{self, Run};
 use crate::model::{Failure, Stall, Task};
@@ -43,41 +46,32 @@ pub fn is_repeat(stall: &Stall, earlier: &Stall) -> bool {
 
 /// A failure's words, less those that differ each time it comes: times, process ids, addresses, temporary files.
 fn gist(failure: &str) -> String {
-    let varies = |word: &&str| {
-        let digits = word.bytes().filter(u8::is_ascii_digit).count();
-        let timed = word
-            .trim_end_matches(|c: char| !c.is_alphanumeric())
-            .ends_with('s');
-        let joined = word
-            .as_bytes()
-            .windows(3)
-            .any(|three| matches!(three, [b'0'..=b'9', b'.' | b':', b'0'..=b'9']));
-        digits >= 4
-            || (digits > 0 && timed)
-            || joined
-            || word.contains("/tmp")
-            || word.contains("/var/folders/")
+    static VARIES: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"(?x)
+              ([0-9].*){4}             # an id or an address
+            | [0-9].*s[^\pL\pN]*$      # a duration
+            | [0-9][.:][0-9]           # a time or a fraction
+            | /tmp | /var/folders/";
+        Regex::new(pattern).unwrap()
+    });
+    let is_unit = |word: &&str| {
+        matches!(
+            word.trim_end_matches([')', ',', '.']),
+            "ms" | "s" | "seconds"
+        )
     };
-    let words: Vec<&str> = failure.split_whitespace().collect();
-    let before_a_unit = |index: usize| {
-        words.get(index + 1).is_some_and(|unit| {
-            matches!(
-                unit.trim_end_matches([')', ',', '.']),
-                "ms" | "s" | "seconds"
-            )
-        })
-    };
-    let kept = words
-        .iter()
-        .enumerate()
-        .filter(|(index, word)| !varies(word) && !before_a_unit(*index));
-    kept.map(|(_, word)| *word).collect::<Vec<_>>().join(" ")
+    let (mut words, mut kept) = (failure.split_whitespace().peekable(), Vec::new());
+    while let Some(word) = words.next() {
+        if !VARIES.is_match(word) && !words.peek().is_some_and(is_unit) {
+            kept.push(word);
+        }
+    }
+    kept.join(" ")
 }
 
 /// Whether two failures have the same gist, once the names drawn at random for each are taken as one.
 fn differs_only_by_chance(one: &str, other: &str) -> bool {
-    let (words, others) = (one.split_whitespace(), other.split_whitespace());
-    let (words, others): (Vec<_>, Vec<_>) = (words.collect(), others.collect());
+    let [words, others] = [one, other].map(|failure| Vec::from_iter(failure.split_whitespace()));
     let kept = words
         .iter()
         .zip(&others)

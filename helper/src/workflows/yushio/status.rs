@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 
-use super::guardrails::{Guardrail, LoopCounts};
+use super::guardrails::{self, LoopCounts};
+use super::lines::Section;
 use super::setup::Yushio;
-use super::state::Section;
 use super::views::{DraftResult, RoundStep, YushioStatus};
 use super::{inbox, wording};
 use crate::engine::{Chat, ChatDriver, RunOwner};
@@ -17,8 +17,7 @@ impl Yushio {
     pub fn inbox(&self, language: Language) -> Result<(Vec<String>, Option<String>)> {
         let mut file = self.state_file()?;
         inbox::tick_settled(&mut file, &*self.run.state()?);
-        let guardrail = Guardrail::set_by_user(&file).or(LoopCounts::of(&file)?.reached_limit());
-        let stop = guardrail.map(|guardrail| guardrail.reason().say(language).to_owned());
+        let stop = guardrails::before_a_round(&file)?.map(|why| why.say(language).to_owned());
         Ok((file.items(Section::Inbox), stop))
     }
 
@@ -38,54 +37,51 @@ impl Yushio {
         if step == RoundStep::Review && self.run.settings.reviewer.is_some() {
             step = RoundStep::Land;
         }
-        let mut guardrail = Guardrail::set_by_user(&file);
-        if step == RoundStep::Resting {
-            guardrail = guardrail.or(counts.reached_limit());
-        }
+        let stop = match step {
+            RoundStep::Resting => guardrails::before_a_round(&file)?,
+            _ => guardrails::set_by_user(&file).map(|guardrail| guardrail.message),
+        };
         let has_live_maker = state.in_hand().any(|task| state.has_live_worker(task));
-        let mut status = YushioStatus {
+        let diverged = report
+            .notices
+            .into_iter()
+            .rev()
+            .find_map(|notice| match notice {
+                Notice::Diverged(paths) => Some(paths),
+                _ => None,
+            });
+        let task = state.round_task();
+        let answered = task.filter(|task| !task.words.is_empty());
+        let worked = task.filter(|task| step == RoundStep::End && !is_idle(task));
+        Ok(YushioStatus {
             name: self.place.name.clone(),
             other_loops: self.place.other_names(),
             goal: file.goal().to_owned(),
             branch: report.branch,
             step,
-            round: None,
-            worktree: None,
-            answered: None,
+            round: task.and(counts.rounds.checked_add(1)),
+            worktree: task.map(|task| self.run.worktree_of(task).path),
+            answered: answered.map(|task| task.spec.title.clone()),
+            given_work: task.and_then(wording::given_work),
             counts,
             check: file.check()?,
-            triage: None,
-            result: None,
+            triage: state
+                .round
+                .triage
+                .clone()
+                .filter(|_| step == RoundStep::Choose),
+            result: worked.map(|task| DraftResult::of(&state, task)),
             inbox: file.items(Section::Inbox),
             watch: file.items(Section::Watch),
             decisions: report.decisions,
             unapplied: report.unapplied,
-            diverged: Vec::new(),
-            next: wording::next(&self.command(), step, guardrail.is_some(), has_live_maker),
-            stop: guardrail.map(|guardrail| guardrail.reason().say(file.language).to_owned()),
+            diverged: diverged.unwrap_or_default(),
+            next: wording::next(&self.place.command(), step, stop.is_some(), has_live_maker),
+            stop,
             suggests_base_skill: false,
             file: self.place.state_file(),
             language: file.language,
-        };
-        for notice in report.notices {
-            if let Notice::Diverged(paths) = notice {
-                status.diverged = paths;
-            }
-        }
-        if let Some(task) = state.round_task() {
-            status.round = Some(counts.rounds.saturating_add(1));
-            status.worktree = Some(self.run.worktree_of(task).path);
-            if !task.words.is_empty() {
-                status.answered = Some(task.spec.title.clone());
-            }
-            if step == RoundStep::Choose {
-                status.triage = state.round.triage.clone();
-            }
-            if step == RoundStep::End && !is_idle(task) {
-                status.result = Some(DraftResult::of(&state, task));
-            }
-        }
-        Ok(status)
+        })
     }
 }
 

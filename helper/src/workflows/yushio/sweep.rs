@@ -7,13 +7,12 @@ use serde::Serialize;
 
 use super::compare::{self, ComparisonDue, Occasion};
 use super::inbox;
+use super::lines::Section;
 use super::place::LoopPlace;
 use super::specs::SweepScope;
-use super::state::{Section, StateFile};
+use super::state::StateFile;
 use crate::drift::{StaleReference, StaleReferences, SweptProject};
-use crate::engine::Run;
 use crate::sys::text::{Language, Phrase};
-use crate::workspace::Project;
 
 /// What a sweep found, and whether its second tier is due.
 #[derive(Debug, Serialize)]
@@ -66,7 +65,7 @@ fn still_waiting(place: &LoopPlace) -> Result<Vec<String>> {
     let Some(mut file) = StateFile::read(place)? else {
         return Ok(Vec::new());
     };
-    if let Some(run) = Run::open(&Project::find(&place.root), &place.run_name())? {
+    if let Some(run) = place.run()? {
         inbox::tick_settled(&mut file, &*run.state()?);
     }
     Ok(file.items(Section::Inbox))

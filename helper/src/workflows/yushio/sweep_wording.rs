@@ -1,17 +1,15 @@
 //! How the sweep and its second tier read as text.
 
-use std::collections::HashMap;
-use std::fmt;
+use std::fmt::{self, Display, Formatter};
 
-use super::compare::{Pair, Recorded, THE_CORRECTION};
-use super::propose::Proposed;
+use super::compare::THE_CORRECTION;
 use super::sweep::Sweep;
 use super::wording::write_next;
 use crate::drift::StaleReference;
 use crate::sys::text::{Language, clip, counted, one_line, phrase, say, sayln};
 
-impl fmt::Display for Sweep {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Display for Sweep {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         let language = self.language;
         self.write_findings(f)?;
         self.write_unsure(f)?;
@@ -33,7 +31,7 @@ impl fmt::Display for Sweep {
 }
 
 impl Sweep {
-    fn write_findings(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    fn write_findings(&self, f: &mut Formatter) -> fmt::Result {
         let (language, found, page_count) = (self.language, self.findings.len(), self.pages);
         let (references, pages) = (
             counted(found, "stale reference"),
@@ -69,7 +67,7 @@ impl Sweep {
         Ok(())
     }
 
-    fn write_unsure(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    fn write_unsure(&self, f: &mut Formatter) -> fmt::Result {
         let (language, unsure) = (self.language, self.unsure.len());
         if unsure == 0 {
             return Ok(());
@@ -94,7 +92,7 @@ impl Sweep {
         write_references(f, &self.unsure, None, language).map(drop)
     }
 
-    fn write_comparison(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    fn write_comparison(&self, f: &mut Formatter) -> fmt::Result {
         let (language, tier2) = (self.language, &self.tier2);
         if !tier2.due {
             return sayln!(
@@ -114,7 +112,7 @@ impl Sweep {
         )?;
         // Each source is named once, with all that it is to be compared with.
         for pairs in tier2.pairs.chunk_by(|one, next| one.source == next.source) {
-            let others: Vec<&str> = pairs.iter().map(|Pair { other, .. }| &**other).collect();
+            let others: Vec<&str> = pairs.iter().map(|pair| &*pair.other).collect();
             let others = others.join(language.pick(", ", "、"));
             let source = match &*pairs[0].source {
                 THE_CORRECTION => language.pick(THE_CORRECTION, "你的纠正"),
@@ -154,21 +152,22 @@ impl Sweep {
 }
 
 /// Lists each stale reference of a page once, with the later lines that repeat it. Returns how many findings that showed.
-fn write_references(
-    f: &mut fmt::Formatter<'_>,
-    findings: &[StaleReference],
+fn write_references<'a>(
+    f: &mut Formatter,
+    findings: &'a [StaleReference],
     limit: Option<usize>,
     language: Language,
 ) -> Result<usize, fmt::Error> {
     let mut groups: Vec<Vec<&StaleReference>> = Vec::new();
-    let mut positions = HashMap::new();
     for finding in findings {
-        let key = (&finding.path, &finding.text, &finding.evidence.english);
-        let position = *positions.entry(key).or_insert(groups.len());
-        if position == groups.len() {
-            groups.push(Vec::new());
+        let key = |it: &'a StaleReference| (&it.path, &it.text, &it.evidence.english);
+        match groups
+            .iter_mut()
+            .rfind(|group| key(group[0]) == key(finding))
+        {
+            Some(group) => group.push(finding),
+            None => groups.push(vec![finding]),
         }
-        groups[position].push(finding);
     }
     groups.truncate(limit.unwrap_or(usize::MAX));
     for group in &groups {
@@ -190,47 +189,4 @@ fn write_references(
         writeln!(f, "\n  > {}", clip(&one_line(&first.quote), 120))?;
     }
     Ok(groups.iter().map(Vec::len).sum())
-}
-
-impl fmt::Display for Recorded {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self {
-            proposals: count,
-            file,
-            language,
-        } = self;
-        if *count == 0 {
-            return sayln!(
-                f,
-                language,
-                "Recorded: no contradictions found",
-                "已记录：没有发现矛盾"
-            );
-        }
-        let proposals = counted(*count, "proposal");
-        sayln!(
-            f,
-            language,
-            "Recorded: {proposals} in the inbox, {file}",
-            "已记录：收件箱里有 {count} 条修改建议，见 {file}"
-        )
-    }
-}
-
-impl fmt::Display for Proposed {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { diff, language, .. } = self;
-        f.write_str(&say!(
-            language,
-            "In the inbox, with {diff}. Nothing was edited.",
-            "已放入收件箱，补丁在 {diff}。没有改动任何文件。"
-        ))?;
-        if self.user_decides {
-            f.write_str(language.pick(
-                " It disagrees with the code, so the user decides which is right.",
-                "它与代码不一致，以哪边为准由用户决定。",
-            ))?;
-        }
-        Ok(())
-    }
 }

@@ -5,8 +5,6 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::guardrails::LoopCounts;
-use super::state::Section;
-use super::sweep::Sweep;
 use crate::model::{Outcome, Receipt, State, Task};
 use crate::plan::TaskKind;
 use crate::report::{Decision, Entry};
@@ -41,6 +39,8 @@ pub struct YushioStatus {
     pub worktree: Option<PathBuf>,
     /// The title of this round's work, when it is a task that the user has answered.
     pub answered: Option<String>,
+    /// What the round must do and why, when it has nothing to choose.
+    pub given_work: Option<Phrase>,
     #[serde(flatten)]
     pub counts: LoopCounts,
     pub check: Option<String>,
@@ -56,7 +56,7 @@ pub struct YushioStatus {
     /// Files in which the user's branch conflicts with the loop's, so that it has not been taken in.
     pub diverged: Vec<String>,
     /// Why the next round will not start.
-    pub stop: Option<String>,
+    pub stop: Option<Phrase>,
     pub next: Phrase,
     /// Set by one `init` on a machine that lacks the base Yushio skill.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -82,34 +82,13 @@ pub struct DraftResult {
     pub is_finished_review: bool,
 }
 
+/// The answer of a command that has only a line to say.
 #[derive(Debug, Serialize)]
-pub struct RoundEnd {
-    /// The line in the run log. `None` when no round was under way.
-    pub logged: Option<String>,
-    pub idle: bool,
+pub struct YushioReply {
     #[serde(flatten)]
-    pub counts: LoopCounts,
-    /// Why the next round will not start.
-    pub stop: Option<String>,
-    pub sweep: Sweep,
+    pub json: serde_json::Value,
     #[serde(skip)]
-    pub language: Language,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Noted {
-    pub section: Section,
-    pub file: String,
-    #[serde(skip)]
-    pub language: Language,
-}
-
-#[derive(Debug, Serialize)]
-pub struct ClosedItem {
-    pub section: Section,
-    pub item: String,
-    #[serde(skip)]
-    pub language: Language,
+    pub text: String,
 }
 
 impl YushioStatus {

@@ -1,16 +1,16 @@
 //! How the loop reads as text. `tao` is how the loop's commands start: `tao yushio`, with its name if it has one.
 
-use std::fmt;
+use std::fmt::{self, Display, Formatter};
 
-use super::guardrails::{Guardrail, LoopCounts};
+use super::guardrails::{LoopCounts, cancel_the_schedule};
 use super::inbox::title_and_place;
 use super::state::format_dollars;
-use super::views::{ClosedItem, DraftResult, Noted, RoundEnd, RoundStep, YushioStatus};
-use crate::model::{Outcome, Task};
+use super::views::{DraftResult, RoundStep, YushioReply, YushioStatus};
+use crate::model::Task;
 use crate::report;
-use crate::sys::problem::Problem;
+use crate::sys::git::Oid;
 use crate::sys::text::{
-    self, Language, Phrase, clip, code_span, counted, one_line, phrase, say, sayln, shell_word,
+    self, Language, Phrase, clip, counted, first_few, one_line, phrase, say, sayln, shell_word,
 };
 
 const LISTED: usize = 10;
@@ -52,48 +52,20 @@ pub fn start_checker(tao: &str) -> Phrase {
     )
 }
 
-fn cancel_the_schedule() -> Phrase {
-    phrase!(
-        "cancel the schedule that starts this loop, and tell the user why",
-        "取消这个循环的定时任务，并向用户说明原因"
-    )
-}
-
-pub fn end_and_cancel(tao: &str) -> Phrase {
-    phrase!(
-        "{tao} end, which keeps the draft; then cancel the schedule",
-        "运行 {tao} end（草稿会保留），然后取消定时任务"
-    )
-}
-
-pub fn waiting_for_the_maker(language: Language) -> String {
-    say!(
-        language,
-        "waiting for the maker's answer to end on stdin; with no maker, add </dev/null",
-        "正在从标准输入读取执行者的答复；如果没有执行者，请加上 </dev/null"
-    )
-}
-
-/// `None` when the round leaves the user nothing to do.
-pub fn inbox_item(task: &Task, result: &DraftResult, language: Language) -> Option<String> {
-    let is_fine = result.outcome == Outcome::Verified || task.is_passed_review();
-    if is_fine && result.left.is_empty() {
-        return None;
+/// Why a round on this task has nothing to choose, if it has not.
+pub fn given_work(task: &Task) -> Option<Phrase> {
+    let title = &task.spec.title;
+    if let Some(displaced) = &task.displaced {
+        let paths = first_few(&displaced.paths);
+        return Some(phrase!(
+            "\"{title}\" conflicts with the user's commits in {paths}, so this round makes it again on top of them",
+            "“{title}”与用户的提交在 {paths} 有冲突，本轮在这些提交之上重做它"
+        ));
     }
-    let (mark, id) = (result.outcome.mark(), task.id());
-    let mut item = format!("{mark} #{id} {}", title_and_place(task));
-    for reason in &result.reasons {
-        item += &format!(" {}", clip(&one_line(reason), 300));
-    }
-    for command in &result.left {
-        let command = code_span(command);
-        item += &say!(
-            language,
-            " For you to run: {command}",
-            " 需要你来运行：{command}"
-        );
-    }
-    Some(item)
+    task.has_its_work_set().then_some(phrase!(
+        "the user has answered \"{title}\", so that is this round's work",
+        "用户已答复“{title}”，本轮就做这件事"
+    ))
 }
 
 /// `number` is `None` for an idle round.
@@ -135,48 +107,8 @@ pub fn log_line(
     one_line(&parts.join(language.pick("; ", "；")))
 }
 
-impl Guardrail {
-    pub fn reason(&self) -> Phrase {
-        match self {
-            Self::StopFile => phrase!(
-                ".yushio/STOP exists. Delete it to go on.",
-                "存在 .yushio/STOP。删除它即可继续。"
-            ),
-            Self::Blocked(why) => {
-                phrase!("The loop is BLOCKED: {why}", "循环已暂停（BLOCKED）：{why}")
-            }
-            Self::MaxIter(limit) => phrase!(
-                "The round limit of {limit} is reached. Raise MAX_ITER to go on.",
-                "已达到 {limit} 轮的上限。调高 MAX_ITER 即可继续。"
-            ),
-            Self::Budget(budget) => {
-                let budget = format_dollars(*budget);
-                phrase!(
-                    "The budget of {budget} is spent, by the model's estimate. Raise Budget to go on.",
-                    "按模型的估算，{budget} 的预算已用完。调高 Budget 即可继续。"
-                )
-            }
-            Self::Stalled(times) => phrase!(
-                "Stalled: the same failure or draft came {times} times running. Mend the cause, then set No progress to 0.",
-                "没有进展：同样的失败或草稿连续出现 {times} 次。排除原因后，把 No progress 改为 0。"
-            ),
-        }
-    }
-
-    pub fn problem(&self) -> Problem {
-        let code = match self {
-            Self::StopFile => "stopped",
-            Self::Blocked(_) => "blocked",
-            Self::MaxIter(_) => "max_iter",
-            Self::Budget(_) => "budget",
-            Self::Stalled(_) => "stalled",
-        };
-        Problem::new(code, self.reason()).next(cancel_the_schedule())
-    }
-}
-
 impl LoopCounts {
-    fn say(&self, language: Language) -> String {
+    pub fn say(&self, language: Language) -> String {
         let Self {
             rounds,
             max_iter,
@@ -196,18 +128,13 @@ impl LoopCounts {
     }
 }
 
-impl fmt::Display for YushioStatus {
+impl Display for YushioStatus {
     /// The whole picture between rounds and for triage; after that, only what is new.
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         let language = self.language;
-        match (self.step, &self.answered) {
+        match (self.step, &self.given_work) {
             (RoundStep::Resting | RoundStep::Choose, _) => self.write_overview(f)?,
-            (RoundStep::Make, Some(title)) => sayln!(
-                f,
-                language,
-                "the user has answered \"{title}\", so that is this round's work",
-                "用户已答复“{title}”，本轮就做这件事"
-            )?,
+            (RoundStep::Make, Some(work)) => writeln!(f, "{}", work.say(language))?,
             (RoundStep::Running, _) => {
                 sayln!(f, language, "the check is still running", "检查还在运行")?
             }
@@ -230,7 +157,7 @@ impl fmt::Display for YushioStatus {
             )?;
         }
         if let Some(stop) = &self.stop {
-            writeln!(f, "{stop}")?;
+            writeln!(f, "{}", stop.say(language))?;
         }
         if self.suggests_base_skill {
             sayln!(
@@ -244,13 +171,13 @@ impl fmt::Display for YushioStatus {
     }
 }
 
-pub fn write_next(f: &mut fmt::Formatter<'_>, next: &Phrase, language: Language) -> fmt::Result {
+pub fn write_next(f: &mut Formatter, next: &Phrase, language: Language) -> fmt::Result {
     let next = next.say(language);
     sayln!(f, language, "next: {next}", "下一步：{next}")
 }
 
 impl YushioStatus {
-    fn write_overview(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    fn write_overview(&self, f: &mut Formatter) -> fmt::Result {
         let Self {
             language,
             branch,
@@ -276,7 +203,32 @@ impl YushioStatus {
             let path = path.display();
             sayln!(f, language, "worktree: {path}", "工作树：{path}")?;
         }
-        self.write_triage(f)?;
+        if let Some(triage) = &self.triage {
+            let summary = triage.summary(*language);
+            if triage.passed() {
+                sayln!(
+                    f,
+                    language,
+                    "check passes: {summary}",
+                    "检查通过：{summary}"
+                )?;
+            } else {
+                let output = text::last_part(triage.output.trim_end(), 1500);
+                sayln!(
+                    f,
+                    language,
+                    "check fails: {summary}\n{output}",
+                    "检查未通过：{summary}\n{output}"
+                )?;
+            }
+        } else if self.check.is_none() {
+            sayln!(
+                f,
+                language,
+                "there is no check, so nothing will be committed",
+                "没有检查命令，所以不会提交任何东西"
+            )?;
+        }
         let inbox = language.pick(
             "inbox, waiting for the user and not to be retried",
             "收件箱，等用户处理，不要重试",
@@ -308,45 +260,8 @@ impl YushioStatus {
         Ok(())
     }
 
-    fn write_triage(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let language = self.language;
-        match &self.triage {
-            Some(triage) if triage.passed() => {
-                let summary = triage.summary(language);
-                sayln!(
-                    f,
-                    language,
-                    "check passes: {summary}",
-                    "检查通过：{summary}"
-                )
-            }
-            Some(triage) => {
-                let summary = triage.summary(language);
-                let output = text::last_part(triage.output.trim_end(), 1500);
-                sayln!(
-                    f,
-                    language,
-                    "check fails: {summary}\n{output}",
-                    "检查未通过：{summary}\n{output}"
-                )
-            }
-            None if self.check.is_none() => sayln!(
-                f,
-                language,
-                "there is no check, so nothing will be committed",
-                "没有检查命令，所以不会提交任何东西"
-            ),
-            None => Ok(()),
-        }
-    }
-
     /// The newest items of one section.
-    fn write_items(
-        &self,
-        f: &mut fmt::Formatter<'_>,
-        title: &str,
-        items: &[String],
-    ) -> fmt::Result {
+    fn write_items(&self, f: &mut Formatter, title: &str, items: &[String]) -> fmt::Result {
         let (language, file, count) = (self.language, &self.file, items.len());
         if count > 0 {
             sayln!(f, language, "{title} ({count}):", "{title}（{count}）：")?;
@@ -362,28 +277,27 @@ impl YushioStatus {
 }
 
 impl DraftResult {
-    fn write(&self, f: &mut fmt::Formatter<'_>, language: Language) -> fmt::Result {
-        let outcome = format!("{} {}", self.outcome.mark(), self.outcome.name(language));
-        match self.commit.as_ref().map(|commit| commit.short()) {
-            Some(commit) => sayln!(
-                f,
+    fn write(&self, f: &mut Formatter, language: Language) -> fmt::Result {
+        let (mark, outcome) = (self.outcome.mark(), self.outcome.name(language));
+        let place = match self.commit.as_ref().map(Oid::short) {
+            Some(commit) => say!(language, "commit {commit}", "提交 {commit}"),
+            None if self.is_finished_review => say!(
                 language,
-                "{outcome}: commit {commit}",
-                "{outcome}：提交 {commit}"
-            )?,
-            None if self.is_finished_review => sayln!(
-                f,
+                "a review, with nothing to commit",
+                "这是一次审查，没有要提交的内容"
+            ),
+            None => say!(
                 language,
-                "{outcome}: a review, with nothing to commit",
-                "{outcome}：这是一次审查，没有要提交的内容"
-            )?,
-            None => sayln!(
-                f,
-                language,
-                "{outcome}: not committed; it goes to the inbox",
-                "{outcome}：没有提交，转入收件箱"
-            )?,
-        }
+                "not committed; it goes to the inbox",
+                "没有提交，转入收件箱"
+            ),
+        };
+        sayln!(
+            f,
+            language,
+            "{mark} {outcome}: {place}",
+            "{mark} {outcome}：{place}"
+        )?;
         for reason in &self.reasons {
             writeln!(f, "  {}", clip(&one_line(reason), 300))?;
         }
@@ -391,32 +305,8 @@ impl DraftResult {
     }
 }
 
-impl fmt::Display for RoundEnd {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let language = self.language;
-        match &self.logged {
-            Some(line) => writeln!(f, "{line}")?,
-            None => sayln!(f, language, "No round was under way.", "没有进行中的一轮。")?,
-        }
-        write!(f, "{}\n{}", self.counts.say(language), self.sweep)?;
-        if let Some(stop) = &self.stop {
-            writeln!(f, "{stop}")?;
-            write_next(f, &cancel_the_schedule(), language)?;
-        }
-        Ok(())
-    }
-}
-
-impl fmt::Display for Noted {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let file = &self.file;
-        sayln!(f, self.language, "Noted in {file}", "已记入 {file}")
-    }
-}
-
-impl fmt::Display for ClosedItem {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let item = clip(&self.item, 120);
-        sayln!(f, self.language, "Closed: {item}", "已关闭：{item}")
+impl Display for YushioReply {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        f.write_str(&self.text)
     }
 }
