@@ -24,27 +24,31 @@ const DOTENV_FILES: &str =
 /// More than the largest private key takes, with a test runner's prefix on each line.
 const MAX_KEY_BYTES: usize = 16 << 10;
 
-/// Tokens that their issuers give a prefix, the password in a URL, and an HTTP credential.
+/// The tokens to which their issuers give a form of their own, as a pattern.
+pub const ISSUED_TOKENS: &str = r"sk-(?:ant|proj|svcacct|or-v1)-[\w-]{32,} | sk-[[:alnum:]]{32,} | [sr]k_live_\w{16,}
+    | gh[pousr]_[[:alnum:]]{30,} | github_pat_\w{30,} | glpat-[\w-]{20,} | npm_[[:alnum:]]{30,}
+    | pypi-Ag[\w-]{30,} | hf_[[:alnum:]]{30,} | xox[abeprs]-\d[\w-]{15,} | A[KS]IA[A-Z0-9]{16}\b
+    | AIza[\w-]{35} | AGE-SECRET-KEY-1\w{50,}";
+/// Those, the looser forms that a placeholder or a test may have too, the password in a URL, and an HTTP credential.
 static SHAPES: LazyLock<Regex> = LazyLock::new(|| {
-    ascii_regex(
-        r#"sk-(?:ant|proj|svcacct|or-v1)-[\w-]{20,} | sk-[[:alnum:]]{32,} | [sr]k_(?:live|test)_[[:alnum:]]{16,}
-        | gh[pousr]_[[:alnum:]]{30,} | github_pat_\w{30,} | glpat-[\w-]{20,} | npm_[[:alnum:]]{30,}
-        | pypi-Ag[\w-]{30,} | hf_[[:alnum:]]{30,} | xox[abeprs]-[\w-]{16,} | whsec_[[:alnum:]]{20,}
-        | A[KS]IA[A-Z0-9]{16} | AIza[\w-]{35} | ya29\.[\w.-]{20,} | eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*
+    let others = r#"[sr]k_test_[[:alnum:]]{16,} | whsec_[[:alnum:]]{20,} | ya29\.[\w.-]{20,}
+        | sk-(?:ant|proj|svcacct|or-v1)-[\w-]{20,} | xox[abeprs]-[\w-]{16,} | A[KS]IA[A-Z0-9]{16}
+        | eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*
         | ://[^\s:/@"'\\]*:([^\s/"'\\$]+)@
-        | (?:Bearer|[Aa]uthorization:\x20(?:Basic|token))\x20([\w.~+/-]{16,}=*)"#,
-    )
+        | (?:Bearer|[Aa]uthorization:\x20(?:Basic|token))\x20([\w.~+/-]{16,}=*)"#;
+    ascii_regex(&format!("{ISSUED_TOKENS} | {others}"))
 });
 /// `password=…`, `"apiKey": "…"` and the like.
 static LABELLED: LazyLock<Regex> = LazyLock::new(|| {
     ascii_regex(
-        r#"(?i:password|passwd|secret|token|(?:api|access|account|secret|private)[_-]?key)
-        \\?["']? \x20? [:=] \x20? (?:\\?["'])? ([\w+/.~@\#%^!*-]{8,}=*)"#,
+        r#"(?i:password|passwd|secret|token|(?:api|access|account|secret|private)[_-]?key|_auth)
+        \\?["']? [\x20\t]* [:=] [\x20\t]* (?:\\?["'])? ([\w+/.~@\#%^&!*-][\w+/.~@\#%^&!*=-]{7,})"#,
     )
 });
 static KEY_LINE: LazyLock<Regex> = LazyLock::new(|| ascii_regex(r"[[:alnum:]+/]{24,}=*"));
 
-fn ascii_regex(pattern: &str) -> Regex {
+/// Blanks in the pattern count for nothing.
+pub fn ascii_regex(pattern: &str) -> Regex {
     let mut builder = RegexBuilder::new(pattern);
     builder.unicode(false).ignore_whitespace(true);
     builder.build().expect("the pattern is a constant")
@@ -155,10 +159,8 @@ impl Masker {
             secrets.extend(groups.iter().flatten().last().map(|part| part.range()));
         }
         for groups in LABELLED.captures_iter(text) {
-            // Source code such as `token = self.next_token` is no secret, nor is a count.
             if let Some(value) = groups.get(1)
-                && value.as_bytes().iter().any(u8::is_ascii_digit)
-                && value.as_bytes().iter().any(u8::is_ascii_alphabetic)
+                && looks_random(value.as_bytes())
             {
                 secrets.push(value.range());
             }
@@ -185,6 +187,19 @@ impl Masker {
         self.key_bytes_left = open_key.end.saturating_sub(text.len());
         keys
     }
+}
+
+/// Whether a text has something with the shape of a secret, other than a placeholder.
+pub fn has_secret(text: &[u8]) -> bool {
+    let mut found = Masker::default().find(text).into_iter();
+    found.any(|secret| looks_random(&text[secret]))
+}
+
+/// A count, `self.next_token` and `your-key-here` do not.
+fn looks_random(value: &[u8]) -> bool {
+    value.len() >= 8
+        && value.iter().any(u8::is_ascii_digit)
+        && value.iter().any(u8::is_ascii_alphabetic)
 }
 
 fn is_secret_name(name: &str) -> bool {
@@ -248,6 +263,8 @@ mod tests {
             ("redis://:p@ss@cache:6379/0", "redis://:#@cache:6379/0"),
             (&format!("\x1b[31m{token}\x1b[0m"), "\x1b[31m#\x1b[0m"),
             (&format!("GH_TOKEN={token} gh"), "GH_TOKEN=# gh"),
+            (&format!("AGE-SECRET-KEY-1{}", "Q7".repeat(29)), "#"),
+            ("password   =   ab&cd=1234", "password   =   #"),
             ("-H 'Bearer abcdefghijklmnopq'", "-H 'Bearer #'"),
             (r#"{"apiKey": "0a1b2c3d4e"}"#, r##"{"apiKey": "#"}"##),
         ] {

@@ -6,6 +6,7 @@ use regex::bytes::Regex;
 
 use crate::syntax::paths;
 use crate::syntax::source::Syntax;
+use crate::sys::mask::{self, ISSUED_TOKENS};
 
 const NAMES: &[&str] = &[
     ".dev.vars",
@@ -46,30 +47,10 @@ const WORDS: &[&str] = &["secret", "secrets", "credentials", "password", "passwo
 /// These mark a file that is meant to be shared, such as `.env.example` or `id_rsa.pub`.
 const SHARED_WORDS: &[&str] = &["example", "sample", "template", "dist", "schema", "pub"];
 
-/// A private key, or a token whose issuer gives it a form of its own.
+/// What is a secret in any file.
 static KEY_OR_TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?x-u)
-        -----BEGIN\ [A-Z\ ]*PRIVATE\ KEY(\ BLOCK)?-----(\s|\\r|\\n)+\w
-        | \b(
-            AGE-SECRET-KEY-1\w{50}
-            | (AKIA|ASIA)[A-Z0-9]{16}\b
-            | AIza[\w-]{35}
-            | gh[pousr]_\w{36} | github_pat_\w{40} | glpat-[\w-]{20}
-            | npm_[A-Za-z0-9]{36} | pypi-AgE[\w-]{40} | hf_[A-Za-z0-9]{34}
-            | [sr]k_live_\w{16}
-            | sk-(ant|proj)-[\w-]{32} | sk-[A-Za-z0-9]{32}
-            | xox[abprs]-\d[\w-]{16}
-        )";
-    Regex::new(pattern).expect("the pattern is valid")
-});
-
-/// A setting that is named as a secret, or the password in a URL. The group is its value.
-static SETTING: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r#"(?xi-u)
-        (?: secret | passw(?:or)?d | token | (?:api|access|secret|private)[_-]?key | _auth )
-        ["']? [\ \t]* [:=] [\ \t]* ["']? ([\w+/=.!@\#%^&*~-]{8,})
-        | ://[\w.-]*: ([^\s@/$<{]{8,}) @"#;
-    Regex::new(pattern).expect("the pattern is valid")
+    let key = r"-----BEGIN\ [A-Z\ ]*PRIVATE\ KEY(\ BLOCK)?-----(\s|\\r|\\n)+\w";
+    mask::ascii_regex(&format!(r"{key} | \b({ISSUED_TOKENS})"))
 });
 
 pub fn is_named_as_secret(path: &str) -> bool {
@@ -87,18 +68,9 @@ pub fn is_named_as_secret(path: &str) -> bool {
 }
 
 pub fn holds_secret(path: &str, content: &[u8]) -> bool {
-    if KEY_OR_TOKEN.is_match(content) {
-        return true;
-    }
     // Code and tests are full of `token = …` and made-up passwords.
-    if !is_settings(path) || paths::is_test(path) {
-        return false;
-    }
-    SETTING.captures_iter(content).any(|found| {
-        let (_, [value]) = found.extract();
-        // Placeholders such as `changeme` and `your-key-here` have no digits.
-        value.iter().any(u8::is_ascii_digit) && value.iter().any(u8::is_ascii_alphabetic)
-    })
+    let is_real_settings = is_settings(path) && !paths::is_test(path);
+    KEY_OR_TOKEN.is_match(content) || (is_real_settings && mask::has_secret(content))
 }
 
 fn is_settings(path: &str) -> bool {
@@ -137,6 +109,13 @@ mod tests {
             ("try.py", format!("t = 'ghp_{}'", "a1".repeat(18)), true),
             (".npmrc", "//host/:_authToken=0a1b2c3d4e".into(), true),
             ("db.yml", "url: postgres://app:x9y8z7w6@db/app".into(), true),
+            ("api.yml", "header: Bearer 0a1b2c3d4e5f6a7b8c".into(), true),
+            (
+                "api.py",
+                "header = 'Bearer 0a1b2c3d4e5f6a7b8c'".into(),
+                false,
+            ),
+            ("README.md", "sk-ant-your-api-key-goes-here".into(), false),
             ("parse.py", format!("if line == '{key}':"), false),
             (".npmrc", "//host/:_authToken=${NPM_TOKEN}".into(), false),
             ("app.yml", "password: your-password-here".into(), false),
