@@ -1,7 +1,7 @@
 //! Any command as a worker: the brief on stdin, the answer on stdout. Gemini CLI and opencode are presets.
 
 use std::fs;
-use std::path::Path;
+
 use std::process::Command;
 use std::time::Duration;
 
@@ -23,11 +23,12 @@ const SILENCE_AFTER_ANSWER: Duration = Duration::from_secs(20);
 const MAX_ANSWER_BYTES: usize = 256 << 10;
 const MAX_BLOCK_LINES: usize = 100;
 
-pub fn gemini(mut command: Command, request: &Request) -> Result<Reply> {
+pub fn gemini(launcher: &Launcher, request: &Request) -> Result<Reply> {
+    let mut command = launcher.command();
     let mode = if request.read_only { "plan" } else { "yolo" };
     command.args(["--skip-trust", "--approval-mode", mode]);
     command.args(["--prompt", "Do what the brief above asks."]);
-    add_model(&mut command, request);
+    command.args(request.model_flag());
     run(command, request, gemini_exit)
 }
 
@@ -43,27 +44,20 @@ fn gemini_exit(code: i32) -> Option<Ending> {
     }
 }
 
-pub fn opencode(launcher: &Launcher, program: &Path, request: &Request) -> Result<Reply> {
-    let mut command = launcher.command(program, request.dir);
+pub fn opencode(launcher: &Launcher, request: &Request) -> Result<Reply> {
+    let mut command = launcher.command();
     if request.read_only {
         command.args(["run", "--agent", "plan"]);
     } else {
         command.args(["run", "--auto"]);
     }
     // From version 2 it works in a shared service, which lacks the worker's environment and outlives a stop.
-    let mut help = launcher.command(program, request.dir);
-    let help = process::capture(help.args(["run", "--help"]), b"")?;
+    let help = process::capture(launcher.command().args(["run", "--help"]), b"")?;
     if memmem::find(&help.stdout, b"--standalone").is_some() {
         command.arg("--standalone");
     }
-    add_model(&mut command, request);
-    ask(command, request)
-}
-
-fn add_model(command: &mut Command, request: &Request) {
-    if let Some(model) = &request.options.model {
-        command.args(["--model", model]);
-    }
+    command.args(request.model_flag());
+    run(command, request, |_| None)
 }
 
 /// The cloud credentials that a preset needs, or that the CLI inside a line of shell is likely to.
@@ -91,11 +85,7 @@ pub fn credentials(agent: &Agent, launcher: &Launcher, request: &Request) -> Vec
     }
 }
 
-pub fn ask(command: Command, request: &Request) -> Result<Reply> {
-    run(command, request, |_| None)
-}
-
-fn run(
+pub fn run(
     mut command: Command,
     request: &Request,
     meaning_of_exit: fn(i32) -> Option<Ending>,

@@ -5,47 +5,36 @@
 
 use std::env;
 
-#[derive(Clone, Copy)]
-pub enum Cloud {
-    Aws,
-    Google,
-    Azure,
-}
+/// The variables that a cloud's own libraries log in with, among those that tao withholds.
+type Cloud = &'static [&'static str];
 
-impl Cloud {
-    /// The variables that the cloud's own libraries log in with, among those that tao withholds.
-    fn credentials(self) -> &'static [&'static str] {
-        match self {
-            Self::Aws => &[
-                "AWS_ACCESS_KEY_ID",
-                "AWS_SECRET_ACCESS_KEY",
-                "AWS_SESSION_TOKEN",
-                "AWS_WEB_IDENTITY_TOKEN_FILE",
-            ],
-            Self::Google => &[
-                "GOOGLE_APPLICATION_CREDENTIALS",
-                "CLOUDSDK_AUTH_ACCESS_TOKEN",
-            ],
-            Self::Azure => &["AZURE_CLIENT_SECRET"],
-        }
-    }
-}
+const AWS: Cloud = &[
+    "AWS_ACCESS_KEY_ID",
+    "AWS_SECRET_ACCESS_KEY",
+    "AWS_SESSION_TOKEN",
+    "AWS_WEB_IDENTITY_TOKEN_FILE",
+];
+const GOOGLE: Cloud = &[
+    "GOOGLE_APPLICATION_CREDENTIALS",
+    "CLOUDSDK_AUTH_ACCESS_TOKEN",
+];
+const AZURE: Cloud = &["AZURE_CLIENT_SECRET"];
 
 /// The settings that send Claude Code to a cloud.
 pub const CLAUDE_SWITCHES: [(&str, Cloud); 6] = [
-    ("CLAUDE_CODE_USE_BEDROCK", Cloud::Aws),
-    ("CLAUDE_CODE_USE_MANTLE", Cloud::Aws),
-    ("CLAUDE_CODE_USE_ANTHROPIC_AWS", Cloud::Aws),
-    ("CLAUDE_CODE_USE_VERTEX", Cloud::Google),
-    ("CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD", Cloud::Google),
-    ("CLAUDE_CODE_USE_FOUNDRY", Cloud::Azure),
+    ("CLAUDE_CODE_USE_BEDROCK", AWS),
+    ("CLAUDE_CODE_USE_MANTLE", AWS),
+    ("CLAUDE_CODE_USE_ANTHROPIC_AWS", AWS),
+    ("CLAUDE_CODE_USE_VERTEX", GOOGLE),
+    ("CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD", GOOGLE),
+    ("CLAUDE_CODE_USE_FOUNDRY", AZURE),
 ];
-pub const GEMINI_SWITCHES: [(&str, Cloud); 1] = [("GOOGLE_GENAI_USE_VERTEXAI", Cloud::Google)];
+pub const GEMINI_SWITCHES: [(&str, Cloud); 1] = [("GOOGLE_GENAI_USE_VERTEXAI", GOOGLE)];
 /// How the other CLIs name a cloud, in a model's name or in their configuration.
 const PROVIDER_NAMES: [(&str, Cloud); 3] = [
-    ("amazon-bedrock", Cloud::Aws),
-    ("google-vertex", Cloud::Google),
-    ("vertex-ai", Cloud::Google),
+    ("amazon-bedrock", AWS),
+    ("google-vertex", GOOGLE),
+    ("vertex-ai", GOOGLE),
 ];
 
 /// The credentials of each cloud whose name passes `is_chosen`.
@@ -53,7 +42,7 @@ pub fn of_chosen(clouds: &[(&str, Cloud)], is_chosen: impl Fn(&str) -> bool) -> 
     let mut names = Vec::new();
     for (name, cloud) in clouds {
         if is_chosen(name) {
-            names.extend(cloud.credentials().iter().map(|&name| name.to_owned()));
+            names.extend(cloud.iter().map(|&name| name.to_owned()));
         }
     }
     names

@@ -14,27 +14,27 @@ use crate::sys::process::Watch;
 impl Agent {
     /// Runs one worker to its end. An error is tao's own, such as a log that cannot be opened.
     pub fn ask(&self, request: Request) -> Result<Reply> {
-        let mut launcher = Launcher::new(request.prepare);
-        let Some(program) = launcher.find(self) else {
+        let mut launcher = Launcher::new(self, request.dir, request.prepare);
+        if !launcher.is_installed() {
             return Ok(fatal::NOT_INSTALLED.ending(self.how_to_install()).into());
-        };
+        }
         launcher.restore(match self {
             Self::Claude => claude::account::credentials(request.dir),
             Self::Codex => codex::credentials(&launcher),
             _ => command::credentials(self, &launcher, &request),
         });
         match self {
-            Self::Claude => claude::ask(&launcher, &program, &request),
-            Self::Codex => codex::ask(&launcher, &program, &request),
-            Self::Gemini => command::gemini(launcher.command(&program, request.dir), &request),
-            Self::Opencode => command::opencode(&launcher, &program, &request),
-            Self::Command(line) => command::ask(launcher.shell(line, request.dir), &request),
+            Self::Claude => claude::ask(&launcher, &request),
+            Self::Codex => codex::ask(&launcher, &request),
+            Self::Gemini => command::gemini(&launcher, &request),
+            Self::Opencode => command::opencode(&launcher, &request),
+            Self::Command(_) => command::run(launcher.command(), &request, |_| None),
         }
     }
 
     /// Read from the environment and the host's files; nothing is started.
     pub fn payer(&self) -> Payer {
-        let launcher = Launcher::plain();
+        let launcher = Launcher::plain(self);
         let is_set = |name| launcher.var(name).is_some();
         match self {
             Self::Claude => claude::account::payer(),
@@ -66,10 +66,7 @@ impl Agent {
         if *self != Self::Claude || !self.can_sandbox() {
             return self.can_sandbox();
         }
-        let mut launcher = Launcher::new(prepare);
-        let Some(program) = launcher.find(self) else {
-            return false;
-        };
+        let mut launcher = Launcher::new(self, dir, prepare);
         launcher.restore(claude::account::credentials(dir));
         let watch = Watch {
             total: Some(limit),
@@ -77,6 +74,6 @@ impl Agent {
             end_strays: true,
             ..Watch::default()
         };
-        claude::sandbox::rehearse(&launcher, &program, dir, line, watch).unwrap_or(false)
+        claude::sandbox::rehearse(&launcher, line, watch).unwrap_or(false)
     }
 }

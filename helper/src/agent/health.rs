@@ -29,11 +29,11 @@ pub struct Health {
 impl Agent {
     /// Whether the CLI is there and starts. It calls no model.
     pub fn examine(&self) -> Health {
-        let launcher = Launcher::plain();
-        let version = match (self, launcher.find(self)) {
-            (Self::Command(_), _) => Ok(String::new()),
-            (_, Some(program)) => version(&mut launcher.command(&program, &std::env::temp_dir())),
-            (_, None) => Err(phrase!("not installed", "未安装")),
+        let launcher = Launcher::plain(self);
+        let version = match self {
+            Self::Command(_) => Ok(String::new()),
+            _ if launcher.is_installed() => version(launcher.command()),
+            _ => Err(phrase!("not installed", "未安装")),
         };
         Health {
             name: self.name(),
@@ -53,7 +53,6 @@ impl Agent {
 
 /// The first installed agent whose workers are confined. Any other has to be asked for by name.
 pub fn choose() -> Result<Agent> {
-    let launcher = Launcher::plain();
     let mut message = phrase!(
         "neither Claude Code nor Codex is installed",
         "Claude Code 和 Codex 都没有安装"
@@ -61,7 +60,7 @@ pub fn choose() -> Result<Agent> {
     // The confined ones come first.
     if let Some(agent) = Agent::NAMED
         .into_iter()
-        .find(|agent| launcher.find(agent).is_some())
+        .find(|agent| Launcher::plain(agent).is_installed())
     {
         if agent.is_confined() {
             return Ok(agent);
@@ -75,7 +74,7 @@ pub fn choose() -> Result<Agent> {
 }
 
 /// The first line that `--version` prints, or why there is none.
-fn version(command: &mut Command) -> Result<String, Phrase> {
+pub fn version(mut command: Command) -> Result<String, Phrase> {
     let mut first_line = None;
     let mut on_output = |stream, lines: &str| {
         if stream == Stream::Out && first_line.is_none() {

@@ -46,6 +46,14 @@ pub struct Request<'a> {
 }
 
 impl Request<'_> {
+    /// Every CLI that tao knows takes the model in the same way.
+    pub(super) fn model_flag(&self) -> Vec<&str> {
+        match &self.options.model {
+            Some(model) => vec!["--model", model],
+            None => Vec::new(),
+        }
+    }
+
     /// The hook as a line of shell.
     pub(super) fn hook_line(&self) -> String {
         let words: Vec<_> = self.hook.iter().map(|word| shell_word(word)).collect();

@@ -28,8 +28,10 @@ const CHAT_VARIABLES: [&str; 14] = [
     "CLAUDE_CODE_RETRY_WATCHDOG",
 ];
 
-/// Makes commands in a worker's environment, and answers questions about that environment.
+/// Starts one agent's CLI in a worker's environment, and answers questions about that environment.
 pub struct Launcher<'a> {
+    agent: &'a Agent,
+    pub dir: &'a Path,
     prepare: Prepare<'a>,
     /// Never run: it only holds the environment as `prepare` leaves it.
     sample: Command,
@@ -38,19 +40,22 @@ pub struct Launcher<'a> {
 }
 
 impl<'a> Launcher<'a> {
-    pub fn new(prepare: Prepare<'a>) -> Self {
+    pub fn new(agent: &'a Agent, dir: &'a Path, prepare: Prepare<'a>) -> Self {
         let mut sample = process::command("");
         sample.envs(env::vars_os());
         prepare(&mut sample);
         Self {
+            agent,
+            dir,
             prepare,
             sample,
             restored: Vec::new(),
         }
     }
 
-    pub fn plain() -> Self {
-        Self::new(&|_| {})
+    /// In tao's own environment.
+    pub fn plain(agent: &'a Agent) -> Self {
+        Self::new(agent, Path::new("/"), &|_| {})
     }
 
     /// Gives the CLI those of these variables that tao has and a worktree's environment lacks.
@@ -84,33 +89,27 @@ impl<'a> Launcher<'a> {
         self.var("HOME").map_or_else(home::user, Into::into)
     }
 
-    pub fn find(&self, agent: &Agent) -> Option<PathBuf> {
-        let on_path = || {
-            which::which_in_global(agent.name(), self.var("PATH"))
-                .ok()?
-                .next()
-        };
-        match agent {
-            Agent::Command(_) => Some(PathBuf::new()),
+    pub fn is_installed(&self) -> bool {
+        matches!(self.agent, Agent::Command(_)) || self.program().is_some()
+    }
+
+    fn program(&self) -> Option<PathBuf> {
+        let on_path = which::which_in_global(self.agent.name(), self.var("PATH"));
+        match on_path.into_iter().flatten().next() {
             // The desktop app and the editor extensions bring their own copy, which is not on PATH.
-            Agent::Claude => {
-                on_path().or_else(|| which::which(self.var("CLAUDE_CODE_EXECPATH")?).ok())
+            None if *self.agent == Agent::Claude => {
+                which::which(self.var("CLAUDE_CODE_EXECPATH")?).ok()
             }
-            _ => on_path(),
+            found => found,
         }
     }
 
-    pub fn command(&self, program: &Path, dir: &Path) -> Command {
-        let mut command = process::command(program);
-        command.current_dir(dir).env("PWD", dir);
-        self.prepared(command)
-    }
-
-    pub fn shell(&self, line: &str, dir: &Path) -> Command {
-        self.prepared(process::shell(line, dir))
-    }
-
-    fn prepared(&self, mut command: Command) -> Command {
+    pub fn command(&self) -> Command {
+        let mut command = match self.agent {
+            Agent::Command(line) => process::shell(line, self.dir),
+            named => process::command(self.program().unwrap_or(named.name().into())),
+        };
+        command.current_dir(self.dir).env("PWD", self.dir);
         (self.prepare)(&mut command);
         for (name, _) in self.sample.get_envs() {
             let text = name.to_string_lossy();

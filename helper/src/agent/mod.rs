@@ -15,7 +15,9 @@ mod launcher;
 mod stream;
 mod wording;
 
+pub use claude::account::ClaudeSettings;
+pub use claude::open_transcript;
 pub use claude::sandbox::ChatSandbox;
 pub use fatal::say_fatal;
-pub use health::{Health, choose};
+pub use health::{Health, choose, version};
 pub use interface::{Ending, GUARD_IS_LIVE, Payer, Prepare, Reply, Request};

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::interface::{Ending, Request};
+use crate::model::Answer;
 use crate::sys::process::{self, End, Finished, Log, Stream, Tail, Watch};
 use crate::sys::text;
 
@@ -109,21 +110,7 @@ fn in_words(time: Duration) -> String {
 
 /// Whether the worker got as far as its answer block. What the block says is for the engine to read.
 pub fn has_status(answer: &str) -> bool {
-    answer.lines().any(is_status_line)
-}
-
-/// `STATUS: DONE` in any markup, but not the brief's own `STATUS: DONE | PARTIAL | BLOCKED`.
-fn is_status_line(line: &str) -> bool {
-    let mut words = line
-        .split(|c: char| !c.is_alphanumeric() && c != '|')
-        .filter(|word| !word.is_empty());
-    let mut next_is = |choices: &[&str]| {
-        let word = words.next().unwrap_or_default();
-        choices
-            .iter()
-            .any(|choice| choice.eq_ignore_ascii_case(word))
-    };
-    next_is(&["STATUS"]) && next_is(&["DONE", "PARTIAL", "BLOCKED"]) && !next_is(&["|"])
+    Answer::parse(answer).status.is_some()
 }
 
 /// Logs a step of the work: `mark`, then the start of `text` on one line.

@@ -1,16 +1,14 @@
 //! Arguments in, text or JSON out.
 
-mod apply;
-mod audit;
 mod discard;
 mod free_text;
-mod guard;
+
 mod hook;
 mod r#loop;
 mod night;
 mod options;
 mod out;
-mod page;
+
 mod plan;
 mod setup;
 mod standup;
@@ -20,17 +18,21 @@ mod verbs;
 mod yushio;
 
 use std::ffi::OsString;
-use std::io::{self, Write};
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::Result;
 use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use out::{Exit, Out};
 
+use crate::engine::{self, ApplyRequest};
+use crate::page;
+use crate::proof::audit::Audit;
+use crate::sys::problem;
 use crate::sys::process::binary;
+use crate::sys::repo::Repo;
 use crate::sys::text::say;
-use crate::sys::{language, problem};
 use crate::workspace::Project;
 
 /// Hand work to coding agents, leave, and trust what you find on return.
@@ -54,10 +56,32 @@ enum Command {
     Night(night::NightCommand),
     /// List every run on this machine, with its decisions and unapplied commits
     Status,
-    #[command(flatten)]
-    Page(page::PageCommand),
+    /// Open the page on which you review, decide and apply the work of every run on this machine
+    Open {
+        /// Only print the address
+        #[arg(long)]
+        no_browser: bool,
+        /// A free one is taken when this is in use [default: 7420]
+        #[arg(long)]
+        port: Option<u16>,
+        /// End the page's server. Runs go on
+        #[arg(long, conflicts_with = "port")]
+        stop: bool,
+    },
+    #[command(hide = true)]
+    ServePage {
+        port: u16,
+        #[arg(long, default_value = "30m", value_parser = options::duration)]
+        idle: Duration,
+    },
     /// Bring a run's task commits onto your branch. It changes nothing unless it can do so cleanly
-    Apply(apply::ApplyCommand),
+    Apply {
+        #[command(flatten)]
+        request: ApplyRequest,
+        /// Apply nothing yet: rebuild the work branch on your commit, and queue what conflicts for a worker
+        #[arg(long, conflicts_with_all = ["ids", "branch", "skips_checks"])]
+        resolve: bool,
+    },
     /// Finish or undo an apply that was cut short, as every command does first
     #[command(hide = true)]
     Recover,
@@ -73,8 +97,12 @@ enum Command {
     /// Read a Markdown plan
     #[command(subcommand)]
     Plan(plan::PlanCommand),
-    #[command(flatten)]
-    Audit(audit::AuditCommand),
+    /// Read a branch's diff for stubs, weakened tests and a changed check; runs nothing
+    Audit {
+        /// What HEAD has changed since it left BASE, such as main..HEAD
+        #[arg(value_name = "BASE..HEAD")]
+        range: String,
+    },
     /// Answer a PreToolUse event on stdin by the iron rules
     Guard,
     /// Answer any event of the host's on stdin. Silent unless that chat has a run
@@ -94,8 +122,8 @@ pub fn main() -> ExitCode {
     // The host calls these on every tool use, so they skip the cost of building the parser.
     let mut arguments = std::env::args_os().skip(1);
     match (arguments.next(), arguments.next()) {
-        (Some(only), None) if only == "guard" => return guard::run().into(),
-        (Some(only), None) if only == "hook" => return hook::run(Vec::new()).into(),
+        (Some(only), None) if only == "guard" => return hook::guard().into(),
+        (Some(only), None) if only == "hook" => return hook::run(&[]).into(),
         _ => {}
     }
     binary::remember();
@@ -130,20 +158,17 @@ fn recover() {
     let Ok(project) = Project::current() else {
         return;
     };
-    let note = match crate::engine::recover(&project) {
-        Ok(None) => return,
-        Ok(Some(recovered)) => {
-            let language = language::of_the_command();
+    match engine::recover(&project) {
+        Ok(None) => {}
+        Ok(Some(recovered)) => out::tell(|language| {
             let what = recovered.say(language);
             say!(language, "note: {what}", "注意：{what}")
-        }
-        Err(error) => {
-            let language = language::of_the_command();
+        }),
+        Err(error) => out::tell(|language| {
             let why = problem::say(&error, language);
             say!(language, "warning: {why}", "警告：{why}")
-        }
-    };
-    let _ = writeln!(io::stderr(), "{note}");
+        }),
+    }
 }
 
 fn run(command: Command, out: Out) -> Result<Exit> {
@@ -157,18 +182,32 @@ fn run(command: Command, out: Out) -> Result<Exit> {
         Command::Recover => Ok(Exit::Done),
         Command::Night(command) => night::run(command, out),
         Command::Status => status::run(out),
-        Command::Page(command) => page::run(command, out),
+        Command::Open { stop: true, .. } => out.show(&page::stop()?),
+        Command::Open {
+            no_browser, port, ..
+        } => out.show(&page::open(port, !no_browser)?),
+        Command::ServePage { port, idle } => page::serve(port, idle).map(|()| Exit::Done),
         Command::Loop(command) => r#loop::run(command, out),
         Command::Todo(command) => todo::run(command, out),
         Command::Standup(command) => standup::run(command, out),
         Command::Yushio(command) => yushio::run(command, out),
         Command::Plan(command) => plan::run(command, out),
-        Command::Audit(command) => audit::run(command, out),
+        Command::Audit { range } => {
+            let audit = Audit::of(&Repo::current()?.git(), &range)?;
+            out.verdict(&audit, audit.findings.is_empty())
+        }
         Command::Setup(command) => setup::run(command, out),
-        Command::Apply(command) => apply::run(command, out),
+        Command::Apply {
+            request,
+            resolve: false,
+        } => out.show(&engine::apply(&Project::current()?, &request)?),
+        Command::Apply { request, .. } => out.show(&engine::resolve(
+            &Project::current()?,
+            request.from.as_deref(),
+        )?),
         Command::Demo => out.show(&crate::workflows::night::demo::run()?),
-        Command::Hook { worker } => Ok(hook::run(worker)),
-        Command::Guard => Ok(guard::run()),
+        Command::Hook { worker } => Ok(hook::run(&worker)),
+        Command::Guard => Ok(hook::guard()),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "tao", &mut script);

@@ -11,7 +11,7 @@ use serde_json::json;
 use crate::host;
 use crate::sys::language;
 use crate::sys::problem::{self, Problem};
-use crate::sys::text::{Phrase, say};
+use crate::sys::text::{Language, Phrase, say};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Exit {
@@ -52,14 +52,16 @@ impl Out {
         if self.json {
             print(json!({ "error": format!("{error:#}"), "code": code, "next": next }).to_string());
         }
-        let language = language::of_the_command();
-        let message = problem::say(error, language);
-        let mut lines = say!(language, "error: {message}", "错误：{message}");
+        tell(|language| {
+            let message = problem::say(error, language);
+            say!(language, "error: {message}", "错误：{message}")
+        });
         if let Some(next) = next {
-            let next = next.say(language);
-            lines += &say!(language, "\nnext: {next}", "\n下一步：{next}");
+            tell(|language| {
+                let next = next.say(language);
+                say!(language, "next: {next}", "下一步：{next}")
+            });
         }
-        let _ = writeln!(io::stderr(), "{lines}");
         if code == Problem::USAGE {
             Exit::Usage
         } else {
@@ -93,6 +95,11 @@ pub fn usage(error: &clap::Error) -> Exit {
         );
     }
     Exit::Usage
+}
+
+/// Writes a line to stderr, in the command's language.
+pub fn tell(line: impl FnOnce(Language) -> String) {
+    let _ = writeln!(io::stderr(), "{}", line(language::of_the_command()));
 }
 
 /// A closed pipe is the reader's choice, not a failure.

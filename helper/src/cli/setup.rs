@@ -1,13 +1,11 @@
 //! `tao install`, `uninstall` and `doctor`.
 
-use std::io::{self, Write};
-
 use anyhow::Result;
 use clap::Subcommand;
 
-use super::out::{Exit, Out};
+use super::out::{self, Exit, Out};
 use crate::host::setup;
-use crate::sys::{language, problem};
+use crate::sys::problem;
 
 #[derive(Subcommand)]
 pub enum SetupCommand {
@@ -30,8 +28,7 @@ pub enum SetupCommand {
 /// A package manager updates the command alone, and a marketplace the plugin alone.
 pub fn warn_of_half_an_update() {
     if let Some(mismatch) = setup::version::mismatch() {
-        let line = problem::with_next_step(&mismatch.into(), language::of_the_command());
-        let _ = writeln!(io::stderr(), "⚠️ {line}");
+        out::tell(|language| format!("⚠️ {}", problem::with_next_step(&mismatch.into(), language)));
     }
 }
 

@@ -169,41 +169,32 @@ fn status(word: &str) -> Result<PlanStatus, String> {
 }
 
 impl From<Fields> for TodoChange {
-    fn from(
-        Fields {
-            priority,
-            desc,
-            context,
-            output,
-            depends,
-            check,
-            source,
-        }: Fields,
-    ) -> Self {
-        let split = |values: Vec<String>, separators: &[char]| {
-            let parts = values
-                .iter()
-                .flat_map(|value| value.split(separators))
-                .map(str::trim);
-            parts
-                .filter(|part| !part.is_empty())
-                .map(str::to_owned)
-                .collect()
-        };
-        let context = context.map(|paths| split(paths, &[',', '，', '\n']));
-        let outputs = output.map(|paths| split(paths, &[',', '，', '\n']));
-        let depends = depends.map(|ids| split(ids, &[',', '，', '、', ' ']));
+    fn from(fields: Fields) -> Self {
+        let paths = |values| split(values, &[',', '，', '\n']);
         Self {
-            priority,
-            description: desc,
-            context,
-            outputs,
-            depends,
-            check,
-            source,
+            priority: fields.priority,
+            description: fields.desc,
+            context: fields.context.map(paths),
+            outputs: fields.output.map(paths),
+            depends: fields
+                .depends
+                .map(|ids| split(ids, &[',', '，', '、', ' '])),
+            check: fields.check,
+            source: fields.source,
             ..Self::default()
         }
     }
+}
+
+fn split(values: Vec<String>, separators: &[char]) -> Vec<String> {
+    let parts = values
+        .iter()
+        .flat_map(|value| value.split(separators))
+        .map(str::trim);
+    parts
+        .filter(|part| !part.is_empty())
+        .map(str::to_owned)
+        .collect()
 }
 
 pub fn run(TodoCommand { file, action }: TodoCommand, out: Out) -> Result<Exit> {
@@ -217,22 +208,17 @@ pub fn run(TodoCommand { file, action }: TodoCommand, out: Out) -> Result<Exit> 
 }
 
 fn carry_out(action: TodoAction, config: &ListConfig, out: Out) -> Result<Exit> {
+    let show = |todo: &_, language, whole| {
+        out.show(&Shown {
+            todo,
+            language,
+            whole,
+        })
+    };
     let change = |id: String, change: TodoChange| {
         let mut list = List::lock(config)?;
         let ids = list.apply(vec![(Some(id), change)])?;
-        out.show(&Shown {
-            todo: list.get(&ids[0])?,
-            whole: false,
-            language: list.language,
-        })
-    };
-    let add = |change| {
-        let (todo, language) = List::lock(config)?.add_one(change)?;
-        out.show(&Shown {
-            todo: &todo,
-            language,
-            whole: false,
-        })
+        show(list.get(&ids[0])?, list.language, false)
     };
     let mark = |todo: Marked, status| change(todo.id, TodoChange::to(status, todo.notes));
     let read = || todo::read_with_unapplied(config);
@@ -240,34 +226,21 @@ fn carry_out(action: TodoAction, config: &ListConfig, out: Out) -> Result<Exit> 
         TodoAction::List { status } => out.show(&Listing::new(&read()?, status)),
         TodoAction::Show { id } => {
             let list = read()?;
-            out.show(&Shown {
-                todo: list.get(&id)?,
-                whole: true,
-                language: list.language,
-            })
+            show(list.get(&id)?, list.language, true)
         }
-        TodoAction::Add {
-            title: Some(title),
-            fields,
-            ..
-        } => add(TodoChange {
-            title: Some(title),
-            ..fields.into()
-        }),
-        TodoAction::Add {
-            title: None,
-            fields,
-            ..
-        } => {
-            let text = options::stdin()?;
-            let (title, rest) = text.trim().split_once('\n').unwrap_or((text.trim(), ""));
-            let (title, description) =
-                (Some(title.trim().to_owned()), Some(rest.trim().to_owned()));
-            add(TodoChange {
+        TodoAction::Add { title, fields, .. } => {
+            let mut change = TodoChange {
                 title,
-                description,
                 ..fields.into()
-            })
+            };
+            if change.title.is_none() {
+                let text = options::stdin()?;
+                let (title, rest) = text.trim().split_once('\n').unwrap_or((text.trim(), ""));
+                change.title = Some(title.trim().to_owned());
+                change.description = Some(rest.trim().to_owned());
+            }
+            let (todo, language) = List::lock(config)?.add_one(change)?;
+            show(&todo, language, false)
         }
         TodoAction::Start(todo) => mark(todo, PlanStatus::Running),
         TodoAction::Done(todo) => mark(todo, PlanStatus::Done),

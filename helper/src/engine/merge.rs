@@ -2,7 +2,7 @@
 //! in them: entries at the same place in a changelog, and lines beside the status cells that tao has written in a plan.
 
 use std::collections::HashMap;
-use std::fs;
+use std::{fs, mem};
 
 use anyhow::Result;
 
@@ -14,21 +14,14 @@ use crate::sys::name;
 
 /// `onto` with the difference between `from` and `to` made again on it, whatever their history.
 pub(super) fn replay(git: &Git, onto: &str, from: &str, to: &str) -> Result<Merge> {
-    let Merge {
-        mut tree,
-        conflicts,
-    } = git.replay(onto, from, to)?;
-    let mut unsettled = Vec::new();
-    for path in conflicts {
+    let mut merge = git.replay(onto, from, to)?;
+    for path in mem::take(&mut merge.conflicts) {
         match settle(git, &path, [from, onto, to])? {
-            Some(text) => tree = git.with_file(&tree, &path, &text.bytes())?,
-            None => unsettled.push(path),
+            Some(text) => merge.tree = git.with_file(&merge.tree, &path, &text.bytes())?,
+            None => merge.conflicts.push(path),
         }
     }
-    Ok(Merge {
-        tree,
-        conflicts: unsettled,
-    })
+    Ok(merge)
 }
 
 /// What a plan in the checkout should hold once that has moved from one commit to the other, if it has statuses that
@@ -73,7 +66,7 @@ fn settle(git: &Git, path: &str, trees: [&str; 3]) -> Result<Option<Text>> {
         return Ok(None);
     };
     if is_changelog {
-        merge_texts(git, texts, changelog::merge_entries)
+        git.merge_text(&texts, changelog::merge_entries)
     } else {
         merge_plan(git, path, texts)
     }
@@ -87,24 +80,6 @@ fn decode(path: &str, versions: [Vec<u8>; 3]) -> Option<MergeSides<Text>> {
         ours: ours?,
         theirs: theirs?,
     })
-}
-
-fn merge_texts(
-    git: &Git,
-    texts: MergeSides<Text>,
-    settle: impl Fn(&MergeSides<Vec<&str>>) -> Option<String>,
-) -> Result<Option<Text>> {
-    let bodies = MergeSides {
-        base: texts.base.body.as_str(),
-        ours: &texts.ours.body,
-        theirs: &texts.theirs.body,
-    };
-    let Some(body) = git.merge_text(&bodies, settle)? else {
-        return Ok(None);
-    };
-    let mut merged = texts.theirs;
-    merged.body = body;
-    Ok(Some(merged))
 }
 
 /// Writes the statuses that our side has changed into the other two, where they then stand in nothing's way.
@@ -123,7 +98,7 @@ fn merge_plan(git: &Git, path: &str, mut texts: MergeSides<Text>) -> Result<Opti
         let news = tasks.filter_map(|task| Some((task, *changed.get(name_of(task))?)));
         text.body = plan.set_statuses(&text.body, news);
     }
-    merge_texts(git, texts, |_| None)
+    git.merge_text(&texts, |_| None)
 }
 
 fn statuses(plan: &Plan) -> HashMap<&str, PlanStatus> {

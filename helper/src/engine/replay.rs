@@ -1,11 +1,12 @@
 //! Replaying tasks' commits on the user's commit. A standing branch, `tao apply` and a pull request are all made so.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context, Result};
 
 use super::merge;
 use super::run::Run;
+use crate::model::{State, Task};
 use crate::sys::git::{Commit, Merge, Oid};
 
 pub(super) struct Replay {
@@ -81,15 +82,11 @@ impl Replay {
         self.misfits.iter().any(|misfit| misfit.id == id)
     }
 
-    /// The tasks that have a step, in order.
-    pub fn tasks(&self) -> Vec<String> {
-        let mut ids = Vec::new();
-        for step in &self.steps {
-            if !ids.contains(&step.id) {
-                ids.push(step.id.clone());
-            }
-        }
-        ids
+    /// The tasks that have a step, in order. A standing branch may also have commits from before its run.
+    pub fn tasks<'a>(&self, state: &'a State) -> Vec<&'a Task> {
+        let mut seen = HashSet::new();
+        let firsts = self.steps.iter().filter(|step| seen.insert(&step.id));
+        firsts.filter_map(|step| state.find(&step.id)).collect()
     }
 
     /// Puts a commit's change on top, or returns the files in which it conflicts.

@@ -30,10 +30,11 @@ pub(super) fn taken_by(run: &Run, head: &Oid, commits: &[&Oid]) -> Result<HashSe
     let elsewhere = commits.iter().copied().filter(|it| !in_head.contains(it));
     let mut search = CopySearch {
         waiting: git.commits(elsewhere)?,
+        run,
         git,
         found: Vec::new(),
     };
-    search.look_through(run, head)?;
+    search.look_through(head)?;
     // One that git no longer has is among them too, since nothing could be applied of it.
     let mut taken: HashSet<Oid> = asked.into_iter().cloned().collect();
     for commit in &search.waiting {
@@ -46,15 +47,16 @@ pub(super) fn taken_by(run: &Run, head: &Oid, commits: &[&Oid]) -> Result<HashSe
 }
 
 /// A search of the user's new commits for copies.
-struct CopySearch {
+struct CopySearch<'a> {
+    run: &'a Run,
     git: Git,
     /// The task commits of which no copy has been found, oldest first.
     waiting: Vec<Commit>,
     found: Vec<CommitCopy>,
 }
 
-impl CopySearch {
-    fn look_through(&mut self, run: &Run, head: &Oid) -> Result<()> {
+impl CopySearch<'_> {
+    fn look_through(&mut self, head: &Oid) -> Result<()> {
         let Some(oldest) = self.waiting.first().map(|commit| commit.id.clone()) else {
             return Ok(());
         };
@@ -63,7 +65,7 @@ impl CopySearch {
             return Ok(());
         }
         for theirs in users.iter().rev() {
-            self.find_by_origin(run, theirs)?;
+            self.find_by_origin(theirs)?;
         }
         for theirs in users.iter().filter(|theirs| !theirs.parent.is_empty()) {
             let written = theirs.author.seconds();
@@ -71,32 +73,32 @@ impl CopySearch {
         }
         // A task's change may also be spread over several commits, or amended into an older one.
         if let Some(fork) = self.git.ask(&["merge-base", &oldest, head])? {
-            let names = ["diff-tree", "-r", "-z", "--name-only", &fork, head, "--"];
-            self.find_by_content(&fork, head, &self.git.list(&names)?, i64::MAX)?;
+            let files = self.git.changed_paths(&fork, head, "ADMT")?;
+            self.find_by_content(&fork, head, &files, i64::MAX)?;
         }
         Ok(())
     }
 
     /// Finds the commits that git itself says `theirs` was made from, whatever the user has done to resolve a conflict.
-    fn find_by_origin(&mut self, run: &Run, theirs: &Commit) -> Result<()> {
+    fn find_by_origin(&mut self, theirs: &Commit) -> Result<()> {
         for place in (0..self.waiting.len()).rev() {
             let ours = &self.waiting[place];
             // As `git merge --squash` and `git cherry-pick -x` write it.
             let is_named = theirs.message.contains(&format!("commit {}", ours.id));
-            if is_named || self.is_picked_from(run, ours, theirs)? {
+            if is_named || self.is_picked_from(ours, theirs)? {
                 self.note_copy(place, &theirs.id);
             }
         }
         Ok(())
     }
 
-    fn is_picked_from(&self, run: &Run, ours: &Commit, theirs: &Commit) -> Result<bool> {
+    fn is_picked_from(&self, ours: &Commit, theirs: &Commit) -> Result<bool> {
         // Dates are in whole seconds, so other commits may have this one's too.
         if theirs.author != ours.author || !ours.files.iter().any(|it| theirs.files.contains(it)) {
             return Ok(false);
         }
         if theirs.message.contains("\nTao-Task: ") {
-            return Ok(theirs.message.trim() == ours.message.trim() && !has_twin(run, ours)?);
+            return Ok(theirs.message.trim() == ours.message.trim() && !has_twin(self.run, ours)?);
         }
         // The user gave it a message of their own as they resolved the conflict.
         let picks = ["reflog", "--format=%H", "--grep-reflog=(cherry-pick)", "-F"];

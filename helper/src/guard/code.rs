@@ -6,6 +6,7 @@ use super::code_tokens::CodeToken::{self, Mark, Name, Text};
 use super::code_tokens::tokens;
 use super::network;
 use super::table::{self, Effect};
+use crate::syntax::scan::contains_any;
 use crate::syntax::shell::UNKNOWN;
 use crate::sys::text::shell_word;
 
@@ -15,6 +16,9 @@ const MAX_TOKENS: usize = 400;
 /// Modules that change what a call means. A row asks for one as `--NAME`.
 const MODULES: &str =
     "boto3|child_process|mongo|redis|git|fs-extra|objects|base_url|baseURL|from os import";
+
+/// Parts of the names that make a temporary file or folder.
+const TEMPORARY: [&str; 4] = ["tempfile", "mkdtemp", "tmpdir", "Temporary"];
 
 /// The calls that the table knows, each with what it is aimed at: a path, an address, a statement or a line of shell.
 ///
@@ -121,15 +125,10 @@ impl InlineCode<'_> {
 
     /// A path, an address or a statement: from the first string on, or from a variable that is set near `at`.
     fn value(&self, expression: &[CodeToken], at: usize, depth: usize) -> String {
-        let is_temporary = |name: &str| {
-            ["tempfile", "mkdtemp", "tmpdir", "Temporary"]
-                .iter()
-                .any(|word| name.contains(word))
-        };
         for (place, token) in expression.iter().enumerate().take(32) {
             let mut value = match token {
                 Text(text) => text.clone(),
-                Name(name) if is_temporary(name) => self.scratch.to_owned(),
+                Name(name) if contains_any(name, &TEMPORARY) => self.scratch.to_owned(),
                 Name(name) if name.ends_with("home") || name.ends_with("homedir") => "~".to_owned(),
                 Name(name) if name.contains("env") => UNKNOWN.to_owned(),
                 _ => match self.definition(token, at) {

@@ -6,7 +6,7 @@
 mod code;
 mod code_tokens;
 mod dry_run;
-mod event;
+
 mod network;
 mod packages;
 mod places;
@@ -18,7 +18,6 @@ mod table;
 mod tool_call;
 mod walk;
 
-pub use event::answer;
 pub use rule::Refusal;
 pub use scope::Scope;
 pub use tool_call::{judge, judge_check, knows_tool, only_reads};

@@ -136,7 +136,7 @@ impl<'a> Places<'a> {
             return false;
         }
         let is_protected = |file: &String| {
-            let effect = table::effect_of("(path)", &[format!("/{file}/")]);
+            let effect = table::effect_of_name("(path)", &format!("/{file}/"));
             matches!(effect, Some(Effect::Refuse(Rule::Protected)))
         };
         self.committed(place).is_some_and(|files| {
@@ -163,7 +163,7 @@ impl<'a> Places<'a> {
     /// What HEAD lacks, a worker's task has made. In the user's checkout it may be their work, unless git ignores it.
     fn is_disposable(&self, place: &Location, by_project: bool) -> bool {
         let (git, inside) = (Git::at(place.root), place.inside());
-        let is_output = table::effect_of("(output)", &[format!("/{inside}/")]).is_some();
+        let is_output = table::effect_of_name("(output)", &format!("/{inside}/")).is_some();
         if is_output && by_project {
             return true;
         }
@@ -241,7 +241,7 @@ impl Location<'_> {
 
     fn writable(&self) -> Allowed {
         match self.zone {
-            Zone::Own => match table::effect_of("(path)", &[format!("/{}/", self.inside())]) {
+            Zone::Own => match table::effect_of_name("(path)", &format!("/{}/", self.inside())) {
                 Some(Effect::Refuse(rule)) => Err(rule),
                 _ => Ok(()),
             },

@@ -5,7 +5,7 @@ use super::table::{self, Effect};
 /// Whether an environment variable lets its holder publish, deploy, or write to a forge, a cloud or a chat.
 pub fn is_publishing_token(name: &str) -> bool {
     matches!(
-        table::effect_of("(variable)", &[name.to_owned()]),
+        table::effect_of_name("(variable)", name),
         Some(Effect::Refuse(_))
     )
 }

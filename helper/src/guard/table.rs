@@ -79,6 +79,11 @@ pub fn effect_of(kind: &str, words: &[String]) -> Option<Effect> {
     first_effect(&rows(kind), words)
 }
 
+/// As [`effect_of`], for one name.
+pub fn effect_of_name(kind: &str, name: &str) -> Option<Effect> {
+    effect_of(kind, &[name.to_owned()])
+}
+
 pub fn first_effect(rows: &[TableRow], words: &[String]) -> Option<Effect> {
     let args = Args::new(words, &[]);
     rows.iter()

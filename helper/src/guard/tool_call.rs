@@ -18,7 +18,7 @@ pub fn judge(tool: &str, input: &Value, scope: &Scope) -> Result<(), Refusal> {
     let Err(rule) = refusing_on_panic(|| follow(tool, input, scope)) else {
         return Ok(());
     };
-    let is_shell = table::effect_of("(tool)", &[tool.to_owned()]) == Some(Effect::Line);
+    let is_shell = table::effect_of_name("(tool)", tool) == Some(Effect::Line);
     let command = match (input["command"].as_str(), path_of(input)) {
         (Some(patch), _) if tool == "apply_patch" => {
             let paths: Vec<&str> = patched_files(patch).map(|(_, path)| path).collect();
@@ -58,14 +58,12 @@ pub fn judge_check(text: &str, checkout: &Path) -> Result<(), Refusal> {
     };
     let mut places = Places::new(&scope);
     places.is_users_line = true;
-    match refusing_on_panic(|| walk::follow(&line, places)) {
-        Ok(_) => Ok(()),
-        Err(rule) => Err(Refusal {
-            rule,
-            command: text.to_owned(),
-            is_shell: true,
-        }),
-    }
+    let verdict = refusing_on_panic(|| walk::follow(&line, places));
+    verdict.map(drop).map_err(|rule| Refusal {
+        rule,
+        command: text.to_owned(),
+        is_shell: true,
+    })
 }
 
 /// Whether an orchestrator may make this call: it only reads, starts a sub-agent or drives tao.
@@ -79,7 +77,7 @@ pub fn only_reads(tool: &str, input: &Value, scope: &Scope) -> bool {
 
 /// Whether the guard has a rule for one of the host's tools.
 pub fn knows_tool(tool: &str) -> bool {
-    tool.starts_with("mcp__") || table::effect_of("(tool)", &[tool.to_owned()]).is_some()
+    tool.starts_with("mcp__") || table::effect_of_name("(tool)", tool).is_some()
 }
 
 fn follow(tool: &str, input: &Value, scope: &Scope) -> Allowed<Impact> {

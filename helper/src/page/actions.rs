@@ -75,8 +75,7 @@ pub fn apply(run: &Run, choice: ApplyChoice, language: Language) -> Result<Value
 
 /// After an apply has met a conflict: queues the tasks that conflict, for a worker to resolve.
 pub fn resolve(run: &Run, language: Language) -> Result<Value> {
-    let from = Some(run.state()?.header.branch.clone());
-    let mut resolving = engine::resolve(&run.project, from)?;
+    let mut resolving = engine::resolve(&run.project, Some(&run.state()?.header.branch))?;
     resolving.language = language;
     Ok(json!({ "message": resolving.to_string() }))
 }

@@ -20,11 +20,16 @@ use crate::workflows::r#loop;
 struct ApiRequest {
     #[serde(default)]
     language: Language,
+    /// A run's key, and one of its tasks, for the calls that are about one.
+    #[serde(default)]
+    run: String,
+    #[serde(default)]
+    task: String,
     #[serde(flatten)]
     call: ApiCall,
 }
 
-/// `run` is a run's key, and `repo` a repository's name in the loop.
+/// `repo` is a repository's name in the loop.
 #[derive(Deserialize)]
 #[serde(tag = "call", rename_all = "snake_case")]
 enum ApiCall {
@@ -32,43 +37,25 @@ enum ApiCall {
     Search {
         query: String,
     },
-    Run {
-        run: String,
-    },
-    Task {
-        run: String,
-        task: String,
-    },
-    Diff {
-        run: String,
-        task: String,
-    },
+    Run,
+    Task,
+    Diff,
     Patch {
-        run: String,
         file: PatchRequest,
     },
     Log {
-        run: String,
-        task: String,
         from: Option<u64>,
     },
     /// The page must say which revision of the task the user saw.
     Decide {
-        run: String,
-        task: String,
         revision: u64,
         ruling: Ruling,
     },
     Apply {
-        run: String,
         choice: ApplyChoice,
     },
-    Resolve {
-        run: String,
-    },
-    ResumeNight {
-        run: String,
-    },
+    Resolve,
+    ResumeNight,
     Pause {
         repo: Option<String>,
         paused: bool,
@@ -88,32 +75,30 @@ pub fn answer(body: impl Read, cache: &SummaryCache) -> Result<String, String> {
         let code = error.downcast_ref::<Problem>().map(|problem| problem.code);
         json!({ "error": problem::with_next_step(&error, language), "code": code }).to_string()
     };
-    let ApiRequest { language, call } =
+    let request: ApiRequest =
         serde_json::from_reader(body).map_err(|error| refusal(error.into(), Language::En))?;
-    carry_out(call, cache, language).map_err(|error| refusal(error, language))
+    let language = request.language;
+    carry_out(request, cache).map_err(|error| refusal(error, language))
 }
 
-fn carry_out(call: ApiCall, cache: &SummaryCache, language: Language) -> Result<String> {
-    let open = |key: &str| RunPlace::find(key)?.open();
-    match call {
+fn carry_out(request: ApiRequest, cache: &SummaryCache) -> Result<String> {
+    let (id, language) = (&request.task, request.language);
+    let place = || RunPlace::find(&request.run);
+    let run = || place()?.open();
+    match request.call {
         ApiCall::Overview => encode(overview::overview(cache, language)),
         ApiCall::Search { query } => encode(overview::search(&query, cache, language)),
-        ApiCall::Run { run } => encode(overview::run(&open(&run)?, language)?),
-        ApiCall::Task { run, task } => encode(task::details(&open(&run)?, &task, language)?),
-        ApiCall::Diff { run, task } => encode(diff::of_task(&open(&run)?, &task)?),
-        ApiCall::Patch { run, file } => {
-            encode(patch::read(&RunPlace::find(&run)?.project.git(), &file)?)
+        ApiCall::Run => encode(overview::run(&run()?, language)?),
+        ApiCall::Task => encode(task::details(&run()?, id, language)?),
+        ApiCall::Diff => encode(diff::of_task(&run()?, id)?),
+        ApiCall::Patch { file } => encode(patch::read(&place()?.project.git(), &file)?),
+        ApiCall::Log { from } => encode(log::piece(&run()?.log_path(id), from)),
+        ApiCall::Decide { revision, ruling } => {
+            encode(actions::decide(run()?, id, ruling, revision)?)
         }
-        ApiCall::Log { run, task, from } => encode(log::piece(&open(&run)?.log_path(&task), from)),
-        ApiCall::Decide {
-            run,
-            task,
-            revision,
-            ruling,
-        } => encode(actions::decide(open(&run)?, &task, ruling, revision)?),
-        ApiCall::Apply { run, choice } => encode(actions::apply(&open(&run)?, choice, language)?),
-        ApiCall::Resolve { run } => encode(actions::resolve(&open(&run)?, language)?),
-        ApiCall::ResumeNight { run } => encode(actions::resume_night(&open(&run)?)?),
+        ApiCall::Apply { choice } => encode(actions::apply(&run()?, choice, language)?),
+        ApiCall::Resolve => encode(actions::resolve(&run()?, language)?),
+        ApiCall::ResumeNight => encode(actions::resume_night(&run()?)?),
         ApiCall::Pause { repo, paused } => encode(r#loop::set_paused(repo.as_deref(), paused)?),
         ApiCall::OfferRemoval { repo } => encode(r#loop::offer_removal(&repo, language)?),
         ApiCall::Remove { repo, token } => encode(r#loop::remove(&repo, &token)?),

@@ -1,13 +1,14 @@
 //! Which files a task changes. Their lines are in `patch.rs`, and are read one file at a time.
 
+use std::iter::zip;
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use serde::Serialize;
 
 use crate::engine::Run;
 use crate::syntax::paths;
-use crate::sys::git::{Git, Oid};
+use crate::sys::git::{ChangeKind, Git, Oid};
 
 /// The difference between two trees.
 #[derive(Serialize)]
@@ -102,52 +103,24 @@ impl DiffPart {
     }
 }
 
-/// git lists every file's modes and names, and then every file's counts in the same order.
 fn changed_files(git: &Git, before: &str, after: &str) -> Result<Vec<DiffFile>> {
-    let list = [
-        "diff-tree",
-        "-r",
-        "-z",
-        "--find-renames",
-        "--raw",
-        "--numstat",
-    ];
-    let fields = git.list(&[&list[..], &[before, after]].concat())?;
-    let mut fields = fields.into_iter().peekable();
     let mut files = Vec::new();
-    while let Some(record) = fields.next_if(|field| field.starts_with(':')) {
-        let [old_mode, new_mode, _, _, status] = Vec::from_iter(record[1..].split(' '))[..] else {
-            bail!("git diff-tree printed {record}");
-        };
-        let mode = |mode: &str| Some(mode.to_owned()).filter(|mode| mode != "000000");
-        let old_path = if status.starts_with('R') {
-            fields.next()
-        } else {
-            None
-        };
-        let path = fields.next().unwrap_or_default();
+    for (change, counts) in zip(git.changes(before, after)?, git.line_counts(before, after)?) {
+        let [old_mode, new_mode] = change.modes;
+        let (added, removed) = counts.unwrap_or_default();
         files.push(DiffFile {
-            is_generated: paths::is_foreign(&path) || paths::is_lockfile(&path),
-            path,
-            old_path,
-            old_mode: mode(old_mode),
-            new_mode: mode(new_mode),
-            added: 0,
-            removed: 0,
-            is_binary: false,
+            is_generated: paths::is_foreign(&change.path) || paths::is_lockfile(&change.path),
+            path: change.path,
+            old_path: match change.kind {
+                ChangeKind::Renamed { from } => Some(from),
+                _ => None,
+            },
+            old_mode,
+            new_mode,
+            added,
+            removed,
+            is_binary: counts.is_none(),
         });
-    }
-    for file in &mut files {
-        let record = fields.next().unwrap_or_default();
-        let mut counts = record.split('\t').map(|count| count.parse().ok());
-        match (counts.next().flatten(), counts.next().flatten()) {
-            (Some(added), Some(removed)) => (file.added, file.removed) = (added, removed),
-            _ => file.is_binary = true,
-        }
-        // A rename's two names follow its counts.
-        if file.old_path.is_some() {
-            fields.nth(1);
-        }
     }
     // Each folder's own files stay together, as the list shows them.
     files.sort_by_cached_key(|file| Path::new(&file.path).parent().map(Path::to_owned));

@@ -40,6 +40,7 @@ struct RunCard {
     /// The items of yushio's inbox.
     inbox: Vec<String>,
     running: Vec<LiveTask>,
+
     #[serde(serialize_with = "unshared")]
     summary: Arc<JournalSummary>,
 }

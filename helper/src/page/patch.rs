@@ -106,45 +106,40 @@ pub fn read(git: &Git, request: &PatchRequest) -> Result<FilePatch> {
 /// `old` and `new` are the file's two sides, each coloured whole, since a string or a comment may begin above a hunk.
 fn lines(patch: &str, old: &[ColouredLine], new: &[ColouredLine]) -> Vec<PatchLine> {
     let mut lines = Vec::new();
-    // The next line's number on each side; `None` among git's headers.
-    let mut numbers = None;
+    let (mut is_in_hunk, mut next_old, mut next_new) = (false, 0, 0);
     for line in patch.split_terminator('\n') {
-        if line.starts_with("diff ") {
-            numbers = None;
-        } else if line.starts_with("@@") {
-            numbers = Some((hunk_start(line, '-'), hunk_start(line, '+')));
-            lines.push(PatchLine::plain(PatchLineKind::Hunk, line));
-        } else if let Some((old_number, new_number)) = &mut numbers {
-            let (kind, in_old, in_new) = match line.chars().next() {
-                Some('+') => (PatchLineKind::Added, false, true),
-                Some('-') => (PatchLineKind::Removed, true, false),
-                Some('\\') => (PatchLineKind::NoNewline, false, false),
-                _ => (PatchLineKind::Same, true, true),
-            };
-            let text = line.get(1..).unwrap_or_default();
-            let mut next = PatchLine::plain(kind, text);
-            let sides = [
-                (in_old, old, old_number, &mut next.old),
-                (in_new, new, new_number, &mut next.new),
-            ];
-            for (is_there, side, number, shown) in sides {
-                if is_there {
-                    // A submodule's line is in no file.
-                    if let Some(spans) = number.checked_sub(1).and_then(|index| side.get(index))
-                        && spans
-                            .iter()
-                            .map(|(_, text)| text.as_str())
-                            .collect::<String>()
-                            == text
-                    {
-                        next.spans = spans.clone();
-                    }
-                    *shown = Some(*number);
-                    *number += 1;
-                }
+        let (kind, old_number, new_number) = match line.chars().next() {
+            Some('@') => {
+                (is_in_hunk, next_old, next_new) =
+                    (true, hunk_start(line, '-'), hunk_start(line, '+'));
+                (PatchLineKind::Hunk, None, None)
             }
-            lines.push(next);
-        }
+            _ if !is_in_hunk || line.starts_with("diff ") => {
+                is_in_hunk = false;
+                continue;
+            }
+            Some('+') => (PatchLineKind::Added, None, Some(next_new)),
+            Some('-') => (PatchLineKind::Removed, Some(next_old), None),
+            Some('\\') => (PatchLineKind::NoNewline, None, None),
+            _ => (PatchLineKind::Same, Some(next_old), Some(next_new)),
+        };
+        next_old += usize::from(old_number.is_some());
+        next_new += usize::from(new_number.is_some());
+
+        let text = line.strip_prefix(['+', '-', '\\', ' ']).unwrap_or(line);
+        let coloured = |side: &[ColouredLine], number: Option<usize>| {
+            side.get(number?.checked_sub(1)?).cloned()
+        };
+        let spans = coloured(new, new_number).or(coloured(old, old_number));
+        lines.push(PatchLine {
+            kind,
+            old: old_number,
+            new: new_number,
+            // A submodule's line is in no file.
+            spans: spans
+                .filter(|it| String::from_iter(it.iter().map(|(_, piece)| piece.as_str())) == text)
+                .unwrap_or(vec![(None, text.to_owned())]),
+        });
     }
     lines
 }
@@ -154,15 +149,4 @@ fn hunk_start(header: &str, sign: char) -> usize {
     let (_, rest) = header.split_once(sign).unwrap_or_default();
     let digits = rest.split([',', ' ']).next().unwrap_or_default();
     digits.parse().unwrap_or_default()
-}
-
-impl PatchLine {
-    fn plain(kind: PatchLineKind, text: &str) -> Self {
-        Self {
-            kind,
-            old: None,
-            new: None,
-            spans: vec![(None, text.to_owned())],
-        }
-    }
 }

@@ -1,6 +1,6 @@
 //! HTTP on loopback, for whoever has the key: the page, its files and one endpoint.
 
-use std::io::{Read, Write};
+use std::io::{Cursor, Read, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
@@ -44,10 +44,13 @@ pub fn run(listener: TcpListener, address: &PageAddress, idle: Duration) -> Resu
     let mut last_needed = Instant::now();
     thread::scope(|scope| {
         while page_file(RECORD).exists() && last_needed.elapsed() < idle {
-            if let Some(request) = server.recv_timeout(TICK)? {
+            if let Some(mut request) = server.recv_timeout(TICK)? {
                 last_needed = Instant::now();
                 // An action may run checks for minutes, and the page must go on updating meanwhile.
-                scope.spawn(move || respond(request, address, cache));
+                scope.spawn(move || {
+                    let reply = route(&mut request, address, cache);
+                    request.respond(reply)
+                });
             } else if r#loop::is_up() {
                 last_needed = Instant::now();
             }
@@ -73,60 +76,36 @@ pub fn answers(address: &PageAddress) -> bool {
     ask().is_ok_and(|answer| answer.split(' ').nth(1) == Some("200"))
 }
 
-struct HttpReply {
-    code: u16,
-    media_type: &'static str,
-    body: String,
-    location: Option<String>,
-}
+type HttpReply = Response<Cursor<Vec<u8>>>;
 
-impl HttpReply {
-    fn new(code: u16, media_type: &'static str, body: impl Into<String>) -> Self {
-        Self {
-            code,
-            media_type,
-            body: body.into(),
-            location: None,
-        }
-    }
-}
-
-fn respond(mut request: Request, address: &PageAddress, cache: &SummaryCache) -> Result<()> {
-    let reply = route(&mut request, address, cache);
-    let mut headers = vec![
-        (
+fn reply(code: u16, media_type: &str, body: &str) -> HttpReply {
+    Response::from_data(body)
+        .with_status_code(code)
+        .with_chunked_threshold(usize::MAX)
+        .with_header(header(
             "Content-Type",
-            format!("{}; charset=utf-8", reply.media_type),
-        ),
-        ("Content-Security-Policy", POLICY.to_owned()),
-        ("Cache-Control", "no-store".to_owned()),
-        ("Referrer-Policy", "same-origin".to_owned()),
-        ("X-Content-Type-Options", "nosniff".to_owned()),
-    ];
-    headers.extend(reply.location.map(|url| ("Location", url)));
-    let mut response = Response::from_data(reply.body)
-        .with_status_code(reply.code)
-        .with_chunked_threshold(usize::MAX);
-    for (name, value) in headers {
-        if let Ok(header) = Header::from_bytes(name, value) {
-            response.add_header(header);
-        }
-    }
-    Ok(request.respond(response)?)
+            &format!("{media_type}; charset=utf-8"),
+        ))
+        .with_header(header("Content-Security-Policy", POLICY))
+        .with_header(header("Cache-Control", "no-store"))
+        .with_header(header("Referrer-Policy", "same-origin"))
+        .with_header(header("X-Content-Type-Options", "nosniff"))
+}
+
+fn header(name: &str, value: &str) -> Header {
+    Header::from_bytes(name, value).expect("tao's own headers are ASCII")
 }
 
 fn route(request: &mut Request, address: &PageAddress, cache: &SummaryCache) -> HttpReply {
-    let refusal = HttpReply::new(403, "text/plain", REFUSAL);
+    let refusal = reply(403, "text/plain", REFUSAL);
     if !is_from_this_page(request, address.port) {
         return refusal;
     }
     let url = request.url().to_owned();
     let (path, query) = url.split_once('?').unwrap_or((&url, ""));
     if parameter(query, "ticket").is_some_and(redeem) {
-        return HttpReply {
-            location: Some(format!("/?key={}", address.key)),
-            ..HttpReply::new(303, "text/plain", "")
-        };
+        let location = header("Location", &format!("/?key={}", address.key));
+        return reply(303, "text/plain", "").with_header(location);
     }
     // A module's imports drop its query and keep its folder, so the files have the key in their path.
     let in_path = path.strip_prefix("/web/").and_then(|it| it.split_once('/'));
@@ -139,16 +118,15 @@ fn route(request: &mut Request, address: &PageAddress, cache: &SummaryCache) -> 
     }
     match (request.method(), path, file) {
         (Method::Get | Method::Head, "/", _) => {
-            let mut page = web_file("index.html");
-            page.body = page.body.replace("{key}", &address.key);
-            page
+            let page = include_str!("web/index.html").replace("{key}", &address.key);
+            reply(200, "text/html", &page)
         }
         (Method::Get | Method::Head, _, Some(name)) => web_file(name),
         (Method::Post, "/api", _) => {
             let _ = fs::write(page_file(LAST_USE), "");
             match api::answer(request.as_reader().take(MAX_BODY_BYTES), cache) {
-                Ok(answer) => HttpReply::new(200, "application/json", answer),
-                Err(refusal) => HttpReply::new(400, "application/json", refusal),
+                Ok(answer) => reply(200, "application/json", &answer),
+                Err(refusal) => reply(400, "application/json", &refusal),
             }
         }
         _ => not_found(),
@@ -161,17 +139,16 @@ fn web_file(name: &str) -> HttpReply {
         return not_found();
     };
     let media_type = match name.rsplit('.').next() {
-        Some("html") => "text/html",
         Some("css") => "text/css",
         Some("js") => "text/javascript",
         Some("svg") => "image/svg+xml",
         _ => "text/plain",
     };
-    HttpReply::new(200, media_type, text)
+    reply(200, media_type, text)
 }
 
 fn not_found() -> HttpReply {
-    HttpReply::new(
+    reply(
         404,
         "text/plain",
         "There is no such page.\n没有这个页面。\n",

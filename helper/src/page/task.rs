@@ -1,7 +1,7 @@
 //! One task in full: the request, the evidence, the attempts and where its change is.
 
-use anyhow::Result;
-use serde::Serialize;
+use anyhow::{Context, Result};
+
 use serde_json::{Value, json};
 
 use super::markdown;
@@ -9,28 +9,23 @@ use super::view::RunView;
 use crate::engine::Run;
 use crate::model::{Doubt, Failure, Receipt, Task};
 use crate::report::Remark;
-use crate::sys::git::Oid;
-use crate::sys::text::{self, Language};
 
-/// A doubt that is about one line of the change.
-#[derive(Serialize)]
-struct LineNote {
-    commit: Option<Oid>,
-    path: String,
-    line: usize,
-    text: String,
-}
+use crate::sys::text::{self, Language};
 
 pub fn details(run: &Run, id: &str, language: Language) -> Result<Value> {
     let view = RunView::of(run, language)?;
     let RunView { state, report, .. } = &view;
     let task = state.task(id)?;
 
-    let entry = report.tasks.iter().find(|entry| entry.id == id);
+    let entry = report
+        .tasks
+        .iter()
+        .find(|entry| entry.id == id)
+        .context("the report has every task")?;
     let failed = failed_check(task);
 
     let mut reasons = Vec::new();
-    for Remark { text, detail } in entry.iter().flat_map(|entry| &entry.reasons) {
+    for Remark { text, detail } in &entry.reasons {
         // The failing check's output is shown with the check.
         let detail = detail.as_ref().filter(|detail| {
             failed.is_none_or(|receipt| !receipt.output.contains(detail.as_str()))
@@ -38,7 +33,7 @@ pub fn details(run: &Run, id: &str, language: Language) -> Result<Value> {
         reasons.push(json!({ "text": text, "detail": detail }));
     }
     let mut checks = Vec::new();
-    for receipt in entry.iter().flat_map(|entry| &entry.receipts).chain(failed) {
+    for receipt in entry.receipts.iter().chain(failed) {
         checks.push(json!({
             "command": receipt.command,
             "tree": receipt.tree.short(),
@@ -50,7 +45,7 @@ pub fn details(run: &Run, id: &str, language: Language) -> Result<Value> {
         }));
     }
     let mut left = Vec::new();
-    for step in entry.iter().flat_map(|entry| &entry.left) {
+    for step in &entry.left {
         left.push(json!({ "command": step.command, "why": step.why.say(language) }));
     }
     let mut attempts = view.stretches();
@@ -93,7 +88,8 @@ fn failed_check(task: &Task) -> Option<&Receipt> {
     }
 }
 
-fn line_notes(task: &Task, language: Language) -> Vec<LineNote> {
+/// The doubts that are about one line of the change.
+fn line_notes(task: &Task, language: Language) -> Vec<Value> {
     let (commit, doubts) = match (task.kept_attempt(), &task.landing) {
         (Some(attempt), _) if task.is_held() => (Some(&attempt.commit), &task.doubts_when_held),
         (_, Some(landing)) => (landing.commit.as_ref(), &landing.evidence.doubts),
@@ -106,12 +102,9 @@ fn line_notes(task: &Task, language: Language) -> Vec<LineNote> {
             Doubt::Finding { finding } => (&finding.path, finding.line),
             _ => continue,
         };
-        notes.push(LineNote {
-            commit: commit.cloned(),
-            path: path.clone(),
-            line,
-            text: doubt.say(language),
-        });
+        notes.push(
+            json!({ "commit": commit, "path": path, "line": line, "text": doubt.say(language) }),
+        );
     }
     notes
 }

@@ -1,7 +1,7 @@
 //! Doing the same slow thing to many items, on every core. The results come in the order of the items.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::{panic, thread};
+use std::sync::Mutex;
+use std::thread;
 
 /// For work that spends much of its time waiting for git or the disk.
 pub fn map<T: Sync, R: Send>(items: &[T], each: impl Fn(&T) -> R + Sync) -> Vec<R> {
@@ -22,29 +22,17 @@ fn on_threads<T: Sync, R: Send>(
     items: &[T],
     each: impl Fn(&T) -> R + Sync,
 ) -> Vec<R> {
-    let next = AtomicUsize::new(0);
-    let work = || {
-        let mut done = Vec::new();
-        loop {
-            let index = next.fetch_add(1, Ordering::Relaxed);
-            match items.get(index) {
-                Some(item) => done.push((index, each(item))),
-                None => return done,
-            }
-        }
-    };
-    let mut results = Vec::with_capacity(items.len());
+    let mut results: Vec<Option<R>> = items.iter().map(|_| None).collect();
+    let queue = Mutex::new(items.iter().zip(&mut results));
+    let take_next = || queue.lock().ok()?.next();
     thread::scope(|scope| {
-        let workers: Vec<_> = (0..threads.min(items.len()))
-            .map(|_| scope.spawn(work))
-            .collect();
-        for worker in workers {
-            match worker.join() {
-                Ok(done) => results.extend(done),
-                Err(cause) => panic::resume_unwind(cause),
-            }
+        for _ in 0..threads.min(items.len()) {
+            scope.spawn(|| {
+                while let Some((item, result)) = take_next() {
+                    *result = Some(each(item));
+                }
+            });
         }
     });
-    results.sort_unstable_by_key(|(index, _)| *index);
-    results.into_iter().map(|(_, result)| result).collect()
+    results.into_iter().flatten().collect()
 }

@@ -1,7 +1,7 @@
 //! The account that headless Claude Code would use.
 
 use std::env;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -19,7 +19,7 @@ const MANAGED_SETTINGS: [&str; 3] = [
 ];
 
 /// The settings files that Claude Code reads in a project, the one that wins last.
-pub(super) struct ClaudeSettings(pub Vec<Value>);
+pub struct ClaudeSettings(Vec<(PathBuf, Value)>);
 
 impl ClaudeSettings {
     pub fn read(project: &Path) -> Self {
@@ -29,7 +29,22 @@ impl ClaudeSettings {
             project.join(".claude/settings.local.json"),
         ];
         paths.extend(MANAGED_SETTINGS.map(Into::into));
-        Self(paths.iter().map(|path| json::read_file(path)).collect())
+        let read = |path: PathBuf| (path.clone(), json::read_file(&path));
+        Self(paths.into_iter().map(read).collect())
+    }
+
+    pub fn of_this_project() -> Self {
+        Self::read(&repo::project_root().unwrap_or_default())
+    }
+
+    pub(super) fn files(&self) -> impl Iterator<Item = &Value> {
+        self.0.iter().map(|(_, file)| file)
+    }
+
+    /// The file that decides a switch, and what it says. `pointer` is as in `/sandbox/enabled`.
+    pub fn switch(&self, pointer: &str) -> Option<(&Path, bool)> {
+        let mut files = self.0.iter().rev();
+        files.find_map(|(path, file)| Some((path.as_path(), file.pointer(pointer)?.as_bool()?)))
     }
 
     /// Whether a variable is set, by the environment or by one of the files.
@@ -39,7 +54,7 @@ impl ClaudeSettings {
             Value::String(value) => credentials::is_on(value),
             other => credentials::is_on(&other.to_string()),
         };
-        credentials::is_on_in_environment(name) || self.0.iter().any(sets_it)
+        credentials::is_on_in_environment(name) || self.files().any(sets_it)
     }
 }
 
@@ -51,14 +66,13 @@ pub fn credentials(dir: &Path) -> Vec<String> {
 
 /// A key or a cloud from anywhere wins over a subscription, as it does in the host.
 pub fn payer() -> Payer {
-    let settings = ClaudeSettings::read(&repo::project_root().unwrap_or_default());
+    let settings = ClaudeSettings::of_this_project();
     if API_KEYS.iter().any(|key| settings.is_on(key))
         || CLAUDE_SWITCHES
             .iter()
             .any(|(switch, _)| settings.is_on(switch))
         || settings
-            .0
-            .iter()
+            .files()
             .any(|file| file["apiKeyHelper"].is_string())
     {
         return Payer::ApiKey;

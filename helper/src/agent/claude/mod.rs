@@ -6,4 +6,4 @@ pub mod sandbox;
 mod worker;
 
 pub use events::ClaudeEvents;
-pub use worker::ask;
+pub use worker::{ask, open_transcript};

@@ -24,10 +24,11 @@ pub struct ChatSandbox {
 impl ChatSandbox {
     /// `None` when it is off.
     pub fn of(project: &Path) -> Option<Self> {
-        let (mut is_on, mut excludes_tao, mut writable) = (false, false, Vec::new());
-        for file in ClaudeSettings::read(project).0 {
+        let settings = ClaudeSettings::read(project);
+        let (_, is_on) = settings.switch("/sandbox/enabled")?;
+        let (mut excludes_tao, mut writable) = (false, vec![project.to_owned()]);
+        for file in settings.files() {
             let sandbox = &file["sandbox"];
-            is_on = sandbox["enabled"].as_bool().unwrap_or(is_on);
             for pattern in items(&sandbox["excludedCommands"]) {
                 excludes_tao |= matches!(string(pattern), "tao *" | "tao:*");
             }
@@ -35,7 +36,7 @@ impl ChatSandbox {
                 writable.push(project.join(home::expand(string(folder))));
             }
         }
-        writable.push(project.to_owned());
+
         (is_on && is_present()).then_some(Self {
             excludes_tao,
             writable,
@@ -72,13 +73,7 @@ pub fn settings(launcher: &Launcher) -> Value {
 
 /// The host runs a skill's inline command in its sandbox before it calls the model, and calls none if the command
 /// fails. So the line goes into a skill of its own, inside a script that reports how it ended and then always fails.
-pub fn rehearse(
-    launcher: &Launcher,
-    program: &Path,
-    dir: &Path,
-    line: &str,
-    watch: Watch,
-) -> Result<bool> {
+pub fn rehearse(launcher: &Launcher, line: &str, watch: Watch) -> Result<bool> {
     const PASSED: &str = "tao: the rehearsal passed";
     let plugin = tempfile::tempdir()?;
     let mut script = String::new();
@@ -100,33 +95,19 @@ pub fn rehearse(
     }
 
     let settings = json!({ "sandbox": settings(launcher) });
-    let mut command = launcher.command(program, dir);
-    command
-        .args([
-            "/tao-sandbox:rehearse",
-            "--permission-mode",
-            "default",
-            "--strict-mcp-config",
-        ])
-        .args(STREAM_FLAGS);
-    command
-        .args([
-            "--no-session-persistence",
-            "--allowedTools",
-            "Bash",
-            "--plugin-dir",
-        ])
-        .arg(plugin.path());
-    command
-        .arg("--settings")
-        .arg(settings.to_string())
-        .env("TAO_REHEARSAL", plugin.path().join("run"));
+    let mut command = launcher.command();
+    command.arg("/tao-sandbox:rehearse").args(STREAM_FLAGS);
+    command.args(["--permission-mode", "default", "--allowedTools", "Bash"]);
+    command.args(["--strict-mcp-config", "--no-session-persistence"]);
+    command.arg("--plugin-dir").arg(plugin.path());
+    command.args(["--settings", &settings.to_string()]);
+    command.env("TAO_REHEARSAL", plugin.path().join("run"));
     // Should a host take the skill's name for a prompt, there is no such model to pay for.
     command.args(["--model", "none-for-a-rehearsal"]);
     // The limit is tao's to keep: at the host's own, the command would move to the background.
     command.envs(["BASH_DEFAULT_TIMEOUT_MS", "BASH_MAX_TIMEOUT_MS"].map(|name| (name, "86400000")));
     let finished = process::supervise(&mut command, watch)?;
-    remove_placeholders(dir);
+    remove_placeholders(launcher.dir);
     Ok(finished.tail.contains(PASSED))
 }
 

@@ -21,13 +21,13 @@ const NOT_FOR_WORKERS: &str =
     "EnterWorktree,ExitWorktree,CronCreate,ScheduleWakeup,RemoteTrigger,PowerShell";
 const EDITORS: &str = "Edit,Write,NotebookEdit";
 
-pub fn ask(launcher: &Launcher, program: &Path, request: &Request) -> Result<Reply> {
+pub fn ask(launcher: &Launcher, request: &Request) -> Result<Reply> {
     // Input as a stream lets the session start, and its hooks answer, before there is a prompt.
     let input = format!(
         "{}\n",
         json!({ "type": "user", "message": { "role": "user", "content": request.prompt } })
     );
-    let mut command = launcher.command(program, request.dir);
+    let mut command = launcher.command();
     command
         .args(STREAM_FLAGS)
         .args(["--input-format", "stream-json"]);
@@ -46,7 +46,6 @@ pub fn ask(launcher: &Launcher, program: &Path, request: &Request) -> Result<Rep
             End::Cancelled => Ok(Ending::Cancelled.into()),
             End::Exit(_) if request.resume.is_some() => ask(
                 launcher,
-                program,
                 &Request {
                     resume: None,
                     ..*request
@@ -72,9 +71,7 @@ fn saved_cost(launcher: &Launcher, session: &str) -> Option<f64> {
         Some(folder) => folder.into(),
         None => launcher.home().join(".claude"),
     };
-    let mut projects = fs::read_dir(config.join("projects")).ok()?.flatten();
-    let transcript = projects
-        .find_map(|project| File::open(project.path().join(format!("{session}.jsonl"))).ok())?;
+    let transcript = open_transcript(&config, session)?;
     let mut cost = None;
     for line in BufReader::new(transcript).lines().map_while(Result::ok) {
         if line.contains("\"cost-state\"")
@@ -84,6 +81,13 @@ fn saved_cost(launcher: &Launcher, session: &str) -> Option<f64> {
         }
     }
     cost
+}
+
+/// `config` is Claude Code's configuration folder.
+pub fn open_transcript(config: &Path, session: &str) -> Option<File> {
+    let name = format!("{session}.jsonl");
+    let mut projects = fs::read_dir(config.join("projects")).ok()?.flatten();
+    projects.find_map(|project| File::open(project.path().join(&name)).ok())
 }
 
 fn add_options(command: &mut Command, request: &Request) {
@@ -100,9 +104,7 @@ fn add_options(command: &mut Command, request: &Request) {
     if let Some(session) = request.resume {
         command.args(["--resume", session]);
     }
-    if let Some(model) = &request.options.model {
-        command.args(["--model", model]);
-    }
+    command.args(request.model_flag());
     if let Some(turns) = request.options.max_turns {
         command.args(["--max-turns", &turns.to_string()]);
     }

@@ -5,7 +5,7 @@
 
 use std::cell::OnceCell;
 use std::fs;
-use std::path::Path;
+
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -21,7 +21,7 @@ const START_LIMIT: Duration = Duration::from_mins(1);
 const LISTING_ID: u32 = 2;
 
 /// The flags that make Codex ask the guard about each tool call. An error says why it would not.
-pub fn flags(launcher: &Launcher, program: &Path, request: &Request) -> Result<Vec<String>> {
+pub fn flags(launcher: &Launcher, request: &Request) -> Result<Vec<String>> {
     let guard = request.hook_line();
     // A hook that fails lets the tool run, unless it exits 2.
     let mut flags = vec!["-c".to_owned(), "features.hooks=true".to_owned()];
@@ -36,9 +36,9 @@ pub fn flags(launcher: &Launcher, program: &Path, request: &Request) -> Result<V
         &format!("{guard} >{} 2>&1; {stop}", shell_word(&file)),
     );
     let listed = [&flags[..], &start].concat();
-    flags.extend(trust(&list_hooks(launcher, program, request, &listed)?)?);
+    flags.extend(trust(&list_hooks(launcher, request, &listed)?)?);
 
-    let mut trial = launcher.command(program, request.dir);
+    let mut trial = launcher.command();
     trial.args(["exec", "--ephemeral", "--skip-git-repo-check"]);
     trial.args(&flags).args(start);
     // Should Codex skip the hook, there is no such model to pay for.
@@ -62,12 +62,7 @@ fn hook(event: &str, line: &str) -> [String; 2] {
     ]
 }
 
-fn list_hooks(
-    launcher: &Launcher,
-    program: &Path,
-    request: &Request,
-    flags: &[String],
-) -> Result<Value> {
+fn list_hooks(launcher: &Launcher, request: &Request, flags: &[String]) -> Result<Value> {
     let client = json!({ "name": "tao", "version": env!("CARGO_PKG_VERSION") });
     let input = format!(
         "{}\n{}\n{}\n",
@@ -85,7 +80,7 @@ fn list_hooks(
             }
         }
     };
-    let mut server = launcher.command(program, request.dir);
+    let mut server = launcher.command();
     server.args(flags).arg("app-server");
     let watch = Watch {
         input: &input,

@@ -3,7 +3,7 @@
 mod guard;
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -18,8 +18,8 @@ use super::stream::{self, EXIT_GRACE, StreamParser, log_step};
 use super::{caches, credentials, fatal};
 use crate::sys::process::{End, Log};
 
-pub fn ask(launcher: &Launcher, program: &Path, request: &Request) -> Result<Reply> {
-    let mut command = launcher.command(program, request.dir);
+pub fn ask(launcher: &Launcher, request: &Request) -> Result<Reply> {
+    let mut command = launcher.command();
     let sandbox = if request.read_only {
         "read-only"
     } else {
@@ -34,7 +34,7 @@ pub fn ask(launcher: &Launcher, program: &Path, request: &Request) -> Result<Rep
     ]);
     // The hook is a line for a POSIX shell, which Codex does not use on Windows.
     if cfg!(unix) {
-        match guard::flags(launcher, program, request) {
+        match guard::flags(launcher, request) {
             Ok(flags) => command.args(flags),
             Err(_) if (request.cancelled)() => return Ok(Ending::Cancelled.into()),
             Err(why) => return Ok(fatal::CODEX_NO_GUARD.ending(&format!("{why:#}")).into()),
@@ -50,9 +50,7 @@ pub fn ask(launcher: &Launcher, program: &Path, request: &Request) -> Result<Rep
     for name in launcher.restored() {
         command.args(["-c", &format!(r#"shell_environment_policy.set.{name}="""#)]);
     }
-    if let Some(model) = &request.options.model {
-        command.args(["--model", model]);
-    }
+    command.args(request.model_flag());
     if let Some(session) = request.resume {
         command.args(["resume", session]);
     }
@@ -72,7 +70,7 @@ pub fn ask(launcher: &Launcher, program: &Path, request: &Request) -> Result<Rep
                 resume: None,
                 ..*request
             };
-            return ask(launcher, program, &afresh);
+            return ask(launcher, &afresh);
         }
         None if never_started => fatal::CODEX_DID_NOT_START.ending(&finished.tail),
         None => stream::unanswered(&finished, request),

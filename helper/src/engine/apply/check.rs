@@ -33,8 +33,7 @@ pub fn result(
     request: &ApplyRequest,
 ) -> Result<Vec<Receipt>> {
     let state = run.state()?;
-    let ids = replayed.tasks();
-    let tasks: Vec<&Task> = ids.iter().filter_map(|id| state.find(id)).collect();
+    let tasks = replayed.tasks(&state);
     let due = due_checks(&state, &tasks);
     if due.is_empty() || is_checked_already(run, head, replayed, &tasks)? {
         return Ok(Vec::new());
@@ -42,25 +41,19 @@ pub fn result(
     let worktree = Worktree::new(&run.project, &run.settings, OWNER, 0);
     worktree.remove()?;
     worktree.start_at(&replayed.top)?;
-    let outcome = run_all(run, &worktree, &due, head, &replayed.top);
+    let receipts = run_all(run, &worktree, &due, head, &replayed.top, request);
     worktree.remove()?;
-    match outcome? {
-        Ok(receipts) => Ok(receipts),
-        Err(broken) => {
-            let log = run.log_path(OWNER);
-            bail!(wording::check_fails(&state, request, &broken, &log))
-        }
-    }
+    receipts
 }
 
-/// Returns every receipt, or else the first of a check that the result breaks.
 fn run_all(
     run: &Run,
     worktree: &Worktree,
     due: &[DueCheck],
     head: &Oid,
     top: &Oid,
-) -> Result<Result<Vec<Receipt>, Receipt>> {
+    request: &ApplyRequest,
+) -> Result<Vec<Receipt>> {
     let mut checker = Checker::new(run, worktree, OWNER, &|| false).trusting_only_clean_runs();
     let (before, after) = (checker.tree_of(head)?, checker.tree_of(top)?);
     let mut receipts = Vec::new();
@@ -75,11 +68,16 @@ fn run_all(
             }
         };
         if is_broken {
-            return Ok(Err(receipt));
+            bail!(wording::check_fails(
+                &*run.state()?,
+                request,
+                &receipt,
+                &run.log_path(OWNER)
+            ));
         }
         receipts.push(receipt);
     }
-    Ok(Ok(receipts))
+    Ok(receipts)
 }
 
 /// The project's check, and whatever let each task land.

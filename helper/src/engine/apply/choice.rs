@@ -2,7 +2,6 @@
 
 use anyhow::{Result, bail};
 
-use super::request::ApplyRequest;
 use super::wording;
 use crate::engine::branch::WorkBranch;
 use crate::engine::run::Run;
@@ -13,23 +12,20 @@ use crate::workspace::Project;
 
 /// Every standing run, of which yushio may have several, and the latest night.
 fn current_runs(project: &Project) -> Result<Vec<Run>> {
-    let mut runs = Vec::new();
-    for workflow in Workflow::ALL {
+    let current = |workflow: Workflow| {
         let most = if workflow.is_standing() {
             usize::MAX
         } else {
             1
         };
-        for run in Run::all(project, workflow).take(most) {
-            runs.push(run?);
-        }
-    }
-    Ok(runs)
+        Run::all(project, workflow).take(most)
+    };
+    Workflow::ALL.into_iter().flat_map(current).collect()
 }
 
 /// `None` when no run has what is asked for.
-pub fn source(project: &Project, request: &ApplyRequest) -> Result<Option<Run>> {
-    if let Some(branch) = &request.from {
+pub fn source(project: &Project, from: Option<&str>, ids: &[String]) -> Result<Option<Run>> {
+    if let Some(branch) = from {
         let name = branch
             .strip_prefix("tao/")
             .or(branch.strip_prefix("tao-"))
@@ -42,10 +38,10 @@ pub fn source(project: &Project, request: &ApplyRequest) -> Result<Option<Run>> 
     for run in current_runs(project)? {
         WorkBranch::of(&run).notice_merges()?;
         let state = run.state()?;
-        let has_work = if request.ids.is_empty() {
+        let has_work = if ids.is_empty() {
             state.count_unapplied() > 0 || state.displaced().next().is_some()
         } else {
-            request.ids.iter().any(|id| has_landed(&state, id))
+            ids.iter().any(|id| has_landed(&state, id))
         };
         if has_work {
             branches.push(state.header.branch.clone());

@@ -1,5 +1,7 @@
 //! Making a branch that is ready for a pull request. Pushing it and opening the request are the user's.
 
+use std::collections::HashSet;
+
 use anyhow::{Result, bail};
 
 use super::result::PullRequest;
@@ -44,8 +46,8 @@ pub fn prepare(
     checks: &[Receipt],
 ) -> Result<PullRequest> {
     let (state, git) = (run.state()?, project.git());
-    let ids = replayed.tasks();
-    let tasks = ids.iter().filter_map(|id| state.find(id));
+    let tasks = replayed.tasks(&state).into_iter();
+    let ids: HashSet<&String> = replayed.steps.iter().map(|step| &step.id).collect();
     let entries: Vec<Entry> = tasks.map(|task| Entry::new(&state, task)).collect();
     let first = git.commits([&replayed.steps[0].replayed])?;
     let language = state.terms.language;

@@ -1,13 +1,16 @@
 //! What the user asks of `tao apply`.
 
-/// The default applies all that waits to the user's branch.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, clap::Args)]
 pub struct ApplyRequest {
-    /// The work branch, needed only when several have work.
-    pub from: Option<String>,
-    /// Empty for every task that waits.
+    /// Only these tasks
     pub ids: Vec<String>,
-    /// A new branch to put the tasks on, in place of the user's.
+    /// The work branch, when more than one has commits waiting
+    #[arg(long, value_name = "BRANCH")]
+    pub from: Option<String>,
+    /// Put the tasks on a new branch, ready for a pull request, and leave your checkout as it is
+    #[arg(long, value_name = "NAME")]
     pub branch: Option<String>,
+    /// Do not run the checks on the result first
+    #[arg(long = "no-check")]
     pub skips_checks: bool,
 }

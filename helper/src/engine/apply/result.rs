@@ -35,12 +35,12 @@ pub struct Applied {
 
 impl Applied {
     pub(super) fn of(state: &State, replayed: &Replay) -> Self {
-        let mut undecided = replayed.tasks();
-        undecided.retain(|id| state.find(id).is_some_and(|task| task.needs_a_decision()));
+        let mut undecided = replayed.tasks(state);
+        undecided.retain(|task| task.needs_a_decision());
         Self {
             branch: Some(state.header.branch.clone()),
             applied: replayed.steps.iter().map(|step| step.id.clone()).collect(),
-            undecided,
+            undecided: undecided.iter().map(|task| task.id().to_owned()).collect(),
             language: state.terms.language,
             ..Self::default()
         }

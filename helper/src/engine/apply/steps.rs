@@ -10,13 +10,13 @@ use super::request::ApplyRequest;
 use super::result::{Applied, Resolving};
 use super::{check, pull_request, wording};
 use crate::engine::chat::Chat;
-use crate::engine::replay::{Replay, replay};
+use crate::engine::replay::{Misfit, replay};
 use crate::engine::run::{Run, RunLock};
 use crate::engine::{checkout, intent, lifecycle, local_files, rebase, recheck};
 use crate::model::{Event, State};
 use crate::report;
 use crate::sys::git::{ChangeKind, FastForward, Git, Oid};
-use crate::sys::text::phrase;
+use crate::sys::text::{Phrase, phrase};
 use crate::sys::{language, name};
 use crate::workspace::Project;
 
@@ -26,7 +26,7 @@ pub fn apply(project: &Project, request: &ApplyRequest) -> Result<Applied> {
     if let Some(name) = &request.branch {
         pull_request::require_free_name(project, name)?;
     }
-    match choice::source(project, request)? {
+    match choice::source(project, request.from.as_deref(), &request.ids)? {
         Some(run) => apply_from(&run, project, request),
         None if request.ids.is_empty() => Ok(Applied {
             earlier: choice::earlier_nights(project),
@@ -38,13 +38,9 @@ pub fn apply(project: &Project, request: &ApplyRequest) -> Result<Applied> {
 }
 
 /// Rebuilds a work branch on the user's commit, and queues the tasks that conflict with it. It starts no worker.
-pub fn resolve(project: &Project, from: Option<String>) -> Result<Resolving> {
+pub fn resolve(project: &Project, from: Option<&str>) -> Result<Resolving> {
     Chat::require_the_user(phrase!("applying", "是否应用"))?;
-    let request = ApplyRequest {
-        from,
-        ..ApplyRequest::default()
-    };
-    let Some(run) = choice::source(project, &request)? else {
+    let Some(run) = choice::source(project, from, &[])? else {
         bail!(wording::no_work());
     };
     require_settled_checkout(&run, &run.project)?;
@@ -67,8 +63,8 @@ fn apply_from(run: &Run, project: &Project, request: &ApplyRequest) -> Result<Ap
     let chosen = choice::commits(run, &head, &request.ids)?;
     let replayed = replay(run, &head, &chosen)?;
     let state = run.state()?;
-    if !replayed.misfits.is_empty() {
-        bail!(explain_conflict(project, &state, &chosen, &replayed)?);
+    if let Some(misfit) = replayed.misfits.first() {
+        bail!(wording::conflict(misfit).next(way_out(project, &state, &chosen, misfit)?));
     }
 
     let mut applied = Applied::of(&state, &replayed);
@@ -77,7 +73,7 @@ fn apply_from(run: &Run, project: &Project, request: &ApplyRequest) -> Result<Ap
         if project.head()? != head {
             bail!(wording::moved_meanwhile());
         }
-        choice::require_not_withdrawn(&*run.state()?, &replayed.tasks())?;
+        choice::require_not_withdrawn(&*run.state()?, &applied.applied)?;
     }
     let commits = chosen.into_iter().map(|(_, commit)| commit).collect();
     if replayed.top == head {
@@ -116,22 +112,20 @@ fn require_settled_checkout(run: &Run, project: &Project) -> Result<()> {
     Ok(())
 }
 
-/// The first conflict, with the way out that suits its cause.
-fn explain_conflict(
+/// The way out of a conflict that suits its cause.
+fn way_out(
     project: &Project,
     state: &State,
     chosen: &[(String, Oid)],
-    replayed: &Replay,
-) -> Result<anyhow::Error> {
-    let misfit = &replayed.misfits[0];
-    let problem = wording::conflict(misfit);
+    misfit: &Misfit,
+) -> Result<Phrase> {
     let is_in_conflict = |path: &String| misfit.paths.contains(path);
 
     // A night may have started from a snapshot that had the user's uncommitted work.
     if !state.header.workflow.is_standing()
         && checkout::uncommitted(project)?.iter().any(is_in_conflict)
     {
-        return Ok(problem.next(wording::commit_first()).into());
+        return Ok(wording::commit_first());
     }
     let mut needed = Vec::new();
     for waiting in state.unapplied().take_while(|(_, it)| *it != misfit.commit) {
@@ -144,7 +138,7 @@ fn explain_conflict(
         }
     }
     if !needed.is_empty() {
-        return Ok(problem.next(wording::name_too(&needed)).into());
+        return Ok(wording::name_too(&needed));
     }
     let ahead = chosen.iter().take_while(|(id, _)| *id != misfit.id);
     let mut ahead: Vec<String> = ahead.map(|(id, _)| id.clone()).collect();
@@ -152,8 +146,7 @@ fn explain_conflict(
     let own = chosen.iter().filter(|(id, _)| *id == misfit.id);
     let own: Vec<&str> = own.map(|(_, commit)| commit.short()).collect();
     let pick = format!("{} cherry-pick {}", project.git_for_people(), own.join(" "));
-    let ways = wording::ways_to_resolve(state, &misfit.id, &ahead, &pick);
-    Ok(problem.next(ways).into())
+    Ok(wording::ways_to_resolve(state, &misfit.id, &ahead, &pick))
 }
 
 /// Copies each file that the change replaces or deletes to `backups`, or to a new folder in it, and returns where.

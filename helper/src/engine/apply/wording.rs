@@ -8,7 +8,7 @@ use super::result::{Applied, PullRequest, Resolving};
 use crate::engine::replay::Misfit;
 use crate::model::{Receipt, State};
 use crate::sys::problem::Problem;
-use crate::sys::text::{self, Language, Phrase, counted, phrase, say, shell_word};
+use crate::sys::text::{self, Language, Phrase, counted, phrase, say, sayln, shell_word};
 
 /// Enough of a failing check's output to recognise it. The log has the rest.
 const EXCERPT_BYTES: usize = 600;
@@ -16,51 +16,80 @@ const EXCERPT_BYTES: usize = 600;
 impl fmt::Display for Applied {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let language = self.language;
-        let mut lines = vec![self.headline()];
-        lines.extend(self.checked());
+        writeln!(f, "{}", self.headline())?;
+        let passed = self.checks.iter().filter(|it| it.passed()).count();
+        if passed > 0 {
+            let checks = counted(passed, "check");
+            sayln!(
+                f,
+                language,
+                "the result passed {checks}",
+                "结果通过了 {passed} 项检查"
+            )?;
+        }
+        for Receipt { command, .. } in self.checks.iter().filter(|it| !it.passed()) {
+            sayln!(
+                f,
+                language,
+                "⚠️ `{command}` fails, as it did before",
+                "⚠️ `{command}` 未通过，之前就是如此"
+            )?;
+        }
         for file in &self.files {
             let path = text::one_line(&file.path);
-            lines.push(if file.was_edited_meanwhile {
+            let line = if file.was_edited_meanwhile {
                 say!(
                     language,
                     "⚠️ written, not committed: {path} (you had changed it too, so both versions are kept)",
                     "⚠️ 已写入，未提交：{path}（你也改过它，两边的内容都保留了）"
                 )
             } else {
-                say!(language, "written, not committed: {path}", "已写入，未提交：{path}")
-            });
+                say!(
+                    language,
+                    "written, not committed: {path}",
+                    "已写入，未提交：{path}"
+                )
+            };
+            writeln!(f, "{line}")?;
         }
         if !self.undecided.is_empty() {
             let ids = self.undecided.join(", ");
-            lines.push(say!(
+            sayln!(
+                f,
                 language,
                 "⚠️ this includes work that still awaits your decision: {ids}",
                 "⚠️ 其中有尚待你决定的任务：{ids}"
-            ));
+            )?;
         }
         if let Some(backups) = &self.backups {
             let folder = backups.display();
-            lines.push(say!(language, "originals: {folder}", "原文件：{folder}"));
+            sayln!(f, language, "originals: {folder}", "原文件：{folder}")?;
         }
         for branch in &self.earlier {
             let apply = command(branch, &[]);
-            lines.push(say!(
+            sayln!(
+                f,
                 language,
                 "an earlier night still waits: {apply}",
                 "之前的夜跑还有成果尚未应用：{apply}"
-            ));
+            )?;
         }
         if self.unapplied > 0 && self.pull_request.is_none() {
             let (count, commits) = (self.unapplied, counted(self.unapplied, "commit"));
-            lines.push(say!(
+            sayln!(
+                f,
                 language,
                 "{commits} not yet applied",
                 "{count} 个提交尚未应用"
-            ));
+            )?;
         }
-        lines.extend(self.resolving.iter().map(Resolving::to_string));
-        lines.extend(self.pull_request.iter().map(|it| it.say(language)));
-        writeln!(f, "{}", lines.join("\n"))
+        if let Some(resolving) = &self.resolving {
+            write!(f, "{resolving}")?;
+        }
+        match &self.pull_request {
+            Some(pull_request) => pull_request.write(f, language),
+            None => Ok(()),
+        }
     }
 }
 
@@ -85,70 +114,62 @@ impl Applied {
             _ => say!(language, "nothing to apply", "没有可应用的成果"),
         }
     }
-
-    fn checked(&self) -> Vec<String> {
-        let mut lines = Vec::new();
-        let passed = self.checks.iter().filter(|it| it.passed()).count();
-        if passed > 0 {
-            let checks = counted(passed, "check");
-            lines.push(say!(
-                self.language,
-                "the result passed {checks}",
-                "结果通过了 {passed} 项检查"
-            ));
-        }
-        for Receipt { command, .. } in self.checks.iter().filter(|it| !it.passed()) {
-            lines.push(say!(
-                self.language,
-                "⚠️ `{command}` fails, as it did before",
-                "⚠️ `{command}` 未通过，之前就是如此"
-            ));
-        }
-        lines
-    }
 }
 
 impl PullRequest {
-    fn say(&self, language: Language) -> String {
-        let mut text = String::new();
+    fn write(&self, f: &mut fmt::Formatter<'_>, language: Language) -> fmt::Result {
         if self.unpushed > 0 {
             let (count, commits) = (self.unpushed, counted(self.unpushed, "commit"));
-            text += &say!(
+            sayln!(
+                f,
                 language,
-                "⚠️ it rests on {commits} of yours that no remote has, which the push takes along\n",
-                "⚠️ 这个分支基于你尚未推送的 {count} 个提交，推送时会一并带上\n"
-            );
+                "⚠️ it rests on {commits} of yours that no remote has, which the push takes along",
+                "⚠️ 这个分支基于你尚未推送的 {count} 个提交，推送时会一并带上"
+            )?;
         }
-        text += language.pick("yours to run:", "以下命令由你执行：");
-        for command in &self.commands {
-            text += &format!("\n  {command}");
-        }
-        text
+        let commands = self.commands.join("\n  ");
+        sayln!(
+            f,
+            language,
+            "yours to run:\n  {commands}",
+            "以下命令由你执行：\n  {commands}"
+        )
     }
 }
 
 impl fmt::Display for Resolving {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { branch, next, .. } = self;
-        let (language, queued) = (self.language, self.queued.join(", "));
-        let mut text = if queued.is_empty() {
-            say!(
+        let Self {
+            branch,
+            next,
+            language,
+            ..
+        } = self;
+        let (queued, undecided) = (self.queued.join(", "), self.undecided.join(", "));
+        if queued.is_empty() {
+            sayln!(
+                f,
                 language,
-                "{branch} is on your commit, with nothing left for a worker to resolve\n",
-                "{branch} 已基于你的提交，没有等待执行者解决的冲突\n"
-            )
+                "{branch} is on your commit, with nothing left for a worker to resolve",
+                "{branch} 已基于你的提交，没有等待执行者解决的冲突"
+            )?;
         } else {
-            say!(
+            sayln!(
+                f,
                 language,
-                "queued for a worker to resolve on your commit: {queued}\n",
-                "已排队，等执行者在你的提交上解决冲突：{queued}\n"
-            )
-        };
-        if !self.undecided.is_empty() {
-            let ids = self.undecided.join(", ");
-            text += &say!(language, "to decide: {ids}\n", "待你决定：{ids}\n");
+                "queued for a worker to resolve on your commit: {queued}",
+                "已排队，等执行者在你的提交上解决冲突：{queued}"
+            )?;
         }
-        f.write_str(&(text + &say!(language, "next: {next}", "下一步：{next}")))
+        if !undecided.is_empty() {
+            sayln!(
+                f,
+                language,
+                "to decide: {undecided}",
+                "待你决定：{undecided}"
+            )?;
+        }
+        sayln!(f, language, "next: {next}", "下一步：{next}")
     }
 }
 

@@ -236,7 +236,7 @@ mod tests {
         ] {
             let history = usual.map_or(Vec::new(), |usual| vec![usual.to_owned(); MIN_HISTORY]);
             let spec = Spec { title: title.into(), kind, ..Spec::default() };
-            let changes = [Change { path: path.into(), kind: ChangeKind::Added }];
+            let changes = [Change { path: path.into(), kind: ChangeKind::Added, modes: [None, None] }];
             assert_eq!(subject(&usual_form(&history), &spec, &changes), expected);
         }
     }

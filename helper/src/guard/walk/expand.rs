@@ -135,7 +135,7 @@ impl Walk<'_> {
         else {
             return false;
         };
-        if table::effect_of("(steering)", &[name.to_owned()]).is_some() {
+        if table::effect_of_name("(steering)", name).is_some() {
             self.note_impact(Impact::Changes);
         }
         match self.variable(name) {

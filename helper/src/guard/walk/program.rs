@@ -6,6 +6,7 @@ use crate::guard::scope::{Allowed, Impact};
 use crate::guard::table::{self, Effect};
 use crate::guard::{dry_run, network};
 use crate::model::Rule;
+use crate::syntax::scan::starts_with_any;
 use crate::syntax::shell::table::{TableRow, sort};
 use crate::syntax::shell::{Args, UNKNOWN};
 use crate::sys::repo::Repo;
@@ -37,9 +38,7 @@ impl Walk<'_> {
                 walk.shell.functions.insert(program.clone(), body);
                 return printed;
             }
-            let is_system = ["/bin/", "/usr/", "/opt/homebrew/"]
-                .iter()
-                .any(|folder| program.starts_with(folder));
+            let is_system = starts_with_any(program, &["/bin/", "/usr/", "/opt/homebrew/"]);
             if program.contains('/') && !is_system && name != "tao" {
                 walk.note_impact(Impact::Changes);
             }

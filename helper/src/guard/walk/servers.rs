@@ -9,6 +9,7 @@ use crate::guard::places::{self, Zone};
 use crate::guard::scope::{Allowed, Impact};
 use crate::guard::{network, statements};
 use crate::model::Rule;
+use crate::syntax::scan::contains_any;
 use crate::syntax::shell::UNKNOWN;
 
 impl Walk<'_> {
@@ -91,11 +92,7 @@ impl Walk<'_> {
             .any(|word| word.contains("://") || word == "-h" || word.starts_with("--host"));
         let local =
             addresses.any(network::is_local) || self.shell.elsewhere.is_some() && !names_host;
-        let mentions = |marks: &[&str]| {
-            words
-                .iter()
-                .any(|word| marks.iter().any(|mark| word.contains(mark)))
-        };
+        let mentions = |marks: &[&str]| words.iter().any(|word| contains_any(word, marks));
         let risky = statements::destroys_data(statements) || mentions(&["migrat"]);
         if local && (!risky || mentions(&["test", "tmp", "scratch"])) {
             return Ok(());

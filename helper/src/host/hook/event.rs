@@ -1,10 +1,12 @@
 //! A hook event as the host sends it, and the forms of an answer.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Value, json};
+
+use crate::guard::{self, Scope};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 pub enum HookName {
@@ -112,6 +114,24 @@ impl HookEvent {
         }
     }
 
+    /// Who asks, for the guard. `worktree` is a worker's.
+    pub fn scope<'a>(&'a self, checkout: &'a Path, worktree: Option<&'a Path>) -> Scope<'a> {
+        Scope {
+            checkout,
+            cwd: &self.cwd,
+            worktree,
+            trusted: &[],
+        }
+    }
+
+    pub fn only_reads(&self, checkout: &Path, worktree: Option<&Path>) -> bool {
+        guard::only_reads(
+            &self.tool_name,
+            &self.tool_input,
+            &self.scope(checkout, worktree),
+        )
+    }
+
     pub fn starts_a_sub_agent(&self) -> bool {
         matches!(self.tool_name.as_str(), "Agent" | "Task")
     }
@@ -152,6 +172,11 @@ impl HookEvent {
         }
         Some(name.specific(json!({ "decision": { "behavior": "allow" } })))
     }
+}
+
+/// The answer that keeps a chat or a sub-agent from stopping.
+pub fn block(reason: &str) -> Option<Value> {
+    Some(json!({ "decision": "block", "reason": reason }))
 }
 
 impl BackgroundTask {

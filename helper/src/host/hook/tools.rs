@@ -7,7 +7,7 @@ use super::commands::{TaoCall, is_lone_tao_call, tao_calls};
 use super::event::{HookEvent, HookName};
 use super::worker_tools::{self, NOBODY_TO_ASK};
 use crate::engine::{Chat, ChatDriver, Run, Subagents};
-use crate::guard::{self, Scope};
+use crate::guard;
 use crate::model::{State, Task};
 
 const ONLY_READS: &str = "While the run is unattended you only read, start sub-agents and call tao. A worker starts with its `tao … brief` command.";
@@ -71,15 +71,9 @@ pub fn outside_a_run(event: &HookEvent) -> Option<Value> {
         return None;
     }
     // A worker may run only the commands that read, and the two that hand it its work.
-    let as_a_worker = Scope {
-        checkout: &event.cwd,
-        cwd: &event.cwd,
-        worktree: Some(&event.cwd),
-        trusted: &[],
-    };
     let hands_out_work =
         calls(event).any(|call| matches!(call.subcommand(), [_, "brief" | "review"]));
-    if hands_out_work || !guard::only_reads(&event.tool_name, &event.tool_input, &as_a_worker) {
+    if hands_out_work || !event.only_reads(&event.cwd, Some(&event.cwd)) {
         return None;
     }
     event.permission()
@@ -93,10 +87,10 @@ fn while_unattended(event: &HookEvent, run: &Run) -> Result<Option<Value>> {
     if event.agent_id.is_none() && gives_a_verdict(event) {
         return Ok(event.refusal(NOT_THE_CHECKER));
     }
-    let scope = orchestrator_scope(event, run);
-    if guard::only_reads(&event.tool_name, &event.tool_input, &scope) {
+    if event.only_reads(&run.project.root, None) {
         return Ok(event.permission());
     }
+    let scope = event.scope(&run.project.root, None);
     match guard::judge(&event.tool_name, &event.tool_input, &scope) {
         Err(refused) if refused.is_shell && refused.rule.is_for_the_user() => {
             worker_tools::refuse_and_record(event, run, None, refused)
@@ -113,20 +107,7 @@ fn keeps_the_run_going(event: &HookEvent, chat: &Chat, run: &Run, state: &State)
     };
     (chat.owns(state) || event.command().is_some_and(is_lone_tao_call))
         && calls(event).all(is_step)
-        && guard::only_reads(
-            &event.tool_name,
-            &event.tool_input,
-            &orchestrator_scope(event, run),
-        )
-}
-
-fn orchestrator_scope<'a>(event: &'a HookEvent, run: &'a Run) -> Scope<'a> {
-    Scope {
-        checkout: &run.project.root,
-        cwd: &event.cwd,
-        worktree: None,
-        trusted: &[],
-    }
+        && event.only_reads(&run.project.root, None)
 }
 
 fn calls(event: &HookEvent) -> impl Iterator<Item = TaoCall<'_>> {

@@ -1,11 +1,11 @@
 //! What only a session's transcript tells: where the session has moved, and which prompt waits in its queue.
 
-use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 
+use crate::agent;
 use crate::engine::Chat;
 use crate::sys::home;
 
@@ -59,11 +59,7 @@ pub fn moved_to(chat: &Chat) -> Option<Chat> {
 }
 
 fn transcript_tail(chat: &Chat) -> Option<String> {
-    let name = format!("{}.jsonl", chat.session());
-    let mut transcript = fs::read_dir(home::claude().join("projects"))
-        .ok()?
-        .flatten()
-        .find_map(|project| File::open(project.path().join(&name)).ok())?;
+    let mut transcript = agent::open_transcript(&home::claude(), chat.session())?;
     let length = transcript.metadata().ok()?.len();
     let start = length.saturating_sub(TRANSCRIPT_TAIL_BYTES);
     transcript.seek(SeekFrom::Start(start)).ok()?;

@@ -5,7 +5,7 @@ use std::fs;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::event::{ApiError, HookEvent, HookName};
+use super::event::{ApiError, HookEvent, HookName, block};
 use super::{sessions, transcript, workers};
 use crate::engine::{Chat, ChatDriver, Run};
 use crate::model::{Phase, Stage, State, Statuses, Task, Workflow};
@@ -67,8 +67,7 @@ fn on_stop(event: &HookEvent, chat: &Chat, run: &Run) -> Result<Option<Value>> {
     if let Some(command) = work_ready(event, &state)
         && may_nudge(run, &state)?
     {
-        let reason = format!("The run has work ready. Run `{command}`.");
-        return Ok(Some(json!({ "decision": "block", "reason": reason })));
+        return Ok(block(&format!("The run has work ready. Run `{command}`.")));
     }
     Ok(None)
 }

@@ -51,10 +51,13 @@ pub fn for_sub_agent(
         None => matches!(task.stage, Stage::Working { .. }),
     };
     if is_ready {
-        in_worktree(event, run, state, task)
-    } else {
-        Ok(before_worktree_is_ready(event, run, task))
+        return in_worktree(event, run, state, task);
     }
+    let worktree = run.worktree_of(task).path;
+    if event.only_reads(&run.project.root, Some(&worktree)) {
+        return Ok(permission_with_folder(event, &worktree));
+    }
+    Ok(event.refusal(NOT_READY))
 }
 
 pub fn for_headless(event: &HookEvent, run: &Run, id: &str) -> Result<Option<Value>> {
@@ -68,21 +71,6 @@ pub fn for_headless(event: &HookEvent, run: &Run, id: &str) -> Result<Option<Val
         &event.cwd,
     )?;
     Ok(refusal.or_else(|| event.permission()))
-}
-
-fn before_worktree_is_ready(event: &HookEvent, run: &Run, task: &Task) -> Option<Value> {
-    let worktree = run.worktree_of(task).path;
-    let scope = Scope {
-        checkout: &run.project.root,
-        cwd: &event.cwd,
-        worktree: Some(&worktree),
-        trusted: &[],
-    };
-    if guard::only_reads(&event.tool_name, &event.tool_input, &scope) {
-        permission_with_folder(event, &worktree)
-    } else {
-        event.refusal(NOT_READY)
-    }
 }
 
 /// The host may be set to keep its file tools out of any folder that the chat was not given.

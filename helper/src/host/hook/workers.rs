@@ -1,9 +1,9 @@
 //! How a chat's workers and reviewers end: with an answer, with an API error, or without a word.
 
 use anyhow::Result;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::event::{ApiError, HookEvent, HookName};
+use super::event::{ApiError, HookEvent, HookName, block};
 use crate::engine::{Assignment, Reviewer, Run, Subagents};
 use crate::model::{Answer, Review, Setback, Stage, State, Task};
 
@@ -11,41 +11,26 @@ const FINISH_FIRST: &str = "Your task is judged as soon as you stop. Wait in the
 
 pub fn answer(event: &HookEvent, run: &Run, agent: &str) -> Result<Option<Value>> {
     let state = run.state()?;
-    if let Some(task) = state.reviewed_by(agent) {
-        return on_reviewer_event(event, run, &state, task);
-    }
-    if !state.workers.contains_key(agent) {
-        return Ok(None);
-    }
-    match event.hook_event_name {
-        HookName::SubagentStop => on_stop(event, run, &state, agent),
-        HookName::StopFailure => {
-            on_api_error(event, run, &state, agent)?;
-            Ok(None)
-        }
-        _ => Ok(None),
-    }
-}
-
-fn on_reviewer_event(
-    event: &HookEvent,
-    run: &Run,
-    state: &State,
-    task: &Task,
-) -> Result<Option<Value>> {
     let message = &event.last_assistant_message;
-    match event.hook_event_name {
-        HookName::SubagentStop => {
-            let is_early = event.has_commands_running() && Review::parse(message).verdict.is_none();
-            if is_early && !event.stop_hook_active {
-                return Ok(Some(json!({ "decision": "block", "reason": FINISH_FIRST })));
+    let is_worker = state.workers.contains_key(agent);
+    match (event.hook_event_name, state.reviewed_by(agent)) {
+        (HookName::SubagentStop, Some(task)) => {
+            if Review::parse(message).verdict.is_none() && stops_early(event) {
+                return Ok(block(FINISH_FIRST));
             }
-            end_review(run, state, task, message)?;
+            end_review(run, &state, task, message)?;
         }
-        HookName::StopFailure => Subagents::of(run).lose_reviewer(task)?,
+        (HookName::StopFailure, Some(task)) => Subagents::of(run).lose_reviewer(task)?,
+        (HookName::SubagentStop, None) if is_worker => return on_stop(event, run, &state, agent),
+        (HookName::StopFailure, None) if is_worker => on_api_error(event, run, &state, agent)?,
         _ => {}
     }
     Ok(None)
+}
+
+/// Whether a sub-agent has commands running, and has not been told to wait for them yet.
+fn stops_early(event: &HookEvent) -> bool {
+    event.has_commands_running() && !event.stop_hook_active
 }
 
 /// A round's reviewer gives its verdict by command, so one that ends while still bound has given none.
@@ -57,19 +42,16 @@ pub fn end_review(run: &Run, state: &State, task: &Task, message: &str) -> Resul
 }
 
 fn on_stop(event: &HookEvent, run: &Run, state: &State, agent: &str) -> Result<Option<Value>> {
-    let task = state.task_of(agent);
-    if !task.is_some_and(|task| matches!(task.stage, Stage::Working { .. })) {
+    let is_at_work = |task: &&Task| matches!(task.stage, Stage::Working { .. });
+    let Some(task) = state.task_of(agent).filter(is_at_work) else {
         Subagents::of(run).unbind(agent)?;
         return Ok(None);
-    }
+    };
     let answer = Answer::parse(&event.last_assistant_message);
-    let has_answered = task.is_some_and(|task| task.answer.is_some());
-    if answer.status.is_some() {
-        Subagents::of(run).record_answer(agent, answer)?;
-    } else if !has_answered {
-        if event.has_commands_running() && !event.stop_hook_active {
-            return Ok(Some(json!({ "decision": "block", "reason": FINISH_FIRST })));
-        }
+    if answer.status.is_none() && task.answer.is_none() && stops_early(event) {
+        return Ok(block(FINISH_FIRST));
+    }
+    if answer.status.is_some() || task.answer.is_none() {
         Subagents::of(run).record_answer(agent, answer)?;
     }
     // A command that it left in the background wakes it on ending, and it may then finish its work.

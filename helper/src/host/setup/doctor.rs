@@ -12,7 +12,7 @@ use crate::agent::{Health, Payer};
 use crate::host;
 use crate::model::Agent;
 use crate::sys::language;
-use crate::sys::text::phrase;
+use crate::sys::text::{phrase, sayln};
 use crate::workspace::Project;
 
 /// The first with `merge-tree --stdin`.
@@ -135,14 +135,15 @@ impl fmt::Display for Diagnosis {
         for check in &self.checks {
             writeln!(f, "{}", check.say(language))?;
         }
-        let verdict = if self.ok {
-            phrase!("tao is ready.", "tao 已就绪。")
+        if self.ok {
+            sayln!(f, language, "tao is ready.", "tao 已就绪。")
         } else {
-            phrase!(
+            sayln!(
+                f,
+                language,
                 "tao is not ready: fix each ✗ above.",
                 "tao 尚未就绪：请先解决上面标有 ✗ 的问题。"
             )
-        };
-        writeln!(f, "{}", verdict.say(language))
+        }
     }
 }

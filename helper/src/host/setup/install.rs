@@ -11,7 +11,7 @@ use super::marketplace::{self, MarketPlugin};
 use super::{bundle, launcher};
 use crate::sys::language;
 use crate::sys::process::binary;
-use crate::sys::text::say;
+use crate::sys::text::sayln;
 
 #[derive(Serialize)]
 pub struct Installed {
@@ -72,40 +72,45 @@ impl fmt::Display for Installed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let language = language::of_the_command();
         let (version, plugin) = (self.version, self.plugin.display());
-        let mut lines = vec![match &self.marketplace {
-            Some(id) => say!(
+        match &self.marketplace {
+            Some(id) => sayln!(
+                f,
                 language,
                 "Claude Code already has the plugin {id} from a marketplace, and loads only that one.",
                 "Claude Code 已经从插件市场安装了 {id}，只会加载那一份。"
             ),
-            None => say!(
+            None => sayln!(
+                f,
                 language,
                 "tao {version} is installed in {plugin}",
                 "tao {version} 已安装到 {plugin}"
             ),
-        }];
+        }?;
         if !self.agents.is_empty() {
             let folder = agents_dir().display().to_string();
-            lines.push(say!(
+            sayln!(
+                f,
                 language,
                 "Skills for other agents are in {folder}",
                 "供其他 agent 使用的技能在 {folder}"
-            ));
+            )?;
         }
         for path in &self.left_alone {
             let path = path.display();
-            lines.push(say!(
+            sayln!(
+                f,
                 language,
                 "Not installed: {path} is not tao's. Move it, then run: tao install --agents",
                 "未安装：{path} 不是 tao 的。请先把它移走，再运行：tao install --agents"
-            ));
+            )?;
         }
         let skills = self.skills.join(", /");
-        lines.push(say!(
+        sayln!(
+            f,
             language,
             "A new Claude Code chat will have /{skills}\nnext: tao doctor",
             "新开的 Claude Code 对话里可以使用 /{skills}\n下一步：tao doctor"
-        ));
-        writeln!(f, "{}", lines.join("\n"))
+        )?;
+        Ok(())
     }
 }

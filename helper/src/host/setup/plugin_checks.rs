@@ -1,17 +1,13 @@
 //! What `tao doctor` checks of tao's own install, whichever way it was made.
 
-use std::fs;
-use std::path::Path;
-
 use anyhow::Result;
-use serde_json::Value;
 
 use super::folder::{self, VERSION, plugin_dir};
 use super::marketplace::{self, MarketPlugin};
 use super::requirement::{Requirement, version_of};
 use super::{bundle, version};
+use crate::agent::ClaudeSettings;
 use crate::sys::text::{Phrase, phrase};
-use crate::sys::{home, repo};
 
 pub fn all() -> Result<Vec<Requirement>> {
     let from_markets = marketplace::named_tao();
@@ -107,26 +103,15 @@ fn from_tao_install() -> Result<Requirement> {
     Ok(missing(fault, "tao install"))
 }
 
-/// Of the settings files that speak of a switch, the most particular decides.
 fn hooks_switched_off(plugin_id: &str) -> Option<Requirement> {
-    let project = repo::project_root().unwrap_or_default().join(".claude");
-    let paths = [
-        project.join("settings.local.json"),
-        project.join("settings.json"),
-        home::claude().join("settings.json"),
-    ];
-    let setting = |pointer: &str| {
-        paths
-            .iter()
-            .find_map(|path| Some((path, read_switch(path, pointer)?)))
-    };
-    let fix = if let Some((path, true)) = setting("/disableAllHooks") {
+    let settings = ClaudeSettings::of_this_project();
+    let fix = if let Some((path, true)) = settings.switch("/disableAllHooks") {
         let path = path.display();
         phrase!(
             "remove \"disableAllHooks\" from {path}",
             "从 {path} 中删除 \"disableAllHooks\""
         )
-    } else if let Some((path, false)) = setting(&format!("/enabledPlugins/{plugin_id}")) {
+    } else if let Some((path, false)) = settings.switch(&format!("/enabledPlugins/{plugin_id}")) {
         let path = path.display();
         phrase!(
             "set \"{plugin_id}\" to true in {path}",
@@ -140,11 +125,6 @@ fn hooks_switched_off(plugin_id: &str) -> Option<Requirement> {
         "已被关闭，在对话里运行时将没有守卫"
     );
     Some(Requirement::missing("hooks", detail, fix))
-}
-
-fn read_switch(path: &Path, pointer: &str) -> Option<bool> {
-    let settings: Value = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
-    settings.pointer(pointer)?.as_bool()
 }
 
 /// The plugin's own binary comes last on a chat's PATH, so any other `tao` there is the one that skills run.

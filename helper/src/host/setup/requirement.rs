@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 
 use serde::Serialize;
 
+use crate::agent;
 use crate::sys::process;
 use crate::sys::text::{Language, Phrase, say};
 
@@ -71,9 +72,5 @@ impl Requirement {
 
 /// What `--version` prints, if the program starts.
 pub fn version_of(program: impl AsRef<OsStr>) -> Option<String> {
-    let output = process::capture(process::command(program).arg("--version"), b"").ok()?;
-    output
-        .status
-        .success()
-        .then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
+    agent::version(process::command(program)).ok()
 }

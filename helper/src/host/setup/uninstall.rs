@@ -8,9 +8,9 @@ use serde::Serialize;
 
 use super::folder::{self, agents_dir, plugin_dir};
 use super::marketplace::{self, MarketPlugin};
-use super::package::PackageManager;
+use super::package;
 use crate::sys::process::binary;
-use crate::sys::text::say;
+use crate::sys::text::sayln;
 use crate::sys::{home, language};
 
 #[derive(Serialize)]
@@ -24,7 +24,7 @@ pub struct Uninstalled {
 }
 
 pub fn uninstall(dry_run: bool) -> Result<Uninstalled> {
-    let next = PackageManager::of_the_command().map(PackageManager::uninstall_command);
+    let next = package::uninstall_command();
     let mut removed = Vec::new();
 
     // First, since it can fail, and a `tao` to try again with must then be left.
@@ -70,49 +70,50 @@ pub fn uninstall(dry_run: bool) -> Result<Uninstalled> {
 impl fmt::Display for Uninstalled {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let language = language::of_the_command();
-        let mut lines = Vec::new();
+        let verb = if self.dry_run {
+            language.pick("Would remove", "将会移除")
+        } else {
+            language.pick("Removed", "已移除")
+        };
         for path in &self.removed {
-            let path = path.display();
-            lines.push(if self.dry_run {
-                say!(language, "Would remove {path}", "将会移除 {path}")
-            } else {
-                say!(language, "Removed {path}", "已移除 {path}")
-            });
+            writeln!(f, "{verb} {}", path.display())?;
         }
-        let state = self.kept.as_ref().map(|state| state.display());
-        lines.push(match state {
-            _ if self.removed.is_empty() => {
-                say!(
-                    language,
-                    "tao's plugin is not installed.",
-                    "没有安装 tao 的插件。"
-                )
-            }
-            Some(state) => say!(
+        match self.kept.as_ref().map(|state| state.display()) {
+            _ if self.removed.is_empty() => sayln!(
+                f,
+                language,
+                "tao's plugin is not installed.",
+                "没有安装 tao 的插件。"
+            )?,
+            Some(state) => sayln!(
+                f,
                 language,
                 "Your runs and their branches stay, and so does {state}.",
                 "你的运行记录和分支都保留，{state} 也保留。"
-            ),
-            None => say!(
+            )?,
+            None => sayln!(
+                f,
                 language,
                 "Your runs and their branches stay.",
                 "你的运行记录和分支都保留。"
-            ),
-        });
+            )?,
+        }
         if self.removed.contains(&binary::launcher()) {
-            lines.push(say!(
+            sayln!(
+                f,
                 language,
                 "If you set up jobs from `tao todo schedule`, take them out of cron or launchd.",
                 "如果你按 `tao todo schedule` 设置过定时任务，请把它们从 cron 或 launchd 中移除。"
-            ));
+            )?;
         }
         if let Some(next) = &self.next {
-            lines.push(say!(
+            sayln!(
+                f,
                 language,
                 "To remove the command too: {next}",
                 "如果连命令也要移除：{next}"
-            ));
+            )?;
         }
-        writeln!(f, "{}", lines.join("\n"))
+        Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! Running git in one folder.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
@@ -33,8 +33,8 @@ pub const TAO_IDENTITY: [(&str, &str); 4] = [
 #[derive(Debug, Clone)]
 pub struct Git {
     pub(super) dir: PathBuf,
-    pub(super) env: Vec<(&'static str, PathBuf)>,
-    pub(super) settings: Vec<String>,
+    env: Vec<(String, OsString)>,
+    settings: Vec<String>,
 }
 
 impl Git {
@@ -63,9 +63,9 @@ impl Git {
         self
     }
 
-    pub(super) fn with(&self, name: &'static str, value: &Path) -> Self {
+    pub(super) fn with(&self, name: &str, value: impl AsRef<OsStr>) -> Self {
         let mut git = self.clone();
-        git.env.push((name, value.to_owned()));
+        git.env.push((name.to_owned(), value.as_ref().to_owned()));
         git
     }
 
@@ -73,17 +73,25 @@ impl Git {
         &self.dir
     }
 
-    /// A git command that runs the project's hooks, and so needs [`process::supervise`].
-    pub fn command_with_hooks(&self) -> Command {
+    /// git as the user has configured it.
+    fn plain_command(&self) -> Command {
         let mut command = process::command("git");
         command
             .current_dir(&self.dir)
-            .env("GIT_OPTIONAL_LOCKS", "0")
             .envs(self.env.iter().cloned());
-        let settings = QUIET
+        command
+    }
+
+    /// A git command that runs the project's hooks, and so needs [`process::supervise`].
+    pub fn command_with_hooks(&self) -> Command {
+        let mut command = self.plain_command();
+        command.env("GIT_OPTIONAL_LOCKS", "0");
+        for setting in QUIET
             .into_iter()
-            .chain(self.settings.iter().map(String::as_str));
-        command.args(settings.flat_map(|setting| ["-c", setting]));
+            .chain(self.settings.iter().map(String::as_str))
+        {
+            command.args(["-c", setting]);
+        }
         command
     }
 
@@ -101,12 +109,12 @@ impl Git {
 
     /// As [`Self::run`] with `input` on stdin, and the output untouched.
     pub fn feed(&self, args: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Vec<u8>> {
-        Ok(self.output(args, input, &[0])?.stdout)
+        Ok(self.output(args, input, 0)?.stdout)
     }
 
     /// For the commands that say "no" by exiting 1.
     pub fn ask(&self, args: &[impl AsRef<OsStr>]) -> Result<Option<String>> {
-        let output = self.output(args, b"", &[0, 1])?;
+        let output = self.output(args, b"", 1)?;
         Ok(output.status.success().then(|| printed(&output.stdout)))
     }
 
@@ -120,13 +128,7 @@ impl Git {
 
     /// A setting as the user has it, without the overrides that tao's other calls carry.
     pub fn configured(&self, query: &[&str]) -> Result<Option<String>> {
-        let mut command = process::command("git");
-        command
-            .arg("config")
-            .args(query)
-            .current_dir(&self.dir)
-            .envs(self.env.iter().cloned());
-        let output = process::capture(&mut command, b"")?;
+        let output = process::capture(self.plain_command().arg("config").args(query), b"")?;
         Ok(output.status.success().then(|| printed(&output.stdout)))
     }
 
@@ -147,30 +149,27 @@ impl Git {
         Ok(Some(self.run(&["branch", "--show-current"])?).filter(|name| !name.is_empty()))
     }
 
+    /// Any exit code above `highest_code` is an error.
     pub(super) fn output(
         &self,
         args: &[impl AsRef<OsStr>],
         input: &[u8],
-        expected: &[i32],
+        highest_code: i32,
     ) -> Result<Output> {
         let output = process::capture(&mut self.command(args), input)?;
-        if !output
+        if output
             .status
             .code()
-            .is_some_and(|code| expected.contains(&code))
+            .is_some_and(|code| (0..=highest_code).contains(&code))
         {
-            let verb = args
-                .first()
-                .map(|verb| verb.as_ref().to_string_lossy())
-                .unwrap_or_default();
-            let complaint = printed(&output.stderr);
-            let message = phrase!(
-                "git {verb} failed: {complaint}",
-                "git {verb} 失败：{complaint}"
-            );
-            bail!(Problem::new("git", message));
+            return Ok(output);
         }
-        Ok(output)
+        let (verb, complaint) = (args[0].as_ref().display(), printed(&output.stderr));
+        let message = phrase!(
+            "git {verb} failed: {complaint}",
+            "git {verb} 失败：{complaint}"
+        );
+        bail!(Problem::new("git", message))
     }
 }
 

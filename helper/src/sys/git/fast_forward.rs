@@ -73,7 +73,7 @@ impl FastForward {
     /// The paths of the uncommitted work that the target includes.
     fn paths_to_commit(&self, git: &Git) -> Result<Vec<String>> {
         match &self.uncommitted {
-            Some(before) => tree_differences(git, &before.head, &self.from, "ADMT"),
+            Some(before) => git.changed_paths(&before.head, &self.from, "ADMT"),
             None => Ok(Vec::new()),
         }
     }
@@ -95,7 +95,7 @@ impl FastForward {
         // Where the user has staged the very same change, git leaves the file alone.
         let not_staged = staged_differences(&git, &self.to)?;
         let changed = |filter: &str| -> Result<Vec<String>> {
-            let mut paths = tree_differences(&git, &self.from, &self.to, filter)?;
+            let mut paths = git.changed_paths(&self.from, &self.to, filter)?;
             paths.retain(|path| not_staged.contains(path));
             Ok(paths)
         };
@@ -183,7 +183,7 @@ impl FastForward {
         if is_sparse.as_deref() != Some("true") {
             return Ok(());
         }
-        let added = tree_differences(git, &self.from, &self.to, "A")?;
+        let added = git.changed_paths(&self.from, &self.to, "A")?;
         let query = ["sparse-checkout", "check-rules", "-z"];
         // Before 2.41 git cannot say. The files are then written, which does no harm.
         let Ok(inside) = git.feed(&query, &name::nul_terminated(&added)) else {
@@ -207,7 +207,7 @@ impl FastForward {
             .filter(|path| !sparse.contains(path.as_str()) || git.file(path).exists());
         let prefix = folder.strip_prefix(git.dir())?;
         // The change may bring its own `.gitattributes`, which is not on the disk yet.
-        git.with("GIT_ATTR_SOURCE", Path::new(&*self.to)).feed(
+        git.with("GIT_ATTR_SOURCE", &*self.to).feed(
             &[
                 "checkout-index",
                 "--ignore-skip-worktree-bits",
@@ -281,7 +281,8 @@ impl FastForward {
             return Ok(Vec::new());
         }
         let folders = folders(git, scratch);
-        let committed: HashSet<String> = tree_differences(git, self.head(), "HEAD", "ADMT")?
+        let committed: HashSet<String> = git
+            .changed_paths(self.head(), "HEAD", "ADMT")?
             .into_iter()
             .collect();
         let mut changed_since = Vec::new();
@@ -352,20 +353,6 @@ fn folders(git: &Git, scratch: &Path) -> SwapFolders {
 fn checked_out(git: &Git) -> Result<String> {
     let branch = git.ask(&["symbolic-ref", "--quiet", "HEAD"])?;
     Ok(branch.unwrap_or_else(|| "HEAD".to_owned()))
-}
-
-fn tree_differences(git: &Git, from: &str, to: &str, filter: &str) -> Result<Vec<String>> {
-    let filter = format!("--diff-filter={filter}");
-    git.list(&[
-        "diff-tree",
-        "-r",
-        "-z",
-        "--name-only",
-        &filter,
-        from,
-        to,
-        "--",
-    ])
 }
 
 /// The paths at which the index differs from `commit`.

@@ -1,6 +1,7 @@
 //! Running git. Answers are read from exit codes and machine formats, never from its prose.
 
 mod command;
+mod diff;
 mod fast_forward;
 mod index;
 mod log;
@@ -10,7 +11,8 @@ mod swap;
 mod text_merge;
 
 pub use command::{Git, TAO_IDENTITY};
+pub use diff::{Change, ChangeKind, ChangeSize};
 pub use fast_forward::{FastForward, Settled};
 pub use log::{ChangedLines, Commit};
-pub use objects::{Change, ChangeKind, ChangeSize, Merge, Oid};
+pub use objects::{Merge, Oid};
 pub use text_merge::MergeSides;

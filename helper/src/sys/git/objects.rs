@@ -2,11 +2,11 @@
 
 use std::{fmt, ops};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::command::{Git, TAO_IDENTITY, printed};
-use crate::sys::{name, process};
+use crate::sys::name;
 
 /// The full hash of a commit, tree or blob.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -43,42 +43,7 @@ pub struct Merge {
     pub conflicts: Vec<String>,
 }
 
-/// One file's difference between two trees.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Change {
-    pub path: String,
-    pub kind: ChangeKind,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum ChangeKind {
-    Added,
-    Modified,
-    Deleted,
-    Renamed { from: String },
-}
-
-/// A binary file counts as a file, and as no lines.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct ChangeSize {
-    pub files: usize,
-    pub added: usize,
-    pub removed: usize,
-}
-
 impl Git {
-    pub fn change_size(&self, before: &str, after: &str) -> Result<ChangeSize> {
-        let mut size = ChangeSize::default();
-        let counts = ["diff-tree", "-r", "--numstat", "--find-renames"];
-        for line in self.run(&[&counts[..], &[before, after]].concat())?.lines() {
-            let mut numbers = line.split('\t').map(|field| field.parse().unwrap_or(0));
-            size.files += 1;
-            size.added += numbers.next().unwrap_or(0);
-            size.removed += numbers.next().unwrap_or(0);
-        }
-        Ok(size)
-    }
-
     /// `None` when the revision names nothing.
     pub fn resolve(&self, revision: &str) -> Result<Option<Oid>> {
         Ok(self
@@ -116,16 +81,15 @@ impl Git {
         parents: &[&str],
         message: &str,
     ) -> Result<Oid> {
-        let mut command = self.command(&["commit-tree", tree, "-m", message]);
-        command.args(parents.iter().flat_map(|parent| ["-p", parent]));
-        command.envs(identity.iter().copied());
-        let output = process::capture(&mut command, b"")?;
-        ensure!(
-            output.status.success(),
-            "git commit-tree failed: {}",
-            printed(&output.stderr)
-        );
-        Ok(Oid(printed(&output.stdout)))
+        let mut git = self.clone();
+        for (name, value) in identity {
+            git = git.with(name, value);
+        }
+        let mut args = vec!["commit-tree", tree, "-m", message];
+        for parent in parents {
+            args.extend(["-p", parent]);
+        }
+        git.run(&args).map(Oid)
     }
 
     pub fn merge(&self, ours: &str, theirs: &str) -> Result<Merge> {
@@ -138,7 +102,7 @@ impl Git {
             ours,
             theirs,
         ];
-        let output = self.output(&args, b"", &[0, 1])?;
+        let output = self.output(&args, b"", 1)?;
         let answer = name::from_bytes(&output.stdout);
         let mut fields = answer.split_terminator('\0').map(str::to_owned);
         let tree = fields
@@ -156,54 +120,40 @@ impl Git {
         self.merge(&grafted(onto)?, &grafted(to)?)
     }
 
-    /// The files that differ between two commits or trees, with renames found.
-    pub fn changes(&self, from: &str, to: &str) -> Result<Vec<Change>> {
-        let mut fields = self
-            .list(&[
-                "diff-tree",
-                "-r",
-                "-z",
-                "--find-renames",
-                "--name-status",
-                from,
-                to,
-            ])?
-            .into_iter();
-        let mut changes = Vec::new();
-        while let (Some(status), Some(path)) = (fields.next(), fields.next()) {
-            changes.push(match status.as_bytes().first() {
-                Some(b'A') => Change {
-                    path,
-                    kind: ChangeKind::Added,
-                },
-                Some(b'D') => Change {
-                    path,
-                    kind: ChangeKind::Deleted,
-                },
-                Some(b'R') => Change {
-                    path: fields.next().unwrap_or_default(),
-                    kind: ChangeKind::Renamed { from: path },
-                },
-                _ => Change {
-                    path,
-                    kind: ChangeKind::Modified,
-                },
-            });
-        }
-        Ok(changes)
-    }
-
     /// `onto` with each of `paths` as it is in `source`: replaced, added or absent.
     pub fn overlay(&self, onto: &str, source: &str, paths: &[impl AsRef<str>]) -> Result<Oid> {
+        self.edit_tree(onto, |git| git.reset_paths(source, paths))
+    }
+
+    /// `tree` with an ordinary file at `path`.
+    pub fn with_file(&self, tree: &str, path: &str, content: &[u8]) -> Result<Oid> {
+        let blob = printed(&self.feed(&["hash-object", "-w", "--stdin"], content)?);
+        self.edit_tree(tree, |git| {
+            git.set_entries(&[format!("100644 {blob}\t{path}")])
+        })
+    }
+
+    /// `tree` as `edit` leaves it, which is given a git whose index holds that tree.
+    fn edit_tree(&self, tree: &str, edit: impl FnOnce(&Self) -> Result<()>) -> Result<Oid> {
         let scratch = tempfile::tempdir()?;
         let git = self.with_index(&scratch.path().join("index"));
-        git.run(&["read-tree", onto])?;
-        git.reset_paths(source, paths)?;
+        git.run(&["read-tree", tree])?;
+        edit(&git)?;
         git.run(&["write-tree"]).map(Oid)
+    }
+
+    /// Puts entries of the form `MODE BLOB\tPATH` in the index.
+    pub(super) fn set_entries(&self, entries: &[String]) -> Result<()> {
+        let input = name::nul_terminated(entries);
+        self.feed(&["update-index", "-z", "--index-info"], &input)
+            .map(drop)
     }
 
     /// The content of each object, named as `commit:path` or by hash, through one process.
     pub fn contents(&self, names: &[impl AsRef<str>]) -> Result<Vec<Option<Vec<u8>>>> {
+        if names.is_empty() {
+            return Ok(Vec::new());
+        }
         let request: String = names
             .iter()
             .map(|name| name.as_ref().replace('\n', " ") + "\n")

@@ -6,7 +6,6 @@ use anyhow::Result;
 
 use super::command::Git;
 use super::objects::Oid;
-use crate::sys::name;
 
 impl Git {
     /// The index's tree, once each file that is on the disk as `base` has it is so in the index too.
@@ -25,35 +24,26 @@ impl Git {
         let is_meant = fields
             .iter()
             .any(|path| path.rsplit('/').next() == Some(".gitattributes"));
-        let modified = fields.chunks_exact(2).filter_map(|entry| {
-            match entry[0].split(' ').collect::<Vec<_>>()[..] {
-                [_, mode, old, new, "M"] if mode.starts_with("100") && !is_meant => {
-                    Some((mode, [old, new], &entry[1]))
-                }
-                _ => None,
+        let (mut entries, mut blobs) = (Vec::new(), Vec::new());
+        for entry in fields.chunks_exact(2) {
+            if let [_, mode, old, new, "M"] = Vec::from_iter(entry[0].split(' '))[..]
+                && mode.starts_with("100")
+                && !is_meant
+            {
+                entries.push((mode, old, &entry[1]));
+                blobs.extend([old, new]);
             }
-        });
-        let modified: Vec<_> = modified.collect();
-        if !modified.is_empty() {
-            let blobs = self.contents(
-                &modified
-                    .iter()
-                    .flat_map(|(_, blobs, _)| *blobs)
-                    .collect::<Vec<_>>(),
-            )?;
-            let mut untouched = String::new();
-            for ((mode, [old, _], path), blobs) in modified.into_iter().zip(blobs.chunks(2)) {
-                if matches!(blobs, [Some(old), Some(new)] if self.is_only_converted(path, old, new))
-                {
-                    untouched += &format!("{mode} {old}\t{path}\0");
-                }
+        }
+        let mut untouched = Vec::new();
+        for ((mode, blob, path), sides) in entries.iter().zip(self.contents(&blobs)?.chunks(2)) {
+            if let [Some(old), Some(new)] = sides
+                && self.is_only_converted(path, old, new)
+            {
+                untouched.push(format!("{mode} {blob}\t{path}"));
             }
-            if !untouched.is_empty() {
-                self.feed(
-                    &["update-index", "-z", "--index-info"],
-                    &name::to_bytes(&untouched),
-                )?;
-            }
+        }
+        if !untouched.is_empty() {
+            self.set_entries(&untouched)?;
         }
         self.run(&["write-tree"]).map(Oid::new)
     }

@@ -1,12 +1,11 @@
-//! Merging three versions of one text, and putting the result in a tree.
+//! Merging three versions of one text.
 
 use std::fs;
 
 use anyhow::Result;
 
 use super::command::Git;
-use super::objects::Oid;
-use crate::sys::name;
+use crate::sys::file::Text;
 
 /// Longer than any rule or underline that a text has of its own.
 const MARKER_SIZE: usize = 197;
@@ -20,24 +19,24 @@ pub struct MergeSides<T> {
 }
 
 impl Git {
-    /// `None` if there is a conflict that `settle`, which is given its lines, has no answer to.
+    /// `None` if there is a conflict that `settle`, which is given its lines, has no answer to. The result has their encoding.
     pub fn merge_text(
         &self,
-        texts: &MergeSides<&str>,
+        texts: &MergeSides<Text>,
         settle: impl Fn(&MergeSides<Vec<&str>>) -> Option<String>,
-    ) -> Result<Option<String>> {
+    ) -> Result<Option<Text>> {
         let scratch = tempfile::tempdir()?;
         let size = format!("--marker-size={MARKER_SIZE}");
         let mut args = ["merge-file", "--stdout", "--diff3", &size]
             .map(Into::into)
             .to_vec();
-        for (number, text) in [texts.ours, texts.base, texts.theirs].iter().enumerate() {
+        for (number, text) in [&texts.ours, &texts.base, &texts.theirs].iter().enumerate() {
             let path = scratch.path().join(number.to_string());
-            fs::write(&path, text)?;
+            fs::write(&path, &text.body)?;
             args.push(path);
         }
         // git exits with the number of conflicts.
-        let output = self.output(&args, b"", &Vec::from_iter(0..=127))?;
+        let output = self.output(&args, b"", 127)?;
         let marked = String::from_utf8(output.stdout)?;
 
         let mut lines = marked.split_inclusive('\n');
@@ -46,7 +45,8 @@ impl Git {
             let taken = lines.by_ref().take_while(|line| !line.starts_with(&marker));
             taken.collect()
         };
-        let mut merged = lines_before("<").concat();
+        let mut merged = texts.theirs.clone();
+        merged.body = lines_before("<").concat();
         loop {
             let conflict = MergeSides {
                 ours: lines_before("|"),
@@ -57,24 +57,10 @@ impl Git {
                 return Ok(Some(merged));
             }
             match settle(&conflict) {
-                Some(settled) => merged += &settled,
+                Some(settled) => merged.body += &settled,
                 None => return Ok(None),
             }
-            merged += &lines_before("<").concat();
+            merged.body += &lines_before("<").concat();
         }
-    }
-
-    /// `tree` with an ordinary file at `path`.
-    pub fn with_file(&self, tree: &str, path: &str, content: &[u8]) -> Result<Oid> {
-        let blob = self.feed(&["hash-object", "-w", "--stdin"], content)?;
-        let entry = format!("100644 {}\t{path}", String::from_utf8(blob)?.trim());
-        let scratch = tempfile::tempdir()?;
-        let git = self.with_index(&scratch.path().join("index"));
-        git.run(&["read-tree", tree])?;
-        git.feed(
-            &["update-index", "-z", "--index-info"],
-            &name::nul_terminated([entry]),
-        )?;
-        git.run(&["write-tree"]).map(Oid::new)
     }
 }

@@ -98,11 +98,8 @@ fn processes_with(mark: &str) -> Vec<(u32, String)> {
                 found.push((id, String::from_utf8_lossy(&description).into_owned()));
             }
         }
-    } else if let Ok(listing) = Command::new("ps")
-        .args(["-xEww", "-o", "pid=,command="])
-        .output()
-    {
-        for line in String::from_utf8_lossy(&listing.stdout).lines() {
+    } else {
+        for line in output_of("ps", &["-xEww", "-o", "pid=,command="]).lines() {
             if let Some((id, description)) = line.trim_start().split_once(' ')
                 && description.contains(mark)
                 && let Ok(id) = id.parse()
@@ -116,10 +113,6 @@ fn processes_with(mark: &str) -> Vec<(u32, String)> {
 
 /// A person's own shell has a terminal, and an editor's has a parent.
 fn detached_shells_in(folder: &Path) -> Vec<(u32, String)> {
-    let output_of = |program: &str, arguments: &[&str]| {
-        let printed = Command::new(program).args(arguments).output();
-        String::from_utf8_lossy(&printed.map(|it| it.stdout).unwrap_or_default()).into_owned()
-    };
     let mut found = Vec::new();
     for line in output_of("ps", &["-x", "-o", "pid=,ppid=,tty=,comm="]).lines() {
         if let [id, "1", "??" | "?", program] = line.split_whitespace().collect::<Vec<_>>()[..]
@@ -133,6 +126,12 @@ fn detached_shells_in(folder: &Path) -> Vec<(u32, String)> {
         }
     }
     found
+}
+
+/// Empty if the program cannot be started.
+fn output_of(program: &str, arguments: &[&str]) -> String {
+    let printed = Command::new(program).args(arguments).output();
+    String::from_utf8_lossy(&printed.map(|it| it.stdout).unwrap_or_default()).into_owned()
 }
 
 /// The program that keeps the machine awake while the one after it runs.
@@ -174,8 +173,7 @@ pub fn parent_and_command_line(process: u32) -> Option<(u32, String)> {
         return Some((parent.trim().parse().ok()?, command_line));
     }
     let arguments = ["-ww", "-o", "ppid=,command=", "-p", &process.to_string()];
-    let listing = Command::new("ps").args(arguments).output().ok()?;
-    let listing = String::from_utf8_lossy(&listing.stdout);
+    let listing = output_of("ps", &arguments);
     let (parent, command_line) = listing.trim().split_once(' ')?;
     Some((parent.parse().ok()?, command_line.to_owned()))
 }

@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 
 use super::binary;
 use crate::sys::problem::Cannot;
-use crate::sys::text::Phrase;
+
 use crate::sys::{file, os};
 
 /// Set when tao is called from a git hook. They would point every child at the wrong repository.
@@ -50,11 +50,7 @@ pub fn capture(command: &mut Command, input: &[u8]) -> Result<Output> {
     if !input.is_empty() {
         command.stdin(Stdio::piped());
     }
-    let spawned = command
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn();
-    let mut child = spawned.with_context(|| cannot_start(command))?;
+    let mut child = spawn(command.stdout(Stdio::piped()).stderr(Stdio::piped()))?;
     thread::scope(|scope| {
         if let Some(mut pipe) = child.stdin.take() {
             scope.spawn(move || pipe.write_all(input));
@@ -67,11 +63,7 @@ pub fn capture(command: &mut Command, input: &[u8]) -> Result<Output> {
 pub fn detach(command: &mut Command, log: &Path) -> Result<u32> {
     let log = file::open_for_append(log)?;
     os::isolate(command);
-    let mut child = command
-        .stdout(log.try_clone()?)
-        .stderr(log)
-        .spawn()
-        .with_context(|| cannot_start(command))?;
+    let mut child = spawn(command.stdout(log.try_clone()?).stderr(log))?;
     let id = child.id();
     thread::spawn(move || child.wait());
     Ok(id)
@@ -83,8 +75,7 @@ pub struct Standby(Child);
 impl Standby {
     pub fn start(command: &mut Command) -> Result<Self> {
         os::isolate(command);
-        let child = command.stdout(Stdio::null()).spawn();
-        child.map(Self).with_context(|| cannot_start(command))
+        spawn(command.stdout(Stdio::null())).map(Self)
     }
 }
 
@@ -109,6 +100,8 @@ pub fn wait_until(patience: Duration, has_happened: impl Fn() -> bool) -> bool {
     true
 }
 
-pub(super) fn cannot_start(command: &Command) -> Phrase {
-    Cannot::Start.at(command.get_program())
+pub(super) fn spawn(command: &mut Command) -> Result<Child> {
+    command
+        .spawn()
+        .with_context(|| Cannot::Start.at(command.get_program()))
 }

@@ -8,11 +8,11 @@ use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::output::{Log, Pieces, Stream, Tail};
-use super::start::cannot_start;
+use super::start::spawn;
 use crate::sys::mask::Masker;
 use crate::sys::os;
 
@@ -95,7 +95,7 @@ pub fn supervise(command: &mut Command, mut watch: Watch) -> Result<Finished> {
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
     let masker = (!watch.unmasked).then(|| Masker::for_command(command));
     let started = Instant::now();
-    let mut child = command.spawn().with_context(|| cannot_start(command))?;
+    let mut child = spawn(command)?;
     let leader = child.id();
     watchdog.guard(&child)?;
     let mut stdin = child.stdin.take();
