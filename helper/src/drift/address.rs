@@ -1,5 +1,7 @@
 //! From a link's address to the files that it may mean.
 
+use percent_encoding::percent_decode_str;
+
 use super::pages::DocPage;
 use super::project::SweptProject;
 use super::tree::{self, extension};
@@ -35,18 +37,7 @@ pub fn local_path(project: &SweptProject, address: &str) -> Option<String> {
 
 /// Undoes percent-encoding.
 pub fn decode(text: &str) -> String {
-    let mut pieces = text.split('%');
-    let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
-    for piece in pieces {
-        match piece
-            .get(..2)
-            .and_then(|hex| u8::from_str_radix(hex, 16).ok())
-        {
-            Some(byte) => bytes.extend([byte].iter().chain(&piece.as_bytes()[2..])),
-            None => bytes.extend(b"%".iter().chain(piece.as_bytes())),
-        }
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
+    percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 
 /// The files that an address may mean, the likeliest first. A site drops extensions and has a root of its own.

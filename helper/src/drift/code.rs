@@ -8,10 +8,16 @@ use memchr::memmem;
 use super::history::{CommitIndex, FileHistory};
 use super::tree::{self, Tree};
 use crate::syntax::paths::{is_data, is_inside};
+use crate::syntax::scan::contains_any;
 use crate::sys::parallel;
 
 /// Larger files are data, or were made by a program.
 pub const MAX_FILE_BYTES: u64 = 2 << 20;
+
+/// On a line of code, these say that it makes the path which it names.
+const WRITES: &[&str] = &[
+    "write", "create", "dump", "save", "mkdir", "makedirs", "\"w\"", "'w'", " > ",
+];
 
 /// Every text file that is not a page.
 pub struct Code(pub Vec<(String, Vec<u8>)>);
@@ -57,28 +63,22 @@ impl Code {
     /// and still names it. What a test writes is only its own fixture.
     pub fn makes(&self, path: &str, gone: CommitIndex, history: &FileHistory) -> bool {
         let finder = memmem::Finder::new(path);
-        self.0
-            .iter()
-            .filter(|(file, _)| tree::is_source(file) && !tree::is_test(file))
-            .any(|(file, bytes)| {
-                let uses = finder
-                    .find_iter(bytes)
-                    .filter(|&at| is_used(bytes, at, path.len()));
-                uses.map(|at| line_around(bytes, at))
-                    .any(|(before, after)| {
-                        let line =
-                            String::from_utf8_lossy(&[before, after].concat()).to_lowercase();
-                        let writes = [
-                            "write", "create", "dump", "save", "mkdir", "makedirs", "\"w\"", "'w'",
-                            " > ",
-                        ];
-                        history
-                            .versions(file)
-                            .last()
-                            .is_some_and(|last| last.at > gone)
-                            || writes.iter().any(|verb| line.contains(verb))
-                    })
-            })
+        for (file, bytes) in &self.0 {
+            if !tree::is_source(file) || tree::is_test(file) {
+                continue;
+            }
+            for at in finder
+                .find_iter(bytes)
+                .filter(|&at| is_used(bytes, at, path.len()))
+            {
+                let (before, after) = line_around(bytes, at);
+                let line = String::from_utf8_lossy(&[before, after].concat()).to_lowercase();
+                if history.changed_at(file) > Some(gone) || contains_any(&line, WRITES) {
+                    return true;
+                }
+            }
+        }
+        false
     }
 }
 

@@ -57,7 +57,7 @@ fn is_newly_written(project: &SweptProject, finding: &StaleReference) -> Result<
         .iter()
         .rfind(|version| !history.is_recent(version.at));
     match older.and_then(|version| version.blob()) {
-        Some(blob) => history.with_text(blob, |old| !old.contains(&finding.text)),
+        Some(blob) => Ok(!history.text(blob)?.contains(&finding.text)),
         None => Ok(true),
     }
 }
@@ -72,11 +72,11 @@ fn was_passed_over(
     if history.is_young() {
         return Ok(false);
     }
-    let count = |text: &str| text.matches(&finding.text).count();
+    let count = |blob| anyhow::Ok(history.text(blob)?.matches(&finding.text).count());
     for page in &project.pages {
         if page.path != finding.path
             && let Some((old, new)) = history.edit_at(&page.path, gone)
-            && history.with_text(new, count)? < history.with_text(old, count)?
+            && count(new)? < count(old)?
         {
             return Ok(true);
         }

@@ -1,9 +1,9 @@
 //! `derives-from` marks, by which a page names the source that it restates.
 
 use std::fs;
-use std::time::UNIX_EPOCH;
 
 use anyhow::Result;
+use jiff::Timestamp;
 use regex::regex;
 
 use super::finding::{ReferenceKind, StaleReference};
@@ -115,14 +115,10 @@ pub fn find(project: &SweptProject) -> Result<Vec<StaleReference>> {
             let finding = StaleReference::new(ReferenceKind::DerivesFrom, page, mark.at, mark.text);
             let readings = mark.readings(page);
             if let Some(source) = readings.iter().find(|path| project.tree.on_disk(path)) {
-                if let Some(last) = project.history.versions(source).last()
+                if let Some(at) = project.history.changed_at(source)
                     && has_changed(project, page, &mark, source)?
                 {
-                    findings.push(project.dated(
-                        finding,
-                        &wording::source_changed(source),
-                        last.at,
-                    ));
+                    findings.push(project.dated(finding, &wording::source_changed(source), at));
                 }
             } else if let Some((was, gone)) = readings
                 .iter()
@@ -154,9 +150,8 @@ fn has_changed(
     let Some(then) = pinned.or_else(|| as_last_seen(project, page, source)) else {
         return Ok(false);
     };
-    project.history.with_text(&then, |then| {
-        !marked_words(then, mark).eq(marked_words(&now.body, mark))
-    })
+    let then = project.history.text(&then)?;
+    Ok(!marked_words(&then, mark).eq(marked_words(&now.body, mark)))
 }
 
 /// The words of the section that a mark names, or of the whole source. Spacing does not count as a change.
@@ -172,33 +167,21 @@ fn marked_words<'a>(source: &'a str, mark: &SourceMark) -> impl Iterator<Item = 
 fn as_last_seen(project: &SweptProject, page: &DocPage, source: &str) -> Option<Oid> {
     let history = &project.history;
     let modified = |path: &str| {
-        fs::metadata(project.tree.root.join(path))
-            .and_then(|about| about.modified())
-            .ok()
+        let about = fs::metadata(project.tree.root.join(path)).ok()?;
+        Timestamp::try_from(about.modified().ok()?).ok()
     };
     let at = match history.versions(&page.path) {
         [.., last] if last.content != Content::OnDisk => last.at,
         // Git lists a file that was only touched as perhaps changed.
-        [.., last, _]
-            if history
-                .with_text(last.blob()?, |old| old == page.body)
-                .ok()? =>
-        {
-            last.at
-        }
+        [.., last, _] if *history.text(last.blob()?).ok()? == page.body => last.at,
         _ if modified(&page.path)? >= modified(source)? => return None,
         _ => {
-            let written = modified(&page.path)?
-                .duration_since(UNIX_EPOCH)
-                .ok()?
-                .as_secs()
-                .cast_signed();
             // The source was touched after the page, so a commit of the same second came after it too.
-            let versions = history.versions(source);
+            let written = modified(&page.path)?.as_second();
             history
                 .last_commit_by(written - 1)
                 .unwrap_or(0)
-                .max(versions.first()?.at)
+                .max(history.born_at(source)?)
         }
     };
     history.blob_at(source, at).cloned()

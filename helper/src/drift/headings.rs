@@ -129,7 +129,7 @@ impl<'a> LostHeadings<'a> {
         }
         for (version, blob) in history.sample_versions(&page.path)? {
             if !self.past.contains_key(blob) {
-                self.past.insert(blob, history.with_text(blob, anchors)?);
+                self.past.insert(blob, anchors(&history.text(blob)?));
             }
             if self.past[blob].contains(&wanted) {
                 return history

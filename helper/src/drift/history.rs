@@ -1,7 +1,7 @@
 //! Every version of every file, along the first parents of HEAD and on to what is not yet committed.
 
-use std::collections::{BTreeMap, HashMap};
-use std::sync::Mutex;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 
@@ -47,25 +47,23 @@ pub struct FileHistory {
     /// Each file's versions, oldest first.
     pub files: BTreeMap<String, Vec<FileVersion>>,
     pub commits: Vec<LoggedCommit>,
-    texts: Mutex<HashMap<Oid, String>>,
+    texts: Mutex<HashMap<Oid, Arc<str>>>,
 }
 
 impl FileHistory {
-    pub fn empty(git: Git) -> Self {
-        Self {
+    /// It is empty for a folder that is no repository, or has no commit.
+    pub fn read(git: Git, is_repository: bool) -> Result<Self> {
+        let mut history = Self {
             git,
             files: BTreeMap::new(),
             commits: Vec::new(),
             texts: Mutex::default(),
+        };
+        if is_repository && history.git.resolve("HEAD")?.is_some() {
+            history.read_log()?;
+            history.read_uncommitted()?;
         }
-    }
-
-    pub fn read(&mut self) -> Result<()> {
-        if self.git.resolve("HEAD")?.is_some() {
-            self.read_log()?;
-            self.read_uncommitted()?;
-        }
-        Ok(())
+        Ok(history)
     }
 
     fn read_log(&mut self) -> Result<()> {
@@ -178,6 +176,11 @@ impl FileHistory {
         self.versions(path).first().map(|first| first.at)
     }
 
+    /// When a file was last written or deleted.
+    pub fn changed_at(&self, path: &str) -> Option<CommitIndex> {
+        self.versions(path).last().map(|last| last.at)
+    }
+
     /// The last version of the file at `path`, or of each file that has been in that folder.
     pub fn last_versions(&self, path: &str) -> impl Iterator<Item = &FileVersion> {
         // `0` is the character after `/`.
@@ -204,9 +207,8 @@ impl FileHistory {
 
     /// Not a folder, when it went.
     pub fn was_a_file(&self, path: &str) -> bool {
-        self.versions(path)
-            .last()
-            .is_some_and(|last| Some(last.at) == self.gone_at(path))
+        self.changed_at(path)
+            .is_some_and(|at| self.gone_at(path) == Some(at))
     }
 
     pub fn blob_at(&self, path: &str, at: CommitIndex) -> Option<&Oid> {
@@ -225,31 +227,26 @@ impl FileHistory {
         pair[0].blob().zip(pair[1].blob())
     }
 
-    /// Reads blobs in one go, ahead of [`Self::with_text`].
+    /// Reads blobs in one go, ahead of [`Self::text`].
     pub fn load<'a>(&self, blobs: impl IntoIterator<Item = &'a Oid>) -> Result<()> {
         let mut texts = self.texts.lock().expect(UNPOISONED);
-        let mut wanted: Vec<&str> = blobs
+        let unread = blobs.into_iter().filter(|&blob| !texts.contains_key(blob));
+        let wanted: Vec<&str> = BTreeSet::from_iter(unread)
             .into_iter()
-            .filter(|&blob| !texts.contains_key(blob))
             .map(|blob| &**blob)
             .collect();
-        wanted.sort_unstable();
-        wanted.dedup();
         if !wanted.is_empty() {
             for (blob, bytes) in wanted.iter().zip(self.git.contents(&wanted)?) {
                 let bytes = bytes.unwrap_or_default();
-                texts.insert(
-                    Oid::new(*blob),
-                    encoding_rs::UTF_8.decode(&bytes).0.into_owned(),
-                );
+                texts.insert(Oid::new(*blob), encoding_rs::UTF_8.decode(&bytes).0.into());
             }
         }
         Ok(())
     }
 
-    pub fn with_text<T>(&self, blob: &Oid, read: impl FnOnce(&str) -> T) -> Result<T> {
+    pub fn text(&self, blob: &Oid) -> Result<Arc<str>> {
         self.load([blob])?;
-        Ok(read(&self.texts.lock().expect(UNPOISONED)[blob]))
+        Ok(self.texts.lock().expect(UNPOISONED)[blob].clone())
     }
 
     /// When a file last lost something, found by halving the versions after `from`, which had it.
@@ -265,7 +262,7 @@ impl FileHistory {
         while lacks - had > 1 {
             let middle = had.midpoint(lacks);
             match versions[middle].blob() {
-                Some(blob) if self.with_text(blob, &has)? => had = middle,
+                Some(blob) if has(&self.text(blob)?) => had = middle,
                 _ => lacks = middle,
             }
         }
@@ -291,7 +288,7 @@ impl FileHistory {
     /// When a file last lost something that one of its [`Self::sample_versions`] had.
     pub fn lost(&self, path: &str, has: impl Fn(&str) -> bool) -> Result<Option<CommitIndex>> {
         for (index, blob) in self.sample_versions(path)? {
-            if self.with_text(blob, &has)? {
+            if has(&self.text(blob)?) {
                 return self.lost_after(path, index, has);
             }
         }

@@ -41,7 +41,7 @@ pub fn added(project: &SweptProject, path: &str, at: CommitIndex) -> Result<Vec<
         .flatten()
     {
         if let Some((old, new)) = history.edit_at(&manifest, at) {
-            added.extend(&history.with_text(new, packages)? - &history.with_text(old, packages)?);
+            added.extend(&packages(&history.text(new)?) - &packages(&history.text(old)?));
         }
     }
     Ok(added)

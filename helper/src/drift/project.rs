@@ -36,9 +36,8 @@ pub struct SweptProject {
 impl SweptProject {
     pub fn read(root: &Path, memory: Option<&Path>) -> Result<Self> {
         let repo = Repo::at(root);
-        let mut history = FileHistory::empty(Git::at(root));
+        let history = FileHistory::read(Git::at(root), repo.is_some())?;
         let mut files = if repo.is_some() {
-            history.read()?;
             history.git.list(&[
                 "ls-files",
                 "-z",
@@ -89,10 +88,7 @@ impl SweptProject {
 
     /// A page that git has no record of counts as the newest.
     pub fn last_edit(&self, page: &DocPage) -> CommitIndex {
-        self.history
-            .versions(&page.path)
-            .last()
-            .map_or(usize::MAX, |last| last.at)
+        self.history.changed_at(&page.path).unwrap_or(usize::MAX)
     }
 
     /// Whether one of the repository's remotes ends in that `name` or `owner/name`.
@@ -163,28 +159,27 @@ impl SweptProject {
         let Some(blob) = self.page_before(page, gone) else {
             return Ok(Earlier::Nothing);
         };
-        self.history.with_text(blob, |old| {
-            if old.contains(page.line(mention.offset_of(text))) {
-                Earlier::SameLine
-            } else if old.contains(text) {
-                Earlier::Reference
-            } else {
-                Earlier::Nothing
-            }
+        let old = self.history.text(blob)?;
+        Ok(if old.contains(page.line(mention.offset_of(text))) {
+            Earlier::SameLine
+        } else if old.contains(text) {
+            Earlier::Reference
+        } else {
+            Earlier::Nothing
         })
     }
 
     /// Whether a page names a thing more often now than when it went. Then its writers know it to be alive.
     pub(super) fn is_named_more_now(&self, page: &DocPage, text: &str, gone: CommitIndex) -> bool {
         let count = |body: &str| body.matches(text).count();
-        let Some(blob) = self.page_before(page, gone) else {
-            return false;
-        };
-        !page.is_for_agents()
-            && self
-                .history
-                .with_text(blob, count)
-                .is_ok_and(|then| then < count(&page.body))
+        let then = self
+            .page_before(page, gone)
+            .filter(|_| !page.is_for_agents());
+        then.is_some_and(|blob| {
+            self.history
+                .text(blob)
+                .is_ok_and(|then| count(&then) < count(&page.body))
+        })
     }
 
     /// Completes a finding with what happened, and in which commit.

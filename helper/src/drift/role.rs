@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::history::{FileHistory, FileVersion};
+use super::history::FileHistory;
 use super::phrasing;
 use super::tree::{self, Tree};
 use crate::syntax::paths::{file_name, is_inside, join};
@@ -37,11 +37,11 @@ pub enum PageRole {
 
 impl PageRole {
     pub(super) fn of(path: &str, body: &str, tree: &Tree, history: &FileHistory) -> Self {
-        let edits = history.versions(path);
+        let (born, changed) = (history.born_at(path), history.changed_at(path));
         // Few plans are ever marked as finished. One that nobody has touched lately is taken to be.
-        let dormant = edits.last().is_some_and(|last| !history.is_recent(last.at));
-        let days = |edit: Option<&FileVersion>| edit.map_or(0, |edit| history.days_since(edit.at));
-        let written_once = dormant && days(edits.first()) - days(edits.last()) < 14;
+        let dormant = changed.is_some_and(|at| !history.is_recent(at));
+        let days = |at: Option<_>| at.map_or(0, |at| history.days_since(at));
+        let written_once = dormant && days(born) - days(changed) < 14;
         if INSTRUCTIONS.contains(&file_name(path)) || is_inside(path, ".claude/rules") {
             Self::Instructions
         } else if tree::folders(path).any(|folder| is_an_earlier_edition(folder, tree)) {

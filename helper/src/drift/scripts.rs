@@ -79,14 +79,11 @@ pub fn find(project: &SweptProject) -> Result<Vec<StaleReference>> {
         .filter_map(|path| ScriptFile::read(project, path))
         .collect();
     let mut findings = Vec::new();
-    for page in &project.pages {
-        for mention in &page.mentions {
-            if !matches!(
-                mention.form,
-                MentionForm::Span | MentionForm::Shell | MentionForm::Prose
-            ) {
-                continue;
-            }
+    for (page, mention) in project.mentions() {
+        if matches!(
+            mention.form,
+            MentionForm::Span | MentionForm::Shell | MentionForm::Prose
+        ) {
             for call in calls(mention) {
                 findings.extend(check(project, &files, page, mention, &call)?);
             }
@@ -193,10 +190,10 @@ fn check(
     if !ours || !missing || sentence.excuses(Earlier::Nothing) || sentence.gives_an_example() {
         return Ok(None);
     }
-    Ok(around.first().map(|nearest| StaleReference {
-        evidence: wording::no_script(nearest.path, call.name),
-        ..finding.doubtful_if(!is_for_here)
-    }))
+    let finding = finding.doubtful_if(!is_for_here);
+    Ok(around
+        .first()
+        .map(|nearest| finding.because(wording::no_script(nearest.path, call.name))))
 }
 
 /// The nearest file, present or deleted, that once had the script, and when it lost it.

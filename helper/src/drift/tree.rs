@@ -157,10 +157,9 @@ pub fn stem(path: &str) -> &str {
     file_name(path).split('.').next().unwrap_or_default()
 }
 
+/// The `3` of `v1.3` is none.
 pub fn extension(path: &str) -> &str {
-    let ending = file_name(path)
-        .rsplit_once('.')
-        .map_or("", |(_, ending)| ending);
+    let ending = paths::extension(path);
     if ending.starts_with(|c: char| c.is_ascii_alphabetic()) {
         ending
     } else {

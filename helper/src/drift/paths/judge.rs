@@ -270,11 +270,7 @@ impl GonePath<'_> {
             return false;
         }
         let last = history.blob_at(&self.was, self.gone.saturating_sub(1));
-        last.is_some_and(|blob| {
-            history
-                .with_text(blob, |text| text.contains('\0'))
-                .unwrap_or(false)
-        })
+        last.is_some_and(|blob| history.text(blob).is_ok_and(|text| text.contains('\0')))
     }
 
     /// A note for the next changelog or its like, which each change adds and each release takes away.
@@ -297,9 +293,7 @@ impl GonePath<'_> {
             .filter_map(|path| history.born_at(path))
             .min();
         match added.and_then(|added| self.project.page_before(self.page, added)) {
-            Some(blob) => {
-                history.with_text(blob, |old| old.contains(self.page.line(self.offset())))
-            }
+            Some(blob) => Ok(history.text(blob)?.contains(self.page.line(self.offset()))),
             None => Ok(false),
         }
     }
