@@ -12,7 +12,7 @@ use super::title::TitleLine;
 use super::warning::WarningKind;
 use super::words;
 use crate::syntax::scan::span;
-use crate::sys::text::{Language, code_span};
+use crate::sys::text::{Language, code_span, say};
 
 /// An example for `Dialect::spell`, which makes it write a lower-case English word with no mark.
 const A_PLAIN_WORD: &str = "x";
@@ -283,12 +283,9 @@ impl<'a> PlanEdit<'a> {
         if field == TaskField::Other {
             return format!("- {value}");
         }
-        let (english, chinese) = words::key(field);
-        let value = value_markup(field, value);
-        self.language().pick(
-            format!("- {english}: {value}"),
-            format!("- {chinese}：{value}"),
-        )
+        let language = self.language();
+        let (key, value) = (field.key(language), value_markup(field, value));
+        say!(language, "- {key}: {value}", "- {key}：{value}")
     }
 
     /// The whole line, with the line end before it.
@@ -316,14 +313,6 @@ impl Plan {
             edit.status(task, status);
         }
         edit.finish()
-    }
-}
-
-impl TaskField {
-    /// Its name in a `key: value` line.
-    pub fn key(self, language: Language) -> &'static str {
-        let (english, chinese) = words::key(self);
-        language.pick(english, chinese)
     }
 }
 

@@ -36,6 +36,7 @@ mod words;
 
 pub use context::PlanContext;
 pub use edit::PlanEdit;
+pub use id_index::half_width;
 pub use markup::{escape, plain};
 pub use parsed::Plan;
 pub use reader::{MAX_INDENT, MAX_LINE, MAX_TASKS, read};

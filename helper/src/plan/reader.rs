@@ -4,13 +4,14 @@ use anyhow::{Result, bail};
 
 use super::blocks::{self, Block, BlockKind};
 use super::context::PlanContext;
+use super::depends::{self, MAX_DEPENDENCIES};
 use super::draft::Draft;
 use super::outline::Outline;
 use super::parsed::Plan;
 use super::task::{Lists, Shape, TaskSpans};
-use super::wording::{self, Limit};
-use super::{depends, fields, phases, repeats};
-use crate::sys::text::Language;
+use super::warning::Warning;
+use super::{fields, phases, repeats, wording};
+use crate::sys::text::{Language, phrase};
 
 pub const MAX_TASKS: usize = 100_000;
 /// The longest heading, list item or table row, in bytes.
@@ -27,19 +28,25 @@ pub fn read(text: &str, name: &str, lists: Lists) -> Result<Plan> {
     });
     for block in &blocks {
         if block.line.len() > MAX_LINE {
-            bail!(Limit::LineBytes(MAX_LINE).passed(name, block.number));
+            let most = MAX_LINE >> 10;
+            let limit = phrase!(
+                "this line is over the limit of {most} KB",
+                "这一行超过了 {most} KB 的上限"
+            );
+            bail!(wording::too_large(name, block.number, limit));
         }
         if block.indent > MAX_INDENT && block.is_item() {
-            bail!(Limit::Indent(MAX_INDENT).passed(name, block.number));
+            let limit = phrase!(
+                "this item is nested past the limit of {MAX_INDENT} columns",
+                "这一项的缩进超过了 {MAX_INDENT} 列的上限"
+            );
+            bail!(wording::too_large(name, block.number, limit));
         }
     }
 
     let mut outline = Outline::of(text, &blocks, Lists::Ignore);
     if outline.drafts.is_empty() && lists == Lists::AsTasks {
         outline = Outline::of(text, &blocks, lists);
-    }
-    if let Some(draft) = outline.drafts.get(MAX_TASKS) {
-        bail!(Limit::Tasks(MAX_TASKS).passed(name, draft.task.line));
     }
     let (mut dialect, mut warnings) = (outline.dialect, outline.warnings);
     dialect.is_kiro |= name.contains(".kiro") || opens_like_kiro(&blocks, &outline.drafts);
@@ -52,25 +59,48 @@ pub fn read(text: &str, name: &str, lists: Lists) -> Result<Plan> {
         fields::fill(draft, text, &mut dialect, &mut warnings);
     }
     phases::assign(&mut drafts, text);
-    if let Err(line) = depends::resolve(&mut drafts, text, &mut warnings) {
-        bail!(Limit::Dependencies(depends::MAX_DEPENDENCIES).passed(name, line));
-    }
-
     warnings.extend(unclosed.map(wording::unclosed));
-    warnings.sort_by_key(|warning| warning.line);
-    for warning in &mut warnings {
-        warning.file = name.to_owned();
-    }
+    let mut plan = link(drafts, text, name, warnings)?;
+    plan.warnings.sort_by_key(|warning| warning.line);
     // Most of a repository's Markdown holds no task, and is not worth sorting.
-    if drafts.is_empty() {
-        outline.loose_lines.clear();
+    if !plan.tasks.is_empty() {
+        plan.context = PlanContext::of(&outline.loose_lines);
     }
     Ok(Plan {
-        context: PlanContext::of(&outline.loose_lines),
-        tasks: drafts.into_iter().map(|draft| draft.task).collect(),
-        warnings,
         dialect,
         new_item_place: outline.new_item_place,
+        ..plan
+    })
+}
+
+/// The last step for every format: the dependencies are resolved, and each warning that has no file gets `name`.
+pub(super) fn link(
+    mut drafts: Vec<Draft>,
+    text: &str,
+    name: &str,
+    mut warnings: Vec<Warning>,
+) -> Result<Plan> {
+    if let Some(draft) = drafts.get(MAX_TASKS) {
+        let limit = phrase!(
+            "the plan is over the limit of {MAX_TASKS} tasks",
+            "计划最多只能有 {MAX_TASKS} 个任务"
+        );
+        bail!(wording::too_large(name, draft.task.line, limit));
+    }
+    if let Err(line) = depends::resolve(&mut drafts, text, &mut warnings) {
+        let limit = phrase!(
+            "the plan is over the limit of {MAX_DEPENDENCIES} dependencies",
+            "计划最多只能有 {MAX_DEPENDENCIES} 条依赖"
+        );
+        bail!(wording::too_large(name, line, limit));
+    }
+    for warning in warnings.iter_mut().filter(|it| it.file.is_empty()) {
+        warning.file = name.to_owned();
+    }
+    Ok(Plan {
+        tasks: drafts.into_iter().map(|draft| draft.task).collect(),
+        warnings,
+        ..Plan::default()
     })
 }
 

@@ -6,41 +6,11 @@ use super::task::{Lists, PlanStatus, PlanTask};
 use super::warning::{Warning, WarningKind};
 use super::words;
 use crate::sys::problem::Problem;
-use crate::sys::text::{Language, Phrase, clip, counted, one_line, phrase, say};
+use crate::sys::text::{Language, Phrase, clip, counted, one_line, phrase, say, sayln};
 
-/// A limit on a plan's size, with its value.
-pub enum Limit {
-    LineBytes(usize),
-    Indent(usize),
-    Tasks(usize),
-    Dependencies(usize),
-}
-
-impl Limit {
-    pub fn passed(self, file: &str, line: usize) -> Problem {
-        let message = match self {
-            Self::LineBytes(most) => {
-                let most = most >> 10;
-                phrase!(
-                    "{file}:{line}: this line is over the limit of {most} KB",
-                    "{file}:{line}：这一行超过了 {most} KB 的上限"
-                )
-            }
-            Self::Indent(most) => phrase!(
-                "{file}:{line}: this item is nested past the limit of {most} columns",
-                "{file}:{line}：这一项的缩进超过了 {most} 列的上限"
-            ),
-            Self::Tasks(most) => phrase!(
-                "{file}:{line}: the plan is over the limit of {most} tasks",
-                "{file}:{line}：计划最多只能有 {most} 个任务"
-            ),
-            Self::Dependencies(most) => phrase!(
-                "{file}:{line}: the plan is over the limit of {most} dependencies",
-                "{file}:{line}：计划最多只能有 {most} 条依赖"
-            ),
-        };
-        Problem::new("too_large", message)
-    }
+pub fn too_large(file: &str, line: usize, Phrase { english, chinese }: Phrase) -> Problem {
+    let message = phrase!("{file}:{line}: {english}", "{file}:{line}：{chinese}");
+    Problem::new("too_large", message)
 }
 
 /// `faults` must not be empty.
@@ -58,15 +28,11 @@ pub fn not_runnable(faults: &[&Warning]) -> Problem {
             ),
         ),
     };
-    let [english, chinese] = [Language::En, Language::Zh].map(|language| {
-        let lines: Vec<_> = faults
-            .iter()
-            .take(10)
-            .map(|fault| fault.say(language))
-            .collect();
-        lines.join("\n")
+    let message = Phrase::from_fn(|language| {
+        let lines = faults.iter().take(10).map(|fault| fault.say(language));
+        lines.collect::<Vec<_>>().join("\n")
     });
-    Problem::new(code, Phrase { english, chinese }).next(next)
+    Problem::new(code, message).next(next)
 }
 
 pub fn no_tasks(file: &str, lists: Lists) -> Problem {
@@ -186,7 +152,7 @@ pub fn unknown_grade(line: usize, word: &str) -> Warning {
 }
 
 pub fn conflicting_status(line: usize, one: PlanStatus, other: PlanStatus) -> Warning {
-    let [english, chinese] = [Language::En, Language::Zh].map(|language| {
+    let message = Phrase::from_fn(|language| {
         let (one, other) = (status_word(one, language), status_word(other, language));
         say!(
             language,
@@ -194,7 +160,7 @@ pub fn conflicting_status(line: usize, one: PlanStatus, other: PlanStatus) -> Wa
             "这个任务一处写着{one}，另一处写着{other}"
         )
     });
-    WarningKind::ConflictingStatus.at(line, Phrase { english, chinese })
+    WarningKind::ConflictingStatus.at(line, message)
 }
 
 pub fn open_steps(line: usize) -> Warning {
@@ -266,13 +232,10 @@ pub fn list_tasks(f: &mut fmt::Formatter, tasks: &[PlanTask], language: Language
         done += usize::from(task.status == PlanStatus::Done);
     }
     let (count, total) = (tasks.len(), counted(tasks.len(), "task"));
-    writeln!(
+    sayln!(
         f,
-        "{}",
-        say!(
-            language,
-            "{total}, {done} done",
-            "共 {count} 个任务，已完成 {done} 个"
-        )
+        language,
+        "{total}, {done} done",
+        "共 {count} 个任务，已完成 {done} 个"
     )
 }

@@ -2,6 +2,7 @@
 
 use super::lexicon::{Lexicon, WordList};
 use super::task::{Grade, PlanStatus, TaskField, TaskKind, WorkerRole};
+use crate::sys::text::Language;
 
 macro_rules! words {
     ($words:expr) => {
@@ -154,18 +155,21 @@ pub static FIELDS: Lexicon<TaskField> = Lexicon::new(&[
     (TaskField::Created, "created|创建|创建时间|创建于"),
 ]);
 
-/// The key that tao writes for a field, in English and Chinese.
-pub fn key(field: TaskField) -> (&'static str, &'static str) {
-    match field {
-        TaskField::Status => ("status", "状态"),
-        TaskField::Depends => ("depends", "依赖"),
-        TaskField::Check => ("check", "检查"),
-        TaskField::Files => ("context", "相关文件"),
-        TaskField::Details => ("description", "描述"),
-        TaskField::Priority => ("priority", "优先级"),
-        TaskField::Source => ("source", "来源"),
-        TaskField::Created => ("created", "创建"),
-        _ => ("note", "备注"),
+impl TaskField {
+    /// The key that tao writes for it in a `key: value` line.
+    pub fn key(self, language: Language) -> &'static str {
+        let (english, chinese) = match self {
+            Self::Status => ("status", "状态"),
+            Self::Depends => ("depends", "依赖"),
+            Self::Check => ("check", "检查"),
+            Self::Files => ("context", "相关文件"),
+            Self::Details => ("description", "描述"),
+            Self::Priority => ("priority", "优先级"),
+            Self::Source => ("source", "来源"),
+            Self::Created => ("created", "创建"),
+            _ => ("note", "备注"),
+        };
+        language.pick(english, chinese)
     }
 }
 

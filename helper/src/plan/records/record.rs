@@ -6,15 +6,13 @@ use anyhow::{Result, bail};
 use serde_json::{Deserializer, Value};
 
 use crate::plan::context::PlanContext;
-use crate::plan::depends;
 use crate::plan::draft::Draft;
 use crate::plan::markup::plain;
 use crate::plan::parsed::Plan;
-use crate::plan::reader::MAX_TASKS;
 use crate::plan::status::{Dialect, StatusReading};
 use crate::plan::task::{PlanStatus, PlanTask, Shape};
 use crate::plan::warning::Warning;
-use crate::plan::wording::{self, Limit};
+use crate::plan::{reader, wording};
 use crate::sys::text::one_line;
 
 /// A plan while its records are read.
@@ -92,22 +90,10 @@ impl Records {
         });
     }
 
-    pub fn into_plan(mut self) -> Result<Plan> {
-        if let Some(draft) = self.drafts.get(MAX_TASKS) {
-            bail!(Limit::Tasks(MAX_TASKS).passed(&self.file, draft.task.line));
-        }
-        let mut warnings = Vec::new();
-        if let Err(line) = depends::resolve(&mut self.drafts, "", &mut warnings) {
-            bail!(Limit::Dependencies(depends::MAX_DEPENDENCIES).passed(&self.file, line));
-        }
-        for warning in warnings {
-            self.warn(warning);
-        }
+    pub fn into_plan(self) -> Result<Plan> {
         Ok(Plan {
             context: self.context,
-            tasks: self.drafts.into_iter().map(|draft| draft.task).collect(),
-            warnings: self.warnings,
-            ..Plan::default()
+            ..reader::link(self.drafts, "", &self.file, self.warnings)?
         })
     }
 }
