@@ -3,6 +3,8 @@
 use pulldown_cmark::{Event, Parser};
 use serde::Serialize;
 
+use crate::plan::half_width;
+use crate::syntax::scan::split_while;
 use crate::sys::text::{Language, letters};
 
 /// Marks the item of the round under way, which shares the first section with the inbox.
@@ -99,16 +101,10 @@ pub fn labelled(line: &str, field: Field) -> Option<&str> {
 
 /// The number that a value starts with, in ASCII. A remark may follow it.
 pub fn leading_digits(value: &str) -> String {
-    let narrow = |c| match c {
-        '！'..='～' => char::from((c as u32 - 0xfee0) as u8),
-        _ => c,
-    };
-    let value = value
-        .chars()
-        .map(narrow)
-        .skip_while(|c| "$`*~ US".contains(*c));
+    let value = half_width(value);
+    let value = value.trim_start_matches(|c| "$`*~ US".contains(c));
     // A comma is kept, so that "1,5" is refused and not read as 1.
-    let digits: String = value.take_while(|c| "0123456789.,".contains(*c)).collect();
+    let (digits, _) = split_while(value, |c| "0123456789.,".contains(c));
     digits.trim_end_matches(['.', ',']).to_owned()
 }
 

@@ -55,6 +55,10 @@ impl StateFile {
     }
 
     fn new(place: &LoopPlace, mut text: Text) -> Self {
+        // A line that a script has appended makes a file with bare CRs a mixed one.
+        if !text.body.contains("\r\n") {
+            text.body = text.body.replace('\r', "\n");
+        }
         if !text.body.ends_with('\n') {
             text.body += text.newline();
         }

@@ -16,16 +16,12 @@ pub const ABSENT: &str = "NOT REPORTING";
 /// The label of a fence that holds a whole message. Nothing inside it is a header, a vote or the summation.
 const VERBATIM: &str = "verbatim";
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum ChatEntry<'a> {
-    Turn(Turn<'a>),
-    Summation(&'a str),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Turn<'a> {
-    pub agent: &'a str,
-    pub time: &'a str,
+/// A turn, or the summation.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct ChatEntry<'a> {
+    /// `None` for the summation.
+    pub agent: Option<&'a str>,
+    time: &'a str,
     /// As stored, with its fence and vote.
     body: &'a str,
 }
@@ -34,17 +30,15 @@ pub fn entries(chat: &str) -> Vec<ChatEntry<'_>> {
     let finder = memmem::Finder::new("\n##");
     let mut entries = Vec::new();
     let mut next = next_heading(&finder, chat);
-    while let Some((entry, _, below)) = next {
-        let message = match entry {
-            ChatEntry::Turn(_) => below,
-            ChatEntry::Summation(_) => after_signature(below),
-        };
+    while let Some((mut entry, _, below)) = next {
+        entry.body = below;
         // The search goes on from the end of the line that closes a verbatim message.
-        let after_fence =
-            verbatim(message).map_or(below, |(_, rest)| rest.trim_start_matches(|c| c != '\n'));
+        let after_fence = verbatim(entry.unsigned())
+            .map_or(below, |(_, rest)| rest.trim_start_matches(|c| c != '\n'));
         next = next_heading(&finder, after_fence);
         let body = next.map_or(below, |(_, from_heading, _)| before(below, from_heading));
-        entries.push(entry.with_body(body));
+        entry.body = body.trim_end().trim_start_matches(['\r', '\n']);
+        entries.push(entry);
     }
     entries
 }
@@ -102,7 +96,7 @@ fn stored(message: &str) -> String {
 fn heading(line: &str) -> Option<ChatEntry<'_>> {
     let title = line.strip_prefix("##")?;
     if title.trim().eq_ignore_ascii_case("SUMMATION") {
-        return Some(ChatEntry::Summation(""));
+        return Some(ChatEntry::default());
     }
     let title = title
         .strip_prefix('#')?
@@ -117,11 +111,12 @@ fn heading(line: &str) -> Option<ChatEntry<'_>> {
                 .strip_suffix(char::is_whitespace)
             && is_time(time)
         {
-            return Some(ChatEntry::Turn(Turn {
-                agent: agent.trim_end(),
+            let agent = Some(agent.trim_end());
+            return Some(ChatEntry {
+                agent,
                 time,
                 body: "",
-            }));
+            });
         }
     }
     None
@@ -133,15 +128,6 @@ fn is_time(text: &str) -> bool {
         && text
             .split_once(':')
             .is_some_and(|(hour, _)| hour.ends_with(is_digit))
-}
-
-/// Without its `_by AGENT — TIME_` line.
-fn after_signature(summation: &str) -> &str {
-    summation
-        .trim_start()
-        .strip_prefix("_by ")
-        .and_then(|rest| rest.split_once('\n'))
-        .map_or(summation, |(_, rest)| rest)
 }
 
 /// The backticks of the verbatim fence that `text` starts with.
@@ -180,23 +166,14 @@ fn marked<'a>(line: &'a str, label: &str) -> Option<&'a str> {
 }
 
 impl<'a> ChatEntry<'a> {
-    fn with_body(self, body: &'a str) -> Self {
-        let body = body.trim_end().trim_start_matches(['\r', '\n']);
-        match self {
-            Self::Turn(turn) => Self::Turn(Turn { body, ..turn }),
-            Self::Summation(_) => Self::Summation(body),
+    /// The body, less a summation's `_by AGENT — TIME_` line.
+    fn unsigned(&self) -> &'a str {
+        match self.body.trim_start().split_once('\n') {
+            Some((first, rest)) if self.agent.is_none() && first.starts_with("_by ") => rest,
+            _ => self.body,
         }
     }
 
-    pub fn turn(&self) -> Option<&Turn<'a>> {
-        match self {
-            Self::Turn(turn) => Some(turn),
-            Self::Summation(_) => None,
-        }
-    }
-}
-
-impl<'a> Turn<'a> {
     /// The values of the lines that carry `label`, other than those that the message merely quotes.
     pub fn marks(&self, label: &'static str) -> impl Iterator<Item = &'a str> + use<'a> {
         let own = verbatim(self.body).map_or(self.body, |(_, rest)| rest);
@@ -221,23 +198,22 @@ impl<'a> Turn<'a> {
 
 impl fmt::Display for ChatEntry<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Turn(Turn { agent, time, body }) => writeln!(f, "### {agent} — {time}\n{body}\n"),
-            Self::Summation(body) => writeln!(f, "## SUMMATION\n{body}\n"),
+        let Self { agent, time, body } = self;
+        match agent {
+            Some(agent) => writeln!(f, "### {agent} — {time}\n{body}\n"),
+            None => writeln!(f, "## SUMMATION\n{body}\n"),
         }
     }
 }
 
 impl Serialize for ChatEntry<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let fields = match self {
-            Self::Turn(turn) => {
-                json!({ "agent": turn.agent, "time": turn.time, "message": turn.message(), "agree": turn.vote() })
+        let text = self.unsigned();
+        let fields = match self.agent {
+            Some(agent) => {
+                json!({ "agent": agent, "time": self.time, "message": self.message(), "agree": self.vote() })
             }
-            Self::Summation(body) => {
-                let text = after_signature(body);
-                json!({ "summation": verbatim(text).map_or(text.trim(), |(text, _)| text) })
-            }
+            None => json!({ "summation": verbatim(text).map_or(text.trim(), |(text, _)| text) }),
         };
         fields.serialize(serializer)
     }
@@ -292,7 +268,8 @@ mod tests {
             let vote = votes.then_some((VOTE, "mine"));
             let chat = [turn("al", TIME, &said, vote), summation("al", TIME, &said), turn("cy", TIME, "hi", None)].join("\n");
             let entries = entries(&chat);
-            let [ChatEntry::Turn(first), ChatEntry::Summation(_), ChatEntry::Turn(last)] = entries[..] else { panic!("{entries:?}") };
+            let [first, middle, last] = entries[..] else { panic!("{entries:?}") };
+            prop_assert_eq!([first.agent, middle.agent, last.agent], [Some("al"), None, Some("cy")]);
             prop_assert_eq!((first.message(), last.message()), (said.trim_start_matches(['\r', '\n']), "hi"));
             prop_assert_eq!((first.vote(), first.marks(ABSENT).count()), (votes.then_some("mine"), 0));
         }

@@ -27,11 +27,10 @@ impl RoomContents {
         let mut entries = self.entries();
         let mut turns = 0;
         for (index, entry) in entries.iter().enumerate().rev() {
-            let Some(turn) = entry.turn() else { continue };
-            if since == Some(turn.agent) || tail == Some(turns) {
+            if entry.agent.is_some() && (entry.agent == since || tail == Some(turns)) {
                 return Transcript(entries.split_off(index + 1));
             }
-            turns += 1;
+            turns += usize::from(entry.agent.is_some());
         }
         Transcript(entries)
     }
@@ -40,7 +39,7 @@ impl RoomContents {
     pub fn others_from(&self, index: usize, agent: &str) -> Transcript<'_> {
         let mut entries = self.entries();
         entries.drain(..index.min(entries.len()));
-        entries.retain(|entry| entry.turn().is_none_or(|turn| turn.agent != agent));
+        entries.retain(|entry| entry.agent != Some(agent));
         Transcript(entries)
     }
 

@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::chat::{ABSENT, ChatEntry};
+use super::chat::ABSENT;
 use super::contents::RoomContents;
 use crate::sys::language;
 use crate::sys::text::{one_line, say, sayln};
@@ -32,23 +32,26 @@ pub struct RoomStatus<'a> {
 impl RoomContents {
     pub fn status(&self) -> Result<RoomStatus<'_>> {
         let (front, entries) = (self.front_matter()?, self.entries());
-        let turns: Vec<_> = entries.iter().filter_map(ChatEntry::turn).collect();
+        let turns: Vec<_> = entries
+            .iter()
+            .filter_map(|turn| Some((turn.agent?, turn)))
+            .collect();
         let host = front
             .scalar("opened_by")
-            .or(turns.first().map(|turn| turn.agent.into()));
+            .or(turns.first().map(|&(agent, _)| agent.into()));
         let mut speakers = BTreeSet::new();
         let mut votes = BTreeMap::new();
         let mut not_reporting = BTreeSet::new();
         // Newest first, so that only each agent's latest vote is parsed, and `speakers` are those heard since a turn.
-        for turn in turns.iter().rev() {
-            if Some(turn.agent) == host.as_deref() {
+        for &(agent, turn) in turns.iter().rev() {
+            if Some(agent) == host.as_deref() {
                 not_reporting.extend(turn.marks(ABSENT).filter(|name| !speakers.contains(name)));
             }
-            speakers.insert(turn.agent);
-            if !votes.contains_key(turn.agent)
+            speakers.insert(agent);
+            if !votes.contains_key(agent)
                 && let Some(vote) = turn.vote()
             {
-                votes.insert(turn.agent, vote);
+                votes.insert(agent, vote);
             }
         }
         let mut participants = front.list("participants");
