@@ -190,7 +190,7 @@ impl Display for TrialReport {
             }
         }
         let uncommitted = phrase!(
-            "includes the uncommitted and untracked files of",
+            "includes the uncommitted and untracked files of these members",
             "包含这些成员未提交和未跟踪的文件"
         );
         write_list(f, uncommitted, &self.uncommitted)?;
