@@ -75,7 +75,7 @@ fn up_needs_tasks_takes_a_free_port_and_starts_once() {
         "{refused:?}"
     );
 
-    repo.write(PLAN, plan(&["A1"]));
+    repo.write(PLAN, plan(&["A2"]));
     let taken = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = taken.local_addr().unwrap().port().to_string();
     let first = fleet.ok(&["up", "--port", &port, "--agent-cmd", "true"]);

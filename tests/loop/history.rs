@@ -43,7 +43,7 @@ fn a_checkout_that_is_halfway_is_no_edit() {
     let (fleet, repo) = landed();
     repo.sh("touch .git/index.lock && git show feat:docs/loop-plan.md > docs/loop-plan.md")
         .ok();
-    assert_eq!(fleet.run(&["ingest"]).code, 1);
+    assert_eq!(later_starts(&fleet), [""; 0]);
     repo.sh("rm .git/index.lock && git switch -qf feat").ok();
     assert_eq!(later_starts(&fleet), [""; 0]);
 }
@@ -70,41 +70,49 @@ fn a_row_that_comes_after_a_stash_is_all_that_runs() {
 }
 
 #[test]
-fn edits_by_hand_count_whatever_git_does_next() {
+fn a_tick_by_hand_counts_and_outlasts_a_restore() {
     let (fleet, repo) = landed();
-    repo.write(PLAN, with_status(&repo.read(PLAN), "A2", "pending"));
-    repo.sh("git stash -q && git stash pop -q").ok();
-    assert_eq!(later_starts(&fleet), ["app A2"]);
-
     repo.sh("git stash -q && git merge -q team").ok();
     repo.write(PLAN, with_status(&repo.read(PLAN), "A3", "done"));
-    assert_eq!(later_starts(&fleet), ["app A2"]);
-    assert!(tasks(&fleet).contains(&"A3 Make A3: Done by the user.".to_owned()));
+    for step in ["true", "git restore docs"] {
+        repo.sh(step).ok();
+        assert_eq!(later_starts(&fleet), [""; 0]);
+        assert!(tasks(&fleet).contains(&"A3 Make A3: Done by the user.".to_owned()));
+    }
 }
 
 #[test]
-fn every_row_can_be_set_back_by_hand_after_a_move_that_left_the_plan_alone() {
-    let (fleet, repo) = landed();
-    repo.sh("git switch -qc next && git merge -q tao/loop").ok();
-    repo.write(PLAN, plan(&["A1", "A2"]));
-    // Within the second of its commit, and on a reused inode, git would take the file for the one that it wrote.
-    repo.sh(&format!("touch -t 202001010000 {PLAN}")).ok();
-    assert_eq!(later_starts(&fleet), ["app A1", "app A2"]);
+fn a_row_that_is_set_back_is_not_redone_and_ingest_says_what_redoes_it() {
+    for then in ["true", "git add docs", "git commit -qam 'Set it back'"] {
+        let (fleet, repo) = landed();
+        let written = repo.read(PLAN);
+        repo.write(PLAN, with_status(&written, "A2", "pending"));
+        repo.sh(then).ok();
+        assert_eq!(later_starts(&fleet), [""; 0], "{then}");
+
+        let warning = fleet.ok(&["ingest"])["repos"][0]["warnings"][0].to_string();
+        assert!(
+            warning.contains("A2: ") && warning.contains("tao loop answer app ID --retry"),
+            "{warning}"
+        );
+        assert_eq!(repo.read(PLAN), written);
+        fleet.ok(&["answer", "app", "A2", "--retry"]);
+        assert_eq!(later_starts(&fleet), ["app A2"], "{then}");
+    }
 }
 
 #[test]
-fn a_status_that_a_pulled_commit_sets_back_is_queued_again() {
+fn a_restore_takes_back_no_answer() {
     let (fleet, repo) = landed();
-    repo.sh("git commit -qam Statuses && git switch -qc again")
-        .ok();
-    repo.commit(
-        "Do A1 again",
-        &[(PLAN, &with_status(&repo.read(PLAN), "A1", "pending"))],
-    );
-    repo.git(&["switch", "-q", "main"]);
+    fleet.ok(&["revert", "app", "A1"]);
+    repo.sh("git restore docs").ok();
+    assert_eq!(later_starts(&fleet), [""; 0]);
+
     fleet.ok(&["ingest"]);
-    repo.git(&["merge", "-q", "again"]);
-    assert_eq!(later_starts(&fleet), ["app A1"]);
+    repo.sh("git commit -qam Statuses").ok();
+    fleet.ok(&["answer", "app", "A2", "--retry"]);
+    repo.sh("git restore docs").ok();
+    assert_eq!(later_starts(&fleet), ["app A2"]);
 }
 
 #[test]
@@ -119,17 +127,20 @@ fn decisions_outlast_a_commit_from_before_the_plan() {
         fleet.ok(&["discover", "--root", "projects"]);
         fleet.write("fail-app", "");
         fleet.work();
-        let before = (tasks(&fleet), fleet.card("app")["decisions"].clone());
+        // A task's revision counts its leaving the plan and coming back.
+        let standing = || {
+            let mut decisions = fleet.card("app")["decisions"].take();
+            decisions[0]["revision"].take();
+            (tasks(&fleet), decisions)
+        };
+        let before = standing();
         assert_eq!(before.1.as_array().unwrap().len(), 1);
         for step in [put_away, "git switch -q old", "true", "git switch -q main"] {
             repo.sh(step).ok();
             fleet.ok(&["ingest"]);
             repo.sh("git restore .").ok();
         }
-        assert_eq!(
-            (tasks(&fleet), fleet.card("app")["decisions"].clone()),
-            before
-        );
+        assert_eq!(standing(), before);
     }
 }
 
@@ -166,22 +177,4 @@ fn a_restore_of_a_plan_that_is_only_staged_redoes_nothing() {
         .ok();
     fleet.work();
     assert_eq!(fleet.starts(), ["app A1"]);
-}
-
-#[test]
-fn a_task_that_is_set_back_and_committed_is_redone() {
-    let (fleet, repo) = landed();
-    repo.commit(
-        "Only A1 is done",
-        &[(PLAN, &with_status(&repo.read(PLAN), "A2", "pending"))],
-    );
-    assert_eq!(later_starts(&fleet), ["app A2"]);
-    repo.commit(
-        "Once more",
-        &[(
-            PLAN,
-            &(with_status(&repo.read(PLAN), "A2", "pending") + "\nA remark.\n"),
-        )],
-    );
-    assert_eq!(later_starts(&fleet), ["app A2"; 2]);
 }

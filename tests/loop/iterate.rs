@@ -68,6 +68,31 @@ fn a_failing_verdict_gets_a_fix_and_another_look_before_the_next_phase() {
 }
 
 #[test]
+fn the_counts_are_the_plans_and_a_passed_review_needs_no_eye() {
+    let fleet = Fleet::new();
+    two_phases_with_a_verifier(&fleet);
+    let card = work(&fleet);
+    assert_eq!(
+        json!([card["done"], card["tasks"], card["extra"]]),
+        json!([3, 3, 1])
+    );
+    fleet.ok(&["answer", "app", "P1-02-fix1", "--accept"]);
+    let status = fleet.tao(&["loop", "status"]).stdout;
+    assert!(
+        status.contains("app  3/3 (and 1 that tao added)")
+            && status.contains("☑️ 2 reviewed or accepted · ⚠️ 0 needs"),
+        "{status}"
+    );
+    let report = fleet.tao(&["loop", "report", "app"]).stdout;
+    assert!(
+        report.contains("3 of 3 tasks done")
+            && report.contains("## ☑️ Reviewed or accepted\n\n- **P1-02**")
+            && !report.contains("## ⚠️"),
+        "{report}"
+    );
+}
+
+#[test]
 fn after_two_fixes_the_verdict_is_a_decision_that_holds_the_next_phase() {
     let fleet = Fleet::new();
     let repo = two_phases_with_a_verifier(&fleet);

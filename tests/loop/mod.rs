@@ -8,6 +8,7 @@ mod hosts;
 mod iterate;
 mod language;
 mod plans;
+mod recall;
 mod verbs;
 mod work;
 

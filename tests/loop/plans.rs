@@ -190,10 +190,8 @@ fn the_users_edits_count_and_taos_own_do_not() {
 
     repo.write(PLAN, plan(&["A1", "A2", "A3", "A4"]));
     fleet.work();
-    assert_eq!(
-        fleet.starts(),
-        ["app A1", "app A1", "app A2", "app A3", "app A4"]
-    );
+    assert_eq!(fleet.starts(), ["app A1", "app A3", "app A4"]);
+    fleet.ok(&["ingest"]);
     assert!(!repo.read(PLAN).contains("pending"));
 }
 
@@ -216,7 +214,7 @@ fn a_plan_that_git_puts_back_redoes_nothing() {
         &[(PLAN, &with_status(&written, "A2", "pending"))],
     );
     fleet.work();
-    assert_eq!(fleet.starts(), ["app A1", "app A2", "app A2"]);
+    assert_eq!(fleet.starts(), ["app A1", "app A2"]);
 }
 
 #[test]

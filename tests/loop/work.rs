@@ -244,7 +244,7 @@ fn status_shows_each_trouble_of_the_report_with_its_count() {
     );
 
     let text = |command: &[&str]| fleet.tao(&[&["loop"], command].concat()).stdout;
-    let counts = "✅ 1 verified · ⚠️ 1 needs your eye · ⛔ 2 blocked · 🚫 1 not touched · 1 command left for you";
+    let counts = "✅ 1 verified · ☑️ 1 reviewed or accepted · ⚠️ 0 needs your eye · ⛔ 2 blocked · 🚫 1 not touched · 1 command left for you";
     let notice = fleet.card("app")["notices"][0].as_str().unwrap().to_owned();
     for command in [&["report", "app"][..], &["status", "app"], &["status"]] {
         let printed = text(command);
@@ -254,4 +254,17 @@ fn status_shows_each_trouble_of_the_report_with_its_count() {
         );
     }
     assert!(text(&["status", "app"]).contains("P2-01: Waits on task P1-04."));
+}
+
+#[test]
+fn the_second_agent_is_told_the_standing_decisions() {
+    let fleet = Fleet::new();
+    fleet.repo("app", &plan(&["A1"]));
+    fleet.write(".tao/loop.yaml", "decisions:\n- Use tabs\n");
+    let agent =
+        r#"cat > "$HOME/$TAO_JOB"; touch made-A1; echo 'VERDICT: PASS'; echo 'STATUS: DONE'"#;
+    fleet.ok(&["dispatch", "app", "--review", "--agent-cmd", agent]);
+    for job in ["work", "review"] {
+        assert!(fleet.read(job).contains("\n- Use tabs\n"), "{job}");
+    }
 }

@@ -1,5 +1,6 @@
 //! `tao todo`.
 
+mod conflicts;
 mod extract;
 mod language;
 mod list;

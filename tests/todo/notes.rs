@@ -254,3 +254,45 @@ fn a_note_may_be_committed_before_the_apply_and_reverted_work_stays_out() {
         ["one\nT001\n", "keep me\n"]
     );
 }
+
+#[test]
+fn a_result_of_several_lines_is_written_as_lines_and_none_of_them_is_a_field() {
+    let answer =
+        "Two **ports**:\n\n| a | b |\n- [ ] T009 not a todo\ncheck: `false`\n```sh\n  <!-- open";
+    for list in [
+        "- [ ] T001 Which?\n- [-] T002 Later\n",
+        "- [ ] T001 Which?\r\n- [-] T002 Later\r\n",
+        "| ID | Task | Status |\n|-|-|-|\n| T001 | Which? | pending |\n| T002 | Later | cancelled |\n",
+    ] {
+        let project = project();
+        project.write(LIST, list);
+        run(&project, &format!("echo '{answer}'; echo '```'"));
+        let written = project.read(LIST);
+        assert!(
+            written.contains("  Two **ports**:") && !written.contains("<br>"),
+            "{written}"
+        );
+
+        // As an editor that trims the ends of lines saves it.
+        let trimmed: Vec<&str> = written.lines().map(str::trim_end).collect();
+        project.write(LIST, trimmed.join("\n"));
+        let shown = todo(&project, &["show", "T001"]);
+        assert_eq!(
+            json!([shown["result"], shown["check"]]),
+            json!([format!("{answer}\n```"), null])
+        );
+        assert_eq!(
+            brief(&project),
+            ["T001 done Which?", "T002 cancelled Later"]
+        );
+
+        todo(&project, &["answer", "T001", "In one line"]);
+        run(&project, "echo 'Both.'");
+        assert_eq!(todo(&project, &["show", "T001"])["result"], "Both.");
+        assert!(
+            !project.read(LIST).contains("```"),
+            "{}",
+            project.read(LIST)
+        );
+    }
+}

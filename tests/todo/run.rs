@@ -83,12 +83,9 @@ fn todos_run_by_priority_then_dependency_and_wait_to_be_applied() {
         (&done["status"], &done["unapplied"]),
         (&json!("done"), &json!(true))
     );
-    assert!(
-        done["notes"]
-            .as_str()
-            .unwrap()
-            .starts_with(&format!("✅ verified, commit {}", &commit[..7])),
-        "{done}"
+    assert_eq!(
+        [&done["notes"], &done["commit"]],
+        [&json!("✅ verified"), &json!(commit)]
     );
     let listed = project.tao(&["todo", "list"]).stdout;
     assert!(
@@ -304,8 +301,9 @@ fn a_run_in_the_background_heeds_the_list_and_can_be_waited_for() {
         todo(&project, &["wait", "--timeout", "0s"])["running"],
         true
     );
-    todo(&project, &["cancel", "T001"]);
     edit_by_hand(&project, "[ ] T002", "[x] T002");
+    todo(&project, &["cancel", "T001"]);
+    eventually("its worker is ended", || home(&project).has("T003.brief"));
     home(&project).write("go", "");
     assert_eq!(
         results(&todo(&project, &["wait"])),

@@ -173,3 +173,19 @@ fn the_printed_commands_reach_their_own_list_which_follows_a_take_and_an_undo() 
     }
     assert_eq!(brief(&project), ["T001 blocked b"]);
 }
+
+#[test]
+fn an_answer_reopens_a_todo_that_was_ticked_and_a_look_reopens_none() {
+    let project = project();
+    project.write(LIST, "- [ ] T001 a\n");
+    run(&project, &[], "echo 'STATUS: PARTIAL'");
+    todo(&project, &["done", "T001"]);
+    todo(&project, &["status"]);
+    assert_eq!(brief(&project), ["T001 done a"]);
+    todo(&project, &["answer", "T001", "Finish it"]);
+    assert_eq!(brief(&project), ["T001 pending a"]);
+    todo(&project, &["cancel", "T001"]);
+    assert_eq!(brief(&project), ["T001 cancelled a"]);
+    todo(&project, &["edit", "T001", "--status", "pending"]);
+    assert_eq!(results(&run(&project, &[], DONE)), ["T001 succeeded"]);
+}

@@ -217,8 +217,8 @@ fn carry_out(action: TodoAction, config: &ListConfig, out: Out) -> Result<Exit> 
     };
     let change = |id: String, change: TodoChange| {
         let mut list = List::lock(config)?;
-        let ids = list.apply(vec![(Some(id), change)])?;
-        show(list.get(&ids[0])?, list.language, false)
+        list.apply(vec![(id.clone(), change)], Vec::new())?;
+        show(list.get(&id)?, list.language, false)
     };
     let mark = |todo: Marked, status| change(todo.id, TodoChange::to(status, todo.notes));
     let read = || todo::read_with_unapplied(config);

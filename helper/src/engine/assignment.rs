@@ -51,7 +51,7 @@ impl<'a> Assignment<'a> {
             worktree.expect_check(check)?;
         }
         worktree.provision(&base, Some(&run.log_path(id)), &|| {
-            limits::must_stop(run, policy)
+            limits::must_stop_task(run, policy, id)
         })?;
         if let Some(attempt) = task.attempt_to_carry() {
             let mut work = &attempt.commit;

@@ -45,6 +45,7 @@ pub fn brief(run: &Run, id: &str, policy: &dyn Policy) -> Result<Brief> {
         history(task),
         findings(task),
         policy.guidance(task)?,
+        standing_decisions(&state),
         RULES.to_owned(),
     ];
     Ok(Brief::new(task, worktree, &sections))
@@ -96,6 +97,7 @@ pub(super) fn review_brief(
         users_words(task).join("\n\n"),
         format!("- {}", facts.join("\n- ")),
         under_heading("The plan", &plan_for_all(&task.spec.plan).join("\n\n")),
+        standing_decisions(&state),
         rules.to_owned(),
         how_to_answer.to_owned(),
         work,
@@ -383,6 +385,16 @@ fn findings(task: &Task) -> String {
         ));
     }
     parts.join("\n\n")
+}
+
+fn standing_decisions(state: &State) -> String {
+    if state.terms.decisions.is_empty() {
+        return String::new();
+    }
+    format!(
+        "## Standing decisions\n\nThe user has settled these. Following one is neither an ASSUMPTION nor a fault.\n\n- {}",
+        state.terms.decisions.join("\n- ")
+    )
 }
 
 fn users_words(task: &Task) -> Vec<String> {

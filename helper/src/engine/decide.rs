@@ -1,19 +1,24 @@
 //! Carrying out the user's word on a task.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 
+use super::assignment::Assignment;
 use super::branch::WorkBranch;
 use super::chat::Chat;
 use super::run::{Run, RunLock, slug};
 use super::{landing, lifecycle, recheck};
-use crate::model::{Attempt, Event, Outcome, Reason, Ruling, Stage, State, Task};
+use crate::model::{Attempt, Driver, Event, Outcome, Reason, Ruling, Setback, Stage, State, Task};
 use crate::plan::Grade;
 use crate::report::{self, CHECK_TO_FILL_IN, WORDS_TO_FILL_IN};
 use crate::sys::git::{Merge, Oid};
 use crate::sys::problem::Problem;
+use crate::sys::process;
 use crate::sys::text::phrase;
+
+const RECALL_PATIENCE: Duration = Duration::from_mins(1);
 
 /// One task that the user is ruling on.
 #[derive(Clone, Copy)]
@@ -28,6 +33,14 @@ impl Decider<'_> {
     pub fn carry_out(self, ruling: &Ruling) -> Result<()> {
         Chat::require_the_user(phrase!("an answer", "如何答复"))?;
         let state = self.run.state()?;
+        // tao cannot end a chat's sub-agent.
+        if matches!(ruling, Ruling::Drop)
+            && state.driver == Some(Driver::Headless)
+            && self.task_as_seen(&state)?.is_in_hand()
+        {
+            self.recall()?;
+            return Self { seen: None, ..self }.carry_out(ruling);
+        }
         let task = self.task(&state)?;
         let is_reverted = matches!(task.stage, Stage::Aside(Reason::Reverted));
         let is_dropped = matches!(task.stage, Stage::Aside(Reason::Dropped));
@@ -37,7 +50,7 @@ impl Decider<'_> {
             Ruling::Take { without_check } => self.take(*without_check),
             Ruling::Accept => self.record(Event::Accepted { id }),
             Ruling::Drop | Ruling::Revert if is_reverted => Ok(()),
-            Ruling::Drop if is_dropped => Ok(()),
+            Ruling::Drop if is_dropped && task.commit().is_none() => Ok(()),
             // An answer, or work on local files alone, has no commit to undo.
             Ruling::Revert if task.is_landed() && task.commit().is_none() => {
                 self.carry_out(&Ruling::Drop)
@@ -59,8 +72,28 @@ impl Decider<'_> {
         }
     }
 
-    /// The task, provided that it is as the user saw it and no worker has it.
-    fn task(self, state: &State) -> Result<&Task> {
+    /// Ends the work on a task in hand, which keeps its attempt.
+    fn recall(self) -> Result<()> {
+        let Self { run, id, .. } = self;
+        run.record(Event::Recalled {
+            id: id.to_owned(),
+            reason: Some(Reason::Dropped),
+        })?;
+        if let Some(_no_driver) = run.try_lock(RunLock::Driver)? {
+            Assignment::new(run, id).set_back(Setback::Interrupted)?;
+        }
+        let is_over = |state: Arc<State>| state.in_hand().all(|task| task.id() != id);
+        if !process::wait_until(RECALL_PATIENCE, || run.state().is_ok_and(is_over)) {
+            let message = phrase!(
+                "task {id} is still ending, and is dropped as soon as it has",
+                "任务 {id} 还在收尾，结束后就会被放弃"
+            );
+            bail!(Problem::new("in_hand", message));
+        }
+        Ok(())
+    }
+
+    fn task_as_seen(self, state: &State) -> Result<&Task> {
         let (id, task) = (self.id, state.task(self.id)?);
         if self.seen.is_some_and(|seen| seen != task.revision) {
             let message = phrase!(
@@ -69,6 +102,12 @@ impl Decider<'_> {
             );
             bail!(Problem::new("stale", message).next(phrase!("look again", "请重新查看")));
         }
+        Ok(task)
+    }
+
+    /// The task, provided that it is as the user saw it and no worker has it.
+    fn task(self, state: &State) -> Result<&Task> {
+        let (id, task) = (self.id, self.task_as_seen(state)?);
         if task.is_in_hand() {
             let message = phrase!("task {id} is being worked on", "任务 {id} 正在进行中");
             bail!(Problem::new("in_hand", message));

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use super::budget::SMALL_CHANGE_USD;
 use super::policy::Policy;
 use super::run::Run;
-use crate::model::{Event, Halt, State};
+use crate::model::{Event, Halt, State, Task};
 use crate::sys::{self, text};
 
 const FAILURES_THAT_HALT: usize = 3;
@@ -38,6 +38,12 @@ pub(super) fn must_stop(run: &Run, policy: &dyn Policy) -> bool {
         || run
             .state()
             .is_ok_and(|state| !state.is_open() || state.is_past_deadline(Timestamp::now()))
+}
+
+/// As [`must_stop`], for the work on one task, which the user can also call off by itself.
+pub(super) fn must_stop_task(run: &Run, policy: &dyn Policy, id: &str) -> bool {
+    let is_recalled = |state: &State| state.find(id).is_some_and(Task::is_recalled);
+    must_stop(run, policy) || run.state().is_ok_and(|state| is_recalled(&state))
 }
 
 /// Marks an open run as halted. Its driver, workers and checks notice within a moment.

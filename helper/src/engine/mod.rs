@@ -59,7 +59,7 @@ pub use headless::{drive, review_and_land};
 pub use intent::{fast_forward, recover};
 pub use lifecycle::{conclude, forget, is_due_to_end, lift_halt, pause, stop};
 pub use limits::halt;
-pub use list::{ListEdit, ListSync, list_status};
+pub use list::{ListEdit, list_status};
 pub use lookup::{known_projects, register};
 pub use owner::{Answered, RunOwner};
 pub use policy::{Candidate, DefaultPolicy, Policy};

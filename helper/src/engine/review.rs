@@ -240,7 +240,7 @@ impl<'a> Reviewer<'a> {
         worktree.switch_to(&attempt.commit)?;
         let log = self.run.log_path(self.id);
         worktree.provision(&attempt.commit, Some(&log), &|| {
-            limits::must_stop(self.run, policy)
+            limits::must_stop_task(self.run, policy, self.id)
         })?;
         Ok(())
     }

@@ -68,7 +68,7 @@ fn try_work(call: AgentCall) -> Result<()> {
     assignment.prepare(policy)?;
     rehearsal::wait_briefly(run);
     let brief = brief(run, id, policy)?;
-    if limits::must_stop(run, policy) {
+    if limits::must_stop_task(run, policy, id) {
         return assignment.set_back(Setback::Interrupted);
     }
     let reply = call.ask(&brief.text)?;
@@ -176,7 +176,7 @@ impl AgentCall<'_> {
             total: run.settings.worker_limit,
             idle: run.settings.idle_limit * patience,
             log: &run.log_path(id),
-            cancelled: &|| limits::must_stop(run, self.policy),
+            cancelled: &|| limits::must_stop_task(run, self.policy, id),
             on_session: &on_session,
         })?;
         self.record_cost_and_denials(&reply)?;

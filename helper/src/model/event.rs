@@ -16,7 +16,7 @@ use super::notice::{Halt, Notice, Wait};
 use super::reason::Reason;
 use super::review::Review;
 use super::round::RoundEvent;
-use crate::plan::{self, Grade, PlanContext, TaskKind, WorkerRole};
+use crate::plan::{self, Grade, PlanContext, PlanStatus, TaskKind, WorkerRole};
 use crate::sys::git::{ChangeSize, Oid};
 use crate::sys::text::Language;
 
@@ -92,6 +92,9 @@ pub struct Terms {
     /// In todo's run, the list whose IDs have no prefix, if a command must name it with `--file`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub first_list: Option<String>,
+    /// The user's standing decisions, which every worker and second agent is told.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub decisions: Vec<String>,
 }
 
 impl Default for Terms {
@@ -109,6 +112,7 @@ impl Default for Terms {
             api_tries: 30,
             halt_on_failures: true,
             first_list: None,
+            decisions: Vec::new(),
         }
     }
 }
@@ -174,6 +178,9 @@ pub struct Spec {
     pub phase: usize,
     /// Of the ready tasks, a lower rank goes first; within a rank, the one queued first.
     pub rank: usize,
+    /// tao added it, and the user's plan has no row for it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_extra: bool,
 }
 
 impl Spec {
@@ -223,6 +230,7 @@ impl Spec {
             plan: PlanContext::default(),
             phase: 0,
             rank: 0,
+            is_extra: false,
         }
     }
 }
@@ -427,14 +435,20 @@ pub enum Event {
         id: String,
         reason: Reason,
     },
-    /// The workflow has written the task's outcome into the user's own list.
+    /// The workflow has written the task's news into the user's own list, where it now has this status.
     Filed {
         id: String,
+        status: Option<PlanStatus>,
     },
     // The user's word on a task.
     Requeued {
         id: String,
         word: Option<String>,
+    },
+    /// The work on a task in hand is to end. It is then set aside for `reason`, or without one queued again.
+    Recalled {
+        id: String,
+        reason: Option<Reason>,
     },
     Accepted {
         id: String,
@@ -448,7 +462,7 @@ pub enum Event {
         id: String,
         attempt: Attempt,
     },
-    /// The user has taken back a drop, or else an accept.
+    /// The user has taken back a drop or a cancellation, or else an accept.
     Undone {
         id: String,
     },
@@ -475,6 +489,7 @@ impl Event {
             | LocalChangeApplied(_)
             | Advancing { .. }
             | Requeued { .. }
+            | Recalled { .. }
             | Rebased(_)
             | Applied(_) => Importance::Durable,
             Terms(_)

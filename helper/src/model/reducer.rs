@@ -159,7 +159,10 @@ impl State {
                 }
             }),
             Event::SetAside { id, reason } => self.settle(at, id, |task| task.set_aside(reason)),
-            Event::Filed { id } => self.edit(&id, |task| task.filed = true),
+            Event::Filed { id, status } => self.edit(&id, |task| {
+                task.filed = true;
+                task.filed_as = status;
+            }),
 
             Event::Requeued { id, word } => {
                 // What was reverted must not come back with the task's next landing.
@@ -170,6 +173,9 @@ impl State {
                 self.edit(&id, |task| task.requeue(word));
                 self.log(at, Some(id), Happening::Answered);
             }
+            Event::Recalled { id, reason } => self.edit(&id, |task| {
+                task.recalled_to = Some(reason.map_or(Stage::Queued, Stage::Aside))
+            }),
             Event::Accepted { id } => self.edit(&id, |task| task.accepted = true),
             Event::Reverted { id, commit } => {
                 self.commits.push((id.clone(), commit));
@@ -310,7 +316,6 @@ impl State {
         self.settle(at, id, |task| {
             // To leave a task undone is not to accept the work that is taken later.
             task.accepted &= task.reverted_landing().is_some();
-            task.filed = false;
             task.given_up = None;
             task.stage = Stage::Landed;
             task.landing = Some(landing);
@@ -342,12 +347,16 @@ impl State {
             let task = Arc::make_mut(&mut self.tasks[position]);
             task.revision += 1;
             change(task);
+            task.follow_recall();
         }
     }
 
     /// Makes a change that gives a task its outcome, and puts that on the timeline.
     fn settle(&mut self, at: Timestamp, id: String, change: impl FnOnce(&mut Task)) {
-        self.edit(&id, change);
+        self.edit(&id, |task| {
+            task.filed = false;
+            change(task);
+        });
         if let Some(outcome) = self.find(&id).map(Task::outcome) {
             self.log(at, Some(id), Happening::Settled(outcome));
         }
@@ -477,7 +486,10 @@ impl Task {
     }
 
     fn set_aside(&mut self, reason: Reason) {
-        if matches!(reason, Reason::Dropped | Reason::Reverted) {
+        if matches!(
+            reason,
+            Reason::Cancelled | Reason::Dropped | Reason::Reverted
+        ) {
             self.given_up = Some(GivenUp {
                 stage: self.stage.clone(),
                 landing: self.landing.clone(),
@@ -490,12 +502,27 @@ impl Task {
         self.stage = Stage::Aside(reason);
     }
 
-    /// Takes back a drop, or else an accept.
+    /// A recall holds however the work in hand ends, unless it came too late to keep it from landing.
+    fn follow_recall(&mut self) {
+        if self.is_in_hand() {
+            return;
+        }
+        match self.recalled_to.take() {
+            Some(Stage::Aside(reason)) if !self.is_landed() => self.set_aside(reason),
+            Some(_) if !self.is_landed() => self.requeue(None),
+            _ => {}
+        }
+    }
+
+    /// Takes back a drop or a cancellation, or else an accept.
     fn undo(&mut self) {
-        if !matches!(self.stage, Stage::Aside(Reason::Dropped)) {
+        if matches!(
+            self.stage,
+            Stage::Aside(Reason::Cancelled | Reason::Dropped)
+        ) {
+            self.stage = self.given_up.take().map_or(Stage::Queued, |it| it.stage);
+        } else {
             self.accepted = false;
-        } else if let Some(before) = self.given_up.take() {
-            self.stage = before.stage;
         }
     }
 

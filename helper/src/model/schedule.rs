@@ -94,7 +94,8 @@ impl State {
     pub fn awaits_review(&self, task: &Task) -> bool {
         let has_work_to_show = task.is_delivered()
             && (task.kept_attempt().is_some() || self.answer_in_place_of_work(task).is_some())
-            && !task.has_given_up();
+            && !task.has_given_up()
+            && !task.is_recalled();
         has_work_to_show && self.wants_review() && task.finished_review().is_none()
     }
 

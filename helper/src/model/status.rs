@@ -32,6 +32,11 @@ pub enum TaskStatus {
 }
 
 impl TaskStatus {
+    /// Whether it landed unproved, and yet leaves the user nothing to look at.
+    pub fn is_cleared(self) -> bool {
+        matches!(self, Self::Reviewed | Self::Accepted)
+    }
+
     pub fn is_done(self) -> bool {
         matches!(
             self,
@@ -57,6 +62,9 @@ pub struct Totals {
     pub untouched: usize,
     /// Of the untouched, those that are queued or running.
     pub open: usize,
+    /// Of those to confirm, the reviews that passed and the tasks that the user has accepted.
+    #[serde(skip)]
+    pub cleared: usize,
 }
 
 /// The statuses of a run's tasks. A task's status depends on the others, which are looked at only once.
@@ -135,6 +143,9 @@ impl<'a> Statuses<'a> {
             }
             if self.activity(task) != Activity::Settled {
                 totals.open += 1;
+            }
+            if self.of(task).is_cleared() {
+                totals.cleared += 1;
             }
         }
         totals

@@ -12,7 +12,7 @@ use super::outcome::Outcome;
 use super::reason::Reason;
 use super::review::{Review, ReviewStage};
 use super::ruling::Ruling;
-use crate::plan::{Grade, PlanTask, TaskKind, WorkerRole};
+use crate::plan::{Grade, PlanStatus, PlanTask, TaskKind, WorkerRole};
 use crate::sys::git::Oid;
 
 const MOST_HINTS: usize = 3;
@@ -54,10 +54,14 @@ pub struct Task {
     pub displaced: Option<Displacement>,
     /// What the user has said about it.
     pub words: Vec<String>,
-    /// How it stood before the user dropped or reverted it, until it has new work.
+    /// The stage that it goes to once its work in hand has ended, if the user has called that off.
+    pub recalled_to: Option<Stage>,
+    /// How it stood before the user cancelled, dropped or reverted it, until it has new work.
     pub given_up: Option<GivenUp>,
     /// Those of a held change, for its worker to hear if the user sends it back.
     pub doubts_when_held: Vec<Doubt>,
+    /// The status that it was last given in the user's own list. tao 0.1.0 recorded none.
+    pub filed_as: Option<PlanStatus>,
 
     // These start afresh when the user queues the task again.
     pub failures: Vec<Failure>,
@@ -133,6 +137,10 @@ impl Task {
     /// Whether it holds a worktree.
     pub fn is_in_hand(&self) -> bool {
         self.stage.is_in_hand()
+    }
+
+    pub fn is_recalled(&self) -> bool {
+        self.recalled_to.is_some()
     }
 
     pub fn is_delivered(&self) -> bool {

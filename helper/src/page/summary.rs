@@ -24,7 +24,7 @@ pub struct JournalSummary {
     pub last_event_at: Option<Timestamp>,
     /// How many tasks stand where. A status that no task has is left out.
     pub totals: BTreeMap<TaskStatus, usize>,
-    /// All but the cancelled.
+    /// The plan's own, but for the cancelled.
     pub task_count: usize,
     pub done: usize,
     pub decisions: Vec<Decision>,
@@ -60,7 +60,12 @@ impl JournalSummary {
     fn new(run: &Run, view: &RunView) -> Self {
         let RunView { state, report, .. } = view;
         let tasks = view.task_lines();
+        let progress = report.progress();
         let mut summary = Self {
+            totals: progress.totals,
+            task_count: progress.tasks,
+            done: progress.done,
+            unapplied: tasks.iter().filter(|task| task.is_unapplied).count(),
             branch: Some(report.branch.clone()),
             last_event_at: state.timeline.last().map(|moment| moment.at),
             decisions: report.decisions.clone(),
@@ -72,12 +77,6 @@ impl JournalSummary {
             is_driven: state.is_open() && state.driver.is_some() && !view.is_interrupted,
             ..Self::default()
         };
-        for task in &tasks {
-            *summary.totals.entry(task.status).or_default() += 1;
-            summary.task_count += usize::from(task.status != TaskStatus::Cancelled);
-            summary.done += usize::from(task.status.is_done());
-            summary.unapplied += usize::from(task.is_unapplied);
-        }
         for task in state.in_hand() {
             summary.in_hand.push(TaskInHand {
                 id: task.id().to_owned(),

@@ -178,7 +178,11 @@ impl<'a> PlanEdit<'a> {
     }
 
     /// Removes those of a task's lines of free text that `is_unwanted` picks.
-    pub fn remove_free_lines(&mut self, task: &PlanTask, is_unwanted: impl Fn(&str) -> bool) {
+    pub fn remove_free_lines(
+        &mut self,
+        task: &PlanTask,
+        mut is_unwanted: impl FnMut(&str) -> bool,
+    ) {
         for place in task.spans_of(TaskField::Other) {
             if place.form == FieldForm::Line && is_unwanted(place.written(self.text)) {
                 self.changes
@@ -197,7 +201,13 @@ impl<'a> PlanEdit<'a> {
     pub fn add(&mut self, task: &PlanTask, field: TaskField, value: &str) {
         let line = self.field_line(field, value);
         match (task.source.new_field, &task.id) {
-            (Some(place), _) => self.insert(place.at, &(" ".repeat(place.indent) + &line)),
+            (Some(place), _) => {
+                let margin = " ".repeat(place.indent);
+                self.insert(
+                    place.at,
+                    &(margin.clone() + &line.replace('\n', &format!("\n{margin}"))),
+                )
+            }
             (None, Some(id)) => self.insert(self.end(), &format!("\n### Task {id}\n\n{line}")),
             (None, None) => {}
         }

@@ -85,10 +85,10 @@ impl<'a> Outline<'a> {
         let mut rest = blocks;
         while let [block, following @ ..] = rest {
             rest = following;
-            // A line ends the list items that it is not indented under.
-            let still_open = outline
-                .items
-                .partition_point(|&(indent, _)| indent < block.indent);
+            // A line ends the list items that it is not indented under, unless it is a blank line of code.
+            let still_open = outline.items.partition_point(|&(indent, _)| {
+                indent < block.indent || block.line.trim().is_empty()
+            });
             outline.items.truncate(still_open);
             let mut rows: &[Block] = &[];
             let tasks_before = outline.drafts.len();

@@ -125,6 +125,7 @@ impl<'a> TaskView<'a> {
             summary: None,
             accepted: task.accepted,
             is_routine: task.is_routine(),
+            is_extra: spec.is_extra,
             is_proposal: task.is_proposal(),
             files: spec.files.clone(),
             notes: Vec::new(),

@@ -23,7 +23,7 @@ pub use build::{RunFacts, pages_dir};
 pub use ledger::{plan_page, progress_page};
 pub use pull_request::{pull_request_body, pull_request_title};
 pub use summary::{good_night, write_decisions};
-pub use view::{Decision, Entry, Remark, Report};
+pub use view::{Decision, Entry, Progress, Remark, Report};
 pub use wakeup::wakeup_page;
 
 pub use notice::clock;

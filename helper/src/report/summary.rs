@@ -13,8 +13,11 @@ const LISTED: usize = 12;
 impl Report {
     /// The run in one sentence: what got done, and what it wants of the reader.
     pub fn opening(&self) -> String {
-        let (count, open) = (self.tasks.len(), self.totals.open);
-        let done = self.totals.verified + self.totals.confirm;
+        let planned = self.tasks.iter().filter(|task| !task.is_extra);
+        let has_landed =
+            |task: &&Entry| matches!(task.outcome, Outcome::Verified | Outcome::Confirm);
+        let (count, open) = (planned.clone().count(), self.totals.open);
+        let done = planned.filter(has_landed).count();
         let tasks = text::counted(count, "task");
         let mut sentence = say!(
             self.language,

@@ -1,5 +1,6 @@
 //! A run as its reader sees it. This is also the JSON of `tao night report`.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize, Serializer};
@@ -40,6 +41,45 @@ pub struct Report {
     pub git: String,
     /// The name that `tao night --night` takes; `None` for a standing run.
     pub night: Option<String>,
+}
+
+/// How far the user's plan has got.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Progress {
+    /// The plan's own tasks, but for the cancelled.
+    pub tasks: usize,
+    pub done: usize,
+    /// The tasks that tao has added to those, such as the fixes that a review asked for.
+    pub extra: usize,
+    /// How many tasks of both kinds have each status. One that no task has is left out.
+    pub totals: BTreeMap<TaskStatus, usize>,
+}
+
+impl Report {
+    pub fn progress(&self) -> Progress {
+        let mut progress = Progress::default();
+        for task in &self.tasks {
+            *progress.totals.entry(task.status).or_default() += 1;
+            match task.status {
+                TaskStatus::Cancelled => {}
+                _ if task.is_extra => progress.extra += 1,
+                status => {
+                    progress.tasks += 1;
+                    progress.done += usize::from(status.is_done());
+                }
+            }
+        }
+        progress
+    }
+
+    /// What the notices say. That an agent reports no cost is left out, since it is said when the run begins.
+    pub fn warnings(&self) -> Vec<String> {
+        let notices = self.notices.iter();
+        notices
+            .filter(|notice| !matches!(notice, Notice::NoCost))
+            .map(|notice| notice.remark(self.language).text)
+            .collect()
+    }
 }
 
 impl Outcome {
@@ -91,6 +131,9 @@ pub struct Entry {
     /// It had nothing to prove, and takes one line.
     #[serde(skip)]
     pub is_routine: bool,
+    /// tao added it, and the user's plan has no row for it.
+    #[serde(skip)]
+    pub is_extra: bool,
     /// It proposes the plan's next phase, which its one reason lists.
     pub is_proposal: bool,
     /// The files that the plan expects it to touch.
@@ -207,7 +250,7 @@ impl Totals {
     pub fn say(&self, language: Language) -> String {
         let counts = [
             self.verified,
-            self.confirm,
+            self.confirm - self.cleared,
             self.blocked,
             self.untouched - self.open,
         ];
@@ -215,6 +258,16 @@ impl Totals {
             format!("{} {count} {}", outcome.mark(), outcome.name(language))
         };
         let mut parts: Vec<String> = Outcome::ALL.into_iter().zip(counts).map(part).collect();
+        if let count @ 1.. = self.cleared {
+            parts.insert(
+                1,
+                say!(
+                    language,
+                    "☑️ {count} reviewed or accepted",
+                    "☑️ {count} 已审查或已接受"
+                ),
+            );
+        }
         if let open @ 1.. = self.open {
             parts.push(say!(language, "{open} to go", "还剩 {open} 个"));
         }

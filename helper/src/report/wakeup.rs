@@ -32,6 +32,7 @@ pub fn wakeup_page(report: &Report) -> String {
     for outcome in Outcome::ALL {
         page.section(report, outcome);
     }
+    page.cleared(report);
     page.still_to_go(report);
     page.notes(report);
     page.commands(report);
@@ -67,7 +68,11 @@ impl Page {
     }
 
     fn section(&mut self, report: &Report, outcome: Outcome) {
-        let settled = |task: &&Entry| task.outcome == outcome && task.activity == Activity::Settled;
+        let settled = |task: &&Entry| {
+            task.outcome == outcome
+                && task.activity == Activity::Settled
+                && !task.status.is_cleared()
+        };
         let tasks: Vec<&Entry> = report.tasks.iter().filter(settled).collect();
         let left: Vec<_> = report
             .all_left()
@@ -95,6 +100,18 @@ impl Page {
                 .pick("### Left for you to run\n\n", "### 留给你执行\n\n");
         }
         left.into_iter().for_each(|(id, left)| self.left(id, left));
+    }
+
+    fn cleared(&mut self, report: &Report) {
+        if report.totals.cleared > 0 {
+            self.text += self.language.pick(
+                "\n## ☑️ Reviewed or accepted\n\n",
+                "\n## ☑️ 已审查或已接受\n\n",
+            );
+        }
+        for task in report.tasks.iter().filter(|task| task.status.is_cleared()) {
+            self.task(report, task);
+        }
     }
 
     fn task(&mut self, report: &Report, task: &Entry) {

@@ -88,7 +88,8 @@ impl<'a> Delivery<'a> {
         if self.taken.is_some() {
             return false;
         }
-        self.is_discarded.load(Ordering::Relaxed) || limits::must_stop(self.run, self.policy)
+        self.is_discarded.load(Ordering::Relaxed)
+            || limits::must_stop_task(self.run, self.policy, self.task.id())
     }
 
     /// The command that brings the user the files which the worker saved under ignored names.

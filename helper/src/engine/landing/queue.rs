@@ -140,7 +140,11 @@ impl<'scope, 'run> Queue<'scope, 'run> {
             .check
             .join()
             .unwrap_or_else(|panic| panic::resume_unwind(panic));
+        let state = self.run.state()?;
         let conclusion = match checked {
+            _ if state.task(front.delivery.task.id())?.is_recalled() => {
+                Destination::Back(Setback::Interrupted)
+            }
             Ok(conclusion) => conclusion,
             Err(error) if error.is::<Cancelled>() => return Ok(ControlFlow::Break(())),
             Err(_) if limits::is_disk_full(self.run) => {

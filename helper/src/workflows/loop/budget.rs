@@ -3,11 +3,13 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use anyhow::Result;
+
 use super::card::{self, Card};
 use super::registry::Registry;
-use super::wording::IdleReason;
 use crate::engine::{BudgetShares, SMALL_CHANGE_USD};
 use crate::model::{Agent, Wait, WaitCause};
+use crate::sys::text::{Phrase, phrase};
 
 /// A thinner share would stop many workers halfway, where fewer could have finished.
 const LEAST_SHARE_USD: f64 = 2.0;
@@ -23,26 +25,24 @@ pub struct Spending {
 
 impl Spending {
     pub fn read(registry: &Registry) -> Self {
-        let cards: Vec<Card> = registry
-            .repos
-            .iter()
-            .map(|repo| Card::of(repo).unwrap_or_default())
-            .collect();
-        Self::of(registry, &cards)
+        Self::of(
+            registry,
+            &Vec::from_iter(registry.repos.iter().map(Card::of)),
+        )
     }
 
     /// `cards` are in the registry's order.
-    pub fn of(registry: &Registry, cards: &[Card]) -> Self {
-        let today = card::today();
+    pub fn of(registry: &Registry, cards: &[Result<Card>]) -> Self {
         let mut spending = Self {
-            spent_usd: registry.spent_by_removed_on(today),
+            spent_usd: registry.spent_by_removed.map_or(0.0, card::spent_today),
             ..Self::default()
         };
         for (repo, card) in registry.repos.iter().zip(cards) {
-            let usd = card.spent_on(today);
+            let Ok(card) = card else { continue };
+            let usd = card::spent_today(card.spent);
             spending.spent.insert(repo.name.clone(), usd);
             spending.spent_usd += usd;
-            if let (Some(agent), Some(wait)) = (&card.progress.agent, card.wait())
+            if let (Some(agent), Some(wait)) = (&card.summary.agent, card.wait())
                 && wait.cause == WaitCause::UsageLimit
             {
                 spending.limits.push((agent.clone(), wait));
@@ -52,19 +52,24 @@ impl Spending {
     }
 
     /// Why no worker of this agent may start now.
-    pub fn hold(&self, agent: &Agent, budget_usd: Option<f64>) -> Option<IdleReason<'static>> {
+    pub fn hold(&self, agent: &Agent, budget_usd: Option<f64>) -> Option<Phrase> {
         if let Some(usd) = budget_usd
             && usd - self.spent_usd < SMALL_CHANGE_USD
         {
-            return Some(IdleReason::BudgetSpent(usd));
+            return Some(phrase!(
+                "Today's budget of ${usd} is spent. Work goes on tomorrow.",
+                "今天的 ${usd} 预算已用完，明天继续。"
+            ));
         }
         let limits = self.limits.iter().filter(|(name, _)| name == agent.name());
         let (_, wait) = limits.max_by_key(|(_, wait)| wait.until)?;
-        Some(IdleReason::Wait(*wait))
+        Some(Phrase::from_fn(|language| wait.say(language)))
     }
 
-    fn free_usd(&self, shares: &BudgetShares, budget_usd: f64) -> f64 {
-        shares.free_usd(budget_usd - self.spent_usd, |name| self.spent_by(name))
+    /// What is neither spent nor set aside, unless that buys no work.
+    pub fn free_usd(&self, shares: &BudgetShares, budget_usd: f64) -> Option<f64> {
+        let free = shares.free_usd(budget_usd - self.spent_usd, |name| self.spent_by(name));
+        (free >= SMALL_CHANGE_USD).then_some(free)
     }
 
     fn spent_by(&self, name: &str) -> f64 {
@@ -77,26 +82,11 @@ impl Spending {
 pub struct SharedBudget(Mutex<BudgetShares>);
 
 impl SharedBudget {
-    pub fn join(&self, name: &str) {
-        self.shares().add_waiting(name);
-    }
-
-    pub fn leave(&self, name: &str) {
-        self.shares().release(name);
-    }
-
-    pub fn has_money(&self, spending: &Spending, budget_usd: f64) -> bool {
-        spending.free_usd(&self.shares(), budget_usd) >= SMALL_CHANGE_USD
-    }
-
     /// Sets aside a share for a repository's next task, in place of its last. `None` when nothing is free.
     pub fn draw(&self, name: &str, spending: &Spending, budget_usd: f64) -> Option<f64> {
         let mut shares = self.shares();
         shares.add_waiting(name);
-        let free = spending.free_usd(&shares, budget_usd);
-        if free < SMALL_CHANGE_USD {
-            return None;
-        }
+        let free = spending.free_usd(&shares, budget_usd)?;
         // One share stays free for a repository that gets work later.
         let sharers = shares.waiting_count() + 1;
         let share = (free / sharers as f64).max(LEAST_SHARE_USD).min(free);
@@ -104,7 +94,7 @@ impl SharedBudget {
         Some(share)
     }
 
-    fn shares(&self) -> MutexGuard<'_, BudgetShares> {
+    pub fn shares(&self) -> MutexGuard<'_, BudgetShares> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -123,13 +113,15 @@ mod tests {
             },
         );
         let names: Vec<String> = (0..30).map(|number| number.to_string()).collect();
-        names.iter().for_each(|name| budget.join(name));
+        names
+            .iter()
+            .for_each(|name| budget.shares().add_waiting(name));
         let shares: Vec<f64> = names
             .iter()
             .filter_map(|name| budget.draw(name, &spending, 25.0))
             .collect();
         assert_eq!((shares.len(), shares.iter().sum::<f64>()), (11, 21.0));
-        budget.leave("0");
+        budget.shares().release("0");
         assert_eq!(budget.draw("29", &spending, 25.0), Some(2.0));
     }
 }

@@ -1,7 +1,6 @@
 //! One repository at a glance. A card is kept until its run or the user's branch moves, so showing a hundred of them
 //! opens no journal and starts no git.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -13,33 +12,38 @@ use serde::{Deserialize, Serialize};
 use super::registry::RegisteredRepo;
 use super::store;
 use crate::engine::{Run, WorkBranch};
-use crate::model::{
-    Halt, Happening, Mode, Notice, Phase, State, TaskStatus, Totals, Wait, Workflow,
-};
+use crate::model::{Halt, Happening, Mode, Phase, State, TaskStatus, Totals, Wait, Workflow};
 use crate::plan::WorkerRole;
-use crate::report::{Decision, Report};
+use crate::report::{Decision, Progress, Report};
 use crate::sys::file;
 use crate::sys::stamp::Stamp;
 use crate::sys::text::{Language, say, shell_word};
 use crate::workspace::Project;
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Card {
-    pub progress: RepoProgress,
-    pub activity: RepoActivity,
+    pub summary: RepoSummary,
+    /// That of its plan. `None` until it has one.
+    pub language: Option<Language>,
+    pub has_work: bool,
+    wait: Option<Wait>,
+    pub halt: Option<Halt>,
+    /// Why the first task that cannot go is held.
+    pub held: Option<String>,
+    /// The day on which it was drawn, and what had been spent on that day.
+    pub spent: (Date, f64),
+    /// Of the journal, and of the user's HEAD.
+    stamps: (Stamp, [Stamp; 3]),
 }
 
 /// What every status shows.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub struct RepoProgress {
+#[derive(Default, Serialize, Deserialize)]
+pub struct RepoSummary {
     pub branch: Option<String>,
     pub verify_mode: Mode,
     pub agent: Option<String>,
-    /// All but the cancelled.
-    pub tasks: usize,
-    pub done: usize,
-    /// How many tasks stand where. A standing that no task has is left out.
-    pub totals: BTreeMap<TaskStatus, usize>,
+    #[serde(flatten)]
+    pub progress: Progress,
     /// The counts of the report's four marks, and its line that gives them.
     pub outcomes: Totals,
     pub headline: Option<String>,
@@ -55,23 +59,7 @@ pub struct RepoProgress {
     pub notices: Vec<String>,
 }
 
-/// What the loop works out the rest from.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub struct RepoActivity {
-    /// That of its plan. `None` until it has one.
-    pub language: Option<Language>,
-    pub has_work: bool,
-    pub wait: Option<Wait>,
-    pub halt: Option<Halt>,
-    /// Why the first task that cannot go is held.
-    pub held: Option<String>,
-    /// The last day on which it spent, and how much.
-    spent: Option<(Date, f64)>,
-    /// Of the journal, and of the user's HEAD.
-    stamps: (Stamp, [Stamp; 3]),
-}
-
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct RunningTask {
     pub id: String,
     pub title: String,
@@ -85,7 +73,12 @@ pub fn today() -> Date {
 }
 
 fn day_of(time: Timestamp) -> Date {
-    time.to_zoned_datetime(TimeZone::system()).date()
+    TimeZone::system().to_datetime(time).date()
+}
+
+/// What was spent today, given what was spent on some day.
+pub fn spent_today((day, usd): (Date, f64)) -> f64 {
+    if day == today() { usd } else { 0.0 }
 }
 
 pub fn journal_path(project: &Project) -> PathBuf {
@@ -100,89 +93,65 @@ impl Card {
     pub fn in_language(repo: &RegisteredRepo, language: Language) -> Result<Self> {
         let project = repo.project()?;
         let path = repo.file(language.pick("card.en.json", "card.zh.json"));
-        let (journal, head) = (Stamp::of(&journal_path(&project)), project.head_stamps());
-        let has_head_moved = match store::read::<Self>(&path).ok().flatten() {
-            Some(card) if card.activity.stamps == (journal, head) => return Ok(card),
-            kept => kept.is_none_or(|card| card.activity.stamps.1 != head),
-        };
+        let stamps = (Stamp::of(&journal_path(&project)), project.head_stamps());
+        let kept: Self = store::read(&path).unwrap_or_default();
+        if kept.stamps == stamps {
+            return Ok(kept);
+        }
         let Some(run) = repo.run()? else {
             return Ok(Self::default());
         };
-        if has_head_moved {
+        if kept.stamps.1 != stamps.1 {
             WorkBranch::of(&run).notice_merges()?;
         }
-        let mut card = Self::draw(&run, language)?;
-        card.activity.stamps = (journal, head);
+        let card = Self::draw(&run, language, stamps)?;
         file::write_derived(&path, store::encode(&card)?)?;
         Ok(card)
     }
 
-    fn draw(run: &Run, language: Language) -> Result<Self> {
-        let state = run.state()?;
+    fn draw(run: &Run, language: Language, stamps: (Stamp, [Stamp; 3])) -> Result<Self> {
+        let (state, day) = (run.state()?, today());
         let report = run.report_on(&state, language);
-        let mut progress = RepoProgress {
-            verify_mode: state.terms.mode,
-            agent: state.terms.agent.as_ref().map(ToString::to_string),
-            outcomes: report.totals,
-            headline: Some(report.headline()),
-            left: report.all_left().count(),
-            notices: notices(&report),
-            running: running_task(run, &state),
-            unapplied: report.unapplied,
-            cost_usd: report.cost_usd,
-            ..RepoProgress::default()
-        };
-        let mut activity = RepoActivity {
+        let root = run.project.root.to_string_lossy();
+        let apply = format!("cd {} && {}", shell_word(&root), report.apply_command());
+        let payments = state
+            .spending
+            .iter()
+            .rev()
+            .take_while(|(at, _)| day_of(*at) == day);
+        Ok(Self {
             language: Some(state.terms.language),
             has_work: state.has_work(),
             wait: report.wait,
+            halt: match &report.phase {
+                Phase::Halted(halt) => Some(halt.clone()),
+                _ => None,
+            },
             held: held_tasks(&report).next(),
-            spent: last_days_spending(&state),
-            ..RepoActivity::default()
-        };
-        for entry in &report.tasks {
-            *progress.totals.entry(entry.status).or_default() += 1;
-            progress.tasks += usize::from(entry.status != TaskStatus::Cancelled);
-            progress.done += usize::from(entry.status.is_done());
-        }
-        if report.unapplied > 0 {
-            let root = run.project.root.to_string_lossy();
-            progress.apply = Some(format!(
-                "cd {} && {}",
-                shell_word(&root),
-                report.apply_command()
-            ));
-        }
-        if let Phase::Halted(halt) = report.phase {
-            activity.halt = Some(halt);
-        }
-        progress.branch = Some(report.branch);
-        progress.decisions = report.decisions;
-        Ok(Self { progress, activity })
-    }
-
-    pub fn spent_on(&self, day: Date) -> f64 {
-        self.activity
-            .spent
-            .filter(|(last, _)| *last == day)
-            .map_or(0.0, |(_, usd)| usd)
+            spent: (day, payments.fold(0.0, |sum, (_, usd)| sum + usd)),
+            stamps,
+            summary: RepoSummary {
+                verify_mode: state.terms.mode,
+                agent: state.terms.agent.as_ref().map(ToString::to_string),
+                progress: report.progress(),
+                outcomes: report.totals,
+                headline: Some(report.headline()),
+                left: report.all_left().count(),
+                running: running_task(run, &state),
+                unapplied: report.unapplied,
+                apply: (report.unapplied > 0).then_some(apply),
+                cost_usd: report.cost_usd,
+                notices: report.warnings(),
+                branch: Some(report.branch.clone()),
+                decisions: report.decisions.clone(),
+            },
+        })
     }
 
     /// The wait that is in force.
     pub fn wait(&self) -> Option<Wait> {
-        self.activity
-            .wait
-            .filter(|wait| wait.until > Timestamp::now())
+        self.wait.filter(|wait| wait.until > Timestamp::now())
     }
-}
-
-/// What the report says of the run as a whole. That an agent reports no cost is said once, by `up`.
-pub fn notices(report: &Report) -> Vec<String> {
-    let notices = report.notices.iter();
-    notices
-        .filter(|notice| !matches!(notice, Notice::NoCost))
-        .map(|notice| notice.remark(report.language).text)
-        .collect()
 }
 
 /// Each task that cannot go until the user acts, and why.
@@ -210,14 +179,4 @@ fn running_task(run: &Run, state: &State) -> Option<RunningTask> {
         since: start.map(|moment| moment.at),
         log: run.log_path(task.id()),
     })
-}
-
-fn last_days_spending(state: &State) -> Option<(Date, f64)> {
-    let day = day_of(state.spending.last()?.0);
-    let payments = state
-        .spending
-        .iter()
-        .rev()
-        .take_while(|(at, _)| day_of(*at) == day);
-    Some((day, payments.map(|(_, usd)| usd).sum()))
 }

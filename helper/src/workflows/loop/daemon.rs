@@ -38,41 +38,37 @@ pub struct Up {
 
 /// Starts the loop in the background, unless it is up already. No work starts until `serve_page` has given the page's address.
 pub fn up(options: &LoopOptions, serve_page: impl FnOnce() -> Result<String>) -> Result<Up> {
-    store::make_folder()?;
     let _one_at_a_time = Lock::wait(&store::path(SWITCH))?;
     let repos = Registry::load()?.repos;
     let Some(first) = repos.first() else {
         bail!(wording::no_repositories_to_work());
     };
     let ingested = ingest::ingest(None)?;
-    let mut warnings = Vec::new();
+    let mut warnings = ingested.warnings;
     for repo in &ingested.repos {
-        if let Some(problem) = &repo.problem {
-            warnings.push(wording::about(&repo.name, problem));
+        for text in repo.problem.iter().chain(&repo.warnings) {
+            warnings.push(wording::about(&repo.name, text));
         }
     }
-    warnings.extend(ingested.warnings);
     let running = RunningLoop::current()?;
     let already_running = running.is_some();
-    let dashboard_url;
-    let record = match running {
-        Some(record) => {
-            if options.agent.is_some() && options.agent != record.options.agent {
-                warnings.push(wording::keeps_its_options());
-            }
-            dashboard_url = serve_page()?;
-            record
-        }
-        None if !status::status(None, Language::En)?.has_tasks() => {
+    if !already_running {
+        // Work of the loop's own is enough, since the page shows it.
+        let status = status::status(None, Language::En)?;
+        if status.tasks == status.done_by_user() {
             bail!(wording::no_tasks_to_do(&warnings));
         }
-        None => {
-            options.settle_agent(&repos)?;
-            control::lift_halts(&repos)?;
-            dashboard_url = serve_page()?;
-            start(options)?
-        }
-    };
+        options.settle_agent(&repos)?;
+        control::lift_halts(&repos)?;
+    }
+    let dashboard_url = serve_page()?;
+    let record = running.map_or_else(|| start(options), Ok)?;
+    if options.agent.is_some() && options.agent != record.options.agent {
+        warnings.push(phrase!(
+            "it keeps the options that it was started with; to change them: tao loop down",
+            "循环仍沿用启动时的选项；要改的话，先运行 tao loop down"
+        ));
+    }
     let settings = LoopSettings::load()?;
     let agent = settings.agent(record.options.agent.as_ref(), first, &Registry::load()?)?;
     if !agent.is_confined() {
@@ -131,7 +127,6 @@ pub struct Down {
 
 /// Ends the loop and its workers. Their work is kept, and their tasks are queued again.
 pub fn down() -> Result<Down> {
-    store::make_folder()?;
     let _one_at_a_time = Lock::wait(&store::path(SWITCH))?;
     file::write_derived(&store::path(DOWN), "")?;
     let was_running = end()?;

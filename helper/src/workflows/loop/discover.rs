@@ -11,9 +11,10 @@ use super::registry::{Registry, describe};
 use super::{settings, wording};
 use crate::sys::git::Git;
 use crate::sys::marker::is_tao_worktree;
+use crate::sys::problem::Problem;
 use crate::sys::repo::Repo;
 use crate::sys::text::{Phrase, phrase, shell_word};
-use crate::sys::{home, parallel};
+use crate::sys::{file, home, parallel};
 use crate::workspace::Project;
 
 const DEPTH: usize = 4;
@@ -41,16 +42,18 @@ pub struct LeftOut {
 /// Registers the user's repositories under `root`, or else under the current folder.
 pub fn discover(root: Option<&Path>) -> Result<Discovered> {
     let (own, left_out) = search(root)?;
-    let repos = Registry::edit(|registry| {
-        Ok(own
-            .into_iter()
-            .map(|path| DiscoveredRepo {
-                name: registry.add(&path),
-                path,
-            })
-            .collect())
+    let mut repos = Vec::new();
+    Registry::edit(|registry| {
+        for path in own {
+            let name = registry.add(&path);
+            repos.push(DiscoveredRepo { name, path });
+        }
+        Ok(())
     })?;
-    settings::write_example()?;
+    // A file of comments, where the user would look for the settings.
+    if !settings::path().exists() {
+        file::write(&settings::path(), include_str!("loop.yaml"))?;
+    }
     let mut next = "tao loop scan".to_owned();
     if let Some(root) = root {
         next += &format!(" --root {}", shell_word(&root.to_string_lossy()));
@@ -67,34 +70,38 @@ fn search(named: Option<&Path>) -> Result<(Vec<PathBuf>, Vec<LeftOut>)> {
     let given = named.unwrap_or(Path::new("."));
     let root = dunce::canonicalize(home::expand(given)).ok();
     let Some(root) = root.filter(|root| root.is_dir()) else {
-        bail!(wording::not_a_folder(given));
+        let path = given.display();
+        bail!(Problem::new(
+            "no_folder",
+            phrase!("{path} is not a folder", "{path} 不是文件夹")
+        ));
     };
     let repos = repositories_under(&root);
     if repos.is_empty() {
         bail!(wording::no_repository_under(&root));
     }
     let registry = Registry::load()?;
-    let exclusions = parallel::map(&repos, |repo| {
+    let kinds = parallel::map(&repos, |repo| {
         let is_chosen = repo.root == root || registry.at(&repo.root).is_some();
-        exclusion(repo, is_chosen)
+        kind_of(repo, is_chosen).unwrap_or_else(|error| FoundRepo::Unfit(describe(&error)))
     });
     // Where a folder that the user has named holds nothing else, they can only mean its clones.
-    let takes_clones = named.is_some() && !exclusions.iter().any(|it| matches!(it, Ok(None)));
+    let takes_clones = named.is_some() && !kinds.iter().any(|kind| matches!(kind, FoundRepo::Own));
     let (mut own, mut left_out) = (Vec::new(), Vec::new());
-    for (repo, exclusion) in repos.into_iter().zip(exclusions) {
+    for (repo, kind) in repos.into_iter().zip(kinds) {
+        let reason = match kind {
+            FoundRepo::Unfit(reason) => reason,
+            FoundRepo::StrangersClone if !takes_clones => phrase!(
+                "a clone that you have never committed to",
+                "克隆来的，你从没在里面提交过"
+            ),
+            _ => {
+                own.push(repo.root);
+                continue;
+            }
+        };
         let path = repo.root.display().to_string();
-        match exclusion {
-            Ok(None) => own.push(repo.root),
-            Ok(Some(Exclusion::StrangersClone)) if takes_clones => own.push(repo.root),
-            Ok(Some(exclusion)) => left_out.push(LeftOut {
-                path,
-                reason: exclusion.reason(),
-            }),
-            Err(error) => left_out.push(LeftOut {
-                path,
-                reason: describe(&error),
-            }),
-        }
+        left_out.push(LeftOut { path, reason });
     }
     Ok((own, left_out))
 }
@@ -128,48 +135,29 @@ fn repositories_under(root: &Path) -> Vec<Repo> {
     repos
 }
 
-/// Why a checkout is left out.
-#[derive(Clone, Copy)]
-enum Exclusion {
-    PathNotUtf8,
-    LinkedWorktree,
-    Submodule,
+enum FoundRepo {
+    Own,
     StrangersClone,
-}
-
-impl Exclusion {
-    fn reason(self) -> Phrase {
-        match self {
-            Self::PathNotUtf8 => phrase!("its path is not UTF-8", "路径不是 UTF-8"),
-            Self::LinkedWorktree => phrase!(
-                "a linked worktree of another checkout",
-                "它是另一个仓库的工作树"
-            ),
-            Self::Submodule => phrase!("a submodule", "它是子模块"),
-            Self::StrangersClone => phrase!(
-                "a clone that you have never committed to",
-                "克隆来的，你从没在里面提交过"
-            ),
-        }
-    }
+    Unfit(Phrase),
 }
 
 /// A checkout that the user has named is theirs, whoever wrote it.
-fn exclusion(repo: &Repo, is_chosen: bool) -> Result<Option<Exclusion>> {
+fn kind_of(repo: &Repo, is_chosen: bool) -> Result<FoundRepo> {
+    let is_submodule =
+        !repo.git_dir.starts_with(&repo.root) && repo.git_dir.iter().any(|part| part == "modules");
     Ok(if repo.root.to_str().is_none() {
-        Some(Exclusion::PathNotUtf8)
+        FoundRepo::Unfit(phrase!("its path is not UTF-8", "路径不是 UTF-8"))
     } else if repo.git_dir != repo.common_dir {
-        Some(Exclusion::LinkedWorktree)
-    } else if is_chosen {
-        None
-    } else if !repo.git_dir.starts_with(&repo.root)
-        && repo.git_dir.iter().any(|part| part == "modules")
-    {
-        Some(Exclusion::Submodule)
-    } else if is_strangers(&repo.git())? {
-        Some(Exclusion::StrangersClone)
+        FoundRepo::Unfit(phrase!(
+            "a linked worktree of another checkout",
+            "它是另一个仓库的工作树"
+        ))
+    } else if !is_chosen && is_submodule {
+        FoundRepo::Unfit(phrase!("a submodule", "它是子模块"))
+    } else if !is_chosen && is_strangers(&repo.git())? {
+        FoundRepo::StrangersClone
     } else {
-        None
+        FoundRepo::Own
     })
 }
 
@@ -230,14 +218,9 @@ pub fn scan(root: Option<&Path>) -> Result<Scan> {
 }
 
 fn scan_one(project: &Project) -> ScannedRepo {
-    let git = project.git();
     let file = |path: String| {
-        let document = Document::read(&git, &path);
-        let tasks = document
-            .iter()
-            .flatten()
-            .flat_map(Document::tasks)
-            .collect::<Vec<_>>();
+        let document = Document::read(&project.root, &path);
+        let tasks = Vec::from_iter(document.iter().flatten().flat_map(Document::tasks));
         ScannedFile {
             is_plan: DocumentKind::of(&path) != DocumentKind::Other,
             tasks: tasks.len(),
@@ -245,11 +228,11 @@ fn scan_one(project: &Project) -> ScannedRepo {
                 .iter()
                 .filter(|(_, task)| !task.status.is_closed())
                 .count(),
-            problem: document.err().map(|error| describe(&error)),
+            problem: document.as_ref().err().map(describe),
             path,
         }
     };
-    let paths = documents::list(&git);
+    let paths = documents::list(&project.git());
     let obstacle = project.obstacle().ok().flatten().map(anyhow::Error::from);
     ScannedRepo {
         path: project.root.clone(),

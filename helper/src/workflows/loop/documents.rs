@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::Deserialize;
 
-use crate::plan::{self, Lists, Plan, PlanContext, PlanTask, Shape, TaskField, TaskSpans};
+use crate::plan::{
+    self, Lists, Plan, PlanContext, PlanTask, Shape, TaskField, TaskKind, TaskSpans, WorkerRole,
+};
 use crate::syntax::paths;
 use crate::sys::file::Text;
 use crate::sys::git::Git;
@@ -52,57 +54,38 @@ impl DocumentKind {
 
 /// Whether a name has one of these words in it. Chinese puts nothing between its words.
 fn says(name: &str, words: &[&str]) -> bool {
-    let has = |word: &str| {
-        name.split(|c: char| !c.is_ascii_alphabetic())
-            .any(|part| part == word)
-    };
-    words.iter().any(|word| {
-        if word.is_ascii() {
-            has(word)
-        } else {
-            name.contains(word)
-        }
-    })
+    let mut parts = name.split(|c: char| !c.is_ascii_alphabetic());
+    parts.any(|part| words.contains(&part))
+        || words
+            .iter()
+            .any(|word| !word.is_ascii() && name.contains(word))
 }
 
 /// The project's own Markdown files, committed or not, plan files first.
 pub fn list(git: &Git) -> Result<Vec<String>> {
-    let pathspecs = [
-        ":(icase)*.md",
-        ":(icase)*.markdown",
-        ":(exclude,attr:linguist-vendored)",
-    ];
-    let listing = [
+    let mut paths = git.list(&[
         "ls-files",
         "-z",
         "--cached",
         "--others",
         "--exclude-standard",
         "--",
-    ];
-    let mut paths = git.list(&[listing.as_slice(), &pathspecs].concat())?;
+        ":(icase)*.md",
+        ":(icase)*.markdown",
+        ":(exclude,attr:linguist-vendored)",
+    ])?;
     let todo_list = todo_list(git.dir())?;
-    paths.retain(|path| !is_todos(path) && todo_list.as_ref() != Some(&git.dir().join(path)));
-    // A link repeats another file or leads out of the checkout.
     paths.retain(|path| {
-        is_own(path)
-            && git
-                .dir()
-                .join(path)
-                .symlink_metadata()
-                .is_ok_and(|file| file.is_file())
+        let file = git.file(path);
+        // A link repeats another file or leads out of the checkout.
+        is_own(path) && file.is_file() && !file.is_symlink() && todo_list != Some(file)
     });
     paths.sort_by_cached_key(|path| (DocumentKind::of(path), path != PLAN, path.clone()));
     paths.dedup();
     Ok(paths)
 }
 
-/// The todo skill's list and its history. The user runs those todos one by one, and some are not work for an agent at all.
-fn is_todos(path: &str) -> bool {
-    format!("/{path}").contains("/contexts/todo/")
-}
-
-/// Where the settings put the todo skill's list instead.
+/// Where the settings put the todo skill's list, if not in its usual folder.
 fn todo_list(root: &Path) -> Result<Option<PathBuf>> {
     #[derive(Deserialize)]
     struct TodoSettings {
@@ -120,6 +103,8 @@ fn is_own(path: &str) -> bool {
     };
     !paths::is_vendored(path)
         && !paths::is_fixture(path)
+        // The user runs those todos one by one, and some are not work for an agent at all.
+        && !format!("/{path}").contains("/contexts/todo/")
         && !path.to_lowercase().split('/').any(is_foreign)
 }
 
@@ -131,11 +116,7 @@ pub struct Document {
 }
 
 impl Document {
-    /// `None` when the file is gone.
-    pub fn read(git: &Git, path: &str) -> Result<Option<Self>> {
-        let Some(text) = Text::read_if_present(&git.dir().join(path))? else {
-            return Ok(None);
-        };
+    pub fn parse(path: &str, text: Text) -> Result<Self> {
         let kind = DocumentKind::of(path);
         let mut plan = plan::read(&text.body, path, Lists::Ignore)?;
         // The prose around a table in a README or the like was not written for its tasks.
@@ -144,16 +125,23 @@ impl Document {
         }
         plan.context.path = Some(path.to_owned());
         plan.state_the_order();
-        Ok(Some(Self {
+        Ok(Self {
             path: path.to_owned(),
             kind,
             text,
             plan,
-        }))
+        })
     }
 
-    pub fn has_tasks(&self) -> bool {
-        self.plan.tasks.iter().any(|task| self.counts(task))
+    /// `None` when the file is gone or holds no task.
+    pub fn read(root: &Path, path: &str) -> Result<Option<Self>> {
+        let text = Text::read_if_present(&root.join(path))?.unwrap_or_default();
+        let document = Self::parse(path, text)?;
+        if !document.plan.tasks.iter().any(|task| document.counts(task)) {
+            return Ok(None);
+        }
+        document.plan.runnable()?;
+        Ok(Some(document))
     }
 
     fn counts(&self, task: &PlanTask) -> bool {
@@ -177,8 +165,13 @@ impl Document {
     pub fn tasks(&self) -> Vec<(usize, PlanTask)> {
         let mut tasks: Vec<_> = self.plan.numbered().into_iter().enumerate().collect();
         tasks.retain(|(_, task)| self.counts(task));
-        if self.kind == DocumentKind::Other {
-            for (_, task) in &mut tasks {
+        for (_, task) in &mut tasks {
+            if task.kind == TaskKind::Change
+                && matches!(task.role, WorkerRole::Verifier | WorkerRole::Reviewer)
+            {
+                task.kind = TaskKind::Review;
+            }
+            if self.kind == DocumentKind::Other {
                 task.left = None;
                 if let Some(check) = task.check.take() {
                     task.acceptance += &format!(" {check}");

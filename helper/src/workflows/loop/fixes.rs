@@ -5,37 +5,33 @@
 
 use anyhow::Result;
 
-use super::wording;
-use crate::engine::{ListEdit, ListSync, Run};
+use crate::engine::{ListEdit, Run};
 use crate::model::{Spec, State, Task};
+use crate::plan::PlanStatus;
+use crate::sys::text::{code_block, say};
 
-/// Queues a fix for each review that has just failed, and cancels those of reviews that the user has closed.
+/// Queues a fix for each review that has just failed. It is cancelled for as long as the user has closed the review.
 pub fn follow_reviews(run: &Run) -> Result<()> {
     let state = run.state()?;
-    let (mut wanted, mut unwanted) = (Vec::new(), Vec::new());
+    let (mut specs, mut edits) = (Vec::new(), Vec::new());
     for review in state.tasks().filter(|task| task.fixes_asked > 0) {
-        let is_waiting = review.is_queued() && !review.accepted;
-        match latest_fix(&state, review) {
-            None if is_waiting => wanted.push(placed_before(review, new_fix(&state, review))),
-            // The user may have moved the review's row since.
-            Some(fix) if is_waiting => wanted.push(placed_before(review, fix.spec.clone())),
-            Some(fix) if !review.is_in_hand() && !review.is_landed() => {
-                unwanted.push((fix.id().to_owned(), ListEdit::Removed { by_hand: true }));
-            }
-            _ => {}
+        let id = latest_fix_id(review);
+        if review.is_queued() && !review.accepted {
+            let fix = state.find(&id).map(|fix| fix.spec.clone());
+            specs.push(Spec {
+                // An earlier phase holds the review back, as a dependency would, but lets it go on when the fix is
+                // skipped or dropped.
+                phase: review.spec.phase.saturating_sub(1),
+                rank: review.spec.rank,
+                ..fix.unwrap_or_else(|| new_fix(&state, review))
+            });
+            edits.push((id, ListEdit::Marked(PlanStatus::Pending)));
+        } else if !review.is_in_hand() && !review.is_landed() {
+            edits.push((id, ListEdit::Marked(PlanStatus::Cancelled)));
         }
     }
-    if !unwanted.is_empty() {
-        ListSync::of(run).take_edits(unwanted)?;
-    }
-    if !wanted.is_empty() {
-        ListSync::of(run).take_specs(wanted)?;
-    }
-    Ok(())
-}
-
-pub fn latest_fix<'a>(state: &'a State, review: &Task) -> Option<&'a Task> {
-    state.find(&latest_fix_id(review))
+    run.take_edits(edits)?;
+    run.take_specs(specs)
 }
 
 fn latest_fix_id(review: &Task) -> String {
@@ -43,25 +39,57 @@ fn latest_fix_id(review: &Task) -> String {
 }
 
 fn new_fix(state: &State, review: &Task) -> Spec {
-    let mut fix = Spec {
-        id: latest_fix_id(review),
-        title: wording::fix_title(&review.spec, state.terms.language),
-        details: wording::findings_to_fix(review),
-        plan: review.spec.plan.clone(),
-        ..Spec::default()
-    };
-    // The fix's own test is proved through the project's check. Where there is none, the review's is all that there is.
-    if state.terms.check.is_none() {
-        fix.check = review.spec.check.clone();
+    let Spec {
+        id,
+        title,
+        acceptance,
+        check,
+        plan,
+        ..
+    } = &review.spec;
+    let answer = review.answer.clone().unwrap_or_default();
+    // The first paragraph goes into the commit, so that is the review's and in its language.
+    let summary = answer.summary().unwrap_or(title.clone());
+    let findings = [vec![answer.text], answer.reasons, answer.notes].concat();
+    let findings = code_block("text", &findings.join("\n"));
+    let mut details = format!(
+        "{summary}\n\nTask {id} failed the work so far, and will look again after you. Mend each of its findings:\n\n{findings}"
+    );
+    if !acceptance.is_empty() {
+        details += &format!("\nIt holds the work to this: {acceptance}\n");
     }
-    fix
+    for word in &review.words {
+        details += &format!("\nThe user has decided: {word}\n");
+    }
+    Spec {
+        id: latest_fix_id(review),
+        title: say!(
+            state.terms.language,
+            "Fix what {id} found: {title}",
+            "修复 {id} 发现的问题：{title}"
+        ),
+        details,
+        // The fix's own test is proved through the project's check. Where there is none, the review's is all that there is.
+        check: check.clone().filter(|_| state.terms.check.is_none()),
+        plan: plan.clone(),
+        is_extra: true,
+        ..Spec::default()
+    }
 }
 
-/// An earlier phase holds the review back, as a dependency would, but lets it go on when the fix is skipped or dropped.
-fn placed_before(review: &Task, fix: Spec) -> Spec {
-    Spec {
-        phase: review.spec.phase.saturating_sub(1),
-        rank: review.spec.rank,
-        ..fix
-    }
+/// The part of a review's brief that tells it of its fix. It is empty where there was none.
+pub fn since_the_last_verdict(state: &State, review: &Task) -> String {
+    let Some(fix) = state.find(&latest_fix_id(review)) else {
+        return String::new();
+    };
+    let result = match fix.commit() {
+        Some(commit) => format!("Its commit is {}.", commit.short()),
+        None => "It changed nothing.".to_owned(),
+    };
+    format!(
+        "## Since your last verdict\n\nTask {} was given the words below. {result} Try each finding again, and \
+        whatever the fix may have broken.\n\n{}",
+        fix.id(),
+        code_block("text", &fix.spec.details)
+    )
 }

@@ -1,25 +1,24 @@
-//! Keeping a run and its plan files in step: the user's edits go into the run, and its statuses into their cells.
+//! Reading a repository's plan files into its run, and keeping the two in step.
 
-use std::path::PathBuf;
+use std::path::Path;
 
 use anyhow::Result;
 use serde::Serialize;
 
 use super::card::Card;
+use super::cells::{self, CellsToWrite};
 use super::documents::{self, Document, DocumentKind, PLAN};
-use super::ledger::{Ledger, ListedTask};
+use super::ledger::Ledger;
 use super::registry::{RegisteredRepo, Registry, describe};
-use super::running::RunningLoop;
+use super::running::is_up;
 use super::settings::LoopSettings;
-use super::{edits, fixes, next_phase, store, wording};
+use super::{fixes, next_phase, wording};
 use crate::engine::{self, Backlog, Run, list_status};
-use crate::model::{Statuses, Terms, Workflow};
-use crate::plan::{self, Lists, PlanStatus};
-use crate::sys::file::{self, Lock, Text};
-use crate::sys::git::Git;
+use crate::model::{Statuses, Workflow};
+use crate::plan::PlanStatus;
+use crate::sys::file::Lock;
 use crate::sys::text::{Phrase, phrase};
 use crate::sys::{language, parallel};
-use crate::workspace::Project;
 
 #[derive(Serialize)]
 pub struct Ingested {
@@ -42,14 +41,6 @@ pub struct IngestedRepo {
     pub problem: Option<Phrase>,
 }
 
-/// Which statuses to write to the plan.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum CellsToWrite {
-    All,
-    /// Those of tasks that have moved on. A file that git has put back stays clean, for its next command.
-    Changed,
-}
-
 /// Ingests one repository, or all. A problem in one does not stop the others.
 pub fn ingest(name: Option<&str>) -> Result<Ingested> {
     let (registry, settings) = (Registry::load()?, LoopSettings::load()?);
@@ -58,13 +49,11 @@ pub fn ingest(name: Option<&str>) -> Result<Ingested> {
         repo.note(&result);
         // Drawn now, so that the next status is as quick as any.
         let _ = Card::of(repo);
-        let mut ingested = IngestedRepo::default();
-        match result {
-            Ok((_, read)) => ingested = read,
-            Err(error) => ingested.problem = Some(describe(&error)),
+        IngestedRepo {
+            name: repo.name.clone(),
+            problem: result.as_ref().err().map(describe),
+            ..result.map(|(_, read)| read).unwrap_or_default()
         }
-        ingested.name = repo.name.clone();
-        ingested
     });
     // A loop that is up looks again at whatever it had given up on.
     Registry::edit(|_| Ok(()))?;
@@ -74,11 +63,8 @@ pub fn ingest(name: Option<&str>) -> Result<Ingested> {
             "mend each error that you can, then: tao loop up",
             "把能修的错误修好，再运行 tao loop up"
         ),
-        0 => phrase!(
-            "write {PLAN} in a repository, then: tao loop ingest",
-            "在仓库里写好 {PLAN}，再运行 tao loop ingest"
-        ),
-        _ if RunningLoop::current()?.is_some() => "tao loop status".into(),
+        0 => wording::write_a_plan(),
+        _ if is_up() => "tao loop status".into(),
         _ => "tao loop up".into(),
     };
     Ok(Ingested {
@@ -101,58 +87,57 @@ pub(super) fn read_all(
     let mut ingested = IngestedRepo::default();
     let paths = documents::list(&project.git())?;
     if project.root.join(PLAN).exists() && paths.first().is_none_or(|first| first != PLAN) {
-        ingested.warnings.push(wording::plan_is_ignored());
+        ingested.warnings.push(phrase!(
+            "{PLAN} is ignored by git or is a link, so it does not count; use PLAN.md",
+            "{PLAN} 被 git 忽略或是个链接，不会被读取；请改用 PLAN.md"
+        ));
     }
-    let documents = read(&project.git(), &paths, &mut ingested.warnings)?;
-    let run = match repo.run()? {
-        Some(run) => {
-            require_no_merge(&project)?;
-            let terms = terms(&project, repo, settings, &documents, &run.state()?.terms)?;
-            Backlog::of(&run).set_terms(terms)?;
-            run
-        }
+    let documents = read(&project.root, &paths, &mut ingested.warnings)?;
+    let earlier = repo.run()?;
+    let mut terms = match &earlier {
+        Some(run) => run.state()?.terms.clone(),
         // The caller's copy of the registry may be from before a removal.
         None if documents.is_empty() || Registry::load()?.at(&repo.path).is_none() => {
             return Ok((None, ingested));
         }
-        None => {
-            let terms = terms(&project, repo, settings, &documents, &Terms::default())?;
-            engine::open_standing(&project, Workflow::Loop, terms)?
-        }
+        None => Default::default(),
     };
-    reconcile(&run, documents, load_ledger(&run)?, cells, &mut ingested)?;
+    if let Some(first) = documents.first() {
+        let titles: String = first.plan.tasks.iter().map(|task| &*task.title).collect();
+        terms.language = language::choose(&project.root, &titles)?;
+    }
+    settings.fill_in(&mut terms, repo, &project);
+    let run = match earlier {
+        Some(run) => run,
+        None => engine::open_standing(&project, Workflow::Loop, terms.clone())?,
+    };
+    Backlog::of(&run).set_terms(terms)?;
+    reconcile(repo, &run, documents, cells, &mut ingested)?;
     Ok((Some(run), ingested))
 }
 
 /// As [`read_all`], for only the files that are known to hold tasks.
 pub(super) fn refresh(repo: &RegisteredRepo, run: &Run) -> Result<()> {
     let _plan = Lock::wait(&repo.plan_lock())?;
-    require_no_merge(&run.project)?;
-    let (ledger, mut ingested) = (load_ledger(run)?, IngestedRepo::default());
-    let documents = read(&run.git(), &ledger.files, &mut ingested.warnings)?;
-    reconcile(run, documents, ledger, CellsToWrite::Changed, &mut ingested)
-}
-
-/// In the middle of a merge or a rebase the plan is nobody's word, and a change to it would be in git's way.
-fn require_no_merge(project: &Project) -> Result<()> {
-    project
-        .obstacle()?
-        .map_or(Ok(()), |problem| Err(problem.into()))
-}
-
-pub(super) fn load_ledger(run: &Run) -> Result<Ledger> {
-    Ok(store::read(&ledger_path(run))?.unwrap_or_default())
-}
-
-fn ledger_path(run: &Run) -> PathBuf {
-    run.dir.join("plan.json")
+    let documents = read(
+        &run.project.root,
+        &Ledger::load(run)?.files,
+        &mut Vec::new(),
+    )?;
+    reconcile(
+        repo,
+        run,
+        documents,
+        CellsToWrite::Changed,
+        &mut IngestedRepo::default(),
+    )
 }
 
 /// The documents that hold tasks. A fault in a plan file is an error; in any other it is a warning.
-fn read(git: &Git, paths: &[String], warnings: &mut Vec<Phrase>) -> Result<Vec<Document>> {
+fn read(root: &Path, paths: &[String], warnings: &mut Vec<Phrase>) -> Result<Vec<Document>> {
     let mut documents = Vec::new();
     for path in paths {
-        match read_runnable(git, path) {
+        match Document::read(root, path) {
             Ok(Some(document)) => {
                 for warning in &document.plan.warnings {
                     warnings.push(Phrase::from_fn(|language| warning.say(language)));
@@ -169,123 +154,43 @@ fn read(git: &Git, paths: &[String], warnings: &mut Vec<Phrase>) -> Result<Vec<D
     Ok(documents)
 }
 
-fn read_runnable(git: &Git, path: &str) -> Result<Option<Document>> {
-    let document = Document::read(git, path)?.filter(Document::has_tasks);
-    if let Some(document) = &document {
-        document.plan.runnable()?;
-    }
-    Ok(document)
-}
-
-fn terms(
-    project: &Project,
-    repo: &RegisteredRepo,
-    settings: &LoopSettings,
-    documents: &[Document],
-    old: &Terms,
-) -> Result<Terms> {
-    let own = settings.for_repo(repo);
-    let mut terms = old.clone();
-    if let Some(first) = documents.first() {
-        let titles = first.plan.tasks.iter().map(|task| task.title.as_str());
-        terms.language = language::choose(&project.root, &titles.collect::<String>())?;
-    }
-    let check = own.check.or_else(|| project.checks().into_iter().next());
-    terms.check = check.filter(|check| !check.trim().is_empty());
-    terms.mode = own.mode;
-    terms.options.model = own.model;
-    terms.options.may_use_credits = settings.has_own_budget();
-    Ok(terms)
-}
-
 fn reconcile(
+    repo: &RegisteredRepo,
     run: &Run,
     mut documents: Vec<Document>,
-    old: Ledger,
     cells: CellsToWrite,
     ingested: &mut IngestedRepo,
 ) -> Result<()> {
+    // In the middle of a merge or a rebase the plan is nobody's word, and a change to it would be in git's way.
+    if let Some(problem) = run.project.obstacle()? {
+        return Err(problem.into());
+    }
     next_phase::add_accepted(run, &mut documents)?;
-    let documents = documents.as_slice();
+    let old = Ledger::load(run)?;
     let mut ledger = old.clone();
-    let listed = ledger.merge(documents, &mut ingested.warnings);
-    let postponed = edits::take(run, documents, &listed, &mut ledger)?;
+    let listed = ledger.merge(&documents, &mut ingested.warnings);
+    cells::read(run, &listed, &mut ledger)?;
     fixes::follow_reviews(run)?;
-    next_phase::ask_planner(run, documents)?;
+    next_phase::ask_planner(run, &documents)?;
+    // The cells go first: after a crash, one that agrees with the run is nobody's edit.
+    let written = cells::write(run, &documents, &listed, &mut ledger, cells);
+    if ledger != old {
+        ledger.save(run)?;
+    }
+    let set_back = written?;
+    if !set_back.is_empty() {
+        ingested
+            .warnings
+            .insert(0, wording::not_redone(&set_back, &repo.command("answer")));
+    }
 
     let state = run.state()?;
     let statuses = Statuses::new(&state);
-    let mut stale: Vec<(&ListedTask, PlanStatus)> = Vec::new();
     for task in &listed {
-        let known = state.task(&task.spec.id)?;
-        let status = list_status(&statuses, known);
-        if matches!(status, PlanStatus::Pending | PlanStatus::Running) {
-            ingested.open += 1;
-        }
-        if postponed.contains(known.id()) {
-            continue;
-        }
-        let row = &mut ledger.rows[task.row];
-        row.seen = task.status;
-        row.is_gone = false;
-        // The user's "in progress", or their "cancelled" on work that has landed, is as good as tao's word.
-        // tao's own "cancelled" is not, once the revert has been undone.
-        let is_as_good = (task.status == PlanStatus::Running
-            && status == PlanStatus::Pending
-            && known.starts == 0)
-            || (task.status == PlanStatus::Cancelled
-                && status == PlanStatus::Done
-                && row.told != Some(PlanStatus::Cancelled));
-        if status == task.status || is_as_good {
-            row.told = Some(status);
-        } else if cells == CellsToWrite::All || row.told != Some(status) {
-            stale.push((task, status));
-        }
-    }
-    // The cells go first: after a crash, one that agrees with the run is nobody's edit.
-    let written = write_back(run, documents, &stale, &mut ledger);
-    if ledger != old {
-        file::write(&ledger_path(run), store::encode(&ledger)?)?;
+        let status = list_status(&statuses, state.task(&task.spec.id)?);
+        ingested.open += usize::from(matches!(status, PlanStatus::Pending | PlanStatus::Running));
     }
     ingested.tasks = listed.len();
     ingested.files = ledger.files;
-    written
-}
-
-fn write_back(
-    run: &Run,
-    documents: &[Document],
-    stale: &[(&ListedTask, PlanStatus)],
-    ledger: &mut Ledger,
-) -> Result<()> {
-    for changes in stale.chunk_by(|(one, _), (other, _)| one.document == other.document) {
-        let Document {
-            path, text, plan, ..
-        } = &documents[changes[0].0.document];
-        let mut new = text.clone();
-        new.body = plan.set_statuses(
-            &text.body,
-            changes
-                .iter()
-                .map(|(task, status)| (&plan.tasks[task.place], *status)),
-        );
-        let place = run.project.root.join(path);
-        let reread = plan::read(&new.body, path, Lists::Ignore)?;
-        if new.body != text.body {
-            // An editor takes no lock, so the file gets a last look.
-            if Text::read(&place)?.body != text.body {
-                continue;
-            }
-            new.write(&place)?;
-        }
-        for (task, status) in changes {
-            let row = &mut ledger.rows[task.row];
-            row.seen = reread
-                .tasks
-                .get(task.place)
-                .map_or(*status, |task| task.status);
-            row.told = Some(*status);
-        }
-    }
     Ok(())
 }

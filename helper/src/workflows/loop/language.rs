@@ -12,7 +12,7 @@ pub fn fleet_language() -> Language {
         return language;
     }
     let repos = Registry::load().unwrap_or_default().repos;
-    let languages = parallel::map(&repos, |repo| Card::of(repo).ok()?.activity.language);
+    let languages = parallel::map(&repos, |repo| Card::of(repo).ok()?.language);
     let count = |language| languages.iter().filter(|it| **it == Some(language)).count();
     match (count(Language::En), count(Language::Zh)) {
         (0, 0) => language::of_the_command(),

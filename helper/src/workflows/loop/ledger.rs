@@ -1,35 +1,34 @@
 //! Merging a repository's plan files into one list, in which each task keeps its ID however the files are edited.
 
 use std::collections::{HashMap, HashSet};
+use std::iter;
 
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::documents::{Document, DocumentKind};
-use super::wording;
+use super::store;
+use crate::engine::Run;
 use crate::model::Spec;
-use crate::plan::{PlanStatus, PlanTask, TaskKind, WorkerRole};
-use crate::sys::text::Phrase;
+use crate::plan::{PlanStatus, PlanTask, TaskKind};
+use crate::sys::file;
+use crate::sys::text::{Phrase, phrase};
 
+const FILE: &str = "plan.json";
 /// The phase of tasks that are in no plan file and name no phase: after all that are.
 pub const LATE: usize = 1000;
 /// Each phase of a plan is this many of the run's, so that a review can wait for the rows above it.
 pub const STEPS: usize = 1000;
 
 /// Every task that the plan files have ever held.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Ledger {
     pub rows: Vec<Row>,
     /// Those that hold tasks now, in order.
     pub files: Vec<String>,
-    /// The newest entry of HEAD's reflog when they were last read.
-    #[serde(default)]
-    pub reflog: String,
-    /// What git's index said of them then.
-    #[serde(default)]
-    pub index: String,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Row {
     /// Its ID in the run.
     pub id: String,
@@ -40,9 +39,6 @@ pub struct Row {
     pub seen: PlanStatus,
     /// The task's status when its cell was last brought up to date.
     pub told: Option<PlanStatus>,
-    /// No file had it at the last reading.
-    #[serde(default)]
-    pub is_gone: bool,
 }
 
 /// A task as the files state it now.
@@ -62,64 +58,37 @@ struct StatedTask<'a> {
     file: &'a str,
     key: String,
     task: PlanTask,
-    has_id: bool,
-}
-
-impl StatedTask<'_> {
-    fn own_id(&self) -> &str {
-        self.task.id.as_deref().unwrap_or_default()
-    }
-
-    fn kind(&self) -> TaskKind {
-        match (self.task.role, self.task.kind) {
-            (WorkerRole::Verifier | WorkerRole::Reviewer, TaskKind::Change) => TaskKind::Review,
-            (_, kind) => kind,
-        }
-    }
+    /// Its ID in its file, if it has one there. The number that it is given otherwise says nothing of who it is.
+    id: Option<String>,
 }
 
 impl Ledger {
+    pub fn load(run: &Run) -> Result<Self> {
+        store::read(&run.dir.join(FILE))
+    }
+
+    pub fn save(&self, run: &Run) -> Result<()> {
+        file::write(&run.dir.join(FILE), store::encode(self)?)
+    }
+
     /// The documents' tasks, in order. New ones get a row.
     pub fn merge(&mut self, documents: &[Document], warnings: &mut Vec<Phrase>) -> Vec<ListedTask> {
-        self.files = documents
-            .iter()
-            .map(|document| document.path.clone())
-            .collect();
+        self.files = documents.iter().map(|it| it.path.clone()).collect();
         let stated = without_repeats(documents, warnings);
         let rows = self.rows_for(&stated);
         let id = |index: usize| self.rows[rows[index]].id.clone();
-        let mut in_file = HashMap::new();
-        let mut anywhere = HashMap::new();
-        for (index, one) in stated.iter().enumerate() {
-            in_file.insert((one.document, one.own_id()), index);
-            if one.has_id {
-                anywhere.entry(one.own_id()).or_insert(index);
-            }
-        }
-        let mut needs = vec![Vec::new(); stated.len()];
-        for (index, one) in stated.iter().enumerate() {
-            for id in &documents[one.document].plan.tasks[one.place].depends {
-                let own_files = in_file.get(&(one.document, id.as_str()));
-                if let Some(&other) = own_files.or(anywhere.get(id.as_str()))
-                    && other != index
-                {
-                    needs[index].push(other);
-                }
-            }
-        }
+        let needs = dependencies(&stated, documents);
         let phases = lifted(phases(&stated, documents), &needs);
         let mut listed = Vec::new();
         for (index, one) in stated.iter().enumerate() {
-            let spec = Spec {
-                rank: index,
-                phase: phases[index],
-                depends: needs[index].iter().map(|&other| id(other)).collect(),
-                kind: one.kind(),
-                plan: documents[one.document].plan.context.clone(),
-                ..Spec::new(id(index), &one.task)
-            };
             listed.push(ListedTask {
-                spec,
+                spec: Spec {
+                    rank: index,
+                    phase: phases[index],
+                    depends: needs[index].iter().map(|&other| id(other)).collect(),
+                    plan: documents[one.document].plan.context.clone(),
+                    ..Spec::new(id(index), &one.task)
+                },
                 status: one.task.status,
                 document: one.document,
                 place: one.place,
@@ -131,53 +100,67 @@ impl Ledger {
 
     /// Each task's row: the one that it had, in this file or in one that it has left, or else a new one.
     fn rows_for(&mut self, stated: &[StatedTask]) -> Vec<usize> {
-        let mut vacant: HashMap<(String, String), usize> = self
-            .rows
-            .iter()
-            .enumerate()
-            .map(|(index, row)| ((row.file.clone(), row.key.clone()), index))
-            .collect();
-        let own: Vec<_> = stated
-            .iter()
-            .map(|one| vacant.remove(&(one.file.to_owned(), one.key.clone())))
-            .collect();
-        let mut vacant: HashMap<String, usize> = vacant
-            .into_iter()
-            .map(|((_, key), index)| (key, index))
-            .collect();
+        let present: HashSet<(&str, &str)> =
+            stated.iter().map(|one| (one.file, &*one.key)).collect();
+        let (mut own, mut vacant) = (HashMap::new(), HashMap::new());
+        for (index, row) in self.rows.iter().enumerate() {
+            match present.get(&(&*row.file, &*row.key)) {
+                Some(_) => own.insert((row.file.clone(), row.key.clone()), index),
+                None => vacant.insert(row.key.clone(), index),
+            };
+        }
         let mut taken: HashSet<String> = self.rows.iter().map(|row| row.id.clone()).collect();
-        let spoken_for: HashSet<&str> = stated
-            .iter()
-            .filter(|one| one.has_id)
-            .map(StatedTask::own_id)
-            .collect();
-        let mut last_number = 0;
-        let row_for = |(one, own): (&StatedTask, Option<usize>)| {
-            if let Some(index) = own.or_else(|| vacant.remove(&one.key)) {
-                one.file.clone_into(&mut self.rows[index].file);
-                return index;
+        let spoken_for: HashSet<&String> = stated.iter().flat_map(|one| &one.id).collect();
+        let mut numbers = (1..)
+            .map(|number| format!("T{number}"))
+            .filter(|id| !spoken_for.contains(id));
+        let mut rows = Vec::new();
+        for one in stated {
+            let (file, key) = (one.file.to_owned(), one.key.clone());
+            if let Some(index) = own
+                .remove(&(file.clone(), key.clone()))
+                .or_else(|| vacant.remove(&key))
+            {
+                self.rows[index].file = file;
+                rows.push(index);
+                continue;
             }
-            let mut id = one.own_id().to_owned();
-            for count in 2.. {
-                if !one.has_id {
-                    last_number += 1;
-                    id = format!("T{last_number}");
-                }
-                if (one.has_id || !spoken_for.contains(id.as_str())) && taken.insert(id.clone()) {
-                    break;
-                }
-                id = format!("{}~{count}", one.own_id());
-            }
+            let is_free = |id: &String| taken.insert(id.clone());
+            let id = match &one.id {
+                Some(id) => iter::once(id.clone())
+                    .chain((2..).map(|count| format!("{id}~{count}")))
+                    .find(is_free),
+                None => numbers.find(is_free),
+            };
+            rows.push(self.rows.len());
             self.rows.push(Row {
-                id,
-                file: one.file.to_owned(),
-                key: one.key.clone(),
+                id: id.unwrap_or_default(),
+                file,
+                key,
                 ..Row::default()
             });
-            self.rows.len() - 1
-        };
-        stated.iter().zip(own).map(row_for).collect()
+        }
+        rows
     }
+}
+
+/// The tasks that each one depends on. An ID means a task of the same file, or else the first that has it.
+fn dependencies(stated: &[StatedTask], documents: &[Document]) -> Vec<Vec<usize>> {
+    let (mut in_file, mut anywhere) = (HashMap::new(), HashMap::new());
+    for (index, one) in stated.iter().enumerate() {
+        in_file.insert((one.document, one.task.id.as_ref()), index);
+        anywhere.entry(one.id.as_ref()).or_insert(index);
+    }
+    let mut needs = vec![Vec::new(); stated.len()];
+    for (index, one) in stated.iter().enumerate() {
+        for id in &documents[one.document].plan.tasks[one.place].depends {
+            let found = in_file
+                .get(&(one.document, Some(id)))
+                .or(anywhere.get(&Some(id)));
+            needs[index].extend(found.filter(|&&other| other != index));
+        }
+    }
+    needs
 }
 
 /// A task that an earlier file has too is left out: one of the same title, or one that another document quotes by ID.
@@ -193,7 +176,6 @@ fn without_repeats<'a>(
         let mut occurrences: HashMap<String, usize> = HashMap::new();
         for (place, task) in document.tasks() {
             let (file, title) = (document.path.as_str(), task.title.to_lowercase());
-            // A task without an ID in its file has been given a number, which says nothing of who it is.
             let id = document.plan.tasks[place].id.as_ref().and(task.id.clone());
             let code = id.clone().filter(|id| id.contains(char::is_alphabetic));
             let is_other = document.kind == DocumentKind::Other;
@@ -207,7 +189,11 @@ fn without_repeats<'a>(
                 if !is_other {
                     planned.insert(code.clone(), file);
                 } else if let Some(first) = planned.get(code) {
-                    warnings.push(wording::worded_differently(file, task.line, code, first));
+                    let line = task.line;
+                    warnings.push(phrase!(
+                        "{file}:{line}: {code} is worded differently in {first}, which counts",
+                        "{file}:{line}：{code} 在 {first} 里写法不同，以那里为准"
+                    ));
                     continue;
                 }
             }
@@ -226,7 +212,7 @@ fn without_repeats<'a>(
                 file,
                 key,
                 task,
-                has_id: id.is_some(),
+                id,
             });
         }
     }
@@ -248,26 +234,29 @@ fn replaced(task: &PlanTask) -> impl Iterator<Item = String> {
 fn phases(stated: &[StatedTask], documents: &[Document]) -> Vec<usize> {
     // For each phase: the step that it has reached, and whether its last task was a review.
     let mut reached: HashMap<usize, (usize, bool)> = HashMap::new();
-    let phase = |one: &StatedTask| {
-        let in_id = one
-            .own_id()
-            .strip_prefix(['P', 'p'])
-            .and_then(|rest| rest.split_once('-')?.0.parse::<u16>().ok());
-        let first = if documents[one.document].kind == DocumentKind::Other {
-            LATE
-        } else {
-            1
+    let mut phases = Vec::new();
+    for StatedTask { task, document, .. } in stated {
+        let first = match documents[*document].kind {
+            DocumentKind::Other => LATE,
+            _ => 1,
         };
-        let phase = in_id.map_or(first + one.task.phase, usize::from);
-        let ((step, after_review), is_review) = (
-            reached.entry(phase).or_default(),
-            one.kind() == TaskKind::Review,
-        );
+        let phase = phase_in_id(task).map_or(first + task.phase, usize::from);
+        let (step, after_review) = reached.entry(phase).or_default();
+        let is_review = task.kind == TaskKind::Review;
         *step += usize::from(is_review && !*after_review);
         *after_review = is_review;
-        phase * STEPS + (*step).min(STEPS - 1)
-    };
-    stated.iter().map(phase).collect()
+        phases.push(phase * STEPS + (*step).min(STEPS - 1));
+    }
+    phases
+}
+
+fn phase_in_id(task: &PlanTask) -> Option<u16> {
+    let (number, _) = task
+        .id
+        .as_ref()?
+        .strip_prefix(['P', 'p'])?
+        .split_once('-')?;
+    number.parse().ok()
 }
 
 /// A task that depends on one of a later phase joins that phase, or neither could ever start.

@@ -6,15 +6,14 @@
 
 mod budget;
 mod card;
+mod cells;
 mod control;
 mod daemon;
 mod discover;
 mod display;
 mod doctor;
 mod documents;
-mod edits;
 mod fixes;
-mod history;
 mod ingest;
 mod language;
 mod ledger;

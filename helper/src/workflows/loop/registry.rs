@@ -45,7 +45,7 @@ pub struct RegisteredRepo {
 
 impl Registry {
     pub fn load() -> Result<Self> {
-        Ok(store::read(&store::path(FILE))?.unwrap_or_default())
+        store::read(&store::path(FILE))
     }
 
     pub fn stamp() -> Stamp {
@@ -54,7 +54,6 @@ impl Registry {
 
     /// Reads, changes and writes it with no other writer in between.
     pub fn edit<T>(change: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        store::make_folder()?;
         let _writer = Lock::wait(&store::path("fleet.lock"))?;
         let mut registry = Self::load()?;
         let answer = change(&mut registry)?;
@@ -71,14 +70,13 @@ impl Registry {
             .file_name()
             .unwrap_or("root".as_ref())
             .to_string_lossy();
-        // A name is also a file's name, and many disks ignore case.
-        let is_taken = |name: &str| {
-            self.repos
-                .iter()
-                .any(|repo| repo.name.to_lowercase() == name.to_lowercase())
-        };
         let (mut name, mut count) = (folder.to_string(), 1);
-        while is_taken(&name) {
+        // A name is also a file's name, and many disks ignore case.
+        while self
+            .repos
+            .iter()
+            .any(|repo| repo.name.to_lowercase() == name.to_lowercase())
+        {
             count += 1;
             name = format!("{folder}-{count}");
         }
@@ -90,49 +88,46 @@ impl Registry {
         name
     }
 
-    pub fn spent_by_removed_on(&self, day: Date) -> f64 {
-        match self.spent_by_removed {
-            Some((last_day, usd)) if last_day == day => usd,
-            _ => 0.0,
-        }
-    }
-
     pub fn at(&self, path: &Path) -> Option<&RegisteredRepo> {
         self.repos.iter().find(|repo| repo.path == path)
     }
 
     /// The repository with this name, or at or around this path.
-    pub fn find(&self, name: &str) -> Result<&RegisteredRepo> {
-        Ok(&self.repos[self.position(name)?])
-    }
-
-    pub fn find_mut(&mut self, name: &str) -> Result<&mut RegisteredRepo> {
-        let position = self.position(name)?;
-        Ok(&mut self.repos[position])
-    }
-
-    fn position(&self, name: &str) -> Result<usize> {
-        if let Some(position) = self.repos.iter().position(|repo| repo.name == name) {
-            return Ok(position);
-        }
-        let path = home::expand(name);
-        let root = dunce::canonicalize(&path).map_or(path, |dir| Project::find(&dir).root);
-        let unknown = phrase!(
-            "the loop has no repository {name}",
-            "循环里没有 {name} 这个仓库"
-        );
-        let unknown = Problem::new("no_repo", unknown).next("tao loop status");
-        Ok(self
+    pub fn find(&self, name: &str) -> Result<RegisteredRepo> {
+        let by_path = || {
+            let path = home::expand(name);
+            self.at(&dunce::canonicalize(&path).map_or(path, |dir| Project::find(&dir).root))
+        };
+        let Some(repo) = self
             .repos
             .iter()
-            .position(|repo| repo.path == root)
-            .ok_or(unknown)?)
+            .find(|repo| repo.name == name)
+            .or_else(by_path)
+        else {
+            let message = phrase!(
+                "the loop has no repository {name}",
+                "循环里没有 {name} 这个仓库"
+            );
+            bail!(Problem::new("no_repo", message).next("tao loop status"));
+        };
+        Ok(repo.clone())
+    }
+
+    /// Takes in a changed copy of one of its repositories.
+    pub fn update(&mut self, changed: &RegisteredRepo) {
+        for repo in self
+            .repos
+            .iter_mut()
+            .filter(|repo| repo.path == changed.path)
+        {
+            repo.clone_from(changed);
+        }
     }
 
     /// The one repository named, or else all of them.
     pub fn select(&self, name: Option<&str>) -> Result<Vec<RegisteredRepo>> {
         match name {
-            Some(name) => Ok(vec![self.find(name)?.clone()]),
+            Some(name) => Ok(vec![self.find(name)?]),
             None if self.repos.is_empty() => {
                 let message = phrase!("the loop has no repositories", "循环里还没有仓库");
                 bail!(Problem::new("no_repos", message).next("tao loop discover --root DIR"))

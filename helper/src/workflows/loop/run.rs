@@ -4,19 +4,18 @@ use anyhow::{Result, bail};
 use serde::Serialize;
 
 use super::registry::{RegisteredRepo, Registry};
-use super::running::RunningLoop;
-use super::standing::{self, NewSettings};
-use super::{card, ingest, settings, wording};
+use super::{card, ingest, running, settings, standing, store};
 use crate::engine::{self, Answered, Run, RunOwner, WorkBranch};
 use crate::model::Ruling;
 use crate::report::Report;
+use crate::sys::file::Lock;
 use crate::sys::language;
 use crate::sys::problem::Problem;
 use crate::sys::text::{phrase, say};
 
 pub struct RepoRun {
     repo: RegisteredRepo,
-    pub(super) run: Run,
+    run: Run,
 }
 
 /// One repository's whole report, and how to answer its decisions.
@@ -32,7 +31,7 @@ pub struct RepoReport {
 impl RepoRun {
     /// `name` is a repository's name in the loop, or its path.
     pub fn open(name: &str) -> Result<Self> {
-        let repo = Registry::load()?.find(name)?.clone();
+        let repo = Registry::load()?.find(name)?;
         let Some(run) = repo.run()? else {
             let name = &repo.name;
             let message = phrase!("{name} has no tasks yet", "{name} 还没有任务");
@@ -43,13 +42,16 @@ impl RepoRun {
 
     pub fn report(&self) -> Result<RepoReport> {
         let report = self.status()?;
-        let has_decisions = !report.decisions.is_empty();
+        let answer = self.repo.command("answer");
+        let how_to_answer = format!(
+            "{answer} ID \"words for the worker\" | --take | --accept (keep it, or skip it) | --drop"
+        );
         let mut troubles = Vec::from_iter(self.repo.trouble(report.language));
-        troubles.extend(card::notices(&report));
+        troubles.extend(report.warnings());
         troubles.extend(card::held_tasks(&report));
         Ok(RepoReport {
             troubles,
-            next: has_decisions.then(|| wording::how_to_answer(&self.repo.command("answer"))),
+            next: (!report.decisions.is_empty()).then_some(how_to_answer),
             report,
         })
     }
@@ -61,10 +63,7 @@ impl RunOwner for RepoRun {
     }
 
     fn resume_command(&self) -> Option<String> {
-        match RunningLoop::current() {
-            Ok(Some(_)) => None,
-            _ => Some("tao loop up".to_owned()),
-        }
+        (!running::is_up()).then(|| "tao loop up".to_owned())
     }
 
     /// A loop that is up sees the journal change, and goes on at once.
@@ -89,10 +88,18 @@ impl RunOwner for RepoRun {
         revision: Option<u64>,
     ) -> Result<Answered> {
         let decisions = standing::settled_by(&ruling, self.run.state()?.task(id)?)?;
-        let settings = NewSettings::with_decisions(&self.repo, &decisions)?;
+        let _writer = Lock::wait(&store::path("settings.lock"))?;
+        // Made first, so that a failure leaves the question unanswered.
+        let new_settings = standing::with_decisions(&self.repo, &decisions)?;
         let mut answered = self.answer(id, ruling, revision)?;
-        settings.save()?;
-        answered.message += &wording::kept(&decisions, &settings::path(), answered.language);
+        let path = settings::path();
+        new_settings.write(&path)?;
+        let (path, decisions) = (path.display(), decisions.join("\n  "));
+        answered.message += &say!(
+            answered.language,
+            "\nkept in {path}, for later workers to follow:\n  {decisions}",
+            "\n已记入 {path}，以后的任务都照此办理：\n  {decisions}"
+        );
         Ok(answered)
     }
 

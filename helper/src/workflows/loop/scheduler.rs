@@ -1,56 +1,70 @@
 //! Which repositories are worked when. Within one, the engine decides.
 
 use std::collections::HashMap;
-use std::panic;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, Sender};
-use std::thread::{self, Scope};
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
+use std::{panic, thread};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::budget::{SharedBudget, Spending};
 use super::card::{self, Card};
+use super::cells::CellsToWrite;
 use super::registry::{RegisteredRepo, Registry};
 use super::settings::{LoopOptions, LoopSettings};
 use super::status::{self, LoopStatus};
-use super::{control, ingest, running, wording, work};
+use super::{control, ingest, running, work};
 use crate::engine::{ChatDriver, RunLock};
 use crate::model::{Agent, Reason, Stage};
 use crate::sys::stamp::Stamp;
-use crate::sys::text::Language;
+use crate::sys::text::{Language, phrase};
 use crate::workspace::Project;
 
 const TICK: Duration = Duration::from_millis(250);
 /// How often a repository that a budget or a limit holds asks again.
 const RETRY: Duration = Duration::from_secs(5);
 
-enum Slot {
-    /// Until the time comes, or its journal changes: an answer or an `ingest` has given it work.
-    Idle {
-        until: Option<Instant>,
+/// A repository that is not being worked. With none of these, it is due to be looked at.
+enum Waiting {
+    /// For the interval to pass, or for its journal to change: an answer or an `ingest` has given it work.
+    ForWork {
+        since: Instant,
         journal: PathBuf,
         stamp: Stamp,
     },
-    /// It has work, and waits for its turn.
-    Ready {
+    ForItsTurn {
         not_before: Instant,
-    },
-    Busy {
-        interrupted: Arc<AtomicBool>,
     },
 }
 
-struct Scheduler<'a> {
-    options: &'a LoopOptions,
-    only: Option<&'a RegisteredRepo>,
-    budget: &'a SharedBudget,
+impl Waiting {
+    fn for_work(repo: &RegisteredRepo) -> Self {
+        let journal = card::journal_path(&Project::find(&repo.path));
+        Self::ForWork {
+            since: Instant::now(),
+            stamp: Stamp::of(&journal),
+            journal,
+        }
+    }
+
+    fn for_its_turn(after: Duration) -> Self {
+        let not_before = Instant::now() + after;
+        Self::ForItsTurn { not_before }
+    }
+}
+
+#[derive(Default)]
+struct Scheduler {
+    options: LoopOptions,
     registry: Registry,
-    registry_stamp: Option<Stamp>,
-    /// A repository with no slot is due to be looked at.
-    slots: HashMap<PathBuf, Slot>,
+    registry_stamp: Stamp,
+    /// Those of the registry that are to be worked.
+    repos: Vec<RegisteredRepo>,
+    waiting: HashMap<PathBuf, Waiting>,
+    /// The repositories that are being worked, each with the flag that interrupts it.
+    busy: HashMap<PathBuf, Arc<AtomicBool>>,
 }
 
 /// Works every repository, or `only` one, until `is_stopped` or, with no interval, until nothing can go on.
@@ -59,191 +73,151 @@ pub(super) fn work(
     only: Option<&RegisteredRepo>,
     is_stopped: impl Fn() -> bool,
 ) {
-    let budget = SharedBudget::default();
+    let budget = &SharedBudget::default();
     let (sender, returns) = mpsc::channel();
     let mut scheduler = Scheduler {
-        options,
-        only,
-        budget: &budget,
-        registry: Registry::default(),
-        registry_stamp: None,
-        slots: HashMap::new(),
+        options: options.clone(),
+        ..Scheduler::default()
     };
     thread::scope(|scope| {
         while !is_stopped() {
-            scheduler.follow_registry();
+            scheduler.follow_registry(only);
             scheduler.look_for_work();
-            scheduler.start_work(scope, &sender);
-            if options.interval.is_none() && scheduler.busy() == 0 {
+            for (repo, agent) in scheduler.next_to_start(budget) {
+                let interrupted = scheduler.busy.entry(repo.path.clone()).or_default().clone();
+                let sender = sender.clone();
+                scope.spawn(move || {
+                    // Not even a bug in one repository's work may stop the others.
+                    let work = || work::work(&repo, &agent, options.review, budget, &interrupted);
+                    let result = panic::catch_unwind(work).unwrap_or_else(|_| {
+                        bail!(phrase!("tao crashed on it", "tao 处理它时崩溃了"))
+                    });
+                    budget.shares().release(&repo.name);
+                    repo.note(&result);
+                    let _ = sender.send((repo, result.is_ok()));
+                });
+            }
+            if options.interval.is_none() && scheduler.busy.is_empty() {
                 break;
             }
             if let Ok((repo, went_well)) = returns.recv_timeout(TICK) {
-                scheduler.after_work(&repo, went_well);
+                scheduler.after_work(repo, went_well);
             }
         }
-        scheduler.interrupt(|_| true);
+        scheduler.keep_to(Vec::new());
     });
 }
 
-impl<'a> Scheduler<'a> {
-    fn repos(&self) -> impl Iterator<Item = &RegisteredRepo> {
-        let is_wanted = |repo: &&RegisteredRepo| {
-            self.only
-                .map_or(!repo.paused, |only| only.path == repo.path)
-        };
-        self.registry.repos.iter().filter(is_wanted)
+impl Scheduler {
+    /// After a discovery, an `ingest`, a pause or a removal, every repository gets a fresh look.
+    fn follow_registry(&mut self, only: Option<&RegisteredRepo>) {
+        let stamp = Registry::stamp();
+        if stamp != self.registry_stamp
+            && let Ok(registry) = Registry::load()
+        {
+            let mut repos = registry.repos.clone();
+            repos.retain(|repo| only.map_or(!repo.paused, |only| only.path == repo.path));
+            self.keep_to(repos);
+            (self.registry, self.registry_stamp) = (registry, stamp);
+            self.waiting.clear();
+        }
     }
 
-    fn busy(&self) -> usize {
-        self.slots
-            .values()
-            .filter(|slot| matches!(slot, Slot::Busy { .. }))
-            .count()
-    }
-
-    fn interrupt(&self, is_meant: impl Fn(&PathBuf) -> bool) {
-        for (path, slot) in &self.slots {
-            if let Slot::Busy { interrupted } = slot
-                && is_meant(path)
-            {
+    /// Interrupts the work on all other repositories.
+    fn keep_to(&mut self, repos: Vec<RegisteredRepo>) {
+        for (path, interrupted) in &self.busy {
+            if repos.iter().all(|repo| repo.path != *path) {
                 interrupted.store(true, Ordering::Relaxed);
+            }
+        }
+        self.repos = repos;
+    }
+
+    fn look_for_work(&mut self) {
+        for repo in &self.repos {
+            let is_due = match (self.waiting.get(&repo.path), self.options.interval) {
+                (None, _) => !self.busy.contains_key(&repo.path),
+                (
+                    Some(Waiting::ForWork {
+                        since,
+                        journal,
+                        stamp,
+                    }),
+                    Some(interval),
+                ) => since.elapsed() >= interval || Stamp::of(journal) != *stamp,
+                _ => false,
+            };
+            if is_due {
+                let (mut waiting, has_work) = (Waiting::for_work(repo), has_work(repo));
+                repo.note(&has_work);
+                if has_work.unwrap_or(false) {
+                    waiting = Waiting::for_its_turn(Duration::ZERO);
+                }
+                self.waiting.insert(repo.path.clone(), waiting);
             }
         }
     }
 
-    /// After a discovery, an `ingest`, a pause or a removal, every repository gets a fresh look.
-    fn follow_registry(&mut self) {
-        let stamp = Some(Registry::stamp());
-        if stamp != self.registry_stamp
-            && let Ok(registry) = Registry::load()
-        {
-            (self.registry, self.registry_stamp) = (registry, stamp);
-            self.interrupt(|path| self.repos().all(|repo| repo.path != *path));
-            self.slots
-                .retain(|_, slot| matches!(slot, Slot::Busy { .. }));
-        }
-    }
-
-    fn look_for_work(&mut self) {
-        let is_due = |repo: &&RegisteredRepo| match self.slots.get(&repo.path) {
-            None => true,
-            Some(Slot::Idle {
-                until: Some(until),
-                journal,
-                stamp,
-            }) => *until <= Instant::now() || Stamp::of(journal) != *stamp,
-            Some(_) => false,
-        };
-        for repo in self.repos().filter(is_due).cloned().collect::<Vec<_>>() {
-            let (idle, has_work) = (self.idle(&repo), has_work(&repo));
-            repo.note(&has_work);
-            let slot = if has_work.unwrap_or(false) {
-                Slot::Ready {
-                    not_before: Instant::now(),
-                }
-            } else {
-                idle
-            };
-            self.slots.insert(repo.path, slot);
-        }
-    }
-
-    fn idle(&self, repo: &RegisteredRepo) -> Slot {
-        let journal = card::journal_path(&Project::find(&repo.path));
-        let until = self
-            .options
-            .interval
-            .and_then(|interval| Instant::now().checked_add(interval));
-        Slot::Idle {
-            until,
-            stamp: Stamp::of(&journal),
-            journal,
-        }
-    }
-
-    fn start_work<'scope>(
-        &mut self,
-        scope: &'scope Scope<'scope, '_>,
-        returns: &Sender<(RegisteredRepo, bool)>,
-    ) where
-        'a: 'scope,
-    {
-        let room = self
-            .options
-            .parallel
-            .map_or(usize::MAX, |most| most.saturating_sub(self.busy()));
+    /// The repositories whose turn has come, each with its agent.
+    fn next_to_start(&mut self, budget: &SharedBudget) -> Vec<(RegisteredRepo, Agent)> {
         // A loop in the foreground ends when nothing starts, so there it is now or never.
-        let is_last_call = self.options.interval.is_none() && self.busy() == 0;
-        let is_ready = |repo: &&RegisteredRepo| match self.slots.get(&repo.path) {
-            Some(Slot::Ready { not_before }) => is_last_call || *not_before <= Instant::now(),
-            _ => false,
-        };
-        let ready: Vec<RegisteredRepo> = self.repos().filter(is_ready).cloned().collect();
-        if ready.is_empty() || room == 0 {
-            return;
+        let is_last_call = self.options.interval.is_none() && self.busy.is_empty();
+        let (mut spending, mut starts) = (None, Vec::new());
+        for repo in &self.repos {
+            if self.options.parallel == Some(self.busy.len() + starts.len()) {
+                break;
+            }
+            if let Some(Waiting::ForItsTurn { not_before }) = self.waiting.get(&repo.path)
+                && (is_last_call || *not_before <= Instant::now())
+            {
+                let spending = spending.get_or_insert_with(|| Spending::read(&self.registry));
+                let path = repo.path.clone();
+                match self.agent_if_free(repo, spending, budget) {
+                    Ok(Some(agent)) => {
+                        budget.shares().add_waiting(&repo.name);
+                        starts.push((repo.clone(), agent));
+                        self.waiting.remove(&path)
+                    }
+                    Ok(None) => self.waiting.insert(path, Waiting::for_its_turn(RETRY)),
+                    failed => {
+                        repo.note(&failed);
+                        self.waiting.insert(path, Waiting::for_work(repo))
+                    }
+                };
+            }
         }
-        let (spending, mut starts) = (Spending::read(&self.registry), Vec::new());
-        for repo in ready {
-            let slot = match self.agent_if_free(&repo, &spending) {
-                Ok(Some(_)) if starts.len() == room => break,
-                Ok(Some(agent)) => {
-                    let interrupted = Arc::<AtomicBool>::default();
-                    self.budget.join(&repo.name);
-                    starts.push((repo.clone(), agent, Arc::clone(&interrupted)));
-                    Slot::Busy { interrupted }
-                }
-                Ok(None) => Slot::Ready {
-                    not_before: Instant::now() + RETRY,
-                },
-                failed => {
-                    repo.note(&failed);
-                    self.idle(&repo)
-                }
-            };
-            self.slots.insert(repo.path, slot);
-        }
-        let review = self.options.review;
-        for (repo, agent, interrupted) in starts {
-            let (budget, returns) = (self.budget, returns.clone());
-            scope.spawn(move || {
-                // Not even a bug in one repository's work may stop the others.
-                let work = || work::work(&repo, &agent, review, budget, &interrupted);
-                let result =
-                    panic::catch_unwind(work).unwrap_or_else(|_| Err(wording::crashed().into()));
-                budget.leave(&repo.name);
-                repo.note(&result);
-                let _ = returns.send((repo, result.is_ok()));
-            });
-        }
+        starts
     }
 
     /// The agent to work a repository with, unless the budget or a usage limit holds it.
-    fn agent_if_free(&self, repo: &RegisteredRepo, spending: &Spending) -> Result<Option<Agent>> {
+    fn agent_if_free(
+        &self,
+        repo: &RegisteredRepo,
+        spending: &Spending,
+        budget: &SharedBudget,
+    ) -> Result<Option<Agent>> {
         let settings = LoopSettings::load()?;
         let agent = settings.agent(self.options.agent.as_ref(), repo, &self.registry)?;
         let budget_usd = settings.daily_budget_usd(&agent);
-        let has_money = budget_usd.is_none_or(|usd| self.budget.has_money(spending, usd));
+        let has_money =
+            budget_usd.is_none_or(|usd| spending.free_usd(&budget.shares(), usd).is_some());
         Ok((has_money && spending.hold(&agent, budget_usd).is_none()).then_some(agent))
     }
 
-    /// One that still has work was only held or paused, so it queues again. Any other rests.
-    fn after_work(&mut self, repo: &RegisteredRepo, went_well: bool) {
-        let idle = self.idle(repo);
-        if went_well
-            && Card::of(repo)
-                .is_ok_and(|card| card.activity.has_work && card.activity.halt.is_none())
-        {
-            self.slots.remove(&repo.path);
-        } else {
-            self.slots.insert(repo.path.clone(), idle);
+    /// One that still has work was only held or paused, so it is looked at again. Any other rests.
+    fn after_work(&mut self, repo: RegisteredRepo, went_well: bool) {
+        self.busy.remove(&repo.path);
+        let waiting = Waiting::for_work(&repo);
+        let can_go_on = |card: Card| card.has_work && card.halt.is_none();
+        if !went_well || !Card::of(&repo).is_ok_and(can_go_on) {
+            self.waiting.insert(repo.path, waiting);
         }
     }
 }
 
 /// Ingests a repository, and says whether a driver would find anything to do there.
 fn has_work(repo: &RegisteredRepo) -> Result<bool> {
-    let (Some(run), _) =
-        ingest::read_all(repo, &LoopSettings::load()?, ingest::CellsToWrite::Changed)?
+    let (Some(run), _) = ingest::read_all(repo, &LoopSettings::load()?, CellsToWrite::Changed)?
     else {
         return Ok(false);
     };

@@ -11,13 +11,14 @@ use super::registry::{RegisteredRepo, Registry};
 use super::wording;
 use crate::agent;
 use crate::engine::default_budget_usd;
-use crate::model::{Agent, Mode};
-use crate::sys::file::{self, Text};
+use crate::model::{Agent, Mode, Terms};
+use crate::sys::file::Text;
 use crate::sys::home;
 use crate::sys::problem::Problem;
-use crate::sys::text::Phrase;
+use crate::sys::text::{Phrase, phrase};
+use crate::workspace::Project;
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct LoopSettings {
     verify_mode: Mode,
@@ -30,36 +31,27 @@ pub struct LoopSettings {
 }
 
 /// What one repository has in place of the fleet's setting.
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct RepoOverrides {
     verify_mode: Option<Mode>,
     agent: Option<Agent>,
     model: Option<String>,
+    /// Replaces the project's check; empty for none.
     check: Option<String>,
     decisions: Option<Vec<StandingDecision>>,
 }
 
 /// YAML takes a sentence with a colon in it for a mapping.
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(untagged, expecting = "a sentence")]
 enum StandingDecision {
     Sentence(String),
     Topics(BTreeMap<String, String>),
 }
 
-/// The settings that hold for one repository.
-pub struct RepoSettings {
-    pub mode: Mode,
-    pub agent: Option<Agent>,
-    pub model: Option<String>,
-    /// Replaces the project's check; empty for none.
-    pub check: Option<String>,
-    pub decisions: Vec<String>,
-}
-
 /// What a command line asks of the loop.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct LoopOptions {
     pub agent: Option<Agent>,
     pub review: Option<bool>,
@@ -93,15 +85,6 @@ impl LoopOptions {
 
 pub fn path() -> PathBuf {
     home::tao().join("loop.yaml")
-}
-
-/// Leaves a file of comments where the user would look for the settings.
-pub fn write_example() -> Result<()> {
-    if path().exists() {
-        Ok(())
-    } else {
-        file::write(&path(), include_str!("loop.yaml"))
-    }
 }
 
 /// A line as people type it, in other letter case or with a full-width colon, as YAML wants it. Sentences stay as they are.
@@ -143,7 +126,11 @@ impl LoopSettings {
             .daily_budget_usd
             .is_some_and(|usd| usd < 0.0 || usd.is_nan())
         {
-            bail!(wording::negative_budget(&path()));
+            let path = path().display().to_string();
+            bail!(phrase!(
+                "{path}: daily_budget_usd must be zero or more",
+                "{path}：daily_budget_usd 不能小于零"
+            ));
         }
         Ok(loaded)
     }
@@ -154,16 +141,25 @@ impl LoopSettings {
         keys.find(|key| names(key, repo)).unwrap_or(&repo.name)
     }
 
-    pub fn for_repo(&self, repo: &RegisteredRepo) -> RepoSettings {
-        let mut overrides = self.repos.iter().flatten();
-        let own = match overrides.find(|(key, _)| names(key, repo)) {
-            Some((_, Some(own))) => own.clone(),
-            _ => RepoOverrides::default(),
-        };
+    fn overrides(&self, repo: &RegisteredRepo) -> RepoOverrides {
+        let own = self
+            .repos
+            .as_ref()
+            .and_then(|all| all.get(self.key_of(repo))?.clone());
+        own.unwrap_or_default()
+    }
+
+    /// The fleet's standing decisions, and then the repository's.
+    pub fn decisions(&self, repo: &RegisteredRepo) -> Vec<String> {
         let mut decisions = Vec::new();
-        for decision in self.decisions.iter().chain(&own.decisions).flatten() {
+        for decision in self
+            .decisions
+            .iter()
+            .chain(&self.overrides(repo).decisions)
+            .flatten()
+        {
             match decision {
-                StandingDecision::Sentence(sentence) => decisions.push(sentence.clone()),
+                StandingDecision::Sentence(sentence) => decisions.push(sentence.trim().to_owned()),
                 StandingDecision::Topics(topics) => {
                     for (topic, ruling) in topics {
                         decisions.push(format!("{topic}: {ruling}"));
@@ -171,21 +167,33 @@ impl LoopSettings {
                 }
             }
         }
-        RepoSettings {
-            decisions,
-            mode: own.verify_mode.unwrap_or(self.verify_mode),
-            agent: own.agent.or_else(|| self.agent.clone()),
-            model: own.model.or_else(|| self.model.clone()),
-            check: own.check,
-        }
+        decisions
+    }
+
+    /// Gives a repository's run the terms that are set here.
+    pub fn fill_in(&self, terms: &mut Terms, repo: &RegisteredRepo, project: &Project) {
+        let own = self.overrides(repo);
+        let check = own.check.or_else(|| project.checks().into_iter().next());
+        terms.check = check.filter(|check| !check.trim().is_empty());
+        terms.mode = own.verify_mode.unwrap_or(self.verify_mode);
+        terms.decisions = self.decisions(repo);
+        terms.options.model = own.model.or(self.model.clone());
+        // Only where the user has named a sum. Neither the default nor `.inf` is one.
+        terms.options.may_use_credits = self.daily_budget_usd.is_some_and(f64::is_finite);
     }
 
     /// A misspelt name would leave its repository under the fleet's settings, with nothing to show it.
     pub fn strays(&self, registry: &Registry) -> Vec<Phrase> {
         let keys = self.repos.iter().flat_map(BTreeMap::keys);
         let strays = keys.filter(|key| !registry.repos.iter().any(|repo| names(key, repo)));
+        let path = path().display().to_string();
         strays
-            .map(|key| wording::stray_repository(&path(), key))
+            .map(|key| {
+                phrase!(
+                    "{path}: the loop has no repository {key}",
+                    "{path}：循环里没有 {key} 这个仓库"
+                )
+            })
             .collect()
     }
 
@@ -208,13 +216,9 @@ impl LoopSettings {
     ) -> Option<Agent> {
         named
             .cloned()
-            .or(self.for_repo(repo).agent)
+            .or(self.overrides(repo).agent)
+            .or(self.agent.clone())
             .or_else(|| registry.agent.clone())
-    }
-
-    /// Whether the user named a sum. Neither the default nor `.inf` is one.
-    pub fn has_own_budget(&self) -> bool {
-        self.daily_budget_usd.is_some_and(f64::is_finite)
     }
 
     pub fn daily_budget_usd(&self, agent: &Agent) -> Option<f64> {

@@ -1,14 +1,12 @@
 //! Keeping an answer as a standing decision: one more line in `loop.yaml`, with every other byte left alone.
 
-use std::ops::Range;
-
 use anyhow::{Result, bail};
 
 use super::registry::RegisteredRepo;
 use super::settings::{self, LoopSettings};
-use super::{store, wording};
+use super::wording;
 use crate::model::{Reason, Ruling, Task};
-use crate::sys::file::{Lock, Text};
+use crate::sys::file::Text;
 use crate::sys::text::one_line;
 
 /// What an answer says for other tasks too: the user's words, or the assumptions that they accept.
@@ -32,37 +30,23 @@ pub fn settled_by(ruling: &Ruling, task: &Task) -> Result<Vec<String>> {
     Ok(decisions)
 }
 
-/// `loop.yaml` with the new decisions, not yet saved. It is made first, so that a failure leaves the question unanswered.
-pub struct NewSettings {
-    text: Text,
-    _writer: Lock,
-}
-
-impl NewSettings {
-    pub fn with_decisions(repo: &RegisteredRepo, decisions: &[String]) -> Result<Self> {
-        let _writer = Lock::wait(&store::path("settings.lock"))?;
-        let mut text = Text::read_if_present(&settings::path())?.unwrap_or_default();
-        for decision in decisions {
-            let old = LoopSettings::parse(&text.body)?;
-            if old.for_repo(repo).decisions.contains(decision) {
-                continue;
-            }
-            let keys = ["repos", old.key_of(repo), "decisions"];
-            let is_in_force = |body: &String| {
-                let new = LoopSettings::parse(body);
-                new.is_ok_and(|new| new.for_repo(repo).decisions.contains(decision))
-            };
-            let Some(body) = with_item(&text, &keys, decision).filter(is_in_force) else {
-                bail!(wording::cannot_keep(&settings::path(), &keys.join(".")));
-            };
-            text.body = body;
+/// `loop.yaml` with these decisions in it, not yet saved.
+pub fn with_decisions(repo: &RegisteredRepo, decisions: &[String]) -> Result<Text> {
+    let mut text = Text::read_if_present(&settings::path())?.unwrap_or_default();
+    for decision in decisions {
+        let old = LoopSettings::parse(&text.body)?;
+        let has_it = |settings: &LoopSettings| settings.decisions(repo).contains(decision);
+        if has_it(&old) {
+            continue;
         }
-        Ok(Self { text, _writer })
+        let keys = ["repos", old.key_of(repo), "decisions"];
+        text.body = with_item(&text, &keys, decision);
+        // No line can be added to what is written in brackets.
+        if !LoopSettings::parse(&text.body).is_ok_and(|new| has_it(&new)) {
+            bail!(wording::cannot_keep(&settings::path(), &keys.join(".")));
+        }
     }
-
-    pub fn save(self) -> Result<()> {
-        self.text.write(&settings::path())
-    }
+    Ok(text)
 }
 
 /// A line that is neither blank nor a comment.
@@ -73,39 +57,44 @@ struct SettingsLine<'a> {
     end: usize,
 }
 
-/// Adds `item` to the list under `keys`, and any of those that are missing. `None` when one is written in brackets.
-fn with_item(text: &Text, keys: &[&str], item: &str) -> Option<String> {
-    let lines = lines_of(&text.body);
-    let (mut block, mut indent) = (0..lines.len(), 0);
-    let (mut at, mut added) = (
-        text.body.trim_end_matches(['\r', '\n']).len(),
-        String::new(),
-    );
-    for key in keys {
-        indent = lines[block.clone()].first().map_or(indent, |it| it.indent);
-        let found = block.clone().find_map(|index| {
-            let value = value_of(&lines[index], key).filter(|_| lines[index].indent == indent)?;
-            Some((index, value))
-        });
-        match found {
-            Some((_, value)) if !value.is_empty() && !value.starts_with('#') => return None,
-            Some((index, _)) => {
-                block = block_under(&lines, index);
-                at = lines[block.end - 1].end;
-            }
-            None => {
-                added += &format!("\n{:indent$}{}:", "", scalar(key));
-                block = 0..0;
-            }
-        }
-        indent += 2;
+impl SettingsLine<'_> {
+    fn has_key(&self, key: &str) -> bool {
+        let written = self.content.split([':', '：']).next().unwrap_or_default();
+        written
+            .trim()
+            .trim_matches(['"', '\''])
+            .eq_ignore_ascii_case(key)
     }
-    indent = lines[block].first().map_or(indent, |it| it.indent);
-    added += &format!("\n{:indent$}- {}", "", scalar(item));
 
-    let mut body = text.body.clone();
-    body.insert_str(at, &added.replace('\n', text.newline()));
-    Some(body)
+    /// Whether a line below this key is part of its value. A list's dashes may stand level with their key.
+    fn holds(&self, line: &Self) -> bool {
+        line.indent > self.indent || (line.indent == self.indent && line.content.starts_with("- "))
+    }
+}
+
+/// Adds `item` to the list under `keys`, and any of those that are missing.
+fn with_item(text: &Text, keys: &[&str], item: &str) -> String {
+    let lines = lines_of(&text.body);
+    let (mut block, mut added) = (&lines[..], String::new());
+    let mut indent = block.first().map_or(0, |line| line.indent);
+    let mut at = text.body.trim_end_matches(['\r', '\n']).len();
+    for key in keys {
+        if let Some(index) = block
+            .iter()
+            .position(|line| line.indent == indent && line.has_key(key))
+        {
+            let (own, below) = (&block[index], &block[index + 1..]);
+            block = &below[..below.iter().take_while(|line| own.holds(line)).count()];
+            at = block.last().unwrap_or(own).end;
+        } else {
+            added += &format!("\n{:indent$}{}:", "", scalar(key));
+            block = &[];
+        }
+        indent = block.first().map_or(indent + 2, |line| line.indent);
+    }
+    added += &format!("\n{:indent$}- {}", "", scalar(item));
+    let (before, after) = text.body.split_at(at);
+    [before, &added.replace('\n', text.newline()), after].concat()
 }
 
 fn lines_of(body: &str) -> Vec<SettingsLine<'_>> {
@@ -123,21 +112,6 @@ fn lines_of(body: &str) -> Vec<SettingsLine<'_>> {
         start += whole.len();
     }
     lines
-}
-
-fn value_of<'a>(line: &SettingsLine<'a>, key: &str) -> Option<&'a str> {
-    let (written, value) = line.content.split_once([':', '：'])?;
-    let written = written.trim().trim_matches(['"', '\'']);
-    written.eq_ignore_ascii_case(key).then(|| value.trim())
-}
-
-/// The lines that belong to the key at `index`. A list's dashes may stand level with their key.
-fn block_under(lines: &[SettingsLine], index: usize) -> Range<usize> {
-    let key = &lines[index];
-    let is_inside = |line: &&SettingsLine| {
-        line.indent > key.indent || (line.indent == key.indent && line.content.starts_with("- "))
-    };
-    index + 1..index + 1 + lines[index + 1..].iter().take_while(is_inside).count()
 }
 
 /// One line of text, in quotes only where YAML needs them.
@@ -167,8 +141,8 @@ mod tests {
                 "decisions:\n- x\nrepos:\n  app: # mine\n    decisions:\n    - y\n    - 'a: b'\n\n    # z\n    check: make\n",
             ),
         ] {
-            assert_eq!(add(before).as_deref(), Some(after));
+            assert_eq!(add(before), after);
         }
-        assert_eq!(add("repos:\n  app: { check: make }\n"), None);
+        assert!(LoopSettings::parse(&add("repos:\n  app: { check: make }\n")).is_err());
     }
 }

@@ -8,17 +8,17 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::budget::Spending;
-use super::card::{Card, RepoProgress};
+use super::card::{Card, RepoSummary};
+use super::documents::PLAN;
 use super::registry::{RegisteredRepo, Registry};
 use super::running::RunningLoop;
 use super::settings::LoopSettings;
-use super::wording::IdleReason;
 use crate::agent;
 use crate::engine::Chat;
 use crate::model::{Halt, TaskStatus};
 use crate::sys::address::PageAddress;
 use crate::sys::file::Lock;
-use crate::sys::text::Language;
+use crate::sys::text::{Language, say};
 use crate::sys::{parallel, problem};
 
 #[derive(Default, Serialize)]
@@ -46,7 +46,7 @@ pub struct RepoStatus {
     /// Why no worker is at work.
     pub waiting: Option<String>,
     #[serde(flatten)]
-    pub progress: RepoProgress,
+    pub summary: RepoSummary,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -66,122 +66,135 @@ pub enum RepoState {
 /// Of every repository, or `only` one. The spending is always that of all.
 pub fn status(only: Option<&RegisteredRepo>, language: Language) -> Result<LoopStatus> {
     let (registry, running) = (Registry::load()?, RunningLoop::current()?);
-    let read_card = |repo: &RegisteredRepo| match Card::in_language(repo, language) {
-        Ok(card) => (card, repo.trouble(language)),
-        Err(error) => (
-            Card::default(),
-            Some(problem::with_next_step(&error, language)),
-        ),
-    };
-    let (cards, troubles): (Vec<_>, Vec<_>) = parallel::map(&registry.repos, read_card)
-        .into_iter()
-        .unzip();
+    let cards = parallel::map(&registry.repos, |repo| Card::in_language(repo, language));
     let spending = Spending::of(&registry, &cards);
-    // A fault in the settings shows as each repository's trouble, and the page stays up.
-    let (settings, misconfigured) = match LoopSettings::load() {
-        Ok(settings) => (settings, None),
-        Err(error) => (
-            LoopSettings::default(),
-            Some(problem::with_next_step(&error, language)),
-        ),
-    };
     let mut status = LoopStatus {
+        running: running.is_some(),
+        pid: running.as_ref().map(|it| it.pid),
         spent_today_usd: spending.spent_usd,
         language,
         ..LoopStatus::default()
     };
-    let mut named = None;
-    if let Some(running) = running {
-        status.running = true;
-        status.pid = Some(running.pid);
-        // Whoever has the address can decide and apply.
-        if Chat::require_the_user("the page").is_ok() {
-            status.dashboard_url = PageAddress::current().map(|address| address.url());
-        }
-        named = running.options.agent;
+    // Whoever has the address can decide and apply.
+    if status.running && Chat::require_the_user("the page").is_ok() {
+        status.dashboard_url = PageAddress::current().map(|address| address.url());
     }
+    let named = running.and_then(|it| it.options.agent);
+    // A fault in the settings shows as each repository's trouble, and the page stays up.
+    let settings = LoopSettings::load();
     // Finding the installed agent, or who pays for one, is slow, so each is done once.
     let installed = LazyCell::new(|| agent::choose().ok());
     let mut budgets = HashMap::new();
-    for ((repo, card), trouble) in registry.repos.iter().zip(cards).zip(troubles) {
+    for (repo, card) in registry.repos.iter().zip(cards) {
         if only.is_some_and(|only| only.path != repo.path) {
             continue;
         }
-        let mut hold = card.wait().map(IdleReason::Wait);
-        let stated = settings.stated_agent(named.as_ref(), repo, &registry);
-        if let Some(agent) = stated.or_else(|| installed.clone()) {
+        let trouble = match settings.as_ref().and(card.as_ref()) {
+            Ok(_) => repo.trouble(language),
+            Err(error) => Some(problem::with_next_step(error, language)),
+        };
+        let card = card.unwrap_or_default();
+        let mut hold = card.wait().map(|wait| wait.say(language));
+        if let Ok(settings) = &settings
+            && let Some(agent) = settings
+                .stated_agent(named.as_ref(), repo, &registry)
+                .or_else(|| installed.clone())
+        {
             let budget = *budgets
                 .entry(agent.name())
                 .or_insert_with(|| settings.daily_budget_usd(&agent));
             status.daily_budget_usd = status.daily_budget_usd.or(budget);
-            hold = hold.or(spending.hold(&agent, budget));
+            hold = hold.or(spending
+                .hold(&agent, budget)
+                .map(|why| why.say(language).to_owned()));
         }
-        let trouble = misconfigured.clone().or(trouble);
-        status.add(repo_status(
-            repo,
-            card,
-            trouble,
-            hold,
-            status.running,
-            language,
-        ));
+        status.add(repo, card, trouble, hold);
     }
     Ok(status)
 }
 
-fn repo_status(
-    repo: &RegisteredRepo,
-    mut card: Card,
-    trouble: Option<String>,
-    hold: Option<IdleReason>,
-    is_up: bool,
-    language: Language,
-) -> RepoStatus {
-    let is_being_worked = Lock::is_held(&repo.work_lock());
-    // A crash leaves a task in hand that nobody works on.
-    if !is_being_worked && card.progress.running.take().is_some() {
-        card.progress.totals.remove(&TaskStatus::Running);
-        *card.progress.totals.entry(TaskStatus::Queued).or_default() += 1;
-    }
-    let (state, waiting) = match (&card.activity.halt, hold) {
-        _ if card.progress.running.is_some() => (RepoState::Working, None),
-        _ if repo.paused && !is_being_worked => (RepoState::Paused, None),
-        _ if trouble.is_some() => (RepoState::Trouble, trouble),
-        (Some(halt), _) if *halt != Halt::Stopped => (RepoState::Trouble, Some(halt.say(language))),
-        (_, Some(hold)) if card.activity.has_work => (RepoState::Waiting, Some(hold.say(language))),
-        _ if is_being_worked => (RepoState::Working, None),
-        _ => at_rest(&card, is_up, language),
-    };
-    RepoStatus {
-        name: repo.name.clone(),
-        path: repo.path.clone(),
-        state,
-        waiting,
-        progress: card.progress,
-    }
-}
-
-fn at_rest(card: &Card, is_up: bool, language: Language) -> (RepoState, Option<String>) {
-    let Card { progress, activity } = card;
-    let (state, why) = match progress.decisions.first() {
-        _ if activity.has_work && is_up => (RepoState::Waiting, IdleReason::NotItsTurn),
-        _ if activity.has_work => (RepoState::Waiting, IdleReason::LoopIsDown),
-        Some(decision) => (RepoState::NeedsYou, IdleReason::Decision(&decision.id)),
-        None if progress.tasks == 0 => (RepoState::NoPlan, IdleReason::NoTasks),
-        None if activity.held.is_some() => return (RepoState::NeedsYou, activity.held.clone()),
-        None if progress.done < progress.tasks => (RepoState::Done, IdleReason::OnlySkipped),
-        None => return (RepoState::Done, None),
-    };
-    (state, Some(why.say(language)))
-}
-
 impl LoopStatus {
-    fn add(&mut self, repo: RepoStatus) {
-        self.tasks += repo.progress.tasks;
-        self.done += repo.progress.done;
-        self.decisions += repo.progress.decisions.len();
-        self.unapplied += repo.progress.unapplied;
-        self.repos.push(repo);
+    fn add(
+        &mut self,
+        repo: &RegisteredRepo,
+        mut card: Card,
+        trouble: Option<String>,
+        hold: Option<String>,
+    ) {
+        let is_being_worked = Lock::is_held(&repo.work_lock());
+        let RepoSummary {
+            running, progress, ..
+        } = &mut card.summary;
+        // A crash leaves a task in hand that nobody works on.
+        if !is_being_worked && running.take().is_some() {
+            progress.totals.remove(&TaskStatus::Running);
+            *progress.totals.entry(TaskStatus::Queued).or_default() += 1;
+        }
+        let (state, waiting) = match &card.halt {
+            _ if running.is_some() => (RepoState::Working, None),
+            _ if repo.paused && !is_being_worked => (RepoState::Paused, None),
+            _ if trouble.is_some() => (RepoState::Trouble, trouble),
+            Some(halt) if *halt != Halt::Stopped => {
+                (RepoState::Trouble, Some(halt.say(self.language)))
+            }
+            _ if hold.is_some() && card.has_work => (RepoState::Waiting, hold),
+            _ if is_being_worked => (RepoState::Working, None),
+            _ => self.at_rest(&card),
+        };
+        let summary = card.summary;
+        self.tasks += summary.progress.tasks;
+        self.done += summary.progress.done;
+        self.decisions += summary.decisions.len();
+        self.unapplied += summary.unapplied;
+        self.repos.push(RepoStatus {
+            name: repo.name.clone(),
+            path: repo.path.clone(),
+            state,
+            waiting,
+            summary,
+        });
+    }
+
+    fn at_rest(&self, card: &Card) -> (RepoState, Option<String>) {
+        use RepoState::{Done, NeedsYou, NoPlan, Waiting};
+        let (language, progress) = (self.language, &card.summary.progress);
+        let (state, why) = match card.summary.decisions.first().map(|it| &it.id) {
+            _ if card.has_work && self.running => (
+                Waiting,
+                say!(language, "Waiting for its turn.", "排队等候中。"),
+            ),
+            _ if card.has_work => (
+                Waiting,
+                say!(language, "The loop is not up.", "循环未启动。"),
+            ),
+            Some(id) => (
+                NeedsYou,
+                say!(
+                    language,
+                    "Waiting for your decision on {id}.",
+                    "等你对 {id} 做决定。"
+                ),
+            ),
+            None if progress.tasks == 0 => (
+                NoPlan,
+                say!(
+                    language,
+                    "No tasks. Write {PLAN}.",
+                    "没有任务，请编写 {PLAN}。"
+                ),
+            ),
+            None if card.held.is_some() => return (NeedsYou, card.held.clone()),
+            None if progress.done < progress.tasks => (
+                Done,
+                say!(
+                    language,
+                    "Only skipped tasks are left.",
+                    "只剩下已跳过的任务。"
+                ),
+            ),
+            None => return (Done, None),
+        };
+        (state, Some(why))
     }
 
     pub fn has_trouble(&self) -> bool {
@@ -190,15 +203,10 @@ impl LoopStatus {
             .any(|repo| repo.state == RepoState::Trouble)
     }
 
-    /// Whether there is work to do, or work of the loop's to show.
-    pub(super) fn has_tasks(&self) -> bool {
-        let is_users_own = |standing: &TaskStatus| {
-            matches!(standing, TaskStatus::DoneByUser | TaskStatus::Cancelled)
-        };
-        !self
-            .repos
-            .iter()
-            .flat_map(|repo| repo.progress.totals.keys())
-            .all(is_users_own)
+    pub(super) fn done_by_user(&self) -> usize {
+        let totals = self.repos.iter().map(|repo| &repo.summary.progress.totals);
+        totals
+            .filter_map(|it| it.get(&TaskStatus::DoneByUser))
+            .sum()
     }
 }

@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use crate::sys::file::{self, Text};
+use crate::sys::file::Text;
 use crate::sys::home;
 use crate::sys::problem::Problem;
 use crate::sys::text::phrase;
@@ -19,20 +20,17 @@ struct Stored<T> {
     data: T,
 }
 
-/// `None` when there is no such file.
-pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+/// A missing file gives the default.
+pub fn read<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
     let Some(text) = Text::read_if_present(path)? else {
-        return Ok(None);
+        return Ok(T::default());
     };
-    let stored = serde_json::from_str::<Stored<T>>(&text.body);
-    let header = || {
-        serde_json::from_str::<Stored<IgnoredAny>>(&text.body)
-            .map_or(FORMAT, |stored| stored.format)
-    };
-    let format = stored
-        .as_ref()
-        .map_or_else(|_| header(), |stored| stored.format);
     let path = path.display();
+    let damaged = |error| {
+        let message = phrase!("{path} is damaged: {error}", "{path} 已损坏：{error}");
+        Problem::new("damaged", message)
+    };
+    let Stored::<Value> { format, data } = serde_json::from_str(&text.body).map_err(damaged)?;
     if format > FORMAT {
         let message = phrase!(
             "{path} has format {format}, and this tao reads up to {FORMAT}",
@@ -40,11 +38,7 @@ pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
         );
         bail!(Problem::new("newer_format", message).next(phrase!("update tao", "升级 tao")));
     }
-    let damaged = |error| {
-        let message = phrase!("{path} is damaged: {error}", "{path} 已损坏：{error}");
-        Problem::new("damaged", message)
-    };
-    Ok(Some(stored.map_err(damaged)?.data))
+    Ok(serde_json::from_value(data).map_err(damaged)?)
 }
 
 pub fn encode(data: &impl Serialize) -> Result<Vec<u8>> {
@@ -55,11 +49,6 @@ pub fn encode(data: &impl Serialize) -> Result<Vec<u8>> {
 }
 
 /// A file in the loop's own folder.
-pub fn path(name: impl AsRef<Path>) -> PathBuf {
+pub fn path(name: &str) -> PathBuf {
     home::tao().join("loop").join(name)
-}
-
-/// The folder holds the names of the user's projects, so it is theirs alone.
-pub fn make_folder() -> Result<()> {
-    file::create_private_dir(&path(""))
 }

@@ -1,22 +1,27 @@
 //! Working one repository until its queue is empty: the loop's say in the engine's steps.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::Duration;
 
 use anyhow::Result;
 
 use super::budget::{SharedBudget, Spending};
-use super::ingest::{self, CellsToWrite};
+use super::cells::CellsToWrite;
+use super::ledger::Ledger;
 use super::registry::{RegisteredRepo, Registry};
 use super::settings::LoopSettings;
-use super::{fixes, wording};
+use super::{fixes, ingest};
 use crate::engine::{self, Backlog, Candidate, Policy, Run};
 use crate::model::{Agent, Task};
 use crate::plan::{self, Lists};
 use crate::sys::file::Lock;
+use crate::sys::stamp::Stamp;
 
 const ROLES: &str = include_str!("../../../../references/loop-roles.md");
 const CONTRACT: &str = include_str!("../../../../references/loop-worker.md");
+const TIME_TO_SAVE: Duration = Duration::from_millis(200);
 
 struct RepoPolicy<'a> {
     repo: &'a RegisteredRepo,
@@ -24,12 +29,18 @@ struct RepoPolicy<'a> {
     agent: &'a Agent,
     budget: &'a SharedBudget,
     interrupted: &'a AtomicBool,
+    memory: Mutex<Memory>,
+}
+
+#[derive(Default)]
+struct Memory {
     /// The most that the run may have cost in all when its present task ends.
-    ceiling_usd: Mutex<Option<f64>>,
-    /// How much of the timeline the plan's cells reflect.
-    written: AtomicUsize,
-    /// What last kept the plan from being read or written.
-    fault: Mutex<Result<()>>,
+    ceiling_usd: Option<f64>,
+    /// The length of the timeline and the stamps of the plan's files, when the two were last brought into step.
+    in_step: (usize, Vec<Stamp>),
+    /// What last kept the plan from being read or written. A plan that is halfway through an edit must not cost the
+    /// task in hand, so this waits for the queue's end.
+    fault: Option<anyhow::Error>,
 }
 
 pub fn work(
@@ -40,7 +51,7 @@ pub fn work(
     interrupted: &AtomicBool,
 ) -> Result<()> {
     let _working = Lock::wait(&repo.work_lock())?;
-    let Some(run) = repo.run()? else {
+    let Some(run) = &repo.run()? else {
         return Ok(());
     };
     // The terms are changed only under this lock.
@@ -48,24 +59,19 @@ pub fn work(
     let mut terms = run.state()?.terms.clone();
     terms.agent = Some(agent.clone());
     terms.review = review;
-    Backlog::of(&run).set_terms(terms)?;
+    Backlog::of(run).set_terms(terms)?;
     drop(plan_lock);
 
     let policy = RepoPolicy {
         repo,
-        run: &run,
+        run,
         agent,
         budget,
         interrupted,
-        ceiling_usd: Mutex::new(None),
-        written: AtomicUsize::new(0),
-        fault: Mutex::new(Ok(())),
+        memory: Mutex::default(),
     };
-    engine::drive(&run, &policy)?;
-    policy
-        .fault
-        .into_inner()
-        .unwrap_or_else(PoisonError::into_inner)
+    engine::drive(run, &policy)?;
+    policy.memory().fault.take().map_or(Ok(()), Err)
 }
 
 impl RepoPolicy<'_> {
@@ -75,28 +81,27 @@ impl RepoPolicy<'_> {
         ingest::read_all(self.repo, &settings, CellsToWrite::Changed)?;
         let spending = Spending::read(&Registry::load()?);
         let budget_usd = settings.daily_budget_usd(self.agent);
-        let mut ceiling_usd = lock(&self.ceiling_usd);
-        *ceiling_usd = None;
+        self.memory().ceiling_usd = None;
         if let Some(usd) = budget_usd {
             let Some(share) = self.budget.draw(&self.repo.name, &spending, usd) else {
                 return Ok(false);
             };
-            *ceiling_usd = Some(self.run.state()?.spent_usd() + share);
+            self.memory().ceiling_usd = Some(self.run.state()?.spent_usd() + share);
         }
         Ok(spending.hold(self.agent, budget_usd).is_none())
     }
 
-    /// A plan that is halfway through an edit must not cost the task in hand, so its fault waits for the queue's end.
-    fn tolerate(&self, result: Result<bool>) -> bool {
-        let is_yes = matches!(result, Ok(true));
-        *lock(&self.fault) = result.map(drop);
-        is_yes
+    fn memory(&self) -> MutexGuard<'_, Memory> {
+        self.memory.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Policy for RepoPolicy<'_> {
     fn may_start(&self, _: &Run) -> Result<bool> {
-        Ok(self.tolerate(self.get_ready()))
+        let ready = self.get_ready();
+        let is_ready = matches!(ready, Ok(true));
+        self.memory().fault = ready.err();
+        Ok(is_ready)
     }
 
     fn is_interrupted(&self) -> bool {
@@ -104,82 +109,66 @@ impl Policy for RepoPolicy<'_> {
     }
 
     fn allowance_usd(&self) -> Option<f64> {
-        let ceiling = (*lock(&self.ceiling_usd))?;
+        let ceiling = self.memory().ceiling_usd?;
         let state = self.run.state();
         Some(state.map_or(0.0, |state| ceiling - state.spent_usd()))
     }
 
     fn guidance(&self, task: &Task) -> Result<String> {
-        let role = task.spec.role.name();
-        let (files, base) = (
-            ingest::load_ledger(self.run)?.files.join(", "),
-            self.run.state()?.took_in.clone(),
-        );
+        let (state, role) = (self.run.state()?, task.spec.role.name());
+        let duties = section(ROLES, role);
         let contract = section(CONTRACT, "In the loop")
-            .replace("{plans}", &files)
-            .replace("{base}", base.short());
-        let mut guidance = format!(
-            "## Your role: {role}\n\n{}\n\n## In the loop\n\n{contract}",
-            section(ROLES, role)
-        );
-        if let Some(fix) = fixes::latest_fix(&*self.run.state()?, task) {
-            guidance += &wording::look_again(fix);
-        }
-        let decisions = LoopSettings::load()
-            .map(|it| it.for_repo(self.repo).decisions)
-            .unwrap_or_default();
-        if !decisions.is_empty() {
-            guidance += &format!("\n\n{}", wording::STANDING_DECISIONS);
-        }
-        for decision in decisions {
-            guidance += &format!("\n- {}", decision.trim());
-        }
-        Ok(guidance)
+            .replace("{plans}", &Ledger::load(self.run)?.files.join(", "))
+            .replace("{base}", state.took_in.short());
+        let fixed = fixes::since_the_last_verdict(&state, task);
+        Ok(format!(
+            "## Your role: {role}\n\n{duties}\n\n## In the loop\n\n{contract}\n\n{fixed}"
+        ))
     }
 
     /// A status that a worker committed would pass for the user's tick once the commit was applied.
     fn objection(&self, candidate: &Candidate) -> Result<Option<String>> {
-        let files = ingest::load_ledger(self.run)?.files;
-        let mut blobs = Vec::new();
-        for file in &files {
-            blobs.extend([candidate.tip, candidate.commit].map(|it| format!("{it}:{file}")));
-        }
-        let contents = self.run.git().contents(&blobs)?;
-        for (file, versions) in files.iter().zip(contents.chunks_exact(2)) {
-            if let [Some(old), Some(new)] = versions
-                && old != new
-                && changes_a_status(file, old, new)
+        // The user may have cancelled its row a moment ago.
+        self.observe(self.run)?;
+        for file in Ledger::load(self.run)?.files {
+            let versions = [candidate.tip, candidate.commit].map(|it| format!("{it}:{file}"));
+            if let [Some(old), Some(new)] = &self.run.git().contents(&versions)?[..]
+                && changes_a_status(&file, old, new)
             {
-                return Ok(Some(wording::sets_a_status(file)));
+                return Ok(Some(format!(
+                    "The change sets a task's status in {file}. Undo that: tao keeps the statuses."
+                )));
             }
         }
         Ok(None)
     }
 
     fn observe(&self, run: &Run) -> Result<()> {
-        let length = run.state()?.timeline.len();
-        if self.written.swap(length, Ordering::Relaxed) != length
-            && let Err(fault) = ingest::refresh(self.repo, run)
-        {
-            self.tolerate(Err(fault));
+        let mut memory = self.memory();
+        let files = Ledger::load(run)?.files;
+        let stamps = files
+            .iter()
+            .map(|file| Stamp::of(&run.project.root.join(file)));
+        let now: (_, Vec<_>) = (run.state()?.timeline.len(), stamps.collect());
+        if memory.in_step != now {
+            // An editor may save a file by moving it away first, and that must not cancel the task in hand.
+            if now.1.contains(&Stamp::default()) {
+                thread::sleep(TIME_TO_SAVE);
+            }
+            memory.in_step = now;
+            if let Err(fault) = ingest::refresh(self.repo, run) {
+                memory.fault = Some(fault);
+            }
         }
         Ok(())
     }
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// What a reference page says under one heading.
 fn section<'a>(page: &'a str, heading: &str) -> &'a str {
-    let body = |part: &'a str| {
-        part.split_once('\n')
-            .filter(|(first, _)| first.trim().eq_ignore_ascii_case(heading))
-    };
-    page.split("\n## ")
-        .find_map(body)
-        .map_or("", |(_, body)| body.trim())
+    let mut sections = page.split("\n## ").filter_map(|part| part.split_once('\n'));
+    let found = sections.find(|(first, _)| first.trim().eq_ignore_ascii_case(heading));
+    found.map_or("", |(_, body)| body.trim())
 }
 
 fn changes_a_status(file: &str, old: &[u8], new: &[u8]) -> bool {

@@ -6,14 +6,15 @@ use std::{env, fs, thread};
 
 use anyhow::{Result, bail};
 
-use super::errors;
 use super::list::{self, List};
 use super::run::TodoRun;
 use super::settings::ListConfig;
 use super::summary::{TodoStatus, TodoSummary};
-use crate::engine::{BackgroundJob, RunOwner};
+use crate::engine::BackgroundJob;
 use crate::sys::file::{self, Lock, Text};
-use crate::sys::{process, text};
+use crate::sys::problem::Problem;
+use crate::sys::process;
+use crate::sys::text::{last_part, phrase};
 
 const LOCK: &str = ".tao-todo-run.lock";
 const SAVED: &str = ".tao-todo-run.json";
@@ -25,7 +26,8 @@ fn is_running(config: &ListConfig) -> bool {
 
 fn make_way(config: &ListConfig) -> Result<()> {
     if is_running(config) {
-        bail!(errors::already_running());
+        let message = phrase!("the todos are already being run", "待办已经在执行了");
+        bail!(Problem::new("busy", message).next("tao todo wait"));
     }
     let _ = fs::remove_file(config.beside(SAVED));
     Ok(())
@@ -52,7 +54,28 @@ pub fn detach(config: &ListConfig, arguments: &[OsString]) -> Result<TodoSummary
 
 /// The last run's summary, once it has ended.
 pub fn wait(config: &ListConfig, patience: Duration) -> Result<TodoSummary> {
-    if !process::wait_until(patience, || !is_running(config)) {
+    process::wait_until(patience, || !is_running(config));
+    Ok(status(config)?.summary)
+}
+
+pub fn status(config: &ListConfig) -> Result<TodoStatus> {
+    let mut summary = last_summary(config)?;
+    let mut decisions = Vec::new();
+    if let Some(todo_run) = TodoRun::find(config)? {
+        decisions = todo_run.run.report()?.decisions;
+        if !summary.running {
+            summary.bring_up_to_date(&todo_run)?;
+        }
+    }
+    Ok(TodoStatus {
+        summary,
+        decisions,
+        answer_command: config.command("answer"),
+    })
+}
+
+fn last_summary(config: &ListConfig) -> Result<TodoSummary> {
+    if is_running(config) {
         return Ok(TodoSummary {
             running: true,
             language: List::in_memory(config)?.language,
@@ -64,26 +87,18 @@ pub fn wait(config: &ListConfig, patience: Duration) -> Result<TodoSummary> {
         // A run that fails lets go of its lock just before it says why.
         thread::sleep(Duration::from_millis(200));
         let log = fs::read_to_string(config.beside(LOG)).unwrap_or_default();
-        bail!(errors::no_summary(text::last_part(&log, 1000)))
+        let log = format!("\n{}", last_part(&log, 1000));
+        let log = log.trim_end();
+        let message = phrase!(
+            "no run has ended with a summary{log}",
+            "还没有执行结果{log}"
+        );
+        bail!(Problem::new("no_run", message).next("tao todo run"))
     };
-    let mut summary: TodoSummary = serde_json::from_str(&saved.body)?;
-    match TodoRun::find(config)? {
-        Some(todo_run) => summary.add_unapplied(&todo_run.status()?),
-        None => (summary.unapplied, summary.next) = (0, None),
-    }
-    Ok(summary)
-}
-
-pub fn status(config: &ListConfig) -> Result<TodoStatus> {
-    let mut status = TodoStatus {
-        summary: wait(config, Duration::ZERO)?,
-        decisions: Vec::new(),
-        answer_command: config.command("answer"),
-    };
-    if let Some(todo_run) = TodoRun::find(config)? {
-        // A sandbox may let this read the journal and not write it.
-        let _ = todo_run.notice_closed_todos();
-        status.decisions = todo_run.run.report()?.decisions;
-    }
-    Ok(status)
+    Ok(TodoSummary {
+        // They may be out of date, or the run gone.
+        unapplied: 0,
+        next: None,
+        ..serde_json::from_str(&saved.body)?
+    })
 }

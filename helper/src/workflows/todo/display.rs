@@ -4,7 +4,7 @@ use std::fmt::{Display, Formatter, Result};
 
 use super::extract::Extracted;
 use super::item::{EXTRACTED, MANUAL, Priority, REMINDERS, Todo};
-use super::own_lines::OwnLine;
+use super::own_lines::{OwnLine, printable};
 use super::schedule::{Schedule, ScheduleEntry, SystemScheduler};
 use super::summary::{ResultKind, TodoResult, TodoStatus, TodoSummary};
 use super::sync::{Synced, SyncedChange, SyncedChangeKind};
@@ -13,68 +13,54 @@ use super::wording;
 use crate::model::Outcome;
 use crate::plan::TaskField;
 use crate::report;
-use crate::sys::text::{Language, clip, counted, first_few, one_line, say};
+use crate::sys::text::{Language, clip, counted, first_few, one_line, say, sayln};
 
 fn short_title(title: &str) -> String {
     clip(&one_line(title), 80).into_owned()
 }
 
-fn write_next(f: &mut Formatter, command: &str, language: Language) -> Result {
-    writeln!(f, "{}{command}", language.pick("next: ", "下一步："))
-}
-
-fn write_warning(f: &mut Formatter, warning: impl Display, language: Language) -> Result {
-    writeln!(f, "{}{warning}", language.pick("warning: ", "警告："))
-}
-
-/// A worker's or a person's text, with its lines kept and nothing in it for the terminal to obey.
-fn printable(text: &str) -> String {
-    text.trim_end()
-        .replace(|c: char| c.is_control() && c != '\n', " ")
+fn write_warning(f: &mut Formatter, warning: &str, language: Language) -> Result {
+    sayln!(f, language, "warning: {warning}", "警告：{warning}")
 }
 
 impl Display for Listing<'_> {
     fn fmt(&self, f: &mut Formatter) -> Result {
         let Self {
-            file,
+            ref file,
             language,
             total,
             unapplied,
             ..
-        } = self;
-        let language = *language;
+        } = *self;
         let mut todos = self.tasks.clone();
         sort_by_urgency(&mut todos);
         todos.truncate(self.lines);
         for todo in &todos {
             writeln!(f, "{}", wording::line(todo, language))?;
         }
-        let (shown, all) = (todos.len(), counted(*total, "todo"));
-        let count = if shown == *total {
-            say!(language, "{all} in {file}", "{file} 共 {total} 项待办")
+        let (shown, all) = (todos.len(), counted(total, "todo"));
+        if shown == total {
+            sayln!(f, language, "{all} in {file}", "{file} 共 {total} 项待办")?;
         } else {
-            say!(
+            sayln!(
+                f,
                 language,
                 "{shown} of {all} in {file}; --status all shows every one",
                 "{file} 共 {total} 项待办，这里列出 {shown} 项；加 --status all 可查看全部"
-            )
-        };
-        writeln!(f, "{count}")?;
-        for warning in self.warnings.iter().take(10) {
-            write_warning(f, warning.say(language), language)?;
+            )?;
         }
-        if let Some(failure) = &self.sync_failure {
-            write_warning(f, failure, language)?;
+        let warnings = self.warnings.iter().take(10).map(|it| it.say(language));
+        for warning in warnings.chain(self.sync_failure.clone()) {
+            write_warning(f, &warning, language)?;
         }
         if let Some(apply) = self.next {
-            let todos = counted(*unapplied, "todo");
-            let waiting = say!(
+            let todos = counted(unapplied, "todo");
+            sayln!(
+                f,
                 language,
-                "the work of {todos} is not yet applied",
-                "{unapplied} 项待办的成果尚未应用"
-            );
-            writeln!(f, "{waiting}")?;
-            write_next(f, apply, language)?;
+                "the work of {todos} is not yet applied\nnext: {apply}",
+                "{unapplied} 项待办的成果尚未应用\n下一步：{apply}"
+            )?;
         }
         Ok(())
     }
@@ -87,11 +73,9 @@ impl Display for Shown<'_> {
         if !self.whole {
             return Ok(());
         }
-        let mut field = |name: &str, value: &str| {
-            if value.is_empty() {
-                return Ok(());
-            }
-            writeln!(f, "{name}{}{}", language.pick(": ", "："), printable(value))
+        let mut field = |name: &str, value: &str| match &*printable(value) {
+            "" => Ok(()),
+            value => sayln!(f, language, "{name}: {value}", "{name}：{value}"),
         };
         if todo.title != one_line(&todo.title) {
             field(language.pick("title", "标题"), &todo.title)?;
@@ -119,6 +103,9 @@ impl Display for Shown<'_> {
         }
         field(OwnLine::Result.key(language), &todo.result)?;
         field(OwnLine::Made.key(language), &todo.made.join(", "))?;
+        if let Some(commit) = &todo.commit {
+            field(language.pick("commit", "提交"), commit.short())?;
+        }
         field(language.pick("notes", "备注"), &todo.notes)
     }
 }
@@ -132,20 +119,16 @@ impl Display for Digest<'_> {
             ..
         } = *self;
         let todos = counted(open, "todo");
-        writeln!(
-            f,
-            "{}",
-            say!(language, "{date}: {todos} open", "{date}：{open} 项待办")
-        )?;
+        sayln!(f, language, "{date}: {todos} open", "{date}：{open} 项待办")?;
         if let Some(failure) = &self.sync_failure {
             write_warning(f, failure, language)?;
         }
         for todo in &self.tasks {
-            write!(f, "- {} {}", todo.id, short_title(&todo.title))?;
-            if todo.priority == Priority::High {
-                f.write_str(language.pick(" (high)", "（高）"))?;
-            }
-            writeln!(f)?;
+            let mark = match todo.priority {
+                Priority::High => language.pick(" (high)", "（高）"),
+                _ => "",
+            };
+            writeln!(f, "- {} {}{mark}", todo.id, short_title(&todo.title))?;
         }
         for (english, chinese, ids) in [
             ("Blocked: ", "已阻塞：", &self.blocked),
@@ -178,25 +161,23 @@ impl Display for TodoSummary {
             ResultKind::Failed,
             ResultKind::Skipped,
         ];
-        if self.running {
-            writeln!(f, "{}", language.pick("still running", "还在执行"))?;
-        } else {
-            let [succeeded, not_done, skipped] = kinds.map(|kind| with(kind).count());
-            let unfinished = self.tasks.iter().filter(|task| is_unfinished(task)).count();
-            let failed = not_done - unfinished;
-            let mut totals = say!(
+        let [succeeded, not_done, skipped] = kinds.map(|kind| with(kind).count());
+        let unfinished = self.tasks.iter().filter(|task| is_unfinished(task)).count();
+        let failed = not_done - unfinished;
+        let totals = say!(
+            language,
+            "{succeeded} succeeded, {failed} failed, {skipped} skipped",
+            "成功 {succeeded} 项，失败 {failed} 项，跳过 {skipped} 项"
+        );
+        match unfinished {
+            _ if self.running => sayln!(f, language, "still running", "还在执行")?,
+            0 => writeln!(f, "{totals}")?,
+            _ => sayln!(
+                f,
                 language,
-                "{succeeded} succeeded, {failed} failed, {skipped} skipped",
-                "成功 {succeeded} 项，失败 {failed} 项，跳过 {skipped} 项"
-            );
-            if unfinished > 0 {
-                totals += &say!(
-                    language,
-                    ", {unfinished} unfinished",
-                    "，未完成 {unfinished} 项"
-                );
-            }
-            writeln!(f, "{totals}")?;
+                "{totals}, {unfinished} unfinished",
+                "{totals}，未完成 {unfinished} 项"
+            )?,
         }
         for task in kinds.into_iter().flat_map(|kind| with(kind).take(30)) {
             write_result(f, task, language)?;
@@ -204,25 +185,20 @@ impl Display for TodoSummary {
         for notice in &self.notices {
             writeln!(f, "! {notice}")?;
         }
-        if let Some(page) = &self.report {
-            writeln!(
-                f,
-                "{}{}",
-                language.pick("report: ", "报告："),
-                page.display()
-            )?;
+        if let Some(page) = self.report.as_ref().map(|page| page.display()) {
+            sayln!(f, language, "report: {page}", "报告：{page}")?;
         }
         if let count @ 1.. = self.unapplied {
             let changes = counted(count, "change");
-            let line = say!(
+            sayln!(
+                f,
                 language,
                 "{changes} not yet applied",
                 "{count} 项改动尚未应用"
-            );
-            writeln!(f, "{line}")?;
+            )?;
         }
         if let Some(next) = &self.next {
-            write_next(f, next, language)?;
+            sayln!(f, language, "next: {next}", "下一步：{next}")?;
         }
         Ok(())
     }
@@ -246,29 +222,24 @@ fn write_result(f: &mut Formatter, task: &TodoResult, language: Language) -> Res
         write!(f, " ({})", commit.short())?;
     }
     writeln!(f)?;
-    if let Some(answer) = &task.answer {
-        for line in printable(answer).lines().filter(|line| !line.is_empty()) {
+    if let Some(words) = task.answer.as_ref().or(task.summary.as_ref()) {
+        for line in printable(words).lines().filter(|line| !line.is_empty()) {
             writeln!(f, "   {line}")?;
         }
-    } else if let Some(summary) = &task.summary {
-        writeln!(f, "   {summary}")?;
     }
     if !task.made.is_empty() {
-        let (label, files) = (OwnLine::Made.key(language), first_few(&task.made));
-        writeln!(
-            f,
-            "   {}",
-            say!(language, "{label}: {files}", "{label}：{files}")
-        )?;
+        let files = first_few(&task.made);
+        sayln!(f, language, "   made: {files}", "   成果文件：{files}")?;
     }
     for remark in task.reasons.iter().take(3) {
         writeln!(f, "   {}", clip(&one_line(remark), 240))?;
     }
     for command in &task.left {
-        writeln!(
+        sayln!(
             f,
-            "   {}{command}",
-            language.pick("left for you: ", "留给你：")
+            language,
+            "   left for you: {command}",
+            "   留给你：{command}"
         )?;
     }
     Ok(())
@@ -276,18 +247,18 @@ fn write_result(f: &mut Formatter, task: &TodoResult, language: Language) -> Res
 
 impl Display for TodoStatus {
     fn fmt(&self, f: &mut Formatter) -> Result {
+        let (language, command) = (self.summary.language, &self.answer_command);
         self.summary.fmt(f)?;
-        report::write_decisions(f, &self.decisions, self.summary.language)?;
-        if !self.decisions.is_empty() {
-            let command = &self.answer_command;
-            let how = say!(
-                self.summary.language,
-                "to answer: {command} ID \"words for the worker\" | --accept | --drop",
-                "答复方式：{command} ID \"给执行者的话\" | --accept | --drop"
-            );
-            writeln!(f, "{how}")?;
+        if self.decisions.is_empty() {
+            return Ok(());
         }
-        Ok(())
+        report::write_decisions(f, &self.decisions, language)?;
+        sayln!(
+            f,
+            language,
+            "to answer: {command} ID \"words for the worker\" | --accept | --drop",
+            "答复方式：{command} ID \"给执行者的话\" | --accept | --drop"
+        )
     }
 }
 
@@ -295,42 +266,39 @@ impl Display for Extracted {
     fn fmt(&self, f: &mut Formatter) -> Result {
         let (language, count, read) = (self.language, self.tasks.len(), self.passages);
         let (todos, passages) = (counted(count, "todo"), counted(read, "new passage"));
-        let heading = if self.dry_run {
-            say!(
-                language,
-                "would add {todos} from {passages}",
-                "读了 {read} 段新对话，将会添加 {count} 项待办"
-            )
+        let verb = if self.dry_run {
+            language.pick("would add", "将会添加")
         } else {
-            say!(
-                language,
-                "added {todos} from {passages}",
-                "读了 {read} 段新对话，添加了 {count} 项待办"
-            )
+            language.pick("added", "添加了")
         };
-        writeln!(f, "{heading}")?;
+        sayln!(
+            f,
+            language,
+            "{verb} {todos} from {passages}",
+            "读了 {read} 段新对话，{verb} {count} 项待办"
+        )?;
         for todo in &self.tasks {
             let origin = todo.origin.as_deref().unwrap_or_default();
             writeln!(f, "{} {} ({origin})", todo.id, one_line(&todo.title))?;
         }
         if let left @ 1.. = self.passages_left {
             let passages = counted(left, "passage");
-            let rest = say!(
+            sayln!(
+                f,
                 language,
                 "{passages} left; extract again for those",
                 "还有 {left} 段没读，再运行一次 extract 即可"
-            );
-            writeln!(f, "{rest}")?;
+            )?;
         }
         if let Some(Todo { id, .. }) = self.tasks.first()
             && !self.dry_run
         {
-            writeln!(
+            sayln!(
                 f,
-                "{}",
-                language.pick("none runs until it is confirmed", "你确认之后它们才会执行")
+                language,
+                "none runs until it is confirmed\nnext: tao todo edit {id} --confirm",
+                "你确认之后它们才会执行\n下一步：tao todo edit {id} --confirm"
             )?;
-            write_next(f, &format!("tao todo edit {id} --confirm"), language)?;
         }
         Ok(())
     }
@@ -352,12 +320,12 @@ impl Display for Synced {
         };
         let (here, there) = (self.pulled.len(), self.pushed.len());
         let changes = counted(here, "change");
-        let heading = say!(
+        sayln!(
+            f,
             language,
             "{verb} with \"{list}\": {changes} here, {there} there",
             "{verb}与“{list}”同步：清单改动 {here} 项，提醒事项改动 {there} 项"
-        );
-        writeln!(f, "{heading}")?;
+        )?;
         let sides = [
             (language.pick("here", "清单"), &self.pulled),
             (language.pick("there", "提醒事项"), &self.pushed),
@@ -371,8 +339,13 @@ impl Display for Synced {
                     SyncedChangeKind::Reopened => language.pick("reopened", "重开"),
                     SyncedChangeKind::Cancelled => language.pick("cancelled", "取消"),
                 };
-                let label = say!(language, "{change} {side}: ", "在{side}里{change}：");
-                writeln!(f, "{label}{id} {}", short_title(title))?;
+                let title = short_title(title);
+                sayln!(
+                    f,
+                    language,
+                    "{change} {side}: {id} {title}",
+                    "在{side}里{change}：{id} {title}"
+                )?;
             }
         }
         for warning in &self.warnings {
@@ -386,25 +359,21 @@ impl Display for Schedule {
     fn fmt(&self, f: &mut Formatter) -> Result {
         let language = self.language;
         if self.scheduler == SystemScheduler::Cron {
-            writeln!(
+            sayln!(
                 f,
-                "{}",
-                language.pick(
-                    "# Add these lines with: crontab -e",
-                    "# 运行 crontab -e，加入下面几行"
-                )
+                language,
+                "# Add these lines with: crontab -e",
+                "# 运行 crontab -e，加入下面几行"
             )?;
         }
         for ScheduleEntry { path, text, .. } in &self.entries {
             match path {
-                Some(path) => {
-                    let steps = say!(
-                        language,
-                        "Save as {path}, then: launchctl load {path}",
-                        "保存为 {path}，然后运行：launchctl load {path}"
-                    );
-                    writeln!(f, "# {steps}\n{text}\n")?
-                }
+                Some(path) => sayln!(
+                    f,
+                    language,
+                    "# Save as {path}, then: launchctl load {path}\n{text}\n",
+                    "# 保存为 {path}，然后运行：launchctl load {path}\n{text}\n"
+                )?,
                 None => writeln!(f, "{text}")?,
             }
         }

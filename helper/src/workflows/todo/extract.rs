@@ -8,20 +8,22 @@ use jiff::civil::Date;
 use jiff::{ToSpan, ZonedDateTime};
 use serde::{Deserialize, Serialize};
 
-use super::errors;
 use super::item::{EXTRACTED, Priority, Todo, TodoChange};
 use super::list::{self, List};
-use super::passages::{self, Passage, Speaker};
+use super::passages::{self, Passage};
 use super::settings::ListConfig;
 use crate::agent::{self, Ending, GUARD_IS_LIVE, Request};
 use crate::model::{Agent, AgentOptions};
 use crate::sys::file::{self, Text};
-use crate::sys::text::{Language, clip, one_line, phrase};
+use crate::sys::problem::Problem;
+use crate::sys::text::{Language, Phrase, clip, digest, letters, one_line, phrase};
 
 const BRIEF: &str = include_str!("../../../../references/todo-extract.md");
 const MEMORY: &str = ".tao-todo-extracted.json";
 /// The most text that one extraction shows the agent. The rest waits for the next.
 const MAX_BYTES: usize = 32 << 10;
+/// How much of a list goes with the line that introduces it.
+const MOST_ITEMS: usize = 8;
 
 /// Words with which people put work off.
 const CUES: &str = "todo|to-do|to do|fixme|later|tomorrow|next step|next time|next week|follow up|follow-up|remaining|\
@@ -46,7 +48,7 @@ struct CuedLine {
     text: String,
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Serialize)]
 pub struct Extracted {
     pub dry_run: bool,
     /// How many passages the agent was shown, and how many wait for the next extraction.
@@ -63,11 +65,8 @@ pub fn extract(
     agent: Option<Agent>,
     dry_run: bool,
 ) -> Result<Extracted> {
-    let _one_extraction = if dry_run {
-        None
-    } else {
-        Some(list::take_lock(config, ".tao-todo-extract.lock")?)
-    };
+    let take_lock = || list::take_lock(config, ".tao-todo-extract.lock");
+    let _one_extraction = (!dry_run).then(take_lock).transpose()?;
     let path = config.beside(MEMORY);
     let mut memory = match Text::read_if_present(&path)? {
         Some(text) => serde_json::from_str(&text.body).with_context(|| config.short(&path))?,
@@ -93,126 +92,100 @@ pub fn extract(
         bytes += excerpt.text.len();
         bytes <= MAX_BYTES
     });
-    let mut extracted = Extracted {
+
+    let (mut list, mut tasks) = (List::in_memory(config)?, Vec::new());
+    if !excerpts.is_empty() {
+        let agent = agent.map_or_else(agent::choose, Ok)?;
+        let answer = ask(config, agent, &prompt(&list, &excerpts))?;
+        let mut new = proposals(&answer, &excerpts)?;
+        list = List::lock_unless(dry_run, config)?;
+        let titles = list
+            .todos
+            .iter()
+            .map(|todo| &todo.title)
+            .chain(&memory.proposed);
+        let mut known: HashSet<_> = titles.map(|title| letters(title)).collect();
+        new.retain(|change| {
+            change
+                .title
+                .as_ref()
+                .is_some_and(|title| known.insert(letters(title)))
+        });
+        for id in list.apply(Vec::new(), new)? {
+            let todo = list.get(&id)?;
+            memory.proposed.push(todo.title.clone());
+            tasks.push(todo.clone());
+        }
+        if !dry_run {
+            memory.format = 1;
+            memory
+                .judged
+                .extend(excerpts.iter().map(|it| (it.hash.clone(), it.date)));
+            file::write(&path, serde_json::to_string(&memory)?)?;
+        }
+    }
+    Ok(Extracted {
         dry_run,
         passages: excerpts.len(),
         passages_left: found - excerpts.len(),
-        tasks: Vec::new(),
-        language: List::in_memory(config)?.language,
-    };
-    if excerpts.is_empty() {
-        return Ok(extracted);
-    }
-
-    let answer = ask(
-        config,
-        agent.map_or_else(agent::choose, Ok)?,
-        &prompt(&List::in_memory(config)?, &excerpts),
-    )?;
-    let mut list = if dry_run {
-        List::in_memory(config)?
-    } else {
-        List::lock(config)?
-    };
-    let mut known: HashSet<_> = list
-        .todos
-        .iter()
-        .map(|todo| &todo.title)
-        .chain(&memory.proposed)
-        .map(|title| gist(title))
-        .collect();
-    let proposals = proposals(&answer, &excerpts)?;
-    let new = proposals.into_iter().filter(|change| {
-        change
-            .title
-            .as_ref()
-            .is_some_and(|title| known.insert(gist(title)))
-    });
-    for id in list.apply(new.map(|change| (None, change)).collect())? {
-        let todo = list.get(&id)?;
-        memory.proposed.push(todo.title.clone());
-        extracted.tasks.push(todo.clone());
-    }
-    extracted.language = list.language;
-    if !dry_run {
-        memory.format = 1;
-        for excerpt in excerpts {
-            memory.judged.insert(excerpt.hash, excerpt.date);
-        }
-        file::write(&path, serde_json::to_string(&memory)?)?;
-    }
-    Ok(extracted)
+        tasks,
+        language: list.language,
+    })
 }
 
 /// Each line that puts work off, with the list that it introduces.
 fn narrow(config: &ListConfig, passage: &Passage) -> Vec<CuedLine> {
-    let lines: Vec<_> = passage.lines().collect();
-    let is_item = |line: &str| {
-        line.starts_with(['-', '*', '•']) || line.starts_with(|c: char| c.is_ascii_digit())
-    };
+    let is_item = |line: &str| line.starts_with(|c: char| c.is_ascii_digit() || "-*•".contains(c));
+    let shorten = |line: &str| clip(&one_line(line), 500).into_owned();
+    let Passage {
+        path,
+        date,
+        speaker,
+        ..
+    } = *passage;
     let mut excerpts = Vec::new();
-    let mut rest = &lines[..];
-    while let [(number, line), after @ ..] = rest {
-        rest = after;
+    let mut lines = passage.lines().peekable();
+    while let Some((number, line)) = lines.next() {
         let lower = line.to_ascii_lowercase();
         let Some(cue) = CUES.split('|').find_map(|cue| lower.find(cue)) else {
             continue;
         };
-        let items;
-        (items, rest) = after.split_at(
-            after
-                .iter()
-                .take(8)
-                .take_while(|(_, next)| !is_item(line) && is_item(next))
-                .count(),
-        );
         let start = line[..cue]
             .char_indices()
             .rev()
             .nth(250)
             .map_or(0, |(at, _)| at);
-        let said = [&line[start..]]
-            .into_iter()
-            .chain(items.iter().map(|(_, item)| *item));
-        let text = said
-            .map(|line| clip(&one_line(line), 500).into_owned())
-            .collect::<Vec<_>>()
-            .join(" / ");
-        let hash = text.bytes().fold(0xcbf2_9ce4_8422_2325, |hash: u64, byte| {
-            (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
-        });
-        let speaker = match passage.speaker {
-            Some(Speaker::User) => "user",
-            Some(Speaker::Assistant) => "assistant",
-            None => "log",
-        };
+        let mut said = vec![shorten(&line[start..])];
+        while let Some((_, item)) =
+            lines.next_if(|(_, next)| said.len() <= MOST_ITEMS && !is_item(line) && is_item(next))
+        {
+            said.push(shorten(item));
+        }
+        let text = said.join(" / ");
         excerpts.push(CuedLine {
-            hash: format!("{hash:016x}"),
-            date: passage.date,
-            pointer: format!("{}:{number}", config.short(passage.path)),
-            text: format!("{} {speaker}: {text}", passage.date),
+            hash: digest(&text),
+            date,
+            pointer: format!("{}:{number}", config.short(path)),
+            text: format!("{date} {}: {text}", speaker.unwrap_or("log")),
         });
     }
     excerpts
 }
 
 fn prompt(list: &List, excerpts: &[CuedLine]) -> String {
-    let known = list.todos.iter().rev().take(200).map(|todo| {
-        format!(
+    let mut prompt = format!("{BRIEF}\n## Already on the list\n\n");
+    for todo in list.todos.iter().rev().take(200) {
+        prompt += &format!(
             "- ({}) {}\n",
             todo.status.name(),
             clip(&one_line(&todo.title), 100)
-        )
-    });
-    let numbered = excerpts
-        .iter()
-        .zip(1..)
-        .map(|(excerpt, number)| format!("[{number}] {}\n", excerpt.text));
-    format!(
-        "{BRIEF}\n## Already on the list\n\n{}\n## Passages\n\n{}",
-        known.collect::<String>(),
-        numbered.collect::<String>()
-    )
+        );
+    }
+    prompt += "\n## Passages\n\n";
+    for (excerpt, number) in excerpts.iter().zip(1..) {
+        prompt += &format!("[{number}] {}\n", excerpt.text);
+    }
+    prompt
 }
 
 /// The agent works in an empty folder, so that its own transcript is never taken for a conversation of the project.
@@ -244,21 +217,23 @@ fn ask(config: &ListConfig, agent: Agent, prompt: &str) -> Result<String> {
         cancelled: &|| false,
         on_session: &|_| {},
     })?;
-    let why = match reply.ending {
+    let Phrase { english, chinese } = match reply.ending {
         Ending::Answered => return Ok(reply.answer),
         Ending::Failed(why) | Ending::Unavailable(why) | Ending::Fatal(why) => why.into(),
         _ => phrase!("it reached a limit", "达到了用量上限"),
     };
-    bail!(errors::passages_not_judged(&agent.to_string(), why))
+    let message = phrase!(
+        "{agent} did not judge the passages: {english}",
+        "{agent} 没能分析这些对话片段：{chinese}"
+    );
+    bail!(Problem::new("agent", message).next("tao todo extract"))
 }
 
 /// Reads the lines `TODO: 3 | high | title`. One that names no passage is made up, and is dropped.
 fn proposals(answer: &str, excerpts: &[CuedLine]) -> Result<Vec<TodoChange>> {
-    let lines = || {
-        answer
-            .lines()
-            .map(|line| line.trim().trim_start_matches(['-', '*', ' ']))
-    };
+    let mut lines = answer
+        .lines()
+        .map(|line| line.trim().trim_start_matches(['-', '*', ' ']));
     let proposal = |line: &str| {
         let mut parts = line.strip_prefix("TODO:")?.splitn(3, '|').map(str::trim);
         let number: usize = parts.next()?.trim_matches(['[', ']']).parse().ok()?;
@@ -270,18 +245,14 @@ fn proposals(answer: &str, excerpts: &[CuedLine]) -> Result<Vec<TodoChange>> {
             ..TodoChange::default()
         })
     };
-    let proposals: Vec<_> = lines().filter_map(proposal).collect();
-    if proposals.is_empty() && !lines().any(|line| line.starts_with("NONE")) {
-        bail!(errors::unreadable_proposals(answer));
+    let proposals: Vec<_> = lines.clone().filter_map(proposal).collect();
+    if proposals.is_empty() && !lines.any(|line| line.starts_with("NONE")) {
+        let answer = one_line(&clip(answer, 200));
+        let message = phrase!(
+            "the agent answered with neither TODO lines nor NONE: {answer}",
+            "agent 的回答里既没有 TODO 行，也没有 NONE：{answer}"
+        );
+        bail!(Problem::new("agent", message).next("tao todo extract"));
     }
     Ok(proposals)
-}
-
-/// A title without its case, spacing or punctuation.
-fn gist(title: &str) -> String {
-    title
-        .to_lowercase()
-        .chars()
-        .filter(|c| c.is_alphanumeric())
-        .collect()
 }

@@ -3,8 +3,9 @@
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use super::own_lines::{self, OwnLine};
+use super::own_lines::{self, OwnLine, OwnLineReader};
 use crate::plan::{self, FieldForm, PlanStatus, TaskField};
+use crate::sys::git::Oid;
 use crate::sys::text::Language;
 
 pub const MANUAL: &str = "manual";
@@ -38,21 +39,12 @@ pub enum Priority {
 }
 
 impl Priority {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::High => "high",
-            Self::Medium => "medium",
-            Self::Low => "low",
-        }
-    }
-
     pub fn say(self, language: Language) -> &'static str {
-        let chinese = match self {
-            Self::High => "高",
-            Self::Medium => "中",
-            Self::Low => "低",
-        };
-        language.pick(self.name(), chinese)
+        match self {
+            Self::High => language.pick("high", "高"),
+            Self::Medium => language.pick("medium", "中"),
+            Self::Low => language.pick("low", "低"),
+        }
     }
 
     /// As people and Reminders write it. Anything else, such as "none", is medium.
@@ -69,7 +61,7 @@ impl Priority {
     }
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Clone, Default, Serialize)]
 pub struct Todo {
     pub id: String,
     pub title: String,
@@ -100,80 +92,75 @@ pub struct Todo {
     pub unconfirmed: bool,
     /// Its work is on the work branch and not yet on the user's.
     pub unapplied: bool,
+    /// Its latest commit, as the work branch has it now.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commit: Option<Oid>,
 }
 
 impl Todo {
     pub(super) fn of(task: &plan::PlanTask, text: &str) -> Self {
-        let (mut priority, mut source, mut created) = (Priority::Medium, String::new(), None);
-        let (mut description, mut notes) = (Vec::new(), Vec::new());
-        let (mut outputs, mut result, mut made) = (Vec::new(), Vec::new(), Vec::new());
-        for stated in &task.source.fields {
-            let value = &text[stated.value.clone()];
-            match stated.field {
-                _ if value.is_empty() || value == "-" && stated.form != FieldForm::Line => {}
-                TaskField::Priority => priority = Priority::read(value),
-                TaskField::Source => source = plan::plain(value),
-                TaskField::Created => created = value.get(..10).and_then(|date| date.parse().ok()),
-                TaskField::Details => description.push(plan::plain(value)),
-                TaskField::Notes => notes.push(plan::plain(value)),
-                TaskField::Other => match OwnLine::read(value) {
-                    Some((OwnLine::Output, paths)) if !own_lines::paths(paths).is_empty() => {
-                        outputs.extend(own_lines::paths(paths));
-                    }
-                    Some((OwnLine::Made, paths)) if !own_lines::paths(paths).is_empty() => {
-                        made.extend(own_lines::paths(paths));
-                    }
-                    Some((OwnLine::Result, words)) => result.push(plan::plain(words)),
-                    _ => notes.push(value.trim().to_owned()),
-                },
-                _ => {}
-            }
-        }
-        let confirmed = source.strip_suffix(CONFIRMED).map(str::trim_end);
-        let stated = confirmed.unwrap_or(&source);
-        let (word, pointer) = stated
-            .split_once(|c: char| c.is_whitespace() || ":：,，".contains(c))
-            .unwrap_or((stated, ""));
-        let known = [EXTRACTED, REMINDERS]
-            .into_iter()
-            .find(|kind| kind.eq_ignore_ascii_case(word));
-        let kind = known.unwrap_or(stated);
-        Self {
+        let mut todo = Self {
             id: task.id.clone().unwrap_or_default(),
             title: task.title.clone(),
             status: task.status,
-            priority,
-            description: description.join("\n"),
             context: task.files.clone(),
-            outputs,
             depends: task.depends.clone(),
             check: task.check.clone(),
-            source: if kind.is_empty() { MANUAL } else { kind }.to_owned(),
-            origin: match known {
-                Some(_) if !pointer.is_empty() => Some(pointer.trim().to_owned()),
-                _ => None,
-            },
-            created,
-            notes: notes.join("\n"),
-            result: result.join("\n"),
-            made,
+            source: MANUAL.to_owned(),
             line: task.line,
-            unconfirmed: kind == EXTRACTED && confirmed.is_none(),
-            unapplied: false,
+            ..Self::default()
+        };
+        let (mut description, mut notes) = (Vec::new(), Vec::new());
+        let mut reader = OwnLineReader::default();
+        for stated in &task.source.fields {
+            let value = stated.written(text);
+            let is_blank = value.is_empty() || value == "-" && stated.form != FieldForm::Line;
+            match stated.field {
+                TaskField::Other => match reader.read(value) {
+                    Some((OwnLine::Result, words)) => todo.result += &words,
+                    Some((kind, paths)) if !own_lines::paths(&paths).is_empty() => match kind {
+                        OwnLine::Made => todo.made.extend(own_lines::paths(&paths)),
+                        _ => todo.outputs.extend(own_lines::paths(&paths)),
+                    },
+                    _ if is_blank => {}
+                    _ => notes.push(value.trim().to_owned()),
+                },
+                _ if is_blank => {}
+                TaskField::Priority => todo.priority = Priority::read(value),
+                TaskField::Source => todo.read_source(&plan::plain(value)),
+                TaskField::Created => {
+                    todo.created = value.get(..10).and_then(|date| date.parse().ok())
+                }
+                TaskField::Details => description.push(plan::plain(value)),
+                TaskField::Notes => notes.push(plan::plain(value)),
+                _ => {}
+            }
         }
+        // The end of its last line.
+        todo.result.pop();
+        todo.description = description.join("\n");
+        todo.notes = notes.join("\n");
+        todo
     }
 
-    /// The source that says the user has confirmed it.
-    fn confirmed_source(&self) -> String {
-        match &self.origin {
-            Some(origin) => format!("{} {origin} {CONFIRMED}", self.source),
-            None => format!("{} {CONFIRMED}", self.source),
+    /// Such as `extracted log.md:12 (confirmed)`.
+    fn read_source(&mut self, written: &str) {
+        let stated = written.trim_end_matches(CONFIRMED).trim_end();
+        let (word, origin) = stated
+            .split_once(|c: char| c.is_whitespace() || ":：,，".contains(c))
+            .unwrap_or((stated, ""));
+        self.source = word.to_lowercase();
+        if [EXTRACTED, REMINDERS].contains(&&*self.source) {
+            self.origin = (!origin.is_empty()).then(|| origin.trim().to_owned());
+        } else {
+            self.source = stated.to_owned();
         }
+        self.unconfirmed = self.source == EXTRACTED && !written.ends_with(CONFIRMED);
     }
 }
 
 /// What to set on a todo, new or old. An empty value clears its field.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub struct TodoChange {
     pub title: Option<String>,
     pub status: Option<PlanStatus>,
@@ -202,88 +189,80 @@ impl TodoChange {
     }
 
     /// Without what the todo already has, so that a repeated command changes nothing.
-    pub(super) fn against(self, todo: &Todo) -> Self {
+    pub(super) fn against(mut self, todo: &Todo) -> Self {
+        fn unless<T: PartialEq>(new: Option<T>, old: &T) -> Option<T> {
+            new.filter(|new| new != old)
+        }
+        if self.confirm && todo.unconfirmed {
+            let parts = [Some(EXTRACTED), todo.origin.as_deref(), Some(CONFIRMED)];
+            self.source = Some(Vec::from_iter(parts.into_iter().flatten()).join(" "));
+        }
+        let is_last_note = |note: &str| format!("\n{}", todo.notes).ends_with(&format!("\n{note}"));
         Self {
-            title: self.title.filter(|title| *title != todo.title),
-            status: self.status.filter(|&status| status != todo.status),
-            priority: self.priority.filter(|&priority| priority != todo.priority),
-            description: self
-                .description
-                .filter(|description| *description != todo.description),
-            context: self.context.filter(|context| *context != todo.context),
-            outputs: self.outputs.filter(|outputs| *outputs != todo.outputs),
-            depends: self.depends.filter(|depends| *depends != todo.depends),
-            check: self
-                .check
-                .filter(|check| check.trim() != todo.check.as_deref().unwrap_or_default()),
-            source: match self.source {
-                _ if self.confirm && todo.unconfirmed => Some(todo.confirmed_source()),
-                source => source.filter(|source| *source != todo.source),
-            },
-            note: self.note.filter(|note| {
-                !note.is_empty() && !format!("\n{}", todo.notes).ends_with(&format!("\n{note}"))
-            }),
-            result: self.result.filter(|result| *result != todo.result),
-            made: self.made.filter(|made| *made != todo.made),
+            title: unless(self.title, &todo.title),
+            status: unless(self.status, &todo.status),
+            priority: unless(self.priority, &todo.priority),
+            description: unless(self.description, &todo.description),
+            context: unless(self.context, &todo.context),
+            outputs: unless(self.outputs, &todo.outputs),
+            depends: unless(self.depends, &todo.depends),
+            check: unless(self.check, &todo.check.clone().unwrap_or_default()),
+            source: unless(self.source, &todo.source),
+            note: self
+                .note
+                .filter(|note| !note.is_empty() && !is_last_note(note)),
+            result: unless(self.result, &todo.result),
+            made: unless(self.made, &todo.made),
             confirm: false,
         }
     }
 
     /// Notes, results, sources and paths may be read back in a tidier form; the rest must be exact.
     pub(super) fn is_met_by(&self, todo: &Todo) -> bool {
-        Self {
-            note: None,
-            source: None,
-            context: None,
-            result: None,
-            made: None,
-            ..self.clone()
-        }
-        .against(todo)
-            == Self::default()
+        let mut unmet = self.clone().against(todo);
+        (
+            unmet.note,
+            unmet.source,
+            unmet.context,
+            unmet.result,
+            unmet.made,
+        ) = Default::default();
+        unmet == Self::default()
     }
 
     /// The fields that stand on lines of their own, in the order in which they are written.
-    pub(super) fn fields(&self, language: Language) -> Vec<(TaskField, String)> {
-        let fields = [
+    pub(super) fn fields(&self, language: Language) -> impl Iterator<Item = (TaskField, String)> {
+        given([
             (
                 TaskField::Priority,
-                self.priority
-                    .map(|priority| priority.say(language).to_owned()),
+                self.priority.map(|it| it.say(language).to_owned()),
             ),
             (TaskField::Details, self.description.clone()),
-            (
-                TaskField::Files,
-                self.context.as_ref().map(|paths| paths.join("\n")),
-            ),
-            (
-                TaskField::Depends,
-                self.depends.as_ref().map(|ids| ids.join(", ")),
-            ),
-            (
-                TaskField::Check,
-                self.check.as_ref().map(|check| check.trim().to_owned()),
-            ),
+            (TaskField::Files, joined(&self.context, "\n")),
+            (TaskField::Depends, joined(&self.depends, ", ")),
+            (TaskField::Check, self.check.clone()),
             (TaskField::Source, self.source.clone()),
-        ];
-        fields
-            .into_iter()
-            .filter_map(|(field, value)| Some((field, value?)))
-            .collect()
+        ])
     }
 
     /// As [`Self::fields`], for the lines that only todos have.
-    pub(super) fn own_lines(&self) -> Vec<(OwnLine, String)> {
-        let mut lines = Vec::new();
-        if let Some(paths) = &self.outputs {
-            lines.push((OwnLine::Output, paths.join("\n")));
-        }
-        if let Some(result) = &self.result {
-            lines.push((OwnLine::Result, result.clone()));
-        }
-        if let Some(paths) = &self.made {
-            lines.push((OwnLine::Made, paths.join("\n")));
-        }
-        lines
+    pub(super) fn own_lines(&self) -> impl Iterator<Item = (OwnLine, String)> {
+        given([
+            (OwnLine::Output, joined(&self.outputs, "\n")),
+            (OwnLine::Result, self.result.clone()),
+            (OwnLine::Made, joined(&self.made, "\n")),
+        ])
     }
+}
+
+fn joined(items: &Option<Vec<String>>, separator: &str) -> Option<String> {
+    items.as_ref().map(|items| items.join(separator))
+}
+
+fn given<Key>(
+    values: impl IntoIterator<Item = (Key, Option<String>)>,
+) -> impl Iterator<Item = (Key, String)> {
+    values
+        .into_iter()
+        .filter_map(|(key, value)| Some((key, value?)))
 }

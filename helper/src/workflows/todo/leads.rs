@@ -1,6 +1,7 @@
 //! Finding what a worker should know before it starts: earlier talk, notes and skills that share its todo's words.
 
-use std::collections::{HashMap, HashSet};
+use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use jiff::civil::Date;
@@ -10,7 +11,7 @@ use super::item::Todo;
 use super::settings::ListConfig;
 use super::{history, passages};
 use crate::sys::file::Text;
-use crate::sys::text::{clip, is_han, one_line};
+use crate::sys::text::{clip, code_span, is_han, one_line};
 
 const MOST_LEADS: usize = 8;
 const MOST_SKILLS: usize = 3;
@@ -23,6 +24,7 @@ const COMMON: &str = "the and for with that this from into when then than should
 
 /// Calls `found` with each English word, and each pair of neighbouring Chinese characters.
 fn terms(text: &str, mut found: impl FnMut(&str)) {
+    let text = text.to_ascii_lowercase();
     for word in text
         .split(|c: char| !c.is_ascii_alphanumeric())
         .filter(|word| word.len() >= 3)
@@ -45,137 +47,99 @@ fn terms(text: &str, mut found: impl FnMut(&str)) {
 
 fn terms_of(text: &str) -> HashSet<String> {
     let mut all = HashSet::new();
-    terms(&text.to_ascii_lowercase(), |term| {
+    terms(text, |term| {
         all.insert(term.to_owned());
     });
     all
 }
 
-#[derive(Debug, Clone)]
-pub struct Lead {
-    pub path: PathBuf,
-    pub line: usize,
-    pub date: Date,
-    pub excerpt: String,
-}
-
-/// The words of several todos, so that one reading of the files serves them all.
 pub struct Search<'a> {
-    todos: &'a [&'a Todo],
-    /// Each term, and the todos that have it.
-    terms: HashMap<String, Vec<usize>>,
-    /// How many of its terms a text must hold to match each todo.
-    needed: Vec<usize>,
+    todo: &'a Todo,
+    terms: HashSet<String>,
+    /// How many of them a text must hold.
+    needed: usize,
 }
 
 impl<'a> Search<'a> {
-    pub fn new(todos: &'a [&'a Todo]) -> Self {
-        let mut search = Self {
-            todos,
-            terms: HashMap::new(),
-            needed: Vec::new(),
+    pub fn new(todo: &'a Todo) -> Self {
+        let telling_terms = |text| &terms_of(&clip(text, 400)) - &terms_of(COMMON);
+        let (title, description) = (telling_terms(&todo.title), telling_terms(&todo.description));
+        let main_text = if title.is_empty() {
+            &description
+        } else {
+            &title
         };
-        let common = terms_of(COMMON);
-        let telling_terms = |text: &str| &terms_of(&clip(text, 400)) - &common;
-        for (index, todo) in todos.iter().enumerate() {
-            let (title, description) =
-                (telling_terms(&todo.title), telling_terms(&todo.description));
-            let main_text = if title.is_empty() {
-                &description
-            } else {
-                &title
-            };
-            search.needed.push(if main_text.len() <= 2 { 1 } else { 2 });
-            for term in &title | &description {
-                search.terms.entry(term).or_default().push(index);
-            }
+        Self {
+            todo,
+            needed: if main_text.len() <= 2 { 1 } else { 2 },
+            terms: &title | &description,
         }
-        search
     }
 
-    /// Each todo that `text` matches, with the terms that they share.
-    fn matches(&self, text: &str) -> HashMap<usize, HashSet<&String>> {
-        let mut shared: HashMap<usize, HashSet<&String>> = HashMap::new();
-        terms(&text.to_ascii_lowercase(), |term| {
-            if let Some((term, todos)) = self.terms.get_key_value(term) {
-                for &todo in todos {
-                    shared.entry(todo).or_default().insert(term);
-                }
-            }
-        });
-        shared.retain(|&todo, terms| terms.len() >= self.needed[todo]);
-        shared
+    /// How many terms `text` shares with the todo, if that is enough.
+    fn shared_with(&self, text: &str) -> Option<usize> {
+        let mut shared = HashSet::new();
+        terms(text, |term| shared.extend(self.terms.get(term)));
+        (shared.len() >= self.needed).then_some(shared.len())
     }
 
-    /// For each todo, the best line of each file that matches it: those near its creation first, then by shared words.
-    pub fn leads(&self, config: &ListConfig) -> Vec<Vec<Lead>> {
+    /// The best line of each file that matches: those near the todo's creation first, then by shared words.
+    pub fn leads(&self, config: &ListConfig) -> Vec<String> {
         let mut folders = passages::conversations(config);
-        for folder in &config.settings.notes {
-            folders.push(config.resolve(folder));
-        }
+        folders.extend(
+            config
+                .settings
+                .notes
+                .iter()
+                .map(|folder| config.resolve(folder)),
+        );
         folders.push(history::folder(config));
-        type Rank = (bool, usize, Date);
-        let mut best: Vec<HashMap<PathBuf, (Rank, Lead)>> = vec![HashMap::new(); self.todos.len()];
+        let mut found = Vec::new();
         passages::each(config, &folders, Date::MIN, &mut |passage| {
+            let (path, date) = (passage.path, passage.date);
+            let is_near =
+                |created: Date| created.duration_since(date).as_hours().abs() <= NEAR_DAYS * 24;
+            let is_near = self.todo.created.is_some_and(is_near);
             // A note's name counts as a line of it. A transcript's is only an ID.
-            let name = match passage.speaker {
-                None => passage
-                    .path
-                    .file_stem()
-                    .unwrap_or_default()
-                    .to_string_lossy(),
-                Some(_) => "".into(),
-            };
-            for (line, text) in passage.lines().chain([(1, &*name)]) {
-                for (index, shared) in self.matches(text) {
-                    let todo = self.todos[index];
-                    let days_apart = todo
-                        .created
-                        .map(|created| created.duration_since(passage.date).as_hours().abs() / 24);
-                    let rank = (
-                        days_apart.is_some_and(|days| days <= NEAR_DAYS),
-                        shared.len(),
-                        passage.date,
-                    );
-                    if !history::announces(text, todo)
-                        && best[index]
-                            .get(passage.path)
-                            .is_none_or(|(old, _)| *old < rank)
-                    {
-                        let excerpt = clip(&one_line(text), 160).into_owned();
-                        let lead = Lead {
-                            path: passage.path.to_owned(),
-                            line,
-                            date: passage.date,
-                            excerpt,
-                        };
-                        best[index].insert(lead.path.clone(), (rank, lead));
-                    }
+            let name = path
+                .file_stem()
+                .and_then(|name| name.to_str())
+                .filter(|_| passage.speaker.is_none());
+            for (line, text) in passage.lines().chain(name.map(|name| (1, name))) {
+                if let Some(shared) = self.shared_with(text)
+                    && !history::announces(text, self.todo)
+                {
+                    let excerpt = clip(text, 160).into_owned();
+                    found.push((
+                        Reverse((is_near, shared, date)),
+                        path.to_owned(),
+                        line,
+                        excerpt,
+                    ));
                 }
             }
         });
-        let ranked = |found: HashMap<_, (Rank, Lead)>| {
-            let mut found: Vec<_> = found.into_values().collect();
-            found.sort_unstable_by(|(a, first), (b, second)| {
-                (b, &first.path).cmp(&(a, &second.path))
-            });
-            found
-                .into_iter()
-                .take(MOST_LEADS)
-                .map(|(_, lead)| lead)
-                .collect()
-        };
-        best.into_iter().map(ranked).collect()
+        found.sort();
+        let (mut files, mut leads) = (HashSet::new(), Vec::new());
+        for (Reverse((.., date)), path, line, excerpt) in &found {
+            if leads.len() < MOST_LEADS && files.insert(path) {
+                leads.push(format!(
+                    "{}:{line} ({date}): {}",
+                    path.display(),
+                    code_span(&one_line(excerpt))
+                ));
+            }
+        }
+        leads
     }
 
-    /// For each todo, the skills whose name or opening lines match it.
-    pub fn skills(&self, config: &ListConfig) -> Vec<Vec<PathBuf>> {
-        let mut found = vec![Vec::new(); self.todos.len()];
+    /// The skills whose name or opening lines match.
+    pub fn skills(&self, config: &ListConfig) -> Vec<PathBuf> {
+        let mut found = Vec::new();
         let walk = |folder: &PathBuf| {
             WalkDir::new(config.resolve(folder))
                 .max_depth(2)
                 .follow_links(true)
-                .sort_by_file_name()
         };
         for entry in config.settings.skills.iter().flat_map(walk).flatten() {
             let path = entry.path();
@@ -187,23 +151,18 @@ impl<'a> Search<'a> {
                 continue;
             };
             let Ok(text) = Text::read(path) else { continue };
-            let opening = text.body.split("\n---").next().unwrap_or_default();
-            for (todo, shared) in self.matches(&format!(
-                "{} {}",
-                name.unwrap_or_default().display(),
-                clip(opening, 600)
-            )) {
-                found[todo].push((usize::MAX - shared.len(), path.to_owned()));
+            let opening = clip(text.body.split("\n---").next().unwrap_or_default(), 600);
+            if let Some(shared) =
+                self.shared_with(&format!("{} {opening}", name.unwrap_or_default().display()))
+            {
+                found.push((Reverse(shared), path.to_owned()));
             }
         }
-        let ranked = |mut skills: Vec<(usize, PathBuf)>| {
-            skills.sort();
-            skills
-                .into_iter()
-                .take(MOST_SKILLS)
-                .map(|(_, path)| path)
-                .collect()
-        };
-        found.into_iter().map(ranked).collect()
+        found.sort();
+        found
+            .into_iter()
+            .take(MOST_SKILLS)
+            .map(|(_, path)| path)
+            .collect()
     }
 }

@@ -1,24 +1,22 @@
 //! The list on disk: read through the plan reader, and changed by byte range under a lock.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use anyhow::{Result, bail};
 use jiff::ZonedDateTime;
 
-use super::history::{self, HistoryLine, HistoryVerb};
+use super::history::{self, HistoryVerb};
 use super::item::{Priority, Todo, TodoChange};
+use super::outputs;
 use super::settings::ListConfig;
 use super::sync::state;
-use super::{errors, outputs};
-use crate::plan::{self, Lists, Plan, PlanEdit, TaskField, Warning, WarningKind};
+use crate::plan::{self, Lists, Plan, PlanEdit, PlanTask, TaskField, Warning, WarningKind};
 use crate::sys::file::{Lock, Text};
+use crate::sys::problem::Problem;
 use crate::sys::repo::Repo;
-use crate::sys::text::{Language, clip, one_line, say};
+use crate::sys::text::{Language, Phrase, clip, one_line, phrase, say};
 
 const LOCK: &str = ".tao-todo.lock";
-
-/// A change to the todo with this ID or, without one, a new todo.
-pub type ListChange = (Option<String>, TodoChange);
 
 pub struct List<'a> {
     pub config: &'a ListConfig,
@@ -59,6 +57,15 @@ impl<'a> List<'a> {
         Self::load(config, None)?.with_ids()
     }
 
+    /// For a command that changes it, unless this is a dry run.
+    pub fn lock_unless(is_dry_run: bool, config: &'a ListConfig) -> Result<Self> {
+        if is_dry_run {
+            Self::in_memory(config)
+        } else {
+            Self::lock(config)
+        }
+    }
+
     fn load(config: &'a ListConfig, lock: Option<Lock>) -> Result<Self> {
         let text = Text::read_if_present(&config.file)?.unwrap_or_default();
         let (plan, todos) = parse(config, &text.body)?;
@@ -86,35 +93,51 @@ impl<'a> List<'a> {
 
     /// A code fence or comment that is never closed hides the rest of the list.
     pub fn require_whole(&self) -> Result<()> {
-        self.require_closed_fences(&self.plan)
+        let Some(Warning { line, .. }) = self.warning(WarningKind::Unclosed) else {
+            return Ok(());
+        };
+        let list = self.config.name();
+        bail!(self.bad_layout(phrase!(
+            "{list}:{line}: this code fence or comment is never closed, so nothing after it was read",
+            "{list}:{line}：这里的代码块或注释没有闭合，后面的内容都没有读到"
+        )))
     }
 
-    fn require_closed_fences(&self, plan: &Plan) -> Result<()> {
-        match warning(plan, WarningKind::Unclosed) {
-            Some(fence) => bail!(errors::unclosed_fence(&self.name(), fence.line)),
-            None => Ok(()),
-        }
+    fn warning(&self, kind: WarningKind) -> Option<&Warning> {
+        self.plan
+            .warnings
+            .iter()
+            .find(|warning| warning.kind == kind)
     }
 
-    pub fn name(&self) -> String {
-        self.config.short(&self.config.file)
+    fn bad_layout(&self, message: Phrase) -> Problem {
+        let list = self.config.name();
+        Problem::new("layout", message).next(phrase!("edit {list} by hand", "手动编辑 {list}"))
     }
 
     /// `t1` and `1` both find T001.
     pub fn position(&self, id: &str) -> Result<usize> {
         let id = id.trim();
-        let number = history::number(id).or(id.parse().ok());
+        let by_number = || {
+            let number = history::number(id).or(id.parse().ok())?;
+            self.todos
+                .iter()
+                .position(|todo| history::number(&todo.id) == Some(number))
+        };
         let exact = self
             .todos
             .iter()
             .position(|todo| todo.id.eq_ignore_ascii_case(id));
-        exact
-            .or_else(|| {
-                self.todos
-                    .iter()
-                    .position(|todo| number.is_some() && history::number(&todo.id) == number)
-            })
-            .ok_or_else(|| errors::no_todo(&self.name(), id).into())
+        let Some(position) = exact.or_else(by_number) else {
+            let (list, id) = (self.config.name(), clip(id, 40));
+            let message = phrase!("{list} has no todo {id}", "{list} 里没有待办 {id}");
+            bail!(Problem::new("no_todo", message).next("tao todo list --status all"));
+        };
+        Ok(position)
+    }
+
+    pub fn is_open(&self, id: &str) -> bool {
+        self.get(id).is_ok_and(|todo| !todo.status.is_closed())
     }
 
     pub fn get(&self, id: &str) -> Result<&Todo> {
@@ -136,12 +159,10 @@ impl<'a> List<'a> {
             let owner = owners.entry(todo.id.to_ascii_lowercase()).or_insert(index);
             if todo.id.is_empty() {
                 unnamed.push(index);
+            } else if *owner != index && claim(index) > claim(*owner) {
+                unnamed.push(std::mem::replace(owner, index));
             } else if *owner != index {
-                unnamed.push(if claim(index) > claim(*owner) {
-                    std::mem::replace(owner, index)
-                } else {
-                    index
-                });
+                unnamed.push(index);
             }
         }
         unnamed.sort_unstable();
@@ -149,7 +170,7 @@ impl<'a> List<'a> {
     }
 
     /// The highest number that the list names.
-    fn highest(&self) -> u64 {
+    fn highest(&self) -> u32 {
         let named = self
             .todos
             .iter()
@@ -160,9 +181,15 @@ impl<'a> List<'a> {
             .unwrap_or(0)
     }
 
-    fn new_ids(&self) -> impl Iterator<Item = String> + use<> {
-        (self.highest().max(history::highest_number(self.config)) + 1..)
+    fn new_ids(&self, count: usize) -> Vec<String> {
+        // Finding them reads the history.
+        if count == 0 {
+            return Vec::new();
+        }
+        let last = self.highest().max(history::highest_number(self.config)) as usize;
+        (last + 1..=last + count)
             .map(|number| format!("T{number:03}"))
+            .collect()
     }
 
     fn with_ids(mut self) -> Result<Self> {
@@ -170,90 +197,66 @@ impl<'a> List<'a> {
         if unnamed.is_empty() {
             return Ok(self);
         }
+        let ids = self.new_ids(unnamed.len());
         let mut edit = PlanEdit::new(&self.text.body, &self.plan);
-        let mut entries = Vec::new();
-        for (index, id) in unnamed.into_iter().zip(self.new_ids()) {
-            edit.id(&self.plan.tasks[index], &id);
-            let title = self.todos[index].title.clone();
-            entries.push(HistoryLine {
-                verb: HistoryVerb::Added,
+        let (mut entries, by_hand) = (Vec::new(), self.language.pick("by hand", "手动"));
+        for (index, id) in unnamed.into_iter().zip(&ids) {
+            edit.id(&self.plan.tasks[index], id);
+            let title = &self.todos[index].title;
+            entries.push(history::entry(
+                HistoryVerb::Added,
                 id,
                 title,
-                remark: self.language.pick("by hand", "手动").to_owned(),
-            });
+                by_hand,
+                self.language,
+            ));
         }
-        let body = edit.finish();
-        let (plan, todos) = parse(self.config, &body)?;
-        self.save(body, plan, todos, &entries)?;
+        self.read_back(edit.finish())?;
+        self.save(&ids, &entries)?;
         Ok(self)
     }
 
     /// Adds one todo, and returns it with the list's language, which a first todo decides.
     /// Where it can, it reads back only the new lines, which halves the time on a long list.
     pub fn add_one(mut self, change: TodoChange) -> Result<(Todo, Language)> {
-        let (change, id) = (
-            self.checked(change)?,
-            self.new_ids().next().unwrap_or_default(),
-        );
+        let (change, ids) = (self.checked(change)?, self.new_ids(1));
         let mut edit = PlanEdit::new(&self.text.body, &self.plan);
-        let entry = write_new(&mut edit, &id, &change);
+        let entry = write_new(&mut edit, &ids[0], &change, self.language);
         // Only reading the whole list shows whether it is still within the reader's limits.
-        let is_ordinary =
-            (1..plan::MAX_TASKS).contains(&self.todos.len()) && change.depends.is_none();
-        let read_back = edit
-            .lone_item()
-            .filter(|_| is_ordinary)
-            .and_then(|(line, lines)| {
-                let todo = parse(self.config, lines).ok()?.1.pop()?;
-                Some(Todo {
-                    line: todo.line + line - 1,
-                    ..todo
-                })
-                .filter(|todo| change.is_met_by(todo))
-            });
-        let Some(todo) = read_back else {
-            self.apply(vec![(None, change)])?;
-            return Ok((self.get(&id)?.clone(), self.language));
-        };
-        self.text.body = edit.finish();
-        self.write(&[entry]).map(|()| (todo, self.language))
+        if (1..plan::MAX_TASKS).contains(&self.todos.len())
+            && change.depends.is_none()
+            && let Some((line, lines)) = edit.lone_item()
+            && let Ok((_, mut todos)) = parse(self.config, lines)
+            && let Some(mut todo) = todos.pop_if(|todo| change.is_met_by(todo))
+        {
+            todo.line += line - 1;
+            self.text.body = edit.finish();
+            self.save(&ids, &[entry])?;
+            return Ok((todo, self.language));
+        }
+        self.apply(Vec::new(), vec![change])?;
+        Ok((self.get(&ids[0])?.clone(), self.language))
     }
 
-    /// Takes all the changes in one write, or none of them. Returns the ID that each one touched.
-    pub fn apply(&mut self, changes: Vec<ListChange>) -> Result<Vec<String>> {
+    /// Changes todos by their IDs and adds new ones, all in one write or not at all. Returns the new IDs.
+    pub fn apply(
+        &mut self,
+        changes: Vec<(String, TodoChange)>,
+        additions: Vec<TodoChange>,
+    ) -> Result<Vec<String>> {
         if self.todos.is_empty()
-            && let Some((
-                None,
-                TodoChange {
-                    title: Some(title), ..
-                },
-            )) = changes.first()
+            && let Some(title) = additions.first().and_then(|first| first.title.as_ref())
         {
             self.language = self.config.language(title)?;
             if self.is_blank() {
-                self.text.body = self.language.pick("# TODO\n", "# 待办\n").to_owned();
-                (self.plan, self.todos) = parse(self.config, &self.text.body)?;
+                self.read_back(self.language.pick("# TODO\n", "# 待办\n").to_owned())?;
             }
         }
-        // Finding the next ID reads the history, so it waits until one is needed.
-        let mut new_ids = None;
         let mut edit = PlanEdit::new(&self.text.body, &self.plan);
-        let (mut ids, mut entries, mut wanted, mut added) =
-            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (mut entries, mut wanted) = (Vec::new(), Vec::new());
         for (id, change) in changes {
-            let change = self.checked(change)?;
-            let Some(id) = id else {
-                let id = new_ids
-                    .get_or_insert_with(|| self.new_ids())
-                    .next()
-                    .unwrap_or_default();
-                ids.push(id.clone());
-                added.push((id, change));
-                continue;
-            };
-            let index = self.position(&id)?;
+            let (change, index) = (self.checked(change)?, self.position(&id)?);
             let (task, todo) = (&self.plan.tasks[index], &self.todos[index]);
-            ids.push(todo.id.clone());
             let change = change.against(todo);
             if change != TodoChange::default() {
                 entries.push(rewrite(&mut edit, task, todo, &change, self.language));
@@ -261,147 +264,144 @@ impl<'a> List<'a> {
             }
         }
         // New items come last, after any line added to the item that they follow.
-        let count = self.todos.len() + added.len();
-        for (id, change) in added {
-            entries.push(write_new(&mut edit, &id, &change));
-            wanted.push((id, change));
+        let ids = self.new_ids(additions.len());
+        for (id, change) in ids.iter().zip(additions) {
+            let change = self.checked(change)?;
+            entries.push(write_new(&mut edit, id, &change, self.language));
+            wanted.push((id.clone(), change));
         }
-        if !entries.is_empty() {
-            let body = edit.finish();
-            let (plan, todos) = parse(self.config, &body)?;
-            self.verify(&plan, &todos, count, wanted)?;
-            self.save(body, plan, todos, &entries)?;
+        if entries.is_empty() {
+            return Ok(ids);
         }
+        // The file is somebody's own, in any layout, so a change is read back before it is saved.
+        let count = self.todos.len() + ids.len();
+        let had_cycle = self.warning(WarningKind::Cycle).is_some();
+        self.read_back(edit.finish())?;
+        if !had_cycle {
+            self.require_no_cycle()?;
+        }
+        for (id, change) in wanted {
+            if self.todos.len() != count || !self.get(&id).is_ok_and(|todo| change.is_met_by(todo))
+            {
+                self.require_whole()?;
+                let list = self.config.name();
+                bail!(self.bad_layout(phrase!(
+                    "{list}: its layout has no place for this change to {id}",
+                    "{list}：按它现在的格式，无法写入对 {id} 的这项修改"
+                )));
+            }
+        }
+        self.save(&ids, &entries)?;
         Ok(ids)
     }
 
     /// Refuses what cannot be kept, and spells each dependency as its todo does.
     fn checked(&self, mut change: TodoChange) -> Result<TodoChange> {
+        let refusal = |message| Problem::new(Problem::USAGE, message);
         if change
             .title
             .as_ref()
             .is_some_and(|title| title.trim().is_empty())
         {
-            bail!(errors::no_title());
+            bail!(refusal(phrase!("a todo needs a title", "待办需要一个标题")));
         }
-        if change
-            .check
-            .as_ref()
-            .is_some_and(|check| check.trim().contains(['\n', '\r']))
-        {
-            bail!(errors::check_of_several_lines());
+        if let Some(check) = &mut change.check {
+            *check = check.trim().to_owned();
+            if check.contains(['\n', '\r']) {
+                let next = phrase!("join its commands with &&", "用 && 把几条命令连起来");
+                bail!(refusal(phrase!("a check is one line", "检查命令只能写一行")).next(next));
+            }
         }
         for path in change.outputs.iter_mut().flatten() {
-            let short = self.config.short(path.as_ref());
-            *path = outputs::in_project(&short)
-                .ok_or_else(|| errors::output_outside_the_project(path))?;
+            let Some(inner) = outputs::in_project(&self.config.short(path.as_ref())) else {
+                let message = phrase!(
+                    "{path} is outside the project, where no worker may write",
+                    "{path} 在项目之外，执行者不能写到那里"
+                );
+                let next = phrase!(
+                    "give a path from the project's root",
+                    "改用相对于项目根目录的路径"
+                );
+                bail!(refusal(message).next(next));
+            };
+            *path = inner;
         }
         if let Some(depends) = &mut change.depends {
-            let mut seen = HashSet::new();
-            *depends = depends
-                .iter()
-                .map(|id| Ok(self.get(id)?.id.clone()))
-                .collect::<Result<_>>()?;
-            depends.retain(|id| seen.insert(id.clone()));
+            for id in std::mem::take(depends) {
+                let id = &self.get(&id)?.id;
+                if !depends.contains(id) {
+                    depends.push(id.clone());
+                }
+            }
         }
         Ok(change)
     }
 
-    /// The file is somebody's own, in any layout, so a change is read back before it is saved.
-    fn verify(
-        &self,
-        plan: &Plan,
-        todos: &[Todo],
-        count: usize,
-        wanted: Vec<(String, TodoChange)>,
-    ) -> Result<()> {
-        if let Some(cycle) = warning(plan, WarningKind::Cycle)
-            && warning(&self.plan, WarningKind::Cycle).is_none()
-        {
-            bail!(errors::cycle(cycle));
-        }
-        for (id, change) in wanted {
-            let todo = todos.iter().rfind(|todo| todo.id == id);
-            if todos.len() != count || todo.is_none_or(|todo| !change.is_met_by(todo)) {
-                self.require_closed_fences(plan)?;
-                bail!(errors::no_place_for_change(&self.name(), &id));
-            }
-        }
+    fn require_no_cycle(&self) -> Result<()> {
+        let Some(warning) = self.warning(WarningKind::Cycle) else {
+            return Ok(());
+        };
+        let (_, ids) = warning.message.split_once(": ").unwrap_or_default();
+        let message = phrase!(
+            "that would make a dependency cycle: {ids}",
+            "这样会形成循环依赖：{ids}"
+        );
+        bail!(Problem::new("cycle", message))
+    }
+
+    fn read_back(&mut self, body: String) -> Result<()> {
+        (self.plan, self.todos) = parse(self.config, &body)?;
+        self.text.body = body;
         Ok(())
     }
 
-    fn save(
-        &mut self,
-        body: String,
-        plan: Plan,
-        todos: Vec<Todo>,
-        entries: &[HistoryLine],
-    ) -> Result<()> {
-        (self.text.body, self.plan, self.todos) = (body, plan, todos);
-        self.write(entries)
-    }
-
-    fn write(&self, entries: &[HistoryLine]) -> Result<()> {
+    fn save(&self, new_ids: &[String], entries: &[String]) -> Result<()> {
         if self.lock.is_some() {
-            let highest = entries
-                .iter()
-                .filter_map(|entry| history::number(&entry.id))
-                .max();
-            history::raise_mark(self.config, highest.unwrap_or(0))?;
+            if let Some(number) = new_ids.last().and_then(|id| history::number(id)) {
+                history::raise_mark(self.config, number)?;
+            }
             self.text.write(&self.config.file)?;
-            history::append(self.config, self.language, entries)?;
+            history::append(self.config, entries)?;
         }
         Ok(())
     }
 }
 
 fn parse(config: &ListConfig, text: &str) -> Result<(Plan, Vec<Todo>)> {
-    let plan = plan::read(text, &config.short(&config.file), Lists::Ignore)?;
+    let plan = plan::read(text, &config.name(), Lists::Ignore)?;
     let todos = plan.tasks.iter().map(|task| Todo::of(task, text)).collect();
     Ok((plan, todos))
 }
 
-fn warning(plan: &Plan, kind: WarningKind) -> Option<&Warning> {
-    plan.warnings.iter().find(|warning| warning.kind == kind)
-}
-
-fn write_new(edit: &mut PlanEdit, id: &str, change: &TodoChange) -> HistoryLine {
-    let title = change.title.clone().unwrap_or_default();
-    let mut fields = change.fields(edit.language());
-    fields.retain(|(field, _)| {
-        *field != TaskField::Priority || change.priority != Some(Priority::Medium)
-    });
-    for (kind, value) in change.own_lines() {
-        if !value.is_empty() {
-            fields.push((TaskField::Other, kind.markup(edit, &value)));
-        }
+/// Returns its entry in the history.
+fn write_new(edit: &mut PlanEdit, id: &str, change: &TodoChange, language: Language) -> String {
+    let mut change = change.clone();
+    change
+        .priority
+        .take_if(|priority| *priority == Priority::Medium);
+    let mut fields = Vec::from_iter(change.fields(edit.language()));
+    for (kind, value) in change.own_lines().filter(|(_, value)| !value.is_empty()) {
+        fields.push((TaskField::Other, kind.markup(edit.language(), &value)));
     }
     fields.push((TaskField::Created, ZonedDateTime::now().date().to_string()));
-    if let Some(note) = &change.note {
-        fields.push((TaskField::Notes, note.clone()));
-    }
+    fields.push((TaskField::Notes, change.note.unwrap_or_default()));
+    let (title, source) = (
+        change.title.unwrap_or_default(),
+        change.source.unwrap_or_default(),
+    );
     edit.item(id, &title, change.status.unwrap_or_default(), &fields);
-    HistoryLine {
-        verb: HistoryVerb::Added,
-        id: id.to_owned(),
-        title,
-        remark: change.source.clone().unwrap_or_default(),
-    }
+    history::entry(HistoryVerb::Added, id, &title, &source, language)
 }
 
+/// Returns its entry in the history.
 fn rewrite(
     edit: &mut PlanEdit,
-    task: &plan::PlanTask,
+    task: &PlanTask,
     todo: &Todo,
     change: &TodoChange,
     language: Language,
-) -> HistoryLine {
+) -> String {
     let mut remarks = Vec::new();
-    if let Some(title) = &change.title {
-        edit.title(task, title);
-        let old = &todo.title;
-        remarks.push(say!(language, "was: {old}", "原标题：{old}"));
-    }
     let mut remark_on = |key: &str, value: &str| {
         let value = if value.is_empty() {
             language.pick("none", "无")
@@ -410,6 +410,10 @@ fn rewrite(
         };
         remarks.push(say!(language, "{key}: {value}", "{key}：{value}"));
     };
+    if let Some(title) = &change.title {
+        edit.title(task, title);
+        remark_on(language.pick("was", "原标题"), &todo.title);
+    }
     for (field, value) in change.fields(edit.language()) {
         edit.set(task, field, &value);
         remark_on(field.key(language), &value);
@@ -418,26 +422,21 @@ fn rewrite(
         kind.set(edit, task, &value);
         remark_on(kind.key(language), &clip(&value, 400));
     }
-    let verb = match change.status {
-        None => HistoryVerb::Edited,
-        Some(status) => {
-            if !edit.status(task, status) {
-                edit.add(task, TaskField::Status, status.name());
-            }
-            HistoryVerb::Marked(status)
-        }
-    };
+    if let Some(status) = change.status
+        && !edit.status(task, status)
+    {
+        edit.add(task, TaskField::Status, status.name());
+    }
     if let Some(note) = &change.note {
         edit.add(task, TaskField::Notes, note);
         remarks.push(note.clone());
     }
-    let title = change.title.as_ref().unwrap_or(&todo.title).clone();
-    HistoryLine {
-        verb,
-        id: todo.id.clone(),
-        title,
-        remark: clip(&one_line(&remarks.join(language.pick("; ", "；"))), 2000).into_owned(),
-    }
+    let verb = change
+        .status
+        .map_or(HistoryVerb::Edited, HistoryVerb::Marked);
+    let title = change.title.as_ref().unwrap_or(&todo.title);
+    let remark = one_line(&remarks.join(language.pick("; ", "；")));
+    history::entry(verb, &todo.id, title, &clip(&remark, 2000), language)
 }
 
 /// Waits for a lock beside the list. The first one hides tao's side files from git.

@@ -1,17 +1,17 @@
 //! A Markdown task list that agents work through.
 //!
-//! `list` reads and changes the file. `work` hands todos to the engine under a `policy`, and `run` writes what became
+//! `list` reads and changes the file. `work` hands todos to the engine under a `policy`, and `news` writes what became
 //! of them back. `sync` keeps the list in step with Apple Reminders, and `extract` proposes new todos.
 
 mod background;
 mod briefing;
 mod display;
-mod errors;
 mod extract;
 mod history;
 mod item;
 mod leads;
 mod list;
+mod news;
 mod outputs;
 mod own_lines;
 mod passages;

@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
+use memchr::memmem::Finder;
 use serde::Deserialize;
 use serde_json::Value;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::settings::ListConfig;
 use crate::syntax::fence::Fences;
@@ -22,18 +23,12 @@ const DAILY_RECORDS: &str = "contexts/daily_records/claude";
 /// The most that one search reads, newest files first.
 const MAX_BYTES: u64 = 256 << 20;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Speaker {
-    User,
-    Assistant,
-}
-
 pub struct Passage<'a> {
     pub path: &'a Path,
     pub line: usize,
     pub date: Date,
-    /// Known only in a transcript.
-    pub speaker: Option<Speaker>,
+    /// In a transcript, `user` or `assistant`.
+    pub speaker: Option<&'a str>,
     /// A whole message, or a whole file from line 1.
     pub text: &'a str,
 }
@@ -42,48 +37,38 @@ impl Passage<'_> {
     /// Its lines outside code fences, each with the line of the file that holds it.
     pub fn lines(&self) -> impl Iterator<Item = (usize, &str)> {
         let mut fences = Fences::BACKTICKS;
-        self.text
-            .lines()
-            .map(str::trim)
-            .enumerate()
-            .filter_map(move |(offset, line)| {
-                let number = if self.speaker.is_some() {
-                    self.line
-                } else {
-                    self.line + offset
-                };
-                (!fences.hold(line) && !line.is_empty()).then_some((number, line))
-            })
+        // A whole message is one line of its transcript.
+        let step = usize::from(self.speaker.is_none());
+        let lines = self.text.lines().map(str::trim).enumerate();
+        lines
+            .filter(move |(_, line)| !fences.hold(line) && !line.is_empty())
+            .map(move |(offset, line)| (self.line + offset * step, line))
     }
 }
 
 /// The configured log folders, or else the project's daily records and Claude Code's transcripts of it.
 pub fn conversations(config: &ListConfig) -> Vec<PathBuf> {
-    if !config.settings.conversations.is_empty() {
-        return config
-            .settings
-            .conversations
+    let configured = &config.settings.conversations;
+    if !configured.is_empty() {
+        return configured
             .iter()
             .map(|folder| config.resolve(folder))
             .collect();
     }
     // The host names the folder after the path, with a hyphen for each UTF-16 unit that is no letter or digit.
-    let units = config
-        .root
-        .to_string_lossy()
-        .encode_utf16()
-        .collect::<Vec<_>>();
-    let plain = |unit: &u16| {
-        u8::try_from(*unit)
-            .ok()
-            .filter(u8::is_ascii_alphanumeric)
-            .map_or('-', char::from)
-    };
-    let name: String = units.iter().map(plain).collect();
+    let mut name = String::new();
+    for c in config.root.to_string_lossy().chars() {
+        if c.is_ascii_alphanumeric() {
+            name.push(c);
+        } else {
+            name += &"-".repeat(c.len_utf16());
+        }
+    }
+    name.truncate(200);
     let projects = home::claude().join("projects");
     // A long name is cut and ends in a hash. A session begun in a subfolder has a longer one, and so has a worker.
     let is_ours = |found: &str| {
-        let rest = found.strip_prefix(&name[..name.len().min(200)]);
+        let rest = found.strip_prefix(&name);
         rest.is_some_and(|rest| {
             (rest.is_empty() || rest.starts_with('-'))
                 && !(rest.contains("-tao-") && rest.contains("--"))
@@ -99,54 +84,53 @@ pub fn conversations(config: &ListConfig) -> Vec<PathBuf> {
 
 /// Visits what the folders hold from `since` on, newest file first. A file that cannot be read is passed over.
 pub fn each(config: &ListConfig, folders: &[PathBuf], since: Date, visit: &mut dyn FnMut(Passage)) {
-    let zone = TimeZone::system();
-    let walk = |folder| {
-        WalkDir::new(folder).into_iter().filter_entry(|entry| {
-            !["subagents", "tool-results", "memory"]
-                .iter()
-                .any(|name| entry.file_name() == *name)
-        })
+    let is_wanted = |entry: &DirEntry| {
+        !matches!(
+            entry.file_name().to_str(),
+            Some("subagents" | "tool-results" | "memory")
+        )
     };
-    let dated = |entry: walkdir::DirEntry| {
-        let metadata = entry
-            .metadata()
-            .ok()
-            .filter(|metadata| metadata.is_file())?;
-        let modified = Timestamp::try_from(metadata.modified().ok()?).ok()?;
-        let date = date_in_name(entry.path()).unwrap_or_else(|| zone.to_datetime(modified).date());
-        (date >= since).then(|| (date, modified, metadata.len(), entry.into_path()))
-    };
-    let mut files: Vec<_> = folders
-        .iter()
-        .flat_map(walk)
-        .flatten()
-        .filter_map(dated)
-        .collect();
-    files.sort_unstable_by(|a, b| b.cmp(a));
+    let mut files = Vec::new();
+    for folder in folders {
+        for entry in WalkDir::new(folder)
+            .into_iter()
+            .filter_entry(is_wanted)
+            .flatten()
+        {
+            if let Ok(file) = entry.metadata()
+                && file.is_file()
+                && let Ok(Ok(modified)) = file.modified().map(Timestamp::try_from)
+            {
+                let date = date_in_name(entry.path()).unwrap_or_else(|| day_of(modified));
+                files.push((date, modified, file.len(), entry.into_path()));
+            }
+        }
+    }
+    files.sort_unstable();
     let mut read = 0;
-    for (date, _, bytes, path) in files {
+    for (date, _, bytes, path) in files.into_iter().rev() {
+        let file = Passage {
+            path: &path,
+            line: 1,
+            date,
+            speaker: None,
+            text: "",
+        };
         match path.extension().and_then(|extension| extension.to_str()) {
-            _ if read > MAX_BYTES => return,
-            Some("jsonl") => transcript(config, &path, &zone, date, &mut |passage| {
-                if passage.date >= since {
-                    visit(passage);
-                }
-            }),
+            _ if read > MAX_BYTES || date < since => return,
+            Some("jsonl") => transcript(config, file, since, visit),
             Some("md" | "txt" | "log") => {
-                if let Ok(text) = Text::read(&path) {
-                    visit(Passage {
-                        path: &path,
-                        line: 1,
-                        date,
-                        speaker: None,
-                        text: &text.body,
-                    });
-                }
+                let text = &Text::read(&path).unwrap_or_default().body;
+                visit(Passage { text, ..file });
             }
             _ => continue,
         }
         read += bytes;
     }
+}
+
+fn day_of(time: Timestamp) -> Date {
+    TimeZone::system().to_datetime(time).date()
 }
 
 /// A fresh clone gives every file the same time, so `2027-01-02` or `20270102` in a name counts for more.
@@ -162,95 +146,70 @@ fn date_in_name(path: &Path) -> Option<Date> {
     })
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 struct TranscriptLine {
     #[serde(rename = "type")]
-    kind: String,
-    message: Message,
+    speaker: String,
+    message: Value,
     timestamp: Option<Timestamp>,
     cwd: Option<PathBuf>,
-    #[serde(default)]
     is_sidechain: bool,
-    #[serde(default)]
     is_meta: bool,
-    #[serde(default)]
     is_compact_summary: bool,
 }
 
-#[derive(Deserialize)]
-struct Message {
-    content: Value,
-}
-
 /// What the user and the model said to each other, without tools, sub-agents or the host's own additions.
-fn transcript(
-    config: &ListConfig,
-    path: &Path,
-    zone: &TimeZone,
-    date: Date,
-    visit: &mut dyn FnMut(Passage),
-) {
-    let Ok(file) = File::open(path) else { return };
-    let is_the_hosts = config.settings.conversations.is_empty() && path.starts_with(home::claude());
-    let finders = [
+fn transcript(config: &ListConfig, file: Passage, since: Date, visit: &mut dyn FnMut(Passage)) {
+    let Ok(opened) = File::open(file.path) else {
+        return;
+    };
+    let is_the_hosts =
+        config.settings.conversations.is_empty() && file.path.starts_with(home::claude());
+    // Two projects can share a folder of the host's: `a-b` and `a/b`, or any two Chinese names of one length.
+    let is_elsewhere = |cwd: PathBuf| {
+        is_the_hosts && (!cwd.starts_with(&config.root) || marker::is_tao_worktree(&cwd))
+    };
+    let [words, result, call] = [
         r#""type":"text""#,
         r#""tool_use_id""#,
         r#""type":"tool_use""#,
     ]
-    .map(memchr::memmem::Finder::new);
-    for (bytes, line) in BufReader::with_capacity(1 << 16, file)
-        .split(b'\n')
-        .map_while(Result::ok)
-        .zip(1..)
-    {
+    .map(Finder::new);
+    let lines = BufReader::with_capacity(1 << 16, opened).split(b'\n');
+    for (bytes, line) in lines.map_while(Result::ok).zip(1..) {
         // Most of a transcript is tool calls and their output, which need not be parsed.
-        let has = |finder: usize| finders[finder].find(&bytes).is_some();
-        if has(1) || (has(2) && !has(0)) {
+        let has = |finder: &Finder| finder.find(&bytes).is_some();
+        if has(&result) || (has(&call) && !has(&words)) {
             continue;
         }
-        let Ok(record) = serde_json::from_slice::<TranscriptLine>(&bytes) else {
+        let record: TranscriptLine = serde_json::from_slice(&bytes).unwrap_or_default();
+        let date = record.timestamp.map_or(file.date, day_of);
+        if !matches!(&*record.speaker, "user" | "assistant")
+            || record.is_sidechain
+            || record.is_meta
+            || record.is_compact_summary
+            || date < since
+            || record.cwd.is_some_and(is_elsewhere)
+        {
             continue;
-        };
-        // Two projects can share a folder: `a-b` and `a/b`, or any two Chinese names of one length.
-        let is_elsewhere = record
-            .cwd
-            .is_some_and(|cwd| !cwd.starts_with(&config.root) || marker::is_tao_worktree(&cwd))
-            && is_the_hosts;
-        let speaker = match &*record.kind {
-            _ if is_elsewhere
-                || record.is_sidechain
-                || record.is_meta
-                || record.is_compact_summary =>
-            {
-                continue;
-            }
-            "user" => Some(Speaker::User),
-            "assistant" => Some(Speaker::Assistant),
-            _ => continue,
-        };
-        let date = record
-            .timestamp
-            .map_or(date, |at| zone.to_datetime(at).date());
-        let content = &record.message.content;
+        }
+        let (speaker, content) = (Some(&*record.speaker), &record.message["content"]);
         let blocks = content
             .as_array()
             .into_iter()
             .flatten()
-            .filter_map(|block| block["text"].as_str());
-        for text in content
-            .as_str()
-            .into_iter()
-            .chain(blocks)
-            .filter(|text| !text.starts_with('<'))
-        {
-            visit(Passage {
-                path,
-                line,
-                date,
-                speaker,
-                text,
-            });
+            .map(|block| &block["text"]);
+        for text in blocks.chain([content]).filter_map(Value::as_str) {
+            if !text.starts_with('<') {
+                visit(Passage {
+                    line,
+                    date,
+                    speaker,
+                    text,
+                    ..file
+                });
+            }
         }
     }
 }

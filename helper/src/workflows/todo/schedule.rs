@@ -19,16 +19,23 @@ pub enum SystemScheduler {
     Launchd,
 }
 
-#[derive(Clone, Copy)]
-enum When {
-    EveryMinutes(u32),
-    DailyAt(u32, u32),
-}
-
-const JOBS: [(&str, When); 3] = [
-    ("sync", When::EveryMinutes(30)),
-    ("extract", When::DailyAt(8, 30)),
-    ("remind", When::DailyAt(9, 0)),
+/// Each job, with its time for cron and for launchd.
+const JOBS: [(&str, &str, &str); 3] = [
+    (
+        "sync",
+        "*/30 *",
+        "<key>StartInterval</key><integer>1800</integer>",
+    ),
+    (
+        "extract",
+        "30 8",
+        "<key>StartCalendarInterval</key><dict><key>Hour</key><integer>8</integer><key>Minute</key><integer>30</integer></dict>",
+    ),
+    (
+        "remind",
+        "0 9",
+        "<key>StartCalendarInterval</key><dict><key>Hour</key><integer>9</integer><key>Minute</key><integer>0</integer></dict>",
+    ),
 ];
 
 /// Shows its first argument as a macOS notification.
@@ -73,7 +80,7 @@ impl Schedule {
             word(&config.file),
         );
         let log = word(&config.beside(".tao-todo.log"));
-        let entry = |(job, when): (&'static str, When)| {
+        let entry = |(job, cron_time, launchd_time)| {
             let call = format!("{settings}{tao} todo {job} --file {file}");
             let line = match (job, scheduler) {
                 ("remind", SystemScheduler::Launchd) => {
@@ -87,9 +94,10 @@ impl Schedule {
                 SystemScheduler::Cron => ScheduleEntry {
                     job,
                     path: None,
-                    text: cron(when, &line),
+                    // To cron a bare % ends the command; the backslash must stand outside the quotes to be dropped by the shell.
+                    text: format!("{cron_time} * * * {}", line.replace('%', r"'\%'")),
                 },
-                SystemScheduler::Launchd => launchd(job, when, &line, &config.file),
+                SystemScheduler::Launchd => launchd(job, launchd_time, &line, &config.file),
             }
         };
         Ok(Self {
@@ -115,30 +123,11 @@ fn search_path() -> Vec<PathBuf> {
     folders
 }
 
-fn cron(when: When, line: &str) -> String {
-    let time = match when {
-        When::EveryMinutes(minutes) => format!("*/{minutes} *"),
-        When::DailyAt(hour, minute) => format!("{minute} {hour}"),
-    };
-    // To cron a bare % ends the command; the backslash must stand outside the quotes to be dropped by the shell.
-    format!("{time} * * * {}", line.replace('%', r"'\%'"))
-}
-
-fn launchd(job: &'static str, when: When, line: &str, file: &Path) -> ScheduleEntry {
+fn launchd(job: &'static str, time: &str, line: &str, file: &Path) -> ScheduleEntry {
     let hash = file.to_string_lossy().bytes().fold(0u32, |hash, byte| {
         hash.wrapping_mul(31).wrapping_add(byte.into())
     });
     let label = format!("tao.todo.{job}.{hash:08x}");
-    let time = match when {
-        When::EveryMinutes(minutes) => format!(
-            "<key>StartInterval</key><integer>{}</integer>",
-            minutes * 60
-        ),
-        When::DailyAt(hour, minute) => format!(
-            "<key>StartCalendarInterval</key>\
-             <dict><key>Hour</key><integer>{hour}</integer><key>Minute</key><integer>{minute}</integer></dict>"
-        ),
-    };
     let line = line
         .replace('&', "&amp;")
         .replace('<', "&lt;")

@@ -19,7 +19,7 @@ const USUAL_READING: [&str; 5] = [
     "rules/skills/INDEX.md",
 ];
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct TodoSettings {
     pub file: PathBuf,
@@ -63,7 +63,6 @@ impl Default for TodoSettings {
 }
 
 /// A project and its list.
-#[derive(Debug, Clone)]
 pub struct ListConfig {
     pub root: PathBuf,
     pub file: PathBuf,
@@ -124,21 +123,26 @@ impl ListConfig {
         format!("tao todo {arguments} --file {}", shell_word(&file))
     }
 
+    /// What the list is called in messages.
+    pub fn name(&self) -> String {
+        self.short(&self.file)
+    }
+
     pub fn beside(&self, name: &str) -> PathBuf {
         self.file.with_file_name(name)
     }
 
     /// A path as short as it can be said from the project's root.
     pub fn short(&self, path: &Path) -> String {
-        let in_home = path
-            .strip_prefix(home::user())
-            .map(|rest| Path::new("~").join(rest));
-        path.strip_prefix(&self.root)
-            .map(Path::to_owned)
-            .or(in_home)
-            .unwrap_or(path.to_owned())
-            .display()
-            .to_string()
+        let short = match (
+            path.strip_prefix(&self.root),
+            path.strip_prefix(home::user()),
+        ) {
+            (Ok(inner), _) => inner,
+            (_, Ok(rest)) => &Path::new("~").join(rest),
+            _ => path,
+        };
+        short.display().to_string()
     }
 }
 

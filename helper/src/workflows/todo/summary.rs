@@ -2,37 +2,31 @@
 
 use std::path::PathBuf;
 
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::item::Todo;
-use super::run::{is_complete, is_settled};
-use crate::model::{Notice, Outcome, Phase, Reason, Stage, State, Task};
+use super::list::List;
+use super::news;
+use super::run::TodoRun;
+use crate::model::{Outcome, Phase, State, Task};
+use crate::plan::PlanStatus;
 use crate::report::{Decision, Entry, Report};
 use crate::sys::git::Oid;
-use crate::sys::text::Language;
+use crate::sys::text::{Language, say};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ResultKind {
     /// Its work has landed and is not partial, so the todo is done.
     Succeeded,
     Failed,
+    #[default]
     Skipped,
 }
 
-impl ResultKind {
-    fn of(task: &Task) -> Self {
-        match task.stage {
-            _ if is_complete(task) => Self::Succeeded,
-            _ if is_settled(task) => Self::Failed,
-            Stage::Aside(Reason::Api(_)) => Self::Failed,
-            Stage::Queued if task.api_errors > 0 => Self::Failed,
-            _ => Self::Skipped,
-        }
-    }
-}
-
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct TodoResult {
     pub id: String,
     pub title: String,
@@ -46,10 +40,8 @@ pub struct TodoResult {
     /// What the worker says that it did.
     pub summary: Option<String>,
     /// The whole of its words, where they are the result.
-    #[serde(default)]
     pub answer: Option<String>,
     /// The files that it made or changed.
-    #[serde(default)]
     pub made: Vec<String>,
 }
 
@@ -58,26 +50,38 @@ impl TodoResult {
         Self {
             id: todo.id.clone(),
             title: todo.title.clone(),
-            result: ResultKind::Skipped,
-            outcome: None,
-            commit: None,
-            session: None,
             reasons: vec![why],
-            left: Vec::new(),
-            summary: None,
-            answer: None,
-            made: Vec::new(),
+            ..Self::default()
         }
     }
 
-    /// The task's own reasons follow those that are given.
-    pub fn of(todo: &Todo, state: &State, task: &Task, mut reasons: Vec<String>) -> Self {
+    pub fn of(list: &List, todo: &Todo, state: &State, task: &Task) -> Self {
         let entry = Entry::new(state, task);
+        let mut reasons = Vec::new();
+        for id in &todo.depends {
+            if list
+                .get(id)
+                .is_ok_and(|it| it.status == PlanStatus::Cancelled)
+            {
+                reasons.push(say!(
+                    list.language,
+                    "It depends on {id}, which was cancelled.",
+                    "它依赖的 {id} 已取消。"
+                ));
+            }
+        }
         reasons.extend(entry.reasons.into_iter().map(|reason| reason.text));
+        let result = if news::is_complete(task) {
+            ResultKind::Succeeded
+        } else if news::has_an_outcome(task) || (task.is_queued() && task.api_errors > 0) {
+            ResultKind::Failed
+        } else {
+            ResultKind::Skipped
+        };
         Self {
             id: todo.id.clone(),
             title: todo.title.clone(),
-            result: ResultKind::of(task),
+            result,
             outcome: Some(entry.outcome),
             commit: entry.commit,
             session: entry.session,
@@ -94,7 +98,7 @@ impl TodoResult {
     }
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct TodoSummary {
     /// It goes on in the background, and nothing else here is known yet.
@@ -107,7 +111,7 @@ pub struct TodoSummary {
     pub notices: Vec<String>,
     pub branch: Option<String>,
     pub report: Option<PathBuf>,
-    /// How many commits and local changes wait, and the command that applies them.
+    /// How many commits and local changes wait to be applied.
     pub unapplied: usize,
     pub next: Option<String>,
 }
@@ -115,20 +119,31 @@ pub struct TodoSummary {
 impl TodoSummary {
     pub(super) fn add_ending(&mut self, report: &Report) {
         self.notices.extend(report.state());
-        for notice in &report.notices {
-            if !matches!(notice, Notice::NoCost) {
-                self.notices.push(notice.remark(self.language).text);
-            }
-        }
+        self.notices.extend(report.warnings());
         self.report = Some(report.page.clone());
         self.halted = report.phase != Phase::Finished;
-        self.add_unapplied(report);
     }
 
-    pub(super) fn add_unapplied(&mut self, report: &Report) {
-        self.branch = Some(report.branch.clone());
-        self.unapplied = report.unapplied;
-        self.next = (report.unapplied > 0).then(|| report.apply_command());
+    /// Fills in what changes after a run: the branch is rebuilt and applied, and its work may come to conflict.
+    pub(super) fn bring_up_to_date(&mut self, todo_run: &TodoRun) -> Result<()> {
+        let (state, report) = (todo_run.run.state()?, todo_run.run.report()?);
+        for result in self
+            .tasks
+            .iter_mut()
+            .filter(|result| result.commit.is_some())
+        {
+            result.commit = state
+                .find(&todo_run.id(&result.id))
+                .and_then(Task::commit)
+                .cloned();
+        }
+        if state.displaced().any(Task::is_queued) {
+            self.next = Some(todo_run.config.command("run"));
+        } else if report.unapplied > 0 {
+            self.next = Some(report.apply_command());
+        }
+        (self.branch, self.unapplied) = (Some(report.branch), report.unapplied);
+        Ok(())
     }
 }
 

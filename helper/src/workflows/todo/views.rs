@@ -43,16 +43,15 @@ impl Filter {
     }
 
     fn admits(self, todo: &Todo) -> bool {
-        self == Self::All
-            || self
-                .status()
-                .map_or(!todo.status.is_closed() || todo.unapplied, |status| {
-                    status == todo.status
-                })
+        match self {
+            Self::All => true,
+            Self::Open => !todo.status.is_closed() || todo.unapplied,
+            _ => self.status() == Some(todo.status),
+        }
     }
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Serialize)]
 pub struct Listing<'a> {
     /// In the file's order.
     pub tasks: Vec<&'a Todo>,
@@ -81,7 +80,7 @@ impl<'a> Listing<'a> {
                 .iter()
                 .filter(|todo| filter.unwrap_or(Filter::Open).admits(todo))
                 .collect(),
-            file: list.name(),
+            file: list.config.name(),
             unapplied,
             next: (unapplied > 0).then_some(&list.apply_command),
             warnings: &list.plan.warnings,
@@ -104,7 +103,7 @@ pub(super) fn sort_by_urgency(todos: &mut [&Todo]) {
 }
 
 /// One todo: whole, or as the line that confirms a change.
-#[derive(Debug, Serialize)]
+#[derive(Serialize)]
 pub struct Shown<'a> {
     #[serde(flatten)]
     pub todo: &'a Todo,
@@ -115,7 +114,7 @@ pub struct Shown<'a> {
 }
 
 /// Today's digest: short enough for a notification.
-#[derive(Debug, Serialize)]
+#[derive(Serialize)]
 pub struct Digest<'a> {
     pub date: Date,
     pub open: usize,

@@ -8,20 +8,19 @@ use super::background;
 use super::item::{Todo, TodoChange};
 use super::list::List;
 use super::policy::TodoPolicy;
-use super::run::{TodoRun, as_listed, is_settled};
+use super::run::TodoRun;
 use super::settings::ListConfig;
 use super::summary::{TodoResult, TodoSummary};
-use super::wording::{self, SkipReason};
 use crate::agent;
-use crate::engine::{self, ChatDriver, ListEdit, ListSync};
-use crate::model::{Agent, AgentOptions, Reason, Spec, Task, Terms};
+use crate::engine::{self, ChatDriver, ListEdit};
+use crate::model::{Agent, AgentOptions, Reason, Task, Terms};
 use crate::plan::PlanStatus;
+use crate::sys::text::{Language, say};
 use crate::workspace::Project;
 
 /// Someone is waiting, so a todo that meets API errors is soon set aside.
 const API_TRIES: u32 = 2;
 
-#[derive(Debug, Default)]
 pub struct TodoRunOptions {
     /// Empty for every pending todo.
     pub ids: Vec<String>,
@@ -35,127 +34,114 @@ pub struct TodoRunOptions {
 
 /// Ends a run in progress. What its worker had done is kept for the next.
 pub fn stop(config: &ListConfig) -> Result<()> {
-    match TodoRun::find(config)? {
-        Some(todo_run) => engine::stop(&todo_run.run),
-        None => Ok(()),
-    }
+    TodoRun::find(config)?.map_or(Ok(()), |todo_run| engine::stop(&todo_run.run))
 }
 
 pub fn run(config: &ListConfig, options: TodoRunOptions) -> Result<TodoSummary> {
     let _one_run = background::begin(config)?;
-    let earlier = TodoRun::find(config)?;
-    let (mut interrupted, mut spent_usd) = (HashSet::new(), 0.0);
-    let mut has_conflicts = false;
-    if let Some(earlier) = &earlier {
-        interrupted = take_over(earlier)?;
+    let mut todo_run = TodoRun::find(config)?;
+    let (mut spent_usd, mut has_conflicts) = (0.0, false);
+    if let Some(earlier) = &todo_run {
+        ChatDriver::of(&earlier.run).require_no_other()?;
         engine::rebase(&earlier.run)?;
-        has_conflicts = earlier.run.state()?.displaced().any(Task::is_queued);
-        spent_usd = earlier.run.state()?.spent_usd();
+        earlier.write_news()?;
+        let state = earlier.run.state()?;
+        spent_usd = state.spent_usd();
+        // Those of another list too, which no todo of this one stands for.
+        has_conflicts = state.displaced().any(Task::is_queued);
     }
     let list = List::read(config)?;
-    let (chosen, skipped) = choose(&list, &options.ids, &interrupted)?;
+    let (chosen, skipped) = choose(&list, &options.ids, todo_run.as_ref())?;
     let mut summary = TodoSummary {
         language: list.language,
         ..TodoSummary::default()
     };
     if !chosen.is_empty() || has_conflicts {
-        let todo_run = TodoRun::with_terms(config, terms(&list, options, spent_usd)?)?;
-        enqueue(&todo_run, &list, &chosen)?;
-        engine::drive(
-            &todo_run.run,
-            &TodoPolicy::new(&todo_run, summary.language, &chosen),
-        )?;
-        summary.tasks = results(&todo_run, &chosen)?;
+        let todo_run = todo_run.insert(TodoRun::with_terms(
+            config,
+            terms(&list, options, spent_usd)?,
+        )?);
+        summary.tasks = work(todo_run, &list, &chosen)?;
         summary.add_ending(&todo_run.run.report()?);
-    } else if let Some(earlier) = &earlier {
-        summary.add_unapplied(&earlier.run.report()?);
     }
     summary.tasks.extend(skipped);
+    if let Some(todo_run) = &todo_run {
+        summary.bring_up_to_date(todo_run)?;
+    }
     background::save(config, &summary)?;
     Ok(summary)
-}
-
-/// Clears up after the last run, and returns the todos that it began and did not finish.
-fn take_over(todo_run: &TodoRun) -> Result<HashSet<String>> {
-    ChatDriver::of(&todo_run.run).require_no_other()?;
-    // A crash may have come between a landing and its line in the list.
-    let state = todo_run.run.state()?;
-    todo_run.write_back(
-        state
-            .tasks()
-            .filter(|task| is_settled(task) && !task.filed)
-            .collect(),
-    )?;
-    let mut interrupted = HashSet::new();
-    for todo in List::read(todo_run.config)?.todos {
-        if let Some(task) = state.find(&todo_run.id(&todo.id))
-            && task.starts > 0
-            && !is_settled(task)
-        {
-            interrupted.insert(todo.id);
-        }
-    }
-    Ok(interrupted)
 }
 
 /// The todos to run, most urgent first, and the results of those that are left out.
 fn choose<'a>(
     list: &'a List,
     ids: &[String],
-    interrupted: &HashSet<String>,
+    earlier: Option<&TodoRun>,
 ) -> Result<(Vec<&'a Todo>, Vec<TodoResult>)> {
     list.plan.runnable()?;
-    let language = list.language;
     let mut named = HashSet::new();
     for id in ids {
         named.insert(&list.get(id)?.id);
     }
-    let (mut chosen, mut skipped) = (Vec::new(), Vec::new());
-    // The open todos that this run will not do.
-    let mut held = HashSet::new();
-    for todo in &list.todos {
-        let (is_named, is_open) = (named.contains(&todo.id), !todo.status.is_closed());
-        if is_named || (is_open && ids.is_empty()) {
-            let Some(reason) = skip_reason(todo, is_named, interrupted) else {
-                chosen.push(todo);
-                continue;
-            };
-            skipped.push(TodoResult::skipped(todo, reason.say(todo, language)));
-        }
-        if is_open {
-            held.insert(&todo.id);
+    // What a crash left in hand looks started, but not by the user.
+    let mut in_hand = HashSet::new();
+    if let Some(earlier) = earlier {
+        for task in earlier.run.state()?.in_hand() {
+            in_hand.extend(earlier.todo_of(list, task).map(|todo| &todo.id));
         }
     }
-    let mut position = 0;
-    while let Some(&todo) = chosen.get(position) {
-        position += 1;
-        if let Some(id) = todo.depends.iter().find(|id| held.contains(id)) {
-            let why = Reason::WaitsOn(id.clone()).remark(language).text;
-            skipped.push(TodoResult::skipped(todo, why));
-            held.insert(&todo.id);
-            chosen.remove(position - 1);
-            // An earlier todo may depend on this one.
-            position = 0;
+    let (mut chosen, mut skipped) = (Vec::new(), Vec::new());
+    for todo in &list.todos {
+        let is_named = named.contains(&todo.id);
+        if is_named || (ids.is_empty() && !todo.status.is_closed()) {
+            match why_skipped(todo, is_named || in_hand.contains(&todo.id), list.language) {
+                Some(why) => skipped.push(TodoResult::skipped(todo, why)),
+                None => chosen.push(todo),
+            }
         }
+    }
+    while let Some((position, other)) = first_held_back(list, &chosen) {
+        let why = Reason::WaitsOn(other).remark(list.language).text;
+        skipped.push(TodoResult::skipped(chosen.remove(position), why));
     }
     chosen.sort_by_key(|todo| todo.priority);
     Ok((chosen, skipped))
 }
 
-fn skip_reason(todo: &Todo, is_named: bool, interrupted: &HashSet<String>) -> Option<SkipReason> {
-    match todo.status {
-        PlanStatus::Done | PlanStatus::Cancelled => Some(SkipReason::Closed),
-        _ if is_named => None,
-        _ if todo.unconfirmed => Some(SkipReason::Unconfirmed),
-        PlanStatus::Blocked => Some(SkipReason::Blocked),
-        PlanStatus::Running if !interrupted.contains(&todo.id) => Some(SkipReason::StartedByHand),
-        PlanStatus::Running | PlanStatus::Pending => None,
-    }
+fn why_skipped(todo: &Todo, is_named: bool, language: Language) -> Option<String> {
+    let id = &todo.id;
+    Some(match todo.status {
+        PlanStatus::Done | PlanStatus::Cancelled => {
+            say!(language, "It is already closed.", "已经关闭。")
+        }
+        _ if is_named => return None,
+        _ if todo.unconfirmed => say!(
+            language,
+            "Extracted and not confirmed: tao todo run {id}",
+            "这是从对话里提取的，你还没确认。要执行：tao todo run {id}"
+        ),
+        PlanStatus::Blocked => say!(
+            language,
+            "Blocked. To try again: tao todo run {id}",
+            "已阻塞。重试：tao todo run {id}"
+        ),
+        PlanStatus::Running => say!(language, "Someone has started it.", "已有人在做。"),
+        PlanStatus::Pending => return None,
+    })
+}
+
+/// The place of the first chosen todo that depends on an open one which is not chosen, and that one's ID.
+fn first_held_back(list: &List, chosen: &[&Todo]) -> Option<(usize, String)> {
+    let is_left_open = |id: &&String| list.is_open(id) && chosen.iter().all(|todo| todo.id != **id);
+    let mut todos = chosen.iter().enumerate();
+    todos.find_map(|(position, todo)| {
+        Some((position, todo.depends.iter().find(is_left_open)?.clone()))
+    })
 }
 
 /// The budget comes on top of `spent_usd`, which earlier runs have spent.
 fn terms(list: &List, options: TodoRunOptions, spent_usd: f64) -> Result<Terms> {
-    let settings = &list.config.settings;
+    let settings = list.config.settings.clone();
     let agent = options.agent.map_or_else(agent::choose, Ok)?;
     let found_check = || Project::find(&list.config.root).checks().into_iter().next();
     let budget_usd = options
@@ -163,13 +149,10 @@ fn terms(list: &List, options: TodoRunOptions, spent_usd: f64) -> Result<Terms> 
         .or_else(|| engine::default_budget_usd(&agent));
     Ok(Terms {
         language: list.language,
-        check: options
-            .check
-            .or(settings.check.clone())
-            .or_else(found_check),
+        check: options.check.or(settings.check).or_else(found_check),
         options: AgentOptions {
-            model: options.model.or(settings.model.clone()),
-            max_turns: Some(options.max_turns.unwrap_or(settings.max_turns)),
+            model: options.model.or(settings.model),
+            max_turns: options.max_turns.or(Some(settings.max_turns)),
             without_mcp: true,
             may_use_credits: options.budget_usd.is_some(),
         },
@@ -181,59 +164,53 @@ fn terms(list: &List, options: TodoRunOptions, spent_usd: f64) -> Result<Terms> 
     })
 }
 
-/// Queues the chosen todos. Choosing one that was extracted confirms it.
-fn enqueue(todo_run: &TodoRun, list: &List, chosen: &[&Todo]) -> Result<()> {
-    let ids: HashSet<_> = chosen.iter().map(|todo| &todo.id).collect();
-    let (mut edits, mut specs, mut confirmations) = (Vec::new(), Vec::new(), Vec::new());
+/// Queues the chosen todos and works them. Choosing one confirms it, and opens it if it was blocked or started.
+fn work(todo_run: &TodoRun, list: &List, chosen: &[&Todo]) -> Result<Vec<TodoResult>> {
+    let TodoRun { run, config, .. } = todo_run;
+    let (mut specs, mut changes) = (Vec::new(), Vec::new());
     for (rank, todo) in chosen.iter().enumerate() {
-        let depends = todo.depends.iter().filter(|id| ids.contains(id));
-        let queued = Spec {
-            id: todo_run.id(&todo.id),
-            depends: depends.map(|id| todo_run.id(id)).collect(),
-            rank,
-            ..Spec::default()
+        specs.push(todo_run.spec_of(list, todo, rank)?);
+        let change = TodoChange {
+            confirm: true,
+            ..TodoChange::to(PlanStatus::Pending, None)
         };
-        specs.push(as_listed(list, todo, &queued)?);
-        edits.push((queued.id, ListEdit::Chosen));
-        if todo.unconfirmed {
-            let confirm = TodoChange {
-                confirm: true,
-                ..TodoChange::default()
-            };
-            confirmations.push((Some(todo.id.clone()), confirm));
-        }
+        changes.push((todo.id.clone(), change));
     }
-    ListSync::of(&todo_run.run).take_edits(edits)?;
-    ListSync::of(&todo_run.run).take_specs(specs)?;
-    List::lock(list.config)?.apply(confirmations).map(drop)
-}
+    let mut worked: Vec<String> = specs.iter().map(|spec| spec.id.clone()).collect();
+    run.take_edits(
+        worked
+            .iter()
+            .map(|id| (id.clone(), ListEdit::Chosen))
+            .collect(),
+    )?;
+    run.take_specs(specs)?;
+    List::lock(config)?.apply(changes, Vec::new())?;
+    todo_run.write_news()?;
 
-fn results(todo_run: &TodoRun, chosen: &[&Todo]) -> Result<Vec<TodoResult>> {
-    let (state, list) = (todo_run.run.state()?, List::read(todo_run.config)?);
-    let mut results = Vec::new();
-    let mut worked = chosen.to_vec();
+    let before = run.state()?;
+    let policy = TodoPolicy {
+        todo_run,
+        chosen: worked.iter().cloned().collect(),
+        stamp: Default::default(),
+    };
+    engine::drive(run, &policy)?;
+
+    let (state, now) = (run.state()?, List::read(config)?);
     // Those that conflicted with the user's commits were worked without being chosen.
-    for (old, task) in todo_run.opened.tasks().zip(state.tasks()) {
-        if task.starts > old.starts
-            && let Some(todo) = todo_run.todo_of(&list, task.id())
-            && chosen.iter().all(|it| it.id != todo.id)
-        {
-            worked.push(todo);
+    for (old, task) in before.tasks().zip(state.tasks()) {
+        if task.starts > old.starts && !policy.chosen.contains(task.id()) {
+            worked.push(task.id().to_owned());
         }
     }
-    for todo in worked {
-        let task = state.task(&todo_run.id(&todo.id))?;
-        let todo = list.get(&todo.id).unwrap_or(todo);
-        let mut remarks = Vec::new();
-        for id in &todo.depends {
-            if list
-                .get(id)
-                .is_ok_and(|it| it.status == PlanStatus::Cancelled)
-            {
-                remarks.push(wording::cancelled_dependency(id, state.terms.language));
-            }
+    let mut results = Vec::new();
+    for id in worked {
+        let task = state.task(&id)?;
+        if let Some(todo) = todo_run
+            .todo_of(&now, task)
+            .or_else(|| todo_run.todo_of(list, task))
+        {
+            results.push(TodoResult::of(&now, todo, &state, task));
         }
-        results.push(TodoResult::of(todo, &state, task, remarks));
     }
     Ok(results)
 }

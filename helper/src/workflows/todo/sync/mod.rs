@@ -9,22 +9,24 @@ mod remindctl;
 pub(super) mod state;
 
 use std::collections::HashSet;
+use std::time::UNIX_EPOCH;
 
 use anyhow::{Result, bail};
 use jiff::Timestamp;
-use reconcile::{Sides, SyncPlan, marker, reconcile};
+use reconcile::{Sides, SyncPlan, reconcile};
 use remindctl::{Remindctl, Reminder};
-use serde::{Serialize, Serializer};
-use state::{Link, STATE, SyncState, Values};
+use serde::Serialize;
+use state::{Link, STATE, SyncState};
 
+use super::history;
 use super::item::Todo;
 use super::list::{self, List};
 use super::settings::ListConfig;
-use super::{errors, history};
 use crate::plan::PlanStatus;
+use crate::sys::problem::Problem;
 use crate::sys::text::{Language, Phrase, one_line, phrase};
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Clone, Copy)]
 pub struct SyncOptions {
     /// Change nothing in Reminders.
     pub pull: bool,
@@ -33,7 +35,7 @@ pub struct SyncOptions {
     pub is_scheduled: bool,
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Default, Serialize)]
 pub struct Synced {
     /// False where there is no `remindctl`.
     pub available: bool,
@@ -41,24 +43,19 @@ pub struct Synced {
     pub dry_run: bool,
     pub pulled: Vec<SyncedChange>,
     pub pushed: Vec<SyncedChange>,
-    #[serde(serialize_with = "in_english")]
     pub warnings: Vec<Phrase>,
     #[serde(skip)]
     pub language: Language,
 }
 
-fn in_english<S: Serializer>(phrases: &[Phrase], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(phrases.iter().map(|phrase| &phrase.english))
-}
-
-#[derive(Debug, Serialize)]
+#[derive(Serialize)]
 pub struct SyncedChange {
     pub id: String,
     pub title: String,
     pub change: SyncedChangeKind,
 }
 
-#[derive(Debug, Clone, Copy, Serialize)]
+#[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum SyncedChangeKind {
     Added,
@@ -91,63 +88,56 @@ fn exchange(config: &ListConfig, options: SyncOptions) -> Result<Synced> {
     let Some(remindctl) = Remindctl::find(name) else {
         // Where the list has never been synced, there is no sync to miss.
         if options.is_scheduled && config.beside(STATE).exists() {
-            bail!(errors::no_remindctl());
+            let message = phrase!("remindctl is not installed", "没有安装 remindctl");
+            bail!(Problem::new("remindctl", message).next("brew install steipete/tap/remindctl"));
         }
         return Ok(synced);
     };
     synced.available = true;
-    let _one_sync = if options.dry_run {
-        None
-    } else {
-        Some(list::take_lock(config, ".tao-todo-sync.lock")?)
-    };
+    let take_lock = || list::take_lock(config, ".tao-todo-sync.lock");
+    let _one_sync = (!options.dry_run).then(take_lock).transpose()?;
     let mut state = SyncState::load(config)?;
     let before = state.clone();
-    let state_file = config.short(&config.beside(STATE));
 
     // Reminders is read first, so that the list is locked only for a moment.
     let listed = remindctl.reminders()?;
     let has_list = listed.is_some();
     if !has_list && state.links.iter().any(|link| link.reminder.is_some()) {
-        bail!(errors::reminders_list_is_gone(name, &state_file));
+        let message = phrase!(
+            "Reminders no longer has the list \"{name}\", so nothing was changed",
+            "提醒事项里找不到列表“{name}”了，这次没有做任何改动"
+        );
+        bail!(Problem::new("reminders_list", message).next(restore_or_start_again(config)));
     }
     let mut reminders = listed.unwrap_or_default();
     let deleted = account_for_absent(&remindctl, &state, &mut reminders, &mut synced.warnings)?;
 
-    let saved_at = config
-        .file
-        .metadata()
-        .and_then(|file| file.modified())
-        .ok()
-        .and_then(|time| Timestamp::try_from(time).ok());
-    let mut list = if options.dry_run {
-        List::in_memory(config)?
-    } else {
-        List::lock(config)?
-    };
+    let modified = config.file.metadata().and_then(|file| file.modified());
+    let saved_at = Timestamp::try_from(modified.unwrap_or(UNIX_EPOCH))?;
+    let mut list = List::lock_unless(options.dry_run, config)?;
     list.require_whole()?;
     if list.is_blank() && !state.links.is_empty() {
-        bail!(errors::list_is_gone(&list.name(), &state_file));
+        let file = config.name();
+        let message = phrase!(
+            "{file} is missing or empty, so nothing was changed",
+            "{file} 不存在或是空的，这次没有做任何改动"
+        );
+        bail!(Problem::new("no_file", message).next(restore_or_start_again(config)));
     }
-    let changed_at = |todo: Option<&Todo>| {
-        let edited = todo.and_then(|todo| history::edited_at(config, todo, before.synced));
-        edited.or(saved_at).unwrap_or_default()
-    };
-    let project = one_line(
-        &config
-            .root
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy(),
-    );
-    let todos = list.todos.clone();
     let sides = Sides {
-        todos: &todos,
+        todos: &list.todos.clone(),
         reminders: &reminders,
         deleted: &deleted,
-        project: &project,
+        project: &one_line(
+            &config
+                .root
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy(),
+        ),
         language: list.language,
-        changed_at: &changed_at,
+        saved_at,
+        edited_at: &|todo| history::edited_at(config, todo, before.synced),
         turned_back_at: &|todo| history::turned_back_at(config, todo, before.synced),
     };
     let mut work = reconcile(&mut state, &sides);
@@ -181,29 +171,22 @@ fn exchange(config: &ListConfig, options: SyncOptions) -> Result<Synced> {
         state.save(config)?;
     }
     if !work.pushes.is_empty() || !work.spares.is_empty() {
-        let notes = |id: &str| {
-            let description = todos
-                .iter()
-                .find(|todo| todo.id == id)
-                .map_or("", |todo| &todo.description);
-            format!(
-                "{}\n\n{}",
-                marker(&project, id),
-                description.replace('\0', "")
-            )
-            .trim_end()
-            .to_owned()
-        };
-        let outcome = if has_list {
-            Ok(())
-        } else {
-            remindctl.create_list()
-        };
-        let outcome = outcome.and_then(|()| push(&remindctl, &mut state, &work, &notes));
+        if !has_list {
+            remindctl.create_list()?;
+        }
+        let outcome = push(&remindctl, &mut state, &work, &sides);
         state.save(config)?;
         outcome?;
     }
     Ok(synced)
+}
+
+fn restore_or_start_again(config: &ListConfig) -> Phrase {
+    let file = config.short(&config.beside(STATE));
+    phrase!(
+        "restore it, or delete {file} to start again",
+        "把它恢复回来，或者删除 {file} 重新开始同步"
+    )
 }
 
 /// Asks after each linked reminder that the listing lacks. Adds those that were moved, and returns those deleted.
@@ -213,17 +196,9 @@ fn account_for_absent(
     reminders: &mut Vec<Reminder>,
     warnings: &mut Vec<Phrase>,
 ) -> Result<HashSet<String>> {
-    let listed: HashSet<_> = reminders
-        .iter()
-        .map(|reminder| reminder.id.clone())
-        .collect();
-    let absent = state
-        .links
-        .iter()
-        .filter_map(|link| link.reminder.as_ref())
-        .filter(|id| !listed.contains(*id));
+    let listed: HashSet<_> = reminders.iter().map(|it| it.id.clone()).collect();
     let mut deleted = HashSet::new();
-    for id in absent {
+    for id in state.links.iter().flat_map(|link| &link.reminder) {
         // A failed fetch is reported as an empty list.
         if listed.is_empty() {
             warnings.push(phrase!(
@@ -232,39 +207,41 @@ fn account_for_absent(
             ));
             break;
         }
-        match remindctl.look_up(id)? {
-            Some(moved) => reminders.push(moved),
-            None => deleted.extend([id.clone()]),
+        if !listed.contains(id) {
+            match remindctl.look_up(id)? {
+                Some(moved) => reminders.push(moved),
+                None => deleted.extend([id.clone()]),
+            }
         }
     }
     Ok(deleted)
 }
 
 fn pull(list: &mut List, state: &mut SyncState, work: &SyncPlan) -> Result<Vec<SyncedChange>> {
-    let (mut changes, mut kinds) = (Vec::new(), Vec::new());
-    for (todo, change) in &work.pulls {
-        changes.push((Some(todo.id.clone()), change.clone()));
-        kinds.push(match change.status {
-            Some(PlanStatus::Done) => SyncedChangeKind::Completed,
-            Some(PlanStatus::Cancelled) => SyncedChangeKind::Cancelled,
-            Some(_) => SyncedChangeKind::Reopened,
-            None => SyncedChangeKind::Edited,
-        });
+    let (reminders, additions): (Vec<&Reminder>, _) = work.new_todos.iter().cloned().unzip();
+    let new_ids = list.apply(work.pulls.clone(), additions)?;
+    let mut pulled = Vec::new();
+    let mut note = |id: &str, change| {
+        let Todo { id, title, .. } = list.get(id)?.clone();
+        pulled.push(SyncedChange { id, title, change });
+        anyhow::Ok(())
+    };
+    for (id, change) in &work.pulls {
+        note(
+            id,
+            match change.status {
+                Some(PlanStatus::Done) => SyncedChangeKind::Completed,
+                Some(PlanStatus::Cancelled) => SyncedChangeKind::Cancelled,
+                Some(_) => SyncedChangeKind::Reopened,
+                None => SyncedChangeKind::Edited,
+            },
+        )?;
     }
-    for (_, change) in &work.new_todos {
-        changes.push((None, change.clone()));
-        kinds.push(SyncedChangeKind::Added);
-    }
-    let ids = list.apply(changes)?;
-    for ((reminder, _), id) in work.new_todos.iter().zip(&ids[work.pulls.len()..]) {
+    for (reminder, id) in reminders.into_iter().zip(&new_ids) {
         state
             .links
             .push(Link::new(id, Some(&reminder.id), reminder.values()));
-    }
-    let mut pulled = Vec::new();
-    for (id, change) in ids.into_iter().zip(kinds) {
-        let title = list.get(&id)?.title.clone();
-        pulled.push(SyncedChange { id, title, change });
+        note(id, SyncedChangeKind::Added)?;
     }
     Ok(pulled)
 }
@@ -273,7 +250,7 @@ fn push(
     remindctl: &Remindctl,
     state: &mut SyncState,
     work: &SyncPlan,
-    notes: &dyn Fn(&str) -> String,
+    sides: &Sides,
 ) -> Result<()> {
     for spare in &work.spares {
         remindctl.delete(&spare.id)?;
@@ -282,14 +259,16 @@ fn push(
         let link = &mut state.links[*link];
         let id = match &link.reminder {
             Some(id) => id,
-            None => link
-                .reminder
-                .insert(remindctl.add(&link.agreed, &notes(&link.todo))?.id),
+            None => link.reminder.insert(
+                remindctl
+                    .add(&link.agreed, &sides.notes_for(&link.todo))?
+                    .id,
+            ),
         };
         if link.agreed != *values {
             remindctl.edit(id, &link.agreed, values)?;
         }
-        (link.agreed, link.sent) = (Values::clone(values), None);
+        (link.agreed, link.sent) = (values.clone(), None);
     }
     Ok(())
 }

@@ -7,10 +7,8 @@ use jiff::Timestamp;
 use super::remindctl::Reminder;
 use super::state::{Link, SyncState, Values};
 use crate::plan::PlanStatus;
-use crate::sys::text::Language;
-use crate::sys::text::{clip, one_line};
-use crate::workflows::todo::item::REMINDERS;
-use crate::workflows::todo::item::{Todo, TodoChange};
+use crate::sys::text::{Language, clip, one_line, say};
+use crate::workflows::todo::item::{Priority, REMINDERS, Todo, TodoChange};
 
 /// What both sides hold.
 pub struct Sides<'a> {
@@ -23,8 +21,9 @@ pub struct Sides<'a> {
     pub project: &'a str,
     /// For the notes that say why a todo changed.
     pub language: Language,
-    /// When a todo last changed, and when the file did.
-    pub changed_at: &'a dyn Fn(Option<&Todo>) -> Timestamp,
+    /// When the file was last saved, which dates every change that no command made.
+    pub saved_at: Timestamp,
+    pub edited_at: &'a dyn Fn(&Todo) -> Option<Timestamp>,
     /// When a todo that was closed and reopened since the last sync, or the reverse, came back to where it was.
     pub turned_back_at: &'a dyn Fn(&Todo) -> Option<Timestamp>,
 }
@@ -32,7 +31,7 @@ pub struct Sides<'a> {
 #[derive(Default)]
 pub struct SyncPlan<'a> {
     /// Changes to todos, by ID.
-    pub pulls: Vec<(&'a Todo, TodoChange)>,
+    pub pulls: Vec<(String, TodoChange)>,
     pub new_todos: Vec<(&'a Reminder, TodoChange)>,
     /// Links, by their place in the state, and what their reminders must come to say.
     pub pushes: Vec<(usize, Values)>,
@@ -40,9 +39,15 @@ pub struct SyncPlan<'a> {
     pub spares: Vec<&'a Reminder>,
 }
 
-/// The first line of an added reminder's notes. It finds the reminder again if the sync dies before saving its ID.
-pub fn marker(project: &str, todo: &str) -> String {
-    format!("tao: {project} {todo}")
+impl Sides<'_> {
+    /// An added reminder's notes. Their first line finds it again if the sync dies before saving its ID.
+    pub fn notes_for(&self, id: &str) -> String {
+        let todo = self.todos.iter().find(|todo| todo.id == id);
+        let description = todo.map_or("", |todo| &todo.description).replace('\0', "");
+        format!("tao: {} {id}\n\n{description}", self.project)
+            .trim_end()
+            .to_owned()
+    }
 }
 
 fn marked(reminder: &Reminder) -> Option<(&str, &str)> {
@@ -82,17 +87,17 @@ pub fn reconcile<'a>(state: &mut SyncState, sides: &Sides<'a>) -> SyncPlan<'a> {
             .reminder
             .as_deref()
             .and_then(|id| reminders.get(id).copied());
-        let is_deleted = link
-            .reminder
-            .as_ref()
-            .is_some_and(|id| sides.deleted.contains(id));
+        let is_deleted = link.reminder.iter().any(|id| sides.deleted.contains(id));
         if let Some(reminder) = reminder {
             settle(&mut link, reminder);
         }
         let wanted = match (todo, reminder) {
             (Some(todo), Some(reminder)) => merge(&mut link, todo, reminder, sides, &mut work),
+            // Its line is gone. The reminder is let go if it is completed, or was changed after that.
             (None, Some(reminder))
-                if reminder.is_completed || is_revived(&link, reminder, sides) =>
+                if reminder.is_completed
+                    || (reminder.values() != link.agreed
+                        && reminder.last_modified_date > Some(sides.saved_at)) =>
             {
                 state.past.insert(reminder.id.clone());
                 free.push(reminder);
@@ -110,14 +115,15 @@ pub fn reconcile<'a>(state: &mut SyncState, sides: &Sides<'a>) -> SyncPlan<'a> {
             }
             (Some(todo), None) if is_deleted => {
                 if !todo.status.is_closed() {
-                    let note = Some(
-                        sides
-                            .language
-                            .pick("its reminder was deleted", "对应的提醒已被删除")
-                            .to_owned(),
+                    let note = say!(
+                        sides.language,
+                        "its reminder was deleted",
+                        "对应的提醒已被删除"
                     );
-                    work.pulls
-                        .push((todo, TodoChange::to(PlanStatus::Cancelled, note)));
+                    work.pulls.push((
+                        todo.id.clone(),
+                        TodoChange::to(PlanStatus::Cancelled, Some(note)),
+                    ));
                 }
                 state.past.insert(todo.id.clone());
                 continue;
@@ -207,16 +213,11 @@ fn pair(state: &mut SyncState, sides: &Sides, free: &mut Vec<&Reminder>) {
         if let Some(at) = by_source.or_else(by_title) {
             let (reminder, _) = (free.remove(at), titles.remove(at));
             // With nothing to compare with, completion on either side holds, and so does a stated priority.
-            let (there, priority) = (reminder.values(), Default::default());
-            state.links.push(Link::new(
-                &todo.id,
-                Some(&reminder.id),
-                Values {
-                    closed: false,
-                    priority,
-                    ..there
-                },
-            ));
+            let mut agreed = reminder.values();
+            (agreed.closed, agreed.priority) = (false, Priority::Medium);
+            state
+                .links
+                .push(Link::new(&todo.id, Some(&reminder.id), agreed));
         }
     }
 }
@@ -238,23 +239,19 @@ fn settle(link: &mut Link, reminder: &Reminder) {
     }
 }
 
-/// Whether a reminder was changed after its line was deleted.
-fn is_revived(link: &Link, reminder: &Reminder, sides: &Sides) -> bool {
-    reminder.values() != link.agreed && reminder.last_modified_date > Some((sides.changed_at)(None))
-}
-
 /// Takes each field from the side that changed it, or from the later where both did. Returns what to push.
-fn merge<'a>(
+fn merge(
     link: &mut Link,
-    todo: &'a Todo,
+    todo: &Todo,
     reminder: &Reminder,
     sides: &Sides,
-    work: &mut SyncPlan<'a>,
+    work: &mut SyncPlan,
 ) -> Option<Values> {
     let (here, there, agreed) = (Values::of(todo), reminder.values(), &link.agreed);
     let theirs_wins = |changed_here: bool, changed_there: bool| {
         changed_there
-            && (!changed_here || reminder.last_modified_date > Some((sides.changed_at)(Some(todo))))
+            && (!changed_here
+                || reminder.last_modified_date > (sides.edited_at)(todo).or(Some(sides.saved_at)))
     };
     let mut change = TodoChange::default();
     let mut merged = here.clone();
@@ -282,24 +279,28 @@ fn merge<'a>(
         let (status, note) = if there.closed {
             (
                 PlanStatus::Done,
-                sides
-                    .language
-                    .pick("completed in Reminders", "已在提醒事项里完成"),
+                say!(
+                    sides.language,
+                    "completed in Reminders",
+                    "已在提醒事项里完成"
+                ),
             )
         } else {
             (
                 PlanStatus::Pending,
-                sides
-                    .language
-                    .pick("reopened in Reminders", "已在提醒事项里重新打开"),
+                say!(
+                    sides.language,
+                    "reopened in Reminders",
+                    "已在提醒事项里重新打开"
+                ),
             )
         };
         merged.closed = there.closed;
         change.status = Some(status);
-        change.note = Some(note.to_owned());
+        change.note = Some(note);
     }
     if change != TodoChange::default() {
-        work.pulls.push((todo, change));
+        work.pulls.push((todo.id.clone(), change));
     }
     link.agreed = there;
     (merged != link.agreed).then_some(merged)
@@ -312,12 +313,12 @@ fn add_missing<'a>(
     free: Vec<&'a Reminder>,
     work: &mut SyncPlan<'a>,
 ) {
-    let linked: HashSet<_> = state.links.iter().map(|link| link.todo.clone()).collect();
-    let cancelled: HashSet<_> = work.pulls.iter().map(|(todo, _)| &*todo.id).collect();
+    let mut dealt_with: HashSet<_> = state.links.iter().map(|link| link.todo.clone()).collect();
+    dealt_with.extend(work.pulls.iter().map(|(id, _)| id.clone()));
     for todo in sides
         .todos
         .iter()
-        .filter(|todo| !linked.contains(&todo.id) && !cancelled.contains(&*todo.id))
+        .filter(|todo| !dealt_with.contains(&todo.id))
     {
         let is_old = state.is_new || state.past.contains(&todo.id);
         if todo.status == PlanStatus::Cancelled || (todo.status == PlanStatus::Done && is_old) {

@@ -9,11 +9,13 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::state::Values;
+use crate::sys::problem::Problem;
 use crate::sys::process::{self, End, Stream, Watch};
-use crate::workflows::todo::errors::{self, CallFault};
+use crate::sys::text::{Language, Phrase, clip, one_line, phrase};
 use crate::workflows::todo::item::Priority;
 
 const LIMIT: Duration = Duration::from_secs(60);
+pub const NO_ACCESS: &str = "reminders_access";
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -68,26 +70,45 @@ impl<'a> Remindctl<'a> {
         }
         let list = self.list;
         if list.trim().is_empty() || list.starts_with('-') {
-            bail!(errors::unusable_list_name(list));
+            let message = phrase!(
+                "remindctl cannot name the list \"{list}\"",
+                "remindctl 无法使用列表名“{list}”"
+            );
+            bail!(Problem::new("reminders_list", message));
         }
         // Any other command could raise the system's prompt, with nobody there to answer.
         if !self.call::<Access>(&["status"], &[])?.authorized {
-            bail!(errors::no_access());
+            let message = phrase!(
+                "remindctl has no full access to Reminders",
+                "remindctl 没有提醒事项的完全访问权限"
+            );
+            bail!(Problem::new(NO_ACCESS, message).next("remindctl authorize"));
         }
         // Names match loosely unless one matches exactly, and two lists of one name read as one.
-        let lists: Vec<ListSummary> = self.call(&["list"], &[])?;
-        let open = match lists
-            .iter()
-            .filter(|summary| summary.title == list)
-            .collect::<Vec<_>>()[..]
-        {
-            [] => return Ok(None),
-            [only] => only.reminder_count,
-            _ => bail!(errors::two_reminders_lists(list)),
+        let mut lists: Vec<ListSummary> = self.call(&["list"], &[])?;
+        lists.retain(|summary| summary.title == list);
+        let Some(ListSummary {
+            reminder_count: open,
+            ..
+        }) = lists.pop()
+        else {
+            return Ok(None);
         };
+        if !lists.is_empty() {
+            let message = phrase!(
+                "Reminders has two lists called \"{list}\"",
+                "提醒事项里有两个列表都叫“{list}”"
+            );
+            let next = phrase!("rename one of them", "给其中一个改名");
+            bail!(Problem::new("reminders_list", message).next(next));
+        }
         let reminders: Vec<Reminder> = self.call(&["show", "all", "--list", list], &[])?;
         if reminders.is_empty() && open > 0 {
-            bail!(errors::none_listed(list, open));
+            let message = phrase!(
+                "remindctl counts {open} in \"{list}\" but listed none, so nothing was changed",
+                "remindctl 说“{list}”里有 {open} 项，却一项也没列出来，这次没有做任何改动"
+            );
+            bail!(Problem::new("reminders_empty", message).next("tao todo sync"));
         }
         Ok(Some(reminders))
     }
@@ -114,7 +135,7 @@ impl<'a> Remindctl<'a> {
             "--notes",
             notes,
             "--priority",
-            values.priority.name(),
+            values.priority.say(Language::En),
         ];
         let title = &*values.title;
         if title.starts_with('-') && !["-h", "--help", "-V", "--version"].contains(&title) {
@@ -132,7 +153,7 @@ impl<'a> Remindctl<'a> {
             options.extend(["--title", &title]);
         }
         if old.priority != new.priority {
-            options.extend(["--priority", new.priority.name()]);
+            options.extend(["--priority", new.priority.say(Language::En)]);
         }
         match (old.closed, new.closed) {
             (false, true) if options.len() == 2 => options[0] = "complete",
@@ -165,24 +186,34 @@ impl<'a> Remindctl<'a> {
             unmasked: true,
             ..Watch::default()
         };
-        let fault = match process::supervise(&mut command, watch)?.end {
+        let (verb, seconds) = (options[0], LIMIT.as_secs());
+        let Phrase { english, chinese } = match process::supervise(&mut command, watch)?.end {
             End::Exit(0) => match serde_json::from_str(&json) {
                 Ok(answer) => return Ok(answer),
-                Err(error) => CallFault::NotJson(error),
+                Err(error) => phrase!(
+                    "its answer is not the JSON that was expected ({error})",
+                    "返回的不是预期的 JSON（{error}）"
+                ),
             },
-            End::TimedOut => CallFault::NoAnswer {
-                seconds: LIMIT.as_secs(),
-            },
-            _ => CallFault::Complaint(complaint),
+            End::TimedOut => phrase!("no answer in {seconds} seconds", "{seconds} 秒内没有响应"),
+            _ => clip(&one_line(&complaint), 300).into(),
         };
-        bail!(errors::remindctl_failed(options[0], fault))
+        let message = phrase!(
+            "remindctl {verb} failed: {english}",
+            "remindctl {verb} 失败：{chinese}"
+        );
+        bail!(Problem::new("remindctl", message).next("tao todo sync"))
     }
 }
 
 /// An ID that is a number would be taken for a row of today's view, and hit some other reminder.
 fn full(id: &str) -> Result<&str> {
     if id.parse::<i64>().is_ok() || id.starts_with('-') {
-        bail!(errors::not_a_reminders_id(id));
+        let message = phrase!(
+            "\"{id}\" is not a reminder's full ID",
+            "“{id}”不是完整的提醒 ID"
+        );
+        bail!(Problem::new("remindctl", message));
     }
     Ok(id)
 }

@@ -7,15 +7,15 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::sys::file::{self, Text};
-use crate::sys::text::one_line;
-use crate::workflows::todo::errors;
+use crate::sys::problem::Problem;
+use crate::sys::text::{one_line, phrase};
 use crate::workflows::todo::item::{Priority, Todo};
 use crate::workflows::todo::settings::ListConfig;
 
 pub const STATE: &str = ".sync_state.json";
 const FORMAT: u32 = 1;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct SyncState {
     format: u32,
     /// The list's file name, and the name of the list in Reminders.
@@ -31,22 +31,22 @@ pub struct SyncState {
     pub is_new: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Link {
     pub todo: String,
     /// `None` from just before the reminder is added until its ID is known.
     pub reminder: Option<String>,
     pub agreed: Values,
     /// An edit that may or may not have reached Reminders.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub sent: Option<Values>,
     /// It was added again with these values, when an empty listing could not show whether the first try had worked.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub retried: Option<Values>,
 }
 
 /// What crosses between the two sides.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Values {
     pub title: String,
     pub priority: Priority,
@@ -90,44 +90,58 @@ impl Link {
 impl SyncState {
     /// A sync with another Reminders list starts afresh.
     pub fn load(config: &ListConfig) -> Result<Self> {
-        let path = config.beside(STATE);
-        let file = config
-            .file
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned();
-        let (list, now) = (config.settings.reminders_list.clone(), Timestamp::now());
+        let (path, now) = (config.beside(STATE), Timestamp::now());
         let new = Self {
             format: FORMAT,
-            file,
-            list,
+            file: config
+                .file
+                .file_name()
+                .unwrap_or_default()
+                .display()
+                .to_string(),
+            list: config.settings.reminders_list.clone(),
             since: now,
             synced: now,
-            links: Vec::new(),
-            past: BTreeSet::new(),
             is_new: true,
+            ..Self::default()
         };
         let Some(text) = Text::read_if_present(&path)? else {
             return Ok(new);
         };
         let name = config.short(&path);
-        let old: Self = serde_json::from_str(&text.body)
-            .map_err(|error| errors::damaged_state(&name, &error))?;
+        let refusal = |message, next| Problem::new("sync_state", message).next(next);
+        let mut old: Self = serde_json::from_str(&text.body).map_err(|error| {
+            refusal(
+                phrase!("{name}: {error}", "{name} 无法读取：{error}"),
+                phrase!(
+                    "delete it: the next sync pairs todos and reminders again by their titles",
+                    "删除它，下次同步会按标题重新配对待办和提醒"
+                ),
+            )
+        })?;
         if old.format > FORMAT {
-            bail!(errors::newer_state(&name));
+            bail!(refusal(
+                phrase!(
+                    "{name}: a newer tao wrote it",
+                    "{name} 是更高版本的 tao 写的"
+                ),
+                phrase!("update tao", "升级 tao"),
+            ));
         }
-        if old.file != new.file && config.beside(&old.file).exists() {
-            bail!(errors::folder_syncs_another(&name, &old.file));
+        let other = std::mem::replace(&mut old.file, new.file.clone());
+        if other != new.file && config.beside(&other).exists() {
+            bail!(refusal(
+                phrase!(
+                    "{name}: this folder already syncs {other}",
+                    "{name}：这个文件夹已经在同步 {other}"
+                ),
+                phrase!(
+                    "give each list a folder of its own",
+                    "每份清单各用一个文件夹"
+                ),
+            ));
         }
-        Ok(if old.list == new.list {
-            Self {
-                file: new.file,
-                ..old
-            }
-        } else {
-            new
-        })
+        Ok(if old.list == new.list { old } else { new })
     }
 
     pub fn save(&self, config: &ListConfig) -> Result<()> {
