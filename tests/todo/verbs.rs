@@ -189,3 +189,24 @@ fn an_answer_reopens_a_todo_that_was_ticked_and_a_look_reopens_none() {
     todo(&project, &["edit", "T001", "--status", "pending"]);
     assert_eq!(results(&run(&project, &[], DONE)), ["T001 succeeded"]);
 }
+
+#[test]
+fn a_journal_that_records_no_statuses_changes_no_mark_of_the_users() {
+    const JOURNAL: &str = ".git/tao/runs/todo/journal.jsonl";
+    let project = project();
+    project.write(LIST, "- [ ] T001 a\n- [ ] T002 b\n  - grade: red\n");
+    run(&project, &[], DONE);
+    // As tao 0.1.0 wrote it: only an outcome was filed, and with no status.
+    let journal = project.read(JOURNAL);
+    let mut lines: Vec<&str> = journal.split_inclusive('\n').collect();
+    lines.retain(|line| !line.contains(r#""filed""#) || line.contains(r#""status":"done""#));
+    let old = lines
+        .concat()
+        .replace(r#""T001","status":"done""#, r#""T001""#);
+    assert_eq!(old.matches(r#""filed":{"id":"T001"}"#).count(), 1, "{old}");
+    project.write(JOURNAL, old);
+
+    todo(&project, &["edit", "T001", "--status", "pending"]);
+    todo(&project, &["start", "T002"]);
+    assert_eq!(brief(&project), ["T001 pending a", "T002 running b"]);
+}

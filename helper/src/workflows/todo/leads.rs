@@ -1,7 +1,7 @@
 //! Finding what a worker should know before it starts: earlier talk, notes and skills that share its todo's words.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use jiff::civil::Date;
@@ -94,7 +94,7 @@ impl<'a> Search<'a> {
                 .map(|folder| config.resolve(folder)),
         );
         folders.push(history::folder(config));
-        let mut found = Vec::new();
+        let mut best = HashMap::new();
         passages::each(config, &folders, Date::MIN, &mut |passage| {
             let (path, date) = (passage.path, passage.date);
             let is_near =
@@ -109,28 +109,16 @@ impl<'a> Search<'a> {
                 if let Some(shared) = self.shared_with(text)
                     && !history::announces(text, self.todo)
                 {
-                    let excerpt = clip(text, 160).into_owned();
-                    found.push((
-                        Reverse((is_near, shared, date)),
-                        path.to_owned(),
-                        line,
-                        excerpt,
-                    ));
+                    let rank = Reverse((is_near, shared, date));
+                    if best.get(path).is_none_or(|(old, _)| rank < *old) {
+                        let excerpt = code_span(&clip(&one_line(text), 160));
+                        let lead = format!("{}:{line} ({date}): {excerpt}", path.display());
+                        best.insert(path.to_owned(), (rank, lead));
+                    }
                 }
             }
         });
-        found.sort();
-        let (mut files, mut leads) = (HashSet::new(), Vec::new());
-        for (Reverse((.., date)), path, line, excerpt) in &found {
-            if leads.len() < MOST_LEADS && files.insert(path) {
-                leads.push(format!(
-                    "{}:{line} ({date}): {}",
-                    path.display(),
-                    code_span(&one_line(excerpt))
-                ));
-            }
-        }
-        leads
+        first(best.into_values().collect(), MOST_LEADS)
     }
 
     /// The skills whose name or opening lines match.
@@ -158,11 +146,11 @@ impl<'a> Search<'a> {
                 found.push((Reverse(shared), path.to_owned()));
             }
         }
-        found.sort();
-        found
-            .into_iter()
-            .take(MOST_SKILLS)
-            .map(|(_, path)| path)
-            .collect()
+        first(found, MOST_SKILLS)
     }
+}
+
+fn first<Rank: Ord, T: Ord>(mut ranked: Vec<(Rank, T)>, most: usize) -> Vec<T> {
+    ranked.sort();
+    ranked.into_iter().take(most).map(|(_, it)| it).collect()
 }

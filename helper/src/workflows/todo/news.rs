@@ -86,8 +86,8 @@ fn takes_the_status(todo: &Todo, task: &Task) -> bool {
     match task.stage {
         // It came from the list, where the user may have changed it again.
         Stage::Aside(Reason::DoneByUser | Reason::Cancelled) => false,
-        // tao 0.1.0 has written it, and did not record it.
-        _ if task.filed && task.filed_as.is_none() => false,
+        // tao 0.1.0 recorded no status. It has written this one, or had none to write.
+        _ if task.filed_as.is_none() && (task.filed || task.starts == 0) => false,
         // What the user closes during a run stays closed. Only their own answer, or a conflict, opens it again.
         _ if is_at_work && todo.status.is_closed() && task.filed_as != Some(todo.status) => false,
         _ => task.is_queued() || task.filed_as != Some(status(task)),
