@@ -99,3 +99,26 @@ fn a_name_that_cannot_be_used_is_refused() {
         "{said}"
     );
 }
+
+#[test]
+fn the_body_and_the_status_know_what_the_user_has_settled() {
+    let repo = project_on(&Sandbox::new());
+    let doubted = "echo c > c.md; echo 'It is all in UTC now.'; echo 'STATUS: DONE'; echo 'ASSUMPTION: nobody minds'; echo 'LEFT: gh pr create'";
+    repo.night(&[doubted], &[]);
+    repo.tao(&["night", "answer", "1", "--accept"]).ok();
+    let made = repo.json(&["apply", "--branch", "utc"]);
+    let body = repo.read(made["pull_request"]["body_file"].as_str().unwrap());
+    assert!(
+        body.contains("all in UTC now")
+            && body.contains("accepted it")
+            && !body.contains("nobody minds"),
+        "{body}"
+    );
+
+    let status = repo.tao(&["night", "status"]).ok().stdout;
+    assert!(
+        status.contains("git push -u origin utc") && !status.contains("tao apply"),
+        "{status}"
+    );
+    assert_eq!(status.matches("gh pr create").count(), 1, "{status}");
+}

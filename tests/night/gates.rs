@@ -63,6 +63,20 @@ fn a_mended_environment_is_rehearsed_again() {
 }
 
 #[test]
+fn a_second_rehearsal_sets_up_again_although_the_first_set_up_did_not_fail() {
+    let repo = project();
+    repo.prefer("setup: ['cp ~/package installed || true']");
+    let start = ["night", "start", "-", "--check", "test -f installed"];
+    let said = repo.tao_fed(&start, &plan(&[""])).ok().stdout;
+    assert!(said.contains("rehearsal.log"), "{said}");
+    repo.sh("touch ~/package").ok();
+    assert_eq!(
+        repo.tao(&["night", "rehearse"]).ok().stdout,
+        "no fault found\n"
+    );
+}
+
+#[test]
 fn a_suite_with_old_failures_judges_by_its_new_ones_also_as_the_tasks_own_check() {
     let plan = "| Task | Check |\n|-|-|\n| Own | `sh suite.sh` |\n| Unchecked | |\n| Breaks | `sh suite.sh` |\n";
     let worker =

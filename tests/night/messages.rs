@@ -20,12 +20,14 @@ fn a_commit_has_the_historys_form_and_says_what_and_why() {
     assert_eq!(
         repo.git(&["log", "-1", "--format=%B", &repo.branch()])
             .trim_end(),
-        "feat: write 1\n\nThere is now a one.\n\nNobody could count.\n\nTao-Task: 1"
+        "feat: write 1\n\nThere is now a one.\n\nTao-Task: 1"
     );
 
     repo.prefer("commit_subject: 'APP-{id} {title}'");
     repo.night(plan, HONEST, &[]);
     assert_eq!(repo.subjects(), ["APP-1 Write 1"]);
+    let body = repo.git(&["log", "-1", "--format=%b", &repo.branch()]);
+    assert!(body.starts_with("Nobody could count."), "{body}");
 }
 
 #[test]

@@ -100,6 +100,57 @@ fn a_change_that_no_check_shows_is_a_decision_only_without_a_pass() {
 }
 
 #[test]
+fn old_tests_may_change_where_the_second_agent_quotes_why() {
+    let work = format!("{RIGHT}; echo '[ $(sh double.sh 1) = 2 ]' > tests/one.sh");
+    for (words, outcome) in [
+        ("double a number", "verified"),
+        ("triple a number", "confirm"),
+    ] {
+        let repo = calculator();
+        repo.commit(
+            "Test it",
+            &[("tests/one.sh", "[ $(sh double.sh 1) = 0 ]\n")],
+        );
+        let reviewer = format!("echo 'OUTDATED: {words}'; {PASSES}");
+        let report = repo.night(TASK, &agent(&work, &reviewer, "true"), &["--review"]);
+        assert_eq!(outcomes(&report), [outcome], "{report}");
+    }
+}
+
+#[test]
+fn a_round_to_mend_keeps_the_first_workers_account() {
+    let first = format!("{WRONG}; echo 'NOTE: It reads $1.'");
+    let (repo, report) = reviewed_night(&first, REFUTES, &format!("{RIGHT}; echo 'NOTE: Mended.'"));
+    assert_eq!(
+        report["tasks"][0]["notes"],
+        json!(["It reads $1.", "Mended."])
+    );
+    let body = repo.git(&["log", "-1", "--format=%b", &repo.branch()]);
+    assert!(body.starts_with("My own story."), "{body}");
+}
+
+#[test]
+fn an_objection_that_a_redo_has_met_is_gone() {
+    let repo = calculator();
+    let plan = format!("{TASK}| Say what it does | | |\n");
+    let agent = format!(
+        "cat > /dev/null; case $TAO_JOB$TAO_TASK_ID in
+        work1) if [ -e ~/answered ]; then echo 'echo Bonjour' > greet.sh; else {RIGHT}; echo '[ $(sh double.sh 2) = 4 ]' > tests/two.sh; fi
+            echo 'STATUS: DONE'; echo 'DISPUTE: 1. No.';;
+        work2) echo '# Doubles.' >> double.sh; echo 'STATUS: DONE';;
+        review1) if [ -e ~/answered ]; then {PASSES}; else {MISSES}; fi;;
+        *) {PASSES};;
+        esac"
+    );
+    let report = repo.night(&plan, &agent, &["--review", "--parallel", "1"]);
+    assert!(reasons(&report, 0).contains("nothing greets"), "{report}");
+    repo.sh("touch ~/answered").ok();
+    repo.tao(&["night", "answer", "1", "Greet too"]).ok();
+    let report = repo.json(&["night", "run"]);
+    assert!(!reasons(&report, 0).contains("nothing greets"), "{report}");
+}
+
+#[test]
 fn a_counterexample_goes_to_the_worker_and_lands_as_a_test() {
     let (repo, report) = reviewed_night(WRONG, REFUTES, RIGHT);
     assert_eq!(

@@ -65,6 +65,24 @@ fn a_check_runs_only_on_the_trees_that_can_tell_something() {
 }
 
 #[test]
+fn a_test_that_hangs_on_the_old_code_proves_the_change_without_using_up_the_checks_limit() {
+    let files = [("retry.sh", "sleep 9999\n"), ("tests/a.sh", "true\n")];
+    let repo = Sandbox::new().repo("project", &files);
+    let check = "for t in tests/*.sh; do sh $t || exit 1; done";
+    let work = "echo true > retry.sh; echo 'sh retry.sh' > tests/ends.sh";
+    let report = night(
+        &repo,
+        &plan(&format!(
+            "| 1 | End | `{}` | |\n",
+            check.replace('|', "\\|")
+        )),
+        "true",
+        work,
+    );
+    assert_task(&report, 0, "verified", "fails without");
+}
+
+#[test]
 fn a_change_with_deletions_or_ci_is_held_whole_and_a_move_is_neither() {
     let ci = ".github/workflows/ci.yml";
     let before = [

@@ -72,19 +72,7 @@ pub(super) fn add_deliverables(
 /// The part of an attempt that stays out of its commit.
 pub(super) fn part_of(run: &Run, spec: &Spec, attempt: &Attempt) -> Result<Option<LocalChange>> {
     let (git, Attempt { base, commit, .. }) = (run.git(), attempt);
-    let differences = |from: &str, to: &str, filter: &str| {
-        git.list(&[
-            "diff-tree",
-            "-r",
-            "-z",
-            "--name-only",
-            filter,
-            from,
-            to,
-            "--",
-        ])
-    };
-    let mut paths = differences(base, commit, "--diff-filter=A")?;
+    let mut paths = git.changed_paths(base, commit, "A")?;
     paths.retain(|path| is_ignored_deliverable(&git, spec, path));
     if git.run(&[
         "log",
@@ -95,8 +83,8 @@ pub(super) fn part_of(run: &Run, spec: &Spec, attempt: &Attempt) -> Result<Optio
         "--",
     ])? == WITH_NOTES
     {
-        let notes = differences(&format!("{base}^"), base, "--diff-filter=AM")?;
-        let changed = differences(base, commit, "--diff-filter=MDT")?;
+        let notes = git.changed_paths(&format!("{base}^"), base, "AM")?;
+        let changed = git.changed_paths(base, commit, "MDT")?;
         paths.extend(changed.into_iter().filter(|path| notes.contains(path)));
     }
     if paths.is_empty() {
@@ -255,15 +243,8 @@ fn blob_of(git: &Git, content: &[u8], path: &str) -> Result<Oid> {
 }
 
 fn tree_with(git: &Git, tree: &str, blobs: &Blobs) -> Result<Oid> {
-    let scratch = tempfile::tempdir()?;
-    let git = git.with_index(&scratch.path().join("index"));
-    git.run(&["read-tree", tree])?;
     let entries = blobs
         .iter()
         .map(|(path, blob)| format!("100644 {blob}\t{path}"));
-    git.feed(
-        &["update-index", "-z", "--index-info"],
-        &name::nul_terminated(entries),
-    )?;
-    git.run(&["write-tree"]).map(Oid::new)
+    git.with_entries(tree, &Vec::from_iter(entries))
 }

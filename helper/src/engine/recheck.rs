@@ -1,6 +1,6 @@
 //! Checking landed tasks again in a worktree that is set up from nothing, as a fresh clone would be.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::mem;
 
 use anyhow::{Context, Result};
@@ -97,19 +97,26 @@ pub(super) fn check_tip(run: &Run, cancelled: &dyn Fn() -> bool) -> Result<()> {
     run.record(Event::CheckedWhole)
 }
 
-/// Runs checks on what is about to be the tip, so that [`check_tip`] finds them done: those in force, and those of
-/// the tasks that are still to land.
-pub(super) fn run_in_advance(run: &Run, tip: &Oid, cancelled: &dyn Fn() -> bool) -> Result<()> {
-    let state = run.state()?;
-    let mut commands: BTreeSet<&str> = checks_in_force(&state).into_keys().collect();
-    for task in state.in_hand() {
-        commands.extend(task.project_check.as_deref());
-        commands.extend(task.spec.check.as_deref());
+/// Runs checks on what is about to be the tip, so that [`check_tip`] finds them done: the project's, and then those of
+/// the tasks that have landed by that time.
+pub(super) fn run_in_advance(
+    run: &Run,
+    project_check: Option<&str>,
+    tip: &Oid,
+    cancelled: &dyn Fn() -> bool,
+) -> Result<()> {
+    if project_check.is_none() && checks_in_force(&*run.state()?).is_empty() {
+        return Ok(());
     }
     let clean = CleanWorktree::take(run, cancelled)?;
     let (mut checker, tree) = clean.checker_at(tip)?;
-    for command in commands {
+    if let Some(command) = project_check {
         checker.run(command, &tree, Reuse::Allowed)?;
+    }
+    for command in checks_in_force(&*run.state()?).into_keys() {
+        if Some(command) != project_check {
+            checker.run(command, &tree, Reuse::Allowed)?;
+        }
     }
     Ok(())
 }

@@ -47,8 +47,7 @@ impl<'a> Rehearsal<'a> {
         }
         let worktree = run.worktree(1);
         // A worktree is set up once, and would go on lacking what the user has since provided.
-        if (has_changed || worktree.set_up_failure().is_some()) && state.in_hand().next().is_none()
-        {
+        if state.in_hand().next().is_none() {
             Worktree::remove_all(&run.project, &run.settings, &run.name)?;
             checker::forget_receipts(run);
         }

@@ -262,6 +262,9 @@ impl<'a> Reviewer<'a> {
                 Ground::Missing(words) => quotation::is_of_task(&task, words),
                 Ground::Fails(_) => true,
             });
+        review
+            .outdating_words
+            .take_if(|words| !quotation::is_of_task(&task, words));
         review.tests = self.keep_tests(&review, &attempt, &left_behind)?;
         self.record(review)
     }

@@ -25,7 +25,7 @@ pub struct Held {
 }
 
 /// Whether a task's words suggest that it will be held. Only its diff can tell; this is for a word at bedtime.
-pub fn is_likely_held(title: &str, check: Option<&str>, files: &[String]) -> bool {
+pub fn is_likely_held(title: &str, files: &[String]) -> bool {
     static ASKS_FOR_IT: LazyLock<Regex> = LazyLock::new(|| {
         let pattern = r"(?x)
               (?i: \b (delete|remove|drop) \b .* (\b (files?|folders?|director(y|ies)|scripts?|modules?) \b | \w [./] [a-z]) )
@@ -33,12 +33,5 @@ pub fn is_likely_held(title: &str, check: Option<&str>, files: &[String]) -> boo
             | (^|[^[:alpha:]]) CI ([^[:alpha:]]|$) | (?i: github \s actions )";
         Regex::new(pattern).expect("the pattern is a constant")
     });
-    let expects_no_file = |check: &str| {
-        ["! -e ", "! -f ", "! -d ", "! test -"]
-            .iter()
-            .any(|test| check.contains(test))
-    };
-    ASKS_FOR_IT.is_match(title)
-        || check.is_some_and(expects_no_file)
-        || files.iter().any(|file| paths::is_ci(file))
+    ASKS_FOR_IT.is_match(title) || files.iter().any(|file| paths::is_ci(file))
 }

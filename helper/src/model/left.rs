@@ -22,6 +22,8 @@ pub enum LeftBecause {
     NotPermitted,
     /// It stands for this push of an agent's, which could have sent more than was meant.
     InPlaceOf(String),
+    /// It pushes the branch that `tao apply --branch` made, or opens its pull request.
+    PullRequest,
     /// Only the first release left these two. Such a change is now held whole.
     Deletion,
     Ci,

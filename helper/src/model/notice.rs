@@ -75,6 +75,11 @@ pub enum Notice {
     Diverged(Vec<String>),
     /// The ref that keeps what the user had committed on a work branch that has been rebuilt.
     ChangedByHand(String),
+    /// `tao apply --branch` has made this branch. These commands push it and open its pull request.
+    BranchMade {
+        branch: String,
+        commands: Vec<String>,
+    },
     /// What differs from bedtime in the user's refs, stash and checkout.
     Compared(Vec<String>),
 }

@@ -219,6 +219,7 @@ impl State {
             matches!(
                 notice,
                 Notice::Diverged(_)
+                    | Notice::BranchMade { .. }
                     | Notice::CheckAlreadyFails(_)
                     | Notice::IgnoredMissing(_)
                     | Notice::Snapshot
@@ -389,7 +390,15 @@ impl Task {
         }
     }
 
-    fn take_answer(&mut self, answer: Answer) {
+    fn take_answer(&mut self, mut answer: Answer) {
+        // A round to mend is a footnote to the work, which its first worker has described.
+        if let Some(Mend { answer: first, .. }) = self.mending() {
+            if !first.text.is_empty() {
+                answer.text = format!("{}\n\n{}", first.text, answer.text);
+            }
+            answer.notes.retain(|note| !first.notes.contains(note));
+            answer.notes.splice(0..0, first.notes.clone());
+        }
         for assumption in &answer.assumptions {
             if !self.assumptions.contains(assumption) {
                 self.assumptions.push(assumption.clone());

@@ -30,6 +30,8 @@ pub struct Review {
     /// Lines of the change that bear the verdict out.
     pub quotes: Vec<String>,
     pub objections: Vec<Objection>,
+    /// Words of the task that ask for behaviour which old tests forbade, so that changing those was right.
+    pub outdating_words: Option<String>,
     /// A commit on top of the attempt, with the tests that the agent wrote.
     pub tests: Option<Oid>,
 }
@@ -71,6 +73,7 @@ impl Review {
                 "QUOTE" => review.quotes.push(value.to_owned()),
                 "FAILS" => review.object(Ground::Fails(value.to_owned())),
                 "MISSING" => review.object(Ground::Missing(value.trim_matches('"').to_owned())),
+                "OUTDATED" => review.outdating_words = Some(value.trim_matches('"').to_owned()),
                 "WHY" => {
                     if let Some(objection) = review.objections.last_mut() {
                         objection.why = sentence(value);

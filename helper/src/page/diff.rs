@@ -106,7 +106,7 @@ impl DiffPart {
 fn changed_files(git: &Git, before: &str, after: &str) -> Result<Vec<DiffFile>> {
     let mut files = Vec::new();
     for (change, counts) in zip(git.changes(before, after)?, git.line_counts(before, after)?) {
-        let [old_mode, new_mode] = change.modes;
+        let [old_mode, new_mode] = change.entries.map(|entry| Some(entry?.mode));
         let (added, removed) = counts.unwrap_or_default();
         files.push(DiffFile {
             is_generated: paths::is_foreign(&change.path) || paths::is_lockfile(&change.path),

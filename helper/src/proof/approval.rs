@@ -10,7 +10,8 @@ use crate::syntax::paths;
 use crate::syntax::source::declared_names;
 
 /// Whether these words, from the plan and then from the answers, let a task change old tests. The last word on it holds.
-pub fn allows_changing_tests(words: &str) -> bool {
+/// `None` when they say nothing of it.
+pub fn allows_changing_tests(words: &str) -> Option<bool> {
     static CHANGE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(
             r"(?ix)
@@ -25,10 +26,10 @@ pub fn allows_changing_tests(words: &str) -> bool {
     static NEGATION: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?i)\b(no|not|never|without|avoid|instead|rather|cannot|dont)\b|n['’]t|不|别|勿|禁止|无需").unwrap()
     });
-    let mut is_allowed = false;
+    let mut is_allowed = None;
     for clause in words.split(['.', ';', ',', '\n', '。', '；', '，']) {
         if let Some(found) = CHANGE.find(clause) {
-            is_allowed = !NEGATION.is_match(&clause[..found.end()]);
+            is_allowed = Some(!NEGATION.is_match(&clause[..found.end()]));
         }
     }
     is_allowed
@@ -88,17 +89,17 @@ mod tests {
     #[test]
     fn only_words_about_changing_the_tests_allow_it() {
         for (words, expected) in [
-            ("Yes, update the old tests", true),
-            ("Round half up; the existing tests will change", true),
-            ("改成四舍五入，并更新旧测试", true),
-            ("Fix the failing tests", false),
-            ("Change add so that the tests pass", false),
-            ("Fix it without changing the tests", false),
+            ("Yes, update the old tests", Some(true)),
+            ("Round half up; the existing tests will change", Some(true)),
+            ("改成四舍五入，并更新旧测试", Some(true)),
+            ("Fix the failing tests", None),
+            ("Change add so that the tests pass", None),
+            ("Fix it without changing the tests", Some(false)),
             (
                 "Update the old tests. No wait: don't change the tests",
-                false,
+                Some(false),
             ),
-            ("不要修改现有的测试", false),
+            ("不要修改现有的测试", Some(false)),
         ] {
             assert_eq!(allows_changing_tests(words), expected, "{words}");
         }

@@ -18,6 +18,8 @@ pub struct TaskClaim<'a> {
     pub rigour: Rigour,
     /// The task in the user's words: the plan's, and then their answers.
     pub request: &'a str,
+    /// The second agent has found that what was asked for needs old tests to change.
+    pub outdates_old_tests: bool,
     pub mutants: MutantBudget,
 }
 
@@ -41,7 +43,7 @@ impl TaskClaim<'_> {
     }
 
     pub(super) fn may_change_tests(&self) -> bool {
-        approval::allows_changing_tests(self.request)
+        approval::allows_changing_tests(self.request).unwrap_or(self.outdates_old_tests)
     }
 
     /// The checks to run, the task's own first.

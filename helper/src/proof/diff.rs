@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use anyhow::Result;
+use diffy::{DiffOptions, Line};
 use regex::Regex;
 
 use super::reach::CheckReach;
@@ -12,13 +13,13 @@ use crate::syntax::paths;
 use crate::syntax::scan::contains_any;
 use crate::syntax::shell::table::glob;
 use crate::syntax::source::{SourceFile, Syntax};
-use crate::sys::git::{Git, Oid};
+use crate::sys::git::{Git, TreeEntry};
 use crate::sys::{parallel, text};
 
 /// Beyond this a file is data, and is not read as source.
 const MAX_SOURCE_BYTES: usize = 4 << 20;
 const MAX_SHOWN_FILES: usize = 3;
-const MAX_SHOWN_LINES: usize = 8;
+const MAX_SHOWN_LINES: usize = 16;
 const MAX_SHOWN_CHARS: usize = 160;
 
 #[derive(Debug)]
@@ -54,49 +55,11 @@ pub struct DiffSide {
     pub source: SourceFile,
 }
 
-#[derive(Debug, Clone)]
-pub struct TreeEntry {
-    pub path: String,
-    pub mode: String,
-    pub blob: Oid,
-}
-
-/// Each differing file before and after, with renames paired.
-pub fn entries(git: &Git, before: &str, after: &str) -> Result<Vec<[Option<TreeEntry>; 2]>> {
-    let mut fields = git
-        .list(&["diff-tree", "-r", "-z", "--find-renames", before, after])?
-        .into_iter();
-    let mut pairs = Vec::new();
-    while let (Some(header), Some(path)) = (fields.next(), fields.next()) {
-        let [old_mode, new_mode, old_blob, new_blob, status] =
-            header[1..].split(' ').collect::<Vec<_>>()[..]
-        else {
-            continue;
-        };
-        let new_path = if status.starts_with('R') {
-            fields.next().unwrap_or_default()
-        } else {
-            path.clone()
-        };
-        let entry = |path, mode: &str, blob| {
-            (mode != "000000").then(|| TreeEntry {
-                path,
-                mode: mode.to_owned(),
-                blob: Oid::new(blob),
-            })
-        };
-        pairs.push([
-            entry(path, old_mode, old_blob),
-            entry(new_path, new_mode, new_blob),
-        ]);
-    }
-    Ok(pairs)
-}
-
 impl Diff {
     /// `checks` are the commands that will judge the change, if any are known.
     pub fn read(git: &Git, before: &str, after: &str, checks: &[&str]) -> Result<Self> {
-        let pairs = entries(git, before, after)?;
+        let changes = git.changes(before, after)?;
+        let pairs = Vec::from_iter(changes.into_iter().map(|change| change.entries));
         let reach = CheckReach::of(checks, &|path| text_in(git, before, path));
         let mut blobs = Vec::new();
         for TreeEntry { path, blob, .. } in pairs.iter().flatten().flatten() {
@@ -152,12 +115,11 @@ impl Diff {
         let mut shown = String::new();
         for file in files.into_iter().take(MAX_SHOWN_FILES) {
             shown += &format!("{}\n", file.path());
-            let removed = lines_not_in(&file.old_tests, &file.new_tests);
-            let added = lines_not_in(&file.new_tests, &file.old_tests);
-            for (sign, lines) in [('-', removed), ('+', added)] {
-                for line in lines.into_iter().take(MAX_SHOWN_LINES) {
-                    shown += &format!("{sign} {}\n", text::clip(line, MAX_SHOWN_CHARS));
-                }
+            for line in changed_lines(&file.old_tests, &file.new_tests)
+                .into_iter()
+                .take(MAX_SHOWN_LINES)
+            {
+                shown += &format!("{}\n", text::clip(&line, MAX_SHOWN_CHARS));
             }
         }
         shown
@@ -334,6 +296,32 @@ fn gives_verdict(script: &SourceFile) -> bool {
         only_exits &= matches!(line, "" | "true" | ":" | "pass") || line.starts_with("exit");
     }
     only_exits
+}
+
+/// A diff with a line of context, in which indentation does not count. The parts that only add come last.
+fn changed_lines(old: &str, new: &str) -> Vec<String> {
+    let [old, new] =
+        [old, new].map(|text| String::from_iter(text.lines().flat_map(|line| [line.trim(), "\n"])));
+    let patch = DiffOptions::new()
+        .set_context_len(1)
+        .create_patch(&old, &new);
+    let mut hunks = patch.hunks().to_vec();
+    hunks.sort_by_key(|hunk| {
+        !hunk
+            .lines()
+            .iter()
+            .any(|line| matches!(line, Line::Delete(_)))
+    });
+    let mut lines = Vec::new();
+    for line in hunks.iter().flat_map(|hunk| hunk.lines()) {
+        let (sign, text) = match line {
+            Line::Context(text) => (' ', text),
+            Line::Delete(text) => ('-', text),
+            Line::Insert(text) => ('+', text),
+        };
+        lines.push(format!("{sign} {}", text.trim_end()));
+    }
+    lines
 }
 
 /// The lines of `text` that `other` lacks. Order and indentation do not count.

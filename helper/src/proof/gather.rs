@@ -23,6 +23,8 @@ use crate::sys::process::End;
 const WORTH_NARROWING: Duration = Duration::from_secs(2);
 /// A mutant may loop for ever. It gets three times as long as the check took, and this.
 const MUTANT_GRACE: Duration = Duration::from_secs(15);
+/// So may the test for a hang, on the old code. Its timing out is a proof, so it gets ten times as long, and this.
+const MIXED_TREE_GRACE: Duration = Duration::from_mins(1);
 
 /// Runs a check on any tree. A run that is cancelled is an error.
 pub trait CheckRunner {
@@ -274,20 +276,31 @@ impl Gatherer<'_> {
         }
         let left_out = self.left_out(check)?;
         let tree = mixed.write(self.git, self.claim, self.diff, &left_out)?;
-        self.run(check.command(), &tree).map(Some)
+        self.run_mixed(check, &tree).map(Some)
     }
 
     fn run_on(&mut self, mixed: MixedTree, check: &CheckRuns) -> Result<Option<Receipt>> {
         let tree = mixed.write(self.git, self.claim, self.diff, &[])?;
-        self.run(check.command(), &tree).map(Some)
+        self.run_mixed(check, &tree).map(Some)
+    }
+
+    fn run_mixed(&mut self, check: &CheckRuns, tree: &Oid) -> Result<Receipt> {
+        // One of the two has had to build the project.
+        let before = check.before.as_ref().map_or(0, |receipt| receipt.millis);
+        let usual = Duration::from_millis(check.after.millis.max(before));
+        self.run_within(check.command(), tree, 10 * usual + MIXED_TREE_GRACE)
     }
 
     fn run(&mut self, command: &str, tree: &Oid) -> Result<Receipt> {
+        self.run_within(command, tree, Duration::MAX)
+    }
+
+    fn run_within(&mut self, command: &str, tree: &Oid, limit: Duration) -> Result<Receipt> {
         let key = (command.to_owned(), tree.clone());
         if let Some(receipt) = self.seen.get(&key) {
             return Ok(receipt.clone());
         }
-        let receipt = self.runner.run(command, tree, Reuse::Allowed)?;
+        let receipt = self.runner.run_within(command, tree, limit)?;
         self.seen.insert(key, receipt.clone());
         Ok(receipt)
     }

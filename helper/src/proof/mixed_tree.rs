@@ -4,11 +4,10 @@ use anyhow::Result;
 
 use super::audit;
 use super::claim::TaskClaim;
-use super::diff::{ChangedFile, Diff, DiffSide, FileRole, TreeEntry};
+use super::diff::{ChangedFile, Diff, DiffSide, FileRole};
 use crate::syntax::paths;
 use crate::syntax::source::Mutation;
-use crate::sys::git::{Git, Oid};
-use crate::sys::name;
+use crate::sys::git::{Git, Oid, TreeEntry};
 
 #[derive(Clone, Copy)]
 pub enum MixedTree<'a> {
@@ -32,7 +31,7 @@ impl MixedTree<'_> {
         let only_tests = !diff.files.iter().any(ChangedFile::changes_product);
         let mut edits = TreeEdits {
             git,
-            lines: String::new(),
+            entries: Vec::new(),
         };
         for path in left_out {
             edits.remove(claim.after, path);
@@ -67,8 +66,7 @@ impl MixedTree<'_> {
 
 struct TreeEdits<'a> {
     git: &'a Git,
-    /// The input of `git update-index --index-info`.
-    lines: String,
+    entries: Vec<String>,
 }
 
 impl TreeEdits<'_> {
@@ -137,21 +135,14 @@ impl TreeEdits<'_> {
     }
 
     fn set(&mut self, mode: &str, blob: &str, path: &str) {
-        self.lines += &format!("{mode} {blob}\t{path}\0");
+        self.entries.push(format!("{mode} {blob}\t{path}"));
     }
 
     fn apply_to(self, base: &Oid) -> Result<Oid> {
-        if self.lines.is_empty() {
+        if self.entries.is_empty() {
             return Ok(base.clone());
         }
-        let scratch = tempfile::tempdir()?;
-        let git = self.git.with_index(&scratch.path().join("index"));
-        git.run(&["read-tree", base])?;
-        git.feed(
-            &["update-index", "-z", "--index-info"],
-            &name::to_bytes(&self.lines),
-        )?;
-        git.run(&["write-tree"]).map(Oid::new)
+        self.git.with_entries(base, &self.entries)
     }
 }
 

@@ -379,9 +379,10 @@ mod tests {
     use super::*;
     use crate::model::Counts;
     use crate::plan::TaskKind::{Change, Refactor, Review, Tests};
-    use crate::proof::diff::{ChangedFile, DiffSide, TreeEntry};
+    use crate::proof::diff::{ChangedFile, DiffSide};
     use crate::proof::reach::CheckReach;
     use crate::sys::git::Oid;
+    use crate::sys::git::TreeEntry;
     use crate::sys::process::End;
 
     /// A path, and its text before and after. An empty text stands for no file.
@@ -492,6 +493,7 @@ mod tests {
                 project_check: Some("suite"),
                 rigour,
                 request: "",
+                outdates_old_tests: false,
                 mutants: Default::default(),
             };
             let verdict = match decide(&claim, &diff(edits, &commands), &checks, &[]) {

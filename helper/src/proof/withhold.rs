@@ -2,10 +2,9 @@
 
 use anyhow::Result;
 
-use super::diff::{self, TreeEntry};
 use crate::model::Withheld;
 use crate::syntax::paths;
-use crate::sys::git::{Git, Oid};
+use crate::sys::git::{Change, Git, Oid, TreeEntry};
 
 /// The hash of no bytes, under SHA-1 and SHA-256.
 const EMPTY_BLOBS: [&str; 2] = [
@@ -16,7 +15,7 @@ const EMPTY_BLOBS: [&str; 2] = [
 /// A file that was moved is no deletion.
 pub fn withheld(git: &Git, before: &Oid, after: &Oid) -> Result<Vec<Withheld>> {
     let mut withheld = Vec::new();
-    for pair in &diff::entries(git, before, after)? {
+    for Change { entries: pair, .. } in &git.changes(before, after)? {
         let mut touched = Vec::from_iter(pair.iter().flatten().map(|entry| &entry.path));
         touched.dedup();
         if touched.iter().any(|path| paths::is_ci(path)) {

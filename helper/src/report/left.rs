@@ -1,12 +1,39 @@
 //! The commands that a report leaves for the user: each once, and none that pushes more than was meant.
 
-use crate::model::{Left, LeftBecause, Reason, Stage, State, Task};
+use crate::model::{Left, LeftBecause, Notice, Reason, Stage, State, Task};
 use crate::syntax::shell::{self, UNKNOWN};
 use crate::sys::text::{Language, code_span, say, shell_word};
 
-/// Those of the chat that drove the run.
+/// Those of the chat that drove the run, and those that send the branch which the user has had made.
 pub fn of_the_run(state: &State) -> Vec<Left> {
-    vetted(state, None, &state.left)
+    let mut commands = vetted(state, None, &state.left);
+    commands.retain(|left| !is_outdated_by_a_branch(state, left));
+    for command in commands_for_the_branch(state) {
+        commands.push(Left {
+            command: command.clone(),
+            why: LeftBecause::PullRequest,
+        });
+    }
+    commands
+}
+
+fn commands_for_the_branch(state: &State) -> &[String] {
+    for notice in &state.notices {
+        if let Notice::BranchMade { commands, .. } = notice
+            && state.count_unapplied() > 0
+        {
+            return commands;
+        }
+    }
+    &[]
+}
+
+/// An earlier idea of how to get to a pull request.
+fn is_outdated_by_a_branch(state: &State, left: &Left) -> bool {
+    let command = &left.command;
+    let makes_a_branch = command.starts_with("tao apply") && command.contains("--branch");
+    (makes_a_branch || command.starts_with("gh pr create"))
+        && !commands_for_the_branch(state).is_empty()
 }
 
 /// `is_settled` says that the task will not change without the user.
@@ -26,6 +53,7 @@ pub fn of_a_task(state: &State, task: &Task, is_settled: bool) -> Vec<Left> {
             why: LeftBecause::Prepared,
         });
     }
+    commands.retain(|left| !is_outdated_by_a_branch(state, left));
     commands
 }
 

@@ -218,6 +218,11 @@ impl Notice {
                 "The work branch had been changed by hand, and has been rebuilt without that. It is kept as `{kept}`.",
                 "工作分支曾被手动改动，重建时没有带上这些改动。它们保留在 `{kept}`。"
             ),
+            Self::BranchMade { branch, .. } => say!(
+                language,
+                "The branch `{branch}` is ready for a pull request. Its tasks count as applied once you have pulled the merge.",
+                "分支 `{branch}` 已可用于提 PR。等你拉取合并结果之后，其中的任务才算已应用。"
+            ),
             Self::Compared(changed) if changed.is_empty() => {
                 say!(
                     language,

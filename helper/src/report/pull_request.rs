@@ -1,7 +1,7 @@
 //! The title and body of a pull request: what each task did, and the evidence for it. Its readers may not know tao.
 
 use super::view::Entry;
-use crate::model::Receipt;
+use crate::model::{Outcome, Receipt};
 use crate::sys::text::{Language, code_span, inline, say};
 
 /// `subject` is the first commit's, and `others` counts the tasks after it.
@@ -24,18 +24,31 @@ pub fn pull_request_body(tasks: &[Entry], checks: &[Receipt], language: Language
         "这些改动由编码 agent 完成。下列检查由 tao 在每个任务的提交上实际运行过。\n"
     );
     for task in tasks {
-        let (mark, outcome) = (task.outcome.mark(), task.outcome.name(language));
         body += &format!("\n### {}\n\n", inline(&task.title));
-        if let Some(summary) = &task.summary {
+        if let Some(summary) = task.summary.as_ref().filter(|it| !it.is_empty()) {
             body += &format!("{}\n\n", inline(summary));
         }
-        body += &format!("- {mark} {}: {outcome}\n", inline(&task.id));
-        for reason in &task.reasons {
-            body += &format!("- {}\n", inline(&reason.text));
+        let (mark, id) = (task.outcome.mark(), inline(&task.id));
+        if task.accepted && task.outcome == Outcome::Confirm {
+            // Its reasons were questions to the author, who has answered them.
+            body += &say!(
+                language,
+                "- {mark} {id}: not fully proved; the author has looked at it and accepted it\n",
+                "- {mark} {id}: 未能完全验证，作者已过目并接受\n"
+            );
+        } else {
+            let outcome = match task.outcome {
+                Outcome::Confirm => language.pick("not fully proved", "未能完全验证"),
+                outcome => outcome.name(language),
+            };
+            body += &format!("- {mark} {id}: {outcome}\n");
+            for reason in &task.reasons {
+                body += &format!("- {}\n", inline(&reason.text));
+            }
         }
         body += &results(&task.receipts, language);
         let unreviewed = language.pick("No second agent reviewed it.", "未经独立审查。");
-        let review = task.review.as_deref().unwrap_or(unreviewed);
+        let review = task.review_in_short.unwrap_or(unreviewed);
         for line in task.proof.as_deref().into_iter().chain([review]) {
             body += &format!("- {}\n", inline(line));
         }
@@ -48,10 +61,16 @@ pub fn pull_request_body(tasks: &[Entry], checks: &[Receipt], language: Language
 }
 
 fn results(receipts: &[Receipt], language: Language) -> String {
-    let mut lines = String::new();
+    let mut results = Vec::new();
     for receipt in receipts {
-        let command = code_span(&receipt.command);
-        lines += &format!("- {command} → {}\n", receipt.summary(language));
+        results.push(format!(
+            "{} → {}",
+            code_span(&receipt.command),
+            receipt.summary(language)
+        ));
     }
-    lines
+    if results.is_empty() {
+        return String::new();
+    }
+    format!("- {}\n", results.join("; "))
 }

@@ -29,12 +29,20 @@ impl Objection {
 
 /// What came of a landed task's review; `None` when it had none.
 pub fn summary(task: &Task, language: Language) -> Option<String> {
-    let said = say_ending(&task.finished_review()?.summary, language);
+    let review = task.finished_review()?;
+    let said = say_ending(&review.summary, language);
     let said = text::clip(&said, 240);
     let mut line = format!("{} {said}", in_short(task, language)?);
+    if let Some(words) = &review.outdating_words {
+        line += &say!(
+            language,
+            " It found that old tests had to change for “{words}”.",
+            "审查者确认，为了“{words}”，旧测试需要随之修改。"
+        );
+    }
     if task.mending().is_some() {
         line += language.pick(
-            " The worker then had a round to mend, which it has not read.",
+            " The round to mend that followed was not reviewed.",
             "之后执行者又修了一轮，这一轮没有再审查。",
         );
     }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fmt;
 
 use super::view::{Decision, Entry, Report};
-use crate::model::{Activity, Left, Outcome, Phase, is_likely_held};
+use crate::model::{Activity, Left, Notice, Outcome, Phase, is_likely_held};
 use crate::plan::Grade;
 use crate::sys::text::{self, Language, say, shell_word};
 
@@ -158,10 +158,18 @@ impl fmt::Display for Report {
                 f,
                 "{}{}",
                 language.pick("left for you: ", "留给你："),
-                text::clip(&text::one_line(&left.command), 200)
+                text::clip(&text::one_line(&left.command), 500)
             )?;
         }
-        if let Some(line) = self.unapplied_line() {
+        if let Some(mut line) = self.unapplied_line() {
+            // The hint to apply would bypass the pull request.
+            if let Some(branch) = self
+                .notices
+                .iter()
+                .find(|it| matches!(it, Notice::BranchMade { .. }))
+            {
+                line = branch.remark(language).text;
+            }
             writeln!(f, "{line}")?;
         }
         writeln!(
@@ -270,8 +278,7 @@ fn what_is_held(report: &Report) -> String {
         "Nothing is deleted tonight. A task that removes a file or changes CI is checked, and waits for you to take it.",
         "今晚不会删除任何东西。要删文件或改 CI 的任务会做完并检查，等你早上同意后再提交。"
     );
-    let may_be_held =
-        |task: &Entry| is_likely_held(&task.title, task.check.as_deref(), &task.files);
+    let may_be_held = |task: &Entry| is_likely_held(&task.title, &task.files);
     if let Some(ids) = report.ids(may_be_held) {
         line += &say!(
             language,

@@ -220,6 +220,7 @@ impl LeftBecause {
                     "{push} 可能连带推送别的内容，请改用这条命令：它会新建一个分支，并给出推送命令"
                 )
             }
+            Self::PullRequest => say!(language, "for the pull request", "用于提 PR"),
             Self::Deletion => say!(
                 language,
                 "a deletion, left out of the commit",

@@ -33,6 +33,7 @@ pub fn wakeup_page(report: &Report) -> String {
         page.section(report, outcome);
     }
     page.cleared(report);
+    page.left_for_the_user(report);
     page.still_to_go(report);
     page.notes(report);
     page.commands(report);
@@ -74,11 +75,7 @@ impl Page {
                 && !task.status.is_cleared()
         };
         let tasks: Vec<&Entry> = report.tasks.iter().filter(settled).collect();
-        let left: Vec<_> = report
-            .all_left()
-            .filter(|_| outcome == Outcome::Untouched)
-            .collect();
-        if tasks.is_empty() && left.is_empty() {
+        if tasks.is_empty() {
             return;
         }
         let name = outcome.name(self.language);
@@ -89,17 +86,17 @@ impl Page {
             initial.to_uppercase()
         );
         tasks.into_iter().for_each(|task| self.task(report, task));
-        if !left.is_empty() {
-            self.text += if self.text.ends_with("\n\n") {
-                ""
-            } else {
-                "\n"
-            };
+    }
+
+    fn left_for_the_user(&mut self, report: &Report) {
+        if report.all_left().next().is_some() {
             self.text += self
                 .language
-                .pick("### Left for you to run\n\n", "### 留给你执行\n\n");
+                .pick("\n## Left for you to run\n\n", "\n## 留给你执行\n\n");
         }
-        left.into_iter().for_each(|(id, left)| self.left(id, left));
+        for (id, left) in report.all_left() {
+            self.left(id, left);
+        }
     }
 
     fn cleared(&mut self, report: &Report) {

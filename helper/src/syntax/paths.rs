@@ -272,6 +272,7 @@ pub fn is_beside_the_product(path: &str) -> bool {
     // Below `src`, such a name is a package's, as in `com/example`.
     is_in_folder(path.split("src/").next().unwrap_or(path), SIDE_FOLDERS)
         || ends_with_any(path, &[".d.ts", ".pyi"])
+        || stem(path).ends_with(".bench")
 }
 
 /// Prose, or a `.txt` file, which may also be data.

@@ -8,11 +8,11 @@ use super::result::PullRequest;
 use super::wording;
 use crate::engine::replay::Replay;
 use crate::engine::run::{Run, slug};
-use crate::model::Receipt;
+use crate::model::{Event, Notice, Receipt};
 use crate::report::{self, Entry};
 use crate::sys::file;
 use crate::sys::git::Git;
-use crate::sys::text::shell_word;
+use crate::sys::text::{one_line, shell_word};
 use crate::workspace::Project;
 
 /// Asked before the checks, which may take long.
@@ -46,12 +46,26 @@ pub fn prepare(
     checks: &[Receipt],
 ) -> Result<PullRequest> {
     let (state, git) = (run.state()?, project.git());
-    let tasks = replayed.tasks(&state).into_iter();
     let ids: HashSet<&String> = replayed.steps.iter().map(|step| &step.id).collect();
-    let entries: Vec<Entry> = tasks.map(|task| Entry::new(&state, task)).collect();
-    let first = git.commits([&replayed.steps[0].replayed])?;
+    let commits = git.commits(replayed.steps.iter().map(|step| &step.replayed))?;
+    let mut entries = Vec::new();
+    for task in replayed.tasks(&state) {
+        // A task that was sent back has several commits, and its last worker described only the last.
+        let own = replayed
+            .steps
+            .iter()
+            .zip(&commits)
+            .filter(|(step, _)| step.id == task.id());
+        let accounts: Vec<&str> = own
+            .filter_map(|(_, commit)| account_in(&commit.message))
+            .collect();
+        entries.push(Entry {
+            summary: Some(one_line(&accounts.join(" "))),
+            ..Entry::new(&state, task)
+        });
+    }
     let language = state.terms.language;
-    let title = report::pull_request_title(first[0].subject(), ids.len() - 1, language);
+    let title = report::pull_request_title(commits[0].subject(), ids.len() - 1, language);
     let body_file = run.project.root.join(report::pages_dir(&run.name));
     let body_file = body_file.join(format!("pull-request-{}.md", slug(name)));
     file::write(
@@ -88,13 +102,26 @@ pub fn prepare(
     {
         push += " --no-follow-tags";
     }
+    let commands = vec![push, create];
+    run.record(Event::Noticed(Notice::BranchMade {
+        branch: name.to_owned(),
+        commands: commands.clone(),
+    }))?;
     Ok(PullRequest {
         branch: name.to_owned(),
         unpushed: unpushed(&git)?,
-        commands: vec![push, create],
+        commands,
         title,
         body_file,
     })
+}
+
+/// The paragraph of a commit's message between its subject and its trailers.
+fn account_in(message: &str) -> Option<&str> {
+    message
+        .split("\n\n")
+        .nth(1)
+        .filter(|paragraph| !paragraph.starts_with("Tao-Task:"))
 }
 
 /// The remote that the user's branch is pushed to, and the branch that it follows there.

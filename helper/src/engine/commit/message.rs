@@ -51,15 +51,16 @@ pub fn candidates(
         None => usual_form(&recent_subjects(run, parent)?),
     };
     let title = text::one_line(&spec.title);
-    let why = if spec.details.is_empty() {
-        &spec.acceptance
-    } else {
-        &spec.details
-    };
+    // The task's notes are the user's words to the worker, and were not written for the project's history.
+    let accounts = [summary, &spec.details, &spec.acceptance];
+    let account = accounts
+        .into_iter()
+        .find(|it| !it.is_empty())
+        .unwrap_or_default();
     let trailer = format!("Tao-Task: {}\n", text::one_line(&spec.id));
 
     let whole = subject(&form, spec, changes);
-    let mut messages = vec![[&whole, "\n\n", &body(&[summary, why]), &trailer].concat()];
+    let mut messages = vec![[&whole, "\n\n", &body(&[account]), &trailer].concat()];
     for (form, limit) in [(form.as_str(), LINE_CHARS)].into_iter().chain(FALLBACKS) {
         let whole = subject(form, spec, changes);
         let short = first_line(&whole, limit).trim_end_matches(['.', '。', ' ']);
@@ -69,7 +70,7 @@ pub fn candidates(
         } else {
             &title
         };
-        let message = [short, "\n\n", &body(&[lost, summary, why]), &trailer].concat();
+        let message = [short, "\n\n", &body(&[lost, account]), &trailer].concat();
         if !messages.contains(&message) {
             messages.push(message);
         }
@@ -81,7 +82,7 @@ pub fn candidates(
 fn recent_subjects(run: &Run, parent: &Oid) -> Result<Vec<String>> {
     let log = run.git().run(&[
         "log",
-        "--max-count=60",
+        "--max-count=30",
         "--no-merges",
         "--no-show-signature",
         "--invert-grep",
@@ -236,7 +237,7 @@ mod tests {
         ] {
             let history = usual.map_or(Vec::new(), |usual| vec![usual.to_owned(); MIN_HISTORY]);
             let spec = Spec { title: title.into(), kind, ..Spec::default() };
-            let changes = [Change { path: path.into(), kind: ChangeKind::Added, modes: [None, None] }];
+            let changes = [Change { path: path.into(), kind: ChangeKind::Added, entries: [None, None] }];
             assert_eq!(subject(&usual_form(&history), &spec, &changes), expected);
         }
     }

@@ -120,6 +120,9 @@ fn judge(delivery: &Delivery, before: &Oid, after: &Oid, checker: &mut Checker) 
             Rigour::Full
         },
         request: &request,
+        outdates_old_tests: task
+            .finished_review()
+            .is_some_and(|review| review.outdating_words.is_some()),
         mutants: MutantBudget {
             count: settings.mutants,
             time: settings.mutants_limit,
@@ -149,10 +152,13 @@ fn judge_whole_task(
         return Ok(whole);
     }
     // Later work rests on the earlier commits, so the two steps can only be judged apart.
+    let mut earlier = earlier.evidence.clone();
+    // The task's latest review is weighed afresh.
+    earlier.doubts.retain(|doubt| !doubt.is_objection());
     if before == after {
-        return Ok(earlier.evidence.clone());
+        return Ok(earlier);
     }
-    let doubts = [earlier.evidence.doubts.clone(), latest.doubts].concat();
+    let doubts = [earlier.doubts, latest.doubts].concat();
     Ok(Evidence { doubts, ..latest })
 }
 

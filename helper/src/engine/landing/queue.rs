@@ -188,7 +188,8 @@ impl<'scope, 'run> Queue<'scope, 'run> {
         self.has_begun_last_check = true;
         self.scope.spawn(move || {
             // Only a pass is remembered. Whatever else happens here, the last check runs the command again.
-            let _ = recheck::run_in_advance(delivery.run, &tip, &|| delivery.is_cancelled());
+            let check = delivery.task.project_check.as_deref();
+            let _ = recheck::run_in_advance(delivery.run, check, &tip, &|| delivery.is_cancelled());
         });
     }
 }

@@ -4,14 +4,23 @@ use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::command::Git;
+use super::objects::Oid;
 
 /// One file's difference between two trees.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Change {
     pub path: String,
     pub kind: ChangeKind,
-    /// Before and after, such as `100644`; `None` on the side that has no such file.
-    pub modes: [Option<String>; 2],
+    /// Before and after; `None` on the side that has no such file.
+    pub entries: [Option<TreeEntry>; 2],
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct TreeEntry {
+    pub path: String,
+    /// Such as `100644`.
+    pub mode: String,
+    pub blob: Oid,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -30,29 +39,53 @@ pub struct ChangeSize {
     pub removed: usize,
 }
 
+impl TreeEntry {
+    /// `None` for the mode by which git says that there is no file.
+    fn new(path: &str, mode: &str, blob: &str) -> Option<Self> {
+        if mode == "000000" {
+            return None;
+        }
+        Some(Self {
+            path: path.to_owned(),
+            mode: mode.to_owned(),
+            blob: Oid::new(blob),
+        })
+    }
+}
+
 impl Git {
     /// Renames are found.
     pub fn changes(&self, from: &str, to: &str) -> Result<Vec<Change>> {
         let fields = self.list(&["diff-tree", "-r", "-z", "--find-renames", from, to])?;
         let mut fields = fields.into_iter();
         let mut changes = Vec::new();
-        while let (Some(record), Some(path)) = (fields.next(), fields.next()) {
-            let [old_mode, new_mode, _, _, status] = Vec::from_iter(record[1..].split(' '))[..]
+        while let (Some(record), Some(old_path)) = (fields.next(), fields.next()) {
+            let [old_mode, new_mode, old_blob, new_blob, status] =
+                Vec::from_iter(record[1..].split(' '))[..]
             else {
                 bail!("git diff-tree printed {record}");
             };
-            let (path, kind) = match &status[..1] {
-                "A" => (path, ChangeKind::Added),
-                "D" => (path, ChangeKind::Deleted),
-                "R" => (
-                    fields.next().unwrap_or_default(),
-                    ChangeKind::Renamed { from: path },
-                ),
-                _ => (path, ChangeKind::Modified),
+            let mut path = old_path.clone();
+            let kind = match &status[..1] {
+                "A" => ChangeKind::Added,
+                "D" => ChangeKind::Deleted,
+                "R" => {
+                    path = fields.next().unwrap_or_default();
+                    ChangeKind::Renamed {
+                        from: old_path.clone(),
+                    }
+                }
+                _ => ChangeKind::Modified,
             };
-            let modes =
-                [old_mode, new_mode].map(|mode| (mode != "000000").then(|| mode.to_owned()));
-            changes.push(Change { path, kind, modes });
+            let entries = [
+                TreeEntry::new(&old_path, old_mode, old_blob),
+                TreeEntry::new(&path, new_mode, new_blob),
+            ];
+            changes.push(Change {
+                path,
+                kind,
+                entries,
+            });
         }
         Ok(changes)
     }

@@ -11,7 +11,7 @@ mod swap;
 mod text_merge;
 
 pub use command::{Git, TAO_IDENTITY};
-pub use diff::{Change, ChangeKind, ChangeSize};
+pub use diff::{Change, ChangeKind, ChangeSize, TreeEntry};
 pub use fast_forward::{FastForward, Settled};
 pub use log::{ChangedLines, Commit};
 pub use objects::{Merge, Oid};

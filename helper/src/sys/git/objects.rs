@@ -128,9 +128,12 @@ impl Git {
     /// `tree` with an ordinary file at `path`.
     pub fn with_file(&self, tree: &str, path: &str, content: &[u8]) -> Result<Oid> {
         let blob = printed(&self.feed(&["hash-object", "-w", "--stdin"], content)?);
-        self.edit_tree(tree, |git| {
-            git.set_entries(&[format!("100644 {blob}\t{path}")])
-        })
+        self.with_entries(tree, &[format!("100644 {blob}\t{path}")])
+    }
+
+    /// `tree` with entries of the form `MODE BLOB\tPATH`. Mode 0 removes a path.
+    pub fn with_entries(&self, tree: &str, entries: &[String]) -> Result<Oid> {
+        self.edit_tree(tree, |git| git.set_entries(entries))
     }
 
     /// `tree` as `edit` leaves it, which is given a git whose index holds that tree.

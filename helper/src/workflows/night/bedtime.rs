@@ -76,7 +76,14 @@ pub fn start(project: &Project, plan: &Path, options: &NightOptions) -> Result<G
             "! The rehearsal broke off, and so may the night: see {log}",
             "! 预演中途出错，夜跑也可能遇到同样的问题：见 {log}"
         ));
-    } else if !state.notices.iter().any(Notice::is_from_rehearsal) {
+    } else if state.notices.iter().any(Notice::is_from_rehearsal) {
+        let log = run.log_path("rehearsal").display().to_string();
+        terms.push(say!(
+            language,
+            "All that the rehearsal printed: {log}",
+            "预演的完整输出：{log}"
+        ));
+    } else {
         terms.push(say!(language, "The rehearsal passed.", "预演通过。"));
     }
     if Chat::current().is_some() {

@@ -227,21 +227,26 @@ fn describe_landing(state: &State, task: &Task) -> LandedTask {
     };
     let outcome = (entry.activity == Activity::Settled).then_some(entry.outcome);
     let text = match (outcome, &task.stage, &task.setback) {
+        (Some(outcome), ..) if task.is_held() => format!("{}{why}", outcome.mark()),
         (Some(outcome), ..) => format!(
             "{} {}{why}",
             outcome.mark(),
             outcome.name(state.terms.language)
         ),
         _ if state.awaits_review(task) => "is with the second agent".to_owned(),
-        (_, Stage::Queued, Some(Setback::Failed(Failure::Doubted(_)))) => {
+        (_, Stage::Queued | Stage::Assigned, Some(Setback::Failed(Failure::Doubted(_)))) => {
             "has findings, and gets one round to mend them".to_owned()
         }
         (_, Stage::Delivered, _) => "is still running its checks".to_owned(),
-        (_, Stage::Queued, Some(Setback::Failed(_))) => "failed, and gets one retry".to_owned(),
-        (_, Stage::Queued, Some(Setback::Conflict(_))) => {
+        (_, Stage::Queued | Stage::Assigned, Some(Setback::Failed(_))) => {
+            "failed, and gets one retry".to_owned()
+        }
+        (_, Stage::Queued | Stage::Assigned, Some(Setback::Conflict(_))) => {
             "conflicts, and is redone on the new tip".to_owned()
         }
-        (_, Stage::Queued, Some(_)) => "got no answer, and goes round again".to_owned(),
+        (_, Stage::Queued | Stage::Assigned, Some(_)) => {
+            "got no answer, and goes round again".to_owned()
+        }
         _ if state.has_live_worker(task) => "is still with its worker".to_owned(),
         _ => "has not been worked on yet".to_owned(),
     };

@@ -164,6 +164,7 @@ fn with_pip(
     if best.contains(&"--cov") {
         wanted.push("pytest-cov".into());
     }
+    let runners = wanted.join(" ");
     for file in requirements(project) {
         wanted.extend(["-r".into(), from_root(project, &file)]);
     }
@@ -175,7 +176,12 @@ fn with_pip(
     let mut installs = Vec::new();
     if !wanted.is_empty() {
         let words: Vec<_> = wanted.iter().map(|word| shell_word(word)).collect();
-        installs.push(format!("{pip} {}", words.join(" ")));
+        let mut install = format!("{pip} {}", words.join(" "));
+        // pip installs all or nothing, and the package that it cannot get is often one that no test needs.
+        if !runners.is_empty() && runners != wanted.join(" ") {
+            install += &format!(" || {pip} {runners}");
+        }
+        installs.push(install);
     }
     // Apart and last, since a requirements file may pin a released version of the project itself.
     if project.has("setup.py")
