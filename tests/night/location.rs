@@ -194,7 +194,11 @@ fn a_night_that_crashed_under_the_first_release_resumes_with_its_unsaved_work() 
     let submodule = "git -c protocol.file.allow=always submodule --quiet";
     repo.sh(&format!("{submodule} add ~/lib lib && git commit -qm Lib"))
         .ok();
-    let mut night = repo.spawn_night(&plan(&[""]), "pwd > ~/seen; sleep 600", &[]);
+    let mut night = repo.spawn_night(
+        &plan(&[""]),
+        "pwd > ~/seen; sleep 600",
+        &["--parallel", "1"],
+    );
     crate::support::eventually("the worker starts", || repo.noted("seen").ends_with('\n'));
     night.kill().unwrap();
     night.wait().unwrap();

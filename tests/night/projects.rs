@@ -185,7 +185,7 @@ fn variables_that_point_into_the_checkout_point_into_the_worktree() {
         r#"echo "$TAO_SLOT,$CI" > ~/seen; echo 'echo new' > bin/tool; echo 'STATUS: DONE'"#;
     let report = sandbox
         .folder("project")
-        .night(&one_task(check), worker, &[]);
+        .night(&one_task(check), worker, &["--parallel", "1"]);
     assert_commit_has_only(&repo, &report, "bin/tool");
     assert_eq!(repo.noted("seen"), "1,\n");
 }

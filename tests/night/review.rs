@@ -111,20 +111,38 @@ fn old_tests_may_change_where_the_second_agent_quotes_why() {
             "Test it",
             &[("tests/one.sh", "[ $(sh double.sh 1) = 0 ]\n")],
         );
-        let reviewer = format!("echo 'OUTDATED: {words}'; {PASSES}");
+        let reviewer = format!("echo 'ASKED: {words}'; {PASSES}");
         let report = repo.night(TASK, &agent(&work, &reviewer, "true"), &["--review"]);
         assert_eq!(outcomes(&report), [outcome], "{report}");
     }
 }
 
 #[test]
+fn a_finding_that_the_task_calls_for_costs_no_worker_and_no_decision() {
+    let work = format!("{RIGHT}; echo '# TODO: greet in French' >> double.sh");
+    for (words, calls, decisions) in [
+        ("greet in French", "work\nreview\n", 0),
+        ("leave a note", "work\nreview\nwork\n", 1),
+    ] {
+        let (repo, report) =
+            reviewed_night(&work, &format!("echo 'ASKED: {words}'; {PASSES}"), "true");
+        assert!(
+            repo.noted("review-1")
+                .contains("- A new TODO or FIXME at `double.sh:2`")
+        );
+        assert_eq!(
+            (outcomes(&report), repo.noted("calls")),
+            (vec!["confirm"], calls.into())
+        );
+        assert_eq!(report["decisions"].as_array().unwrap().len(), decisions);
+    }
+}
+
+#[test]
 fn a_round_to_mend_keeps_the_first_workers_account() {
     let first = format!("{WRONG}; echo 'NOTE: It reads $1.'");
-    let (repo, report) = reviewed_night(&first, REFUTES, &format!("{RIGHT}; echo 'NOTE: Mended.'"));
-    assert_eq!(
-        report["tasks"][0]["notes"],
-        json!(["It reads $1.", "Mended."])
-    );
+    let (repo, _) = reviewed_night(&first, REFUTES, RIGHT);
+    assert!(repo.noted("work-2").contains("still holds: It reads $1."));
     let body = repo.git(&["log", "-1", "--format=%b", &repo.branch()]);
     assert!(body.starts_with("My own story."), "{body}");
 }

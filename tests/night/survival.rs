@@ -29,11 +29,12 @@ fn assert_recovers(repo: &Folder, tasks: usize) {
 }
 
 /// A stand-in for git kills tao just after the Nth call, for every N that a night reaches.
+/// Calls side by side may both count past N, so the first to make a folder does it.
 #[test]
 fn a_kill_after_any_call_to_git_loses_and_repeats_nothing() {
     let git = which::which("git").unwrap();
     let killer = format!(
-        "#!/bin/sh\n'{}' \"$@\"; code=$?\nif [ -n \"$KILL_AT\" ]; then echo >> ~/calls; [ $(wc -l < ~/calls) != $KILL_AT ] || kill -9 $PPID; fi\nexit $code\n",
+        "#!/bin/sh\n'{}' \"$@\"; code=$?\nif [ -n \"$KILL_AT\" ]; then echo >> ~/calls; [ $(wc -l < ~/calls) -ge $KILL_AT ] && mkdir ~/killed 2>/dev/null && kill -9 $PPID; fi\nexit $code\n",
         git.display()
     );
     let mut kills = 0;

@@ -9,8 +9,9 @@ use super::assignment::Assignment;
 use super::checker::gates;
 use super::policy::Policy;
 use super::run::Run;
-use crate::model::{Attempt, Failure, Setback, State, Task};
+use crate::model::{Attempt, Doubt, Failure, Finding, Setback, State, Task};
 use crate::plan::{PlanContext, TaskKind};
+use crate::proof::audit;
 use crate::report::Remark;
 use crate::sys::text::{self, Language, code_block, code_span};
 use crate::workspace::{Worktree, discover};
@@ -23,6 +24,7 @@ const REVIEW_ANSWER: &str = include_str!("../../../references/worker-reviewer-an
 const VERDICT_BY_COMMAND: &str = include_str!("../../../references/yushio-checker.md");
 /// A chat's host cuts off a command's output at 30,000.
 const MOST_DIFF_CHARS: usize = 20_000;
+const MOST_FINDINGS_SHOWN: usize = 8;
 
 #[derive(Debug, Serialize)]
 pub struct Brief {
@@ -90,6 +92,14 @@ pub(super) fn review_brief(
             )
         }
     };
+    let mut flagged = String::new();
+    for finding in findings_to_show(run, task, attempt)? {
+        let line = code_span(&finding.text);
+        flagged += &format!(
+            "- {} {line}\n",
+            Doubt::Finding { finding }.say(Language::En)
+        );
+    }
     let sections = [
         "You are the second agent. Review the change that another agent made for this task."
             .to_owned(),
@@ -100,9 +110,21 @@ pub(super) fn review_brief(
         standing_decisions(&state),
         rules.to_owned(),
         how_to_answer.to_owned(),
+        under_heading("What tao flags", &flagged),
         work,
     ];
     Ok(Brief::new(task, worktree, &sections))
+}
+
+/// What the audit flags in an attempt, and the task may yet call for.
+pub(super) fn findings_to_show(run: &Run, task: &Task, attempt: &Attempt) -> Result<Vec<Finding>> {
+    let checks = [task.spec.check.as_deref(), task.project_check.as_deref()];
+    let checks = Vec::from_iter(checks.into_iter().flatten());
+    let change = [&attempt.base, &attempt.commit];
+    let mut findings = audit::findings_between(&run.git(), change, &checks, &task.request())?;
+    findings.retain(|finding| finding.kind.may_be_asked_for());
+    findings.truncate(MOST_FINDINGS_SHOWN);
+    Ok(findings)
 }
 
 pub fn attempt_diff(run: &Run, attempt: &Attempt) -> Result<String> {
@@ -377,6 +399,11 @@ fn findings(task: &Task) -> String {
         if let Some(detail) = doubt.detail() {
             parts.push(code_block("text", text::last_part(detail, 1500)));
         }
+    }
+    for note in &mend.answer.notes {
+        parts.push(format!(
+            "You left this NOTE. Repeat it if it still holds: {note}"
+        ));
     }
     if let Some(tests) = task.counterexample() {
         parts.push(format!(

@@ -7,7 +7,7 @@
 
 use anyhow::{Result, bail, ensure};
 
-use super::brief::{Brief, attempt_diff, review_brief};
+use super::brief::{Brief, attempt_diff, findings_to_show, review_brief};
 use super::budget::SMALL_CHANGE_USD;
 use super::policy::Policy;
 use super::run::Run;
@@ -263,8 +263,11 @@ impl<'a> Reviewer<'a> {
                 Ground::Fails(_) => true,
             });
         review
-            .outdating_words
+            .asked_in
             .take_if(|words| !quotation::is_of_task(&task, words));
+        if review.asked_in.is_some() {
+            review.shown = findings_to_show(self.run, &task, &attempt)?;
+        }
         review.tests = self.keep_tests(&review, &attempt, &left_behind)?;
         self.record(review)
     }

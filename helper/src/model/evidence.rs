@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::finding::{Finding, FindingKind};
 use super::receipt::Receipt;
 use super::review::{Ground, Objection};
 use crate::syntax::source::MutationKind;
@@ -130,6 +131,10 @@ pub enum Doubt {
     Finding {
         finding: Finding,
     },
+    /// A finding that the second agent has found the task to call for.
+    AskedFor {
+        finding: Finding,
+    },
     MoreFindings {
         count: usize,
     },
@@ -184,6 +189,7 @@ impl Doubt {
             | Self::Flaky { .. }
             | Self::NoMoreTests { .. }
             | Self::Routine
+            | Self::AskedFor { .. }
             | Self::RefactorUnchecked { .. } => false,
         }
     }
@@ -224,29 +230,4 @@ pub struct Mutant {
     pub kind: MutationKind,
     pub original: String,
     pub replacement: String,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Finding {
-    pub kind: FindingKind,
-    pub path: String,
-    /// In the new file, or in the old one for what was removed.
-    pub line: usize,
-    pub text: String,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum FindingKind {
-    Stub,
-    Todo,
-    Placeholder,
-    SkippedTest,
-    FocusedTest,
-    RemovedTest,
-    TrivialTest,
-    TestDetection,
-    SpecialCase,
-    EarlyExit,
-    CheckChanged,
 }

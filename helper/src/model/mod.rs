@@ -5,6 +5,7 @@ mod answer;
 mod event;
 mod evidence;
 mod failure;
+mod finding;
 mod held;
 mod left;
 mod local;
@@ -32,8 +33,9 @@ pub use event::{
     Attempt, CommitCopy, DisplacedWork, Driver, Event, Fingerprint, Importance, Landing, Mode,
     Rebase, RunHeader, Setback, Spec, Terms, Workflow,
 };
-pub use evidence::{Doubt, Evidence, Finding, FindingKind, Mutant, Proof};
+pub use evidence::{Doubt, Evidence, Mutant, Proof};
 pub use failure::Failure;
+pub use finding::{Finding, FindingKind};
 pub use held::{Held, Withheld, is_likely_held};
 pub use left::{Left, LeftBecause};
 pub use local::LocalChange;

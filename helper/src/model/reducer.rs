@@ -392,12 +392,10 @@ impl Task {
 
     fn take_answer(&mut self, mut answer: Answer) {
         // A round to mend is a footnote to the work, which its first worker has described.
-        if let Some(Mend { answer: first, .. }) = self.mending() {
-            if !first.text.is_empty() {
-                answer.text = format!("{}\n\n{}", first.text, answer.text);
-            }
-            answer.notes.retain(|note| !first.notes.contains(note));
-            answer.notes.splice(0..0, first.notes.clone());
+        if let Some(mend) = self.mending()
+            && !mend.answer.text.is_empty()
+        {
+            answer.text = mend.answer.text.clone();
         }
         for assumption in &answer.assumptions {
             if !self.assumptions.contains(assumption) {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::answer;
+use super::finding::Finding;
 use crate::sys::git::Oid;
 use crate::sys::text;
 
@@ -30,8 +31,10 @@ pub struct Review {
     /// Lines of the change that bear the verdict out.
     pub quotes: Vec<String>,
     pub objections: Vec<Objection>,
-    /// Words of the task that ask for behaviour which old tests forbade, so that changing those was right.
-    pub outdating_words: Option<String>,
+    /// Words of the task that call for what would otherwise be suspect: its changes to old tests, and `shown`.
+    pub asked_in: Option<String>,
+    /// The audit's findings that the agent was asked about.
+    pub shown: Vec<Finding>,
     /// A commit on top of the attempt, with the tests that the agent wrote.
     pub tests: Option<Oid>,
 }
@@ -73,7 +76,7 @@ impl Review {
                 "QUOTE" => review.quotes.push(value.to_owned()),
                 "FAILS" => review.object(Ground::Fails(value.to_owned())),
                 "MISSING" => review.object(Ground::Missing(value.trim_matches('"').to_owned())),
-                "OUTDATED" => review.outdating_words = Some(value.trim_matches('"').to_owned()),
+                "ASKED" => review.asked_in = Some(value.trim_matches('"').to_owned()),
                 "WHY" => {
                     if let Some(objection) = review.objections.last_mut() {
                         objection.why = sentence(value);
@@ -95,6 +98,14 @@ impl Review {
 
     pub fn passes(&self) -> bool {
         self.verdict == Some(true)
+    }
+
+    /// Whether the agent has found that the task calls for this. Its line may have moved since.
+    pub fn excuses(&self, finding: &Finding) -> bool {
+        let is_it = |shown: &Finding| {
+            (shown.kind, &shown.path, &shown.text) == (finding.kind, &finding.path, &finding.text)
+        };
+        self.asked_in.is_some() && self.shown.iter().any(is_it)
     }
 
     /// Those that its objections say fail.

@@ -125,6 +125,11 @@ impl Task {
         &self.spec.id
     }
 
+    /// The task in the user's words: the plan's, and then their answers.
+    pub fn request(&self) -> String {
+        self.spec.describe() + &self.words.join("\n")
+    }
+
     /// Its latest commit on the branch.
     pub fn commit(&self) -> Option<&Oid> {
         self.landing.as_ref()?.commit.as_ref()
@@ -322,14 +327,15 @@ impl Task {
         self.is_landed() && self.landing.as_ref().is_some_and(is_routine)
     }
 
-    /// Whether the checks say nothing about it, and the second agent passed it. The user could add nothing to that.
+    /// Whether the second agent has dealt with all that the checks left open. The user could add nothing to that.
     fn rests_on_its_review(&self) -> bool {
-        let is_passed =
-            self.finished_review().is_some_and(Review::passes) && self.mending().is_none();
-        let lacks_only_a_proof = |landing: &Landing| {
-            landing.reasons.is_empty() && landing.evidence.doubts.iter().all(Doubt::is_silence)
+        let is_passed = self.finished_review().is_some_and(Review::passes);
+        let is_dealt_with = |doubt: &Doubt| {
+            matches!(doubt, Doubt::AskedFor { .. }) || (is_passed && doubt.is_silence())
         };
-        is_passed && self.landing.as_ref().is_some_and(lacks_only_a_proof)
+        self.landing.as_ref().is_some_and(|landing| {
+            landing.reasons.is_empty() && landing.evidence.doubts.iter().all(is_dealt_with)
+        })
     }
 
     pub fn needs_a_decision(&self) -> bool {

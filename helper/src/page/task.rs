@@ -99,7 +99,9 @@ fn line_notes(task: &Task, language: Language) -> Vec<Value> {
     for doubt in doubts {
         let (path, line) = match doubt {
             Doubt::Survivor { mutant } => (&mutant.path, mutant.line),
-            Doubt::Finding { finding } => (&finding.path, finding.line),
+            Doubt::Finding { finding } | Doubt::AskedFor { finding } => {
+                (&finding.path, finding.line)
+            }
             _ => continue,
         };
         notes.push(

@@ -234,6 +234,17 @@ impl Doubt {
                 );
                 say!(language, "{what} at {place}.", "{place}：{what}。")
             }
+            Self::AskedFor { finding } => {
+                let found = Self::Finding {
+                    finding: finding.clone(),
+                }
+                .say(language);
+                say!(
+                    language,
+                    "{found} The second agent found that the task calls for it.",
+                    "{found}审查者确认这是任务本身的要求。"
+                )
+            }
             Self::Objection { objection, .. } => objection.say(language),
             Self::MoreFindings { count } => {
                 say!(
@@ -257,7 +268,7 @@ impl Doubt {
             Self::OldTestsFail { detail, .. }
             | Self::OldTestsNotRun { detail }
             | Self::RefactorChangesTests { detail, .. } => detail,
-            Self::Finding { finding } => &finding.text,
+            Self::Finding { finding } | Self::AskedFor { finding } => &finding.text,
             Self::Objection { output, .. } => output,
             _ => return None,
         };

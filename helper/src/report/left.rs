@@ -28,11 +28,14 @@ fn commands_for_the_branch(state: &State) -> &[String] {
     &[]
 }
 
+fn makes_a_branch(command: &str) -> bool {
+    command.starts_with("tao apply") && command.contains("--branch")
+}
+
 /// An earlier idea of how to get to a pull request.
 fn is_outdated_by_a_branch(state: &State, left: &Left) -> bool {
     let command = &left.command;
-    let makes_a_branch = command.starts_with("tao apply") && command.contains("--branch");
-    (makes_a_branch || command.starts_with("gh pr create"))
+    (makes_a_branch(command) || command.starts_with("gh pr create"))
         && !commands_for_the_branch(state).is_empty()
 }
 
@@ -50,7 +53,11 @@ pub fn of_a_task(state: &State, task: &Task, is_settled: bool) -> Vec<Left> {
     {
         commands.push(Left {
             command: command.clone(),
-            why: LeftBecause::Prepared,
+            why: if makes_a_branch(command) {
+                LeftBecause::PullRequest
+            } else {
+                LeftBecause::Prepared
+            },
         });
     }
     commands.retain(|left| !is_outdated_by_a_branch(state, left));

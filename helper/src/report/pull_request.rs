@@ -47,6 +47,12 @@ pub fn pull_request_body(tasks: &[Entry], checks: &[Receipt], language: Language
             }
         }
         body += &results(&task.receipts, language);
+        if task.outcome == Outcome::Verified && task.receipts.iter().any(Receipt::is_red) {
+            body += language.pick(
+                "- Those tests failed before this change too.\n",
+                "- 这些测试在本改动之前就已失败。\n",
+            );
+        }
         let unreviewed = language.pick("No second agent reviewed it.", "未经独立审查。");
         let review = task.review_in_short.unwrap_or(unreviewed);
         for line in task.proof.as_deref().into_iter().chain([review]) {

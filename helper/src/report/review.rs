@@ -33,11 +33,11 @@ pub fn summary(task: &Task, language: Language) -> Option<String> {
     let said = say_ending(&review.summary, language);
     let said = text::clip(&said, 240);
     let mut line = format!("{} {said}", in_short(task, language)?);
-    if let Some(words) = &review.outdating_words {
+    if let Some(words) = &review.asked_in {
         line += &say!(
             language,
-            " It found that old tests had to change for “{words}”.",
-            "审查者确认，为了“{words}”，旧测试需要随之修改。"
+            " It allowed changed tests, or what the audit flags, for “{words}”.",
+            "审查者依据“{words}”，认可了对旧测试的修改或审计标出的内容。"
         );
     }
     if task.mending().is_some() {

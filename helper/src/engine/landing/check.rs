@@ -102,8 +102,7 @@ fn check_commit(delivery: &Delivery, commit: Option<Oid>) -> Result<Destination>
 
 fn judge(delivery: &Delivery, before: &Oid, after: &Oid, checker: &mut Checker) -> Result<Verdict> {
     let (task, settings) = (&delivery.task, &delivery.run.settings);
-    let mut request = task.spec.describe();
-    request += &task.words.join("\n");
+    let request = task.request();
     let claim = TaskClaim {
         before,
         after,
@@ -122,7 +121,7 @@ fn judge(delivery: &Delivery, before: &Oid, after: &Oid, checker: &mut Checker) 
         request: &request,
         outdates_old_tests: task
             .finished_review()
-            .is_some_and(|review| review.outdating_words.is_some()),
+            .is_some_and(|review| review.asked_in.is_some()),
         mutants: MutantBudget {
             count: settings.mutants,
             time: settings.mutants_limit,

@@ -8,7 +8,8 @@ use crate::engine::checker::Checker;
 use crate::engine::limits;
 use crate::guard::{self, Scope};
 use crate::model::{
-    AnswerStatus, Doubt, Evidence, Failure, Ground, Landing, Objection, Proof, Receipt, Review,
+    AnswerStatus, Doubt, Evidence, Failure, FindingKind, Ground, Landing, Objection, Proof,
+    Receipt, Review,
 };
 use crate::proof::{CheckRunner, Reuse};
 use crate::syntax::paths;
@@ -40,8 +41,32 @@ pub fn weigh_review(
             });
         }
     }
+    excuse_findings(review, &mut evidence.doubts);
     evidence.doubts.splice(0..0, doubts);
     prove_document(delivery, review, evidence)
+}
+
+/// What the task calls for is still no ✅, but there is nothing to mend or to ask.
+fn excuse_findings(review: &Review, doubts: &mut Vec<Doubt>) {
+    let mut runs_fewer_tests = false;
+    for doubt in doubts.iter_mut() {
+        if let Doubt::Finding { finding } = doubt
+            && review.excuses(finding)
+        {
+            runs_fewer_tests |= matches!(
+                finding.kind,
+                FindingKind::SkippedTest | FindingKind::RemovedTest
+            );
+            *doubt = Doubt::AskedFor {
+                finding: finding.clone(),
+            };
+        }
+    }
+    // The runner's counts only say the same again.
+    if runs_fewer_tests {
+        doubts
+            .retain(|doubt| !matches!(doubt, Doubt::MoreSkipped { .. } | Doubt::FewerTests { .. }));
+    }
 }
 
 /// What the second agent's command printed, if it fails in a way that speaks against the change.

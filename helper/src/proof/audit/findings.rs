@@ -3,6 +3,8 @@
 
 use std::ptr;
 
+use anyhow::Result;
+
 use super::audited_file::AuditedFile;
 use super::pairing::pair_off;
 use super::{check_changes, hollow, lost_tests, prose, rules, test_aware};
@@ -11,6 +13,7 @@ use crate::proof::diff::{ChangedFile, Diff};
 use crate::syntax::paths;
 use crate::syntax::scan::contains_any;
 use crate::syntax::source::Syntax;
+use crate::sys::git::{Git, Oid};
 
 const GENERATED: &[&str] = &[
     "@generated",
@@ -27,6 +30,16 @@ struct Sign<'a> {
     line: &'a str,
     /// Empty outside any function.
     function: &'a str,
+}
+
+/// For a change that `checks` will judge.
+pub fn findings_between(
+    git: &Git,
+    [before, after]: [&Oid; 2],
+    checks: &[&str],
+    request: &str,
+) -> Result<Vec<Finding>> {
+    Ok(findings(&Diff::read(git, before, after, checks)?, request))
 }
 
 /// `request` is what the change was meant to do, in people's words.

@@ -16,4 +16,5 @@ mod test_aware;
 pub use branch::Audit;
 pub(super) use check_changes::silenced_linters;
 pub(super) use findings::findings;
+pub use findings::findings_between;
 pub(super) use lost_tests::{assertions_gained, loses_assertion};
