@@ -79,6 +79,41 @@ fn a_worker_resolves_a_todo_that_conflicts_and_then_those_that_rest_on_it() {
 }
 
 #[test]
+fn a_todo_that_the_first_release_ticked_is_redone_after_a_conflict() {
+    const JOURNAL: &str = ".git/tao/runs/todo/journal.jsonl";
+    let repo = project();
+    repo.todo("T001", ADD_A_LINE);
+    // It filed only an outcome, and with no status.
+    let journal = repo.read(JOURNAL);
+    let mut lines: Vec<&str> = journal.split_inclusive('\n').collect();
+    lines.retain(|line| !line.contains(r#""filed""#) || line.contains(r#""status":"done""#));
+    repo.write(
+        JOURNAL,
+        lines
+            .concat()
+            .replace(r#""T001","status":"done""#, r#""T001""#),
+    );
+    commit_a_conflict(&repo);
+    repo.tao(&["apply", "--resolve"]);
+    repo.run_todos();
+    assert_eq!(repo.json(&["apply"])["applied"], json!(["T001"]));
+    assert_eq!(repo.read("notes.md"), "one\nmine\ntask\n");
+}
+
+#[test]
+fn a_list_that_is_moved_away_to_be_saved_cancels_nothing() {
+    let repo = project();
+    let list = repo
+        .path
+        .join("contexts/todo/TODO.md")
+        .display()
+        .to_string();
+    let saves = format!("sleep 1; mv {list} ~/saved && sleep 0.3 && mv ~/saved {list}");
+    repo.todo("T001", &format!("{saves} && sleep 1 && echo b > b.md"));
+    assert_eq!(repo.unapplied("todo"), 1);
+}
+
+#[test]
 fn a_conflict_that_comes_up_during_a_run_is_resolved_in_it() {
     let repo = project();
     let user = format!(

@@ -122,3 +122,30 @@ fn the_body_and_the_status_know_what_the_user_has_settled() {
     );
     assert_eq!(status.matches("gh pr create").count(), 1, "{status}");
 }
+
+#[test]
+fn a_branch_with_one_task_leaves_the_others_their_next_steps() {
+    let repo = project_on(&Sandbox::new());
+    repo.night(
+        &[
+            "echo a > a.md",
+            "echo b > b.md; echo 'LEFT: gh pr create --draft'",
+        ],
+        &[],
+    );
+    repo.tao(&["apply", "--branch", "first", "1"]).ok();
+    let status = repo.tao(&["night", "status"]).ok().stdout;
+    assert!(
+        status.contains("--draft") && status.contains("not yet applied"),
+        "{status}"
+    );
+
+    repo.tao(&["apply", "--branch", "second", "2"]).ok();
+    let status = repo.tao(&["night", "status"]).ok().stdout;
+    assert!(
+        status.contains("origin first")
+            && status.contains("origin second")
+            && !status.contains("--draft"),
+        "{status}"
+    );
+}

@@ -118,6 +118,22 @@ fn old_tests_may_change_where_the_second_agent_quotes_why() {
 }
 
 #[test]
+fn a_round_to_mend_may_not_change_more_old_tests_on_the_reviews_word() {
+    let work = format!("{WRONG}; echo '[ $(sh double.sh 2) = 4 ]' > tests/one.sh");
+    let reviewer = format!("echo 'ASKED: double a number'; {REFUTES}");
+    let bends_another = format!("{RIGHT}; echo '[ -s double.sh ]' > tests/none.sh");
+    for (retry, outcome) in [(RIGHT, "verified"), (&bends_another, "confirm")] {
+        let repo = calculator();
+        repo.commit(
+            "Test it",
+            &[("tests/one.sh", "[ $(sh double.sh 1) = 0 ]\n")],
+        );
+        let report = repo.night(TASK, &agent(&work, &reviewer, retry), &["--review"]);
+        assert_eq!(outcomes(&report), [outcome], "{report}");
+    }
+}
+
+#[test]
 fn a_finding_that_the_task_calls_for_costs_no_worker_and_no_decision() {
     let work = format!("{RIGHT}; echo '# TODO: greet in French' >> double.sh");
     for (words, calls, decisions) in [

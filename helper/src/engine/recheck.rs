@@ -1,7 +1,7 @@
 //! Checking landed tasks again in a worktree that is set up from nothing, as a fresh clone would be.
 
 use std::collections::BTreeMap;
-use std::mem;
+use std::{mem, thread};
 
 use anyhow::{Context, Result};
 use serde::Serialize;
@@ -11,12 +11,12 @@ use super::checker::{self, Checker};
 use super::run::{Run, RunLock};
 use crate::model::{Event, Outcome, Reason, Receipt, State, Task};
 use crate::proof::{self, CheckRunner, Reuse};
-use crate::sys::file::Lock;
 use crate::sys::git::Oid;
 use crate::workspace::Worktree;
 
-/// No task is ever given this slot.
+/// No task is ever given these slots.
 const CLEAN_SLOT: usize = 0;
+const SECOND_CLEAN_SLOT: usize = 98;
 
 /// Whether one ✅ still holds when its checks run again from its commit.
 #[derive(Debug, Serialize)]
@@ -30,7 +30,8 @@ pub struct Recheck {
 
 /// Runs every ✅ again from its own commit, and demotes those that do not hold.
 pub fn recheck(run: &Run) -> Result<Vec<Recheck>> {
-    let clean = CleanWorktree::take(run, &|| false)?;
+    let _lock = run.lock(RunLock::Recheck)?;
+    let clean = CleanWorktree::new(run, CLEAN_SLOT, &|| false);
     clean.worktree.remove()?;
     let mut rechecks = Vec::new();
     for task in run.state()?.tasks() {
@@ -69,7 +70,8 @@ pub(super) fn check_tip(run: &Run, cancelled: &dyn Fn() -> bool) -> Result<()> {
     if checks.is_empty() || state.is_checked_whole {
         return Ok(());
     }
-    let clean = CleanWorktree::take(run, cancelled)?;
+    let _lock = run.lock(RunLock::Recheck)?;
+    let clean = CleanWorktree::new(run, CLEAN_SLOT, cancelled);
     let tip = WorkBranch::of(run).tip()?;
     let mut failed = Vec::new();
     for (command, tasks) in checks {
@@ -97,28 +99,25 @@ pub(super) fn check_tip(run: &Run, cancelled: &dyn Fn() -> bool) -> Result<()> {
     run.record(Event::CheckedWhole)
 }
 
-/// Runs checks on what is about to be the tip, so that [`check_tip`] finds them done: the project's, and then those of
-/// the tasks that have landed by that time.
+/// Runs checks on what is about to be the tip, so that [`check_tip`] finds them done. The project's check is the long
+/// one, so the others get a worktree of their own beside it.
 pub(super) fn run_in_advance(
     run: &Run,
     project_check: Option<&str>,
     tip: &Oid,
-    cancelled: &dyn Fn() -> bool,
+    cancelled: &(dyn Fn() -> bool + Sync),
 ) -> Result<()> {
-    if project_check.is_none() && checks_in_force(&*run.state()?).is_empty() {
-        return Ok(());
-    }
-    let clean = CleanWorktree::take(run, cancelled)?;
-    let (mut checker, tree) = clean.checker_at(tip)?;
-    if let Some(command) = project_check {
-        checker.run(command, &tree, Reuse::Allowed)?;
-    }
-    for command in checks_in_force(&*run.state()?).into_keys() {
-        if Some(command) != project_check {
-            checker.run(command, &tree, Reuse::Allowed)?;
-        }
-    }
-    Ok(())
+    let _lock = run.lock(RunLock::Recheck)?;
+    let state = run.state()?;
+    let mut others = Vec::from_iter(checks_in_force(&state).into_keys());
+    others.retain(|command| Some(*command) != project_check);
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            let second = CleanWorktree::new(run, SECOND_CLEAN_SLOT, cancelled);
+            second.run_each(&others, tip).and(second.worktree.remove())
+        });
+        CleanWorktree::new(run, CLEAN_SLOT, cancelled).run_each(project_check.as_slice(), tip)
+    })
 }
 
 /// The runs that a task's ✅ rests on. Of a suite with old failures, it rests on there being no new ones.
@@ -238,17 +237,25 @@ struct CleanWorktree<'a> {
     run: &'a Run,
     worktree: Worktree<'a>,
     cancelled: &'a dyn Fn() -> bool,
-    _lock: Lock,
 }
 
 impl<'a> CleanWorktree<'a> {
-    fn take(run: &'a Run, cancelled: &'a dyn Fn() -> bool) -> Result<Self> {
-        Ok(Self {
+    /// The caller holds [`RunLock::Recheck`].
+    fn new(run: &'a Run, slot: usize, cancelled: &'a dyn Fn() -> bool) -> Self {
+        Self {
             run,
-            worktree: run.worktree(CLEAN_SLOT),
+            worktree: run.worktree(slot),
             cancelled,
-            _lock: run.lock(RunLock::Recheck)?,
-        })
+        }
+    }
+
+    /// Only for the passes that it leaves in memory.
+    fn run_each(&self, commands: &[&str], commit: &Oid) -> Result<()> {
+        for command in commands {
+            let (mut checker, tree) = self.checker_at(commit)?;
+            checker.run(command, &tree, Reuse::Allowed)?;
+        }
+        Ok(())
     }
 
     /// It is tried again if it does worse than any of the runs in `landed`.

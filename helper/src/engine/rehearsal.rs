@@ -20,7 +20,7 @@ use crate::workspace::{RunSettings, Worktree};
 
 const LOG: &str = "rehearsal";
 /// A check that cannot run mostly says so at once, and the first briefs should know. A longer one is not waited for.
-const WORKERS_PATIENCE: Duration = Duration::from_secs(2);
+const WORKERS_PATIENCE: Duration = Duration::from_secs(1);
 
 /// Sets a worktree up, makes a trial commit, and runs the project's check and gates. What fails becomes a notice.
 pub fn rehearse(run: &Run, policy: &dyn Policy) -> Result<()> {

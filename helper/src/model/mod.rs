@@ -39,6 +39,7 @@ pub use finding::{Finding, FindingKind};
 pub use held::{Held, Withheld, is_likely_held};
 pub use left::{Left, LeftBecause};
 pub use local::LocalChange;
+pub use mend::Mend;
 pub use notice::{Halt, Notice, Phase, Wait, WaitCause};
 pub use outcome::Outcome;
 pub use reason::Reason;

@@ -78,6 +78,7 @@ pub enum Notice {
     /// `tao apply --branch` has made this branch. These commands push it and open its pull request.
     BranchMade {
         branch: String,
+        tasks: Vec<String>,
         commands: Vec<String>,
     },
     /// What differs from bedtime in the user's refs, stash and checkout.

@@ -35,6 +35,7 @@ impl State {
             Event::Driven(driver) => self.open_under(at, driver),
             Event::Attended(attended) => self.attended = attended,
             Event::Bedtime(fingerprint) => self.bedtime = Some(fingerprint),
+            Event::Noticed(branch @ Notice::BranchMade { .. }) => self.notices.push(branch),
             Event::Noticed(notice) => {
                 self.drop_notices(|old| mem::discriminant(old) == mem::discriminant(&notice));
                 self.notices.push(notice);

@@ -3,11 +3,13 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use anyhow::Result;
 use regex::Regex;
 
 use super::diff::{Diff, DiffSide, FileRole, lines_not_in};
 use crate::syntax::paths;
 use crate::syntax::source::declared_names;
+use crate::sys::git::{Git, Oid};
 
 /// Whether these words, from the plan and then from the answers, let a task change old tests. The last word on it holds.
 /// `None` when they say nothing of it.
@@ -33,6 +35,14 @@ pub fn allows_changing_tests(words: &str) -> Option<bool> {
         }
     }
     is_allowed
+}
+
+/// Whether any line of a test is gone or different, and not only joined by new ones.
+pub fn rewrites_tests(git: &Git, before: &Oid, after: &Oid) -> Result<bool> {
+    let files = Diff::read(git, before, after, &[])?.files;
+    Ok(files
+        .iter()
+        .any(|file| !lines_not_in(&file.old_tests, &file.new_tests).is_empty()))
 }
 
 /// Whether the tests differ only in names that the code has given up or taken on, and in their own names.

@@ -17,6 +17,7 @@ mod runs;
 mod verdict;
 mod withhold;
 
+pub use approval::rewrites_tests;
 pub use claim::{MutantBudget, Rigour, TaskClaim};
 pub use compare::{holds, is_worse};
 pub use flaky::untouched_flakes_of;

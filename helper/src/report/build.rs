@@ -79,6 +79,10 @@ impl Report {
             notices,
             cost_usd: (!state.spending.is_empty()).then(|| state.spent_usd()),
             unapplied: state.count_unapplied(),
+            is_all_on_branches: state
+                .unapplied_tasks()
+                .iter()
+                .all(|id| left::is_on_a_branch(state, id)),
             base: state.took_in.clone(),
             page: pages_dir(facts.name).join("WAKEUP.md"),
             git: facts.git.clone(),

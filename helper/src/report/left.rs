@@ -4,39 +4,34 @@ use crate::model::{Left, LeftBecause, Notice, Reason, Stage, State, Task};
 use crate::syntax::shell::{self, UNKNOWN};
 use crate::sys::text::{Language, code_span, say, shell_word};
 
-/// Those of the chat that drove the run, and those that send the branch which the user has had made.
+/// Those of the chat that drove the run, and those that send each branch which the user has had made.
 pub fn of_the_run(state: &State) -> Vec<Left> {
-    let mut commands = vetted(state, None, &state.left);
-    commands.retain(|left| !is_outdated_by_a_branch(state, left));
-    for command in commands_for_the_branch(state) {
-        commands.push(Left {
-            command: command.clone(),
-            why: LeftBecause::PullRequest,
-        });
-    }
-    commands
-}
-
-fn commands_for_the_branch(state: &State) -> &[String] {
+    let mut left = vetted(state, None, &state.left);
     for notice in &state.notices {
-        if let Notice::BranchMade { commands, .. } = notice
-            && state.count_unapplied() > 0
+        if let Notice::BranchMade {
+            tasks, commands, ..
+        } = notice
+            && state.unapplied().any(|(id, _)| tasks.contains(id))
         {
-            return commands;
+            for command in commands {
+                left.push(Left {
+                    command: command.clone(),
+                    why: LeftBecause::PullRequest,
+                });
+            }
         }
     }
-    &[]
+    left
+}
+
+/// Whether `tao apply --branch` has put the task on a branch.
+pub fn is_on_a_branch(state: &State, id: &String) -> bool {
+    let mut notices = state.notices.iter();
+    notices.any(|notice| matches!(notice, Notice::BranchMade { tasks, .. } if tasks.contains(id)))
 }
 
 fn makes_a_branch(command: &str) -> bool {
     command.starts_with("tao apply") && command.contains("--branch")
-}
-
-/// An earlier idea of how to get to a pull request.
-fn is_outdated_by_a_branch(state: &State, left: &Left) -> bool {
-    let command = &left.command;
-    (makes_a_branch(command) || command.starts_with("gh pr create"))
-        && !commands_for_the_branch(state).is_empty()
 }
 
 /// `is_settled` says that the task will not change without the user.
@@ -60,7 +55,12 @@ pub fn of_a_task(state: &State, task: &Task, is_settled: bool) -> Vec<Left> {
             },
         });
     }
-    commands.retain(|left| !is_outdated_by_a_branch(state, left));
+    // The branch comes with its own commands.
+    if is_on_a_branch(state, &task.spec.id) {
+        commands.retain(|left| {
+            !makes_a_branch(&left.command) && !left.command.starts_with("gh pr create")
+        });
+    }
     commands
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fmt;
 
 use super::view::{Decision, Entry, Report};
-use crate::model::{Activity, Left, Notice, Outcome, Phase, is_likely_held};
+use crate::model::{Activity, Left, Outcome, Phase, is_likely_held};
 use crate::plan::Grade;
 use crate::sys::text::{self, Language, say, shell_word};
 
@@ -161,15 +161,8 @@ impl fmt::Display for Report {
                 text::clip(&text::one_line(&left.command), 500)
             )?;
         }
-        if let Some(mut line) = self.unapplied_line() {
-            // The hint to apply would bypass the pull request.
-            if let Some(branch) = self
-                .notices
-                .iter()
-                .find(|it| matches!(it, Notice::BranchMade { .. }))
-            {
-                line = branch.remark(language).text;
-            }
+        // The hint to apply would bypass the pull request.
+        if let Some(line) = self.unapplied_line().filter(|_| !self.is_all_on_branches) {
             writeln!(f, "{line}")?;
         }
         writeln!(

@@ -32,6 +32,9 @@ pub struct Report {
     pub cost_usd: Option<f64>,
     /// Task commits that are not on the user's branch yet.
     pub unapplied: usize,
+    /// All of those wait on branches that were made for pull requests.
+    #[serde(skip)]
+    pub is_all_on_branches: bool,
     /// The commit that the work rests on.
     pub base: Oid,
     /// Where WAKEUP.md is, from the checkout's root.

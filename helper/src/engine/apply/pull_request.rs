@@ -105,6 +105,7 @@ pub fn prepare(
     let commands = vec![push, create];
     run.record(Event::Noticed(Notice::BranchMade {
         branch: name.to_owned(),
+        tasks: entries.into_iter().map(|entry| entry.id).collect(),
         commands: commands.clone(),
     }))?;
     Ok(PullRequest {

@@ -119,9 +119,7 @@ fn judge(delivery: &Delivery, before: &Oid, after: &Oid, checker: &mut Checker) 
             Rigour::Full
         },
         request: &request,
-        outdates_old_tests: task
-            .finished_review()
-            .is_some_and(|review| review.asked_in.is_some()),
+        outdates_old_tests: mend::review_allows_changed_tests(delivery)?,
         mutants: MutantBudget {
             count: settings.mutants,
             time: settings.mutants_limit,

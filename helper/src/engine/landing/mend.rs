@@ -8,10 +8,10 @@ use crate::engine::checker::Checker;
 use crate::engine::limits;
 use crate::guard::{self, Scope};
 use crate::model::{
-    AnswerStatus, Doubt, Evidence, Failure, FindingKind, Ground, Landing, Objection, Proof,
+    AnswerStatus, Doubt, Evidence, Failure, FindingKind, Ground, Landing, Mend, Objection, Proof,
     Receipt, Review,
 };
-use crate::proof::{CheckRunner, Reuse};
+use crate::proof::{self, CheckRunner, Reuse};
 use crate::syntax::paths;
 use crate::syntax::source::Syntax;
 use crate::sys::git::Oid;
@@ -48,25 +48,29 @@ pub fn weigh_review(
 
 /// What the task calls for is still no ✅, but there is nothing to mend or to ask.
 fn excuse_findings(review: &Review, doubts: &mut Vec<Doubt>) {
-    let mut runs_fewer_tests = false;
+    let mut excused_tests = 0;
     for doubt in doubts.iter_mut() {
         if let Doubt::Finding { finding } = doubt
             && review.excuses(finding)
         {
-            runs_fewer_tests |= matches!(
+            if matches!(
                 finding.kind,
                 FindingKind::SkippedTest | FindingKind::RemovedTest
-            );
+            ) {
+                excused_tests += 1;
+            }
             *doubt = Doubt::AskedFor {
                 finding: finding.clone(),
             };
         }
     }
-    // The runner's counts only say the same again.
-    if runs_fewer_tests {
-        doubts
-            .retain(|doubt| !matches!(doubt, Doubt::MoreSkipped { .. } | Doubt::FewerTests { .. }));
-    }
+    // Up to that number, the runner's counts only say the same again.
+    doubts.retain(|doubt| match doubt {
+        Doubt::MoreSkipped { before, after, .. } | Doubt::FewerTests { before, after, .. } => {
+            before.abs_diff(*after) > excused_tests
+        }
+        _ => true,
+    });
 }
 
 /// What the second agent's command printed, if it fails in a way that speaks against the change.
@@ -126,6 +130,36 @@ fn has_run(receipt: &Receipt) -> bool {
     !matches!(receipt.end, End::Exit(126 | 127)) && receipt.cause.is_none() && !lacks_its_script
 }
 
+/// The tree that the worker was given to mend.
+fn before_the_mend(delivery: &Delivery, mend: &Mend) -> Result<Oid> {
+    let Delivery {
+        run, task, attempt, ..
+    } = delivery;
+    let work = task.counterexample().unwrap_or(&mend.attempt.commit);
+    Ok(run
+        .git()
+        .replay(&attempt.base, &mend.attempt.base, work)?
+        .tree)
+}
+
+/// Whether the second agent has allowed the changes to old tests. It has not read those of a round to mend.
+pub fn review_allows_changed_tests(delivery: &Delivery) -> Result<bool> {
+    let Delivery {
+        run, task, attempt, ..
+    } = delivery;
+    if task
+        .finished_review()
+        .is_none_or(|review| review.asked_in.is_none())
+    {
+        return Ok(false);
+    }
+    let Some(mend) = task.mending() else {
+        return Ok(true);
+    };
+    let start = before_the_mend(delivery, mend)?;
+    Ok(!proof::rewrites_tests(&run.git(), &start, &attempt.commit)?)
+}
+
 /// Whether a retry has added what was missing. The worker must have accepted the objection, finished, and changed
 /// something. Where that is code and the task has tests, a check must also fail without the retry's change to it.
 fn is_supplied(
@@ -152,14 +186,7 @@ fn is_supplied(
     if answer.status != Some(AnswerStatus::Done) || answer.disputes_finding(number) {
         return Ok(false);
     }
-    let (git, first) = (run.git(), &mend.attempt);
-    let start = git
-        .replay(
-            &attempt.base,
-            &first.base,
-            task.counterexample().unwrap_or(&first.commit),
-        )?
-        .tree;
+    let (git, start) = (run.git(), before_the_mend(delivery, mend)?);
     let mended = changed_paths(delivery, &start, &attempt.commit)?;
     let code: Vec<&String> = mended
         .iter()

@@ -2,8 +2,6 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::thread;
-use std::time::Duration;
 
 use anyhow::Result;
 
@@ -21,7 +19,6 @@ use crate::sys::stamp::Stamp;
 
 const ROLES: &str = include_str!("../../../../references/loop-roles.md");
 const CONTRACT: &str = include_str!("../../../../references/loop-worker.md");
-const TIME_TO_SAVE: Duration = Duration::from_millis(200);
 
 struct RepoPolicy<'a> {
     repo: &'a RegisteredRepo,
@@ -151,9 +148,8 @@ impl Policy for RepoPolicy<'_> {
             .map(|file| Stamp::of(&run.project.root.join(file)));
         let now: (_, Vec<_>) = (run.state()?.timeline.len(), stamps.collect());
         if memory.in_step != now {
-            // An editor may save a file by moving it away first, and that must not cancel the task in hand.
-            if now.1.contains(&Stamp::default()) {
-                thread::sleep(TIME_TO_SAVE);
+            for file in &files {
+                Stamp::wait_until_saved(&run.project.root.join(file));
             }
             memory.in_step = now;
             if let Err(fault) = ingest::refresh(self.repo, run) {

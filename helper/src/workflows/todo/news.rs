@@ -86,6 +86,8 @@ fn takes_the_status(todo: &Todo, task: &Task) -> bool {
     match task.stage {
         // It came from the list, where the user may have changed it again.
         Stage::Aside(Reason::DoneByUser | Reason::Cancelled) => false,
+        // The tick is that of tao 0.1.0, for work that has left the branch since.
+        Stage::Queued if task.filed_as.is_none() && task.displaced.is_some() => true,
         // tao 0.1.0 recorded no status. It has written this one, or had none to write.
         _ if task.filed_as.is_none() && (task.filed || task.starts == 0) => false,
         // What the user closes during a run stays closed. Only their own answer, or a conflict, opens it again.

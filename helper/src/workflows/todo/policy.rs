@@ -126,9 +126,10 @@ impl Policy for TodoPolicy<'_> {
     fn observe(&self, _: &Run) -> Result<()> {
         let mut last = self.stamp.lock().unwrap_or_else(PoisonError::into_inner);
         self.todo_run.write_news()?;
-        let stamp = Stamp::of(&self.todo_run.config.file);
-        if stamp != *last {
-            *last = stamp;
+        let file = &self.todo_run.config.file;
+        if Stamp::of(file) != *last {
+            Stamp::wait_until_saved(file);
+            *last = Stamp::of(file);
             self.todo_run.notice_closed_todos()?;
         }
         Ok(())

@@ -94,7 +94,8 @@ fn choose<'a>(
     for todo in &list.todos {
         let is_named = named.contains(&todo.id);
         if is_named || (ids.is_empty() && !todo.status.is_closed()) {
-            match why_skipped(todo, is_named || in_hand.contains(&todo.id), list.language) {
+            let is_taos = todo.status == PlanStatus::Running && in_hand.contains(&todo.id);
+            match why_skipped(todo, is_named || is_taos, list.language) {
                 Some(why) => skipped.push(TodoResult::skipped(todo, why)),
                 None => chosen.push(todo),
             }
