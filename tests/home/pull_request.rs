@@ -148,4 +148,11 @@ fn a_branch_with_one_task_leaves_the_others_their_next_steps() {
             && !status.contains("--draft"),
         "{status}"
     );
+
+    repo.tao(&["night", "revert", "1"]).ok();
+    let status = repo.tao(&["night", "status"]).ok().stdout;
+    assert!(
+        !status.contains("origin first") && status.contains("origin second"),
+        "{status}"
+    );
 }

@@ -171,6 +171,7 @@ impl State {
                     self.local_changes.retain(|change| change.id != id);
                     self.edit(&id, |task| task.local_files.clear());
                 }
+                self.forget_branches_with(&id);
                 self.edit(&id, |task| task.requeue(word));
                 self.log(at, Some(id), Happening::Answered);
             }
@@ -179,6 +180,7 @@ impl State {
             }),
             Event::Accepted { id } => self.edit(&id, |task| task.accepted = true),
             Event::Reverted { id, commit } => {
+                self.forget_branches_with(&id);
                 self.commits.push((id.clone(), commit));
                 self.is_checked_whole = false;
                 self.settle(at, id, |task| {
@@ -342,6 +344,13 @@ impl State {
                 }
             }
         }
+    }
+
+    /// A branch for a pull request is no longer offered once the user has withdrawn work that it holds.
+    fn forget_branches_with(&mut self, id: &String) {
+        self.drop_notices(
+            |notice| matches!(notice, Notice::BranchMade { tasks, .. } if tasks.contains(id)),
+        );
     }
 
     fn edit(&mut self, id: &str, change: impl FnOnce(&mut Task)) {
