@@ -351,6 +351,26 @@ fn a_stopped_or_killed_run_is_taken_up_again() {
 }
 
 #[test]
+fn a_todo_that_the_user_blocks_after_a_crash_is_not_taken_up_again() {
+    let project = project();
+    project.write(LIST, "- [ ] T001 a\n");
+    let worker = format!("{HONEST}; exec sleep 20");
+    let mut driver = project
+        .command(TAO, &["todo", "run", "--agent-cmd", &worker])
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    eventually("the todo is marked as running", || {
+        home(&project).has("order") && project.read(LIST).contains("[~] T001")
+    });
+    driver.kill().unwrap();
+    driver.wait().unwrap();
+    todo(&project, &["edit", "T001", "--status", "blocked"]);
+    assert_eq!(results(&run(&project, &[], DONE)), ["T001 skipped"]);
+    assert_eq!(brief(&project), ["T001 blocked a"]);
+}
+
+#[test]
 fn an_edit_during_a_run_is_worked_or_else_not_ticked() {
     let project = project();
     let list = "- [ ] T001 in hand\n- [ ] T002 old\n  - check: `false`\n- [ ] T003 mine\n- [ ] T004 held\n\

@@ -265,3 +265,40 @@ fn changed_paths(delivery: &Delivery, from: &str, to: &str) -> Result<Vec<String
     let changes = delivery.run.git().changes(from, to)?;
     Ok(changes.into_iter().map(|change| change.path).collect())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Finding;
+
+    #[test]
+    fn an_excused_skip_hides_no_other_lost_test() {
+        let finding = Finding {
+            kind: FindingKind::SkippedTest,
+            path: "test_a.py".into(),
+            line: 3,
+            text: "@skip".into(),
+        };
+        let review = Review {
+            asked_in: Some("skip it".into()),
+            shown: vec![finding.clone()],
+            ..Review::default()
+        };
+        for (after, is_still_a_doubt) in [(9, false), (8, true)] {
+            let fewer = Doubt::FewerTests {
+                command: "pytest".into(),
+                before: 10,
+                after,
+            };
+            let mut doubts = vec![
+                Doubt::Finding {
+                    finding: finding.clone(),
+                },
+                fewer.clone(),
+            ];
+            excuse_findings(&review, &mut doubts);
+            assert!(matches!(doubts[0], Doubt::AskedFor { .. }));
+            assert_eq!(doubts.contains(&fewer), is_still_a_doubt);
+        }
+    }
+}
