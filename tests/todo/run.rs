@@ -1,6 +1,6 @@
 //! Running todos, with a shell script as the worker.
 
-use std::process::Stdio;
+use std::process::{Child, Stdio};
 
 use serde_json::{Value, json};
 
@@ -321,17 +321,22 @@ fn a_run_in_the_background_heeds_the_list_and_can_be_waited_for() {
     );
 }
 
+/// Returns the driver without waiting for it.
+fn start_run(project: &Folder, worker: &str) -> Child {
+    project
+        .command(TAO, &["todo", "run", "--agent-cmd", worker])
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap()
+}
+
 #[test]
 fn a_stopped_or_killed_run_is_taken_up_again() {
     for is_killed in [false, true] {
         let project = project();
         project.write(LIST, "- [ ] T001 a\n- [ ] T002 b\n");
         let worker = format!("{HONEST}; [ $TAO_TASK_ID = T001 ] || exec sleep 600; {DONE}");
-        let mut driver = project
-            .command(TAO, &["todo", "run", "--agent-cmd", &worker])
-            .stdout(Stdio::null())
-            .spawn()
-            .unwrap();
+        let mut driver = start_run(&project, &worker);
         eventually("the second worker starts", || {
             home(&project).has("T002.brief")
         });
@@ -355,11 +360,7 @@ fn a_todo_that_the_user_blocks_after_a_crash_is_not_taken_up_again() {
     let project = project();
     project.write(LIST, "- [ ] T001 a\n");
     let worker = format!("{HONEST}; exec sleep 20");
-    let mut driver = project
-        .command(TAO, &["todo", "run", "--agent-cmd", &worker])
-        .stdout(Stdio::null())
-        .spawn()
-        .unwrap();
+    let mut driver = start_run(&project, &worker);
     eventually("the todo is marked as running", || {
         home(&project).has("order") && project.read(LIST).contains("[~] T001")
     });

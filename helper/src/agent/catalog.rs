@@ -52,13 +52,10 @@ impl FromStr for Agent {
             .find(|agent| agent.name().eq_ignore_ascii_case(name.trim()))
             .ok_or_else(|| {
                 let known = Self::NAMED.map(|agent| agent.name()).join(", ");
-                Problem::new(
-                    Problem::USAGE,
-                    phrase!(
-                        "no agent is called {name}; choose {known}, or use --agent-cmd",
-                        "没有叫 {name} 的 agent；请从 {known} 中选择，或者用 --agent-cmd"
-                    ),
-                )
+                Problem::usage(phrase!(
+                    "no agent is called {name}; choose {known}, or use --agent-cmd",
+                    "没有叫 {name} 的 agent；请从 {known} 中选择，或者用 --agent-cmd"
+                ))
             })
     }
 }

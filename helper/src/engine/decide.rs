@@ -176,7 +176,7 @@ impl Decider<'_> {
                 "put in your own words for task {id} first",
                 "请先写上你对任务 {id} 的答复"
             );
-            bail!(Problem::new(Problem::USAGE, message));
+            bail!(Problem::usage(message));
         }
         if let Some(word) = word
             && Ruling::is_named_by(word)
@@ -190,7 +190,7 @@ impl Decider<'_> {
                 "{accept} (or --take, or --drop); or say what the worker should do",
                 "{accept}（或 --take、--drop）；或者写清楚要执行者做什么"
             );
-            bail!(Problem::new(Problem::USAGE, message).next(next));
+            bail!(Problem::usage(message).next(next));
         }
         Ok(())
     }

@@ -55,7 +55,7 @@ pub trait RunOwner {
             "answer without --always, and write the rule in CLAUDE.md or AGENTS.md",
             "去掉 --always 再答复，并把这条规则写进 CLAUDE.md 或 AGENTS.md"
         );
-        bail!(Problem::new(Problem::USAGE, message).next(step))
+        bail!(Problem::usage(message).next(step))
     }
 
     /// Carries out a ruling. With `revision`, it is refused if the task has changed since the user saw that one.
@@ -68,7 +68,7 @@ pub trait RunOwner {
                 "this task's check is kept in your list, so change it there",
                 "这个任务的检查写在你的清单里，请在那里修改"
             );
-            bail!(Problem::new(Problem::USAGE, message).next(how));
+            bail!(Problem::usage(message).next(how));
         }
         let decider = Decider {
             run,

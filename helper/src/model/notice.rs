@@ -86,6 +86,11 @@ pub enum Notice {
 }
 
 impl Notice {
+    /// Whether it tells of a branch for a pull request that holds this task.
+    pub fn is_branch_with(&self, id: &str) -> bool {
+        matches!(self, Self::BranchMade { tasks, .. } if tasks.iter().any(|task| task == id))
+    }
+
     /// Whether it is a fault that a rehearsal finds, and that the next one may find mended.
     pub fn is_from_rehearsal(&self) -> bool {
         matches!(

@@ -347,10 +347,8 @@ impl State {
     }
 
     /// A branch for a pull request is no longer offered once the user has withdrawn work that it holds.
-    fn forget_branches_with(&mut self, id: &String) {
-        self.drop_notices(
-            |notice| matches!(notice, Notice::BranchMade { tasks, .. } if tasks.contains(id)),
-        );
+    fn forget_branches_with(&mut self, id: &str) {
+        self.drop_notices(|notice| notice.is_branch_with(id));
     }
 
     fn edit(&mut self, id: &str, change: impl FnOnce(&mut Task)) {

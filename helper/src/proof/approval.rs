@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use regex::Regex;
 
-use super::diff::{Diff, DiffSide, FileRole, lines_not_in};
+use super::diff::{ChangedFile, Diff, DiffSide, FileRole, lines_not_in};
 use crate::syntax::paths;
 use crate::syntax::source::declared_names;
 use crate::sys::git::{Git, Oid};
@@ -40,9 +40,7 @@ pub fn allows_changing_tests(words: &str) -> Option<bool> {
 /// Whether any line of a test is gone or different, and not only joined by new ones.
 pub fn rewrites_tests(git: &Git, before: &Oid, after: &Oid) -> Result<bool> {
     let files = Diff::read(git, before, after, &[])?.files;
-    Ok(files
-        .iter()
-        .any(|file| !lines_not_in(&file.old_tests, &file.new_tests).is_empty()))
+    Ok(files.iter().any(ChangedFile::loses_test_lines))
 }
 
 /// Whether the tests differ only in names that the code has given up or taken on, and in their own names.

@@ -175,6 +175,11 @@ impl ChangedFile {
         }
     }
 
+    /// Whether any line of its tests is gone or different, and not only joined by new ones.
+    pub fn loses_test_lines(&self) -> bool {
+        !lines_not_in(&self.old_tests, &self.new_tests).is_empty()
+    }
+
     pub fn changes_product(&self) -> bool {
         if self.role != FileRole::Product {
             return false;

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::diff::{self, ChangedFile, Diff};
+use super::diff::{ChangedFile, Diff};
 use crate::model::Receipt;
 use crate::syntax::paths;
 use crate::sys::git::{Git, Oid};
@@ -52,7 +52,7 @@ fn touches(file: &ChangedFile, test: &str) -> bool {
     if !file.changes_tests() {
         return false;
     }
-    let edits_old_tests = !diff::lines_not_in(&file.old_tests, &file.new_tests).is_empty();
+    let edits_old_tests = file.loses_test_lines();
     let is_whole_file = test.ends_with(file.path());
     // Runners put files, suites and parameters around the name that the source has.
     let name = test.split('[').next().unwrap_or(test);

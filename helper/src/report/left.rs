@@ -25,9 +25,9 @@ pub fn of_the_run(state: &State) -> Vec<Left> {
 }
 
 /// Whether `tao apply --branch` has put the task on a branch.
-pub fn is_on_a_branch(state: &State, id: &String) -> bool {
+pub fn is_on_a_branch(state: &State, id: &str) -> bool {
     let mut notices = state.notices.iter();
-    notices.any(|notice| matches!(notice, Notice::BranchMade { tasks, .. } if tasks.contains(id)))
+    notices.any(|notice| notice.is_branch_with(id))
 }
 
 fn makes_a_branch(command: &str) -> bool {

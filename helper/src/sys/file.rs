@@ -244,6 +244,11 @@ impl Text {
         }
     }
 
+    /// `lines` as this file would have them.
+    pub fn with_own_newlines(&self, lines: &str) -> String {
+        lines.replace("\r\n", "\n").replace('\n', self.newline())
+    }
+
     /// The text in the encoding that it came in.
     pub fn bytes(&self) -> Cow<'_, [u8]> {
         if !self.ends_in_cr && self.byte_order_mark.is_none() {

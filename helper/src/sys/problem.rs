@@ -28,6 +28,10 @@ impl Problem {
         }
     }
 
+    pub fn usage(message: Phrase) -> Self {
+        Self::new(Self::USAGE, message)
+    }
+
     pub fn next(self, step: impl Into<Phrase>) -> Self {
         Self {
             next: Some(step.into()),

@@ -347,7 +347,7 @@ pub fn bad_branch_name(name: &str) -> Problem {
         "`{name}` cannot be a branch's name",
         "`{name}` 不能用作分支名"
     );
-    Problem::new(Problem::USAGE, message)
+    Problem::usage(message)
 }
 
 pub fn branch_exists(name: &str) -> Problem {

@@ -46,14 +46,13 @@ pub fn bad_window(window: &str, language: Language) -> String {
     )
 }
 
-pub fn usage(message: Phrase) -> Problem {
-    Problem::new(Problem::USAGE, message)
-}
-
 /// `argument` names the text on the command line.
 pub fn required<'a>(text: &'a str, argument: &str) -> Result<&'a str, Problem> {
     if text.trim().is_empty() {
-        return Err(usage(phrase!("{argument} is empty", "{argument} 不能为空")));
+        return Err(Problem::usage(phrase!(
+            "{argument} is empty",
+            "{argument} 不能为空"
+        )));
     }
     Ok(text)
 }
@@ -92,7 +91,7 @@ pub fn empty_order() -> Problem {
         "--order names nothing to merge",
         "--order 里没有可合并的分支"
     );
-    usage(message).next("tao standup facts")
+    Problem::usage(message).next("tao standup facts")
 }
 
 pub fn nothing_to_drop(path: &str) -> Problem {

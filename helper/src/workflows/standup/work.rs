@@ -180,8 +180,3 @@ fn add_uncommitted(work: &mut BranchWork, checkout: &Checkout) -> Result<()> {
     }
     Ok(())
 }
-
-/// A renamed file is there under both names.
-pub fn changed_paths(git: &Git, from: &str, to: &str) -> Result<Vec<String>> {
-    git.list(&["diff-tree", "-r", "-z", "--name-only", from, to])
-}

@@ -297,19 +297,23 @@ impl<'a> List<'a> {
 
     /// Refuses what cannot be kept, and spells each dependency as its todo does.
     fn checked(&self, mut change: TodoChange) -> Result<TodoChange> {
-        let refusal = |message| Problem::new(Problem::USAGE, message);
         if change
             .title
             .as_ref()
             .is_some_and(|title| title.trim().is_empty())
         {
-            bail!(refusal(phrase!("a todo needs a title", "待办需要一个标题")));
+            bail!(Problem::usage(phrase!(
+                "a todo needs a title",
+                "待办需要一个标题"
+            )));
         }
         if let Some(check) = &mut change.check {
             *check = check.trim().to_owned();
             if check.contains(['\n', '\r']) {
                 let next = phrase!("join its commands with &&", "用 && 把几条命令连起来");
-                bail!(refusal(phrase!("a check is one line", "检查命令只能写一行")).next(next));
+                bail!(
+                    Problem::usage(phrase!("a check is one line", "检查命令只能写一行")).next(next)
+                );
             }
         }
         for path in change.outputs.iter_mut().flatten() {
@@ -322,7 +326,7 @@ impl<'a> List<'a> {
                     "give a path from the project's root",
                     "改用相对于项目根目录的路径"
                 );
-                bail!(refusal(message).next(next));
+                bail!(Problem::usage(message).next(next));
             };
             *path = inner;
         }

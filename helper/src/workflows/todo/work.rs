@@ -94,8 +94,8 @@ fn choose<'a>(
     for todo in &list.todos {
         let is_named = named.contains(&todo.id);
         if is_named || (ids.is_empty() && !todo.status.is_closed()) {
-            let is_taos = todo.status == PlanStatus::Running && in_hand.contains(&todo.id);
-            match why_skipped(todo, is_named || is_taos, list.language) {
+            let is_cut_short = todo.status == PlanStatus::Running && in_hand.contains(&todo.id);
+            match why_skipped(todo, is_named || is_cut_short, list.language) {
                 Some(why) => skipped.push(TodoResult::skipped(todo, why)),
                 None => chosen.push(todo),
             }

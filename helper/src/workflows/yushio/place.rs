@@ -134,7 +134,7 @@ fn checked_name(name: &str) -> Result<String> {
             "\"{name}\" cannot name a loop: use at most {LONGEST_NAME} letters and digits, with - or _ between words",
             "“{name}”不能作为循环的名字：只能用文字和数字，词之间用 - 或 _，最多 {LONGEST_NAME} 个字符"
         );
-        bail!(Problem::new(Problem::USAGE, message));
+        bail!(Problem::usage(message));
     }
     Ok(name.to_lowercase())
 }

@@ -146,7 +146,7 @@ impl QuotedPassage {
             ))
         );
         let text = Text::read(&whole)?;
-        let quote = with_line_ends_of(&text, quote);
+        let quote = text.with_own_newlines(quote);
         let Some(start) = text.body.find(&quote) else {
             let message = phrase!("{path} does not say \"{quote}\"", "{path} 里没有“{quote}”");
             bail!(Problem::new("not_quoted", message).next(phrase!(
@@ -197,7 +197,7 @@ impl QuotedPassage {
     /// A unified diff, which `git apply` takes.
     fn diff(&self, replacement: &str) -> String {
         let mut edited = self.text.clone();
-        let replacement = with_line_ends_of(&self.text, replacement);
+        let replacement = self.text.with_own_newlines(replacement);
         edited.body.replace_range(self.place.clone(), &replacement);
         // git compares bytes, a byte-order mark included. It cannot patch UTF-16, so that diff is only for reading.
         let [old, new] = [&self.text, &edited].map(|text| {
@@ -210,10 +210,6 @@ impl QuotedPassage {
             .create_patch(&old, &new)
             .to_string()
     }
-}
-
-fn with_line_ends_of(text: &Text, lines: &str) -> String {
-    lines.replace("\r\n", "\n").replace('\n', text.newline())
 }
 
 fn bad_proposal(message: Phrase) -> Problem {

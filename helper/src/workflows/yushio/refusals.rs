@@ -4,14 +4,13 @@ use super::place::LoopPlace;
 use crate::sys::problem::Problem;
 use crate::sys::text::{Phrase, clip, one_line, phrase};
 
-pub fn usage(message: Phrase) -> Problem {
-    Problem::new(Problem::USAGE, message)
-}
-
 /// `argument` names the text on the command line.
 pub fn require_text(text: &str, argument: &str) -> Result<(), Problem> {
     if one_line(text).is_empty() {
-        return Err(usage(phrase!("{argument} is empty", "{argument} 不能为空")));
+        return Err(Problem::usage(phrase!(
+            "{argument} is empty",
+            "{argument} 不能为空"
+        )));
     }
     Ok(())
 }

@@ -11,6 +11,7 @@ use super::{inbox, migration, refusals};
 use crate::engine::{self, Backlog, ChatDriver, Rounds, Run, RunLock, RunOwner};
 use crate::model::{State, Terms, Workflow};
 use crate::sys::file::{self, Lock};
+use crate::sys::problem::Problem;
 use crate::sys::text::{code_span, letters, one_line, phrase};
 use crate::sys::{home, language, process};
 use crate::workspace::Project;
@@ -48,7 +49,7 @@ impl Yushio {
         );
         file.language = language::choose(&place.root, &goal)?;
         let check = match options.check.as_deref().map(str::trim) {
-            Some(check) if check.contains('\n') => bail!(refusals::usage(phrase!(
+            Some(check) if check.contains('\n') => bail!(Problem::usage(phrase!(
                 "the check must be one line",
                 "检查命令只能有一行"
             ))),

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 use serde::Deserialize;
 
-use super::refusals;
 use crate::drift::{SweptProject, pages, phrasing, tree};
 use crate::syntax::paths;
 use crate::sys::problem::Problem;
@@ -54,7 +53,7 @@ impl SweepScope {
         for spec in specs {
             let Some(path) = from_root(root, &find_file(spec, &[root])?) else {
                 let spec = spec.display();
-                bail!(refusals::usage(phrase!(
+                bail!(Problem::usage(phrase!(
                     "{spec} is not in this project",
                     "{spec} 不在本项目里"
                 )));

@@ -132,9 +132,7 @@ impl Worktree<'_> {
         if old.commands.is_empty() || old.commit == *commit {
             return Ok(true);
         }
-        let changed =
-            self.git()
-                .list(&["diff-tree", "-r", "-z", "--name-only", &old.commit, commit])?;
+        let changed = self.git().changed_paths(&old.commit, commit, "ADMT")?;
         // There is no telling which files a generator reads.
         let is_input = |path: &String| !old.generated.is_empty() || discover::is_setup_input(path);
         Ok(!changed.iter().any(is_input))

@@ -253,10 +253,9 @@ impl Room {
         let contents = self.read()?;
         let edit = edit(&contents.front_matter()?);
         let mut text = contents.text;
-        let newline = text.newline();
-        let with_own_newlines = |lines: &str| lines.replace("\r\n", "\n").replace('\n', newline);
         if let Some((range, lines)) = edit {
-            text.body.replace_range(range, &with_own_newlines(&lines));
+            let lines = text.with_own_newlines(&lines);
+            text.body.replace_range(range, &lines);
         }
         let gap = if text.body.ends_with('\n') {
             "\n"
@@ -271,7 +270,8 @@ impl Room {
         } else {
             "## Chat\n\n"
         };
-        text.body += &with_own_newlines(&format!("{gap}{heading}{entry}"));
+        let addition = text.with_own_newlines(&format!("{gap}{heading}{entry}"));
+        text.body += &addition;
         ensure!(
             text.body.len() as u64 <= file::MAX_TEXT_BYTES,
             wording::too_large()

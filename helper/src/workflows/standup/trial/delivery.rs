@@ -12,9 +12,10 @@ use super::state::MergeTrial;
 use crate::engine::{self, Chat};
 use crate::syntax::paths;
 use crate::sys::git::{FastForward, Git, Oid};
+use crate::sys::problem::Problem;
 use crate::sys::text::phrase;
 use crate::workflows::standup::wording::{self, wrong_destination};
-use crate::workflows::standup::work::{BranchWork, WorkFinder, changed_paths};
+use crate::workflows::standup::work::{BranchWork, WorkFinder};
 use crate::workflows::standup::{facts, store, worktrees};
 use crate::workspace::Project;
 
@@ -87,7 +88,7 @@ impl MergeTrial {
         for (name, message) in messages {
             wording::required(message, &format!("--message {name}"))?;
             let Some(commit) = self.uncommitted_work_of(name) else {
-                bail!(wording::usage(phrase!(
+                bail!(Problem::usage(phrase!(
                     "the trial has no uncommitted work of \"{name}\" to give a message to",
                     "试合并里没有“{name}”的未提交改动，不需要提交信息"
                 )));
@@ -113,7 +114,8 @@ impl MergeTrial {
         for then in &self.as_found {
             if let Some(now) = finder.find_own(&then.name)?
                 && (now.head != then.head
-                    || !changed_paths(git, &then.commit, &now.commit)?
+                    || !git
+                        .changed_paths(&then.commit, &now.commit, "ADMT")?
                         .iter()
                         .all(is_dropped))
             {
@@ -184,10 +186,10 @@ impl MergeTrial {
 /// A file that was staged and then edited again has a version that only the index holds.
 fn keep_superseded(git: &Git, head: &Oid, staged: &Oid, files: &Oid) -> Result<Option<String>> {
     let (edited_again, committed) = (
-        changed_paths(git, staged, files)?,
-        changed_paths(git, head, files)?,
+        git.changed_paths(staged, files, "ADMT")?,
+        git.changed_paths(head, files, "ADMT")?,
     );
-    let mut paths = changed_paths(git, head, staged)?;
+    let mut paths = git.changed_paths(head, staged, "ADMT")?;
     paths.retain(|path| edited_again.contains(path) && committed.contains(path));
     if paths.is_empty() {
         return Ok(None);

@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::sys::git::{Git, Merge, Oid};
 use crate::sys::text::digest;
 use crate::workflows::standup::store;
-use crate::workflows::standup::work::{BranchWork, changed_paths};
+use crate::workflows::standup::work::BranchWork;
 
 pub const RESOLUTION: &str = "resolution";
 pub const FIX: &str = "fix";
@@ -50,7 +50,7 @@ pub fn resolve(
         return Ok(paths);
     }
     // A resolution may have needed edits in files that did not conflict.
-    for path in changed_paths(git, &then.tree, &resolved)? {
+    for path in git.changed_paths(&then.tree, &resolved, "ADMT")? {
         if !then.conflicts.contains(&path) && still_fits(&path) {
             paths.push(path);
         }

@@ -16,6 +16,7 @@ use serde::Serialize;
 use super::work::{BranchWork, WorkFinder};
 use super::{store, wording};
 use crate::sys::git::Git;
+use crate::sys::problem::Problem;
 use crate::sys::text::{Phrase, phrase};
 use crate::workspace::{Project, RunSettings, Worktree};
 pub use delivery::{StandupDelivery, deliver};
@@ -127,7 +128,7 @@ fn start(project: &Project, plan: MergePlan) -> Result<MergeTrial> {
     for name in &plan.forget {
         ensure!(
             order.iter().any(|work| work.name == *name),
-            wording::usage(phrase!(
+            Problem::usage(phrase!(
                 "\"{name}\" is not in --order",
                 "--order 里没有“{name}”"
             ))

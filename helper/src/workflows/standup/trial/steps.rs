@@ -11,7 +11,6 @@ use crate::model::Receipt;
 use crate::sys::git::{Git, Merge, Oid};
 use crate::sys::text::{last_part, phrase, say};
 use crate::sys::{file, language, name};
-use crate::workflows::standup::work::changed_paths;
 use crate::workflows::standup::{store, wording};
 use crate::workspace::{Project, Worktree};
 
@@ -125,7 +124,7 @@ impl MergeTrial {
             return Ok(false);
         };
         step.remembered
-            .extend(changed_paths(&git, &self.tip, &tree)?);
+            .extend(git.changed_paths(&self.tip, &tree, "ADMT")?);
         step.remembered.sort();
         step.remembered.dedup();
         self.commit_fix(step, &tree, project)?;
